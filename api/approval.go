@@ -1,0 +1,110 @@
+package api
+
+import "encoding/json"
+
+// Decision is the answer to an approval.
+type Decision string
+
+// The two answers.
+const (
+	Allow Decision = "allow"
+	Deny  Decision = "deny"
+)
+
+// Values lists the answers.
+func (Decision) Values() []string { return []string{"allow", "deny"} }
+
+// Who answered, when no client did: ByPolicy under approvals: deny, ByHarness
+// when the turn ended first.
+const (
+	ByPolicy  = "policy"
+	ByHarness = "harness"
+)
+
+// ApprovalRequested is the data of approval.requested.
+type ApprovalRequested struct {
+	ApprovalID     string          `json:"approval_id"`
+	CallID         string          `json:"call_id"`
+	Tool           string          `json:"tool"`
+	Input          json.RawMessage `json:"input"`
+	Reason         string          `json:"reason" doc:"Why the call needs approval."`
+	Preview        string          `json:"preview,omitempty" doc:"The change as a unified diff."`
+	SuggestedRules []string        `json:"suggested_rules" doc:"Empty: luc has no permission rules yet."`
+}
+
+// ApprovalResolved is the data of approval.resolved.
+type ApprovalResolved struct {
+	ApprovalID string   `json:"approval_id"`
+	Decision   Decision `json:"decision"`
+	By         string   `json:"by" doc:"The client's name from initialize; policy under approvals: deny; harness if the turn ended first."`
+	Reason     string   `json:"reason,omitempty"`
+}
+
+// PendingApproval is an approval that nobody has answered.
+type PendingApproval struct {
+	SessionID string `json:"session_id"`
+	ApprovalRequested
+}
+
+// ApprovalFilter are the parameters of approval/list.
+type ApprovalFilter struct {
+	SessionID string `json:"session_id,omitempty" doc:"Default: every session."`
+}
+
+// Pending is what waits for a person.
+type Pending struct {
+	Approvals []PendingApproval `json:"approvals"`
+	Questions []PendingQuestion `json:"questions"`
+}
+
+// ApprovalAnswerParams are the parameters of approval/answer.
+type ApprovalAnswerParams struct {
+	ApprovalID string   `json:"approval_id" doc:"An id, or a unique prefix of a pending one."`
+	Decision   Decision `json:"decision"`
+	Reason     string   `json:"reason,omitempty" doc:"Shown to the model with a denial."`
+}
+
+// Question is one thing that the model asks the user.
+type Question struct {
+	Question    string   `json:"question"`
+	Header      string   `json:"header,omitempty"`
+	MultiSelect bool     `json:"multi_select,omitempty"`
+	Options     []Option `json:"options,omitempty" doc:"Suggestions; any text is a valid answer."`
+}
+
+// Option is a suggested answer.
+type Option struct {
+	Label       string `json:"label"`
+	Description string `json:"description,omitempty"`
+}
+
+// QuestionAsked is the data of question.asked.
+type QuestionAsked struct {
+	QuestionID string     `json:"question_id"`
+	CallID     string     `json:"call_id"`
+	Questions  []Question `json:"questions"`
+}
+
+// QuestionAnswered is the data of question.answered.
+type QuestionAnswered struct {
+	QuestionID string   `json:"question_id"`
+	Answers    []string `json:"answers,omitempty" doc:"Absent if it was dismissed."`
+	By         string   `json:"by" doc:"As in approval.resolved."`
+}
+
+// PendingQuestion is a question that nobody has answered.
+type PendingQuestion struct {
+	SessionID string `json:"session_id"`
+	QuestionAsked
+}
+
+// QuestionAnswerParams are the parameters of question/answer.
+type QuestionAnswerParams struct {
+	QuestionID string   `json:"question_id" doc:"An id, or a unique prefix of a pending one."`
+	Answers    []string `json:"answers,omitempty" doc:"One for each question, in order. None dismisses them."`
+}
+
+func (ApprovalRequested) EventType() string { return "approval.requested" }
+func (ApprovalResolved) EventType() string  { return "approval.resolved" }
+func (QuestionAsked) EventType() string     { return "question.asked" }
+func (QuestionAnswered) EventType() string  { return "question.answered" }

@@ -1,0 +1,91 @@
+package api
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"time"
+)
+
+// Event is one thing that happened in a session.
+type Event struct {
+	SessionID string          `json:"session_id"`
+	TurnID    string          `json:"turn_id,omitempty"`
+	Seq       uint64          `json:"seq,omitempty" doc:"Position in the session's log, from 1, without gaps. Live events have none."`
+	Time      time.Time       `json:"time"`
+	Type      string          `json:"type"`
+	Data      json.RawMessage `json:"data" doc:"An object whose fields depend on the type."`
+}
+
+// Payload is the data of an event; each event type has one Go type.
+type Payload interface {
+	EventType() string
+}
+
+// EventDoc describes one event type.
+type EventDoc struct {
+	Payload Payload
+	Stored  bool
+	Doc     string
+}
+
+// EventDocs lists every event type.
+func EventDocs() []EventDoc {
+	return []EventDoc{
+		{SessionCreated{}, true, "The first event of every session."},
+		{SessionUpdated{}, true, "Settings of the session changed; absent fields did not."},
+		{SessionCopied{}, true, "The events before this one were copied from another session by a fork or an import."},
+		{SessionRewound{}, true, "The conversation went back: the model no longer sees what lies between `to_seq` and this event."},
+		{InputQueued{}, true, "A prompt arrived while the session was busy."},
+		{TurnStarted{}, true, "A turn began."},
+		{ContextSet{}, true, "The system prompt or the tools changed. They hold for every later request."},
+		{ImagesDropped{}, true, "The provider refused an image, so earlier images are sent as placeholders from here on."},
+		{UserMessage{}, true, "A message to the model."},
+		{AssistantMessage{}, true, "A finished reply. It replaces the deltas streamed before it."},
+		{ApprovalRequested{}, true, "A tool call waits for `approval/answer`."},
+		{ApprovalResolved{}, true, "An approval was answered."},
+		{QuestionAsked{}, true, "A tool call waits for `question/answer`."},
+		{QuestionAnswered{}, true, "A question was answered or dismissed."},
+		{ToolStarted{}, true, "A tool call began to run. A call that is refused or invalid never starts."},
+		{FileSaved{}, true, "What a file held just before a tool changed it."},
+		{ToolFinished{}, true, "The result of a tool call. Every call gets exactly one."},
+		{ProviderRetried{}, true, "A model request failed and will be sent again."},
+		{Note{}, true, "Something the user should know. The model does not see it."},
+		{TurnEnded{}, true, "A turn ended. If the store cannot be written it arrives without `seq`, and is stored once there is room."},
+		{MessageDelta{}, false, "More text of the reply being written. Neighbours may be merged."},
+		{MessageDiscarded{}, false, "The text streamed since the last `message.assistant` is void."},
+		{ToolOutput{}, false, "More output of a running tool call."},
+		{TurnPhase{}, false, "What the turn now waits for."},
+		{StreamLagged{}, false, "This client fell too far behind and was detached. Attach again after `last_seq`."},
+	}
+}
+
+// payloadTypes maps an event type to its Go type. It is never written to.
+var payloadTypes = func() map[string]reflect.Type {
+	types := map[string]reflect.Type{}
+	for _, doc := range EventDocs() {
+		types[doc.Payload.EventType()] = reflect.TypeOf(doc.Payload)
+	}
+	return types
+}()
+
+// NewEvent returns an event that carries p, stamped with the current time.
+func NewEvent(sessionID, turnID string, p Payload) (Event, error) {
+	data, err := Encode(p)
+	return Event{SessionID: sessionID, TurnID: turnID, Time: time.Now().UTC(), Type: p.EventType(), Data: data}, err
+}
+
+// Payload decodes the event's data into a value (not a pointer) of its type,
+// ready for a type switch. A type from a later release gives nil and no error.
+func (e Event) Payload() (Payload, error) {
+	t, known := payloadTypes[e.Type]
+	if !known {
+		return nil, nil
+	}
+	v := reflect.New(t)
+	if err := json.Unmarshal(e.Data, v.Interface()); err != nil {
+		return nil, fmt.Errorf("event %d (%s): %w", e.Seq, e.Type, err)
+	}
+	p, _ := v.Elem().Interface().(Payload)
+	return p, nil
+}

@@ -1,0 +1,211 @@
+package api
+
+import "time"
+
+// Session describes a session as of its last stored event.
+type Session struct {
+	ID             string         `json:"id"`
+	Name           string         `json:"name" doc:"Given by the user; empty if none."`
+	Title          string         `json:"title" doc:"The start of the first prompt."`
+	Cwd            string         `json:"cwd"`
+	Workspace      string         `json:"workspace" doc:"The git root above cwd, else cwd."`
+	Model          string         `json:"model" doc:"provider/model: the one chosen for the session, else that of its last turn."`
+	PermissionMode PermissionMode `json:"permission_mode"`
+	Status         Status         `json:"status"`
+	TurnID         string         `json:"turn_id,omitempty" doc:"The running turn, else the last one."`
+	Queued         int            `json:"queued" doc:"Prompts that wait for their turn."`
+	LastSeq        uint64         `json:"last_seq"`
+	Origin         SessionOrigin  `json:"origin"`
+	ParentID       string         `json:"parent_id,omitempty"`
+	Usage          Usage          `json:"usage" doc:"The sum over ended turns."`
+	CreatedAt      time.Time      `json:"created_at"`
+	UpdatedAt      time.Time      `json:"updated_at"`
+}
+
+// Status says what a session is doing.
+type Status string
+
+// A session is waiting while an approval or a question is open.
+const (
+	StatusIdle    Status = "idle"
+	StatusRunning Status = "running"
+	StatusWaiting Status = "waiting"
+)
+
+// Values lists the statuses.
+func (Status) Values() []string { return []string{"idle", "running", "waiting"} }
+
+// SessionOrigin says how a session came to be.
+type SessionOrigin string
+
+// The origins of a session.
+const (
+	OriginUser   SessionOrigin = "user"
+	OriginFork   SessionOrigin = "fork"
+	OriginImport SessionOrigin = "import"
+)
+
+// Values lists the origins.
+func (SessionOrigin) Values() []string { return []string{"user", "fork", "import"} }
+
+// PermissionMode says which tool calls run without an approval.
+type PermissionMode string
+
+// ModeDefault asks before writes, commands and reads outside the workspace;
+// ModeAuto allows them.
+const (
+	ModeDefault PermissionMode = "default"
+	ModeAuto    PermissionMode = "auto"
+)
+
+// Values lists the modes.
+func (PermissionMode) Values() []string { return []string{"default", "auto"} }
+
+// SessionRef names a session.
+type SessionRef struct {
+	SessionID string `json:"session_id" doc:"An id, a unique prefix of one, or a name."`
+}
+
+// CreateParams are the parameters of session/create.
+type CreateParams struct {
+	Cwd            string         `json:"cwd,omitempty" doc:"Default: the client's, from initialize."`
+	Name           string         `json:"name,omitempty"`
+	Model          string         `json:"model,omitempty" doc:"provider/model. Default: chosen for each turn from the settings and the client's environment."`
+	PermissionMode PermissionMode `json:"permission_mode,omitempty" doc:"Default: the setting permission.mode."`
+}
+
+// UpdateParams are the parameters of session/update.
+type UpdateParams struct {
+	SessionRef
+	Name           *string        `json:"name,omitempty" doc:"An empty string removes the name."`
+	Cwd            string         `json:"cwd,omitempty" doc:"Points an idle session at another directory, as after moving a project."`
+	Model          string         `json:"model,omitempty" doc:"Holds from the next turn."`
+	PermissionMode PermissionMode `json:"permission_mode,omitempty" doc:"Holds at once, for the running turn too."`
+}
+
+// ForkParams are the parameters of session/fork.
+type ForkParams struct {
+	SessionRef
+	AtSeq uint64 `json:"at_seq,omitempty" doc:"The last event to copy. Default: the newest."`
+	Name  string `json:"name,omitempty"`
+}
+
+// RewindParams are the parameters of session/rewind.
+type RewindParams struct {
+	SessionRef
+	ToSeq uint64 `json:"to_seq" doc:"The last event to keep."`
+	Files bool   `json:"files,omitempty" doc:"Also restore the files that Write and Edit changed after it. Refused whole if one of them has other changes."`
+}
+
+// ListParams are the parameters of session/list.
+type ListParams struct {
+	Cwd    string `json:"cwd,omitempty" doc:"Only sessions of the workspace that holds this directory."`
+	Limit  int    `json:"limit,omitempty" doc:"Default 50, at most 1000."`
+	Cursor string `json:"cursor,omitempty" doc:"The next_cursor of the page before."`
+}
+
+// SearchParams are the parameters of session/search.
+type SearchParams struct {
+	Query string `json:"query" doc:"Text to find in names, prompts, replies, tool calls and results, in any letter case."`
+	ListParams
+}
+
+// SessionPage is one page of sessions, newest first.
+type SessionPage struct {
+	Sessions   []Session `json:"sessions"`
+	NextCursor string    `json:"next_cursor,omitempty"`
+}
+
+// AttachParams are the parameters of session/attach.
+type AttachParams struct {
+	SessionRef
+	AfterSeq uint64 `json:"after_seq,omitempty" doc:"Default 0: the whole history."`
+}
+
+// Attached is the result of session/attach.
+type Attached struct {
+	Session   Session           `json:"session"`
+	Approvals []PendingApproval `json:"approvals"`
+	Questions []PendingQuestion `json:"questions"`
+}
+
+// EventsParams are the parameters of session/events.
+type EventsParams struct {
+	SessionRef
+	AfterSeq uint64 `json:"after_seq,omitempty"`
+	Limit    int    `json:"limit,omitempty" doc:"Default 1000. A page also ends at about 1 MiB."`
+}
+
+// EventPage is one page of a session's log.
+type EventPage struct {
+	Events  []Event `json:"events"`
+	HasMore bool    `json:"has_more"`
+}
+
+// FileRef names a file on the daemon's machine.
+type FileRef struct {
+	Path string `json:"path" doc:"Absolute."`
+}
+
+// ImportParams are the parameters of session/import.
+type ImportParams struct {
+	FileRef
+	Cwd string `json:"cwd,omitempty" doc:"The new session's directory. Default: the client's."`
+}
+
+// Collected is the result of session/gc.
+type Collected struct {
+	SessionsRemoved int   `json:"sessions_removed"`
+	BlobsRemoved    int   `json:"blobs_removed"`
+	BytesBefore     int64 `json:"bytes_before" doc:"Disk space that the database took."`
+	BytesAfter      int64 `json:"bytes_after"`
+}
+
+// SessionCreated is the data of session.created.
+type SessionCreated struct {
+	Name           string         `json:"name,omitempty"`
+	Cwd            string         `json:"cwd"`
+	Workspace      string         `json:"workspace"`
+	Model          string         `json:"model,omitempty"`
+	PermissionMode PermissionMode `json:"permission_mode"`
+	Origin         SessionOrigin  `json:"origin"`
+	ParentID       string         `json:"parent_id,omitempty"`
+}
+
+// SessionUpdated is the data of session.updated.
+type SessionUpdated struct {
+	Name           *string        `json:"name,omitempty"`
+	Cwd            string         `json:"cwd,omitempty"`
+	Workspace      string         `json:"workspace,omitempty"`
+	Model          string         `json:"model,omitempty"`
+	PermissionMode PermissionMode `json:"permission_mode,omitempty"`
+}
+
+// SessionCopied is the data of session.copied. Its settings replace all
+// earlier ones, and input that was queued before it is dropped.
+type SessionCopied struct {
+	SessionCreated
+}
+
+// SessionRewound is the data of session.rewound.
+type SessionRewound struct {
+	ToSeq    uint64       `json:"to_seq"`
+	Restored []FileChange `json:"restored,omitempty" doc:"The files that were put back."`
+}
+
+// Note is the data of note.
+type Note struct {
+	Text string `json:"text"`
+}
+
+// StreamLagged is the data of stream.lagged.
+type StreamLagged struct {
+	LastSeq uint64 `json:"last_seq" doc:"The last stored event that this client was sent."`
+}
+
+func (SessionCreated) EventType() string { return "session.created" }
+func (SessionUpdated) EventType() string { return "session.updated" }
+func (SessionCopied) EventType() string  { return "session.copied" }
+func (SessionRewound) EventType() string { return "session.rewound" }
+func (Note) EventType() string           { return "note" }
+func (StreamLagged) EventType() string   { return "stream.lagged" }

@@ -1,0 +1,68 @@
+package api
+
+// ToolStarted is the data of tool.started.
+type ToolStarted struct {
+	CallID string `json:"call_id"`
+	Tool   string `json:"tool"`
+}
+
+// ToolOutput is the data of tool.output.
+type ToolOutput struct {
+	CallID string `json:"call_id"`
+	Text   string `json:"text"`
+}
+
+// ToolStatus says how a tool call ended.
+type ToolStatus string
+
+// The ends of a tool call.
+const (
+	ToolOK          ToolStatus = "ok"
+	ToolError       ToolStatus = "error"
+	ToolDenied      ToolStatus = "denied"
+	ToolCancelled   ToolStatus = "cancelled"
+	ToolInterrupted ToolStatus = "interrupted"
+)
+
+// Values lists the ends.
+func (ToolStatus) Values() []string {
+	return []string{"ok", "error", "denied", "cancelled", "interrupted"}
+}
+
+// ToolFinished is the data of tool.finished.
+type ToolFinished struct {
+	CallID     string        `json:"call_id"`
+	Tool       string        `json:"tool"`
+	Status     ToolStatus    `json:"status"`
+	Content    string        `json:"content" doc:"What the model is shown. Never empty."`
+	DurationMS float64       `json:"duration_ms"`
+	Images     []Image       `json:"images,omitempty"`
+	Diff       string        `json:"diff,omitempty" doc:"What the call changed, as a unified diff."`
+	Seen       []FileVersion `json:"seen,omitempty" doc:"Files whose content the model knows after this call."`
+	Blobs      []string      `json:"blobs,omitempty" doc:"Saved output that content refers to."`
+}
+
+// FileVersion identifies what a file held.
+type FileVersion struct {
+	Path   string `json:"path" doc:"Absolute, with links resolved."`
+	SHA256 string `json:"sha256"`
+}
+
+// FileChange is one change to one file, with what it takes to undo it.
+type FileChange struct {
+	Path   string `json:"path" doc:"Absolute, with links resolved."`
+	Before string `json:"before,omitempty" doc:"SHA-256 of the old content; absent if there was no file."`
+	After  string `json:"after,omitempty" doc:"SHA-256 of the new content; absent if the file was removed."`
+	Blob   string `json:"blob,omitempty" doc:"The old content."`
+}
+
+// FileSaved is the data of file.saved.
+type FileSaved struct {
+	CallID string `json:"call_id"`
+	FileChange
+}
+
+func (ToolStarted) EventType() string  { return "tool.started" }
+func (ToolOutput) EventType() string   { return "tool.output" }
+func (ToolFinished) EventType() string { return "tool.finished" }
+func (FileSaved) EventType() string    { return "file.saved" }

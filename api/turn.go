@@ -1,0 +1,233 @@
+package api
+
+// TurnOptions shape one turn. They are stored with it, so they survive a crash.
+type TurnOptions struct {
+	Model              string         `json:"model,omitempty" doc:"provider/model. Default: the session's."`
+	PermissionMode     PermissionMode `json:"permission_mode,omitempty" doc:"Default: the session's."`
+	Approvals          ApprovalPolicy `json:"approvals,omitempty" doc:"Default wait. With deny, approvals and questions are refused at once."`
+	MaxTurns           int            `json:"max_turns,omitempty" doc:"Most model requests in the turn. Default: the setting max_turns."`
+	TimeoutMS          int64          `json:"timeout_ms,omitempty" doc:"Longest time from the start of the turn. Default: none."`
+	SystemPrompt       string         `json:"system_prompt,omitempty" doc:"Replaces the system prompt."`
+	AppendSystemPrompt string         `json:"append_system_prompt,omitempty"`
+	EndProcesses       bool           `json:"end_processes,omitempty" doc:"When the turn ends, end what its commands left in the background."`
+}
+
+// ApprovalPolicy says what happens when a call needs a person.
+type ApprovalPolicy string
+
+// The approval policies.
+const (
+	ApprovalsWait ApprovalPolicy = "wait"
+	ApprovalsDeny ApprovalPolicy = "deny"
+)
+
+// Values lists the policies.
+func (ApprovalPolicy) Values() []string { return []string{"wait", "deny"} }
+
+// WhenBusy says what becomes of a prompt that arrives during a turn.
+type WhenBusy string
+
+// BusyQueue gives the prompt a turn of its own afterwards; BusySteer hands it
+// to the running turn at its next step; BusyReject refuses it.
+const (
+	BusyQueue  WhenBusy = "queue"
+	BusySteer  WhenBusy = "steer"
+	BusyReject WhenBusy = "reject"
+)
+
+// Values lists the choices.
+func (WhenBusy) Values() []string { return []string{"queue", "steer", "reject"} }
+
+// Delivery ties a request for a turn to the client that sent it.
+type Delivery struct {
+	IdempotencyKey     string `json:"idempotency_key,omitempty" doc:"A request that repeats a key of this session runs nothing and returns the first one's turn."`
+	CancelOnDisconnect bool   `json:"cancel_on_disconnect,omitempty" doc:"Cancel the turn when this connection closes."`
+}
+
+// StartParams are the parameters of turn/start.
+type StartParams struct {
+	SessionRef
+	Prompt      string       `json:"prompt"`
+	Attachments []Attachment `json:"attachments,omitempty"`
+	WhenBusy    WhenBusy     `json:"when_busy,omitempty" doc:"Default queue. steer hands the prompt to the running turn at its next step and returns that turn's id."`
+	Delivery
+	TurnOptions
+}
+
+// Attachment is an image sent with a prompt.
+type Attachment struct {
+	Name string `json:"name,omitempty" doc:"For error messages."`
+	Data []byte `json:"data" doc:"PNG, JPEG, GIF or WebP. Large images are scaled down."`
+}
+
+// ResumeParams are the parameters of turn/resume.
+type ResumeParams struct {
+	SessionRef
+	Delivery
+	TurnOptions
+}
+
+// CancelParams are the parameters of turn/cancel.
+type CancelParams struct {
+	SessionRef
+	TurnID string `json:"turn_id,omitempty" doc:"A running or queued turn. Default: the running one."`
+}
+
+// WaitParams are the parameters of turn/wait.
+type WaitParams struct {
+	SessionRef
+	TurnID string `json:"turn_id"`
+}
+
+// TurnRef names a turn.
+type TurnRef struct {
+	TurnID string `json:"turn_id"`
+}
+
+// Route says where a turn's requests go. It holds no credential.
+type Route struct {
+	Model    string `json:"model" doc:"provider/model."`
+	Endpoint string `json:"endpoint" doc:"The provider's base URL, without user, password or query."`
+}
+
+// InputQueued is the data of input.queued.
+type InputQueued struct {
+	InputID        string      `json:"input_id" doc:"Also the id of its turn, if it gets one."`
+	WhenBusy       WhenBusy    `json:"when_busy"`
+	Text           string      `json:"text"`
+	Images         []Image     `json:"images,omitempty"`
+	IdempotencyKey string      `json:"idempotency_key,omitempty"`
+	Options        TurnOptions `json:"options"`
+	Route
+}
+
+// TurnStarted is the data of turn.started.
+type TurnStarted struct {
+	Resumes        string      `json:"resumes,omitempty" doc:"The turn that this one continues."`
+	IdempotencyKey string      `json:"idempotency_key,omitempty"`
+	Options        TurnOptions `json:"options"`
+	Route
+}
+
+// TurnStatus says how a turn ended.
+type TurnStatus string
+
+// The ends of a turn.
+const (
+	TurnCompleted   TurnStatus = "completed"
+	TurnCancelled   TurnStatus = "cancelled"
+	TurnFailed      TurnStatus = "failed"
+	TurnLimit       TurnStatus = "limit"
+	TurnInterrupted TurnStatus = "interrupted"
+)
+
+// Values lists the ends.
+func (TurnStatus) Values() []string {
+	return []string{"completed", "cancelled", "failed", "limit", "interrupted"}
+}
+
+// Reason narrows down why a turn did not complete. Later releases add more.
+type Reason string
+
+// The reasons, by status: limit, failed, interrupted.
+const (
+	ReasonMaxTurns      Reason = "max_turns"
+	ReasonTimeout       Reason = "timeout"
+	ReasonRepeatedCalls Reason = "repeated_calls"
+
+	ReasonProvider   Reason = "provider"
+	ReasonEmptyReply Reason = "empty_reply"
+	ReasonMaxTokens  Reason = "max_tokens"
+	ReasonRefusal    Reason = "refusal"
+	ReasonStore      Reason = "store"
+	ReasonInternal   Reason = "internal"
+
+	ReasonCrash      Reason = "crash"
+	ReasonStopped    Reason = "daemon_stopped"
+	ReasonNoProvider Reason = "no_provider"
+	ReasonCopied     Reason = "copied"
+)
+
+// Values lists the reasons.
+func (Reason) Values() []string {
+	return []string{
+		"max_turns", "timeout", "repeated_calls",
+		"provider", "empty_reply", "max_tokens", "refusal", "store", "internal",
+		"crash", "daemon_stopped", "no_provider", "copied",
+	}
+}
+
+// TurnEnded is the data of turn.ended.
+type TurnEnded struct {
+	Status   TurnStatus `json:"status"`
+	Text     string     `json:"text" doc:"The turn's last reply."`
+	Error    string     `json:"error,omitempty" doc:"Why it did not complete, for people."`
+	Reason   Reason     `json:"reason,omitempty" doc:"The same, for programs."`
+	Requests int        `json:"requests" doc:"Model requests that were answered."`
+	Denials  []ToolCall `json:"denials,omitempty" doc:"Calls that needed a person under approvals: deny."`
+	Usage    Usage      `json:"usage"`
+	Timing   Timing     `json:"timing"`
+}
+
+// Usage counts tokens. Input tokens exclude cache reads and writes.
+type Usage struct {
+	InputTokens      int64 `json:"input_tokens" doc:"Without cache reads and writes."`
+	OutputTokens     int64 `json:"output_tokens"`
+	CacheReadTokens  int64 `json:"cache_read_input_tokens"`
+	CacheWriteTokens int64 `json:"cache_creation_input_tokens"`
+	Estimated        bool  `json:"estimated,omitempty" doc:"The provider reported nothing for at least one request."`
+}
+
+// Plus returns the sum of u and v.
+func (u Usage) Plus(v Usage) Usage {
+	return Usage{
+		InputTokens:      u.InputTokens + v.InputTokens,
+		OutputTokens:     u.OutputTokens + v.OutputTokens,
+		CacheReadTokens:  u.CacheReadTokens + v.CacheReadTokens,
+		CacheWriteTokens: u.CacheWriteTokens + v.CacheWriteTokens,
+		Estimated:        u.Estimated || v.Estimated,
+	}
+}
+
+// Timing splits a span of wall-clock time. Each moment counts once, so the
+// parts add up to the span even when calls run in parallel.
+type Timing struct {
+	TransportMS float64 `json:"transport_ms" doc:"Connecting, sending requests and waiting to retry."`
+	ModelMS     float64 `json:"model_ms" doc:"From a request's last byte to its reply's last byte."`
+	ApprovalMS  float64 `json:"approval_ms" doc:"Waiting for a person."`
+	ToolMS      float64 `json:"tool_ms"`
+	HookMS      float64 `json:"hook_ms"`
+	HarnessMS   float64 `json:"harness_ms" doc:"The rest: luc itself."`
+}
+
+// TotalMS returns the length of the span.
+func (t Timing) TotalMS() float64 {
+	return t.TransportMS + t.ModelMS + t.ApprovalMS + t.ToolMS + t.HookMS + t.HarnessMS
+}
+
+// Phase is what a turn waits for.
+type Phase string
+
+// The phases of a turn.
+const (
+	PhaseConnecting Phase = "connecting"
+	PhaseGenerating Phase = "generating"
+	PhaseRetrying   Phase = "retrying"
+	PhaseApproval   Phase = "approval"
+	PhaseTool       Phase = "tool"
+)
+
+// Values lists the phases.
+func (Phase) Values() []string {
+	return []string{"connecting", "generating", "retrying", "approval", "tool"}
+}
+
+// TurnPhase is the data of turn.phase.
+type TurnPhase struct {
+	Phase Phase `json:"phase"`
+}
+
+func (InputQueued) EventType() string { return "input.queued" }
+func (TurnStarted) EventType() string { return "turn.started" }
+func (TurnEnded) EventType() string   { return "turn.ended" }
+func (TurnPhase) EventType() string   { return "turn.phase" }

@@ -1,0 +1,64 @@
+// Package model is the contract between the engine and a model provider.
+// A provider only translates: it turns a Request into a Reply, reports progress
+// on the way and classifies its errors. It never retries and never runs a tool.
+package model
+
+import (
+	"context"
+
+	"github.com/luc-harness/luc/api"
+)
+
+// Provider speaks to one endpoint with one credential. It is safe for
+// concurrent use.
+type Provider interface {
+	// Stream sends one request and returns the whole reply. It fails with the
+	// context's error once that is done, and otherwise with an *Error.
+	Stream(ctx context.Context, req Request, progress Progress) (Reply, error)
+}
+
+// Request is everything a model is shown. Equal requests must encode to equal
+// bytes, and a request that only adds messages must extend the earlier bytes.
+type Request struct {
+	// Model is the provider's own id for the model.
+	Model string
+	// Source is "provider/model". Native data is sent back only from assistant
+	// messages with the same Source.
+	Source   string
+	System   string
+	Tools    []api.ToolSpec
+	Messages []*Message
+	// MaxTokens limits the reply; 0 leaves that to the provider.
+	MaxTokens int
+	// ThinkingBudget is the number of tokens for reasoning; 0 asks for none.
+	ThinkingBudget int
+}
+
+// Progress receives news of a request. Stream makes no call after it returns.
+type Progress interface {
+	// Sent says that the request has left. It may be called from any goroutine.
+	Sent()
+	// Delta is more text. It must not be empty and holds whole runes.
+	Delta(kind api.DeltaKind, text string)
+}
+
+// Reply is a finished answer.
+type Reply struct {
+	Blocks []Block
+	Stop   Stop
+	// Usage is zero if the provider reported none.
+	Usage api.Usage
+}
+
+// Stop says why the model stopped. A reason that the adapter does not know is
+// passed on in the provider's own word.
+type Stop string
+
+// The reasons that the engine knows. Whether tools run depends on the blocks,
+// not on StopToolUse.
+const (
+	StopEnd       Stop = "end_turn"
+	StopToolUse   Stop = "tool_use"
+	StopMaxTokens Stop = "max_tokens"
+	StopRefusal   Stop = "refusal" // also a content filter
+)

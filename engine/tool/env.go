@@ -1,0 +1,92 @@
+package tool
+
+import (
+	"context"
+	"io"
+	"strings"
+
+	"github.com/luc-harness/luc/api"
+)
+
+// Env is all that a call may know of its surroundings. The daemon's own working
+// directory and environment belong to nobody, so a tool never consults them.
+type Env struct {
+	// Dir is the session's directory and Workspace the git root above it, else
+	// Dir. Both are absolute, with links resolved.
+	Dir, Workspace string
+	// Environ is the client's environment as KEY=value, without provider keys.
+	Environ []string
+	// OutputLimit is how many bytes of a result the model is shown whole.
+	OutputLimit int
+	Processes   Processes
+	Blobs       Blobs
+	// Session is the call's way to its own session.
+	Session Session
+}
+
+// Getenv returns a variable of the client's environment.
+func (e *Env) Getenv(key string) string {
+	for _, entry := range e.Environ {
+		if k, v, _ := strings.Cut(entry, "="); k == key {
+			return v
+		}
+	}
+	return ""
+}
+
+// Session is what a call may ask of the session that made it.
+type Session interface {
+	// Seen returns the SHA-256, in hex, of the file as the model last saw it.
+	Seen(path string) (sha256 string, ok bool)
+	// SaveFile records that path is about to change from before (nil: there is
+	// no file) to after, and returns once that is on disk. A tool that gets an
+	// error leaves the file alone.
+	SaveFile(path string, before, after []byte) error
+	// Ask puts questions to the user and returns one answer for each. It fails
+	// if nobody can answer or the user declines.
+	Ask(ctx context.Context, questions []api.Question) ([]string, error)
+}
+
+// Blobs keeps large data beside the log.
+type Blobs interface {
+	// Create returns a new blob's id and a writer for it. Close makes it durable.
+	Create() (id string, w io.WriteCloser, err error)
+	// Path returns where the blob can be read.
+	Path(id string) string
+}
+
+// Processes starts programs on behalf of one turn.
+type Processes interface {
+	// Start runs a program without a terminal, in a process session of its own,
+	// with empty input. What it leaves in the background lives until the
+	// harness ends it.
+	Start(cmd Command) (Process, error)
+}
+
+// Command is a program to run.
+type Command struct {
+	// Path is absolute; Args starts with the program's name.
+	Path string
+	Args []string
+	Dir  string
+	Env  []string
+	// Output receives standard output and standard error, in the order written,
+	// until Process.Wait returns. Later output is dropped.
+	Output io.Writer
+}
+
+// Process is a started program. Wait must be called, once.
+type Process interface {
+	PID() int
+	// Wait returns when the program itself has exited, even if its children
+	// still hold its output open. If ctx ends first, Wait ends the program and
+	// all its descendants (TERM, then KILL) and returns the context's error.
+	Wait(ctx context.Context) (Exit, error)
+}
+
+// Exit says how a program ended.
+type Exit struct {
+	Code int
+	// Signal names the signal that killed it, such as "SIGSEGV", if one did.
+	Signal string
+}

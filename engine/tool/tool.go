@@ -1,0 +1,63 @@
+// Package tool is the contract between the engine and a tool, and the stages of
+// the pipeline that need no session: checking input and capping output.
+package tool
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"github.com/luc-harness/luc/api"
+)
+
+// Tool is something the model can call. One value serves every session.
+type Tool struct {
+	Spec api.ToolSpec
+	// Prepare turns input that passed Conform into a Call. It is quick, changes
+	// nothing and may run more than once. Its error is shown to the model.
+	Prepare func(env *Env, input json.RawMessage) (Call, error)
+}
+
+// New returns a tool whose input is decoded into In.
+func New[In any](spec api.ToolSpec, prepare func(*Env, In) (Call, error)) Tool {
+	return Tool{Spec: spec, Prepare: func(env *Env, input json.RawMessage) (Call, error) {
+		var in In
+		if err := json.Unmarshal(input, &in); err != nil {
+			return Call{}, fmt.Errorf("invalid input: %w", err)
+		}
+		return prepare(env, in)
+	}}
+}
+
+// Call is a tool call that is ready to be judged and run.
+type Call struct {
+	Effects Effects
+	// Preview, if set, returns the change that Run would make now, as a unified
+	// diff. It is called before an approval is requested and again after it is
+	// given; if the two differ, the call is not run. An error fails the call
+	// without asking anyone.
+	Preview func() (string, error)
+	// Run does the work and returns soon after ctx is done. What it writes to
+	// out is streamed to clients. The model is shown that, then Result.Text,
+	// then the error, if there is one; an error marks the call as failed.
+	Run func(ctx context.Context, out io.Writer) (Result, error)
+}
+
+// Result is what a call produced. The pipeline caps its text.
+type Result struct {
+	Text   string
+	Images []Image
+	// Diff is what the call changed. Clients see it; the model does not.
+	Diff string
+	// Seen lists the files whose content the model now knows.
+	Seen []api.FileVersion
+	// Blobs lists the ids of the blobs that Text refers to.
+	Blobs []string
+}
+
+// Image is a picture that fits every provider's limits.
+type Image struct {
+	MediaType string
+	Data      []byte
+}
