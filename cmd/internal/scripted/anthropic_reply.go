@@ -1,0 +1,77 @@
+package scripted
+
+import (
+	"fmt"
+	"strconv"
+)
+
+type anthropicFormat struct {
+	blocks int // finished so far
+}
+
+func (f *anthropicFormat) begin(s *stream) {
+	usage := ""
+	if !s.reply.NoUsage {
+		usage = fmt.Sprintf(`,"usage":{"input_tokens":%d,"cache_creation_input_tokens":%d,"cache_read_input_tokens":%d,"output_tokens":1}`,
+			InputTokens, CacheWriteTokens, CacheReadTokens)
+	}
+	f.event(s, "message_start", `,"message":{"id":"msg_scripted","type":"message","role":"assistant","model":"`+Model+
+		`","content":[],"stop_reason":null,"stop_sequence":null`+usage+`}`)
+}
+
+func (f *anthropicFormat) thinking(s *stream) {
+	f.beginBlock(s, `{"type":"thinking","thinking":"","signature":""}`)
+	f.delta(s, `{"type":"thinking_delta","thinking":`+quote(s.reply.Thinking)+`}`)
+	f.delta(s, `{"type":"signature_delta","signature":"`+Signature+`"}`)
+	f.endBlock(s)
+}
+
+func (f *anthropicFormat) beginText(s *stream) (before, after string) {
+	f.beginBlock(s, `{"type":"text","text":""}`)
+	return "event: content_block_delta\ndata: " + `{"type":"content_block_delta"` + f.index() + `,"delta":{"type":"text_delta","text":`, "}}\n\n"
+}
+
+func (f *anthropicFormat) endText(s *stream) { f.endBlock(s) }
+
+func (f *anthropicFormat) call(s *stream, call Call) {
+	f.beginBlock(s, `{"type":"tool_use","id":`+quote(call.ID)+`,"name":`+quote(call.Name)+`,"input":{}}`)
+	for _, part := range halves(call.Arguments) {
+		f.delta(s, `{"type":"input_json_delta","partial_json":`+quote(part)+`}`)
+	}
+	f.endBlock(s)
+}
+
+func (f *anthropicFormat) end(s *stream) {
+	stop := s.reply.Stop
+	switch {
+	case stop == "" && len(s.reply.Calls) > 0:
+		stop = "tool_use"
+	case stop == "":
+		stop = "end_turn"
+	}
+	usage := ""
+	if !s.reply.NoUsage {
+		usage = fmt.Sprintf(`,"usage":{"output_tokens":%d}`, OutputTokens)
+	}
+	f.event(s, "message_delta", `,"delta":{"stop_reason":`+quote(stop)+`,"stop_sequence":null}`+usage)
+	f.event(s, "message_stop", "")
+}
+
+func (f *anthropicFormat) beginBlock(s *stream, block string) {
+	f.event(s, "content_block_start", f.index()+`,"content_block":`+block)
+}
+
+func (f *anthropicFormat) delta(s *stream, delta string) {
+	f.event(s, "content_block_delta", f.index()+`,"delta":`+delta)
+}
+
+func (f *anthropicFormat) endBlock(s *stream) {
+	f.event(s, "content_block_stop", f.index())
+	f.blocks++
+}
+
+func (f *anthropicFormat) index() string { return `,"index":` + strconv.Itoa(f.blocks) }
+
+func (*anthropicFormat) event(s *stream, name, fields string) {
+	s.add("event: ", name, "\ndata: ", `{"type":"`, name, `"`, fields, "}\n\n")
+}

@@ -1,0 +1,95 @@
+package scripted
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"sync/atomic"
+	"time"
+)
+
+// The usage of every reply. InputTokens excludes cache reads and writes, and
+// the counts are the same on both wires.
+const (
+	InputTokens      = 100
+	OutputTokens     = 20
+	CacheReadTokens  = 30
+	CacheWriteTokens = 10
+)
+
+// Signature signs every thinking block on the Anthropic wire.
+const Signature = "c2NyaXB0ZWQtc2lnbmF0dXJl"
+
+// Reply is one answer: thinking, then text, then calls.
+type Reply struct {
+	Text     string
+	Thinking string
+	Calls    []Call
+	// Stop is "" for the natural reason, "max_tokens", "refusal", or any other
+	// word, which is sent as it is.
+	Stop string
+
+	// DeltaSize is the number of bytes in a delta of text, rounded up to whole
+	// runes. With 0 the text is one delta.
+	DeltaSize int
+	// Pace is the pause before each delta of text, which is then flushed.
+	Pace time.Duration
+	// Hold, once the text has been flushed, delays the rest until it yields or
+	// the client goes.
+	Hold <-chan struct{}
+	// CutOff ends the stream without its final events.
+	CutOff  bool
+	NoUsage bool
+
+	// Status, if set, is sent with Body in place of a stream.
+	Status int
+	Body   string
+	Header map[string]string
+
+	// OnDelta is called just before each paced delta of text is written.
+	OnDelta func()
+	// Done is called after the last byte is flushed, and not at all if the
+	// client left while the reply was paced or held.
+	Done func()
+}
+
+// Call is a tool call. In a Reply, an empty ID is replaced by one that is
+// unique to the server, and Arguments need not be valid JSON.
+type Call struct {
+	ID        string
+	Name      string
+	Arguments string
+}
+
+// Tool returns a call with input as its arguments. It panics if input cannot
+// be written as JSON.
+func Tool(name string, input any) Call {
+	if input == nil {
+		return Call{Name: name, Arguments: "{}"}
+	}
+	arguments, err := json.Marshal(input)
+	if err != nil {
+		panic(fmt.Sprintf("scripted: input of %s: %v", name, err))
+	}
+	return Call{Name: name, Arguments: string(arguments)}
+}
+
+// Sequence is a script that gives the replies in order, and HTTP 400 after them.
+func Sequence(replies ...Reply) func(*Request) Reply {
+	var requests atomic.Int64
+	return func(*Request) Reply {
+		n := int(requests.Add(1))
+		if n <= len(replies) {
+			return replies[n-1]
+		}
+		return Reply{
+			Status: http.StatusBadRequest,
+			Body:   errorBody(fmt.Sprintf("request %d is past the end of the script, which has %d replies", n, len(replies))),
+		}
+	}
+}
+
+// errorBody has a shape that clients of both wires understand.
+func errorBody(message string) string {
+	return `{"type":"error","error":{"type":"invalid_request_error","message":` + quote(message) + `}}`
+}

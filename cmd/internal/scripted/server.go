@@ -1,0 +1,133 @@
+// Package scripted is a model that says what a script tells it to. It listens
+// on loopback and speaks Anthropic Messages and OpenAI Chat Completions.
+//
+// It shares no code with the providers, so it can check them.
+package scripted
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+// Wire is a vendor's protocol.
+type Wire string
+
+// The protocols that a Server speaks.
+const (
+	Anthropic Wire = "anthropic"
+	Chat      Wire = "chat"
+)
+
+// The key and the model name in Env. The server accepts any.
+const (
+	Key   = "sk-scripted-0123456789abcdefghij"
+	Model = "scripted-model"
+)
+
+const maxRequest = 256 << 20
+
+// Request is what a client sent.
+type Request struct {
+	Wire   Wire
+	Header http.Header
+	Body   []byte
+	// Received is the time at which the last byte had been read.
+	Received time.Time
+	// Context ends when the client goes or the reply is over.
+	Context context.Context
+}
+
+// Server is a running scripted model.
+type Server struct {
+	// URL is the server's root, such as http://127.0.0.1:40123.
+	URL string
+
+	script  func(*Request) Reply
+	http    *http.Server
+	lastID  atomic.Int64
+	stopped chan struct{}
+}
+
+// Start serves script on a free port. The script may be called concurrently.
+func Start(script func(*Request) Reply) (*Server, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, fmt.Errorf("start the scripted model: %w", err)
+	}
+	s := &Server{URL: "http://" + listener.Addr().String(), script: script, stopped: make(chan struct{})}
+	s.http = &http.Server{Handler: http.HandlerFunc(s.serve)}
+	go func() {
+		defer close(s.stopped)
+		_ = s.http.Serve(listener) // returns only on Close
+	}()
+	return s, nil
+}
+
+// Close drops every connection, which also ends replies that are held.
+func (s *Server) Close() {
+	_ = s.http.Close()
+	<-s.stopped
+}
+
+// Env returns the KEY=value entries that make luc use this server.
+func (s *Server) Env(wire Wire) []string {
+	if wire == Anthropic {
+		return []string{"ANTHROPIC_BASE_URL=" + s.URL, "ANTHROPIC_API_KEY=" + Key, "ANTHROPIC_MODEL=" + Model}
+	}
+	return []string{"OPENAI_BASE_URL=" + s.URL + "/v1", "OPENAI_API_KEY=" + Key, "OPENAI_MODEL=" + Model}
+}
+
+func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	req := &Request{Header: r.Header, Context: r.Context()}
+	var events format
+	switch {
+	case r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/v1/messages"):
+		req.Wire, events = Anthropic, &anthropicFormat{}
+	case r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/chat/completions"):
+		req.Wire, events = Chat, &chatFormat{}
+	default:
+		http.NotFound(w, r)
+		return
+	}
+
+	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), maxRequest)+bytes.MinRead))
+	if _, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, maxRequest)); err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	req.Body, req.Received = body.Bytes(), time.Now()
+
+	reply := s.script(req)
+	reply.Calls = s.withIDs(reply.Calls)
+	for name, value := range reply.Header {
+		w.Header().Set(name, value)
+	}
+	out := &stream{w: w, gone: r.Context().Done(), reply: reply}
+	if reply.Status != 0 {
+		out.fail()
+	} else if !out.play(events) {
+		return
+	}
+	if reply.Done != nil {
+		out.flush()
+		reply.Done()
+	}
+}
+
+// withIDs copies calls, because a script may return the same slice again.
+func (s *Server) withIDs(calls []Call) []Call {
+	named := make([]Call, len(calls))
+	for i, call := range calls {
+		if call.ID == "" {
+			call.ID = fmt.Sprintf("call_%d", s.lastID.Add(1))
+		}
+		named[i] = call
+	}
+	return named
+}

@@ -1,0 +1,147 @@
+package scripted
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"time"
+	"unicode/utf8"
+)
+
+// format writes the events of one reply in a vendor's protocol.
+type format interface {
+	begin(*stream)
+	thinking(*stream)
+	// beginText returns what surrounds the JSON string of each delta.
+	beginText(*stream) (before, after string)
+	endText(*stream)
+	call(*stream, Call)
+	end(*stream)
+}
+
+const batchSize = 64 << 10
+
+// stream gathers events and writes them in batches. It ignores write errors:
+// a client may leave whenever it likes.
+type stream struct {
+	w     http.ResponseWriter
+	gone  <-chan struct{}
+	reply Reply
+	batch []byte
+}
+
+func (s *stream) fail() {
+	if s.w.Header().Get("Content-Type") == "" {
+		s.w.Header().Set("Content-Type", "application/json")
+	}
+	s.w.WriteHeader(s.reply.Status)
+	_, _ = io.WriteString(s.w, s.reply.Body)
+}
+
+// play sends the reply and reports whether the client stayed through its pauses.
+func (s *stream) play(f format) bool {
+	s.w.Header().Set("Content-Type", "text/event-stream")
+	f.begin(s)
+	if s.reply.Thinking != "" {
+		f.thinking(s)
+	}
+	if s.reply.Text != "" && !s.text(f.beginText(s)) {
+		return false
+	}
+	if s.reply.Hold != nil {
+		s.flush()
+		select {
+		case <-s.reply.Hold:
+		case <-s.gone:
+			return false
+		}
+	}
+	if s.reply.Text != "" {
+		f.endText(s)
+	}
+	for _, call := range s.reply.Calls {
+		f.call(s, call)
+	}
+	if !s.reply.CutOff {
+		f.end(s)
+	}
+	s.write()
+	return true
+}
+
+func (s *stream) text(before, after string) bool {
+	paced := s.reply.Pace > 0
+	for rest := s.reply.Text; rest != ""; {
+		var delta string
+		delta, rest = cut(rest, s.reply.DeltaSize)
+		if paced && !s.pause() {
+			return false
+		}
+		s.add(before)
+		s.batch = appendQuoted(s.batch, delta)
+		s.add(after)
+		if paced {
+			s.flush()
+		} else if len(s.batch) >= batchSize {
+			s.write()
+		}
+	}
+	return true
+}
+
+func (s *stream) pause() bool {
+	select {
+	case <-time.After(s.reply.Pace):
+	case <-s.gone:
+		return false
+	}
+	if s.reply.OnDelta != nil {
+		s.reply.OnDelta()
+	}
+	return true
+}
+
+func (s *stream) add(parts ...string) {
+	for _, part := range parts {
+		s.batch = append(s.batch, part...)
+	}
+}
+
+func (s *stream) write() {
+	_, _ = s.w.Write(s.batch)
+	s.batch = s.batch[:0]
+}
+
+func (s *stream) flush() {
+	s.write()
+	_ = http.NewResponseController(s.w).Flush()
+}
+
+// cut splits text at the first rune boundary from size on; 0 means no split.
+func cut(text string, size int) (head, tail string) {
+	if size <= 0 || size > len(text) {
+		return text, ""
+	}
+	for size < len(text) && !utf8.RuneStart(text[size]) {
+		size++
+	}
+	return text[:size], text[size:]
+}
+
+// halves splits arguments in two, so that a client has to join them.
+func halves(text string) [2]string {
+	head, tail := cut(text, len(text)/2)
+	return [2]string{head, tail}
+}
+
+func quote(text string) string { return string(appendQuoted(nil, text)) }
+
+func appendQuoted(dst []byte, text string) []byte {
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
+			quoted, _ := json.Marshal(text) // a string always encodes
+			return append(dst, quoted...)
+		}
+	}
+	return append(append(append(dst, '"'), text...), '"')
+}
