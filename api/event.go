@@ -1,9 +1,11 @@
 package api
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"time"
 )
 
@@ -88,4 +90,14 @@ func (e Event) Payload() (Payload, error) {
 	}
 	p, _ := v.Elem().Interface().(Payload)
 	return p, nil
+}
+
+// Encode returns the event as one line of JSON. It does not scan Data again,
+// which must be as NewEvent or Encode made it.
+func (e Event) Encode() []byte {
+	data := e.Data
+	e.Data = nil
+	head, _ := Encode(e) // what is left always encodes
+	head = bytes.TrimSuffix(head, []byte("null}"))
+	return slices.Concat(head, data, []byte("}"))
 }

@@ -1,0 +1,50 @@
+package api
+
+import "time"
+
+// InitializeParams are the parameters of initialize.
+type InitializeParams struct {
+	Protocol int               `json:"protocol,omitempty" doc:"1."`
+	Client   ClientInfo        `json:"client,omitzero"`
+	Cwd      string            `json:"cwd,omitempty" doc:"Absolute. The default directory of new sessions."`
+	Env      map[string]string `json:"env,omitzero" doc:"The whole environment of this client's turns: PATH, provider keys, proxy. It is never stored or logged. Default: the daemon's own."`
+}
+
+// ClientInfo names a client, as other clients see it when it answers.
+type ClientInfo struct {
+	Name    string `json:"name,omitempty"`
+	Version string `json:"version,omitempty"`
+}
+
+// Build identifies a luc binary.
+type Build struct {
+	Version string    `json:"version"`
+	BuiltAt time.Time `json:"built_at,omitzero" doc:"Set for unreleased builds, whose versions cannot be compared."`
+}
+
+// Initialized is the result of initialize.
+type Initialized struct {
+	Protocol int `json:"protocol"`
+	Build
+	PID             int      `json:"pid"`
+	MaxMessageBytes int      `json:"max_message_bytes"`
+	Notices         []string `json:"notices,omitempty" doc:"What the user should be told, such as that the database was repaired."`
+}
+
+// DaemonState is the result of daemon/status.
+type DaemonState struct {
+	Running bool `json:"running"`
+	PID     int  `json:"pid"`
+	Build
+	Socket         string    `json:"socket"`
+	StartedAt      time.Time `json:"started_at,omitzero"`
+	Clients        int       `json:"clients"`
+	ActiveSessions int       `json:"active_sessions" doc:"Sessions with an open turn or queued input."`
+	LoadedSessions int       `json:"loaded_sessions" doc:"Sessions in memory."`
+	Notices        []string  `json:"notices,omitempty"`
+}
+
+// StopParams are the parameters of daemon/stop.
+type StopParams struct {
+	IfIdle bool `json:"if_idle,omitempty" doc:"Fail with -32002 instead if there is an active session, a background process or another client."`
+}

@@ -1,0 +1,48 @@
+package api
+
+import "slices"
+
+// Blobs returns the ids of the blobs that an event refers to.
+func Blobs(p Payload) []string {
+	switch p := p.(type) {
+	case InputQueued:
+		return imageBlobs(p.Images)
+	case UserMessage:
+		return imageBlobs(p.Images)
+	case ToolFinished:
+		return slices.Concat(imageBlobs(p.Images), p.Blobs)
+	case FileSaved:
+		return changeBlobs(p.FileChange)
+	case SessionRewound:
+		return changeBlobs(p.Restored...)
+	}
+	return nil
+}
+
+// Refs returns the ids by which an event's session must be found without its
+// own: those of blobs, approvals and questions.
+func Refs(p Payload) []string {
+	switch p := p.(type) {
+	case ApprovalRequested:
+		return []string{p.ApprovalID}
+	case QuestionAsked:
+		return []string{p.QuestionID}
+	}
+	return Blobs(p)
+}
+
+func imageBlobs(images []Image) (ids []string) {
+	for _, image := range images {
+		ids = append(ids, image.Blob)
+	}
+	return ids
+}
+
+func changeBlobs(changes ...FileChange) (ids []string) {
+	for _, change := range changes {
+		if change.Blob != "" {
+			ids = append(ids, change.Blob)
+		}
+	}
+	return ids
+}

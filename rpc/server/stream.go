@@ -1,0 +1,170 @@
+package server
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/sourcegraph/jsonrpc2"
+
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/rpc/wire"
+)
+
+// stream is the jsonrpc2.ObjectStream of a connection. The library knows no
+// batches, mangles some ids, hangs up on a malformed message and decodes
+// parameters three times. So the stream keeps each request as it came and hands
+// the library a numbered stand-in, whose response it puts in the client's terms.
+type stream struct {
+	socket *net.UnixConn
+	reader *wire.Reader
+	outbox *wire.Outbox
+	depth  int
+
+	unread []*entry           // the rest of a batch; only ReadObject uses it
+	staged *jsonrpc2.Response // guarded by the library's sending lock
+
+	mu       sync.Mutex
+	lastID   uint64
+	entries  map[uint64]*entry
+	answered chan struct{} // signalled when entries becomes empty
+}
+
+// entry is a request that has not been answered.
+type entry struct {
+	wire.Request
+	batch *batch
+}
+
+// batch collects responses until every request in it has one.
+type batch struct {
+	open      int
+	responses [][]byte
+}
+
+func newStream(socket *net.UnixConn, outbox *wire.Outbox, limits Limits) *stream {
+	return &stream{
+		socket: socket, outbox: outbox, depth: limits.JSONDepth,
+		reader:  wire.NewReader(socket, wire.Lines, limits.MessageBytes),
+		entries: map[uint64]*entry{}, answered: make(chan struct{}, 1),
+	}
+}
+
+func (s *stream) ReadObject(v any) error {
+	if len(s.unread) == 0 {
+		if err := s.readMessage(); err != nil {
+			return io.EOF // however it ended, there is nobody to tell
+		}
+	}
+	e := s.unread[0]
+	s.unread[0], s.unread = nil, s.unread[1:]
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.lastID++
+	s.entries[s.lastID] = e
+	return json.Unmarshal(fmt.Appendf(nil, `{"id":%d,"method":""}`, s.lastID), v)
+}
+
+func (s *stream) readMessage() error {
+	message, err := s.reader.Next()
+	if _, refused := errors.AsType[*api.Error](err); refused {
+		s.unread = []*entry{{Request: wire.Request{Err: err}}}
+		return nil
+	}
+	if errors.Is(err, io.EOF) {
+		s.linger()
+	}
+	if err != nil {
+		return err
+	}
+	requests, isBatch := wire.Parse(message, s.depth)
+	var b *batch
+	if isBatch {
+		b = &batch{open: len(requests)}
+	}
+	for _, req := range requests {
+		s.unread = append(s.unread, &entry{req, b})
+	}
+	s.outbox.WaitForRoom() // a client that reads no answers gets no more work done
+	return nil
+}
+
+// linger keeps a half-closed connection open until its requests are answered.
+// An empty write tells a client that only finished sending from one that died.
+func (s *stream) linger() {
+	probe := time.NewTicker(50 * time.Millisecond)
+	defer probe.Stop()
+	for s.open() > 0 {
+		if _, err := s.socket.Write(nil); err != nil {
+			return
+		}
+		select {
+		case <-s.answered:
+		case <-probe.C:
+		}
+	}
+}
+
+func (s *stream) open() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.entries)
+}
+
+func (s *stream) request(id jsonrpc2.ID) wire.Request {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.entries[id.Num].Request
+}
+
+// stage receives the response that the library is about to pass to WriteObject
+// in an opaque wrapper.
+func (s *stream) stage(_ *jsonrpc2.Request, response *jsonrpc2.Response) { s.staged = response }
+
+func (s *stream) WriteObject(any) error {
+	response := s.staged
+	s.staged = nil
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if message := s.entries[response.ID.Num].answer(response); message != nil {
+		s.outbox.Push(message)
+	}
+	if delete(s.entries, response.ID.Num); len(s.entries) == 0 {
+		select {
+		case s.answered <- struct{}{}:
+		default:
+		}
+	}
+	return nil
+}
+
+// answer returns the message that is now due, if any.
+func (e *entry) answer(response *jsonrpc2.Response) []byte {
+	var message []byte
+	switch {
+	case e.ID == nil && e.Err == nil: // a notification
+	case response.Error != nil:
+		message = wire.Failure(e.ID, &api.Error{Code: api.Code(response.Error.Code), Message: response.Error.Message})
+	default:
+		message = wire.Result(e.ID, *response.Result)
+	}
+	if e.batch == nil {
+		return message
+	}
+	if message != nil {
+		e.batch.responses = append(e.batch.responses, message)
+	}
+	if e.batch.open--; e.batch.open > 0 || len(e.batch.responses) == 0 {
+		return nil
+	}
+	return wire.Batch(e.batch.responses)
+}
+
+func (s *stream) Close() error {
+	s.outbox.Close()
+	return nil
+}

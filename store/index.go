@@ -1,0 +1,183 @@
+package store
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"encoding/json"
+	"iter"
+	"slices"
+	"strings"
+
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/luc-harness/luc/api"
+)
+
+// An index key is a group, then a position: the time of the session's last use,
+// inverted so that the newest comes first, and its id.
+const (
+	groupSize = 16
+	timeSize  = 8
+)
+
+func group(kind, value string) []byte {
+	sum := sha256.Sum256([]byte(kind + "\x00" + value))
+	return sum[:groupSize:groupSize]
+}
+
+func position(s api.Session) []byte {
+	return append(binary.BigEndian.AppendUint64(nil, ^uint64(s.UpdatedAt.UnixNano())), s.ID...)
+}
+
+func indexKeys(s api.Session) [][]byte {
+	keys := [][]byte{group("workspace", ""), group("workspace", s.Workspace)}
+	if s.Name != "" {
+		keys = append(keys, group("name", s.Name))
+	}
+	if s.Status != api.StatusIdle || s.Queued > 0 {
+		keys = append(keys, group("active", ""))
+	}
+	for i := range keys {
+		keys[i] = append(keys[i], position(s)...)
+	}
+	return keys
+}
+
+// suffixes yields what follows prefix in each key that has it, from prefix+from on.
+func suffixes(b *bolt.Bucket, prefix, from []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		cursor := b.Cursor()
+		for key, _ := cursor.Seek(slices.Concat(prefix, from)); key != nil && bytes.HasPrefix(key, prefix); key, _ = cursor.Next() {
+			if !yield(key[len(prefix):]) {
+				return
+			}
+		}
+	}
+}
+
+func getSummary(tx *bolt.Tx, id string) (s api.Session, err error) {
+	value := bucket(tx, sessionsBucket).Get([]byte(id))
+	if value == nil {
+		return s, notFound(id)
+	}
+	payload, err := payloadOf(kindSummary, value)
+	if err != nil {
+		return s, err
+	}
+	if err := json.Unmarshal(payload, &s); err != nil {
+		return s, damage("%v", err)
+	}
+	if s.LastSeq = lastSeq(tx, id); s.LastSeq == 0 {
+		return s, damage("the events of session %s are missing", id)
+	}
+	return s, nil
+}
+
+// putSummary leaves out LastSeq, which the log knows, so that most appends
+// touch no page of the indexes.
+func putSummary(tx *bolt.Tx, s api.Session) error {
+	s.LastSeq = 0
+	payload, err := api.Encode(s)
+	if err != nil {
+		return err
+	}
+	record, old := seal(kindSummary, payload), bucket(tx, sessionsBucket).Get([]byte(s.ID))
+	if bytes.Equal(record, old) {
+		return nil
+	}
+	if old != nil {
+		if err := deleteSummary(tx, s.ID); err != nil {
+			return err
+		}
+	}
+	for _, key := range indexKeys(s) {
+		if err := bucket(tx, indexBucket).Put(key, nil); err != nil {
+			return err
+		}
+	}
+	return bucket(tx, sessionsBucket).Put([]byte(s.ID), record)
+}
+
+func deleteSummary(tx *bolt.Tx, id string) error {
+	s, err := getSummary(tx, id)
+	if err != nil {
+		return err
+	}
+	for _, key := range indexKeys(s) {
+		if err := bucket(tx, indexBucket).Delete(key); err != nil {
+			return err
+		}
+	}
+	return bucket(tx, sessionsBucket).Delete([]byte(id))
+}
+
+// Find returns the session with the given id, name or unique id prefix.
+func (s *Store) Find(ref string) (found api.Session, err error) {
+	const shown = 4
+	err = s.view(func(tx *bolt.Tx) error {
+		if found, err = getSummary(tx, ref); api.CodeOf(err) != api.CodeNotFound {
+			return err
+		}
+		var ids []string
+		for at := range suffixes(bucket(tx, indexBucket), group("name", ref), nil) {
+			if ids = append(ids, string(at[timeSize:])); len(ids) == shown {
+				break
+			}
+		}
+		if len(ids) == 0 {
+			for rest := range suffixes(bucket(tx, sessionsBucket), []byte(ref), nil) {
+				if ids = append(ids, ref+string(rest)); len(ids) == shown {
+					break
+				}
+			}
+		}
+		switch len(ids) {
+		case 0:
+			return notFound(ref)
+		case 1:
+			found, err = getSummary(tx, ids[0])
+			return err
+		}
+		return api.Errorf(api.CodeInvalidParams, "%q fits several sessions; give an id, such as %s", ref, strings.Join(ids, ", "))
+	})
+	return found, err
+}
+
+// List returns a page of the workspace's sessions, or of all if that is empty.
+func (s *Store) List(workspace, cursor string, limit int) (api.SessionPage, error) {
+	from, err := hex.DecodeString(cursor)
+	if err != nil {
+		return api.SessionPage{}, api.Errorf(api.CodeInvalidParams, "cursor must be the next_cursor of an earlier page")
+	}
+	return s.page(group("workspace", workspace), from, limit)
+}
+
+// Active returns the sessions that have an open turn or queued input.
+func (s *Store) Active() ([]api.Session, error) {
+	page, err := s.page(group("active", ""), nil, -1)
+	return page.Sessions, err
+}
+
+func (s *Store) page(group, from []byte, limit int) (api.SessionPage, error) {
+	page := api.SessionPage{Sessions: []api.Session{}}
+	err := s.view(func(tx *bolt.Tx) error {
+		for at := range suffixes(bucket(tx, indexBucket), group, from) {
+			if len(page.Sessions) == limit {
+				page.NextCursor = hex.EncodeToString(at)
+				break
+			}
+			summary, err := getSummary(tx, string(at[timeSize:]))
+			if api.CodeOf(err) == api.CodeNotFound {
+				return damage("the index names a session that is not there")
+			}
+			if err != nil {
+				return err
+			}
+			page.Sessions = append(page.Sessions, summary)
+		}
+		return nil
+	})
+	return page, err
+}

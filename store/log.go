@@ -1,0 +1,126 @@
+package store
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+
+	bolt "go.etcd.io/bbolt"
+
+	"github.com/luc-harness/luc/api"
+)
+
+// pageBytes is about the most that one Read returns.
+const pageBytes = 1 << 20
+
+// Append adds encoded events to a session's log, all or none, and calls done
+// from another goroutine once they are on disk. It does not wait.
+//
+// summary describes the session after the events, so the last of them has seq
+// summary.LastSeq. refs are ids, such as those of blobs, that Owners should find
+// the session by. Events that would leave a gap, as after a failed commit, are
+// refused.
+func (s *Store) Append(summary api.Session, events [][]byte, refs []string, done func(error)) {
+	s.writer.submit(write{
+		check: func(tx *bolt.Tx) error {
+			if last := lastSeq(tx, summary.ID); last+uint64(len(events)) != summary.LastSeq {
+				return fmt.Errorf("the log of session %s ends at event %d, not where these events begin", summary.ID, last)
+			}
+			return nil
+		},
+		apply: func(tx *bolt.Tx) error { return appendEvents(tx, summary, events, refs) },
+		done:  done,
+	})
+}
+
+func appendEvents(tx *bolt.Tx, summary api.Session, events [][]byte, refs []string) error {
+	log, err := bucket(tx, eventsBucket).CreateBucketIfNotExists([]byte(summary.ID))
+	if err != nil {
+		return damage("%v", err)
+	}
+	log.FillPercent = 1 // keys only ever grow
+	seq := summary.LastSeq - uint64(len(events))
+	for _, event := range events {
+		seq++
+		if err := log.Put(seqKey(seq), seal(kindEvent, event)); err != nil {
+			return err
+		}
+	}
+	if err := putRefs(tx, summary.ID, refs); err != nil {
+		return err
+	}
+	return putSummary(tx, summary)
+}
+
+// Read returns up to limit encoded events, starting with seq after+1. It
+// returns fewer if they are large, and none only at the end of the log.
+func (s *Store) Read(id string, after uint64, limit int) (events [][]byte, err error) {
+	err = s.view(func(tx *bolt.Tx) error {
+		log := bucket(tx, eventsBucket).Bucket([]byte(id))
+		if log == nil {
+			return notFound(id)
+		}
+		last, size, cursor := lastSeq(tx, id), 0, log.Cursor()
+		key, value := cursor.Seek(seqKey(after + 1))
+		for seq := after; seq < last && len(events) < limit && size < pageBytes; seq++ {
+			if !bytes.Equal(key, seqKey(seq+1)) {
+				return damage("event %d of session %s is missing", seq+1, id)
+			}
+			event, err := payloadOf(kindEvent, value)
+			if err != nil {
+				return err
+			}
+			events, size = append(events, bytes.Clone(event)), size+len(event)
+			key, value = cursor.Next()
+		}
+		return nil
+	})
+	return events, err
+}
+
+// Delete removes a session, and the blobs that no other session refers to.
+func (s *Store) Delete(id string) error {
+	var orphans []string
+	err := s.writer.await(write{
+		check: func(tx *bolt.Tx) error {
+			if lastSeq(tx, id) == 0 {
+				return notFound(id)
+			}
+			return nil
+		},
+		apply: func(tx *bolt.Tx) (err error) {
+			if err := deleteSummary(tx, id); err != nil {
+				return err
+			}
+			if orphans, err = deleteRefs(tx, id); err != nil {
+				return err
+			}
+			if err := bucket(tx, eventsBucket).DeleteBucket([]byte(id)); err != nil {
+				return err
+			}
+			return bucket(tx, deletedBucket).Put([]byte(id), seal(kindDeleted, []byte(id)))
+		},
+	})
+	if err != nil {
+		return err
+	}
+	for _, ref := range orphans {
+		s.Blobs.Remove(ref)
+	}
+	return nil
+}
+
+func lastSeq(tx *bolt.Tx, id string) uint64 {
+	if log := bucket(tx, eventsBucket).Bucket([]byte(id)); log != nil {
+		if key, _ := log.Cursor().Last(); key != nil {
+			return binary.BigEndian.Uint64(key)
+		}
+	}
+	return 0
+}
+
+func seqKey(seq uint64) []byte { return binary.BigEndian.AppendUint64(nil, seq) }
+
+func notFound(ref string) error {
+	return api.Errorf(api.CodeNotFound, "there is no session %.80q; `luc sessions list --all` shows them", ref)
+}

@@ -1,0 +1,154 @@
+package store
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+	"golang.org/x/sys/unix"
+
+	"github.com/luc-harness/luc/api"
+)
+
+// salvage replaces a damaged database with one that holds every record whose
+// checksum is still right, and returns what to tell the user. It reads the
+// file as plain bytes, so it needs none of bbolt's structure. The damaged file
+// is kept under another name.
+func salvage(path string, cause error) (report string, err error) {
+	data, unmap, err := mapFile(path)
+	if err != nil {
+		return "", err
+	}
+	defer unmap()
+	aside := path + ".damaged-" + time.Now().UTC().Format("20060102T150405.000Z")
+	var sessions, events, lost int
+	fill := func(db *bolt.DB) error {
+		found, err := scan(data)
+		if err != nil {
+			return err
+		}
+		if err := initialize(db); err != nil {
+			return err
+		}
+		for id, r := range found {
+			missing, err := r.restore(db, id)
+			if err != nil {
+				return err
+			}
+			sessions, events, lost = sessions+1, events+len(r.events), lost+missing
+		}
+		return nil
+	}
+	if err := build(path, fill, func() error { return os.Link(path, aside) }); err != nil {
+		return "", fmt.Errorf("%v, and could not be repaired: %w", cause.Error(), err)
+	}
+	_ = os.Remove(markerOf(path))
+	return fmt.Sprintf("%v. luc kept it as %s and recovered %d events of %d sessions; %d events are known to be lost, and the newest may be too",
+		cause, aside, events, sessions, lost), nil
+}
+
+func mapFile(path string) (data []byte, unmap func(), err error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil || info.Size() == 0 {
+		return nil, func() {}, err
+	}
+	data, err = unix.Mmap(int(f.Fd()), 0, int(info.Size()), unix.PROT_READ, unix.MAP_SHARED)
+	return data, func() { _ = unix.Munmap(data) }, err
+}
+
+// remains are what was found of one session. Freed pages hold old copies of
+// records, so the newest of each counts.
+type remains struct {
+	summary api.Session
+	events  map[uint64]foundEvent
+	lastSeq uint64
+}
+
+type foundEvent struct {
+	time    time.Time
+	encoded []byte
+}
+
+func scan(data []byte) (map[string]*remains, error) {
+	found, deleted := map[string]*remains{}, map[string]bool{}
+	of := func(id string) *remains {
+		if found[id] == nil {
+			found[id] = &remains{events: map[uint64]foundEvent{}}
+		}
+		return found[id]
+	}
+	for at := bytes.Index(data, []byte(magic)); at >= 0; at = bytes.Index(data, []byte(magic)) {
+		k, payload, ok := unseal(data[at:])
+		data = data[at+len(magic):]
+		var event api.Event
+		var summary api.Session
+		switch {
+		case !ok:
+		case k == kindVersion:
+			if err := checkVersion(payload); err != nil {
+				return nil, err
+			}
+		case k == kindDeleted:
+			deleted[string(payload)] = true
+		case k == kindSummary && json.Unmarshal(payload, &summary) == nil:
+			if r := of(summary.ID); !summary.UpdatedAt.Before(r.summary.UpdatedAt) {
+				r.summary = summary
+			}
+		case k == kindEvent && json.Unmarshal(payload, &event) == nil:
+			if r := of(event.SessionID); !event.Time.Before(r.events[event.Seq].time) {
+				r.events[event.Seq], r.lastSeq = foundEvent{event.Time, payload}, max(r.lastSeq, event.Seq)
+			}
+		}
+	}
+	for id := range deleted {
+		delete(found, id)
+	}
+	return found, nil
+}
+
+// restore writes the session with a stand-in for each lost event, so that the
+// numbers that clients hold stay right. It marks the session as running: the
+// engine then reads its log at start-up and corrects the summary.
+func (r *remains) restore(db *bolt.DB, id string) (lost int, err error) {
+	summary := r.summary
+	summary.ID, summary.Status, summary.LastSeq = id, api.StatusRunning, max(r.lastSeq, 1)
+	var events [][]byte
+	var refs []string
+	for seq := uint64(1); seq <= summary.LastSeq; seq++ {
+		encoded := r.events[seq].encoded
+		if encoded == nil {
+			lost++
+			if encoded, err = standIn(summary, seq); err != nil {
+				return 0, err
+			}
+		}
+		var event api.Event
+		if json.Unmarshal(encoded, &event) == nil {
+			payload, _ := event.Payload() // one that does not decode refers to nothing
+			refs = append(refs, api.Refs(payload)...)
+		}
+		events = append(events, encoded)
+	}
+	return lost, db.Update(func(tx *bolt.Tx) error { return appendEvents(tx, summary, events, refs) })
+}
+
+func standIn(s api.Session, seq uint64) ([]byte, error) {
+	var payload api.Payload = api.Note{Text: "This event was lost when the database was damaged."}
+	if seq == 1 {
+		payload = api.SessionCreated{Name: s.Name, Cwd: s.Cwd, Workspace: s.Workspace, PermissionMode: api.ModeDefault, Origin: api.OriginUser}
+	}
+	event, err := api.NewEvent(s.ID, "", payload)
+	if err != nil {
+		return nil, err
+	}
+	event.Seq = seq
+	return event.Encode(), nil
+}

@@ -1,0 +1,127 @@
+// Package store keeps sessions on disk: one append-only event log each, in
+// bbolt, with indexes that are derived from it and blobs beside it.
+package store
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"sync"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+// The buckets of the database.
+const (
+	metaBucket     = "meta"     // "version"
+	eventsBucket   = "events"   // session id -> bucket of big-endian seq -> event
+	sessionsBucket = "sessions" // session id -> summary
+	indexBucket    = "index"    // see indexKeys
+	refsBucket     = "refs"     // see putRefs
+	deletedBucket  = "deleted"  // session id; keeps salvage from bringing it back
+)
+
+// ErrDamaged is in the chain of every error that comes from a damaged file.
+var ErrDamaged = errors.New("the session database is damaged")
+
+func damage(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", ErrDamaged, fmt.Sprintf(format, args...))
+}
+
+// Store is the open database. It is safe for concurrent use.
+type Store struct {
+	// Blobs holds what is too large for the log.
+	Blobs Blobs
+	// Repair describes the salvage that Open had to make, if any.
+	Repair string
+
+	path    string
+	writer  *writer
+	swap    sync.RWMutex // held exclusively to replace or close db
+	db      *bolt.DB
+	once    sync.Once
+	damaged chan struct{}
+}
+
+// Open opens or creates the store in dir. A damaged database is set aside, and
+// what can be read from it is kept.
+func Open(dir string) (*Store, error) {
+	s := &Store{Blobs: Blobs{filepath.Join(dir, "blobs")}, path: filepath.Join(dir, "luc.db"), damaged: make(chan struct{})}
+	if err := os.MkdirAll(s.Blobs.dir, 0o700); err != nil {
+		return nil, err
+	}
+	db, err := open(s.path)
+	if errors.Is(err, ErrDamaged) {
+		if s.Repair, err = salvage(s.path, err); err == nil {
+			db, err = open(s.path)
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot open %s: %w", s.path, err)
+	}
+	s.db, s.writer = db, startWriter(s.update)
+	return s, nil
+}
+
+// Damaged is closed when a read or write meets damage. The owner should then
+// close the store and open it again, which repairs it.
+func (s *Store) Damaged() <-chan struct{} { return s.damaged }
+
+// Close finishes the writes that are queued and closes the database.
+func (s *Store) Close() error {
+	s.writer.close()
+	s.swap.Lock()
+	defer s.swap.Unlock()
+	select {
+	case <-s.damaged:
+		// A panic may have left bbolt's locks held, and the file is done with.
+		go func() { _ = guard(s.db.Close) }()
+		return nil
+	default:
+		return s.db.Close()
+	}
+}
+
+// view runs a read. It must be short, and copy out what it keeps.
+func (s *Store) view(fn func(*bolt.Tx) error) error {
+	return s.transact(func() error { return s.db.View(fn) })
+}
+
+func (s *Store) update(fn func(*bolt.Tx) error) error {
+	select {
+	case <-s.damaged:
+		return damage("it takes no writes until it is repaired")
+	default:
+		return s.transact(func() error { return s.db.Update(fn) })
+	}
+}
+
+func (s *Store) transact(fn func() error) error {
+	s.swap.RLock()
+	defer s.swap.RUnlock()
+	err := guard(fn)
+	if errors.Is(err, ErrDamaged) {
+		s.once.Do(func() {
+			// Without the marker, the next reader meets the damage and tries again.
+			_ = os.WriteFile(markerOf(s.path), []byte(err.Error()), 0o600)
+			close(s.damaged)
+		})
+	}
+	return err
+}
+
+// guard turns the panics and faults with which bbolt meets a damaged page into
+// errors.
+func guard(fn func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = damage("%v", cause)
+		}
+	}()
+	return fn()
+}
+
+func bucket(tx *bolt.Tx, name string) *bolt.Bucket { return tx.Bucket([]byte(name)) }

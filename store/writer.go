@@ -1,0 +1,109 @@
+package store
+
+import (
+	"errors"
+	"sync"
+
+	bolt "go.etcd.io/bbolt"
+)
+
+// write is one change that waits for a commit.
+type write struct {
+	// check may refuse the change without harming the rest of its group.
+	check func(*bolt.Tx) error
+	apply func(*bolt.Tx) error
+	// alone, if set, runs between two commits, in place of the others.
+	alone func() error
+	done  func(error)
+}
+
+// writer commits whatever has queued up while the last commit was syncing. It
+// has no timer: a lone write waits for nothing.
+type writer struct {
+	update  func(func(*bolt.Tx) error) error
+	stopped chan struct{}
+
+	mu     sync.Mutex
+	wake   sync.Cond
+	queue  []write
+	closed bool
+}
+
+func startWriter(update func(func(*bolt.Tx) error) error) *writer {
+	w := &writer{update: update, stopped: make(chan struct{})}
+	w.wake.L = &w.mu
+	go w.run()
+	return w
+}
+
+// submit never blocks. The done functions run in order on another goroutine.
+func (w *writer) submit(job write) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.closed {
+		go job.done(errors.New("the session database is closed"))
+		return
+	}
+	w.queue = append(w.queue, job)
+	w.wake.Signal()
+}
+
+// await submits the job and waits for it.
+func (w *writer) await(job write) error {
+	result := make(chan error, 1)
+	job.done = func(err error) { result <- err }
+	w.submit(job)
+	return <-result
+}
+
+func (w *writer) close() {
+	w.mu.Lock()
+	w.closed = true
+	w.wake.Signal()
+	w.mu.Unlock()
+	<-w.stopped
+}
+
+func (w *writer) run() {
+	defer close(w.stopped)
+	for group := w.nextGroup(); len(group) > 0; group = w.nextGroup() {
+		if job := group[0]; job.alone != nil {
+			job.done(job.alone())
+		} else {
+			w.commit(group)
+		}
+	}
+}
+
+func (w *writer) nextGroup() []write {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for len(w.queue) == 0 && !w.closed {
+		w.wake.Wait()
+	}
+	n := min(1, len(w.queue))
+	for n < len(w.queue) && w.queue[0].alone == nil && w.queue[n].alone == nil {
+		n++
+	}
+	group := w.queue[:n]
+	w.queue = append([]write(nil), w.queue[n:]...)
+	return group
+}
+
+func (w *writer) commit(group []write) {
+	refusals := make([]error, len(group))
+	err := w.update(func(tx *bolt.Tx) error {
+		for i, job := range group {
+			if refusals[i] = job.check(tx); refusals[i] != nil {
+				continue
+			}
+			if err := job.apply(tx); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	for i, job := range group {
+		job.done(errors.Join(err, refusals[i]))
+	}
+}
