@@ -1,0 +1,155 @@
+package disk
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// commit turns the file at a resolved path from current into next. It prefers a
+// rename, which nobody can see half done. It writes in place where a rename
+// would part a file from its other names or its owner, or is not permitted.
+func commit(path string, current, next []byte) error {
+	dir, err := openOrMakeDir(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer unix.Close(dir)
+	name := filepath.Base(path)
+	switch {
+	case next == nil:
+		return unix.Unlinkat(dir, name, 0)
+	case current == nil:
+		return replace(dir, name, next, 0o666, func(int) error { return nil })
+	}
+
+	old, err := OpenFD(path, unix.O_RDONLY)
+	if err != nil {
+		return err
+	}
+	defer unix.Close(old)
+	var stat unix.Stat_t
+	if err := unix.Fstat(old, &stat); err != nil {
+		return err
+	}
+	if stat.Nlink <= 1 {
+		err := replace(dir, name, next, 0o600, func(fd int) error { return inherit(fd, old, &stat) })
+		// EBUSY is a file that is a mount point, as in containers.
+		if !errors.Is(err, fs.ErrPermission) && !errors.Is(err, unix.EBUSY) && !errors.Is(err, unix.EROFS) {
+			return err
+		}
+	}
+	return overwrite(path, current, next)
+}
+
+func openOrMakeDir(path string) (int, error) {
+	const flags = unix.O_RDONLY | unix.O_DIRECTORY
+	dir, err := OpenFD(path, flags)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return dir, err
+	}
+	parent, err := openOrMakeDir(filepath.Dir(path))
+	if err != nil {
+		return -1, err
+	}
+	defer unix.Close(parent)
+	if err := unix.Mkdirat(parent, filepath.Base(path), 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+		return -1, &fs.PathError{Op: "mkdir", Path: path, Err: err}
+	}
+	return OpenFD(path, flags)
+}
+
+// replace writes a temporary file, lets finish adjust it and renames it to name.
+func replace(dir int, name string, content []byte, mode uint32, finish func(fd int) error) error {
+	temp := ".luc-" + rand.Text() + ".tmp"
+	fd, err := unix.Openat(dir, temp, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, mode)
+	if err != nil {
+		return err
+	}
+	file := os.NewFile(uintptr(fd), name)
+	if _, err = file.Write(content); err == nil {
+		err = finish(fd)
+	}
+	if err == nil {
+		err = file.Sync()
+	}
+	if err = errors.Join(err, file.Close()); err == nil {
+		err = unix.Renameat(dir, temp, dir, name)
+	}
+	if err != nil {
+		_ = unix.Unlinkat(dir, temp, 0)
+	}
+	return err
+}
+
+// inherit gives fd the owner, mode and extended attributes of old.
+func inherit(fd, old int, want *unix.Stat_t) error {
+	var have unix.Stat_t
+	if err := unix.Fstat(fd, &have); err != nil {
+		return err
+	}
+	if (have.Uid != want.Uid || have.Gid != want.Gid) && unix.Fchown(fd, int(want.Uid), int(want.Gid)) != nil {
+		return fs.ErrPermission
+	}
+	copyAttributes(fd, old)
+	if have.Mode != want.Mode && unix.Fchmod(fd, uint32(want.Mode)&0o7777) != nil { //nolint:unconvert // Mode is narrower on macOS.
+		return fs.ErrPermission
+	}
+	return nil
+}
+
+// copyAttributes copies the extended attributes that it is allowed to. On Linux
+// they include access lists and security labels.
+func copyAttributes(to, from int) {
+	if size, err := unix.Flistxattr(from, nil); err != nil || size == 0 {
+		return
+	}
+	buf := make([]byte, 64<<10)
+	n, err := unix.Flistxattr(from, buf)
+	if err != nil {
+		return
+	}
+	for name := range strings.SplitSeq(string(buf[:n]), "\x00") {
+		if n, err := unix.Fgetxattr(from, name, buf); err == nil {
+			_ = unix.Fsetxattr(to, name, buf[:n], 0)
+		}
+	}
+}
+
+// overwrite writes in place, and puts current back if that fails.
+func overwrite(path string, current, next []byte) error {
+	fd, err := OpenFD(path, unix.O_WRONLY)
+	if err != nil {
+		return err
+	}
+	file := os.NewFile(uintptr(fd), path)
+	defer file.Close()
+	// Growing first makes a full disk fail before an old byte is lost.
+	shared := min(len(current), len(next))
+	if _, err := file.WriteAt(next[shared:], int64(shared)); err != nil {
+		return errors.Join(err, file.Truncate(int64(len(current))))
+	}
+	if err := put(file, next[:shared], len(next)); err != nil {
+		if undo := put(file, current, len(current)); undo != nil {
+			return fmt.Errorf("%w; the old content could not be put back: %w", err, undo)
+		}
+		return err
+	}
+	return nil
+}
+
+func put(file *os.File, start []byte, size int) error {
+	if _, err := file.WriteAt(start, 0); err != nil {
+		return err
+	}
+	if err := file.Truncate(int64(size)); err != nil {
+		return err
+	}
+	return file.Sync()
+}

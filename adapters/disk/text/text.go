@@ -1,0 +1,98 @@
+// Package text tells text from binary data and converts between UTF-8 and the
+// encodings that announce themselves with a byte order mark.
+package text
+
+import (
+	"bytes"
+	"io"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+)
+
+// SniffSize is how much of a file's start decides whether it is binary.
+const SniffSize = 64 << 10
+
+// Encoding is a way to store text. Its value is its byte order mark.
+type Encoding string
+
+// The encodings. Plain covers UTF-8 and every other whose bytes are left alone.
+const (
+	Plain   Encoding = ""
+	UTF8BOM Encoding = "\xef\xbb\xbf"
+	UTF16LE Encoding = "\xff\xfe"
+	UTF16BE Encoding = "\xfe\xff"
+)
+
+// Detect returns the encoding of a file that starts with head.
+func Detect(head []byte) Encoding {
+	for _, e := range [...]Encoding{UTF8BOM, UTF16LE, UTF16BE} {
+		if bytes.HasPrefix(head, []byte(e)) {
+			return e
+		}
+	}
+	return Plain
+}
+
+// IsBinary reports whether a file that starts with head has an early NUL character.
+func IsBinary(head []byte) bool {
+	head = head[:min(len(head), SniffSize)]
+	return bytes.IndexByte(Detect(head).Decode(head), 0) >= 0
+}
+
+// Wide reports whether the encoding is UTF-16.
+func (e Encoding) Wide() bool { return e == UTF16LE || e == UTF16BE }
+
+// Decode returns the text of data, which starts with e's mark. The result may
+// share data's memory. Only damaged UTF-16 does not encode back to data.
+func (e Encoding) Decode(data []byte) []byte {
+	data = data[len(e):]
+	if e.Wide() {
+		data, _ = e.utf16().NewDecoder().Bytes(data) // damage becomes U+FFFD, not an error
+	}
+	return data
+}
+
+// Reader is Decode for a file that starts with head and goes on in rest.
+func (e Encoding) Reader(head []byte, rest io.Reader) io.Reader {
+	r := io.MultiReader(bytes.NewReader(head[len(e):]), rest)
+	if e.Wide() {
+		return e.utf16().NewDecoder().Reader(r)
+	}
+	return r
+}
+
+// Encode returns text as a file stores it. The result is never nil.
+func (e Encoding) Encode(text []byte) []byte {
+	if e.Wide() {
+		text, _ = e.utf16().NewEncoder().Bytes(text) // as in Decode
+	}
+	return append(append(make([]byte, 0, len(e)+len(text)), e...), text...)
+}
+
+func (e Encoding) utf16() encoding.Encoding {
+	if e == UTF16BE {
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	}
+	return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+}
+
+// Valid returns text with U+FFFD in place of bytes that are not UTF-8.
+func Valid(text []byte) []byte {
+	if utf8.Valid(text) {
+		return text
+	}
+	return bytes.ToValidUTF8(text, []byte("\uFFFD"))
+}
+
+// Prefix returns at most the first n bytes of text, without splitting a character.
+func Prefix(text []byte, n int) []byte {
+	if len(text) <= n {
+		return text
+	}
+	for back := 1; back < utf8.UTFMax && n > 0 && !utf8.RuneStart(text[n]); back++ {
+		n--
+	}
+	return text[:n]
+}

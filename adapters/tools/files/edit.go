@@ -1,0 +1,116 @@
+package files
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/luc-harness/luc/adapters/disk"
+	"github.com/luc-harness/luc/adapters/disk/text"
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/tool"
+)
+
+type editInput struct {
+	FilePath  string `json:"file_path"`
+	OldString string `json:"old_string"`
+	// NewString is a pointer so that leaving it out can never delete text.
+	NewString  *string `json:"new_string"`
+	ReplaceAll bool    `json:"replace_all"`
+}
+
+func editTool(f *disk.Files) tool.Tool {
+	return tool.New(api.ToolSpec{
+		Name: "Edit",
+		Description: "Replaces old_string with new_string in a text file (up to 16 MiB). Copy old_string exactly, " +
+			"with its indentation and without line numbers. It must occur once, unless replace_all is set. Line endings and encoding are kept.",
+		InputSchema: []byte(`{"type":"object","properties":{` +
+			`"file_path":{"type":"string"},` +
+			`"old_string":{"type":"string"},` +
+			`"new_string":{"type":"string"},` +
+			`"replace_all":{"type":"boolean"}` +
+			`},"required":["file_path","old_string","new_string"]}`),
+	}, func(env *tool.Env, in editInput) (tool.Call, error) {
+		switch {
+		case in.NewString == nil:
+			return tool.Call{}, errors.New(`new_string is missing; give "" to delete old_string`)
+		case in.OldString == "":
+			return tool.Call{}, errors.New("old_string is empty; give the text to replace, or use Write to create a file")
+		case in.OldString == *in.NewString:
+			return tool.Call{}, errors.New("old_string and new_string are the same, so there is nothing to change")
+		}
+		path, err := locate(env, in.FilePath)
+		if err != nil {
+			return tool.Call{}, err
+		}
+		e := edit{path: path, old: []byte(in.OldString), new: []byte(*in.NewString), all: in.ReplaceAll}
+		return change{f, env, path, e.plan}.call(), nil
+	})
+}
+
+type edit struct {
+	path     string
+	old, new []byte
+	all      bool
+}
+
+func (e edit) plan(current []byte, stale bool) (outcome, error) {
+	encoding := text.Detect(current)
+	content := encoding.Decode(current)
+	switch {
+	case current == nil:
+		return outcome{}, fmt.Errorf("%s does not exist; use Write to create it", e.path)
+	case text.IsBinary(current):
+		return outcome{}, fmt.Errorf("%s is a binary file and cannot be edited as text", e.path)
+	case encoding.Wide() && !bytes.Equal(encoding.Encode(content), current):
+		return outcome{}, fmt.Errorf("%s is damaged UTF-16, and an edit would change other parts of it; repair or convert it first", e.path)
+	}
+
+	m := find(content, e.old)
+	switch {
+	case stale && (m.count != 1 || m.loose):
+		return outcome{}, fmt.Errorf("%s has changed since you last saw it, and old_string does not match it exactly once; Read it again first", e.path)
+	case m.count == 0:
+		return outcome{}, fmt.Errorf("old_string was not found in %s. %s", e.path, hint(content, e.old))
+	case m.count > 1 && !e.all:
+		return outcome{}, fmt.Errorf("old_string occurs more than once in %s, at %s; add text around it to make it unique, or set replace_all",
+			e.path, m.lines(content))
+	}
+	edited, replaced, err := m.replace(content, e.new)
+	if err != nil {
+		return outcome{}, fmt.Errorf("%s would be %w", e.path, err)
+	}
+	if bytes.Equal(edited, content) {
+		return outcome{}, fmt.Errorf("%s already has new_string at %s, so there is nothing to change", e.path, m.lines(content))
+	}
+
+	report := fmt.Sprintf("Edited %s: %s at %s.", e.path, plural(replaced, "replacement"), m.lines(content))
+	if m.loose {
+		report += " old_string matched only when trailing blanks and typographic quotes, dashes and spaces were ignored."
+	}
+	if stale {
+		report += " The file has other changes since you last saw it; Read it again to see them."
+	}
+	return outcome{content: encoding.Encode(edited), report: report, partlyUnseen: stale}, nil
+}
+
+// hint says where to look for text that was not found.
+func hint(content, old []byte) string {
+	first, _, _ := bytes.Cut(bytes.TrimSpace(old), []byte("\n"))
+	first = bytes.TrimSpace(first)
+	if number, _, ok := strings.Cut(string(first), afterNumber); ok {
+		if _, err := strconv.Atoi(number); err == nil {
+			return "Leave out the line numbers that Read adds."
+		}
+	}
+	if bytes.Contains(old, []byte("\uFFFD")) && !utf8.Valid(content) {
+		return "The file has bytes that are not UTF-8, which Read shows as U+FFFD; match only the text around them."
+	}
+	if m := find(content, first); m.count > 0 {
+		return fmt.Sprintf("Its first line occurs at %s; compare the indentation (tabs or spaces) and the lines that follow.", m.lines(content))
+	}
+	return "Read the file and copy the text exactly."
+}

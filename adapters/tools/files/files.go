@@ -1,0 +1,33 @@
+// Package files provides the tools Read, Write and Edit.
+package files
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+
+	"github.com/luc-harness/luc/adapters/disk"
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/tool"
+)
+
+// Tools returns Read, Write and Edit.
+func Tools(f *disk.Files) []tool.Tool {
+	return []tool.Tool{readTool(), writeTool(f), editTool(f)}
+}
+
+func digest(content []byte) string {
+	sum := sha256.Sum256(content)
+	return hex.EncodeToString(sum[:])
+}
+
+func versionOf(path string, content []byte) []api.FileVersion {
+	return []api.FileVersion{{Path: path, SHA256: digest(content)}}
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

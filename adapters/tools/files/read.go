@@ -1,0 +1,107 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+
+	"github.com/luc-harness/luc/adapters/disk"
+	"github.com/luc-harness/luc/adapters/disk/text"
+	"github.com/luc-harness/luc/adapters/picture"
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/tool"
+)
+
+type readInput struct {
+	FilePath string `json:"file_path"`
+	Offset   int    `json:"offset"`
+	Limit    int    `json:"limit"`
+}
+
+func readTool() tool.Tool {
+	return tool.New(api.ToolSpec{
+		Name: "Read",
+		Description: "Reads a text file or shows an image (PNG, JPEG, GIF, WebP). Each line comes as NUMBER→text; " +
+			"the number and arrow are not in the file. A long file comes in pages that say how to continue.",
+		InputSchema: []byte(`{"type":"object","properties":{` +
+			`"file_path":{"type":"string","description":"Absolute, or relative to the working directory"},` +
+			`"offset":{"type":"integer","description":"First line, from 1"},` +
+			`"limit":{"type":"integer","description":"Most lines to return"}` +
+			`},"required":["file_path"]}`),
+	}, prepareRead)
+}
+
+func prepareRead(env *tool.Env, in readInput) (tool.Call, error) {
+	if in.Offset < 0 || in.Limit < 0 {
+		return tool.Call{}, errors.New("offset and limit cannot be negative; lines count from 1")
+	}
+	path, err := locate(env, in.FilePath)
+	if err != nil {
+		return tool.Call{}, err
+	}
+	p := page{first: max(in.Offset, 1), maxLines: in.Limit, maxBytes: env.OutputLimit}
+	return tool.Call{
+		Effects: tool.Effects{Reads: []string{path}},
+		Run:     func(ctx context.Context, _ io.Writer) (tool.Result, error) { return read(ctx, path, p) },
+	}, nil
+}
+
+func read(ctx context.Context, path string, p page) (tool.Result, error) {
+	file, info, err := disk.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return tool.Result{}, fmt.Errorf("%s does not exist", path)
+	}
+	if err != nil {
+		return tool.Result{}, err
+	}
+	defer file.Close()
+
+	// A file that can be edited is read whole, for its digest; of a larger one, the head.
+	limit := int64(disk.MaxSize + 1)
+	if info.Size() > disk.MaxSize {
+		limit = text.SniffSize
+	}
+	head, err := disk.ReadUpTo(file, info.Size(), limit)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	whole := int64(len(head)) < limit
+
+	var result tool.Result
+	switch binary := text.IsBinary(head); {
+	case len(head) == 0:
+		result.Text = "The file is empty."
+	case binary && picture.Is(head):
+		result, err = showImage(head, file, info.Size())
+	case binary:
+		err = fmt.Errorf("it is a binary file of %d bytes; inspect it with a shell command such as file or xxd", info.Size())
+	case whole:
+		result.Text, err = p.of(text.Detect(head).Decode(head))
+	default:
+		result.Text, err = p.from(ctx, text.Detect(head).Reader(head, file))
+	}
+	if err != nil {
+		return tool.Result{}, fmt.Errorf("cannot read %s: %w", path, err)
+	}
+	if whole {
+		result.Seen = versionOf(path, head)
+	}
+	return result, nil
+}
+
+func showImage(head []byte, rest io.Reader, size int64) (tool.Result, error) {
+	if size > picture.MaxInput {
+		return tool.Result{}, picture.ErrTooLarge
+	}
+	tail, err := io.ReadAll(io.LimitReader(rest, picture.MaxInput))
+	if err != nil {
+		return tool.Result{}, err
+	}
+	img, err := picture.Fit(append(head, tail...))
+	if err != nil {
+		return tool.Result{}, err
+	}
+	return tool.Result{Text: fmt.Sprintf("Image (%s, %d bytes).", img.MediaType, len(img.Data)), Images: []tool.Image{img}}, nil
+}

@@ -1,0 +1,73 @@
+package files
+
+import (
+	"bytes"
+
+	"github.com/luc-harness/luc/adapters/disk"
+)
+
+// replace returns content with replacement in each place, and how many those were.
+func (m matches) replace(content, replacement []byte) (edited []byte, places int, err error) {
+	edited = make([]byte, 0, len(content)+len(replacement))
+	adapt := !m.spelledCR && bytes.Contains(content, []byte("\r\n"))
+	done, lineEnd, crlf := 0, -1, false
+	for start, end := range m.spans {
+		edited = append(edited, content[done:start]...)
+		if adapt {
+			if lineEnd < start {
+				lineEnd, crlf = endOfLine(content, start)
+			}
+			edited = appendWithEndings(edited, replacement, content[start:end], crlf)
+		} else {
+			edited = append(edited, replacement...)
+		}
+		if len(edited) > disk.MaxSize {
+			return nil, 0, disk.ErrTooLarge
+		}
+		done = end
+		places++
+	}
+	return append(edited, content[done:]...), places, nil
+}
+
+// endOfLine returns where the line around at ends, and whether with CRLF. A last
+// line without an ending takes after the line before it.
+func endOfLine(content []byte, at int) (end int, crlf bool) {
+	if i := bytes.IndexByte(content[at:], '\n'); i >= 0 {
+		return at + i, bytes.HasSuffix(content[:at+i], []byte("\r"))
+	}
+	return len(content), bytes.HasSuffix(content[:bytes.LastIndexByte(content, '\n')+1], []byte("\r\n"))
+}
+
+// appendWithEndings appends replacement with the line endings of the text that it
+// replaces, which matters where a file mixes them. A line that the replaced text
+// has too keeps its ending. Any other takes that of the line in whose place it
+// stands, or of the line before it, or at first the one that crlf gives.
+func appendWithEndings(out, replacement, replaced []byte, crlf bool) []byte {
+	var byPlace []bool
+	byText := map[string][]bool{}
+	for line := range bytes.Lines(replaced) {
+		if body, ended := bytes.CutSuffix(line, []byte("\n")); ended {
+			body, cr := bytes.CutSuffix(body, []byte("\r"))
+			byPlace = append(byPlace, cr)
+			byText[string(body)] = append(byText[string(body)], cr)
+		}
+	}
+	for line := range bytes.Lines(replacement) {
+		body, ended := bytes.CutSuffix(line, []byte("\n"))
+		if len(byPlace) > 0 {
+			crlf, byPlace = byPlace[0], byPlace[1:]
+		}
+		if same := byText[string(body)]; len(same) > 0 {
+			crlf, byText[string(body)] = same[0], same[1:]
+		}
+		out = append(out, body...)
+		if ended && crlf && !bytes.HasSuffix(body, []byte("\r")) {
+			out = append(out, '\r')
+		}
+		if ended {
+			out = append(out, '\n')
+		}
+	}
+	return out
+}
