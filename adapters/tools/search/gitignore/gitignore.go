@@ -1,0 +1,42 @@
+// Package gitignore decides which paths git's ignore files exclude.
+package gitignore
+
+import "strings"
+
+// Rules are the patterns in force in one directory. They never change, and nil
+// ignores nothing.
+type Rules struct {
+	parent   *Rules
+	base     string // the directory of the patterns, with a final slash
+	patterns []pattern
+}
+
+// With returns r plus the patterns of an ignore file that applies to dir. They
+// take precedence over those of r.
+func (r *Rules) With(dir string, file []byte) *Rules {
+	var patterns []pattern
+	for line := range strings.SplitSeq(strings.TrimPrefix(string(file), "\uFEFF"), "\n") {
+		if p, ok := parse(strings.TrimSuffix(line, "\r")); ok {
+			patterns = append(patterns, p)
+		}
+	}
+	if len(patterns) == 0 {
+		return r
+	}
+	return &Rules{parent: r, base: strings.TrimSuffix(dir, "/") + "/", patterns: patterns}
+}
+
+// Ignores reports whether the rules exclude path, which lies below each of their
+// directories. Only path itself is judged: a walk does not enter an excluded
+// directory, and so never asks about what is in it.
+func (r *Rules) Ignores(path string, isDir bool) bool {
+	name := path[strings.LastIndexByte(path, '/')+1:]
+	for ; r != nil; r = r.parent {
+		for i := len(r.patterns) - 1; i >= 0; i-- {
+			if p := &r.patterns[i]; (isDir || !p.dirOnly) && p.matches(path[len(r.base):], name) {
+				return !p.negated
+			}
+		}
+	}
+	return false
+}

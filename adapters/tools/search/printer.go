@@ -1,0 +1,120 @@
+package search
+
+import (
+	"bytes"
+	"context"
+	"strconv"
+
+	"github.com/luc-harness/luc/adapters/disk/text"
+)
+
+const (
+	// separator stands between lines that are not neighbours, if context is shown.
+	separator = "--"
+	// maxLine is how many bytes of a line are shown.
+	maxLine = 500
+)
+
+// printer formats matching lines and their context as grep does.
+type printer struct {
+	*query
+	maxBytes int
+	lines    []string
+	size     int
+
+	path string
+	// The lines before offset at are dealt with; the one there has this number.
+	at, number int
+	lastShown  int // a line number, or -1
+	owed       int // lines still to show after the last match
+}
+
+func (p *printer) startFile(path string) {
+	p.path, p.at, p.number, p.lastShown, p.owed = path, 0, 1, -1, 0
+}
+
+func (p *printer) name() string { return printable(below(p.env.Dir, p.path)) }
+
+func (p *printer) add(line string) {
+	p.lines = append(p.lines, line)
+	p.size += len(line) + 1
+}
+
+// full reports whether the lines overflow a result, even without a leading separator.
+func (p *printer) full() bool {
+	return p.size > p.maxBytes+len(separator)+1 || (p.headLimit > 0 && len(p.lines)-1 > p.headLimit)
+}
+
+func (p *printer) take() []string {
+	lines := p.lines
+	p.lines, p.size = nil, 0
+	return lines
+}
+
+// match shows the matching lines data[start:end] and the context before them.
+func (p *printer) match(ctx context.Context, data []byte, start, end int) {
+	p.trail(data, start)
+	p.skipTo(data, linesBack(data, start, p.before, p.at))
+	if p.before+p.after > 0 && p.number != p.lastShown+1 {
+		p.add(separator)
+	}
+	for p.at < start && !p.full() {
+		p.show(p.nextLine(data), "-", 0)
+	}
+	for p.at < end && !p.full() {
+		line, focus := p.nextLine(data), 0
+		if len(line) > maxLine {
+			if span := locate(ctx, p.expr.re, line); span != nil {
+				focus = span[0]
+			}
+		}
+		p.show(line, ":", focus)
+	}
+	p.owed = p.after
+}
+
+// trail shows the context after the last match, as far as offset end.
+func (p *printer) trail(data []byte, end int) {
+	for ; p.owed > 0 && p.at < end && !p.full(); p.owed-- {
+		p.show(p.nextLine(data), "-", 0)
+	}
+}
+
+// release returns how many bytes at the start of data no later match can need as
+// context. Offsets then count from there.
+func (p *printer) release(data []byte) int {
+	n := linesBack(data, len(data), p.before, p.at)
+	p.skipTo(data, n)
+	p.at = 0
+	return n
+}
+
+func (p *printer) skipTo(data []byte, at int) {
+	p.number += bytes.Count(data[p.at:at], []byte("\n"))
+	p.at = at
+}
+
+func (p *printer) nextLine(data []byte) []byte {
+	start := p.at
+	p.at = lineEnd(data, start)
+	p.lastShown = p.number
+	p.number++
+	return p.expr.body(data[start:p.at])
+}
+
+// show adds the line that nextLine returned. Of a long one, it takes the part
+// around the offset focus.
+func (p *printer) show(line []byte, mark string, focus int) {
+	out := p.name() + mark
+	if p.numbers {
+		out += strconv.Itoa(p.lastShown) + mark
+	}
+	if skipped := len(text.Prefix(line, max(0, focus-maxLine/4))); skipped > 0 {
+		out, line = out+"[…]", line[skipped:]
+	}
+	out += string(text.Valid(text.Prefix(line, maxLine)))
+	if len(line) > maxLine {
+		out += "[…]"
+	}
+	p.add(out)
+}

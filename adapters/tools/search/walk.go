@@ -1,0 +1,111 @@
+package search
+
+import (
+	"context"
+	"io/fs"
+	"iter"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/luc-harness/luc/adapters/disk"
+	"github.com/luc-harness/luc/adapters/tools/search/gitignore"
+)
+
+// readAhead is how many of a directory's subdirectories are listed in advance.
+const readAhead = 8
+
+// walker lists a tree's files in the order of their names, while it reads
+// directories in parallel. It follows no link, so it cannot loop or leave the tree.
+type walker struct {
+	// keep selects the files to report and the directories to enter. It is called
+	// from many goroutines.
+	keep func(entry) bool
+	gaps *gaps
+
+	readers sync.WaitGroup
+}
+
+// entry is a regular file, a link or a directory.
+type entry struct {
+	path string
+	kind fs.FileMode
+}
+
+type listing struct {
+	entries []entry
+	rules   *gitignore.Rules
+}
+
+// files yields the paths below root that git would not ignore. It ends early if
+// ctx does.
+func (w *walker) files(ctx context.Context, workspace, root string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer w.readers.Wait()
+		defer cancel()
+		w.visit(ctx, w.list(ctx, root, w.rulesAbove(workspace, root)), yield)
+	}
+}
+
+func (w *walker) visit(ctx context.Context, dir listing, yield func(string) bool) bool {
+	var pending []chan listing
+	unread := dir.entries
+	for _, e := range dir.entries {
+		for ; len(unread) > 0 && len(pending) < readAhead; unread = unread[1:] {
+			if sub := unread[0]; sub.kind.IsDir() {
+				result := make(chan listing, 1)
+				pending = append(pending, result)
+				w.readers.Go(func() { result <- w.list(ctx, sub.path, dir.rules) })
+			}
+		}
+		var more bool
+		if e.kind.IsDir() {
+			more = w.visit(ctx, <-pending[0], yield)
+			pending = pending[1:]
+		} else {
+			more = yield(e.path)
+		}
+		if !more || ctx.Err() != nil {
+			return false
+		}
+	}
+	return true
+}
+
+func (w *walker) list(ctx context.Context, dir string, inherited *gitignore.Rules) listing {
+	found, err := readDir(dir)
+	if err != nil {
+		w.gaps.add(dir, err)
+	}
+	l := listing{entries: make([]entry, 0, len(found))}
+	l.rules = w.rulesIn(dir, inherited, func(name string) bool {
+		return slices.ContainsFunc(found, func(d fs.DirEntry) bool { return d.Name() == name })
+	})
+	prefix := strings.TrimSuffix(dir, "/") + "/"
+	for _, d := range found {
+		if ctx.Err() != nil {
+			return listing{}
+		}
+		e := entry{prefix + d.Name(), d.Type()}
+		special := e.kind&^(fs.ModeDir|fs.ModeSymlink) != 0
+		if !special && d.Name() != ".git" && w.keep(e) && !l.rules.Ignores(e.path, e.kind.IsDir()) {
+			l.entries = append(l.entries, e)
+		}
+	}
+	slices.SortFunc(l.entries, func(a, b entry) int { return strings.Compare(a.path[len(prefix):], b.path[len(prefix):]) })
+	return l
+}
+
+func readDir(path string) ([]fs.DirEntry, error) {
+	fd, err := disk.OpenFD(path, unix.O_RDONLY|unix.O_DIRECTORY)
+	if err != nil {
+		return nil, err
+	}
+	dir := os.NewFile(uintptr(fd), path)
+	defer dir.Close()
+	return dir.ReadDir(-1)
+}
