@@ -1,0 +1,81 @@
+package proc
+
+import (
+	"fmt"
+	"os"
+	"syscall"
+)
+
+// link is the daemon's hold on one supervisor. Closing it makes the supervisor
+// kill its tree and exit.
+type link struct {
+	wire
+	pid int
+}
+
+// spawn starts a supervisor with an empty environment, in a session of its own
+// so that no signal from a terminal reaches it.
+func spawn(binary *image, flag string) (l *link, err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("start a supervisor: %w", err)
+		}
+	}()
+	path, err := binary.locate()
+	if err != nil {
+		return nil, err
+	}
+	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer null.Close()
+	ends, err := socketPair()
+	if err != nil {
+		return nil, err
+	}
+	defer syscall.Close(ends[1])
+	ours, err := newWire(ends[0])
+	if err != nil {
+		return nil, err
+	}
+	pid, err := syscall.ForkExec(path, []string{supervisorName, flag}, &syscall.ProcAttr{
+		Dir:   "/",
+		Files: []uintptr{null.Fd(), null.Fd(), null.Fd(), socketFD: uintptr(ends[1])},
+		Sys:   &syscall.SysProcAttr{Setsid: true},
+	})
+	if err != nil {
+		ours.Close()
+		return nil, err
+	}
+	return &link{wire: ours, pid: pid}, nil
+}
+
+// socketPair returns ends that no child inherits: a stray copy would hide the
+// daemon's death from the supervisor.
+func socketPair() ([2]int, error) {
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	ends, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if err == nil {
+		syscall.CloseOnExec(ends[0])
+		syscall.CloseOnExec(ends[1])
+	}
+	return ends, err
+}
+
+// reap returns when the supervisor has exited, and wakes it whenever a command
+// stops it.
+func (l *link) reap() {
+	for {
+		var status syscall.WaitStatus
+		_, err := syscall.Wait4(l.pid, &status, syscall.WUNTRACED, nil)
+		switch {
+		case err == syscall.EINTR:
+		case err != nil || status.Exited() || status.Signaled():
+			return
+		default:
+			_ = syscall.Kill(l.pid, syscall.SIGCONT)
+		}
+	}
+}

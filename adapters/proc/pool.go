@@ -1,0 +1,181 @@
+// Package proc starts every child of the daemon. Each runs under a supervisor,
+// a second copy of this program, that ends the child's whole tree on request or
+// when the daemon dies.
+//
+// On Linux a supervisor adopts orphans, so nothing leaves its tree. On macOS it
+// searches the process table instead; lineage says what that finds.
+package proc
+
+import (
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/luc-harness/luc/engine/tool"
+)
+
+// maxIdle is how many supervisors are kept warm.
+const maxIdle = 4
+
+var errClosed = errors.New("luc is shutting down and starts no more programs")
+
+// Owner says on whose behalf a program runs.
+type Owner struct{ Session, Turn string }
+
+func (o Owner) covers(other Owner) bool {
+	return o.Session == other.Session && (o.Turn == "" || o.Turn == other.Turn)
+}
+
+// Pool leases a supervisor to each command, and takes it back once the
+// command's last descendant is gone. It is safe for concurrent use.
+type Pool struct {
+	image *image
+	flag  string         // what a supervisor is started with
+	alive sync.WaitGroup // supervisors not yet reaped
+
+	mu     sync.Mutex
+	idle   []*link
+	trees  map[*tree]Owner
+	closed bool
+}
+
+// NewPool returns an empty pool. The program must call Supervise. dir is a
+// private folder, written only on macOS and only if the binary is deleted or
+// replaced while it runs.
+func NewPool(dir string) *Pool {
+	return &Pool{image: ownImage(dir), flag: superviseFlag, trees: map[*tree]Owner{}}
+}
+
+// For returns a way to start programs that belong to o.
+func (p *Pool) For(o Owner) tool.Processes { return starter{p, o} }
+
+// End ends every tree of that turn, or of the whole session if Turn is empty,
+// and returns when they are gone.
+func (p *Pool) End(o Owner) { p.end(o.covers) }
+
+// Busy reports whether any command, or anything it left behind, is alive.
+func (p *Pool) Busy() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.trees) > 0
+}
+
+// Trim lets the idle supervisors go.
+func (p *Pool) Trim() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, l := range p.idle {
+		l.Close()
+	}
+	p.idle = nil
+}
+
+// Close ends every tree and supervisor and waits for them. Later starts fail.
+func (p *Pool) Close() {
+	p.mu.Lock()
+	p.closed = true
+	p.mu.Unlock()
+	p.Trim()
+	p.end(func(Owner) bool { return true })
+
+	reaped := make(chan struct{})
+	go func() {
+		p.alive.Wait()
+		close(reaped)
+	}()
+	closesWithin(reaped, patience)
+	p.image.close()
+}
+
+func (p *Pool) end(chosen func(Owner) bool) {
+	var ending sync.WaitGroup
+	p.mu.Lock()
+	for t, owner := range p.trees {
+		if chosen(owner) {
+			ending.Go(t.end)
+		}
+	}
+	p.mu.Unlock()
+	ending.Wait()
+}
+
+type starter struct {
+	pool  *Pool
+	owner Owner
+}
+
+func (s starter) Start(cmd tool.Command) (tool.Process, error) {
+	t, err := startTree(s.pool, cmd)
+	if err != nil {
+		return nil, err
+	}
+	open := s.pool.add(t, s.owner)
+	go t.watch()
+	if !open {
+		t.end()
+		t.output.finish()
+		return nil, errClosed
+	}
+	return t, nil
+}
+
+func (p *Pool) add(t *tree, o Owner) (open bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.trees[t] = o
+	return !p.closed
+}
+
+func (p *Pool) remove(t *tree) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.trees, t)
+}
+
+// lease returns a supervisor with no children. A warm one may have died since
+// its last use.
+func (p *Pool) lease() (l *link, warm bool, err error) {
+	p.mu.Lock()
+	if p.closed {
+		p.mu.Unlock()
+		return nil, false, errClosed
+	}
+	if last := len(p.idle) - 1; last >= 0 {
+		l, p.idle = p.idle[last], p.idle[:last]
+		p.mu.Unlock()
+		return l, true, nil
+	}
+	p.alive.Add(1)
+	p.mu.Unlock()
+
+	l, err = spawn(p.image, p.flag)
+	if err != nil {
+		p.alive.Done()
+		return nil, false, err
+	}
+	go func() {
+		defer p.alive.Done()
+		l.reap()
+	}()
+	return l, false, nil
+}
+
+// giveBack takes a supervisor that has no children.
+func (p *Pool) giveBack(l *link) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed || len(p.idle) == maxIdle {
+		l.Close()
+		return
+	}
+	p.idle = append(p.idle, l)
+}
+
+func closesWithin(c <-chan struct{}, limit time.Duration) bool {
+	select {
+	case <-c:
+		return true
+	case <-time.After(limit):
+		return false
+	}
+}

@@ -1,0 +1,190 @@
+package proc
+
+import (
+	"errors"
+	"os"
+	"os/signal"
+	"strconv"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	supervisorName = "luc-supervisor"
+	// superviseFlag also stops a test binary that forgot to call Supervise from
+	// running its tests again.
+	superviseFlag = "--supervise"
+	socketFD      = 3
+)
+
+// Supervise never returns if this process was started as a supervisor. Call it
+// first thing in main and TestMain.
+func Supervise() {
+	if len(os.Args) == 2 && os.Args[0] == supervisorName && os.Args[1] == superviseFlag {
+		supervise(adoptOrphans())
+	}
+}
+
+// supervisor runs one program at a time for the daemon.
+type supervisor struct {
+	daemon wire
+	// adopts says that orphans become this process's children, so that the
+	// kernel knows the tree. Otherwise lineage has to search for it.
+	adopts    bool
+	lineage   *lineage      // of the latest program
+	empty     chan struct{} // closed when its tree is gone
+	signalled chan struct{} // says that the tree is worth a new look
+}
+
+func supervise(adopts bool) {
+	// Only the socket ends a supervisor. Catching signals, unlike ignoring them,
+	// also gives children the default for any that the daemon ignored; the Go
+	// runtime catches the rest.
+	signal.Notify(make(chan os.Signal, 1), unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM,
+		unix.SIGTSTP, unix.SIGTTIN, unix.SIGTTOU, unix.SIGCONT)
+	daemon, err := newWire(socketFD)
+	if err != nil {
+		syscall.Exit(2)
+	}
+	closeInherited()
+	s := &supervisor{daemon: daemon, adopts: adopts, empty: make(chan struct{}), signalled: make(chan struct{}, 1)}
+	close(s.empty)
+	s.serve()
+	s.kill()
+	syscall.Exit(0) // os.Exit lingers for a second under the race detector
+}
+
+// closeInherited closes what the daemon itself inherited or left inheritable.
+// Whatever this process opened is marked close-on-exec.
+func closeInherited() {
+	dir, err := os.Open("/dev/fd")
+	if err != nil {
+		return
+	}
+	defer dir.Close()
+	names, _ := dir.Readdirnames(-1)
+	for _, name := range names {
+		fd, _ := strconv.Atoi(name)
+		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); fd > 2 && err == nil && flags&unix.FD_CLOEXEC == 0 {
+			unix.Close(fd)
+		}
+	}
+}
+
+// serve returns when the daemon is gone.
+func (s *supervisor) serve() {
+	for {
+		request, err := s.daemon.receive()
+		if err != nil {
+			return
+		}
+		switch request.kind {
+		case askStart:
+			s.start(request)
+		case askTerminate:
+			s.signal(unix.SIGTERM, unix.SIGCONT) // a stopped process cannot act on TERM
+		case askKill:
+			s.kill()
+		}
+	}
+}
+
+// say ignores errors, as serve notices that the daemon is gone.
+func (s *supervisor) say(k kind, value uint32) {
+	_ = s.daemon.send(message{kind: k, value: value})
+}
+
+func (s *supervisor) start(request message) {
+	s.say(saidAccepted, 0)
+	pid := 0
+	p, err := decodeProgram(request)
+	if err == nil {
+		pid, err = p.start(request.file)
+	}
+	request.file.Close()
+	if err != nil {
+		errno := syscall.EINVAL
+		errors.As(err, &errno)
+		s.say(saidFailed, uint32(errno))
+		return
+	}
+	s.say(saidStarted, uint32(pid))
+	s.lineage, s.empty = newLineage(pid, p.marker), make(chan struct{})
+	go s.watch(pid, s.lineage, s.empty)
+}
+
+// start runs the program with this process's input, which is /dev/null.
+func (p program) start(output *os.File) (pid int, err error) {
+	withSignalsUnblocked(func() {
+		pid, err = syscall.ForkExec(p.path, p.args, &syscall.ProcAttr{
+			Dir:   p.dir,
+			Env:   p.env,
+			Files: []uintptr{0, output.Fd(), output.Fd()},
+			Sys:   &syscall.SysProcAttr{Setsid: true},
+		})
+	})
+	return pid, err
+}
+
+// watch reports the program's exit, then the end of its tree.
+func (s *supervisor) watch(pid int, l *lineage, empty chan<- struct{}) {
+	status := awaitExit(pid)
+	if !reapChildren(syscall.WNOHANG) && (s.adopts || len(l.members()) == 0) {
+		close(empty)
+		s.say(saidExitedAll, uint32(status))
+		return
+	}
+	s.say(saidExited, uint32(status))
+	reapChildren(0)
+	for pause := time.Millisecond; !s.adopts && len(l.members()) > 0; pause = min(2*pause, time.Second) {
+		if closesWithin(s.signalled, pause) {
+			pause = time.Millisecond
+		}
+	}
+	close(empty)
+	s.say(saidEmpty, 0)
+}
+
+// awaitExit reaps children until it has reaped pid.
+func awaitExit(pid int) (status syscall.WaitStatus) {
+	for {
+		if reaped, err := syscall.Wait4(-1, &status, 0, nil); reaped == pid || err == syscall.ECHILD {
+			return status
+		}
+	}
+}
+
+// reapChildren reaps until no child is left or, with WNOHANG, none is dead.
+func reapChildren(options int) (someLeft bool) {
+	for {
+		if reaped, err := syscall.Wait4(-1, nil, options, nil); reaped == 0 || err == syscall.ECHILD {
+			return err == nil
+		}
+	}
+}
+
+func (s *supervisor) signal(signals ...syscall.Signal) {
+	select {
+	case <-s.empty:
+		return
+	default:
+	}
+	if s.adopts {
+		signalGroups(descendants(), signals...)
+		return
+	}
+	signalGroups(s.lineage.members(), signals...)
+	select {
+	case s.signalled <- struct{}{}:
+	default:
+	}
+}
+
+func (s *supervisor) kill() {
+	persist(func(pause time.Duration) bool {
+		s.signal(unix.SIGKILL)
+		return closesWithin(s.empty, pause)
+	})
+}

@@ -1,0 +1,107 @@
+package proc
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"runtime"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// bytesReadable is the ioctl FIONREAD.
+const bytesReadable = unix.TIOCINQ
+
+// adoptOrphans makes this process the parent of every orphan below it.
+func adoptOrphans() bool {
+	return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == nil
+}
+
+// withSignalsUnblocked runs fork on a thread that blocks no signal, since a
+// child inherits the mask.
+func withSignalsUnblocked(fork func()) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	_ = unix.PthreadSigmask(unix.SIG_SETMASK, &unix.Sigset_t{}, nil)
+	fork()
+}
+
+// descendants lists everything below this process.
+func descendants() []int {
+	children := listedChildren
+	if _, err := os.Stat("/proc/thread-self/children"); err != nil { // a kernel option
+		children = tabledChildren()
+	}
+	pids := []int{os.Getpid()}
+	for i := 0; i < len(pids); i++ {
+		pids = append(pids, children(pids[i])...)
+	}
+	return pids[1:]
+}
+
+func listedChildren(pid int) (children []int) {
+	for _, thread := range numberedEntries(fmt.Sprintf("/proc/%d/task", pid)) {
+		list, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/children", pid, thread))
+		children = append(children, numbers(strings.Fields(string(list)))...)
+	}
+	return children
+}
+
+func tabledChildren() func(pid int) []int {
+	children := map[int][]int{}
+	for _, p := range processTable() {
+		children[p.parent] = append(children[p.parent], p.pid)
+	}
+	return func(pid int) []int { return children[pid] }
+}
+
+// processTable lists the living processes.
+func processTable() (table []process) {
+	for _, pid := range numberedEntries("/proc") {
+		stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+		if p, alive := parseStat(pid, stat); alive {
+			table = append(table, p)
+		}
+	}
+	return table
+}
+
+func parseStat(pid int, stat []byte) (p process, alive bool) {
+	// Positions after the name, which may itself hold spaces and brackets.
+	const state, parent, session, threads, started = 0, 1, 3, 17, 19
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	if len(fields) <= started {
+		return p, false
+	}
+	p.pid = pid
+	p.parent, _ = strconv.Atoi(fields[parent])
+	p.session, _ = strconv.Atoi(fields[session])
+	p.started, _ = strconv.ParseInt(fields[started], 10, 64)
+	return p, fields[state] != "Z" || fields[threads] != "1"
+}
+
+func environOf(pid int) []byte {
+	environ, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid))
+	return environ
+}
+
+func numberedEntries(path string) []int {
+	dir, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer dir.Close()
+	names, _ := dir.Readdirnames(-1)
+	return numbers(names)
+}
+
+func numbers(words []string) (found []int) {
+	for _, word := range words {
+		if n, err := strconv.Atoi(word); err == nil {
+			found = append(found, n)
+		}
+	}
+	return found
+}

@@ -1,0 +1,211 @@
+package proc
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/luc-harness/luc/engine/tool"
+)
+
+const (
+	// grace is the time between TERM and KILL.
+	grace = 500 * time.Millisecond
+	// patience bounds each wait for what KILL does not end: a process of another
+	// user, or one stuck in the kernel.
+	patience = 2 * time.Second
+	// startLimit bounds a start, which can hang on a dead network mount.
+	startLimit = 30 * time.Second
+)
+
+var errSupervisorLost = errors.New("the process that supervised the command was killed, so the command was ended")
+
+// tree is the daemon's view of one program and its descendants.
+type tree struct {
+	pool   *Pool
+	marker string
+	pid    int
+	output *output
+
+	exited chan struct{} // closed once exit and err are set
+	exit   tool.Exit
+	err    error
+	gone   chan struct{} // closed when no descendant is left
+
+	mu   sync.Mutex
+	link *link // nil once the supervisor may be serving another tree
+}
+
+// startTree starts the program. The caller runs watch.
+func startTree(pool *Pool, cmd tool.Command) (*tree, error) {
+	t := &tree{pool: pool, marker: markerPrefix + rand.Text(), exited: make(chan struct{}), gone: make(chan struct{})}
+	if err := t.start(cmd); err != nil {
+		if _, dirErr := os.Stat(cmd.Dir); dirErr != nil && cmd.Dir != "" {
+			err = fmt.Errorf("working directory: %w", dirErr)
+		}
+		return nil, fmt.Errorf("start %s: %w", cmd.Path, err)
+	}
+	return t, nil
+}
+
+func (t *tree) start(cmd tool.Command) error {
+	env := slices.DeleteFunc(slices.Clone(cmd.Env), func(entry string) bool { return strings.HasPrefix(entry, markerPrefix) })
+	request, err := program{path: cmd.Path, dir: cmd.Dir, marker: t.marker, args: cmd.Args, env: append(env, t.marker)}.encode()
+	if err != nil {
+		return err
+	}
+	r, w, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	t.output, request.file = copyOutput(r, cmd.Output), w
+	if err = t.offer(request); err == nil {
+		err = t.awaitStart()
+	}
+	w.Close()
+	if err != nil {
+		t.output.finish()
+	}
+	return err
+}
+
+// offer finds a supervisor that accepts the request, passing over dead ones.
+func (t *tree) offer(request message) error {
+	for {
+		l, warm, err := t.pool.lease()
+		if err != nil {
+			return err
+		}
+		_ = l.SetDeadline(time.Now().Add(startLimit))
+		if err = l.send(request); err == nil {
+			_, err = l.receive()
+		}
+		if err == nil {
+			t.link = l
+			return nil
+		}
+		l.Close()
+		if !warm {
+			return fmt.Errorf("a new supervisor did not answer: %w", err)
+		}
+	}
+}
+
+func (t *tree) awaitStart() error {
+	reply, err := t.link.receive()
+	if err != nil {
+		t.link.Close()
+		newLineage(0, t.marker).kill()
+		if errors.Is(err, os.ErrDeadlineExceeded) {
+			return fmt.Errorf("it did not start within %v", startLimit)
+		}
+		return errSupervisorLost
+	}
+	_ = t.link.SetDeadline(time.Time{})
+	if reply.kind == saidFailed {
+		t.pool.giveBack(t.link)
+		return syscall.Errno(reply.value)
+	}
+	t.pid = int(reply.value)
+	return nil
+}
+
+// watch follows the supervisor's reports until the tree is gone.
+func (t *tree) watch() {
+	report, err := t.link.receive()
+	if err != nil {
+		t.err = errSupervisorLost
+		t.abandon(t.pid)
+		close(t.exited)
+		return
+	}
+	t.exit = exitOf(syscall.WaitStatus(report.value))
+	if report.kind == saidExitedAll {
+		t.pool.giveBack(t.detach()) // before Wait returns, so the next command finds it warm
+		t.finish()
+		close(t.exited)
+		return
+	}
+	close(t.exited)
+	if _, err := t.link.receive(); err != nil {
+		t.abandon(0) // the program's pid may be someone else's by now
+		return
+	}
+	t.pool.giveBack(t.detach())
+	t.finish()
+}
+
+// abandon does the work of a supervisor that was lost.
+func (t *tree) abandon(session int) {
+	t.detach().Close()
+	newLineage(session, t.marker).kill()
+	t.finish()
+}
+
+func (t *tree) detach() *link {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	l := t.link
+	t.link = nil
+	return l
+}
+
+func (t *tree) finish() {
+	t.pool.remove(t)
+	close(t.gone)
+}
+
+// end returns when the tree is gone, or has outlasted all that can be done.
+func (t *tree) end() {
+	t.withLink(func(l *link) { _ = l.send(message{kind: askTerminate}) })
+	if closesWithin(t.gone, grace) {
+		return
+	}
+	t.withLink(func(l *link) { _ = l.send(message{kind: askKill}) })
+	if closesWithin(t.gone, patience) {
+		return
+	}
+	t.withLink(func(l *link) { l.Close() })
+	<-t.gone
+}
+
+func (t *tree) withLink(use func(*link)) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.link != nil {
+		use(t.link)
+	}
+}
+
+func (t *tree) PID() int { return t.pid }
+
+func (t *tree) Wait(ctx context.Context) (tool.Exit, error) {
+	defer t.output.finish()
+	select {
+	case <-t.exited:
+		return t.exit, t.err
+	case <-ctx.Done():
+		t.end()
+		<-t.exited
+		return t.exit, ctx.Err()
+	}
+}
+
+// exitOf gives a death by signal the code that a shell would.
+func exitOf(status syscall.WaitStatus) tool.Exit {
+	if !status.Signaled() {
+		return tool.Exit{Code: status.ExitStatus()}
+	}
+	signal := status.Signal()
+	return tool.Exit{Code: 128 + int(signal), Signal: cmp.Or(unix.SignalName(signal), signal.String())}
+}

@@ -1,0 +1,132 @@
+package proc
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// kind is the type of a message between the daemon and a supervisor.
+type kind uint32
+
+const (
+	// From the daemon.
+	askStart     kind = iota + 1 // body: a program; file: its output
+	askTerminate                 // send TERM to the tree
+	askKill                      // send KILL until the tree is gone
+
+	// From the supervisor, in this order.
+	saidAccepted  // the program may run from here on, so it is never sent again
+	saidFailed    // value: errno; the supervisor is free
+	saidStarted   // value: pid
+	saidExited    // value: wait status; descendants live on, and saidEmpty follows
+	saidExitedAll // value: wait status; the supervisor is free
+	saidEmpty     // the supervisor is free
+)
+
+const headerSize = 12 // kind, value, length of the body
+
+type message struct {
+	kind  kind
+	value uint32
+	body  string
+	file  *os.File // optional; the receiver closes its copy
+}
+
+// wire carries messages over one end of a socket pair.
+type wire struct{ *net.UnixConn }
+
+// newWire takes over the descriptor.
+func newWire(fd int) (wire, error) {
+	file := os.NewFile(uintptr(fd), "supervisor socket")
+	defer file.Close()
+	conn, err := net.FileConn(file)
+	if err != nil {
+		return wire{}, err
+	}
+	socket, ok := conn.(*net.UnixConn)
+	if !ok {
+		conn.Close()
+		return wire{}, unix.ENOTSOCK
+	}
+	return wire{socket}, nil
+}
+
+func (w wire) send(m message) error {
+	frame := make([]byte, 0, headerSize+len(m.body))
+	for _, field := range []uint32{uint32(m.kind), m.value, uint32(len(m.body))} {
+		frame = binary.NativeEndian.AppendUint32(frame, field)
+	}
+	frame = append(frame, m.body...)
+	var rights []byte
+	if m.file != nil {
+		rights = unix.UnixRights(int(m.file.Fd()))
+	}
+	n, _, err := w.WriteMsgUnix(frame, rights, nil)
+	if err == nil && n < len(frame) {
+		_, err = w.Write(frame[n:])
+	}
+	return err
+}
+
+func (w wire) receive() (message, error) {
+	var m message
+	header, control := make([]byte, headerSize), make([]byte, unix.CmsgSpace(4))
+	n, controlSize, _, _, err := w.ReadMsgUnix(header, control)
+	if err != nil {
+		return m, err
+	}
+	if parts, _ := unix.ParseSocketControlMessage(control[:controlSize]); len(parts) == 1 {
+		if fds, _ := unix.ParseUnixRights(&parts[0]); len(fds) == 1 {
+			m.file = os.NewFile(uintptr(fds[0]), "output")
+		}
+	}
+	if _, err := io.ReadFull(w, header[n:]); err != nil {
+		return m, err
+	}
+	m.kind, m.value = kind(binary.NativeEndian.Uint32(header)), binary.NativeEndian.Uint32(header[4:])
+	body := make([]byte, binary.NativeEndian.Uint32(header[8:]))
+	_, err = io.ReadFull(w, body)
+	m.body = string(body)
+	return m, err
+}
+
+// program is what a supervisor is asked to start. Its strings need not be UTF-8.
+type program struct {
+	path, dir string
+	marker    string // the entry of env that marks the tree
+	args, env []string
+}
+
+const (
+	namedFields    = 3 // path, dir and marker
+	maxProgramSize = 16 << 20
+)
+
+func (p program) encode() (message, error) {
+	fields := slices.Concat([]string{p.path, p.dir, p.marker}, p.args, p.env)
+	body := strings.Join(fields, "\x00")
+	switch {
+	case strings.Count(body, "\x00") != len(fields)-1:
+		return message{}, errors.New("a path, argument or environment variable holds a NUL byte")
+	case len(body) > maxProgramSize:
+		return message{}, unix.E2BIG
+	}
+	return message{kind: askStart, value: uint32(len(p.args)), body: body}, nil
+}
+
+func decodeProgram(m message) (program, error) {
+	fields := strings.Split(m.body, "\x00")
+	if int64(len(fields)) < namedFields+int64(m.value) {
+		return program{}, fmt.Errorf("%d fields cannot hold %d arguments", len(fields), m.value)
+	}
+	rest := fields[namedFields:]
+	return program{path: fields[0], dir: fields[1], marker: fields[2], args: rest[:m.value], env: rest[m.value:]}, nil
+}

@@ -1,0 +1,63 @@
+package shell
+
+import (
+	"io"
+	"sync"
+	"time"
+)
+
+// holdTime is how long an unfinished line may wait to be overwritten.
+const holdTime = 250 * time.Millisecond
+
+// stream writes a command's output to out as clean text, in whole runes. A line
+// that stays unfinished, such as "Connecting...", is shown after holdTime.
+type stream struct {
+	mu      sync.Mutex
+	out     io.Writer
+	cleaner cleaner
+	timer   *time.Timer // set while a line waits
+}
+
+func newStream(out io.Writer) *stream { return &stream{out: out} }
+
+// Write never fails: the command runs on whatever becomes of its output.
+func (s *stream) Write(p []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.emit(s.cleaner.feed(p))
+	if s.timer == nil && s.cleaner.holding() {
+		var timer *time.Timer
+		timer = time.AfterFunc(holdTime, func() {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			if s.timer == timer {
+				s.timer = nil
+				s.emit(s.cleaner.reveal())
+			}
+		})
+		s.timer = timer
+	}
+	return len(p), nil
+}
+
+// Close writes the last line. Nothing is written after it returns.
+func (s *stream) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stopTimer()
+	s.emit(s.cleaner.finish())
+}
+
+func (s *stream) emit(text []byte) {
+	if len(text) > 0 {
+		s.stopTimer()
+		_, _ = s.out.Write(text)
+	}
+}
+
+func (s *stream) stopTimer() {
+	if s.timer != nil {
+		s.timer.Stop()
+		s.timer = nil
+	}
+}
