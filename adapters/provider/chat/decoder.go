@@ -1,0 +1,217 @@
+package chat
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/luc-harness/luc/adapters/provider/internal/exchange"
+	"github.com/luc-harness/luc/adapters/provider/internal/fragment"
+	"github.com/luc-harness/luc/adapters/provider/internal/sse"
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/model"
+)
+
+// decoder visits each level of a chunk once, because it runs for every token.
+type decoder struct {
+	fragment.Budget
+	progress model.Progress
+
+	content  fragment.Runes
+	tags     thinkTags
+	text     fragment.Text
+	thinking fragment.Text
+	field    string // that the thinking came in, if any
+	details  reasoningDetails
+	calls    toolCalls
+
+	finish  string
+	refused bool
+	failed  bool
+	usage   api.Usage
+}
+
+func (d *decoder) Decode(event sse.Event) (exchange.State, error) {
+	chunk, ok := fragment.Parse(event.Data)
+	switch data := strings.TrimSpace(event.Data); {
+	case event.Name == "error":
+		d.failed = true
+	case ok:
+		d.chunk(chunk)
+	case data == "[DONE]":
+		return exchange.Ended, nil
+	case data != "" && event.Name != "ping":
+		return exchange.Open, exchange.Malformed(data)
+	}
+	switch {
+	case d.failed:
+		return exchange.Open, exchange.Reported{Body: event.Data}
+	case d.finish != "":
+		return exchange.Whole, nil
+	}
+	return exchange.Open, nil
+}
+
+func (d *decoder) chunk(chunk gjson.Result) {
+	chunk.ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "choices":
+			value.ForEach(func(_, choice gjson.Result) bool {
+				d.choice(choice)
+				return true
+			})
+		case "usage":
+			d.count(value)
+		case "x_groq":
+			d.count(value.Get("usage"))
+		case "error":
+			d.failed = d.failed || isError(value)
+		case "object":
+			d.failed = d.failed || value.Str == "error"
+		}
+		return true
+	})
+}
+
+func (d *decoder) choice(choice gjson.Result) {
+	choice.ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "delta":
+			d.delta(value)
+		case "finish_reason":
+			d.finish = cmp.Or(strings.Clone(value.Str), d.finish)
+			// DeepSeek's word for an overload is a finish reason too.
+			d.failed = d.failed || value.Str == "error" || value.Str == "insufficient_system_resource"
+		case "usage":
+			d.count(value)
+		case "error":
+			d.failed = d.failed || isError(value)
+		}
+		return true
+	})
+}
+
+// isError is false for the null, false, "" and {} that some servers put in every chunk.
+func isError(value gjson.Result) bool { return value.Str != "" || len(value.Map()) > 0 }
+
+func (d *decoder) delta(delta gjson.Result) {
+	var content, thought gjson.Result
+	field := ""
+	delta.ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "content":
+			content = value
+		case "reasoning_content":
+			if value.Str != "" {
+				thought, field = value, reasoningContent
+			}
+		case "reasoning": // a duplicate, where both are sent
+			if value.Str != "" && field == "" {
+				thought, field = value, reasoning
+			}
+		case "reasoning_details":
+			d.details.add(value, &d.Budget)
+		case "refusal":
+			d.refused = d.refused || value.Str != ""
+			d.show(api.DeltaText, d.text.AddJSON(value, &d.Budget))
+		case "tool_calls":
+			d.calls.add(value, &d.Budget)
+		}
+		return true
+	})
+
+	if field != "" {
+		d.field = cmp.Or(d.field, field)
+		d.show(api.DeltaThinking, d.thinking.AddJSON(thought, &d.Budget))
+	}
+	if content.IsArray() {
+		d.parts(content)
+	} else if piece := d.content.Next(content); piece != "" {
+		d.inline(d.tags.split(piece))
+	}
+}
+
+// parts reads content in Mistral's form, where thinking holds parts of its own.
+func (d *decoder) parts(content gjson.Result) {
+	content.ForEach(func(_, part gjson.Result) bool {
+		part.Get("thinking").ForEach(func(_, thought gjson.Result) bool {
+			if thought.IsObject() {
+				thought = thought.Get("text")
+			}
+			d.inline(thought.Str, "")
+			return true
+		})
+		d.inline(d.tags.split(d.content.Next(part.Get("text"))))
+		return true
+	})
+}
+
+// inline takes what came as content. Thinking there repeats that of a field.
+func (d *decoder) inline(thinking, text string) {
+	if thinking != "" && d.field == "" {
+		d.show(api.DeltaThinking, d.thinking.Add(strings.ToValidUTF8(thinking, "\ufffd"), &d.Budget))
+	}
+	d.show(api.DeltaText, d.text.Add(text, &d.Budget))
+}
+
+func (d *decoder) show(kind api.DeltaKind, text string) {
+	if text != "" {
+		d.progress.Delta(kind, text)
+	}
+}
+
+// count takes cached tokens out of the prompt's, which include them.
+func (d *decoder) count(usage gjson.Result) {
+	if !usage.IsObject() {
+		return
+	}
+	tokens := func(path string) int64 { return fragment.Count(usage.Get(path)) }
+	prompt, output := tokens("prompt_tokens"), tokens("completion_tokens")
+	d.usage.OutputTokens = cmp.Or(output, d.usage.OutputTokens)
+	if prompt == 0 {
+		return
+	}
+	// Gemini and xAI count reasoning only in the total.
+	d.usage.OutputTokens = max(d.usage.OutputTokens, tokens("total_tokens")-prompt)
+	d.usage.CacheReadTokens = cmp.Or(tokens("prompt_tokens_details.cached_tokens"), tokens("prompt_cache_hit_tokens"),
+		tokens("cached_tokens"), tokens("cache_read_input_tokens"))
+	d.usage.CacheWriteTokens = cmp.Or(tokens("prompt_tokens_details.cache_write_tokens"), tokens("cache_creation_input_tokens"))
+	d.usage.InputTokens = max(prompt-d.usage.CacheReadTokens-d.usage.CacheWriteTokens, 0)
+}
+
+func (d *decoder) Reply() model.Reply {
+	d.inline(d.tags.rest())
+	var blocks []model.Block
+	if thinking := d.thinking.String(); thinking != "" {
+		blocks = append(blocks, model.Block{Type: api.BlockThinking, Text: thinking, Native: d.field})
+	}
+	if details := d.details.encode(); details != "" {
+		blocks = append(blocks, model.Block{Type: api.BlockOpaque, Native: details})
+	}
+	if text := d.text.String(); text != "" {
+		blocks = append(blocks, model.Block{Type: api.BlockText, Text: text})
+	}
+	for _, call := range d.calls {
+		blocks = append(blocks, call.block())
+	}
+	return model.Reply{Blocks: blocks, Stop: d.stop(), Usage: d.usage}
+}
+
+func (d *decoder) stop() model.Stop {
+	if d.refused {
+		return model.StopRefusal
+	}
+	switch strings.ToLower(d.finish) {
+	case "", "stop", "end_turn", "eos", "eos_token", "stop_sequence", "tool_calls", "function_call", "tool_use":
+		if len(d.calls) > 0 {
+			return model.StopToolUse
+		}
+		return model.StopEnd
+	case "length", "max_tokens", "model_length":
+		return model.StopMaxTokens
+	case "content_filter", "refusal", "safety", "prohibited_content":
+		return model.StopRefusal
+	}
+	return model.Stop(d.finish)
+}

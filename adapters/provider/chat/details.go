@@ -1,0 +1,88 @@
+package chat
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/luc-harness/luc/adapters/provider/internal/exchange"
+	"github.com/luc-harness/luc/adapters/provider/internal/fragment"
+)
+
+// reasoningDetails gathers OpenRouter's reasoning_details. An item with text
+// comes a token at a time and its signature last; the signature holds only for
+// the whole text, so the pieces are joined again. The rest stays as it came.
+type reasoningDetails []*detail
+
+type detail struct {
+	kind, index string
+	textField   string // "" for an item that comes whole
+	text        fragment.Text
+	fields      []field
+}
+
+// field is a name and a value, both as JSON.
+type field struct{ name, value string }
+
+func (r *reasoningDetails) add(list gjson.Result, budget *fragment.Budget) {
+	list.ForEach(func(_, item gjson.Result) bool {
+		if item.IsObject() {
+			r.owner(item, budget).add(item, budget)
+		}
+		return !budget.Exceeded()
+	})
+}
+
+func (r *reasoningDetails) owner(item gjson.Result, budget *fragment.Budget) *detail {
+	kind, index := item.Get("type").Str, item.Get("index").Raw
+	if n := len(*r); n > 0 {
+		if last := (*r)[n-1]; last.textField != "" && last.kind == kind && last.index == index {
+			return last
+		}
+	}
+	budget.SpendBlock()
+	d := &detail{kind: strings.Clone(kind), index: strings.Clone(index)}
+	if kind == "reasoning.text" || kind == "reasoning.summary" {
+		d.textField = strings.TrimPrefix(d.kind, "reasoning.")
+	}
+	*r = append(*r, d)
+	return d
+}
+
+func (d *detail) add(item gjson.Result, budget *fragment.Budget) {
+	item.ForEach(func(key, value gjson.Result) bool {
+		i := slices.IndexFunc(d.fields, func(f field) bool { return f.name == key.Raw })
+		if i < 0 {
+			budget.Spend(len(key.Raw) + 256) // the extra bounds the search above
+			i, d.fields = len(d.fields), append(d.fields, field{name: strings.Clone(key.Raw)})
+		}
+		if key.Str == d.textField {
+			d.text.AddJSON(value, budget)
+		}
+		if old := d.fields[i].value; old == "" || old == `""` || old == "null" {
+			budget.Spend(len(value.Raw))
+			d.fields[i].value = strings.Clone(value.Raw)
+		}
+		return !budget.Exceeded()
+	})
+}
+
+// encode returns the items as a JSON array, or "" if there are none.
+func (r reasoningDetails) encode() string {
+	if len(r) == 0 {
+		return ""
+	}
+	items := make([]string, len(r))
+	for i, d := range r {
+		fields := make([]string, len(d.fields))
+		for j, f := range d.fields {
+			if text := d.text.String(); text != "" && f.name == `"`+d.textField+`"` {
+				f.value = string(exchange.AppendQuoted(nil, text))
+			}
+			fields[j] = f.name + ":" + f.value
+		}
+		items[i] = "{" + strings.Join(fields, ",") + "}"
+	}
+	return strings.ToValidUTF8("["+strings.Join(items, ",")+"]", "\ufffd")
+}

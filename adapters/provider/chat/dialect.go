@@ -1,0 +1,59 @@
+package chat
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/luc-harness/luc/adapters/provider/internal/exchange"
+)
+
+// dialect is what one server or model needs and others refuse. The zero value
+// is what most of them accept.
+type dialect struct {
+	// completionTokens names the limit max_completion_tokens.
+	completionTokens bool
+	// noStreamOptions is for servers that report usage unasked and refuse the field.
+	noStreamOptions bool
+	// mistral wants call ids of nine alphanumerics, and no user turn after a result.
+	mistral bool
+	// reasoningContent wants that field on every call's message, even if empty.
+	reasoningContent bool
+	// thoughtSignature wants one on the first call of every message.
+	thoughtSignature bool
+}
+
+func dialectOf(host, model string) dialect {
+	host, model = strings.ToLower(host), strings.ToLower(model)
+	at := func(domains ...string) bool {
+		return slices.ContainsFunc(domains, func(d string) bool { return host == d || strings.HasSuffix(host, "."+d) })
+	}
+	named := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(w string) bool { return strings.Contains(model, w) })
+	}
+	return dialect{
+		completionTokens: at("openai.com", "openai.azure.com") || isOpenAIReasoner(model),
+		noStreamOptions:  at("mistral.ai"),
+		mistral:          at("mistral.ai") || named("mistral", "ministral", "magistral", "devstral", "codestral", "mixtral", "pixtral", "voxtral"),
+		// Groq and Cerebras serve these models too, but refuse fields that they do not know.
+		reasoningContent: at("deepseek.com", "moonshot.ai", "moonshot.cn", "kimi.com") ||
+			named("deepseek", "kimi") && !at("groq.com", "cerebras.ai"),
+		thoughtSignature: at("googleapis.com") && named("gemini"),
+	}
+}
+
+// isOpenAIReasoner recognises the o series, and GPT from 5 on, behind a gateway.
+func isOpenAIReasoner(model string) bool {
+	model = model[strings.LastIndexByte(model, '/')+1:]
+	return model >= "o1" && model < "o:" || model >= "gpt-5" && model < "gpt-:" // ':' follows '9'
+}
+
+// callID keeps an id wherever that is allowed, because some models read theirs.
+func (d dialect) callID(id string) string {
+	switch {
+	case d.mistral && (len(id) != 9 || !exchange.Alphanumeric(id, "")):
+		return exchange.HashID(id, 9)
+	case len(id) > 40 || !exchange.Alphanumeric(id, "_-.:"):
+		return "call_" + exchange.HashID(id, 24)
+	}
+	return id
+}

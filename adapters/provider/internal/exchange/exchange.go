@@ -1,0 +1,178 @@
+// Package exchange is what the providers share: it posts one request, feeds the
+// events of the response to a decoder, and classifies whatever goes wrong.
+package exchange
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"sync"
+	"time"
+
+	"github.com/luc-harness/luc/adapters/provider/internal/fragment"
+	"github.com/luc-harness/luc/adapters/provider/internal/sse"
+	"github.com/luc-harness/luc/engine/model"
+)
+
+const (
+	maxErrorBody = 64 << 10
+	maxRedirects = 3
+	// trailerWait is the longest silence after the last thing that we need, or
+	// within an error's body.
+	trailerWait = 3 * time.Second
+	// drainWait is how long the end of a finished response is worth waiting
+	// for, to keep its connection.
+	drainWait = 50 * time.Millisecond
+)
+
+// Endpoint is a server and the way to reach it.
+type Endpoint struct {
+	// Base may hold a user, a password and a query.
+	Base      *url.URL
+	Transport http.RoundTripper
+	// IdleTimeout is the longest silence; 0 allows any.
+	IdleTimeout time.Duration
+	// Secrets are removed from error messages.
+	Secrets []string
+}
+
+// Post is one request in a vendor's format.
+type Post struct {
+	// Path is added to the Endpoint's Base.
+	Path   string
+	Header http.Header
+	// Encode writes the body. It is called again if the body must be resent.
+	Encode  func(*Body)
+	Decoder Decoder
+}
+
+// State is how far a response has come.
+type State int
+
+// The states of a response.
+const (
+	// Open means that the reply is not whole.
+	Open State = iota
+	// Whole means that the reply stands, though its usage may still follow.
+	Whole
+	// Ended means that the final event has come.
+	Ended
+)
+
+// Decoder assembles one reply.
+type Decoder interface {
+	// Decode takes the next event. It fails with an *model.Error or a Reported.
+	Decode(sse.Event) (State, error)
+	// Exceeded reports whether the reply is over fragment.MaxReply.
+	Exceeded() bool
+	Reply() model.Reply
+}
+
+// Stream does the work of model.Provider's Stream.
+func (e Endpoint) Stream(ctx context.Context, req model.Request, progress model.Progress, post Post) (model.Reply, error) {
+	watched, dog := watch(ctx, e.IdleTimeout)
+	defer dog.stop()
+
+	// Once.Do waits for a call under way, so none can outlast Stream.
+	var once sync.Once
+	defer once.Do(func() {})
+	sent := func() { once.Do(progress.Sent) }
+
+	resp, err := e.send(watched, post, sent)
+	if err == nil {
+		defer resp.Body.Close()
+		sent() // an answer can overtake the transport's report
+		err = receive(resp, dog, post.Decoder)
+	}
+	switch {
+	case err == nil:
+		return post.Decoder.Reply(), nil
+	case ctx.Err() != nil:
+		return model.Reply{}, ctx.Err()
+	}
+	failure := e.classify(err, context.Cause(watched), hasImages(req.Messages))
+	failure.Message = presentable(failure.Message, e.Secrets)
+	return model.Reply{}, failure
+}
+
+func (e Endpoint) send(ctx context.Context, post Post, sent func()) (*http.Response, error) {
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteRequest: func(info httptrace.WroteRequestInfo) {
+		if info.Err == nil {
+			sent()
+		}
+	}})
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, e.Base.JoinPath(post.Path).String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	req.Header = post.Header
+	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("User-Agent", "luc")
+	body := newUpload(post.Encode)
+	req.Body, req.ContentLength = body, body.size
+	req.GetBody = func() (io.ReadCloser, error) { return newUpload(post.Encode), nil }
+
+	client := http.Client{Transport: e.Transport, CheckRedirect: sameServerOnly}
+	return client.Do(req)
+}
+
+// sameServerOnly keeps the key and the history from going anywhere else.
+func sameServerOnly(next *http.Request, via []*http.Request) error {
+	first := via[0].URL
+	if next.Method != http.MethodPost || next.URL.Scheme != first.Scheme || next.URL.Host != first.Host || len(via) > maxRedirects {
+		return rejected("the provider redirects to %s; if you trust that address, use it as the base URL", PublicURL(next.URL))
+	}
+	return nil
+}
+
+func receive(resp *http.Response, dog *watchdog, decoder Decoder) error {
+	body := dog.reader(resp.Body)
+	if resp.StatusCode != http.StatusOK {
+		dog.tighten(trailerWait)
+		text, _ := io.ReadAll(io.LimitReader(body, maxErrorBody)) // the status alone will do
+		return Reported{Status: resp.StatusCode, Header: resp.Header, Body: string(text)}
+	}
+
+	events := sse.NewReader(body, fragment.MaxReply)
+	state, streamed := Open, false
+	for state != Ended {
+		event, err := events.Next()
+		if err != nil {
+			return interrupted(err, state, streamed, events.Stray())
+		}
+		if state, err = decoder.Decode(event); err != nil {
+			return err
+		}
+		if decoder.Exceeded() {
+			return sse.ErrTooLong
+		}
+		if streamed = true; state == Whole {
+			dog.tighten(trailerWait)
+		}
+	}
+	if resp.ProtoMajor == 1 {
+		dog.expireIn(drainWait)
+		_, _ = io.Copy(io.Discard, resp.Body) // only the connection is at stake
+	}
+	return nil
+}
+
+// interrupted judges a stream that gave out before its final event.
+func interrupted(err error, state State, streamed bool, stray string) error {
+	switch {
+	case errors.Is(err, sse.ErrTooLong):
+		return err
+	case state == Whole:
+		return nil
+	case !errors.Is(err, io.EOF):
+		return err
+	case isErrorBody(stray):
+		return Reported{Body: stray}
+	case !streamed && !Blank(stray):
+		return rejected("the provider's answer is not an event stream; check the base URL: %s", stray)
+	}
+	return transient("the provider's stream ended before the reply was complete. %s", stray)
+}

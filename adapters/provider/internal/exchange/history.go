@@ -1,0 +1,41 @@
+package exchange
+
+import (
+	"crypto/sha256"
+	"slices"
+	"strings"
+
+	"github.com/luc-harness/luc/engine/model"
+)
+
+// Words that an adapter supplies where a vendor refuses a gap in the history.
+const (
+	// Continue is the user's turn where the history has none: at its start, at
+	// its end, or between two replies.
+	Continue = "Continue."
+	// NoOutput is the text of a blank tool result.
+	NoOutput = "(no output)"
+)
+
+const alphanumerics = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
+
+// HashID maps a call id to size (at most 32) letters and digits, the same each time.
+func HashID(id string, size int) string {
+	sum := sha256.Sum256([]byte(id))
+	for i := range size {
+		sum[i] = alphanumerics[int(sum[i])%len(alphanumerics)]
+	}
+	return string(sum[:size])
+}
+
+// Alphanumeric reports whether id consists of letters, digits and extra.
+func Alphanumeric(id, extra string) bool {
+	return id != "" && strings.Trim(id, alphanumerics+extra) == ""
+}
+
+// Blank reports whether vendors would count text as empty.
+func Blank(text string) bool { return strings.TrimSpace(text) == "" }
+
+func hasImages(messages []*model.Message) bool {
+	return slices.ContainsFunc(messages, func(m *model.Message) bool { return len(m.Images) > 0 })
+}

@@ -1,0 +1,57 @@
+package exchange
+
+import (
+	"cmp"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// MinSecret is the length below which a secret also occurs inside ordinary
+// words. Local servers are given keys such as "x".
+const MinSecret = 8
+
+const (
+	maxMessage = 1000
+	redacted   = "[redacted]"
+)
+
+// PublicURL returns u without its user, password, query and fragment.
+func PublicURL(u *url.URL) string {
+	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath}).String()
+}
+
+// presentable makes a message one short line without secrets or control
+// characters. It scrubs before it cuts, or half a key could remain.
+func presentable(message string, secrets []string) string {
+	longestFirst := slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	for _, secret := range longestFirst {
+		message = scrub(message, secret)
+	}
+	var line strings.Builder
+	for word := range strings.FieldsFuncSeq(message, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }) {
+		if line.Len() > 0 {
+			line.WriteByte(' ')
+		}
+		if line.WriteString(word); line.Len() > maxMessage {
+			return strings.ToValidUTF8(line.String()[:maxMessage], "") + "..."
+		}
+	}
+	return strings.ToValidUTF8(line.String(), "")
+}
+
+func scrub(message, secret string) string {
+	if len(secret) >= MinSecret {
+		for _, form := range []string{secret, url.QueryEscape(secret), strings.ReplaceAll(secret, "/", `\/`)} {
+			message = strings.ReplaceAll(message, form, redacted)
+		}
+		return message
+	}
+	word, err := regexp.Compile(`(^|\W)` + regexp.QuoteMeta(secret) + `(\W|$)`)
+	if secret == "" || err != nil {
+		return message
+	}
+	return word.ReplaceAllString(message, "${1}"+redacted+"${2}")
+}

@@ -1,0 +1,105 @@
+package provider
+
+import (
+	"crypto/tls"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/luc-harness/luc/adapters/provider/internal/exchange"
+)
+
+const (
+	maxTransports = 16
+	maxIdleConns  = 256 // per transport
+	connectWait   = 30 * time.Second
+	idleConnLife  = 90 * time.Second
+)
+
+// Pool shares connections between turns whose proxy and certificate settings
+// are equal. It is safe for concurrent use.
+type Pool struct {
+	mu     sync.Mutex
+	shared []sharedTransport // the one used last comes last
+}
+
+type sharedTransport struct {
+	route     route
+	transport *http.Transport
+}
+
+// route is everything that a transport depends on.
+type route struct {
+	proxy string
+	trust trust // zero if nothing on the way uses TLS
+}
+
+// NewPool returns an empty pool.
+func NewPool() *Pool { return &Pool{} }
+
+// Close closes the idle connections. Requests under way are not disturbed.
+func (p *Pool) Close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, s := range p.shared {
+		s.transport.CloseIdleConnections()
+	}
+	p.shared = nil
+}
+
+func (p *Pool) transport(base, proxy *url.URL, env environment) (*http.Transport, error) {
+	var r route
+	if proxy != nil {
+		r.proxy = proxy.String()
+	}
+	if base.Scheme == "https" || proxy != nil && proxy.Scheme == "https" {
+		var err error
+		if r.trust, err = trustOf(env); err != nil {
+			return nil, err
+		}
+	}
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if i := slices.IndexFunc(p.shared, func(s sharedTransport) bool { return s.route == r }); i >= 0 {
+		found := p.shared[i]
+		p.shared = append(slices.Delete(p.shared, i, i+1), found)
+		return found.transport, nil
+	}
+	transport, err := newTransport(proxy, r.trust)
+	if err != nil {
+		return nil, err
+	}
+	if len(p.shared) == maxTransports {
+		// A turn that still holds it can go on; its connections then time out.
+		p.shared[0].transport.CloseIdleConnections()
+		p.shared = slices.Delete(p.shared, 0, 1)
+	}
+	p.shared = append(p.shared, sharedTransport{r, transport})
+	return transport, nil
+}
+
+func newTransport(proxy *url.URL, trust trust) (*http.Transport, error) {
+	roots, err := trust.load()
+	if err != nil {
+		return nil, err
+	}
+	return &http.Transport{
+		Proxy:                  http.ProxyURL(proxy),
+		OnProxyConnectResponse: exchange.CheckTunnel,
+		DialContext:            (&net.Dialer{Timeout: connectWait}).DialContext,
+		TLSClientConfig:        &tls.Config{RootCAs: roots},
+		TLSHandshakeTimeout:    connectWait,
+		ForceAttemptHTTP2:      true,
+		// Without pings, a retry would be sent down the same dead connection.
+		HTTP2:                  &http.HTTP2Config{SendPingTimeout: connectWait},
+		DisableCompression:     true, // a compressor holds deltas back
+		MaxIdleConns:           maxIdleConns,
+		MaxIdleConnsPerHost:    maxIdleConns,
+		IdleConnTimeout:        idleConnLife,
+		MaxResponseHeaderBytes: 256 << 10,
+	}, nil
+}
