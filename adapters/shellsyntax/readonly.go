@@ -19,7 +19,7 @@ const (
 // that those names mean the usual programs with harmless configuration, so it
 // is no security check.
 func ReadOnly(command string) bool {
-	// The parser reads these two differently from bash.
+	// The parser treats NUL and CR differently from bash.
 	if len(command) > maxSize || strings.ContainsAny(command, "\x00\r") || tooManyOpeners(command) {
 		return false
 	}

@@ -12,7 +12,7 @@ func literal(word *syntax.Word) (text string, known bool) {
 	for _, part := range word.Parts {
 		switch p := part.(type) {
 		case *syntax.Lit:
-			if strings.ContainsAny(p.Value, `\*?[{`) {
+			if strings.ContainsAny(p.Value, `\*?[{`) && word.Lit() != "[" {
 				return "", false
 			}
 			text += p.Value
