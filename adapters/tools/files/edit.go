@@ -79,7 +79,11 @@ func (e edit) plan(current []byte, stale bool) (outcome, error) {
 		return outcome{}, fmt.Errorf("old_string occurs more than once in %s, at %s; add text around it to make it unique, or set replace_all",
 			e.path, m.lines(content))
 	}
-	edited, replaced, err := m.replace(content, e.new)
+	replacement := e.new
+	if !m.spelledCR && bytes.Contains(e.old, []byte("\r\n")) {
+		replacement = simplify(e.new, false).text // the model is wrong about the line endings
+	}
+	edited, replaced, err := m.replace(content, replacement)
 	if err != nil {
 		return outcome{}, fmt.Errorf("%s would be %w", e.path, err)
 	}

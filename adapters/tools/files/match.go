@@ -59,7 +59,7 @@ func search(v view, old []byte) matches {
 			}
 			start := at + i
 			at = start + len(old)
-			if !yield(v.origin(start), v.origin(at)) {
+			if !yield(v.start(start), v.origin(at)) {
 				return
 			}
 		}
@@ -73,6 +73,7 @@ type view struct {
 	// origins holds the content's offset for each offset of text, and for its
 	// end. It is nil if the two are the same.
 	origins []int32
+	content []byte
 }
 
 func verbatim(content []byte) view { return view{text: content} }
@@ -84,13 +85,23 @@ func (v view) origin(i int) int {
 	return int(v.origins[i])
 }
 
+// start is origin for the start of a match. One that starts with a line ending
+// leaves out the blanks before it.
+func (v view) start(i int) int {
+	at := v.origin(i)
+	if v.origins != nil && v.text[i] == '\n' {
+		return len(v.content) - len(bytes.TrimLeft(v.content[at:], " \t"))
+	}
+	return at
+}
+
 // simplify turns CRLF into LF. If loose, it also drops blanks before a line's end
 // and applies plainRune. What is dropped belongs to the line ending that follows.
 func simplify(content []byte, loose bool) view {
 	if !loose && !bytes.Contains(content, []byte("\r\n")) {
 		return verbatim(content)
 	}
-	v := view{make([]byte, 0, len(content)), make([]int32, 0, len(content)+1)}
+	v := view{make([]byte, 0, len(content)), make([]int32, 0, len(content)+1), content}
 	at := 0
 	for line := range bytes.Lines(content) {
 		body, ended := bytes.CutSuffix(line, []byte("\n"))

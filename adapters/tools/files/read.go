@@ -71,7 +71,7 @@ func read(ctx context.Context, path string, p page) (tool.Result, error) {
 
 	var result tool.Result
 	switch binary := text.IsBinary(head); {
-	case len(head) == 0:
+	case len(head) == len(text.Detect(head)):
 		result.Text = "The file is empty."
 	case binary && picture.Is(head):
 		result, err = showImage(head, file, info.Size())

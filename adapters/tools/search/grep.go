@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 
 	"github.com/luc-harness/luc/adapters/disk"
@@ -107,12 +108,14 @@ func (q *query) run(ctx context.Context, _ io.Writer) (tool.Result, error) {
 	}
 	out := newReport(q.env, q.headLimit)
 	w := walker{keep: q.filter.keep, gaps: &out.gaps}
-	paths, ifEmpty := w.files(ctx, q.env.Workspace, q.root), "No matches. Ignored and binary files were not searched."
+	paths := func(ctx context.Context) iter.Seq[string] { return w.files(ctx, q.env.Workspace, q.root) }
+	ifEmpty := "No matches. Ignored and binary files were not searched."
 	if !info.IsDir() {
 		if err := q.checkNamedFile(); err != nil {
 			return tool.Result{}, err
 		}
-		paths, ifEmpty = slices.Values([]string{q.root}), "No matches."
+		paths = func(context.Context) iter.Seq[string] { return slices.Values([]string{q.root}) }
+		ifEmpty = "No matches."
 	}
 	q.searchAll(ctx, paths, out)
 	if err := ctx.Err(); err != nil {

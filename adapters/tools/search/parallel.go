@@ -23,7 +23,7 @@ type batch struct {
 
 // searchAll searches files in parallel and adds their lines to out in the order of
 // paths. It returns when out is full or ctx ends, with no goroutine left.
-func (q *query) searchAll(ctx context.Context, paths iter.Seq[string], out *report) {
+func (q *query) searchAll(ctx context.Context, paths func(context.Context) iter.Seq[string], out *report) {
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	defer running.Wait()
@@ -34,8 +34,8 @@ func (q *query) searchAll(ctx context.Context, paths iter.Seq[string], out *repo
 	running.Go(func() {
 		defer close(ordered)
 		defer close(work)
-		for paths := range chunks(paths, batchSize) {
-			b := batch{paths, make(chan []string, 1)}
+		for chunk := range chunks(paths(ctx), batchSize) {
+			b := batch{chunk, make(chan []string, 1)}
 			select {
 			case ordered <- b:
 				work <- b

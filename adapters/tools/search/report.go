@@ -52,13 +52,14 @@ func (r *report) result(ifEmpty string) tool.Result {
 	out := r.text.String()
 	switch {
 	case r.cut != "":
-		out += fmt.Sprintf("[Truncated at %s; there is more. Narrow the search to see it.]\n", r.cut)
+		// The gaps are left out, as they now depend on how far the readers got.
+		return tool.Result{Text: fmt.Sprintf("%s[Truncated at %s; there is more. Narrow the search to see it.]", out, r.cut)}
 	case out == "":
 		out = ifEmpty + "\n"
 	}
 	if r.gaps.count > 0 {
 		out += fmt.Sprintf("[Not read in full: %s", text.Prefix([]byte(r.gaps.first), notesRoom/2))
-		if r.gaps.count > 1 && r.cut == "" { // after a cut, the count depends on how far the readers got
+		if r.gaps.count > 1 {
 			out += fmt.Sprintf(", and %d more", r.gaps.count-1)
 		}
 		out += ".]"
