@@ -11,8 +11,8 @@ import (
 
 // The models that are used when neither the user nor the environment names one.
 const (
-	DefaultAnthropicModel = "claude-sonnet-4-5"
-	DefaultOpenAIModel    = "gpt-5"
+	DefaultAnthropicModel = "claude-sonnet-5"
+	DefaultOpenAIModel    = "gpt-5.5"
 )
 
 // vendor is one provider as the environment configures it.

@@ -1,24 +1,12 @@
 package anthropic
 
 import (
-	"cmp"
-	"slices"
-	"strconv"
-
 	"github.com/luc-harness/luc/adapters/provider/internal/exchange"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/model"
 )
 
-const (
-	// The protocol requires a limit. Every model since Claude 3.7 allows this one.
-	defaultMaxTokens = 32000
-	// answerTokens is the room for the answer when the limit leaves none after thinking.
-	answerTokens = 8192
-	minBudget    = 1024
-
-	breakpoint = `,"cache_control":{"type":"ephemeral"}`
-)
+const breakpoint = `,"cache_control":{"type":"ephemeral"}`
 
 func encodeRequest(body *exchange.Body, req model.Request) {
 	body.Raw(`{"model":`)
@@ -37,36 +25,6 @@ func encodeRequest(body *exchange.Body, req model.Request) {
 	body.Raw(`,"messages":[`)
 	encodeHistory(body, req)
 	body.Raw(`]}`)
-}
-
-func encodeLimits(body *exchange.Body, req model.Request) {
-	maxTokens := cmp.Or(req.MaxTokens, defaultMaxTokens)
-	if req.ThinkingBudget > 0 && !continuesForeignCalls(req) {
-		budget := max(req.ThinkingBudget, minBudget)
-		if maxTokens <= budget {
-			maxTokens = budget + min(maxTokens, answerTokens)
-		}
-		body.Raw(`,"thinking":{"type":"enabled","budget_tokens":` + strconv.Itoa(budget) + `}`)
-	}
-	body.Raw(`,"max_tokens":` + strconv.Itoa(maxTokens))
-}
-
-// continuesForeignCalls reports whether the request carries on a run of tool
-// calls that another model began. Its thinking cannot be replayed, and the
-// vendor does not let thinking start in the middle of such a run.
-func continuesForeignCalls(req model.Request) bool {
-	for i, m := range slices.Backward(req.Messages) {
-		if m.Role != model.Assistant {
-			continue
-		}
-		if i+1 == len(req.Messages) || req.Messages[i+1].Role != model.ToolResult {
-			return false
-		}
-		if m.Source != req.Source {
-			return true
-		}
-	}
-	return false
 }
 
 func encodeTools(body *exchange.Body, tools []api.ToolSpec, cached bool) {

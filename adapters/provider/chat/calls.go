@@ -70,7 +70,7 @@ func (c *toolCalls) owner(p piece, budget *fragment.Budget) *toolCall {
 	budget.SpendBlock()
 	call := &toolCall{index: p.index}
 	if last != nil && p.name == "" {
-		call.name = last.name // which was repeated for this call
+		call.id, call.name = last.id, last.name // which were repeated for this call
 	}
 	*c = append(*c, call)
 	return call

@@ -24,7 +24,7 @@ func encodeRequest(body *exchange.Body, req model.Request, d dialect) {
 	}
 	if req.ThinkingBudget > 0 {
 		body.Raw(`,"reasoning_effort":`)
-		body.Quote(effort(req.ThinkingBudget))
+		body.Quote(exchange.Effort(req.ThinkingBudget))
 	}
 	encodeTools(body, req.Tools)
 
@@ -36,17 +36,6 @@ func encodeRequest(body *exchange.Body, req model.Request, d dialect) {
 	}
 	encodeHistory(body, req, d)
 	body.Raw(`]}`)
-}
-
-// effort is the protocol's nearest word for a budget.
-func effort(budget int) string {
-	switch {
-	case budget <= 4096:
-		return "low"
-	case budget <= 16384:
-		return "medium"
-	}
-	return "high"
 }
 
 func encodeTools(body *exchange.Body, tools []api.ToolSpec) {

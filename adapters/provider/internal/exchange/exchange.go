@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
+	"strings"
 	"sync"
 	"time"
 
@@ -88,10 +89,10 @@ func (e Endpoint) Stream(ctx context.Context, req model.Request, progress model.
 		err = receive(resp, dog, post.Decoder)
 	}
 	switch {
-	case err == nil:
-		return post.Decoder.Reply(), nil
 	case ctx.Err() != nil:
 		return model.Reply{}, ctx.Err()
+	case err == nil:
+		return post.Decoder.Reply(), nil
 	}
 	failure := e.classify(err, context.Cause(watched), hasImages(req.Messages))
 	failure.Message = presentable(failure.Message, e.Secrets)
@@ -171,7 +172,7 @@ func interrupted(err error, state State, streamed bool, stray string) error {
 		return err
 	case isErrorBody(stray):
 		return Reported{Body: stray}
-	case !streamed && !Blank(stray):
+	case !streamed && strings.ContainsAny(stray, "<{ "): // a page, JSON or prose, not half a field name
 		return rejected("the provider's answer is not an event stream; check the base URL: %s", stray)
 	}
 	return transient("the provider's stream ended before the reply was complete. %s", stray)
