@@ -25,3 +25,24 @@ func EscapeSeparators(text []byte) []byte {
 	text = bytes.ReplaceAll(text, []byte("\u2028"), []byte(`\u2028`))
 	return bytes.ReplaceAll(text, []byte("\u2029"), []byte(`\u2029`))
 }
+
+// DeeperThan reports whether a JSON text nests more than limit levels.
+func DeeperThan(text []byte, limit int) bool {
+	depth, quoted := 0, false
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '"':
+			quoted = !quoted
+		case quoted && c == '\\':
+			i++
+		case quoted:
+		case c == '[' || c == '{':
+			if depth++; depth > limit {
+				return true
+			}
+		case c == ']' || c == '}':
+			depth--
+		}
+	}
+	return false
+}

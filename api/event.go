@@ -58,6 +58,7 @@ func EventDocs() []EventDoc {
 		{MessageDiscarded{}, false, "The text streamed since the last `message.assistant` is void."},
 		{ToolOutput{}, false, "More output of a running tool call."},
 		{TurnPhase{}, false, "What the turn now waits for."},
+		{SessionDeleted{}, false, "The session was deleted. No event follows."},
 		{StreamLagged{}, false, "This client fell too far behind and was detached. Attach again after `last_seq`."},
 	}
 }

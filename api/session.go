@@ -193,6 +193,9 @@ type SessionRewound struct {
 	Restored []FileChange `json:"restored,omitempty" doc:"The files that were put back."`
 }
 
+// SessionDeleted is the data of session.deleted.
+type SessionDeleted struct{}
+
 // Note is the data of note.
 type Note struct {
 	Text string `json:"text"`
@@ -207,5 +210,6 @@ func (SessionCreated) EventType() string { return "session.created" }
 func (SessionUpdated) EventType() string { return "session.updated" }
 func (SessionCopied) EventType() string  { return "session.copied" }
 func (SessionRewound) EventType() string { return "session.rewound" }
+func (SessionDeleted) EventType() string { return "session.deleted" }
 func (Note) EventType() string           { return "note" }
 func (StreamLagged) EventType() string   { return "stream.lagged" }

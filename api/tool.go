@@ -36,6 +36,7 @@ type ToolFinished struct {
 	Status     ToolStatus    `json:"status"`
 	Content    string        `json:"content" doc:"What the model is shown. Never empty."`
 	DurationMS float64       `json:"duration_ms"`
+	ExitCode   int           `json:"exit_code,omitempty" doc:"Of a command that ran to its end; the status is then ok."`
 	Images     []Image       `json:"images,omitempty"`
 	Diff       string        `json:"diff,omitempty" doc:"What the call changed, as a unified diff."`
 	Seen       []FileVersion `json:"seen,omitempty" doc:"Files whose content the model knows after this call."`

@@ -14,7 +14,7 @@ import (
 // Tool is something the model can call. One value serves every session.
 type Tool struct {
 	Spec api.ToolSpec
-	// Prepare turns input that passed Conform into a Call. It is quick, changes
+	// Prepare turns input that fits the schema into a Call. It is quick, changes
 	// nothing and may run more than once. Its error is shown to the model.
 	Prepare func(env *Env, input json.RawMessage) (Call, error)
 }
@@ -48,6 +48,8 @@ type Call struct {
 type Result struct {
 	Text   string
 	Images []Image
+	// ExitCode is that of a command that ran to its end.
+	ExitCode int
 	// Diff is what the call changed. Clients see it; the model does not.
 	Diff string
 	// Seen lists the files whose content the model now knows.

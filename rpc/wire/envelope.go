@@ -24,7 +24,7 @@ type Request struct {
 // Parse splits a message into its requests. A message that is wrong as a whole
 // gives one invalid request.
 func Parse(message []byte, maxDepth int) (requests []Request, batch bool) {
-	if deeperThan(message, maxDepth) {
+	if api.DeeperThan(message, maxDepth) {
 		return []Request{{Err: api.Errorf(api.CodeOverLimit, "the message nests deeper than the limit of %d; flatten it, or raise limits.json_depth", maxDepth)}}, false
 	}
 	if !bytes.HasPrefix(bytes.TrimSpace(message), []byte("[")) {
@@ -78,26 +78,6 @@ func notJSON(cause error) error {
 
 func invalid(why string) error {
 	return api.Errorf(api.CodeInvalidRequest, "invalid request: %s", why)
-}
-
-func deeperThan(message []byte, limit int) bool {
-	depth, quoted := 0, false
-	for i := 0; i < len(message); i++ {
-		switch c := message[i]; {
-		case c == '"':
-			quoted = !quoted
-		case quoted && c == '\\':
-			i++
-		case quoted:
-		case c == '[' || c == '{':
-			if depth++; depth > limit {
-				return true
-			}
-		case c == ']' || c == '}':
-			depth--
-		}
-	}
-	return false
 }
 
 // Result returns the response that carries an encoded result.

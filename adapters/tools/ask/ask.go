@@ -1,0 +1,60 @@
+// Package ask is the tool with which the model puts questions to the user.
+package ask
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/tool"
+)
+
+const maxQuestions = 4
+
+const schema = `{"type":"object","required":["questions"],"properties":{"questions":{"type":"array","items":{
+	"type":"object","required":["question"],"properties":{
+		"question":{"type":"string"},"header":{"type":"string"},"multiSelect":{"type":"boolean"},
+		"options":{"type":"array","items":{"type":"object","required":["label"],"properties":{"label":{"type":"string"},"description":{"type":"string"}}}}}}}}}`
+
+type input struct {
+	Questions []struct {
+		Question    string       `json:"question"`
+		Header      string       `json:"header"`
+		MultiSelect bool         `json:"multiSelect"`
+		Options     []api.Option `json:"options"`
+	} `json:"questions"`
+}
+
+// Tool returns AskUserQuestion.
+func Tool() tool.Tool {
+	return tool.New(api.ToolSpec{
+		Name:        "AskUserQuestion",
+		Description: "Ask the user 1 to 4 questions and wait for the answers. Only for choices that the repository cannot settle.",
+		InputSchema: json.RawMessage(schema),
+	}, prepare)
+}
+
+func prepare(env *tool.Env, in input) (tool.Call, error) {
+	if len(in.Questions) == 0 || len(in.Questions) > maxQuestions {
+		return tool.Call{}, fmt.Errorf("ask between 1 and %d questions, not %d", maxQuestions, len(in.Questions))
+	}
+	var questions []api.Question
+	for _, q := range in.Questions {
+		if strings.TrimSpace(q.Question) == "" {
+			return tool.Call{}, errors.New("each question needs its text in the field question")
+		}
+		questions = append(questions, api.Question(q))
+	}
+	return tool.Call{Run: func(ctx context.Context, _ io.Writer) (tool.Result, error) {
+		answers, err := env.Session.Ask(ctx, questions)
+		var text strings.Builder
+		for i, answer := range answers {
+			fmt.Fprintf(&text, "Q: %s\nA: %s\n", questions[i].Question, answer)
+		}
+		return tool.Result{Text: text.String()}, err
+	}}, nil
+}

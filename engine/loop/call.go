@@ -1,0 +1,190 @@
+package loop
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/permission"
+	"github.com/luc-harness/luc/engine/session"
+	"github.com/luc-harness/luc/engine/tool"
+)
+
+// call takes one tool call through the pipeline. It is also the tool.Session of
+// that call.
+type call struct {
+	Pipeline
+	api.ToolCall
+	turn  *session.Turn
+	slots chan struct{}
+}
+
+// refusal is why a call is not run. It becomes the call's result.
+type refusal struct {
+	status api.ToolStatus
+	reason string
+}
+
+// process records the call's result. An error means that the turn is ending, and
+// the session will supply what is missing.
+func (c *call) process(ctx context.Context) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	prepared, input, err := c.Tools.Prepare(&c.Env, c.ToolCall)
+	if err != nil {
+		return c.refuse(refusal{api.ToolError, err.Error()})
+	}
+	refused, err := c.authorize(ctx, prepared, input)
+	if err != nil {
+		return err
+	}
+	if refused != nil {
+		return c.refuse(*refused)
+	}
+	return c.execute(ctx, prepared)
+}
+
+// likelyEffects are for ordering only. The call is prepared again at its turn,
+// since the calls before it may change what its paths lead to.
+func (c *call) likelyEffects() tool.Effects {
+	prepared, _, err := c.Tools.Prepare(&c.Env, c.ToolCall)
+	if err != nil {
+		return tool.Effects{Reads: []string{"/"}, Writes: []string{"/"}}
+	}
+	return prepared.Effects
+}
+
+func (c *call) authorize(ctx context.Context, prepared tool.Call, input json.RawMessage) (*refusal, error) {
+	request := c.turn.Requested(c.CallID) // before a restart; it stands whatever the mode is now
+	if request == nil {
+		verdict := permission.Decide(c.turn.Mode(), c.scope(c.turn), prepared.Effects)
+		if !verdict.Ask {
+			return nil, nil
+		}
+		preview, err := c.preview(prepared)
+		if err != nil {
+			return &refusal{api.ToolError, err.Error()}, nil
+		}
+		request = &api.ApprovalRequested{CallID: c.CallID, Tool: c.Tool, Input: input, Reason: verdict.Reason, Preview: preview, SuggestedRules: []string{}}
+	}
+	answer, err := c.turn.Approve(ctx, *request)
+	switch {
+	case err != nil:
+		return nil, err
+	case answer.By == api.ByPolicy:
+		return &refusal{api.ToolDenied, "The call was not run: " + request.Reason + ", which needs an approval, and nobody is there to give one. Do what you can without it, and say what is left."}, nil
+	case answer.Decision != api.Allow:
+		return &refusal{api.ToolDenied, strings.TrimSpace("The user denied this call. " + answer.Reason)}, nil
+	}
+	if preview, err := c.preview(prepared); err != nil || preview != request.Preview {
+		return &refusal{api.ToolError, "The call was not run: the file changed while the approval waited. Read it again first."}, nil
+	}
+	return nil, nil
+}
+
+// preview returns the call's diff as the log holds it.
+func (c *call) preview(prepared tool.Call) (string, error) {
+	if prepared.Preview == nil {
+		return "", nil
+	}
+	diff, err := prepared.Preview()
+	return c.Secrets.Redact(strings.ToValidUTF8(diff, "\ufffd")), err
+}
+
+func (c *call) refuse(r refusal) error {
+	result := api.ToolFinished{CallID: c.CallID, Tool: c.Tool, Status: r.status}
+	result.Content, result.Blobs = c.output().Finish(r.reason)
+	c.turn.Record(result)
+	return nil
+}
+
+func (c *call) execute(ctx context.Context, prepared tool.Call) error {
+	select {
+	case c.slots <- struct{}{}:
+		defer func() { <-c.slots }()
+	case <-ctx.Done():
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	c.turn.Emit(api.TurnPhase{Phase: api.PhaseTool})
+	started := api.ToolStarted{CallID: c.CallID, Tool: c.Tool}
+	if prepared.Effects.Harmless() {
+		c.turn.Record(started)
+	} else if err := c.turn.Commit(started); err != nil { // so that no crash can make it run twice
+		return failure(api.ReasonStore, "%v", err)
+	}
+	out, began := c.output(), time.Now()
+	result, err := prepared.Run(ctx, out)
+	c.turn.Record(c.finish(ctx, out, time.Since(began), result, err))
+	return nil
+}
+
+func (c *call) output() *tool.Output {
+	return &tool.Output{
+		Limit: c.Env.OutputLimit, SpillLimit: c.SpillLimit, Blobs: c.Env.Blobs, Secrets: c.Secrets,
+		Live: func(text string) { c.turn.Stream(api.ToolOutput{CallID: c.CallID}, text) },
+	}
+}
+
+func (c *call) finish(ctx context.Context, out *tool.Output, took time.Duration, result tool.Result, err error) api.ToolFinished {
+	finished := api.ToolFinished{
+		CallID: c.CallID, Tool: c.Tool, Status: api.ToolOK, DurationMS: session.Milliseconds(took),
+		ExitCode: result.ExitCode, Diff: c.Secrets.Redact(result.Diff), Seen: result.Seen,
+	}
+	for _, image := range result.Images {
+		blob, putErr := c.Blobs.Put(image.Data)
+		if err = errors.Join(err, putErr); putErr == nil {
+			finished.Images = append(finished.Images, api.Image{Blob: blob, MediaType: image.MediaType})
+		}
+	}
+	var lastWord string
+	switch {
+	case err != nil && ctx.Err() != nil:
+		finished.Status, lastWord = api.ToolInterrupted, "The call was stopped before it finished: "+context.Cause(ctx).Error()
+		if end, ok := errors.AsType[*session.End](context.Cause(ctx)); ok && end.Deliberate() {
+			finished.Status = api.ToolCancelled
+		}
+	case err != nil:
+		finished.Status, lastWord = api.ToolError, err.Error()
+	}
+	content, spilled := out.Finish(result.Text, lastWord)
+	finished.Blobs = append(spilled, result.Blobs...)
+	if finished.Content = content; strings.TrimSpace(content) == "" {
+		finished.Content = "(no output)"
+	}
+	return finished
+}
+
+// Seen implements tool.Session.
+func (c *call) Seen(path string) (string, bool) { return c.turn.Seen(path) }
+
+// SaveFile implements tool.Session.
+func (c *call) SaveFile(path string, before, after []byte) error {
+	change, err := session.SaveFile(c.Blobs, path, before, session.Digest(after))
+	if err == nil {
+		err = c.turn.Commit(api.FileSaved{CallID: c.CallID, FileChange: change})
+	}
+	if err != nil {
+		return fmt.Errorf("the file was left alone, because its old content could not be saved: %w", err)
+	}
+	return nil
+}
+
+// Ask implements tool.Session.
+func (c *call) Ask(ctx context.Context, questions []api.Question) ([]string, error) {
+	answer, err := c.turn.Ask(ctx, c.CallID, questions)
+	switch {
+	case answer.By == api.ByPolicy:
+		return nil, errors.New("nobody is there to answer; choose what is most sensible, and say what you assumed")
+	case len(answer.Answers) == 0:
+		return nil, cmp.Or(err, errors.New("the user chose not to answer"))
+	}
+	return answer.Answers, nil
+}

@@ -1,0 +1,80 @@
+package loop
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/permission"
+	"github.com/luc-harness/luc/engine/session"
+	"github.com/luc-harness/luc/engine/tool"
+)
+
+// maxParallel is how many calls of one reply run at a time.
+const maxParallel = 16
+
+// Pipeline is the one way in which any tool is run: see call.go for its stages.
+type Pipeline struct {
+	Tools *tool.Set
+	// Env is every call's environment, apart from Session.
+	Env tool.Env
+	// Blobs is where Env.Blobs keeps its data.
+	Blobs      session.Blobs
+	SpillLimit int
+	Secrets    tool.Secrets
+}
+
+// run gives each open call its result. A call waits for the earlier ones whose
+// effects conflict with its own, and for no others.
+func (p Pipeline) run(ctx context.Context, t *session.Turn) error {
+	calls, slots := t.OpenCalls(), make(chan struct{}, maxParallel)
+	var err error
+	if len(calls) == 1 {
+		err = p.newCall(t, calls[0], slots).process(ctx)
+	} else {
+		err = p.runTogether(ctx, t, calls, slots)
+	}
+	return cmp.Or(context.Cause(ctx), err)
+}
+
+func (p Pipeline) runTogether(ctx context.Context, t *session.Turn, calls []api.ToolCall, slots chan struct{}) error {
+	group, ctx := errgroup.WithContext(ctx)
+	effects, done := make([]tool.Effects, len(calls)), make([]chan struct{}, len(calls))
+	for i := range calls {
+		c := p.newCall(t, calls[i], slots)
+		effects[i], done[i] = c.likelyEffects(), make(chan struct{})
+		group.Go(func() error {
+			for j := range i {
+				if effects[i].Conflicts(effects[j]) {
+					select {
+					case <-done[j]:
+					case <-ctx.Done():
+						return context.Cause(ctx)
+					}
+				}
+			}
+			err := t.Guard(func() error { return c.process(ctx) })
+			if err == nil {
+				close(done[i])
+			}
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+func (p Pipeline) newCall(t *session.Turn, request api.ToolCall, slots chan struct{}) *call {
+	c := &call{Pipeline: p, ToolCall: request, turn: t, slots: slots}
+	c.Env.Session = c
+	return c
+}
+
+func (p Pipeline) scope(t *session.Turn) permission.Scope {
+	return permission.Scope{Workspace: p.Env.Workspace, SavedOutput: func(path string) bool {
+		blob := filepath.Base(path)
+		return t.Owns(blob) && path == p.Env.Blobs.Path(blob)
+	}}
+}

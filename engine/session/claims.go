@@ -1,0 +1,113 @@
+package session
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/luc-harness/luc/api"
+)
+
+// claim is the part of an open or queued turn that lives only in memory. After
+// a restart a turn has none, and waits for a client to supply one.
+type claim struct {
+	plan   Plan
+	disown func() bool
+}
+
+func (s *Session) claimed(turnID string) bool { return s.claims[turnID].plan.Run != nil }
+
+func (s *Session) plan(caller Caller, options api.TurnOptions) (Plan, error) {
+	options.Model = cmp.Or(options.Model, s.state.model)
+	return caller.Plan(s.state.summary, options)
+}
+
+// planOn prepares a turn that must keep to the route that it was stored with.
+func (s *Session) planOn(route api.Route, caller Caller, options api.TurnOptions) (Plan, error) {
+	options.Model = route.Model
+	plan, err := s.plan(caller, options)
+	if err == nil && plan.Route != route {
+		err = api.Errorf(api.CodeNoProvider, "the turn was using %s at %s, and this environment points to %s; go on from the environment that started it, or name a model to switch",
+			route.Model, route.Endpoint, plan.Route.Endpoint)
+	}
+	return plan, err
+}
+
+// claimFor lends the caller's environment to a turn that has none, if it has
+// the turn's provider.
+func (s *Session) claimFor(turnID string, route api.Route, options api.TurnOptions, caller Caller) {
+	if s.claimed(turnID) {
+		return
+	}
+	if plan, err := s.planOn(route, caller, options); err == nil {
+		s.claims[turnID] = claim{plan, s.claims[turnID].disown}
+	}
+}
+
+func (s *Session) claimQueue(caller Caller) {
+	for _, in := range s.state.queue {
+		s.claimFor(in.InputID, in.Route, in.Options, caller)
+	}
+}
+
+func (s *Session) claimQueued(turnID string, caller Caller) {
+	for _, in := range s.state.queue {
+		if in.InputID == turnID {
+			s.claimFor(in.InputID, in.Route, in.Options, caller)
+		}
+	}
+}
+
+// claimRecovered lends the caller's environment to a recovered turn. That
+// starts nothing: the turn goes on when its approval is answered.
+func (s *Session) claimRecovered(caller Caller) {
+	if open := s.state.turn; open != nil && s.turn == nil {
+		s.claimFor(open.id, open.started.Route, open.started.Options, caller)
+	}
+}
+
+// offer is claimRecovered for a client that only watches.
+func (s *Session) offer(caller Caller) {
+	if s.Summary().Status != api.StatusWaiting {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ready() == nil {
+		s.claimRecovered(caller)
+	}
+}
+
+// takeOver runs a recovered turn for a caller that asked for just that.
+func (s *Session) takeOver(req Request) error {
+	open := s.state.turn
+	plan, err := s.planOn(open.started.Route, req.Caller, open.started.Options)
+	if err != nil {
+		return err
+	}
+	s.own(open.id, req.Owner)
+	s.claimQueue(req.Caller)
+	s.launch(plan)
+	return nil
+}
+
+// own has the turn cancelled when owner is done. A turn has at most one owner.
+func (s *Session) own(turnID string, owner context.Context) {
+	if owner == nil {
+		return
+	}
+	c := s.claims[turnID]
+	if c.disown != nil {
+		c.disown()
+	}
+	c.disown = context.AfterFunc(owner, func() {
+		_, _ = s.Cancel(turnID, "its client went away") // fails only if the turn cannot go on anyway
+	})
+	s.claims[turnID] = c
+}
+
+func (s *Session) dropClaim(turnID string) {
+	if disown := s.claims[turnID].disown; disown != nil {
+		disown()
+	}
+	delete(s.claims, turnID)
+}

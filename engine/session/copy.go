@@ -1,0 +1,70 @@
+package session
+
+import (
+	"cmp"
+	"encoding/json"
+	"iter"
+
+	"github.com/luc-harness/luc/api"
+)
+
+// History yields the session's events up to a seq.
+func (s *Session) History(upTo uint64) iter.Seq2[api.Event, error] {
+	return func(yield func(api.Event, error) bool) {
+		err := s.registry.scan(s.id, func(encoded []byte) (bool, error) {
+			var event api.Event
+			if err := json.Unmarshal(encoded, &event); err != nil {
+				return false, err
+			}
+			return yield(event, nil) && event.Seq < upTo, nil
+		})
+		if err != nil {
+			yield(api.Event{}, err)
+		}
+	}
+}
+
+// Fork copies the history up to a seq, by default all of it, into a new session
+// with the settings that the source has now.
+func (r *Registry) Fork(source *Session, atSeq uint64, name string) (api.Session, error) {
+	r.copying.RLock()
+	defer r.copying.RUnlock()
+	parent := source.Summary()
+	if atSeq > parent.LastSeq {
+		return api.Session{}, pastTheEnd(atSeq, parent)
+	}
+	return r.adopt(source.History(cmp.Or(atSeq, parent.LastSeq)), func(copied *state) api.SessionCreated {
+		return api.SessionCreated{
+			Name: name, Cwd: parent.Cwd, Workspace: parent.Workspace, Model: copied.model,
+			PermissionMode: parent.PermissionMode, Origin: api.OriginFork, ParentID: parent.ID,
+		}
+	})
+}
+
+// Import stores a history from elsewhere as a new session with the given
+// settings. If the history ends in an error, nothing is stored.
+func (r *Registry) Import(history iter.Seq2[api.Event, error], settings api.SessionCreated) (api.Session, error) {
+	return r.adopt(history, func(*state) api.SessionCreated { return settings })
+}
+
+func (r *Registry) adopt(history iter.Seq2[api.Event, error], settings func(*state) api.SessionCreated) (api.Session, error) {
+	return r.create(func(s *Session) error {
+		for event, err := range history {
+			if err == nil {
+				err = s.stageEvent(event)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		if open := s.state.turn; open != nil {
+			s.stageEnd(&End{api.TurnInterrupted, api.ReasonCopied, "the session was copied in the middle of this turn"}, open.clock.last)
+		}
+		s.stage("", api.SessionCopied{SessionCreated: settings(s.state)})
+		return nil
+	})
+}
+
+func pastTheEnd(seq uint64, s api.Session) error {
+	return api.Errorf(api.CodeInvalidParams, "there is no event %d; session %s ends at %d", seq, s.ID, s.LastSeq)
+}

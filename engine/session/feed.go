@@ -1,0 +1,278 @@
+package session
+
+import (
+	"sync"
+	"time"
+
+	"github.com/luc-harness/luc/api"
+)
+
+// mergeWindow is how long streamed text may wait to be merged with more. Text
+// that comes slower than that is passed on at once.
+const mergeWindow = 2 * time.Millisecond
+
+// view is what clients may know of a session: its state as of a commit.
+type view struct {
+	summary api.Session
+	pending api.Pending
+}
+
+// commit is events on their way to the disk.
+type commit struct {
+	events  []stored
+	view    view // after them
+	durable bool
+	err     error
+	done    chan struct{} // closed once they are delivered or have failed
+}
+
+type stored struct {
+	api.Event
+	payload api.Payload
+	encoded []byte
+}
+
+// wait returns once the events are on disk and queued for every client.
+func (c *commit) wait() error {
+	if c == nil {
+		return nil
+	}
+	<-c.done
+	return c.err
+}
+
+// item is a place in the feed: a commit, or a live event.
+type item struct {
+	commit *commit
+	turnID string
+	live   api.Payload // a delta or tool output has its text in text
+	text   []byte
+}
+
+// feed hands a session's events to its clients in the order in which they
+// happened. A stored event waits for its commit, and whatever follows waits for
+// it. Nothing here blocks, and the session's lock is never taken: the store's
+// writer calls in.
+type feed struct {
+	id       string
+	onStatus func(api.Session)
+	onFail   func()
+
+	mu        sync.Mutex
+	queue     []*item
+	flushed   time.Time
+	timerSet  bool
+	failure   error
+	view      view
+	streamed  []*item // the deltas of the reply being written
+	watchers  map[*Watcher]bool
+	waiters   map[string][]chan api.TurnEnded
+	announced map[string]api.TurnEnded // turns whose end was sent without being stored
+	unwatched func(api.Session, string)
+}
+
+// add queues a commit and reports whether the feed takes it.
+func (f *feed) add(c *commit) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.failure != nil {
+		f.abandon(c)
+		return false
+	}
+	f.queue = append(f.queue, &item{commit: c})
+	return true
+}
+
+// committed is the store's answer to a commit.
+func (f *feed) committed(c *commit, err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	switch {
+	case c.err != nil: // abandoned after an earlier one failed
+	case err == nil:
+		c.durable = true
+		f.flush()
+	default:
+		f.failure = err
+		for _, it := range f.queue {
+			if it.commit != nil {
+				f.abandon(it.commit)
+			}
+		}
+		f.queue = nil
+		go f.onFail()
+	}
+}
+
+// abandon fails a commit. If it was to say that a turn failed for want of a
+// disk, clients are told all the same.
+func (f *feed) abandon(c *commit) {
+	for _, e := range c.events {
+		_, told := f.announced[e.TurnID]
+		if ended, ok := e.payload.(api.TurnEnded); ok && ended.Reason == api.ReasonStore && !told {
+			f.announced[e.TurnID] = ended
+			f.deliverLive(&item{turnID: e.TurnID, live: ended})
+			f.turnEnded(e.TurnID, ended)
+		}
+	}
+	c.err = storeError(f.failure)
+	close(c.done)
+}
+
+// takeFailure reports a failed commit, after which the feed takes no more. With
+// reset it starts to take them again.
+func (f *feed) takeFailure(reset bool) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	err := f.failure
+	if reset {
+		f.failure = nil
+	}
+	return err
+}
+
+// emit queues a live event.
+func (f *feed) emit(turnID string, p api.Payload) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.failure == nil {
+		f.queue = append(f.queue, &item{turnID: turnID, live: p})
+		f.flush()
+	}
+}
+
+// stream queues text for kind, which is a MessageDelta or ToolOutput without any.
+func (f *feed) stream(turnID string, kind api.Payload, text string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.failure != nil {
+		return
+	}
+	f.queue = appendText(f.queue, turnID, kind, text)
+	if f.timerSet {
+		return
+	}
+	if wait := mergeWindow - time.Since(f.flushed); wait > 0 {
+		f.timerSet = true
+		time.AfterFunc(wait, f.flushText)
+		return
+	}
+	f.flushed = time.Now()
+	f.flush()
+}
+
+func (f *feed) flushText() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.timerSet, f.flushed = false, time.Now()
+	f.flush()
+}
+
+func appendText[T string | []byte](items []*item, turnID string, kind api.Payload, text T) []*item {
+	if n := len(items); n > 0 && items[n-1].text != nil && items[n-1].live == kind {
+		items[n-1].text = append(items[n-1].text, text...)
+		return items
+	}
+	return append(items, &item{turnID: turnID, live: kind, text: append([]byte{}, text...)})
+}
+
+func (f *feed) flush() {
+	for len(f.queue) > 0 && (f.queue[0].commit == nil || f.queue[0].commit.durable) {
+		it := f.queue[0]
+		f.queue[0], f.queue = nil, f.queue[1:]
+		if it.commit != nil {
+			f.deliverCommit(it.commit)
+		} else {
+			f.deliverLive(it)
+		}
+	}
+}
+
+func (f *feed) deliverCommit(c *commit) {
+	before := f.view.summary.Status
+	f.view = c.view
+	for _, e := range c.events {
+		for w := range f.watchers {
+			w.sendStored(e.Seq, e.encoded)
+		}
+		switch p := e.payload.(type) {
+		case api.AssistantMessage:
+			f.streamed = nil
+		case api.TurnEnded:
+			f.turnEnded(e.TurnID, p)
+		}
+	}
+	if f.view.summary.Status != before {
+		f.onStatus(f.view.summary)
+		f.remindIfWaiting()
+	}
+	c.events = nil
+	close(c.done)
+}
+
+func (f *feed) deliverLive(it *item) {
+	switch it.live.(type) {
+	case api.MessageDelta:
+		f.streamed = appendText(f.streamed, it.turnID, it.live, it.text)
+	case api.MessageDiscarded:
+		f.streamed = nil
+	}
+	if len(f.watchers) == 0 {
+		return
+	}
+	encoded := f.encode(it)
+	for w := range f.watchers {
+		w.send(encoded)
+	}
+}
+
+func (f *feed) encode(it *item) []byte {
+	payload := it.live
+	switch p := payload.(type) {
+	case api.MessageDelta:
+		p.Text = string(it.text)
+		payload = p
+	case api.ToolOutput:
+		p.Text = string(it.text)
+		payload = p
+	}
+	event, _ := api.NewEvent(f.id, it.turnID, payload) // live events hold nothing that can fail to encode
+	return event.Encode()
+}
+
+func (f *feed) turnEnded(turnID string, ended api.TurnEnded) {
+	if turnID == f.view.summary.TurnID {
+		f.streamed = nil
+	}
+	if len(f.watchers)+len(f.waiters[turnID]) == 0 && f.unwatched != nil {
+		f.unwatched(f.view.summary, "turn "+string(ended.Status))
+	}
+	for _, waiter := range f.waiters[turnID] {
+		waiter <- ended
+	}
+	delete(f.waiters, turnID)
+}
+
+func (f *feed) remindIfWaiting() {
+	if len(f.watchers) > 0 || f.unwatched == nil {
+		return
+	}
+	switch pending := f.view.pending; {
+	case len(pending.Approvals) > 0:
+		f.unwatched(f.view.summary, pending.Approvals[0].Tool+" needs approval")
+	case len(pending.Questions) > 0:
+		f.unwatched(f.view.summary, "a question needs an answer")
+	}
+}
+
+// locked runs fn with the feed's lock held.
+func (f *feed) locked(fn func()) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	fn()
+}
+
+func (f *feed) current() (v view) {
+	f.locked(func() { v = f.view })
+	return v
+}

@@ -1,0 +1,170 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/luc-harness/luc/api"
+)
+
+// maxQueued bounds the prompts that wait in one session.
+const maxQueued = 1000
+
+// Request asks for a turn.
+type Request struct {
+	Caller  Caller
+	Options api.TurnOptions
+	Key     string
+	// Owner, if set, cancels the turn when it is done.
+	Owner context.Context
+}
+
+// Prompt is what a user says.
+type Prompt struct {
+	Text     string
+	Images   []api.Image
+	WhenBusy api.WhenBusy
+}
+
+// Start sends a prompt and returns the turn that will see it.
+func (s *Session) Start(req Request, prompt Prompt) (turnID string, err error) {
+	err = s.change(func() error {
+		if turnID = s.repeated(req); turnID != "" {
+			return nil
+		}
+		plan, err := s.plan(req.Caller, req.Options)
+		if err != nil {
+			return err
+		}
+		s.claimQueue(req.Caller)
+		s.advance()
+		input := api.InputQueued{
+			InputID: newID(), WhenBusy: cmp.Or(prompt.WhenBusy, api.BusyQueue), Text: prompt.Text, Images: prompt.Images,
+			IdempotencyKey: req.Key, Options: req.Options, Route: plan.Route,
+		}
+		if turnID, err = s.admit(input, plan); err == nil {
+			s.own(turnID, req.Owner)
+		}
+		return err
+	})
+	return turnID, err
+}
+
+func (s *Session) admit(input api.InputQueued, plan Plan) (turnID string, err error) {
+	open := s.state.turn
+	switch {
+	case open != nil && input.WhenBusy == api.BusyReject:
+		return "", api.Errorf(api.CodeBusy, "session %s is busy; send the prompt with when_busy queue or steer, or wait", s.id)
+	case open != nil && len(s.state.queue) >= maxQueued:
+		return "", api.Errorf(api.CodeOverLimit, "session %s already has %d prompts queued; wait for some to run", s.id, maxQueued)
+	}
+	s.claims[input.InputID] = claim{plan: plan}
+	if open == nil {
+		s.begin(input, "")
+		return input.InputID, nil
+	}
+	if s.turn != nil && (s.turn.sealed || s.turn.ctx.Err() != nil) {
+		input.WhenBusy = api.BusyQueue // too late to steer
+	}
+	turnID = input.InputID
+	if input.WhenBusy == api.BusySteer {
+		turnID = open.id
+	}
+	s.record(turnID, input)
+	return turnID, nil
+}
+
+// Resume starts a turn without a prompt, or takes over a recovered one.
+func (s *Session) Resume(req Request) (turnID string, err error) {
+	err = s.change(func() error {
+		if turnID = s.repeated(req); turnID != "" {
+			return nil
+		}
+		st := s.state
+		switch {
+		case st.turn != nil && s.turn == nil:
+			turnID = st.turn.id
+			return s.takeOver(req)
+		case st.turn != nil:
+			return s.busy("resume")
+		case st.last.id == "" || st.last.status == api.TurnCompleted || len(st.window.Request().Messages) == 0:
+			return api.Errorf(api.CodeInvalidParams, "session %s has no unfinished turn to resume; send a prompt instead", s.id)
+		}
+		options := overlay(req.Options, st.last.started.Options)
+		plan, err := s.planResume(req, options)
+		if err != nil {
+			return err
+		}
+		turnID = newID()
+		s.claims[turnID] = claim{plan: plan}
+		s.claimQueue(req.Caller)
+		s.begin(api.InputQueued{InputID: turnID, IdempotencyKey: req.Key, Options: options, Route: plan.Route}, st.last.id)
+		s.own(turnID, req.Owner)
+		return nil
+	})
+	return turnID, err
+}
+
+// planResume keeps an interrupted turn on its provider, unless the caller names
+// a model: the history must not go somewhere else by accident.
+func (s *Session) planResume(req Request, options api.TurnOptions) (Plan, error) {
+	last := s.state.last
+	if req.Options.Model != "" || last.status != api.TurnInterrupted || last.started.Route == (api.Route{}) {
+		return s.plan(req.Caller, options)
+	}
+	return s.planOn(last.started.Route, req.Caller, options)
+}
+
+func overlay(top, base api.TurnOptions) api.TurnOptions {
+	return api.TurnOptions{
+		Model:              cmp.Or(top.Model, base.Model),
+		PermissionMode:     cmp.Or(top.PermissionMode, base.PermissionMode),
+		Approvals:          cmp.Or(top.Approvals, base.Approvals),
+		MaxTurns:           cmp.Or(top.MaxTurns, base.MaxTurns),
+		TimeoutMS:          cmp.Or(top.TimeoutMS, base.TimeoutMS),
+		SystemPrompt:       cmp.Or(top.SystemPrompt, base.SystemPrompt),
+		AppendSystemPrompt: cmp.Or(top.AppendSystemPrompt, base.AppendSystemPrompt),
+		EndProcesses:       top.EndProcesses || base.EndProcesses,
+	}
+}
+
+// repeated returns the turn of an earlier request with the same key. If a
+// restart came between the two, the repeat supplies what that lost.
+func (s *Session) repeated(req Request) (turnID string) {
+	turnID = s.state.keys[req.Key]
+	if _, ended := s.state.ended[turnID]; turnID == "" || ended {
+		return turnID
+	}
+	if open := s.state.turn; open != nil && open.id == turnID && s.turn == nil {
+		_ = s.takeOver(req) // without its provider, the turn goes on waiting
+	}
+	s.claimQueued(turnID, req.Caller)
+	s.own(turnID, req.Owner)
+	s.advance()
+	return turnID
+}
+
+// begin records the start of a claimed turn and runs it.
+func (s *Session) begin(input api.InputQueued, resumes string) {
+	plan := s.claims[input.InputID].plan
+	s.stage(input.InputID, api.TurnStarted{Resumes: resumes, IdempotencyKey: input.IdempotencyKey, Options: input.Options, Route: input.Route})
+	if resumes == "" {
+		s.stage(input.InputID, api.UserMessage{Text: input.Text, Images: input.Images, Origin: api.FromUser})
+	}
+	for _, note := range plan.Notes {
+		s.stage(input.InputID, api.Note{Text: note})
+	}
+	s.submit()
+	s.launch(plan)
+}
+
+// advance starts the first queued prompt that has a claim, if the session is idle.
+func (s *Session) advance() {
+	if s.shutdown != nil || s.state == nil || s.state.turn != nil {
+		return
+	}
+	if i := slices.IndexFunc(s.state.queue, func(in api.InputQueued) bool { return s.claimed(in.InputID) }); i >= 0 {
+		s.begin(s.state.queue[i], "")
+	}
+}

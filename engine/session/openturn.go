@@ -1,0 +1,158 @@
+package session
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"slices"
+	"time"
+
+	"github.com/luc-harness/luc/api"
+)
+
+// openTurn is the part of the state that describes a turn which has not ended.
+type openTurn struct {
+	id      string
+	started api.TurnStarted
+	mode    api.PermissionMode // empty: the session's
+	calls   []*openCall        // of the last reply, until each has its result
+	tally   api.TurnEnded
+	clock   clock
+
+	failures map[[sha256.Size]byte]int // since the last success, by call and result
+	repeats  int                       // the highest count in failures
+}
+
+type openCall struct {
+	api.ToolCall
+	running  bool
+	approval *api.ApprovalRequested
+	decision *api.ApprovalResolved
+	question *api.QuestionAsked
+	answer   *api.QuestionAnswered
+	askedAt  time.Time
+}
+
+func (c *openCall) awaitsApproval() bool { return c.approval != nil && c.decision == nil }
+func (c *openCall) awaitsAnswer() bool   { return c.question != nil && c.answer == nil }
+
+func newOpenTurn(e api.Event, p api.TurnStarted) *openTurn {
+	return &openTurn{
+		id: e.TurnID, started: p, mode: p.Options.PermissionMode,
+		clock: clock{start: e.Time, last: e.Time}, failures: map[[sha256.Size]byte]int{},
+	}
+}
+
+func (t *openTurn) apply(e api.Event, p api.Payload) {
+	t.clock.last = e.Time
+	switch p := p.(type) {
+	case api.SessionUpdated:
+		t.mode = cmp.Or(p.PermissionMode, t.mode)
+	case api.AssistantMessage:
+		t.applyReply(p)
+	case api.ToolStarted:
+		t.call(p.CallID).running = true
+	case api.ApprovalRequested:
+		c := t.call(p.CallID)
+		c.approval, c.decision, c.askedAt = &p, nil, e.Time
+	case api.QuestionAsked:
+		c := t.call(p.CallID)
+		c.question, c.answer, c.askedAt = &p, nil, e.Time
+	case api.ApprovalResolved:
+		if c := t.asker(p.ApprovalID); c != nil {
+			c.decision = &p
+			t.answered(c, p.By, interval{awaitingApproval, c.askedAt, e.Time})
+		}
+	case api.QuestionAnswered:
+		if c := t.asker(p.QuestionID); c != nil {
+			c.answer = &p
+			t.answered(c, p.By, interval{awaitingAnswer, c.askedAt, e.Time})
+		}
+	case api.ToolFinished:
+		t.applyResult(e, p)
+	}
+}
+
+func (t *openTurn) applyReply(p api.AssistantMessage) {
+	t.tally.Text, t.tally.Usage = p.Text, t.tally.Usage.Plus(p.Usage)
+	t.tally.Requests++
+	t.clock.settle()
+	t.clock.addRequest(p.TransportMS, p.ModelMS)
+	t.calls = nil
+	for _, call := range p.ToolCalls {
+		t.calls = append(t.calls, &openCall{ToolCall: call})
+	}
+}
+
+func (t *openTurn) answered(c *openCall, by string, wait interval) {
+	t.clock.intervals = append(t.clock.intervals, wait)
+	if by == api.ByPolicy {
+		t.tally.Denials = append(t.tally.Denials, c.ToolCall)
+	}
+}
+
+func (t *openTurn) applyResult(e api.Event, p api.ToolFinished) {
+	began := e.Time.Add(-time.Duration(p.DurationMS * float64(time.Millisecond)))
+	t.clock.intervals = append(t.clock.intervals, interval{runningTool, began, e.Time})
+	c := t.call(p.CallID)
+	t.calls = slices.DeleteFunc(t.calls, func(other *openCall) bool { return other == c })
+	if p.Status == api.ToolOK && p.ExitCode == 0 {
+		clear(t.failures)
+		t.repeats = 0
+		return
+	}
+	key := sha256.Sum256(slices.Concat([]byte(c.Tool), c.Input, []byte(p.Content)))
+	t.failures[key]++
+	t.repeats = max(t.repeats, t.failures[key])
+}
+
+// call returns a throw-away for an id that a hole in the log left unknown.
+func (t *openTurn) call(id string) *openCall {
+	for _, c := range t.calls {
+		if c.CallID == id {
+			return c
+		}
+	}
+	return &openCall{}
+}
+
+// asker returns the call that waits for the given approval or question.
+func (t *openTurn) asker(id string) *openCall {
+	for _, c := range t.openCalls() {
+		if c.awaitsApproval() && c.approval.ApprovalID == id || c.awaitsAnswer() && c.question.QuestionID == id {
+			return c
+		}
+	}
+	return nil
+}
+
+// The methods from here on also serve a nil turn, which is an idle session.
+
+func (t *openTurn) openCalls() []*openCall {
+	if t == nil {
+		return nil
+	}
+	return t.calls
+}
+
+func (t *openTurn) status() api.Status {
+	switch {
+	case t == nil:
+		return api.StatusIdle
+	case slices.ContainsFunc(t.calls, func(c *openCall) bool { return c.awaitsApproval() || c.awaitsAnswer() }):
+		return api.StatusWaiting
+	}
+	return api.StatusRunning
+}
+
+func (t *openTurn) pending(sessionID string) api.Pending {
+	pending := api.Pending{Approvals: []api.PendingApproval{}, Questions: []api.PendingQuestion{}}
+	for _, c := range t.openCalls() {
+		if c.awaitsApproval() {
+			pending.Approvals = append(pending.Approvals, api.PendingApproval{SessionID: sessionID, ApprovalRequested: *c.approval})
+		}
+		if c.awaitsAnswer() {
+			pending.Questions = append(pending.Questions, api.PendingQuestion{SessionID: sessionID, QuestionAsked: *c.question})
+		}
+	}
+	return pending
+}

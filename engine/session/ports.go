@@ -1,0 +1,105 @@
+// Package session owns sessions: their log, the state derived from it, their
+// inbox and approvals, and the clients that watch them. It starts and ends
+// turns, and leaves what happens in one to a Plan.
+package session
+
+import (
+	"context"
+	"io"
+
+	"github.com/google/uuid"
+
+	"github.com/luc-harness/luc/api"
+)
+
+// Log is where sessions are stored. Events pass through it encoded, as clients
+// receive them.
+type Log interface {
+	// Append adds events, all or none, without waiting. summary describes the
+	// session after them. It calls done from another goroutine, in the order of
+	// the appends, and refuses events that would leave a gap.
+	Append(summary api.Session, events [][]byte, refs []string, done func(error))
+	// Read returns some of the events after a seq, and none only at the end.
+	Read(id string, after uint64, limit int) ([][]byte, error)
+	Find(idOrName string) (api.Session, error)
+	List(workspace, cursor string, limit int) (api.SessionPage, error)
+	// Active returns the sessions with an open turn or queued input.
+	Active() ([]api.Session, error)
+	// Owners returns the sessions that were appended to with the given ref.
+	Owners(ref string) ([]string, error)
+	Delete(id string) error
+}
+
+// Blobs holds what is too large for the log.
+type Blobs interface {
+	Put(data []byte) (id string, err error)
+	Open(id string) (io.ReadCloser, error)
+}
+
+// Files is the way to the user's files, for rewinding them.
+type Files interface {
+	// Update replaces a file with what change returns; nil is no file.
+	Update(path string, change func(current []byte) ([]byte, error)) error
+}
+
+// Sink carries encoded events to one client.
+type Sink interface {
+	// Send queues an event without waiting, or reports that there is no room.
+	Send(event []byte) bool
+	// SendLast queues an event whether or not there is room.
+	SendLast(event []byte)
+	// WaitForRoom blocks until Send would succeed, or reports that the client
+	// is gone.
+	WaitForRoom() bool
+}
+
+// Caller is the client behind a request. Only it can supply an environment and
+// credentials, which are never stored.
+type Caller interface {
+	// Name is what other clients see when this one answers.
+	Name() string
+	// Plan prepares a turn in the caller's environment. options.Model is empty
+	// if neither the turn nor the session names one.
+	Plan(s api.Session, options api.TurnOptions) (Plan, error)
+	// Stranded prepares a turn for a caller that lacks its provider. It can run
+	// the calls that are open, and ends as interrupted where it needs the model.
+	Stranded(s api.Session, options api.TurnOptions, needs api.Route) (Plan, error)
+}
+
+// Plan is a turn that is ready to run.
+type Plan struct {
+	Route api.Route
+	// Notes are shown to the user as the turn starts.
+	Notes []string
+	// Run does the turn's work. A nil error completes the turn and an *End says
+	// how else it ends. It returns soon after ctx is done, and may leave calls
+	// without results: the session supplies those.
+	Run func(ctx context.Context, t *Turn) error
+	// Unwatched, if set, is told when the session needs the user or ends a turn
+	// while no client watches it. It must not block.
+	Unwatched func(s api.Session, news string)
+}
+
+// End is the error with which a turn stops short.
+type End struct {
+	Status  api.TurnStatus
+	Reason  api.Reason
+	Message string
+}
+
+func (e *End) Error() string { return e.Message }
+
+// Deliberate reports whether someone meant the turn to stop, so that its calls
+// count as cancelled and not as interrupted.
+func (e *End) Deliberate() bool { return e.Status == api.TurnCancelled || e.Status == api.TurnLimit }
+
+func newID() string { return uuid.Must(uuid.NewV7()).String() }
+
+func readBlob(blobs Blobs, id string) ([]byte, error) {
+	r, err := blobs.Open(id)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	return io.ReadAll(r)
+}

@@ -1,0 +1,267 @@
+package session
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/luc-harness/luc/api"
+)
+
+// Hooks tell the registry's owner what happens. They must not block or call back.
+type Hooks struct {
+	StatusChanged func(api.Session)
+	Panicked      func(cause any, stack []byte)
+}
+
+// Registry finds sessions and keeps those in use in memory.
+type Registry struct {
+	log   Log
+	blobs Blobs
+	files Files
+	hooks Hooks
+
+	copying sync.RWMutex // keeps a session's blobs from being deleted under a fork
+
+	mu       sync.Mutex
+	sessions map[string]*Session
+	closed   bool
+}
+
+// NewRegistry returns a registry over the stored sessions. Recover comes next.
+func NewRegistry(log Log, blobs Blobs, files Files, hooks Hooks) *Registry {
+	return &Registry{log: log, blobs: blobs, files: files, hooks: hooks, sessions: map[string]*Session{}}
+}
+
+// Recover settles the turns that the last daemon left open. A session that
+// fails does not hold up the others.
+func (r *Registry) Recover() error {
+	active, err := r.log.Active()
+	errs := make([]error, len(active))
+	var wg sync.WaitGroup
+	slots := make(chan struct{}, 64) // enough for their commits to share a sync
+	for i, summary := range active {
+		slots <- struct{}{}
+		wg.Go(func() {
+			errs[i] = r.With(summary.ID, func(s *Session) error { return s.change(func() error { return nil }) })
+			<-slots
+		})
+	}
+	wg.Wait()
+	return errors.Join(append(errs, err)...)
+}
+
+// Create stores a new, empty session.
+func (r *Registry) Create(created api.SessionCreated) (api.Session, error) {
+	return r.create(func(s *Session) error {
+		s.stage("", created)
+		return nil
+	})
+}
+
+// create stores a new session with the events that fill stages, all or none.
+// Until then nobody else can find it.
+func (r *Registry) create(fill func(*Session) error) (api.Session, error) {
+	s := r.newSession(api.Session{ID: newID()})
+	s.state = newState(s.id, r.blobs, nil)
+	s.shutdown = errors.New("the session was never stored") // so that a failed commit is not retried
+	if err := fill(s); err != nil {
+		return api.Session{}, err
+	}
+	s.submit()
+	return s.state.summary, s.last.wait()
+}
+
+func (r *Registry) newSession(summary api.Session) *Session {
+	s := &Session{id: summary.ID, registry: r, claims: map[string]claim{}}
+	s.feed = &feed{
+		id: s.id, onStatus: r.hooks.StatusChanged, onFail: s.commitFailed,
+		view:     view{summary, (*openTurn)(nil).pending(s.id)},
+		watchers: map[*Watcher]bool{}, waiters: map[string][]chan api.TurnEnded{}, announced: map[string]api.TurnEnded{},
+	}
+	return s
+}
+
+// With calls fn with the session that has the given id, name or id prefix.
+func (r *Registry) With(ref string, fn func(*Session) error) error {
+	s, err := r.acquire(ref)
+	if err != nil {
+		return err
+	}
+	defer r.release(s)
+	return fn(s)
+}
+
+func (r *Registry) acquire(ref string) (*Session, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.closed {
+		return nil, stopping()
+	}
+	s := r.sessions[ref]
+	if s == nil {
+		summary, err := r.log.Find(ref)
+		if err != nil {
+			return nil, err
+		}
+		if s = r.sessions[summary.ID]; s == nil {
+			s = r.newSession(summary)
+			r.sessions[s.id] = s
+		}
+	}
+	s.users++
+	return s, nil
+}
+
+func (r *Registry) release(s *Session) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	s.users, s.lastUsed = s.users-1, time.Now()
+}
+
+// pin keeps a session that is in use in memory until the result is called.
+func (r *Registry) pin(s *Session) (release func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	s.users++
+	return sync.OnceFunc(func() { r.release(s) })
+}
+
+func (r *Registry) loaded() []*Session {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Collect(maps.Values(r.sessions))
+}
+
+// Pending lists what waits for a person in any session, oldest first.
+func (r *Registry) Pending() api.Pending {
+	all := (*openTurn)(nil).pending("")
+	for _, s := range r.loaded() {
+		pending := s.Pending()
+		all.Approvals, all.Questions = append(all.Approvals, pending.Approvals...), append(all.Questions, pending.Questions...)
+	}
+	slices.SortFunc(all.Approvals, func(a, b api.PendingApproval) int { return strings.Compare(a.ApprovalID, b.ApprovalID) })
+	slices.SortFunc(all.Questions, func(a, b api.PendingQuestion) int { return strings.Compare(a.QuestionID, b.QuestionID) })
+	return all
+}
+
+// WithAsker calls fn with the session that asked for an approval or question,
+// and with its whole id: ref may be a unique prefix of a pending one.
+func (r *Registry) WithAsker(ref string, fn func(s *Session, id string) error) error {
+	sessionOf, pending := map[string]string{}, r.Pending()
+	for _, a := range pending.Approvals {
+		sessionOf[a.ApprovalID] = a.SessionID
+	}
+	for _, q := range pending.Questions {
+		sessionOf[q.QuestionID] = q.SessionID
+	}
+	maps.DeleteFunc(sessionOf, func(id, _ string) bool { return !strings.HasPrefix(id, ref) })
+	if len(sessionOf) > 1 {
+		return api.Errorf(api.CodeInvalidParams, "%q fits %d pending ids; give more of it", ref, len(sessionOf))
+	}
+	for id, sessionID := range sessionOf {
+		return r.With(sessionID, func(s *Session) error { return fn(s, id) })
+	}
+	owners, err := r.log.Owners(ref)
+	if err != nil {
+		return err
+	}
+	if len(owners) == 0 {
+		return api.Errorf(api.CodeNotFound, "there is no approval or question %.80q; `luc approvals` lists the pending ones", ref)
+	}
+	return r.With(owners[0], func(s *Session) error { return fn(s, ref) }) // the oldest: the others are forks
+}
+
+// Delete stops a session and removes it. cleanUp runs in between.
+func (r *Registry) Delete(s *Session, cleanUp func()) error {
+	if err := s.CancelAll("its session was deleted"); err != nil {
+		return err
+	}
+	gone := api.Errorf(api.CodeNotFound, "session %s was deleted", s.id)
+	s.shut(gone, &End{Status: api.TurnCancelled, Message: gone.Error()})
+	cleanUp()
+	r.copying.Lock()
+	defer r.copying.Unlock()
+	if err := r.log.Delete(s.id); err != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.shutdown = nil
+		return err
+	}
+	s.feed.emit("", api.SessionDeleted{})
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.sessions, s.id)
+	return nil
+}
+
+// Count returns how many sessions are in memory, and how many of those have an
+// open turn or queued input.
+func (r *Registry) Count() (loaded, active int) {
+	for _, s := range r.loaded() {
+		loaded++
+		if s.active() {
+			active++
+		}
+	}
+	return loaded, active
+}
+
+// active is also true while a commit that may make it so is on its way.
+func (s *Session) active() (active bool) {
+	s.feed.locked(func() {
+		summary := s.feed.view.summary
+		active = summary.Status != api.StatusIdle || summary.Queued > 0 || len(s.feed.queue) > 0
+	})
+	return active
+}
+
+// Unload frees the sessions that have been unused and inactive for a while,
+// and returns how many.
+func (r *Registry) Unload(unusedFor time.Duration) int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	before := len(r.sessions)
+	maps.DeleteFunc(r.sessions, func(_ string, s *Session) bool {
+		return s.users == 0 && time.Since(s.lastUsed) >= unusedFor && !s.active()
+	})
+	return before - len(r.sessions)
+}
+
+// Close interrupts the running turns and returns once that is recorded. Those
+// that wait for an approval stay open for the next daemon.
+func (r *Registry) Close() {
+	r.mu.Lock()
+	r.closed = true
+	r.mu.Unlock()
+	var wg sync.WaitGroup
+	for _, s := range r.loaded() {
+		wg.Go(func() {
+			s.shut(stopping(), &End{api.TurnInterrupted, api.ReasonStopped, "the daemon was stopped during this turn; resume it to go on"})
+		})
+	}
+	wg.Wait()
+}
+
+func stopping() error {
+	return api.Errorf(api.CodeUnavailable, "the daemon is stopping; connect again")
+}
+
+// scan passes a session's encoded events to visit until that returns false.
+func (r *Registry) scan(id string, visit func(encoded []byte) (more bool, err error)) error {
+	for seq := uint64(0); ; {
+		page, err := r.log.Read(id, seq, replayPage)
+		if err != nil || len(page) == 0 {
+			return err
+		}
+		for _, encoded := range page {
+			if more, err := visit(encoded); err != nil || !more {
+				return err
+			}
+		}
+		seq += uint64(len(page))
+	}
+}

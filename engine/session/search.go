@@ -1,0 +1,83 @@
+package session
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"strings"
+
+	"github.com/luc-harness/luc/api"
+)
+
+// Search returns a page of the sessions that hold a text, in any letter case.
+// It reads the logs, newest first, until the page is full.
+func (r *Registry) Search(ctx context.Context, query, workspace, cursor string, limit int) (api.SessionPage, error) {
+	query = strings.ToLower(query)
+	found := api.SessionPage{Sessions: []api.Session{}, NextCursor: cursor}
+	for len(found.Sessions) < limit {
+		page, err := r.log.List(workspace, found.NextCursor, 1)
+		if err != nil {
+			return found, err
+		}
+		for _, s := range page.Sessions {
+			hit, err := r.holds(ctx, s, query)
+			if err != nil && api.CodeOf(err) != api.CodeNotFound { // deleted meanwhile
+				return found, err
+			}
+			if hit {
+				found.Sessions = append(found.Sessions, s)
+			}
+		}
+		if found.NextCursor = page.NextCursor; page.NextCursor == "" {
+			break
+		}
+	}
+	return found, nil
+}
+
+func (r *Registry) holds(ctx context.Context, s api.Session, query string) (hit bool, err error) {
+	if strings.Contains(strings.ToLower(s.Name), query) {
+		return true, nil
+	}
+	quoted, err := api.Encode(query)
+	if err != nil {
+		return false, err
+	}
+	escaped := quoted[1 : len(quoted)-1]
+	err = r.scan(s.ID, func(encoded []byte) (bool, error) {
+		// Few events pass the first test, so few are decoded.
+		hit = bytes.Contains(bytes.ToLower(encoded), escaped) && strings.Contains(strings.ToLower(spokenText(encoded)), query)
+		return !hit, ctx.Err()
+	})
+	return hit, err
+}
+
+// spokenText returns what the user, the model or a tool said in an event.
+func spokenText(encoded []byte) string {
+	var event api.Event
+	if json.Unmarshal(encoded, &event) != nil {
+		return ""
+	}
+	payload, _ := event.Payload() // one that does not decode says nothing
+	switch p := payload.(type) {
+	case api.UserMessage:
+		return p.Text
+	case api.InputQueued:
+		return p.Text
+	case api.ToolFinished:
+		return p.Content
+	case api.AssistantMessage:
+		parts := []string{p.Text}
+		for _, call := range p.ToolCalls {
+			var input map[string]any
+			_ = json.Unmarshal(call.Input, &input)
+			for _, value := range input {
+				if text, ok := value.(string); ok {
+					parts = append(parts, text)
+				}
+			}
+		}
+		return strings.Join(parts, "\n")
+	}
+	return ""
+}

@@ -1,0 +1,144 @@
+package session
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/luc-harness/luc/api"
+)
+
+// Session is one conversation. Its methods are safe for concurrent use, and
+// those that change it return once the change is on disk.
+//
+// Locks are taken in the order Session.mu, feed.mu; Registry.mu is never held
+// while waiting for either a Session.mu or the disk's writer.
+type Session struct {
+	id       string
+	registry *Registry
+	feed     *feed
+
+	// Guarded by Registry.mu.
+	users    int
+	lastUsed time.Time
+
+	mu       sync.Mutex
+	state    *state  // nil until it is needed
+	staged   *commit // applied to state, and not yet handed to the log
+	last     *commit
+	turn     *Turn            // nil when idle, and while a recovered turn waits
+	claims   map[string]claim // by turn id
+	doomed   *doom
+	shutdown error // why the session takes no more requests
+}
+
+// Summary describes the session as clients may know it.
+func (s *Session) Summary() api.Session { return s.feed.current().summary }
+
+// Pending lists what waits for a person.
+func (s *Session) Pending() api.Pending { return s.feed.current().pending }
+
+// Update changes the session's settings.
+func (s *Session) Update(update api.SessionUpdated) error {
+	return s.change(func() error {
+		if update.Cwd != "" && s.state.turn != nil {
+			return s.busy("move it")
+		}
+		if update != (api.SessionUpdated{}) {
+			s.record("", update)
+		}
+		return nil
+	})
+}
+
+// Events returns a page of the log.
+func (s *Session) Events(after uint64, limit int) (api.EventPage, error) {
+	last := s.Summary().LastSeq
+	page := api.EventPage{Events: []api.Event{}}
+	if after >= last {
+		return page, nil
+	}
+	encoded, err := s.registry.log.Read(s.id, after, int(min(uint64(limit), last-after)))
+	if err != nil {
+		return page, err
+	}
+	page.Events, page.HasMore = make([]api.Event, len(encoded)), after+uint64(len(encoded)) < last
+	for i := range encoded {
+		if err := json.Unmarshal(encoded[i], &page.Events[i]); err != nil {
+			return page, err
+		}
+	}
+	return page, nil
+}
+
+// change runs fn with the lock held and the state loaded. Even if fn fails, it
+// then waits for all that is recorded, on which the failure may rest.
+func (s *Session) change(fn func() error) error {
+	last, err := func() (*commit, error) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if err := s.ready(); err != nil {
+			return nil, err
+		}
+		err := fn()
+		return s.last, err
+	}()
+	return cmp.Or(last.wait(), err)
+}
+
+// record applies events at once and has them committed, all or none. Clients
+// see them after that; to wait for it, wait for s.last.
+func (s *Session) record(turnID string, payloads ...api.Payload) {
+	s.stage(turnID, payloads...)
+	s.submit()
+}
+
+// stage applies events and holds them for the next submit.
+func (s *Session) stage(turnID string, payloads ...api.Payload) {
+	for _, p := range payloads {
+		event, err := api.NewEvent(s.id, turnID, p)
+		if err == nil {
+			err = s.stageEvent(event)
+		}
+		if err != nil {
+			panic(fmt.Errorf("cannot record %s: %w", p.EventType(), err))
+		}
+	}
+}
+
+// stageEvent applies the event as decoded from its own bytes, so that the live
+// state cannot differ from the one that a restart would derive.
+func (s *Session) stageEvent(event api.Event) error {
+	payload, err := event.Payload()
+	if err != nil {
+		return err
+	}
+	event.SessionID, event.Seq = s.id, s.state.summary.LastSeq+1
+	s.state.apply(event, payload)
+	if s.staged == nil {
+		s.staged = &commit{}
+	}
+	s.staged.events = append(s.staged.events, stored{event, payload, event.Encode()})
+	return nil
+}
+
+// submit hands the staged events to the log. With none, it stores the summary.
+func (s *Session) submit() {
+	c := cmp.Or(s.staged, &commit{})
+	c.view, c.done = view{s.state.summary, s.state.turn.pending(s.id)}, make(chan struct{})
+	s.staged, s.last = nil, c
+	var encoded [][]byte
+	var refs []string
+	for _, e := range c.events {
+		encoded, refs = append(encoded, e.encoded), append(refs, api.Refs(e.payload)...)
+	}
+	if s.feed.add(c) {
+		s.registry.log.Append(c.view.summary, encoded, refs, func(err error) { s.feed.committed(c, err) })
+	}
+}
+
+func (s *Session) busy(wish string) error {
+	return api.Errorf(api.CodeBusy, "session %s has an open turn; to %s, wait for that or cancel it", s.id, wish)
+}

@@ -1,0 +1,202 @@
+package session
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/window"
+)
+
+// state is everything that a session's log implies. Only apply changes it, in
+// the same way live and after a restart.
+type state struct {
+	summary api.Session
+	model   string // chosen for the session; empty if each turn chooses
+	turn    *openTurn
+	last    lastTurn
+	queue   []api.InputQueued
+
+	keys       map[string]string // idempotency key -> turn id
+	ended      map[string]uint64 // turn id -> seq of its turn.ended
+	answeredBy map[string]string // approval or question id -> who
+	callIDs    map[string]bool
+	blobs      map[string]bool
+	changes    []fileChange
+	rewinds    []span
+
+	// What the model knows. Events inside a void span do not reach it.
+	void   []span
+	window *window.Window
+	seen   map[string]string // path -> SHA-256
+}
+
+// lastTurn is what turn/resume needs of the newest ended turn.
+type lastTurn struct {
+	id      string
+	started api.TurnStarted
+	status  api.TurnStatus
+}
+
+type fileChange struct {
+	seq uint64
+	api.FileChange
+}
+
+// span is the events with from < seq < to.
+type span struct{ from, to uint64 }
+
+func newState(id string, blobs Blobs, void []span) *state {
+	return &state{
+		summary: api.Session{ID: id, Status: api.StatusIdle},
+		keys:    map[string]string{}, ended: map[string]uint64{}, answeredBy: map[string]string{},
+		callIDs: map[string]bool{}, blobs: map[string]bool{}, seen: map[string]string{},
+		void: void, window: window.New(func(id string) ([]byte, error) { return readBlob(blobs, id) }),
+	}
+}
+
+// apply accepts any order of events, since a salvaged log has holes.
+func (st *state) apply(e api.Event, p api.Payload) {
+	if st.turn != nil {
+		st.turn.apply(e, p)
+	}
+	st.applySettings(e, p)
+	st.applyTurns(e, p)
+	st.applyLedgers(e, p)
+	if !slices.ContainsFunc(st.void, func(v span) bool { return v.from < e.Seq && e.Seq < v.to }) {
+		st.applyConversation(p)
+	}
+	st.summary.LastSeq, st.summary.Queued, st.summary.Status = e.Seq, len(st.queue), st.turn.status()
+}
+
+// applySettings moves UpdatedAt only for the events that change the summary
+// anyway, which spares most commits the indexes.
+func (st *state) applySettings(e api.Event, p api.Payload) {
+	s := &st.summary
+	switch p := p.(type) {
+	case api.SessionCreated:
+		st.begin(e, p)
+	case api.SessionCopied:
+		st.begin(e, p.SessionCreated)
+	case api.SessionUpdated:
+		if p.Name != nil {
+			s.Name = *p.Name
+		}
+		st.model, s.Model = cmp.Or(p.Model, st.model), cmp.Or(p.Model, s.Model)
+		s.Cwd, s.Workspace = cmp.Or(p.Cwd, s.Cwd), cmp.Or(p.Workspace, s.Workspace)
+		s.PermissionMode = cmp.Or(p.PermissionMode, s.PermissionMode)
+	case api.UserMessage:
+		if s.Title == "" {
+			s.Title = titleOf(p.Text)
+		}
+	case api.TurnStarted:
+		s.TurnID, s.Model = e.TurnID, cmp.Or(st.model, p.Model)
+	case api.TurnEnded:
+		s.Usage = s.Usage.Plus(p.Usage)
+	case api.InputQueued, api.SessionRewound:
+	default:
+		return
+	}
+	s.UpdatedAt = e.Time
+}
+
+// begin starts the session's own life. Of a copied history, nothing carries
+// over that could run or grant anything.
+func (st *state) begin(e api.Event, p api.SessionCreated) {
+	s := &st.summary
+	s.Name, s.Cwd, s.Workspace, s.Model, s.PermissionMode = p.Name, p.Cwd, p.Workspace, p.Model, p.PermissionMode
+	s.Origin, s.ParentID, s.CreatedAt = p.Origin, p.ParentID, e.Time
+	st.model, st.queue, st.turn, st.last.started = p.Model, nil, nil, api.TurnStarted{}
+	clear(st.keys)
+	if p.Origin == api.OriginImport {
+		st.changes = nil
+	}
+}
+
+func (st *state) applyTurns(e api.Event, p api.Payload) {
+	switch p := p.(type) {
+	case api.InputQueued:
+		st.queue = append(st.queue, p)
+		st.keys[p.IdempotencyKey] = p.InputID
+		if p.WhenBusy == api.BusySteer && st.turn != nil {
+			st.keys[p.IdempotencyKey] = st.turn.id
+		}
+	case api.TurnStarted:
+		st.dequeue(e.TurnID)
+		st.keys[p.IdempotencyKey] = e.TurnID
+		st.turn = newOpenTurn(e, p)
+	case api.UserMessage:
+		st.dequeue(p.InputID)
+	case api.TurnEnded:
+		st.dequeue(e.TurnID)
+		st.ended[e.TurnID] = e.Seq
+		if st.turn != nil && st.turn.id == e.TurnID {
+			st.last, st.turn = lastTurn{e.TurnID, st.turn.started, p.Status}, nil
+			for i := range st.queue { // steering that came too late gets a turn of its own
+				st.queue[i].WhenBusy = api.BusyQueue
+			}
+		}
+	case api.SessionRewound:
+		st.last.status = api.TurnInterrupted // there may now be something to go on with
+	}
+	delete(st.keys, "")
+}
+
+func (st *state) dequeue(inputID string) {
+	st.queue = slices.DeleteFunc(st.queue, func(in api.InputQueued) bool { return in.InputID == inputID })
+}
+
+// applyLedgers keeps the facts that a rewind does not undo.
+func (st *state) applyLedgers(e api.Event, p api.Payload) {
+	for _, id := range api.Blobs(p) {
+		st.blobs[id] = true
+	}
+	switch p := p.(type) {
+	case api.AssistantMessage:
+		for _, call := range p.ToolCalls {
+			st.callIDs[call.CallID] = true
+		}
+	case api.ApprovalResolved:
+		st.answeredBy[p.ApprovalID] = p.By + " (" + string(p.Decision) + ")"
+	case api.QuestionAnswered:
+		st.answeredBy[p.QuestionID] = p.By
+	case api.FileSaved:
+		st.changes = append(st.changes, fileChange{e.Seq, p.FileChange})
+	case api.SessionRewound:
+		st.rewinds = append(st.rewinds, span{p.ToSeq, e.Seq})
+		for _, change := range p.Restored {
+			st.changes = append(st.changes, fileChange{e.Seq, change})
+		}
+	}
+}
+
+func (st *state) applyConversation(p api.Payload) {
+	st.window.Apply(p)
+	if finished, ok := p.(api.ToolFinished); ok {
+		for _, file := range finished.Seen {
+			st.seen[file.Path] = file.SHA256
+		}
+	}
+}
+
+// voidSpans returns what the rewinds hide. One that a later one went back past
+// hides nothing.
+func voidSpans(rewinds []span) (void []span) {
+	for _, rewind := range slices.Backward(rewinds) {
+		if len(void) == 0 || rewind.to <= void[len(void)-1].from {
+			void = append(void, rewind)
+		}
+	}
+	return void
+}
+
+func titleOf(prompt string) string {
+	const maxRunes = 60
+	line, _, _ := strings.Cut(strings.TrimSpace(prompt), "\n")
+	runes := []rune(strings.Join(strings.Fields(line[:min(len(line), 8*maxRunes)]), " "))
+	if len(runes) > maxRunes {
+		return string(runes[:maxRunes-1]) + "…"
+	}
+	return string(runes)
+}

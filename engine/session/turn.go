@@ -1,0 +1,131 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/model"
+	"github.com/luc-harness/luc/engine/window"
+)
+
+// Turn is a running turn's hold on its session. It is safe for concurrent use,
+// and valid until the plan's Run returns.
+type Turn struct {
+	ID        string
+	Options   api.TurnOptions
+	StartedAt time.Time
+	// Session is the session as the turn found it.
+	Session api.Session
+
+	session *Session
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	done    chan struct{}
+
+	// Guarded by session.mu.
+	open     *openTurn
+	sealed   bool
+	answered chan struct{} // closed and replaced whenever an answer is recorded
+}
+
+// read runs fn with the session's lock held.
+func read[T any](t *Turn, fn func(*state) T) T {
+	t.session.mu.Lock()
+	defer t.session.mu.Unlock()
+	return fn(t.session.state)
+}
+
+// Record adds events to the log, all or none. It does not wait for the disk.
+func (t *Turn) Record(events ...api.Payload) { t.record(events) }
+
+// Commit is Record, but returns once the events and all before them are on disk.
+func (t *Turn) Commit(events ...api.Payload) error { return t.record(events).wait() }
+
+func (t *Turn) record(events []api.Payload) *commit {
+	return read(t, func(*state) *commit {
+		t.session.record(t.ID, events...)
+		return t.session.last
+	})
+}
+
+// Emit sends a live event.
+func (t *Turn) Emit(event api.Payload) { t.session.feed.emit(t.ID, event) }
+
+// Stream sends text as live events like kind, a MessageDelta or a ToolOutput
+// without text of its own. Neighbours are merged.
+func (t *Turn) Stream(kind api.Payload, text string) { t.session.feed.stream(t.ID, kind, text) }
+
+// Request returns what the model is to be shown next.
+func (t *Turn) Request() model.Request {
+	return read(t, func(st *state) model.Request { return st.window.Request() })
+}
+
+// Message returns the event for a reply, with call ids that are new to the session.
+func (t *Turn) Message(reply model.Reply) api.AssistantMessage {
+	return window.Message(reply, func(id string) bool {
+		return read(t, func(st *state) bool { return st.callIDs[id] })
+	})
+}
+
+// BookRequest adds the time of a request that no message.assistant will record.
+func (t *Turn) BookRequest(transportMS, modelMS float64) {
+	t.session.mu.Lock()
+	defer t.session.mu.Unlock()
+	t.open.clock.addRequest(transportMS, modelMS)
+}
+
+// OpenCalls returns the calls of the last reply that have no result.
+func (t *Turn) OpenCalls() []api.ToolCall {
+	return read(t, func(*state) (calls []api.ToolCall) {
+		for _, call := range t.open.calls {
+			calls = append(calls, call.ToolCall)
+		}
+		return calls
+	})
+}
+
+// Mode returns the permission mode that holds now.
+func (t *Turn) Mode() api.PermissionMode {
+	return read(t, func(st *state) api.PermissionMode { return cmp.Or(t.open.mode, st.summary.PermissionMode) })
+}
+
+// Requests returns how many replies the turn has had.
+func (t *Turn) Requests() int { return read(t, func(*state) int { return t.open.tally.Requests }) }
+
+// Repeats returns how often one call has failed in one way since any succeeded.
+func (t *Turn) Repeats() int { return read(t, func(*state) int { return t.open.repeats }) }
+
+// Seen returns the SHA-256 of a file as the model last saw it.
+func (t *Turn) Seen(path string) (sha256 string, ok bool) {
+	sha256 = read(t, func(st *state) string { return st.seen[path] })
+	return sha256, sha256 != ""
+}
+
+// Owns reports whether the session's log refers to a blob.
+func (t *Turn) Owns(blob string) bool { return read(t, func(st *state) bool { return st.blobs[blob] }) }
+
+// TakeSteering hands the prompts that were sent to steer this turn to the model.
+func (t *Turn) TakeSteering() {
+	s := t.session
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i := slices.IndexFunc(s.state.queue, steers); i >= 0; i = slices.IndexFunc(s.state.queue, steers) {
+		in := s.state.queue[i]
+		s.record(t.ID, api.UserMessage{Text: in.Text, Images: in.Images, Origin: api.FromUser, InputID: in.InputID})
+		s.dropClaim(in.InputID)
+	}
+}
+
+// Seal reports whether the turn may complete, which it may not while steering
+// waits. From then on, steering is queued for a turn of its own.
+func (t *Turn) Seal() bool {
+	return read(t, func(st *state) bool {
+		t.sealed = !slices.ContainsFunc(st.queue, steers)
+		return t.sealed
+	})
+}
+
+func steers(in api.InputQueued) bool { return in.WhenBusy == api.BusySteer }

@@ -1,0 +1,143 @@
+package tool
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"unicode/utf8"
+)
+
+const (
+	// noticeRoom is kept free of output for the line that says what was left out.
+	noticeRoom = 512
+	// liveFactor times the limit is how much of one call's output is streamed,
+	// so that a flood does not fill clients' queues.
+	liveFactor = 8
+)
+
+// Output collects what a call prints, in bounded memory and without secrets.
+// Past Limit it keeps the head and the tail, and saves the whole to a blob.
+// Its methods are safe for concurrent use.
+type Output struct {
+	Limit, SpillLimit int
+	Blobs             Blobs
+	Secrets           Secrets
+	// Live receives the text that is written before Finish.
+	Live func(text string)
+
+	mu       sync.Mutex
+	held     []byte // may be the start of a secret
+	head     []byte // everything, until there is a spill
+	tail     []byte
+	total    int
+	finished bool
+	midLine  bool
+	blob     string
+	spill    io.WriteCloser
+	spillErr error
+}
+
+// Write never fails: a command is not to die because its output cannot be kept.
+func (o *Output) Write(p []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.finished {
+		return len(p), nil
+	}
+	text := p
+	if len(o.held) > 0 {
+		text = append(o.held, p...) //nolint:gocritic // held is replaced below
+	}
+	text = o.Secrets.redact(text)
+	end := len(text) - o.Secrets.unfinished(text)
+	o.held = append([]byte(nil), text[end:]...)
+	o.stream(text[:end])
+	o.keep(text[:end])
+	return len(p), nil
+}
+
+func (o *Output) stream(text []byte) {
+	switch room := liveFactor*o.Limit - o.total; {
+	case len(text) == 0 || room < 0:
+	case len(text) > room:
+		o.Live(string(wholeRunes(text[:room])) + "\n[further output is not streamed]\n")
+	default:
+		o.Live(string(text))
+	}
+}
+
+func (o *Output) keep(text []byte) {
+	if len(text) == 0 {
+		return
+	}
+	saved := o.total
+	o.total, o.midLine = o.total+len(text), text[len(text)-1] != '\n'
+	if o.total <= o.Limit {
+		o.head = append(o.head, text...)
+		return
+	}
+	half := (o.Limit - noticeRoom) / 2
+	if saved <= o.Limit { // this write is the one that passes it
+		o.blob, o.spill, o.spillErr = o.Blobs.Create()
+		text, saved = append(o.head, text...), 0 //nolint:gocritic // head is replaced below
+		o.head = append([]byte(nil), text[:half]...)
+	}
+	if o.spillErr == nil && saved < o.SpillLimit {
+		_, o.spillErr = o.spill.Write(text[:min(len(text), o.SpillLimit-saved)])
+	}
+	o.tail = append(o.tail, text[max(0, len(text)-half):]...)
+	o.tail = o.tail[max(0, len(o.tail)-half):]
+}
+
+// Finish adds the call's closing words, each on a line of its own, and returns
+// what the model is shown, with the blobs that this refers to.
+func (o *Output) Finish(closing ...string) (content string, blobs []string) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.finished = true
+	o.stream(o.held)
+	o.keep(o.held)
+	for _, text := range closing {
+		if text != "" && o.midLine {
+			o.keep([]byte("\n"))
+		}
+		o.keep(o.Secrets.redact([]byte(text)))
+	}
+	if o.total <= o.Limit {
+		return strings.ToValidUTF8(string(o.head), "\ufffd"), nil
+	}
+	if o.spill != nil {
+		o.spillErr, blobs = errors.Join(o.spillErr, o.spill.Close()), []string{o.blob}
+	}
+	head, tail := wholeRunes(o.head), o.tail
+	for skipped := 1; skipped < utf8.UTFMax && len(tail) > 0 && !utf8.RuneStart(tail[0]); skipped++ {
+		tail = tail[1:]
+	}
+	content = fmt.Sprintf("%s\n[%d of %d bytes are left out here. %s]\n%s", head, o.total-len(head)-len(tail), o.total, o.whereSaved(), tail)
+	return strings.ToValidUTF8(content, "\ufffd"), blobs
+}
+
+func (o *Output) whereSaved() string {
+	switch {
+	case o.spillErr != nil:
+		return fmt.Sprintf("They could not be saved: %v.", o.spillErr)
+	case o.total > o.SpillLimit:
+		return fmt.Sprintf("The first %d bytes are saved in %s", o.SpillLimit, o.Blobs.Path(o.blob))
+	}
+	return "The whole output is saved in " + o.Blobs.Path(o.blob)
+}
+
+// wholeRunes drops a rune that the end of text cuts in two.
+func wholeRunes(text []byte) []byte {
+	for i := len(text) - 1; i >= max(0, len(text)-utf8.UTFMax); i-- {
+		if utf8.RuneStart(text[i]) {
+			if !utf8.FullRune(text[i:]) {
+				return text[:i]
+			}
+			break
+		}
+	}
+	return text
+}

@@ -1,0 +1,103 @@
+package tool
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/luc-harness/luc/api"
+)
+
+// schema is the top level of a tool's JSON Schema. Deeper levels are the tool's
+// own to check.
+type schema struct {
+	Required   []string `json:"required"`
+	Properties map[string]struct {
+		Type any   `json:"type"`
+		Enum []any `json:"enum"`
+	} `json:"properties"`
+}
+
+// conform checks an input object and mends the slips that have one meaning,
+// such as "10" for 10, or null for a field left out.
+func (s schema) conform(input json.RawMessage) (json.RawMessage, error) {
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(input, &fields); err != nil {
+		return nil, err
+	}
+	mended := false
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		value, err := s.conformField(name, fields[name])
+		if err != nil {
+			return nil, err
+		}
+		mended = mended || string(value) != string(fields[name])
+		if fields[name] = value; value == nil {
+			delete(fields, name)
+		}
+	}
+	for _, name := range s.Required {
+		if fields[name] == nil {
+			return nil, fmt.Errorf("%s is required", name)
+		}
+	}
+	if mended {
+		return api.Encode(fields)
+	}
+	return input, nil
+}
+
+func (s schema) conformField(name string, value json.RawMessage) (json.RawMessage, error) {
+	property, known := s.Properties[name]
+	if !known {
+		// Go would decode "Command" into the field that an approval shows as "command".
+		for other := range s.Properties {
+			if strings.EqualFold(name, other) {
+				return nil, fmt.Errorf("the field %q must be spelled %q", name, other)
+			}
+		}
+		return value, nil
+	}
+	if string(value) == "null" {
+		return nil, nil
+	}
+	if want, single := property.Type.(string); single {
+		if value = coerce(value, want); value == nil {
+			return nil, fmt.Errorf("%s must be of type %s", name, want)
+		}
+	}
+	var text string
+	if len(property.Enum) > 0 && json.Unmarshal(value, &text) == nil && !slices.Contains(property.Enum, any(text)) {
+		return nil, fmt.Errorf("%s must be one of %v", name, property.Enum)
+	}
+	return value, nil
+}
+
+// coerce returns the value as the wanted type, or nil if it is none.
+func coerce(value json.RawMessage, want string) json.RawMessage {
+	var text string
+	if want != "string" && value[0] == '"' && json.Unmarshal(value, &text) == nil {
+		if value = json.RawMessage(strings.TrimSpace(text)); !json.Valid(value) {
+			return nil
+		}
+	}
+	if want == "integer" {
+		number, err := strconv.ParseFloat(string(value), 64)
+		if err != nil || number != math.Trunc(number) {
+			return nil
+		}
+		if strings.ContainsAny(string(value), ".eE") {
+			return strconv.AppendFloat(nil, number, 'f', 0, 64)
+		}
+		return value
+	}
+	starts := map[string]string{"string": `"`, "boolean": "tf", "array": "[", "object": "{", "number": "-0123456789"}
+	if first, known := starts[want]; known && !strings.Contains(first, string(value[:1])) {
+		return nil
+	}
+	return value
+}

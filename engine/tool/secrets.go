@@ -1,0 +1,56 @@
+package tool
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+)
+
+// minSecret keeps placeholder keys such as "ollama" from being cut out of
+// ordinary text.
+const minSecret = 12
+
+const redacted = "[redacted]"
+
+// Secrets are values that must reach neither the log nor the model.
+type Secrets [][]byte
+
+// NewSecrets returns the values that are long enough to be credentials.
+func NewSecrets(values ...string) (s Secrets) {
+	for _, value := range values {
+		if len(value) >= minSecret {
+			s = append(s, []byte(value))
+		}
+	}
+	slices.SortFunc(s, func(a, b []byte) int { return cmp.Compare(len(b), len(a)) }) // one may hold another
+	return s
+}
+
+// Redact replaces every secret in text.
+func (s Secrets) Redact(text string) string {
+	if len(s) == 0 {
+		return text
+	}
+	return string(s.redact([]byte(text)))
+}
+
+func (s Secrets) redact(text []byte) []byte {
+	for _, secret := range s {
+		if bytes.Contains(text, secret) {
+			text = bytes.ReplaceAll(text, secret, []byte(redacted))
+		}
+	}
+	return text
+}
+
+// unfinished returns how many bytes at the end of text could begin a secret.
+func (s Secrets) unfinished(text []byte) (longest int) {
+	for _, secret := range s {
+		for n := min(len(secret)-1, len(text)); n > longest; n-- {
+			if bytes.HasSuffix(text, secret[:n]) {
+				longest = n
+			}
+		}
+	}
+	return longest
+}
