@@ -15,9 +15,6 @@ import (
 	"github.com/luc-harness/luc/engine/model"
 )
 
-// maxRetryAfter is the longest wait after which a retry still helps anyone.
-const maxRetryAfter = 10 * time.Minute
-
 // Reported is a failure in the server's own words.
 type Reported struct {
 	// Status is 0 for an error inside a stream.
@@ -48,8 +45,6 @@ func (r Reported) classify(sentImages bool) *model.Error {
 		advice = " (check the API key)"
 	case status == http.StatusPaymentRequired, spentQuota(words) && !perMinute(detail):
 		advice = " (the account's quota or credit is spent)"
-	case failure.RetryAfter > maxRetryAfter:
-		advice = fmt.Sprintf(" (try again in %s)", failure.RetryAfter.Round(time.Second))
 	case status == http.StatusTooManyRequests:
 		failure.Kind = model.Transient
 	case overflow(words):

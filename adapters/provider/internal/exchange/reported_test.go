@@ -89,7 +89,7 @@ func TestRetryAfter(t *testing.T) {
 		{http.Header{"Retry-After": {"-1"}}, "", 0, model.Transient},
 		{http.Header{"Retry-After": {"soon"}}, "", 0, model.Transient},
 		{nil, `{"error":{"details":[{},{"retryDelay":"7s"}]}}`, 7 * time.Second, model.Transient},
-		{http.Header{"Retry-After": {"7200"}}, "", 2 * time.Hour, model.Rejected},
+		{http.Header{"Retry-After": {"7200"}}, "", 2 * time.Hour, model.Transient},
 		{http.Header{"X-Should-Retry": {"false"}}, "", 0, model.Rejected},
 	} {
 		if got := (Reported{Status: 503, Header: c.header, Body: c.body}).classify(false); got.RetryAfter != c.wait || got.Kind != c.kind {
