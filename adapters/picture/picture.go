@@ -64,6 +64,10 @@ func Is(data []byte) bool {
 // that already fits is returned unchanged, once it has proved to decode. Of an
 // animated GIF, which some providers refuse, the first frame is kept.
 func Fit(data []byte) (tool.Image, error) {
+	return fit(data, maxBytes)
+}
+
+func fit(data []byte, byteLimit int) (tool.Image, error) {
 	f, side, err := check(data)
 	if err != nil {
 		return tool.Image{}, err
@@ -78,16 +82,16 @@ func Fit(data []byte) (tool.Image, error) {
 	}
 	// The decoder stops after a GIF's first frame; a still one has only its trailer left.
 	moreFrames := f.mediaType == "image/gif" && string(data[len(data)-r.Len():]) != ";"
-	if side <= maxSide && len(data) <= maxBytes && !moreFrames {
+	if side <= maxSide && len(data) <= byteLimit && !moreFrames {
 		return tool.Image{MediaType: f.mediaType, Data: data}, nil
 	}
 	small := shrink(img, maxSide)
 	if f.mediaType == "image/jpeg" {
-		return asJPEG(upright(small, orientation(data)))
+		return asJPEG(upright(small, orientation(data)), byteLimit)
 	}
 	var out bytes.Buffer
-	if err := png.Encode(&out, small); err != nil || out.Len() > maxBytes {
-		return asJPEG(small)
+	if err := png.Encode(&out, small); err != nil || out.Len() > byteLimit {
+		return asJPEG(small, byteLimit)
 	}
 	return tool.Image{MediaType: "image/png", Data: out.Bytes()}, nil
 }
@@ -122,7 +126,7 @@ func undecodable(f format, err error) error {
 }
 
 // asJPEG encodes img on white, as large as fits.
-func asJPEG(img *image.RGBA) (tool.Image, error) {
+func asJPEG(img *image.RGBA, byteLimit int) (tool.Image, error) {
 	if !img.Opaque() {
 		flat := image.NewRGBA(img.Rect)
 		draw.Draw(flat, flat.Rect, image.White, image.Point{}, draw.Src)
@@ -134,7 +138,7 @@ func asJPEG(img *image.RGBA) (tool.Image, error) {
 		if err := jpeg.Encode(&out, img, &jpeg.Options{Quality: 85}); err != nil {
 			return tool.Image{}, err
 		}
-		if out.Len() <= maxBytes {
+		if out.Len() <= byteLimit {
 			return tool.Image{MediaType: "image/jpeg", Data: out.Bytes()}, nil
 		}
 		img = shrink(img, max(img.Rect.Dx(), img.Rect.Dy())*3/4)

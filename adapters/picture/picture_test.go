@@ -106,13 +106,23 @@ func TestEachFormat(t *testing.T) {
 }
 
 func TestTooManyBytes(t *testing.T) {
-	noise := image.NewNRGBA(image.Rect(0, 0, 950, 950))
+	padded := append(encode(t, "png", marked(9, 9)), make([]byte, maxBytes)...)
+	if size := fitted(t, padded).Bounds().Size(); size != image.Pt(9, 9) {
+		t.Errorf("size %v", size)
+	}
+
+	noise := image.NewNRGBA(image.Rect(0, 0, 120, 120))
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise.Pix)
-	draw.Draw(noise, image.Rect(0, 0, 32, 32), image.Transparent, image.Point{}, draw.Src)
-	data := append(encode(t, "png", noise), make([]byte, 1<<20)...)
-	img := fitted(t, data)
-	if r, _, _, a := img.At(4, 4).RGBA(); img.Bounds() != noise.Rect || (a != 0 && r < 0xf000) {
-		t.Errorf("bounds %v, and transparency became %v", img.Bounds(), img.At(4, 4))
+	draw.Draw(noise, image.Rect(0, 0, 48, 48), image.Transparent, image.Point{}, draw.Src)
+	for limit, scaled := range map[int]bool{30_000: false, 2000: true} {
+		got, err := fit(encode(t, "png", noise), limit)
+		if err != nil || got.MediaType != "image/jpeg" || len(got.Data) > limit {
+			t.Fatalf("limit %d: %s of %d bytes, %v", limit, got.MediaType, len(got.Data), err)
+		}
+		img := fitted(t, got.Data)
+		if r, _, _, _ := img.At(2, 2).RGBA(); (img.Bounds() != noise.Rect) != scaled || r < 0xf000 {
+			t.Errorf("limit %d: bounds %v, and transparency became %v", limit, img.Bounds(), img.At(2, 2))
+		}
 	}
 }
 

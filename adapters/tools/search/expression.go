@@ -20,8 +20,7 @@ type expression struct {
 	re *regexp.Regexp
 	// resume is re after one character, which gives ^ and \b their context. It is
 	// set only if matches may span lines.
-	resume *regexp.Regexp
-	// literals has one member in every match, unless it is empty.
+	resume   *regexp.Regexp
 	literals literals
 	// keepCR is set if the pattern names a CR. Otherwise CRLF counts as LF.
 	keepCR bool

@@ -120,7 +120,7 @@ func TestContextAcrossWindows(t *testing.T) {
 // The literals must never hide a match from the regexp, in either mode.
 func FuzzGrep(f *testing.F) {
 	for _, pattern := range []string{
-		"kiss", "(?i)KISS", "(?i)σας", "(?i)é", "a|b|", "(ab|cd)+e?", "x{0,2}y", "(?i:AB)c|Cd", `\x{FFFD}`, `^$`, `\bcd\b`, `[^a]`, `b\sa`, `y*`, `\Qa|`,
+		"kiss", "(?i)KISS", "(?i)σας", "(?i)é", "a|b|", "(ab|cd)+e?", "x{0,2}y", `a.*c (C|x)`, "(?i:AB)c|Cd", `\x{FFFD}`, `^$`, `\bcd\b`, `[^a]`, `b\sa`, `y*`, `\Qa|`,
 	} {
 		f.Add(pattern, "Kiſſ\nΣΑΣ É\n\nab\nab\nabc Cd\ny\xe9\n a|cd")
 	}

@@ -7,31 +7,39 @@ import (
 	"unicode/utf8"
 )
 
-// maxLiterals bounds the passes over a file, as each literal takes one.
-const maxLiterals = 32
+const (
+	// maxLiterals bounds the passes over a file, as each literal takes one.
+	maxLiterals = 32
+	maxSets     = 4
+)
 
-// literals are strings of which every match holds at least one. Looking for them
-// is many times faster than running the regexp.
+// literals are what every match holds. Looking for them is many times faster than
+// running the regexp.
 type literals struct {
-	needles []needle
+	// A match holds a member of each set. The first set is the most telling.
+	sets [][]needle
 	// folded means that they are in ASCII lower case, as the haystack must be.
 	folded bool
 }
 
 func newLiterals(re *syntax.Regexp) literals {
-	set := required(re)
-	l := literals{folded: set.folded}
-	for _, s := range slices.Concat(set.texts, set.rarely) {
-		text := []byte(s)
-		if l.folded {
-			text = lowerASCII(nil, text)
+	choices := required(re)
+	l := literals{folded: slices.ContainsFunc(choices, func(c choice) bool { return c.folded })}
+	for _, c := range choices {
+		var set []needle
+		for _, s := range slices.Concat(c.texts, c.rarely) {
+			text := []byte(s)
+			if l.folded {
+				text = lowerASCII(nil, text)
+			}
+			set = append(set, newNeedle(text))
 		}
-		l.needles = append(l.needles, newNeedle(text))
+		l.sets = append(l.sets, set)
 	}
 	return l
 }
 
-// choice is a candidate for a pattern's literals. Without texts it is useless.
+// choice is a set of strings of which every match holds one. An empty one is useless.
 type choice struct {
 	texts []string
 	// rarely holds the other cases of k and s, which lie outside ASCII.
@@ -55,32 +63,40 @@ func better(a, b choice) choice {
 	return a
 }
 
-func required(re *syntax.Regexp) choice {
-	var c choice
+// required returns the best few choices for a pattern, the best first.
+func required(re *syntax.Regexp) []choice {
+	var all []choice
 	switch re.Op {
 	case syntax.OpLiteral:
-		return inLiteral(re.Rune, re.Flags&syntax.FoldCase != 0)
-	case syntax.OpCapture, syntax.OpPlus:
-		return required(re.Sub[0])
+		all = append(all, inLiteral(re.Rune, re.Flags&syntax.FoldCase != 0))
+	case syntax.OpAlternate:
+		all = append(all, anyOf(re.Sub))
 	case syntax.OpRepeat:
 		if re.Min > 0 {
 			return required(re.Sub[0])
 		}
-	case syntax.OpConcat:
+	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
 		for _, sub := range re.Sub {
-			c = better(c, required(sub))
+			all = append(all, required(sub)...)
 		}
-	case syntax.OpAlternate:
-		for _, sub := range re.Sub {
-			s := required(sub)
-			c = choice{append(c.texts, s.texts...), append(c.rarely, s.rarely...), c.folded || s.folded}
-			if len(s.texts) == 0 || len(c.texts) > maxLiterals {
-				return choice{}
-			}
-		}
-		slices.Sort(c.rarely)
-		c.rarely = slices.Compact(c.rarely)
 	}
+	all = slices.DeleteFunc(all, func(c choice) bool { return c.worth() == 0 })
+	slices.SortStableFunc(all, func(a, b choice) int { return b.worth() - a.worth() })
+	return all[:min(len(all), maxSets)]
+}
+
+func anyOf(alternatives []*syntax.Regexp) choice {
+	var c choice
+	for _, re := range alternatives {
+		choices := required(re)
+		if len(choices) == 0 || len(c.texts)+len(choices[0].texts) > maxLiterals {
+			return choice{}
+		}
+		best := choices[0]
+		c = choice{append(c.texts, best.texts...), append(c.rarely, best.rarely...), c.folded || best.folded}
+	}
+	slices.Sort(c.rarely)
+	c.rarely = slices.Compact(c.rarely)
 	return c
 }
 

@@ -56,7 +56,7 @@ type sieve struct {
 	literals
 	haystack []byte
 	lowered  []byte // reused from text to text
-	found    []int  // for each needle, its latest place
+	found    []int  // for each needle of the first set, its latest place
 }
 
 func (s *sieve) reset(text []byte) {
@@ -65,23 +65,35 @@ func (s *sieve) reset(text []byte) {
 		s.haystack = s.lowered
 	}
 	s.found = s.found[:0]
-	for range s.needles {
-		s.found = append(s.found, -1)
+	if len(s.sets) > 0 {
+		for range s.sets[0] {
+			s.found = append(s.found, -1)
+		}
 	}
 }
 
-// next returns the first such place at or after from, which must never decrease,
-// or the text's length. Without literals, every place is one.
+// next returns the first place of the first set at or after from, which must never
+// decrease, or the text's length. Without literals, every place is one.
 func (s *sieve) next(from int) int {
-	if len(s.needles) == 0 {
+	if len(s.sets) == 0 {
 		return from
 	}
-	for i, n := range s.needles {
+	for i, n := range s.sets[0] {
 		if s.found[i] < from {
 			s.found[i] = n.index(s.haystack, from)
 		}
 	}
 	return slices.Min(s.found)
+}
+
+// holdsOthers reports whether a part of the text has a member of each later set.
+func (s *sieve) holdsOthers(start, end int) bool {
+	for i := 1; i < len(s.sets); i++ {
+		if !slices.ContainsFunc(s.sets[i], func(n needle) bool { return n.index(s.haystack[:end], start) < end }) {
+			return false
+		}
+	}
+	return true
 }
 
 // lowerASCII copies text into buf with A-Z in lower case, eight bytes at a time.

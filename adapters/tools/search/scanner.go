@@ -88,7 +88,8 @@ func (s *scanner) searchLines(ctx context.Context, data []byte, from int) bool {
 	for at := s.sieve.next(from); at < len(data); at = s.sieve.next(at) {
 		start := lineStart(data, at)
 		at = lineEnd(data, at)
-		if s.expr.matchesLine(ctx, s.expr.body(data[start:at])) && !s.record(ctx, data, start, at) {
+		matches := s.sieve.holdsOthers(start, at) && s.expr.matchesLine(ctx, s.expr.body(data[start:at]))
+		if matches && !s.record(ctx, data, start, at) {
 			return false
 		}
 	}
@@ -108,6 +109,9 @@ func (s *scanner) searchWhole(ctx context.Context) error {
 		data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
 	}
 	s.sieve.reset(data)
+	if !s.sieve.holdsOthers(0, len(data)) {
+		return nil
+	}
 	recorded := 0 // the end of the last matching line
 	for from := 0; s.sieve.next(from) < len(data) && ctx.Err() == nil; {
 		start, end, ok := s.expr.nextSpan(ctx, data, from)

@@ -112,10 +112,7 @@ func TestWalkSkipsWhatItShould(t *testing.T) {
 	tr.must(os.Symlink("..", tr.path("d/loop")))
 	tr.must(os.Symlink(outside.path("."), tr.path("out")))
 	tr.must(os.Symlink(outside.path("secret"), tr.path("secret")))
-	gap := fmt.Sprintf("[Not read in full: %[1]s (%[1]s is a named pipe, not a regular file).]", tr.path("d/.gitignore"))
-	if len(gap) < notesRoom/2 {
-		tr.says("Grep", input{"pattern": "x"}, gap)
-	}
+	tr.says("Grep", input{"pattern": "x"}, "[Not read in full: "+tr.path("d/.gitignore"))
 	tr.must(os.Remove(tr.path("d/.gitignore")))
 	tr.gives("Glob", input{"pattern": "**"}, ".hidden/a", "binary", "d/b", "d/loop", "out", "secret", `"two\nlines"`)
 	tr.gives("Grep", input{"pattern": "x"}, ".hidden/a", "d/b", `"two\nlines"`)
