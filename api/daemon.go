@@ -19,7 +19,7 @@ type ClientInfo struct {
 // Build identifies a luc binary.
 type Build struct {
 	Version string    `json:"version"`
-	BuiltAt time.Time `json:"built_at,omitzero" doc:"Set for unreleased builds, whose versions cannot be compared."`
+	BuiltAt time.Time `json:"built_at,omitzero" doc:"The binary's modification time, which orders builds without a version of their own."`
 }
 
 // Initialized is the result of initialize.
@@ -28,6 +28,7 @@ type Initialized struct {
 	Build
 	PID             int      `json:"pid"`
 	MaxMessageBytes int      `json:"max_message_bytes"`
+	MaxJSONDepth    int      `json:"max_json_depth"`
 	Notices         []string `json:"notices,omitempty" doc:"What the user should be told, such as that the database was repaired."`
 }
 

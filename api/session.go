@@ -14,6 +14,7 @@ type Session struct {
 	Status         Status         `json:"status"`
 	TurnID         string         `json:"turn_id,omitempty" doc:"The running turn, else the last one."`
 	Queued         int            `json:"queued" doc:"Prompts that wait for their turn."`
+	NextTurnID     string         `json:"next_turn_id,omitempty" doc:"The first of them."`
 	LastSeq        uint64         `json:"last_seq"`
 	Origin         SessionOrigin  `json:"origin"`
 	ParentID       string         `json:"parent_id,omitempty"`

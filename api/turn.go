@@ -103,6 +103,7 @@ type InputQueued struct {
 
 // TurnStarted is the data of turn.started.
 type TurnStarted struct {
+	Tools          []string    `json:"tools" doc:"The names of the tools that the model may call."`
 	Resumes        string      `json:"resumes,omitempty" doc:"The turn that this one continues."`
 	IdempotencyKey string      `json:"idempotency_key,omitempty"`
 	Options        TurnOptions `json:"options"`

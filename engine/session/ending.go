@@ -106,6 +106,11 @@ func (s *Session) Wait(ctx context.Context, caller Caller, turnID string) (api.T
 	select {
 	case ended := <-result:
 		return ended, nil
+	case <-s.registry.closed:
+		if len(result) > 0 {
+			return <-result, nil
+		}
+		return api.TurnEnded{}, stopping()
 	case <-ctx.Done():
 		return api.TurnEnded{}, api.Errorf(api.CodeUnavailable, "the connection closed before the turn ended")
 	}

@@ -69,6 +69,7 @@ type feed struct {
 	waiters   map[string][]chan api.TurnEnded
 	announced map[string]api.TurnEnded // turns whose end was sent without being stored
 	unwatched func(api.Session, string)
+	reminded  string // the last approval or question that unwatched was told of
 }
 
 // add queues a commit and reports whether the feed takes it.
@@ -257,11 +258,16 @@ func (f *feed) remindIfWaiting() {
 	if len(f.watchers) > 0 || f.unwatched == nil {
 		return
 	}
+	id, news := f.reminded, ""
 	switch pending := f.view.pending; {
 	case len(pending.Approvals) > 0:
-		f.unwatched(f.view.summary, pending.Approvals[0].Tool+" needs approval")
+		id, news = pending.Approvals[0].ApprovalID, pending.Approvals[0].Tool+" needs approval"
 	case len(pending.Questions) > 0:
-		f.unwatched(f.view.summary, "a question needs an answer")
+		id, news = pending.Questions[0].QuestionID, "a question needs an answer"
+	}
+	if id != f.reminded {
+		f.reminded = id
+		f.unwatched(f.view.summary, news)
 	}
 }
 

@@ -148,7 +148,7 @@ func (s *Session) repeated(req Request) (turnID string) {
 // begin records the start of a claimed turn and runs it.
 func (s *Session) begin(input api.InputQueued, resumes string) {
 	plan := s.claims[input.InputID].plan
-	s.stage(input.InputID, api.TurnStarted{Resumes: resumes, IdempotencyKey: input.IdempotencyKey, Options: input.Options, Route: input.Route})
+	s.stage(input.InputID, api.TurnStarted{Tools: plan.Tools, Resumes: resumes, IdempotencyKey: input.IdempotencyKey, Options: input.Options, Route: input.Route})
 	if resumes == "" {
 		s.stage(input.InputID, api.UserMessage{Text: input.Text, Images: input.Images, Origin: api.FromUser})
 	}

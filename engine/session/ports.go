@@ -38,8 +38,9 @@ type Blobs interface {
 
 // Files is the way to the user's files, for rewinding them.
 type Files interface {
-	// Update replaces a file with what change returns; nil is no file.
-	Update(path string, change func(current []byte) ([]byte, error)) error
+	// UpdateResolved replaces a file with what change returns; nil is no file.
+	// It follows no link.
+	UpdateResolved(path string, change func(current []byte) ([]byte, error)) error
 }
 
 // Sink carries encoded events to one client.
@@ -69,6 +70,7 @@ type Caller interface {
 // Plan is a turn that is ready to run.
 type Plan struct {
 	Route api.Route
+	Tools []string
 	// Notes are shown to the user as the turn starts.
 	Notes []string
 	// Run does the turn's work. A nil error completes the turn and an *End says

@@ -28,12 +28,13 @@ type Registry struct {
 
 	mu       sync.Mutex
 	sessions map[string]*Session
-	closed   bool
+	closing  bool
+	closed   chan struct{} // once the last turn has stopped
 }
 
 // NewRegistry returns a registry over the stored sessions. Recover comes next.
 func NewRegistry(log Log, blobs Blobs, files Files, hooks Hooks) *Registry {
-	return &Registry{log: log, blobs: blobs, files: files, hooks: hooks, sessions: map[string]*Session{}}
+	return &Registry{log: log, blobs: blobs, files: files, hooks: hooks, sessions: map[string]*Session{}, closed: make(chan struct{})}
 }
 
 // Recover settles the turns that the last daemon left open. A session that
@@ -98,7 +99,7 @@ func (r *Registry) With(ref string, fn func(*Session) error) error {
 func (r *Registry) acquire(ref string) (*Session, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.closed {
+	if r.closing {
 		return nil, stopping()
 	}
 	s := r.sessions[ref]
@@ -235,8 +236,13 @@ func (r *Registry) Unload(unusedFor time.Duration) int {
 // that wait for an approval stay open for the next daemon.
 func (r *Registry) Close() {
 	r.mu.Lock()
-	r.closed = true
+	again := r.closing
+	r.closing = true
 	r.mu.Unlock()
+	if again {
+		return
+	}
+	defer close(r.closed)
 	var wg sync.WaitGroup
 	for _, s := range r.loaded() {
 		wg.Go(func() {

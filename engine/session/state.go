@@ -68,6 +68,9 @@ func (st *state) apply(e api.Event, p api.Payload) {
 		st.applyConversation(p)
 	}
 	st.summary.LastSeq, st.summary.Queued, st.summary.Status = e.Seq, len(st.queue), st.turn.status()
+	if st.summary.NextTurnID = ""; len(st.queue) > 0 {
+		st.summary.NextTurnID = st.queue[0].InputID
+	}
 }
 
 // applySettings moves UpdatedAt only for the events that change the summary

@@ -34,6 +34,14 @@ func (s Secrets) Redact(text string) string {
 	return string(s.redact([]byte(text)))
 }
 
+// Erased reports whether changing a file would put the mark that the model was
+// shown in the place of a secret.
+func (s Secrets) Erased(before, after []byte) bool {
+	mark := []byte(redacted)
+	return bytes.Count(after, mark) > bytes.Count(before, mark) &&
+		slices.ContainsFunc(s, func(secret []byte) bool { return bytes.Count(after, secret) < bytes.Count(before, secret) })
+}
+
 func (s Secrets) redact(text []byte) []byte {
 	for _, secret := range s {
 		if bytes.Contains(text, secret) {

@@ -39,16 +39,20 @@ func NewSet(tools ...Tool) (*Set, error) {
 // Specs returns the tools as the model sees them. The slice is shared.
 func (s *Set) Specs() []api.ToolSpec { return s.specs }
 
+// Names returns the tools' names.
+func (s *Set) Names() (names []string) {
+	for _, spec := range s.specs {
+		names = append(names, spec.Name)
+	}
+	return names
+}
+
 // Prepare checks a call and returns it ready to run, with the input that it will
 // really run on. The error is written for the model.
 func (s *Set) Prepare(env *Env, call api.ToolCall) (Call, json.RawMessage, error) {
 	t, found := s.byName[call.Tool]
 	if !found {
-		var names []string
-		for _, spec := range s.specs {
-			names = append(names, spec.Name)
-		}
-		return Call{}, nil, fmt.Errorf("there is no tool %.80q; the tools are %s", call.Tool, strings.Join(names, ", "))
+		return Call{}, nil, fmt.Errorf("there is no tool %.80q; the tools are %s", call.Tool, strings.Join(s.Names(), ", "))
 	}
 	if call.Malformed != "" {
 		return Call{}, nil, fmt.Errorf("the call was not run: its input is not a complete JSON object, perhaps because the reply was cut off. Send it again, in smaller parts if it is long. It began: %.200s", call.Malformed)

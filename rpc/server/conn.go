@@ -51,12 +51,14 @@ func (c *Conn) Serve(router Router) {
 	c.calls.Wait()
 }
 
-// Close ends the connection once what is queued has been written, which a
-// client that does not read can delay only briefly.
+// Close reads no further request, and ends the connection once the call in
+// progress is answered and what is queued is written. A client that does not
+// read can delay that only briefly.
 func (c *Conn) Close() {
 	const grace = 500 * time.Millisecond
-	_ = c.socket.SetWriteDeadline(time.Now().Add(grace)) // fails only if it is closed already
-	c.Outbox.Close()
+	c.stream.closing.Store(true)
+	_ = c.socket.SetReadDeadline(time.Now()) // these fail only if it is closed already
+	_ = c.socket.SetWriteDeadline(time.Now().Add(grace))
 }
 
 // Handle implements jsonrpc2.Handler. It runs on the read loop, and holds that

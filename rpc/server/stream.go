@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/sourcegraph/jsonrpc2"
@@ -20,10 +21,11 @@ import (
 // parameters three times. So the stream keeps each request as it came and hands
 // the library a numbered stand-in, whose response it puts in the client's terms.
 type stream struct {
-	socket *net.UnixConn
-	reader *wire.Reader
-	outbox *wire.Outbox
-	depth  int
+	socket  *net.UnixConn
+	reader  *wire.Reader
+	outbox  *wire.Outbox
+	depth   int
+	closing atomic.Bool
 
 	unread []*entry           // the rest of a batch; only ReadObject uses it
 	staged *jsonrpc2.Response // guarded by the library's sending lock
@@ -55,6 +57,10 @@ func newStream(socket *net.UnixConn, outbox *wire.Outbox, limits Limits) *stream
 }
 
 func (s *stream) ReadObject(v any) error {
+	if s.closing.Load() {
+		s.linger()
+		return io.EOF
+	}
 	if len(s.unread) == 0 {
 		if err := s.readMessage(); err != nil {
 			return io.EOF // however it ended, there is nobody to tell
@@ -75,10 +81,8 @@ func (s *stream) readMessage() error {
 		s.unread = []*entry{{Request: wire.Request{Err: err}}}
 		return nil
 	}
-	if errors.Is(err, io.EOF) {
-		s.linger()
-	}
 	if err != nil {
+		s.linger()
 		return err
 	}
 	requests, isBatch := wire.Parse(message, s.depth)
@@ -93,8 +97,9 @@ func (s *stream) readMessage() error {
 	return nil
 }
 
-// linger keeps a half-closed connection open until its requests are answered.
-// An empty write tells a client that only finished sending from one that died.
+// linger keeps a connection open until its requests are answered, or its write
+// deadline. An empty write tells a client that has finished sending from one
+// that died.
 func (s *stream) linger() {
 	probe := time.NewTicker(50 * time.Millisecond)
 	defer probe.Stop()

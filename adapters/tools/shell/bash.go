@@ -104,7 +104,9 @@ func (l launch) foreground(ctx context.Context, timeout time.Duration, out io.Wr
 	case err != nil || exit == tool.Exit{}:
 		return l.result(""), err
 	}
-	return l.result(describe(exit)), nil
+	result := l.result(describe(exit))
+	result.ExitCode = exit.Code
+	return result, nil
 }
 
 func describe(exit tool.Exit) string {

@@ -1,0 +1,214 @@
+// Package bridge relays JSON-RPC between stdio and the daemon. When the daemon
+// goes away it connects again and restores what the client had set up, so that
+// an editor sees one connection.
+package bridge
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/clients/sdk"
+	"github.com/luc-harness/luc/rpc/wire"
+)
+
+// maxFruitless bounds the connections in a row that bring no message.
+const maxFruitless = 20
+
+type bridge struct {
+	options sdk.Options
+	daemon  api.Initialized
+
+	output  sync.Mutex
+	out     io.Writer
+	framing wire.Framing
+
+	// sending is held while writing to the socket, which may block. Receiving
+	// never needs it.
+	sending sync.Mutex
+
+	mu     sync.Mutex
+	ledger ledger
+	socket *sdk.Socket   // nil between two connections
+	ended  bool          // the input has
+	input  chan struct{} // signalled when either of those may call for action
+}
+
+// Run relays until the input has ended and every request in it is answered.
+func Run(ctx context.Context, o sdk.Options, in io.Reader, out io.Writer) error {
+	socket, err := sdk.Connect(ctx, o)
+	if err != nil {
+		return err
+	}
+	o.Build = api.Build{} // replacing the daemon was settled just now
+	b := &bridge{options: o, daemon: socket.Daemon, out: out, socket: socket, ledger: newLedger(), input: make(chan struct{}, 1)}
+	go b.relayInput(wire.NewReader(in, wire.Detect, socket.Daemon.MaxMessageBytes))
+	for fruitless := 0; fruitless < maxFruitless; fruitless++ {
+		received, stopped, err := b.relayOutput(socket)
+		if received {
+			fruitless = 0
+		}
+		if err != nil {
+			return err
+		}
+		if socket, err = b.reconnect(ctx, stopped); socket == nil {
+			return errors.Join(err, b.failOpenRequests(everything))
+		}
+	}
+	return errors.Join(errors.New("the luc daemon keeps dying; `luc daemon logs` may say why"), b.failOpenRequests(everything))
+}
+
+func (b *bridge) relayInput(in *wire.Reader) {
+	for {
+		message, err := in.Next()
+		b.output.Lock()
+		b.framing = in.Framing()
+		b.output.Unlock()
+		if _, refused := errors.AsType[*api.Error](err); refused {
+			_ = b.write(wire.Failure(nil, err)) // relayOutput meets a broken output too
+			continue
+		}
+		b.send(oneLine(message), err != nil)
+		if err != nil {
+			return
+		}
+	}
+}
+
+// oneLine puts tabs for line ends: both are blanks between tokens and errors
+// inside a string, so the message means the same.
+func oneLine(message []byte) []byte {
+	for i, c := range message {
+		if c == '\n' || c == '\r' {
+			message[i] = '\t'
+		}
+	}
+	if len(bytes.TrimSpace(message)) == 0 {
+		return []byte("?") // an empty body is no JSON either, and gets that answer
+	}
+	return message
+}
+
+// send ignores errors: relayOutput notices the loss, and the ledger has the message.
+func (b *bridge) send(message []byte, end bool) {
+	b.sending.Lock()
+	defer b.sending.Unlock()
+	b.mu.Lock()
+	socket := b.socket
+	if b.ended = end; !end {
+		b.ledger.sent(message, b.daemon.MaxJSONDepth, socket != nil)
+	}
+	b.mu.Unlock()
+	switch {
+	case socket == nil:
+		select {
+		case b.input <- struct{}{}:
+		default:
+		}
+	case end:
+		_ = socket.CloseWrite()
+	default:
+		_ = socket.Send(message)
+	}
+}
+
+// relayOutput runs until the daemon hangs up. Its error is the output's.
+func (b *bridge) relayOutput(socket *sdk.Socket) (received, stopped bool, err error) {
+	defer socket.Close()
+	for {
+		message, err := socket.Receive()
+		if err != nil {
+			return received, stopped, nil
+		}
+		method, _, _ := wire.ParseNotice(message)
+		stopped = stopped || method == api.StoppingNotice.Name
+		b.mu.Lock()
+		forClient := b.ledger.received(message)
+		b.mu.Unlock()
+		if forClient {
+			received = true
+			if err := b.write(message); err != nil {
+				return received, stopped, err
+			}
+		}
+	}
+}
+
+func (b *bridge) write(message []byte) error {
+	b.output.Lock()
+	defer b.output.Unlock()
+	_, err := b.out.Write(b.framing.Frame(message))
+	return err
+}
+
+// reconnect returns no socket if there is nothing left to do.
+func (b *bridge) reconnect(ctx context.Context, stopped bool) (*sdk.Socket, error) {
+	b.sending.Lock()
+	b.mu.Lock()
+	b.socket = nil
+	b.mu.Unlock()
+	b.sending.Unlock()
+	if err := b.failOpenRequests(unrepeatable); err != nil {
+		return nil, err
+	}
+	for {
+		b.mu.Lock()
+		asked, owed, ended := b.ledger.hasUnsent(), len(b.ledger.open) > 0, b.ended
+		b.mu.Unlock()
+		if ended && !asked && (stopped || !owed) {
+			return nil, nil
+		}
+		// A daemon that was stopped is started again only for a new request.
+		o := b.options
+		o.NoStart = stopped && !asked
+		socket, err := sdk.Connect(ctx, o)
+		if err == nil {
+			b.restore(socket)
+			return socket, nil
+		}
+		if !errors.Is(err, sdk.ErrNotRunning) {
+			return nil, err
+		}
+		select {
+		case <-b.input:
+		case <-time.After(200 * time.Millisecond):
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+// restore sends from another goroutine, since the daemon may answer before it
+// reads on.
+func (b *bridge) restore(socket *sdk.Socket) {
+	b.sending.Lock()
+	b.mu.Lock()
+	b.socket = socket
+	messages, ended := b.ledger.replay(), b.ended
+	b.mu.Unlock()
+	go func() {
+		defer b.sending.Unlock()
+		for _, message := range messages {
+			_ = socket.Send(message)
+		}
+		if ended {
+			_ = socket.CloseWrite()
+		}
+	}()
+}
+
+func (b *bridge) failOpenRequests(which func(*openMessage) bool) error {
+	b.mu.Lock()
+	responses := b.ledger.fail(which)
+	b.mu.Unlock()
+	for _, response := range responses {
+		if err := b.write(response); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,163 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/luc-harness/luc/api"
+)
+
+// Detail says how much a Transcript shows.
+type Detail int
+
+const (
+	// Everything is the whole conversation.
+	Everything Detail = iota
+	// Activity leaves out the prompts, the last reply and the end of each turn,
+	// for a caller that prints those itself.
+	Activity
+	// Alerts is only what needs the user's eye: notes, retries and approvals.
+	Alerts
+)
+
+// Transcript prints events as they come, live or stored, with a line or two for
+// each tool call. Nothing that it prints can drive a terminal.
+type Transcript struct {
+	Out    io.Writer
+	Detail Detail
+
+	unattended bool // approvals are refused at once, so there is no point in offering them
+	calls      map[string]api.ToolCall
+	streamed   strings.Builder // what has been printed of the current reply
+	midLine    bool
+}
+
+// Print shows one event.
+func (t *Transcript) Print(e api.Event) {
+	if e.Seq == 0 && t.Detail != Everything {
+		return
+	}
+	payload, _ := e.Payload() // one that does not decode is not shown
+	if text := t.alert(payload); text != "" {
+		t.line("%s", text)
+	}
+	if t.Detail == Alerts {
+		return
+	}
+	switch p := payload.(type) {
+	case api.MessageDelta:
+		if p.Kind == api.DeltaText {
+			t.streamed.WriteString(p.Text)
+			t.write(Safe(p.Text))
+		}
+	case api.MessageDiscarded:
+		if t.streamed.Len() > 0 {
+			t.streamed.Reset()
+			t.line("[the text above was discarded]")
+		}
+	case api.AssistantMessage:
+		t.reply(p)
+	case api.ToolStarted:
+		t.line("→ %s", Call(t.calls[p.CallID]))
+	case api.ToolFinished:
+		t.result(p)
+	default:
+		if text := milestone(e, p); text != "" && t.Detail == Everything {
+			t.line("%s", text)
+		}
+	}
+}
+
+func (t *Transcript) reply(p api.AssistantMessage) {
+	if text := strings.TrimPrefix(p.Text, t.streamed.String()); t.Detail == Everything || len(p.ToolCalls) > 0 {
+		t.write(Safe(text))
+		t.endLine()
+	}
+	t.streamed.Reset()
+	t.calls = map[string]api.ToolCall{}
+	for _, call := range p.ToolCalls {
+		t.calls[call.CallID] = call
+	}
+}
+
+func (t *Transcript) result(p api.ToolFinished) {
+	call := t.calls[p.CallID]
+	call.Tool = p.Tool
+	lines := strings.Split(strings.TrimSpace(p.Content), "\n")
+	switch last := Line(lines[len(lines)-1], 160); {
+	case p.Status != api.ToolOK:
+		t.line("✗ %s: %s: %s", Call(call), Line(string(p.Status), 20), last)
+	case p.ExitCode != 0:
+		t.line("✗ %s: exit code %d (%s)", Call(call), p.ExitCode, Duration(p.DurationMS))
+	default:
+		t.line("✓ %s (%s)", Call(call), Duration(p.DurationMS))
+	}
+}
+
+func (t *Transcript) alert(p api.Payload) string {
+	if text := dialogue(p); text != "" && !t.unattended {
+		return text
+	}
+	switch p := p.(type) {
+	case api.TurnStarted:
+		t.unattended = p.Options.Approvals == api.ApprovalsDeny
+	case api.ProviderRetried:
+		return fmt.Sprintf("[retry %d of %d in %s] %s", p.Attempt, p.MaxRetries, Duration(float64(p.DelayMS)), Line(p.Error, 300))
+	case api.ImagesDropped:
+		return "[the provider refused an image, so it is left out] " + Line(p.Error, 300)
+	case api.Note:
+		return "[" + Safe(p.Text) + "]"
+	}
+	return ""
+}
+
+func dialogue(p api.Payload) string {
+	switch p := p.(type) {
+	case api.ApprovalRequested:
+		return strings.TrimSuffix(Approval(p), "\n")
+	case api.QuestionAsked:
+		return strings.TrimSuffix(Question(p), "\n")
+	case api.ApprovalResolved:
+		return Line(fmt.Sprintf("[%s, by %s] %s", p.Decision, p.By, p.Reason), 200)
+	case api.QuestionAnswered:
+		return Line(fmt.Sprintf("[answered by %s] %s", p.By, strings.Join(p.Answers, "; ")), 200)
+	}
+	return ""
+}
+
+func milestone(e api.Event, p api.Payload) string {
+	switch p := p.(type) {
+	case api.UserMessage:
+		return "\n" + Indent(p.Text, "> ") + "\n"
+	case api.InputQueued:
+		return Line(fmt.Sprintf("[%s] %s", p.WhenBusy, p.Text), 120)
+	case api.SessionRewound:
+		return fmt.Sprintf("[event %d: rewound to event %d]", e.Seq, p.ToSeq)
+	case api.SessionCopied:
+		return Line(fmt.Sprintf("[event %d: %s] %s", e.Seq, p.Origin, p.ParentID), 120)
+	case api.SessionDeleted:
+		return "[the session was deleted]"
+	case api.TurnEnded:
+		return Line(fmt.Sprintf("[event %d: turn %s after %s] %s", e.Seq, p.Status, Duration(p.Timing.TotalMS()), p.Error), 600)
+	}
+	return ""
+}
+
+func (t *Transcript) line(format string, args ...any) {
+	t.endLine()
+	t.write(fmt.Sprintf(format, args...) + "\n")
+}
+
+func (t *Transcript) endLine() {
+	if t.midLine {
+		t.write("\n")
+	}
+}
+
+func (t *Transcript) write(text string) {
+	if text != "" {
+		fmt.Fprint(t.Out, text)
+		t.midLine = !strings.HasSuffix(text, "\n")
+	}
+}

@@ -1,0 +1,148 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/clients/sdk"
+)
+
+const (
+	// cancelGrace is how long the daemon gets to confirm a cancellation.
+	cancelGrace = 3 * time.Second
+	// maxRevivals bounds the crashes in a row with no reply in between.
+	maxRevivals = 20
+)
+
+// follower sees one job through, over as many daemons as it takes.
+type follower struct {
+	client   *sdk.Client
+	job      Job
+	began    time.Time
+	observe  func(api.Session, api.Event)
+	outcome  Outcome
+	revivals int
+	// key is that of the request for the current turn. Sending that again hands a
+	// new daemon this client's environment.
+	key string
+}
+
+func (f *follower) ref() api.SessionRef { return api.SessionRef{SessionID: f.outcome.SessionID} }
+
+func (f *follower) run(ctx context.Context, session api.Session) error {
+	if f.job.Detach {
+		return f.request(ctx)
+	}
+	ctx, cancel := f.withDeadline(ctx)
+	defer cancel()
+	stream, err := f.client.Attach(ctx, session.ID, session.LastSeq)
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	stream.Reconnected = f.request
+	if err := f.request(ctx); err != nil {
+		return err
+	}
+	lingering, stop := context.WithCancelCause(context.WithoutCancel(ctx))
+	defer stop(nil)
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(cancelGrace, func() { stop(context.Cause(ctx)) }) })()
+	for {
+		ended, err := f.follow(ctx, lingering, stream)
+		if err != nil {
+			return err
+		}
+		if f.add(ended); !f.revivable(ctx) {
+			return nil
+		}
+		f.job.Prompt, f.key = "", rand.Text()
+		if err := f.request(ctx); err != nil {
+			return fmt.Errorf("the daemon died, and the turn could not be resumed: %s", err.Error())
+		}
+	}
+}
+
+// withDeadline backs up the daemon's own time limit, which does not count the
+// time that a prompt spends in the queue.
+func (f *follower) withDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
+	const daemonFirst = 250 * time.Millisecond
+	limit := time.Duration(f.job.Options.TimeoutMS) * time.Millisecond
+	if limit == 0 {
+		return ctx, func() {}
+	}
+	return context.WithDeadlineCause(ctx, f.began.Add(limit+daemonFirst), &timeoutError{limit})
+}
+
+type timeoutError struct{ limit time.Duration }
+
+func (e *timeoutError) Error() string {
+	return fmt.Sprintf("the turn reached its time limit of %s", e.limit)
+}
+
+// request starts or resumes the turn, with what is left of the job's limits.
+func (f *follower) request(ctx context.Context) (err error) {
+	options, delivery := f.job.Options, api.Delivery{IdempotencyKey: f.key, CancelOnDisconnect: !f.job.Detach}
+	options.EndProcesses = !f.job.Detach
+	if options.MaxTurns > 0 {
+		options.MaxTurns = max(1, options.MaxTurns-f.outcome.Requests)
+	}
+	if options.TimeoutMS > 0 && f.outcome.TurnID != "" {
+		options.TimeoutMS = max(1, options.TimeoutMS-time.Since(f.began).Milliseconds())
+	}
+	var turn api.TurnRef
+	if f.job.Prompt != "" {
+		turn, err = sdk.Call(ctx, f.client, api.TurnStart, api.StartParams{SessionRef: f.ref(), Prompt: f.job.Prompt, Delivery: delivery, TurnOptions: options})
+	} else {
+		turn, err = sdk.Call(ctx, f.client, api.TurnResume, api.ResumeParams{SessionRef: f.ref(), Delivery: delivery, TurnOptions: options})
+	}
+	f.outcome.TurnID = cmp.Or(turn.TurnID, f.outcome.TurnID)
+	return err
+}
+
+// follow reads events until the current turn ends, and cancels it if ctx does.
+func (f *follower) follow(ctx, lingering context.Context, stream *sdk.Stream) (ended api.TurnEnded, err error) {
+	cancel := api.CancelParams{SessionRef: f.ref(), TurnID: f.outcome.TurnID}
+	defer context.AfterFunc(ctx, func() {
+		_, _ = sdk.Call(lingering, f.client, api.TurnCancel, cancel) // the stream shows whether it worked
+	})()
+	for event, err := range stream.Events(lingering) {
+		if err != nil {
+			return ended, err
+		}
+		if event.TurnID != "" && event.TurnID != cancel.TurnID {
+			continue
+		}
+		f.observe(stream.Session, event)
+		if event.Type == ended.EventType() {
+			err := json.Unmarshal(event.Data, &ended)
+			if late, ok := errors.AsType[*timeoutError](context.Cause(ctx)); ok && ended.Status == api.TurnCancelled {
+				ended.Status, ended.Reason, ended.Error = api.TurnLimit, api.ReasonTimeout, late.Error()
+			}
+			return ended, err
+		}
+	}
+	return ended, errors.New("the session was deleted")
+}
+
+func (f *follower) add(ended api.TurnEnded) {
+	if f.revivals++; ended.Requests > 0 {
+		f.revivals = 0
+	}
+	sum := f.outcome.TurnEnded
+	ended.Requests, ended.Usage, ended.Denials = sum.Requests+ended.Requests, sum.Usage.Plus(ended.Usage), append(sum.Denials, ended.Denials...)
+	ended.Timing.TransportMS, ended.Timing.ModelMS = sum.Timing.TransportMS+ended.Timing.TransportMS, sum.Timing.ModelMS+ended.Timing.ModelMS
+	f.outcome.TurnEnded = ended
+}
+
+// revivable reports whether the turn ended by accident. After `luc daemon stop`
+// it did not.
+func (f *follower) revivable(ctx context.Context) bool {
+	reason := f.outcome.Reason
+	return ctx.Err() == nil && f.revivals < maxRevivals && (reason == api.ReasonCrash || reason == api.ReasonNoProvider)
+}

@@ -1,0 +1,199 @@
+package sdk
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"io"
+	"log"
+	"sync"
+	"sync/atomic"
+
+	"github.com/sourcegraph/jsonrpc2"
+
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/rpc/wire"
+)
+
+// maxAttempts bounds how often in a row a call or a stream outlives a daemon.
+const maxAttempts = 20
+
+// Client makes calls. It is safe for concurrent use, and connects again when it
+// has lost the daemon.
+type Client struct {
+	options Options
+
+	dialing chan struct{} // holds a token while one goroutine connects
+	mu      sync.Mutex
+	link    *link
+	closed  bool
+}
+
+// Dial connects, and starts the daemon if none is running.
+func Dial(ctx context.Context, o Options) (*Client, error) {
+	s, err := Connect(ctx, o)
+	if err != nil {
+		return nil, err
+	}
+	o.Build = api.Build{} // replacing the daemon was settled just now
+	if notice, told := o.Notice, new(sync.Map); notice != nil {
+		for _, text := range s.Daemon.Notices {
+			told.Store(text, true)
+		}
+		o.Notice = func(text string) {
+			if _, again := told.LoadOrStore(text, true); !again {
+				notice(text)
+			}
+		}
+	}
+	return &Client{options: o, link: newLink(s), dialing: make(chan struct{}, 1)}, nil
+}
+
+// Close ends the connection, which cancels the turns that were started with
+// CancelOnDisconnect. Streams are closed separately.
+func (c *Client) Close() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.closed = true
+	return c.link.Close()
+}
+
+// Call sends a request and waits for its result. A failure that the daemon
+// reports is an *api.Error. If the daemon goes away first, a request that is safe
+// to repeat is sent again, and any other fails with api.CodeUnavailable. Starting
+// or resuming a turn is always safe: it gets an idempotency key if it has none.
+func Call[P, R any](ctx context.Context, c *Client, m api.Method[P, R], params P) (result R, err error) {
+	repeatable := m.Repeatable
+	switch p := any(&params).(type) {
+	case *api.StartParams:
+		repeatable, p.IdempotencyKey = true, cmp.Or(p.IdempotencyKey, rand.Text())
+	case *api.ResumeParams:
+		repeatable, p.IdempotencyKey = true, cmp.Or(p.IdempotencyKey, rand.Text())
+	}
+	encoded, err := api.Encode(params)
+	if err != nil {
+		return result, err
+	}
+	var failed *link
+	for range maxAttempts {
+		l, connectErr := c.connected(ctx, failed)
+		if connectErr != nil {
+			return result, connectErr
+		}
+		if err = l.call(ctx, m.Name, encoded, &result); api.CodeOf(err) != api.CodeUnavailable || !repeatable {
+			break
+		}
+		failed = l
+	}
+	return result, err
+}
+
+// connected returns a link that has not failed. A call that was under way when
+// the daemon was stopped does not start it again; a new one does.
+func (c *Client) connected(ctx context.Context, failed *link) (*link, error) {
+	if failed != nil && failed.stopped.Load() {
+		s, err := Reconnect(ctx, c.options, true)
+		if err != nil {
+			return nil, err
+		}
+		_ = s.Close()
+	}
+	select {
+	case c.dialing <- struct{}{}:
+		defer func() { <-c.dialing }()
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	current, err := c.swap(nil)
+	if err != nil || current != failed && current.alive() {
+		return current, err
+	}
+	s, err := Connect(ctx, c.options)
+	if err != nil {
+		return nil, err
+	}
+	return c.swap(newLink(s))
+}
+
+// swap returns the current link, after replacing it with next if that is set.
+func (c *Client) swap(next *link) (*link, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if next != nil {
+		_ = c.link.Close()
+		c.link = next
+	}
+	if c.closed {
+		_ = c.link.Close()
+		return nil, errors.New("the client is closed")
+	}
+	return c.link, nil
+}
+
+// link is one connection's worth of calls. It is the jsonrpc2.ObjectStream and
+// the jsonrpc2.Handler of its own rpc.
+type link struct {
+	*Socket
+	rpc     *jsonrpc2.Conn
+	stopped atomic.Bool
+}
+
+func newLink(s *Socket) *link {
+	l := &link{Socket: s}
+	l.rpc = jsonrpc2.NewConn(context.Background(), l, l, jsonrpc2.SetLogger(log.New(io.Discard, "", 0)))
+	return l
+}
+
+func (l *link) alive() bool {
+	select {
+	case <-l.rpc.DisconnectNotify():
+		return false
+	default:
+		return !l.stopped.Load()
+	}
+}
+
+func (l *link) call(ctx context.Context, method string, params json.RawMessage, result any) error {
+	err := l.rpc.Call(ctx, method, params, result)
+	if refused, ok := errors.AsType[*jsonrpc2.Error](err); ok {
+		return &api.Error{Code: api.Code(refused.Code), Message: refused.Message}
+	}
+	if errors.Is(err, jsonrpc2.ErrClosed) {
+		return lost(err)
+	}
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+// WriteObject refuses what the daemon would: its error could not name the request.
+func (l *link) WriteObject(v any) error {
+	message, err := api.Encode(v)
+	if err != nil {
+		return err
+	}
+	if len(message) > l.Daemon.MaxMessageBytes {
+		return wire.TooLarge(l.Daemon.MaxMessageBytes)
+	}
+	if err := l.Send(message); err != nil {
+		return lost(err)
+	}
+	return nil
+}
+
+func (l *link) ReadObject(v any) error {
+	message, err := l.Receive()
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(message, v)
+}
+
+func (l *link) Handle(_ context.Context, _ *jsonrpc2.Conn, req *jsonrpc2.Request) {
+	if req.Method == api.StoppingNotice.Name {
+		l.stopped.Store(true)
+	}
+}

@@ -1,0 +1,131 @@
+package sdk
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/mod/semver"
+
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/rpc/wire"
+)
+
+// patience is how long a daemon may take to start, stop or say hello.
+const patience = time.Minute
+
+// Connect returns a bare connection, and starts the daemon if none is running.
+func Connect(ctx context.Context, o Options) (*Socket, error) {
+	places, err := o.places()
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("the luc daemon that holds %s does not answer; `luc daemon logs` may say why", places.Lock()))
+	defer cancel()
+	s, err := reach(ctx, o, places)
+	if err == nil && !o.NoStart && newer(o.Build, s.Daemon.Build) {
+		s, err = replace(ctx, o, places, s)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, notice := range s.Daemon.Notices {
+		o.tell("%s", notice)
+	}
+	return s, nil
+}
+
+// reach tries the socket until it answers. Whoever gets the lock meanwhile knows
+// that no daemon is coming, and starts one.
+func reach(ctx context.Context, o Options, places wire.Places) (*Socket, error) {
+	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
+		s, err := open(ctx, o, places)
+		if ctx.Err() == nil && !absent(err) {
+			return s, err
+		}
+		if o.NoStart && !places.Exists() {
+			return nil, ErrNotRunning
+		}
+		switch lock, err := places.TryLock(); {
+		case errors.Is(err, wire.ErrLocked):
+		case err != nil:
+			return nil, err
+		case o.NoStart || ctx.Err() != nil:
+			_ = lock.Close()
+			return nil, cmp.Or(context.Cause(ctx), ErrNotRunning)
+		default:
+			if err := start(ctx, o, lock); err != nil {
+				return nil, err
+			}
+			if s, err = open(ctx, o, places); !absent(err) {
+				return s, err
+			}
+		}
+		if err := sleep(ctx, pause); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func absent(err error) bool {
+	return errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, syscall.EAGAIN) ||
+		errors.Is(err, syscall.ENOTCONN) || errors.Is(err, syscall.ENOTDIR) || api.CodeOf(err) == api.CodeUnavailable
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// newer orders releases by version, and other builds by the age of the binary.
+func newer(a, b api.Build) bool {
+	if semver.IsValid(a.Version) && semver.IsValid(b.Version) {
+		if order := semver.Compare(a.Version, b.Version); order != 0 || !strings.HasSuffix(a.Version, "+dirty") {
+			return order > 0
+		}
+	}
+	return a.BuiltAt.After(b.BuiltAt)
+}
+
+func replace(ctx context.Context, o Options, places wire.Places, old *Socket) (*Socket, error) {
+	_, err := exchange(ctx, old, api.DaemonStop, api.StopParams{IfIdle: true})
+	if api.CodeOf(err) == api.CodeBusy {
+		o.tell("the running daemon (%s, pid %d) is older than this luc, and is busy; it will be replaced once it is idle, or now by `luc daemon stop`", old.Daemon.Version, old.Daemon.PID)
+		return old, nil
+	}
+	old.awaitHangUp()
+	return reach(ctx, o, places)
+}
+
+func (s *Socket) awaitHangUp() {
+	defer s.Close()
+	_ = s.conn.SetReadDeadline(time.Now().Add(patience))
+	for {
+		if _, err := s.Receive(); err != nil {
+			return
+		}
+	}
+}
+
+// Reconnect is Connect for a client that has lost the daemon. After a crash it
+// starts another. After the notification "stopping" it waits for someone else to.
+func Reconnect(ctx context.Context, o Options, stopped bool) (*Socket, error) {
+	o.NoStart = o.NoStart || stopped
+	for {
+		s, err := Connect(ctx, o)
+		if !stopped || !errors.Is(err, ErrNotRunning) {
+			return s, err
+		}
+		if err := sleep(ctx, 100*time.Millisecond); err != nil {
+			return nil, err
+		}
+	}
+}

@@ -1,0 +1,147 @@
+// Package rig sets up a real luc for the scenario tests and the benchmarks: the
+// binary, a home and a repository of its own, and a scripted model.
+package rig
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/luc-harness/luc/clients/sdk"
+	"github.com/luc-harness/luc/cmd/internal/scripted"
+)
+
+// Build compiles luc into dir. With race it is for tests, else as it is released.
+func Build(dir string, race bool) (path string, err error) {
+	path = filepath.Join(dir, "luc")
+	cmd := exec.Command("go", "build", "-race", "-o", path, "github.com/luc-harness/luc/cmd/luc")
+	if !race {
+		cmd.Args[2], cmd.Env = "-trimpath", append(os.Environ(), "CGO_ENABLED=0")
+	}
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("go build: %w\n%s", err, out)
+	}
+	return path, nil
+}
+
+// World is one user's machine. Nothing of the real environment reaches it but
+// PATH, so no run can find a real provider.
+type World struct {
+	Luc string
+	// Dir holds the rest. Home is HOME and LUC_HOME; Repo is an empty git repository.
+	Dir, Home, Repo string
+	// Env is the environment of every command and client.
+	Env   []string
+	Model *scripted.Server
+}
+
+// New makes a world in a new temporary directory. Close removes it.
+func New(luc string, wire scripted.Wire, script func(*scripted.Request) scripted.Reply) (w *World, err error) {
+	w = &World{Luc: luc}
+	if w.Dir, err = os.MkdirTemp("", "luc"); err == nil {
+		w.Dir, err = filepath.EvalSymlinks(w.Dir)
+	}
+	if err != nil {
+		return nil, err
+	}
+	w.Home, w.Repo = filepath.Join(w.Dir, "home"), filepath.Join(w.Dir, "repo")
+	if w.Model, err = scripted.Start(script); err != nil {
+		return nil, err
+	}
+	w.Env = append(w.Model.Env(wire), "PATH="+os.Getenv("PATH"), "HOME="+w.Home, "LUC_HOME="+w.Home)
+	git := exec.Command("git", "init", "--quiet", w.Repo)
+	git.Env = w.Env
+	return w, errors.Join(os.Mkdir(w.Home, 0o700), git.Run())
+}
+
+// With returns the same world as seen from a shell with these variables set. An
+// entry without "=" removes those that start with it.
+func (w *World) With(entries ...string) *World {
+	other := *w
+	other.Env = slices.Clone(w.Env)
+	for _, entry := range entries {
+		name, _, sets := strings.Cut(entry, "=")
+		other.Env = slices.DeleteFunc(other.Env, func(old string) bool { return strings.HasPrefix(old, name+"=") || !sets && strings.HasPrefix(old, name) })
+		if sets {
+			other.Env = append(other.Env, entry)
+		}
+	}
+	return &other
+}
+
+// Command returns a luc command that runs in the repository.
+func (w *World) Command(args ...string) *exec.Cmd {
+	cmd := exec.Command(w.Luc, args...)
+	cmd.Dir, cmd.Env = w.Repo, w.Env
+	return cmd
+}
+
+// Result is how a command ended.
+type Result struct {
+	Stdout, Stderr string
+	// Code is -1 if the command was killed or could not start.
+	Code int
+}
+
+func (r Result) String() string {
+	return fmt.Sprintf("exit %d\nstdout: %.2000s\nstderr: %.2000s", r.Code, r.Stdout, r.Stderr)
+}
+
+// Start starts a command, and returns the function that waits for it.
+func Start(cmd *exec.Cmd) (wait func() Result) {
+	var stdout, stderr strings.Builder
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Start(); err != nil {
+		return func() Result { return Result{Stderr: err.Error(), Code: -1} }
+	}
+	return func() Result {
+		_ = cmd.Wait() // the code says it
+		return Result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+	}
+}
+
+// Run runs luc to its end.
+func (w *World) Run(args ...string) Result { return Start(w.Command(args...))() }
+
+// Options are those of a Go client in this world.
+func (w *World) Options() sdk.Options {
+	return sdk.Options{Executable: w.Luc, Environ: w.Env, Dir: w.Repo}
+}
+
+// Kill ends the daemon with SIGKILL, and returns once it has stopped answering.
+// It reports whether there was one.
+func (w *World) Kill(ctx context.Context) (bool, error) {
+	o := w.Options()
+	o.NoStart = true
+	socket, err := sdk.Connect(ctx, o)
+	if errors.Is(err, sdk.ErrNotRunning) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	defer socket.Close()
+	if err := syscall.Kill(socket.Daemon.PID, syscall.SIGKILL); err != nil {
+		return false, err
+	}
+	for err == nil {
+		_, err = socket.Receive()
+	}
+	return true, nil
+}
+
+// Close stops the daemon and the model, and removes the world.
+func (w *World) Close() error {
+	err := sdk.Stop(context.Background(), w.Options())
+	if errors.Is(err, sdk.ErrNotRunning) {
+		err = nil
+	}
+	w.Model.Close()
+	return errors.Join(err, os.RemoveAll(w.Dir))
+}

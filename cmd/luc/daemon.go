@@ -1,0 +1,164 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/clients/bridge"
+	"github.com/luc-harness/luc/clients/sdk"
+	"github.com/luc-harness/luc/daemon"
+)
+
+func daemonCommand() *cobra.Command {
+	return group("daemon", "Run, start, stop or inspect the daemon", daemonRun(), daemonStart(), daemonStop(), daemonStatus(), daemonLogs())
+}
+
+func daemonOptions() daemon.Options {
+	_, build := self()
+	return daemon.Options{Build: build, Environ: os.Environ()}
+}
+
+func daemonRun() *cobra.Command {
+	var debug, detached bool
+	cmd := &cobra.Command{
+		Use: "run", Short: "Run the daemon in the foreground", Args: argsBetween(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			o := daemonOptions()
+			o.Debug = debug
+			if detached {
+				return daemon.RunDetached(cmd.Context(), o)
+			}
+			o.Console = os.Stderr
+			if signal.Ignored(syscall.SIGHUP) { // under nohup
+				return daemon.Run(cmd.Context(), o)
+			}
+			ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGHUP)
+			defer stop()
+			return daemon.Run(ctx, o)
+		},
+	}
+	cmd.Flags().BoolVarP(&debug, "debug", "d", false, "log every call")
+	cmd.Flags().BoolVar(&detached, "detached", false, "how a client starts the daemon")
+	cmd.Flags().Lookup("detached").Hidden = true
+	return cmd
+}
+
+// embedDaemon runs the daemon in this process until stop is called.
+func embedDaemon() (stop func(), err error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	ready, ended := make(chan struct{}), make(chan error, 1)
+	o := daemonOptions()
+	o.Ready = func() { close(ready) }
+	go func() { ended <- daemon.Run(ctx, o) }()
+	select {
+	case err := <-ended:
+		cancel()
+		if api.CodeOf(err) == api.CodeBusy {
+			err = api.Errorf(api.CodeInvalidParams, "--no-daemon: %v", err)
+		}
+		return nil, err
+	case <-ready:
+	}
+	return func() {
+		cancel()
+		if err := <-ended; err != nil {
+			warn(err.Error())
+		}
+	}, nil
+}
+
+func daemonStart() *cobra.Command {
+	return &cobra.Command{
+		Use: "start", Short: "Start the daemon in the background, with this environment for clients that send none", Args: argsBetween(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			o := clientOptions(cmd.CommandPath())
+			o.ShareEnviron = true
+			socket, err := sdk.Connect(cmd.Context(), o)
+			if err != nil {
+				return err
+			}
+			fmt.Printf("running as pid %d\n", socket.Daemon.PID)
+			return socket.Close()
+		},
+	}
+}
+
+func daemonStop() *cobra.Command {
+	return &cobra.Command{
+		Use: "stop", Short: "Stop the daemon; running turns can be resumed later", Args: argsBetween(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			switch err := sdk.Stop(cmd.Context(), sdk.Options{}); {
+			case errors.Is(err, sdk.ErrNotRunning):
+				fmt.Println("not running")
+			case err != nil:
+				return err
+			default:
+				fmt.Println("stopped")
+			}
+			return nil
+		},
+	}
+}
+
+func daemonStatus() *cobra.Command {
+	var asJSON bool
+	return jsonFlag(&cobra.Command{
+		Use: "status", Short: "Say whether the daemon runs, without starting it", Args: argsBetween(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			state, err := sdk.Status(cmd.Context(), sdk.Options{})
+			switch {
+			case err != nil:
+				return err
+			case asJSON:
+				return printJSON(state)
+			case !state.Running:
+				fmt.Println("not running")
+				return nil
+			}
+			fmt.Printf("running as pid %d (luc %s) for %s\nsocket: %s\nother connections: %d\nsessions: %d active, %d in memory\n", state.PID, state.Version,
+				time.Since(state.StartedAt).Round(time.Second), state.Socket, state.Clients-1, state.ActiveSessions, state.LoadedSessions)
+			for _, notice := range state.Notices {
+				fmt.Println(notice)
+			}
+			return nil
+		},
+	}, &asJSON)
+}
+
+func daemonLogs() *cobra.Command {
+	var lines int
+	var follow bool
+	cmd := &cobra.Command{
+		Use: "logs", Short: "Print the end of the daemon's log, one JSON object a line", Args: argsBetween(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return daemon.PrintLog(cmd.Context(), os.Stdout, os.Environ(), lines, follow)
+		},
+	}
+	cmd.Flags().IntVarP(&lines, "lines", "n", 100, "how many lines; 0 is all")
+	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing new lines")
+	return cmd
+}
+
+func rpcCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "rpc", Short: "Speak JSON-RPC on stdio, as lines or with Content-Length headers", Args: argsBetween(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ended := make(chan error, 1)
+			go func() { ended <- bridge.Run(cmd.Context(), clientOptions("luc rpc"), os.Stdin, os.Stdout) }()
+			select {
+			case err := <-ended:
+				return err
+			case <-cmd.Context().Done():
+				return cmd.Context().Err()
+			}
+		},
+	}
+}

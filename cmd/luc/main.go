@@ -1,0 +1,93 @@
+// Command luc is a coding agent that runs as a daemon, and its command-line clients.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/luc-harness/luc/adapters/proc"
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/clients/render"
+	"github.com/luc-harness/luc/clients/run"
+)
+
+func main() {
+	proc.Supervise()
+	ctx, cancel := context.WithCancel(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		<-signals
+		signal.Stop(signals) // a second one ends the process at once
+		cancel()
+	}()
+	os.Exit(report(newRoot().ExecuteContext(ctx)))
+}
+
+func newRoot() *cobra.Command {
+	root := printCommand()
+	root.Version, root.SilenceUsage, root.SilenceErrors = version(), true, true
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, "%v", err) })
+	root.AddCommand(
+		resumeCommand(), sendCommand(), tailCommand(), waitCommand(), cancelCommand(),
+		approvalsCommand(), decideCommand("approve", api.Allow), decideCommand("deny", api.Deny), answerCommand(),
+		traceCommand(), sessionsCommand(), daemonCommand(), rpcCommand(), demoCommand(),
+	)
+	// With -p, a word such as "cancel" is the prompt, not a command.
+	if args := os.Args[1:]; len(args) > 0 && strings.HasPrefix(args[0], "-") && (slices.Contains(args, "-p") || slices.Contains(args, "--print")) {
+		root.ResetCommands()
+	}
+	return root
+}
+
+// exitCode is an error that has been explained already.
+type exitCode int
+
+func (e exitCode) Error() string { return fmt.Sprint("exit code ", int(e)) }
+
+func report(err error) int {
+	if code, explained := errors.AsType[exitCode](err); explained {
+		return int(code)
+	}
+	if err != nil && !errors.Is(err, context.Canceled) {
+		warn(err.Error())
+	}
+	return run.ExitCodeOf(err)
+}
+
+func warn(text string) { fmt.Fprintln(os.Stderr, "luc:", render.Safe(text)) }
+
+func usageError(cmd *cobra.Command, format string, args ...any) error {
+	return api.Errorf(api.CodeInvalidParams, "%s; see `%s --help`", fmt.Sprintf(format, args...), cmd.CommandPath())
+}
+
+// argsBetween is cobra.RangeArgs with luc's exit code; a negative most is no limit.
+func argsBetween(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || most >= 0 && len(args) > most {
+			return usageError(cmd, "usage: %s", cmd.UseLine())
+		}
+		return nil
+	}
+}
+
+// group returns a command that only holds others.
+func group(use, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.ArbitraryArgs, RunE: func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			_ = cmd.Help()
+			return exitCode(run.ExitUsage)
+		}
+		return usageError(cmd, "there is no command %q", args[0])
+	}}
+	cmd.AddCommand(commands...)
+	return cmd
+}

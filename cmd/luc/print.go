@@ -1,0 +1,162 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/clients/render"
+	"github.com/luc-harness/luc/clients/run"
+	"github.com/luc-harness/luc/clients/sdk"
+)
+
+// headless holds the flags of the commands that run one turn and print its answer.
+type headless struct {
+	job      run.Job
+	format   string
+	verbose  bool
+	noDaemon bool
+}
+
+func (h *headless) addFlags(cmd *cobra.Command, approvals api.ApprovalPolicy) {
+	turnFlags(cmd, &h.job.Options, approvals)
+	formatFlag(cmd, &h.format)
+	cmd.Flags().BoolVar(&h.verbose, "verbose", false, "show progress on stderr even if that is no terminal")
+	cmd.Flags().BoolVar(&h.job.Detach, "detach", false, "print the session's id and leave the turn running")
+	cmd.Flags().BoolVar(&h.noDaemon, "no-daemon", false, "run the daemon inside this process, and stop it at the end")
+}
+
+func printCommand() *cobra.Command {
+	var h headless
+	var headlessAsked bool
+	cmd := &cobra.Command{
+		Use:   "luc -p [flags] [PROMPT]",
+		Short: "A coding agent whose sessions live in a daemon",
+		Example: `  luc demo
+  luc -p --permission-mode auto "make the failing test pass"
+  git diff | luc -p "review this"
+  luc -p -c "now add a test for it"`,
+		Args: cobra.ArbitraryArgs, DisableFlagsInUseLine: true,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if !headlessAsked {
+				return missingPrint(cmd, args)
+			}
+			return h.run(cmd, func() (err error) {
+				if h.job.Continue && h.job.Session != "" {
+					return usageError(cmd, "-c and -r both name a session; give one")
+				}
+				if cmd.Flags().Changed("resume") && h.job.Session == "" {
+					return usageError(cmd, "-r needs the id or name of a session")
+				}
+				h.job.Prompt, err = run.ReadPrompt(cmd.Context(), args, os.Stdin, os.Stderr)
+				return err
+			})
+		},
+	}
+	cmd.Flags().BoolVarP(&headlessAsked, "print", "p", false, "run one turn and print its answer; piped input is added to the prompt")
+	cmd.Flags().BoolVarP(&h.job.Continue, "continue", "c", false, "use this workspace's newest session")
+	cmd.Flags().StringVarP(&h.job.Session, "resume", "r", "", "use the session with this `id`, id prefix or name")
+	cmd.Flags().StringVarP(&h.job.Name, "name", "n", "", "give the session a `name`")
+	h.addFlags(cmd, api.ApprovalsDeny)
+	return cmd
+}
+
+func missingPrint(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		cmd.SuggestionsMinimumDistance = 2
+		if similar := cmd.SuggestionsFor(args[0]); len(similar) > 0 {
+			return usageError(cmd, "there is no command %q; did you mean %q?", args[0], similar[0])
+		}
+	}
+	return usageError(cmd, `run a prompt with luc -p "PROMPT", or try luc demo`)
+}
+
+func resumeCommand() *cobra.Command {
+	var h headless
+	cmd := &cobra.Command{
+		Use: "resume ID", Short: "Go on with a session's unfinished turn, and print its answer", Args: argsBetween(1, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			h.job.Session = args[0]
+			return h.run(cmd, func() error { return nil })
+		},
+	}
+	h.addFlags(cmd, api.ApprovalsDeny)
+	return cmd
+}
+
+// run prints a result in the chosen format even if prepare fails.
+func (h *headless) run(cmd *cobra.Command, prepare func() error) error {
+	out := bufio.NewWriter(os.Stdout)
+	format, err := run.NewFormat(h.format, out, isTerminal(os.Stdout))
+	if err != nil {
+		return err
+	}
+	if h.job.Detach && h.noDaemon {
+		err = usageError(cmd, "--detach needs a daemon that outlives this command; leave out --no-daemon")
+	} else {
+		err = prepare()
+	}
+	var outcome run.Outcome
+	if err == nil {
+		progress := h.progress()
+		outcome, err = h.runJob(cmd.Context(), clientOptions("luc -p"), func(s api.Session, e api.Event) {
+			progress.Event(e)
+			format.Event(s, e)
+			_ = out.Flush() // the last Flush reports it
+		})
+		progress.Clear()
+	}
+	if err == nil && h.job.Detach {
+		return h.printDetached(outcome)
+	}
+	return conclude(format, out, outcome, err)
+}
+
+func (h *headless) runJob(ctx context.Context, o sdk.Options, observe func(api.Session, api.Event)) (run.Outcome, error) {
+	if h.noDaemon {
+		stop, err := embedDaemon()
+		if err != nil {
+			return run.Outcome{}, err
+		}
+		defer stop()
+		o.NoStart = true
+	}
+	return run.Run(ctx, o, h.job, observe)
+}
+
+func (h *headless) progress() *run.Progress {
+	width, _, err := term.GetSize(int(os.Stderr.Fd()))
+	switch {
+	case err == nil && os.Getenv("TERM") != "dumb" && (h.format == "text" || h.format == "json" || !isTerminal(os.Stdout)):
+		return run.NewProgress(os.Stderr, render.Activity, width)
+	case err == nil || h.verbose:
+		return run.NewProgress(os.Stderr, render.Activity, 0)
+	}
+	return run.NewProgress(os.Stderr, render.Alerts, 0)
+}
+
+func (h *headless) printDetached(o run.Outcome) error {
+	if h.format == "text" {
+		_, err := fmt.Println(o.SessionID)
+		return err
+	}
+	return printJSON(map[string]string{"type": "detached", "session_id": o.SessionID, "turn_id": o.TurnID})
+}
+
+// conclude prints how a turn ended and returns its exit code.
+func conclude(format run.Format, out *bufio.Writer, outcome run.Outcome, err error) error {
+	format.End(outcome, err)
+	if err = cmp.Or(err, out.Flush()); err != nil {
+		return err
+	}
+	outcome.Explain(os.Stderr)
+	return exitCode(outcome.ExitCode())
+}
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }

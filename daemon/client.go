@@ -1,0 +1,118 @@
+package daemon
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/api/openrpc"
+	"github.com/luc-harness/luc/rpc/server"
+)
+
+// client is one connection. Its calls run in order, so it needs no lock as long
+// as a handler takes what it needs before it yields.
+type client struct {
+	host        *host
+	conn        *server.Conn
+	limits      server.Limits
+	pid         int
+	caller      *caller
+	attachments *attachments
+}
+
+func newClient(h *host, conn *server.Conn, pid int, limits server.Limits) *client {
+	c := &client{host: h, conn: conn, limits: limits, pid: pid, caller: &caller{services: h.services, env: h.env, name: fmt.Sprintf("pid %d", pid)}}
+	c.attachments = newAttachments(c.caller, conn.Outbox)
+	return c
+}
+
+// router registers each method on the value that owns it.
+func (c *client) router() server.Router {
+	r, sessions, history, turns := server.Router{}, sessionMethods{c.caller}, historyMethods{c.caller}, turnMethods{c.caller}
+	server.Handle(r, api.Initialize, c.initialize)
+	server.Handle(r, api.Discover, func(*server.Call, api.Empty) (json.RawMessage, error) { return openrpc.Document() })
+
+	server.Handle(r, api.SessionCreate, sessions.create)
+	server.Handle(r, api.SessionGet, sessions.get)
+	server.Handle(r, api.SessionUpdate, sessions.update)
+	server.Handle(r, api.SessionClose, sessions.close)
+	server.Handle(r, api.SessionDelete, sessions.delete)
+	server.Handle(r, api.SessionList, sessions.list)
+	server.Handle(r, api.SessionSearch, sessions.search)
+	server.Handle(r, api.SessionAttach, c.attachments.attach)
+	server.Handle(r, api.SessionDetach, c.attachments.detach)
+
+	server.Handle(r, api.SessionEvents, history.events)
+	server.Handle(r, api.SessionFork, history.fork)
+	server.Handle(r, api.SessionRewind, history.rewind)
+	server.Handle(r, api.SessionExport, history.export)
+	server.Handle(r, api.SessionImport, history.importFile)
+	server.Handle(r, api.SessionGC, history.collect)
+
+	server.Handle(r, api.TurnStart, turns.start)
+	server.Handle(r, api.TurnWait, turns.wait)
+	server.Handle(r, api.TurnCancel, turns.cancel)
+	server.Handle(r, api.TurnResume, turns.resume)
+	server.Handle(r, api.ApprovalList, turns.pending)
+	server.Handle(r, api.ApprovalAnswer, turns.decide)
+	server.Handle(r, api.QuestionAnswer, turns.answer)
+
+	server.Handle(r, api.DaemonSubscribe, c.subscribe)
+	server.Handle(r, api.DaemonStatus, c.host.status)
+	server.Handle(r, api.DaemonStop, c.stop)
+	return r
+}
+
+func (c *client) initialize(_ *server.Call, p api.InitializeParams) (none api.Initialized, err error) {
+	if p.Protocol != 0 && p.Protocol != api.Protocol {
+		return none, api.Errorf(api.CodeIncompatible, "this daemon (luc %s) speaks protocol %d, not %d; upgrade luc and run `luc daemon stop`", c.host.options.Build.Version, api.Protocol, p.Protocol)
+	}
+	if p.Cwd != "" && !filepath.IsAbs(p.Cwd) {
+		return none, api.Errorf(api.CodeInvalidParams, "cwd must be an absolute path")
+	}
+	if err := environment(p.Env).validate(); err != nil {
+		return none, err
+	}
+	if p.Client.Name != "" {
+		c.caller.name = p.Client.Name
+	}
+	if p.Cwd != "" {
+		c.caller.cwd = p.Cwd
+	}
+	if p.Env != nil {
+		c.caller.env = p.Env
+	}
+	return api.Initialized{
+		Protocol: api.Protocol, Build: c.host.options.Build, PID: os.Getpid(), Notices: c.host.notices(),
+		MaxMessageBytes: c.limits.MessageBytes, MaxJSONDepth: c.limits.JSONDepth,
+	}, nil
+}
+
+func (c *client) subscribe(*server.Call, api.Empty) (api.Empty, error) {
+	c.host.subscribers.add(c.conn)
+	return api.Empty{}, nil
+}
+
+// stop decides before it answers, and the answer is still delivered: closing a
+// connection waits for the call in progress.
+func (c *client) stop(_ *server.Call, p api.StopParams) (api.Empty, error) {
+	alone := func() bool {
+		for _, pid := range c.host.conns {
+			if pid != c.pid {
+				return false
+			}
+		}
+		return true
+	}
+	if !c.host.stopIf(func() bool { return !p.IfIdle || alone() && !c.host.busy() }) {
+		return api.Empty{}, api.Errorf(api.CodeBusy, "the daemon has an open turn, queued input, a background process or another client")
+	}
+	return api.Empty{}, nil
+}
+
+func (c *client) close() {
+	c.host.subscribers.remove(c.conn)
+	c.attachments.close()
+}

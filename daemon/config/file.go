@@ -1,0 +1,158 @@
+package config
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"syscall"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/luc-harness/luc/api"
+)
+
+const maxFileBytes = 4 << 20
+
+// assignment is one setting as a file gives it.
+type assignment struct {
+	key   key
+	value any
+	line  int
+}
+
+// readFile returns nothing if there is no such file.
+func readFile(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
+		return nil, nil
+	case err != nil:
+		return nil, api.Errorf(api.CodeBadConfig, "%v", err)
+	case !info.Mode().IsRegular():
+		return nil, api.Errorf(api.CodeBadConfig, "%s is not a regular file; remove it", path)
+	case info.Size() > maxFileBytes:
+		return nil, api.Errorf(api.CodeBadConfig, "%s is over the limit of 4 MiB for a settings file; shorten it", path)
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, api.Errorf(api.CodeBadConfig, "%v", err)
+	}
+	return text, nil
+}
+
+// parser reads a YAML or JSON file by itself, since viper's errors have no lines.
+type parser struct {
+	path  string
+	found []assignment
+}
+
+func parseFile(path string, text []byte) ([]assignment, error) {
+	p := &parser{path: path}
+	text = bytes.TrimPrefix(text, []byte("\ufeff"))
+	if strings.HasSuffix(path, ".json") {
+		var err error
+		if text, err = p.jsonAsYAML(text); err != nil {
+			return nil, err
+		}
+	}
+	for documents := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		var document yaml.Node
+		switch err := documents.Decode(&document); {
+		case errors.Is(err, io.EOF):
+			return p.found, nil
+		case err != nil:
+			return nil, p.syntaxError(err)
+		}
+		if err := p.section(document.Content[0], ""); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (p *parser) fail(line int, format string, args ...any) error {
+	return api.Errorf(api.CodeBadConfig, "%s:%d: %s", p.path, line, fmt.Sprintf(format, args...))
+}
+
+// jsonAsYAML checks JSON by its own rules, and respells what YAML reads
+// otherwise: tabs between tokens, and an escaped slash.
+func (p *parser) jsonAsYAML(text []byte) ([]byte, error) {
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil, nil
+	}
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); ok {
+		return nil, p.fail(1+bytes.Count(text[:max(0, syntax.Offset-1)], []byte("\n")), "this is not valid JSON: %v", syntax)
+	}
+	return []byte(strings.NewReplacer("\t", " ", `\\`, `\\`, `\/`, "/").Replace(string(text))), nil
+}
+
+func (p *parser) syntaxError(err error) error {
+	line, cause := 1, strings.TrimPrefix(err.Error(), "yaml: ")
+	if _, scanErr := fmt.Sscanf(cause, "line %d:", &line); scanErr == nil {
+		_, cause, _ = strings.Cut(cause, ": ")
+	}
+	return p.fail(line, "this is not valid YAML at or after this line: %s", cause)
+}
+
+func (p *parser) section(node *yaml.Node, prefix string) error {
+	if node = resolve(node); node.Tag == "!!null" {
+		return nil
+	}
+	if node.Kind != yaml.MappingNode {
+		return p.fail(node.Line, "expected `name: value` lines here, with names from: %s", strings.Join(children(prefix), ", "))
+	}
+	for pair := range slices.Chunk(node.Content, 2) {
+		name := prefix + strings.ToLower(strings.TrimSpace(pair[0].Value))
+		var err error
+		if k, isKey := lookup(name); isKey {
+			err = p.assign(k, pair[0].Line, resolve(pair[1]))
+		} else if children(name+".") != nil {
+			err = p.section(pair[1], name+".")
+		} else {
+			err = p.fail(pair[0].Line, "there is no setting %.60q; the names here are: %s", name, strings.Join(children(prefix), ", "))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *parser) assign(k key, line int, node *yaml.Node) error {
+	if i := slices.IndexFunc(p.found, func(a assignment) bool { return a.key.name == k.name }); i >= 0 {
+		return p.fail(line, "%s is already set on line %d; remove one of the two", k.name, p.found[i].line)
+	}
+	if node.Tag == "!!null" {
+		return nil
+	}
+	items := []*yaml.Node{node}
+	if node.Kind == yaml.SequenceNode && k.Type.Kind() == reflect.Slice {
+		items = node.Content
+	}
+	var texts []string
+	for _, item := range items {
+		if item = resolve(item); item.Kind != yaml.ScalarNode {
+			return p.fail(item.Line, "%s must be a plain value here, not a list or a mapping", k.name)
+		}
+		texts = append(texts, item.Value)
+	}
+	value, err := k.parse(strings.Join(texts, ","))
+	if err != nil {
+		return p.fail(line, "%s %v", k.name, err)
+	}
+	p.found = append(p.found, assignment{k, value, line})
+	return nil
+}
+
+func resolve(node *yaml.Node) *yaml.Node {
+	if node.Kind == yaml.AliasNode {
+		return node.Alias
+	}
+	return node
+}

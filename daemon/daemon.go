@@ -1,0 +1,93 @@
+// Package daemon wires luc together and serves it on a unix socket. It is the
+// only package that knows both the engine and the adapters.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/rpc/wire"
+	"github.com/luc-harness/luc/store"
+)
+
+// Options say how a daemon runs.
+type Options struct {
+	Build api.Build
+	// Environ is the daemon's own environment. It says where the state is, and
+	// serves the clients that send none.
+	Environ []string
+	// Console, if set, gets a readable copy of the log.
+	Console io.Writer
+	Debug   bool
+	// Ready, if set, is called once recovery is done and the socket listens.
+	Ready func()
+
+	lock     *os.File // taken by the client that started this daemon
+	idleExit bool
+}
+
+// Run serves until ctx is done or a client stops the daemon.
+func Run(ctx context.Context, o Options) error {
+	env := parseEnviron(o.Environ)
+	places, err := wire.Locate(env.get)
+	if err != nil {
+		return err
+	}
+	if o.lock == nil {
+		if o.lock, err = takeLock(places); err != nil {
+			return err
+		}
+	}
+	defer o.lock.Close()
+	log, file, err := openLog(places, o)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	for {
+		err := serve(ctx, o, places, env, log)
+		if !errors.Is(err, store.ErrDamaged) {
+			log.Err(err).Msg("stopped")
+			return err
+		}
+		// Opening the store repairs it, and clients take this as they would a crash.
+		log.Error().Err(err).Msg("starting again")
+		o.Ready = nil
+	}
+}
+
+// takeLock tries for a moment, since a client that waits for a daemon to stop
+// holds the lock for an instant.
+func takeLock(places wire.Places) (lock *os.File, err error) {
+	for range 20 {
+		if lock, err = places.TryLock(); !errors.Is(err, wire.ErrLocked) {
+			return lock, err
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+	return nil, api.Errorf(api.CodeBusy, "%v for %s; end it with `luc daemon stop`, or set LUC_HOME to another folder", err, places.State)
+}
+
+func serve(ctx context.Context, o Options, places wire.Places, env environment, log zerolog.Logger) error {
+	services, err := openServices(places, env, log)
+	if err != nil {
+		return err
+	}
+	h := newHost(services, o, places)
+	if err := h.listen(); err != nil {
+		return errors.Join(fmt.Errorf("cannot listen on %s: %w", h.socket, err), services.close())
+	}
+	log.Info().Int("pid", os.Getpid()).Str("version", o.Build.Version).Str("socket", h.socket).Msg("listening")
+	if o.Ready != nil {
+		o.Ready()
+	}
+	reason := h.upkeep(ctx)
+	return errors.Join(reason, h.shutDown(reason == nil))
+}

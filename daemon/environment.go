@@ -1,0 +1,56 @@
+package daemon
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/luc-harness/luc/adapters/provider"
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/tool"
+)
+
+// environment is a client's variables. It does not change, and is never stored
+// or logged.
+type environment map[string]string
+
+func parseEnviron(environ []string) environment {
+	env := environment{}
+	for _, entry := range environ {
+		if name, value, ok := strings.Cut(entry, "="); ok {
+			env[name] = value
+		}
+	}
+	return env
+}
+
+func (e environment) get(name string) string { return e[name] }
+
+func (e environment) validate() error {
+	for name, value := range e {
+		if strings.ContainsAny(name, "=\x00") || strings.Contains(value, "\x00") {
+			return api.Errorf(api.CodeInvalidParams, "env cannot hold a NUL, or a name with = in it")
+		}
+	}
+	return nil
+}
+
+// forCommands returns the variables as KEY=value, without the provider keys
+// that pass does not name.
+func (e environment) forCommands(pass []string) []string {
+	keys, environ := provider.KeyVariables(), make([]string, 0, len(e))
+	for name, value := range e {
+		if !slices.Contains(keys, name) || slices.Contains(pass, name) {
+			environ = append(environ, name+"="+value)
+		}
+	}
+	return environ
+}
+
+// secrets returns the provider keys in the environment, and any others given.
+func (e environment) secrets(others ...string) tool.Secrets {
+	others = slices.Clip(others)
+	for _, name := range provider.KeyVariables() {
+		others = append(others, strings.TrimSpace(e[name]))
+	}
+	return tool.NewSecrets(others...)
+}

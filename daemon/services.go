@@ -1,0 +1,88 @@
+package daemon
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/rs/zerolog"
+
+	"github.com/luc-harness/luc/adapters/disk"
+	"github.com/luc-harness/luc/adapters/proc"
+	"github.com/luc-harness/luc/adapters/provider"
+	"github.com/luc-harness/luc/adapters/tools/ask"
+	"github.com/luc-harness/luc/adapters/tools/files"
+	"github.com/luc-harness/luc/adapters/tools/search"
+	"github.com/luc-harness/luc/adapters/tools/shell"
+	"github.com/luc-harness/luc/daemon/config"
+	"github.com/luc-harness/luc/engine/session"
+	"github.com/luc-harness/luc/engine/tool"
+	"github.com/luc-harness/luc/rpc/wire"
+	"github.com/luc-harness/luc/store"
+)
+
+// services are the parts that every client shares.
+type services struct {
+	log         zerolog.Logger
+	env         environment // the daemon's own
+	config      *config.Loader
+	store       *store.Store
+	sessions    *session.Registry
+	subscribers *subscribers
+	processes   *proc.Pool
+	providers   *providers
+	tools       *tool.Set
+}
+
+// openServices opens the store and settles what the last daemon left open.
+func openServices(places wire.Places, env environment, log zerolog.Logger) (*services, error) {
+	userFiles := disk.NewFiles()
+	tools, err := tool.NewSet(slices.Concat([]tool.Tool{shell.Bash()}, files.Tools(userFiles), search.Tools(), []tool.Tool{ask.Tool()})...)
+	if err != nil {
+		return nil, err
+	}
+	state, err := filepath.EvalSymlinks(places.State) // tools compare resolved paths with those of blobs
+	if err != nil {
+		return nil, err
+	}
+	db, err := store.Open(state)
+	if err != nil {
+		return nil, err
+	}
+	if db.Repair != "" {
+		log.Warn().Msg(db.Repair)
+	}
+	s := &services{
+		log: log, env: env, config: config.NewLoader(places.Config, places.Home), store: db, tools: tools,
+		subscribers: newSubscribers(), processes: proc.NewPool(state), providers: newProviders(provider.NewPool()),
+	}
+	s.sessions = session.NewRegistry(db, db.Blobs, userFiles, session.Hooks{
+		StatusChanged: s.subscribers.publish,
+		Panicked:      func(cause any, stack []byte) { log.Error().Any("panic", cause).Bytes("stack", stack).Send() },
+	})
+	if err := s.sessions.Recover(); err != nil {
+		log.Error().Err(err).Msg("some open turns could not be settled yet")
+	}
+	return s, nil
+}
+
+// ownSettings are those that shape the daemon itself. A bad file must not lock
+// clients out; they meet its error when they start a session or a turn.
+func (s *services) ownSettings() *config.Settings {
+	if settings, err := s.config.Load("", s.env.get); err == nil {
+		return settings
+	}
+	return config.Defaults()
+}
+
+// busy reports whether stopping would interrupt or strand anything.
+func (s *services) busy() bool {
+	_, active := s.sessions.Count()
+	return active > 0 || s.processes.Busy()
+}
+
+func (s *services) close() error {
+	s.sessions.Close()
+	s.processes.Close()
+	s.providers.pool.Close()
+	return s.store.Close()
+}

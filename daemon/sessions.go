@@ -1,0 +1,132 @@
+package daemon
+
+import (
+	"cmp"
+	"strings"
+	"unicode"
+
+	"github.com/luc-harness/luc/adapters/proc"
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/session"
+	"github.com/luc-harness/luc/rpc/server"
+)
+
+const (
+	defaultPage, maxPage = 50, 1000
+	maxNameBytes         = 200
+)
+
+// sessionMethods make, find and remove sessions.
+type sessionMethods struct{ *caller }
+
+// summaryAfter runs fn on a session and describes it afterwards.
+func (s *services) summaryAfter(ref string, fn func(*session.Session) error) (summary api.Session, err error) {
+	err = s.sessions.With(ref, func(found *session.Session) error {
+		err := fn(found)
+		summary = found.Summary()
+		return err
+	})
+	return summary, err
+}
+
+func (m sessionMethods) create(_ *server.Call, p api.CreateParams) (api.Session, error) {
+	created, err := m.newSession(p, api.OriginUser)
+	if err != nil {
+		return api.Session{}, err
+	}
+	summary, err := m.sessions.Create(created)
+	return m.withLikelyModel(summary), err
+}
+
+// newSession completes and checks the settings that a session begins with.
+func (c *caller) newSession(p api.CreateParams, origin api.SessionOrigin) (created api.SessionCreated, err error) {
+	created = api.SessionCreated{Name: p.Name, Model: p.Model, Origin: origin}
+	if err := checkName(p.Name); err != nil {
+		return created, err
+	}
+	if created.Cwd, created.Workspace, err = c.locate(p.Cwd); err != nil {
+		return created, err
+	}
+	settings, err := c.config.Load(created.Workspace, c.env.get)
+	if err != nil {
+		return created, err
+	}
+	created.PermissionMode = cmp.Or(p.PermissionMode, settings.Permission.Mode)
+	return created, nil
+}
+
+func checkName(name string) error {
+	if len(name) > maxNameBytes || strings.ContainsFunc(name, unicode.IsControl) {
+		return api.Errorf(api.CodeInvalidParams, "a name must be one line of at most %d bytes", maxNameBytes)
+	}
+	return nil
+}
+
+// withLikelyModel names the model that this client's first turn would use.
+func (m sessionMethods) withLikelyModel(s api.Session) api.Session {
+	if s.Model == "" {
+		if plan, err := m.Plan(s, api.TurnOptions{}); err == nil {
+			s.Model = plan.Route.Model
+		}
+	}
+	return s
+}
+
+func (m sessionMethods) get(_ *server.Call, p api.SessionRef) (api.Session, error) {
+	summary, err := m.summaryAfter(p.SessionID, func(*session.Session) error { return nil })
+	return m.withLikelyModel(summary), err
+}
+
+func (m sessionMethods) update(_ *server.Call, p api.UpdateParams) (_ api.Session, err error) {
+	update := api.SessionUpdated{Name: p.Name, Model: p.Model, PermissionMode: p.PermissionMode}
+	if p.Name != nil {
+		err = checkName(*p.Name)
+	}
+	if err == nil && p.Cwd != "" {
+		update.Cwd, update.Workspace, err = m.locate(p.Cwd)
+	}
+	if err != nil {
+		return api.Session{}, err
+	}
+	return m.summaryAfter(p.SessionID, func(s *session.Session) error { return s.Update(update) })
+}
+
+func (m sessionMethods) close(_ *server.Call, p api.SessionRef) (api.Session, error) {
+	return m.summaryAfter(p.SessionID, func(s *session.Session) error {
+		defer m.releaseResources(s)
+		return s.CancelAll("its session was closed")
+	})
+}
+
+func (m sessionMethods) delete(_ *server.Call, p api.SessionRef) (api.Session, error) {
+	return m.summaryAfter(p.SessionID, m.remove)
+}
+
+func (s *services) remove(found *session.Session) error {
+	return s.sessions.Delete(found, func() { s.releaseResources(found) })
+}
+
+// releaseResources ends what the daemon holds for a session.
+func (s *services) releaseResources(found *session.Session) {
+	id := found.Summary().ID
+	s.processes.End(proc.Owner{Session: id})
+	s.providers.forget(id)
+}
+
+func (m sessionMethods) list(_ *server.Call, p api.ListParams) (api.SessionPage, error) {
+	workspace, err := m.filter(p.Cwd)
+	if err != nil {
+		return api.SessionPage{}, err
+	}
+	return m.store.List(workspace, p.Cursor, pageSize(p))
+}
+
+func (m sessionMethods) search(call *server.Call, p api.SearchParams) (api.SessionPage, error) {
+	workspace, err := m.filter(p.Cwd)
+	if err = cmp.Or(err, call.Yield()); err != nil {
+		return api.SessionPage{}, err
+	}
+	return m.sessions.Search(call.Context, p.Query, workspace, p.Cursor, pageSize(p.ListParams))
+}
+
+func pageSize(p api.ListParams) int { return min(cmp.Or(p.Limit, defaultPage), maxPage) }
