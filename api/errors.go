@@ -47,7 +47,7 @@ func ErrorDocs() []ErrorDoc {
 		{CodeNoProvider, "The client's environment names no usable model provider."},
 		{CodeIncompatible, "The client asked for a protocol version that this daemon does not speak."},
 		{CodeBadConfig, "A settings file or variable is wrong; the message names the file and line."},
-		{CodeUnavailable, "The daemon is stopping or went away before it answered. Connect again."},
+		{CodeUnavailable, "The daemon is stopping, is repairing its database or went away before it answered. Connect again."},
 	}
 }
 

@@ -51,9 +51,10 @@ func Run(ctx context.Context, o Options) error {
 		return err
 	}
 	defer file.Close()
-	for {
+	const maxRepairs = 3 // past that, the disk is at fault and each try costs a copy
+	for repairs := 0; ; repairs++ {
 		err := serve(ctx, o, places, env, log)
-		if !errors.Is(err, store.ErrDamaged) {
+		if !errors.Is(err, store.ErrDamaged) || repairs == maxRepairs {
 			log.Err(err).Msg("stopped")
 			return err
 		}

@@ -11,6 +11,8 @@ import (
 	"sync"
 
 	bolt "go.etcd.io/bbolt"
+
+	"github.com/luc-harness/luc/api"
 )
 
 // The buckets of the database.
@@ -23,8 +25,9 @@ const (
 	deletedBucket  = "deleted"  // session id; keeps salvage from bringing it back
 )
 
-// ErrDamaged is in the chain of every error that comes from a damaged file.
-var ErrDamaged = errors.New("the session database is damaged")
+// ErrDamaged is in the chain of every error that comes from a damaged file. Its
+// code tells clients to come again: the store is repaired by then.
+var ErrDamaged = api.Errorf(api.CodeUnavailable, "the session database is damaged")
 
 func damage(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrDamaged, fmt.Sprintf(format, args...))

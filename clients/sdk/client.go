@@ -10,6 +10,7 @@ import (
 	"log"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/sourcegraph/jsonrpc2"
 
@@ -77,7 +78,10 @@ func Call[P, R any](ctx context.Context, c *Client, m api.Method[P, R], params P
 		return result, err
 	}
 	var failed *link
-	for range maxAttempts {
+	for attempt := range maxAttempts {
+		if err := pause(ctx, attempt); err != nil {
+			return result, err
+		}
 		l, connectErr := c.connected(ctx, failed)
 		if connectErr != nil {
 			return result, connectErr
@@ -88,6 +92,14 @@ func Call[P, R any](ctx context.Context, c *Client, m api.Method[P, R], params P
 		failed = l
 	}
 	return result, err
+}
+
+// pause gives a daemon that keeps saying "come again" time to start over.
+func pause(ctx context.Context, attempt int) error {
+	if attempt < 2 {
+		return nil
+	}
+	return sleep(ctx, time.Duration(attempt)*5*time.Millisecond)
 }
 
 // connected returns a link that has not failed. A call that was under way when

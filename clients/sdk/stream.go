@@ -40,7 +40,10 @@ func (c *Client) Attach(ctx context.Context, session string, afterSeq uint64) (*
 func (s *Stream) Close() error { return s.socket.Close() }
 
 func (s *Stream) attach(ctx context.Context) (err error) {
-	for range maxAttempts {
+	for attempt := range maxAttempts {
+		if err := pause(ctx, attempt); err != nil {
+			return err
+		}
 		var socket *Socket
 		if socket, err = Reconnect(ctx, s.options, s.stopped); err != nil {
 			return err

@@ -67,7 +67,9 @@ func (w *World) With(entries ...string) *World {
 	other.Env = slices.Clone(w.Env)
 	for _, entry := range entries {
 		name, _, sets := strings.Cut(entry, "=")
-		other.Env = slices.DeleteFunc(other.Env, func(old string) bool { return strings.HasPrefix(old, name+"=") || !sets && strings.HasPrefix(old, name) })
+		other.Env = slices.DeleteFunc(other.Env, func(old string) bool {
+			return strings.HasPrefix(old, name+"=") || !sets && strings.HasPrefix(old, name)
+		})
 		if sets {
 			other.Env = append(other.Env, entry)
 		}

@@ -1,0 +1,81 @@
+package chaos
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/luc-harness/luc/cmd/internal/scripted"
+)
+
+const (
+	// runsFile gets a line from each command that runs: its session's first
+	// prompt, a colon, and its call id.
+	runsFile = "runs"
+	// lastPrompt begins the prompt that is answered at once.
+	lastPrompt = "last-"
+)
+
+// model replies at random, and notes each request that a vendor would refuse.
+type model struct {
+	mu       sync.Mutex
+	rng      *rand.Rand
+	calls    int
+	refused  []error
+	finalFor map[string]scripted.Conversation
+}
+
+func newModel(seed uint64) *model {
+	return &model{rng: rand.New(rand.NewPCG(seed, 1)), finalFor: map[string]scripted.Conversation{}}
+}
+
+func (m *model) reply(r *scripted.Request) scripted.Reply {
+	c, err := r.Parse()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if err != nil {
+		m.refused = append(m.refused, fmt.Errorf("an unsendable history: %w", err))
+		return scripted.Reply{Status: 400, Body: err.Error()}
+	}
+	newest := c.Messages[len(c.Messages)-1].Text
+	if at := strings.Index(newest, lastPrompt); at >= 0 {
+		m.finalFor[newest[at:]] = c
+		return scripted.Reply{Text: "The end."}
+	}
+	reply := scripted.Reply{Thinking: "Hm.", Text: "Some streamed words.", DeltaSize: 7, Pace: time.Duration(m.rng.IntN(3)) * 500 * time.Microsecond}
+	for range m.rng.IntN(4) {
+		reply.Calls = append(reply.Calls, m.call(strings.Fields(c.Messages[0].Text)[0]))
+	}
+	return reply
+}
+
+func (m *model) call(owner string) scripted.Call {
+	m.calls++
+	id := fmt.Sprint("call-", m.calls)
+	call := scripted.Tool("Read", map[string]any{"file_path": "file"})
+	switch kind := m.rng.IntN(8); {
+	case kind == 0:
+		call = scripted.Tool("Write", map[string]any{"file_path": "file", "content": id})
+	case kind > 2:
+		then := []string{"", "sleep 0.004", "sleep 0.02", "sleep 600 &", "(trap '' TERM; setsid sleep 600 &) 2>/dev/null"}[kind-3]
+		call = scripted.Tool("Bash", map[string]any{"command": fmt.Sprintf("exec 9<>%s; echo %s:%s >>%s; %s", lifelineFile, owner, id, runsFile, then)})
+	}
+	call.ID = id
+	return call
+}
+
+// shown returns the request that ended with the given last prompt.
+func (m *model) shown(prompt string) scripted.Conversation {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.finalFor[prompt]
+}
+
+func (m *model) refusals() error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return errors.Join(m.refused...)
+}

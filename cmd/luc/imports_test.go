@@ -1,0 +1,76 @@
+package main
+
+import (
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/luc-harness/luc/"
+
+// layers lists what the code under each folder may import of luc, besides that folder.
+var layers = map[string]struct {
+	may []string
+	why string
+}{
+	"api":      {nil, "the protocol stands alone"},
+	"rpc":      {[]string{"api"}, "the transport knows no sessions"},
+	"store":    {[]string{"api"}, "the store keeps events without knowing what they do"},
+	"engine":   {[]string{"api"}, "the daemon plugs the store and the adapters in"},
+	"adapters": {[]string{"api", "engine/model", "engine/tool"}, "an adapter sees only the engine's contracts"},
+	"clients":  {[]string{"api", "rpc/wire"}, "a client knows only the protocol"},
+	"daemon":   {[]string{"api", "rpc", "store", "engine", "adapters"}, "the daemon is no client"},
+	"cmd":      {[]string{"api", "daemon", "clients", "adapters/proc"}, "a command goes through the daemon"},
+}
+
+// outside is what only adapters and the store may touch.
+var outside = []string{"net", "os", "syscall", "go.etcd.io/bbolt", "golang.org/x/sys"}
+
+func under(name string, roots ...string) bool {
+	return slices.ContainsFunc(roots, func(root string) bool { return name == root || strings.HasPrefix(name, root+"/") })
+}
+
+func TestImportDirection(t *testing.T) {
+	t.Parallel()
+	tree, checked := os.DirFS("../.."), 0
+	must(t, fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && name != "." && strings.HasPrefix(entry.Name(), ".") {
+			return fs.SkipDir
+		}
+		if err != nil || path.Ext(name) != ".go" {
+			return err
+		}
+		folder, _, _ := strings.Cut(name, "/")
+		layer, known := layers[folder]
+		if !known {
+			t.Errorf("%s: Go code lives under the eight folders", name)
+		}
+		if strings.HasSuffix(name, "_test.go") {
+			return nil
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), "../../"+name, nil, parser.ImportsOnly)
+		if err != nil {
+			return err
+		}
+		for _, spec := range file.Imports {
+			imported, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module)
+			switch checked++; {
+			case ours && !under(imported, append(layer.may, folder)...):
+				t.Errorf("%s imports %s: %s", name, imported, layer.why)
+			case !ours && folder == "engine" && under(imported, outside...):
+				t.Errorf("%s imports %s: the engine declares an interface for what it needs from outside", name, imported)
+			case imported == "os/exec" && !under(name, "adapters/proc", "clients", "cmd"):
+				t.Errorf("%s imports os/exec: the daemon's children start through adapters/proc", name)
+			}
+		}
+		return nil
+	}))
+	if checked < 100 {
+		t.Errorf("only %d imports were found", checked)
+	}
+}
