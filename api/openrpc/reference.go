@@ -35,7 +35,7 @@ func Reference() string {
 		p.printf("| %d | %s |\n", e.Code, e.Doc)
 	}
 	p.printf("\n## Types\n")
-	for i := 0; i < len(p.linked); i++ { // a table may link to more
+	for i := 0; i < len(p.linked); i++ { //nolint:intrange // a table may link to more
 		p.printf("\n### %s\n", p.linked[i].Name())
 		p.table(p.linked[i])
 	}
