@@ -88,7 +88,7 @@ func (r *Reader) line() ([]byte, error) {
 		line = append(line, part...)
 		more := errors.Is(err, bufio.ErrBufferFull)
 		switch {
-		case len(bytes.TrimRight(line, "\r\n")) > r.limit:
+		case len(bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))) > r.limit:
 			r.skipLine = more
 			return nil, TooLarge(r.limit)
 		case more:
