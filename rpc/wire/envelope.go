@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"unicode/utf8"
 
 	"github.com/luc-harness/luc/api"
 )
@@ -56,7 +57,7 @@ func parseOne(message []byte) Request {
 	req := Request{ID: members["id"], Params: members["params"]}
 	var version string
 	switch {
-	case req.ID != nil && !startsWith(req.ID, `"-0123456789n`):
+	case req.ID != nil && (!startsWith(req.ID, `"-0123456789n`) || !utf8.Valid(req.ID)):
 		req.ID, req.Err = nil, invalid(`"id" must be a string, a number or null`)
 	case json.Unmarshal(members["jsonrpc"], &version) != nil || version != "2.0":
 		req.Err = invalid(`it needs the member "jsonrpc":"2.0"`)
