@@ -75,16 +75,32 @@ func (c *Conn) Handle(ctx context.Context, rpc *jsonrpc2.Conn, req *jsonrpc2.Req
 		}
 		_ = rpc.SendResponse(ctx, response) // fails only when nobody is left to tell
 		if call.after != nil {
-			call.after()
+			c.runAfter(call.after)
 		}
 	})
 	<-call.next
 }
 
+// runAfter hangs up if fn panics: the client was told of a success, and would
+// wait for ever for what should follow.
+func (c *Conn) runAfter(fn func()) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			c.logPanic(cause)
+			c.Close()
+		}
+	}()
+	fn()
+}
+
+func (c *Conn) logPanic(cause any) {
+	c.log.Error().Any("panic", cause).Bytes("stack", debug.Stack()).Send()
+}
+
 func (c *Conn) invoke(call *Call, req wire.Request) (encoded json.RawMessage, err error) {
 	defer func(start time.Time) {
 		if cause := recover(); cause != nil {
-			c.log.Error().Any("panic", cause).Bytes("stack", debug.Stack()).Send()
+			c.logPanic(cause)
 			err = api.Errorf(api.CodeInternal, "luc failed on %s (%v); `luc daemon logs` has the details", req.Method, cause)
 		}
 		c.logCall(req.Method, time.Since(start), err)
