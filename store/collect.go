@@ -28,10 +28,18 @@ func (s *Store) Collect() (report api.Collected, err error) {
 
 func (s *Store) compact() error {
 	const transactionBytes = 16 << 20
+	select {
+	case <-s.damaged: // salvage needs the file as it is
+		return damage("it cannot be shrunk until it is repaired")
+	default:
+	}
 	var replaced bool
 	err := s.transact(func() error {
+		if _, err := s.db.lastCommit(); err != nil {
+			return err
+		}
 		return build(s.path,
-			func(draft *bolt.DB) error { return bolt.Compact(draft, s.db, transactionBytes) },
+			func(draft *bolt.DB) error { return bolt.Compact(draft, s.db.DB, transactionBytes) },
 			func() error { replaced = true; return nil })
 	})
 	if !replaced {

@@ -1,10 +1,8 @@
 package store
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/fnv"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -26,7 +24,11 @@ const pageSize = 4096 // fixed, so that a file can be checked before it is opene
 // database was open.
 func markerOf(path string) string { return path + ".needs-repair" }
 
-func open(path string) (*bolt.DB, error) {
+// deletionsOf names the file that repeats the records of deleted sessions, since
+// damage can take those and spare the freed pages that hold the events.
+func deletionsOf(path string) string { return path + ".deleted" }
+
+func open(path string) (*database, error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		if err := build(path, initialize, nil); err != nil {
 			return nil, err
@@ -35,17 +37,22 @@ func open(path string) (*bolt.DB, error) {
 	if cause, err := os.ReadFile(markerOf(path)); err == nil {
 		return nil, damage("%s", strings.TrimPrefix(string(cause), ErrDamaged.Error()+": "))
 	}
-	if err := checkHeaders(path); err != nil {
+	file, err := os.Open(path)
+	if err != nil {
 		return nil, err
 	}
-	var db *bolt.DB
-	err := guard(func() (err error) {
-		db, err = bolt.Open(path, 0o600, &bolt.Options{Timeout: time.Second, InitialMmapSize: 64 << 20})
+	db := &database{file: file}
+	err = guard(func() (err error) {
+		if err := checkHeaders(file); err != nil {
+			return err
+		}
+		db.DB, err = bolt.Open(path, 0o600, &bolt.Options{Timeout: time.Second, InitialMmapSize: 64 << 20})
 		if err != nil {
 			return err
 		}
 		db.AllocSize = 1 << 20
 		return db.View(func(tx *bolt.Tx) error {
+			db.committed.Store(uint64(tx.ID()))
 			recorded, err := payloadOf(kindVersion, bucket(tx, metaBucket).Get([]byte("version")))
 			if err != nil {
 				return err
@@ -53,48 +60,19 @@ func open(path string) (*bolt.DB, error) {
 			return checkVersion(recorded)
 		})
 	})
+	if err == nil {
+		return db, nil
+	}
+	_ = db.Close()
 	if errors.Is(err, bolterrors.ErrTimeout) {
 		return nil, errors.New("another program holds it open; close that program")
 	}
-	if err != nil && db != nil {
-		_ = db.Close()
-	}
-	return db, err
+	return nil, err
 }
 
 func checkVersion(recorded []byte) error {
 	if string(recorded) != strconv.Itoa(version) {
 		return fmt.Errorf("a newer luc wrote it (format %s; this one reads %d); upgrade luc", recorded, version)
-	}
-	return nil
-}
-
-// checkHeaders finds what bbolt would pass over: it takes an empty file for a
-// new one, and with one bad header page it silently drops the last commit.
-func checkHeaders(path string) error {
-	const metaStart, pageCountAt, checksumAt = 16, 40, 56
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	info, err := f.Stat()
-	if err != nil {
-		return err
-	}
-	for page := range int64(2) {
-		meta := make([]byte, checksumAt+8)
-		if _, err := f.ReadAt(meta, page*pageSize+metaStart); err != nil {
-			return damage("it is only %d bytes long", info.Size())
-		}
-		sum := fnv.New64a()
-		sum.Write(meta[:checksumAt])
-		if sum.Sum64() != binary.NativeEndian.Uint64(meta[checksumAt:]) {
-			return damage("a header page is corrupt")
-		}
-		if binary.NativeEndian.Uint64(meta[pageCountAt:])*pageSize > uint64(info.Size()) {
-			return damage("its end is cut off")
-		}
 	}
 	return nil
 }

@@ -60,7 +60,7 @@ func suffixes(b *bolt.Bucket, prefix, from []byte) iter.Seq[[]byte] {
 func getSummary(tx *bolt.Tx, id string) (s api.Session, err error) {
 	value := bucket(tx, sessionsBucket).Get([]byte(id))
 	if value == nil {
-		return s, notFound(id)
+		return s, missing(tx, id)
 	}
 	payload, err := payloadOf(kindSummary, value)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"fmt"
+	"os"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -46,6 +47,9 @@ func appendEvents(tx *bolt.Tx, summary api.Session, events [][]byte, refs []stri
 			return err
 		}
 	}
+	if err := log.SetSequence(seq); err != nil {
+		return err
+	}
 	if err := putRefs(tx, summary.ID, refs); err != nil {
 		return err
 	}
@@ -58,7 +62,7 @@ func (s *Store) Read(id string, after uint64, limit int) (events [][]byte, err e
 	err = s.view(func(tx *bolt.Tx) error {
 		log := bucket(tx, eventsBucket).Bucket([]byte(id))
 		if log == nil {
-			return notFound(id)
+			return missing(tx, id)
 		}
 		last, size, cursor := lastSeq(tx, id), 0, log.Cursor()
 		key, value := cursor.Seek(seqKey(after + 1))
@@ -104,22 +108,41 @@ func (s *Store) Delete(id string) error {
 	if err != nil {
 		return err
 	}
+	s.noteDeletion(id)
 	for _, ref := range orphans {
 		s.Blobs.Remove(ref)
 	}
 	return nil
 }
 
+// noteDeletion may fail, as on a full disk: it only makes a second copy.
+func (s *Store) noteDeletion(id string) {
+	if f, err := os.OpenFile(deletionsOf(s.path), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
+		_, _ = f.Write(seal(kindDeleted, []byte(id)))
+		_ = f.Close()
+	}
+}
+
 func lastSeq(tx *bolt.Tx, id string) uint64 {
 	if log := bucket(tx, eventsBucket).Bucket([]byte(id)); log != nil {
-		if key, _ := log.Cursor().Last(); key != nil {
-			return binary.BigEndian.Uint64(key)
+		last := log.Sequence()
+		if key, _ := log.Cursor().Last(); !bytes.Equal(key, seqKey(last)) {
+			panic("the log of session " + id + " does not end where it should") // as bbolt would; see guard
 		}
+		return last
 	}
 	return 0
 }
 
 func seqKey(seq uint64) []byte { return binary.BigEndian.AppendUint64(nil, seq) }
+
+// missing tells a session that does not exist from one that has lost a part.
+func missing(tx *bolt.Tx, id string) error {
+	if bucket(tx, eventsBucket).Bucket([]byte(id)) != nil || bucket(tx, sessionsBucket).Get([]byte(id)) != nil {
+		return damage("a part of session %s is missing", id)
+	}
+	return notFound(id)
+}
 
 func notFound(ref string) error {
 	return api.Errorf(api.CodeNotFound, "there is no session %.80q; `luc sessions list --all` shows them", ref)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"os"
 	"time"
 
@@ -26,7 +27,8 @@ func salvage(path string, cause error) (report string, err error) {
 	aside := path + ".damaged-" + time.Now().UTC().Format("20060102T150405.000Z")
 	var sessions, events, lost int
 	fill := func(db *bolt.DB) error {
-		found, err := scan(data)
+		deletions, _ := os.ReadFile(deletionsOf(path)) // there may be none
+		found, err := scan(data, deletions)
 		if err != nil {
 			return err
 		}
@@ -77,7 +79,21 @@ type foundEvent struct {
 	encoded []byte
 }
 
-func scan(data []byte) (map[string]*remains, error) {
+// records yields the sound records in the files, wherever they start.
+func records(files [][]byte) iter.Seq2[kind, []byte] {
+	return func(yield func(kind, []byte) bool) {
+		for _, data := range files {
+			for at := bytes.Index(data, []byte(magic)); at >= 0; at = bytes.Index(data, []byte(magic)) {
+				if k, payload, ok := unseal(data[at:]); ok && !yield(k, payload) {
+					return
+				}
+				data = data[at+len(magic):]
+			}
+		}
+	}
+}
+
+func scan(files ...[]byte) (map[string]*remains, error) {
 	found, deleted := map[string]*remains{}, map[string]bool{}
 	of := func(id string) *remains {
 		if found[id] == nil {
@@ -85,13 +101,10 @@ func scan(data []byte) (map[string]*remains, error) {
 		}
 		return found[id]
 	}
-	for at := bytes.Index(data, []byte(magic)); at >= 0; at = bytes.Index(data, []byte(magic)) {
-		k, payload, ok := unseal(data[at:])
-		data = data[at+len(magic):]
+	for k, payload := range records(files) {
 		var event api.Event
 		var summary api.Session
 		switch {
-		case !ok:
 		case k == kindVersion:
 			if err := checkVersion(payload); err != nil {
 				return nil, err

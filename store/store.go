@@ -18,7 +18,7 @@ import (
 // The buckets of the database.
 const (
 	metaBucket     = "meta"     // "version"
-	eventsBucket   = "events"   // session id -> bucket of big-endian seq -> event
+	eventsBucket   = "events"   // session id -> bucket of big-endian seq -> event; its sequence is the last seq
 	sessionsBucket = "sessions" // session id -> summary
 	indexBucket    = "index"    // see indexKeys
 	refsBucket     = "refs"     // see putRefs
@@ -43,7 +43,7 @@ type Store struct {
 	path    string
 	writer  *writer
 	swap    sync.RWMutex // held exclusively to replace or close db
-	db      *bolt.DB
+	db      *database
 	once    sync.Once
 	damaged chan struct{}
 }
