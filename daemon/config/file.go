@@ -2,7 +2,6 @@ package config
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +13,8 @@ import (
 	"syscall"
 
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/luc-harness/luc/api"
 )
@@ -55,12 +56,11 @@ type parser struct {
 
 func parseFile(path string, text []byte) ([]assignment, error) {
 	p := &parser{path: path}
-	text = bytes.TrimPrefix(text, []byte("\ufeff"))
+	// Bytes that are not text become U+FFFD, which is harmless in a comment.
+	text, _, _ = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), text)
 	if strings.HasSuffix(path, ".json") {
-		var err error
-		if text, err = p.jsonAsYAML(text); err != nil {
-			return nil, err
-		}
+		err := p.json(text)
+		return p.found, err
 	}
 	for documents := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document yaml.Node
@@ -68,7 +68,7 @@ func parseFile(path string, text []byte) ([]assignment, error) {
 		case errors.Is(err, io.EOF):
 			return p.found, nil
 		case err != nil:
-			return nil, p.syntaxError(err)
+			return nil, p.syntaxError(err, text)
 		}
 		if err := p.section(document.Content[0], ""); err != nil {
 			return nil, err
@@ -80,22 +80,13 @@ func (p *parser) fail(line int, format string, args ...any) error {
 	return api.Errorf(api.CodeBadConfig, "%s:%d: %s", p.path, line, fmt.Sprintf(format, args...))
 }
 
-// jsonAsYAML checks JSON by its own rules, and respells what YAML reads
-// otherwise: tabs between tokens, and an escaped slash.
-func (p *parser) jsonAsYAML(text []byte) ([]byte, error) {
-	if len(bytes.TrimSpace(text)) == 0 {
-		return nil, nil
-	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); ok {
-		return nil, p.fail(1+bytes.Count(text[:max(0, syntax.Offset-1)], []byte("\n")), "this is not valid JSON: %v", syntax)
-	}
-	return []byte(strings.NewReplacer("\t", " ", `\\`, `\\`, `\/`, "/").Replace(string(text))), nil
-}
-
-func (p *parser) syntaxError(err error) error {
+func (p *parser) syntaxError(err error, text []byte) error {
 	line, cause := 1, strings.TrimPrefix(err.Error(), "yaml: ")
 	if _, scanErr := fmt.Sscanf(cause, "line %d:", &line); scanErr == nil {
 		_, cause, _ = strings.Cut(cause, ": ")
+	}
+	if bytes.Contains(text, []byte("\n\t")) || bytes.Contains(text, []byte("\u00a0")) {
+		cause += "; the file has tabs or no-break spaces, where YAML may need plain spaces"
 	}
 	return p.fail(line, "this is not valid YAML at or after this line: %s", cause)
 }
@@ -139,6 +130,9 @@ func (p *parser) assign(k key, line int, node *yaml.Node) error {
 	for _, item := range items {
 		if item = resolve(item); item.Kind != yaml.ScalarNode {
 			return p.fail(item.Line, "%s must be a plain value here, not a list or a mapping", k.name)
+		}
+		if strings.Contains(item.Value, "\ufffd") {
+			return p.fail(item.Line, "%s has a character that cannot be read; save the file as UTF-8", k.name)
 		}
 		texts = append(texts, item.Value)
 	}
