@@ -2,12 +2,15 @@ package tool
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/luc-harness/luc/api"
 )
@@ -28,6 +31,10 @@ func (s schema) conform(input json.RawMessage) (json.RawMessage, error) {
 	var fields map[string]json.RawMessage
 	if err := json.Unmarshal(input, &fields); err != nil {
 		return nil, err
+	}
+	// Readers differ on which of the two counts, so an approval could show the other.
+	if given := gjson.GetBytes(input, "@keys.#").Int(); fields != nil && int(given) > len(fields) {
+		return nil, errors.New("a field is given twice; give each once")
 	}
 	mended := false
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
