@@ -28,7 +28,7 @@ type Output struct {
 	Live func(text string)
 
 	mu       sync.Mutex
-	held     []byte // may be the start of a secret
+	redactor redactor
 	head     []byte // everything, until there is a spill
 	tail     []byte
 	total    int
@@ -46,16 +46,14 @@ func (o *Output) Write(p []byte) (int, error) {
 	if o.finished {
 		return len(p), nil
 	}
-	text := p
-	if len(o.held) > 0 {
-		text = append(o.held, p...) //nolint:gocritic // held is replaced below
-	}
-	text = o.Secrets.redact(text)
-	end := len(text) - o.Secrets.unfinished(text)
-	o.held = append([]byte(nil), text[end:]...)
-	o.stream(text[:end])
-	o.keep(text[:end])
+	o.pass(p)
 	return len(p), nil
+}
+
+func (o *Output) pass(text []byte) {
+	text = o.redactor.next(o.Secrets, text, o.finished)
+	o.stream(text)
+	o.keep(text)
 }
 
 func (o *Output) stream(text []byte) {
@@ -81,7 +79,7 @@ func (o *Output) keep(text []byte) {
 	half := (o.Limit - noticeRoom) / 2
 	if saved <= o.Limit { // this write is the one that passes it
 		o.blob, o.spill, o.spillErr = o.Blobs.Create()
-		text, saved = append(o.head, text...), 0 //nolint:gocritic // head is replaced below
+		text, saved = append(o.head, text...), 0
 		o.head = append([]byte(nil), text[:half]...)
 	}
 	if o.spillErr == nil && saved < o.SpillLimit {
@@ -97,8 +95,7 @@ func (o *Output) Finish(closing ...string) (content string, blobs []string) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.finished = true
-	o.stream(o.held)
-	o.keep(o.held)
+	o.pass(nil)
 	for _, text := range closing {
 		if text != "" && o.midLine {
 			o.keep([]byte("\n"))

@@ -51,14 +51,36 @@ func (s Secrets) redact(text []byte) []byte {
 	return text
 }
 
-// unfinished returns how many bytes at the end of text could begin a secret.
-func (s Secrets) unfinished(text []byte) (longest int) {
-	for _, secret := range s {
-		for n := min(len(secret)-1, len(text)); n > longest; n-- {
-			if bytes.HasSuffix(text, secret[:n]) {
-				longest = n
-			}
+// redactor removes secrets from text that arrives in pieces. Each secret is a
+// stage that holds back what could be its start; a last one holds back half a rune.
+type redactor struct{ held [][]byte }
+
+// next returns the text that is now safe: at the end, all of it.
+func (r *redactor) next(s Secrets, text []byte, end bool) []byte {
+	if r.held == nil {
+		r.held = make([][]byte, len(s)+1)
+	}
+	for i, held := range r.held {
+		if len(held) > 0 {
+			text = slices.Concat(held, text)
+		}
+		safe := wholeRunes(text)
+		if i < len(s) {
+			text = s[i : i+1].redact(text)
+			safe = text[:len(text)-unfinished(text, s[i])]
+		}
+		if !end {
+			r.held[i], text = bytes.Clone(text[len(safe):]), safe
 		}
 	}
-	return longest
+	return text
+}
+
+// unfinished returns how many bytes at the end of text could begin the secret.
+func unfinished(text, secret []byte) int {
+	n := min(len(secret)-1, len(text))
+	for !bytes.HasSuffix(text, secret[:n]) {
+		n--
+	}
+	return n
 }
