@@ -25,7 +25,7 @@ func Message(reply model.Reply, taken func(callID string) bool) api.AssistantMes
 	var text, thinking strings.Builder
 	ids := map[string]bool{}
 	for i, block := range reply.Blocks {
-		stored := api.Block{Type: block.Type, Native: block.Native}
+		stored := api.Block{Type: block.Type, Native: valid(block.Native)}
 		switch block.Type {
 		case api.BlockText:
 			stored.Length, _ = text.WriteString(valid(block.Text))
@@ -65,17 +65,18 @@ func callOf(sent model.Call) api.ToolCall {
 }
 
 func object(text []byte) (json.RawMessage, bool) {
-	if text[0] != '{' || api.DeeperThan(text, maxInputDepth) || !json.Valid(text) {
+	if text[0] != '{' || api.DeeperThan(text, maxInputDepth) {
 		return nil, false
 	}
 	if !bytes.Contains(text, []byte(`\ud`)) && !bytes.Contains(text, []byte(`\uD`)) {
-		return text, true
+		compact, err := api.Encode(json.RawMessage(text)) // as the log will hold it
+		return compact, err == nil
 	}
 	// Providers refuse half a surrogate pair, which decoding replaces.
 	var value any
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
-	if decoder.Decode(&value) != nil {
+	if !json.Valid(text) || decoder.Decode(&value) != nil {
 		return nil, false
 	}
 	clean, err := api.Encode(value)
@@ -103,6 +104,9 @@ func blocksOf(message api.AssistantMessage) []model.Block {
 			}
 			call := message.ToolCalls[0]
 			message.ToolCalls = message.ToolCalls[1:]
+			if !bytes.HasPrefix(call.Input, []byte("{")) {
+				call.Input = json.RawMessage("{}")
+			}
 			block.Call = model.Call{ID: call.CallID, Name: sendableName(call.Tool), Arguments: string(call.Input)}
 		}
 		blocks = append(blocks, block)
