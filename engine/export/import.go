@@ -11,6 +11,7 @@ import (
 	"hash"
 	"io"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/google/uuid"
 
@@ -128,6 +129,9 @@ func (r *Reader) event(line []byte, seq uint64) (event api.Event, err error) {
 	stored := func(doc api.EventDoc) bool { return doc.Stored && doc.Payload.EventType() == event.Type }
 	if !slices.ContainsFunc(api.EventDocs(), stored) {
 		return event, fmt.Errorf("this luc does not know the event type %.80q", event.Type)
+	}
+	if _, err := event.Time.MarshalJSON(); err != nil || !utf8.Valid(line) || !bytes.HasPrefix(event.Data, []byte("{")) {
+		return event, fmt.Errorf("event %d is not as luc writes them", seq)
 	}
 	if event.Data, err = api.Encode(event.Data); err != nil {
 		return event, err
