@@ -4,17 +4,31 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/luc-harness/luc/api"
 )
 
 // Approval shows all that is being approved, and how to answer.
 func Approval(a api.ApprovalRequested) string {
-	detail := a.Preview
-	if detail == "" {
-		detail = Subject(api.ToolCall{Input: a.Input})
+	detail := Indent(a.Preview, "  | ")
+	if a.Preview == "" {
+		detail = wholeInput(a.Input)
 	}
 	return fmt.Sprintf("%s needs approval: %s\n%s\n  luc approve %s\n  luc deny %[4]s\n",
-		Line(a.Tool, 80), Safe(a.Reason), Indent(detail, "  | "), Line(a.ApprovalID, 80))
+		Line(a.Tool, 80), Safe(a.Reason), detail, Line(a.ApprovalID, 80))
+}
+
+// wholeInput shows a call's subject, then each other field on a line.
+func wholeInput(input []byte) string {
+	text, path := subject(input)
+	lines := []string{Indent(text, "  | ")}
+	for name, value := range gjson.ParseBytes(input).ForEach {
+		if path != "" && name.Str != path {
+			lines = append(lines, Indent(strings.Trim(name.Raw, `"`)+": "+value.Raw, "  "))
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 // Question shows the model's questions, and how to answer.

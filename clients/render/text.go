@@ -31,7 +31,11 @@ func Safe(text string) string {
 }
 
 func unsafe(r rune) bool {
-	return r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) || r == '\u200b' || r == '\u2060')
+	switch r {
+	case '\n', '\t', '\u200c', '\u200d': // scripts and emoji need the two joiners
+		return false
+	}
+	return unicode.IsControl(r) || r > unicode.MaxASCII && unicode.In(r, unicode.Cf, unicode.Zl, unicode.Zp)
 }
 
 // Line returns text as one safe line of at most so many characters.
@@ -46,12 +50,18 @@ func Line(text string, width int) string {
 
 // Subject returns what a call is about, whole: its command, pattern or file.
 func Subject(call api.ToolCall) string {
-	for _, field := range []string{"command", "pattern", "file_path", "questions.0.question"} {
-		if value := gjson.GetBytes(call.Input, field); value.Type == gjson.String {
-			return value.Str
+	text, _ := subject(call.Input)
+	return text
+}
+
+// subject also returns where the text is from: nowhere, if it is the whole input.
+func subject(input []byte) (text, path string) {
+	for _, path := range []string{"command", "pattern", "file_path", "questions.0.question"} {
+		if value := gjson.GetBytes(input, path); value.Type == gjson.String {
+			return value.Str, path
 		}
 	}
-	return string(call.Input)
+	return string(input), ""
 }
 
 // Call returns a call as one short line.
