@@ -80,7 +80,7 @@ func (l *ledger) received(text []byte) bool {
 		return func(response gjson.Result) bool { return response.Get("id").Raw == answerID(r) }
 	}
 	i := slices.IndexFunc(l.open, func(m *openMessage) bool {
-		return m.batch == message.IsArray() && slices.ContainsFunc(m.requests, func(r wire.Request) bool { return answers(r)(responses[0]) })
+		return len(responses) > 0 && m.batch == message.IsArray() && slices.ContainsFunc(m.requests, func(r wire.Request) bool { return answers(r)(responses[0]) })
 	})
 	if i < 0 {
 		return message.Get("id").Raw != ownID
@@ -111,15 +111,33 @@ func (l *ledger) noteEvent(event []byte) {
 func (l *ledger) noteSuccess(r wire.Request, result gjson.Result) {
 	switch r.Method {
 	case api.Initialize.Name:
-		_ = json.Unmarshal(r.Params, &l.initialize) // later fields replace earlier ones, as in the daemon
+		var fields map[string]json.RawMessage
+		_ = json.Unmarshal(r.Params, &fields) // there may be none
+		maps.Copy(l.initialize, fields)       // later fields replace earlier ones, as in the daemon
 	case api.DaemonSubscribe.Name:
 		l.subscribed = true
 	case api.SessionAttach.Name:
 		after := min(gjson.GetBytes(r.Params, "after_seq").Uint(), result.Get("session.last_seq").Uint())
 		l.attached[result.Get("session.id").Str] = attachment{result.Get("session.name").Str, after}
 	case api.SessionDetach.Name:
-		ref := gjson.GetBytes(r.Params, "session_id").Str
-		maps.DeleteFunc(l.attached, func(id string, a attachment) bool { return a.name == ref || strings.HasPrefix(id, ref) })
+		l.detach(gjson.GetBytes(r.Params, "session_id").Str)
+	}
+}
+
+// detach takes ref for a name before it takes it for a prefix, as the daemon does.
+func (l *ledger) detach(ref string) {
+	var prefixed []string
+	for id, a := range l.attached {
+		if a.name == ref {
+			delete(l.attached, id)
+			return
+		}
+		if strings.HasPrefix(id, ref) {
+			prefixed = append(prefixed, id)
+		}
+	}
+	if len(prefixed) == 1 {
+		delete(l.attached, prefixed[0])
 	}
 }
 
@@ -148,7 +166,7 @@ func everything(*openMessage) bool { return true }
 // unrepeatable selects the messages that could take effect twice if sent again.
 func unrepeatable(m *openMessage) bool {
 	return m.written && slices.ContainsFunc(m.requests, func(r wire.Request) bool {
-		if r.Method == api.TurnStart.Name || r.Method == api.TurnResume.Name {
+		if r.Method == api.SessionCreate.Name || r.Method == api.TurnStart.Name || r.Method == api.TurnResume.Name {
 			return gjson.GetBytes(r.Params, "idempotency_key").Str == ""
 		}
 		return slices.ContainsFunc(api.Methods(), func(s api.Signature) bool { return s.Name == r.Method && !s.Repeatable })
