@@ -10,6 +10,7 @@ type Method[P, R any] struct {
 	Name string
 	Doc  string
 	// Repeatable says that a client that lost the answer may send it again.
+	// So may any request that has an idempotency key.
 	Repeatable bool
 }
 
@@ -34,8 +35,8 @@ var (
 	}
 
 	SessionCreate = Method[CreateParams, Session]{
-		Name: "session/create", Repeatable: true,
-		Doc: "Creates an empty session.",
+		Name: "session/create",
+		Doc:  "Creates an empty session.",
 	}
 	SessionGet = Method[SessionRef, Session]{
 		Name: "session/get", Repeatable: true,

@@ -1,6 +1,10 @@
 package api
 
-import "slices"
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+)
 
 // Blobs returns the ids of the blobs that an event refers to.
 func Blobs(p Payload) []string {
@@ -20,9 +24,13 @@ func Blobs(p Payload) []string {
 }
 
 // Refs returns the ids by which an event's session must be found without its
-// own: those of blobs, approvals and questions.
+// own: those of blobs, approvals and questions, and the key that it was made with.
 func Refs(p Payload) []string {
 	switch p := p.(type) {
+	case SessionCreated:
+		if p.IdempotencyKey != "" {
+			return []string{fmt.Sprintf("key-%x", sha256.Sum256([]byte(p.IdempotencyKey)))}
+		}
 	case ApprovalRequested:
 		return []string{p.ApprovalID}
 	case QuestionAsked:

@@ -73,6 +73,7 @@ type CreateParams struct {
 	Name           string         `json:"name,omitempty"`
 	Model          string         `json:"model,omitempty" doc:"provider/model. Default: chosen for each turn from the settings and the client's environment."`
 	PermissionMode PermissionMode `json:"permission_mode,omitempty" doc:"Default: the setting permission.mode."`
+	IdempotencyKey string         `json:"idempotency_key,omitempty" doc:"A request that repeats a key returns the first one's session."`
 }
 
 // UpdateParams are the parameters of session/update.
@@ -171,6 +172,7 @@ type SessionCreated struct {
 	PermissionMode PermissionMode `json:"permission_mode"`
 	Origin         SessionOrigin  `json:"origin"`
 	ParentID       string         `json:"parent_id,omitempty"`
+	IdempotencyKey string         `json:"idempotency_key,omitempty"`
 }
 
 // SessionUpdated is the data of session.updated.

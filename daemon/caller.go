@@ -93,8 +93,8 @@ func (c *caller) plan(settings *config.Settings, options api.TurnOptions, choice
 			Interventions: []loop.Intervention{
 				first,
 				loop.LimitRequests(cmp.Or(options.MaxTurns, settings.MaxTurns)),
-				loop.Steer,
 				loop.LimitRepeats(settings.MaxRepeats),
+				loop.Steer,
 				loop.SetContext(api.ContextSet{System: loop.SystemPrompt(t.Session, options), Tools: shared.tools.Specs()}),
 				loop.Continue,
 			},

@@ -6,17 +6,20 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
-	"strconv"
+	"syscall"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/luc-harness/luc/adapters/proc"
 	"github.com/luc-harness/luc/rpc/wire"
 )
 
 // RunDetached is Run for a daemon that a client has started in the background.
 // It tells that client how its start went, and exits when it has long been idle.
 func RunDetached(ctx context.Context, o Options) error {
-	closeInherited()
+	// What the client's own parent left open, such as the pipe of a $(...), must
+	// not wait for the daemon to exit.
+	syscall.CloseOnExec(wire.ReadyFD)
+	syscall.CloseOnExec(wire.LockFD)
+	proc.CloseInherited()
 	ready := os.NewFile(wire.ReadyFD, "ready")
 	o.lock, o.idleExit = os.NewFile(wire.LockFD, "lock"), true
 	o.Ready = func() {
@@ -29,20 +32,6 @@ func RunDetached(ctx context.Context, o Options) error {
 		fmt.Fprint(ready, err) // reaches the client unless Ready came first
 	}
 	return err
-}
-
-// closeInherited lets go of what the client's own parent left open, such as the
-// pipe of a $(...), which would otherwise wait for the daemon to exit.
-func closeInherited() {
-	unix.CloseOnExec(wire.ReadyFD)
-	unix.CloseOnExec(wire.LockFD)
-	entries, _ := os.ReadDir("/dev/fd")
-	for _, entry := range entries {
-		fd, _ := strconv.Atoi(entry.Name())
-		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil && fd > wire.LockFD && flags&unix.FD_CLOEXEC == 0 {
-			_ = unix.Close(fd)
-		}
-	}
 }
 
 // keepCrashReports sends what the runtime prints as it dies to a file beside the

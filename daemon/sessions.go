@@ -40,7 +40,7 @@ func (m sessionMethods) create(_ *server.Call, p api.CreateParams) (api.Session,
 
 // newSession completes and checks the settings that a session begins with.
 func (c *caller) newSession(p api.CreateParams, origin api.SessionOrigin) (created api.SessionCreated, err error) {
-	created = api.SessionCreated{Name: p.Name, Model: p.Model, Origin: origin}
+	created = api.SessionCreated{Name: p.Name, Model: p.Model, Origin: origin, IdempotencyKey: p.IdempotencyKey}
 	if err := checkName(p.Name); err != nil {
 		return created, err
 	}

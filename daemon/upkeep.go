@@ -50,8 +50,17 @@ func (h *host) keepSocket() error {
 
 func (h *host) unload(unusedFor time.Duration) {
 	unloaded := h.sessions.Unload(unusedFor)
-	if left, _ := h.sessions.Count(); unloaded > 0 && unloaded >= left { // a full collection is worth it
+	left, _ := h.sessions.Count()
+	if unloaded > 0 && left == 0 {
 		h.processes.Trim()
+		h.providers.pool.Close()
+		h.store.Trim()
+	}
+	if unloaded > 0 && unloaded >= left {
+		h.collections = 3 // pools, and the stacks of ended goroutines, outlast the first
+	}
+	if h.collections > 0 {
+		h.collections--
 		debug.FreeOSMemory()
 	}
 }

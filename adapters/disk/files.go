@@ -29,22 +29,13 @@ func NewFiles() *Files {
 	return &Files{locks: map[string]*pathLock{}}
 }
 
-// Update replaces the content of the file at an absolute path, through any
-// links, with what change makes of it. A nil slice stands for no file, both
-// ways. If change fails or returns the same content, nothing is written.
+// Update replaces the content of the file at a resolved path with what change
+// makes of it. A nil slice stands for no file, both ways. If change fails or
+// returns the same content, nothing is written. The path may have been approved,
+// so a link that has appeared in it since is ErrRelinked, and is not followed.
 //
 // change runs under the file's lock. It must not modify current or call Update.
 func (f *Files) Update(path string, change func(current []byte) (next []byte, err error)) error {
-	resolved, err := Resolve("", "", path)
-	if err != nil {
-		return err
-	}
-	return f.UpdateResolved(resolved, change)
-}
-
-// UpdateResolved is Update for a path that was resolved, and then approved: it
-// fails with ErrRelinked instead of following a link.
-func (f *Files) UpdateResolved(path string, change func(current []byte) (next []byte, err error)) error {
 	defer f.lock(path)()
 	var stat unix.Stat_t
 	if unix.Lstat(path, &stat) == nil && stat.Nlink > 1 {

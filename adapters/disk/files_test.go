@@ -35,7 +35,7 @@ func TestNilMeansNoFile(t *testing.T) {
 	f, path := NewFiles(), tempDir(t)+"/new/dirs/"+strings.Repeat("n", 255)
 	var current []byte
 	for _, next := range [][]byte{nil, {}, []byte("x"), {}, nil, nil} {
-		must(t, f.Update(path, func(got []byte) ([]byte, error) {
+		must(t, resolveAndUpdate(f, path, func(got []byte) ([]byte, error) {
 			if !Same(got, current) {
 				t.Errorf("current = %#v, want %#v", got, current)
 			}
@@ -52,8 +52,8 @@ func TestErrorOrSameContentWritesNothing(t *testing.T) {
 	f, path := NewFiles(), tempDir(t)+"/f"
 	must(t, os.WriteFile(path, []byte("old"), 0o644))
 	before := stat(t, path)
-	must(t, f.Update(path, to("old")))
-	if err := f.Update(path, func([]byte) ([]byte, error) { return nil, fs.ErrInvalid }); !errors.Is(err, fs.ErrInvalid) {
+	must(t, resolveAndUpdate(f, path, to("old")))
+	if err := resolveAndUpdate(f, path, func([]byte) ([]byte, error) { return nil, fs.ErrInvalid }); !errors.Is(err, fs.ErrInvalid) {
 		t.Errorf("got %v", err)
 	}
 	if after := stat(t, path); after.Ino != before.Ino || after.Mtim != before.Mtim {
@@ -64,15 +64,15 @@ func TestErrorOrSameContentWritesNothing(t *testing.T) {
 func TestWritesThroughLinks(t *testing.T) {
 	f, dir := NewFiles(), linkedTree(t)
 	for _, content := range []string{"created", "replaced"} {
-		must(t, f.Update(dir+"/dangling", to(content)))
+		must(t, resolveAndUpdate(f, dir+"/dangling", to(content)))
 		wantFile(t, dir+"/real/new/file", content)
 	}
 	if _, err := os.Readlink(dir + "/dangling"); err != nil {
 		t.Errorf("the link is gone: %v", err)
 	}
 	for _, path := range []string{"/dangling", "/abs/file", "/abs/other/file"} {
-		if err := f.UpdateResolved(dir+path, to("x")); !errors.Is(err, ErrRelinked) {
-			t.Errorf("UpdateResolved(%s): %v", path, err)
+		if err := f.Update(dir+path, to("x")); !errors.Is(err, ErrRelinked) {
+			t.Errorf("Update(%s): %v", path, err)
 		}
 	}
 }
@@ -87,7 +87,7 @@ func TestKeepsModeOwnerAndAttributes(t *testing.T) {
 		must(t, unix.Chmod(path, mode))
 		hasAttribute := unix.Setxattr(path, "user.note", []byte("kept"), 0) == nil
 		before := stat(t, path)
-		must(t, NewFiles().Update(path, to("new")))
+		must(t, resolveAndUpdate(NewFiles(), path, to("new")))
 		after := stat(t, path)
 		if after.Mode != before.Mode || after.Uid != before.Uid || after.Gid != before.Gid || after.Ino == before.Ino {
 			t.Errorf("before %+v\nafter %+v", before, after)
@@ -102,7 +102,7 @@ func TestKeepsModeOwnerAndAttributes(t *testing.T) {
 func TestNewFilesFollowTheUmask(t *testing.T) {
 	dir := tempDir(t)
 	defer unix.Umask(unix.Umask(0o007))
-	must(t, NewFiles().Update(dir+"/sub/f", to("x")))
+	must(t, resolveAndUpdate(NewFiles(), dir+"/sub/f", to("x")))
 	if d, f := stat(t, dir+"/sub").Mode&0o777, stat(t, dir+"/sub/f").Mode&0o777; d != 0o770 || f != 0o660 {
 		t.Errorf("directory %o, file %o", d, f)
 	}
@@ -119,13 +119,13 @@ func TestRefusals(t *testing.T) {
 		dir + "/locked/below": "not a directory", "relative": "not an absolute",
 	} {
 		for _, change := range []func([]byte) ([]byte, error){to("new"), remove} {
-			if err := f.Update(path, change); err == nil || !strings.Contains(err.Error(), want) {
+			if err := resolveAndUpdate(f, path, change); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%s: got %v, want %q", path, err, want)
 			}
 		}
 	}
 	wantFile(t, dir+"/locked", "old")
-	if err := f.Update(dir+"/new", to(strings.Repeat("x", MaxSize+1))); !errors.Is(err, ErrTooLarge) {
+	if err := resolveAndUpdate(f, dir+"/new", to(strings.Repeat("x", MaxSize+1))); !errors.Is(err, ErrTooLarge) {
 		t.Errorf("too much content: %v", err)
 	}
 }
@@ -135,7 +135,7 @@ func TestWritableFileInReadOnlyDirectory(t *testing.T) {
 	must(t, os.WriteFile(dir+"/f", []byte("old text"), 0o644))
 	must(t, os.Chmod(dir, 0o555))
 	defer func() { must(t, os.Chmod(dir, 0o755)) }()
-	must(t, NewFiles().Update(dir+"/f", to("new")))
+	must(t, resolveAndUpdate(NewFiles(), dir+"/f", to("new")))
 	wantFile(t, dir+"/f", "new")
 }
 
@@ -144,7 +144,7 @@ func TestHardLinksStayOneFile(t *testing.T) {
 	must(t, os.WriteFile(dir+"/a", []byte("old"), 0o644))
 	must(t, os.Link(dir+"/a", dir+"/b"))
 	for _, content := range []string{"much longer", "short", ""} {
-		must(t, f.Update(dir+"/a", to(content)))
+		must(t, resolveAndUpdate(f, dir+"/a", to(content)))
 		wantFile(t, dir+"/b", content)
 	}
 }
@@ -160,7 +160,7 @@ func TestFailedWriteLeavesTheOriginal(t *testing.T) {
 	must(t, unix.Setrlimit(unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: 1 << 20, Max: limit.Max}))
 	defer func() { must(t, unix.Setrlimit(unix.RLIMIT_FSIZE, &limit)) }()
 	for _, name := range []string{"/single", "/linked", "/new"} {
-		if err := f.Update(dir+name, to(strings.Repeat("x", 2<<20))); !errors.Is(err, unix.EFBIG) {
+		if err := resolveAndUpdate(f, dir+name, to(strings.Repeat("x", 2<<20))); !errors.Is(err, unix.EFBIG) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
@@ -174,7 +174,7 @@ func TestFailedWriteLeavesTheOriginal(t *testing.T) {
 func TestAnotherProgramsChangeIsNotOverwritten(t *testing.T) {
 	path := tempDir(t) + "/f"
 	for _, theirs := range []string{"created", "changed"} {
-		err := NewFiles().Update(path, func([]byte) ([]byte, error) {
+		err := resolveAndUpdate(NewFiles(), path, func([]byte) ([]byte, error) {
 			return []byte("ours"), os.WriteFile(path, []byte(theirs), 0o644)
 		})
 		if err == nil || !strings.Contains(err.Error(), "another program") {
@@ -192,7 +192,7 @@ func TestConcurrentUpdatesAllLand(t *testing.T) {
 		var wg sync.WaitGroup
 		for i := range 40 {
 			wg.Go(func() {
-				err := f.Update(dir+[]string{"/a", "/b"}[i%2], func(current []byte) ([]byte, error) {
+				err := resolveAndUpdate(f, dir+[]string{"/a", "/b"}[i%2], func(current []byte) ([]byte, error) {
 					return append(bytes.Clone(current), 'x'), nil
 				})
 				if err != nil {
@@ -206,4 +206,13 @@ func TestConcurrentUpdatesAllLand(t *testing.T) {
 			t.Errorf("%d locks are left", len(f.locks))
 		}
 	}
+}
+
+// resolveAndUpdate does what the tools do.
+func resolveAndUpdate(f *Files, path string, change func([]byte) ([]byte, error)) error {
+	resolved, err := Resolve("", "", path)
+	if err != nil {
+		return err
+	}
+	return f.Update(resolved, change)
 }

@@ -48,7 +48,7 @@ func supervise(adopts bool) {
 	if err != nil {
 		syscall.Exit(2)
 	}
-	closeInherited()
+	CloseInherited()
 	s := &supervisor{daemon: daemon, adopts: adopts, empty: make(chan struct{}), signalled: make(chan struct{}, 1)}
 	close(s.empty)
 	s.serve()
@@ -56,9 +56,9 @@ func supervise(adopts bool) {
 	syscall.Exit(0) // os.Exit lingers for a second under the race detector
 }
 
-// closeInherited closes what the daemon itself inherited or left inheritable.
-// Whatever this process opened is marked close-on-exec.
-func closeInherited() {
+// CloseInherited closes the descriptors past stderr that came from the parent.
+// Whatever this process opened itself is marked close-on-exec, and stays.
+func CloseInherited() {
 	dir, err := os.Open("/dev/fd")
 	if err != nil {
 		return

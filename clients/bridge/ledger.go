@@ -87,7 +87,7 @@ func (l *ledger) received(text []byte) bool {
 	}
 	for _, r := range l.open[i].requests {
 		if j := slices.IndexFunc(responses, answers(r)); j >= 0 && responses[j].Get("result").Exists() {
-			l.noteSuccess(r, responses[j].Get("result"))
+			l.noteSuccess(r, responses[j].Get("result"), message.IsArray())
 		}
 	}
 	l.open = slices.Delete(l.open, i, i+1)
@@ -102,13 +102,13 @@ func (l *ledger) noteEvent(event []byte) {
 	case api.StreamLagged{}.EventType(), api.SessionDeleted{}.EventType():
 		delete(l.attached, id)
 	default:
-		if a, known := l.attached[id]; known {
-			l.attached[id] = attachment{a.name, max(a.lastSeq, fields[1].Uint())}
+		if seq := fields[1].Uint(); seq != 0 {
+			l.attached[id] = attachment{l.attached[id].name, seq}
 		}
 	}
 }
 
-func (l *ledger) noteSuccess(r wire.Request, result gjson.Result) {
+func (l *ledger) noteSuccess(r wire.Request, result gjson.Result, inBatch bool) {
 	switch r.Method {
 	case api.Initialize.Name:
 		var fields map[string]json.RawMessage
@@ -118,7 +118,11 @@ func (l *ledger) noteSuccess(r wire.Request, result gjson.Result) {
 		l.subscribed = true
 	case api.SessionAttach.Name:
 		after := min(gjson.GetBytes(r.Params, "after_seq").Uint(), result.Get("session.last_seq").Uint())
-		l.attached[result.Get("session.id").Str] = attachment{result.Get("session.name").Str, after}
+		id := result.Get("session.id").Str
+		if inBatch { // the replay came before this answer
+			after = max(after, l.attached[id].lastSeq)
+		}
+		l.attached[id] = attachment{result.Get("session.name").Str, after}
 	case api.SessionDetach.Name:
 		l.detach(gjson.GetBytes(r.Params, "session_id").Str)
 	}

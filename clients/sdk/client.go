@@ -63,15 +63,12 @@ func (c *Client) Close() error {
 
 // Call sends a request and waits for its result. A failure that the daemon
 // reports is an *api.Error. If the daemon goes away first, a request that is safe
-// to repeat is sent again, and any other fails with api.CodeUnavailable. Starting
-// or resuming a turn is always safe: it gets an idempotency key if it has none.
+// to repeat is sent again, and any other fails with api.CodeUnavailable. A request
+// that can have an idempotency key is given one, and so is always safe.
 func Call[P, R any](ctx context.Context, c *Client, m api.Method[P, R], params P) (result R, err error) {
 	repeatable := m.Repeatable
-	switch p := any(&params).(type) {
-	case *api.StartParams:
-		repeatable, p.IdempotencyKey = true, cmp.Or(p.IdempotencyKey, rand.Text())
-	case *api.ResumeParams:
-		repeatable, p.IdempotencyKey = true, cmp.Or(p.IdempotencyKey, rand.Text())
+	if key := idempotencyKey(&params); key != nil {
+		repeatable, *key = true, cmp.Or(*key, rand.Text())
 	}
 	encoded, err := api.Encode(params)
 	if err != nil {
@@ -92,6 +89,18 @@ func Call[P, R any](ctx context.Context, c *Client, m api.Method[P, R], params P
 		failed = l
 	}
 	return result, err
+}
+
+func idempotencyKey(params any) *string {
+	switch p := params.(type) {
+	case *api.CreateParams:
+		return &p.IdempotencyKey
+	case *api.StartParams:
+		return &p.IdempotencyKey
+	case *api.ResumeParams:
+		return &p.IdempotencyKey
+	}
+	return nil
 }
 
 // pause gives a daemon that keeps saying "come again" time to start over.

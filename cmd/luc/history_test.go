@@ -201,7 +201,8 @@ func TestWhatTheFirstFormatStoredStillOpens(t *testing.T) {
 				w.installFormat1()
 				w.luc(0, "sessions", "move", "fixture", ".")
 			}
-			equal(t, "answer", w.luc(0, "-p", "-r", "fixture", "-m", "anthropic/scripted-model", "and now?").Stdout, "still here\n")
+			result := w.luc(0, "-p", "-r", "fixture", "and now?")
+			same(t, "answer, and no repair", []string{result.Stdout, result.Stderr}, "still here\n", "")
 			same(t, "prompts", w.texts(1, "user"), "fix it", "and now?")
 			equal(t, "results", len(w.texts(1, "tool")), 3)
 			has(t, string(w.rawRequest(1).Body), scripted.Signature, "Fixed.")

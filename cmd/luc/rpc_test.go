@@ -104,6 +104,8 @@ func TestRPCAnswersBadInputAndGoesOn(t *testing.T) {
 
 	huge := request("1", "session/list", `{"x":"`+strings.Repeat("x", 200_000)+`"}`) + "\n"
 	same(t, "through luc rpc", field(lines(w.pipeToRPC(huge+request("2", "session/list", "{}"))), "[id,error.code]"), "[null,-32004]", "[2]")
+	batch := lines(w.pipeToRPC("[" + strings.Repeat(request("1", "rpc.discover", "{}")+",", 9) + request("2", "rpc.discover", "{}") + "]"))[0]
+	same(t, "a batch's answers are bounded", []string{batch.Get("0.result.openrpc").Str, batch.Get("9.error.code").Raw}, "1.3.2", "-32004")
 	p := w.socket()
 	p.sendRaw(huge)
 	p.call("session/list", nil)

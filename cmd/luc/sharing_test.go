@@ -139,6 +139,8 @@ func TestInputWhileBusy(t *testing.T) {
 	equal(t, "wait", w.luc(0, "wait", "s").Stdout, "queued\n")
 	same(t, "prompts", w.texts(4, "user"), "one", "left!", "and right", "two")
 	w.luc(0, "daemon", "stop")
+	create := obj{"idempotency_key": "k"}
+	equal(t, "a repeated create", w.client("a").call("session/create", create).Get("id").Str, w.client("b").call("session/create", create).Get("id").Str)
 	equal(t, "a repeat after a restart", w.luc(0, "send", "s", "--idempotency-key", "k", "two").Stdout, queued+"\n")
 	equal(t, "requests", w.requestCount(), 4)
 	w.wantStablePrefix()

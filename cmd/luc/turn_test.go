@@ -274,10 +274,12 @@ func TestTimingAccountsForTheWholeTurn(t *testing.T) {
 func TestSecretsStayOutOfCommandsTheModelAndTheDisk(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t,
-		calls(bash(`echo "key=${ANTHROPIC_API_KEY:-unset} mine=${#MINE}"; cat .env`), read(".env"), write(".env", "KEY=[redacted]\nB=1\n")), say("done"),
+		calls(bash(`echo "key=${ANTHROPIC_API_KEY:-unset} mine=${#MINE}"; cat .env`), read(".env"), write(".env", "KEY=[redacted]\nB=1\n"),
+			scripted.Tool("Bash", obj{"command": "cat .env; echo >logged", "run_in_background": true}), bash("cat logged")), say("done"),
 		calls(bash(`echo "length ${#ANTHROPIC_API_KEY}"`)), say("done"),
 	).with("MINE=an-ordinary-variable")
 	w.put(".env", "KEY="+scripted.Key+"\n")
+	must(t, syscall.Mkfifo(w.path("logged"), 0o600))
 	w.auto("my key is " + scripted.Key)
 	results := w.texts(2, "tool")
 	equal(t, "command", results[0], "key=unset mine=20\nKEY=[redacted]\n")

@@ -45,6 +45,7 @@ func rows() []row {
 		{"sessions", manySessions},
 		{"tail", longSessionTail},
 		{"disk", diskAfterGC},
+		{"crashes", manyCrashes},
 	}
 }
 

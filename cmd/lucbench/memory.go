@@ -103,7 +103,8 @@ func thousandWaiting(b *bench) ([]figure, error) {
 	if err := errors.Join(err, turns.Wait(), equal("model requests", w.requests.Load(), sessions), w.awaitUnloaded()); err != nil {
 		return nil, err
 	}
-	after, err := w.memory("Idle daemon, once they are unloaded: PSS", 30)
+	time.Sleep(2 * time.Second)
+	after, err := w.memory("Idle daemon, 2 s after they are unloaded: PSS", 30)
 	return []figure{fresh, waiting, after}, err
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -168,16 +167,13 @@ func (c *call) Seen(path string) (string, bool) { return c.turn.Seen(path) }
 // SaveFile implements tool.Session.
 func (c *call) SaveFile(path string, before, after []byte) error {
 	if c.Secrets.Erased(before, after) {
-		return errors.New("the file was left alone: it holds a credential, shown to you as [redacted], which this would overwrite; use Edit on the other lines")
+		return errors.New("it holds a credential, shown to you as [redacted], which this would overwrite; use Edit on the other lines")
 	}
 	change, err := session.SaveFile(c.Blobs, path, before, session.Digest(after))
-	if err == nil {
-		err = c.turn.Commit(api.FileSaved{CallID: c.CallID, FileChange: change})
-	}
 	if err != nil {
-		return fmt.Errorf("the file was left alone, because its old content could not be saved: %w", err)
+		return err
 	}
-	return nil
+	return c.turn.Commit(api.FileSaved{CallID: c.CallID, FileChange: change})
 }
 
 // Ask implements tool.Session.

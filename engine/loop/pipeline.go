@@ -68,7 +68,7 @@ func (p Pipeline) runTogether(ctx context.Context, t *session.Turn, calls []api.
 
 func (p Pipeline) newCall(t *session.Turn, request api.ToolCall, slots chan struct{}) *call {
 	c := &call{Pipeline: p, ToolCall: request, turn: t, slots: slots}
-	c.Env.Session = c
+	c.Env.Session, c.Env.Blobs = c, p.Secrets.Guard(p.Env.Blobs)
 	return c
 }
 

@@ -38,9 +38,9 @@ type Blobs interface {
 
 // Files is the way to the user's files, for rewinding them.
 type Files interface {
-	// UpdateResolved replaces a file with what change returns; nil is no file.
+	// Update replaces a file with what change returns; nil is no file.
 	// It follows no link.
-	UpdateResolved(path string, change func(current []byte) ([]byte, error)) error
+	Update(path string, change func(current []byte) ([]byte, error)) error
 }
 
 // Sink carries encoded events to one client.

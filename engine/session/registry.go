@@ -55,8 +55,17 @@ func (r *Registry) Recover() error {
 	return errors.Join(append(errs, err)...)
 }
 
-// Create stores a new, empty session.
+// Create stores a new, empty session, unless one was made with the same key.
 func (r *Registry) Create(created api.SessionCreated) (api.Session, error) {
+	for _, key := range api.Refs(created) {
+		owners, err := r.log.Owners(key)
+		if err != nil {
+			return api.Session{}, err
+		}
+		if len(owners) > 0 {
+			return r.log.Find(owners[0]) // the oldest: the others are forks
+		}
+	}
 	return r.create(func(s *Session) error {
 		s.stage("", created)
 		return nil

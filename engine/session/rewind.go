@@ -63,7 +63,7 @@ func (s *Session) planRestores(toSeq uint64) (restores []restore, err error) {
 	}
 	var conflicts []string
 	for _, path := range slices.Sorted(maps.Keys(byPath)) {
-		err := s.registry.files.UpdateResolved(path, func(current []byte) ([]byte, error) {
+		err := s.registry.files.Update(path, func(current []byte) ([]byte, error) {
 			target, from, ok := undo(Digest(current), byPath[path])
 			if !ok {
 				conflicts = append(conflicts, path)
@@ -117,7 +117,7 @@ func (s *Session) oldContent(blob, digest string) ([]byte, error) {
 
 func (s *Session) restoreFiles(restores []restore) error {
 	for _, r := range restores {
-		err := s.registry.files.UpdateResolved(r.Path, func(current []byte) ([]byte, error) {
+		err := s.registry.files.Update(r.Path, func(current []byte) ([]byte, error) {
 			if Digest(current) != r.Before {
 				return nil, fmt.Errorf("it changed during the rewind")
 			}

@@ -3,6 +3,8 @@ package tool
 import (
 	"bytes"
 	"cmp"
+	"errors"
+	"io"
 	"slices"
 )
 
@@ -83,4 +85,38 @@ func unfinished(text, secret []byte) int {
 		n--
 	}
 	return n
+}
+
+// Guard returns blobs into which no secret can be written.
+func (s Secrets) Guard(blobs Blobs) Blobs { return guardedBlobs{blobs, s} }
+
+type guardedBlobs struct {
+	Blobs
+	secrets Secrets
+}
+
+func (g guardedBlobs) Create() (string, io.WriteCloser, error) {
+	id, w, err := g.Blobs.Create()
+	if err != nil {
+		return "", nil, err
+	}
+	return id, &guardedBlob{WriteCloser: w, secrets: g.secrets}, nil
+}
+
+type guardedBlob struct {
+	io.WriteCloser
+	secrets  Secrets
+	redactor redactor
+}
+
+func (b *guardedBlob) Write(p []byte) (int, error) {
+	if _, err := b.WriteCloser.Write(b.redactor.next(b.secrets, p, false)); err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
+
+func (b *guardedBlob) Close() error {
+	_, err := b.WriteCloser.Write(b.redactor.next(b.secrets, nil, true))
+	return errors.Join(err, b.WriteCloser.Close())
 }

@@ -24,7 +24,7 @@ type stream struct {
 	socket  *net.UnixConn
 	reader  *wire.Reader
 	outbox  *wire.Outbox
-	depth   int
+	limits  Limits
 	closing atomic.Bool
 
 	unread []*entry           // the rest of a batch; only ReadObject uses it
@@ -45,12 +45,13 @@ type entry struct {
 // batch collects responses until every request in it has one.
 type batch struct {
 	open      int
+	room      int // bytes left for responses
 	responses [][]byte
 }
 
 func newStream(socket *net.UnixConn, outbox *wire.Outbox, limits Limits) *stream {
 	return &stream{
-		socket: socket, outbox: outbox, depth: limits.JSONDepth,
+		socket: socket, outbox: outbox, limits: limits,
 		reader:  wire.NewReader(socket, wire.Lines, limits.MessageBytes),
 		entries: map[uint64]*entry{}, answered: make(chan struct{}, 1),
 	}
@@ -85,10 +86,10 @@ func (s *stream) readMessage() error {
 		s.linger()
 		return err
 	}
-	requests, isBatch := wire.Parse(message, s.depth)
+	requests, isBatch := wire.Parse(message, s.limits.JSONDepth)
 	var b *batch
 	if isBatch {
-		b = &batch{open: len(requests)}
+		b = &batch{open: len(requests), room: s.limits.MessageBytes}
 	}
 	for _, req := range requests {
 		s.unread = append(s.unread, &entry{req, b})
@@ -161,6 +162,9 @@ func (e *entry) answer(response *jsonrpc2.Response) []byte {
 		return message
 	}
 	if message != nil {
+		if e.batch.room -= len(message); e.batch.room < 0 {
+			message = wire.Failure(e.ID, api.Errorf(api.CodeOverLimit, "the request was carried out, but its batch's answers are over limits.message_bytes; send smaller batches"))
+		}
 		e.batch.responses = append(e.batch.responses, message)
 	}
 	if e.batch.open--; e.batch.open > 0 || len(e.batch.responses) == 0 {

@@ -55,7 +55,7 @@ func (c change) preview() (string, error) {
 func (c change) run(ctx context.Context, _ io.Writer) (tool.Result, error) {
 	var before []byte
 	var o outcome
-	err := c.files.UpdateResolved(c.path, func(current []byte) (_ []byte, err error) {
+	err := c.files.Update(c.path, func(current []byte) (_ []byte, err error) {
 		before = current
 		if o, err = c.decide(current); err != nil || disk.Same(current, o.content) {
 			return current, err
@@ -64,7 +64,7 @@ func (c change) run(ctx context.Context, _ io.Writer) (tool.Result, error) {
 			return nil, err
 		}
 		if err := c.env.Session.SaveFile(c.path, current, o.content); err != nil {
-			return nil, fmt.Errorf("%s was left alone, because the change could not be recorded for undo: %w", c.path, err)
+			return nil, fmt.Errorf("%s was left alone: %w", c.path, err)
 		}
 		return o.content, nil
 	})
