@@ -149,7 +149,7 @@ func (h *host) shutDown(tellClients bool) error {
 		conn.Close()
 	}
 	h.running.Wait()
-	return h.services.close()
+	return h.close()
 }
 
 // ownsPlace is false once the state folder was deleted, after which the socket's

@@ -29,8 +29,8 @@ func TestAForkAtAnyEventCanGoOn(t *testing.T) {
 	p.start("one")
 	first := p.event("approval.requested")
 	queued := p.start("queued")
-	p.decide(first, "allow")
-	p.decide(p.event("approval.requested"), "allow")
+	p.allow(first)
+	p.allow(p.event("approval.requested"))
 	p.wait(queued)
 	parent := p.call("session/get", on(nil))
 	for seq := int64(1); seq <= parent.Get("last_seq").Int(); seq++ {

@@ -189,7 +189,7 @@ func (p *peer) wait(turn string) gjson.Result {
 	return p.call("turn/wait", on(obj{"turn_id": turn}))
 }
 
-func (p *peer) decide(request gjson.Result, decision string) {
+func (p *peer) allow(request gjson.Result) {
 	p.w.t.Helper()
-	p.call("approval/answer", obj{"approval_id": request.Get("data.approval_id").Str, "decision": decision})
+	p.call("approval/answer", obj{"approval_id": request.Get("data.approval_id").Str, "decision": "allow"})
 }

@@ -246,7 +246,7 @@ func TestNoDaemon(t *testing.T) {
 	equal(t, "the socket's owner", int(w.json("daemon", "status").Get("pid").Int()), cmd.Process.Pid)
 	has(t, w.luc(2, "-p", "--no-daemon", "x").Stderr, "already running")
 	p := w.socket().attach()
-	p.decide(p.event("approval.requested"), "allow")
+	p.allow(p.event("approval.requested"))
 	result := w.exits(0, wait)
 	equal(t, "stdout", result.Stdout, "done\n")
 	has(t, result.Stderr, "luc approve ")

@@ -254,8 +254,8 @@ func TestTimingAccountsForTheWholeTurn(t *testing.T) {
 	p := w.client("c").open("default")
 	turn := p.start("go")
 	first, second := p.event("approval.requested"), p.event("approval.requested")
-	p.decide(first, "allow")
-	p.decide(second, "allow")
+	p.allow(first)
+	p.allow(second)
 	timing, sum := p.wait(turn).Get("timing"), 0.0
 	for _, part := range []string{"transport_ms", "model_ms", "approval_ms", "tool_ms", "harness_ms"} {
 		if sum += timing.Get(part).Float(); timing.Get(part).Float() <= 0 {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -154,7 +155,7 @@ func (c *call) finish(ctx context.Context, out *tool.Output, took time.Duration,
 		finished.Status, lastWord = api.ToolError, err.Error()
 	}
 	content, spilled := out.Finish(result.Text, lastWord)
-	finished.Blobs = append(spilled, result.Blobs...)
+	finished.Blobs = slices.Concat(spilled, result.Blobs)
 	if finished.Content = content; strings.TrimSpace(content) == "" {
 		finished.Content = "(no output)"
 	}
