@@ -22,6 +22,10 @@ type Env struct {
 	Blobs       Blobs
 	// Session is the call's way to its own session.
 	Session Session
+	// Hidden, if set, reports the files and directories, absolute and resolved,
+	// that a search must pass over because of the user's rules. It is safe for
+	// concurrent use. A tool reads it when the call runs, not when it is prepared.
+	Hidden func(path string) bool
 }
 
 // Getenv returns a variable of the client's environment.
