@@ -36,6 +36,7 @@ type Pool struct {
 	mu     sync.Mutex
 	idle   []*link
 	trees  map[*tree]Owner
+	claims map[*link]claim
 	closed bool
 }
 
@@ -43,7 +44,7 @@ type Pool struct {
 // private folder, written only on macOS and only if the binary is deleted or
 // replaced while it runs.
 func NewPool(dir string) *Pool {
-	return &Pool{image: ownImage(dir), flag: superviseFlag, trees: map[*tree]Owner{}}
+	return &Pool{image: ownImage(dir), flag: superviseFlag, trees: map[*tree]Owner{}, claims: map[*link]claim{}}
 }
 
 // For returns a way to start programs that belong to o.
@@ -105,7 +106,7 @@ type starter struct {
 }
 
 func (s starter) Start(cmd tool.Command) (tool.Process, error) {
-	t, err := startTree(s.pool, cmd)
+	t, err := startTree(s.pool, s.owner, cmd)
 	if err != nil {
 		return nil, err
 	}
@@ -164,6 +165,7 @@ func (p *Pool) lease() (l *link, warm bool, err error) {
 func (p *Pool) giveBack(l *link) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	delete(p.claims, l)
 	if p.closed || len(p.idle) == maxIdle {
 		l.Close()
 		return

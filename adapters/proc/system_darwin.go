@@ -5,6 +5,8 @@ import "golang.org/x/sys/unix"
 // bytesReadable is the ioctl FIONREAD.
 const bytesReadable = 0x4004667f
 
+const canAdopt = false
+
 // adoptOrphans reports that macOS cannot.
 func adoptOrphans() bool { return false }
 
@@ -16,16 +18,29 @@ func withSignalsUnblocked(fork func()) { fork() }
 
 // processTable lists the living processes.
 func processTable() (table []process) {
-	const zombie = 5
 	rows, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
 	for i := range rows {
-		row := &rows[i]
-		pid := int(row.Proc.P_pid)
-		if session, err := unix.Getsid(pid); err == nil && pid != 0 && row.Proc.P_stat != zombie {
-			table = append(table, process{pid: pid, parent: int(row.Eproc.Ppid), session: session, started: row.Proc.P_starttime.Nano()})
+		if p, alive := parseRow(&rows[i]); alive {
+			table = append(table, p)
 		}
 	}
 	return table
+}
+
+func processOf(pid int) (p process, alive bool) {
+	row, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return p, false
+	}
+	return parseRow(row)
+}
+
+func parseRow(row *unix.KinfoProc) (p process, alive bool) {
+	const zombie = 5
+	pid := int(row.Proc.P_pid)
+	session, err := unix.Getsid(pid)
+	p = process{pid: pid, parent: int(row.Eproc.Ppid), session: session, started: row.Proc.P_starttime.Nano()}
+	return p, err == nil && pid != 0 && row.Proc.P_stat != zombie
 }
 
 // environOf returns the arguments and, unless the system hides it, the

@@ -14,6 +14,8 @@ import (
 // bytesReadable is the ioctl FIONREAD.
 const bytesReadable = unix.TIOCINQ
 
+const canAdopt = true
+
 // adoptOrphans makes this process the parent of every orphan below it.
 func adoptOrphans() bool {
 	return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == nil
@@ -60,12 +62,16 @@ func tabledChildren() func(pid int) []int {
 // processTable lists the living processes.
 func processTable() (table []process) {
 	for _, pid := range numberedEntries("/proc") {
-		stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-		if p, alive := parseStat(pid, stat); alive {
+		if p, alive := processOf(pid); alive {
 			table = append(table, p)
 		}
 	}
 	return table
+}
+
+func processOf(pid int) (p process, alive bool) {
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	return parseStat(pid, stat)
 }
 
 func parseStat(pid int, stat []byte) (p process, alive bool) {

@@ -33,6 +33,7 @@ var errSupervisorLost = errors.New("the process that supervised the command was 
 // tree is the daemon's view of one program and its descendants.
 type tree struct {
 	pool   *Pool
+	owner  Owner
 	marker string
 	pid    int
 	output *output
@@ -47,8 +48,8 @@ type tree struct {
 }
 
 // startTree starts the program. The caller runs watch.
-func startTree(pool *Pool, cmd tool.Command) (*tree, error) {
-	t := &tree{pool: pool, marker: markerPrefix + rand.Text(), exited: make(chan struct{}), gone: make(chan struct{})}
+func startTree(pool *Pool, owner Owner, cmd tool.Command) (*tree, error) {
+	t := &tree{pool: pool, owner: owner, marker: markerPrefix + rand.Text(), exited: make(chan struct{}), gone: make(chan struct{})}
 	if err := t.start(cmd); err != nil {
 		if _, dirErr := os.Stat(cmd.Dir); dirErr != nil && cmd.Dir != "" {
 			err = fmt.Errorf("working directory: %w", dirErr)
@@ -86,6 +87,7 @@ func (t *tree) offer(request message) error {
 		if err != nil {
 			return err
 		}
+		t.pool.claim(l, claim{owner: t.owner, marker: t.marker})
 		_ = l.SetDeadline(time.Now().Add(startLimit))
 		if err = l.send(request); err == nil {
 			_, err = l.receive()
@@ -94,7 +96,7 @@ func (t *tree) offer(request message) error {
 			t.link = l
 			return nil
 		}
-		l.Close()
+		t.pool.drop(l)
 		if !warm {
 			return fmt.Errorf("a new supervisor did not answer: %w", err)
 		}
@@ -104,8 +106,7 @@ func (t *tree) offer(request message) error {
 func (t *tree) awaitStart() error {
 	reply, err := t.link.receive()
 	if err != nil {
-		t.link.Close()
-		newLineage(0, t.marker).kill()
+		t.killWithout(t.link, 0)
 		if errors.Is(err, os.ErrDeadlineExceeded) {
 			return fmt.Errorf("it did not start within %v", startLimit)
 		}
@@ -117,6 +118,7 @@ func (t *tree) awaitStart() error {
 		return syscall.Errno(reply.value)
 	}
 	t.pid = int(reply.value)
+	t.pool.claim(t.link, claim{owner: t.owner, marker: t.marker, session: t.pid})
 	return nil
 }
 
@@ -147,9 +149,14 @@ func (t *tree) watch() {
 
 // abandon does the work of a supervisor that was lost.
 func (t *tree) abandon(session int) {
-	t.detach().Close()
-	newLineage(session, t.marker).kill()
+	t.killWithout(t.detach(), session)
 	t.finish()
+}
+
+func (t *tree) killWithout(lost *link, session int) {
+	lost.Close()
+	newLineage(session, t.marker).kill()
+	t.pool.drop(lost)
 }
 
 func (t *tree) detach() *link {
