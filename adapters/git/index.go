@@ -9,7 +9,7 @@ import (
 
 const maxIndex = 512 << 20
 
-var errIndex = errors.New("malformed, or in an unknown format")
+var errIndex = errors.New("malformed, or in an unsupported format")
 
 // index is what matters here of a file in the format of gitformat-index(5).
 type index struct {
@@ -41,7 +41,8 @@ func parseIndex(data []byte, hashSize int) (index, error) {
 	var path []byte
 	rest := data[headerSize : len(data)-hashSize]
 	for range count {
-		entry, ok := rest, false
+		entry := rest
+		var ok bool
 		if path, rest, ok = cutEntry(entry, path, version, hashSize); !ok {
 			return index{}, errIndex
 		}
@@ -53,9 +54,14 @@ func parseIndex(data []byte, hashSize int) (index, error) {
 		}
 		found.gitlinks = append(found.gitlinks, string(path))
 	}
+	// Git goes by the offsets in EOIE and IEOT, which could lead it to other entries.
+	if end := len(data) - hashSize - (12 + hashSize); end >= headerSize && string(data[end:end+4]) == "EOIE" &&
+		int(binary.BigEndian.Uint32(data[end+8:])) != len(data)-hashSize-len(rest) {
+		return index{}, errIndex
+	}
 	for len(rest) >= 8 {
 		name, size, body := rest[:4], int(binary.BigEndian.Uint32(rest[4:])), rest[8:]
-		if size > len(body) {
+		if size > len(body) || string(name) == "IEOT" {
 			return index{}, errIndex
 		}
 		if string(name) == "link" && size >= hashSize {

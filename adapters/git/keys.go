@@ -7,6 +7,9 @@ import "strings"
 // git-interpret-trailers(1), git-send-email(1) and git-lfs-config(5). A key counts
 // with any subsection or none.
 func namesProgram(s setting) bool {
+	if s.section == "url" {
+		return namesHelper(s.subsection) // what other URLs are rewritten to
+	}
 	if s.value == "" && !s.bare {
 		return false // this turns a program off
 	}
@@ -50,16 +53,10 @@ func namesProgram(s setting) bool {
 	return false
 }
 
-// rewritesToHelper reports whether a setting can turn a URL into one that names a
-// program. It does so with an empty value too.
-func rewritesToHelper(s setting) bool {
-	return s.section == "url" && (namesHelper(s.subsection) || strings.HasPrefix("ext::", s.subsection))
-}
-
 // namesHelper reports whether a URL has the form helper::address, as ext::command does.
 func namesHelper(url string) bool {
 	_, rest := cutName(url, "+-.")
-	return strings.HasPrefix(rest, "::") || strings.HasPrefix(url, "ext:")
+	return strings.HasPrefix(rest, "::")
 }
 
 func isBoolean(s setting) bool {

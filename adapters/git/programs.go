@@ -1,11 +1,8 @@
 package git
 
 import (
-	"crypto/sha1"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -55,7 +52,6 @@ func (a *audit) repository(r Repository, label string) {
 		return
 	}
 	settings := a.config(label, r.Common, "config", 0, map[string]bool{})
-	hashSize := hashSize(settings)
 	if r.Dir != r.Common && !slices.ContainsFunc(settings, func(s setting) bool { return s.is("extensions", "worktreeconfig") }) {
 		// This one is then for the main work tree alone.
 		settings = slices.DeleteFunc(settings, func(s setting) bool { return s.is("core", "worktree") })
@@ -65,22 +61,9 @@ func (a *audit) repository(r Repository, label string) {
 	}
 	a.hook(label, r.Common, "hooks")
 	if r.Root != "" {
-		a.checkedOutSubmodules(r, label, hashSize)
+		a.checkedOutSubmodules(r, label, settings)
 	}
 	a.storedSubmodules(label, r.Dir, "modules")
-}
-
-// hashSize returns the size of an object's name, which git takes from no included file.
-func hashSize(settings []setting) int {
-	for _, s := range slices.Backward(settings) {
-		if s.is("extensions", "objectformat") && !s.included {
-			if s.value == "sha256" {
-				return sha256.Size
-			}
-			break
-		}
-	}
-	return sha1.Size
 }
 
 // config returns the settings of a file and of those that it includes and that are
@@ -112,7 +95,7 @@ func (a *audit) config(label, dir, name string, depth int, read map[string]bool)
 }
 
 func (a *audit) setting(r Repository, label string, s setting) {
-	if !namesProgram(s) && !rewritesToHelper(s) && !movesWorkTree(r, s) {
+	if !namesProgram(s) && !movesWorkTree(r, s) {
 		return
 	}
 	if s.bare {
@@ -143,55 +126,6 @@ func (a *audit) hook(label, dir, hooks string) {
 	if a.unchecked(label, name, err); err == nil {
 		a.lines = append(a.lines, fmt.Sprintf("%s%s %s", label, showName(a.relative(name)), digest(string(content))))
 	}
-}
-
-func (a *audit) checkedOutSubmodules(r Repository, label string, hashSize int) {
-	own, err := readIndex(r.Dir, "index", hashSize)
-	a.unchecked(label, "index", err)
-	paths := own.gitlinks
-	if own.shared != "" {
-		shared, err := readIndex(r.Dir, own.shared, hashSize)
-		a.unchecked(label, "the shared index", err)
-		paths = append(paths, shared.gitlinks...)
-	}
-	for _, path := range paths {
-		if !a.admit() {
-			return
-		}
-		root, err := resolve(r.Root, path)
-		if a.unchecked(label, path, err); err != nil {
-			continue
-		}
-		if sub, err := openWorkTree(root); err == nil {
-			a.repository(sub, a.submoduleLabel(label, path))
-		}
-	}
-}
-
-// storedSubmodules checks the git directories at or below dir/name of submodules that
-// are not checked out. They have no Root.
-func (a *audit) storedSubmodules(label, dir, name string) {
-	path, err := resolve(dir, name)
-	if a.unchecked(label, name, err); err != nil || !a.admit() {
-		return
-	}
-	if sub, err := open("", path); err == nil {
-		if !slices.ContainsFunc(a.visited, func(r Repository) bool { return r.Dir == sub.Dir }) {
-			a.repository(sub, a.submoduleLabel(label, strings.TrimPrefix(name, "modules/")))
-		}
-		return
-	}
-	entries, err := os.ReadDir(path)
-	a.unchecked(label, name, errors.Unwrap(err))
-	for _, e := range entries {
-		if !e.Type().IsRegular() {
-			a.storedSubmodules(label, dir, name+"/"+e.Name())
-		}
-	}
-}
-
-func (a *audit) submoduleLabel(label, path string) string {
-	return label + "submodule " + showName(a.relative(path)) + ": "
 }
 
 // admit counts one more file, unless there have been too many.

@@ -80,8 +80,7 @@ func open(root, dir string) (Repository, error) {
 		}
 	}
 	for _, name := range []string{"objects", "refs"} {
-		path, err := resolve(r.Common, name)
-		if err != nil || unix.Access(path, unix.X_OK) != nil {
+		if _, err := resolve(r.Common, name); err != nil || unix.Access(r.Common+"/"+name, unix.X_OK) != nil {
 			return notFound(root, err)
 		}
 	}
