@@ -56,6 +56,10 @@ func prepareGlob(env *tool.Env, in globInput) (tool.Call, error) {
 	return tool.Call{
 		Effects: tool.Effects{Reads: []string{root}},
 		Run: func(ctx context.Context, _ io.Writer) (tool.Result, error) {
+			out := newReport(env, 0)
+			if out.screen.hides(root) {
+				return tool.Result{Text: hiddenRoot}, nil
+			}
 			info, err := statRoot(root)
 			switch {
 			case errors.Is(err, fs.ErrNotExist) && root != start:
@@ -65,18 +69,17 @@ func prepareGlob(env *tool.Env, in globInput) (tool.Call, error) {
 			case !info.IsDir():
 				return tool.Result{}, fmt.Errorf("%s is not a directory", root)
 			}
-			return glob(ctx, env, root, pattern)
+			return glob(ctx, env, root, pattern, out)
 		},
 	}, nil
 }
 
-func glob(ctx context.Context, env *tool.Env, root, pattern string) (tool.Result, error) {
+func glob(ctx context.Context, env *tool.Env, root, pattern string, out *report) (tool.Result, error) {
 	anyDepth, depth := strings.Contains(pattern, "**"), strings.Count(pattern, "/")
-	out := newReport(env, 0)
-	w := walker{gaps: &out.gaps, keep: func(e entry) bool {
+	w := walker{gaps: &out.gaps, screen: &out.screen, keep: func(e entry) bool {
 		path := below(root, e.path)
 		if e.kind.IsDir() {
-			return anyDepth || strings.Count(path, "/") < depth
+			return (anyDepth || strings.Count(path, "/") < depth) && mayLeadToMatch(pattern, path)
 		}
 		return doublestar.MatchUnvalidated(pattern, path)
 	}}
@@ -92,6 +95,21 @@ func glob(ctx context.Context, env *tool.Env, root, pattern string) (tool.Result
 		return out.result("No files match. Use **/ to look at any depth. Ignored files are not listed."), nil
 	}
 	return out.result("No files match. Ignored files are not listed."), nil
+}
+
+// mayLeadToMatch reports false if the plain start of pattern rules out all below dir.
+func mayLeadToMatch(pattern, dir string) bool {
+	for name := range strings.SplitSeq(dir, "/") {
+		var part string
+		part, pattern, _ = strings.Cut(pattern, "/")
+		if strings.Contains(part, "**") || !doublestar.ValidatePattern(part) || strings.Contains(part, "[") {
+			return true // the part may span a slash
+		}
+		if !doublestar.MatchUnvalidated(part, name) {
+			return false
+		}
+	}
+	return true
 }
 
 // checkGlob refuses a malformed pattern, and one whose alternatives multiply so

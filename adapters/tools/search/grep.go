@@ -102,12 +102,15 @@ func prepareGrep(env *tool.Env, in grepInput) (call tool.Call, err error) {
 }
 
 func (q *query) run(ctx context.Context, _ io.Writer) (tool.Result, error) {
+	out := newReport(q.env, q.headLimit)
+	if out.screen.hides(q.root) {
+		return tool.Result{Text: hiddenRoot}, nil
+	}
 	info, err := statRoot(q.root)
 	if err != nil {
 		return tool.Result{}, err
 	}
-	out := newReport(q.env, q.headLimit)
-	w := walker{keep: q.filter.keep, gaps: &out.gaps}
+	w := walker{keep: q.filter.keep, gaps: &out.gaps, screen: &out.screen}
 	paths := func(ctx context.Context) iter.Seq[string] { return w.files(ctx, q.env.Workspace, q.root) }
 	ifEmpty := "No matches. Ignored and binary files were not searched."
 	if !info.IsDir() {

@@ -69,7 +69,7 @@ func excludeFile(dir string) string {
 func (w *walker) loadRules(path string) []byte {
 	data, err := loadSmall(path)
 	// Git does not follow a .gitignore that is a link either.
-	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) && !errors.Is(err, disk.ErrRelinked) {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) && !errors.Is(err, disk.ErrRelinked) && !w.screen.hides(path) {
 		w.gaps.add(path, err)
 	}
 	return data

@@ -22,6 +22,7 @@ type report struct {
 	maxBytes int
 	maxLines int // 0: as many as fit
 	gaps     gaps
+	screen   screen
 
 	text  strings.Builder
 	lines int
@@ -29,7 +30,7 @@ type report struct {
 }
 
 func newReport(env *tool.Env, maxLines int) *report {
-	return &report{maxBytes: max(env.OutputLimit-notesRoom, env.OutputLimit/2), maxLines: maxLines}
+	return &report{maxBytes: max(env.OutputLimit-notesRoom, env.OutputLimit/2), maxLines: maxLines, screen: screen{hidden: env.Hidden}}
 }
 
 // add appends a line, or reports that the result is full.
@@ -53,17 +54,18 @@ func (r *report) result(ifEmpty string) tool.Result {
 	switch {
 	case r.cut != "":
 		// The gaps are left out, as they now depend on how far the readers got.
-		return tool.Result{Text: fmt.Sprintf("%s[Truncated at %s; there is more. Narrow the search to see it.]", out, r.cut)}
+		out += fmt.Sprintf("[Truncated at %s; there is more. Narrow the search to see it.]\n", r.cut)
 	case out == "":
 		out = ifEmpty + "\n"
 	}
-	if r.gaps.count > 0 {
+	if r.cut == "" && r.gaps.count > 0 {
 		out += fmt.Sprintf("[Not read in full: %s", text.Prefix([]byte(r.gaps.first), notesRoom/2))
 		if r.gaps.count > 1 {
 			out += fmt.Sprintf(", and %d more", r.gaps.count-1)
 		}
-		out += ".]"
+		out += ".]\n"
 	}
+	out += r.screen.note(r.cut != "")
 	return tool.Result{Text: strings.TrimSuffix(out, "\n")}
 }
 

@@ -160,7 +160,7 @@ func TestCancel(t *testing.T) {
 	tr.put("d/b", "x")
 	ctx, cancel = context.WithCancel(t.Context())
 	defer cancel()
-	w, seen := walker{keep: func(entry) bool { return true }}, 0
+	w, seen := walker{screen: new(screen), keep: func(entry) bool { return true }}, 0
 	for range w.files(ctx, "", tr.path(".")) {
 		seen++
 		cancel()

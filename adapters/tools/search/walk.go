@@ -23,8 +23,9 @@ const readAhead = 8
 type walker struct {
 	// keep selects the files to report and the directories to enter. It is called
 	// from many goroutines.
-	keep func(entry) bool
-	gaps *gaps
+	keep   func(entry) bool
+	gaps   *gaps
+	screen *screen
 
 	readers sync.WaitGroup
 }
@@ -92,7 +93,7 @@ func (w *walker) list(ctx context.Context, dir string, inherited *gitignore.Rule
 		}
 		e := entry{prefix + d.Name(), d.Type()}
 		special := e.kind&^(fs.ModeDir|fs.ModeSymlink) != 0
-		if !special && d.Name() != ".git" && w.keep(e) && !l.rules.Ignores(e.path, e.kind.IsDir()) {
+		if !special && d.Name() != ".git" && w.keep(e) && !l.rules.Ignores(e.path, e.kind.IsDir()) && !w.screen.passesOver(e) {
 			l.entries = append(l.entries, e)
 		}
 	}
