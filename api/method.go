@@ -109,7 +109,7 @@ var (
 	}
 	TurnResume = Method[ResumeParams, TurnRef]{
 		Name: "turn/resume",
-		Doc:  "Starts a turn without a new prompt, after any end but `completed`. Absent options keep the last turn's. A turn that has waited for an approval since before a restart is taken over instead, under its old id.",
+		Doc:  "Starts a turn without a new prompt, after any end but `completed`. Absent options keep the last turn's. A turn that has waited for an approval since before a restart is taken over instead, with its own id and options.",
 	}
 
 	ApprovalList = Method[ApprovalFilter, Pending]{

@@ -69,7 +69,7 @@ type SessionRef struct {
 
 // CreateParams are the parameters of session/create.
 type CreateParams struct {
-	Cwd            string         `json:"cwd,omitempty" doc:"Default: the client's, from initialize."`
+	Cwd            string         `json:"cwd,omitempty" doc:"Default: the client's, from initialize, which a relative path starts from."`
 	Name           string         `json:"name,omitempty"`
 	Model          string         `json:"model,omitempty" doc:"provider/model. Default: chosen for each turn from the settings and the client's environment."`
 	PermissionMode PermissionMode `json:"permission_mode,omitempty" doc:"Default: the setting permission.mode."`
@@ -82,7 +82,7 @@ type UpdateParams struct {
 	Name           *string        `json:"name,omitempty" doc:"An empty string removes the name."`
 	Cwd            string         `json:"cwd,omitempty" doc:"Points an idle session at another directory, as after moving a project."`
 	Model          string         `json:"model,omitempty" doc:"Holds from the next turn."`
-	PermissionMode PermissionMode `json:"permission_mode,omitempty" doc:"Holds at once, for the running turn too."`
+	PermissionMode PermissionMode `json:"permission_mode,omitempty" doc:"Holds from the next call, in a running turn too. Approvals that wait go on waiting."`
 }
 
 // ForkParams are the parameters of session/fork.

@@ -41,7 +41,7 @@ func (WhenBusy) Values() []string { return []string{"queue", "steer", "reject"} 
 // Delivery ties a request for a turn to the client that sent it.
 type Delivery struct {
 	IdempotencyKey     string `json:"idempotency_key,omitempty" doc:"A request that repeats a key of this session runs nothing and returns the first one's turn."`
-	CancelOnDisconnect bool   `json:"cancel_on_disconnect,omitempty" doc:"Cancel the turn when this connection closes."`
+	CancelOnDisconnect bool   `json:"cancel_on_disconnect,omitempty" doc:"Cancel the turn when this connection closes. After a restart, such a queued prompt is cancelled unless its request is repeated, with its key, within 5 seconds."`
 }
 
 // StartParams are the parameters of turn/start.
@@ -63,6 +63,7 @@ type Attachment struct {
 // ResumeParams are the parameters of turn/resume.
 type ResumeParams struct {
 	SessionRef
+	TurnID string `json:"turn_id,omitempty" doc:"Refuse unless this is the turn that would be resumed."`
 	Delivery
 	TurnOptions
 }
@@ -92,22 +93,29 @@ type Route struct {
 
 // InputQueued is the data of input.queued.
 type InputQueued struct {
-	InputID        string      `json:"input_id" doc:"Also the id of its turn, if it gets one."`
-	WhenBusy       WhenBusy    `json:"when_busy"`
-	Text           string      `json:"text"`
-	Images         []Image     `json:"images,omitempty"`
-	IdempotencyKey string      `json:"idempotency_key,omitempty"`
-	Options        TurnOptions `json:"options"`
+	InputID  string   `json:"input_id" doc:"Also the id of its turn, if it gets one."`
+	WhenBusy WhenBusy `json:"when_busy"`
+	Text     string   `json:"text"`
+	Images   []Image  `json:"images,omitempty"`
+	Delivery
+	Options TurnOptions `json:"options"`
 	Route
 }
 
 // TurnStarted is the data of turn.started.
 type TurnStarted struct {
-	Tools          []string    `json:"tools" doc:"The names of the tools that the model may call."`
-	Resumes        string      `json:"resumes,omitempty" doc:"The turn that this one continues."`
-	IdempotencyKey string      `json:"idempotency_key,omitempty"`
-	Options        TurnOptions `json:"options"`
+	Tools   []string `json:"tools" doc:"The names of the tools that the model may call."`
+	Resumes string   `json:"resumes,omitempty" doc:"The turn that this one continues."`
+	Spent   Spent    `json:"spent,omitzero" doc:"What that one had used of the limits, if it ended by accident."`
+	Delivery
+	Options TurnOptions `json:"options"`
 	Route
+}
+
+// Spent is how much of a turn's limits is used up.
+type Spent struct {
+	Requests  int   `json:"requests"`
+	ElapsedMS int64 `json:"elapsed_ms"`
 }
 
 // TurnStatus says how a turn ended.
@@ -157,6 +165,9 @@ func (Reason) Values() []string {
 		"crash", "daemon_stopped", "no_provider", "copied",
 	}
 }
+
+// Accident reports whether the turn ended only because a daemon died.
+func (r Reason) Accident() bool { return r == ReasonCrash || r == ReasonNoProvider }
 
 // TurnEnded is the data of turn.ended.
 type TurnEnded struct {

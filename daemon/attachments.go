@@ -27,6 +27,7 @@ func (a *attachments) attach(call *server.Call, p api.AttachParams) (attached ap
 		var w *session.Watcher
 		w, attached = s.Attach(a.caller, a, p.AfterSeq)
 		a.watchers[attached.Session.ID] = w
+		attached.Session = a.caller.withLikelyModel(attached.Session)
 		call.After(w.Follow)
 		return nil
 	})

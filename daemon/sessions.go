@@ -63,9 +63,9 @@ func checkName(name string) error {
 }
 
 // withLikelyModel names the model that this client's first turn would use.
-func (m sessionMethods) withLikelyModel(s api.Session) api.Session {
+func (c *caller) withLikelyModel(s api.Session) api.Session {
 	if s.Model == "" {
-		if plan, err := m.Plan(s, api.TurnOptions{}); err == nil {
+		if plan, err := c.Plan(s, api.TurnOptions{}); err == nil {
 			s.Model = plan.Route.Model
 		}
 	}

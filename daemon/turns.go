@@ -62,7 +62,7 @@ func (m turnMethods) storeImages(attachments []api.Attachment) (images []api.Ima
 
 func (m turnMethods) resume(call *server.Call, p api.ResumeParams) (turn api.TurnRef, err error) {
 	err = m.sessions.With(p.SessionID, func(s *session.Session) error {
-		turn.TurnID, err = s.Resume(m.request(call, p.Delivery, p.TurnOptions))
+		turn.TurnID, err = s.Resume(m.request(call, p.Delivery, p.TurnOptions), p.TurnID)
 		return err
 	})
 	return turn, err

@@ -113,7 +113,8 @@ func deleteSummary(tx *bolt.Tx, id string) error {
 	return bucket(tx, sessionsBucket).Delete([]byte(id))
 }
 
-// Find returns the session with the given id, name or unique id prefix.
+// Find returns the session with the given id, name or unique id prefix. A name
+// that several have means the most recently used.
 func (s *Store) Find(ref string) (found api.Session, err error) {
 	const shown = 4
 	err = s.view(func(tx *bolt.Tx) error {
@@ -122,9 +123,8 @@ func (s *Store) Find(ref string) (found api.Session, err error) {
 		}
 		var ids []string
 		for at := range suffixes(bucket(tx, indexBucket), group("name", ref), nil) {
-			if ids = append(ids, string(at[timeSize:])); len(ids) == shown {
-				break
-			}
+			ids = append(ids, string(at[timeSize:]))
+			break
 		}
 		if len(ids) == 0 {
 			for rest := range suffixes(bucket(tx, sessionsBucket), []byte(ref), nil) {

@@ -200,13 +200,15 @@ func TestListAndActive(t *testing.T) {
 
 func TestFind(t *testing.T) {
 	s := openIn(t, t.TempDir())
-	for id, name := range map[string]string{"ab": "twin", "abc": "twin", "abd": "old", "xyz": "x-ray", "q": "xy"} {
+	for id, name := range map[string]string{"ab": "", "abd": "old", "xyz": "x-ray", "q": "xy"} {
 		create(s, api.Session{ID: id, Name: name})
 	}
+	create(s, api.Session{ID: "abc", Name: "twin", UpdatedAt: time.Unix(1, 0)})
+	create(s, api.Session{ID: "abe", Name: "twin", UpdatedAt: time.Now()})
 	check(add(s, api.Session{ID: "abd", Name: "new"}, 2, notes("abd", 2, 2, 1)))
 	for ref, want := range map[string]any{
 		"ab": "ab@1", "x": "xyz@1", "x-ray": "xyz@1", "xy": "q@1", "new": "abd@2",
-		"old": api.CodeNotFound, "z": api.CodeNotFound, "a": api.CodeInvalidParams, "twin": api.CodeInvalidParams,
+		"old": api.CodeNotFound, "z": api.CodeNotFound, "a": api.CodeInvalidParams, "twin": "abe@1",
 	} {
 		if got, err := s.Find(ref); want != fmt.Sprint(got.ID, "@", got.LastSeq) && want != api.CodeOf(err) {
 			t.Errorf("Find(%q) = %s, %v; want %v", ref, got.ID, err, want)

@@ -102,6 +102,10 @@ func (t *Transcript) alert(p api.Payload) string {
 	switch p := p.(type) {
 	case api.TurnStarted:
 		t.unattended = p.Options.Approvals == api.ApprovalsDeny
+	case api.InputQueued:
+		if t.Detail != Everything {
+			return "[the session is busy, so the prompt is queued; `luc tail` shows what it waits for]"
+		}
 	case api.ProviderRetried:
 		return fmt.Sprintf("[retry %d of %d in %s] %s", p.Attempt, p.MaxRetries, Duration(float64(p.DelayMS)), Line(p.Error, 300))
 	case api.ImagesDropped:

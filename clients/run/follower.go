@@ -30,7 +30,8 @@ type follower struct {
 	revivals int
 	// key is that of the request for the current turn. Sending that again hands a
 	// new daemon this client's environment.
-	key string
+	key     string
+	resumes string // the turn that the current one goes on from
 }
 
 func (f *follower) ref() api.SessionRef { return api.SessionRef{SessionID: f.outcome.SessionID} }
@@ -54,6 +55,7 @@ func (f *follower) run(ctx context.Context, session api.Session) error {
 	defer stop(nil)
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(cancelGrace, func() { stop(context.Cause(ctx)) }) })()
 	for {
+		turnID := f.outcome.TurnID
 		ended, err := f.follow(ctx, lingering, stream)
 		if err != nil {
 			return err
@@ -61,7 +63,10 @@ func (f *follower) run(ctx context.Context, session api.Session) error {
 		if f.add(ended); !f.revivable(ctx) {
 			return nil
 		}
-		f.job.Prompt, f.key = "", rand.Text()
+		if f.outcome.TurnID != turnID {
+			continue // the repeated request has resumed it already
+		}
+		f.job.Prompt, f.key, f.resumes = "", rand.Text(), turnID
 		if err := f.request(ctx); err != nil {
 			return fmt.Errorf("the daemon died, and the turn could not be resumed: %s", err.Error())
 		}
@@ -85,21 +90,15 @@ func (e *timeoutError) Error() string {
 	return fmt.Sprintf("the turn reached its time limit of %s", e.limit)
 }
 
-// request starts or resumes the turn, with what is left of the job's limits.
+// request starts or resumes the turn.
 func (f *follower) request(ctx context.Context) (err error) {
 	options, delivery := f.job.Options, api.Delivery{IdempotencyKey: f.key, CancelOnDisconnect: !f.job.Detach}
 	options.EndProcesses = !f.job.Detach
-	if options.MaxTurns > 0 {
-		options.MaxTurns = max(1, options.MaxTurns-f.outcome.Requests)
-	}
-	if options.TimeoutMS > 0 && f.outcome.TurnID != "" {
-		options.TimeoutMS = max(1, options.TimeoutMS-time.Since(f.began).Milliseconds())
-	}
 	var turn api.TurnRef
 	if f.job.Prompt != "" {
 		turn, err = sdk.Call(ctx, f.client, api.TurnStart, api.StartParams{SessionRef: f.ref(), Prompt: f.job.Prompt, Delivery: delivery, TurnOptions: options})
 	} else {
-		turn, err = sdk.Call(ctx, f.client, api.TurnResume, api.ResumeParams{SessionRef: f.ref(), Delivery: delivery, TurnOptions: options})
+		turn, err = sdk.Call(ctx, f.client, api.TurnResume, api.ResumeParams{SessionRef: f.ref(), TurnID: f.resumes, Delivery: delivery, TurnOptions: options})
 	}
 	f.outcome.TurnID = cmp.Or(turn.TurnID, f.outcome.TurnID)
 	return err
@@ -143,6 +142,5 @@ func (f *follower) add(ended api.TurnEnded) {
 // revivable reports whether the turn ended by accident. After `luc daemon stop`
 // it did not.
 func (f *follower) revivable(ctx context.Context) bool {
-	reason := f.outcome.Reason
-	return ctx.Err() == nil && f.revivals < maxRevivals && (reason == api.ReasonCrash || reason == api.ReasonNoProvider)
+	return ctx.Err() == nil && f.revivals < maxRevivals && f.outcome.Reason.Accident()
 }

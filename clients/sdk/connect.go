@@ -97,7 +97,7 @@ func newer(a, b api.Build) bool {
 
 func replace(ctx context.Context, o Options, places wire.Places, old *Socket) (*Socket, error) {
 	_, err := exchange(ctx, old, api.DaemonStop, api.StopParams{IfIdle: true})
-	if api.CodeOf(err) == api.CodeBusy {
+	if err != nil && !absent(err) {
 		o.tell("the running daemon (%s, pid %d) is older than this luc, and is busy; it will be replaced once it is idle, or now by `luc daemon stop`", old.Daemon.Version, old.Daemon.PID)
 		return old, nil
 	}
@@ -119,10 +119,13 @@ func (s *Socket) awaitHangUp() {
 // starts another. After the notification "stopping" it waits for someone else to.
 func Reconnect(ctx context.Context, o Options, stopped bool) (*Socket, error) {
 	o.NoStart = o.NoStart || stopped
-	for {
+	for first := true; ; first = false {
 		s, err := Connect(ctx, o)
 		if !stopped || !errors.Is(err, ErrNotRunning) {
 			return s, err
+		}
+		if first {
+			o.tell("the daemon was stopped; this waits until any luc command starts it again")
 		}
 		if err := sleep(ctx, 100*time.Millisecond); err != nil {
 			return nil, err

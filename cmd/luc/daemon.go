@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sys/unix"
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/clients/bridge"
@@ -158,7 +159,25 @@ func rpcCommand() *cobra.Command {
 				return err
 			case <-cmd.Context().Done():
 				return cmd.Context().Err()
+			case <-abandoned(os.Stdout):
+				return nil
 			}
 		},
 	}
+}
+
+// abandoned is closed when nobody is left to read f. An editor that has died
+// must not keep its connection through this process.
+func abandoned(f *os.File) <-chan struct{} {
+	gone := make(chan struct{})
+	go func() {
+		watched := []unix.PollFd{{Fd: int32(f.Fd()), Events: unix.POLLHUP}}
+		for err := error(unix.EINTR); errors.Is(err, unix.EINTR); {
+			_, err = unix.Poll(watched, -1)
+		}
+		if watched[0].Revents&(unix.POLLERR|unix.POLLHUP) != 0 {
+			close(gone)
+		}
+	}()
+	return gone
 }

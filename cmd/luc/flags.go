@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -23,7 +24,7 @@ func turnFlags(cmd *cobra.Command, o *api.TurnOptions, approvals api.ApprovalPol
 	flags.StringVarP(&o.SystemPrompt, "system-prompt", "s", "", "replace the system prompt with this `text`")
 	flags.StringVar(&o.AppendSystemPrompt, "append-system-prompt", "", "add this `text` to the system prompt")
 	enumFlag(cmd, "permission-mode", &o.PermissionMode, "default asks before writes and commands; auto allows them")
-	enumFlag(cmd, "approvals", &o.Approvals, fmt.Sprintf("wait for a person, or deny what needs one (default %s)", approvals))
+	enumFlag(cmd, "approvals", &o.Approvals, fmt.Sprintf("wait for a person, or deny what needs one (default %s)", cmp.Or(approvals, "as before")))
 	flags.Func("max-turns", "stop after this `number` of model requests (default 1000)", func(text string) (err error) {
 		if o.MaxTurns, err = strconv.Atoi(text); err != nil || o.MaxTurns < 1 {
 			return errors.New("use a whole number from 1")

@@ -23,9 +23,20 @@ func forkCommand() *cobra.Command {
 		p.SessionID = args[0]
 		return p
 	})
-	cmd.Flags().Uint64Var(&p.AtSeq, "at", 0, "copy up to this event `seq` (default: all)")
+	cmd.Flags().Func("at", "copy up to this event `seq` (default: all)", func(text string) (err error) {
+		p.AtSeq, err = parseSeq(text)
+		return err
+	})
 	cmd.Flags().StringVarP(&p.Name, "name", "n", "", "give the copy a `name`")
 	return cmd
+}
+
+func parseSeq(text string) (uint64, error) {
+	seq, err := strconv.ParseUint(text, 10, 64)
+	if err != nil || seq == 0 {
+		return 0, api.Errorf(api.CodeInvalidParams, "%q is not the number of an event; the first is 1", text)
+	}
+	return seq, nil
 }
 
 func rewindCommand() *cobra.Command {
@@ -33,8 +44,8 @@ func rewindCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "rewind ID SEQ", Short: "Take a conversation back to an event; luc sessions show has the numbers", Args: argsBetween(2, 2),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) (err error) {
-			if p.ToSeq, err = strconv.ParseUint(args[1], 10, 64); err != nil || p.ToSeq == 0 {
-				return api.Errorf(api.CodeInvalidParams, "SEQ is %q; give the number of an event, or 1 for the beginning", args[1])
+			if p.ToSeq, err = parseSeq(args[1]); err != nil {
+				return err
 			}
 			p.SessionID = args[0]
 			s, err := sdk.Call(ctx, c, api.SessionRewind, p)

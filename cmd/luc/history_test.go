@@ -113,7 +113,7 @@ func TestExportAndImport(t *testing.T) {
 	equal(t, "blobs", home.blobs(), 1)
 	equal(t, "requests", home.requestCount(), 0)
 
-	home.luc(4, "resume", "s") // auto did not come along
+	home.luc(4, "resume", "s", "--approvals", "deny") // auto did not come along
 	same(t, "history", home.texts(1, "user"), "one")
 	home.luc(0, "sessions", "rewind", "s", "1", "--files")
 	equal(t, "an import restores no file", w.file("f"), "```\nnew")

@@ -18,6 +18,7 @@ type peer struct {
 	w      *world
 	out    io.WriteCloser
 	in     *bufio.Reader
+	source io.Closer // of in
 	lastID int
 	// messages is all that has been read; cursor is how far event has looked.
 	messages []gjson.Result
@@ -34,7 +35,7 @@ func (w *world) editor(name string) *peer {
 	must(w.t, err)
 	must(w.t, cmd.Start())
 	w.t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
-	p := &peer{w: w, out: stdin, in: bufio.NewReader(stdout)}
+	p := &peer{w: w, out: stdin, in: bufio.NewReader(stdout), source: stdout}
 	p.call("initialize", obj{"client": obj{"name": name}})
 	return p
 }

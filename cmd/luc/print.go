@@ -86,7 +86,7 @@ func resumeCommand() *cobra.Command {
 			return h.run(cmd, func() error { return nil })
 		},
 	}
-	h.addFlags(cmd, api.ApprovalsDeny)
+	h.addFlags(cmd, "")
 	return cmd
 }
 

@@ -102,6 +102,9 @@ func TestSessionAndPromptFlags(t *testing.T) {
 	elsewhere.Dir = w.Home
 	w.exits(2, rig.Start(elsewhere))
 
+	w.luc(0, "sessions", "fork", "first", "--at", "1", "-n", "first")
+	equal(t, "a name that two have", w.json("sessions", "show", "first").Get("origin").Str, "fork")
+	w.luc(0, "sessions", "rm", "first")
 	ids := field(w.json("sessions", "list").Array(), "id")
 	w.luc(0, "-p", "-r", ids[1][:30], "f")
 	same(t, "by prefix", w.texts(5, "user"), "b", "f")

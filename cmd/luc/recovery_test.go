@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -106,7 +107,9 @@ func TestQueuedInputSurvivesACrash(t *testing.T) {
 	p = w.client("c").attach()
 	equal(t, "the open turn", p.wait(first).Get("status").Str, "interrupted")
 	equal(t, "nothing runs by itself", p.call("session/get", on(nil)).Get("[status,queued]").Raw, `["idle",1]`)
-	p.call("turn/resume", on(nil))
+	has(t, w.keyless().luc(2, "wait", "s").Stderr, "ANTHROPIC_API_KEY")
+	p.fails(-32002, "turn/resume", on(obj{"turn_id": second}))
+	p.call("turn/resume", on(obj{"turn_id": first}))
 	equal(t, "the queued turn", p.wait(second).Get("text").Str, "queued")
 	same(t, "prompts", w.texts(3, "user"), "one", "two")
 }
@@ -244,4 +247,65 @@ func TestAFullDiskFailsTheTurnAndTheDaemonRecovers(t *testing.T) {
 	same(t, "ends", field(w.stored("s", "turn.ended"), "[data.status,data.reason]"), `["completed"]`, `["failed","store"]`, `["completed"]`)
 	watcher.notice("event", "data.text", "after")
 	watcher.wantNoGap(0)
+}
+
+func TestTwoJobsOnOneSessionKeepTheirOwnTurnsAcrossACrash(t *testing.T) {
+	t.Parallel()
+	who := calls(bash(`echo "$WHO" >>runs`))
+	w := newWorld(t, forever("a"), who, say("for A"), who, say("for B"))
+	p := w.client("c").open("default")
+	job := func(name string) (*exec.Cmd, func() rig.Result) {
+		cmd := w.with("WHO="+name, "ANTHROPIC_API_KEY=key-"+name).Command("-p", "-r", "s", "--permission-mode", "auto", name)
+		return cmd, rig.Start(cmd)
+	}
+	_, a := job("A")
+	p.event("message.delta")
+	dead, killed := job("dead")
+	p.event("input.queued")
+	_, b := job("B")
+	p.event("input.queued")
+	must(t, dead.Process.Signal(syscall.SIGSTOP))
+	w.kill()
+	must(t, dead.Process.Kill())
+	w.exits(-1, killed)
+
+	equal(t, "A", w.exits(0, a).Stdout, "for A\n")
+	result := w.exits(0, b)
+	equal(t, "B", result.Stdout, "for B\n")
+	has(t, result.Stderr, "queued")
+	equal(t, "environments", w.file("runs"), "A\nB\n")
+	equal(t, "B's key", w.rawRequest(4).Header.Get("X-Api-Key"), "key-B")
+	w.Run("wait", "s")
+	same(t, "ends", field(w.stored("s", "turn.ended"), "data.status"), "interrupted", "completed", "completed", "cancelled")
+}
+
+func TestLimitsCountOnAcrossACrash(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, calls(bash("true")), calls(bash(tree+"; wait")))
+	life := w.lifeline()
+	wait := rig.Start(w.Command("-p", "--permission-mode", "auto", "--max-turns", "2", "go"))
+	life.waitUp()
+	w.kill()
+	has(t, w.exits(3, wait).Stderr, "limit of 2 model requests")
+	equal(t, "requests", w.requestCount(), 2)
+}
+
+func TestResumeTakesOverAWaitingTurnAndOutlivesAnotherCrash(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, calls(bash(tree+"; wait")), say("done"))
+	life := w.lifeline()
+	p := w.client("c").open("default")
+	p.start("go")
+	request := p.event("approval.requested")
+	w.kill()
+	has(t, w.luc(2, "resume", "s", "--permission-mode", "auto").Stderr, "keeps its own options")
+	p = w.keyless().client("c")
+	wait := rig.Start(w.Command("resume", "s"))
+	eventually(t, "resume to take over", func() bool {
+		return strings.Contains(p.response(p.send("turn/resume", on(obj{"max_turns": 1}))).Raw, "has an open turn")
+	})
+	p.allow(request)
+	life.waitUp()
+	w.kill()
+	equal(t, "stdout", w.exits(0, wait).Stdout, "done\n")
 }

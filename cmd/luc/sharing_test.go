@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -175,10 +176,16 @@ func TestATurnBelongsToTheSession(t *testing.T) {
 	release()
 	equal(t, "without cancel_on_disconnect", watcher.wait(turn).Get("status").Str, "completed")
 
-	p = w.client("owner")
+	p = w.editor("owner")
 	turn = p.call("turn/start", on(obj{"prompt": "go", "cancel_on_disconnect": true})).Get("turn_id").Str
 	p.send("turn/wait", on(obj{"turn_id": turn}))
-	must(t, p.out.Close())
+	steerer := w.client("steerer")
+	steerer.call("turn/start", on(obj{"prompt": "mine", "when_busy": "steer", "cancel_on_disconnect": true}))
+	must(t, steerer.out.Close())
+	watcher.notice("event", "data.status", "cancelled")
+	equal(t, "steering takes back only itself", watcher.call("session/get", on(nil)).Get("[status,queued]").Raw, `["running",0]`)
+	watcher.fails(-32001, "turn/cancel", on(obj{"turn_id": "mistyped"}))
+	must(t, errors.Join(p.out.Close(), p.source.Close())) // as when the editor dies
 	equal(t, "with it", watcher.wait(turn).Get("status").Str, "cancelled")
 }
 

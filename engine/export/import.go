@@ -41,7 +41,7 @@ func Open(r io.Reader, blobs Blobs) (*Reader, error) {
 	line, header, err := in.next()
 	switch {
 	case err != nil || header.Type != typeHeader || header.Session == nil:
-		return nil, api.Errorf(api.CodeInvalidParams, "this is not a luc export; make one with `luc sessions export ID`")
+		return nil, api.Errorf(api.CodeInvalidParams, "this is not a luc export, or its first line is damaged; make one with `luc sessions export ID`")
 	case header.Version != version:
 		return nil, api.Errorf(api.CodeInvalidParams, "this export has format %d and this luc reads %d; upgrade luc", header.Version, version)
 	}

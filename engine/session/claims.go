@@ -3,6 +3,8 @@ package session
 import (
 	"cmp"
 	"context"
+	"slices"
+	"time"
 
 	"github.com/luc-harness/luc/api"
 )
@@ -43,18 +45,54 @@ func (s *Session) claimFor(turnID string, route api.Route, options api.TurnOptio
 	}
 }
 
+// claimQueue passes over the prompts that have an owner: only that may run them.
 func (s *Session) claimQueue(caller Caller) {
 	for _, in := range s.state.queue {
-		s.claimFor(in.InputID, in.Route, in.Options, caller)
-	}
-}
-
-func (s *Session) claimQueued(turnID string, caller Caller) {
-	for _, in := range s.state.queue {
-		if in.InputID == turnID {
+		if !in.CancelOnDisconnect {
 			s.claimFor(in.InputID, in.Route, in.Options, caller)
 		}
 	}
+}
+
+// reclaimQueued gives a queued prompt back to the client that sent it.
+func (s *Session) reclaimQueued(req Request) {
+	for _, in := range s.state.queue {
+		if in.IdempotencyKey != req.Key {
+			continue
+		}
+		if plan, err := s.planOn(in.Route, req.Caller, in.Options); err == nil {
+			s.claims[in.InputID] = claim{plan, s.claims[in.InputID].disown}
+		}
+		s.own(in.InputID, req.Owner)
+	}
+}
+
+// awaitOwners gives the clients that owned turns before a restart time to come
+// back. Until then the queue waits for the interrupted turn to be resumed; after
+// that, the prompts of those that stayed away are cancelled.
+func (s *Session) awaitOwners() {
+	const grace = 5 * time.Second
+	st := s.state
+	if len(st.queue) == 0 {
+		return
+	}
+	s.held = st.turn == nil && st.last.started.CancelOnDisconnect && st.last.ended.Reason.Accident()
+	release := s.registry.pin(s)
+	time.AfterFunc(grace, func() {
+		defer release()
+		_ = s.change(func() error { // fails only if the session cannot go on anyway
+			for _, in := range slices.Clone(s.state.queue) {
+				if in.CancelOnDisconnect && !s.claimed(in.InputID) {
+					s.stageCancel(in.InputID, "its client did not come back after a restart")
+				}
+			}
+			if s.held = false; s.staged != nil {
+				s.submit()
+			}
+			s.advance()
+			return nil
+		})
+	})
 }
 
 // claimRecovered lends the caller's environment to a recovered turn. That

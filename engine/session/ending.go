@@ -19,6 +19,8 @@ func (s *Session) Cancel(turnID, why string) (cancelled string, err error) {
 		}
 		if s.stageCancel(turnID, why) {
 			cancelled = turnID
+		} else if turnID != "" && s.state.ended[turnID] == 0 {
+			return s.noSuchTurn(turnID)
 		}
 		if s.staged != nil {
 			s.submit()
@@ -81,15 +83,15 @@ func (s *Session) Wait(ctx context.Context, caller Caller, turnID string) (api.T
 	defer s.feed.locked(func() { s.feed.forget(turnID, result) })
 	err := s.change(func() error {
 		st := s.state
-		queued := slices.ContainsFunc(st.queue, func(in api.InputQueued) bool { return in.InputID == turnID })
-		if seq = st.ended[turnID]; seq == 0 && !queued && (st.turn == nil || st.turn.id != turnID) {
-			return api.Errorf(api.CodeNotFound, "session %s has no turn %.80q", s.id, turnID)
+		queued := slices.IndexFunc(st.queue, func(in api.InputQueued) bool { return in.InputID == turnID })
+		if seq = st.ended[turnID]; seq == 0 && queued < 0 && (st.turn == nil || st.turn.id != turnID) {
+			return s.noSuchTurn(turnID)
 		}
 		s.feed.locked(func() { s.feed.waiters[turnID] = append(s.feed.waiters[turnID], result) })
-		if queued {
-			s.claimQueue(caller)
-			s.advance()
-		} else if seq == 0 {
+		if queued >= 0 {
+			return s.runQueued(st.queue[queued], caller)
+		}
+		if seq == 0 {
 			s.claimRecovered(caller)
 		}
 		return nil
@@ -114,6 +116,19 @@ func (s *Session) Wait(ctx context.Context, caller Caller, turnID string) (api.T
 	case <-ctx.Done():
 		return api.TurnEnded{}, api.Errorf(api.CodeUnavailable, "the connection closed before the turn ended")
 	}
+}
+
+// runQueued lets the queue go on, or says why waiting for the input is hopeless.
+func (s *Session) runQueued(in api.InputQueued, caller Caller) (err error) {
+	s.claimQueue(caller)
+	if s.advance(); s.state.turn == nil && !s.claimed(in.InputID) && !in.CancelOnDisconnect {
+		_, err = s.planOn(in.Route, caller, in.Options)
+	}
+	return err
+}
+
+func (s *Session) noSuchTurn(turnID string) error {
+	return api.Errorf(api.CodeNotFound, "session %s has no turn %.80q", s.id, turnID)
 }
 
 func (s *Session) storedEnd(seq uint64) (ended api.TurnEnded, err error) {

@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"context"
+	"reflect"
 	"slices"
 
 	"github.com/luc-harness/luc/api"
@@ -18,6 +19,10 @@ type Request struct {
 	Key     string
 	// Owner, if set, cancels the turn when it is done.
 	Owner context.Context
+}
+
+func (r Request) delivery() api.Delivery {
+	return api.Delivery{IdempotencyKey: r.Key, CancelOnDisconnect: r.Owner != nil}
 }
 
 // Prompt is what a user says.
@@ -41,10 +46,10 @@ func (s *Session) Start(req Request, prompt Prompt) (turnID string, err error) {
 		s.advance()
 		input := api.InputQueued{
 			InputID: newID(), WhenBusy: cmp.Or(prompt.WhenBusy, api.BusyQueue), Text: prompt.Text, Images: prompt.Images,
-			IdempotencyKey: req.Key, Options: req.Options, Route: plan.Route,
+			Delivery: req.delivery(), Options: req.Options, Route: plan.Route,
 		}
 		if turnID, err = s.admit(input, plan); err == nil {
-			s.own(turnID, req.Owner)
+			s.own(input.InputID, req.Owner) // of steering, only until it is delivered
 		}
 		return err
 	})
@@ -53,18 +58,19 @@ func (s *Session) Start(req Request, prompt Prompt) (turnID string, err error) {
 
 func (s *Session) admit(input api.InputQueued, plan Plan) (turnID string, err error) {
 	open := s.state.turn
+	busy := open != nil || s.held
 	switch {
-	case open != nil && input.WhenBusy == api.BusyReject:
+	case busy && input.WhenBusy == api.BusyReject:
 		return "", api.Errorf(api.CodeBusy, "session %s is busy; send the prompt with when_busy queue or steer, or wait", s.id)
-	case open != nil && len(s.state.queue) >= maxQueued:
+	case busy && len(s.state.queue) >= maxQueued:
 		return "", api.Errorf(api.CodeOverLimit, "session %s already has %d prompts queued; wait for some to run", s.id, maxQueued)
 	}
 	s.claims[input.InputID] = claim{plan: plan}
-	if open == nil {
-		s.begin(input, "")
+	if !busy {
+		s.begin(input, lastTurn{})
 		return input.InputID, nil
 	}
-	if s.turn != nil && (s.turn.sealed || s.turn.ctx.Err() != nil) {
+	if open == nil || s.turn != nil && (s.turn.sealed || s.turn.ctx.Err() != nil) {
 		input.WhenBusy = api.BusyQueue // too late to steer
 	}
 	turnID = input.InputID
@@ -75,42 +81,55 @@ func (s *Session) admit(input api.InputQueued, plan Plan) (turnID string, err er
 	return turnID, nil
 }
 
-// Resume starts a turn without a prompt, or takes over a recovered one.
-func (s *Session) Resume(req Request) (turnID string, err error) {
+// Resume starts a turn without a prompt, or takes over a recovered one. If
+// expected is set, it must be the turn to go on from.
+func (s *Session) Resume(req Request, expected string) (turnID string, err error) {
 	err = s.change(func() error {
 		if turnID = s.repeated(req); turnID != "" {
 			return nil
 		}
-		st := s.state
-		switch {
-		case st.turn != nil && s.turn == nil:
-			turnID = st.turn.id
-			return s.takeOver(req)
-		case st.turn != nil:
-			return s.busy("resume")
-		case st.last.id == "" || st.last.status == api.TurnCompleted || len(st.window.Request().Messages) == 0:
-			return api.Errorf(api.CodeInvalidParams, "session %s has no unfinished turn to resume; send a prompt instead", s.id)
-		}
-		options := overlay(req.Options, st.last.started.Options)
-		plan, err := s.planResume(req, options)
-		if err != nil {
+		switch open := s.state.turn; {
+		case expected != "" && expected != s.state.summary.TurnID:
+			return api.Errorf(api.CodeBusy, "session %s has gone on to another turn since %.80s; send a prompt instead", s.id, expected)
+		case open == nil:
+			turnID, err = s.resumeLast(req)
 			return err
+		case s.turn != nil:
+			return s.busy("resume")
+		default:
+			turnID, req.Options.EndProcesses = open.id, false
+			if !reflect.DeepEqual(overlay(req.Options, open.started.Options), open.started.Options) {
+				return api.Errorf(api.CodeInvalidParams, "the turn waits for an approval and keeps its own options; leave yours out, or cancel it first")
+			}
+			return s.takeOver(req)
 		}
-		turnID = newID()
-		s.claims[turnID] = claim{plan: plan}
-		s.claimQueue(req.Caller)
-		s.begin(api.InputQueued{InputID: turnID, IdempotencyKey: req.Key, Options: options, Route: plan.Route}, st.last.id)
-		s.own(turnID, req.Owner)
-		return nil
 	})
 	return turnID, err
+}
+
+func (s *Session) resumeLast(req Request) (turnID string, err error) {
+	last := s.state.last
+	if last.id == "" || last.ended.Status == api.TurnCompleted || len(s.state.window.Request().Messages) == 0 {
+		return "", api.Errorf(api.CodeInvalidParams, "session %s has no unfinished turn to resume; send a prompt instead", s.id)
+	}
+	options := overlay(req.Options, last.started.Options)
+	plan, err := s.planResume(req, options)
+	if err != nil {
+		return "", err
+	}
+	turnID, s.held = newID(), false
+	s.claims[turnID] = claim{plan: plan}
+	s.claimQueue(req.Caller)
+	s.begin(api.InputQueued{InputID: turnID, Delivery: req.delivery(), Options: options, Route: plan.Route}, last)
+	s.own(turnID, req.Owner)
+	return turnID, nil
 }
 
 // planResume keeps an interrupted turn on its provider, unless the caller names
 // a model: the history must not go somewhere else by accident.
 func (s *Session) planResume(req Request, options api.TurnOptions) (Plan, error) {
 	last := s.state.last
-	if req.Options.Model != "" || last.status != api.TurnInterrupted || last.started.Route == (api.Route{}) {
+	if req.Options.Model != "" || last.ended.Status != api.TurnInterrupted || last.started.Route == (api.Route{}) {
 		return s.plan(req.Caller, options)
 	}
 	return s.planOn(last.started.Route, req.Caller, options)
@@ -133,23 +152,25 @@ func overlay(top, base api.TurnOptions) api.TurnOptions {
 // restart came between the two, the repeat supplies what that lost.
 func (s *Session) repeated(req Request) (turnID string) {
 	turnID = s.state.keys[req.Key]
-	if _, ended := s.state.ended[turnID]; turnID == "" || ended {
-		return turnID
-	}
-	if open := s.state.turn; open != nil && open.id == turnID && s.turn == nil {
+	switch open := s.state.turn; {
+	case turnID == "":
+		return ""
+	case open == nil || open.started.IdempotencyKey != req.Key:
+		s.reclaimQueued(req)
+		s.advance()
+	case s.turn == nil:
 		_ = s.takeOver(req) // without its provider, the turn goes on waiting
+	default:
+		s.own(turnID, req.Owner)
 	}
-	s.claimQueued(turnID, req.Caller)
-	s.own(turnID, req.Owner)
-	s.advance()
 	return turnID
 }
 
 // begin records the start of a claimed turn and runs it.
-func (s *Session) begin(input api.InputQueued, resumes string) {
+func (s *Session) begin(input api.InputQueued, resumes lastTurn) {
 	plan := s.claims[input.InputID].plan
-	s.stage(input.InputID, api.TurnStarted{Tools: plan.Tools, Resumes: resumes, IdempotencyKey: input.IdempotencyKey, Options: input.Options, Route: input.Route})
-	if resumes == "" {
+	s.stage(input.InputID, api.TurnStarted{Tools: plan.Tools, Resumes: resumes.id, Spent: resumes.spent(), Delivery: input.Delivery, Options: input.Options, Route: input.Route})
+	if resumes.id == "" {
 		s.stage(input.InputID, api.UserMessage{Text: input.Text, Images: input.Images, Origin: api.FromUser})
 	}
 	for _, note := range plan.Notes {
@@ -161,10 +182,10 @@ func (s *Session) begin(input api.InputQueued, resumes string) {
 
 // advance starts the first queued prompt that has a claim, if the session is idle.
 func (s *Session) advance() {
-	if s.shutdown != nil || s.state == nil || s.state.turn != nil {
+	if s.shutdown != nil || s.held || s.state == nil || s.state.turn != nil {
 		return
 	}
 	if i := slices.IndexFunc(s.state.queue, func(in api.InputQueued) bool { return s.claimed(in.InputID) }); i >= 0 {
-		s.begin(s.state.queue[i], "")
+		s.begin(s.state.queue[i], lastTurn{})
 	}
 }

@@ -16,8 +16,9 @@ func (s *Session) launch(plan Plan) {
 	open := s.state.turn
 	ctx, cancel := context.WithCancelCause(context.Background())
 	s.turn = &Turn{
-		ID: open.id, Options: open.started.Options, StartedAt: open.clock.start, Session: s.state.summary,
-		session: s, open: open, ctx: ctx, cancel: cancel, answered: make(chan struct{}), done: make(chan struct{}),
+		ID: open.id, Options: open.started.Options, Session: s.state.summary,
+		StartedAt: open.clock.start.Add(-time.Duration(open.started.Spent.ElapsedMS) * time.Millisecond),
+		session:   s, open: open, ctx: ctx, cancel: cancel, answered: make(chan struct{}), done: make(chan struct{}),
 	}
 	s.feed.locked(func() { s.feed.unwatched = plan.Unwatched })
 	go s.run(s.turn, plan, s.registry.pin(s))

@@ -42,6 +42,7 @@ func (s *Session) ready() error {
 		return err
 	}
 	s.settle()
+	s.awaitOwners()
 	return nil
 }
 

@@ -30,6 +30,7 @@ type Session struct {
 	last     *commit
 	turn     *Turn            // nil when idle, and while a recovered turn waits
 	claims   map[string]claim // by turn id
+	held     bool             // see awaitOwners
 	doomed   *doom
 	shutdown error // why the session takes no more requests
 }

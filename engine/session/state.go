@@ -36,7 +36,15 @@ type state struct {
 type lastTurn struct {
 	id      string
 	started api.TurnStarted
-	status  api.TurnStatus
+	ended   api.TurnEnded
+}
+
+// spent is what a turn that resumes this one starts with.
+func (t lastTurn) spent() api.Spent {
+	if !t.ended.Reason.Accident() {
+		return api.Spent{}
+	}
+	return api.Spent{Requests: t.started.Spent.Requests + t.ended.Requests, ElapsedMS: t.started.Spent.ElapsedMS + int64(t.ended.Timing.TotalMS())}
 }
 
 type fileChange struct {
@@ -135,13 +143,13 @@ func (st *state) applyTurns(e api.Event, p api.Payload) {
 		st.dequeue(e.TurnID)
 		st.ended[e.TurnID] = e.Seq
 		if st.turn != nil && st.turn.id == e.TurnID {
-			st.last, st.turn = lastTurn{e.TurnID, st.turn.started, p.Status}, nil
+			st.last, st.turn = lastTurn{e.TurnID, st.turn.started, p}, nil
 			for i := range st.queue { // steering that came too late gets a turn of its own
 				st.queue[i].WhenBusy = api.BusyQueue
 			}
 		}
 	case api.SessionRewound:
-		st.last.status = api.TurnInterrupted // there may now be something to go on with
+		st.last.ended = api.TurnEnded{Status: api.TurnCancelled} // there may now be something to go on with
 	}
 	delete(st.keys, "")
 }

@@ -14,8 +14,9 @@ import (
 // Turn is a running turn's hold on its session. It is safe for concurrent use,
 // and valid until the plan's Run returns.
 type Turn struct {
-	ID        string
-	Options   api.TurnOptions
+	ID      string
+	Options api.TurnOptions
+	// StartedAt, like Requests, counts in what a crash cut off from this turn.
 	StartedAt time.Time
 	// Session is the session as the turn found it.
 	Session api.Session
@@ -93,7 +94,9 @@ func (t *Turn) Mode() api.PermissionMode {
 }
 
 // Requests returns how many replies the turn has had.
-func (t *Turn) Requests() int { return read(t, func(*state) int { return t.open.tally.Requests }) }
+func (t *Turn) Requests() int {
+	return read(t, func(*state) int { return t.open.started.Spent.Requests + t.open.tally.Requests })
+}
 
 // Repeats returns how often one call has failed in one way since any succeeded.
 func (t *Turn) Repeats() int { return read(t, func(*state) int { return t.open.repeats }) }

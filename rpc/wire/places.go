@@ -104,5 +104,8 @@ func MakePrivate(dir string) error {
 			return fmt.Errorf("%s belongs to user %d; remove it, or set LUC_HOME to a folder of your own", dir, sys.Uid)
 		}
 	}
-	return os.Chmod(dir, 0o700)
+	if err := os.Chmod(dir, 0o700); err != nil {
+		return fmt.Errorf("%w; set LUC_HOME to a folder that you can write to", err)
+	}
+	return nil
 }
