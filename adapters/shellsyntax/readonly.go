@@ -1,4 +1,3 @@
-// Package shellsyntax answers questions about a bash command without running it.
 package shellsyntax
 
 import (
@@ -10,8 +9,8 @@ import (
 // Past these limits a command is not analysed. They bound the parser's time and
 // the depth of its recursion.
 const (
-	maxSize  = 8 << 10
-	maxDepth = 64
+	oldMaxSize  = 8 << 10
+	oldMaxDepth = 64
 )
 
 // ReadOnly reports whether the command is known to write nothing: every program
@@ -20,7 +19,7 @@ const (
 // is no security check.
 func ReadOnly(command string) bool {
 	// The parser treats NUL and CR differently from bash.
-	if len(command) > maxSize || strings.ContainsAny(command, "\x00\r") || tooManyOpeners(command) {
+	if len(command) > oldMaxSize || strings.ContainsAny(command, "\x00\r") || tooManyOpeners(command) {
 		return false
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
@@ -38,7 +37,7 @@ func ReadOnly(command string) bool {
 // tooManyOpeners counts brackets without pairing them, as a quoted closer would
 // hide the true depth.
 func tooManyOpeners(command string) bool {
-	return strings.Count(command, "(")+strings.Count(command, "{") > maxDepth
+	return strings.Count(command, "(")+strings.Count(command, "{") > oldMaxDepth
 }
 
 // writesNothing judges a node apart from its children. Left out on purpose are
@@ -82,7 +81,7 @@ func isPlainExpansion(p *syntax.ParamExp) bool {
 }
 
 func redirectWritesNothing(r *syntax.Redirect) bool {
-	if r.N != nil && !isNumber(r.N.Value) { // {name}> assigns
+	if r.N != nil && !oldIsNumber(r.N.Value) { // {name}> assigns
 		return false
 	}
 	target, known := literal(r.Word)
@@ -90,9 +89,9 @@ func redirectWritesNothing(r *syntax.Redirect) bool {
 	case syntax.RdrIn, syntax.DplIn, syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc:
 		return true
 	case syntax.DplOut:
-		return known && (isNumber(target) || target == "-" || target == "/dev/null")
+		return known && (oldIsNumber(target) || target == "-" || target == "/dev/null")
 	}
 	return known && target == "/dev/null"
 }
 
-func isNumber(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
+func oldIsNumber(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }

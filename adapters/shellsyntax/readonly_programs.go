@@ -35,10 +35,10 @@ func neverWrites(program string) bool {
 func readsWith(program string, args []string) bool {
 	switch program {
 	case "git":
-		return gitReads(args)
+		return oldGitReads(args)
 	case "find":
 		return !slices.ContainsFunc(args, func(arg string) bool {
-			return hasAnyPrefix(arg, "-exec", "-ok", "-delete", "-fprint", "-fls")
+			return oldHasAnyPrefix(arg, "-exec", "-ok", "-delete", "-fprint", "-fls")
 		})
 	case "rg":
 		return !hasOption(args, "", "--pre", "--hostname-bin")
@@ -47,7 +47,7 @@ func readsWith(program string, args []string) bool {
 	case "printf", "test", "[": // -v evaluates a subscript
 		return !hasOption(args, "v")
 	case "date": // any operand but a format sets the clock
-		return all(args, func(arg string) bool { return hasAnyPrefix(arg, "+", "-I") || arg == "-u" || arg == "-R" })
+		return all(args, func(arg string) bool { return oldHasAnyPrefix(arg, "+", "-I") || arg == "-u" || arg == "-R" })
 	case "uniq": // a second operand is written
 		return len(args) == 0 || all(args[:len(args)-1], func(arg string) bool { return len(arg) == 2 && arg[0] == '-' && arg[1] != '-' })
 	case "sed": // only the printing of a range of lines
@@ -57,14 +57,14 @@ func readsWith(program string, args []string) bool {
 	return false
 }
 
-func gitReads(args []string) bool {
+func oldGitReads(args []string) bool {
 	switch {
 	case len(args) == 0:
 		return false
 	case args[0] == "--no-pager":
-		return gitReads(args[1:])
+		return oldGitReads(args[1:])
 	case args[0] == "-C":
-		return len(args) > 2 && gitReads(args[2:])
+		return len(args) > 2 && oldGitReads(args[2:])
 	}
 	switch command, rest := args[0], args[1:]; command {
 	case "blame", "cat-file", "diff", "grep", "log", "ls-files", "ls-tree", "merge-base", "rev-list", "rev-parse",
@@ -90,7 +90,7 @@ func hasOption(args []string, letters string, long ...string) bool {
 	})
 }
 
-func hasAnyPrefix(s string, prefixes ...string) bool {
+func oldHasAnyPrefix(s string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
 }
 

@@ -1,0 +1,181 @@
+// Package shellsyntax tells what a bash command would run, read and write,
+// without running it.
+//
+// It walks the syntax tree with a state that holds every directory and every
+// variable value that is possible at that point. After an Unknown the state is
+// only a best guess, and the walk goes on so that rules still see what follows.
+package shellsyntax
+
+import (
+	"errors"
+	"io"
+	"runtime"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/luc-harness/luc/engine/tool"
+)
+
+// What lies past a limit is Unknown.
+const (
+	maxSize    = 512 << 10 // bytes parsed, those of inner scripts included
+	maxFrames  = 2000      // of the stack, while parsing
+	maxDepth   = 200       // of the walk
+	maxSteps   = 50_000    // nodes walked
+	maxValues  = 2000      // that one word or variable may have
+	maxDirs    = 16        // that the shell may be in
+	maxNames   = 200       // variables followed
+	maxEntries = 100_000   // directory entries read and values built
+	maxPaths   = 20_000    // resolved
+)
+
+// Analyze describes a command that bash would run in dir, with the environment
+// that getenv gives. It never returns nil.
+func Analyze(command, dir string, getenv func(string) string) *tool.Script {
+	a := &analyzer{out: &tool.Script{Text: command}, getenv: getenv}
+	a.start(dir)
+	a.script(command)
+	a.runTraps()
+	if a.reopensOutput && a.movesInput {
+		a.unknownPath("it reopens a descriptor that may stand for a file")
+	}
+	return a.out
+}
+
+type analyzer struct {
+	out    *tool.Script
+	getenv func(string) string
+	source string // the text being walked
+	state  state
+	// trail joins every state since the start of the innermost loop, function or
+	// line, each of which can be left at any point.
+	trail    state
+	mayAbort bool // an expansion may fail, which skips the rest of the line
+
+	functions []function
+	traps     []string
+	frozen    []string // read-only variables
+	hasArrays bool
+
+	reopensOutput, movesInput bool
+
+	spent struct{ bytes, depth, steps, entries, paths int }
+}
+
+func (a *analyzer) unknown(why string)     { a.note(tool.Unknown{Why: why}) }
+func (a *analyzer) unknownPath(why string) { a.note(tool.Unknown{Why: why, PathOnly: true}) }
+
+func (a *analyzer) note(u tool.Unknown) {
+	const plenty = 32
+	seen := func(v tool.Unknown) bool {
+		return v == u || len(a.out.Unknown) >= plenty && v.PathOnly == u.PathOnly
+	}
+	if !slices.ContainsFunc(a.out.Unknown, seen) {
+		a.out.Unknown = append(a.out.Unknown, u)
+	}
+}
+
+// enter accounts for one step down the tree. If it agrees, leave must follow.
+func (a *analyzer) enter() bool {
+	if a.spent.steps++; a.spent.steps > maxSteps || a.spent.depth >= maxDepth {
+		a.unknown("it is too long or too deeply nested")
+		return false
+	}
+	a.spent.depth++
+	return true
+}
+
+func (a *analyzer) leave() { a.spent.depth-- }
+
+// script walks shell text in the current state.
+func (a *analyzer) script(text string) {
+	if !a.admit(text) {
+		return
+	}
+	defer a.reading(text)()
+	// Statements come one by one, as bash runs the lines before a syntax error.
+	var stmts []*syntax.Stmt
+	for stmt, err := range syntax.NewParser().StmtsSeq(&shallowReader{text: text}) {
+		if err != nil {
+			a.unknown("it cannot be parsed (" + brief(err.Error()) + ")")
+		} else {
+			stmts = append(stmts, stmt)
+		}
+	}
+	a.track(func() {
+		for i, stmt := range stmts {
+			if i > 0 && stmt.Pos().Line() != stmts[i-1].End().Line() {
+				if a.mayAbort {
+					a.state, a.mayAbort = a.trail, false
+				}
+				a.trail = a.state
+			}
+			a.stmt(stmt, nil)
+		}
+	})
+}
+
+// expandedAgain lists the commands in text that bash may expand a second time.
+func (a *analyzer) expandedAgain(text string) {
+	if !strings.ContainsAny(text, "$`") || !a.admit(text) {
+		return
+	}
+	defer a.reading(text)()
+	if word, err := syntax.NewParser().Document(&shallowReader{text: text}); err == nil {
+		a.text(word)
+	}
+}
+
+func (a *analyzer) admit(text string) bool {
+	if a.spent.bytes += len(text) + 64; a.spent.bytes > maxSize {
+		a.unknown("it is too long")
+		return false
+	}
+	if strings.IndexByte(text, 0) >= 0 || strings.IndexByte(text, '\r') >= 0 {
+		a.unknown("it holds a NUL or a carriage return")
+	}
+	return true
+}
+
+func (a *analyzer) reading(text string) (restore func()) {
+	outer := a.source
+	a.source = text
+	return func() { a.source = outer }
+}
+
+func (a *analyzer) sourceOf(node syntax.Node) string {
+	from, to := int(node.Pos().Offset()), int(node.End().Offset())
+	if from > to || to > len(a.source) {
+		return "..."
+	}
+	return a.source[from:to]
+}
+
+// shallowReader stops the parser, which has no limit of its own, from recursing
+// far. The parser asks for a kilobyte at a time, from wherever it is.
+type shallowReader struct {
+	text string
+	read int
+}
+
+func (r *shallowReader) Read(p []byte) (int, error) {
+	if r.read == len(r.text) {
+		return 0, io.EOF
+	}
+	if r.read > 0 && runtime.Callers(maxFrames, make([]uintptr, 1)) > 0 {
+		return 0, errors.New("it is too deeply nested")
+	}
+	n := copy(p, r.text[r.read:])
+	r.read += n
+	return n, nil
+}
+
+// brief shortens text that is quoted in a reason.
+func brief(text string) string {
+	if len(text) <= 80 {
+		return text
+	}
+	return strings.ToValidUTF8(text[:80], "") + "..."
+}

@@ -1,0 +1,161 @@
+package shellsyntax
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/luc-harness/luc/engine/tool"
+)
+
+const (
+	systemFolders   = "/bin/ /usr/bin/ /sbin/ /usr/sbin/ /usr/local/bin/ /opt/homebrew/bin/"
+	specialBuiltins = ": . break continue eval exec exit export readonly return set shift source times trap unset"
+)
+
+// call is an invocation while it is being described.
+type call struct {
+	*analyzer
+	tool.Invocation
+	name          string // without its directory
+	args          []argument
+	input, output *stream
+	end           *outcome // set if success and failure leave different states
+}
+
+// simple walks a command whose words are already expanded.
+func (a *analyzer) simple(n *syntax.CallExpr, words []argument, input *stream) outcome {
+	before := a.state
+	for _, assign := range n.Assigns {
+		a.assign(assign, len(words) > 0)
+	}
+	if len(words) == 0 {
+		return a.either()
+	}
+	assigned := a.state
+	name, _ := words[0].sure()
+	isFunction := a.callFunctions(name)
+	otherwise := a.state
+	end := a.run(words, input)
+	if isFunction {
+		a.state = a.join(a.state, otherwise)
+		end = a.either()
+	}
+	if len(n.Assigns) == 0 {
+		return end
+	}
+	// The assignments last only for the command, though some shells keep them after some.
+	if isFunction || among(specialBuiltins, name) || strings.ContainsAny(a.sourceOf(n)[:max(0, strings.Index(a.sourceOf(n), words[0].shown))], "{(") {
+		a.state = a.join(before, a.state)
+		return a.either()
+	}
+	after := a.state
+	a.state = state{dirs: after.dirs, vars: before.vars, flags: before.flags | after.flags&^(assigned.flags&altered)}
+	for name, v := range after.vars {
+		if old, ok := assigned.vars[name]; !ok || !v.equal(old) || name != "IFS" && !slices.ContainsFunc(n.Assigns, func(as *syntax.Assign) bool { return as.Name.Value == name }) {
+			a.state = a.state.with(name, v)
+		}
+	}
+	return a.either()
+}
+
+// run lists a program or builtin, and whatever that runs in turn.
+func (a *analyzer) run(words []argument, input *stream) outcome {
+	if len(words) == 0 || !a.enter() {
+		return a.either()
+	}
+	defer a.leave()
+	written, sure := words[0].sure()
+	if !sure || !words[0].literal && !containsAny(words[0].shown, `}/`, `"/`, "HOME/", "PWD/") {
+		a.unknown("the name of the command " + brief(words[0].shown) + " is only known when it runs")
+	}
+	if !sure || written == "" {
+		if len(words[0].texts) <= maxDirs && !words[0].private {
+			for _, text := range words[0].texts {
+				if text != "" {
+					a.run(append([]argument{literalArgument(text)}, words[1:]...), input)
+				}
+			}
+		}
+		if !words[0].single { // it may be nothing at all
+			a.run(words[1:], input)
+		}
+		return a.either()
+	}
+	folder, name := path.Split(written)
+	c := call{analyzer: a, Invocation: a.invocation(words), name: name, args: words[1:], input: input}
+	c.Words[0] = written
+	index := len(a.out.Invocations)
+	a.out.Invocations = append(a.out.Invocations, tool.Invocation{Words: c.Words, Known: 1})
+	if folder == "" {
+		c.describe()
+	} else {
+		c.Forms = [][]string{append([]string{name}, c.Words[1:]...)}
+		a.subshell(c.describe)
+		c.end = nil
+		if !among(systemFolders, folder) {
+			c.ReadOnly, c.Wrapper, c.output = false, false, nil
+			c.Paths = a.mention(c.Paths, words[0])
+			c.mentionAll()
+		}
+	}
+	a.out.Invocations[index] = c.Invocation
+	if c.end != nil {
+		return *c.end
+	}
+	return outcome{a.state, a.state, c.output}
+}
+
+func (a *analyzer) invocation(words []argument) tool.Invocation {
+	inv := tool.Invocation{Words: make([]string, len(words)), Known: 1, Dirs: a.state.realDirs(), Altered: a.state.has(altered)}
+	for i, word := range words {
+		if inv.Words[i] = word.shown; word.literal && inv.Known == i {
+			inv.Known++
+		}
+	}
+	return inv
+}
+
+func (c *call) describe() {
+	if c.builtin() || c.launcher() {
+		return
+	}
+	switch c.name {
+	case "git":
+		c.git()
+	case "find":
+		c.find()
+	case "sed", "gsed":
+		c.sed()
+	case "awk", "gawk", "mawk", "nawk":
+		c.awk()
+	case "jq":
+		c.jq()
+	case "dd":
+		c.dd()
+	default:
+		if p, ok := readers()[c.name]; ok {
+			c.reader(p)
+		} else if p, ok := writers()[c.name]; ok {
+			c.writer(p)
+		} else {
+			c.mentionAll()
+		}
+	}
+}
+
+func (c *call) use(use tool.Use, tree bool, args ...argument) {
+	for _, arg := range args {
+		if !arg.is("-") || use == tool.Write {
+			c.Paths = c.access(c.Paths, arg, tool.Access{Use: use, Tree: tree})
+		}
+	}
+}
+
+func (c *call) mentionAll() {
+	for _, arg := range c.args {
+		c.Paths = c.mention(c.Paths, arg)
+	}
+}

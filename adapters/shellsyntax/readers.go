@@ -1,0 +1,178 @@
+package shellsyntax
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/luc-harness/luc/engine/tool"
+)
+
+// reader is a program that changes nothing, unless an option says otherwise.
+type reader struct {
+	grammar
+	operands  operandKind
+	unsafe    string // options that write, run a program, or read files that are not named
+	pattern   string // the first operand is a pattern, unless one of these options is given
+	recursive string // options that make it read trees; always if "*"
+	follows   string // options that make it follow the links in a tree
+	names     string // options that make it print the names of files and no more
+	here      bool   // with no operand it looks at the working directory
+	filters   string // with only these options, it passes on some whole lines of its input
+}
+
+type operandKind int
+
+const (
+	contents operandKind = iota
+	metadata
+	words
+)
+
+var readers = sync.OnceValue(func() map[string]*reader {
+	const digits = "-0 -1 -2 -3 -4 -5 -6 -7 -8 -9"
+	table := map[string]*reader{
+		"head": {filters: "-n " + digits, grammar: grammar{texts: "-n -c --lines --bytes"}},
+		"tail": {filters: "-n " + digits, grammar: grammar{texts: "-n -c -s --lines --bytes --pid"}},
+		"sort": {filters: "-u -r -n -V -f -z", unsafe: "-o --output -T --temporary-directory --compress-program --files0-from", grammar: grammar{
+			texts: "-k -t -S -T --key --field-separator", reads: "--random-source --files0-from", writes: "-o --output"}},
+		"uniq":    {filters: "-u -d", grammar: grammar{texts: "-f -s -w"}},
+		"cut":     {grammar: grammar{texts: "-b -c -d -f --delimiter --fields"}},
+		"paste":   {grammar: grammar{texts: "-d"}},
+		"join":    {grammar: grammar{texts: "-a -e -j -o -t -v -1 -2"}},
+		"nl":      {grammar: grammar{texts: "-b -d -f -h -i -l -n -s -v -w"}},
+		"od":      {grammar: grammar{texts: "-A -j -N -t"}},
+		"xxd":     {unsafe: "-r", grammar: grammar{texts: "-c -g -l -o -s -n"}},
+		"hexdump": {grammar: grammar{texts: "-e -n -s", reads: "-f"}},
+		"column":  {grammar: grammar{texts: "-c -s -o -N"}},
+		"strings": {grammar: grammar{texts: "-n -t -e"}},
+		"base64":  {unsafe: "-o --output -i --input", grammar: grammar{texts: "-w", writes: "-o --output"}},
+		"file":    {unsafe: "-C --compile -f --files-from -z -Z --uncompress --uncompress-noreport -m --magic-file", grammar: grammar{texts: "-e -F -P"}},
+		"diff": {recursive: "*", follows: "-r --recursive", unsafe: "-l --paginate", grammar: grammar{
+			texts: "-C -U -W -x -I -F -L -D -S --label --exclude", reads: "-X --exclude-from --from-file --to-file"}},
+		"rg": {pattern: "-e --regexp -f --file --files --type-list", recursive: "*", follows: "-L --follow", here: true,
+			names: "-l --files --files-with-matches", unsafe: "--pre --hostname-bin -z --search-zip", grammar: grammar{
+				texts: "-e -A -B -C -d -E -g -j -m -M -r -t -T --regexp --glob --iglob --type --type-not --type-add --max-count --max-depth " +
+					"--context --after-context --before-context --replace --color --colors --sort --sortr --max-columns --max-filesize --encoding",
+				reads: "-f --file --ignore-file"}},
+
+		"ls": {operands: metadata, here: true, grammar: grammar{texts: "--ignore --hide --sort --time-style"}},
+		"wc": {operands: metadata, unsafe: "--files0-from", grammar: grammar{reads: "--files0-from"}},
+		"du": {operands: metadata, here: true, unsafe: "--files0-from", grammar: grammar{
+			texts: "-d -B -t --max-depth --exclude", reads: "-X --exclude-from --files0-from"}},
+		"stat": {operands: metadata, grammar: grammar{texts: "-c --format --printf"}},
+		"tree": {operands: metadata, here: true, unsafe: "-o -R --fromfile --fromtabfile --infofile --gitfile --hintro --houtro", grammar: grammar{texts: "--filelimit"}},
+		"fd": {operands: metadata, here: true, pattern: "--", unsafe: "-x -X --exec --exec-batch -l --list-details --base-directory --search-path", grammar: grammar{
+			texts: "-e -t -d -E -S -c -j -o --extension --type --max-depth --exclude", reads: "--ignore-file"}},
+
+		"date":     {operands: words, unsafe: "-s --set", grammar: grammar{texts: "-d --date -r -v", attached: "-I", reads: "-f --file"}},
+		"hostname": {operands: words, unsafe: "-F --file -b --boot"},
+	}
+	grep := &reader{pattern: "-e --regexp -f --file", recursive: "-r -R -d --recursive --dereference-recursive --directories",
+		follows: "-R -S --dereference-recursive", names: "-l -L --files-with-matches", filters: "-v -E -F -i -e -w -x", grammar: grammar{
+			texts: "-e -A -B -C -m -d -D --regexp --include --exclude --exclude-dir --max-count --after-context --before-context --label",
+			reads: "-f --file --exclude-from"}}
+	for names, shared := range map[string]*reader{
+		"grep egrep fgrep": grep,
+		"cat tac rev comm cmp fold fmt expand unexpand cksum":                 {},
+		"md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum": {unsafe: "-c --check"},
+		"readlink realpath df": {operands: metadata},
+		"basename dirname tr seq sleep expr yes id groups whoami uname arch nproc uptime free tty locale getconf printenv which ps pgrep": {operands: words},
+	} {
+		for name := range strings.FieldsSeq(names) {
+			table[name] = shared
+		}
+	}
+	return table
+})
+
+func (c *call) reader(r *reader) {
+	line := c.parse(&r.grammar)
+	files := line.operands
+	listed := !slices.ContainsFunc(files, func(g argument) bool { return g.listing == nil && !g.is("-") && g.mayBeOption() }) &&
+		slices.ContainsFunc(files, func(g argument) bool { return g.listing != nil })
+	c.ReadOnly = !line.mayHave(r.unsafe)
+	// The names in a listing are checked when they are read. All that wc would tell of a stray one is counts.
+	if line.doubtful && (!listed || r.operands != contents && c.name != "wc") {
+		c.ReadOnly = c.ReadOnly && r.unsafe == ""
+		if r.reads != "" {
+			c.unknownPath(c.name + " may be given an option that names a file")
+		}
+	}
+	if !c.ReadOnly && c.name == "fd" || c.name == "rg" && line.has("--pre") {
+		c.unknown(c.name + " may run a command for each file")
+	}
+	if r.pattern != "" && !line.mayHave(r.pattern) && len(files) > 0 && files[0].single && (files[0].listing == nil || !line.doubtful) {
+		files = files[1:]
+	}
+	tree := r.recursive == "*" || line.mayHave(r.recursive)
+	piped := c.name == "rg" && c.input != nil && !line.has("--files")
+	// An operand that is not single may be the pattern, or nothing.
+	if named := slices.ContainsFunc(files, func(g argument) bool { return g.single || len(g.texts) > 0 && r.pattern == "" }) ||
+		len(files) > 0 && len(files) < len(line.operands) && len(files[0].texts) > 0; !named && !piped && (r.here || tree && r.pattern != "") {
+		files = append(slices.Clip(files), literalArgument("."))
+	}
+	c.readOperands(r, line, files, tree)
+	c.output = c.readerOutput(r, line, files, tree)
+}
+
+func (c *call) readOperands(r *reader, line commandLine, files []argument, tree bool) {
+	switch {
+	case c.name == "date" || c.name == "hostname": // an operand other than a format sets it
+		c.ReadOnly = c.ReadOnly && !slices.ContainsFunc(files, func(g argument) bool { return !g.literal || !strings.HasPrefix(g.shown, "+") })
+	case r.operands == words:
+	case r.operands == metadata || c.name == "rg" && line.has("--files"):
+		c.use(tool.List, false, files...)
+	case (c.name == "uniq" || c.name == "xxd") && len(files) > 0 && (len(files) > 1 || !files[0].single):
+		c.ReadOnly = false
+		c.use(tool.Read, false, files[0])
+		c.use(tool.Write, false, files[len(files)-1])
+	default:
+		for _, file := range files {
+			if file.texts != nil && !file.is("-") && line.mayHave(r.follows) {
+				file.listing = &listing{roots: file.texts, dirs: c.state.dirs, hidden: true, whole: true, prefixed: true}
+			}
+			if c.name == "strings" && strings.Contains(strings.Join(file.texts, ""), "@") { // a file of arguments
+				c.ReadOnly = false
+			}
+			c.use(tool.Read, tree, file)
+		}
+	}
+}
+
+func (c *call) readerOutput(r *reader, line commandLine, files []argument, tree bool) *stream {
+	only := func(names string) bool {
+		return !line.doubtful && !slices.ContainsFunc(line.options, func(o option) bool { return !among(names, o.name) })
+	}
+	switch {
+	case c.name == "cat" && len(c.args) == 0:
+		return c.input
+	case c.name == "wc" && len(files) == 0 && len(line.options) == 1 && only("-l -c -w"), c.name == "nproc" && len(c.args) == 0,
+		c.name == "date" && len(c.args) == 1 && c.args[0].is("+%s"):
+		return &stream{lines: value{number: true, noOption: true}, oneLine: true}
+	case c.name == "seq" && len(line.options) == 0 && !slices.ContainsFunc(files, func(g argument) bool { return !g.number || g.mayBeOption() }):
+		return &stream{lines: value{number: true, noOption: true}}
+	case r.filters != "" && len(files) == 0 && c.input != nil && c.input.lines.listing != nil && only(r.filters):
+		return &stream{lines: c.input.lines}
+	case tree && line.has(r.names) && only(r.names+" -r -i -w -E -F -e -g -t -I --include --exclude --exclude-dir --glob --type"):
+		return c.listed(files, listing{noLinks: true, hidden: c.name != "rg"})
+	}
+	return nil
+}
+
+// listed returns the output of a command that prints names from below roots.
+func (c *call) listed(roots []argument, l listing) *stream {
+	for _, root := range roots {
+		if len(root.texts) == 0 || root.mayBeOption() || c.state.has(adrift) {
+			return nil
+		}
+		l.roots = append(l.roots, root.texts...)
+	}
+	l.dirs = c.state.dirs
+	if len(roots) == 0 {
+		return nil
+	}
+	// Only find is sure to start each name with its root.
+	l.prefixed = c.name == "find"
+	return &stream{lines: value{listing: &l, noOption: l.prefixed}}
+}

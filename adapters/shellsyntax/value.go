@@ -1,0 +1,110 @@
+package shellsyntax
+
+import (
+	"slices"
+	"strings"
+)
+
+// value is what is known of a string. The zero value knows nothing.
+type value struct {
+	texts    []string // all that it may be; nil if they are not known
+	listing  *listing // it is the name of a file that a command has found
+	number   bool     // it is an integer or empty
+	revision bool     // it starts with the name of a git object
+	noOption bool     // it does not start with a dash
+	private  bool     // it comes from the environment, so it may be a secret
+}
+
+func exactly(text string) value { return value{texts: []string{text}, number: isInteger(text)} }
+
+func (v value) equal(w value) bool {
+	return slices.Equal(v.texts, w.texts) && v.listing == w.listing && v.number == w.number &&
+		v.revision == w.revision && v.noOption == w.noOption
+}
+
+// or returns a value that covers both.
+func (v value) or(w value) value {
+	if v.equal(w) {
+		return v
+	}
+	either := value{number: v.number && w.number, private: v.private || w.private}
+	if v.texts != nil && w.texts != nil && len(v.texts)+len(w.texts) <= maxValues {
+		either.texts = union(v.texts, w.texts)
+	}
+	return either
+}
+
+func (v value) mayBeOption() bool {
+	if v.texts == nil {
+		return !v.noOption
+	}
+	return slices.ContainsFunc(v.texts, func(text string) bool { return strings.HasPrefix(text, "-") })
+}
+
+// argument is what a word becomes on a command line.
+type argument struct {
+	value
+	shown   string // the text, or the source if it is not literal
+	literal bool
+	single  bool // it is one argument, not several or none
+}
+
+func literalArgument(text string) argument {
+	return argument{value: exactly(text), shown: text, literal: true, single: true}
+}
+
+// sure returns the text of an argument that can be only one thing.
+func (g argument) sure() (string, bool) {
+	if g.single && len(g.texts) == 1 {
+		return g.texts[0], true
+	}
+	return "", false
+}
+
+func (g argument) is(text string) bool {
+	own, ok := g.sure()
+	return ok && own == text
+}
+
+// part returns a piece of a sure argument, such as the value of its option.
+func (g argument) part(text string) argument {
+	piece := literalArgument(text)
+	if !g.literal {
+		piece.shown, piece.literal, piece.private = g.shown, false, g.private
+	}
+	return piece
+}
+
+func isInteger(text string) bool {
+	return strings.Trim(strings.TrimPrefix(text, "-"), "0123456789") == ""
+}
+
+func isName(text string) bool {
+	return text != "" && (text[0] < '0' || text[0] > '9') && !strings.ContainsFunc(text, func(r rune) bool {
+		return r != '_' && (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z')
+	})
+}
+
+// among reports whether word is in a list that is separated by spaces.
+func among(list, word string) bool {
+	for word != "" && !strings.Contains(word, " ") {
+		i := strings.Index(list, word)
+		if i < 0 {
+			break
+		}
+		end := i + len(word)
+		if (i == 0 || list[i-1] == ' ') && (end == len(list) || list[end] == ' ') {
+			return true
+		}
+		_, list, _ = strings.Cut(list[end:], " ")
+	}
+	return false
+}
+
+func hasAnyPrefix(text string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
+}
+
+func containsAny(text string, pieces ...string) bool {
+	return slices.ContainsFunc(pieces, func(piece string) bool { return strings.Contains(text, piece) })
+}
