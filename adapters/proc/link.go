@@ -3,6 +3,7 @@ package proc
 import (
 	"fmt"
 	"os"
+	"sync"
 	"syscall"
 )
 
@@ -10,12 +11,22 @@ import (
 // kill its tree and exit.
 type link struct {
 	wire
-	pid int
+	pid   int   // as its room numbers it, if it is in one
+	room  *room // nil unless it serves a sandbox
+	leave sync.Once
 }
 
-// spawn starts a supervisor with an empty environment, in a session of its own
-// so that no signal from a terminal reaches it.
-func spawn(binary *image, flag string) (l *link, err error) {
+// Close may be called more than once.
+func (l *link) Close() {
+	l.wire.Close()
+	if l.room != nil {
+		l.leave.Do(l.room.leave)
+	}
+}
+
+// spawn starts a supervisor or a keeper. The attributes give it a session of its
+// own, so that no signal from a terminal reaches it.
+func spawn(binary *image, flag string, attributes *syscall.SysProcAttr) (l *link, err error) {
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("start a supervisor: %w", err)
@@ -25,11 +36,6 @@ func spawn(binary *image, flag string) (l *link, err error) {
 	if err != nil {
 		return nil, err
 	}
-	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer null.Close()
 	ends, err := socketPair()
 	if err != nil {
 		return nil, err
@@ -39,16 +45,27 @@ func spawn(binary *image, flag string) (l *link, err error) {
 	if err != nil {
 		return nil, err
 	}
-	pid, err := syscall.ForkExec(path, []string{supervisorName, flag}, &syscall.ProcAttr{
-		Dir:   "/",
-		Files: []uintptr{null.Fd(), null.Fd(), null.Fd(), socketFD: uintptr(ends[1])},
-		Sys:   &syscall.SysProcAttr{Setsid: true},
-	})
+	pid, err := forkSelf(path, flag, uintptr(ends[1]), attributes)
 	if err != nil {
 		ours.Close()
 		return nil, err
 	}
 	return &link{wire: ours, pid: pid}, nil
+}
+
+// forkSelf runs this program again, with an empty environment and no files but
+// its socket.
+func forkSelf(path, flag string, socket uintptr, attributes *syscall.SysProcAttr) (pid int, err error) {
+	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
+	if err != nil {
+		return 0, err
+	}
+	defer null.Close()
+	return syscall.ForkExec(path, []string{supervisorName, flag}, &syscall.ProcAttr{
+		Dir:   "/",
+		Files: []uintptr{null.Fd(), null.Fd(), null.Fd(), socketFD: socket},
+		Sys:   attributes,
+	})
 }
 
 // socketPair returns ends that no child inherits: a stray copy would hide the

@@ -41,6 +41,11 @@ func (p *Pool) OwnerOf(pid int) (Owner, bool) {
 			return c.owner, true
 		}
 	}
+	for l := range claims {
+		if l.room != nil && slices.Contains(line, l.room.keeper.pid) { // its supervisor was lost
+			return Owner{Session: l.room.session}, true
+		}
+	}
 	_, alive := processOf(pid)
 	return Owner{}, !alive
 }
@@ -48,6 +53,9 @@ func (p *Pool) OwnerOf(pid int) (Owner, bool) {
 // mayHaveStrays reports whether a supervisor's tree can hold processes that do
 // not descend from it.
 func (p *Pool) mayHaveStrays(l *link) bool {
+	if l.room != nil {
+		return false
+	}
 	if !canAdopt || p.flag != superviseFlag {
 		return true
 	}
@@ -55,7 +63,14 @@ func (p *Pool) mayHaveStrays(l *link) bool {
 	return !alive
 }
 
-func (l *link) isIn(line []int) bool { return slices.Contains(line, l.pid) }
+// isIn reports whether the supervisor is among a process's ancestors.
+func (l *link) isIn(line []int) bool {
+	if l.room == nil {
+		return slices.Contains(line, l.pid)
+	}
+	i := slices.Index(line, l.room.keeper.pid)
+	return i > 0 && innerPID(line[i-1]) == l.pid
+}
 
 // ancestry lists a process and its ancestors below this one. It starts again
 // when an ancestor exits under it, and fails if the process itself has.

@@ -8,7 +8,9 @@ package proc
 
 import (
 	"errors"
+	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/luc-harness/luc/engine/tool"
@@ -37,6 +39,7 @@ type Pool struct {
 	idle   []*link
 	trees  map[*tree]Owner
 	claims map[*link]claim
+	rooms  map[string]*room // by session
 	closed bool
 }
 
@@ -44,11 +47,11 @@ type Pool struct {
 // private folder, written only on macOS and only if the binary is deleted or
 // replaced while it runs.
 func NewPool(dir string) *Pool {
-	return &Pool{image: ownImage(dir), flag: superviseFlag, trees: map[*tree]Owner{}, claims: map[*link]claim{}}
+	return &Pool{image: ownImage(dir), flag: superviseFlag, trees: map[*tree]Owner{}, claims: map[*link]claim{}, rooms: map[string]*room{}}
 }
 
 // For returns a way to start programs that belong to o.
-func (p *Pool) For(o Owner) tool.Processes { return starter{p, o} }
+func (p *Pool) For(o Owner) tool.Processes { return starter{p, o, nil} }
 
 // End ends every tree of that turn, or of the whole session if Turn is empty,
 // and returns when they are gone.
@@ -101,13 +104,15 @@ func (p *Pool) end(chosen func(Owner) bool) {
 }
 
 type starter struct {
-	pool  *Pool
-	owner Owner
+	pool        *Pool
+	owner       Owner
+	confinement *Confinement // nil: none
 }
 
 func (s starter) Start(cmd tool.Command) (tool.Process, error) {
-	t, err := startTree(s.pool, s.owner, cmd)
+	t, err := startTree(s, cmd)
 	if err != nil {
+		s.confinement.Release()
 		return nil, err
 	}
 	open := s.pool.add(t, s.owner)
@@ -135,21 +140,28 @@ func (p *Pool) remove(t *tree) {
 
 // lease returns a supervisor with no children. A warm one may have died since
 // its last use.
-func (p *Pool) lease() (l *link, warm bool, err error) {
+func (p *Pool) lease(session string, inRoom bool) (l *link, warm bool, err error) {
 	p.mu.Lock()
 	if p.closed {
 		p.mu.Unlock()
 		return nil, false, errClosed
 	}
-	if last := len(p.idle) - 1; last >= 0 {
-		l, p.idle = p.idle[last], p.idle[:last]
-		p.mu.Unlock()
-		return l, true, nil
+	for i, l := range slices.Backward(p.idle) {
+		if l.room == nil && !inRoom || l.room != nil && inRoom && l.room.session == session {
+			p.idle = slices.Delete(p.idle, i, i+1)
+			p.mu.Unlock()
+			return l, true, nil
+		}
 	}
 	p.alive.Add(1)
 	p.mu.Unlock()
 
-	l, err = spawn(p.image, p.flag)
+	if inRoom { // its keeper reaps it
+		defer p.alive.Done()
+		l, err = p.spawnInRoom(session)
+		return l, false, err
+	}
+	l, err = spawn(p.image, p.flag, &syscall.SysProcAttr{Setsid: true})
 	if err != nil {
 		p.alive.Done()
 		return nil, false, err
@@ -166,9 +178,13 @@ func (p *Pool) giveBack(l *link) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	delete(p.claims, l)
-	if p.closed || len(p.idle) == maxIdle {
+	if p.closed {
 		l.Close()
 		return
+	}
+	if len(p.idle) == maxIdle {
+		p.idle[0].Close()
+		p.idle = slices.Delete(p.idle, 0, 1)
 	}
 	p.idle = append(p.idle, l)
 }

@@ -1,7 +1,6 @@
 package proc
 
 import (
-	"errors"
 	"os"
 	"os/signal"
 	"strconv"
@@ -9,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/luc-harness/luc/adapters/sandbox/confine"
 )
 
 const (
@@ -22,8 +23,14 @@ const (
 // Supervise never returns if this process was started as a supervisor. Call it
 // first thing in main and TestMain.
 func Supervise() {
-	if len(os.Args) == 2 && os.Args[0] == supervisorName && os.Args[1] == superviseFlag {
+	if len(os.Args) != 2 || os.Args[0] != supervisorName {
+		return
+	}
+	switch os.Args[1] {
+	case superviseFlag:
 		supervise(adoptOrphans())
+	case keepFlag:
+		keep()
 	}
 }
 
@@ -38,7 +45,8 @@ type supervisor struct {
 	signalled chan struct{} // says that the tree is worth a new look
 }
 
-func supervise(adopts bool) {
+// connect takes up the socket to the daemon.
+func connect() wire {
 	// Only the socket ends a supervisor. Catching signals, unlike ignoring them,
 	// also gives children the default for any that the daemon ignored; the Go
 	// runtime catches the rest.
@@ -49,7 +57,11 @@ func supervise(adopts bool) {
 		syscall.Exit(2)
 	}
 	CloseInherited()
-	s := &supervisor{daemon: daemon, adopts: adopts, empty: make(chan struct{}), signalled: make(chan struct{}, 1)}
+	return daemon
+}
+
+func supervise(adopts bool) {
+	s := &supervisor{daemon: connect(), adopts: adopts, empty: make(chan struct{}), signalled: make(chan struct{}, 1)}
 	close(s.empty)
 	s.serve()
 	s.kill()
@@ -104,24 +116,40 @@ func (s *supervisor) start(request message) {
 		pid, err = p.start(request.file)
 	}
 	request.file.Close()
+	_ = s.daemon.send(outcome(pid, err))
 	if err != nil {
-		errno := syscall.EINVAL
-		errors.As(err, &errno)
-		s.say(saidFailed, uint32(errno))
 		return
 	}
-	s.say(saidStarted, uint32(pid))
 	s.lineage, s.empty = newLineage(pid, p.marker), make(chan struct{})
 	go s.watch(pid, s.lineage, s.empty)
 }
 
-// start runs the program with this process's input, which is /dev/null.
 func (p program) start(output *os.File) (pid int, err error) {
+	if p.spec == "" {
+		return p.fork(0, output) // this process's input is /dev/null
+	}
+	spec, err := confine.Decode(p.spec)
+	if err != nil {
+		return 0, err
+	}
+	err = spec.Run(func() error {
+		input, err := os.Open(os.DevNull) // the sandbox's own, whose mode cannot be changed
+		if err != nil {
+			return err
+		}
+		defer input.Close()
+		pid, err = p.fork(input.Fd(), output)
+		return err
+	})
+	return pid, err
+}
+
+func (p program) fork(input uintptr, output *os.File) (pid int, err error) {
 	withSignalsUnblocked(func() {
 		pid, err = syscall.ForkExec(p.path, p.args, &syscall.ProcAttr{
 			Dir:   p.dir,
 			Env:   p.env,
-			Files: []uintptr{0, output.Fd(), output.Fd()},
+			Files: []uintptr{input, output.Fd(), output.Fd()},
 			Sys:   &syscall.SysProcAttr{Setsid: true},
 		})
 	})

@@ -43,6 +43,8 @@ func parseRow(row *unix.KinfoProc) (p process, alive bool) {
 	return p, err == nil && pid != 0 && row.Proc.P_stat != zombie
 }
 
+func innerPID(pid int) int { return pid }
+
 // environOf returns the arguments and, unless the system hides it, the
 // environment.
 func environOf(pid int) []byte {

@@ -88,6 +88,15 @@ func parseStat(pid int, stat []byte) (p process, alive bool) {
 	return p, fields[state] != "Z" || fields[threads] != "1"
 }
 
+// innerPID returns the number that a process has in its own namespace, or 0.
+func innerPID(pid int) int {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	_, rest, _ := strings.Cut(string(status), "\nNSpid:")
+	line, _, _ := strings.Cut(rest, "\n")
+	inner, _ := strconv.Atoi(line[strings.LastIndexByte(line, '\t')+1:])
+	return inner
+}
+
 func environOf(pid int) []byte {
 	environ, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid))
 	return environ

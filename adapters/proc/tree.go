@@ -32,8 +32,7 @@ var errSupervisorLost = errors.New("the process that supervised the command was 
 
 // tree is the daemon's view of one program and its descendants.
 type tree struct {
-	pool   *Pool
-	owner  Owner
+	starter
 	marker string
 	pid    int
 	output *output
@@ -48,8 +47,8 @@ type tree struct {
 }
 
 // startTree starts the program. The caller runs watch.
-func startTree(pool *Pool, owner Owner, cmd tool.Command) (*tree, error) {
-	t := &tree{pool: pool, owner: owner, marker: markerPrefix + rand.Text(), exited: make(chan struct{}), gone: make(chan struct{})}
+func startTree(s starter, cmd tool.Command) (*tree, error) {
+	t := &tree{starter: s, marker: markerPrefix + rand.Text(), exited: make(chan struct{}), gone: make(chan struct{})}
 	if err := t.start(cmd); err != nil {
 		if _, dirErr := os.Stat(cmd.Dir); dirErr != nil && cmd.Dir != "" {
 			err = fmt.Errorf("working directory: %w", dirErr)
@@ -61,7 +60,11 @@ func startTree(pool *Pool, owner Owner, cmd tool.Command) (*tree, error) {
 
 func (t *tree) start(cmd tool.Command) error {
 	env := slices.DeleteFunc(slices.Clone(cmd.Env), func(entry string) bool { return strings.HasPrefix(entry, markerPrefix) })
-	request, err := program{path: cmd.Path, dir: cmd.Dir, marker: t.marker, args: cmd.Args, env: append(env, t.marker)}.encode()
+	p := program{path: cmd.Path, dir: cmd.Dir, marker: t.marker, args: cmd.Args, env: append(env, t.marker)}
+	if t.confinement != nil {
+		p.spec = t.confinement.Spec.Encode()
+	}
+	request, err := p.encode()
 	if err != nil {
 		return err
 	}
@@ -83,13 +86,19 @@ func (t *tree) start(cmd tool.Command) error {
 // offer finds a supervisor that accepts the request, passing over dead ones.
 func (t *tree) offer(request message) error {
 	for {
-		l, warm, err := t.pool.lease()
+		l, warm, err := t.pool.lease(t.owner.Session, t.confinement.needsRoom())
 		if err != nil {
 			return err
 		}
 		t.pool.claim(l, claim{owner: t.owner, marker: t.marker})
 		_ = l.SetDeadline(time.Now().Add(startLimit))
-		if err = l.send(request); err == nil {
+		if l.room != nil {
+			err = l.room.entrust(t.confinement.placeholderPaths())
+		}
+		if err == nil {
+			err = l.send(request)
+		}
+		if err == nil {
 			_, err = l.receive()
 		}
 		if err == nil {
@@ -113,9 +122,9 @@ func (t *tree) awaitStart() error {
 		return errSupervisorLost
 	}
 	_ = t.link.SetDeadline(time.Time{})
-	if reply.kind == saidFailed {
+	if err := reply.failure(); err != nil {
 		t.pool.giveBack(t.link)
-		return syscall.Errno(reply.value)
+		return err
 	}
 	t.pid = int(reply.value)
 	t.pool.claim(t.link, claim{owner: t.owner, marker: t.marker, session: t.pid})
@@ -155,7 +164,12 @@ func (t *tree) abandon(session int) {
 
 func (t *tree) killWithout(lost *link, session int) {
 	lost.Close()
-	newLineage(session, t.marker).kill()
+	if lost.room != nil { // a search could miss a process, which would outlive its placeholders
+		lost.room.close()
+		closesWithin(lost.room.gone, patience)
+	} else {
+		newLineage(session, t.marker).kill()
+	}
 	t.pool.drop(lost)
 }
 
@@ -168,6 +182,7 @@ func (t *tree) detach() *link {
 }
 
 func (t *tree) finish() {
+	t.confinement.Release()
 	t.pool.remove(t)
 	close(t.gone)
 }

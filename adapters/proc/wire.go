@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -22,9 +23,13 @@ const (
 	askTerminate                 // send TERM to the tree
 	askKill                      // send KILL until the tree is gone
 
+	// From the daemon to a keeper, which answers saidStarted or saidFailed.
+	askSupervisor // file: its socket
+	askSweep      // body: placeholders to remove at the end
+
 	// From the supervisor, in this order.
 	saidAccepted  // the program may run from here on, so it is never sent again
-	saidFailed    // value: errno; the supervisor is free
+	saidFailed    // value: errno, or body: what else went wrong; the supervisor is free
 	saidStarted   // value: pid
 	saidExited    // value: wait status; descendants live on, and saidEmpty follows
 	saidExitedAll // value: wait status; the supervisor is free
@@ -38,6 +43,28 @@ type message struct {
 	value uint32
 	body  string
 	file  *os.File // optional; the receiver closes its copy
+}
+
+// outcome reports an attempt to start a process.
+func outcome(pid int, err error) message {
+	if err == nil {
+		return message{kind: saidStarted, value: uint32(pid)}
+	}
+	if errno, bare := err.(syscall.Errno); bare { //nolint:errorlint // a wrapped one has more to say
+		return message{kind: saidFailed, value: uint32(errno)}
+	}
+	return message{kind: saidFailed, body: err.Error()}
+}
+
+// failure returns the error that outcome was given.
+func (m message) failure() error {
+	switch {
+	case m.kind != saidFailed:
+		return nil
+	case m.body != "":
+		return errors.New(m.body)
+	}
+	return syscall.Errno(m.value)
 }
 
 // wire carries messages over one end of a socket pair.
@@ -102,16 +129,17 @@ func (w wire) receive() (message, error) {
 type program struct {
 	path, dir string
 	marker    string // the entry of env that marks the tree
+	spec      string // an encoded confine.Spec, or empty
 	args, env []string
 }
 
 const (
-	namedFields    = 3 // path, dir and marker
+	namedFields    = 4 // path, dir, marker and spec
 	maxProgramSize = 16 << 20
 )
 
 func (p program) encode() (message, error) {
-	fields := slices.Concat([]string{p.path, p.dir, p.marker}, p.args, p.env)
+	fields := slices.Concat([]string{p.path, p.dir, p.marker, p.spec}, p.args, p.env)
 	body := strings.Join(fields, "\x00")
 	switch {
 	case strings.Count(body, "\x00") != len(fields)-1:
@@ -128,5 +156,5 @@ func decodeProgram(m message) (program, error) {
 		return program{}, fmt.Errorf("%d fields cannot hold %d arguments", len(fields), m.value)
 	}
 	rest := fields[namedFields:]
-	return program{path: fields[0], dir: fields[1], marker: fields[2], args: rest[:m.value], env: rest[m.value:]}, nil
+	return program{path: fields[0], dir: fields[1], marker: fields[2], spec: fields[3], args: rest[:m.value], env: rest[m.value:]}, nil
 }

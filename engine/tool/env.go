@@ -74,6 +74,8 @@ type Command struct {
 	Args []string
 	Dir  string
 	Env  []string
+	// Reads lists files that the program needs even if a sandbox hides their folder.
+	Reads []string
 	// Output receives standard output and standard error, in the order written,
 	// until Process.Wait returns. Later output is dropped.
 	Output io.Writer

@@ -80,7 +80,11 @@ func save(blobs tool.Blobs, text string) (id string, err error) {
 func quote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
 
 func (l launch) start(output io.Writer) (tool.Process, error) {
-	return l.env.Processes.Start(tool.Command{Path: l.path, Args: l.args, Dir: l.env.Dir, Env: environ(l.env), Output: output})
+	cmd := tool.Command{Path: l.path, Args: l.args, Dir: l.env.Dir, Env: environ(l.env), Output: output}
+	for _, id := range l.blobs {
+		cmd.Reads = append(cmd.Reads, l.env.Blobs.Path(id))
+	}
+	return l.env.Processes.Start(cmd)
 }
 
 func (l launch) result(text string, blobs ...string) tool.Result {

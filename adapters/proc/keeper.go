@@ -1,0 +1,63 @@
+package proc
+
+import (
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/luc-harness/luc/adapters/sandbox/confine"
+)
+
+const keepFlag = "--keep-sandbox"
+
+// keep is the first process of a room. When the daemon closes the socket or
+// dies, it ends all that is in the room and then removes the placeholders.
+func keep() {
+	if os.Getpid() != 1 { // anywhere else, the kill below would reach all of the user's processes
+		syscall.Exit(2)
+	}
+	daemon := connect()
+	unprepared := confine.PrepareRoom()
+	go tendSupervisors()
+	placeholders := map[string]bool{}
+	for {
+		request, err := daemon.receive()
+		if err != nil {
+			break
+		}
+		pid, err := 0, unprepared
+		switch {
+		case err != nil:
+		case request.kind == askSupervisor:
+			pid, err = forkSelf("/proc/self/exe", superviseFlag, request.file.Fd(), &syscall.SysProcAttr{Setsid: true})
+		case request.kind == askSweep:
+			for path := range strings.SplitSeq(request.body, "\x00") {
+				placeholders[path] = true
+			}
+		}
+		request.file.Close()
+		_ = daemon.send(outcome(pid, err))
+	}
+	_ = syscall.Kill(-1, syscall.SIGKILL)
+	reapChildren(0)
+	for path := range placeholders {
+		confine.SweepPlaceholder(path)
+	}
+	syscall.Exit(0)
+}
+
+// tendSupervisors reaps them, and wakes any that a command stops.
+func tendSupervisors() {
+	changed := make(chan os.Signal, 1)
+	signal.Notify(changed, syscall.SIGCHLD)
+	for {
+		var status syscall.WaitStatus
+		switch pid, _ := syscall.Wait4(-1, &status, syscall.WNOHANG|syscall.WUNTRACED, nil); {
+		case pid <= 0:
+			<-changed
+		case status.Stopped():
+			_ = syscall.Kill(pid, syscall.SIGCONT)
+		}
+	}
+}

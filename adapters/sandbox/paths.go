@@ -1,0 +1,110 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// route is where a path leads, and by what way.
+type route struct {
+	// end has no symbolic links. If the path does not exist, end is the first part
+	// that does not, or the file that stands where a folder should.
+	end    string
+	exists bool
+	// barred says that the user may not look into the folder that holds end.
+	barred bool
+	// whole is end and the parts that were left over.
+	whole string
+	// passed holds each folder and link on the way, and links the links alone.
+	// Replacing any of them would make the path lead elsewhere.
+	passed, links []string
+}
+
+func follow(path string) route {
+	const maxLinks = 40
+	r := route{end: "/"}
+	for parts := strings.Split(path, "/"); len(parts) > 0; {
+		next := filepath.Join(r.end, parts[0])
+		parts = parts[1:]
+		info, err := os.Lstat(next)
+		if err == nil && info.Mode()&fs.ModeSymlink != 0 && len(r.links) < maxLinks {
+			target, _ := os.Readlink(next)
+			if filepath.IsAbs(target) {
+				r.end = "/"
+			}
+			r.passed, r.links = append(r.passed, next), append(r.links, next)
+			parts = append(strings.Split(target, "/"), parts...)
+			continue
+		}
+		r.end = next
+		if err != nil || !info.IsDir() && len(parts) > 0 {
+			r.whole, r.barred = filepath.Join(next, filepath.Join(parts...)), errors.Is(err, fs.ErrPermission)
+			return r
+		}
+		if len(parts) > 0 {
+			r.passed = append(r.passed, next)
+		}
+	}
+	r.exists, r.whole = true, r.end
+	return r
+}
+
+// paths is a Policy as the file system stands now. Its grants all exist.
+type paths struct{ writable, readOnly, hidden, readable []route }
+
+func resolve(policy Policy) (paths, error) {
+	for _, path := range slices.Concat(policy.Writable, policy.ReadOnly, policy.Hidden, policy.Readable) {
+		if !filepath.IsAbs(path) {
+			return paths{}, fmt.Errorf("the sandbox needs an absolute path, not %q", path)
+		}
+	}
+	p := paths{existing(followAll(policy.Writable)), followAll(policy.ReadOnly), followAll(policy.Hidden), existing(followAll(policy.Readable))}
+	if p.inWritable("/") {
+		return p, errors.New("the sandbox cannot make all of / writable; work in a folder below it")
+	}
+	for _, grant := range slices.Concat(p.writable, p.readable) {
+		// A command may have put that link there, to be given what it points to.
+		if i := slices.IndexFunc(grant.links, p.inWritable); i >= 0 {
+			return p, fmt.Errorf("the sandbox will not open %s through the link %s, which commands can change; name the folder itself", grant.end, grant.links[i])
+		}
+	}
+	for _, guarded := range slices.Concat(p.readOnly, p.hidden) {
+		// A command may have closed that folder, to open it again once it is passed over.
+		if dir := filepath.Dir(guarded.end); guarded.barred && p.inWritable(dir) && isOwn(dir) {
+			return p, fmt.Errorf("the sandbox cannot look into %s to protect what is there; restore its mode with chmod u+rwx", dir)
+		}
+	}
+	return p, nil
+}
+
+func isOwn(path string) bool {
+	var stat syscall.Stat_t
+	return syscall.Stat(path, &stat) != nil || int(stat.Uid) == os.Geteuid()
+}
+
+func followAll(list []string) (routes []route) {
+	for _, path := range list {
+		routes = append(routes, follow(filepath.Clean(path)))
+	}
+	return routes
+}
+
+func existing(routes []route) []route {
+	return slices.DeleteFunc(slices.Clone(routes), func(r route) bool { return !r.exists })
+}
+
+func (p paths) inWritable(path string) bool {
+	return slices.ContainsFunc(p.writable, func(r route) bool { return within(path, r.end) })
+}
+
+// within reports whether path is dir or lies below it.
+func within(path, dir string) bool {
+	rest, found := strings.CutPrefix(path, dir)
+	return found && (rest == "" || rest[0] == '/' || dir == "/")
+}

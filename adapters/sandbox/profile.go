@@ -1,0 +1,76 @@
+package sandbox
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/luc-harness/luc/engine/tool"
+)
+
+const sandboxExec = "/usr/bin/sandbox-exec"
+
+// profileHead denies all that is not named, the network and most system
+// services included. In a profile, the last rule that matches decides.
+const profileHead = `(version 1)
+(deny default)
+(allow process-fork process-exec)
+(allow signal process-info* (target same-sandbox))
+(allow sysctl-read)
+(deny sysctl-read (sysctl-name-prefix "kern.procargs"))
+(allow ipc-posix-sem)
+(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))
+(allow system-socket (socket-domain AF_UNIX))
+(allow file-read*)
+(allow file-write-data (literal "/dev/null") (literal "/dev/zero") (subpath "/dev/fd"))
+`
+
+// underProfile returns the command as sandbox-exec runs it.
+func underProfile(cmd tool.Command, p paths) tool.Command {
+	args := []string{"sandbox-exec", "-p", profile(p), cmd.Path}
+	cmd.Path, cmd.Args = sandboxExec, append(args, cmd.Args[min(1, len(cmd.Args)):]...)
+	return cmd
+}
+
+func profile(p paths) string {
+	type rule struct{ path, format string }
+	var rules []rule
+	add := func(routes []route, format string) {
+		for _, r := range routes {
+			rules = append(rules, rule{r.whole, format})
+		}
+	}
+	add(p.readable, "(allow file-read* (subpath %s))\n")
+	add(p.writable, "(allow file-read* file-write* network-bind network-outbound (subpath %s))\n")
+	add(p.readOnly, "(deny file-write* (subpath %s))\n")
+	add(p.hidden, "(deny file-read* file-write* network-bind network-outbound (subpath %s))\n")
+	slices.SortStableFunc(rules, func(a, b rule) int { return strings.Compare(a.path, b.path) })
+
+	// Renaming a parent would take a path out from under its rule.
+	for _, r := range slices.Concat(p.writable, p.readOnly, existing(p.hidden)) {
+		for _, path := range append(slices.Clip(r.passed), r.end) {
+			if p.inWritable(path) {
+				rules = append(rules, rule{path, "(deny file-write-unlink (literal %s))\n"})
+			}
+		}
+	}
+	for _, r := range p.readOnly {
+		if r.end != r.whole { // and so would moving a ready-made parent into place
+			rules = append(rules, rule{r.end, "(deny file-write* (literal %s))\n"})
+		}
+	}
+	for _, r := range slices.Concat(p.writable, p.readable) {
+		for _, path := range r.passed {
+			rules = append(rules, rule{path, "(allow file-read-metadata (literal %s))\n"})
+		}
+	}
+
+	text, written := []byte(profileHead), map[rule]bool{}
+	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+	for _, r := range rules {
+		if !written[r] {
+			text, written[r] = fmt.Appendf(text, r.format, `"`+escape.Replace(r.path)+`"`), true
+		}
+	}
+	return string(text)
+}

@@ -1,0 +1,91 @@
+package sandbox
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+)
+
+// temps keeps one temporary folder for each session. A folder's name starts
+// with its daemon's pid, so that a later daemon can clear away after a crash.
+type temps struct {
+	root  string
+	sweep sync.Once
+
+	mu        sync.Mutex
+	bySession map[string]string
+}
+
+func newTemps(dir string) *temps {
+	return &temps{root: filepath.Join(dir, "tmp"), bySession: map[string]string{}}
+}
+
+// of returns the session's folder, with links resolved, and makes it if need be.
+func (t *temps) of(session string) (string, error) {
+	t.sweep.Do(t.removeAbandoned)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if dir, made := t.bySession[session]; made && os.Chmod(dir, 0o700) == nil {
+		return dir, nil
+	}
+	if err := os.MkdirAll(t.root, 0o700); err != nil {
+		return "", err
+	}
+	dir, err := os.MkdirTemp(follow(t.root).end, strconv.Itoa(os.Getpid())+"-")
+	if err == nil {
+		t.bySession[session] = dir
+	}
+	return dir, err
+}
+
+func (t *temps) remove(session string) {
+	t.mu.Lock()
+	dir, made := t.bySession[session]
+	delete(t.bySession, session)
+	t.mu.Unlock()
+	if made {
+		removeTree(dir)
+	}
+}
+
+func (t *temps) removeAll() {
+	t.mu.Lock()
+	all := t.bySession
+	t.bySession = map[string]string{}
+	t.mu.Unlock()
+	for _, dir := range all {
+		removeTree(dir)
+	}
+}
+
+func (t *temps) removeAbandoned() {
+	entries, _ := os.ReadDir(t.root)
+	for _, entry := range entries {
+		prefix, _, named := strings.Cut(entry.Name(), "-")
+		if pid, err := strconv.Atoi(prefix); named && err == nil && syscall.Kill(pid, 0) == syscall.ESRCH {
+			removeTree(filepath.Join(t.root, entry.Name()))
+		}
+	}
+}
+
+// removeTree also removes folders that a command made read-only.
+func removeTree(dir string) {
+	if os.RemoveAll(dir) == nil {
+		return
+	}
+	_ = os.Chmod(dir, 0o700)
+	if root, err := os.OpenRoot(dir); err == nil {
+		defer root.Close()
+		_ = fs.WalkDir(root.FS(), ".", func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.IsDir() {
+				_ = root.Chmod(path, 0o700)
+			}
+			return nil
+		})
+	}
+	_ = os.RemoveAll(dir)
+}
