@@ -7,13 +7,8 @@
 package shellsyntax
 
 import (
-	"errors"
-	"io"
-	"runtime"
 	"slices"
 	"strings"
-
-	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/luc-harness/luc/engine/tool"
 )
@@ -23,7 +18,7 @@ const (
 	maxSize    = 512 << 10 // bytes parsed, those of inner scripts included
 	maxFrames  = 2000      // of the stack, while parsing
 	maxDepth   = 200       // of the walk
-	maxSteps   = 50_000    // nodes walked
+	maxSteps   = 20_000    // nodes walked
 	maxValues  = 2000      // that one word or variable may have
 	maxDirs    = 16        // that the shell may be in
 	maxNames   = 200       // variables followed
@@ -56,6 +51,7 @@ type analyzer struct {
 
 	functions []function
 	traps     []string
+	ever      flags    // all that were raised anywhere, and adrift if it ever moves
 	frozen    []string // read-only variables
 	hasArrays bool
 
@@ -88,89 +84,6 @@ func (a *analyzer) enter() bool {
 }
 
 func (a *analyzer) leave() { a.spent.depth-- }
-
-// script walks shell text in the current state.
-func (a *analyzer) script(text string) {
-	if !a.admit(text) {
-		return
-	}
-	defer a.reading(text)()
-	// Statements come one by one, as bash runs the lines before a syntax error.
-	var stmts []*syntax.Stmt
-	for stmt, err := range syntax.NewParser().StmtsSeq(&shallowReader{text: text}) {
-		if err != nil {
-			a.unknown("it cannot be parsed (" + brief(err.Error()) + ")")
-		} else {
-			stmts = append(stmts, stmt)
-		}
-	}
-	a.track(func() {
-		for i, stmt := range stmts {
-			if i > 0 && stmt.Pos().Line() != stmts[i-1].End().Line() {
-				if a.mayAbort {
-					a.state, a.mayAbort = a.trail, false
-				}
-				a.trail = a.state
-			}
-			a.stmt(stmt, nil)
-		}
-	})
-}
-
-// expandedAgain lists the commands in text that bash may expand a second time.
-func (a *analyzer) expandedAgain(text string) {
-	if !strings.ContainsAny(text, "$`") || !a.admit(text) {
-		return
-	}
-	defer a.reading(text)()
-	if word, err := syntax.NewParser().Document(&shallowReader{text: text}); err == nil {
-		a.text(word)
-	}
-}
-
-func (a *analyzer) admit(text string) bool {
-	if a.spent.bytes += len(text) + 64; a.spent.bytes > maxSize {
-		a.unknown("it is too long")
-		return false
-	}
-	if strings.IndexByte(text, 0) >= 0 || strings.IndexByte(text, '\r') >= 0 {
-		a.unknown("it holds a NUL or a carriage return")
-	}
-	return true
-}
-
-func (a *analyzer) reading(text string) (restore func()) {
-	outer := a.source
-	a.source = text
-	return func() { a.source = outer }
-}
-
-func (a *analyzer) sourceOf(node syntax.Node) string {
-	from, to := int(node.Pos().Offset()), int(node.End().Offset())
-	if from > to || to > len(a.source) {
-		return "..."
-	}
-	return a.source[from:to]
-}
-
-// shallowReader stops the parser, which has no limit of its own, from recursing
-// far. The parser asks for a kilobyte at a time, from wherever it is.
-type shallowReader struct {
-	text string
-	read int
-}
-
-func (r *shallowReader) Read(p []byte) (int, error) {
-	if r.read == len(r.text) {
-		return 0, io.EOF
-	}
-	if r.read > 0 && runtime.Callers(maxFrames, make([]uintptr, 1)) > 0 {
-		return 0, errors.New("it is too deeply nested")
-	}
-	n := copy(p, r.text[r.read:])
-	r.read += n
-	return n, nil
-}
 
 // brief shortens text that is quoted in a reason.
 func brief(text string) string {

@@ -12,8 +12,11 @@ const fileTests = "-a -b -c -d -e -f -g -h -k -p -r -s -u -w -x -G -L -N -O -S"
 // builtin describes the call if it is of one of bash's own commands.
 func (c *call) builtin() bool {
 	switch c.name {
-	case ":", "true", "false", "echo", "exit", "return", "break", "continue", "shift", "type", "times", "dirs", "help":
+	case ":", "true", "false", "echo", "type", "times", "dirs", "help":
 		c.ReadOnly = true
+	case "exit", "return", "break", "continue", "shift":
+		c.ReadOnly = true
+		c.mayAbort = c.mayAbort || len(c.args) > 1 || len(c.args) == 1 && !c.args[0].single
 	case "pwd":
 		c.ReadOnly = true
 		if len(c.args) == 0 {

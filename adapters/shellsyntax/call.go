@@ -1,9 +1,9 @@
 package shellsyntax
 
 import (
+	"maps"
 	"path"
 	"slices"
-	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	systemFolders   = "/bin/ /usr/bin/ /sbin/ /usr/sbin/ /usr/local/bin/ /opt/homebrew/bin/"
-	specialBuiltins = ": . break continue eval exec exit export readonly return set shift source times trap unset"
+	systemFolders    = "/bin/ /usr/bin/ /sbin/ /usr/sbin/ /usr/local/bin/ /opt/homebrew/bin/"
+	statefulBuiltins = ": . break continue eval exec return set shift source times trap unset command builtin printf getopts mapfile readarray"
 )
 
 // call is an invocation while it is being described.
@@ -34,7 +34,6 @@ func (a *analyzer) simple(n *syntax.CallExpr, words []argument, input *stream) o
 	if len(words) == 0 {
 		return a.either()
 	}
-	assigned := a.state
 	name, _ := words[0].sure()
 	isFunction := a.callFunctions(name)
 	otherwise := a.state
@@ -46,17 +45,17 @@ func (a *analyzer) simple(n *syntax.CallExpr, words []argument, input *stream) o
 	if len(n.Assigns) == 0 {
 		return end
 	}
-	// The assignments last only for the command, though some shells keep them after some.
-	if isFunction || among(specialBuiltins, name) || strings.ContainsAny(a.sourceOf(n)[:max(0, strings.Index(a.sourceOf(n), words[0].shown))], "{(") {
-		a.state = a.join(before, a.state)
+	// The assignments may end with the command, or outlast it.
+	a.state = a.join(before, a.state)
+	if isFunction || among(statefulBuiltins, name) {
 		return a.either()
 	}
-	after := a.state
-	a.state = state{dirs: after.dirs, vars: before.vars, flags: before.flags | after.flags&^(assigned.flags&altered)}
-	for name, v := range after.vars {
-		if old, ok := assigned.vars[name]; !ok || !v.equal(old) || name != "IFS" && !slices.ContainsFunc(n.Assigns, func(as *syntax.Assign) bool { return as.Name.Value == name }) {
-			a.state = a.state.with(name, v)
-		}
+	if !before.has(altered) && name != "read" {
+		a.state.flags &^= altered
+	}
+	if _, ok := before.vars["IFS"]; !ok && !slices.ContainsFunc(words, func(g argument) bool { return g.is("IFS") }) {
+		a.state.vars = maps.Clone(a.state.vars)
+		delete(a.state.vars, "IFS")
 	}
 	return a.either()
 }
@@ -141,6 +140,7 @@ func (c *call) describe() {
 		} else if p, ok := writers()[c.name]; ok {
 			c.writer(p)
 		} else {
+			c.ReadOnly = among(plainVersions, c.name) && len(c.args) == 1 && c.args[0].is("--version")
 			c.mentionAll()
 		}
 	}

@@ -47,6 +47,7 @@ func (s state) realDirs() (dirs []string) {
 // is sure to succeed. A logical one takes ".." from the name, as cd does.
 func (a *analyzer) moved(target argument, logical bool) (next state, sure bool) {
 	next, sure = a.state, target.single
+	a.ever |= adrift
 	if len(target.texts) == 0 || len(target.texts) > maxDirs {
 		next.flags |= adrift
 		return next, false

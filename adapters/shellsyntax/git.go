@@ -93,7 +93,7 @@ func (c *call) gitReads(command string) bool {
 		return !line.doubtful && (len(line.operands) == 0 || line.has("-l --list --contains --no-contains --merged --no-merged --points-at"))
 	case "config":
 		line := (&grammar{ordered: true, flags: "--get --get-all --get-regexp --list -l --local --global --show-origin --show-scope --bool --name-only"}).parse(c.args)
-		return !line.doubtful && (line.has("--get --get-all --get-regexp --list -l") || among("get list", first) && len(c.args) <= 2 ||
+		return !line.doubtful && (line.has("--get --get-all --get-regexp --list -l") || among("get list", first) && !slices.ContainsFunc(c.args, argument.mayBeOption) ||
 			len(line.operands) == 1 && line.operands[0].literal && strings.Contains(line.operands[0].shown, "."))
 	case "remote":
 		return len(c.args) == 0 || len(c.args) == 1 && among("-v --verbose", first) || first == "get-url"
@@ -159,16 +159,16 @@ func (c *call) gitPaths(command string) bool {
 		}
 	}
 	c.output = c.gitOutput(command, line)
-	unsafe := slices.ContainsFunc(line.options, func(o option) bool {
-		return abbreviates(o.name, gitUnsafeOptions) && !among("--text --filter", o.name) || command == "grep" && o.name == "-O"
+	unsafe := slices.ContainsFunc(c.args, func(g argument) bool {
+		return slices.ContainsFunc(g.texts, func(text string) bool {
+			name, _, _ := strings.Cut(text, "=")
+			return abbreviates(name, gitUnsafeOptions) && !among("--text --filter", name)
+		})
 	})
-	return !line.doubtful && !unsafe
+	return !line.doubtful && !unsafe && (command != "grep" || !line.has("-O"))
 }
 
 func (c *call) gitOutput(command string, line commandLine) *stream {
-	only := func(names string) bool {
-		return !line.doubtful && !slices.ContainsFunc(line.options, func(o option) bool { return !among(names, o.name) })
-	}
 	inside := !slices.ContainsFunc(line.operands, func(g argument) bool {
 		return g.texts == nil || slices.ContainsFunc(g.texts, func(text string) bool {
 			return hasAnyPrefix(text, "/", ":") || strings.Contains(text, "../") || text == ".."
@@ -176,13 +176,17 @@ func (c *call) gitOutput(command string, line commandLine) *stream {
 	})
 	revision := &stream{lines: value{revision: true, noOption: true}, oneLine: true}
 	switch {
-	case command == "ls-files" && inside && only("-z -c -m -o --cached --modified --others --exclude-standard"):
+	case command == "ls-files" && inside && line.only("-z -c -m -o --cached --modified --others --exclude-standard"):
 		return c.listed([]argument{literalArgument(".")}, listing{})
+	case command == "diff" && inside && line.has("--name-only") && line.only("--name-only -z --cached --staged --diff-filter"):
+		if slices.Equal(c.gitTops(), c.Dirs) { // its names start at the top
+			return c.listed([]argument{literalArgument(".")}, listing{})
+		}
 	case command == "rev-parse" && len(c.args) == 1 && line.has("--show-toplevel"):
 		if tops := c.gitTops(); len(tops) == len(c.state.dirs) && !c.state.has(adrift) && c.getenv("GIT_WORK_TREE")+c.getenv("GIT_DIR") == "" {
 			return &stream{lines: value{texts: tops}, oneLine: true}
 		}
-	case command == "merge-base" && only(""), command == "rev-parse" && only("--short") && len(line.operands) == 1 && line.operands[0].is("HEAD"):
+	case command == "merge-base" && line.only(""), command == "rev-parse" && line.only("--short") && len(line.operands) == 1 && line.operands[0].is("HEAD"):
 		return revision
 	}
 	return nil

@@ -21,6 +21,7 @@ type grammar struct {
 type option struct {
 	name  string
 	value argument
+	whole bool // the name is known to be no abbreviation
 }
 
 type commandLine struct {
@@ -81,7 +82,7 @@ func isInlineOption(arg argument) bool {
 // option reads one argument of options, and returns the arguments that are left.
 func (g *grammar) option(line *commandLine, arg argument, rest []argument) []argument {
 	add := func(name, inline string, hasInline bool) {
-		o := option{name: name}
+		o := option{name: name, whole: g.takesValue(name)}
 		switch {
 		case hasInline:
 			o.value = arg.part(inline)
@@ -97,7 +98,7 @@ func (g *grammar) option(line *commandLine, arg argument, rest []argument) []arg
 	text := arg.texts[0]
 	if strings.HasPrefix(text, "--") {
 		name, inline, hasInline := strings.Cut(text, "=")
-		if !g.takesValue(name) && (abbreviates(name, g.reads) || abbreviates(name, g.writes)) {
+		if !g.takesValue(name) && (!hasInline && abbreviates(name, g.texts) || abbreviates(name, g.reads) || abbreviates(name, g.writes)) {
 			line.doubtful = true
 		}
 		add(name, inline, hasInline)
@@ -130,7 +131,12 @@ func (l *commandLine) has(names string) bool {
 
 // mayHave also accepts an abbreviation.
 func (l *commandLine) mayHave(names string) bool {
-	return slices.ContainsFunc(l.options, func(o option) bool { return among(names, o.name) || abbreviates(o.name, names) })
+	return slices.ContainsFunc(l.options, func(o option) bool { return among(names, o.name) || !o.whole && abbreviates(o.name, names) })
+}
+
+// only reports whether there is no option but these.
+func (l *commandLine) only(names string) bool {
+	return !l.doubtful && !slices.ContainsFunc(l.options, func(o option) bool { return !among(names, o.name) })
 }
 
 func (l *commandLine) values(names string) (values []argument) {

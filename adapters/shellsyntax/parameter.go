@@ -46,6 +46,12 @@ func (a *analyzer) operate(n *syntax.ParamExp, v value) value {
 	switch n.Exp.Op {
 	case syntax.DefaultUnset, syntax.DefaultUnsetOrNull:
 		if n.Exp.Word == nil || !strings.ContainsAny(a.sourceOf(n.Exp.Word), `'"\~`) {
+			if n.Exp.Op == syntax.DefaultUnsetOrNull && len(v.texts) == 1 {
+				if v.texts[0] == "" {
+					return word
+				}
+				return v
+			}
 			return v.or(word)
 		}
 	case syntax.ErrorUnset, syntax.ErrorUnsetOrNull:

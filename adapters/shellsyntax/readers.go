@@ -15,7 +15,7 @@ type reader struct {
 	unsafe    string // options that write, run a program, or read files that are not named
 	pattern   string // the first operand is a pattern, unless one of these options is given
 	recursive string // options that make it read trees; always if "*"
-	follows   string // options that make it follow the links in a tree
+	follows   string // options that make it follow the links in a tree; always if "*"
 	names     string // options that make it print the names of files and no more
 	here      bool   // with no operand it looks at the working directory
 	filters   string // with only these options, it passes on some whole lines of its input
@@ -28,6 +28,10 @@ const (
 	metadata
 	words
 )
+
+// plainVersions only print their version when given --version. Go, cargo, npm
+// and others are left out, as a repository can make them fetch or run a toolchain.
+const plainVersions = "node python python3 perl ruby gcc g++ cc clang make cmake"
 
 var readers = sync.OnceValue(func() map[string]*reader {
 	const digits = "-0 -1 -2 -3 -4 -5 -6 -7 -8 -9"
@@ -48,12 +52,14 @@ var readers = sync.OnceValue(func() map[string]*reader {
 		"strings": {grammar: grammar{texts: "-n -t -e"}},
 		"base64":  {unsafe: "-o --output -i --input", grammar: grammar{texts: "-w", writes: "-o --output"}},
 		"file":    {unsafe: "-C --compile -f --files-from -z -Z --uncompress --uncompress-noreport -m --magic-file", grammar: grammar{texts: "-e -F -P"}},
-		"diff": {recursive: "*", follows: "-r --recursive", unsafe: "-l --paginate", grammar: grammar{
+		"diff": {recursive: "*", follows: "*", unsafe: "-l --paginate", grammar: grammar{
 			texts: "-C -U -W -x -I -F -L -D -S --label --exclude", reads: "-X --exclude-from --from-file --to-file"}},
 		"rg": {pattern: "-e --regexp -f --file --files --type-list", recursive: "*", follows: "-L --follow", here: true,
 			names: "-l --files --files-with-matches", unsafe: "--pre --hostname-bin -z --search-zip", grammar: grammar{
 				texts: "-e -A -B -C -d -E -g -j -m -M -r -t -T --regexp --glob --iglob --type --type-not --type-add --max-count --max-depth " +
-					"--context --after-context --before-context --replace --color --colors --sort --sortr --max-columns --max-filesize --encoding",
+					"--context --after-context --before-context --replace --color --colors --sort --sortr --max-columns --max-filesize --encoding " +
+					"--threads --engine --pre --pre-glob --hostname-bin --type-clear --context-separator --path-separator --hyperlink-format " +
+					"--field-context-separator --field-match-separator --dfa-size-limit --regex-size-limit --generate --maxdepth",
 				reads: "-f --file --ignore-file"}},
 
 		"ls": {operands: metadata, here: true, grammar: grammar{texts: "--ignore --hide --sort --time-style"}},
@@ -70,7 +76,8 @@ var readers = sync.OnceValue(func() map[string]*reader {
 	}
 	grep := &reader{pattern: "-e --regexp -f --file", recursive: "-r -R -d --recursive --dereference-recursive --directories",
 		follows: "-R -S --dereference-recursive", names: "-l -L --files-with-matches", filters: "-v -E -F -i -e -w -x", grammar: grammar{
-			texts: "-e -A -B -C -m -d -D --regexp --include --exclude --exclude-dir --max-count --after-context --before-context --label",
+			texts: "-e -A -B -C -m -d -D --regexp --include --exclude --exclude-dir --max-count --after-context --before-context --label " +
+				"--context --binary-files --devices --directories --group-separator",
 			reads: "-f --file --exclude-from"}}
 	for names, shared := range map[string]*reader{
 		"grep egrep fgrep": grep,
@@ -89,17 +96,18 @@ var readers = sync.OnceValue(func() map[string]*reader {
 func (c *call) reader(r *reader) {
 	line := c.parse(&r.grammar)
 	files := line.operands
-	listed := !slices.ContainsFunc(files, func(g argument) bool { return g.listing == nil && !g.is("-") && g.mayBeOption() }) &&
-		slices.ContainsFunc(files, func(g argument) bool { return g.listing != nil })
 	c.ReadOnly = !line.mayHave(r.unsafe)
-	// The names in a listing are checked when they are read. All that wc would tell of a stray one is counts.
-	if line.doubtful && (!listed || r.operands != contents && c.name != "wc") {
+	// A listing is checked for names that look like options when it is read. Of
+	// such a name, wc would tell no more than counts.
+	listed := slices.ContainsFunc(files, func(g argument) bool { return g.listing != nil }) &&
+		!slices.ContainsFunc(files, func(g argument) bool { return g.listing == nil && !g.is("-") && g.mayBeOption() })
+	if line.doubtful && (!listed || c.name != "wc") {
 		c.ReadOnly = c.ReadOnly && r.unsafe == ""
-		if r.reads != "" {
+		if r.reads != "" && (!listed || r.operands != contents) {
 			c.unknownPath(c.name + " may be given an option that names a file")
 		}
 	}
-	if !c.ReadOnly && c.name == "fd" || c.name == "rg" && line.has("--pre") {
+	if c.name == "fd" && line.mayHave("-x -X --exec --exec-batch") || c.name == "rg" && line.has("--pre") {
 		c.unknown(c.name + " may run a command for each file")
 	}
 	if r.pattern != "" && !line.mayHave(r.pattern) && len(files) > 0 && files[0].single && (files[0].listing == nil || !line.doubtful) {
@@ -129,7 +137,7 @@ func (c *call) readOperands(r *reader, line commandLine, files []argument, tree 
 		c.use(tool.Write, false, files[len(files)-1])
 	default:
 		for _, file := range files {
-			if file.texts != nil && !file.is("-") && line.mayHave(r.follows) {
+			if file.texts != nil && !file.is("-") && (r.follows == "*" || line.mayHave(r.follows)) {
 				file.listing = &listing{roots: file.texts, dirs: c.state.dirs, hidden: true, whole: true, prefixed: true}
 			}
 			if c.name == "strings" && strings.Contains(strings.Join(file.texts, ""), "@") { // a file of arguments
@@ -141,20 +149,17 @@ func (c *call) readOperands(r *reader, line commandLine, files []argument, tree 
 }
 
 func (c *call) readerOutput(r *reader, line commandLine, files []argument, tree bool) *stream {
-	only := func(names string) bool {
-		return !line.doubtful && !slices.ContainsFunc(line.options, func(o option) bool { return !among(names, o.name) })
-	}
 	switch {
 	case c.name == "cat" && len(c.args) == 0:
 		return c.input
-	case c.name == "wc" && len(files) == 0 && len(line.options) == 1 && only("-l -c -w"), c.name == "nproc" && len(c.args) == 0,
+	case c.name == "wc" && len(files) == 0 && len(line.options) == 1 && line.only("-l -c -w"), c.name == "nproc" && len(c.args) == 0,
 		c.name == "date" && len(c.args) == 1 && c.args[0].is("+%s"):
 		return &stream{lines: value{number: true, noOption: true}, oneLine: true}
 	case c.name == "seq" && len(line.options) == 0 && !slices.ContainsFunc(files, func(g argument) bool { return !g.number || g.mayBeOption() }):
 		return &stream{lines: value{number: true, noOption: true}}
-	case r.filters != "" && len(files) == 0 && c.input != nil && c.input.lines.listing != nil && only(r.filters):
+	case r.filters != "" && len(files) == 0 && c.input != nil && c.input.lines.listing != nil && line.only(r.filters):
 		return &stream{lines: c.input.lines}
-	case tree && line.has(r.names) && only(r.names+" -r -i -w -E -F -e -g -t -I --include --exclude --exclude-dir --glob --type"):
+	case tree && line.has(r.names) && line.only(r.names+" -r -i -w -E -F -e -g -t -I --include --exclude --exclude-dir --glob --type"):
 		return c.listed(files, listing{noLinks: true, hidden: c.name != "rg"})
 	}
 	return nil

@@ -100,13 +100,14 @@ func (a *analyzer) document(r *syntax.Redirect) *string {
 	if end == delimiter {
 		body = strings.ReplaceAll(text, "\\\n", "")
 	}
+	enclosed := strings.Contains(a.source[:min(len(a.source), int(r.Pos().Offset()))], "(")
 	early := end == delimiter && strings.HasSuffix(text, "\\\n")
 	for line := range strings.Lines(body) {
 		if r.Op == syntax.DashHdoc {
 			line = strings.TrimLeft(line, "\t")
 		}
 		rest, found := strings.CutPrefix(line, end)
-		early = early || found && (rest == "\n" || strings.Contains(rest, ")"))
+		early = early || found && (rest == "\n" || enclosed && strings.Contains(rest, ")"))
 	}
 	if early {
 		a.unknown("bash may end the here-document " + brief(delimiter) + " elsewhere")

@@ -81,6 +81,7 @@ func (a *analyzer) become(s state) {
 func (a *analyzer) raise(f flags) {
 	a.state.flags |= f
 	a.trail.flags |= f
+	a.ever |= f
 }
 
 // track returns the join of all the states that walk passes through.
@@ -97,7 +98,7 @@ func (a *analyzer) track(walk func()) state {
 func (a *analyzer) subshell(walk func()) {
 	current, trail, mayAbort := a.state, a.trail, a.mayAbort
 	walk()
-	a.state, a.trail, a.mayAbort = current, trail, mayAbort || a.mayAbort
+	a.state, a.trail, a.mayAbort = current, trail, mayAbort
 }
 
 // perhaps walks something that may not run.

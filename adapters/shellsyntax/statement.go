@@ -142,8 +142,8 @@ func (a *analyzer) binary(n *syntax.BinaryCmd, input *stream) outcome {
 	if n.Op == syntax.Pipe || n.Op == syntax.PipeAll {
 		var flow *stream
 		a.subshell(func() { flow = a.stmt(n.X, input).output })
-		if n.Op == syntax.PipeAll {
-			flow = nil
+		if n.Op == syntax.PipeAll || flow == nil {
+			flow = &stream{}
 		}
 		a.subshell(func() { flow = a.stmt(n.Y, flow).output })
 		return outcome{a.state, a.state, flow}
@@ -270,8 +270,7 @@ func (a *analyzer) callFunctions(name string) (found bool) {
 // runTraps walks the traps, which may run at any point of the script.
 func (a *analyzer) runTraps() {
 	for i := 0; i < len(a.traps); i++ {
-		a.state = a.trail
-		a.raise(vague)
+		a.state = state{dirs: a.state.dirs, flags: a.ever | vague}
 		before := a.state
 		if a.script(a.traps[i]); !a.state.equal(before) {
 			a.unknown("a trap changes the state of the shell")

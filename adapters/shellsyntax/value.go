@@ -18,13 +18,15 @@ type value struct {
 func exactly(text string) value { return value{texts: []string{text}, number: isInteger(text)} }
 
 func (v value) equal(w value) bool {
-	return slices.Equal(v.texts, w.texts) && v.listing == w.listing && v.number == w.number &&
+	same := len(v.texts) == len(w.texts) && (len(v.texts) > 0 && &v.texts[0] == &w.texts[0] || slices.Equal(v.texts, w.texts))
+	return same && (v.texts == nil) == (w.texts == nil) && v.listing == w.listing && v.number == w.number &&
 		v.revision == w.revision && v.noOption == w.noOption
 }
 
 // or returns a value that covers both.
 func (v value) or(w value) value {
 	if v.equal(w) {
+		v.private = v.private || w.private
 		return v
 	}
 	either := value{number: v.number && w.number, private: v.private || w.private}

@@ -62,8 +62,9 @@ func (a *analyzer) set(name string, v value, exported bool) {
 		a.raise(altered)
 	}
 	if slices.Contains(a.frozen, name) {
-		v = value{}
+		v, a.mayAbort = value{}, true
 	}
+	a.mayAbort = a.mayAbort || among("UID EUID PPID", name) || strings.HasPrefix(name, "BASH")
 	a.become(a.state.with(name, v))
 }
 
