@@ -1,18 +1,20 @@
 package proc
 
 import (
+	"maps"
 	"os"
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/luc-harness/luc/adapters/sandbox/confine"
 )
 
 const keepFlag = "--keep-sandbox"
 
-// keep is the first process of a room. When the daemon closes the socket or
-// dies, it ends all that is in the room and then removes the placeholders.
+// keep is the first process of a room, so its exit ends all that is in there. If
+// the daemon dies, it also removes the placeholders.
 func keep() {
 	if os.Getpid() != 1 { // anywhere else, the kill below would reach all of the user's processes
 		syscall.Exit(2)
@@ -25,6 +27,9 @@ func keep() {
 		request, err := daemon.receive()
 		if err != nil {
 			break
+		}
+		if request.kind == askKill {
+			syscall.Exit(0)
 		}
 		pid, err := 0, unprepared
 		switch {
@@ -41,9 +46,11 @@ func keep() {
 	}
 	_ = syscall.Kill(-1, syscall.SIGKILL)
 	reapChildren(0)
-	for path := range placeholders {
-		confine.SweepPlaceholder(path)
-	}
+	persist(func(pause time.Duration) bool { // a dying daemon can close the socket before its locks
+		time.Sleep(pause)
+		maps.DeleteFunc(placeholders, func(path string, _ bool) bool { return confine.SweepPlaceholder(path) })
+		return len(placeholders) == 0
+	})
 	syscall.Exit(0)
 }
 

@@ -117,6 +117,8 @@ func (r *room) close() {
 func (r *room) closeLocked() {
 	r.closed = true
 	if r.keeper != nil {
+		_ = r.keeper.SetWriteDeadline(time.Now().Add(patience))
+		_ = r.keeper.send(message{kind: askKill})
 		r.keeper.Close()
 	}
 }

@@ -23,9 +23,10 @@ const (
 	askTerminate                 // send TERM to the tree
 	askKill                      // send KILL until the tree is gone
 
-	// From the daemon to a keeper, which answers saidStarted or saidFailed.
+	// From the daemon to a keeper, which answers saidStarted or saidFailed. It
+	// also takes askKill.
 	askSupervisor // file: its socket
-	askSweep      // body: placeholders to remove at the end
+	askSweep      // body: placeholders to remove should the daemon die
 
 	// From the supervisor, in this order.
 	saidAccepted  // the program may run from here on, so it is never sent again

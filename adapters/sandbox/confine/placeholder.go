@@ -132,9 +132,12 @@ func (p *Placeholder) Release() {
 	}
 }
 
-// SweepPlaceholder releases a placeholder on behalf of a holder that died.
-func SweepPlaceholder(path string) {
+// SweepPlaceholder releases a placeholder on behalf of a holder that died, and
+// reports whether there is none any more.
+func SweepPlaceholder(path string) (gone bool) {
 	if p, err := openPlaceholder(path); err == nil {
 		p.Release()
 	}
+	info, err := os.Lstat(path)
+	return err != nil || !marked(info)
 }
