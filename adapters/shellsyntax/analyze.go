@@ -7,6 +7,7 @@
 package shellsyntax
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 
@@ -36,6 +37,7 @@ func Analyze(command, dir string, getenv func(string) string) *tool.Script {
 	if a.reopensOutput && a.movesInput {
 		a.unknownPath("it reopens a descriptor that may stand for a file")
 	}
+	a.out.Invocations = distinct(a.out.Invocations)
 	return a.out
 }
 
@@ -91,4 +93,19 @@ func brief(text string) string {
 		return text
 	}
 	return strings.ToValidUTF8(text[:80], "") + "..."
+}
+
+// distinct drops the repeats that come of walking a loop or a function again.
+func distinct(list []tool.Invocation) []tool.Invocation {
+	const window = 64
+	kept := list[:0]
+	for _, inv := range list {
+		same := func(other tool.Invocation) bool {
+			return slices.Equal(inv.Words, other.Words) && reflect.DeepEqual(inv, other)
+		}
+		if !slices.ContainsFunc(kept[max(0, len(kept)-window):], same) {
+			kept = append(kept, inv)
+		}
+	}
+	return kept
 }

@@ -1,9 +1,11 @@
 package shellsyntax
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -71,6 +73,7 @@ func (a *analyzer) run(words []argument, input *stream) outcome {
 		a.unknown("the name of the command " + brief(words[0].shown) + " is only known when it runs")
 	}
 	if !sure || written == "" {
+		a.spent.steps += len(words)
 		if len(words[0].texts) <= maxDirs && !words[0].private {
 			for _, text := range words[0].texts {
 				if text != "" {
@@ -83,6 +86,7 @@ func (a *analyzer) run(words []argument, input *stream) outcome {
 		}
 		return a.either()
 	}
+	a.spent.steps += len(words) / 16
 	folder, name := path.Split(written)
 	c := call{analyzer: a, Invocation: a.invocation(words), name: name, args: words[1:], input: input}
 	c.Words[0] = written
@@ -100,6 +104,7 @@ func (a *analyzer) run(words []argument, input *stream) outcome {
 			c.mentionAll()
 		}
 	}
+	c.addSpellings(words)
 	a.out.Invocations[index] = c.Invocation
 	if c.end != nil {
 		return *c.end
@@ -115,6 +120,21 @@ func (a *analyzer) invocation(words []argument) tool.Invocation {
 		}
 	}
 	return inv
+}
+
+// addSpellings adds the forms with ~ for the home directory, and with the name
+// in lower case, which runs the same program on macOS.
+func (c *call) addSpellings(words []argument) {
+	if slices.ContainsFunc(words, func(g argument) bool { return g.typed != "" }) {
+		form := slices.Clone(c.Words)
+		for i, word := range words {
+			form[i] = cmp.Or(word.typed, form[i])
+		}
+		c.Forms = append(c.Forms, form)
+	}
+	if lower := strings.ToLower(c.name); lower != c.name {
+		c.Forms = append(c.Forms, append([]string{lower}, c.Words[1:]...))
+	}
 }
 
 func (c *call) describe() {

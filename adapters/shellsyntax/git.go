@@ -195,6 +195,9 @@ func (c *call) gitOutput(command string, line commandLine) *stream {
 // gitTops returns the top of the work tree for each directory that is in one.
 func (c *call) gitTops() (tops []string) {
 	for _, dir := range c.state.dirs {
+		if !enterable(dir.real) || strings.Contains(dir.real+"/", "/.git/") {
+			continue
+		}
 		for top := dir.real; top != "/"; top = path.Dir(top) {
 			if _, err := os.Lstat(top + "/.git"); err == nil {
 				tops = append(tops, top)

@@ -147,3 +147,17 @@ func (l *commandLine) values(names string) (values []argument) {
 	}
 	return values
 }
+
+// programs returns the texts that options give, or else the first operand, and the files after them.
+func programs(line commandLine, inline, fromFile string) (texts, files []argument) {
+	if texts = line.values(inline); len(texts) > 0 || line.has(fromFile) || len(line.operands) == 0 {
+		return texts, line.operands
+	}
+	return line.operands[:1], line.operands[1:]
+}
+
+func allSatisfy(programs []argument, ok func(string) bool) bool {
+	return !slices.ContainsFunc(programs, func(g argument) bool {
+		return !g.single || g.texts == nil || slices.ContainsFunc(g.texts, func(text string) bool { return !ok(text) })
+	})
+}

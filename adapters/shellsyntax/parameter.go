@@ -1,6 +1,7 @@
 package shellsyntax
 
 import (
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -55,7 +56,9 @@ func (a *analyzer) operate(n *syntax.ParamExp, v value) value {
 			return v.or(word)
 		}
 	case syntax.ErrorUnset, syntax.ErrorUnsetOrNull:
-		return v
+		if !slices.Contains(v.texts, "") {
+			return v
+		}
 	case syntax.AssignUnset, syntax.AssignUnsetOrNull:
 		a.mayAbort = true
 		a.set(n.Param.Value, value{}, false)

@@ -28,7 +28,7 @@ func (a *analyzer) script(text string) {
 	}
 	if mayBeMisread(text, stmts) {
 		a.unknown("bash may read a continued line or a # differently")
-		defer a.script(strings.NewReplacer("$\\\n", "$", "\\\n", "\n", ")#", ") x").Replace(text))
+		defer a.script(strings.NewReplacer("$\\\n", "$", "\\\n", "\n", ")#", ")").Replace(text))
 	}
 	a.track(func() {
 		for i, stmt := range stmts {

@@ -1,10 +1,13 @@
 package shellsyntax
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/luc-harness/luc/adapters/disk"
 	"github.com/luc-harness/luc/engine/tool"
@@ -54,7 +57,7 @@ func (a *analyzer) accessText(paths []tool.Access, text string, how tool.Access)
 			break
 		}
 		var ok bool
-		if how.Path, ok = resolve(dir.real, text); !ok {
+		if how.Path, ok = resolveBelow(dir.real, text); !ok {
 			a.accessUnknown(nil, text, how)
 		} else if len(paths) > 16 || !slices.Contains(paths, how) {
 			paths = append(paths, how)
@@ -74,6 +77,23 @@ func (a *analyzer) isDevice(text string, use tool.Use) bool {
 		return true
 	}
 	return false
+}
+
+// resolveBelow is resolve for a dir that is resolved already, and need not be looked at again.
+func resolveBelow(dir, text string) (string, bool) {
+	if path.IsAbs(text) || len(text) > 256 || containsAny(dir+"/"+text, "\x00", "/proc", "/dev") {
+		return resolve(dir, text)
+	}
+	below := dir
+	for name := range strings.SplitSeq(text, "/") {
+		if below = path.Join(below, name); name == "" || name == "." {
+			continue
+		}
+		if _, err := os.Readlink(below); !errors.Is(err, syscall.EINVAL) && !errors.Is(err, fs.ErrNotExist) {
+			return resolve(dir, text)
+		}
+	}
+	return below, true
 }
 
 // resolve fails for a path that means something else to the shell than to this process.
@@ -140,6 +160,14 @@ func (a *analyzer) exists(text string) bool {
 	return slices.ContainsFunc(a.state.dirs, func(dir place) bool {
 		_, err := os.Lstat(from(dir.real, text))
 		return err == nil
+	})
+}
+
+// isFile reports whether text names something that is no directory.
+func (a *analyzer) isFile(text string) bool {
+	return slices.ContainsFunc(a.state.dirs, func(dir place) bool {
+		info, err := os.Stat(from(dir.real, text))
+		return err == nil && !info.IsDir()
 	})
 }
 

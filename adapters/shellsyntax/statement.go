@@ -20,11 +20,6 @@ type stream struct {
 	document *string // the whole text
 }
 
-type function struct {
-	declaration *syntax.FuncDecl
-	source      string
-}
-
 func (a *analyzer) either() outcome { return outcome{success: a.state, failure: a.state} }
 
 func (a *analyzer) stmts(list []*syntax.Stmt) outcome {
@@ -78,7 +73,9 @@ func (a *analyzer) redirected(n *syntax.Stmt, input *stream) outcome {
 	if mayFail {
 		end.failure, a.state = a.join(end.failure, before), a.join(a.state, before)
 	}
-	if slices.ContainsFunc(n.Redirs, divertsOutput) {
+	// A command that is skipped prints nothing, which matters where its text was known.
+	if out := end.output; out != nil && (slices.ContainsFunc(n.Redirs, divertsOutput) ||
+		out.lines.texts != nil && (mayFail || input != nil) || out.document != nil && (mayFail || len(n.Redirs) > 1)) {
 		end.output = nil
 	}
 	return end
@@ -187,93 +184,5 @@ func (a *analyzer) cases(n *syntax.CaseClause) {
 			}
 			a.stmts(item.Stmts)
 		})
-	}
-}
-
-// loop walks a round again and again until one finds nothing new. Only the last
-// is kept, as it covers the others.
-func (a *analyzer) loop(round func()) {
-	listed := *a.out
-	for a.enter() {
-		before, learnt := a.state, a.learnt()
-		passed := a.track(round)
-		a.leave()
-		a.state = a.widen(before, passed)
-		if a.state.equal(before) && a.learnt() == learnt || a.spent.steps > maxSteps {
-			a.become(passed)
-			return
-		}
-		listed.Unknown = a.out.Unknown
-		if !before.has(adrift) && a.state.has(adrift) { // the first round's paths are the best guess
-			a.state.dirs = passed.dirs
-		}
-		*a.out = listed
-	}
-}
-
-// learnt grows with all that the analyzer knows outside its state.
-func (a *analyzer) learnt() int {
-	n := len(a.functions) + len(a.frozen)
-	if a.hasArrays {
-		n++
-	}
-	return n
-}
-
-func (a *analyzer) forLoop(n *syntax.ForClause) {
-	switch loop := n.Loop.(type) {
-	case *syntax.CStyleLoop:
-		a.arithmetic(loop.Init)
-		a.loop(func() { a.arithmetic(loop.Cond); a.stmts(n.Do); a.arithmetic(loop.Post) })
-	case *syntax.WordIter:
-		var each value
-		for i, item := range a.arguments(loop.Items) {
-			if i == 0 {
-				each = item.value
-			}
-			each = each.or(item.value)
-		}
-		if n.Select {
-			each = value{}
-		}
-		a.perhaps(func() {
-			a.set(loop.Name.Value, each, false)
-			a.loop(func() { a.set(loop.Name.Value, each, false); a.stmts(n.Do) })
-		})
-	}
-}
-
-// define lists a function's body where it stands. Each call walks it again.
-func (a *analyzer) define(n *syntax.FuncDecl) {
-	if n.Name == nil || n.Name.Value == "command_not_found_handle" {
-		a.unknown("it defines a function that bash calls by itself")
-	}
-	a.subshell(func() { a.stmt(n.Body, nil) })
-	if f := (function{n, a.source}); n.Name != nil && !slices.Contains(a.functions, f) {
-		a.functions = append(a.functions, f)
-	}
-}
-
-// callFunctions walks every function that name may stand for.
-func (a *analyzer) callFunctions(name string) (found bool) {
-	for _, f := range a.functions {
-		if f.declaration.Name.Value == name {
-			found = true
-			restore := a.reading(f.source)
-			a.state = a.track(func() { a.stmt(f.declaration.Body, nil) })
-			restore()
-		}
-	}
-	return found
-}
-
-// runTraps walks the traps, which may run at any point of the script.
-func (a *analyzer) runTraps() {
-	for i := 0; i < len(a.traps); i++ {
-		a.state = state{dirs: a.state.dirs, flags: a.ever | vague}
-		before := a.state
-		if a.script(a.traps[i]); !a.state.equal(before) {
-			a.unknown("a trap changes the state of the shell")
-		}
 	}
 }

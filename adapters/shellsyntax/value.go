@@ -47,6 +47,7 @@ func (v value) mayBeOption() bool {
 type argument struct {
 	value
 	shown   string // the text, or the source if it is not literal
+	typed   string // a literal as it was typed, if it starts with ~
 	literal bool
 	single  bool // it is one argument, not several or none
 }

@@ -17,7 +17,7 @@ const (
 	// Setting one of these can run a command, or change how bash reads the rest.
 	evaluatedVariables = "PS4 ENV BASH_ENV BASH_CMDS BASH_ALIASES BASH_COMPAT BASHOPTS SHELLOPTS POSIXLY_CORRECT PWD DIRSTACK " +
 		"PROMPT_COMMAND TEXTDOMAIN TEXTDOMAINDIR"
-	integerVariables = "RANDOM SRANDOM SECONDS OPTIND HISTCMD LINENO BASHPID BASH_SUBSHELL"
+	integerVariables = "HISTCMD BASH_SUBSHELL"
 	// These can be passed to a program without making it run or open anything else.
 	harmlessVariables = "LANG LANGUAGE LC_ALL LC_COLLATE LC_CTYPE LC_MESSAGES LC_NUMERIC LC_TIME TZ TERM COLUMNS LINES IFS CI " +
 		"NO_COLOR FORCE_COLOR CLICOLOR CLICOLOR_FORCE DEBUG VERBOSE CGO_ENABLED GOOS GOARCH GOMAXPROCS GO111MODULE NODE_ENV " +
@@ -50,7 +50,7 @@ func (a *analyzer) variableIn(s state, name string) value {
 // set records an assignment, which programs see if it is exported.
 func (a *analyzer) set(name string, v value, exported bool) {
 	switch {
-	case !isName(name), among(evaluatedVariables, name), among(integerVariables, name) && !v.number:
+	case !isName(name), among(evaluatedVariables, name), (among(integerVariables, name) || among(numericVariables, name)) && !v.number:
 		a.unknown("it sets " + brief(name) + ", which can make bash run other commands")
 		for _, text := range v.texts {
 			a.expandedAgain(text)
@@ -141,7 +141,9 @@ func (a *analyzer) declare(n *syntax.DeclClause) {
 			a.evaluates(v, a.sourceOf(assign))
 		}
 		// All the words are expanded before any is assigned, and local fails outside a function.
-		if assign.Naked || len(n.Args) > 1 && strings.Contains(a.sourceOf(assign), "$") || strings.Contains(letters, "p") {
+		source := a.sourceOf(assign)
+		braces := strings.Contains(strings.ReplaceAll(source, "${", ""), "{")
+		if assign.Naked || braces || len(n.Args) > 1 && strings.ContainsAny(source, "$~") || strings.Contains(letters, "p") {
 			a.set(name, value{}, exported)
 		} else if variant == "local" {
 			a.set(name, v.or(a.variableIn(before, name)), exported)
