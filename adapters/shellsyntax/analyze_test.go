@@ -19,7 +19,8 @@ var readOnlyCommands = []string{
 	"for f in *.go; do wc -l $f; done", "if test -d a; then ls a; else echo no; fi", "n=$(ls | wc -l); echo $((n + 1))", "set -euo pipefail; ls",
 	"diff <(ls a) <(ls b)", "sleep 1 & wait", "time ls", "! grep a b", "echo {1..3}", "echo \"$(date +%s)\"", "timeout 5 nice -n 3 ls",
 	"i=0; while [ $i -lt 3 ]; do i=$((i+1)); done", "for ((i=0; i<3; i++)); do echo $i; done", "[[ $? -eq 0 ]]", "echo \"a # b\" \\\n c",
-	"ls | while IFS= read -r f; do echo \"$f\"; done", "ls | xargs", "echo $(ls)#", "[ \"$(ls)\" = x ]", "sed -n '1,5{p;q}' a.go", "sed 1q a.go",
+	"ls | while IFS= read -r f; do echo \"$f\"; done", "ls | xargs", "# see a#b\nls ## it's\necho $# ${#x} ${x##a} ${x/#a/b} ${x[0]#a} $((2#1)) \"#\" a#b",
+	"cat <<E\n# a \\\n$x#b\nE", "cat <<-'E'\n\ta#b \\\n\t#\n\tE", "echo $(ls)#", "[ \"$(ls)\" = x ]", "sed -n '1,5{p;q}' a.go", "sed 1q a.go",
 	"n=3; sed -n \"${n}p\" a.go", "n=3; head -n $((n+1)) a.go",
 }
 
@@ -58,7 +59,7 @@ var hidingPlaces = []string{
 var unknownPlaces = []string{
 	"eval 'CMD'", "bash <<E\nCMD\nE", "sh <<<'CMD'", "alias l='CMD'", "x='CMD'; $x", "$UNSET CMD", "env -S 'CMD'", "su -c 'CMD'", "su root -c 'CMD'",
 	"zsh -c 'CMD'", "bash -c \"CMD; $(ls)\"", "CMD\nif", "CMD\r", "CMD \x00", "echo $(( $(CMD) + x$y ))", "x='a[$(CMD)]'; echo $((x))", "test -v 'a[$(CMD)]'",
-	"x='a[$(CMD)]'; [[ $x -eq 1 ]]", "echo \"${x:-'$(CMD)'}\"", ": # \\\nCMD", ": \"$\\\n(CMD)\"", "a=(b)#; CMD", "git rebase -x 'CMD'", "coproc CMD",
+	"x='a[$(CMD)]'; [[ $x -eq 1 ]]", "echo \"${x:-'$(CMD)'}\"", ": # \\\nCMD", ": \"$\\\n(CMD)\"", "a=(b)#; CMD", "[[ $(: ''#; CMD\n) ]]", "git rebase -x 'CMD'", "coproc CMD",
 	"git submodule foreach CMD", "PS4='$(CMD)'", "echo @($(CMD))", "timeout --odd 5 CMD", "sudo -s CMD",
 }
 

@@ -44,8 +44,9 @@ var (
 		"xargs §N </dev/null", "xargs -I{} §N {} <<<a", "find . -maxdepth 0 -exec §N {} \\;", "env nice timeout 9 §N", "env -C . §N",
 	}
 	nameTemplates = []string{"p§P", "p§P", "p§P", "\\p§P", "'p'§P", "\"p§P\"", "$'p§P'", "$'\\x70'§P", "p\\\n§P", "p''§P", "{p§P,a}"}
+	// The pattern matches no file that a program makes, as only those that exist beforehand can be known.
 	wordTemplates = []string{
-		"a", "b", "'a b'", "\"$v\"", "$v", "*", "{a,b}", "$(§C\n)", "\"$(§S)\"", "`p§P`", "\"`p§P a`\"", "${x:-$(§S)}", "\"${x:-\"$(§S)\"}\"",
+		"a", "b", "'a b'", "\"$v\"", "$v", "s*", "{a,b}", "$(§C\n)", "\"$(§S)\"", "`p§P`", "\"`p§P a`\"", "${x:-$(§S)}", "\"${x:-\"$(§S)\"}\"",
 		"${HOME/a/$(§S)}", "${HOME#$(§S)}", "${HOME:+`p§P`}", "$((1+2))", "'$(p§P)'", "\"\\$(p§P)\"", "\"'$(§S)'\"", "a#$(§S)", "\\\\$(§S)", "$\"$(§S)\"", "${v:=c}",
 	}
 	fileTemplates = []string{"o§P", "'o §P'", "o$v", "\"o${v}\"", "o${v:-d}", "~/o§P", "./o\\§P", "\"$PWD/o§P\""}
@@ -57,7 +58,8 @@ var (
 		"{ : <<\"E\"x\n$(p§P)\nEx\n}", "{ : <<E''x\nEx\np§P\n}", ": $(case a in a) p§P;; esac)", ": $(: # )\np§P)", "time -- p§P", "time -p p§P", "! ! p§P", ": | time p§P",
 		"{ shopt -s expand_aliases; alias q=p§P\nq; }", "{ PS4='$(p§P)'; set -x; :; set +x; }", ": >&'$(p§P)'", ": a\\\r\np§P", "[[ a =~ $(p§P) ]]",
 		"[[ a =~ (`p§P`) ]]", "[[ a == @($(p§P)) ]]", ": ${HOME:$(p§P)}", ": $[$(p§P)]", "declare -a u='($(p§P))'", "coproc p§P; wait", ": $'\\''; p§P #'",
-		": \"${x:-\\\"}\"; p§P #\"", ": ${x:-\\'}; p§P #'", ": $$'\\'; p§P #'", ": a\\ #; p§P", ": $(:)#; p§P", ": ''#; p§P", "u=(a)#; p§P", ": ${x:-{}; p§P; : }", "x=1 time p§P",
+		": \"${x:-\\\"}\"; p§P #\"", ": ${x:-\\'}; p§P #'", ": $$'\\'; p§P #'", ": a\\ #; p§P", ": $(:)#; p§P", ": ''#; p§P", "u=(a)#; p§P", ": $x#; p§P", ": \"\"\\\n#; p§P", ": ${x}#; p§P", ": `:`#; p§P",
+		": ${x:-{}; p§P; : }", "x=1 time p§P",
 	}
 	evaluatingTemplates = []string{
 		": $((x))", "[[ x -eq 1 ]]", "[[ $x -gt 1 ]]", ": ${u[x]}", ": ${!x}", ": ${x@P}", ": ${HOME:x}", "test -v \"$x\"", "printf -v \"$x\" a",

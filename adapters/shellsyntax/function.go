@@ -37,10 +37,10 @@ func (a *analyzer) callFunctions(name string) (found bool) {
 
 // runTraps walks the traps, which may run at any point of the script.
 func (a *analyzer) runTraps() {
-	for i := 0; i < len(a.traps); i++ {
+	for walked := 0; walked != len(a.traps); walked++ { // one may set another
 		a.state = state{dirs: a.state.dirs, flags: a.ever | vague}
 		before := a.state
-		if a.script(a.traps[i]); !a.state.equal(before) {
+		if a.script(a.traps[walked]); !a.state.equal(before) {
 			a.unknown("a trap changes the state of the shell")
 		}
 	}

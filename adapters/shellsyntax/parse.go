@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"runtime"
-	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -28,7 +27,10 @@ func (a *analyzer) script(text string) {
 	}
 	if mayBeMisread(text, stmts) {
 		a.unknown("bash may read a continued line or a # differently")
-		defer a.script(strings.NewReplacer("$\\\n", "$", "\\\n", "\n", ")#", ")").Replace(text))
+		// What the parser skipped is still worth listing.
+		if repaired := strings.NewReplacer("$\\\n", "$", "\\\n", "\n", ")#", ")", "'#", "'", `"#`, `"`).Replace(text); repaired != text {
+			defer a.script(repaired)
+		}
 	}
 	a.track(func() {
 		for i, stmt := range stmts {
@@ -104,45 +106,4 @@ func (r *shallowReader) Read(p []byte) (int, error) {
 	n := copy(p, r.text[r.read:])
 	r.read += n
 	return n, nil
-}
-
-// mayBeMisread looks for what the parser reads differently from bash: a line
-// continuation after a dollar sign or in a comment, and a # just after an array.
-func mayBeMisread(text string, stmts []*syntax.Stmt) bool {
-	if !containsAny(text, "\\\n", ")#") {
-		return false
-	}
-	if containsAny(text, "$\\\n", "<\\\n", ">\\\n") {
-		return true
-	}
-	var hashes []uint // that may start such a comment
-	offset := 0
-	for line := range strings.Lines(text) {
-		for i := range len(line) {
-			if line[i] == '#' && (strings.HasSuffix(line, "\\\n") && (i == 0 || line[i-1] != '$' && line[i-1] != '{') || i > 0 && line[i-1] == ')') {
-				hashes = append(hashes, uint(offset+i))
-			}
-		}
-		offset += len(line)
-	}
-	literal, depth := 0, 0
-	for _, stmt := range stmts {
-		syntax.Walk(stmt, func(node syntax.Node) bool {
-			switch node.(type) {
-			case nil:
-				depth--
-				return true
-			case *syntax.Lit, *syntax.SglQuoted:
-				from, _ := slices.BinarySearch(hashes, node.Pos().Offset())
-				to, _ := slices.BinarySearch(hashes, node.End().Offset())
-				literal += to - from
-			}
-			if depth > 4*maxDepth {
-				return false
-			}
-			depth++
-			return true
-		})
-	}
-	return literal != len(hashes)
 }

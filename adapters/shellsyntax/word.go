@@ -87,7 +87,7 @@ func (a *analyzer) unescape(list []piece, text string, quoted bool) []piece {
 		case after == "":
 			return append(list, writtenPiece(`\`, true))
 		case after[0] == '\n':
-		case quoted && !strings.Contains("$`\"\\", after[:1]):
+		case quoted && strings.IndexByte("$`\"\\", after[0]) < 0:
 			list = append(list, writtenPiece(`\`+after[:1], true))
 		default:
 			list = append(list, writtenPiece(after[:1], true))
