@@ -21,6 +21,7 @@ const (
 	maxDepth   = 200       // of the walk
 	maxSteps   = 20_000    // nodes walked
 	maxValues  = 2000      // that one word or variable may have
+	maxWords   = 1000      // of one command
 	maxDirs    = 16        // that the shell may be in
 	maxNames   = 200       // variables followed
 	maxEntries = 100_000   // directory entries read and values built

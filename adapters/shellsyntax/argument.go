@@ -48,7 +48,7 @@ func (a *analyzer) braces(word *syntax.Word) (words []*syntax.Word, ok bool) {
 	if containsAny(text, "$", "`") {
 		a.unknown("braces may put an expansion together")
 	}
-	if expands || strings.Count(text, "{") > 8 || len(a.sourceOf(word)) > 4096 || containsAny(text, `\`, "{}") ||
+	if expands || strings.Count(text, "{") > 8 || len(a.sourceOf(word)) > 4096 || containsAny(text, `\{`, `\}`, `\,`, `\.`, `\\`, "{}") ||
 		strings.Count(text, "{") != strings.Count(text, "}") {
 		return nil, false
 	}

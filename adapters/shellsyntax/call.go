@@ -68,6 +68,7 @@ func (a *analyzer) run(words []argument, input *stream) outcome {
 		return a.either()
 	}
 	defer a.leave()
+	words = a.affordable(words)
 	written, sure := words[0].sure()
 	if !sure || !words[0].literal && !containsAny(words[0].shown, `}/`, `"/`, "HOME/", "PWD/") {
 		a.unknown("the name of the command " + brief(words[0].shown) + " is only known when it runs")
@@ -86,7 +87,6 @@ func (a *analyzer) run(words []argument, input *stream) outcome {
 		}
 		return a.either()
 	}
-	a.spent.steps += len(words) / 16
 	folder, name := path.Split(written)
 	c := call{analyzer: a, Invocation: a.invocation(words), name: name, args: words[1:], input: input}
 	c.Words[0] = written
@@ -110,6 +110,17 @@ func (a *analyzer) run(words []argument, input *stream) outcome {
 		return *c.end
 	}
 	return outcome{a.state, a.state, c.output}
+}
+
+// affordable drops the words that are past the limits.
+func (a *analyzer) affordable(words []argument) []argument {
+	for i, word := range words {
+		if a.spent.entries += len(word.texts); i == maxWords || i > 0 && a.spent.entries > 2*maxEntries {
+			a.unknown("it has too many arguments")
+			return words[:i]
+		}
+	}
+	return words
 }
 
 func (a *analyzer) invocation(words []argument) tool.Invocation {

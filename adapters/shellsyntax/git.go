@@ -146,7 +146,7 @@ func (c *call) gitPaths(command string) bool {
 			continue
 		}
 		// Given a path outside the repository, diff compares whole trees.
-		c.use(use, tree || command == "diff" && hasAnyPrefix(strings.Join(file.texts, ""), "/", "../"), file)
+		c.use(use, tree || command == "diff" && slices.ContainsFunc(file.texts, mayLeave), file)
 		for _, text := range file.texts {
 			if _, inner, ok := strings.Cut(text, ":"); ok {
 				inner = inner[strings.LastIndex(inner, ":")+1:]
@@ -170,9 +170,7 @@ func (c *call) gitPaths(command string) bool {
 
 func (c *call) gitOutput(command string, line commandLine) *stream {
 	inside := !slices.ContainsFunc(line.operands, func(g argument) bool {
-		return g.texts == nil || slices.ContainsFunc(g.texts, func(text string) bool {
-			return hasAnyPrefix(text, "/", ":") || strings.Contains(text, "../") || text == ".."
-		})
+		return g.texts == nil || slices.ContainsFunc(g.texts, func(text string) bool { return mayLeave(text) || strings.HasPrefix(text, ":") })
 	})
 	revision := &stream{lines: value{revision: true, noOption: true}, oneLine: true}
 	switch {
@@ -191,6 +189,9 @@ func (c *call) gitOutput(command string, line commandLine) *stream {
 	}
 	return nil
 }
+
+// mayLeave reports whether a path may lead out of the working directory.
+func mayLeave(text string) bool { return path.IsAbs(text) || strings.Contains("/"+text+"/", "/../") }
 
 // gitTops returns the top of the work tree for each directory that is in one.
 func (c *call) gitTops() (tops []string) {

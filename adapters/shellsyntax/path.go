@@ -20,6 +20,9 @@ const pipePath = "/dev/fd/\x00"
 // access appends the paths that an argument may name, used as how says.
 func (a *analyzer) access(paths []tool.Access, arg argument, how tool.Access) []tool.Access {
 	switch {
+	case a.spent.paths > maxPaths:
+		a.unknownPath("it names too many files")
+		return paths
 	case arg.listing != nil:
 		return a.accessListed(paths, arg.listing, how)
 	case arg.texts == nil:

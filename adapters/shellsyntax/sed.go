@@ -8,17 +8,17 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// sedPrinting matches one sed command that only edits the stream. A bracket
-// expression may not hold a delimiter, as versions of sed disagree on that.
+// sedPrinting matches one sed command that only edits the stream.
 var sedPrinting = sync.OnceValue(func() *regexp.Regexp {
-	pattern := func(d string) string {
-		return `(?:[^\\\n\[` + d + `]|\\[^\n]|\[\^?\]?(?:\[:[a-z]+:\]|[^\]\[\n` + d + `])*\])*`
-	}
+	// In brackets a first ] is text, and so are a backslash and the delimiter.
+	const class = `\[:[a-z]+:\]`
+	const brackets = `\[(?:\^(?:` + class + `|[^\[\n])|` + class + `|[^\[\n^])(?:` + class + `|[^\]\[\n])*\]`
+	pattern := func(d string) string { return `(?:[^\\\n\[` + d + `]|\\[^\n]|` + brackets + `)*` }
 	address := `(?:[0-9]+(?:~[0-9]+)?|\$|/` + pattern("/") + `/I?)`
 	appends := `[aic](?:\\\n)?(?:[^\\\n]|\\[^\n]|\\\n)*(?:\n|$)`
-	commands := []string{`[pPdDnNgGhHxlz=}]`, `[qQ] *[0-9]*`}
-	for _, d := range []string{"/", `\|`, "#", ",", "@", "!", "%"} {
-		commands = append(commands, `[sy]`+d+pattern(d)+d+`(?:[^\\\n`+d+`]|\\[^\n])*`+d+`[gpiImM0-9]*`)
+	commands := []string{`[pPdDnNgGhHxlz=}]`, `[qQ] *[0-9]*`, `y/[^\\\n/]*/[^\\\n/]*/`}
+	for _, d := range []string{"/", `\|`, "#", ",", "@", "!", "%", ":"} {
+		commands = append(commands, `s`+d+pattern(d)+d+`(?:[^\\\n`+d+`]|\\[^\n])*`+d+`[gpiImM0-9]*`)
 	}
 	return regexp.MustCompile(`^[\s;]*(?:` + address + `(?: *, *(?:` + address + `|[+~][0-9]+))?)? *!? *(?:\{|` + appends + `|(?:` + strings.Join(commands, "|") + `)[ }]*(?:[;\n]|$))[\s;]*`)
 })
