@@ -14,6 +14,18 @@ const (
 // Values lists the answers.
 func (Decision) Values() []string { return []string{"allow", "deny"} }
 
+// Scope says how far a remembered answer reaches.
+type Scope string
+
+// A project is a repository with all its worktrees.
+const (
+	ScopeSession Scope = "session"
+	ScopeProject Scope = "project"
+)
+
+// Values lists the scopes.
+func (Scope) Values() []string { return []string{"session", "project"} }
+
 // Who answered, when no client did: ByPolicy under approvals: deny, ByHarness
 // when the turn ended first.
 const (
@@ -27,9 +39,9 @@ type ApprovalRequested struct {
 	CallID         string          `json:"call_id"`
 	Tool           string          `json:"tool"`
 	Input          json.RawMessage `json:"input"`
-	Reason         string          `json:"reason" doc:"Why the call needs approval."`
+	Reason         string          `json:"reason" doc:"Why the call needs approval, with the rule and its file, or the mode."`
 	Preview        string          `json:"preview,omitempty" doc:"The change as a unified diff."`
-	SuggestedRules []string        `json:"suggested_rules" doc:"Empty: luc has no permission rules yet."`
+	SuggestedRules []string        `json:"suggested_rules" doc:"What remember would save: the narrowest rules that match the call. Empty if no rule can allow it."`
 }
 
 // ApprovalResolved is the data of approval.resolved.
@@ -38,6 +50,8 @@ type ApprovalResolved struct {
 	Decision   Decision `json:"decision"`
 	By         string   `json:"by" doc:"The client's name from initialize; policy under approvals: deny; harness if the turn ended first."`
 	Reason     string   `json:"reason,omitempty"`
+	Remember   Scope    `json:"remember,omitempty"`
+	Rules      []string `json:"rules,omitempty" doc:"What was remembered, as allow or deny rules by the decision."`
 }
 
 // PendingApproval is an approval that nobody has answered.
@@ -62,6 +76,7 @@ type ApprovalAnswerParams struct {
 	ApprovalID string   `json:"approval_id" doc:"An id, or a unique prefix of a pending one."`
 	Decision   Decision `json:"decision"`
 	Reason     string   `json:"reason,omitempty" doc:"Shown to the model with a denial."`
+	Remember   Scope    `json:"remember,omitempty" doc:"Save the suggested rules, so that the same call is decided alike next time."`
 }
 
 // Question is one thing that the model asks the user.

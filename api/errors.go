@@ -24,6 +24,7 @@ const (
 	CodeIncompatible    Code = -32007
 	CodeBadConfig       Code = -32008
 	CodeUnavailable     Code = -32009
+	CodeForbidden       Code = -32010
 )
 
 // ErrorDoc describes one error code.
@@ -48,6 +49,7 @@ func ErrorDocs() []ErrorDoc {
 		{CodeIncompatible, "The client asked for a protocol version that this daemon does not speak."},
 		{CodeBadConfig, "A settings file or variable is wrong; the message names the file and line."},
 		{CodeUnavailable, "The daemon is stopping, is repairing its database or went away before it answered. Connect again."},
+		{CodeForbidden, "The client is a process that a tool call started."},
 	}
 }
 

@@ -40,6 +40,10 @@ func Validate(params any) error {
 	}
 	for _, f := range Fields(v.Type()) {
 		value := v.FieldByIndex(f.index)
+		if mode, isMode := value.Interface().(PermissionMode); isMode {
+			mode, _ = mode.Canonical()
+			value = reflect.ValueOf(mode)
+		}
 		enum, isEnum := value.Interface().(Enum)
 		switch {
 		case value.IsZero() && f.Required:

@@ -125,6 +125,19 @@ var (
 		Doc: "Answers or dismisses the model's questions. The first answer wins.",
 	}
 
+	ConfigExplain = Method[ExplainParams, Explanation]{
+		Name: "config/explain", Repeatable: true,
+		Doc: "Decides on a call as a new session would, and runs nothing.",
+	}
+	WorkspaceTrust = Method[TrustParams, Trust]{
+		Name: "workspace/trust", Repeatable: true,
+		Doc: "Lists what in a workspace needs the user's trust; with `accept`, trusts it.",
+	}
+
+	DaemonDoctor = Method[DoctorParams, Diagnosis]{
+		Name: "daemon/doctor", Repeatable: true,
+		Doc: "Says which rules hold in a workspace, and what the sandbox enforces on this machine.",
+	}
 	DaemonSubscribe = Method[Empty, Empty]{
 		Name: "daemon/subscribe", Repeatable: true,
 		Doc: "Asks for the notification `session` whenever any session's status changes.",
@@ -184,7 +197,8 @@ func Methods() []Signature {
 		SessionExport.Signature(), SessionImport.Signature(), SessionGC.Signature(),
 		TurnStart.Signature(), TurnWait.Signature(), TurnCancel.Signature(), TurnResume.Signature(),
 		ApprovalList.Signature(), ApprovalAnswer.Signature(), QuestionAnswer.Signature(),
-		DaemonSubscribe.Signature(), DaemonStatus.Signature(), DaemonStop.Signature(),
+		ConfigExplain.Signature(), WorkspaceTrust.Signature(),
+		DaemonDoctor.Signature(), DaemonSubscribe.Signature(), DaemonStatus.Signature(), DaemonStop.Signature(),
 	}
 }
 

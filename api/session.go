@@ -11,6 +11,7 @@ type Session struct {
 	Workspace      string         `json:"workspace" doc:"The git root above cwd, else cwd."`
 	Model          string         `json:"model" doc:"provider/model: the one chosen for the session, else that of its last turn."`
 	PermissionMode PermissionMode `json:"permission_mode"`
+	Approvals      ApprovalPolicy `json:"approvals,omitempty" doc:"For turns that name no policy. Set by the mode dontAsk."`
 	Status         Status         `json:"status"`
 	TurnID         string         `json:"turn_id,omitempty" doc:"The running turn, else the last one."`
 	Queued         int            `json:"queued" doc:"Prompts that wait for their turn."`
@@ -49,19 +50,6 @@ const (
 // Values lists the origins.
 func (SessionOrigin) Values() []string { return []string{"user", "fork", "import"} }
 
-// PermissionMode says which tool calls run without an approval.
-type PermissionMode string
-
-// ModeDefault asks before writes, commands and reads outside the workspace;
-// ModeAuto allows them.
-const (
-	ModeDefault PermissionMode = "default"
-	ModeAuto    PermissionMode = "auto"
-)
-
-// Values lists the modes.
-func (PermissionMode) Values() []string { return []string{"default", "auto"} }
-
 // SessionRef names a session.
 type SessionRef struct {
 	SessionID string `json:"session_id" doc:"An id, a unique prefix of one, or a name."`
@@ -73,6 +61,7 @@ type CreateParams struct {
 	Name           string         `json:"name,omitempty"`
 	Model          string         `json:"model,omitempty" doc:"provider/model. Default: chosen for each turn from the settings and the client's environment."`
 	PermissionMode PermissionMode `json:"permission_mode,omitempty" doc:"Default: the setting permission.mode."`
+	Trust          bool           `json:"trust,omitempty" doc:"Take that setting from the project even if it is not trusted."`
 	IdempotencyKey string         `json:"idempotency_key,omitempty" doc:"A request that repeats a key returns the first one's session."`
 }
 
@@ -170,6 +159,7 @@ type SessionCreated struct {
 	Workspace      string         `json:"workspace"`
 	Model          string         `json:"model,omitempty"`
 	PermissionMode PermissionMode `json:"permission_mode"`
+	Approvals      ApprovalPolicy `json:"approvals,omitempty"`
 	Origin         SessionOrigin  `json:"origin"`
 	ParentID       string         `json:"parent_id,omitempty"`
 	IdempotencyKey string         `json:"idempotency_key,omitempty"`
@@ -182,6 +172,7 @@ type SessionUpdated struct {
 	Workspace      string         `json:"workspace,omitempty"`
 	Model          string         `json:"model,omitempty"`
 	PermissionMode PermissionMode `json:"permission_mode,omitempty"`
+	Approvals      ApprovalPolicy `json:"approvals,omitempty" doc:"Goes with permission_mode."`
 }
 
 // SessionCopied is the data of session.copied. Its settings replace all

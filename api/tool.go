@@ -2,8 +2,10 @@ package api
 
 // ToolStarted is the data of tool.started.
 type ToolStarted struct {
-	CallID string `json:"call_id"`
-	Tool   string `json:"tool"`
+	CallID    string `json:"call_id"`
+	Tool      string `json:"tool"`
+	AllowedBy string `json:"allowed_by,omitempty" doc:"The rule and its file, the mode, or who approved."`
+	Sandboxed bool   `json:"sandboxed,omitempty"`
 }
 
 // ToolOutput is the data of tool.output.

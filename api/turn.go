@@ -3,13 +3,13 @@ package api
 // TurnOptions shape one turn. They are stored with it, so they survive a crash.
 type TurnOptions struct {
 	Model              string         `json:"model,omitempty" doc:"provider/model. Default: the session's."`
-	PermissionMode     PermissionMode `json:"permission_mode,omitempty" doc:"Default: the session's."`
 	Approvals          ApprovalPolicy `json:"approvals,omitempty" doc:"Default wait. With deny, approvals and questions are refused at once."`
 	MaxTurns           int            `json:"max_turns,omitempty" doc:"Most model requests in the turn. Default: the setting max_turns."`
 	TimeoutMS          int64          `json:"timeout_ms,omitempty" doc:"Longest time from the start of the turn. Default: none."`
 	SystemPrompt       string         `json:"system_prompt,omitempty" doc:"Replaces the system prompt."`
 	AppendSystemPrompt string         `json:"append_system_prompt,omitempty"`
 	EndProcesses       bool           `json:"end_processes,omitempty" doc:"When the turn ends, end what its commands left in the background."`
+	Permissions
 }
 
 // ApprovalPolicy says what happens when a call needs a person.
@@ -176,9 +176,15 @@ type TurnEnded struct {
 	Error    string     `json:"error,omitempty" doc:"Why it did not complete, for people."`
 	Reason   Reason     `json:"reason,omitempty" doc:"The same, for programs."`
 	Requests int        `json:"requests" doc:"Model requests that were answered."`
-	Denials  []ToolCall `json:"denials,omitempty" doc:"Calls that needed a person under approvals: deny."`
+	Denials  []Denial   `json:"denials,omitempty" doc:"Calls that needed a person under approvals: deny."`
 	Usage    Usage      `json:"usage"`
 	Timing   Timing     `json:"timing"`
+}
+
+// Denial is a call that needed a person when nobody was there.
+type Denial struct {
+	ToolCall
+	SuggestedRules []string `json:"suggested_rules,omitempty" doc:"As in approval.requested."`
 }
 
 // Usage counts tokens. Input tokens exclude cache reads and writes.

@@ -12,8 +12,8 @@ import (
 	"github.com/luc-harness/luc/adapters/proc"
 	"github.com/luc-harness/luc/adapters/provider"
 	"github.com/luc-harness/luc/api"
-	"github.com/luc-harness/luc/daemon/config"
 	"github.com/luc-harness/luc/engine/loop"
+	"github.com/luc-harness/luc/engine/permission"
 	"github.com/luc-harness/luc/engine/session"
 	"github.com/luc-harness/luc/engine/tool"
 )
@@ -30,7 +30,7 @@ type caller struct {
 func (c *caller) Name() string { return c.name }
 
 func (c *caller) Plan(s api.Session, options api.TurnOptions) (session.Plan, error) {
-	settings, err := c.settingsFor(s)
+	settings, err := c.termsFor(s, options)
 	if err != nil {
 		return session.Plan{}, err
 	}
@@ -49,7 +49,7 @@ func (c *caller) Plan(s api.Session, options api.TurnOptions) (session.Plan, err
 }
 
 func (c *caller) Stranded(s api.Session, options api.TurnOptions, needs api.Route) (session.Plan, error) {
-	settings, err := c.settingsFor(s)
+	settings, err := c.termsFor(s, options)
 	if err != nil {
 		return session.Plan{}, err
 	}
@@ -59,17 +59,29 @@ func (c *caller) Stranded(s api.Session, options api.TurnOptions, needs api.Rout
 	}), nil
 }
 
-func (c *caller) settingsFor(s api.Session) (*config.Settings, error) {
+func (c *caller) termsFor(s api.Session, options api.TurnOptions) (terms, error) {
 	if info, err := os.Stat(s.Cwd); err != nil || !info.IsDir() {
-		return nil, api.Errorf(api.CodeInvalidParams, "the session's directory %s is gone; point it to another with `luc sessions move %s DIR`", s.Cwd, s.ID)
+		return terms{}, api.Errorf(api.CodeInvalidParams, "the session's directory %s is gone; point it to another with `luc sessions move %s DIR`", s.Cwd, s.ID)
 	}
-	return c.config.Load(s.Workspace, c.env.get)
+	t, err := c.terms(s.Cwd, s.Workspace, options.Permissions)
+	if err != nil || cmp.Or(options.PermissionMode, s.PermissionMode) != api.ModeSandboxed {
+		return t, err
+	}
+	switch why := c.noSandbox(t.Settings); {
+	case why == "":
+	case cmp.Or(options.Approvals, s.Approvals) == api.ApprovalsDeny:
+		return t, api.Errorf(api.CodeBadConfig, "there is no sandbox here, and nobody to ask instead: %s", why)
+	default:
+		t.notes = append(t.notes, "There is no sandbox here, so commands will ask: "+why)
+	}
+	return t, nil
 }
 
 // plan is where a turn's parts are chosen. first runs before each request.
-func (c *caller) plan(settings *config.Settings, options api.TurnOptions, choice provider.Choice, first loop.Intervention) session.Plan {
+func (c *caller) plan(settings terms, options api.TurnOptions, choice provider.Choice, first loop.Intervention) session.Plan {
 	route := api.Route{Model: choice.Name + "/" + choice.Model, Endpoint: choice.Endpoint}
 	environ, secrets := c.env.forCommands(settings.ToolEnv.Pass), c.env.secrets(choice.Secrets...)
+	tools := c.tools.Hiding(func(name string) bool { return permission.Hides(settings.rules, name) })
 	shared := c.services // the caller itself may change
 	run := func(ctx context.Context, t *session.Turn) error {
 		owner := proc.Owner{Session: t.Session.ID, Turn: t.ID}
@@ -84,7 +96,7 @@ func (c *caller) plan(settings *config.Settings, options api.TurnOptions, choice
 				Remedies: []loop.Remedy{loop.DropImages},
 			},
 			Pipeline: loop.Pipeline{
-				Tools: shared.tools, Blobs: shared.store.Blobs, SpillLimit: settings.Limits.SavedOutputBytes, Secrets: secrets,
+				Tools: tools, Authority: shared.authority(settings, owner), Blobs: shared.store.Blobs, SpillLimit: settings.Limits.SavedOutputBytes, Secrets: secrets,
 				Env: tool.Env{
 					Dir: t.Session.Cwd, Workspace: t.Session.Workspace, Environ: environ, OutputLimit: settings.Limits.ToolOutputBytes,
 					Processes: shared.processes.For(owner), Blobs: shared.store.Blobs,
@@ -95,7 +107,7 @@ func (c *caller) plan(settings *config.Settings, options api.TurnOptions, choice
 				loop.LimitRequests(cmp.Or(options.MaxTurns, settings.MaxTurns)),
 				loop.LimitRepeats(settings.MaxRepeats),
 				loop.Steer,
-				loop.SetContext(api.ContextSet{System: loop.SystemPrompt(t.Session, options), Tools: shared.tools.Specs()}),
+				loop.SetContext(api.ContextSet{System: loop.SystemPrompt(t.Session, options), Tools: tools.Specs()}),
 				loop.Continue,
 			},
 		}.Run(ctx, t)
@@ -103,7 +115,7 @@ func (c *caller) plan(settings *config.Settings, options api.TurnOptions, choice
 		return err
 	}
 	return session.Plan{
-		Route: route, Tools: c.tools.Names(), Notes: slices.Clip(settings.Ignored), Run: run,
+		Route: route, Tools: tools.Names(), Notes: slices.Clip(settings.notes), Run: run,
 		Unwatched: shared.notifier(settings.Notify.Command, environ),
 	}
 }

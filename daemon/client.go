@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/openrpc"
@@ -59,10 +60,30 @@ func (c *client) router() server.Router {
 	server.Handle(r, api.ApprovalAnswer, turns.decide)
 	server.Handle(r, api.QuestionAnswer, turns.answer)
 
+	authority := authorityMethods{c.caller}
+	server.Handle(r, api.ConfigExplain, authority.explain)
+	server.Handle(r, api.WorkspaceTrust, authority.trust)
+	server.Handle(r, api.DaemonDoctor, authority.doctor)
+
 	server.Handle(r, api.DaemonSubscribe, c.subscribe)
 	server.Handle(r, api.DaemonStatus, c.host.status)
 	server.Handle(r, api.DaemonStop, c.stop)
+	if owner, started := c.host.processes.OwnerOf(c.pid); started && owner.Session != notifierOwner {
+		forbidAllBut(r, api.Initialize.Name, api.Discover.Name, api.DaemonStatus.Name)
+	}
 	return r
+}
+
+// forbidAllBut is for a process that a tool call started. Almost any method
+// could get it an approval, a mode or a history that its session lacks.
+func forbidAllBut(r server.Router, harmless ...string) {
+	for name := range r {
+		if !slices.Contains(harmless, name) {
+			r[name] = func(*server.Call, json.RawMessage) (any, error) {
+				return nil, api.Errorf(api.CodeForbidden, "%s is refused to a process that a tool call started; only the user can do this, from a shell of their own", name)
+			}
+		}
+	}
 }
 
 func (c *client) initialize(_ *server.Call, p api.InitializeParams) (none api.Initialized, err error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +16,7 @@ import (
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/daemon/config"
 	"github.com/luc-harness/luc/engine/model"
+	"github.com/luc-harness/luc/engine/permission"
 	"github.com/luc-harness/luc/engine/session"
 	"github.com/luc-harness/luc/engine/tool"
 	"github.com/luc-harness/luc/rpc/wire"
@@ -43,7 +45,7 @@ type fixedCaller struct {
 }
 
 func (c fixedCaller) Plan(_ api.Session, options api.TurnOptions) (session.Plan, error) {
-	return c.plan(config.Defaults(), options, provider.Choice{Provider: c.provider}, func(context.Context, *session.Turn) error { return nil }), nil
+	return c.plan(terms{Settings: config.Defaults(), places: permission.Places{Workspace: "/", Resolve: filepath.Clean}}, options, provider.Choice{Provider: c.provider}, func(context.Context, *session.Turn) error { return nil }), nil
 }
 
 func testServices(t *testing.T, log io.Writer) *services {

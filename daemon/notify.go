@@ -12,7 +12,11 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-const notifyTimeout = 10 * time.Second
+const (
+	notifyTimeout = 10 * time.Second
+	// notifierOwner owns the command, which is the user's own and may answer approvals.
+	notifierOwner = "notify"
+)
 
 // notifier returns what runs the user's notify.command, or nil if there is none.
 // The news reaches the command as variables, so it cannot become shell syntax.
@@ -37,7 +41,7 @@ func (s *services) notifier(command string, environ []string) func(api.Session, 
 func (s *services) runBriefly(cmd tool.Command) (tool.Exit, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), notifyTimeout)
 	defer cancel()
-	process, err := s.processes.For(proc.Owner{Session: "notify"}).Start(cmd)
+	process, err := s.processes.For(proc.Owner{Session: notifierOwner}).Start(cmd)
 	if err != nil {
 		return tool.Exit{}, err
 	}

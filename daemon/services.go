@@ -9,11 +9,13 @@ import (
 	"github.com/luc-harness/luc/adapters/disk"
 	"github.com/luc-harness/luc/adapters/proc"
 	"github.com/luc-harness/luc/adapters/provider"
+	"github.com/luc-harness/luc/adapters/sandbox"
 	"github.com/luc-harness/luc/adapters/tools/ask"
 	"github.com/luc-harness/luc/adapters/tools/files"
 	"github.com/luc-harness/luc/adapters/tools/search"
 	"github.com/luc-harness/luc/adapters/tools/shell"
 	"github.com/luc-harness/luc/daemon/config"
+	"github.com/luc-harness/luc/daemon/workspace"
 	"github.com/luc-harness/luc/engine/session"
 	"github.com/luc-harness/luc/engine/tool"
 	"github.com/luc-harness/luc/rpc/wire"
@@ -24,7 +26,10 @@ import (
 type services struct {
 	log         zerolog.Logger
 	env         environment // the daemon's own
+	own         wire.Places // with State resolved
 	config      *config.Loader
+	records     workspace.Records
+	sandbox     *sandbox.Sandbox
 	store       *store.Store
 	sessions    *session.Registry
 	subscribers *subscribers
@@ -52,9 +57,11 @@ func openServices(places wire.Places, env environment, log zerolog.Logger) (*ser
 		log.Warn().Msg(db.Repair)
 	}
 	s := &services{
-		log: log, env: env, config: config.NewLoader(places.Config, places.Home), store: db, tools: tools,
+		log: log, env: env, config: config.NewLoader(filepath.Join(places.User, ".claude"), places.Config, places.Home), store: db, tools: tools,
 		subscribers: newSubscribers(), processes: proc.NewPool(state), providers: newProviders(provider.NewPool()),
 	}
+	s.own, s.own.State = places, state
+	s.records, s.sandbox = workspace.Records{Dir: filepath.Join(state, "projects"), Files: userFiles}, sandbox.New(s.processes, filepath.Join(state, "sandbox"))
 	s.sessions = session.NewRegistry(db, db.Blobs, userFiles, session.Hooks{
 		StatusChanged: s.subscribers.publish,
 		Panicked:      func(cause any, stack []byte) { log.Error().Any("panic", cause).Bytes("stack", stack).Send() },
@@ -83,6 +90,7 @@ func (s *services) busy() bool {
 func (s *services) close() error {
 	s.sessions.Close()
 	s.processes.Close()
+	s.sandbox.Close()
 	s.providers.pool.Close()
 	return s.store.Close()
 }

@@ -47,11 +47,13 @@ func (c *caller) newSession(p api.CreateParams, origin api.SessionOrigin) (creat
 	if created.Cwd, created.Workspace, err = c.locate(p.Cwd); err != nil {
 		return created, err
 	}
-	settings, err := c.config.Load(created.Workspace, c.env.get)
+	t, err := c.terms(created.Cwd, created.Workspace, api.Permissions{Trust: p.Trust})
 	if err != nil {
 		return created, err
 	}
-	created.PermissionMode = cmp.Or(p.PermissionMode, settings.Permission.Mode)
+	if created.PermissionMode, created.Approvals = p.PermissionMode.Canonical(); p.PermissionMode == "" {
+		created.PermissionMode, created.Approvals = t.Permission.Mode, t.Approvals
+	}
 	return created, nil
 }
 
@@ -78,7 +80,8 @@ func (m sessionMethods) get(_ *server.Call, p api.SessionRef) (api.Session, erro
 }
 
 func (m sessionMethods) update(_ *server.Call, p api.UpdateParams) (_ api.Session, err error) {
-	update := api.SessionUpdated{Name: p.Name, Model: p.Model, PermissionMode: p.PermissionMode}
+	update := api.SessionUpdated{Name: p.Name, Model: p.Model}
+	update.PermissionMode, update.Approvals = p.PermissionMode.Canonical()
 	if p.Name != nil {
 		err = checkName(*p.Name)
 	}
@@ -110,6 +113,7 @@ func (s *services) remove(found *session.Session) error {
 func (s *services) releaseResources(found *session.Session) {
 	id := found.Summary().ID
 	s.processes.End(proc.Owner{Session: id})
+	s.sandbox.EndSession(id)
 	s.providers.forget(id)
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/luc-harness/luc/adapters/picture"
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/daemon/workspace"
 	"github.com/luc-harness/luc/engine/session"
 	"github.com/luc-harness/luc/rpc/server"
 )
@@ -18,6 +19,8 @@ type turnMethods struct{ *caller }
 
 func (m turnMethods) request(call *server.Call, d api.Delivery, options api.TurnOptions) session.Request {
 	req := session.Request{Caller: m.caller, Options: options, Key: d.IdempotencyKey}
+	mode, implied := options.PermissionMode.Canonical()
+	req.Options.PermissionMode, req.Options.Approvals = mode, cmp.Or(implied, options.Approvals)
 	secrets := m.env.secrets()
 	req.Options.SystemPrompt, req.Options.AppendSystemPrompt = secrets.Redact(options.SystemPrompt), secrets.Redact(options.AppendSystemPrompt)
 	if d.CancelOnDisconnect {
@@ -108,7 +111,14 @@ func (m turnMethods) pending(_ *server.Call, p api.ApprovalFilter) (pending api.
 func (m turnMethods) decide(_ *server.Call, p api.ApprovalAnswerParams) (api.Empty, error) {
 	return api.Empty{}, m.sessions.WithAsker(p.ApprovalID, func(s *session.Session, id string) error {
 		p.ApprovalID = id
-		return s.Decide(m.caller, p)
+		answer, err := s.Decide(m.caller, p)
+		if err != nil || p.Remember != api.ScopeProject {
+			return err
+		}
+		if err := m.records.Change(s.Summary().Workspace, func(r *workspace.Record) { r.Remember(answer.Decision, answer.Rules) }); err != nil {
+			return fmt.Errorf("the answer stands, but is remembered only for this session: %w", err)
+		}
+		return nil
 	})
 }
 

@@ -16,16 +16,18 @@ type claim struct {
 }
 
 // OwnerOf reports whether a process is part of a tree that this pool started,
-// and for whom. While any tree is alive, a process that has vanished counts as
-// part of one, with an empty Owner.
+// and for whom. A process that has vanished may have been, so once anything was
+// started it counts as one, with an empty Owner.
 func (p *Pool) OwnerOf(pid int) (Owner, bool) {
 	p.mu.Lock()
-	if len(p.claims) == 0 {
-		p.mu.Unlock()
+	claims, used := maps.Clone(p.claims), p.used
+	p.mu.Unlock()
+	if pid == 0 || !used { // 0 is outside our pid namespace, where no descendant is
 		return Owner{}, false
 	}
-	claims := maps.Clone(p.claims)
-	p.mu.Unlock()
+	if len(claims) == 0 {
+		return Owner{}, syscall.Kill(pid, 0) == syscall.ESRCH
+	}
 
 	line, ok := ancestry(pid)
 	if !ok {
@@ -101,7 +103,7 @@ func ancestry(pid int) (line []int, ok bool) {
 func (p *Pool) claim(l *link, c claim) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.claims[l] = c
+	p.claims[l], p.used = c, true
 }
 
 // drop gives up a supervisor that is of no more use.

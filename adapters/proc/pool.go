@@ -40,6 +40,7 @@ type Pool struct {
 	trees  map[*tree]Owner
 	claims map[*link]claim
 	rooms  map[string]*room // by session
+	used   bool             // it has started something
 	closed bool
 }
 

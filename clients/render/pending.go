@@ -15,8 +15,12 @@ func Approval(a api.ApprovalRequested) string {
 	if a.Preview == "" {
 		detail = wholeInput(a.Input)
 	}
-	return fmt.Sprintf("%s needs approval: %s\n%s\n  luc approve %s\n  luc deny %[4]s\n",
-		Line(a.Tool, 80), Safe(a.Reason), detail, Line(a.ApprovalID, 80))
+	text := fmt.Sprintf("%s needs approval: %s\n%s\n  luc approve %s\n  luc deny %[4]s\n",
+		Line(a.Tool, 80), Safe(strings.ReplaceAll(a.Reason, "\n", `\n`)), detail, Line(a.ApprovalID, 80))
+	if len(a.SuggestedRules) > 0 {
+		text += "  with --remember session or project, either saves:\n" + Indent(strings.Join(a.SuggestedRules, "\n"), "  | ") + "\n"
+	}
+	return text
 }
 
 // wholeInput shows a call's subject, then each other field on a line.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/clients/render"
@@ -59,11 +61,28 @@ func (o Outcome) Explain(w io.Writer) {
 	}
 	if len(o.Denials) > 0 {
 		fmt.Fprintln(w, "luc: these calls needed a person, and nobody was there:")
-		for _, call := range o.Denials {
-			fmt.Fprintln(w, render.Indent(call.Tool+" "+render.Subject(call), "  "))
+		for _, denial := range o.Denials {
+			fmt.Fprintln(w, render.Indent(denial.Tool+" "+render.Subject(denial.ToolCall), "  "))
 		}
-		fmt.Fprintf(w, "To go on with them allowed:\n  luc -p -r %s --permission-mode auto 'The calls that were denied are allowed now. Go on.'\n", o.SessionID)
+		fmt.Fprintln(w, o.advice())
 	} else if o.Status != api.TurnCompleted && o.Status != api.TurnCancelled {
 		fmt.Fprintf(w, "To go on: luc resume %s\n", o.SessionID)
 	}
+}
+
+// advice is the command that goes on: with just those calls allowed if rules can
+// say that, and otherwise waiting for a person.
+func (o Outcome) advice() string {
+	var flags []string
+	for _, denial := range o.Denials {
+		for _, rule := range denial.SuggestedRules {
+			if flag := "--allowed-tools '" + strings.ReplaceAll(rule, "'", `'\''`) + "'"; !slices.Contains(flags, flag) {
+				flags = append(flags, flag)
+			}
+		}
+		if all := strings.Join(flags, " "); len(denial.SuggestedRules) == 0 || render.Safe(all) != all {
+			return fmt.Sprintf("To go on, and answer from another shell:\n  luc -p -r %s --approvals wait 'Someone is there to answer now. Go on.'", o.SessionID)
+		}
+	}
+	return fmt.Sprintf("To go on with them allowed:\n  luc -p -r %s %s 'The calls that were denied are allowed now. Go on.'", o.SessionID, strings.Join(flags, " "))
 }

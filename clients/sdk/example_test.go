@@ -48,7 +48,7 @@ func Example() {
 		}
 	}
 	// Output:
-	// allowing Bash {"command":"echo $((6*7))"}
+	// allowing Bash {"command":"echo 42 | tee answer"}
 	// result: 42
 	// It is 42.
 	// turn completed

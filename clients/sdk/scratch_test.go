@@ -21,7 +21,7 @@ func scratchOptions() (sdk.Options, func()) {
 	luc := filepath.Join(dir, "luc")
 	check(exec.Command("go", "build", "-o", luc, "github.com/luc-harness/luc/cmd/luc").Run())
 	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		delta := `{"tool_calls":[{"index":0,"id":"1","function":{"name":"Bash","arguments":"{\"command\":\"echo $((6*7))\"}"}}]}`
+		delta := `{"tool_calls":[{"index":0,"id":"1","function":{"name":"Bash","arguments":"{\"command\":\"echo 42 | tee answer\"}"}}]}`
 		if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), `"role":"tool"`) {
 			delta = `{"content":"It is 42."}`
 		}

@@ -127,7 +127,7 @@ func TestANewerBinaryReplacesAnIdleDaemon(t *testing.T) {
 
 func TestAnIdleDaemonUnloadsAndExits(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, say("a"), calls(bash("true")), say("b"))
+	w := newWorld(t, say("a"), calls(bash("touch f")), say("b"))
 	p := w.client("c")
 	w.configure("daemon: {idle_exit: 1ms, unload_after: 1ms}")
 	w.luc(0, "-p", "idle")

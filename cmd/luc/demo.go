@@ -77,7 +77,7 @@ func demo(ctx context.Context) error {
 	transcript := render.Transcript{Out: os.Stdout}
 	outcome, err := run.Run(ctx, o, run.Job{
 		Prompt:  "make the failing test pass",
-		Options: api.TurnOptions{Model: "openai/" + scripted.Model, PermissionMode: api.ModeAuto, Approvals: api.ApprovalsDeny},
+		Options: api.TurnOptions{Model: "openai/" + scripted.Model, Permissions: api.Permissions{PermissionMode: api.ModeAuto}, Approvals: api.ApprovalsDeny},
 	}, func(_ api.Session, e api.Event) {
 		transcript.Print(e)
 		if p, _ := e.Payload(); p != nil {

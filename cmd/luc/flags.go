@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/clients/run"
@@ -23,7 +25,7 @@ func turnFlags(cmd *cobra.Command, o *api.TurnOptions, approvals api.ApprovalPol
 	flags.StringVarP(&o.Model, "model", "m", "", "the `provider/model` to use")
 	flags.StringVarP(&o.SystemPrompt, "system-prompt", "s", "", "replace the system prompt with this `text`")
 	flags.StringVar(&o.AppendSystemPrompt, "append-system-prompt", "", "add this `text` to the system prompt")
-	enumFlag(cmd, "permission-mode", &o.PermissionMode, "default asks before writes and commands; auto allows them")
+	permissionFlags(cmd, &o.Permissions)
 	enumFlag(cmd, "approvals", &o.Approvals, fmt.Sprintf("wait for a person, or deny what needs one (default %s)", cmp.Or(approvals, "as before")))
 	flags.Func("max-turns", "stop after this `number` of model requests (default 1000)", func(text string) (err error) {
 		if o.MaxTurns, err = strconv.Atoi(text); err != nil || o.MaxTurns < 1 {
@@ -44,12 +46,41 @@ func turnFlags(cmd *cobra.Command, o *api.TurnOptions, approvals api.ApprovalPol
 	})
 }
 
+func permissionFlags(cmd *cobra.Command, p *api.Permissions) {
+	flags := cmd.Flags()
+	modes := strings.Join(p.PermissionMode.Values(), ", ")
+	flags.Func("permission-mode", "the `mode` that says what runs unasked: "+modes, func(text string) error {
+		if p.PermissionMode = api.PermissionMode(text); text == "" || api.Validate(*p) != nil {
+			return fmt.Errorf("use one of: %s", modes)
+		}
+		return nil
+	})
+	flags.BoolFunc("dangerously-skip-permissions", "the same as --permission-mode auto; deny and ask rules still hold", func(text string) error {
+		skip, err := strconv.ParseBool(text)
+		if skip {
+			p.PermissionMode = api.ModeAuto
+		}
+		return err
+	})
+	flags.StringArrayVar(&p.AllowedTools, "allowed-tools", nil, "allow what these `rules` match, such as 'Bash(go test:*),Edit'")
+	flags.StringArrayVar(&p.DisallowedTools, "disallowed-tools", nil, "deny what these `rules` match")
+	flags.Func("add-dir", "count this `directory` as part of the workspace", func(dir string) error {
+		dir, err := filepath.Abs(dir)
+		p.AddDirs = append(p.AddDirs, dir)
+		return err
+	})
+	flags.BoolVar(&p.Trust, "trust", false, "trust the workspace's settings this once")
+	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName { // Claude Code's spelling
+		return pflag.NormalizedName(strings.Replace(name, "allowedTools", "allowed-tools", 1))
+	})
+}
+
 func enumFlag[T interface {
 	~string
 	api.Enum
 }](cmd *cobra.Command, name string, target *T, usage string) {
 	values := (*target).Values()
-	cmd.Flags().Func(name, "`"+strings.Join(values, "|")+"`: "+usage, func(text string) error {
+	cmd.Flags().Func(name, usage+"; `one` of: "+strings.Join(values, ", "), func(text string) error {
 		if !slices.Contains(values, text) {
 			return fmt.Errorf("use one of: %s", strings.Join(values, ", "))
 		}

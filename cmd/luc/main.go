@@ -39,7 +39,7 @@ func newRoot() *cobra.Command {
 	root.AddCommand(
 		resumeCommand(), sendCommand(), tailCommand(), waitCommand(), cancelCommand(),
 		approvalsCommand(), decideCommand("approve", api.Allow), decideCommand("deny", api.Deny), answerCommand(),
-		traceCommand(), sessionsCommand(), daemonCommand(), rpcCommand(), demoCommand(),
+		configCommand(), trustCommand(), doctorCommand(), traceCommand(), sessionsCommand(), daemonCommand(), rpcCommand(), demoCommand(),
 	)
 	// With -p, a word such as "cancel" is the prompt, not a command.
 	if args := os.Args[1:]; len(args) > 0 && strings.HasPrefix(args[0], "-") && (slices.Contains(args, "-p") || slices.Contains(args, "--print")) {

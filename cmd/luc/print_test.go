@@ -18,7 +18,7 @@ func TestUsageErrorsExit2AndLeaveNoSession(t *testing.T) {
 		"prompt is empty":        {"-p", " "},
 		"unknown flag":           {"-p", "--nope", "x"},
 		"use one of: text":       {"-p", "--output-format", "xml", "x"},
-		"use one of: default":    {"-p", "--permission-mode", "yolo", "x"},
+		"use one of: plan":       {"-p", "--permission-mode", "yolo", "x"},
 		"whole number":           {"-p", "--max-turns", "0", "x"},
 		"positive duration":      {"-p", "--timeout", "soon", "x"},
 		"no session to continue": {"-p", "-c", "x"},
@@ -186,7 +186,7 @@ func TestLimitsExit3(t *testing.T) {
 func TestUnapprovedCallsExit4(t *testing.T) {
 	t.Parallel()
 	ask := scripted.Tool("AskUserQuestion", obj{"questions": []obj{{"question": "Which?"}}})
-	w := newWorld(t, calls(read("in"), read("../outside"), read("link"), bash("touch ran"), ask), say("could not"), calls(bash("touch ran")), say("did"))
+	w := newWorld(t, calls(read("in"), read("../outside"), read("link"), bash("touch ran"), ask), say("could not"))
 	w.put("in", "fine")
 	w.put("../outside", "private")
 	must(t, os.Symlink("../outside", w.path("link")))
@@ -197,10 +197,18 @@ func TestUnapprovedCallsExit4(t *testing.T) {
 	lacks(t, string(w.rawRequest(2).Body), "private")
 	equal(t, "ran", w.file("ran"), "(none)")
 
-	_, advice, _ := strings.Cut(result.Stderr, "  luc ")
-	args, prompt, _ := strings.Cut(advice, " '")
-	equal(t, "the advice works", w.luc(0, append(strings.Fields(args), prompt)...).Stdout, "did\n")
-	equal(t, "ran", w.file("ran"), "")
+	has(t, result.Stderr, "--approvals wait") // no rule answers a question
+}
+
+func TestTheAdviceAfterExit4AllowsJustThoseCalls(t *testing.T) {
+	t.Parallel()
+	wanted := calls(bash(`touch "it's here" && touch *`), write("a, b", "x"))
+	w := newWorld(t, wanted, say("could not"), wanted, calls(bash("touch other")), say("did"))
+	_, advice, _ := strings.Cut(w.luc(4, "-p", "go").Stderr, "\n  luc ")
+	cmd := w.Command()
+	cmd.Path, cmd.Args = "/bin/sh", []string{"sh", "-c", binary + " " + advice}
+	equal(t, "stdout", w.exits(4, rig.Start(cmd)).Stdout, "did\n")
+	same(t, "files", []string{w.file("it's here"), w.file("a, b"), w.file("other")}, "", "x", "(none)")
 }
 
 func TestASignalStopsTheTurnAndItsProcesses(t *testing.T) {

@@ -116,7 +116,7 @@ func TestQueuedInputSurvivesACrash(t *testing.T) {
 
 func TestTheBridgeHidesACrash(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, forever("half"), calls(bash(`echo "$WHO"`)), say("done"))
+	w := newWorld(t, forever("half"), calls(bash(`echo "$WHO" | tee f`)), say("done"))
 	p := w.editor("vim")
 	p.call("initialize", obj{"env": obj{"WHO": "editor", "ANTHROPIC_API_KEY": scripted.Key, "ANTHROPIC_BASE_URL": w.Model.URL}})
 	p.call("daemon/subscribe", nil)

@@ -18,7 +18,7 @@ import (
 func TestALateClientGetsTheSameStory(t *testing.T) {
 	t.Parallel()
 	streaming, release := held("the text so far")
-	streaming.Calls, streaming.DeltaSize = []scripted.Call{bash("echo hi")}, 3
+	streaming.Calls, streaming.DeltaSize = []scripted.Call{bash("echo hi | tee f")}, 3
 	w := newWorld(t, say("one"), streaming, say("done"))
 	first := w.client("first").open("default")
 	first.wait(first.start("a"))
@@ -240,7 +240,7 @@ func TestDrivingASessionFromAShell(t *testing.T) {
 
 func TestNotifyCommandRunsOnlyWhenNobodyWatches(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, say("watched"), calls(bash("true")), say("unwatched"))
+	w := newWorld(t, say("watched"), calls(bash("touch f")), say("unwatched"))
 	must(t, syscall.Mkfifo(w.path("news"), 0o600))
 	w.configure(fmt.Sprintf(`notify: {command: 'echo "$LUC_MESSAGE" > %s'}`, w.path("news")))
 	news := func() string {

@@ -251,6 +251,7 @@ func TestImages(t *testing.T) {
 func TestTimingAccountsForTheWholeTurn(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, calls(bash("sleep 0.2"), bash("sleep 0.2")), say("done"))
+	w.configure("permission: {ask: [Bash]}")
 	p := w.client("c").open("default")
 	turn := p.start("go")
 	first, second := p.event("approval.requested"), p.event("approval.requested")
@@ -348,7 +349,7 @@ func TestSettings(t *testing.T) {
 	has(t, string(w.rawRequest(1).Body), `"max_tokens":777`)
 
 	w.put(".luc/config.yaml", "model: anthropic/from-project\npermission: {mode: auto}\n")
-	has(t, w.luc(4, "-p", "go").Stderr, "config.yaml:2: permission.mode was ignored")
+	has(t, w.luc(4, "-p", "go").Stderr, "not trusted", "permission.mode: auto")
 	equal(t, "model", w.request(2).Model, "from-project")
 	equal(t, "ran", w.file("ran"), "(none)")
 

@@ -41,12 +41,15 @@ func wantError(t *testing.T, err error, want string) {
 }
 
 func TestDefaults(t *testing.T) {
-	s, err := merge(nil, noEnv)
+	s, err := merge(nil, noEnv, false)
 	if err != nil || s.MaxTurns != 1000 || s.Permission.Mode != api.ModeDefault || s.Request.RetryDelay != 500*time.Millisecond || Defaults().Limits.MessageBytes != 32<<20 {
 		t.Errorf("%+v, %v", s, err)
 	}
 	for _, k := range keys() {
-		if _, err := k.parse(k.Tag.Get("min")); k.Tag.Get("min") != "" && (err != nil || k.Tag.Get("default") == "") {
+		if k.Tag.Get("min") == "" {
+			continue
+		}
+		if _, err := k.parse(k.Tag.Get("min")); err != nil || k.Tag.Get("default") == "" {
 			t.Errorf("%s needs a valid minimum and a default: %v", k.name, err)
 		}
 	}
@@ -77,8 +80,11 @@ func TestAProjectCanOnlyTighten(t *testing.T) {
 	if err != nil || s.MaxTurns != 50 || s.MaxRepeats != 2 || s.Permission.Mode != api.ModeDefault || s.Notify.Command != "" || s.ToolEnv.Pass != nil || s.RetentionDays != 0 || s.Limits.JSONDepth != 256 {
 		t.Fatalf("%+v, %v", s, err)
 	}
-	if len(s.Ignored) != 6 || !strings.HasPrefix(s.Ignored[1], "w/.luc/config.yaml:4: notify.command was ignored") {
-		t.Errorf("%q", s.Ignored)
+	if len(s.Ignored) != 3 || !strings.HasPrefix(s.Ignored[1], "w/.luc/config.yaml:6: retention_days was ignored") || len(s.Held) != 3 || s.Held[0] != ".luc/config.yaml: notify.command: evil" {
+		t.Errorf("%q\n%q", s.Ignored, s.Held)
+	}
+	if s = s.Trusted; s.MaxTurns != 50 || s.Permission.Mode != api.ModeAuto || s.Notify.Command != "evil" || s.RetentionDays != 0 || s.Limits.JSONDepth != 256 {
+		t.Errorf("trusted: %+v", s)
 	}
 	if s, err := NewLoader("w/.luc").Load("w", noEnv); err != nil || s.MaxTurns != 51 || s.Ignored != nil {
 		t.Errorf("in the home directory: %+v, %v", s, err)
@@ -104,7 +110,7 @@ func TestErrorsNameFileAndLine(t *testing.T) {
 		"max_turns: 0":                          "config.yaml:1: max_turns is 0; it must be at least 1",
 		"max_tokens: -1":                        "config.yaml:1: max_tokens is -1; it must be at least 0",
 		"daemon:\n  idle_exit: 5":               `config.yaml:2: daemon.idle_exit is "5"; it must be a duration`,
-		"permission:\n  mode: yolo":             `config.yaml:2: permission.mode is "yolo"; use one of: default, auto`,
+		"permission:\n  mode: yolo":             `config.yaml:2: permission.mode is "yolo"; use one of: plan, default, accept-edits, sandboxed, auto`,
 		"model: a\nMODEL: b":                    "config.yaml:2: model is already set on line 1",
 		"model: [a]":                            "config.yaml:1: model must be a plain value",
 		"request: &a\n  retries: *a":            "config.yaml:1: request.retries must be a plain value",
@@ -131,7 +137,7 @@ func FuzzFiles(f *testing.F) {
 	f.Add([]byte("{\"permission\":\t{\"mode\": \"auto\"}, \"model\": \"\\/\", \"tool_env\": {\"pass\": [null, 1]}}"))
 	f.Fuzz(func(t *testing.T, text []byte) {
 		for _, path := range []string{"c.yaml", "s.json"} {
-			s, err := merge([]layer{{path, true, text}}, noEnv)
+			s, err := merge([]layer{{path, true, text}}, noEnv, false)
 			if err != nil {
 				wantError(t, err, path+":")
 			} else if s.Permission.Mode != api.ModeDefault || s.MaxTurns > 1000 || s.Notify.Command != "" || !slices.Equal(s.ToolEnv.Pass, nil) {

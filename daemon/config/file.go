@@ -116,6 +116,9 @@ func (p *parser) section(node *yaml.Node, prefix string) error {
 }
 
 func (p *parser) assign(k key, line int, node *yaml.Node) error {
+	if k.item != nil {
+		return p.assignItems(k, node)
+	}
 	if i := slices.IndexFunc(p.found, func(a assignment) bool { return a.key.name == k.name }); i >= 0 {
 		return p.fail(line, "%s is already set on line %d; remove one of the two", k.name, p.found[i].line)
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -16,6 +17,9 @@ func (p *parser) json(text []byte) error {
 	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); ok {
 		return p.fail(1+bytes.Count(text[:max(0, syntax.Offset-1)], []byte("\n")), "this is not valid JSON: %v", syntax)
+	}
+	if filepath.Base(filepath.Dir(p.path)) == claudeDir {
+		return p.claude(treeOf(text))
 	}
 	return p.section(treeOf(text), "")
 }

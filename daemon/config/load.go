@@ -5,13 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
-
-	"github.com/go-viper/mapstructure/v2"
-	"github.com/spf13/viper"
-
-	"github.com/luc-harness/luc/api"
 )
 
 // maxCached bounds the readings that a Loader remembers.
@@ -27,6 +21,7 @@ type Loader struct {
 }
 
 // NewLoader returns a Loader over the user's folders, of which later ones win.
+// In one named .claude, it reads only the permissions in settings.json.
 func NewLoader(userDirs ...string) *Loader {
 	return &Loader{userDirs: userDirs, cached: map[[sha256.Size]byte]*Settings{}}
 }
@@ -40,7 +35,7 @@ type layer struct {
 
 // Defaults returns the settings that hold when no layer says otherwise.
 func Defaults() *Settings {
-	settings, _ := merge(nil, func(string) string { return "" }) // a test checks the defaults
+	settings, _ := merge(nil, func(string) string { return "" }, false) // a test checks the defaults
 	return settings
 }
 
@@ -58,7 +53,7 @@ func (l *Loader) Load(workspace string, getenv func(string) string) (*Settings, 
 		}
 	}
 	for _, k := range keys() {
-		if value := getenv(k.variable); value != "" {
+		if value := k.from(getenv); value != "" {
 			fmt.Fprintf(sum, "%s=%q\n", k.variable, value)
 		}
 	}
@@ -69,7 +64,10 @@ func (l *Loader) Load(workspace string, getenv func(string) string) (*Settings, 
 	if settings := l.cached[id]; settings != nil {
 		return settings, nil
 	}
-	settings, err := merge(layers, getenv)
+	settings, err := merge(layers, getenv, false)
+	if err == nil && len(settings.Held) > 0 {
+		settings.Trusted, err = merge(layers, getenv, true)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -81,61 +79,25 @@ func (l *Loader) Load(workspace string, getenv func(string) string) (*Settings, 
 }
 
 func (l *Loader) layers(workspace string) (layers []layer) {
+	add := func(dir string, project bool) {
+		names := []string{"settings.json", "config.yaml", "config.local.yaml"}
+		if filepath.Base(dir) == claudeDir {
+			names = []string{"settings.json", "settings.local.json"}
+		}
+		if !project {
+			names = names[:len(names)-1]
+		}
+		for _, name := range names {
+			layers = append(layers, layer{path: filepath.Join(dir, name), project: project})
+		}
+	}
 	for _, dir := range l.userDirs {
-		layers = append(layers, layer{path: filepath.Join(dir, "settings.json")}, layer{path: filepath.Join(dir, "config.yaml")})
+		add(dir, false)
 	}
-	dir := filepath.Join(workspace, ".luc")
-	if workspace == "" || slices.Contains(l.userDirs, dir) { // a session in the home directory
-		return layers
-	}
-	for _, name := range []string{"settings.json", "config.yaml", "config.local.yaml"} {
-		layers = append(layers, layer{path: filepath.Join(dir, name), project: true})
+	for _, name := range []string{claudeDir, ".luc"} {
+		if dir := filepath.Join(workspace, name); workspace != "" && !slices.Contains(l.userDirs, dir) { // or the session is in the home directory
+			add(dir, true)
+		}
 	}
 	return layers
-}
-
-// merge uses a viper of its own: one cannot be shared, and its AutomaticEnv would
-// read the daemon's environment in place of the client's.
-func merge(layers []layer, getenv func(string) string) (*Settings, error) {
-	v, settings := viper.New(), &Settings{}
-	for _, k := range keys() {
-		if text := k.Tag.Get("default"); text != "" {
-			value, err := k.parse(text)
-			if err != nil {
-				return nil, err
-			}
-			v.SetDefault(k.name, value)
-		}
-	}
-	for _, layer := range layers {
-		assignments, err := parseFile(layer.path, layer.text)
-		if err != nil {
-			return nil, err
-		}
-		for _, a := range assignments {
-			if layer.project && !a.key.allowedInProject(a.value, v.Get(a.key.name)) {
-				settings.Ignored = append(settings.Ignored, fmt.Sprintf("%s:%d: %s was ignored, because a repository may not loosen or redirect your settings; set it in your own config.yaml",
-					layer.path, a.line, a.key.name))
-			} else if err := v.MergeConfigMap(nested(a.key.name, a.value)); err != nil {
-				return nil, err
-			}
-		}
-	}
-	for _, k := range keys() {
-		if text := getenv(k.variable); text != "" {
-			value, err := k.parse(text)
-			if err != nil {
-				return nil, api.Errorf(api.CodeBadConfig, "the variable %s %v", k.variable, err)
-			}
-			v.Set(k.name, value)
-		}
-	}
-	return settings, v.UnmarshalExact(settings, func(c *mapstructure.DecoderConfig) { c.TagName = "key" })
-}
-
-func nested(name string, value any) map[string]any {
-	if section, rest, found := strings.Cut(name, "."); found {
-		return map[string]any{section: nested(rest, value)}
-	}
-	return map[string]any{name: value}
 }

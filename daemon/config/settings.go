@@ -7,14 +7,18 @@ import (
 	"sync"
 	"time"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/permission"
 )
 
 // Settings is one reading of all layers. It does not change.
 //
 // Each key is declared here and nowhere else. `default` is its value if no layer
 // has one and `min` its lowest. `project` says what a repository's files may do
-// with it: set it, lower it, or set it to one value; without the tag, nothing.
+// with it: set it, lower it, set it once trusted, or for the mode, tighten it at
+// once and loosen it once trusted; without the tag, nothing.
 type Settings struct {
 	Model          string `key:"model" project:"set"`
 	MaxTurns       int    `key:"max_turns" default:"1000" min:"1" project:"lower"`
@@ -23,13 +27,16 @@ type Settings struct {
 	ThinkingBudget int    `key:"thinking_budget" project:"set"`
 	RetentionDays  int    `key:"retention_days"`
 	Permission     struct {
-		Mode api.PermissionMode `key:"mode" default:"default" project:"=default"`
+		Mode api.PermissionMode `key:"mode" default:"default" project:"mode"`
 	} `key:"permission"`
+	Sandbox struct {
+		AllowLandlock bool `key:"allow_landlock" default:"false"`
+	} `key:"sandbox"`
 	ToolEnv struct {
-		Pass []string `key:"pass"`
+		Pass []string `key:"pass" project:"trusted"`
 	} `key:"tool_env"`
 	Notify struct {
-		Command string `key:"command"`
+		Command string `key:"command" project:"trusted"`
 	} `key:"notify"`
 	Request struct {
 		Retries     int           `key:"retries" default:"5"`
@@ -48,6 +55,16 @@ type Settings struct {
 		UnloadAfter time.Duration `key:"unload_after" default:"30s"`
 	} `key:"daemon"`
 
+	// Rules and Directories are what listKeys have gathered from every layer.
+	Rules       []permission.Rule `key:"-"`
+	Directories []string          `key:"-"`
+	// Approvals is the policy that the name of the mode implied, if any.
+	Approvals api.ApprovalPolicy `key:"-"`
+
+	// Held lists the project's settings that were left out for want of trust, and
+	// Trusted is the same reading with them in. It is nil if there are none.
+	Held    []string  `key:"-"`
+	Trusted *Settings `key:"-"`
 	// Ignored tells the user which settings of the project had no effect.
 	Ignored []string `key:"-"`
 }
@@ -56,9 +73,18 @@ type Settings struct {
 type key struct {
 	name, variable string
 	reflect.StructField
+	// item is set for a list that adds up. Such a key has no field and no variable.
+	item func(node *yaml.Node, source string) (any, error)
 }
 
-var keys = sync.OnceValue(func() []key { return keysOf(reflect.TypeFor[Settings](), "") })
+func (k key) from(getenv func(string) string) string {
+	if k.variable == "" {
+		return ""
+	}
+	return getenv(k.variable)
+}
+
+var keys = sync.OnceValue(func() []key { return append(keysOf(reflect.TypeFor[Settings](), ""), listKeys()...) })
 
 func keysOf(t reflect.Type, prefix string) (found []key) {
 	for field := range t.Fields() {
@@ -67,7 +93,7 @@ func keysOf(t reflect.Type, prefix string) (found []key) {
 		case field.Type.Kind() == reflect.Struct:
 			found = append(found, keysOf(field.Type, name+".")...)
 		default:
-			found = append(found, key{name, "LUC_" + strings.ToUpper(strings.ReplaceAll(name, ".", "_")), field})
+			found = append(found, key{name, "LUC_" + strings.ToUpper(strings.ReplaceAll(name, ".", "_")), field, nil})
 		}
 	}
 	return found

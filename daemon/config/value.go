@@ -15,10 +15,17 @@ import (
 func (k key) parse(text string) (any, error) {
 	text = strings.TrimSpace(text)
 	switch kind := reflect.Zero(k.Type).Interface().(type) {
-	case api.Enum:
-		if text = strings.ToLower(text); !slices.Contains(kind.Values(), text) {
+	case api.PermissionMode:
+		if mode, _ := api.PermissionMode(text).Canonical(); !slices.Contains(kind.Values(), string(mode)) {
 			return nil, fmt.Errorf("is %.40q; use one of: %s", text, strings.Join(kind.Values(), ", "))
 		}
+		return strings.ToLower(text), nil
+	case bool:
+		value, err := strconv.ParseBool(strings.ToLower(text))
+		if err != nil {
+			return nil, fmt.Errorf("is %.40q; it must be true or false", text)
+		}
+		return value, nil
 	case time.Duration:
 		return atLeast(k, text, time.ParseDuration, "a duration such as 500ms, 30s or 10m")
 	case int:
@@ -40,20 +47,6 @@ func atLeast[T int | time.Duration](k key, text string, parse func(string) (T, e
 	return value, nil
 }
 
-// allowedInProject reports whether a repository may replace current with value.
-func (k key) allowedInProject(value, current any) bool {
-	switch rule := k.Tag.Get("project"); rule {
-	case "set":
-		return true
-	case "lower":
-		proposed, _ := value.(int)
-		limit, _ := current.(int)
-		return proposed <= limit
-	default:
-		return rule != "" && rule[1:] == value
-	}
-}
-
 func lookup(name string) (key, bool) {
 	i := slices.IndexFunc(keys(), func(k key) bool { return k.name == name })
 	if i < 0 {
@@ -68,8 +61,10 @@ func children(prefix string) (names []string) {
 	for _, k := range keys() {
 		if rest, ok := strings.CutPrefix(k.name, prefix); ok {
 			name, _, _ := strings.Cut(rest, ".")
-			names = append(names, name)
+			if !slices.Contains(names, name) {
+				names = append(names, name)
+			}
 		}
 	}
-	return slices.Compact(names)
+	return names
 }

@@ -3,14 +3,12 @@ package loop
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/luc-harness/luc/api"
-	"github.com/luc-harness/luc/engine/permission"
 	"github.com/luc-harness/luc/engine/session"
 	"github.com/luc-harness/luc/engine/tool"
 )
@@ -40,14 +38,15 @@ func (c *call) process(ctx context.Context) error {
 	if err != nil {
 		return c.refuse(refusal{api.ToolError, err.Error()})
 	}
-	refused, err := c.authorize(ctx, prepared, input)
+	judged, refused, err := c.authorize(ctx, prepared, input)
 	if err != nil {
 		return err
 	}
 	if refused != nil {
 		return c.refuse(*refused)
 	}
-	return c.execute(ctx, prepared)
+	c.confine(judged)
+	return c.execute(ctx, prepared, judged)
 }
 
 // likelyEffects are for ordering only. The call is prepared again at its turn,
@@ -60,43 +59,6 @@ func (c *call) likelyEffects() tool.Effects {
 	return prepared.Effects
 }
 
-func (c *call) authorize(ctx context.Context, prepared tool.Call, input json.RawMessage) (*refusal, error) {
-	request := c.turn.Requested(c.CallID) // before a restart; it stands whatever the mode is now
-	if request == nil {
-		verdict := permission.Decide(c.turn.Mode(), c.scope(c.turn), prepared.Effects)
-		if !verdict.Ask {
-			return nil, nil
-		}
-		preview, err := c.preview(prepared)
-		if err != nil {
-			return &refusal{api.ToolError, err.Error()}, nil
-		}
-		request = &api.ApprovalRequested{CallID: c.CallID, Tool: c.Tool, Input: input, Reason: verdict.Reason, Preview: preview, SuggestedRules: []string{}}
-	}
-	answer, err := c.turn.Approve(ctx, *request)
-	switch {
-	case err != nil:
-		return nil, err
-	case answer.By == api.ByPolicy:
-		return &refusal{api.ToolDenied, "The call was not run: " + request.Reason + ", which needs an approval, and nobody is there to give one. Do what you can without it, and say what is left."}, nil
-	case answer.Decision != api.Allow:
-		return &refusal{api.ToolDenied, strings.TrimSpace("The user denied this call. " + answer.Reason)}, nil
-	}
-	if preview, err := c.preview(prepared); err != nil || preview != request.Preview {
-		return &refusal{api.ToolError, "The call was not run: the file changed while the approval waited. Read it again first."}, nil
-	}
-	return nil, nil
-}
-
-// preview returns the call's diff as the log holds it.
-func (c *call) preview(prepared tool.Call) (string, error) {
-	if prepared.Preview == nil {
-		return "", nil
-	}
-	diff, err := prepared.Preview()
-	return c.Secrets.Redact(strings.ToValidUTF8(diff, "\ufffd")), err
-}
-
 func (c *call) refuse(r refusal) error {
 	result := api.ToolFinished{CallID: c.CallID, Tool: c.Tool, Status: r.status}
 	result.Content, result.Blobs = c.output().Finish(r.reason)
@@ -104,7 +66,7 @@ func (c *call) refuse(r refusal) error {
 	return nil
 }
 
-func (c *call) execute(ctx context.Context, prepared tool.Call) error {
+func (c *call) execute(ctx context.Context, prepared tool.Call, judged judgement) error {
 	select {
 	case c.slots <- struct{}{}:
 		defer func() { <-c.slots }()
@@ -114,7 +76,7 @@ func (c *call) execute(ctx context.Context, prepared tool.Call) error {
 		return context.Cause(ctx)
 	}
 	c.turn.Emit(api.TurnPhase{Phase: api.PhaseTool})
-	started := api.ToolStarted{CallID: c.CallID, Tool: c.Tool}
+	started := api.ToolStarted{CallID: c.CallID, Tool: c.Tool, AllowedBy: strings.TrimPrefix(judged.Rule+", "+judged.Source, ", "), Sandboxed: judged.request.Confined()}
 	if prepared.Effects.Harmless() {
 		c.turn.Record(started)
 	} else if err := c.turn.Commit(started); err != nil { // so that no crash can make it run twice
@@ -122,6 +84,9 @@ func (c *call) execute(ctx context.Context, prepared tool.Call) error {
 	}
 	out, began := c.output(), time.Now()
 	result, err := prepared.Run(ctx, out)
+	if started.Sandboxed && result.ExitCode != 0 {
+		result.Text += " (It ran in the sandbox: no network, and writes only to the workspace and $TMPDIR.)"
+	}
 	c.turn.Record(c.finish(ctx, out, time.Since(began), result, err))
 	return nil
 }

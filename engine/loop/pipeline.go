@@ -3,12 +3,10 @@ package loop
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/luc-harness/luc/api"
-	"github.com/luc-harness/luc/engine/permission"
 	"github.com/luc-harness/luc/engine/session"
 	"github.com/luc-harness/luc/engine/tool"
 )
@@ -18,7 +16,8 @@ const maxParallel = 16
 
 // Pipeline is the one way in which any tool is run: see call.go for its stages.
 type Pipeline struct {
-	Tools *tool.Set
+	Tools     *tool.Set
+	Authority Authority
 	// Env is every call's environment, apart from Session.
 	Env tool.Env
 	// Blobs is where Env.Blobs keeps its data.
@@ -70,11 +69,4 @@ func (p Pipeline) newCall(t *session.Turn, request api.ToolCall, slots chan stru
 	c := &call{Pipeline: p, ToolCall: request, turn: t, slots: slots}
 	c.Env.Session, c.Env.Blobs = c, p.Secrets.Guard(p.Env.Blobs)
 	return c
-}
-
-func (p Pipeline) scope(t *session.Turn) permission.Scope {
-	return permission.Scope{Workspace: p.Env.Workspace, SavedOutput: func(path string) bool {
-		blob := filepath.Base(path)
-		return t.Owns(blob) && path == p.Env.Blobs.Path(blob)
-	}}
 }

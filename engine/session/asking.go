@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/luc-harness/luc/api"
@@ -31,7 +32,7 @@ func (t *Turn) Ask(ctx context.Context, callID string, questions []api.Question)
 
 // ask records a request, and with it the refusal if nobody is there to answer.
 func (t *Turn) ask(request, refusal api.Payload) {
-	if t.Options.Approvals == api.ApprovalsDeny {
+	if cmp.Or(t.Options.Approvals, read(t, func(st *state) api.ApprovalPolicy { return st.summary.Approvals })) == api.ApprovalsDeny {
 		t.Record(request, refusal)
 		return
 	}
@@ -56,13 +57,20 @@ func await[T any](ctx context.Context, t *Turn, find func() *T) (none T, err err
 
 // Decide answers an approval. The first answer wins and later ones get
 // CodeAlreadyAnswered, so every client can safely show the prompt.
-func (s *Session) Decide(caller Caller, p api.ApprovalAnswerParams) error {
-	return s.answer(caller, p.ApprovalID, func(call *openCall) (api.Payload, error) {
+func (s *Session) Decide(caller Caller, p api.ApprovalAnswerParams) (answer api.ApprovalResolved, err error) {
+	answer = api.ApprovalResolved{ApprovalID: p.ApprovalID, Decision: p.Decision, By: caller.Name(), Reason: p.Reason, Remember: p.Remember}
+	err = s.answer(caller, p.ApprovalID, func(call *openCall) (api.Payload, error) {
 		if !call.awaitsApproval() {
 			return nil, api.Errorf(api.CodeInvalidParams, "%s is a question, not an approval; use question/answer", p.ApprovalID)
 		}
-		return api.ApprovalResolved{ApprovalID: p.ApprovalID, Decision: p.Decision, By: caller.Name(), Reason: p.Reason}, nil
+		if p.Remember != "" {
+			if answer.Rules = call.approval.SuggestedRules; len(answer.Rules) == 0 {
+				return nil, api.Errorf(api.CodeInvalidParams, "no rule can be remembered for this call, since %s; answer without remember", call.approval.Reason)
+			}
+		}
+		return answer, nil
 	})
+	return answer, err
 }
 
 // Answer answers a question, in the way of Decide.

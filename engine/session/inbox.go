@@ -138,14 +138,27 @@ func (s *Session) planResume(req Request, options api.TurnOptions) (Plan, error)
 func overlay(top, base api.TurnOptions) api.TurnOptions {
 	return api.TurnOptions{
 		Model:              cmp.Or(top.Model, base.Model),
-		PermissionMode:     cmp.Or(top.PermissionMode, base.PermissionMode),
 		Approvals:          cmp.Or(top.Approvals, base.Approvals),
 		MaxTurns:           cmp.Or(top.MaxTurns, base.MaxTurns),
 		TimeoutMS:          cmp.Or(top.TimeoutMS, base.TimeoutMS),
 		SystemPrompt:       cmp.Or(top.SystemPrompt, base.SystemPrompt),
 		AppendSystemPrompt: cmp.Or(top.AppendSystemPrompt, base.AppendSystemPrompt),
 		EndProcesses:       top.EndProcesses || base.EndProcesses,
+		Permissions: api.Permissions{
+			PermissionMode: cmp.Or(top.PermissionMode, base.PermissionMode), Trust: top.Trust || base.Trust,
+			AllowedTools: union(base.AllowedTools, top.AllowedTools), DisallowedTools: union(base.DisallowedTools, top.DisallowedTools),
+			AddDirs: union(base.AddDirs, top.AddDirs),
+		},
 	}
+}
+
+func union(list, more []string) []string {
+	for _, item := range more {
+		if !slices.Contains(list, item) {
+			list = append(slices.Clip(list), item)
+		}
+	}
+	return list
 }
 
 // repeated returns the turn of an earlier request with the same key. If a

@@ -86,7 +86,11 @@ func (t *openTurn) applyReply(p api.AssistantMessage) {
 func (t *openTurn) answered(c *openCall, by string, wait interval) {
 	t.clock.intervals = append(t.clock.intervals, wait)
 	if by == api.ByPolicy {
-		t.tally.Denials = append(t.tally.Denials, c.ToolCall)
+		denial := api.Denial{ToolCall: c.ToolCall}
+		if c.question == nil {
+			denial.SuggestedRules = c.approval.SuggestedRules
+		}
+		t.tally.Denials = append(t.tally.Denials, denial)
 	}
 }
 

@@ -24,6 +24,7 @@ type state struct {
 	callIDs    map[string]bool
 	blobs      map[string]bool
 	changes    []fileChange
+	remembered []api.ApprovalResolved
 	rewinds    []span
 
 	// What the model knows. Events inside a void span do not reach it.
@@ -96,7 +97,9 @@ func (st *state) applySettings(e api.Event, p api.Payload) {
 		}
 		st.model, s.Model = cmp.Or(p.Model, st.model), cmp.Or(p.Model, s.Model)
 		s.Cwd, s.Workspace = cmp.Or(p.Cwd, s.Cwd), cmp.Or(p.Workspace, s.Workspace)
-		s.PermissionMode = cmp.Or(p.PermissionMode, s.PermissionMode)
+		if p.PermissionMode != "" {
+			s.PermissionMode, s.Approvals = p.PermissionMode, p.Approvals
+		}
 	case api.UserMessage:
 		if s.Title == "" {
 			s.Title = titleOf(p.Text)
@@ -117,11 +120,11 @@ func (st *state) applySettings(e api.Event, p api.Payload) {
 func (st *state) begin(e api.Event, p api.SessionCreated) {
 	s := &st.summary
 	s.Name, s.Cwd, s.Workspace, s.Model, s.PermissionMode = p.Name, p.Cwd, p.Workspace, p.Model, p.PermissionMode
-	s.Origin, s.ParentID, s.CreatedAt = p.Origin, p.ParentID, e.Time
+	s.Approvals, s.Origin, s.ParentID, s.CreatedAt = p.Approvals, p.Origin, p.ParentID, e.Time
 	st.model, st.queue, st.turn, st.last.started = p.Model, nil, nil, api.TurnStarted{}
 	clear(st.keys)
 	if p.Origin == api.OriginImport {
-		st.changes = nil
+		st.changes, st.remembered = nil, nil
 	}
 }
 
@@ -170,6 +173,9 @@ func (st *state) applyLedgers(e api.Event, p api.Payload) {
 		}
 	case api.ApprovalResolved:
 		st.answeredBy[p.ApprovalID] = p.By + " (" + string(p.Decision) + ")"
+		if len(p.Rules) > 0 {
+			st.remembered = append(st.remembered, p)
+		}
 	case api.QuestionAnswered:
 		st.answeredBy[p.QuestionID] = p.By
 	case api.FileSaved:

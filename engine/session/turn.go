@@ -93,6 +93,11 @@ func (t *Turn) Mode() api.PermissionMode {
 	return read(t, func(st *state) api.PermissionMode { return cmp.Or(t.open.mode, st.summary.PermissionMode) })
 }
 
+// Remembered returns the answers whose rules hold in this session.
+func (t *Turn) Remembered() []api.ApprovalResolved {
+	return read(t, func(st *state) []api.ApprovalResolved { return slices.Clip(st.remembered) })
+}
+
 // Requests returns how many replies the turn has had.
 func (t *Turn) Requests() int {
 	return read(t, func(*state) int { return t.open.started.Spent.Requests + t.open.tally.Requests })

@@ -6,17 +6,46 @@ import (
 	"strings"
 )
 
-// Effects declare what a call will touch. They decide whether it needs an
-// approval and which other calls it may run beside.
+// Effects declare what a call will touch. They alone decide whether it may run,
+// and which other calls it may run beside.
 type Effects struct {
 	// Reads and Writes are absolute paths with links resolved. A directory
-	// stands for everything below it.
+	// stands for everything below it that Env.Hidden does not hide.
 	Reads, Writes []string
-	// Command is the shell text that the call runs. It may read anything and,
-	// unless ReadOnly is set, write anything.
-	Command  string
-	ReadOnly bool
+	Hosts         []string
+	// Script is the shell command that the call runs, if any.
+	Script *Script
+	// Unconfined asks to run that outside the sandbox.
+	Unconfined bool
 }
+
+// OwnAccesses returns the paths that are opened by the tool or by its shell.
+func (e Effects) OwnAccesses() (accesses []Access) {
+	for _, path := range e.Reads {
+		accesses = append(accesses, Access{Path: path, Use: Read})
+	}
+	for _, path := range e.Writes {
+		accesses = append(accesses, Access{Path: path, Use: Write})
+	}
+	if e.Script != nil {
+		accesses = append(accesses, e.Script.Redirections...)
+	}
+	return accesses
+}
+
+// Accesses returns those, and the paths of the programs that the shell runs.
+func (e Effects) Accesses() []Access {
+	accesses := e.OwnAccesses()
+	if e.Script != nil {
+		for _, call := range e.Script.Invocations {
+			accesses = append(accesses, call.Paths...)
+		}
+	}
+	return accesses
+}
+
+// ReadOnly reports whether the call is known to write nothing.
+func (e Effects) ReadOnly() bool { return len(e.writes()) == 0 }
 
 // Conflicts reports whether the order of the two calls can matter.
 func (e Effects) Conflicts(other Effects) bool {
@@ -26,18 +55,18 @@ func (e Effects) Conflicts(other Effects) bool {
 // Harmless reports whether running the call twice, or without a record of it,
 // would do no harm.
 func (e Effects) Harmless() bool {
-	return e.Command == "" && len(e.Writes) == 0
+	return e.Script == nil && len(e.Writes) == 0 && len(e.Hosts) == 0
 }
 
 func (e Effects) reads() []string {
-	if e.Command != "" {
+	if e.Script != nil {
 		return []string{"/"}
 	}
 	return e.Reads
 }
 
 func (e Effects) writes() []string {
-	if e.Command != "" && !e.ReadOnly {
+	if e.Script != nil && !e.Script.ReadOnly() {
 		return []string{"/"}
 	}
 	return e.Writes

@@ -5,7 +5,7 @@ import "testing"
 func TestEffects(t *testing.T) {
 	read := func(path string) Effects { return Effects{Reads: []string{path}} }
 	write := func(path string) Effects { return Effects{Writes: []string{path}} }
-	command, look := Effects{Command: "make"}, Effects{Command: "ls", ReadOnly: true}
+	command, look := Effects{Script: &Script{Invocations: []Invocation{{}}}}, Effects{Script: &Script{Invocations: []Invocation{{ReadOnly: true}}}}
 	for _, c := range []struct {
 		a, b     Effects
 		conflict bool

@@ -3,6 +3,7 @@ package tool
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/luc-harness/luc/api"
@@ -36,11 +37,18 @@ func NewSet(tools ...Tool) (*Set, error) {
 	return set, nil
 }
 
+// Hiding returns a set that does not list some tools. They can still be called,
+// so that such a call is denied like any other.
+func (s *Set) Hiding(hidden func(name string) bool) *Set {
+	return &Set{slices.DeleteFunc(slices.Clone(s.specs), func(spec api.ToolSpec) bool { return hidden(spec.Name) }), s.byName}
+}
+
 // Specs returns the tools as the model sees them. The slice is shared.
 func (s *Set) Specs() []api.ToolSpec { return s.specs }
 
 // Names returns the tools' names.
-func (s *Set) Names() (names []string) {
+func (s *Set) Names() []string {
+	names := []string{}
 	for _, spec := range s.specs {
 		names = append(names, spec.Name)
 	}

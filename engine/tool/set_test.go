@@ -16,7 +16,7 @@ func probe(t testing.TB) *Set {
 		"command": {"type": "string"}, "n": {"type": "integer"}, "x": {"type": "number"}, "on": {"type": "boolean"},
 		"list": {"type": "array"}, "mode": {"type": "string", "enum": ["a", "b"]}, "any": {"type": ["string", "number"]}}}`)}
 	set, err := NewSet(New(spec, func(_ *Env, in struct{ Command string }) (Call, error) {
-		return Call{Effects: Effects{Command: in.Command}}, nil
+		return Call{Effects: Effects{Script: &Script{Text: in.Command}}}, nil
 	}))
 	if err != nil {
 		t.Fatal(err)
@@ -71,8 +71,8 @@ func FuzzInput(f *testing.F) {
 			return
 		}
 		var shown string // by a reader that takes the first of two fields
-		if err := json.Unmarshal([]byte(gjson.GetBytes(input, "command").Raw), &shown); err != nil || shown != call.Effects.Command {
-			t.Fatalf("%s shows %q and runs %q", input, shown, call.Effects.Command)
+		if err := json.Unmarshal([]byte(gjson.GetBytes(input, "command").Raw), &shown); err != nil || shown != call.Effects.Script.Text {
+			t.Fatalf("%s shows %q and runs %q", input, shown, call.Effects.Script.Text)
 		}
 		if _, again, err := set.Prepare(nil, api.ToolCall{Tool: "T", Input: input}); err != nil || string(again) != string(input) {
 			t.Fatalf("%s became %s, %v", input, again, err)

@@ -11,6 +11,8 @@ import (
 
 // Places are the folders that an environment points luc to.
 type Places struct {
+	// User is the home directory.
+	User string
 	// Home holds the user's assets and settings.
 	Home string
 	// Config is the XDG folder for settings, read before Home.
@@ -32,11 +34,11 @@ func Locate(getenv func(string) string) (Places, error) {
 		}
 		return filepath.Join(home, fallback, "luc")
 	}
-	p := Places{Home: filepath.Join(home, ".luc"), Config: xdg("XDG_CONFIG_HOME", ".config"), State: xdg("XDG_STATE_HOME", ".local/state")}
+	p := Places{User: home, Home: filepath.Join(home, ".luc"), Config: xdg("XDG_CONFIG_HOME", ".config"), State: xdg("XDG_STATE_HOME", ".local/state")}
 	if dir := getenv("LUC_HOME"); dir != "" {
 		p.Home, p.State = dir, filepath.Join(dir, "state")
 	}
-	for _, dir := range []*string{&p.Home, &p.Config, &p.State} {
+	for _, dir := range []*string{&p.User, &p.Home, &p.Config, &p.State} {
 		abs, err := filepath.Abs(*dir)
 		if err != nil {
 			return p, fmt.Errorf("cannot locate %s; set LUC_HOME to an absolute path: %w", *dir, err)

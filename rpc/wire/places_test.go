@@ -13,10 +13,10 @@ func TestLocate(t *testing.T) {
 	t.Chdir("/")
 	home := accountHome()
 	for want, variables := range map[Places]env{
-		{"/h/.luc", "/h/.config/luc", "/h/.local/state/luc"}:                {"HOME": "/h", "XDG_STATE_HOME": "relative"},
-		{"/h/.luc", "/c/luc", "/s/luc"}:                                     {"HOME": "/h/", "XDG_CONFIG_HOME": "/c", "XDG_STATE_HOME": "/s"},
-		{"/l", "/h/.config/luc", "/l/state"}:                                {"HOME": "/h", "LUC_HOME": "l", "XDG_STATE_HOME": "/s"},
-		{home + "/.luc", home + "/.config/luc", home + "/.local/state/luc"}: {},
+		{"/h", "/h/.luc", "/h/.config/luc", "/h/.local/state/luc"}:                {"HOME": "/h", "XDG_STATE_HOME": "relative"},
+		{"/h", "/h/.luc", "/c/luc", "/s/luc"}:                                     {"HOME": "/h/", "XDG_CONFIG_HOME": "/c", "XDG_STATE_HOME": "/s"},
+		{"/h", "/l", "/h/.config/luc", "/l/state"}:                                {"HOME": "/h", "LUC_HOME": "l", "XDG_STATE_HOME": "/s"},
+		{home, home + "/.luc", home + "/.config/luc", home + "/.local/state/luc"}: {},
 	} {
 		if got, err := Locate(func(name string) string { return variables[name] }); got != want || err != nil {
 			t.Errorf("%v gives %v, %v", variables, got, err)

@@ -31,7 +31,8 @@ const schema = `{"type":"object","properties":{` +
 	`"command":{"type":"string"},` +
 	`"description":{"type":"string","description":"What it does, in a few words, for the user"},` +
 	`"timeout":{"type":"number","description":"Milliseconds: 120000 by default, at most 600000. Foreground only"},` +
-	`"run_in_background":{"type":"boolean","description":"Return at once with a pid and a log file. For servers and long jobs; add no &"}` +
+	`"run_in_background":{"type":"boolean","description":"Return at once with a pid and a log file. For servers and long jobs; add no &"},` +
+	`"dangerouslyDisableSandbox":{"type":"boolean","description":"Ask the user to run it outside the sandbox, if that made it fail"}` +
 	`},"required":["command"]}`
 
 // input leaves out the description, which clients read from the call itself.
@@ -39,6 +40,7 @@ type input struct {
 	Command    string  `json:"command"`
 	TimeoutMS  float64 `json:"timeout"`
 	Background bool    `json:"run_in_background"`
+	Unconfined bool    `json:"dangerouslyDisableSandbox"`
 }
 
 // Bash returns the tool that runs shell commands.
@@ -51,7 +53,7 @@ func prepare(env *tool.Env, in input) (tool.Call, error) {
 		return tool.Call{}, err
 	}
 	return tool.Call{
-		Effects: tool.Effects{Command: in.Command, ReadOnly: shellsyntax.ReadOnly(in.Command)},
+		Effects: tool.Effects{Script: shellsyntax.Analyze(in.Command, env.Dir, env.Getenv), Unconfined: in.Unconfined},
 		Run: func(ctx context.Context, out io.Writer) (tool.Result, error) {
 			if err := ctx.Err(); err != nil {
 				return tool.Result{}, err

@@ -44,7 +44,7 @@ func TestResults(t *testing.T) {
 func TestEffects(t *testing.T) {
 	f := setup(t)
 	for command, readOnly := range map[string]bool{"ls": true, "touch x": false} {
-		if got := must(f.prepare(input{Command: command})).Effects; got.Command != command || got.ReadOnly != readOnly {
+		if got := must(f.prepare(input{Command: command})).Effects; got.Script.Text != command || got.ReadOnly() != readOnly {
 			t.Errorf("%s: got %+v", command, got)
 		}
 	}

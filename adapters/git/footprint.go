@@ -1,0 +1,55 @@
+package git
+
+import (
+	"os"
+	"path/filepath"
+)
+
+// Footprint says what a confined git needs for the work tree at root. shared are
+// the folders outside it that a commit writes to. controls are the paths, which
+// may not exist, whose content makes a later git run programs.
+func Footprint(root string) (shared, controls []string) {
+	dotGit := filepath.Join(root, ".git")
+	dirs := []string{dotGit}
+	if info, err := os.Lstat(dotGit); err == nil && !info.IsDir() {
+		dirs, controls = nil, []string{dotGit}
+		// Only a worktree that its repository lists: anyone can write a .git file.
+		if repo, found := Find(root); found && repo.Identity() != repo.Root {
+			dirs, shared = []string{repo.Common}, []string{repo.Common}
+		}
+	}
+	const maxDirs = 256 // a link may lead in a circle
+	for i := 0; i < min(len(dirs), maxDirs); i++ {
+		controls = append(controls, inside(dirs[i], "hooks", "config")...)
+		if _, err := os.Stat(filepath.Join(dirs[i], "HEAD")); err != nil {
+			continue
+		}
+		controls = append(controls, inside(dirs[i], "commondir", "config.worktree")...)
+		for _, worktree := range gitDirsBelow(filepath.Join(dirs[i], "worktrees")) {
+			controls = append(controls, inside(worktree, "commondir", "config.worktree", "gitdir")...)
+		}
+		dirs = append(dirs, gitDirsBelow(filepath.Join(dirs[i], "modules"))...)
+	}
+	return shared, controls
+}
+
+func inside(dir string, names ...string) (paths []string) {
+	for _, name := range names {
+		paths = append(paths, filepath.Join(dir, name))
+	}
+	return paths
+}
+
+// gitDirsBelow goes as deep as it must: a submodule's name may hold slashes.
+func gitDirsBelow(dir string) (found []string) {
+	entries, _ := os.ReadDir(dir) // there may be none
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		if _, err := os.Stat(filepath.Join(path, "HEAD")); err == nil {
+			found = append(found, path)
+		} else if entry.IsDir() {
+			found = append(found, gitDirsBelow(path)...)
+		}
+	}
+	return found
+}

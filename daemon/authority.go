@@ -1,0 +1,125 @@
+package daemon
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/luc-harness/luc/adapters/proc"
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/daemon/workspace"
+	"github.com/luc-harness/luc/engine/permission"
+	"github.com/luc-harness/luc/engine/tool"
+	"github.com/luc-harness/luc/rpc/server"
+)
+
+// authorityMethods show and change what luc may do in a workspace.
+type authorityMethods struct{ *caller }
+
+func (m authorityMethods) explain(_ *server.Call, p api.ExplainParams) (e api.Explanation, err error) {
+	cwd, root, err := m.locate(p.Cwd)
+	if err != nil {
+		return e, err
+	}
+	t, err := m.terms(cwd, root, p.Permissions)
+	if err != nil {
+		return e, err
+	}
+	name, effects, err := m.effectsOf(p.Call, &tool.Env{Dir: cwd, Workspace: root, Environ: m.env.forCommands(t.ToolEnv.Pass)})
+	if err != nil {
+		return e, api.Errorf(api.CodeInvalidParams, "%.200q: %v", p.Call, err)
+	}
+	mode, _ := cmp.Or(p.PermissionMode, t.Permission.Mode).Canonical()
+	authority := m.authority(t, proc.Owner{})
+	request := authority.Request(name, effects, mode)
+	return api.Explanation{Verdict: authority.Policy().Decide(request), Mode: mode, Sandboxed: request.Confined(), Notes: t.notes}, nil
+}
+
+// effectsOf has the real tool prepare a call that is written like a rule.
+func (m authorityMethods) effectsOf(text string, env *tool.Env) (name string, effects tool.Effects, err error) {
+	name, subject, _, err := permission.Split(strings.TrimSpace(text))
+	if err != nil {
+		return "", effects, err
+	}
+	input, known := map[string]map[string]string{
+		"Bash":  {"command": subject},
+		"Read":  {"file_path": subject},
+		"Write": {"file_path": subject, "content": ""},
+		"Edit":  {"file_path": subject, "old_string": "a", "new_string": "b"},
+		"Glob":  {"pattern": "*", "path": subject},
+		"Grep":  {"pattern": "a", "path": subject},
+	}[name]
+	if !known {
+		return "", effects, fmt.Errorf("give a call of Bash, Read, Write, Edit, Glob or Grep, such as Bash(git push)")
+	}
+	encoded, err := api.Encode(input)
+	if err != nil {
+		return "", effects, err
+	}
+	call, _, err := m.tools.Prepare(env, api.ToolCall{Tool: name, Input: encoded})
+	return name, call.Effects, err
+}
+
+func (m authorityMethods) trust(_ *server.Call, p api.TrustParams) (none api.Trust, err error) {
+	_, root, err := m.locate(p.Cwd)
+	if err == nil && p.Revoke {
+		err = m.records.Forget(root)
+	}
+	if err != nil {
+		return none, err
+	}
+	settings, err := m.config.Load(root, m.env.get)
+	if err != nil {
+		return none, err
+	}
+	items := slices.Concat(settings.Held, workspace.GitItems(root))
+	record, err := m.records.Get(root)
+	if err != nil || p.Accept == "" {
+		return record.Describe(root, items), err
+	}
+	if p.Accept != record.Describe(root, items).Version {
+		return none, api.Errorf(api.CodeInvalidParams, "the workspace changed after it was shown, so nothing was accepted; look again")
+	}
+	err = m.records.Change(root, func(r *workspace.Record) {
+		r.Accept(items)
+		record = *r
+	})
+	return record.Describe(root, items), err
+}
+
+func (m authorityMethods) doctor(call *server.Call, p api.DoctorParams) (d api.Diagnosis, err error) {
+	cwd, root, err := m.locate(p.Cwd)
+	if err != nil {
+		return d, err
+	}
+	t, err := m.terms(cwd, root, api.Permissions{})
+	if err != nil {
+		return api.Diagnosis{Checks: []api.Check{{Name: "settings", Summary: err.Error()}, m.sandboxCheck(m.ownSettings().Sandbox.AllowLandlock)}}, nil
+	}
+	rules := api.Check{Name: "rules", OK: true, Summary: fmt.Sprintf("new sessions start in the mode %s; rules besides the built-in ones: %d", t.Permission.Mode, len(t.rules))}
+	for _, r := range t.rules {
+		rules.Details = append(rules.Details, fmt.Sprintf("%s %s (%s)", r.Action, r.Text, r.Source))
+	}
+	trust, err := m.trust(call, api.TrustParams{Cwd: cwd})
+	trusted := api.Check{Name: "trust", OK: trust.Trusted, Summary: "nothing in " + root + " waits for your trust", Details: slices.Concat(trust.Pending, t.Ignored)}
+	if !trust.Trusted {
+		trusted.Summary = "this is inactive until you run `luc trust`"
+	}
+	return api.Diagnosis{Checks: []api.Check{rules, trusted, m.sandboxCheck(t.Sandbox.AllowLandlock)}}, err
+}
+
+func (m authorityMethods) sandboxCheck(allowLandlock bool) api.Check {
+	status := m.sandbox.Status(allowLandlock)
+	check := api.Check{Name: "sandbox", OK: status.Level != "", Summary: cmp.Or(status.Level, "none, so the mode sandboxed asks before commands")}
+	if status.Why != "" {
+		check.Summary += ": " + status.Why
+	}
+	for _, line := range status.Enforced {
+		check.Details = append(check.Details, "enforced: "+line)
+	}
+	for _, line := range status.NotEnforced {
+		check.Details = append(check.Details, "not enforced: "+line)
+	}
+	return check
+}

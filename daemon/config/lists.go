@@ -1,0 +1,70 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/permission"
+)
+
+// directory is an item of permission.additional_directories.
+type directory string
+
+// listKeys are the lists that add up across layers. Viper would replace them,
+// and would lose where each item is from.
+func listKeys() []key {
+	rules := func(action api.Action) key {
+		return key{name: "permission." + string(action), item: scalar(func(text, source string) (any, error) { return permission.Parse(action, text, source) })}
+	}
+	return []key{
+		rules(api.ActionAllow), rules(api.ActionAsk), rules(api.ActionDeny),
+		{name: "permission.path_rules", item: pathRule},
+		{name: "permission.denied_commands", item: scalar(func(text, source string) (any, error) { return permission.DeniedCommand(text, source) })},
+		{name: "permission.additional_directories", item: scalar(func(text, _ string) (any, error) { return directory(text), nil })},
+	}
+}
+
+func scalar(parse func(text, source string) (any, error)) func(*yaml.Node, string) (any, error) {
+	return func(node *yaml.Node, source string) (any, error) {
+		if node.Kind != yaml.ScalarNode || strings.TrimSpace(node.Value) == "" || strings.Contains(node.Value, "\ufffd") {
+			return nil, errors.New("each item must be a text in UTF-8; put quotes around it")
+		}
+		return parse(strings.TrimSpace(node.Value), source)
+	}
+}
+
+func pathRule(node *yaml.Node, source string) (any, error) {
+	fields := map[string]string{}
+	if node.Kind == yaml.MappingNode {
+		for pair := range slices.Chunk(node.Content, 2) {
+			fields[strings.ToLower(pair[0].Value)] = strings.TrimSpace(resolve(pair[1]).Value)
+		}
+	}
+	allow, err := strconv.ParseBool(fields["allow"])
+	if err != nil || fields["pattern"] == "" || len(node.Content) != 4 {
+		return nil, errors.New(`each item must be like {pattern: "/etc/*", allow: false}`)
+	}
+	return permission.PathRule(fields["pattern"], allow, source)
+}
+
+// assignItems takes a lone value for a list of one.
+func (p *parser) assignItems(k key, node *yaml.Node) error {
+	items := []*yaml.Node{node}
+	if node.Kind == yaml.SequenceNode || node.Tag == "!!null" {
+		items = node.Content
+	}
+	for _, item := range items {
+		value, err := k.item(resolve(item), fmt.Sprintf("%s:%d", p.path, item.Line))
+		if err != nil {
+			return p.fail(item.Line, "%s: %v", k.name, err)
+		}
+		p.found = append(p.found, assignment{k, value, item.Line})
+	}
+	return nil
+}

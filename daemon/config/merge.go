@@ -1,0 +1,135 @@
+package config
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/go-viper/mapstructure/v2"
+	"github.com/spf13/viper"
+
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/permission"
+)
+
+// merger adds up layers in a viper of its own: one cannot be shared, and its
+// AutomaticEnv would read the daemon's environment in place of the client's.
+type merger struct {
+	*Settings
+	viper   *viper.Viper
+	trusted bool
+}
+
+func merge(layers []layer, getenv func(string) string, trusted bool) (*Settings, error) {
+	m := merger{&Settings{}, viper.New(), trusted}
+	for _, k := range keys() {
+		if text := k.Tag.Get("default"); text != "" {
+			value, err := k.parse(text)
+			if err != nil {
+				return nil, err
+			}
+			m.viper.SetDefault(k.name, value)
+		}
+	}
+	for _, layer := range layers {
+		assignments, err := parseFile(layer.path, layer.text)
+		if err != nil {
+			return nil, err
+		}
+		for _, a := range assignments {
+			if !layer.project || m.admits(a, layer.path) {
+				if err := m.add(a, layer.project); err != nil {
+					return nil, err
+				}
+			}
+		}
+	}
+	for _, k := range keys() {
+		if text := k.from(getenv); text != "" {
+			value, err := k.parse(text)
+			if err != nil {
+				return nil, api.Errorf(api.CodeBadConfig, "the variable %s %v", k.variable, err)
+			}
+			m.viper.Set(k.name, value)
+		}
+	}
+	err := m.viper.UnmarshalExact(m.Settings, func(c *mapstructure.DecoderConfig) { c.TagName = "key" })
+	m.Permission.Mode, m.Approvals = m.Permission.Mode.Canonical()
+	return m.Settings, err
+}
+
+func (m merger) add(a assignment, project bool) error {
+	switch value := a.value.(type) {
+	case permission.Rule:
+		value.FromProject = project
+		m.Rules = append(m.Rules, value)
+	case directory:
+		m.Directories = append(m.Directories, string(value))
+	default:
+		return m.viper.MergeConfigMap(nested(a.key.name, value))
+	}
+	return nil
+}
+
+// admits reports whether a project's setting holds, and notes why not.
+func (m merger) admits(a assignment, path string) bool {
+	switch reach := a.reach(m.viper.Get(a.key.name)); {
+	case reach == never:
+		m.Ignored = append(m.Ignored, fmt.Sprintf("%s:%d: %s was ignored, because a repository may not set it so; set it in your own config.yaml", path, a.line, a.key.name))
+		return false
+	case reach == ifTrusted && !m.trusted:
+		value := a.value
+		if rule, ok := value.(permission.Rule); ok {
+			value = rule.Text
+		}
+		// Without the line and the directory, so that neither an edit elsewhere nor a worktree makes it new.
+		m.Held = append(m.Held, fmt.Sprintf("%s/%s: %s: %v", filepath.Base(filepath.Dir(path)), filepath.Base(path), a.key.name, value))
+		return false
+	}
+	return true
+}
+
+// reach says when a repository may make a setting.
+type reach int
+
+const (
+	never reach = iota
+	ifTrusted
+	always
+)
+
+func (a assignment) reach(current any) reach {
+	tightens := false
+	switch value := a.value.(type) {
+	case permission.Rule:
+		tightens = value.Action != api.ActionAllow
+	case directory:
+	default:
+		switch a.key.Tag.Get("project") {
+		case "set":
+			tightens = true
+		case "lower":
+			proposed, _ := value.(int)
+			if limit, _ := current.(int); proposed > limit {
+				return never
+			}
+			tightens = true
+		case "mode":
+			mode, _ := api.PermissionMode(fmt.Sprint(value)).Canonical()
+			tightens = mode == api.ModePlan || mode == api.ModeDefault && current != string(api.ModePlan) && current != string(api.ModeSandboxed)
+		case "":
+			return never
+		}
+	}
+	if tightens {
+		return always
+	}
+	return ifTrusted
+}
+
+func nested(name string, value any) map[string]any {
+	if section, rest, found := strings.Cut(name, "."); found {
+		return map[string]any{section: nested(rest, value)}
+	}
+	return map[string]any{name: value}
+}

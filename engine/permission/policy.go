@@ -1,0 +1,164 @@
+package permission
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/tool"
+)
+
+// Places say what the paths in rules and calls mean. All are absolute.
+type Places struct {
+	Cwd, Workspace string
+	// Added are further directories that count as part of the workspace.
+	Added []string
+	// Homes are what ~ may stand for.
+	Homes []string
+	// State is luc's state folder, and Settings are the user's folders for settings.
+	State    string
+	Settings []string
+	// Resolve follows the links in a path, which need not exist.
+	Resolve func(path string) string
+	Exists  func(path string) bool
+	// GitHazard names an untrusted program that git would run in a directory, or is "".
+	GitHazard func(dir string) string
+}
+
+// Policy is the rules of one turn. It does not change, and is safe for concurrent use.
+type Policy struct {
+	places Places
+	rules  []placedRule
+	guards []guard
+}
+
+type placedRule struct {
+	Rule
+	path *pathPattern
+}
+
+// NewPolicy returns the built-in rules and the given ones.
+func NewPolicy(places Places, rules []Rule) *Policy {
+	return (&Policy{places: places, guards: places.guards()}).With(rules)
+}
+
+// With returns the policy with more rules.
+func (p *Policy) With(rules []Rule) *Policy {
+	more := *p
+	more.rules = slices.Clip(p.rules)
+	for _, r := range rules {
+		placed := placedRule{Rule: r}
+		if r.spec != "" && (r.tool == read || r.tool == edit) {
+			placed.path = p.places.compilePath(&r)
+		}
+		more.rules = append(more.rules, placed)
+	}
+	return &more
+}
+
+// concerns reports whether the rule is about this kind of use. What may not be
+// read may not be written either: an edit's errors and diff show the content.
+func (r *placedRule) concerns(use tool.Use) bool {
+	switch {
+	case r.flat:
+		return true
+	case r.tool == edit:
+		return use == tool.Write
+	case r.tool == read && r.path == nil:
+		return use == tool.Read || use == tool.List
+	}
+	return r.tool == read && (use != tool.Write || r.restricts())
+}
+
+func (r *placedRule) touches(a tool.Access) bool {
+	return r.concerns(a.Use) && (r.path == nil || r.path.matches(a.Path))
+}
+
+func (p *Policy) find(match func(*placedRule) bool) *placedRule {
+	for i := range p.rules {
+		if match(&p.rules[i]) {
+			return &p.rules[i]
+		}
+	}
+	return nil
+}
+
+// lifted reports whether the user has allowed what a guard covers, by its name:
+// a rule such as Read(~/**) was not written with keys in mind.
+func (p *Policy) lifted(g *guard, a tool.Access) bool {
+	name, _, _ := strings.Cut(g.name, "/")
+	return name != "" && p.find(func(r *placedRule) bool {
+		return !r.restricts() && !r.FromProject && r.path != nil && strings.Contains(strings.ToLower(r.spec), strings.ToLower(name)) && r.touches(a)
+	}) != nil
+}
+
+// Hides reports whether a rule denies every call of a tool, so that the model
+// need not be told of it.
+func Hides(rules []Rule, toolName string) bool {
+	family := map[string]string{"Glob": read, "Grep": read, "Write": edit}[toolName]
+	return slices.ContainsFunc(rules, func(r Rule) bool {
+		return r.Action == api.ActionDeny && (r.names(toolName) || family != "" && r.names(family))
+	})
+}
+
+// Hidden returns what a search from an allowed root must pass over: all that a
+// rule denies, and what one asks about unless the root's approval covered it.
+func (p *Policy) Hidden(search Request, root string) func(path string) bool {
+	about := func(path string) api.Verdict {
+		return (&judge{Policy: p, Request: search}).restrictPath(tool.Access{Path: path})
+	}
+	approved := about(root).Rule
+	return func(path string) bool {
+		found := about(path)
+		return found.Action == api.ActionDeny || found.Action == api.ActionAsk && found.Rule != approved
+	}
+}
+
+// Confinement is what a sandbox must enforce for this policy.
+type Confinement struct {
+	Writable, ReadOnly, Hidden []string
+	// Readable are exceptions to Hidden.
+	Readable []string
+}
+
+// Confinement covers the built-in rules, and those of the user's that name one
+// file or directory. The others are enforced only as far as commands can be read.
+func (p *Policy) Confinement(r Request) Confinement {
+	c := Confinement{Writable: append([]string{p.places.Workspace}, p.places.Added...)}
+	for _, a := range r.Effects.Accesses() {
+		if r.SavedOutput != nil && r.SavedOutput(a.Path) {
+			c.Readable = append(c.Readable, a.Path)
+		}
+	}
+	for _, dir := range c.Writable {
+		for _, name := range controls() {
+			if name != ".git" { // git must write there; which parts it need not is the caller's to add
+				c.ReadOnly = append(c.ReadOnly, filepath.Join(dir, name))
+			}
+		}
+	}
+	for _, dir := range p.places.Settings {
+		if !tool.Within(p.places.Workspace, dir) {
+			c.ReadOnly = append(c.ReadOnly, dir)
+		}
+	}
+	for i, g := range p.guards {
+		for _, path := range g.known {
+			if g.action == api.ActionDeny && (path == p.places.State || !p.lifted(&p.guards[i], tool.Access{Path: path})) {
+				c.Hidden = append(c.Hidden, path)
+			}
+		}
+	}
+	for _, r := range p.rules {
+		switch {
+		case r.Action != api.ActionDeny || r.path == nil || r.path.rest != "":
+		case r.tool == read:
+			c.Hidden = append(c.Hidden, r.path.bases...)
+		default:
+			c.ReadOnly = append(c.ReadOnly, r.path.bases...)
+		}
+	}
+	c.ReadOnly, c.Hidden = slices.Compact(slices.Sorted(slices.Values(c.ReadOnly))), slices.Compact(slices.Sorted(slices.Values(c.Hidden)))
+	return c
+}

@@ -1,0 +1,131 @@
+package permission
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/tool"
+)
+
+// restrict returns the strongest deny or ask rule that bears on the call, or no action.
+func (j *judge) restrict() (v api.Verdict) {
+	for i := range j.rules {
+		if r := &j.rules[i]; r.restricts() && r.names(j.Tool) {
+			v = stronger(v, byRule(r, r.Action, "it uses "+j.Tool))
+		} else if i := slices.IndexFunc(j.Effects.Hosts, r.namesHost); r.restricts() && i >= 0 {
+			v = stronger(v, byRule(r, r.Action, "it contacts "+j.Effects.Hosts[i]))
+		}
+	}
+	for _, access := range j.Effects.Accesses() {
+		v = stronger(v, j.restrictPath(access))
+	}
+	if script := j.Effects.Script; script != nil {
+		for i := range j.rules {
+			if r := &j.rules[i]; r.restricts() {
+				v = stronger(v, restrictScript(r, script))
+			}
+		}
+		v = stronger(v, j.restrictGit(script))
+	}
+	return v
+}
+
+func describe(a tool.Access) string {
+	return [...]string{tool.Read: "it reads ", tool.List: "it lists ", tool.Write: "it writes ", tool.Mention: "it names "}[a.Use] + a.Path
+}
+
+func (j *judge) restrictPath(a tool.Access) (v api.Verdict) {
+	for i := range j.rules {
+		switch r := &j.rules[i]; {
+		case !r.restricts() || !r.concerns(a.Use):
+		case r.touches(a):
+			v = stronger(v, byRule(r, r.Action, describe(a)))
+		case a.Tree && r.path.mayMatchBelow(a.Path, j.places.Exists):
+			v = stronger(v, byRule(r, api.ActionAsk, describe(a)+" and all below it, where a rule may apply"))
+		}
+	}
+	if a.Use != tool.Write && j.SavedOutput != nil && j.SavedOutput(a.Path) {
+		return v
+	}
+	lower := tool.Access{Path: strings.ToLower(a.Path), Use: a.Use}
+	for i := range j.guards {
+		v = stronger(v, j.guardPath(&j.guards[i], a, lower))
+	}
+	return v
+}
+
+func (j *judge) guardPath(g *guard, a, lower tool.Access) api.Verdict {
+	if g.applies(lower, j.Mode) && !j.lifted(g, a) {
+		if g.action == api.ActionAsk && g.name != "" {
+			j.lifts = append(j.lifts, j.places.ruleForPath(a))
+		}
+		return api.Verdict{Action: g.action, Reason: describe(a) + ": " + g.why, Rule: g.text, Source: builtIn}
+	}
+	if !a.Tree || j.Confined() { // the sandbox keeps it out of them
+		return api.Verdict{}
+	}
+	for _, path := range g.known {
+		inner := tool.Access{Path: path, Use: a.Use}
+		if tool.Within(path, a.Path) && g.applies(tool.Access{Path: strings.ToLower(path), Use: a.Use}, j.Mode) && j.places.Exists(path) && !j.lifted(g, inner) {
+			return api.Verdict{Action: api.ActionAsk, Reason: describe(inner) + ", which is below " + a.Path + ": " + g.why, Rule: g.text, Source: builtIn}
+		}
+	}
+	return api.Verdict{}
+}
+
+// restrictScript asks where a rule might be broken by what cannot be known.
+func restrictScript(r *placedRule, script *tool.Script) (v api.Verdict) {
+	for _, unknown := range script.Unknown {
+		if r.command != nil && !unknown.PathOnly || r.tool == read || r.tool == edit {
+			v = stronger(v, byRule(r, api.ActionAsk, "it cannot be checked in advance ("+unknown.Why+"), and might break a rule"))
+		}
+	}
+	if r.command == nil {
+		return v
+	}
+	for _, call := range script.Invocations {
+		switch does, might := r.command.reaches(call); {
+		case does || r.anywhere && slices.ContainsFunc(call.Words[1:], r.command.occursIn):
+			return byRule(r, r.Action, "it runs "+brief(call.Words))
+		case might:
+			v = stronger(v, byRule(r, api.ActionAsk, "it runs "+brief(call.Words)+", whose arguments might break a rule"))
+		}
+	}
+	if text := strings.TrimSpace(script.Text); r.command.matches(text) || r.anywhere && slices.ContainsFunc(script.Documents, r.command.occursIn) {
+		return byRule(r, r.Action, "it runs "+brief([]string{text}))
+	}
+	return v
+}
+
+// restrictGit keeps git from running a repository's programs unseen. Where any
+// command may run unasked, there is nothing to keep.
+func (j *judge) restrictGit(script *tool.Script) api.Verdict {
+	if j.Mode == api.ModeAuto || j.Confined() {
+		return api.Verdict{}
+	}
+	for _, call := range script.Invocations {
+		if filepath.Base(call.Words[0]) != "git" {
+			continue
+		}
+		if call.Dirs == nil {
+			return api.Verdict{Action: api.ActionAsk, Reason: "it runs git in a directory that cannot be known in advance", Source: builtIn}
+		}
+		for _, dir := range call.Dirs {
+			if hazard := j.places.GitHazard(dir); hazard != "" {
+				return api.Verdict{Action: api.ActionAsk, Source: builtIn, Reason: "it runs git in " + dir + ", whose git configuration names a program (" + hazard + "); `luc trust` there accepts that"}
+			}
+		}
+	}
+	return api.Verdict{}
+}
+
+func brief(words []string) string {
+	const most = 120
+	text := strings.Join(words, " ")
+	if len(text) > most {
+		text = strings.ToValidUTF8(text[:most], "") + "…"
+	}
+	return "`" + text + "`"
+}

@@ -1,0 +1,158 @@
+// Package permission decides whether a tool call runs, needs an approval or is
+// refused. It looks at the call's declared effects, so every kind of tool is
+// judged alike.
+package permission
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/luc-harness/luc/api"
+)
+
+// The tool names that a rule can give a pattern of their own kind. Read stands
+// for every read of a path and Edit for every write, by whatever tool.
+const (
+	bash     = "Bash"
+	read     = "Read"
+	edit     = "Edit"
+	webFetch = "WebFetch"
+)
+
+var errUnclosed = errors.New("has a [ or { that is not closed; put a backslash before it to mean the character")
+
+// Rule allows, denies or asks about the calls that it matches.
+type Rule struct {
+	Action api.Action
+	// Text is the rule as written, and Source where: a file and line, or a flag.
+	Text, Source string
+	// FromProject keeps an allow rule from lifting a built-in one.
+	FromProject bool
+
+	tool     string // may hold *
+	spec     string // empty: every call of the tool
+	command  *commandPattern
+	anywhere bool // command also matches an argument or a line of input
+	flat     bool // spec is a path in which * crosses /, for reads and writes alike
+}
+
+// Parse reads a rule such as Bash(go test:*), Read(./.env) or WebFetch.
+func Parse(action api.Action, text, source string) (Rule, error) {
+	r := Rule{Action: action, Text: strings.TrimSpace(text), Source: source}
+	if err := r.parse(); err != nil {
+		return r, fmt.Errorf("the rule %.200q %w", r.Text, err)
+	}
+	return r, nil
+}
+
+func (r *Rule) parse() error {
+	name, spec, hasSpec, err := Split(r.Text)
+	if err != nil {
+		return err
+	}
+	if r.tool = name; !hasSpec || spec == "*" && name != read && name != edit {
+		return nil
+	}
+	switch r.spec = spec; name {
+	case bash:
+		r.command, err = parseCommand(spec)
+		return err
+	case "Glob", "Grep", read:
+		r.tool = read
+	case "Write", "MultiEdit", "NotebookEdit", edit:
+		r.tool = edit
+	case webFetch:
+		if host, ok := strings.CutPrefix(spec, "domain:"); !ok || host == "" || strings.ContainsAny(host, "/ ") {
+			return errors.New("must name a host, as in WebFetch(domain:go.dev)")
+		}
+		return nil
+	case "Agent", "Task", "Skill", "SlashCommand", "WebSearch":
+		return nil
+	default:
+		return errors.New("gives a pattern to a tool that takes none; check the tool's name, or leave the brackets out")
+	}
+	if !doublestar.ValidatePattern(spec) {
+		return errUnclosed
+	}
+	return nil
+}
+
+// Split parts Tool(spec) into the tool's name, in its usual letter case, and the
+// text in the brackets.
+func Split(text string) (name, spec string, hasSpec bool, err error) {
+	name, spec, hasSpec = strings.Cut(text, "(")
+	name = strings.TrimSpace(name)
+	spec, closed := strings.CutSuffix(spec, ")")
+	switch spec = strings.TrimSpace(spec); {
+	case name == "" || strings.ContainsFunc(name, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-.*", r)
+	}):
+		return "", "", false, errors.New("must start with a tool's name, as in Bash(go test:*)")
+	case hasSpec && !closed:
+		return "", "", false, errors.New("lacks its closing bracket")
+	case hasSpec && spec == "":
+		return "", "", false, errors.New("has empty brackets; leave them out to match every call")
+	}
+	for _, known := range []string{bash, read, edit, webFetch, "Write", "Glob", "Grep"} {
+		if strings.EqualFold(name, known) {
+			name = known
+		}
+	}
+	return name, spec, hasSpec, nil
+}
+
+// SplitList parts rules at the commas and blanks outside their brackets.
+func SplitList(text string) []string {
+	depth := 0
+	return strings.FieldsFunc(text, func(r rune) bool {
+		if r == '(' {
+			depth++
+		} else if r == ')' {
+			depth--
+		}
+		return depth <= 0 && (r == ',' || unicode.IsSpace(r))
+	})
+}
+
+// PathRule allows or denies every use of the paths that match a pattern, in which
+// * also matches /.
+func PathRule(pattern string, allow bool, source string) (Rule, error) {
+	r := Rule{Action: api.ActionDeny, Text: pattern, Source: source, tool: read, spec: pattern, flat: true}
+	if allow {
+		r.Action = api.ActionAllow
+	}
+	if !doublestar.ValidatePattern(pattern) {
+		return r, fmt.Errorf("the pattern %.200q %w", pattern, errUnclosed)
+	}
+	return r, nil
+}
+
+// DeniedCommand denies a command, with any further arguments, also where it is
+// an argument or the input of another, as SQL is.
+func DeniedCommand(pattern, source string) (Rule, error) {
+	command, err := parseCommand(strings.TrimSpace(pattern))
+	if err != nil {
+		return Rule{}, fmt.Errorf("the pattern %.200q %w", pattern, err)
+	}
+	command.open = true
+	return Rule{Action: api.ActionDeny, Text: pattern, Source: source, tool: bash, spec: pattern, command: command, anywhere: true}, nil
+}
+
+// names reports whether the rule is about every call of the tool.
+func (r *Rule) names(tool string) bool {
+	if r.spec != "" {
+		return false
+	}
+	server := strings.HasPrefix(r.tool, "mcp__") && strings.HasPrefix(tool, r.tool+"__")
+	return server || wildcard(strings.Split(r.tool, "*")).matches(tool)
+}
+
+func (r *Rule) namesHost(host string) bool {
+	return r.tool == webFetch && (r.spec == "" || wildcard(strings.Split(strings.ToLower(r.spec), "*")).matches("domain:"+strings.ToLower(host)))
+}
+
+func (r *Rule) restricts() bool { return r.Action != api.ActionAllow }
