@@ -8,6 +8,7 @@ type InitializeParams struct {
 	Client   ClientInfo        `json:"client,omitzero"`
 	Cwd      string            `json:"cwd,omitempty" doc:"Absolute. The default directory of new sessions."`
 	Env      map[string]string `json:"env,omitzero" doc:"The whole environment of this client's turns: PATH, provider keys, proxy. It is never stored or logged. Default: the daemon's own."`
+	Umask    *int              `json:"umask,omitempty" doc:"For the files that those turns create, as a number: 18 is octal 022, the default."`
 }
 
 // ClientInfo names a client, as other clients see it when it answers.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 	"time"
@@ -22,9 +23,10 @@ import (
 // from that client's environment and the settings of the moment.
 type caller struct {
 	*services
-	name string
-	cwd  string
-	env  environment
+	name  string
+	cwd   string
+	env   environment
+	umask fs.FileMode
 }
 
 func (c *caller) Name() string { return c.name }
@@ -82,7 +84,7 @@ func (c *caller) plan(settings terms, options api.TurnOptions, choice provider.C
 	route := api.Route{Model: choice.Name + "/" + choice.Model, Endpoint: choice.Endpoint}
 	environ, secrets := c.env.forCommands(settings.ToolEnv.Pass), c.env.secrets(choice.Secrets...)
 	tools := c.tools.Hiding(func(name string) bool { return permission.Hides(settings.rules, name) })
-	shared := c.services // the caller itself may change
+	shared, umask := c.services, c.umask // the caller itself may change
 	run := func(ctx context.Context, t *session.Turn) error {
 		owner := proc.Owner{Session: t.Session.ID, Turn: t.ID}
 		if options.EndProcesses {
@@ -98,7 +100,7 @@ func (c *caller) plan(settings terms, options api.TurnOptions, choice provider.C
 			Pipeline: loop.Pipeline{
 				Tools: tools, Authority: shared.authority(settings, owner), Blobs: shared.store.Blobs, SpillLimit: settings.Limits.SavedOutputBytes, Secrets: secrets,
 				Env: tool.Env{
-					Dir: t.Session.Cwd, Workspace: t.Session.Workspace, Environ: environ, OutputLimit: settings.Limits.ToolOutputBytes,
+					Dir: t.Session.Cwd, Workspace: t.Session.Workspace, Environ: environ, Umask: umask, OutputLimit: settings.Limits.ToolOutputBytes,
 					Processes: shared.processes.For(owner), Blobs: shared.store.Blobs,
 				},
 			},

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/luc-harness/luc/adapters/disk"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/openrpc"
 	"github.com/luc-harness/luc/rpc/server"
@@ -24,7 +25,7 @@ type client struct {
 }
 
 func newClient(h *host, conn *server.Conn, pid int, limits server.Limits) *client {
-	c := &client{host: h, conn: conn, limits: limits, pid: pid, caller: &caller{services: h.services, env: h.env, name: fmt.Sprintf("pid %d", pid)}}
+	c := &client{host: h, conn: conn, limits: limits, pid: pid, caller: &caller{services: h.services, env: h.env, umask: disk.DefaultUmask, name: fmt.Sprintf("pid %d", pid)}}
 	c.attachments = newAttachments(c.caller, conn.Outbox)
 	return c
 }
@@ -101,6 +102,9 @@ func (c *client) initialize(_ *server.Call, p api.InitializeParams) (none api.In
 	}
 	if p.Cwd != "" {
 		c.caller.cwd = p.Cwd
+	}
+	if p.Umask != nil {
+		c.caller.umask = os.FileMode(*p.Umask) & os.ModePerm
 	}
 	if p.Env != nil {
 		c.caller.env = p.Env

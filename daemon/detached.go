@@ -20,6 +20,7 @@ func RunDetached(ctx context.Context, o Options) error {
 	syscall.CloseOnExec(wire.ReadyFD)
 	syscall.CloseOnExec(wire.LockFD)
 	proc.CloseInherited()
+	syscall.Umask(0) // each turn brings its client's, and luc's own files have their modes named
 	ready := os.NewFile(wire.ReadyFD, "ready")
 	o.lock, o.idleExit = os.NewFile(wire.LockFD, "lock"), true
 	o.Ready = func() {

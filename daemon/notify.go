@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/luc-harness/luc/adapters/disk"
 	"github.com/luc-harness/luc/adapters/proc"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/tool"
@@ -25,7 +26,7 @@ func (s *services) notifier(command string, environ []string) func(api.Session, 
 		return nil
 	}
 	return func(session api.Session, news string) {
-		cmd := tool.Command{Path: "/bin/sh", Args: []string{"sh", "-c", command}, Dir: "/", Output: io.Discard, Env: slices.Concat(environ, []string{
+		cmd := tool.Command{Path: "/bin/sh", Args: []string{"sh", "-c", command}, Dir: "/", Umask: disk.DefaultUmask, Output: io.Discard, Env: slices.Concat(environ, []string{
 			"LUC_SESSION_ID=" + session.ID,
 			"LUC_SESSION_STATUS=" + string(session.Status),
 			"LUC_MESSAGE=" + cmp.Or(session.Name, session.ID) + ": " + news,

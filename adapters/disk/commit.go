@@ -15,8 +15,8 @@ import (
 // commit turns the file at a resolved path from current into next. It prefers a
 // rename, which nobody can see half done. It writes in place where a rename
 // would part a file from its other names or its owner, or is not permitted.
-func commit(path string, current, next []byte) error {
-	dir, err := openOrMakeDir(filepath.Dir(path))
+func commit(path string, current, next []byte, umask uint32) error {
+	dir, err := openOrMakeDir(filepath.Dir(path), umask)
 	if err != nil {
 		return err
 	}
@@ -26,7 +26,7 @@ func commit(path string, current, next []byte) error {
 	case next == nil:
 		return unix.Unlinkat(dir, name, 0)
 	case current == nil:
-		return replace(dir, name, next, 0o666, func(int) error { return nil })
+		return replace(dir, name, next, 0o666&^umask, func(int) error { return nil })
 	}
 
 	old, err := OpenFD(path, unix.O_RDONLY)
@@ -48,18 +48,18 @@ func commit(path string, current, next []byte) error {
 	return overwrite(path, current, next)
 }
 
-func openOrMakeDir(path string) (int, error) {
+func openOrMakeDir(path string, umask uint32) (int, error) {
 	const flags = unix.O_RDONLY | unix.O_DIRECTORY
 	dir, err := OpenFD(path, flags)
 	if !errors.Is(err, fs.ErrNotExist) {
 		return dir, err
 	}
-	parent, err := openOrMakeDir(filepath.Dir(path))
+	parent, err := openOrMakeDir(filepath.Dir(path), umask)
 	if err != nil {
 		return -1, err
 	}
 	defer unix.Close(parent)
-	if err := unix.Mkdirat(parent, filepath.Base(path), 0o777); err != nil && !errors.Is(err, fs.ErrExist) {
+	if err := unix.Mkdirat(parent, filepath.Base(path), 0o777&^umask); err != nil && !errors.Is(err, fs.ErrExist) {
 		return -1, &fs.PathError{Op: "mkdir", Path: path, Err: err}
 	}
 	return OpenFD(path, flags)

@@ -36,6 +36,14 @@ func NewFiles() *Files {
 //
 // change runs under the file's lock. It must not modify current or call Update.
 func (f *Files) Update(path string, change func(current []byte) (next []byte, err error)) error {
+	return f.UpdateUnder(DefaultUmask, path, change)
+}
+
+// DefaultUmask is for files that no client's umask speaks for.
+const DefaultUmask fs.FileMode = 0o022
+
+// UpdateUnder is Update with a umask for what it creates, besides the process's.
+func (f *Files) UpdateUnder(umask fs.FileMode, path string, change func(current []byte) (next []byte, err error)) error {
 	defer f.lock(path)()
 	var stat unix.Stat_t
 	if unix.Lstat(path, &stat) == nil && stat.Nlink > 1 {
@@ -57,7 +65,7 @@ func (f *Files) Update(path string, change func(current []byte) (next []byte, er
 	if now, err := Load(path); err != nil || !Same(now, current) {
 		return errors.Join(fmt.Errorf("%s was changed by another program just now, so nothing was written", path), err)
 	}
-	if err := commit(path, current, next); err != nil {
+	if err := commit(path, current, next, uint32(umask)); err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	return nil

@@ -101,8 +101,8 @@ func TestKeepsModeOwnerAndAttributes(t *testing.T) {
 
 func TestNewFilesFollowTheUmask(t *testing.T) {
 	dir := tempDir(t)
-	defer unix.Umask(unix.Umask(0o007))
-	must(t, resolveAndUpdate(NewFiles(), dir+"/sub/f", to("x")))
+	defer unix.Umask(unix.Umask(0o001))
+	must(t, NewFiles().UpdateUnder(0o006, dir+"/sub/f", to("x"))) // both masks count
 	if d, f := stat(t, dir+"/sub").Mode&0o777, stat(t, dir+"/sub/f").Mode&0o777; d != 0o770 || f != 0o660 {
 		t.Errorf("directory %o, file %o", d, f)
 	}

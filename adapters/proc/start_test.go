@@ -208,7 +208,7 @@ func FuzzProgramEncoding(f *testing.F) {
 			return
 		}
 		if got := must(decodeProgram(m)); got.path != path || !slices.Equal(got.args, sent.args) || !slices.Equal(got.env, sent.env) {
-			t.Errorf("sent %q, got %q", sent, got)
+			t.Errorf("sent %+v, got %+v", sent, got)
 		}
 	})
 }

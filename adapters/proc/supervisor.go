@@ -146,6 +146,7 @@ func (p program) start(output *os.File) (pid int, err error) {
 
 func (p program) fork(input uintptr, output *os.File) (pid int, err error) {
 	withSignalsUnblocked(func() {
+		defer syscall.Umask(syscall.Umask(p.umask))
 		pid, err = syscall.ForkExec(p.path, p.args, &syscall.ProcAttr{
 			Dir:   p.dir,
 			Env:   p.env,

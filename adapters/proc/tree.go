@@ -60,7 +60,7 @@ func startTree(s starter, cmd tool.Command) (*tree, error) {
 
 func (t *tree) start(cmd tool.Command) error {
 	env := slices.DeleteFunc(slices.Clone(cmd.Env), func(entry string) bool { return strings.HasPrefix(entry, markerPrefix) })
-	p := program{path: cmd.Path, dir: cmd.Dir, marker: t.marker, args: cmd.Args, env: append(env, t.marker)}
+	p := program{path: cmd.Path, dir: cmd.Dir, umask: int(cmd.Umask), marker: t.marker, args: cmd.Args, env: append(env, t.marker)}
 	if t.confinement != nil {
 		p.spec = t.confinement.Spec.Encode()
 	}

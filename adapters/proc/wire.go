@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -131,16 +132,17 @@ type program struct {
 	path, dir string
 	marker    string // the entry of env that marks the tree
 	spec      string // an encoded confine.Spec, or empty
+	umask     int
 	args, env []string
 }
 
 const (
-	namedFields    = 4 // path, dir, marker and spec
+	namedFields    = 5 // path, dir, marker, spec and umask
 	maxProgramSize = 16 << 20
 )
 
 func (p program) encode() (message, error) {
-	fields := slices.Concat([]string{p.path, p.dir, p.marker, p.spec}, p.args, p.env)
+	fields := slices.Concat([]string{p.path, p.dir, p.marker, p.spec, strconv.Itoa(p.umask)}, p.args, p.env)
 	body := strings.Join(fields, "\x00")
 	switch {
 	case strings.Count(body, "\x00") != len(fields)-1:
@@ -157,5 +159,6 @@ func decodeProgram(m message) (program, error) {
 		return program{}, fmt.Errorf("%d fields cannot hold %d arguments", len(fields), m.value)
 	}
 	rest := fields[namedFields:]
-	return program{path: fields[0], dir: fields[1], marker: fields[2], spec: fields[3], args: rest[:m.value], env: rest[m.value:]}, nil
+	umask, err := strconv.Atoi(fields[4])
+	return program{path: fields[0], dir: fields[1], marker: fields[2], spec: fields[3], umask: umask, args: rest[:m.value], env: rest[m.value:]}, err
 }

@@ -10,6 +10,8 @@ import (
 	"net"
 	"os"
 	"strings"
+	"sync"
+	"syscall"
 	"time"
 
 	"github.com/luc-harness/luc/api"
@@ -76,6 +78,13 @@ type Socket struct {
 	reader *wire.Reader
 }
 
+// umask can only be read by setting it, so that is done once, and to a strict one.
+var umask = sync.OnceValue(func() int {
+	mask := syscall.Umask(0o077)
+	syscall.Umask(mask)
+	return mask
+})
+
 // maxIncoming is far above any message that a daemon sends.
 const maxIncoming = 1 << 30
 
@@ -85,7 +94,7 @@ func open(ctx context.Context, o Options, places wire.Places) (*Socket, error) {
 		return nil, err
 	}
 	s := &Socket{conn: conn, reader: wire.NewReader(conn, wire.Lines, maxIncoming)}
-	params := api.InitializeParams{Protocol: api.Protocol, Client: o.Client, Cwd: o.Dir, Env: o.environment()}
+	params := api.InitializeParams{Protocol: api.Protocol, Client: o.Client, Cwd: o.Dir, Env: o.environment(), Umask: new(umask())}
 	if params.Cwd == "" {
 		params.Cwd, _ = os.Getwd() // without one, a session needs its cwd named
 	}

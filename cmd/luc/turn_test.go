@@ -329,6 +329,22 @@ func TestEachTurnHasItsClientsEnvironment(t *testing.T) {
 	same(t, "a key stays with its endpoint", field(w.stored("s", "turn.started"), "data.endpoint"), w.Model.URL, w.Model.URL, w.Model.URL)
 }
 
+func TestEachTurnHasItsClientsUmask(t *testing.T) {
+	t.Parallel()
+	create := func(name string) reply { return calls(write(name+"/written", ""), bash("touch "+name+"/touched")) }
+	w := newWorld(t, create("077"), say("a"), create("002"), say("b"))
+	for _, c := range [][]string{{"077", "drwx------", "-rw-------", "-rw-------"}, {"002", "drwxrwxr-x", "-rw-rw-r--", "-rw-rw-r--"}} {
+		cmd := w.Command()
+		cmd.Path, cmd.Args = "/bin/sh", []string{"sh", "-c", "umask " + c[0] + `; "$0" -p --permission-mode auto go`, binary}
+		w.exits(0, rig.Start(cmd))
+		for i, name := range []string{"", "/written", "/touched"} {
+			info, err := os.Stat(w.path(c[0] + name))
+			must(t, err)
+			equal(t, c[0]+name, info.Mode().String(), c[i+1])
+		}
+	}
+}
+
 func TestAProxyIsTheClients(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, say("through the proxy"))

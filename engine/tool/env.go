@@ -3,6 +3,7 @@ package tool
 import (
 	"context"
 	"io"
+	"io/fs"
 	"strings"
 
 	"github.com/luc-harness/luc/api"
@@ -16,6 +17,8 @@ type Env struct {
 	Dir, Workspace string
 	// Environ is the client's environment as KEY=value, without provider keys.
 	Environ []string
+	// Umask is the client's.
+	Umask fs.FileMode
 	// OutputLimit is how many bytes of a result the model is shown whole.
 	OutputLimit int
 	Processes   Processes
@@ -70,10 +73,11 @@ type Processes interface {
 // Command is a program to run.
 type Command struct {
 	// Path is absolute; Args starts with the program's name.
-	Path string
-	Args []string
-	Dir  string
-	Env  []string
+	Path  string
+	Args  []string
+	Dir   string
+	Env   []string
+	Umask fs.FileMode
 	// Reads lists files that the program needs even if a sandbox hides their folder.
 	Reads []string
 	// Output receives standard output and standard error, in the order written,

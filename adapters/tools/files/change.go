@@ -55,7 +55,7 @@ func (c change) preview() (string, error) {
 func (c change) run(ctx context.Context, _ io.Writer) (tool.Result, error) {
 	var before []byte
 	var o outcome
-	err := c.files.Update(c.path, func(current []byte) (_ []byte, err error) {
+	err := c.files.UpdateUnder(c.env.Umask, c.path, func(current []byte) (_ []byte, err error) {
 		before = current
 		if o, err = c.decide(current); err != nil || disk.Same(current, o.content) {
 			return current, err

@@ -80,7 +80,7 @@ func save(blobs tool.Blobs, text string) (id string, err error) {
 func quote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
 
 func (l launch) start(output io.Writer) (tool.Process, error) {
-	cmd := tool.Command{Path: l.path, Args: l.args, Dir: l.env.Dir, Env: environ(l.env), Output: output}
+	cmd := tool.Command{Path: l.path, Args: l.args, Dir: l.env.Dir, Umask: l.env.Umask, Env: environ(l.env), Output: output}
 	for _, id := range l.blobs {
 		cmd.Reads = append(cmd.Reads, l.env.Blobs.Path(id))
 	}
