@@ -187,42 +187,6 @@ type Denial struct {
 	SuggestedRules []string `json:"suggested_rules,omitempty" doc:"As in approval.requested."`
 }
 
-// Usage counts tokens. Input tokens exclude cache reads and writes.
-type Usage struct {
-	InputTokens      int64 `json:"input_tokens" doc:"Without cache reads and writes."`
-	OutputTokens     int64 `json:"output_tokens"`
-	CacheReadTokens  int64 `json:"cache_read_input_tokens"`
-	CacheWriteTokens int64 `json:"cache_creation_input_tokens"`
-	Estimated        bool  `json:"estimated,omitempty" doc:"The provider reported nothing for at least one request."`
-}
-
-// Plus returns the sum of u and v.
-func (u Usage) Plus(v Usage) Usage {
-	return Usage{
-		InputTokens:      u.InputTokens + v.InputTokens,
-		OutputTokens:     u.OutputTokens + v.OutputTokens,
-		CacheReadTokens:  u.CacheReadTokens + v.CacheReadTokens,
-		CacheWriteTokens: u.CacheWriteTokens + v.CacheWriteTokens,
-		Estimated:        u.Estimated || v.Estimated,
-	}
-}
-
-// Timing splits a span of wall-clock time. Each moment counts once, so the
-// parts add up to the span even when calls run in parallel.
-type Timing struct {
-	TransportMS float64 `json:"transport_ms" doc:"Connecting, sending requests and waiting to retry."`
-	ModelMS     float64 `json:"model_ms" doc:"From a request's last byte to its reply's last byte."`
-	ApprovalMS  float64 `json:"approval_ms" doc:"Waiting for a person."`
-	ToolMS      float64 `json:"tool_ms"`
-	HookMS      float64 `json:"hook_ms"`
-	HarnessMS   float64 `json:"harness_ms" doc:"The rest: luc itself."`
-}
-
-// TotalMS returns the length of the span.
-func (t Timing) TotalMS() float64 {
-	return t.TransportMS + t.ModelMS + t.ApprovalMS + t.ToolMS + t.HookMS + t.HarnessMS
-}
-
 // Phase is what a turn waits for.
 type Phase string
 

@@ -7,21 +7,14 @@ import (
 	"github.com/luc-harness/luc/adapters/provider"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/tool"
+	"github.com/luc-harness/luc/rpc/wire"
 )
 
 // environment is a client's variables. It does not change, and is never stored
 // or logged.
 type environment map[string]string
 
-func parseEnviron(environ []string) environment {
-	env := environment{}
-	for _, entry := range environ {
-		if name, value, ok := strings.Cut(entry, "="); ok {
-			env[name] = value
-		}
-	}
-	return env
-}
+func parseEnviron(environ []string) environment { return wire.Variables(environ) }
 
 func (e environment) get(name string) string { return e[name] }
 

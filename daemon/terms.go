@@ -103,8 +103,11 @@ func (c *caller) places(cwd, root string, configured []string, options api.Permi
 		},
 	}
 	for i, dir := range slices.Concat(options.AddDirs, configured) {
-		asked := i < len(options.AddDirs)
-		resolved, err := disk.Resolve(map[bool]string{true: cwd, false: root}[asked], home, dir)
+		base, asked := root, i < len(options.AddDirs)
+		if asked {
+			base = cwd
+		}
+		resolved, err := disk.Resolve(base, home, dir)
 		if info, statErr := os.Stat(resolved); err == nil && statErr == nil && info.IsDir() {
 			p.Added = append(p.Added, resolved)
 		} else if asked { // a shared file may name what only some machines have

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -45,16 +44,10 @@ type Options struct {
 var ErrNotRunning = errors.New("the luc daemon is not running")
 
 func (o Options) environment() map[string]string {
-	environ, env := o.Environ, map[string]string{}
-	if environ == nil {
-		environ = os.Environ()
+	if o.Environ == nil {
+		return wire.Variables(os.Environ())
 	}
-	for _, entry := range environ {
-		if name, value, ok := strings.Cut(entry, "="); ok {
-			env[name] = value
-		}
-	}
-	return env
+	return wire.Variables(o.Environ)
 }
 
 func (o Options) places() (wire.Places, error) {

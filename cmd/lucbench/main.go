@@ -36,6 +36,7 @@ func rows() []row {
 		{"read", onBothWires(readGaps)},
 		{"long", onBothWires(longRunGap)},
 		{"shell", onBothWires(shellGap)},
+		{"sandbox", sandboxCost},
 		{"deltas", onBothWires(manyDeltas)},
 		{"sigint-model", interruptModel},
 		{"sigint-command", interruptCommand},

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -24,6 +25,8 @@ const window = 20
 // rounds is a model that makes one call in each of so many rounds, then answers.
 type rounds struct {
 	count int
+	// mode is the permission mode, if not auto.
+	mode string
 	// call returns the call of a round, and a text that its result must hold.
 	call func(round int) (scripted.Call, string)
 
@@ -61,7 +64,9 @@ func (m *rounds) take() (gaps times, last *scripted.Request) {
 // gaps are those of the first and the final rounds of all runs.
 type gaps struct {
 	first, final times
-	last         *scripted.Request
+	// opening are those of each run's very first round.
+	opening times
+	last    *scripted.Request
 }
 
 func (g gaps) history() string { return number(float64(len(g.last.Body))/1e6) + " MB of history" }
@@ -72,14 +77,14 @@ func (b *bench) runRounds(wire scripted.Wire, model *rounds, runs int) (g gaps, 
 		return g, err
 	}
 	for range runs {
-		if _, err := w.ask(answer, model.count+1, "--permission-mode", "auto", "--max-turns", strconv.Itoa(model.count+1)); err != nil {
+		if _, err := w.ask(answer, model.count+1, "--permission-mode", cmp.Or(model.mode, "auto"), "--max-turns", strconv.Itoa(model.count+1)); err != nil {
 			return g, err
 		}
 		all, last := model.take()
 		if err := errors.Join(model.checkSent(last), w.checkCalls(model.count)); err != nil {
 			return g, err
 		}
-		g = gaps{append(g.first, all[:window]...), append(g.final, all[len(all)-window:]...), last}
+		g = gaps{append(g.first, all[:window]...), append(g.final, all[len(all)-window:]...), append(g.opening, all[0]), last}
 	}
 	return g, nil
 }
@@ -188,6 +193,22 @@ func shellGap(b *bench, wire scripted.Wire) ([]figure, error) {
 		label: "Gap per shell command, rounds 81-100", value: g.final.median(), unit: "ms", limit: bare.median() + 2.5,
 		note: "a bare `bash -c` takes " + number(bare.median()),
 	}}, nil
+}
+
+// sandboxCost is the gap per command with the sandbox, less that without.
+func sandboxCost(b *bench) ([]figure, error) {
+	var with, without gaps
+	for mode, g := range map[string]*gaps{"sandboxed": &with, "auto": &without} {
+		var err error
+		model := &rounds{count: 2 * window, mode: mode, call: func(int) (scripted.Call, string) { return bashCall("/bin/true"), "" }}
+		if *g, err = b.runRounds(scripted.Anthropic, model, 9); err != nil {
+			return nil, err
+		}
+	}
+	return []figure{
+		{label: "Added by the sandbox to a command", value: with.final.median() - without.final.median(), unit: "ms", limit: 15},
+		{label: "The same for a session's first command", value: with.opening.median() - without.opening.median(), unit: "ms", limit: 15},
+	}, nil
 }
 
 func bashCall(command string) scripted.Call {

@@ -11,36 +11,6 @@ import (
 // that comes slower than that is passed on at once.
 const mergeWindow = 2 * time.Millisecond
 
-// view is what clients may know of a session: its state as of a commit.
-type view struct {
-	summary api.Session
-	pending api.Pending
-}
-
-// commit is events on their way to the disk.
-type commit struct {
-	events  []stored
-	view    view // after them
-	durable bool
-	err     error
-	done    chan struct{} // closed once they are delivered or have failed
-}
-
-type stored struct {
-	api.Event
-	payload api.Payload
-	encoded []byte
-}
-
-// wait returns once the events are on disk and queued for every client.
-func (c *commit) wait() error {
-	if c == nil {
-		return nil
-	}
-	<-c.done
-	return c.err
-}
-
 // item is a place in the feed: a commit, or a live event.
 type item struct {
 	commit *commit
@@ -175,100 +145,6 @@ func appendText[T string | []byte](items []*item, turnID string, kind api.Payloa
 		return items
 	}
 	return append(items, &item{turnID: turnID, live: kind, text: append([]byte{}, text...)})
-}
-
-func (f *feed) flush() {
-	for len(f.queue) > 0 && (f.queue[0].commit == nil || f.queue[0].commit.durable) {
-		it := f.queue[0]
-		f.queue[0], f.queue = nil, f.queue[1:]
-		if it.commit != nil {
-			f.deliverCommit(it.commit)
-		} else {
-			f.deliverLive(it)
-		}
-	}
-}
-
-func (f *feed) deliverCommit(c *commit) {
-	before := f.view.summary.Status
-	f.view = c.view
-	for _, e := range c.events {
-		for w := range f.watchers {
-			w.sendStored(e.Seq, e.encoded)
-		}
-		switch p := e.payload.(type) {
-		case api.AssistantMessage:
-			f.streamed = nil
-		case api.TurnEnded:
-			f.turnEnded(e.TurnID, p)
-		}
-	}
-	if f.view.summary.Status != before {
-		f.onStatus(f.view.summary)
-		f.remindIfWaiting()
-	}
-	c.events = nil
-	close(c.done)
-}
-
-func (f *feed) deliverLive(it *item) {
-	switch it.live.(type) {
-	case api.MessageDelta:
-		f.streamed = appendText(f.streamed, it.turnID, it.live, it.text)
-	case api.MessageDiscarded:
-		f.streamed = nil
-	}
-	if len(f.watchers) == 0 {
-		return
-	}
-	encoded := f.encode(it)
-	for w := range f.watchers {
-		w.send(encoded)
-	}
-}
-
-func (f *feed) encode(it *item) []byte {
-	payload := it.live
-	switch p := payload.(type) {
-	case api.MessageDelta:
-		p.Text = string(it.text)
-		payload = p
-	case api.ToolOutput:
-		p.Text = string(it.text)
-		payload = p
-	}
-	event, _ := api.NewEvent(f.id, it.turnID, payload) // live events hold nothing that can fail to encode
-	return event.Encode()
-}
-
-func (f *feed) turnEnded(turnID string, ended api.TurnEnded) {
-	if turnID == f.view.summary.TurnID {
-		f.streamed = nil
-	}
-	if len(f.watchers)+len(f.waiters[turnID]) == 0 && f.unwatched != nil {
-		f.unwatched(f.view.summary, "turn "+string(ended.Status))
-	}
-	for _, waiter := range f.waiters[turnID] {
-		waiter <- ended
-	}
-	delete(f.waiters, turnID)
-}
-
-func (f *feed) remindIfWaiting() {
-	if len(f.watchers) > 0 || f.unwatched == nil {
-		return
-	}
-	id, news := f.reminded, ""
-	switch pending := f.view.pending; {
-	case len(pending.Approvals) > 0:
-		id, news = pending.Approvals[0].ApprovalID, pending.Approvals[0].Tool+" needs approval"
-	case len(pending.Questions) > 0:
-		id, news = pending.Questions[0].QuestionID, "a question needs an answer"
-	}
-	if id != f.reminded {
-		f.reminded = id
-		f.unwatched(f.view.summary, news)
-	}
 }
 
 // locked runs fn with the feed's lock held.

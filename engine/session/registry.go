@@ -4,7 +4,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -146,45 +145,6 @@ func (r *Registry) loaded() []*Session {
 	return slices.Collect(maps.Values(r.sessions))
 }
 
-// Pending lists what waits for a person in any session, oldest first.
-func (r *Registry) Pending() api.Pending {
-	all := (*openTurn)(nil).pending("")
-	for _, s := range r.loaded() {
-		pending := s.Pending()
-		all.Approvals, all.Questions = append(all.Approvals, pending.Approvals...), append(all.Questions, pending.Questions...)
-	}
-	slices.SortFunc(all.Approvals, func(a, b api.PendingApproval) int { return strings.Compare(a.ApprovalID, b.ApprovalID) })
-	slices.SortFunc(all.Questions, func(a, b api.PendingQuestion) int { return strings.Compare(a.QuestionID, b.QuestionID) })
-	return all
-}
-
-// WithAsker calls fn with the session that asked for an approval or question,
-// and with its whole id: ref may be a unique prefix of a pending one.
-func (r *Registry) WithAsker(ref string, fn func(s *Session, id string) error) error {
-	sessionOf, pending := map[string]string{}, r.Pending()
-	for _, a := range pending.Approvals {
-		sessionOf[a.ApprovalID] = a.SessionID
-	}
-	for _, q := range pending.Questions {
-		sessionOf[q.QuestionID] = q.SessionID
-	}
-	maps.DeleteFunc(sessionOf, func(id, _ string) bool { return !strings.HasPrefix(id, ref) })
-	if len(sessionOf) > 1 {
-		return api.Errorf(api.CodeInvalidParams, "%q fits %d pending ids; give more of it", ref, len(sessionOf))
-	}
-	for id, sessionID := range sessionOf {
-		return r.With(sessionID, func(s *Session) error { return fn(s, id) })
-	}
-	owners, err := r.log.Owners(ref)
-	if err != nil {
-		return err
-	}
-	if len(owners) == 0 {
-		return api.Errorf(api.CodeNotFound, "there is no approval or question %.80q; `luc approvals` lists the pending ones", ref)
-	}
-	return r.With(owners[0], func(s *Session) error { return fn(s, ref) }) // the oldest: the others are forks
-}
-
 // Delete stops a session and removes it. cleanUp runs in between.
 func (r *Registry) Delete(s *Session, cleanUp func()) error {
 	if err := s.CancelAll("its session was deleted"); err != nil {
@@ -206,63 +166,6 @@ func (r *Registry) Delete(s *Session, cleanUp func()) error {
 	defer r.mu.Unlock()
 	delete(r.sessions, s.id)
 	return nil
-}
-
-// Count returns how many sessions are in memory, and how many of those have an
-// open turn or queued input.
-func (r *Registry) Count() (loaded, active int) {
-	for _, s := range r.loaded() {
-		loaded++
-		if s.active() {
-			active++
-		}
-	}
-	return loaded, active
-}
-
-// active is also true while a commit that may make it so is on its way.
-func (s *Session) active() (active bool) {
-	s.feed.locked(func() {
-		summary := s.feed.view.summary
-		active = summary.Status != api.StatusIdle || summary.Queued > 0 || len(s.feed.queue) > 0
-	})
-	return active
-}
-
-// Unload frees the sessions that have been unused and inactive for a while,
-// and returns how many.
-func (r *Registry) Unload(unusedFor time.Duration) int {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	before := len(r.sessions)
-	maps.DeleteFunc(r.sessions, func(_ string, s *Session) bool {
-		return s.users == 0 && time.Since(s.lastUsed) >= unusedFor && !s.active()
-	})
-	return before - len(r.sessions)
-}
-
-// Close interrupts the running turns and returns once that is recorded. Those
-// that wait for an approval stay open for the next daemon.
-func (r *Registry) Close() {
-	r.mu.Lock()
-	again := r.closing
-	r.closing = true
-	r.mu.Unlock()
-	if again {
-		return
-	}
-	defer close(r.closed)
-	var wg sync.WaitGroup
-	for _, s := range r.loaded() {
-		wg.Go(func() {
-			s.shut(stopping(), &End{api.TurnInterrupted, api.ReasonStopped, "the daemon was stopped during this turn; resume it to go on"})
-		})
-	}
-	wg.Wait()
-}
-
-func stopping() error {
-	return api.Errorf(api.CodeUnavailable, "the daemon is stopping; connect again")
 }
 
 // scan passes a session's encoded events to visit until that returns false.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/user"
 	"path/filepath"
+	"strings"
 	"syscall"
 )
 
@@ -19,6 +20,17 @@ type Places struct {
 	Config string
 	// State holds the database, blobs, logs and usually the socket.
 	State string
+}
+
+// Variables returns an environment, given as KEY=value, as initialize carries it.
+func Variables(environ []string) map[string]string {
+	variables := map[string]string{}
+	for _, entry := range environ {
+		if name, value, ok := strings.Cut(entry, "="); ok {
+			variables[name] = value
+		}
+	}
+	return variables
 }
 
 // Locate reads LUC_HOME, HOME and the XDG variables. Without HOME it uses the
