@@ -90,6 +90,9 @@ func (c *caller) plan(settings terms, options api.TurnOptions, choice provider.C
 		if options.EndProcesses {
 			defer shared.processes.End(owner)
 		}
+		if t.Mode() == api.ModeSandboxed {
+			go shared.sandbox.Warm(owner.Session) // while the model thinks
+		}
 		err := loop.Loop{
 			Model: loop.Model{
 				Provider: choice.Provider, ID: choice.Model, Name: route.Model,

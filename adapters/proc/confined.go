@@ -37,3 +37,11 @@ func (c *Confinement) Release() {
 func (p *Pool) StartConfined(o Owner, cmd tool.Command, c *Confinement) (tool.Process, error) {
 	return starter{p, o, c}.Start(cmd)
 }
+
+// WarmRoom gets a session's namespaces and a supervisor in them ready, unless
+// one waits already. If that fails, the first command says why.
+func (p *Pool) WarmRoom(session string) {
+	if l, _, err := p.lease(session, true); err == nil {
+		p.giveBack(l)
+	}
+}

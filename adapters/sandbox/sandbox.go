@@ -55,6 +55,13 @@ func New(pool *proc.Pool, dir string) *Sandbox {
 // fails if the sandbox cannot be had.
 func (s *Sandbox) For(o proc.Owner, p Policy) tool.Processes { return starter{s, o, p} }
 
+// Warm does ahead of time what would make a session's first command slow.
+func (s *Sandbox) Warm(session string) {
+	if level, _ := s.level(false); level == Namespaces {
+		s.pool.WarmRoom(session)
+	}
+}
+
 // EndSession removes a session's temporary folder. Call it after Pool.End.
 func (s *Sandbox) EndSession(session string) { s.temps.remove(session) }
 

@@ -57,7 +57,7 @@ func (s *Sandbox) level(allowLandlock bool) (level, why string) {
 	case err != nil:
 		return "", fmt.Sprintf("%s Nor can Landlock (%v).", why, err)
 	case !allowLandlock:
-		return "", why + " Landlock, a weaker level, works here if you opt into it."
+		return "", why + " Landlock, a weaker level, works here if you opt into it with the setting sandbox.allow_landlock."
 	}
 	return Landlock, why
 }
