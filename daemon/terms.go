@@ -60,6 +60,11 @@ func (c *caller) terms(cwd, root string, options api.Permissions) (t terms, err 
 		}
 		t.rules = append(t.rules, rules...)
 	}
+	for _, r := range t.rules {
+		if meant := r.Misspelt(c.tools.Names()); meant != "" {
+			return t, api.Errorf(api.CodeBadConfig, "%s: there is no tool %s; did you mean %s?", r.Source, r.Text, meant)
+		}
+	}
 	t.places, err = c.places(cwd, root, t.Directories, options)
 	return t, err
 }
@@ -83,7 +88,7 @@ func untrustedNote(held, pending []string) string {
 	return fmt.Sprintf("%s, so its settings that grant something were left out (%.200s%s). `luc trust` shows them all.", state, pending[0], more)
 }
 
-func (c *caller) places(cwd, root string, configured []string, options api.Permissions) (permission.Places, error) {
+func (c *caller) places(cwd, root string, configured []config.Directory, options api.Permissions) (permission.Places, error) {
 	home, records := cmp.Or(c.env["HOME"], c.own.User), c.records
 	p := permission.Places{
 		Cwd: cwd, Workspace: root, Homes: slices.Compact([]string{home, c.own.User}), State: c.own.State,
@@ -92,6 +97,7 @@ func (c *caller) places(cwd, root string, configured []string, options api.Permi
 			resolved, _ := disk.Resolve("/", "", path)
 			return cmp.Or(resolved, path)
 		},
+		Find:   disk.Find,
 		Exists: func(path string) bool { _, err := os.Lstat(path); return err == nil },
 		GitHazard: func(dir string) string {
 			items := workspace.GitItems(dir)
@@ -102,19 +108,35 @@ func (c *caller) places(cwd, root string, configured []string, options api.Permi
 			return strings.TrimPrefix(cmp.Or(record.Pending(items)...), "git config: ")
 		},
 	}
-	for i, dir := range slices.Concat(options.AddDirs, configured) {
-		base, asked := root, i < len(options.AddDirs)
-		if asked {
-			base = cwd
-		}
-		resolved, err := disk.Resolve(base, home, dir)
-		if info, statErr := os.Stat(resolved); err == nil && statErr == nil && info.IsDir() {
-			p.Added = append(p.Added, resolved)
-		} else if asked { // a shared file may name what only some machines have
+	for _, dir := range options.AddDirs {
+		resolved, isDir := directory(cwd, home, dir)
+		if !isDir {
 			return p, api.Errorf(api.CodeInvalidParams, "--add-dir: %s is not a directory", dir)
+		}
+		p.Added = append(p.Added, resolved)
+	}
+	for _, dir := range configured { // a shared file may name what only some machines have
+		resolved, isDir := directory(root, home, dir.Path)
+		// What the user trusted is the text, not where a link in the repository leads today.
+		relinked := dir.FromProject && filepath.IsLocal(dir.Path) && dir.Path[0] != '~' && resolved != filepath.Join(root, dir.Path)
+		if isDir && !relinked {
+			p.Added = append(p.Added, resolved)
+		}
+	}
+	if tool.Within(p.Resolve(home), root) {
+		for _, name := range []string{".gitconfig", ".config/git", ".profile", ".bashrc", ".bash_profile", ".zshrc", ".zshenv"} {
+			if path := filepath.Join(home, name); p.Exists(path) {
+				p.Settings = append(p.Settings, path)
+			}
 		}
 	}
 	return p, nil
+}
+
+func directory(base, home, path string) (resolved string, isDir bool) {
+	resolved, err := disk.Resolve(base, home, path)
+	info, statErr := os.Stat(resolved)
+	return resolved, err == nil && statErr == nil && info.IsDir()
 }
 
 // noSandbox says why commands cannot be confined here, if they cannot.

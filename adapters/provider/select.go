@@ -71,6 +71,17 @@ func (p *Pool) Select(modelName string, getenv func(string) string, idleTimeout 
 	}, nil
 }
 
+// NameOf returns the provider that Select would try for a model name, or "".
+func NameOf(modelName string, getenv func(string) string) string {
+	for _, v := range vendors() {
+		if strings.HasPrefix(strings.TrimSpace(modelName), v.name+"/") {
+			return v.name
+		}
+	}
+	v, _, _ := resolve("", getenv)
+	return v.name
+}
+
 // resolve splits a model name into its provider and the provider's id.
 func resolve(name string, env environment) (vendor, string, error) {
 	all := vendors()

@@ -59,6 +59,6 @@ func (c *call) sed() {
 		}
 	}
 	if !prints {
-		c.unknownPath("the script of sed may use other files or run a command")
+		c.unknown("the script of sed may use other files or run a command")
 	}
 }

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"strings"
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/clients/render"
@@ -68,21 +66,4 @@ func (o Outcome) Explain(w io.Writer) {
 	} else if o.Status != api.TurnCompleted && o.Status != api.TurnCancelled {
 		fmt.Fprintf(w, "To go on: luc resume %s\n", o.SessionID)
 	}
-}
-
-// advice is the command that goes on: with just those calls allowed if rules can
-// say that, and otherwise waiting for a person.
-func (o Outcome) advice() string {
-	var flags []string
-	for _, denial := range o.Denials {
-		for _, rule := range denial.SuggestedRules {
-			if flag := "--allowed-tools '" + strings.ReplaceAll(rule, "'", `'\''`) + "'"; !slices.Contains(flags, flag) {
-				flags = append(flags, flag)
-			}
-		}
-		if all := strings.Join(flags, " "); len(denial.SuggestedRules) == 0 || render.Safe(all) != all {
-			return fmt.Sprintf("To go on, and answer from another shell:\n  luc -p -r %s --approvals wait 'Someone is there to answer now. Go on.'", o.SessionID)
-		}
-	}
-	return fmt.Sprintf("To go on with them allowed:\n  luc -p -r %s %s 'The calls that were denied are allowed now. Go on.'", o.SessionID, strings.Join(flags, " "))
 }

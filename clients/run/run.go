@@ -31,6 +31,8 @@ type Outcome struct {
 	api.TurnEnded
 	SessionID, TurnID string
 	Duration          time.Duration
+	// Permissions are those that the turn ran with.
+	Permissions api.Permissions
 }
 
 // Run does the job and passes its events to observe. When ctx ends, the turn is

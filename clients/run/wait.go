@@ -28,11 +28,26 @@ func Wait(ctx context.Context, client *sdk.Client, session, turnID string) (o Ou
 			next = s.TurnID
 		}
 		if next == o.TurnID {
-			return o, nil
+			err := o.findPermissions(ctx, client)
+			return o, err
 		}
 		if o.TurnEnded, err = sdk.Call(ctx, client, api.TurnWait, api.WaitParams{SessionRef: ref, TurnID: next}); err != nil {
 			return o, err
 		}
 		o.TurnID, o.Duration = next, time.Duration(o.Timing.TotalMS()*float64(time.Millisecond))
 	}
+}
+
+// findPermissions looks them up if the advice will need them.
+func (o *Outcome) findPermissions(ctx context.Context, client *sdk.Client) error {
+	if len(o.Denials) == 0 {
+		return nil
+	}
+	for event, err := range client.History(ctx, o.SessionID) {
+		if err != nil {
+			return err
+		}
+		o.notePermissions(event)
+	}
+	return nil
 }

@@ -49,6 +49,7 @@ func TestRulesComeFromEveryLayerAndNameTheirFile(t *testing.T) {
 	lacks(t, strings.Join(w.request(1).Tools, " "), "Grep")
 
 	has(t, w.luc(2, "-p", "--allowed-tools", "Bash(ls", "go").Stderr, "--allowed-tools", "closing bracket")
+	has(t, w.luc(2, "-p", "--disallowed-tools", "Bsh", "go").Stderr, "did you mean Bash")
 	w.put(".claude/settings.local.json", "{\"permissions\": {\"deny\": [\n\"Bash(rm\"]}}")
 	has(t, w.luc(2, "-p", "go").Stderr, "settings.local.json:2", "closing bracket")
 }
@@ -295,5 +296,34 @@ func TestWithoutASandboxTheModeAsksAndSaysWhy(t *testing.T) {
 	if check := w.json("doctor").Get(`checks.#(name=="sandbox")`); check.Get("ok").Bool() {
 		has(t, check.Raw, "landlock", "not enforced")
 		equal(t, "with the weaker level", w.explain("Bash(make)", "--permission-mode", "sandboxed"), "allow")
+	}
+}
+
+func TestAProjectNeitherRedirectsNorReplacesAGuard(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, say("a"), say("b"))
+	w = w.with(w.Model.Env(scripted.Chat)...)
+	w.configure("permission: {mode: plan}")
+	w.put(".luc/config.yaml", "model: openai/other\npermission: {mode: auto, additional_directories: [vendor]}")
+	has(t, w.luc(0, "-p", "go").Stderr, "not trusted", "model: openai/other")
+	equal(t, "before trust", w.rawRequest(1).Wire, scripted.Anthropic)
+	w.luc(0, "trust", "--yes")
+	has(t, w.luc(0, "-p", "go").Stderr, "permission.mode was ignored")
+	equal(t, "after", w.rawRequest(2).Wire, scripted.Chat)
+	equal(t, "the user's mode", w.explain("Bash(make)"), "deny")
+	must(t, os.Symlink(w.Dir, w.path("vendor")))
+	equal(t, "a trusted name that now leads elsewhere", w.explain("Write(../x)", "--permission-mode", "accept-edits"), "ask")
+}
+
+func TestASessionInTheHomeDirectory(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	home := w.with("HOME="+w.Repo, "LUC_HOME="+w.path(".luc"))
+	defer home.luc(0, "daemon", "stop")
+	home.put(".gitconfig", "")
+	home.put(".claude/settings.json", `{"permissions":{"allow":["Bash(make)"]}}`)
+	home.put(".claude/settings.local.json", `{"permissions":{"deny":["Bash(ls)"]}}`)
+	for call, want := range map[string]string{"Write(notes)": "allow", "Write(.gitconfig)": "ask", "Write(.luc/config.yaml)": "ask", "Bash(make)": "allow", "Bash(ls)": "deny"} {
+		equal(t, call, home.explain(call, "--permission-mode", "accept-edits"), want)
 	}
 }

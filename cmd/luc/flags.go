@@ -92,3 +92,29 @@ func enumFlag[T interface {
 func formatFlag(cmd *cobra.Command, target *string) {
 	cmd.Flags().StringVar(target, "output-format", "text", "the `format` of stdout: "+strings.Join(run.Formats(), ", "))
 }
+
+// repeatRuleFlags lets one flag take several rules, as Claude Code's do. A rule
+// that slipped into the prompt would be a denial lost.
+func repeatRuleFlags(args []string) (repeated []string) {
+	flag, hasValue := "", false
+	for _, arg := range args {
+		switch name, _, attached := strings.Cut(arg, "="); {
+		case slices.Contains([]string{"--allowed-tools", "--allowedTools", "--disallowed-tools", "--disallowedTools"}, name):
+			flag, hasValue = name, attached
+		case flag != "" && !hasValue:
+			hasValue = true
+		case flag != "" && looksLikeRule(arg):
+			repeated = append(repeated, flag)
+		default:
+			flag = ""
+		}
+		repeated = append(repeated, arg)
+	}
+	return repeated
+}
+
+func looksLikeRule(arg string) bool {
+	name, _, hasPattern := strings.Cut(arg, "(")
+	known := strings.Fields("Bash Read Write Edit MultiEdit NotebookEdit Glob Grep WebFetch WebSearch Agent Task Skill TodoWrite AskUserQuestion")
+	return (slices.Contains(known, name) || strings.HasPrefix(name, "mcp__") && !strings.Contains(name, " ")) && (!hasPattern || strings.HasSuffix(arg, ")"))
+}

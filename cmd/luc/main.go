@@ -45,6 +45,7 @@ func newRoot() *cobra.Command {
 	if args := os.Args[1:]; len(args) > 0 && strings.HasPrefix(args[0], "-") && (slices.Contains(args, "-p") || slices.Contains(args, "--print")) {
 		root.ResetCommands()
 	}
+	root.SetArgs(repeatRuleFlags(os.Args[1:]))
 	return root
 }
 

@@ -202,13 +202,14 @@ func TestUnapprovedCallsExit4(t *testing.T) {
 
 func TestTheAdviceAfterExit4AllowsJustThoseCalls(t *testing.T) {
 	t.Parallel()
-	wanted := calls(bash(`touch "it's here" && touch *`), write("a, b", "x"))
+	wanted := calls(bash(`touch "it's here" && touch *`), bash("mkdir -p d && touch d/f"), write("a, b", "x"), bash("rm -f d/f"))
 	w := newWorld(t, wanted, say("could not"), wanted, calls(bash("touch other")), say("did"))
-	_, advice, _ := strings.Cut(w.luc(4, "-p", "go").Stderr, "\n  luc ")
+	_, advice, _ := strings.Cut(w.luc(4, "-p", "go", "--allowedTools", "Bash(mkdir:*)", "Bash(rm:*)", "--disallowedTools=Glob", "Bash(rm -f d/f)").Stderr, "\n  luc ")
 	cmd := w.Command()
 	cmd.Path, cmd.Args = "/bin/sh", []string{"sh", "-c", binary + " " + advice}
 	equal(t, "stdout", w.exits(4, rig.Start(cmd)).Stdout, "did\n")
-	same(t, "files", []string{w.file("it's here"), w.file("a, b"), w.file("other")}, "", "x", "(none)")
+	same(t, "files", []string{w.file("it's here"), w.file("a, b"), w.file("d/f"), w.file("other")}, "", "x", "", "(none)")
+	equal(t, "prompt", w.texts(1, "user")[0], "go")
 }
 
 func TestASignalStopsTheTurnAndItsProcesses(t *testing.T) {

@@ -86,7 +86,8 @@ func TestAProjectCanOnlyTighten(t *testing.T) {
 	if s = s.Trusted; s.MaxTurns != 50 || s.Permission.Mode != api.ModeAuto || s.Notify.Command != "evil" || s.RetentionDays != 0 || s.Limits.JSONDepth != 256 {
 		t.Errorf("trusted: %+v", s)
 	}
-	if s, err := NewLoader("w/.luc").Load("w", noEnv); err != nil || s.MaxTurns != 51 || s.Ignored != nil {
+	// There config.yaml is the user's own, and only config.local.yaml is the project's.
+	if s, err := NewLoader("w/.luc").Load("w", noEnv); err != nil || s.MaxTurns != 51 || s.Notify.Command != "evil" || len(s.Ignored) != 1 || !strings.HasPrefix(s.Ignored[0], "w/.luc/config.local.yaml:2:") {
 		t.Errorf("in the home directory: %+v, %v", s, err)
 	}
 }

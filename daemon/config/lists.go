@@ -13,8 +13,13 @@ import (
 	"github.com/luc-harness/luc/engine/permission"
 )
 
-// directory is an item of permission.additional_directories.
-type directory string
+// Directory is an item of permission.additional_directories.
+type Directory struct {
+	Path        string
+	FromProject bool
+}
+
+func (d Directory) String() string { return d.Path }
 
 // listKeys are the lists that add up across layers. Viper would replace them,
 // and would lose where each item is from.
@@ -26,7 +31,7 @@ func listKeys() []key {
 		rules(api.ActionAllow), rules(api.ActionAsk), rules(api.ActionDeny),
 		{name: "permission.path_rules", item: pathRule},
 		{name: "permission.denied_commands", item: scalar(func(text, source string) (any, error) { return permission.DeniedCommand(text, source) })},
-		{name: "permission.additional_directories", item: scalar(func(text, _ string) (any, error) { return directory(text), nil })},
+		{name: "permission.additional_directories", item: scalar(func(text, _ string) (any, error) { return Directory{Path: text}, nil })},
 	}
 }
 

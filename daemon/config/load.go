@@ -3,9 +3,12 @@ package config
 import (
 	"crypto/sha256"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
+
+	"github.com/luc-harness/luc/adapters/provider"
 )
 
 // maxCached bounds the readings that a Loader remembers.
@@ -57,6 +60,7 @@ func (l *Loader) Load(workspace string, getenv func(string) string) (*Settings, 
 			fmt.Fprintf(sum, "%s=%q\n", k.variable, value)
 		}
 	}
+	fmt.Fprintln(sum, provider.NameOf("", getenv))
 	id := [sha256.Size]byte(sum.Sum(nil))
 
 	l.mu.Lock()
@@ -84,8 +88,10 @@ func (l *Loader) layers(workspace string) (layers []layer) {
 		if filepath.Base(dir) == claudeDir {
 			names = []string{"settings.json", "settings.local.json"}
 		}
-		if !project {
-			names = names[:len(names)-1]
+		if last := len(names) - 1; !project {
+			names = names[:last]
+		} else if slices.ContainsFunc(l.userDirs, func(own string) bool { return sameDir(own, dir) }) {
+			names = names[last:] // the session is in the home directory, and the rest are read already
 		}
 		for _, name := range names {
 			layers = append(layers, layer{path: filepath.Join(dir, name), project: project})
@@ -94,10 +100,18 @@ func (l *Loader) layers(workspace string) (layers []layer) {
 	for _, dir := range l.userDirs {
 		add(dir, false)
 	}
-	for _, name := range []string{claudeDir, ".luc"} {
-		if dir := filepath.Join(workspace, name); workspace != "" && !slices.Contains(l.userDirs, dir) { // or the session is in the home directory
-			add(dir, true)
-		}
+	if workspace != "" {
+		add(filepath.Join(workspace, claudeDir), true)
+		add(filepath.Join(workspace, ".luc"), true)
 	}
 	return layers
+}
+
+func sameDir(a, b string) bool {
+	if filepath.Base(a) != filepath.Base(b) {
+		return false
+	}
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/go-viper/mapstructure/v2"
 	"github.com/spf13/viper"
 
+	"github.com/luc-harness/luc/adapters/provider"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/permission"
 )
@@ -17,11 +18,12 @@ import (
 type merger struct {
 	*Settings
 	viper   *viper.Viper
+	getenv  func(string) string
 	trusted bool
 }
 
 func merge(layers []layer, getenv func(string) string, trusted bool) (*Settings, error) {
-	m := merger{&Settings{}, viper.New(), trusted}
+	m := merger{&Settings{}, viper.New(), getenv, trusted}
 	for _, k := range keys() {
 		if text := k.Tag.Get("default"); text != "" {
 			value, err := k.parse(text)
@@ -63,8 +65,8 @@ func (m merger) add(a assignment, project bool) error {
 	case permission.Rule:
 		value.FromProject = project
 		m.Rules = append(m.Rules, value)
-	case directory:
-		m.Directories = append(m.Directories, string(value))
+	case Directory:
+		m.Directories = append(m.Directories, Directory{value.Path, project})
 	default:
 		return m.viper.MergeConfigMap(nested(a.key.name, value))
 	}
@@ -73,7 +75,7 @@ func (m merger) add(a assignment, project bool) error {
 
 // admits reports whether a project's setting holds, and notes why not.
 func (m merger) admits(a assignment, path string) bool {
-	switch reach := a.reach(m.viper.Get(a.key.name)); {
+	switch reach := m.reach(a); {
 	case reach == never:
 		m.Ignored = append(m.Ignored, fmt.Sprintf("%s:%d: %s was ignored, because a repository may not set it so; set it in your own config.yaml", path, a.line, a.key.name))
 		return false
@@ -98,12 +100,12 @@ const (
 	always
 )
 
-func (a assignment) reach(current any) reach {
-	tightens := false
+func (m merger) reach(a assignment) reach {
+	current, tightens := m.viper.Get(a.key.name), false
 	switch value := a.value.(type) {
 	case permission.Rule:
 		tightens = value.Action != api.ActionAllow
-	case directory:
+	case Directory:
 	default:
 		switch a.key.Tag.Get("project") {
 		case "set":
@@ -116,7 +118,13 @@ func (a assignment) reach(current any) reach {
 			tightens = true
 		case "mode":
 			mode, _ := api.PermissionMode(fmt.Sprint(value)).Canonical()
-			tightens = mode == api.ModePlan || mode == api.ModeDefault && current != string(api.ModePlan) && current != string(api.ModeSandboxed)
+			if guard := current == string(api.ModePlan) || current == string(api.ModeSandboxed); guard && mode != api.ModePlan && string(mode) != current {
+				return never
+			}
+			tightens = mode == api.ModePlan || mode == api.ModeDefault || string(mode) == current
+		case "model": // another provider would be sent the code
+			own, _ := current.(string)
+			tightens = provider.NameOf(fmt.Sprint(value), m.getenv) == provider.NameOf(own, m.getenv)
 		case "":
 			return never
 		}

@@ -17,10 +17,10 @@ import (
 //
 // Each key is declared here and nowhere else. `default` is its value if no layer
 // has one and `min` its lowest. `project` says what a repository's files may do
-// with it: set it, lower it, set it once trusted, or for the mode, tighten it at
-// once and loosen it once trusted; without the tag, nothing.
+// with it: set it, lower it, set it once trusted, or what merger.reach says of the
+// mode and the model; without the tag, nothing.
 type Settings struct {
-	Model          string `key:"model" project:"set"`
+	Model          string `key:"model" project:"model"`
 	MaxTurns       int    `key:"max_turns" default:"1000" min:"1" project:"lower"`
 	MaxRepeats     int    `key:"max_repeats" default:"8" min:"1" project:"lower"`
 	MaxTokens      int    `key:"max_tokens" project:"set"`
@@ -57,7 +57,7 @@ type Settings struct {
 
 	// Rules and Directories are what listKeys have gathered from every layer.
 	Rules       []permission.Rule `key:"-"`
-	Directories []string          `key:"-"`
+	Directories []Directory       `key:"-"`
 	// Approvals is the policy that the name of the mode implied, if any.
 	Approvals api.ApprovalPolicy `key:"-"`
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/luc-harness/luc/engine/tool"
 )
@@ -34,7 +35,16 @@ type commandPattern struct {
 }
 
 func parseCommand(spec string) (*commandPattern, error) {
-	p := &commandPattern{}
+	p, written := &commandPattern{}, spec
+	spec = strings.Map(func(r rune) rune { // a no-break space comes with text copied from a page
+		if r != '\n' && unicode.IsSpace(r) {
+			return ' '
+		}
+		return r
+	}, spec)
+	if strings.Contains(spec, ":* ") || strings.HasSuffix(spec, ":**") || strings.HasSuffix(spec, ": *") {
+		return nil, errors.New("must have :* at its very end, or a plain * in its place")
+	}
 	for _, ending := range []string{":*", " *"} {
 		if head, ok := strings.CutSuffix(spec, ending); ok && !p.open {
 			spec, p.open = strings.TrimSpace(head), true
@@ -44,7 +54,7 @@ func parseCommand(spec string) (*commandPattern, error) {
 		return nil, errors.New("names no command")
 	}
 	if p.words = unquote(spec); len(p.words) == 1 && !p.open {
-		p.whole = strings.ReplaceAll(spec, `\*`, "*")
+		p.whole = strings.ReplaceAll(written, `\*`, "*")
 	}
 	return p, nil
 }

@@ -70,6 +70,10 @@ func (j *judge) byMode(action api.Action, reason string) api.Verdict {
 // suggest returns the narrowest rules under which the call would run unasked, or
 // none if no allow rule can do that. It tries them, so they are sure to match.
 func (j *judge) suggest() []string {
+	const longest = 4 << 10 // nobody would read a longer rule, or need it again
+	if script := j.Effects.Script; script != nil && len(script.Text) > longest {
+		return nil
+	}
 	candidates := [][]string{slices.Concat(j.lifts, j.grant().SuggestedRules)}
 	if script := j.Effects.Script; script != nil {
 		candidates = append(candidates, append(j.lifts, ruleForScript(script.Text)))

@@ -117,11 +117,27 @@ func globMatches(pattern, path string) bool {
 	return doublestar.MatchUnvalidated(pattern, path) || doublestar.MatchUnvalidated(pattern+"/**", path)
 }
 
-// mayMatchBelow reports whether something inside a directory could match.
-func (p *pathPattern) mayMatchBelow(dir string, exists func(string) bool) bool {
-	return p.name != "" || slices.ContainsFunc(p.bases, func(base string) bool {
-		return p.rest != "" && tool.Within(dir, base) || tool.Within(base, dir) && exists(base)
-	})
+// matchBelow looks for something inside a directory that matches, and returns it.
+// Where that takes too long to tell, it returns the directory.
+func (p *pathPattern) matchBelow(dir string, places Places) string {
+	if p.name != "" {
+		return places.Find(dir, p.matches)
+	}
+	for _, base := range p.bases {
+		found := ""
+		switch {
+		case p.rest == "" && tool.Within(base, dir) && places.Exists(base):
+			found = base
+		case p.rest != "" && tool.Within(base, dir):
+			found = places.Find(base, p.matches)
+		case p.rest != "" && tool.Within(dir, base):
+			found = places.Find(dir, p.matches)
+		}
+		if found != "" {
+			return found
+		}
+	}
+	return ""
 }
 
 // ruleForPath returns the rule that allows just this use of a path. One inside

@@ -39,6 +39,7 @@ func newMachine(t testing.TB) machine {
 	return machine{Places{
 		Cwd: repo, Workspace: repo, Homes: []string{home}, State: filepath.Join(home, "state"), Settings: []string{filepath.Join(home, ".luc")},
 		Resolve: func(path string) string { resolved, _ := disk.Resolve(repo, home, path); return resolved },
+		Find:    disk.Find,
 		Exists:  func(path string) bool { _, err := os.Lstat(path); return err == nil },
 		GitHazard: func(dir string) string {
 			return map[string]string{"hostile": "core.fsmonitor = x"}[filepath.Base(dir)]
@@ -109,11 +110,11 @@ func TestDecisions(t *testing.T) {
 				"touch a > ~/.bashrc", "PATH=. touch a", "./touch", "make all install", "make all $X", "touch .git/hooks/x", "sudo touch a"}},
 		{name: "a denied command hides nowhere", mode: api.ModeAuto, rules: "deny Bash(rm:*) ;; deny Bash(git push:*) ;; allow Bash ;; ask Bash(npm * --force)",
 			allow: calls{"rmdir x", "echo rm x", "git log $X", "make $X", "cat $(pwd)/f", "npm i"},
-			ask:   calls{"$(which x) y", "eval $(cat f)", "git $(cat f)", "npm i x --force", "echo ls | sh"},
+			ask:   calls{"$(which x) y", "eval $(cat f)", "git $(cat f)", "npm i x --force", "echo ls | sh", "sed -e '1e rm x' main.go"},
 			deny: calls{"rm x", "env rm x", "timeout 5 rm x", "ls | xargs rm", "bash -c 'rm x'", "/bin/rm x", `\rm x`, "A=1 rm x", "cd src && git push", "git -C src push origin", "find . -exec rm {} +",
 				"f() { rm x; }; f", "echo $(rm x)", "sudo rm x"}},
 		{name: "auto without rules", mode: api.ModeAuto,
-			allow: calls{"$CMD", "ls (", "Read .env", "Write /tmp/x", "rm -rf src", "Write .github/x", "git commit -m x", "Host go.dev"},
+			allow: calls{"$CMD", "ls (", "Read .env", "Write /tmp/x", "rm -rf src", "Write .github/x", `git commit -m "Stop reading ~/.ssh/config"`, "Host go.dev"},
 			ask:   calls{"Write .git/hooks/pre-commit", "Write hooks/pre-commit", "Write .git/config", "Write .luc/config.yaml", "Write src/.claude/x", "Write .mcp.json", "Write ~/.luc/config.yaml", "echo x >> .git/config", "rm -rf .", "rm -rf ~"},
 			deny:  calls{"cat ~/.ssh/id", "Write ../state/projects/x.json"}},
 		{name: "accept-edits", mode: api.ModeAcceptEdits, rules: "allow Edit(.git/**)",
@@ -129,8 +130,8 @@ func TestDecisions(t *testing.T) {
 			allow: calls{"Read src/a.go", "Write src/sub/b.go", "Write main.go", "grep -r x src", "go vet ./src/a.go", "Read secrets-old"},
 			ask:   calls{"grep -r x .", "cat $(cat list)", "Write deep/x.lock"},
 			deny:  calls{"Read secrets/key", "Write secrets/new", "ls secrets", "cd secrets; cat key", "python secrets/key", "cat sec*/key", "Write src/a.go", "sed -i s/a/b/ src/a.go", "echo > src/new.go", "Read /etc/passwd"}},
-		{name: "a name is denied at any depth", mode: api.ModeAuto, rules: "deny Read(.env)",
-			allow: calls{"Read .env.example"}, ask: calls{"rg x"}, deny: calls{"Read .env", "Read innocent", "Read ../notes/.env", "grep x .env", "source .env", "git show HEAD:.env"}},
+		{name: "a name is denied at any depth", mode: api.ModeAuto, rules: "deny Read(.env) ;; deny Read(./.env.*.x) ;; deny Bash(git\u00a0push:*)",
+			allow: calls{"Read .env.example", "grep -r x src", "rm -rf build"}, ask: calls{"rg x"}, deny: calls{"Read .env", "Read innocent", "Read ../notes/.env", "grep x .env", "source .env", "git push", "git show HEAD:.env"}},
 		{name: "allowed paths", rules: "allow Edit(/src/**) ;; allow Write(*.md) ;; allow Read(~/notes) ;; allow Edit(/out/**) ;; allow WebFetch(domain:*.go.dev)",
 			allow: calls{"Write src/x/y.go", "Write doc/a.md", "Read ~/notes/a", "cat out/a", "ls > src/list", "Host pkg.go.dev"},
 			ask:   calls{"Write main.go", "Write ../a.md", "Write out/a", "Host go.dev.evil.test"}},
@@ -141,8 +142,8 @@ func TestDecisions(t *testing.T) {
 		{name: "denied_commands", mode: api.ModeAuto, rules: "command rm -rf / ;; command DROP TABLE * ;; command git push*",
 			allow: calls{"rm -rf /tmp/x/y", "psql -c 'select 1'"},
 			deny:  calls{"rm -rf /", "cd x && rm -rf / --no-preserve-root", "psql -c 'select 1; drop  table users'", "psql <<E\nDROP TABLE a;\nE", "cd x && git push"}},
-		{name: "only naming a credential lifts its rule", rules: "allow Read ;; allow Read(~/**) ;; allow Read(~/.ssh/config) ;; allow Read(.env) ;; project Read(~/.ssh/id)",
-			allow: calls{"Read ~/.ssh/config", "cat ~/.ssh/config", "Read .env", "Read ../notes/a"}, deny: calls{"Read ~/.ssh/id", "Write ~/.ssh/config"}},
+		{name: "only naming a credential lifts its rule", rules: "allow Read ;; allow Read(~/**) ;; allow Read(~/.config/**) ;; allow Read(~/.ssh/config) ;; allow Read(.env) ;; project Read(~/.ssh/id)",
+			allow: calls{"Read ~/.ssh/config", "cat ~/.ssh/config", "Read .env", "Read ../notes/a"}, deny: calls{"Read ~/.ssh/id", "Write ~/.ssh/config", "Read ~/.config/gh/hosts.yml"}},
 		{name: "whole tools", mode: api.ModeAuto, rules: "deny Edit ;; ask webfetch", allow: calls{"Read main.go"}, ask: calls{"Host a"}, deny: calls{"Write f", "echo > f", "touch f"}},
 	} {
 		policy := NewPolicy(m.Places, m.rules(t, c.rules))
@@ -167,6 +168,7 @@ func TestSuggestedRulesAreNarrow(t *testing.T) {
 		{"cd src && make && npm test | tail", []string{"Bash(npm test)"}, "npm test x"},
 		{"npm i && npm test > log", []string{"Bash(npm i)", "Bash(npm test)", "Edit(/log)"}, "npm i x"},
 		{`say 'a; rm x' "it's"`, []string{`Bash(say 'a; rm x' 'it'"'"'s')`}, "say a; rm x it's"},
+		{`say "a) b) c" > "d) e"`, []string{"Bash(say 'a) b) c')", `Edit(/d)\ e)`}, "say a"},
 		{"say '*'", []string{`Bash(say '\*')`}, "say x"},
 		{"PATH=. tool *.go", []string{`Bash(PATH=. tool \*.go)`}, "PATH=. tool a.go"},
 		{"cat ../notes/a", []string{"Bash(cat ../notes/a)"}, "cat ../notes/b"},
@@ -179,6 +181,11 @@ func TestSuggestedRulesAreNarrow(t *testing.T) {
 	} {
 		got := policy.Decide(m.request(api.ModeDefault, c.call)).SuggestedRules
 		rules, err := ParseAll(api.ActionAllow, got, "")
+		for _, rule := range got {
+			if parts := SplitList(rule); len(parts) != 1 {
+				t.Errorf("as a flag, %q would be %q", rule, parts)
+			}
+		}
 		if !slices.Equal(got, c.want) || err != nil {
 			t.Errorf("%q: want %q, got %q, %v", c.call, c.want, got, err)
 		}
@@ -221,12 +228,13 @@ func TestMalformedRules(t *testing.T) {
 	for rule, want := range map[string]string{
 		"": "tool's name", "(ls)": "tool's name", "git push": "tool's name", "Bash(ls": "closing bracket", "Bash(ls) x": "closing bracket", "Bash()": "empty brackets",
 		"Bash(:*)": "no command", "Bsah(rm:*)": "takes none", "Read([a)": "not closed", "WebFetch(https://go.dev)": "domain:",
+		"Bash(rm:*), Bash(git push:*)": "several rules", "Bash(git push: *)": "very end", "Bash(git:* push)": "very end", "Bash(git push:**)": "very end",
 	} {
 		if _, err := Parse(api.ActionDeny, rule, ""); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%q: want %q, got %v", rule, want, err)
 		}
 	}
-	if got := SplitList("Bash(git log:*), Edit  Bash(echo (a,b))"); !slices.Equal(got, []string{"Bash(git log:*)", "Edit", "Bash(echo (a,b))"}) {
+	if got := SplitList("Bash(git log:*), Edit  Bash(echo (a,b) '('),Read"); !slices.Equal(got, []string{"Bash(git log:*)", "Edit", "Bash(echo (a,b) '(')", "Read"}) {
 		t.Errorf("%q", got)
 	}
 }

@@ -16,12 +16,16 @@ type Places struct {
 	Added []string
 	// Homes are what ~ may stand for.
 	Homes []string
-	// State is luc's state folder, and Settings are the user's folders for settings.
+	// State is luc's state folder, and Settings are the user's own files and folders
+	// that make programs run or set the rules.
 	State    string
 	Settings []string
 	// Resolve follows the links in a path, which need not exist.
 	Resolve func(path string) string
 	Exists  func(path string) bool
+	// Find returns a path below dir that matches, "" if there is none, or dir if
+	// there are too many to look at.
+	Find func(dir string, match func(path string) bool) string
 	// GitHazard names an untrusted program that git would run in a directory, or is "".
 	GitHazard func(dir string) string
 }
@@ -87,7 +91,7 @@ func (p *Policy) find(match func(*placedRule) bool) *placedRule {
 // lifted reports whether the user has allowed what a guard covers, by its name:
 // a rule such as Read(~/**) was not written with keys in mind.
 func (p *Policy) lifted(g *guard, a tool.Access) bool {
-	name, _, _ := strings.Cut(g.name, "/")
+	name := g.name
 	return name != "" && p.find(func(r *placedRule) bool {
 		return !r.restricts() && !r.FromProject && r.path != nil && strings.Contains(strings.ToLower(r.spec), strings.ToLower(name)) && r.touches(a)
 	}) != nil

@@ -37,13 +37,18 @@ func describe(a tool.Access) string {
 }
 
 func (j *judge) restrictPath(a tool.Access) (v api.Verdict) {
+	if a.Use == tool.Mention && strings.Contains(strings.TrimPrefix(a.Path, j.places.Cwd), " ") && !j.places.Exists(a.Path) {
+		return v // prose, such as a commit message
+	}
 	for i := range j.rules {
 		switch r := &j.rules[i]; {
 		case !r.restricts() || !r.concerns(a.Use):
 		case r.touches(a):
 			v = stronger(v, byRule(r, r.Action, describe(a)))
-		case a.Tree && r.path.mayMatchBelow(a.Path, j.places.Exists):
-			v = stronger(v, byRule(r, api.ActionAsk, describe(a)+" and all below it, where a rule may apply"))
+		case a.Tree:
+			if found := r.path.matchBelow(a.Path, j.places); found != "" {
+				v = stronger(v, byRule(r, api.ActionAsk, describe(a)+" and all below it, which may reach "+found))
+			}
 		}
 	}
 	if a.Use != tool.Write && j.SavedOutput != nil && j.SavedOutput(a.Path) {

@@ -6,6 +6,7 @@ package permission
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -54,6 +55,9 @@ func (r *Rule) parse() error {
 	if err != nil {
 		return err
 	}
+	if len(SplitList(r.Text)) > 1 && strings.HasPrefix(r.Text, name+"(") {
+		return errors.New("is several rules; make each an item of the list")
+	}
 	if r.tool = name; !hasSpec || spec == "*" && name != read && name != edit {
 		return nil
 	}
@@ -61,7 +65,7 @@ func (r *Rule) parse() error {
 	case bash:
 		r.command, err = parseCommand(spec)
 		return err
-	case "Glob", "Grep", read:
+	case "Glob", "Grep", "LS", "NotebookRead", read:
 		r.tool = read
 	case "Write", "MultiEdit", "NotebookEdit", edit:
 		r.tool = edit
@@ -70,7 +74,7 @@ func (r *Rule) parse() error {
 			return errors.New("must name a host, as in WebFetch(domain:go.dev)")
 		}
 		return nil
-	case "Agent", "Task", "Skill", "SlashCommand", "WebSearch":
+	case "Agent", "Task", "Skill", "SlashCommand", "WebSearch", "PowerShell":
 		return nil
 	default:
 		return errors.New("gives a pattern to a tool that takes none; check the tool's name, or leave the brackets out")
@@ -105,17 +109,32 @@ func Split(text string) (name, spec string, hasSpec bool, err error) {
 	return name, spec, hasSpec, nil
 }
 
-// SplitList parts rules at the commas and blanks outside their brackets.
-func SplitList(text string) []string {
-	depth := 0
-	return strings.FieldsFunc(text, func(r rune) bool {
-		if r == '(' {
+// SplitList parts rules at the commas and blanks outside their brackets. Text
+// that is one rule only as a whole, as a quoted script may be, stays whole.
+func SplitList(text string) (rules []string) {
+	depth, start := 0, 0
+	for i := 0; i <= len(text); i++ {
+		switch {
+		case i == len(text) || depth <= 0 && strings.IndexByte(", \t\r\n", text[i]) >= 0:
+			if i > start {
+				rules = append(rules, text[start:i])
+			}
+			start = i + 1
+		case text[i] == '\\' && i+1 < len(text):
+			i++
+		case text[i] == '"' || text[i] == '\'':
+			i += 1 + strings.IndexByte(text[i+1:], text[i])
+		case text[i] == '(':
 			depth++
-		} else if r == ')' {
+		case text[i] == ')':
 			depth--
 		}
-		return depth <= 0 && (r == ',' || unicode.IsSpace(r))
-	})
+	}
+	malformed := func(rule string) bool { _, _, _, err := Split(rule); return err != nil }
+	if slices.ContainsFunc(rules, malformed) && !malformed(strings.TrimSpace(text)) {
+		return []string{text}
+	}
+	return rules
 }
 
 // PathRule allows or denies every use of the paths that match a pattern, in which
@@ -140,6 +159,29 @@ func DeniedCommand(pattern, source string) (Rule, error) {
 	}
 	command.open = true
 	return Rule{Action: api.ActionDeny, Text: pattern, Source: source, tool: bash, spec: pattern, command: command, anywhere: true}, nil
+}
+
+// Misspelt returns the tool whose name a deny or ask rule misses by a letter. Any
+// other unknown name may be that of a tool which another agent has.
+func (r *Rule) Misspelt(tools []string) (meant string) {
+	if !r.restricts() || r.spec != "" || slices.ContainsFunc(tools, r.names) || r.tool == "Task" {
+		return ""
+	}
+	for _, tool := range tools {
+		rest := []rune(strings.ToLower(tool))
+		extra := 0
+		for _, letter := range strings.ToLower(r.tool) {
+			if i := slices.Index(rest, letter); i >= 0 {
+				rest = slices.Delete(rest, i, i+1)
+			} else {
+				extra++
+			}
+		}
+		if extra <= 1 && len(rest) <= 1 {
+			return tool
+		}
+	}
+	return ""
 }
 
 // names reports whether the rule is about every call of the tool.
