@@ -80,7 +80,7 @@ func (c *client) router() server.Router {
 func forbidAllBut(r server.Router, harmless ...string) {
 	for name := range r {
 		if !slices.Contains(harmless, name) {
-			r[name] = func(*server.Call, json.RawMessage) (any, error) {
+			r[name] = func(*server.Call, json.RawMessage) (any, error) { //nolint:unparam // the router fixes the signature
 				return nil, api.Errorf(api.CodeForbidden, "%s is refused to a process that a tool call started; only the user can do this, from a shell of their own", name)
 			}
 		}

@@ -19,16 +19,18 @@ func Footprint(root string) (shared, controls []string) {
 		}
 	}
 	const maxDirs = 256 // a link may lead in a circle
-	for i := 0; i < min(len(dirs), maxDirs); i++ {
-		controls = append(controls, inside(dirs[i], "hooks", "config")...)
-		if _, err := os.Stat(filepath.Join(dirs[i], "HEAD")); err != nil {
+	for seen := 0; len(dirs) > 0 && seen < maxDirs; seen++ {
+		dir := dirs[0]
+		dirs = dirs[1:]
+		controls = append(controls, inside(dir, "hooks", "config")...)
+		if _, err := os.Stat(filepath.Join(dir, "HEAD")); err != nil {
 			continue
 		}
-		controls = append(controls, inside(dirs[i], "commondir", "config.worktree")...)
-		for _, worktree := range gitDirsBelow(filepath.Join(dirs[i], "worktrees")) {
+		controls = append(controls, inside(dir, "commondir", "config.worktree")...)
+		for _, worktree := range gitDirsBelow(filepath.Join(dir, "worktrees")) {
 			controls = append(controls, inside(worktree, "commondir", "config.worktree", "gitdir")...)
 		}
-		dirs = append(dirs, gitDirsBelow(filepath.Join(dirs[i], "modules"))...)
+		dirs = append(dirs, gitDirsBelow(filepath.Join(dir, "modules"))...)
 	}
 	return shared, controls
 }
