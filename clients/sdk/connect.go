@@ -116,13 +116,17 @@ func (s *Socket) awaitHangUp() {
 }
 
 // Reconnect is Connect for a client that has lost the daemon. After a crash it
-// starts another. After the notification "stopping" it waits for someone else to.
+// starts another. After the notification "stopping" it waits for someone else to,
+// as long as the state folder exists.
 func Reconnect(ctx context.Context, o Options, stopped bool) (*Socket, error) {
 	o.NoStart = o.NoStart || stopped
 	for first := true; ; first = false {
 		s, err := Connect(ctx, o)
 		if !stopped || !errors.Is(err, ErrNotRunning) {
 			return s, err
+		}
+		if places, _ := o.places(); !places.Exists() { // Connect has found them
+			return nil, fmt.Errorf("the daemon was stopped and %s was deleted: %w", places.State, err)
 		}
 		if first {
 			o.tell("the daemon was stopped; this waits until any luc command starts it again")

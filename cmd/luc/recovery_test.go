@@ -152,6 +152,22 @@ func TestStopInterruptsAJobForGood(t *testing.T) {
 	equal(t, "resumed", w.luc(0, "resume", "s").Stdout, "done\n")
 }
 
+func TestAJobDoesNotWaitForADaemonWhoseStateIsGone(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, calls(write("f", "x")))
+	watcher := w.socket()
+	watcher.call("daemon/subscribe", nil)
+	wait, ended := rig.Start(w.Command("-p", "--approvals", "wait", "go")), make(chan rig.Result, 1)
+	go func() { ended <- wait() }()
+	watcher.notice("session", "status", "waiting")
+	w.luc(0, "daemon", "stop")
+	eventually(t, "the job to end", func() bool {
+		_ = os.RemoveAll(filepath.Join(w.Home, "state")) // the job may be trying the lock just then
+		return len(ended) > 0
+	})
+	has(t, w.exits(1, func() rig.Result { return <-ended }).Stderr, "was deleted")
+}
+
 func TestBackgroundProcessesEndWithTheirOwner(t *testing.T) {
 	t.Parallel()
 	for name, end := range map[string]func(*world){
