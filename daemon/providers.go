@@ -3,8 +3,10 @@ package daemon
 import (
 	"cmp"
 	"errors"
+	"net/url"
 	"sync"
 	"time"
+	"unique"
 
 	"github.com/luc-harness/luc/adapters/provider"
 	"github.com/luc-harness/luc/api"
@@ -19,23 +21,27 @@ type providers struct {
 	pool *provider.Pool
 
 	mu   sync.Mutex
-	last map[string]selection
+	last map[string]unique.Handle[recipe]
 }
+
+// recipe is enough to make a selection again. Sessions mostly share one, so the
+// idle daemon keeps no objects of theirs that would pin its heap.
+type recipe struct{ model, variables string }
 
 type selection struct {
 	provider.Choice
 	// variables are those that the choice was read from. They are used only
 	// together, so a key never parts from its endpoint.
-	variables environment
+	variables url.Values
 	borrowed  bool
 }
 
 func newProviders(pool *provider.Pool) *providers {
-	return &providers{pool: pool, last: map[string]selection{}}
+	return &providers{pool: pool, last: map[string]unique.Handle[recipe]{}}
 }
 
 func (p *providers) choose(sessionID, model string, env environment, idleTimeout time.Duration) (selection, error) {
-	selected, err := p.from(env, model, idleTimeout)
+	selected, err := p.from(env.get, model, idleTimeout)
 	if !errors.Is(err, provider.ErrNone) {
 		if err != nil {
 			err = api.Errorf(api.CodeBadConfig, "%v", err)
@@ -46,7 +52,8 @@ func (p *providers) choose(sessionID, model string, env environment, idleTimeout
 	last, known := p.last[sessionID]
 	p.mu.Unlock()
 	if known {
-		if borrowed, err := p.from(last.variables, cmp.Or(model, last.Name+"/"+last.Model), idleTimeout); err == nil {
+		variables, _ := url.ParseQuery(last.Value().variables) // remember encoded them
+		if borrowed, err := p.from(variables.Get, cmp.Or(model, last.Value().model), idleTimeout); err == nil {
 			borrowed.borrowed = true
 			return borrowed, nil
 		}
@@ -54,13 +61,14 @@ func (p *providers) choose(sessionID, model string, env environment, idleTimeout
 	return selected, api.Errorf(api.CodeNoProvider, "%v", err)
 }
 
-func (p *providers) from(env environment, model string, idleTimeout time.Duration) (s selection, err error) {
-	s.variables = environment{}
+func (p *providers) from(getenv func(string) string, model string, idleTimeout time.Duration) (s selection, err error) {
+	s.variables = url.Values{}
 	s.Choice, err = p.pool.Select(model, func(name string) string {
-		if env[name] != "" {
-			s.variables[name] = env[name]
+		value := getenv(name)
+		if value != "" {
+			s.variables.Set(name, value)
 		}
-		return env[name]
+		return value
 	}, idleTimeout)
 	return s, err
 }
@@ -74,7 +82,7 @@ func (p *providers) remember(sessionID string, s selection) {
 		}
 		delete(p.last, id)
 	}
-	p.last[sessionID] = s
+	p.last[sessionID] = unique.Make(recipe{s.Name + "/" + s.Model, s.variables.Encode()})
 }
 
 func (p *providers) forget(sessionID string) {
