@@ -67,7 +67,16 @@ func newFixture(t testing.TB) *fixture {
 	if err != nil || os.MkdirAll(cache, 0o700) != nil {
 		t.Skip("needs a cache folder of the user's")
 	}
+	needVisible(t, cache)
 	return newFixtureIn(t, cache)
+}
+
+func needVisible(t testing.TB, dir string) {
+	for _, private := range []string{"/tmp/", "/var/tmp/", "/dev/shm/"} {
+		if strings.HasPrefix(follow(dir).end, private) {
+			t.Skipf("needs %s to be outside %s, which the sandbox replaces", dir, private)
+		}
+	}
 }
 
 func newFixtureIn(t testing.TB, parent string) *fixture {

@@ -17,6 +17,7 @@ func TestGoTest(t *testing.T) {
 	if err != nil || dir == "" {
 		t.Skip("needs " + module + " in the module cache")
 	}
+	needVisible(t, dir)
 	// Kept between runs: with an empty build cache this compiles the standard library.
 	f.policy.Caches = must(os.UserCacheDir()) + "/luc-sandbox-test"
 	f.write("work/go.mod", "module m\ngo 1.24\nrequire "+module+" "+version+"\n")
