@@ -9,6 +9,7 @@ import (
 
 	"github.com/luc-harness/luc/adapters/proc"
 	"github.com/luc-harness/luc/adapters/sandbox/confine"
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 // planGrants plans for Landlock alone. That can only grant, so a path is hidden
@@ -45,7 +46,7 @@ func allBut(hidden []string, path string) (rest []string) {
 	if slices.Contains(hidden, path) {
 		return nil
 	}
-	if !slices.ContainsFunc(hidden, func(h string) bool { return within(h, path) }) {
+	if !slices.ContainsFunc(hidden, func(h string) bool { return tool.Within(h, path) }) {
 		return []string{path}
 	}
 	entries, _ := os.ReadDir(path)

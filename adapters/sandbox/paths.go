@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 // route is where a path leads, and by what way.
@@ -100,11 +102,5 @@ func existing(routes []route) []route {
 }
 
 func (p paths) inWritable(path string) bool {
-	return slices.ContainsFunc(p.writable, func(r route) bool { return within(path, r.end) })
-}
-
-// within reports whether path is dir or lies below it.
-func within(path, dir string) bool {
-	rest, found := strings.CutPrefix(path, dir)
-	return found && (rest == "" || rest[0] == '/' || dir == "/")
+	return slices.ContainsFunc(p.writable, func(r route) bool { return tool.Within(path, r.end) })
 }

@@ -1,14 +1,13 @@
 package session
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 // Rewind takes the conversation back to an event and, if asked, the files that
@@ -145,6 +144,5 @@ func Digest(content []byte) string {
 	if content == nil {
 		return ""
 	}
-	sum := sha256.Sum256(content)
-	return hex.EncodeToString(sum[:])
+	return tool.Digest(content)
 }

@@ -33,7 +33,7 @@ func (c change) call() tool.Call {
 
 func (c change) decide(current []byte) (outcome, error) {
 	seen, ok := c.env.Session.Seen(c.path)
-	o, err := c.plan(current, ok && current != nil && seen != digest(current))
+	o, err := c.plan(current, ok && current != nil && seen != tool.Digest(current))
 	if err != nil || disk.Same(current, o.content) {
 		return o, err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/luc-harness/luc/adapters/disk"
 	"github.com/luc-harness/luc/adapters/disk/text"
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 const (
@@ -53,7 +54,7 @@ func unifiedDiff(path string, before, after []byte) string {
 	}
 	if note != "" {
 		out = fmt.Appendf(out, "\\ %s: %d bytes (sha256 %s) become %d bytes (sha256 %s)\n",
-			note, len(before), digest(before), len(after), digest(after))
+			note, len(before), tool.Digest(before), len(after), tool.Digest(after))
 	}
 	return string(text.Valid(out))
 }

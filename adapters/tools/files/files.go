@@ -2,8 +2,6 @@
 package files
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 
 	"github.com/luc-harness/luc/adapters/disk"
@@ -16,13 +14,8 @@ func Tools(f *disk.Files) []tool.Tool {
 	return []tool.Tool{readTool(), writeTool(f), editTool(f)}
 }
 
-func digest(content []byte) string {
-	sum := sha256.Sum256(content)
-	return hex.EncodeToString(sum[:])
-}
-
 func versionOf(path string, content []byte) []api.FileVersion {
-	return []api.FileVersion{{Path: path, SHA256: digest(content)}}
+	return []api.FileVersion{{Path: path, SHA256: tool.Digest(content)}}
 }
 
 func plural(n int, noun string) string {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/luc-harness/luc/adapters/disk"
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 func TestWriteCreatesAndReplaces(t *testing.T) {
@@ -43,7 +44,7 @@ func TestWriteKeepsTheFilesStyle(t *testing.T) {
 			s.put("f", c.file)
 			s.ok("Write", writing("f", c.content), c.says)
 			s.holds("f", c.want)
-			if s.seen[s.path("f")] != digest([]byte(c.want)) {
+			if s.seen[s.path("f")] != tool.Digest([]byte(c.want)) {
 				t.Error("what was written is not what was reported as seen")
 			}
 		})
