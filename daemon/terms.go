@@ -4,19 +4,15 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
-	"github.com/luc-harness/luc/adapters/disk"
 	"github.com/luc-harness/luc/adapters/git"
 	"github.com/luc-harness/luc/adapters/proc"
 	"github.com/luc-harness/luc/adapters/sandbox"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/daemon/config"
-	"github.com/luc-harness/luc/daemon/workspace"
 	"github.com/luc-harness/luc/engine/loop"
 	"github.com/luc-harness/luc/engine/permission"
 	"github.com/luc-harness/luc/engine/tool"
@@ -60,8 +56,9 @@ func (c *caller) terms(cwd, root string, options api.Permissions) (t terms, err 
 		}
 		t.rules = append(t.rules, rules...)
 	}
+	names := c.tools.Names()
 	for _, r := range t.rules {
-		if meant := r.Misspelt(c.tools.Names()); meant != "" {
+		if meant := r.Misspelt(names); meant != "" {
 			return t, api.Errorf(api.CodeBadConfig, "%s: there is no tool %s; did you mean %s?", r.Source, r.Text, meant)
 		}
 	}
@@ -86,57 +83,6 @@ func untrustedNote(held, pending []string) string {
 		more = fmt.Sprintf(", and %d more", len(held)-1)
 	}
 	return fmt.Sprintf("%s, so its settings that grant something were left out (%.200s%s). `luc trust` shows them all.", state, pending[0], more)
-}
-
-func (c *caller) places(cwd, root string, configured []config.Directory, options api.Permissions) (permission.Places, error) {
-	home, records := cmp.Or(c.env["HOME"], c.own.User), c.records
-	p := permission.Places{
-		Cwd: cwd, Workspace: root, Homes: slices.Compact([]string{home, c.own.User}), State: c.own.State,
-		Settings: []string{c.own.Home, c.own.Config, filepath.Join(c.own.User, ".claude")},
-		Resolve: func(path string) string {
-			resolved, _ := disk.Resolve("/", "", path)
-			return cmp.Or(resolved, path)
-		},
-		Find:   disk.Find,
-		Exists: func(path string) bool { _, err := os.Lstat(path); return err == nil },
-		GitHazard: func(dir string) string {
-			items := workspace.GitItems(dir)
-			if len(items) == 0 || options.Trust && workspaceOf(dir) == root {
-				return ""
-			}
-			record, _ := records.Get(dir) // one that cannot be read accepts nothing
-			return strings.TrimPrefix(cmp.Or(record.Pending(items)...), "git config: ")
-		},
-	}
-	for _, dir := range options.AddDirs {
-		resolved, isDir := directory(cwd, home, dir)
-		if !isDir {
-			return p, api.Errorf(api.CodeInvalidParams, "--add-dir: %s is not a directory", dir)
-		}
-		p.Added = append(p.Added, resolved)
-	}
-	for _, dir := range configured { // a shared file may name what only some machines have
-		resolved, isDir := directory(root, home, dir.Path)
-		// What the user trusted is the text, not where a link in the repository leads today.
-		relinked := dir.FromProject && filepath.IsLocal(dir.Path) && dir.Path[0] != '~' && resolved != filepath.Join(root, dir.Path)
-		if isDir && !relinked {
-			p.Added = append(p.Added, resolved)
-		}
-	}
-	if tool.Within(p.Resolve(home), root) {
-		for _, name := range []string{".gitconfig", ".config/git", ".profile", ".bashrc", ".bash_profile", ".zshrc", ".zshenv"} {
-			if path := filepath.Join(home, name); p.Exists(path) {
-				p.Settings = append(p.Settings, path)
-			}
-		}
-	}
-	return p, nil
-}
-
-func directory(base, home, path string) (resolved string, isDir bool) {
-	resolved, err := disk.Resolve(base, home, path)
-	info, statErr := os.Stat(resolved)
-	return resolved, err == nil && statErr == nil && info.IsDir()
 }
 
 // noSandbox says why commands cannot be confined here, if they cannot.
