@@ -68,6 +68,7 @@ type StartParams struct {
 // Attachment is an image sent with a prompt.
 type Attachment struct {
 	Name string `json:"name,omitempty" doc:"For error messages."`
+	Path string `json:"path,omitempty" doc:"The file on the daemon's machine that the data was read from, if there is one. It is refused if a rule denies reading that file, or asks first."`
 	Data []byte `json:"data" doc:"PNG, JPEG, GIF or WebP. Large images are scaled down."`
 }
 

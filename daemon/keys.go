@@ -10,7 +10,7 @@ import (
 	"github.com/luc-harness/luc/adapters/credentials"
 	"github.com/luc-harness/luc/adapters/provider"
 	"github.com/luc-harness/luc/api"
-	"github.com/luc-harness/luc/daemon/config"
+	"github.com/luc-harness/luc/engine/tool"
 	"github.com/luc-harness/luc/rpc/server"
 )
 
@@ -73,9 +73,9 @@ func (m providerMethods) setKey(call *server.Call, p api.KeyParams) (none api.Cr
 
 func describeKey(store credentials.Store, id string, e credentials.Entry) api.Credential {
 	if e.Key == "" {
-		return api.Credential{Provider: id, Source: "keychain", Endpoint: config.PublicURL(e.BaseURL)}
+		return api.Credential{Provider: id, Source: "keychain", Endpoint: tool.PublicURL(e.BaseURL)}
 	}
-	return api.Credential{Provider: id, Source: "file", Detail: store.Path, Endpoint: config.PublicURL(e.BaseURL)}
+	return api.Credential{Provider: id, Source: "file", Detail: store.Path, Endpoint: tool.PublicURL(e.BaseURL)}
 }
 
 func (m providerMethods) listKeys(call *server.Call, _ api.Empty) (list api.Credentials, err error) {

@@ -24,7 +24,7 @@ func (c *caller) places(cwd, root string, configured []config.Directory, options
 			resolved, _ := disk.Resolve("/", "", path)
 			return cmp.Or(resolved, path)
 		},
-		Find:   disk.Find,
+		Find: disk.Find, IsDir: disk.IsDir, MayHoldKey: disk.MayHoldKey,
 		Exists: func(path string) bool { _, err := os.Lstat(path); return err == nil },
 		GitHazard: func(dir string) string {
 			items := workspace.GitItems(dir)

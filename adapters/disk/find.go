@@ -1,20 +1,41 @@
 package disk
 
 import (
+	"bytes"
 	"io/fs"
+	"os"
 	"path/filepath"
+	"slices"
+
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 // maxVisited bounds Find to a few tenths of a second.
 const maxVisited = 200_000
 
 // Find returns a path below dir that matches, "" if there is none, or dir if it
-// holds too many to look at. It follows no link, and passes over what it cannot read.
-func Find(dir string, match func(path string) bool) (found string) {
-	visited := 0
-	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
-		switch visited++; {
-		case err == nil && match(path):
+// holds too many to look at. With a glob, only the files whose name matches it
+// are looked at. A link stands for what it leads to, since many programs follow
+// links. What cannot be read is passed over.
+func Find(dir, glob string, match func(path string) bool) (found string) {
+	named := func(entry fs.DirEntry) bool {
+		if glob == "" {
+			return true
+		}
+		fits, err := filepath.Match(glob, entry.Name())
+		return !entry.IsDir() && (fits || err != nil)
+	}
+	roots, visited := []string{dir}, 0
+	visit := func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type() == fs.ModeSymlink {
+			path, err = filepath.EvalSymlinks(path)
+			if err == nil && IsDir(path) && !slices.ContainsFunc(roots, func(root string) bool { return tool.Within(path, root) }) {
+				roots = append(roots, path)
+			}
+		}
+		visited++
+		switch {
+		case err == nil && named(entry) && match(path):
 			found = path
 		case visited > maxVisited:
 			found = dir
@@ -22,6 +43,28 @@ func Find(dir string, match func(path string) bool) (found string) {
 			return nil
 		}
 		return filepath.SkipAll
-	})
+	}
+	for i := 0; i < len(roots) && found == ""; i++ {
+		_ = filepath.WalkDir(roots[i], visit) // visit returns no error
+	}
 	return found
+}
+
+// IsDir reports whether there is a directory at a path.
+func IsDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// MayHoldKey is false only for a PEM file, at a resolved path, that has no private key in it.
+func MayHoldKey(path string) bool {
+	const mostBytes = 1 << 20 // far more than a bundle of all the world's certificates
+	file, info, err := Open(path)
+	if err != nil {
+		return true
+	}
+	defer file.Close()
+	text, err := ReadUpTo(file, info.Size(), mostBytes)
+	onlyPublic := bytes.Contains(text, []byte("-----BEGIN ")) && !bytes.Contains(text, []byte("PRIVATE KEY"))
+	return err != nil || info.Size() > mostBytes || !onlyPublic
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/luc-harness/luc/adapters/browser"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/permission"
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 // note remembers where the value in force is from.
@@ -19,8 +20,6 @@ func (m merger) note(k key, value any, source string) {
 	m.Shown = append(m.Shown, api.Setting{Key: k.name, Value: shown(k, value), Source: source})
 }
 
-const redacted = "[redacted]"
-
 // shown returns a value without the parts of it that may be credentials.
 func shown(k key, value any) string {
 	text := fmt.Sprint(value)
@@ -28,22 +27,22 @@ func shown(k key, value any) string {
 	case permission.Rule:
 		return value.Text
 	case browser.Login:
-		return PublicURL(value.URL)
+		return tool.PublicURL(value.URL)
 	case []string:
 		return strings.Join(value, ", ")
 	}
 	switch last := k.path[len(k.path)-1]; {
 	case len(k.path) == 4 && k.path[2] == "headers" && !onlyRefers(text):
-		return redacted
+		return tool.Redacted
 	case last == "api_key_command":
 		if program, _, more := strings.Cut(text, " "); more || strings.Contains(program, "=") {
 			program, _, _ = strings.Cut(program, "=")
-			return program + " " + redacted
+			return program + " " + tool.Redacted
 		}
 	case last == "api_key_env" && strings.ContainsAny(text, "-."): // a key pasted in place of a name
-		return redacted
+		return tool.Redacted
 	case last == "base_url" || last == "url":
-		return PublicURL(text)
+		return tool.PublicURL(text)
 	}
 	return text
 }
@@ -52,19 +51,6 @@ func shown(k key, value any) string {
 func onlyRefers(text string) bool {
 	text = strings.TrimPrefix(text, "Bearer ")
 	return strings.HasPrefix(text, "$") && os.Expand(text, func(string) string { return "" }) == ""
-}
-
-// PublicURL returns a URL with its user, password and query redacted.
-func PublicURL(text string) string {
-	text, _, hasQuery := strings.Cut(text, "?")
-	if at := strings.LastIndexByte(text, '@'); at >= 0 {
-		scheme, _, _ := strings.Cut(text[:at], "//")
-		text = strings.TrimPrefix(scheme+"//", text[:at]+"//") + redacted + text[at:]
-	}
-	if hasQuery {
-		text += "?" + redacted
-	}
-	return text
 }
 
 // Show returns the settings with a name or below it, or with "" all of them.

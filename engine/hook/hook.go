@@ -22,6 +22,9 @@ type Instance struct {
 	// Tools is called before each round. It may wait a bounded time for a first
 	// start, and returns the same slice for as long as nothing has changed.
 	Tools func(context.Context) []tool.Tool
+	// Instructions is called after Tools, and does not wait. It returns text for the
+	// system prompt, which must be the same for as long as the tools are.
+	Instructions func() string
 	// Commands is called when one is looked for or listed, and may wait likewise.
 	Commands func(context.Context) []Command
 	// Observe gets the session's events in order, stored ones once they are on

@@ -129,8 +129,6 @@ func (c *call) confine(j judgement) {
 	if j.request.Confined() {
 		c.Env.Processes = c.Authority.Confine(j.policy.Confinement(j.request))
 	}
-	if roots := j.request.Effects.Reads; len(roots) > 0 {
-		hidden := sync.OnceValue(func() func(string) bool { return j.policy.Hidden(j.request, roots[0]) })
-		c.Env.Hidden = func(path string) bool { return hidden()(path) }
-	}
+	hidden := sync.OnceValue(func() func(string) bool { return j.policy.Hidden(j.request) })
+	c.Env.Hidden = func(path string) bool { return hidden()(path) }
 }

@@ -18,6 +18,7 @@ func credentials() []string {
 	return []string{
 		".ssh", ".gnupg", ".azure", ".config/gcloud", ".aws/credentials", ".aws/config", ".docker/config.json", ".kube/config",
 		".netrc", ".git-credentials", ".config/gh/hosts.yml", ".claude/.credentials.json",
+		".codex/auth.json", ".cargo/credentials", ".cargo/credentials.toml", ".vault-token",
 	}
 }
 
@@ -32,9 +33,10 @@ type guard struct {
 	why    string
 	// name, if set, is in the pattern of each of the user's allow rules that lifts the guard.
 	name string
-	// applies gets a path in lower case. known are the places where it is expected.
-	applies func(a tool.Access, mode api.PermissionMode) bool
-	known   []string
+	// applies gets the access, and its path in lower case.
+	applies func(a tool.Access, lower string, mode api.PermissionMode) bool
+	// known are the places where such a path is expected.
+	known []string
 }
 
 func hasElements(path, elements string) bool {
@@ -57,30 +59,25 @@ func (p Places) spots(name string, dirs ...string) (paths, lower []string) {
 
 func (p Places) guards() (guards []guard) {
 	for _, name := range credentials() {
-		known, lower := p.spots(name, p.Homes...)
-		guards = append(guards, guard{api.ActionDeny, "Read(**/" + name + ")", "it holds credentials", name, func(a tool.Access, _ api.PermissionMode) bool {
-			return hasElements(a.Path, name) || withinAny(a.Path, lower)
-		}, known})
+		known, lowerKnown := p.spots(name, p.Homes...)
+		guards = append(guards, guard{
+			action: api.ActionDeny, text: "Read(**/" + name + ")", why: "it holds credentials", name: name, known: known,
+			applies: func(_ tool.Access, lower string, _ api.PermissionMode) bool {
+				return hasElements(lower, name) || withinAny(lower, lowerKnown)
+			},
+		})
 	}
 	state, lowerState := p.spots("", p.State)
-	_, lowerEnv := p.spots(".env", p.Workspace, p.Cwd)
-	return append(guards,
-		guard{api.ActionDeny, "Read(/" + p.State + ")", "it is luc's own state", filepath.Base(p.State), func(a tool.Access, _ api.PermissionMode) bool {
-			return withinAny(a.Path, lowerState)
-		}, state},
-		guard{api.ActionDeny, "Read(//proc/*/environ)", "it holds another process's keys", "environ", func(a tool.Access, _ api.PermissionMode) bool {
-			return strings.HasPrefix(a.Path, "/proc/") && strings.HasSuffix(a.Path, "/environ")
-		}, nil},
-		guard{api.ActionAsk, "Read(.env)", "such files hold secrets", ".env", func(a tool.Access, mode api.PermissionMode) bool {
-			return mode != api.ModeAuto && a.Use != tool.List && (isEnvFile(filepath.Base(a.Path)) || slices.Contains(lowerEnv, a.Path))
-		}, nil},
-		p.controlGuard(),
-	)
-}
-
-func isEnvFile(name string) bool {
-	variant, isVariant := strings.CutPrefix(name, ".env.")
-	return name == ".env" || isVariant && !slices.Contains([]string{"example", "sample", "template", "dist"}, variant)
+	guards = append(guards, guard{
+		action: api.ActionDeny, text: "Read(/" + p.State + ")", why: "it is luc's own state", name: filepath.Base(p.State), known: state,
+		applies: func(_ tool.Access, lower string, _ api.PermissionMode) bool { return withinAny(lower, lowerState) },
+	}, guard{
+		action: api.ActionDeny, text: "Read(//proc/*/environ)", why: "it holds another process's keys", name: "environ",
+		applies: func(_ tool.Access, lower string, _ api.PermissionMode) bool {
+			return strings.HasPrefix(lower, "/proc/") && strings.HasSuffix(lower, "/environ")
+		},
+	})
+	return append(append(guards, p.secretFileGuards()...), p.controlGuard())
 }
 
 // controlGuard judges a path inside the workspace by its part below that, since a
@@ -93,10 +90,11 @@ func (p Places) controlGuard() guard {
 	}
 	settings, lowerSettings := p.spots("", p.Settings...)
 	workspace := strings.ToLower(p.Workspace)
-	return guard{api.ActionAsk, "Edit(" + strings.Join(controls(), ", ") + ")", "what it holds can run programs or change the rules", "", func(a tool.Access, _ api.PermissionMode) bool {
+	return guard{api.ActionAsk, "Edit(" + strings.Join(controls(), ", ") + ")", "what it holds can run programs or change the rules", "", func(a tool.Access, lowerPath string, _ api.PermissionMode) bool {
 		if a.Use != tool.Write {
 			return false
 		}
+		a.Path = lowerPath
 		path, inside := a.Path, tool.Within(a.Path, workspace)
 		if inside && workspace != "/" {
 			path = path[len(workspace):]

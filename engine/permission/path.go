@@ -119,9 +119,10 @@ func globMatches(pattern, path string) bool {
 
 // matchBelow looks for something inside a directory that matches, and returns it.
 // Where that takes too long to tell, it returns the directory.
-func (p *pathPattern) matchBelow(dir string, places Places) string {
+func (p *pathPattern) matchBelow(tree tool.Access, places Places) string {
+	dir := tree.Path
 	if p.name != "" {
-		return places.Find(dir, p.matches)
+		return places.Find(dir, tree.Named, p.matches)
 	}
 	for _, base := range p.bases {
 		found := ""
@@ -129,9 +130,9 @@ func (p *pathPattern) matchBelow(dir string, places Places) string {
 		case p.rest == "" && tool.Within(base, dir) && places.Exists(base):
 			found = base
 		case p.rest != "" && tool.Within(base, dir):
-			found = places.Find(base, p.matches)
+			found = places.Find(base, tree.Named, p.matches)
 		case p.rest != "" && tool.Within(dir, base):
-			found = places.Find(dir, p.matches)
+			found = places.Find(dir, tree.Named, p.matches)
 		}
 		if found != "" {
 			return found

@@ -39,8 +39,8 @@ func newMachine(t testing.TB) machine {
 	return machine{Places{
 		Cwd: repo, Workspace: repo, Homes: []string{home}, State: filepath.Join(home, "state"), Settings: []string{filepath.Join(home, ".luc")},
 		Resolve: func(path string) string { resolved, _ := disk.Resolve(repo, home, path); return resolved },
-		Find:    disk.Find,
-		Exists:  func(path string) bool { _, err := os.Lstat(path); return err == nil },
+		Find:    disk.Find, IsDir: disk.IsDir, MayHoldKey: disk.MayHoldKey,
+		Exists: func(path string) bool { _, err := os.Lstat(path); return err == nil },
 		GitHazard: func(dir string) string {
 			return map[string]string{"hostile": "core.fsmonitor = x"}[filepath.Base(dir)]
 		},

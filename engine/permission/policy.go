@@ -28,9 +28,14 @@ type Places struct {
 	// Resolve follows the links in a path, which need not exist.
 	Resolve func(path string) string
 	Exists  func(path string) bool
+	// IsDir tells a virtualenv named .env from a file of secrets.
+	IsDir func(path string) bool
+	// MayHoldKey is false only for a file that is seen to hold no private key.
+	MayHoldKey func(path string) bool
 	// Find returns a path below dir that matches, "" if there is none, or dir if
-	// there are too many to look at.
-	Find func(dir string, match func(path string) bool) string
+	// there are too many to look at. With a glob, it looks only at the files whose
+	// name matches it.
+	Find func(dir, glob string, match func(path string) bool) string
 	// GitHazard names an untrusted program that git would run in a directory, or is "".
 	GitHazard func(dir string) string
 }
@@ -115,15 +120,31 @@ func Hides(rules []Rule, toolName string) bool {
 	})
 }
 
-// Hidden returns what a search from an allowed root must pass over: all that a
-// rule denies, and what one asks about unless the root's approval covered it.
-func (p *Policy) Hidden(search Request, root string) func(path string) bool {
+// Hidden returns what an allowed search or command must pass over: all that a rule
+// denies, and what one asks about unless the call's approval covered it.
+func (p *Policy) Hidden(call Request) func(path string) bool {
 	about := func(path string) api.Verdict {
-		return (&judge{Policy: p, Request: search}).restrictPath(tool.Access{Path: path})
+		return (&judge{Policy: p, Request: call}).restrictPath(tool.Access{Path: path})
 	}
-	approved := about(root).Rule
+	approved := map[string]string{} // path -> the rule that asked about it
+	for _, a := range call.Effects.Accesses() {
+		if asked := about(a.Path); asked.Action == api.ActionAsk && a.Use != tool.List {
+			approved[a.Path] = asked.Rule
+		}
+	}
 	return func(path string) bool {
 		found := about(path)
-		return found.Action == api.ActionDeny || found.Action == api.ActionAsk && found.Rule != approved
+		for root, rule := range approved {
+			if found.Action == api.ActionAsk && found.Rule == rule && tool.Within(path, root) {
+				return false
+			}
+		}
+		return found.Action == api.ActionDeny || found.Action == api.ActionAsk
 	}
+}
+
+// Guards reports whether a rule denies reading a file, or asks first, in any mode.
+func (p *Policy) Guards(path string) bool {
+	j := &judge{Policy: p, Request: Request{Mode: api.ModeDefault}}
+	return j.restrictPath(tool.Access{Path: path}).Action != ""
 }

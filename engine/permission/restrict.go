@@ -65,8 +65,8 @@ func (j *judge) restrictPath(a tool.Access) (v api.Verdict) {
 		case !r.restricts() || !r.concerns(a.Use):
 		case r.touches(a):
 			v = stronger(v, byRule(r, r.Action, describe(a)))
-		case a.Tree:
-			if found := r.path.matchBelow(a.Path, j.places); found != "" {
+		case a.Tree && !a.Screened:
+			if found := r.path.matchBelow(a, j.places); found != "" {
 				v = stronger(v, byRule(r, api.ActionAsk, describe(a)+" and all below it, which may reach "+found))
 			}
 		}
@@ -74,30 +74,68 @@ func (j *judge) restrictPath(a tool.Access) (v api.Verdict) {
 	if a.Use != tool.Write && j.isSavedOutput(a.Path) || j.inMemory(a) {
 		return v
 	}
-	lower := tool.Access{Path: strings.ToLower(a.Path), Use: a.Use}
+	lower := strings.ToLower(a.Path)
 	for i := range j.guards {
-		v = stronger(v, j.guardPath(&j.guards[i], a, lower))
+		g := &j.guards[i]
+		if !j.holds(g, a, lower) {
+			continue
+		}
+		if g.action == api.ActionAsk && g.name != "" {
+			j.lifts = append(j.lifts, j.places.ruleForPath(a))
+		}
+		v = stronger(v, api.Verdict{Action: g.action, Reason: describe(a) + ": " + g.why, Rule: g.text, Source: builtIn})
+	}
+	if a.Tree && !a.Screened && v.Action == "" {
+		return j.guardTree(a)
 	}
 	return v
 }
 
-func (j *judge) guardPath(g *guard, a, lower tool.Access) api.Verdict {
-	if g.applies(lower, j.Mode) && !j.lifted(g, a) {
-		if g.action == api.ActionAsk && g.name != "" {
-			j.lifts = append(j.lifts, j.places.ruleForPath(a))
+// holds reports whether a guard applies to an access, and the user has not lifted it.
+func (j *judge) holds(g *guard, a tool.Access, lower string) bool {
+	return g.applies(a, lower, j.Mode) && !j.lifted(g, a)
+}
+
+// guardTree asks about the use of a whole directory that has something guarded
+// below it. A read is checked file by file, since that is how secrets get out; for
+// a write, only the places where guarded files are expected are looked at.
+func (j *judge) guardTree(tree tool.Access) api.Verdict {
+	var broken *guard
+	guarded := func(path string) bool {
+		inner, lower := tool.Access{Path: path, Use: tree.Use}, strings.ToLower(path)
+		for i := range j.guards {
+			g := &j.guards[i]
+			if j.holds(g, inner, lower) && !j.sandboxCovers(g, path) && !j.inMemory(inner) {
+				broken = g
+				return true
+			}
 		}
-		return api.Verdict{Action: g.action, Reason: describe(a) + ": " + g.why, Rule: g.text, Source: builtIn}
+		return false
 	}
-	if !a.Tree || j.Confined() { // the sandbox keeps it out of them
-		return api.Verdict{}
-	}
-	for _, path := range g.known {
-		inner := tool.Access{Path: path, Use: a.Use}
-		if tool.Within(path, a.Path) && g.applies(tool.Access{Path: strings.ToLower(path), Use: a.Use}, j.Mode) && j.places.Exists(path) && !j.lifted(g, inner) {
-			return api.Verdict{Action: api.ActionAsk, Reason: describe(inner) + ", which is below " + a.Path + ": " + g.why, Rule: g.text, Source: builtIn}
+	found := ""
+	for _, g := range j.guards {
+		for _, path := range g.known {
+			if found == "" && tree.Named == "" && tool.Within(path, tree.Path) && j.places.Exists(path) && guarded(path) {
+				found = path
+			}
 		}
+	}
+	if found == "" && tree.Use != tool.Write {
+		found = j.places.Find(tree.Path, tree.Named, guarded)
+	}
+	switch {
+	case broken != nil:
+		reason := describe(tool.Access{Path: found, Use: tree.Use}) + ", which is below " + tree.Path + ": " + broken.why
+		return api.Verdict{Action: api.ActionAsk, Reason: reason, Rule: broken.text, Source: builtIn}
+	case found != "" && j.Mode != api.ModeAuto:
+		return api.Verdict{Action: api.ActionAsk, Reason: describe(tree) + " and all below it, which is too much to check for secrets", Source: builtIn}
 	}
 	return api.Verdict{}
+}
+
+// sandboxCovers reports whether the call runs in a sandbox that enforces a guard at a path.
+func (j *judge) sandboxCovers(g *guard, path string) bool {
+	return j.Confined() && withinAny(path, g.known)
 }
 
 // restrictScript asks where a rule might be broken by what cannot be known.

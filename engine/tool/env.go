@@ -33,8 +33,9 @@ type Env struct {
 	// View is set for a call that fills a view.
 	View *api.View
 	// Hidden, if set, reports the files and directories, absolute and resolved,
-	// that a search must pass over because of the user's rules. It is safe for
-	// concurrent use. A tool reads it when the call runs, not when it is prepared.
+	// that a search or a command must pass over because a rule guards them. They
+	// need not exist. It is safe for concurrent use. A tool reads it when the call
+	// runs, not when it is prepared.
 	Hidden func(path string) bool
 }
 

@@ -45,6 +45,11 @@ type Access struct {
 	Use  Use
 	// Tree says that the content of everything below a directory is used too.
 	Tree bool
+	// Named, if set, narrows a Tree to the files whose name matches this glob.
+	Named string
+	// Screened says that the tool keeps what Env.Hidden reports out of this read
+	// as it runs, so nobody need be asked about the guarded files of a Tree.
+	Screened bool
 }
 
 // Use says what is done with a path.

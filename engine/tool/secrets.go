@@ -12,7 +12,8 @@ import (
 // ordinary text.
 const minSecret = 12
 
-const redacted = "[redacted]"
+// Redacted stands in the place of a secret.
+const Redacted = "[redacted]"
 
 // Secrets are values that must reach neither the log nor the model.
 type Secrets [][]byte
@@ -43,7 +44,7 @@ func (s Secrets) Redact(text string) string {
 // Erased reports whether changing a file would put the mark that the model was
 // shown in the place of a secret.
 func (s Secrets) Erased(before, after []byte) bool {
-	mark := []byte(redacted)
+	mark := []byte(Redacted)
 	return bytes.Count(after, mark) > bytes.Count(before, mark) &&
 		slices.ContainsFunc(s, func(secret []byte) bool { return bytes.Count(after, secret) < bytes.Count(before, secret) })
 }
@@ -51,7 +52,7 @@ func (s Secrets) Erased(before, after []byte) bool {
 func (s Secrets) redact(text []byte) []byte {
 	for _, secret := range s {
 		if bytes.Contains(text, secret) {
-			text = bytes.ReplaceAll(text, secret, []byte(redacted))
+			text = bytes.ReplaceAll(text, secret, []byte(Redacted))
 		}
 	}
 	return text

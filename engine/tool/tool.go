@@ -37,6 +37,9 @@ func New[In any](spec api.ToolSpec, prepare func(*Env, In) (Call, error)) Tool {
 // Call is a tool call that is ready to be judged and run.
 type Call struct {
 	Effects Effects
+	// Memory is about the most that Preview or Run holds at one time, in bytes, if
+	// that can pass a megabyte. The pipeline waits until the daemon has that to spare.
+	Memory int64
 	// Preview, if set, returns the change that Run would make now, as a unified
 	// diff. It is called before an approval is requested and again after it is
 	// given; if the two differ, the call is not run. An error fails the call
