@@ -105,6 +105,7 @@ type Runtime struct {
 	Trusted     bool         `json:"trusted"`
 	Assets      []Asset      `json:"assets"`
 	Diagnostics []Diagnostic `json:"diagnostics" doc:"Of loading, and with session_id also of running."`
+	Unused      []Diagnostic `json:"unused,omitempty" doc:"The keys in the extensions' files that have no effect in luc. They are no faults."`
 	Themes      []Theme      `json:"themes"`
 	Views       []View       `json:"views"`
 	UI          UI           `json:"ui"`

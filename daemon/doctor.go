@@ -126,6 +126,9 @@ func (c *caller) assetsCheck(t terms) api.Check {
 	for _, file := range set.Files {
 		check.Details = append(check.Details, file.Path)
 	}
+	for _, d := range t.snapshot.Unused {
+		check.Details = append(check.Details, "unused: "+d.String())
+	}
 	return check
 }
 

@@ -69,7 +69,7 @@ func (m runtimeMethods) inspect(_ *server.Call, p api.RuntimeParams) (r api.Runt
 		return r, err
 	}
 	r = api.Runtime{
-		Workspace: s.Workspace, Trusted: t.trusted, Assets: t.assets.All(), Diagnostics: t.diagnostics(),
+		Workspace: s.Workspace, Trusted: t.trusted, Assets: t.assets.All(), Diagnostics: t.diagnostics(), Unused: t.snapshot.Unused,
 		Themes: asset.Values[api.Theme](t.assets.Registry), Views: append([]api.View{}, asset.Values[api.View](t.assets.Registry)...),
 		UI: api.UI{Theme: cmp.Or(t.UI.Theme, m.env["LUC_THEME"], "auto"), InspectorOpen: t.UI.InspectorOpen, InspectorPosition: t.UI.InspectorPosition, AgentStatuses: t.UI.AgentStatuses},
 	}

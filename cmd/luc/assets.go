@@ -41,7 +41,11 @@ func inspectCommand() *cobra.Command {
 			p.SessionID = strings.Join(args, "")
 			r, err := sdk.Call(ctx, c, api.RuntimeInspect, p)
 			shown := slices.DeleteFunc(slices.Clone(r.Assets), func(a api.Asset) bool { return a.Layer == api.BuiltIn && !all })
-			return printResult(r, cmp.Or(describeAssets(shown, r.Diagnostics), "there are only the built-in assets; --all lists those"), asJSON, err)
+			text := cmp.Or(describeAssets(shown, r.Diagnostics), "there are only the built-in assets; --all lists those")
+			for _, d := range r.Unused {
+				text += "\nunused: " + render.Safe(d.String())
+			}
+			return printResult(r, text, asJSON, err)
 		}),
 	}
 	extrasFlags(cmd, &p.Extras)

@@ -154,6 +154,7 @@ func (s *scan) add(layer api.AssetLayer, packageName string, all ...asset.Found)
 		}
 		if !s.Bare || layer == api.FlagAssets {
 			s.found.Diagnostics = append(s.found.Diagnostics, found.Diagnostics...)
+			s.found.Unused = append(s.found.Unused, found.Unused...)
 		}
 		s.found.Assets = append(s.found.Assets, found.Assets...)
 	}

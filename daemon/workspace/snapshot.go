@@ -32,6 +32,8 @@ type Snapshot struct {
 	// Items are what the project's assets need to be trusted for.
 	Items       []string
 	Diagnostics []api.Diagnostic
+	// Unused names the keys in the files that have no effect in luc.
+	Unused []api.Diagnostic
 	// Readable are the folders of the user's skills and plugins, with links resolved.
 	Readable []string
 
@@ -156,6 +158,7 @@ func newSnapshot(s *scan, found []asset.Asset) *Snapshot {
 		snap.untrusted = newAssets(found, false)
 	}
 	snap.Diagnostics = slices.Concat(s.found.Diagnostics, lucformat.CrossCheck(snap.trusted.Assets))
+	snap.Unused = s.found.Unused
 	for _, dir := range s.readable {
 		if resolved, err := filepath.EvalSymlinks(dir); err == nil {
 			snap.Readable = append(snap.Readable, resolved)
@@ -165,7 +168,7 @@ func newSnapshot(s *scan, found []asset.Asset) *Snapshot {
 	for _, a := range found {
 		fmt.Fprintln(sum, a.Asset, a.Digest)
 	}
-	fmt.Fprintln(sum, snap.Items, snap.Diagnostics, snap.Readable, s.noShell)
+	fmt.Fprintln(sum, snap.Items, snap.Diagnostics, snap.Unused, snap.Readable, s.noShell)
 	snap.fingerprint = [sha256.Size]byte(sum.Sum(nil))
 	return snap
 }

@@ -51,11 +51,15 @@ type Asset struct {
 type Found struct {
 	Assets      []Asset
 	Diagnostics []api.Diagnostic
+	// Unused names the keys that have no effect in luc. They are no faults.
+	Unused []api.Diagnostic
 }
 
 // Add appends what another loader has found.
 func (f *Found) Add(more Found) {
-	f.Assets, f.Diagnostics = append(f.Assets, more.Assets...), append(f.Diagnostics, more.Diagnostics...)
+	f.Assets = append(f.Assets, more.Assets...)
+	f.Diagnostics = append(f.Diagnostics, more.Diagnostics...)
+	f.Unused = append(f.Unused, more.Unused...)
 }
 
 // Skill is text that is loaded on demand, by the model or as a command.
