@@ -3,9 +3,14 @@ package tool
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"io"
+	"net/url"
 	"slices"
+	"strings"
+
+	"github.com/luc-harness/luc/api"
 )
 
 // minSecret keeps placeholder keys such as "ollama" from being cut out of
@@ -15,44 +20,149 @@ const minSecret = 12
 // Redacted stands in the place of a secret.
 const Redacted = "[redacted]"
 
-// Secrets are values that must reach neither the log nor the model.
-type Secrets [][]byte
+// Secrets are values that must reach neither the log nor the model. A value of
+// this type does not change.
+type Secrets []secret
+
+// secret is a text to remove and what replaces it.
+type secret struct{ text, mark []byte }
 
 // NewSecrets returns the values that are long enough to be credentials.
 func NewSecrets(values ...string) Secrets { return Secrets(nil).With(values...) }
 
 // With returns s and those values that are long enough to be credentials.
 func (s Secrets) With(values ...string) Secrets {
-	s = slices.Clone(s)
 	for _, value := range values {
-		if len(value) >= minSecret && !slices.ContainsFunc(s, func(known []byte) bool { return string(known) == value }) {
-			s = append(s, []byte(value))
+		if len(value) >= minSecret {
+			s = s.withValue(value)
 		}
 	}
-	slices.SortFunc(s, func(a, b []byte) int { return cmp.Compare(len(b), len(a)) }) // one may hold another
 	return s
+}
+
+// withValue adds a value as it is, and as it is written in JSON and in a URL.
+func (s Secrets) withValue(value string) Secrets {
+	for _, form := range []string{value, inJSON(value), url.QueryEscape(value)} {
+		s = s.Plus(Secrets{{[]byte(form), []byte(Redacted)}})
+	}
+	return s
+}
+
+// withBetween adds a value that counts as a secret only between two texts.
+func (s Secrets) withBetween(before, value, after string) Secrets {
+	return s.Plus(Secrets{{[]byte(before + value + after), []byte(before + Redacted + after)}})
+}
+
+// inJSON returns a text as it stands between the quotes of a JSON string.
+func inJSON(text string) string {
+	quoted, _ := api.Encode(text) // a string always encodes
+	return string(quoted[1 : len(quoted)-1])
+}
+
+// Plus returns the secrets of both.
+func (s Secrets) Plus(more Secrets) Secrets {
+	all := slices.Clip(s)
+	for _, added := range more {
+		if !slices.ContainsFunc(all, func(known secret) bool { return bytes.Equal(known.text, added.text) }) {
+			all = append(all, added)
+		}
+	}
+	if len(all) > len(s) { // the longest go first, since one may hold another
+		slices.SortStableFunc(all, func(a, b secret) int { return cmp.Compare(len(b.text), len(a.text)) })
+	}
+	return all
 }
 
 // Redact replaces every secret in text.
 func (s Secrets) Redact(text string) string {
-	if len(s) == 0 {
+	for _, one := range s {
+		text = strings.ReplaceAll(text, string(one.text), string(one.mark))
+	}
+	return text
+}
+
+// RedactJSON replaces the secrets in the strings of a JSON text, and leaves every
+// other byte as it is. It passes over the values of the members that keep names.
+func (s Secrets) RedactJSON(text []byte, keep ...string) []byte {
+	present := slices.ContainsFunc(s, func(one secret) bool { return bytes.Contains(text, one.text) })
+	if !present && (len(s) == 0 || !bytes.ContainsRune(text, '\\')) {
 		return text
 	}
-	return string(s.redact([]byte(text)))
+	var out []byte
+	copied, member := 0, ""
+	for end := 0; ; {
+		var start int
+		start, end = nextString(text, end)
+		if start < 0 {
+			break
+		}
+		literal := text[start:end]
+		if bytes.HasPrefix(bytes.TrimLeft(text[end:], " \t\r\n"), []byte(":")) {
+			member = string(literal[1 : len(literal)-1])
+		} else if slices.Contains(keep, member) {
+			continue
+		}
+		if clean := s.redactLiteral(literal); clean != nil {
+			out = append(append(out, text[copied:start]...), clean...)
+			copied = end
+		}
+	}
+	if out == nil {
+		return text
+	}
+	return append(out, text[copied:]...)
+}
+
+// nextString returns the bounds, with the quotes, of the first JSON string that
+// starts at or after from. start is -1 if there is none.
+func nextString(text []byte, from int) (start, end int) {
+	start = bytes.IndexByte(text[from:], '"')
+	if start < 0 {
+		return -1, 0
+	}
+	start += from
+	for i := start + 1; i < len(text); i++ {
+		switch text[i] {
+		case '\\':
+			i++
+		case '"':
+			return start, i + 1
+		}
+	}
+	return -1, 0
+}
+
+// redactLiteral returns a JSON string without its secrets, or nil if it has none.
+func (s Secrets) redactLiteral(literal []byte) []byte {
+	// Without these two escapes, a secret stands there in one of its known forms.
+	oddlyEscaped := bytes.Contains(literal, []byte(`\u`)) || bytes.Contains(literal, []byte(`\/`))
+	if !oddlyEscaped && !slices.ContainsFunc(s, func(one secret) bool { return bytes.Contains(literal, one.text) }) {
+		return nil
+	}
+	var text string
+	if json.Unmarshal(literal, &text) != nil {
+		return nil
+	}
+	clean := s.Redact(text)
+	if clean == text {
+		return nil
+	}
+	encoded, _ := api.Encode(clean) // a string always encodes
+	return encoded
 }
 
 // Erased reports whether changing a file would put the mark that the model was
 // shown in the place of a secret.
 func (s Secrets) Erased(before, after []byte) bool {
 	mark := []byte(Redacted)
-	return bytes.Count(after, mark) > bytes.Count(before, mark) &&
-		slices.ContainsFunc(s, func(secret []byte) bool { return bytes.Count(after, secret) < bytes.Count(before, secret) })
+	lost := func(one secret) bool { return bytes.Count(after, one.text) < bytes.Count(before, one.text) }
+	return bytes.Count(after, mark) > bytes.Count(before, mark) && slices.ContainsFunc(s, lost)
 }
 
 func (s Secrets) redact(text []byte) []byte {
-	for _, secret := range s {
-		if bytes.Contains(text, secret) {
-			text = bytes.ReplaceAll(text, secret, []byte(Redacted))
+	for _, one := range s {
+		if bytes.Contains(text, one.text) {
+			text = bytes.ReplaceAll(text, one.text, one.mark)
 		}
 	}
 	return text
@@ -74,7 +184,7 @@ func (r *redactor) next(s Secrets, text []byte, end bool) []byte {
 		safe := wholeRunes(text)
 		if i < len(s) {
 			text = s[i : i+1].redact(text)
-			safe = text[:len(text)-unfinished(text, s[i])]
+			safe = text[:len(text)-unfinished(text, s[i].text)]
 		}
 		if !end {
 			r.held[i], text = bytes.Clone(text[len(safe):]), safe

@@ -1,0 +1,109 @@
+package tool
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// SecretName reports whether an environment variable is named like a secret, as
+// GITHUB_TOKEN and PGPASSWORD are, and TOKEN_FILE and MAX_TOKENS are not.
+func SecretName(name string) bool {
+	words := strings.FieldsFunc(strings.ToUpper(name), func(r rune) bool { return !unicode.IsLetter(r) })
+	if len(words) == 0 || strings.HasPrefix(name, "GIT_CONFIG_KEY_") || slices.Contains(words, "PUBLIC") {
+		return false
+	}
+	if slices.Contains(words, "WEBHOOK") { // its address is its key
+		return slices.Contains([]string{"WEBHOOK", "URL", "SECRET", "TOKEN", "KEY"}, words[len(words)-1])
+	}
+	aboutASecret := []string{
+		"FILE", "PATH", "DIR", "URL", "URI", "ENDPOINT", "HOST", "PORT", "SOCK", "ID", "NAME", "USER", "USERNAME", "MODE", "TYPE", "METHOD",
+		"PROVIDER", "BACKEND", "STORE", "ENV", "REGION", "TTL", "TIMEOUT", "LENGTH", "ALGORITHM", "PREFIX", "ENABLED", "COMMAND", "HELPER",
+	}
+	if slices.Contains(aboutASecret, words[len(words)-1]) {
+		return false
+	}
+	for i, word := range words {
+		if slices.Contains([]string{"KEY", "PASS", "PAT", "AUTH", "AUTHORIZATION", "COOKIE", "DSN", "JWT", "CREDS"}, word) || word == "PWD" && i > 0 {
+			return true
+		}
+		for _, ending := range []string{"TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "APIKEY", "ACCESSKEY", "SECRETKEY", "PRIVATEKEY", "CREDENTIAL", "CREDENTIALS"} {
+			if strings.HasSuffix(word, ending) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// WithVariable returns s and the secrets in an environment variable: its value if it
+// is named like one, and the password of any URL in it. A value that could be an
+// ordinary word is removed only where it follows its name, as `env` prints it.
+func (s Secrets) WithVariable(name, value string) Secrets {
+	s = s.WithPasswordsIn(value)
+	value = strings.TrimSpace(value)
+	if !SecretName(name) || isSetting(value) {
+		return s
+	}
+	for line := range strings.Lines(value) { // a private key has many, and may be printed in part
+		line = strings.TrimSpace(line)
+		if distinctive(line) && !strings.HasPrefix(line, "-----") {
+			s = s.withValue(line)
+		}
+	}
+	if !distinctive(value) {
+		s = s.withBetween(name+"=", value, "").withBetween(name+`="`, value, `"`).withBetween(name+"='", value, "'")
+	}
+	return s
+}
+
+var userInfo = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://([^\s/:@]*)(?::([^\s/@]+))?@`) })
+
+// WithPasswordsIn returns s and the passwords of the URLs in a text. A token may
+// stand in the place of the user.
+func (s Secrets) WithPasswordsIn(text string) Secrets {
+	const shortestToken = 20
+	if !strings.Contains(text, "@") {
+		return s
+	}
+	for _, match := range userInfo().FindAllStringSubmatch(text, -1) {
+		user, password := match[1], match[2]
+		if len(user) >= shortestToken && strings.ContainsFunc(user, unicode.IsDigit) {
+			s = s.withValue(user)
+		}
+		if distinctive(password) {
+			s = s.withValue(password)
+		} else if password != "" {
+			s = s.withBetween("://"+user+":", password, "@")
+		}
+	}
+	return s
+}
+
+// isSetting reports whether a value is a switch, a small number or a path, whatever its name.
+func isSetting(value string) bool {
+	const longestNumber = 5
+	isPath := strings.HasPrefix(value, "/") || strings.HasPrefix(value, "~/") || strings.HasPrefix(value, "./")
+	if isPath && (strings.Contains(value, ".") || value == strings.ToLower(value)) { // base64 may start with a slash too
+		return true
+	}
+	isNumber := strings.Trim(value, "0123456789") == "" && len(value) <= longestNumber
+	return isNumber || slices.Contains([]string{"true", "false", "yes", "no", "on", "off", "none", "null"}, strings.ToLower(value))
+}
+
+// distinctive reports whether a value is unlikely to occur in a text by chance.
+func distinctive(value string) bool {
+	const shortest, longestWord = 7, 15
+	isWord := !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) })
+	isNumber := !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsDigit(r) })
+	isPhrase := !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) && !strings.ContainsRune("-_. ", r) })
+	switch {
+	case isWord && value[min(1, len(value)):] == strings.ToLower(value[min(1, len(value)):]):
+		return len(value) > longestWord
+	case isNumber || isPhrase:
+		return len(value) >= minSecret
+	}
+	return len(value) >= shortest
+}
