@@ -29,8 +29,10 @@ type exchange struct {
 	sentAt   atomic.Pointer[time.Time]
 	text     strings.Builder
 	streamed bool
-	// generated is its text and thinking, seen or not.
-	generated strings.Builder
+	// generated counts the bytes of its text, thinking and tool input, seen or not.
+	generated int
+	// cutOff says that the turn's end stopped it after the provider had the request.
+	cutOff bool
 }
 
 func (x *exchange) attempt(ctx context.Context) (model.Reply, error) {
@@ -38,6 +40,7 @@ func (x *exchange) attempt(ctx context.Context) (model.Reply, error) {
 	reply, err := x.model.Provider.Stream(ctx, x.request, x)
 	if sent := x.sentAt.Swap(nil); sent != nil {
 		x.generating += time.Since(*sent)
+		x.cutOff = err != nil && ctx.Err() != nil
 	}
 	return reply, err
 }
@@ -55,7 +58,8 @@ func (x *exchange) Sent() {
 }
 
 func (x *exchange) Delta(kind api.DeltaKind, text string) {
-	if x.generated.WriteString(text); x.unseen {
+	x.generated += len(text)
+	if x.unseen {
 		return
 	}
 	x.streamed = true
@@ -76,13 +80,17 @@ func (x *exchange) discard() {
 	x.text.Reset()
 }
 
-// billFailure estimates what a failed attempt has cost, if the model had begun to answer.
+func (x *exchange) Arguments(text string) { x.generated += len(text) }
+
+// billFailure estimates what an attempt without a reply has cost. A provider bills
+// one that it had begun to answer, and one that luc hung up on.
 func (x *exchange) billFailure() {
-	if x.generated.Len() > 0 {
-		usage := window.Estimate(x.request, model.Reply{Blocks: []model.Block{{Type: api.BlockText, Text: x.generated.String()}}})
+	if x.generated > 0 || x.cutOff {
+		usage := window.Estimate(x.request, x.generated)
 		x.turn.Record(api.UsageAdded{Purpose: "failed attempt", Model: x.model.Name, Bill: api.Bill{Usage: usage, CostUSD: x.model.Info.Price.Cost(usage)}})
 	}
-	x.generated.Reset()
+	x.generated = 0
+	x.cutOff = false
 }
 
 func (x *exchange) times() (transportMS, modelMS float64) {
@@ -98,7 +106,7 @@ func (x *exchange) message(reply model.Reply) api.AssistantMessage {
 	message := x.turn.Message(reply)
 	message.Model, message.TransportMS, message.ModelMS = x.request.Source, transportMS, modelMS
 	if message.Usage == (api.Usage{}) {
-		message.Usage = window.Estimate(x.request, reply)
+		message.Usage = window.Estimate(x.request, max(x.generated, window.BlockBytes(reply.Blocks)))
 	}
 	message.CostUSD = x.model.Info.Price.Cost(message.Usage)
 	return message
@@ -114,6 +122,7 @@ func (x *exchange) record(reply model.Reply) api.AssistantMessage {
 func (x *exchange) recordPartial() {
 	if strings.TrimSpace(x.text.String()) == "" {
 		x.discard()
+		x.billFailure()
 		x.book()
 		return
 	}

@@ -60,6 +60,7 @@ func (m Model) Consult(ctx context.Context, t *session.Turn, purpose, system, pr
 	x := &exchange{turn: t, model: m, start: time.Now(), request: m.address(request, 0), unseen: true}
 	reply, err := m.persist(ctx, x)
 	if err != nil {
+		x.billFailure()
 		x.book()
 		return "", err
 	}
@@ -83,6 +84,7 @@ func (m Model) Ping(ctx context.Context) error {
 type unwatched struct{}
 
 func (unwatched) Sent()                       {}
+func (unwatched) Arguments(string)            {}
 func (unwatched) Delta(api.DeltaKind, string) {}
 
 // address makes a request of so many tokens one for this model.

@@ -59,6 +59,9 @@ type Progress interface {
 	Sent()
 	// Delta is more text. It must not be empty and holds whole runes.
 	Delta(kind api.DeltaKind, text string)
+	// Arguments is more of a tool call's input. It only counts toward the bill of
+	// an attempt that gives no reply.
+	Arguments(text string)
 }
 
 // Reply is a finished answer.

@@ -48,12 +48,12 @@ func (g *gauge) calibrate(u api.Usage) {
 func (g *gauge) tokensIn(bytes int) int { return bytes * g.Tokens() / max(g.bytes(), 1) }
 
 // Estimate stands in for the usage that a provider did not report.
-func Estimate(request model.Request, reply model.Reply) api.Usage {
+func Estimate(request model.Request, replyBytes int) api.Usage {
 	input := ContextBytes(api.ContextSet{System: request.System, Tools: request.Tools})
 	for _, m := range request.Messages {
 		input += messageBytes(m)
 	}
-	return api.Usage{InputTokens: int64(input / looseBytes), OutputTokens: int64(blockBytes(reply.Blocks)+looseBytes-1) / looseBytes, Estimated: true}
+	return api.Usage{InputTokens: int64(input / looseBytes), OutputTokens: int64(replyBytes+looseBytes-1) / looseBytes, Estimated: true}
 }
 
 // ContextBytes returns the size of a system prompt and its tools.
@@ -70,10 +70,11 @@ func toolBytes(spec api.ToolSpec) int {
 }
 
 func messageBytes(m *model.Message) int {
-	return frameBytes + len(m.Text) + imageBytes*len(m.Images) + blockBytes(m.Blocks)
+	return frameBytes + len(m.Text) + imageBytes*len(m.Images) + BlockBytes(m.Blocks)
 }
 
-func blockBytes(blocks []model.Block) (n int) {
+// BlockBytes returns the size of a reply.
+func BlockBytes(blocks []model.Block) (n int) {
 	for _, block := range blocks {
 		// A signature or an encrypted block stands for less text than it takes.
 		if n += len(block.Text) + len(block.Native)/3; block.Type == api.BlockToolCall {

@@ -20,6 +20,7 @@ import (
 type quiet struct{}
 
 func (quiet) Sent()                       {}
+func (quiet) Arguments(string)            {}
 func (quiet) Delta(api.DeltaKind, string) {}
 
 func connect(t *testing.T, wire Wire, script func(*Request) Reply) model.Provider {

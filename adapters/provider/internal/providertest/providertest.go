@@ -72,6 +72,9 @@ type Progress struct {
 // Sent implements model.Progress.
 func (p *Progress) Sent() { p.Sends.Add(1) }
 
+// Arguments implements model.Progress.
+func (p *Progress) Arguments(string) {}
+
 // Delta implements model.Progress.
 func (p *Progress) Delta(kind api.DeltaKind, text string) {
 	if text == "" || !utf8.ValidString(text) {
@@ -89,6 +92,9 @@ type Quiet struct{}
 
 // Sent implements model.Progress.
 func (Quiet) Sent() {}
+
+// Arguments implements model.Progress.
+func (Quiet) Arguments(string) {}
 
 // Delta implements model.Progress.
 func (Quiet) Delta(api.DeltaKind, string) {}
