@@ -38,6 +38,9 @@ func Replace(builtin, replacement tool.Tool) tool.Tool {
 		if err != nil {
 			return tool.Call{}, err
 		}
+		if original.Effects.Script != nil {
+			original.Effects.Script.Unscreen()
+		}
 		call, err := replacement.Prepare(env, input)
 		if builtin.Spec.Name == "Read" {
 			call.Run = alsoSeeing(call.Run, original.Run)

@@ -30,6 +30,13 @@ const (
 // Analyze describes a command that bash would run in dir, with the environment
 // that getenv gives. It never returns nil.
 func Analyze(command, dir string, getenv func(string) string) *tool.Script {
+	script, _ := AnalyzeSearches(command, dir, getenv)
+	return script
+}
+
+// AnalyzeSearches is Analyze for a caller that runs the command. That caller must
+// keep guarded files out of the searches, which is what makes a read Screened.
+func AnalyzeSearches(command, dir string, getenv func(string) string) (*tool.Script, []*Search) {
 	a := &analyzer{out: &tool.Script{Text: command}, getenv: getenv}
 	a.start(dir)
 	a.script(command)
@@ -37,8 +44,9 @@ func Analyze(command, dir string, getenv func(string) string) *tool.Script {
 	if a.reopensOutput && a.movesInput {
 		a.unknownPath("it reopens a descriptor that may stand for a file")
 	}
+	a.settleSecrets()
 	a.out.Invocations = distinct(a.out.Invocations)
-	return a.out
+	return a.out, a.searches
 }
 
 type analyzer struct {
@@ -58,6 +66,11 @@ type analyzer struct {
 	hasArrays bool
 
 	reopensOutput, movesInput bool
+
+	searches []*Search
+	// reread is above zero inside text that bash unquotes before it parses it.
+	reread  int
+	secrets secretFlow
 
 	spent struct{ bytes, depth, steps, entries, paths int }
 }

@@ -12,19 +12,39 @@ import (
 func (a *analyzer) arguments(words []*syntax.Word) []argument {
 	args := make([]argument, 0, len(words))
 	for _, word := range words {
-		if text := word.Lit(); text != "" && !strings.ContainsAny(text, "\\*?[{~$`") {
-			args = append(args, literalArgument(text))
-			continue
+		args = a.expand(args, word)
+	}
+	return args
+}
+
+// callArguments is arguments for the words of a call, which also tell where they
+// end and whether they hold a secret.
+func (a *analyzer) callArguments(words []*syntax.Word) []argument {
+	args := make([]argument, 0, len(words))
+	for _, word := range words {
+		first := len(args)
+		secret := a.takeSecret(func() { args = a.expand(args, word) })
+		for i := first; i < len(args); i++ {
+			args[i].end = a.endOf(word)
+			args[i].secret = secret
 		}
-		shown := a.sourceOf(word)
-		alternatives, ok := a.braces(word)
-		if !ok {
-			a.text(word)
-			args = append(args, argument{shown: shown})
-		}
-		for _, alternative := range alternatives {
-			args = a.fields(args, a.pieces(nil, alternative.Parts, false), shown)
-		}
+	}
+	return args
+}
+
+// expand appends the arguments that one word gives.
+func (a *analyzer) expand(args []argument, word *syntax.Word) []argument {
+	if text := word.Lit(); text != "" && !strings.ContainsAny(text, "\\*?[{~$`") {
+		return append(args, literalArgument(text))
+	}
+	shown := a.sourceOf(word)
+	alternatives, ok := a.braces(word)
+	if !ok {
+		a.text(word)
+		args = append(args, argument{shown: shown})
+	}
+	for _, alternative := range alternatives {
+		args = a.fields(args, a.pieces(nil, alternative.Parts, false), shown)
 	}
 	return args
 }

@@ -101,6 +101,8 @@ func (a *analyzer) test(node syntax.TestExpr) {
 			inv.ReadOnly = true
 			inv.Paths = a.access(nil, argument{value: a.text(word)}, tool.Access{Use: tool.List})
 			a.out.Invocations = append(a.out.Invocations, inv)
+		case among("-n -z", op):
+			a.printSecret(a.takeSecret(func() { a.test(n.X) })) // set -x would
 		default:
 			a.test(n.X)
 		}

@@ -40,6 +40,7 @@ func (c *call) awk() {
 	texts, files := programs(line, "", "-f")
 	c.ReadOnly = !line.doubtful && !line.has("-f") && allSatisfy(texts, func(text string) bool { return len(text) < 4096 && awkOnlyPrints(text) })
 	c.use(tool.Read, false, files...)
+	c.readsEnvironment(texts, awkEnvironment())
 	if containsAny(spelt(texts), "system", "getline") {
 		c.unknown("the program of awk may run a command")
 	} else if !c.ReadOnly {

@@ -22,6 +22,7 @@ type call struct {
 	*analyzer
 	tool.Invocation
 	name          string // without its directory
+	program       argument
 	args          []argument
 	input, output *stream
 	end           *outcome // set if success and failure leave different states
@@ -88,7 +89,7 @@ func (a *analyzer) run(words []argument, input *stream) outcome {
 		return a.either()
 	}
 	folder, name := path.Split(written)
-	c := call{analyzer: a, Invocation: a.invocation(words), name: name, args: words[1:], input: input}
+	c := call{analyzer: a, Invocation: a.invocation(words), name: name, program: words[0], args: words[1:], input: input}
 	c.Words[0] = written
 	index := len(a.out.Invocations)
 	a.out.Invocations = append(a.out.Invocations, tool.Invocation{Words: c.Words, Known: 1})
@@ -104,6 +105,7 @@ func (a *analyzer) run(words []argument, input *stream) outcome {
 			c.mentionAll()
 		}
 	}
+	c.useSecrets(words[1:])
 	c.addSpellings(words)
 	a.out.Invocations[index] = c.Invocation
 	if c.end != nil {
@@ -163,6 +165,8 @@ func (c *call) describe() {
 		c.awk()
 	case "jq":
 		c.jq()
+	case "ps":
+		c.ps()
 	case "dd":
 		c.dd()
 	default:

@@ -19,11 +19,15 @@ const (
 type finder struct {
 	*call
 	roots []argument
-	// found is what the tests so far say of each name.
+	// found is what the tests since the last -o say of each name. Only tests outside
+	// brackets count, since nothing can go round those.
 	found listing
-	// narrows says that nothing can go round a test, and negated that a ! came last.
-	narrows, negated bool
-	follows          bool // links
+	// printed holds found as it was at each -print, and branches says that there was an -o.
+	printed  []listing
+	branches bool
+	depth    int  // of brackets
+	negated  bool // a ! came last
+	follows  bool // links
 }
 
 func (c *call) find() {
@@ -31,9 +35,15 @@ func (c *call) find() {
 	roots, expression := findRoots(c.args)
 	c.use(tool.List, false, roots...)
 	f := finder{call: c, roots: roots, found: listing{hidden: true}}
-	f.narrows, f.follows = !f.mentions("-o -or ,"), f.mentions("-L -follow")
+	f.follows = f.mentions("-L -follow")
 	for len(expression) > 0 {
 		expression = f.primary(expression[0], expression[1:])
+	}
+	switch {
+	case len(f.printed) == 1:
+		f.found = f.printed[0]
+	case len(f.printed) > 1 || f.branches:
+		f.found = listing{hidden: true}
 	}
 	if item := f.item(false); c.ReadOnly && item.listing != nil && !f.mentions("-printf -ls -exec -execdir -ok -okdir") {
 		c.output = &stream{lines: item.value}
@@ -76,8 +86,20 @@ func (f *finder) mayBeAction(g argument) {
 func (f *finder) primary(first argument, rest []argument) []argument {
 	text, _ := first.sure()
 	switch {
+	case text == "(":
+		names := alternativeNames(rest)
+		if f.narrows() && names != nil {
+			f.found.names = names
+		}
+		f.depth++
+	case text == ")":
+		f.depth--
+	case among("-o -or ,", text) && f.depth == 0:
+		f.found = listing{hidden: true}
+		f.branches = true
+	case among("-print -print0", text):
+		f.printed = append(f.printed, f.found)
 	case among(findFlags, text):
-		f.narrows = f.narrows && !among("-print -print0", text) && (!f.negated || text != "(")
 	case among(findValued, text) && len(rest) > 0:
 		f.narrow(text, rest[0])
 		rest = rest[1:]
@@ -106,15 +128,37 @@ func (f *finder) primary(first argument, rest []argument) []argument {
 	return rest
 }
 
+// narrows reports whether each name that gets further has passed the next test.
+func (f *finder) narrows() bool { return f.depth == 0 && !f.negated }
+
+// alternativeNames returns the patterns of "-name a -o -name b )", or nil for any other expression.
+func alternativeNames(args []argument) []string {
+	var names []string
+	for ; len(args) >= 3 && args[0].is("-name"); args = args[3:] {
+		name, _ := args[1].sure()
+		if name == "" {
+			return nil
+		}
+		names = append(names, name)
+		if args[2].is(")") {
+			return names
+		}
+		if !args[2].is("-o") && !args[2].is("-or") {
+			return nil
+		}
+	}
+	return nil
+}
+
 // narrow notes what a test with an operand says of the names that pass it.
 func (f *finder) narrow(test string, operand argument) {
 	if !operand.single && (len(operand.texts) == 0 || operand.mayBeOption()) {
 		f.mayBeAction(operand)
 	}
 	switch text, _ := operand.sure(); {
-	case !f.narrows || f.negated:
-	case test == "-name":
-		f.found.name = text
+	case !f.narrows():
+	case test == "-name" && text != "":
+		f.found.names = []string{text}
 	case test == "-type" && text == "f":
 		f.found.noLinks = true
 	}

@@ -35,6 +35,8 @@ func (c *call) git() {
 			c.Forms = append(c.Forms, append([]string{"git"}, c.Words[len(c.Words)-len(args):]...))
 		}
 		command, _ := args[0].sure()
+		own := c.args[:len(c.args)-len(args)]
+		last := args[len(args)-1]
 		if c.args = args[1:]; !c.gitReads(command) {
 			c.mentionAll()
 			c.gitRuns(command)
@@ -42,7 +44,9 @@ func (c *call) git() {
 		}
 		if c.ReadOnly = c.gitPaths(command) && plain; c.state.has(adrift) {
 			c.unknownPath("the repository that git reads is not known")
+			return
 		}
+		c.gitSearch(command, own, last)
 	})
 }
 
@@ -128,12 +132,13 @@ func (c *call) gitPaths(command string) bool {
 	line := c.parse(&g)
 	c.use(tool.List, false, literalArgument("."))
 	files := line.operands
-	tree := command == "grep" || line.mayHave("--no-index")
+	// With no repository, git reads the folders that it is given. In one, gitSearch sees to what it prints.
+	tree := line.mayHave("--no-index") || among("diff grep", command) && len(c.gitTops()) < len(c.state.dirs)
 	if command == "grep" {
 		if !line.has("-e -f") && len(files) > 0 && files[0].single {
 			files = files[1:]
 		}
-		if !slices.ContainsFunc(files, func(g argument) bool { return len(g.texts) > 0 && c.exists(g.texts[0]) }) {
+		if tree && !slices.ContainsFunc(files, func(g argument) bool { return len(g.texts) > 0 && c.exists(g.texts[0]) }) {
 			c.use(tool.Read, true, literalArgument("."))
 		}
 	}
@@ -175,10 +180,10 @@ func (c *call) gitOutput(command string, line commandLine) *stream {
 	revision := &stream{lines: value{revision: true, noOption: true}, oneLine: true}
 	switch {
 	case command == "ls-files" && inside && line.only("-z -c -m -o --cached --modified --others --exclude-standard"):
-		return c.listed([]argument{literalArgument(".")}, listing{})
+		return c.listed([]argument{literalArgument(".")}, listing{source: c.gitNames(command, line)})
 	case command == "diff" && inside && line.has("--name-only") && line.only("--name-only -z --cached --staged --diff-filter"):
 		if slices.Equal(c.gitTops(), c.Dirs) { // its names start at the top
-			return c.listed([]argument{literalArgument(".")}, listing{})
+			return c.listed([]argument{literalArgument(".")}, listing{source: c.gitNames(command, line)})
 		}
 	case command == "rev-parse" && len(c.args) == 1 && line.has("--show-toplevel"):
 		if tops := c.gitTops(); len(tops) == len(c.state.dirs) && !c.state.has(adrift) && c.getenv("GIT_WORK_TREE")+c.getenv("GIT_DIR") == "" {

@@ -31,6 +31,7 @@ func (c *call) jq() {
 	}
 	c.ReadOnly = plain && !line.doubtful && allSatisfy(filter, func(text string) bool { return !jqModules().MatchString(text) })
 	c.use(tool.Read, false, files...)
+	c.readsEnvironment(filter, jqEnvironment())
 }
 
 var jqModules = sync.OnceValue(func() *regexp.Regexp {

@@ -132,6 +132,9 @@ func (c *call) xargs(line commandLine, words []argument) {
 func replaced(words []argument, placeholder string, item argument) []argument {
 	words = slices.Clone(words)
 	for i, word := range words {
+		if placeholder != "{}" { // it could occur in an inserted word
+			words[i].end = 0
+		}
 		if word.is(placeholder) {
 			words[i] = argument{value: item.value, shown: word.shown, single: true}
 		} else if word.texts == nil || strings.Contains(strings.Join(word.texts, "\n"), placeholder) {

@@ -29,6 +29,13 @@ type commandLine struct {
 	operands []argument
 	// doubtful says that there may be options other than those found.
 	doubtful bool
+	// dangling says that the last option lacks its value.
+	dangling bool
+	// lastOption is the last argument that is an option or the value of one.
+	lastOption *argument
+	// dashes is the "--" that ends the options, and before is how many operands precede it.
+	dashes *argument
+	before int
 }
 
 // parse splits the arguments as getopt does, and records the files that options name.
@@ -44,21 +51,26 @@ func (c *call) parse(g *grammar) commandLine {
 	return line
 }
 
-func (g *grammar) parse(args []argument) (line commandLine) {
+func (g *grammar) parse(all []argument) (line commandLine) {
+	args := all
 	for len(args) > 0 {
 		arg := args[0]
 		text, sure := arg.sure()
 		switch {
 		case text == "--":
+			line.dashes = &args[0]
+			line.before = len(line.operands)
 			line.operands = append(line.operands, args[1:]...)
 			return line
 		case sure && len(text) > 1 && text[0] == '-':
 			args = g.option(&line, arg, args[1:])
+			line.lastOption = &all[len(all)-len(args)-1]
 			continue
 		case !sure && isInlineOption(arg) && g.flags == "":
 			for _, text := range arg.texts {
 				g.option(&line, arg.part(text), nil)
 			}
+			line.lastOption = &args[0]
 			args = args[1:]
 			continue
 		}
@@ -91,6 +103,8 @@ func (g *grammar) option(line *commandLine, arg argument, rest []argument) []arg
 				line.operands = append(line.operands, o.value)
 				line.doubtful = line.doubtful || o.value.mayBeOption() || g.ordered || len(o.value.texts) == 0
 			}
+		case g.takesValue(name):
+			line.dangling = true
 		}
 		line.doubtful = line.doubtful || g.flags != "" && !g.takesValue(name) && !among(g.flags, name) && !among(g.attached, name)
 		line.options = append(line.options, o)

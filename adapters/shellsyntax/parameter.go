@@ -13,6 +13,7 @@ func (a *analyzer) parameter(n *syntax.ParamExp, quoted bool) piece {
 		return piece{}
 	}
 	name := n.Param.Value
+	a.expandSecret(n)
 	p := piece{value: a.variable(name), quoted: quoted, several: name == "@" || n.Excl}
 	if n.Index != nil {
 		a.subscript(n.Index)

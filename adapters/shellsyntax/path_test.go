@@ -88,8 +88,8 @@ func TestPaths(t *testing.T) {
 		{"find src | while read -r f; do cat \"$f\"; done", "? l:src"},
 		{"wc -l $(git ls-files)", "l:."},
 
-		{"git -C src diff -- c.go", "l:src r:src/c.go"},
-		{"cd src; git show HEAD:.env", "l:src r:.env r:src/.env r:src/HEAD:.env"},
+		{"git -C src diff -- c.go", "l:src r*:src r:src/c.go"},
+		{"cd src; git show HEAD:.env", "l:src r*:src r:.env r:src/.env r:src/HEAD:.env"},
 		{"git grep x", "l:. r*:."},
 		{"git add .env", "m:.env"},
 
@@ -119,7 +119,7 @@ func TestListedNamesThatWouldBeSplit(t *testing.T) {
 	dir, analyze := newRepository(t, someFiles)
 	writeFile(t, dir+"/src/a /etc/passwd", "")
 	for command, want := range map[string]string{
-		"find src | xargs cat":            "? l:src r*:src",
+		"find src | xargs cat":            "? l:src r*:src r:src/a",
 		"find src -print0 | xargs -0 cat": "l:src r*:src",
 	} {
 		if got := summary(analyze(command), dir); got != want {

@@ -81,7 +81,7 @@ var readers = sync.OnceValue(func() map[string]*reader {
 		"cat tac rev comm cmp fold fmt expand unexpand":                             {},
 		"md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum cksum": {unsafe: "-c --check"},
 		"readlink realpath df": {operands: metadata},
-		"basename dirname tr seq sleep expr yes id groups whoami uname arch nproc uptime free tty locale getconf printenv which ps pgrep": {operands: words},
+		"basename dirname tr seq sleep expr yes id groups whoami uname arch nproc uptime free tty locale getconf printenv which pgrep": {operands: words},
 	} {
 		for name := range strings.FieldsSeq(names) {
 			table[name] = shared

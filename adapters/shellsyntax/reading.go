@@ -40,8 +40,18 @@ func (c *call) reader(r *reader) {
 	if !piped && (r.here || tree && r.pattern != "") && !c.namesAFile(r, line, files) {
 		files = append(slices.Clip(files), literalArgument("."))
 	}
-	c.readOperands(r, line, files, tree)
+	if c.name == "diff" {
+		files = append(slices.Clip(files), line.values("--from-file --to-file")...)
+	}
+	if c.name == "head" && len(files) == 0 {
+		c.limitHistory(line)
+	}
+	search := c.searchOf(r, line, files, tree)
+	c.readOperands(r, line, files, tree, search)
 	c.output = c.readerOutput(r, line, files, tree)
+	if tree && len(files) > 0 && c.output != nil {
+		c.output.lines.listing.source = search
+	}
 }
 
 // namesAFile reports whether a reader is sure to have a file among its operands.
@@ -53,7 +63,7 @@ func (c *call) namesAFile(r *reader, line commandLine, files []argument) bool {
 	})
 }
 
-func (c *call) readOperands(r *reader, line commandLine, files []argument, tree bool) {
+func (c *call) readOperands(r *reader, line commandLine, files []argument, tree bool, search *Search) {
 	switch {
 	case c.name == "date" || c.name == "hostname": // an operand other than a format sets it
 		c.ReadOnly = c.ReadOnly && !slices.ContainsFunc(files, func(g argument) bool { return !g.literal || !strings.HasPrefix(g.shown, "+") })
@@ -72,7 +82,12 @@ func (c *call) readOperands(r *reader, line commandLine, files []argument, tree 
 			if c.name == "strings" && strings.Contains(strings.Join(file.texts, ""), "@") { // a file of arguments
 				c.ReadOnly = false
 			}
-			c.use(tool.Read, tree, file)
+			if search == nil {
+				c.use(tool.Read, tree, file)
+			} else if !file.is("-") {
+				c.addSearch(search)
+				c.Paths = c.access(c.Paths, file, tool.Access{Use: tool.Read, Tree: tree, Screened: true})
+			}
 		}
 	}
 }

@@ -88,7 +88,9 @@ func (a *analyzer) document(r *syntax.Redirect) *string {
 	}
 	text, certain := r.Hdoc.Lit(), r.Op == syntax.Hdoc
 	if !strings.ContainsAny(delimiter, `'"\`) {
+		a.reread++
 		a.pieces(nil, r.Hdoc.Parts, true)
+		a.reread--
 		if source := a.sourceOf(r.Hdoc); strings.ContainsAny(source, "$`\\") {
 			text, certain = source[:strings.LastIndex(source, "\n")+1], false
 		}

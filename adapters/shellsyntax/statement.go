@@ -18,6 +18,7 @@ type stream struct {
 	lines    value   // each of them
 	oneLine  bool    // there is exactly one
 	document *string // the whole text
+	history  *Search // it is the output of this git log, a line or more for each commit
 }
 
 func (a *analyzer) either() outcome { return outcome{success: a.state, failure: a.state} }
@@ -60,7 +61,7 @@ func (a *analyzer) redirected(n *syntax.Stmt, input *stream) outcome {
 			a.redirections(n.Redirs, input)
 			return a.either()
 		}
-		words = a.arguments(simple.Args)
+		words = a.callArguments(simple.Args)
 	}
 	input, mayFail := a.redirections(n.Redirs, input)
 	before := a.state
@@ -85,7 +86,7 @@ func (a *analyzer) command(node syntax.Command, input *stream) outcome {
 	switch n := node.(type) {
 	case nil:
 	case *syntax.CallExpr:
-		return a.simple(n, a.arguments(n.Args), input)
+		return a.simple(n, a.callArguments(n.Args), input)
 	case *syntax.BinaryCmd:
 		return a.binary(n, input)
 	case *syntax.Block:
@@ -138,11 +139,14 @@ func (a *analyzer) timed(n *syntax.TimeClause, input *stream) {
 func (a *analyzer) binary(n *syntax.BinaryCmd, input *stream) outcome {
 	if n.Op == syntax.Pipe || n.Op == syntax.PipeAll {
 		var flow *stream
+		printed := len(a.secrets.printed)
 		a.subshell(func() { flow = a.stmt(n.X, input).output })
 		if n.Op == syntax.PipeAll || flow == nil {
 			flow = &stream{}
 		}
-		a.subshell(func() { flow = a.stmt(n.Y, flow).output })
+		a.pipeSecrets(printed, n.Y, func() {
+			a.subshell(func() { flow = a.stmt(n.Y, flow).output })
+		})
 		return outcome{a.state, a.state, flow}
 	}
 	first := a.stmt(n.X, nil)

@@ -50,6 +50,10 @@ type argument struct {
 	typed   string // a literal as it was typed, if it starts with ~
 	literal bool
 	single  bool // it is one argument, not several or none
+	// end is the offset after its word in the command's text, or 0 if no word can be inserted there.
+	end int
+	// secret names a variable, named like a secret, whose value it holds.
+	secret string
 }
 
 func literalArgument(text string) argument {

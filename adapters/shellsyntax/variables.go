@@ -124,6 +124,9 @@ func (a *analyzer) declare(n *syntax.DeclClause) {
 		}
 		words = append(words, shown)
 	}
+	if strings.Contains(letters, "p") || !slices.ContainsFunc(n.Args, func(assign *syntax.Assign) bool { return assign.Name != nil }) {
+		a.printSecret(wholeEnvironment)
+	}
 	if strings.Trim(letters, "aAgprx-") != "" {
 		a.unknown(variant + " -" + brief(letters) + " changes what names mean")
 	}

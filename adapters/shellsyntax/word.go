@@ -58,7 +58,10 @@ func (a *analyzer) pieces(list []piece, parts []syntax.WordPart, quoted bool) []
 			a.arithmetic(p.X)
 			list = append(list, piece{value: value{number: true}, quoted: quoted, computed: true})
 		case *syntax.ProcSubst:
-			a.subshell(func() { a.stmts(p.Stmts) })
+			a.secrets.diverted = a.secrets.diverted || p.Op == syntax.CmdOut
+			a.captureSecrets(func() {
+				a.subshell(func() { a.stmts(p.Stmts) })
+			})
 			list = append(list, piece{value: exactly(pipePath), quoted: true})
 		default:
 			a.unknown("it uses the pattern " + brief(a.sourceOf(part)))
@@ -111,8 +114,14 @@ func (a *analyzer) substitute(n *syntax.CmdSubst, quoted bool) value {
 	if source := a.sourceOf(n); n.Backquotes && strings.ContainsAny(source, "\\#\n") || n.Backquotes && strings.Count(source, "`") != 2 {
 		a.unknown("bash may read these backquotes differently; use $(...)")
 	}
+	if n.Backquotes {
+		a.reread++
+		defer func() { a.reread-- }()
+	}
 	var output *stream
-	a.subshell(func() { output = a.stmts(n.Stmts).output })
+	a.captureSecrets(func() {
+		a.subshell(func() { output = a.stmts(n.Stmts).output })
+	})
 	switch {
 	case output == nil:
 		return value{}

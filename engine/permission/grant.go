@@ -98,6 +98,9 @@ func (j *judge) grantScript(script *tool.Script) (parts []api.Verdict) {
 	for _, unknown := range script.Unknown {
 		parts = append(parts, j.byMode(api.ActionAsk, "it cannot be checked in advance: "+unknown.Why))
 	}
+	if script.Reveals != "" {
+		parts = append(parts, j.byMode(api.ActionAsk, script.Reveals))
+	}
 	for _, call := range script.Invocations {
 		covered := j.needs(func(r *placedRule) bool { return r.command != nil && r.command.covers(call) }, "it runs "+brief(call.Words), ruleForCommand(call.Words))
 		if call.Altered || !call.ReadOnly && !call.Wrapper || covered.Action == api.ActionAllow {

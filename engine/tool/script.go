@@ -14,6 +14,9 @@ type Script struct {
 	// Documents are the texts of here-documents and here-strings.
 	Documents []string
 	Unknown   []Unknown
+	// Reveals, if set, says how a command that only reads could print the value of a
+	// secret variable in a form that would not be redacted.
+	Reveals string
 }
 
 // Invocation is one program or builtin that a script may run.
@@ -71,6 +74,18 @@ type Unknown struct {
 	Why string
 	// PathOnly says that the programs are known, but not a file that is read or written.
 	PathOnly bool
+}
+
+// Unscreen is for a tool that runs the script just as it is written.
+func (s *Script) Unscreen() {
+	for _, call := range s.Invocations {
+		for i := range call.Paths {
+			call.Paths[i].Screened = false
+		}
+	}
+	for i := range s.Redirections {
+		s.Redirections[i].Screened = false
+	}
 }
 
 // ReadOnly reports whether the script is known to write nothing.

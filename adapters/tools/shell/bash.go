@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/luc-harness/luc/adapters/shellsyntax"
+	"github.com/luc-harness/luc/adapters/tools/shell/screen"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/tool"
 )
@@ -52,16 +53,22 @@ func prepare(env *tool.Env, in input) (tool.Call, error) {
 	if err := in.check(); err != nil {
 		return tool.Call{}, err
 	}
+	script, searches := shellsyntax.AnalyzeSearches(in.Command, env.Dir, env.Getenv)
 	return tool.Call{
-		Effects: tool.Effects{Script: shellsyntax.Analyze(in.Command, env.Dir, env.Getenv), Unconfined: in.Unconfined},
+		Effects: tool.Effects{Script: script, Unconfined: in.Unconfined},
 		Run: func(ctx context.Context, out io.Writer) (tool.Result, error) {
 			if err := ctx.Err(); err != nil {
 				return tool.Result{}, err
 			}
-			l, err := newLaunch(env, in.Command, systemShells)
+			command, passedOver, err := screen.Command(ctx, env, environ(env), in.Command, searches)
 			if err != nil {
 				return tool.Result{}, err
 			}
+			l, err := newLaunch(env, command, systemShells)
+			if err != nil {
+				return tool.Result{}, err
+			}
+			l.note = strings.TrimSpace(l.note + "\n" + passedOver)
 			if in.Background {
 				return l.background(in)
 			}

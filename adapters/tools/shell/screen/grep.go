@@ -1,0 +1,131 @@
+package screen
+
+import (
+	"context"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/luc-harness/luc/adapters/disk"
+	"github.com/luc-harness/luc/adapters/shellsyntax"
+)
+
+// grep screens the searches that share a place in the command. GNU grep can leave
+// a file out only by its last name, so harmless files of that name are left out too.
+func (s *screener) grep(ctx context.Context, at int, searches []*shellsyntax.Search) error {
+	w := grepWalk{hidden: s.env.Hidden, guardedNames: map[string]bool{}}
+	for _, search := range searches {
+		w.search = search.Grep
+		w.entered = map[string]bool{}
+		for _, dir := range search.Dirs {
+			for _, root := range search.Grep.Roots {
+				w.root(ctx, dir, root)
+			}
+		}
+	}
+	if ctx.Err() != nil || len(w.guarded) == 0 {
+		return ctx.Err()
+	}
+	var options []string
+	for _, name := range slices.Sorted(maps.Keys(w.guardedNames)) {
+		option := "--exclude="
+		name, isDir := strings.CutSuffix(name, "/")
+		if isDir {
+			option = "--exclude-dir="
+		}
+		// find -exec would put a file's name in the place of {}.
+		options = append(options, option+escape(name, `\*?[}`))
+	}
+	if !s.leaveOut(at, options, w.guarded) {
+		return nil
+	}
+	for _, folder := range w.harmless {
+		for _, name := range folder.names {
+			if w.guardedNames[name] {
+				s.namesakes = append(s.namesakes, from(folder.path, name))
+			}
+		}
+	}
+	return nil
+}
+
+// grepWalk visits what grep would. The name or path of a directory that it gathers ends in a slash.
+type grepWalk struct {
+	hidden  func(path string) bool
+	search  *shellsyntax.GrepSearch
+	entered map[string]bool
+
+	guarded      []string
+	guardedNames map[string]bool
+	harmless     []folder
+}
+
+// folder is some of the names in a directory.
+type folder struct {
+	path  string
+	names []string
+}
+
+// root visits an operand. The rules have judged the operand itself.
+func (w *grepWalk) root(ctx context.Context, dir, root string) {
+	path, err := filepath.EvalSymlinks(from(dir, root))
+	if err != nil {
+		return
+	}
+	parent, name := filepath.Split(filepath.Clean(from(dir, root)))
+	if disk.IsDir(path) {
+		name += "/"
+		w.enter(ctx, path)
+	}
+	if filepath.Base(root) != "." {
+		w.harmless = append(w.harmless, folder{parent, []string{name}})
+	}
+}
+
+// enter visits the entries of a resolved directory. What cannot be read here, grep cannot read either.
+func (w *grepWalk) enter(ctx context.Context, dir string) {
+	if w.entered[dir] || ctx.Err() != nil {
+		return
+	}
+	w.entered[dir] = true
+	file, err := os.Open(dir + "/") // the slash keeps a named pipe from being opened
+	if err != nil {
+		return
+	}
+	entries, _ := file.ReadDir(-1)
+	file.Close()
+	harmless := folder{path: dir}
+	for _, entry := range entries {
+		name := entry.Name()
+		path := from(dir, name)
+		isDir := entry.IsDir()
+		if entry.Type() == fs.ModeSymlink {
+			if !w.search.Follows {
+				continue
+			}
+			path, err = filepath.EvalSymlinks(path)
+			if err != nil {
+				continue
+			}
+			isDir = disk.IsDir(path)
+		}
+		switch {
+		case isDir && slices.Contains(w.search.SkippedDirs, name), !isDir && !w.search.MayRead(name):
+		case isDir && (w.search.Listed || !w.hidden(path)):
+			harmless.names = append(harmless.names, name+"/")
+			w.enter(ctx, path)
+		case isDir:
+			w.guardedNames[name+"/"] = true
+			w.guarded = append(w.guarded, path+"/")
+		case w.hidden(path):
+			w.guardedNames[name] = true
+			w.guarded = append(w.guarded, path)
+		default:
+			harmless.names = append(harmless.names, name)
+		}
+	}
+	w.harmless = append(w.harmless, harmless)
+}

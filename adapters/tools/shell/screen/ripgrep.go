@@ -1,0 +1,143 @@
+package screen
+
+import (
+	"context"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/luc-harness/luc/adapters/disk"
+	"github.com/luc-harness/luc/adapters/shellsyntax"
+)
+
+// ripgrep screens a call of rg. It asks rg itself which files it would read, since
+// that depends on ignore files, file types and the user's configuration.
+func (s *screener) ripgrep(ctx context.Context, search *shellsyntax.Search) error {
+	guarded, err := s.ripgrepGuarded(ctx, search, nil)
+	if err != nil || len(guarded) == 0 {
+		return err
+	}
+	var globs []string
+	for _, name := range slices.Sorted(maps.Keys(guarded)) {
+		globs = append(globs, "--glob=!/"+escape(name, `\*?[]{} `))
+	}
+	paths := slices.Concat(slices.Collect(maps.Values(guarded))...)
+	if search.At == 0 || len(globs) > maxInserted {
+		s.expose(paths)
+		return nil
+	}
+	// A glob cannot spell every name, and other globs may beat it.
+	left, err := s.ripgrepGuarded(ctx, search, globs)
+	if err != nil || len(left) > 0 {
+		s.expose(paths)
+		return err
+	}
+	if !s.leaveOut(search.At, globs, paths) {
+		return nil
+	}
+	for name := range guarded { // the same text may run in several directories
+		for _, dir := range search.Dirs {
+			path, err := filepath.EvalSymlinks(from(dir, name))
+			if err == nil && !s.env.Hidden(path) {
+				s.namesakes = append(s.namesakes, path)
+			}
+		}
+	}
+	return nil
+}
+
+// ripgrepGuarded returns the guarded paths that rg would read with further options,
+// under the names that it holds against globs.
+func (s *screener) ripgrepGuarded(ctx context.Context, search *shellsyntax.Search, more []string) (map[string][]string, error) {
+	options := search.Ripgrep.Options
+	follows := slices.Contains(options, "-L") || slices.Contains(options, "--follow") || s.env.Getenv("RIPGREP_CONFIG_PATH") != ""
+	guarded := map[string][]string{}
+	for _, dir := range search.Dirs {
+		roots := slices.DeleteFunc(slices.Clone(search.Ripgrep.Roots), func(root string) bool { return !disk.IsDir(from(dir, root)) })
+		rg, found := s.find(search.Program, dir)
+		if !found || len(roots) == 0 || !disk.IsDir(dir) {
+			continue
+		}
+		tree := listedTree{hidden: s.env.Hidden, dir: dir, roots: roots, follows: follows, folders: map[string]listedPath{}}
+		args := slices.Concat([]string{"--files", "--null", "--color=never", "--path-separator=/"}, options, more, []string{"--"}, roots)
+		err := rg.run(ctx, args, "", 0, func(name string) {
+			file := tree.file(name)
+			if file.guarded == "" {
+				return
+			}
+			name = strings.TrimPrefix(strings.TrimPrefix(file.guarded, "./"), dir+"/")
+			if !slices.Contains(guarded[name], file.path) {
+				guarded[name] = append(guarded[name], file.path)
+			}
+		})
+		// 1 is for no files. After 2, the search itself fails in the same places.
+		err = unlessExit(2, err)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return guarded, nil
+}
+
+// listedTree judges the names that rg lists, and looks at each directory only once.
+type listedTree struct {
+	hidden  func(path string) bool
+	dir     string
+	roots   []string
+	follows bool
+	folders map[string]listedPath
+}
+
+// listedPath is a resolved path. If it is guarded, it is the highest guarded one on
+// the way to a name, and guarded is how rg spells that.
+type listedPath struct{ path, guarded string }
+
+func (t *listedTree) file(name string) listedPath {
+	parent, base := filepath.Split(name)
+	above := t.folder(strings.TrimSuffix(parent, "/")) // each name starts with its root
+	if above.guarded != "" {
+		return above
+	}
+	path := from(above.path, base)
+	if t.follows {
+		_, err := os.Readlink(path)
+		if err == nil {
+			path = resolved(path)
+		}
+	}
+	if t.hidden(path) {
+		return listedPath{path, name}
+	}
+	return listedPath{path: path}
+}
+
+func (t *listedTree) folder(name string) listedPath {
+	known, ok := t.folders[name]
+	if ok {
+		return known
+	}
+	isRoot := slices.ContainsFunc(t.roots, func(root string) bool { return strings.TrimRight(root, "/") == strings.TrimRight(name, "/") })
+	parent, _ := filepath.Split(name)
+	if !isRoot && parent != "" {
+		known = t.folder(strings.TrimSuffix(parent, "/"))
+	}
+	if known.guarded == "" {
+		known.path = resolved(from(t.dir, name+"/"))
+		if !isRoot && t.hidden(known.path) {
+			known = listedPath{known.path + "/", name}
+		}
+	}
+	t.folders[name] = known
+	return known
+}
+
+// resolved returns a path without links, or as it is if it has gone.
+func resolved(path string) string {
+	real, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return filepath.Clean(path)
+	}
+	return real
+}

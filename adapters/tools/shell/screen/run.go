@@ -1,0 +1,105 @@
+package screen
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/luc-harness/luc/adapters/proc"
+	"github.com/luc-harness/luc/engine/tool"
+)
+
+// program is a program of the command's, as it is run to list files.
+type program struct {
+	processes tool.Processes
+	path, dir string
+	environ   []string
+}
+
+// find returns the program that a name stands for, or false if the command will not find one either.
+func (s *screener) find(name, dir string) (program, bool) {
+	const shellsOwnPath = "/usr/local/bin:/usr/bin:/bin" // bash's choice if there is no PATH
+	path, err := proc.LookPath(name, s.env.Getenv("PATH")+":"+shellsOwnPath, dir)
+	return program{processes: s.env.Processes, path: path, dir: dir, environ: s.environ}, err == nil
+}
+
+// exitError is a program's own report of a failure.
+type exitError struct {
+	code   int
+	stderr string
+}
+
+func (e *exitError) Error() string {
+	line, _, _ := strings.Cut(e.stderr, "\n")
+	return line
+}
+
+// run calls each with every record of the output. A record ends at the separator.
+func (p program) run(ctx context.Context, args []string, input string, separator byte, each func(record string)) error {
+	var stderr firstBytes
+	command := tool.Command{
+		Path:   p.path,
+		Args:   append([]string{p.path}, args...),
+		Dir:    p.dir,
+		Env:    p.environ,
+		Output: &records{separator: separator, each: each},
+		Errors: &stderr,
+	}
+	if input != "" {
+		command.Input = strings.NewReader(input)
+	}
+	process, err := p.processes.Start(command)
+	if err != nil {
+		return err
+	}
+	exit, err := process.Wait(ctx)
+	switch {
+	case err != nil:
+		return err
+	case exit.Signal != "":
+		return errors.New("killed by " + exit.Signal)
+	case exit.Code != 0:
+		return &exitError{code: exit.Code, stderr: string(stderr)}
+	}
+	return nil
+}
+
+// unlessExit returns nil in the place of an exit with a code up to highest.
+func unlessExit(highest int, err error) error {
+	exit, ok := errors.AsType[*exitError](err)
+	if ok && exit.code <= highest {
+		return nil
+	}
+	return err
+}
+
+// records splits what is written to it.
+type records struct {
+	separator byte
+	each      func(record string)
+	partial   []byte
+}
+
+func (r *records) Write(p []byte) (int, error) {
+	rest := p
+	for {
+		end := bytes.IndexByte(rest, r.separator)
+		if end < 0 {
+			r.partial = append(r.partial, rest...)
+			return len(p), nil
+		}
+		r.each(string(r.partial) + string(rest[:end]))
+		r.partial = r.partial[:0]
+		rest = rest[end+1:]
+	}
+}
+
+// firstBytes keeps the start of what is written to it.
+type firstBytes []byte
+
+func (b *firstBytes) Write(p []byte) (int, error) {
+	const most = 1024
+	*b = append(*b, p[:min(len(p), most-len(*b))]...)
+	return len(p), nil
+}
