@@ -8,6 +8,7 @@ type InitializeParams struct {
 	Client       ClientInfo        `json:"client,omitzero"`
 	Cwd          string            `json:"cwd,omitempty" doc:"Absolute. The default directory of new sessions."`
 	Env          map[string]string `json:"env,omitzero" doc:"The whole environment of this client's turns: PATH, provider keys, proxy. It is never stored or logged. Default: the daemon's own."`
+	EnvBytes     []string          `json:"env_bytes,omitzero" doc:"Further variables of env that are not UTF-8, each as KEY=value in base64."`
 	Capabilities []string          `json:"capabilities,omitzero" doc:"presence: send the event session.presence."`
 	Umask        *int              `json:"umask,omitempty" doc:"For the files that those turns create, as a number: 18 is octal 022, the default."`
 }
@@ -32,6 +33,7 @@ type Initialized struct {
 	MaxMessageBytes int      `json:"max_message_bytes"`
 	MaxJSONDepth    int      `json:"max_json_depth"`
 	Notices         []string `json:"notices,omitempty" doc:"What the user should be told, such as that the database was repaired."`
+	Replace         bool     `json:"replace,omitempty" doc:"The daemon was started on demand with a lower priority or limit than this client has. The client should stop it with if_idle, and start another."`
 }
 
 // DaemonState is the result of daemon/status.

@@ -22,10 +22,13 @@ type client struct {
 	pid         int
 	caller      *caller
 	attachments *attachments
+	peer        peer
 }
 
 func newClient(h *host, conn *server.Conn, pid int, limits server.Limits) *client {
 	c := &client{host: h, conn: conn, limits: limits, pid: pid, caller: &caller{services: h.services, env: h.env, umask: disk.DefaultUmask, name: fmt.Sprintf("pid %d", pid)}}
+	c.peer = inspectPeer(pid)
+	c.caller.env = c.peer.withTraits(h.env)
 	c.attachments = newAttachments(c.caller, conn.Outbox)
 	return c
 }
@@ -105,6 +108,7 @@ func (c *client) router() server.Router {
 	server.Handle(r, api.DaemonSubscribe, c.subscribe)
 	server.Handle(r, api.DaemonStatus, c.host.status)
 	server.Handle(r, api.DaemonStop, c.stop)
+	c.refuseOtherFiles(r)
 	if owner, started := c.host.processes.OwnerOf(c.pid); started && owner.Session != notifierOwner {
 		forbidAllBut(r, api.Initialize.Name, api.Discover.Name, api.DaemonStatus.Name, api.PackageValidate.Name)
 	}
@@ -130,7 +134,7 @@ func (c *client) initialize(_ *server.Call, p api.InitializeParams) (none api.In
 	if p.Cwd != "" && !filepath.IsAbs(p.Cwd) {
 		return none, api.Errorf(api.CodeInvalidParams, "cwd must be an absolute path")
 	}
-	if err := environment(p.Env).validate(); err != nil {
+	if p.Env, err = decodeEnvironment(p); err != nil {
 		return none, err
 	}
 	if p.Client.Name != "" {
@@ -146,10 +150,11 @@ func (c *client) initialize(_ *server.Call, p api.InitializeParams) (none api.In
 		c.attachments.presence = slices.Contains(p.Capabilities, api.CapabilityPresence)
 	}
 	if p.Env != nil {
-		c.caller.env = p.Env
+		c.caller.env = c.peer.withTraits(p.Env)
 	}
 	return api.Initialized{
-		Protocol: api.Protocol, Build: c.host.options.Build, PID: os.Getpid(), Notices: c.host.notices(),
+		Protocol: api.Protocol, Build: c.host.options.Build, PID: os.Getpid(), Notices: append(c.host.notices(), c.shortfallNotices()...),
+		Replace:         c.peer.shortfall != "" && c.host.onDemand(),
 		MaxMessageBytes: c.limits.MessageBytes, MaxJSONDepth: c.limits.JSONDepth,
 	}, nil
 }

@@ -79,7 +79,9 @@ func takeLock(places wire.Places) (lock *os.File, err error) {
 }
 
 func serve(ctx context.Context, o Options, places wire.Places, env environment, log zerolog.Logger) error {
+	wire.Announce(o.lock, wire.Holder{PID: os.Getpid(), Starting: true})
 	services, err := openServices(places, env, o.Build.Version, log)
+	wire.Announce(o.lock, wire.Holder{PID: os.Getpid()})
 	if err != nil {
 		return err
 	}

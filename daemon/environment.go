@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"encoding/base64"
 	"slices"
 	"strings"
 
@@ -13,6 +14,23 @@ import (
 type environment map[string]string
 
 func parseEnviron(environ []string) environment { return wire.Variables(environ) }
+
+// decodeEnvironment returns the variables that a client has sent, or nil if it sent none.
+func decodeEnvironment(p api.InitializeParams) (environment, error) {
+	if p.Env == nil && len(p.EnvBytes) > 0 {
+		return nil, api.Errorf(api.CodeInvalidParams, "env_bytes adds to env; give that too")
+	}
+	env := environment(p.Env)
+	for _, encoded := range p.EnvBytes {
+		entry, err := base64.StdEncoding.DecodeString(encoded)
+		name, value, hasValue := strings.Cut(string(entry), "=")
+		if err != nil || !hasValue {
+			return nil, api.Errorf(api.CodeInvalidParams, "each entry of env_bytes must be KEY=value in base64")
+		}
+		env[name] = value
+	}
+	return env, env.validate()
+}
 
 func (e environment) get(name string) string { return e[name] }
 

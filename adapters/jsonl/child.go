@@ -77,18 +77,25 @@ func (c *Child) CloseInput() { c.input.close() }
 // It need not be JSON. After the last line of a program that has exited comes
 // io.EOF. ErrTooLong is final too, but an end of ctx loses nothing.
 func (c *Child) Receive(ctx context.Context) ([]byte, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	select {
-	case line, open := <-c.lines:
-		if !open {
-			return nil, c.readErr
+	if ctx.Err() == nil {
+		select {
+		case line, open := <-c.lines:
+			return c.received(line, open)
+		case <-ctx.Done():
 		}
-		return line, nil
-	case <-ctx.Done():
+	}
+	if !proc.Exited(c.process) {
 		return nil, ctx.Err()
 	}
+	line, open := <-c.lines // what it printed before it exited
+	return c.received(line, open)
+}
+
+func (c *Child) received(line []byte, open bool) ([]byte, error) {
+	if !open {
+		return nil, c.readErr
+	}
+	return line, nil
 }
 
 // Wait drops the remaining lines and returns how the program exited. If ctx ends
@@ -103,7 +110,10 @@ func (c *Child) Wait(ctx context.Context) (tool.Exit, error) {
 		case <-c.exited:
 			return c.exit, c.exitErr
 		case <-ctx.Done():
-			return tool.Exit{}, ctx.Err()
+			if !proc.Exited(c.process) {
+				return tool.Exit{}, ctx.Err()
+			}
+			ctx = context.WithoutCancel(ctx) // its exit is on the way
 		}
 	}
 }

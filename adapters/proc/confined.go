@@ -41,7 +41,7 @@ func (p *Pool) StartConfined(o Owner, cmd tool.Command, c *Confinement) (tool.Pr
 // WarmRoom gets a session's namespaces and a supervisor in them ready, unless
 // one waits already. If that fails, the first command says why.
 func (p *Pool) WarmRoom(session string) {
-	if l, _, err := p.lease(session, true); err == nil {
+	if l, _, err := p.lease(session, true, ""); err == nil {
 		p.giveBack(l)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"sync"
 	"syscall"
 )
@@ -15,6 +16,8 @@ type link struct {
 	pid   int   // as its room numbers it, if it is in one
 	room  *room // nil unless it serves a sandbox
 	leave sync.Once
+	// traits are those that it has taken on for a program, and cannot shed.
+	traits string
 }
 
 // Close may be called more than once.
@@ -22,6 +25,18 @@ func (l *link) Close() {
 	l.wire.Close()
 	if l.room != nil {
 		l.leave.Do(l.room.leave)
+	}
+}
+
+// killChildren frees a supervisor that is stuck in the start of a program. Until
+// its exec, that child has no marker by which a search could find it.
+func (l *link) killChildren() {
+	table := processTable()
+	ours := slices.ContainsFunc(table, func(p process) bool { return p.pid == l.pid && p.parent == os.Getpid() })
+	for _, p := range table {
+		if ours && p.parent == l.pid {
+			_ = syscall.Kill(p.pid, syscall.SIGKILL)
+		}
 	}
 }
 

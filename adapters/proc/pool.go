@@ -60,7 +60,7 @@ func NewPool(dir string) *Pool {
 func (p *Pool) For(o Owner) tool.Processes { return starter{p, o, nil} }
 
 // End ends every tree of that turn, or of the whole session if Turn is empty,
-// and returns when they are gone.
+// and returns when they are gone or, after some seconds, given up.
 func (p *Pool) End(o Owner) { p.end(o.covers) }
 
 // Busy reports whether any command, or anything it left behind, is alive.
@@ -73,11 +73,12 @@ func (p *Pool) Busy() bool {
 // Trim lets the idle supervisors go.
 func (p *Pool) Trim() {
 	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, l := range p.idle {
+	idle := p.idle
+	p.idle = nil
+	p.mu.Unlock()
+	for _, l := range idle {
 		l.Close()
 	}
-	p.idle = nil
 }
 
 // Close ends every tree and supervisor and waits for them. Later starts fail.
@@ -118,24 +119,17 @@ type starter struct {
 func (s starter) Start(cmd tool.Command) (tool.Process, error) {
 	t, err := startTree(s, cmd)
 	if err != nil {
-		s.confinement.Release()
 		return nil, err
 	}
-	open := s.pool.add(t, s.owner)
 	go t.watch()
-	if !open {
-		t.end()
-		t.streams.finish()
-		return nil, errClosed
-	}
 	return t, nil
 }
 
-func (p *Pool) add(t *tree, o Owner) (open bool) {
+// add comes before lease, so Close either sees the tree or keeps it from starting.
+func (p *Pool) add(t *tree) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.trees[t] = o
-	return !p.closed
+	p.trees[t] = t.owner
 }
 
 func (p *Pool) remove(t *tree) {
@@ -144,15 +138,18 @@ func (p *Pool) remove(t *tree) {
 	delete(p.trees, t)
 }
 
-// lease returns a supervisor with no children. A warm one may have died since
-// its last use.
-func (p *Pool) lease(session string, inRoom bool) (l *link, warm bool, err error) {
+// lease returns a supervisor with no children, which can take on those traits. A
+// warm one may have died since its last use.
+func (p *Pool) lease(session string, inRoom bool, traits string) (l *link, warm bool, err error) {
 	p.mu.Lock()
 	if p.closed {
 		p.mu.Unlock()
 		return nil, false, errClosed
 	}
 	for i, l := range slices.Backward(p.idle) {
+		if l.traits != "" && l.traits != traits {
+			continue
+		}
 		if l.room == nil && !inRoom || l.room != nil && inRoom && l.room.session == session {
 			p.idle = slices.Delete(p.idle, i, i+1)
 			p.mu.Unlock()
@@ -181,18 +178,25 @@ func (p *Pool) lease(session string, inRoom bool) (l *link, warm bool, err error
 
 // giveBack takes a supervisor that has no children.
 func (p *Pool) giveBack(l *link) {
+	if spare := p.shelve(l); spare != nil {
+		spare.Close() // which may wait for a room's keeper, so not under the lock
+	}
+}
+
+// shelve keeps a supervisor warm, and returns the one that is now too many, if any.
+func (p *Pool) shelve(l *link) (spare *link) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	delete(p.claims, l)
 	if p.closed {
-		l.Close()
-		return
+		return l
 	}
 	if len(p.idle) == maxIdle {
-		p.idle[0].Close()
+		spare = p.idle[0]
 		p.idle = slices.Delete(p.idle, 0, 1)
 	}
 	p.idle = append(p.idle, l)
+	return spare
 }
 
 func closesWithin(c <-chan struct{}, limit time.Duration) bool {

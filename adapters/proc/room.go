@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync"
 	"syscall"
-	"time"
 
 	"github.com/luc-harness/luc/adapters/sandbox/confine"
 )
@@ -101,24 +100,22 @@ func (r *room) join() bool {
 
 func (r *room) leave() {
 	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.users--; r.users == 0 {
-		r.closeLocked()
+	r.users--
+	last := r.users == 0
+	r.closed = r.closed || last
+	r.mu.Unlock()
+	if last {
+		r.close()
 	}
 }
 
 // close makes the keeper kill everything in the room.
 func (r *room) close() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.closeLocked()
-}
-
-func (r *room) closeLocked() {
+	r.mu.Lock() // joinRoom takes it under the pool's lock, so it is never held across a wait
 	r.closed = true
+	r.mu.Unlock()
 	if r.keeper != nil {
-		_ = r.keeper.SetWriteDeadline(time.Now().Add(patience))
-		_ = r.keeper.send(message{kind: askKill})
+		_ = r.keeper.sendWithin(patience, message{kind: askKill})
 		r.keeper.Close()
 	}
 }
@@ -154,9 +151,8 @@ func (r *room) entrust(placeholders []string) error {
 func (r *room) ask(request message) (reply message, err error) {
 	r.talk.Lock()
 	defer r.talk.Unlock()
-	_ = r.keeper.SetDeadline(time.Now().Add(startLimit))
-	if err = r.keeper.send(request); err == nil {
-		reply, err = r.keeper.receive()
+	if err = r.keeper.sendWithin(startLimit, request); err == nil {
+		reply, err = r.keeper.receiveWithin(startLimit)
 	}
 	if err != nil {
 		r.close()

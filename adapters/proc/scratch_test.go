@@ -32,8 +32,8 @@ func TestScratchLastsAsLongAsTheTree(t *testing.T) {
 		}
 		for how, end := range map[string]func(*tree){
 			"an end":                func(tr *tree) { tr.end() },
-			"the daemon's loss":     func(tr *tree) { tr.withLink(func(l *link) { _ = l.CloseWrite() }) },
-			"the supervisor's loss": func(tr *tree) { tr.withLink(func(l *link) { _ = syscall.Kill(l.pid, syscall.SIGKILL) }) },
+			"the daemon's loss":     func(tr *tree) { _ = tr.link.CloseWrite() },
+			"the supervisor's loss": func(tr *tree) { _ = syscall.Kill(tr.link.pid, syscall.SIGKILL) },
 		} {
 			tr := start("sleep 300 &").(*tree)
 			if !exists(scratch) {

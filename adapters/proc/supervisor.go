@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/signal"
 	"strconv"
+	"sync"
 	"syscall"
 	"time"
 
@@ -43,6 +44,10 @@ type supervisor struct {
 	lineage   *lineage      // of the latest program
 	empty     chan struct{} // closed when its tree is gone
 	signalled chan struct{} // says that the tree is worth a new look
+
+	// mu keeps saidRunning from following the report of the exit.
+	mu      sync.Mutex
+	running int // the program's pid, until it is reaped
 }
 
 // connect takes up the socket to the daemon.
@@ -99,8 +104,29 @@ func (s *supervisor) serve() {
 			s.signal(unix.SIGTERM, unix.SIGCONT) // a stopped process cannot act on TERM
 		case askKill:
 			s.kill()
+		case askRunning:
+			s.sayIfRunning()
 		}
 	}
+}
+
+// sayIfRunning asks the system, since this process may have been suspended too
+// and not yet have noticed an exit.
+func (s *supervisor) sayIfRunning() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.running == 0 {
+		return
+	}
+	if _, alive := processOf(s.running); alive {
+		s.say(saidRunning, 0)
+	}
+}
+
+func (s *supervisor) setRunning(pid int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.running = pid
 }
 
 // say ignores errors, as serve notices that the daemon is gone.
@@ -121,6 +147,7 @@ func (s *supervisor) start(request message) {
 		return
 	}
 	s.lineage, s.empty = newLineage(pid, p.marker), make(chan struct{})
+	s.setRunning(pid)
 	go s.watch(pid, p.scratch, s.lineage, s.empty)
 }
 
@@ -137,8 +164,14 @@ func (p program) start(files []*os.File) (pid int, err error) {
 	if hasInput {
 		stdio[0] = files[2].Fd()
 	}
+	traits, err := decodeTraits(p.traits)
+	if err != nil {
+		return 0, err
+	}
+	traits.adoptLimits()
 	if p.spec == "" {
-		return p.fork(stdio)
+		traits.onThread(func() { pid, err = p.fork(stdio) })
+		return pid, err
 	}
 	spec, err := confine.Decode(p.spec)
 	if err != nil {
@@ -153,6 +186,7 @@ func (p program) start(files []*os.File) (pid int, err error) {
 			defer null.Close()
 			stdio[0] = null.Fd()
 		}
+		traits.adoptScheduling() // this thread ends afterwards
 		pid, err = p.fork(stdio)
 		return err
 	})
@@ -175,6 +209,7 @@ func (p program) fork(stdio []uintptr) (pid int, err error) {
 // watch reports the program's exit, then the end of its tree.
 func (s *supervisor) watch(pid int, scratch string, l *lineage, empty chan<- struct{}) {
 	status := awaitExit(pid)
+	s.setRunning(0)
 	if !reapChildren(syscall.WNOHANG) && (s.adopts || len(l.members()) == 0) {
 		removeScratch(scratch)
 		close(empty)

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -23,6 +24,7 @@ const (
 	askStart     kind = iota + 1 // body: a program; files: its output, then optionally its errors, then its input
 	askTerminate                 // send TERM to the tree
 	askKill                      // send KILL until the tree is gone
+	askRunning                   // answered by saidRunning, or else by the report of the program's exit
 
 	// From the daemon to a keeper, which answers saidStarted or saidFailed. It
 	// also takes askKill.
@@ -33,6 +35,7 @@ const (
 	saidAccepted  // the program may run from here on, so it is never sent again
 	saidFailed    // value: errno, or body: what else went wrong; the supervisor is free
 	saidStarted   // value: pid
+	saidRunning   // only when asked
 	saidExited    // value: wait status; descendants live on, and saidEmpty follows
 	saidExitedAll // value: wait status; the supervisor is free
 	saidEmpty     // the supervisor is free
@@ -141,23 +144,43 @@ func (w wire) receive() (message, error) {
 	return m, err
 }
 
+// receiveWithin is receive with a time limit. A process that was suspended finds
+// its deadline past though the message has long been there, so it looks once more.
+func (w wire) receiveWithin(limit time.Duration) (message, error) {
+	defer w.SetReadDeadline(time.Time{}) //nolint:errcheck // it fails only on a closed socket
+	_ = w.SetReadDeadline(time.Now().Add(limit))
+	m, err := w.receive()
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		_ = w.SetReadDeadline(time.Now().Add(grace))
+		return w.receive()
+	}
+	return m, err
+}
+
+// sendWithin is send with a time limit.
+func (w wire) sendWithin(limit time.Duration, m message) error {
+	_ = w.SetWriteDeadline(time.Now().Add(limit))
+	return w.send(m)
+}
+
 // program is what a supervisor is asked to start. Its strings need not be UTF-8.
 type program struct {
 	path, dir string
 	marker    string // the entry of env that marks the tree
 	spec      string // an encoded confine.Spec, or empty
 	scratch   string // a folder that lasts as long as the tree, or empty
+	traits    string // encoded Traits, or empty for the daemon's own
 	umask     int
 	args, env []string
 }
 
 const (
-	namedFields    = 6 // path, dir, marker, spec, umask and scratch
+	namedFields    = 7 // path, dir, marker, spec, umask, scratch and traits
 	maxProgramSize = 16 << 20
 )
 
 func (p program) encode() (message, error) {
-	fields := slices.Concat([]string{p.path, p.dir, p.marker, p.spec, strconv.Itoa(p.umask), p.scratch}, p.args, p.env)
+	fields := slices.Concat([]string{p.path, p.dir, p.marker, p.spec, strconv.Itoa(p.umask), p.scratch, p.traits}, p.args, p.env)
 	body := strings.Join(fields, "\x00")
 	switch {
 	case strings.Count(body, "\x00") != len(fields)-1:
@@ -175,5 +198,8 @@ func decodeProgram(m message) (program, error) {
 	}
 	rest := fields[namedFields:]
 	umask, err := strconv.Atoi(fields[4])
-	return program{path: fields[0], dir: fields[1], marker: fields[2], spec: fields[3], umask: umask, scratch: fields[5], args: rest[:m.value], env: rest[m.value:]}, err
+	return program{
+		path: fields[0], dir: fields[1], marker: fields[2], spec: fields[3], umask: umask, scratch: fields[5], traits: fields[6],
+		args: rest[:m.value], env: rest[m.value:],
+	}, err
 }

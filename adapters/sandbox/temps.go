@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 )
 
@@ -14,9 +15,9 @@ import (
 // with its daemon's pid, so that a later daemon can clear away after a crash.
 type temps struct {
 	root  string
-	sweep sync.Once
+	swept atomic.Bool
 
-	mu        sync.Mutex
+	mu        sync.Mutex // every session needs it, so it is never held across I/O
 	bySession map[string]string
 }
 
@@ -26,20 +27,39 @@ func newTemps(dir string) *temps {
 
 // of returns the session's folder, with links resolved, and makes it if need be.
 func (t *temps) of(session string) (string, error) {
-	t.sweep.Do(t.removeAbandoned)
+	if !t.swept.Swap(true) {
+		t.removeAbandoned()
+	}
 	t.mu.Lock()
-	defer t.mu.Unlock()
-	if dir, made := t.bySession[session]; made && os.Chmod(dir, 0o700) == nil {
-		return dir, nil
+	known, made := t.bySession[session]
+	t.mu.Unlock()
+	if made && os.Chmod(known, 0o700) == nil {
+		return known, nil
 	}
 	if err := os.MkdirAll(t.root, 0o700); err != nil {
 		return "", err
 	}
 	dir, err := os.MkdirTemp(follow(t.root).end, strconv.Itoa(os.Getpid())+"-")
-	if err == nil {
-		t.bySession[session] = dir
+	if err != nil {
+		return "", err
 	}
-	return dir, err
+	chosen := t.replace(session, known, dir)
+	if chosen != dir {
+		_ = os.Remove(dir) // it is empty
+	}
+	return chosen, nil
+}
+
+// replace returns the session's folder: dir, unless another command has replaced
+// the old one first.
+func (t *temps) replace(session, old, dir string) string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if current, made := t.bySession[session]; made && current != old {
+		return current
+	}
+	t.bySession[session] = dir
+	return dir
 }
 
 func (t *temps) remove(session string) {

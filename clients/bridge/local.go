@@ -17,9 +17,9 @@ func localFields(o sdk.Options) []string {
 	case o.Remote == "":
 		return nil
 	case o.Dir == "":
-		return []string{"env", "umask"}
+		return []string{"env", "env_bytes", "umask"}
 	}
-	return []string{"env", "umask", "cwd"}
+	return []string{"env", "env_bytes", "umask", "cwd"}
 }
 
 // without takes fields out of the parameters of initialize, in a batch too. Any

@@ -33,6 +33,7 @@ func Dial(ctx context.Context, o Options) (*Client, error) {
 		return nil, err
 	}
 	o.Build = api.Build{} // replacing the daemon was settled just now
+	o.keepDaemon = true
 	if o.Notice != nil {
 		o.Notice = withoutRepeats(o, s.Daemon.Notices)
 	}

@@ -15,9 +15,6 @@ import (
 	"github.com/luc-harness/luc/rpc/wire"
 )
 
-// patience is how long a daemon may take to start, stop or say hello.
-const patience = time.Minute
-
 // Connect returns a bare connection, and starts the daemon if none is running.
 func Connect(ctx context.Context, o Options) (*Socket, error) {
 	if o.Remote != "" {
@@ -27,14 +24,17 @@ func Connect(ctx context.Context, o Options) (*Socket, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("the luc daemon that holds %s does not answer; `luc daemon logs` may say why", places.Lock()))
-	defer cancel()
+	ctx, done := watchDaemon(ctx, o)
+	defer done()
 	s, err := reach(ctx, o, places)
-	if err == nil && !o.NoStart && newer(o.Build, s.Daemon.Build) {
+	if err == nil && !o.NoStart && !o.keepDaemon && (s.Daemon.Replace || newer(o.Build, s.Daemon.Build)) {
 		s, err = replace(ctx, o, places, s)
 	}
 	if err != nil {
 		return nil, err
+	}
+	if o.quiet {
+		return s, nil
 	}
 	for _, notice := range s.Daemon.Notices {
 		o.tell("%s", notice)
@@ -101,16 +101,18 @@ func newer(a, b api.Build) bool {
 func replace(ctx context.Context, o Options, places wire.Places, old *Socket) (*Socket, error) {
 	_, err := exchange(ctx, old, api.DaemonStop, api.StopParams{IfIdle: true})
 	if err != nil && !absent(err) {
-		o.tell("the running daemon (%s, pid %d) is older than this luc, and is busy; it will be replaced once it is idle, or now by `luc daemon stop`", old.Daemon.Version, old.Daemon.PID)
+		if newer(o.Build, old.Daemon.Build) { // of the other reason, the daemon's own notice tells
+			o.tell("the running daemon (%s, pid %d) is older than this luc, and is busy; it will be replaced once it is idle, or now by `luc daemon stop`", old.Daemon.Version, old.Daemon.PID)
+		}
 		return old, nil
 	}
-	old.awaitHangUp()
+	old.awaitHangUp(ctx)
 	return reach(ctx, o, places)
 }
 
-func (s *Socket) awaitHangUp() {
+func (s *Socket) awaitHangUp(ctx context.Context) {
 	defer s.Close()
-	_ = s.conn.SetDeadline(time.Now().Add(patience))
+	defer context.AfterFunc(ctx, func() { _ = s.conn.SetDeadline(time.Now()) })()
 	for {
 		if _, err := s.Receive(); err != nil {
 			return

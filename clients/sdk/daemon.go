@@ -10,6 +10,9 @@ import (
 // Status describes the daemon, running or not. It starts none.
 func Status(ctx context.Context, o Options) (api.DaemonState, error) {
 	o.NoStart = true
+	o.quiet = true
+	ctx, done := watchDaemon(ctx, o)
+	defer done()
 	for {
 		s, err := Connect(ctx, o)
 		if errors.Is(err, ErrNotRunning) && o.Remote != "" {
@@ -33,6 +36,9 @@ func Status(ctx context.Context, o Options) (api.DaemonState, error) {
 // It returns ErrNotRunning if there was none.
 func Stop(ctx context.Context, o Options) error {
 	o.NoStart, o.anyProtocol = true, true
+	o.quiet = true
+	ctx, done := watchDaemon(ctx, o)
+	defer done()
 	s, err := Connect(ctx, o)
 	if err != nil {
 		return err
@@ -41,7 +47,7 @@ func Stop(ctx context.Context, o Options) error {
 		_ = s.Close()
 		return err
 	}
-	s.awaitHangUp()
+	s.awaitHangUp(ctx)
 	switch successor, err := Connect(ctx, o); { // this waits while the lock is held
 	case errors.Is(err, ErrNotRunning):
 		return nil

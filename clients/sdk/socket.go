@@ -4,6 +4,7 @@ package sdk
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"sync"
 	"syscall"
 	"time"
+	"unicode/utf8"
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/rpc/wire"
@@ -50,6 +52,8 @@ type Options struct {
 	Notice func(string)
 
 	anyProtocol bool // the client needs only what every version has
+	keepDaemon  bool // whether to replace it has been settled
+	quiet       bool // the daemon's own notices are not passed on
 }
 
 // ErrNotRunning says that no daemon is there.
@@ -106,7 +110,8 @@ func open(ctx context.Context, o Options, places wire.Places) (*Socket, error) {
 		return nil, err
 	}
 	s := &Socket{conn: conn, reader: wire.NewReader(conn, wire.Lines, maxIncoming)}
-	params := api.InitializeParams{Protocol: api.Protocol, Client: o.Client, Capabilities: o.Capabilities, Cwd: o.Dir, Env: o.environment(), Umask: new(umask())}
+	params := api.InitializeParams{Protocol: api.Protocol, Client: o.Client, Capabilities: o.Capabilities, Cwd: o.Dir, Umask: new(umask())}
+	params.Env, params.EnvBytes = splitByEncoding(o.environment())
 	if o.anyProtocol {
 		params.Protocol = 0
 	}
@@ -121,6 +126,17 @@ func open(ctx context.Context, o Options, places wire.Places) (*Socket, error) {
 		return nil, err
 	}
 	return s, nil
+}
+
+// splitByEncoding takes out the variables whose bytes JSON would replace.
+func splitByEncoding(env map[string]string) (text map[string]string, encoded []string) {
+	for name, value := range env {
+		if entry := name + "=" + value; !utf8.ValidString(entry) {
+			encoded = append(encoded, base64.StdEncoding.EncodeToString([]byte(entry)))
+			delete(env, name)
+		}
+	}
+	return env, encoded
 }
 
 // Send writes one message, which must hold no newline.

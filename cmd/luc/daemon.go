@@ -50,6 +50,11 @@ func daemonRun() *cobra.Command {
 	return cmd
 }
 
+// hostsDaemon reports whether the daemon will run in this very process.
+func hostsDaemon(cmd *cobra.Command) bool {
+	return cmd.CommandPath() == "luc daemon run" || cmd.Flags().Changed("no-daemon")
+}
+
 // embedDaemon runs the daemon in this process until stop is called.
 func embedDaemon() (stop func(), err error) {
 	ctx, cancel := context.WithCancel(context.Background())
@@ -94,7 +99,7 @@ func daemonStop() *cobra.Command {
 	return &cobra.Command{
 		Use: "stop", Short: "Stop the daemon; running turns can be resumed later", Args: argsBetween(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			switch err := sdk.Stop(cmd.Context(), withRemote(sdk.Options{})); {
+			switch err := sdk.Stop(cmd.Context(), withRemote(sdk.Options{Notice: warn})); {
 			case errors.Is(err, sdk.ErrNotRunning):
 				fmt.Println("not running")
 			case err != nil:
@@ -112,7 +117,7 @@ func daemonStatus() *cobra.Command {
 	return jsonFlag(&cobra.Command{
 		Use: "status", Short: "Say whether the daemon runs, without starting it", Args: argsBetween(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			state, err := sdk.Status(cmd.Context(), withRemote(sdk.Options{}))
+			state, err := sdk.Status(cmd.Context(), withRemote(sdk.Options{Notice: warn}))
 			switch {
 			case err != nil:
 				return err

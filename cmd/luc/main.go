@@ -40,6 +40,9 @@ func newRoot() *cobra.Command {
 		if err := checkRemote(cmd); err != nil {
 			return err
 		}
+		if !hostsDaemon(cmd) {
+			proc.RestoreFileLimit()
+		}
 		return takePaths(cmd)
 	}
 	// With -p, a word such as "cancel" is the prompt, not a command.

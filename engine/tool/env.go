@@ -128,6 +128,7 @@ type Process interface {
 	// Wait returns when the program itself has exited, even if its children
 	// still hold its output open. If ctx ends first, Wait ends the program and
 	// all its descendants (TERM, then KILL) and returns the context's error.
+	// A program that is found to have exited by then gets its own result.
 	Wait(ctx context.Context) (Exit, error)
 }
 

@@ -34,6 +34,7 @@ func (p Places) TryLock() (*os.File, error) {
 	}
 	err = syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
 	if err == nil {
+		_ = f.Truncate(0) // what the last holder announced
 		return f, nil
 	}
 	_ = f.Close()
