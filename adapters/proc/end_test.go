@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -206,4 +207,20 @@ func TestNothingIsInheritedFromTheDaemon(t *testing.T) {
 	if got := d.ask("exec grep SigIgn /proc/self/status"); got != "SigIgn:\t0000000000000000" {
 		t.Errorf("the child has %s", got)
 	}
+}
+
+// As for a daemon that was suspended, the report waits unread while the deadline passes.
+func TestAProgramThatExitedBeforeItsDeadlineWasNoticedHasItsOwnResult(t *testing.T) {
+	eachWay(t, func(t *testing.T, flag string) {
+		var out strings.Builder
+		tree := must(startTree(starter{pool: newPool(t, flag)}, bash("sleep 300 & echo $!; exit 7", &out)))
+		awaitGone(t, strconv.Itoa(tree.pid))
+		expired, cancel := context.WithTimeout(t.Context(), 0)
+		defer cancel()
+		go tree.watch()
+		if exit, err := tree.Wait(expired); exit.Code != 7 || err != nil {
+			t.Errorf("got %+v, %v", exit, err)
+		}
+		wantAlive(t, out.String())
+	})
 }
