@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"sync"
 
@@ -36,9 +37,11 @@ type bridge struct {
 	socket *sdk.Socket   // nil between two connections
 	ended  bool          // the input has
 	input  chan struct{} // signalled when either of those may call for action
+	undone error         // why some of the input has not been served
 }
 
-// Run relays until the input has ended and every request in it is answered.
+// Run relays until the input has ended and every request in it is answered. It
+// fails if the input could not be read to its end, or the daemon gave no answer.
 func Run(ctx context.Context, o sdk.Options, in io.Reader, out io.Writer) error {
 	socket, err := sdk.Connect(ctx, o)
 	if err != nil {
@@ -56,7 +59,7 @@ func Run(ctx context.Context, o sdk.Options, in io.Reader, out io.Writer) error 
 			return err
 		}
 		if socket, err = b.reconnect(ctx, stopped); socket == nil {
-			return errors.Join(err, b.failOpenRequests(everything))
+			return errors.Join(err, b.failOpenRequests(everything), b.unfinished())
 		}
 	}
 	return errors.Join(errors.New("the luc daemon keeps dying; `luc daemon logs` may say why"), b.failOpenRequests(everything))
@@ -72,11 +75,26 @@ func (b *bridge) relayInput(in *wire.Reader) {
 			_ = b.write(wire.Failure(nil, err)) // relayOutput meets a broken output too
 			continue
 		}
+		if err != nil && !errors.Is(err, io.EOF) {
+			b.noteUnfinished(fmt.Errorf("cannot read standard input to its end: %w", err))
+		}
 		b.send(oneLine(without(localFields(b.options), message)), err != nil)
 		if err != nil {
 			return
 		}
 	}
+}
+
+func (b *bridge) noteUnfinished(why error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.undone = why
+}
+
+func (b *bridge) unfinished() error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.undone
 }
 
 // oneLine puts tabs for line ends: both are blanks between tokens and errors
@@ -87,7 +105,8 @@ func oneLine(message []byte) []byte {
 			message[i] = '\t'
 		}
 	}
-	if text := bytes.TrimSpace(message); len(text) == 0 || string(bytes.TrimPrefix(text, []byte("\ufeff"))) == tunnel.End {
+	text := bytes.TrimPrefix(bytes.TrimSpace(message), []byte("\ufeff"))
+	if len(text) == 0 || string(text) == tunnel.End || string(text) == tunnel.Gone {
 		return []byte("?") // these are no JSON either, and get that answer
 	}
 	return message

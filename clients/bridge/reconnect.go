@@ -92,6 +92,9 @@ func (b *bridge) failOpenRequests(which func(*openMessage) bool) error {
 	b.mu.Lock()
 	responses := b.ledger.fail(which)
 	b.mu.Unlock()
+	if len(responses) > 0 {
+		b.noteUnfinished(errors.New("the daemon went away before it had answered every request"))
+	}
 	return b.writeAll(responses)
 }
 

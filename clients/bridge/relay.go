@@ -7,9 +7,11 @@ import (
 	"io"
 	"math"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/clients/sdk"
@@ -19,7 +21,8 @@ import (
 
 // Relay is the far end of a tunnel, and takes over the process. Unlike Run it
 // ends with its one connection, so that the client meets a restart of the daemon
-// just as a local one would.
+// just as a local one would. When the link drops, it keeps that connection until
+// the client's lease has run out.
 func Relay(ctx context.Context, o sdk.Options, in io.Reader, out io.Writer) error {
 	hello, err := tunnel.ReadHello(in)
 	if err != nil {
@@ -39,10 +42,14 @@ func Relay(ctx context.Context, o sdk.Options, in io.Reader, out io.Writer) erro
 	}
 	ctx, gone := context.WithCancel(ctx)
 	defer gone()
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a write to a dropped link only fails
+	lease := newLease(time.Duration(hello.LeaseMS)*time.Millisecond, gone)
 	messages := make(chan []byte)
 	go func() {
-		defer gone()
-		readMessages(in, messages)
+		left := readMessages(in, messages, lease)
+		if left || !lease.held.Load() {
+			gone()
+		}
 	}()
 	socket, err := connectFor(ctx, o, hello, out)
 	if err != nil {
@@ -51,12 +58,15 @@ func Relay(ctx context.Context, o sdk.Options, in io.Reader, out io.Writer) erro
 	defer socket.Close()
 	defer context.AfterFunc(ctx, func() { _ = socket.Close() })()
 	go sendAll(socket, messages)
-	for err = (tunnel.Reply{Ready: true, Daemon: socket.Daemon}).Write(out); err == nil; {
+	err = tunnel.Reply{Ready: true, Daemon: socket.Daemon}.Write(out)
+	for err == nil || lease.held.Load() {
 		message, lost := socket.Receive()
 		if lost != nil {
 			return nil //nolint:nilerr // the near end decides what that means
 		}
-		_, err = out.Write(wire.Lines.Frame(message))
+		if err == nil {
+			_, err = out.Write(wire.Lines.Frame(message))
+		}
 	}
 	return err
 }
@@ -93,12 +103,18 @@ func failure(err error) tunnel.Reply {
 	return tunnel.Reply{Error: &api.Error{Code: api.CodeOf(err), Message: err.Error()}}
 }
 
-func readMessages(in io.Reader, messages chan<- []byte) {
+// readMessages reports whether the input has ended with Gone.
+func readMessages(in io.Reader, messages chan<- []byte, lease *lease) (left bool) {
 	defer close(messages)
 	reader := wire.NewReader(tunnel.WholeLines(in), wire.Lines, math.MaxInt32)
 	for message, err := reader.Next(); err == nil; message, err = reader.Next() {
+		if string(message) == tunnel.Gone {
+			return true
+		}
+		lease.heard(message)
 		messages <- message
 	}
+	return false
 }
 
 // sendAll ignores errors: receiving notices the loss.

@@ -24,10 +24,14 @@ func (o Options) openTunnel(ctx context.Context, hello tunnel.Hello) (*tunnel.Li
 
 // connectRemote has the luc there connect, with its own environment and umask.
 func connectRemote(ctx context.Context, o Options, stopped bool) (*Socket, error) {
-	link, reply, err := o.openTunnel(ctx, tunnel.Hello{
+	hello := tunnel.Hello{
 		Client: o.Client, Capabilities: o.Capabilities, NoStart: o.NoStart, ShareEnviron: o.ShareEnviron,
 		Replace: o.Build != api.Build{}, Stopped: stopped,
-	})
+	}
+	if o.Reclaims {
+		hello.LeaseMS = (maxOutage + time.Minute).Milliseconds()
+	}
+	link, reply, err := o.openTunnel(ctx, hello)
 	switch {
 	case err != nil:
 		return nil, err

@@ -48,6 +48,10 @@ type Options struct {
 	Remote string
 	// RemoteExecutable is the luc of that machine. Default: luc on its PATH.
 	RemoteExecutable string
+	// Reclaims promises that this client repeats, at least once a minute, the key of
+	// each turn that it has started with CancelOnDisconnect. With Remote, such a turn
+	// then outlives a dropped link for as long as the client tries to connect again.
+	Reclaims bool
 	// Notice, if set, receives what the user should be told.
 	Notice func(string)
 

@@ -17,8 +17,11 @@ import (
 
 const (
 	// End is the line by which the near end says that it will send no more, and
-	// still waits for answers. A bare end of input means that it is gone.
+	// still waits for answers.
 	End = "end"
+	// Gone is the line which says that a near end with a lease has ended for good.
+	// Without that line, the end of input may be a dropped link.
+	Gone = "gone"
 	// mark tells a Reply from what the start-up files of a shell print.
 	mark     = "luc relay: "
 	maxHello = 1 << 20
@@ -39,6 +42,9 @@ type Hello struct {
 	Replace bool `json:"replace,omitempty"`
 	// Stopped says to wait until someone else starts the daemon.
 	Stopped bool `json:"stopped,omitempty"`
+	// LeaseMS, if set, is how long the turns that were started with
+	// cancel_on_disconnect outlive the near end's last message, unless it is Gone.
+	LeaseMS int64 `json:"lease_ms,omitempty"`
 }
 
 // Reply is the last one if it is Ready, NotRunning or has an Error.

@@ -18,12 +18,16 @@ import (
 // patience is how long a login may take until luc first replies.
 const patience = time.Minute
 
+// farewell is how long Close waits for Gone to get through.
+const farewell = time.Second
+
 // Link is a running ssh. Should this process die, the end of its input ends the
 // far luc, and with that ssh.
 type Link struct {
 	target   Target
 	ssh      *exec.Cmd
 	to, from *os.File
+	lifeline *os.File // of the guard, if the link has a lease
 	in       *bufio.Reader
 	exited   chan struct{}
 	stderr   lastWords // to be read once it has exited
@@ -39,6 +43,9 @@ func Open(ctx context.Context, t Target, hello Hello, notice func(string)) (*Lin
 	reply, err := l.greet(hello, notice)
 	if !stop() {
 		err = context.Cause(ctx)
+	}
+	if err == nil && reply.Ready && hello.LeaseMS > 0 {
+		l.lifeline, err = startGuard(l.to)
 	}
 	if err != nil || !reply.Ready {
 		_ = l.Close()
@@ -160,6 +167,12 @@ func (l *Link) CloseWrite() error {
 
 // Close ends ssh and returns once it is gone. It may be called again.
 func (l *Link) Close() error {
+	if l.lifeline != nil && l.lifeline.Close() == nil {
+		select {
+		case <-l.exited:
+		case <-time.After(farewell):
+		}
+	}
 	select {
 	case <-l.exited:
 	default:
