@@ -52,13 +52,21 @@ func (o Outcome) ExitCode() int {
 	return ExitCompleted
 }
 
+// commandOutput returns what a slash command printed before it failed, or "".
+func (o Outcome) commandOutput() string {
+	if o.Reason != api.ReasonCommand {
+		return ""
+	}
+	return o.Text
+}
+
 // Explain says what kept the turn from a clean end, and how to go on.
 func (o Outcome) Explain(w io.Writer) {
 	if tree := o.Worktree; tree != nil {
 		fmt.Fprintf(w, "luc: the work is in %s, on the branch %s\n", render.Safe(tree.Path), render.Safe(tree.Branch))
 	}
 	if o.Error != "" {
-		fmt.Fprintf(w, "luc: %s\n", render.Safe(o.Error))
+		fmt.Fprintf(w, "luc: %s\n", render.Safe(RetargetAdvice(o.Error, o.command)))
 	}
 	if len(o.Denials) > 0 {
 		fmt.Fprintln(w, "luc: these calls needed a person, and nobody was there:")
@@ -66,7 +74,7 @@ func (o Outcome) Explain(w io.Writer) {
 			fmt.Fprintln(w, render.Indent(denial.Tool+" "+render.Subject(denial.ToolCall), "  "))
 		}
 		fmt.Fprintln(w, o.advice())
-	} else if o.Status != api.TurnCompleted && o.Status != api.TurnCancelled {
+	} else if o.Status != api.TurnCompleted && o.Status != api.TurnCancelled && o.Reason != api.ReasonCommand {
 		fmt.Fprintf(w, "To go on: %s resume %s\n", o.luc(), o.SessionID)
 	}
 }

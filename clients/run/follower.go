@@ -18,9 +18,14 @@ const (
 	cancelGrace = 3 * time.Second
 	// remoteGrace leaves time for a new login as well.
 	remoteGrace = 10 * time.Second
+	// reclaimEvery keeps the promise of sdk.Options.Reclaims.
+	reclaimEvery = 15 * time.Second
 	// maxRevivals bounds the crashes in a row with no reply in between.
 	maxRevivals = 20
 )
+
+// ErrDeleted says that a session was deleted while it was being followed.
+var ErrDeleted = errors.New("the session was deleted")
 
 // follower sees one job through, over as many daemons as it takes.
 type follower struct {
@@ -56,7 +61,7 @@ func (f *follower) run(ctx context.Context, session api.Session) error {
 	lingering, stop := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer stop(nil)
 	grace, requesting := cancelGrace, ctx
-	if f.remote() { // hanging up cancels nothing, so the turn's id must be heard
+	if f.remote() { // the link may be down when this hangs up, so the turn's id must be heard
 		grace, requesting = remoteGrace, lingering
 	}
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, func() { stop(context.Cause(ctx)) }) })()
@@ -101,7 +106,7 @@ func (e *timeoutError) Error() string {
 
 // request starts or resumes the turn.
 func (f *follower) request(ctx context.Context) (err error) {
-	options, delivery := f.job.Options, api.Delivery{IdempotencyKey: f.key, CancelOnDisconnect: !f.job.Detach && !f.remote()}
+	options, delivery := f.job.Options, api.Delivery{IdempotencyKey: f.key, CancelOnDisconnect: !f.job.Detach}
 	options.EndProcesses = !f.job.Detach
 	var turn api.TurnRef
 	if f.job.Prompt != "" || f.job.Data != "" {
@@ -119,6 +124,13 @@ func (f *follower) follow(ctx, lingering context.Context, stream *sdk.Stream) (e
 	defer context.AfterFunc(ctx, func() {
 		_, _ = sdk.Call(lingering, f.client, api.TurnCancel, cancel) // the stream shows whether it worked
 	})()
+	if f.remote() {
+		following, stop := context.WithCancel(ctx)
+		defer stop()
+		go f.reclaim(following, api.ResumeParams{
+			SessionRef: f.ref(), TurnID: cancel.TurnID, Delivery: api.Delivery{IdempotencyKey: f.key, CancelOnDisconnect: true},
+		})
+	}
 	for event, err := range stream.Events(lingering) {
 		if err != nil {
 			return ended, err
@@ -136,7 +148,22 @@ func (f *follower) follow(ctx, lingering context.Context, stream *sdk.Stream) (e
 			return ended, err
 		}
 	}
-	return ended, errors.New("the session was deleted")
+	return ended, ErrDeleted
+}
+
+// reclaim shows the other machine that this client is still there. A request with
+// a known key starts nothing; it ties the turn to the connection that it came on.
+func (f *follower) reclaim(ctx context.Context, repeat api.ResumeParams) {
+	tick := time.NewTicker(reclaimEvery)
+	defer tick.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick.C:
+			_, _ = sdk.Call(ctx, f.client, api.TurnResume, repeat) // the stream meets a lasting failure too
+		}
+	}
 }
 
 func (f *follower) add(ended api.TurnEnded) {

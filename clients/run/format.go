@@ -35,7 +35,8 @@ func NewFormat(name string, out io.Writer, terminal bool) (Format, error) {
 	return nil, api.Errorf(api.CodeInvalidParams, "--output-format is %q; use one of: %s", name, strings.Join(Formats(), ", "))
 }
 
-// text prints the answer and nothing else, so a failure never passes for one.
+// text prints the answer and nothing else, so a failure never passes for one. Only
+// a command that has failed still has its output printed.
 type text struct {
 	out      io.Writer
 	terminal bool
@@ -44,7 +45,7 @@ type text struct {
 func (text) Event(api.Session, api.Event) {}
 
 func (t text) End(o Outcome, err error) {
-	if err != nil || o.Status != api.TurnCompleted {
+	if err != nil || o.Status != api.TurnCompleted && o.commandOutput() == "" {
 		return
 	}
 	if t.terminal {

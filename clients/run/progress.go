@@ -10,7 +10,8 @@ import (
 
 // Progress tells the user on standard error what a turn is doing.
 type Progress struct {
-	transcript render.Transcript
+	out        io.Writer
+	transcript *Transcript
 	// width is that of the terminal, or 0 if it is none. A terminal's last line
 	// shows what the turn waits for.
 	width  int
@@ -20,9 +21,9 @@ type Progress struct {
 }
 
 // NewProgress returns a Progress for a terminal of the given width, or with 0
-// for a log.
-func NewProgress(out io.Writer, detail render.Detail, width int) *Progress {
-	return &Progress{transcript: render.Transcript{Out: out, Detail: detail}, width: width}
+// for a log. command is that of sdk.Options.Command.
+func NewProgress(out io.Writer, detail render.Detail, width int, command string) *Progress {
+	return &Progress{out: out, transcript: NewTranscript(out, detail, command), width: width}
 }
 
 // Event shows one event.
@@ -45,14 +46,14 @@ func (p *Progress) Event(e api.Event) {
 		p.phase = ""
 	}
 	if p.shown = p.phase != ""; p.shown {
-		fmt.Fprintf(p.transcript.Out, "%s: %s", render.Line(string(p.phase), 10), render.Line(p.recent, room))
+		fmt.Fprintf(p.out, "%s: %s", render.Line(string(p.phase), 10), render.Line(p.recent, room))
 	}
 }
 
 // Clear erases the last line, before something else is printed.
 func (p *Progress) Clear() {
 	if p.shown {
-		fmt.Fprint(p.transcript.Out, "\r\x1b[K")
+		fmt.Fprint(p.out, "\r\x1b[K")
 		p.shown = false
 	}
 }

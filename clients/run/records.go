@@ -127,7 +127,7 @@ func (r *records) End(o Outcome, err error) {
 		"total_cost_usd": o.CostUSD, "usage": o.Usage, "permission_denials": denials,
 	}
 	if o.Status != api.TurnCompleted {
-		result["subtype"], result["is_error"], result["result"], result["errors"] = "error_during_execution", true, "", []string{o.Error}
+		result["subtype"], result["is_error"], result["result"], result["errors"] = "error_during_execution", true, o.commandOutput(), []string{o.Error}
 	}
 	switch {
 	case o.Reason == api.ReasonMaxTurns:

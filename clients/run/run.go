@@ -51,6 +51,7 @@ func Run(ctx context.Context, o sdk.Options, job Job, observe func(api.Session, 
 	began := time.Now()
 	defer func() { outcome.Duration = time.Since(began) }()
 	go studyTypes()
+	o.Reclaims = !job.Detach
 	client, err := sdk.Dial(ctx, o)
 	if err != nil {
 		return outcome, err

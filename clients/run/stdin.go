@@ -1,8 +1,8 @@
 package run
 
 import (
-	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -10,48 +10,122 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sys/unix"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/luc-harness/luc/api"
 )
 
 const (
-	// stdinPatience is how long a silent pipe may hold up a prompt that was given
-	// as an argument: a parent process may have left it open for good.
+	// stdinPatience is how long a pipe may be silent before luc looks at who can
+	// write to it.
 	stdinPatience = 3 * time.Second
 	maxStdin      = 32 << 20
 )
 
-// ReadPrompt returns the arguments as the prompt, and whatever is piped in as
-// data. The argument "-" waits for standard input however long it is silent.
-func ReadPrompt(ctx context.Context, args []string, stdin *os.File, warnings io.Writer) (prompt, data string, err error) {
-	words := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "-" })
-	prompt, asked := strings.Join(words, " "), len(words) < len(args)
-	if info, err := stdin.Stat(); asked || err == nil && info.Mode()&os.ModeCharDevice == 0 && !info.IsDir() {
-		piped, err := readPiped(ctx, stdin, asked || len(words) == 0, warnings)
-		if err != nil {
-			return "", "", err
-		}
-		if piped = strings.TrimPrefix(piped, "\ufeff"); strings.TrimSpace(piped) != "" {
-			data = piped
-		}
-	}
-	if strings.TrimSpace(prompt) == "" && data == "" {
-		return "", "", api.Errorf(api.CodeInvalidParams, "the prompt is empty; give it as an argument or on standard input")
-	}
-	return prompt, data, nil
+// Input is what a command line and its standard input have to say.
+type Input struct {
+	// Prompt is made of the arguments, and Data is what was piped in.
+	Prompt, Data string
+	// Idle is set if standard input was left open by the caller, and has been
+	// silent so far. Whoever goes on without it must check that it stays so.
+	Idle *IdlePipe
 }
 
-func readPiped(ctx context.Context, stdin io.Reader, mustWait bool, warnings io.Writer) (string, error) {
-	var text []byte
-	spoke, ended := make(chan struct{}), make(chan error, 1)
+// ReadInput reads standard input to its end, unless that is a terminal, or a
+// pipe that the caller has merely left open. With the argument "-", or with no
+// other, it always does.
+func ReadInput(ctx context.Context, args []string, stdin *os.File, warnings io.Writer) (Input, error) {
+	words := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "-" })
+	asked := len(words) < len(args)
+	input := Input{Prompt: strings.Join(words, " ")}
+	info, err := stdin.Stat()
+	if err != nil {
+		return Input{}, err
+	}
+	if !asked && len(words) > 0 && info.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0 {
+		input.Idle, err = awaitProducer(ctx, stdin, warnings)
+		if err != nil {
+			return Input{}, err
+		}
+	}
+	redirected := info.Mode()&os.ModeCharDevice == 0 && !info.IsDir()
+	if asked || redirected && input.Idle == nil {
+		input.Data, err = readToEnd(ctx, stdin, warnings)
+		if err != nil {
+			return Input{}, err
+		}
+	}
+	if strings.TrimSpace(input.Data) == "" {
+		input.Data = ""
+	}
+	if strings.TrimSpace(input.Prompt) == "" && input.Data == "" {
+		return Input{}, api.Errorf(api.CodeInvalidParams, "the prompt is empty; give it as an argument or on standard input")
+	}
+	return input, nil
+}
+
+// awaitProducer returns nil once the pipe has data or has ended, however long its
+// producer takes. If the pipe has no producer, it returns the pipe as idle.
+func awaitProducer(ctx context.Context, stdin *os.File, warnings io.Writer) (*IdlePipe, error) {
+	fd := int(stdin.Fd())
+	ready := make(chan struct{})
 	go func() {
-		in := bufio.NewReader(stdin)
-		_, _ = in.Peek(1) // ReadAll meets the error again
-		close(spoke)
+		readable(fd, forever)
+		close(ready)
+	}()
+	told := false
+	for {
+		select {
+		case <-ready:
+			return nil, nil
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-time.After(stdinPatience):
+		}
+		role, producer := whoWrites(listProcesses(ctx, fd), os.Getpid())
+		switch {
+		case readable(fd, 0): // the producer may have ended just now
+			return nil, nil
+		case role == writerUnknown:
+			return nil, api.Errorf(api.CodeInvalidParams, "standard input is open and silent, and luc cannot see whether a program will write to it; "+
+				"add the argument - to wait for it, or </dev/null to go without")
+		case role == writerCaller:
+			fmt.Fprintf(warnings, "luc: standard input was silent for %s and only the calling program holds it, so luc goes on; "+
+				"add the argument - to wait for it, or </dev/null to skip this wait\n", stdinPatience)
+			return &IdlePipe{fd: fd}, nil
+		case !told:
+			told = true
+			fmt.Fprintf(warnings, "luc: waiting for standard input from process %d; </dev/null goes without it\n", producer)
+		}
+	}
+}
+
+// forever is the timeout of a poll that has none.
+const forever = -1
+
+// readable reports whether a read would return at once.
+func readable(fd, timeoutMS int) bool {
+	for {
+		count, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, timeoutMS)
+		if !errors.Is(err, unix.EINTR) {
+			return count != 0
+		}
+	}
+}
+
+func readToEnd(ctx context.Context, stdin io.Reader, warnings io.Writer) (string, error) {
+	var text []byte
+	ended := make(chan error, 1)
+	go func() {
 		var err error
-		text, err = io.ReadAll(io.LimitReader(in, maxStdin+1))
+		decoded := transform.NewReader(stdin, unicode.BOMOverride(transform.Nop))
+		text, err = io.ReadAll(io.LimitReader(decoded, maxStdin+1))
 		ended <- err
 	}()
-	for patience := time.After(stdinPatience); ; {
+	slow := time.After(stdinPatience)
+	for {
 		select {
 		case err := <-ended:
 			if len(text) > maxStdin {
@@ -60,16 +134,8 @@ func readPiped(ctx context.Context, stdin io.Reader, mustWait bool, warnings io.
 			return string(text), err
 		case <-ctx.Done():
 			return "", context.Cause(ctx)
-		case <-patience:
+		case <-slow:
+			fmt.Fprintln(warnings, "luc: waiting for standard input to end")
 		}
-		select {
-		case <-spoke:
-		default:
-			if !mustWait {
-				fmt.Fprintf(warnings, "luc: standard input was silent for %s and is ignored; add the argument - to wait for it, or </dev/null to skip this wait\n", stdinPatience)
-				return "", nil
-			}
-		}
-		fmt.Fprintln(warnings, "luc: waiting for standard input to end")
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
+	"github.com/luc-harness/luc/clients/run"
 	"github.com/luc-harness/luc/clients/sdk"
 )
 
@@ -31,7 +32,8 @@ func approvalsCommand() *cobra.Command {
 			if len(entries) == 0 {
 				entries = []string{"nothing waits for an answer"}
 			}
-			return printResult(pending, strings.TrimSpace(strings.Join(entries, "\n")), asJSON, err)
+			text := run.RetargetAnswers(strings.Join(entries, "\n"), lucCommand())
+			return printResult(pending, strings.TrimSpace(text), asJSON, err)
 		}),
 	}, &asJSON)
 }

@@ -22,7 +22,7 @@ func describeAssets(assets []api.Asset, diagnostics []api.Diagnostic) string {
 	for _, d := range diagnostics {
 		lines = append(lines, "! "+render.Safe(d.String()))
 	}
-	return strings.Join(lines, "\n")
+	return retarget(strings.Join(lines, "\n"))
 }
 
 func extrasFlags(cmd *cobra.Command, e *api.Extras) {

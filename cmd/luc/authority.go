@@ -58,8 +58,8 @@ func trustCommand() *cobra.Command {
 				return printResult(t, "", true, err)
 			}
 			if !asJSON {
-				fmt.Println(render.Safe(t.Workspace + listed("would become active", "+ ", t.Pending) + listed("no longer there", "- ", t.Gone) +
-					listed("accepted before", "  ", t.Accepted) + listed("remembered from approvals", "  ", t.Remembered)))
+				fmt.Fprintln(stdout, render.Safe(t.Workspace+listed("would become active", "+ ", t.Pending)+listed("no longer there", "- ", t.Gone)+
+					listed("accepted before", "  ", t.Accepted)+listed("remembered from approvals", "  ", t.Remembered)))
 			}
 			switch {
 			case revoke:

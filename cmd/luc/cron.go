@@ -28,12 +28,16 @@ func cronAddCommand() *cobra.Command {
 		Use: "add NAME EXPRESSION [PROMPT]", Short: "Store a schedule that runs in this directory", Args: argsBetween(2, 3),
 		Example: `  luc cron add triage "30 9 * * mon-fri" "sum up yesterday's commits"
   luc cron add deps @weekly --allowed-tools 'Bash(go list:*)' --max-cost 0.50 < prompt.md`,
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			spec.Name, spec.Cron = args[0], args[1]
 			if len(args) == 3 && args[2] != "-" {
 				spec.Prompt = args[2]
-			} else if _, spec.Prompt, err = run.ReadPrompt(cmd.Context(), args[2:], os.Stdin, os.Stderr); err != nil {
-				return err
+			} else {
+				input, err := run.ReadInput(cmd.Context(), args[2:], os.Stdin, os.Stderr)
+				if err != nil {
+					return err
+				}
+				spec.Prompt = input.Data
 			}
 			spec.Model, spec.Permissions, spec.Approvals = o.Model, o.Permissions, o.Approvals
 			spec.MaxTurns, spec.MaxCostUSD, spec.TimeoutMS = o.MaxTurns, o.MaxCostUSD, o.TimeoutMS
@@ -68,7 +72,7 @@ func cronListCommand() *cobra.Command {
 				warn("there are none")
 			}
 			for _, s := range all.Schedules {
-				if _, err := fmt.Print(render.Safe(describeSchedule(s))); err != nil {
+				if _, err := fmt.Fprint(stdout, render.Safe(describeSchedule(s))); err != nil {
 					return err
 				}
 			}
@@ -111,13 +115,10 @@ func cronRemoveCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "rm NAME...", Short: "Remove schedules; a run under way goes on", Args: argsBetween(1, -1),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
-			for _, name := range args {
+			return forEach(ctx, args, func(name string) error {
 				_, err := sdk.Call(ctx, c, api.CronDelete, api.ScheduleRef{Name: name})
-				if err := printResult(nil, "removed "+name, false, err); err != nil {
-					return err
-				}
-			}
-			return nil
+				return printResult(nil, "removed "+name, false, err)
+			})
 		}),
 	}
 }

@@ -89,7 +89,7 @@ func daemonStart() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			fmt.Printf("running as pid %d\n", socket.Daemon.PID)
+			fmt.Fprintf(stdout, "running as pid %d\n", socket.Daemon.PID)
 			return socket.Close()
 		},
 	}
@@ -101,11 +101,11 @@ func daemonStop() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			switch err := sdk.Stop(cmd.Context(), withRemote(sdk.Options{Notice: warn})); {
 			case errors.Is(err, sdk.ErrNotRunning):
-				fmt.Println("not running")
+				fmt.Fprintln(stdout, "not running")
 			case err != nil:
 				return err
 			default:
-				fmt.Println("stopped")
+				fmt.Fprintln(stdout, "stopped")
 			}
 			return nil
 		},
@@ -124,13 +124,13 @@ func daemonStatus() *cobra.Command {
 			case asJSON:
 				return printJSON(state)
 			case !state.Running:
-				fmt.Println("not running")
+				fmt.Fprintln(stdout, "not running")
 				return nil
 			}
-			fmt.Printf("running as pid %d (luc %s) for %s\nsocket: %s\nother connections: %d\nsessions: %d active, %d in memory\n", state.PID, state.Version,
+			fmt.Fprintf(stdout, "running as pid %d (luc %s) for %s\nsocket: %s\nother connections: %d\nsessions: %d active, %d in memory\n", state.PID, state.Version,
 				time.Since(state.StartedAt).Round(time.Second), state.Socket, state.Clients-1, state.ActiveSessions, state.LoadedSessions)
 			for _, notice := range state.Notices {
-				fmt.Println(notice)
+				fmt.Fprintln(stdout, notice)
 			}
 			return nil
 		},
@@ -143,7 +143,7 @@ func daemonLogs() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "logs", Short: "Print the end of the daemon's log, one JSON object a line", Args: argsBetween(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return whileRead(cmd.Context(), func() error { return daemon.PrintLog(cmd.Context(), os.Stdout, os.Environ(), lines, follow) })
+			return whileRead(cmd.Context(), func() error { return daemon.PrintLog(cmd.Context(), stdout, os.Environ(), lines, follow) })
 		},
 	}
 	cmd.Flags().IntVarP(&lines, "lines", "n", 100, "how many lines; 0 is all")

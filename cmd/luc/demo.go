@@ -70,11 +70,11 @@ func demo(ctx context.Context) error {
 		return fmt.Errorf("the scripted model needs a port on 127.0.0.1: %w", err)
 	}
 	defer model.Close()
-	fmt.Printf("The model in this demo is scripted: its replies are fixed.\nThe daemon, the tools and the session store are the real ones.\n\nScratch repository: %s\n", dir)
+	fmt.Fprintf(stdout, "The model in this demo is scripted: its replies are fixed.\nThe daemon, the tools and the session store are the real ones.\n\nScratch repository: %s\n", dir)
 
 	o := clientOptions("luc demo")
 	o.Dir, o.Environ = dir, append(slices.DeleteFunc(os.Environ(), isProviderVariable), model.Env(scripted.Chat)...)
-	transcript := render.Transcript{Out: os.Stdout}
+	transcript := render.Transcript{Out: stdout}
 	outcome, err := run.Run(ctx, o, run.Job{
 		Prompt:  "make the failing test pass",
 		Options: api.TurnOptions{Model: "openai/" + scripted.Model, Permissions: api.Permissions{PermissionMode: api.ModeAuto}, Approvals: api.ApprovalsDeny},
@@ -82,7 +82,7 @@ func demo(ctx context.Context) error {
 		transcript.Print(e)
 		if p, _ := e.Payload(); p != nil {
 			if result, ok := p.(api.ToolFinished); ok {
-				fmt.Println(render.Indent(cmp.Or(result.Diff, result.Content), "    "))
+				fmt.Fprintln(stdout, render.Indent(cmp.Or(result.Diff, result.Content), "    "))
 			}
 		}
 	})
@@ -95,7 +95,7 @@ func demo(ctx context.Context) error {
 	if out, err := demoExec(ctx, dir, "sh", "test.sh"); err != nil {
 		return fmt.Errorf("the demo's test still fails: %s", out)
 	}
-	fmt.Printf("\nThe test also passes when run outside luc. The session is stored:\n  luc sessions show %s\n  luc trace %[1]s\n", outcome.SessionID)
+	fmt.Fprintf(stdout, "\nThe test also passes when run outside luc. The session is stored:\n  luc sessions show %s\n  luc trace %[1]s\n", outcome.SessionID)
 	return nil
 }
 

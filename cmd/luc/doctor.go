@@ -30,7 +30,7 @@ func doctorCommand() *cobra.Command {
 			if err != nil {
 				d.Checks = []api.Check{{Name: "daemon", Fatal: true, Summary: err.Error(), Details: []string{"`luc daemon logs` may say more"}}}
 			}
-			if err := printResult(d, checklist(d), asJSON, nil); err != nil || !slices.ContainsFunc(d.Checks, func(c api.Check) bool { return c.Fatal }) {
+			if err := printResult(d, retarget(checklist(d)), asJSON, nil); err != nil || !slices.ContainsFunc(d.Checks, func(c api.Check) bool { return c.Fatal }) {
 				return err
 			}
 			return exitCode(run.ExitFailed)

@@ -29,7 +29,7 @@ func exportCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				out := bufio.NewWriter(os.Stdout)
+				out := bufio.NewWriter(stdout)
 				return errors.Join(render.Markdown(out, s, c.History(ctx, s.ID)), out.Flush())
 			}
 			return api.Errorf(api.CodeInvalidParams, "--format is %q; use jsonl or markdown", format)
@@ -51,7 +51,7 @@ func exportLines(ctx context.Context, c *sdk.Client, session string) error {
 	}
 	defer f.Close()
 	_ = os.Remove(file.Path) // or else gc will
-	_, err = io.Copy(os.Stdout, f)
+	_, err = io.Copy(stdout, f)
 	return err
 }
 

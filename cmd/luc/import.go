@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 
@@ -23,8 +24,8 @@ func claudeImportCommand() *cobra.Command {
 			if err != nil || asJSON && !yes {
 				return printResult(shown, "", true, err)
 			}
-			out := os.Stdout
-			if asJSON || !yes && !isTerminal(out) { // the user must see what the question is about
+			var out io.Writer = stdout
+			if asJSON || !yes && !isTerminal(os.Stdout) { // the user must see what the question is about
 				out = os.Stderr
 			}
 			fmt.Fprint(out, render.Safe(describeAdoption(shown)))
@@ -36,10 +37,15 @@ func claudeImportCommand() *cobra.Command {
 				return exitCode(run.ExitFailed)
 			}
 			done, err := sdk.Call(ctx, c, api.ClaudeImport, api.AdoptParams{Accept: shown.Digest})
-			for _, note := range done.Skipped[min(len(shown.Skipped), len(done.Skipped)):] {
+			failed := done.Skipped[min(len(shown.Skipped), len(done.Skipped)):]
+			for _, note := range failed {
 				warn("left out " + note)
 			}
-			return printResult(done, "imported; see `luc mcp list` and `luc plugin list`", asJSON, err)
+			err = printResult(done, retarget("imported; see `luc mcp list` and `luc plugin list`"), asJSON, err)
+			if err == nil && len(failed) > 0 {
+				return exitCode(run.ExitFailed)
+			}
+			return err
 		}),
 	}
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "import without asking")

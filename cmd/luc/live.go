@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -21,13 +22,17 @@ func sendCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use: "send ID [PROMPT]", Short: "Send a prompt to a session and print its turn's id, without waiting", Args: argsBetween(1, -1),
-		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) (err error) {
-			p.SessionID = args[0]
-			if p.Prompt, p.Data, err = run.ReadPrompt(ctx, args[1:], os.Stdin, os.Stderr); err != nil {
+		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
+			input, err := run.ReadInput(ctx, args[1:], os.Stdin, os.Stderr)
+			if err != nil {
 				return err
 			}
+			p.SessionID = args[0]
+			p.Prompt = input.Prompt
+			p.Data = input.Data
 			turn, err := sdk.Call(ctx, c, api.TurnStart, p)
-			return printResult(turn, turn.TurnID, asJSON, err)
+			err = printResult(turn, turn.TurnID, asJSON, err)
+			return cmp.Or(err, input.Idle.Check())
 		}),
 	}
 	turnFlags(cmd, &p.TurnOptions, api.ApprovalsWait)
@@ -36,56 +41,12 @@ func sendCommand() *cobra.Command {
 	return jsonFlag(cmd, &asJSON)
 }
 
-func tailCommand() *cobra.Command {
-	var after uint64
-	var asJSON, untilIdle bool
-	cmd := &cobra.Command{
-		Use: "tail ID", Short: "Print a session's history, then follow it", Args: argsBetween(1, 1),
-		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
-			stream, err := c.Attach(ctx, args[0], after)
-			if err != nil {
-				return err
-			}
-			defer stream.Close()
-			show := eventPrinter(asJSON)
-			atRest := func(s api.Session, seq uint64) bool {
-				return untilIdle && s.Status == api.StatusIdle && s.Queued == 0 && s.LastSeq <= seq
-			}
-			if atRest(stream.Session, after) {
-				return nil
-			}
-			for event, err := range stream.Events(ctx) {
-				if err != nil {
-					return err
-				}
-				show(event)
-				if untilIdle && event.Seq >= stream.Session.LastSeq {
-					if now, err := sdk.Call(ctx, c, api.SessionGet, ref(stream.Session.ID)); err != nil || atRest(now, event.Seq) {
-						return err
-					}
-				}
-			}
-			return nil
-		}),
-	}
-	cmd.Flags().Uint64Var(&after, "after", 0, "start after this event `seq`")
-	cmd.Flags().BoolVar(&untilIdle, "until-idle", false, "exit when the session has nothing left to do")
-	return jsonFlag(cmd, &asJSON)
-}
-
-func eventPrinter(asJSON bool) func(api.Event) {
-	if asJSON {
-		return func(e api.Event) { fmt.Printf("%s\n", e.Encode()) }
-	}
-	return (&render.Transcript{Out: os.Stdout}).Print
-}
-
 func waitCommand() *cobra.Command {
 	var formatName string
 	cmd := &cobra.Command{
-		Use: "wait ID [TURN]", Short: "Wait for one turn, or until a session is idle; print the answer and exit as luc -p would", Args: argsBetween(1, 2),
+		Use: "wait ID [TURN]", Short: "Wait for one turn, or until a session and its subagents are done; print the answer and exit as luc -p would", Args: argsBetween(1, 2),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
-			out := bufio.NewWriter(os.Stdout)
+			out := bufio.NewWriter(stdout)
 			format, err := run.NewFormat(formatName, out, isTerminal(os.Stdout))
 			if err != nil || formatName != "text" && formatName != "json" {
 				return api.Errorf(api.CodeInvalidParams, "--output-format is %q; use text or json, or luc tail for the events", formatName)
@@ -135,9 +96,9 @@ func traceCommand() *cobra.Command {
 			}
 			for i, trace := range traces {
 				if i > 0 {
-					fmt.Println()
+					fmt.Fprintln(stdout)
 				}
-				if err := trace.Print(os.Stdout); err != nil {
+				if err := trace.Print(stdout); err != nil {
 					return err
 				}
 			}

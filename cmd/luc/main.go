@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,7 +21,7 @@ import (
 
 func main() {
 	proc.Supervise()
-	ctx, cancel := context.WithCancel(context.Background())
+	ctx, cancel := context.WithCancel(stdout.broken)
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	go func() {
@@ -28,12 +29,14 @@ func main() {
 		signal.Stop(signals) // a second one ends the process at once
 		cancel()
 	}()
-	os.Exit(report(newRoot().ExecuteContext(ctx)))
+	err := newRoot().ExecuteContext(ctx)
+	os.Exit(report(cmp.Or(stdout.err(), err)))
 }
 
 func newRoot() *cobra.Command {
 	root := printCommand()
 	root.Version, root.SilenceUsage, root.SilenceErrors = version(), true, true
+	root.SetOut(stdout)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, "%v", err) })
 	remoteFlags()
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
@@ -79,6 +82,19 @@ func report(err error) int {
 		warn(err.Error())
 	}
 	return run.ExitCodeOf(err)
+}
+
+// forEach goes on after an argument that fails. It reports each failure, and
+// returns the exit code of the first.
+func forEach(ctx context.Context, args []string, do func(arg string) error) error {
+	code := run.ExitCompleted
+	for _, arg := range args {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		code = cmp.Or(code, report(do(arg)))
+	}
+	return exitCode(code)
 }
 
 func usageError(cmd *cobra.Command, format string, args ...any) error {

@@ -83,7 +83,7 @@ func describeMarketplace(m api.Marketplace) string {
 		text += "\n  " + strings.TrimSuffix(packageTitle(p)+": "+render.Line(p.Description, 200), ": ")
 	}
 	if len(m.Plugins) == 0 {
-		text += "\n  no plugins; `luc plugin marketplace update " + m.Name + "` reads it again"
+		text += retarget("\n  no plugins; `luc plugin marketplace update " + m.Name + "` reads it again")
 	}
 	return text
 }

@@ -28,7 +28,7 @@ func memoryCommand() *cobra.Command {
 				if err != nil || asJSON {
 					return printResult(m, "", true, err)
 				}
-				fmt.Println(render.Safe(m.Dir))
+				fmt.Fprintln(stdout, render.Safe(m.Dir))
 				return printRows(m.Entries, false, nil, "NAME\tDESCRIPTION", func(e api.MemoryEntry) []string {
 					if e.Hidden {
 						e.Name += " (hidden)"

@@ -12,7 +12,7 @@ import (
 	"github.com/luc-harness/luc/api/render"
 )
 
-func warn(text string) { fmt.Fprintln(os.Stderr, "luc:", render.Safe(text)) }
+func warn(text string) { fmt.Fprintln(os.Stderr, "luc:", render.Safe(retarget(text))) }
 
 func warnAll(texts []string) {
 	for _, text := range texts {
@@ -28,7 +28,7 @@ func jsonFlag(cmd *cobra.Command, target *bool) *cobra.Command {
 func printJSON(v any) error {
 	line, err := api.Encode(v)
 	if err == nil {
-		_, err = fmt.Printf("%s\n", line)
+		_, err = fmt.Fprintf(stdout, "%s\n", line)
 	}
 	return err
 }
@@ -41,7 +41,7 @@ func printResult(result any, line string, asJSON bool, err error) error {
 	case asJSON:
 		return printJSON(result)
 	}
-	_, err = fmt.Println(render.Safe(line))
+	_, err = fmt.Fprintln(stdout, render.Safe(line))
 	return err
 }
 
@@ -54,7 +54,7 @@ func printRows[T any](items []T, asJSON bool, err error, heading string, cells f
 		warn("there are none")
 		return nil
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	table := tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, heading)
 	for _, item := range items {
 		row := cells(item)

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -77,8 +78,8 @@ func install(ctx context.Context, c *sdk.Client, method api.Method[api.InstallPa
 		return err
 	}
 	ask := !yes && shown.Remote && !shown.Installed && slices.ContainsFunc(shown.Assets, func(a api.Asset) bool { return a.Runs != "" })
-	out := os.Stdout
-	if asJSON || ask && !isTerminal(out) { // the user must see what the question is about
+	var out io.Writer = stdout
+	if asJSON || ask && !isTerminal(os.Stdout) { // the user must see what the question is about
 		out = os.Stderr
 	}
 	fmt.Fprintln(out, render.Safe(describePackage(shown)))
@@ -93,7 +94,7 @@ func install(ctx context.Context, c *sdk.Client, method api.Method[api.InstallPa
 	done, err := sdk.Call(ctx, c, method, params)
 	line := "installed " + packageTitle(done.Package)
 	if params.Scope == api.ForProject && method.Name == api.PackageInstall.Name {
-		line += " in this project; `luc trust` activates what it may run"
+		line += retarget(" in this project; `luc trust` activates what it may run")
 	}
 	return printResult(done, line, asJSON, err)
 }

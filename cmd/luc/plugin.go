@@ -22,7 +22,7 @@ func pluginCommand() *cobra.Command {
 			RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 				p, err := sdk.Call(ctx, c, api.PluginEnable, api.EnableParams{Named: api.Named{Where: where, Name: args[0]}, Enabled: on})
 				if err == nil && p.Disabled == on {
-					warn(fmt.Sprintf("this project's .claude settings say otherwise; `luc plugin %s %s --scope project` overrules them", verb, p.Name))
+					return fmt.Errorf("%s is %sd elsewhere, but this project's .claude settings say otherwise; `luc plugin %[2]s %[1]s --scope project` overrules them", p.Name, verb)
 				}
 				return printResult(p, verb+"d "+packageTitle(p), asJSON, err)
 			}),

@@ -23,6 +23,8 @@ type headless struct {
 	format   string
 	verbose  bool
 	noDaemon bool
+	// idle is the standard input that the turn goes without, if it is still open.
+	idle *run.IdlePipe
 }
 
 func (h *headless) addFlags(cmd *cobra.Command, approvals api.ApprovalPolicy) {
@@ -53,11 +55,14 @@ func printCommand() *cobra.Command {
 				h.job.Prompt = strings.Join(args, " ")
 				return interact(cmd, h.job)
 			}
-			return h.run(cmd, func() (err error) {
+			return h.run(cmd, func() error {
 				if err := checkSession(cmd, h.job); err != nil {
 					return err
 				}
-				h.job.Prompt, h.job.Data, err = run.ReadPrompt(cmd.Context(), args, os.Stdin, os.Stderr)
+				input, err := run.ReadInput(cmd.Context(), args, os.Stdin, os.Stderr)
+				h.job.Prompt = input.Prompt
+				h.job.Data = input.Data
+				h.idle = input.Idle
 				return err
 			})
 		},
@@ -117,7 +122,7 @@ func resumeCommand() *cobra.Command {
 
 // run prints a result in the chosen format even if prepare fails.
 func (h *headless) run(cmd *cobra.Command, prepare func() error) error {
-	out := bufio.NewWriter(os.Stdout)
+	out := bufio.NewWriter(stdout)
 	format, err := run.NewFormat(h.format, out, isTerminal(os.Stdout))
 	if err != nil {
 		return err
@@ -130,12 +135,15 @@ func (h *headless) run(cmd *cobra.Command, prepare func() error) error {
 	var outcome run.Outcome
 	if err == nil {
 		progress := h.progress()
-		outcome, err = h.runJob(cmd.Context(), clientOptions("luc -p"), func(s api.Session, e api.Event) {
+		ctx, stop := h.idle.Watch(cmd.Context())
+		defer stop()
+		outcome, err = h.runJob(ctx, clientOptions("luc -p"), func(s api.Session, e api.Event) {
 			progress.Event(e)
 			format.Event(s, e)
 			_ = out.Flush() // the last Flush reports it
 		})
 		progress.Clear()
+		err = cmp.Or(h.idle.Check(), err)
 	}
 	if err == nil && h.job.Detach {
 		return h.printDetached(outcome)
@@ -159,16 +167,16 @@ func (h *headless) progress() *run.Progress {
 	width, _, err := term.GetSize(int(os.Stderr.Fd()))
 	switch {
 	case err == nil && os.Getenv("TERM") != "dumb" && (h.format == "text" || h.format == "json" || !isTerminal(os.Stdout)):
-		return run.NewProgress(os.Stderr, render.Activity, width)
+		return run.NewProgress(os.Stderr, render.Activity, width, lucCommand())
 	case err == nil || h.verbose:
-		return run.NewProgress(os.Stderr, render.Activity, 0)
+		return run.NewProgress(os.Stderr, render.Activity, 0, lucCommand())
 	}
-	return run.NewProgress(os.Stderr, render.Alerts, 0)
+	return run.NewProgress(os.Stderr, render.Alerts, 0, lucCommand())
 }
 
 func (h *headless) printDetached(o run.Outcome) error {
 	if h.format == "text" {
-		_, err := fmt.Println(o.SessionID)
+		_, err := fmt.Fprintln(stdout, o.SessionID)
 		return err
 	}
 	return printJSON(map[string]string{"type": "detached", "session_id": o.SessionID, "turn_id": o.TurnID})

@@ -13,6 +13,7 @@ import (
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
+	"github.com/luc-harness/luc/clients/run"
 	"github.com/luc-harness/luc/clients/sdk"
 )
 
@@ -37,6 +38,12 @@ func withRemote(o sdk.Options) sdk.Options {
 
 // remoteHost is empty without --remote.
 func remoteHost() string { return withRemote(sdk.Options{}).Remote }
+
+// lucCommand is how a command that reaches the same daemon begins.
+func lucCommand() string { return withRemote(sdk.Options{}).Command() }
+
+// retarget adds --remote, if it was given, to the commands that a message suggests.
+func retarget(message string) string { return run.RetargetAdvice(message, lucCommand()) }
 
 func checkRemote(cmd *cobra.Command) error {
 	flags := cmd.Flags()
@@ -101,8 +108,8 @@ func runThere(cmd *cobra.Command, args []string, stdin io.Reader) error {
 			words = append(words, "--"+flag.Name+"="+flag.Value.String())
 		}
 	})
-	code, stderr, err := sdk.RunRemote(cmd.Context(), clientOptions(cmd.CommandPath()), slices.Concat(words, []string{"--"}, args), stdin, os.Stdout)
-	fmt.Fprint(os.Stderr, render.Safe(stderr))
+	code, stderr, err := sdk.RunRemote(cmd.Context(), clientOptions(cmd.CommandPath()), slices.Concat(words, []string{"--"}, args), stdin, stdout)
+	fmt.Fprint(os.Stderr, render.Safe(retarget(stderr)))
 	if err == nil && code != 0 {
 		return exitCode(code)
 	}

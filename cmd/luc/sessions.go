@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"os"
 	"strings"
 	"text/tabwriter"
 
@@ -99,7 +98,7 @@ func printSessions(sessions []api.Session, everywhere bool) error {
 		}
 		return nil
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	table := tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)
 	row := func(id, status, used, name, dir, title string) {
 		if everywhere {
 			name += "\t" + dir
@@ -125,7 +124,7 @@ func showCommand() *cobra.Command {
 			var events []api.Event
 			show := func(e api.Event) { events = append(events, e) }
 			if !asJSON {
-				fmt.Println(render.Safe(fmt.Sprintf("session %s\ndirectory: %s\nmodel: %s\nstatus: %s\ntokens: %s", strings.TrimSpace(s.ID+" "+s.Name),
+				fmt.Fprintln(stdout, render.Safe(fmt.Sprintf("session %s\ndirectory: %s\nmodel: %s\nstatus: %s\ntokens: %s", strings.TrimSpace(s.ID+" "+s.Name),
 					s.Cwd, s.Model, s.Status, render.Bill(s.Bill))))
 				show = eventPrinter(false)
 			}
@@ -150,13 +149,10 @@ func removeCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "rm ID...", Short: "Delete sessions for good; their forks stay whole", Args: argsBetween(1, -1),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
-			for _, id := range args {
+			return forEach(ctx, args, func(id string) error {
 				s, err := sdk.Call(ctx, c, api.SessionDelete, ref(id))
-				if err := printResult(nil, "deleted "+s.ID, false, err); err != nil {
-					return err
-				}
-			}
-			return nil
+				return printResult(nil, "deleted "+s.ID, false, err)
+			})
 		}),
 	}
 }

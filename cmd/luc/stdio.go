@@ -12,6 +12,7 @@ import (
 
 	"github.com/luc-harness/luc/clients/acp"
 	"github.com/luc-harness/luc/clients/bridge"
+	"github.com/luc-harness/luc/clients/run"
 )
 
 func rpcCommand() *cobra.Command {
@@ -19,11 +20,10 @@ func rpcCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "rpc", Short: "Speak JSON-RPC on stdio, as lines or with Content-Length headers", Args: argsBetween(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			serve := bridge.Run
-			if relay {
-				serve = bridge.Relay
+			if relay { // it may have to outlive its output
+				return untilDone(cmd.Context(), nil, func() error { return bridge.Relay(cmd.Context(), clientOptions("luc rpc"), os.Stdin, os.Stdout) })
 			}
-			return whileRead(cmd.Context(), func() error { return serve(cmd.Context(), clientOptions("luc rpc"), os.Stdin, os.Stdout) })
+			return whileRead(cmd.Context(), func() error { return bridge.Run(cmd.Context(), clientOptions("luc rpc"), os.Stdin, stdout) })
 		},
 	}
 	cmd.Flags().BoolVar(&relay, "relay", false, "what --remote runs at the far end")
@@ -36,13 +36,19 @@ func acpCommand() *cobra.Command {
 		Use: "acp", Short: "Speak the Agent Client Protocol on stdio, for Zed, JetBrains IDEs and others", Args: argsBetween(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // to tidy up after an editor that has died
-			return acp.Run(cmd.Context(), clientOptions("luc acp"), os.Stdin, os.Stdout)
+			return acp.Run(cmd.Context(), clientOptions("luc acp"), os.Stdin, stdout)
 		},
 	}
 }
 
 // whileRead waits for work that writes to stdout, as long as someone reads that.
 func whileRead(ctx context.Context, work func() error) error {
+	return untilDone(ctx, abandoned(os.Stdout), work)
+}
+
+// untilDone waits for work that may be stuck in a read, until ctx is done or
+// unwanted is closed.
+func untilDone(ctx context.Context, unwanted <-chan struct{}, work func() error) error {
 	ended := make(chan error, 1)
 	go func() { ended <- work() }()
 	select {
@@ -50,8 +56,8 @@ func whileRead(ctx context.Context, work func() error) error {
 		return err
 	case <-ctx.Done():
 		return ctx.Err()
-	case <-abandoned(os.Stdout):
-		return nil
+	case <-unwanted:
+		return exitCode(run.ExitFailed) // as quietly as after SIGPIPE
 	}
 }
 

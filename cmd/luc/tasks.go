@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"strings"
 	"text/tabwriter"
 
@@ -25,7 +24,7 @@ func tasksCommand() *cobra.Command {
 				if err != nil || asJSON {
 					return printResult(list.Tasks, "", asJSON, err)
 				}
-				table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+				table := tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)
 				for _, t := range list.Tasks {
 					fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", t.ID, t.Status, render.Line(t.Name+t.Owner, 20), render.Line(t.Description, 60), t.SubagentID)
 				}

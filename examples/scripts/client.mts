@@ -24,9 +24,15 @@ function fail(message: string): never {
   process.exit(1);
 }
 
+// Keeps the digits of a number that JavaScript would round, for JSON.stringify to print.
+function exact(_key: string, value: unknown, context?: { source?: string }): unknown {
+  if (typeof value !== "number" || String(value) === context?.source) return value;
+  return (JSON as unknown as { rawJSON(text?: string): unknown }).rawJSON(context?.source);
+}
+
 async function read(): Promise<Message> {
   const line = await messages.next();
-  return line.done ? fail("luc rpc has ended") : JSON.parse(line.value);
+  return line.done ? fail("luc rpc has ended") : JSON.parse(line.value, exact);
 }
 
 async function call<Result>(method: string, params: object): Promise<Result> {

@@ -1,0 +1,63 @@
+package run
+
+import (
+	"io"
+	"regexp"
+	"strings"
+
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/api/render"
+)
+
+// Transcript is a render.Transcript whose suggested commands reach the daemon
+// that the events came from.
+type Transcript struct {
+	out     io.Writer
+	command string
+	inner   render.Transcript
+	text    strings.Builder
+}
+
+// NewTranscript returns a Transcript. command is that of sdk.Options.Command.
+func NewTranscript(out io.Writer, detail render.Detail, command string) *Transcript {
+	t := &Transcript{out: out, command: command}
+	t.inner = render.Transcript{Out: &t.text, Detail: detail}
+	return t
+}
+
+// Print shows one event. It leaves a failed write for the owner of out to notice.
+func (t *Transcript) Print(e api.Event) {
+	t.text.Reset()
+	t.inner.Print(e)
+	text := t.text.String()
+	switch e.Type {
+	case api.ApprovalRequested{}.EventType(), api.QuestionAsked{}.EventType(), api.ActionRequested{}.EventType():
+		text = RetargetAnswers(text, t.command)
+	case api.Note{}.EventType(), api.TurnEnded{}.EventType():
+		text = RetargetAdvice(text, t.command)
+	}
+	if text != "" {
+		_, _ = io.WriteString(t.out, text)
+	}
+}
+
+// RetargetAnswers puts command in place of "luc" in the lines that say how to answer
+// an approval, a question or a dialog. What those ask about is quoted, and stays.
+func RetargetAnswers(text, command string) string {
+	return strings.ReplaceAll(text, "\n  luc ", "\n  "+render.Safe(command)+" ")
+}
+
+// RetargetAdvice puts command in place of "luc" in the commands that a message
+// suggests between back quotes, but for those that make sense only on one machine.
+func RetargetAdvice(text, command string) string {
+	if command == "" || command == "luc" {
+		return text
+	}
+	local := regexp.MustCompile("^`luc (-|demo|rpc|daemon run|memory edit|pkg pack|.*--help)")
+	return regexp.MustCompile("`luc [^`\n]+`").ReplaceAllStringFunc(text, func(quoted string) string {
+		if local.MatchString(quoted) {
+			return quoted
+		}
+		return "`" + render.Safe(command) + strings.TrimPrefix(quoted, "`luc")
+	})
+}
