@@ -44,7 +44,8 @@ func (m *model) suggest() tea.Cmd {
 func (m *model) complete(chosen item) (runs bool) {
 	c := &m.composer
 	if _, from, mentions := c.mention(); mentions {
-		c.replace(from, c.at, "@"+strings.ReplaceAll(chosen.value, " ", `\ `)+" ")
+		c.replace(from, c.at, mentionOf(chosen.value)+" ")
+		delete(c.incidental, chosen.value)
 		return false
 	}
 	typed := c.text == "/"+chosen.value

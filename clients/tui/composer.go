@@ -19,6 +19,11 @@ type composer struct {
 	menu menu
 	// pastes are the long ones, by the characters that stand for them in the text.
 	pastes map[string]string
+	// incidental are the paths that pasted text, and not the user, has mentioned with @.
+	incidental map[string]bool
+	// attached caches the images of the draft, as it was when they were looked for.
+	attached    []image
+	attachedFor string
 	// history ends with the newest; back is how far the user has gone into it,
 	// and draft what they left.
 	history []string
@@ -57,8 +62,21 @@ func (c *composer) whole() string {
 func (c *composer) take() string {
 	text := c.whole()
 	c.remember(text)
-	c.editor, c.menu, c.pastes, c.back = editor{}, menu{}, nil, 0
+	*c = composer{history: c.history}
 	return text
+}
+
+// giveBack puts a prompt that was not sent before whatever has been typed since.
+func (c *composer) giveBack(text string, incidental map[string]bool) {
+	c.at = 0
+	if c.text != "" {
+		text += "\n"
+	}
+	c.paste(text)
+	c.at = len(c.text)
+	for path := range incidental {
+		c.ignore(path)
+	}
 }
 
 func (c *composer) remember(text string) {

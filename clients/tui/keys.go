@@ -105,14 +105,14 @@ func (m *model) pressComposer(key tea.KeyPressMsg) tea.Cmd {
 		return nil
 	case offered && (name == "tab" || name == "enter"):
 		if runs := m.complete(chosen); runs && name == "enter" {
-			return m.submit(c.take(), api.BusySteer)
+			return m.send(api.BusySteer)
 		}
 	case name == "enter" && strings.HasSuffix(c.text[:c.at], `\`):
 		c.replace(c.at-1, c.at, "\n")
 	case name == "enter":
-		return m.submit(c.take(), api.BusySteer)
+		return m.send(api.BusySteer)
 	case name == "tab" && m.turn.id != "":
-		return m.submit(c.take(), api.BusyQueue)
+		return m.send(api.BusyQueue)
 	case name == "ctrl+x":
 		c.set(c.whole())
 	default:
@@ -126,7 +126,7 @@ func (m *model) paste(text string) {
 		m.asks.front().enter(clean(text))
 		return
 	}
-	m.composer.paste(clean(text))
+	m.composer.receive(clean(text))
 	m.asks.holdOff()
 }
 

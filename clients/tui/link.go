@@ -20,6 +20,7 @@ type link struct {
 	send    func(tea.Msg)
 	notices <-chan string
 	remote  bool
+	command string // as in sdk.Options.Command
 
 	// last is closed when the newest call that must keep its order has ended.
 	last     chan struct{}

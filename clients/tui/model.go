@@ -49,7 +49,7 @@ func newModel(l *link, job run.Job, s api.Session, created bool) *model {
 	m := &model{link: l, job: job, width: 80, height: 24, watched: watched{session: s, created: created}}
 	background := os.Getenv("COLORFGBG")
 	m.dark, m.profile = !strings.HasSuffix(background, ";15") && !strings.HasSuffix(background, ";7"), colorprofile.Env(os.Environ())
-	m.transcript = transcript{out: &m.scrollback}
+	m.transcript = transcript{out: &m.scrollback, command: l.command}
 	m.restyle()
 	return m
 }
@@ -109,6 +109,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.FocusMsg, tea.BlurMsg:
 		_, m.focused = msg.(tea.FocusMsg)
 	}
+	m.composer.findAttached(m.imageDir())
 	if m.leaving && len(m.scrollback.lines) == 0 && !m.scrollback.waiting {
 		return m, tea.Quit
 	}

@@ -105,6 +105,9 @@ func (m *model) offerSessions(a *ask) tea.Cmd {
 				items = append(items, it)
 			}
 		}
+		if page.NextCursor != "" {
+			a.hint = "only the newest 200 are here; luc open ID opens any"
+		}
 		a.offer(items)
 		return after(500*time.Millisecond, func(m *model) tea.Cmd { return m.offerSessions(a) })
 	})

@@ -10,8 +10,19 @@ import (
 	"github.com/luc-harness/luc/clients/tui/paint"
 )
 
-// submit sends a prompt. One that is refused returns to the composer.
+// send submits the draft.
+func (m *model) send(whenBusy api.WhenBusy) tea.Cmd {
+	incidental := m.composer.incidental
+	return m.submitDraft(m.composer.take(), incidental, whenBusy)
+}
+
+// submit sends a prompt that was not written in the composer.
 func (m *model) submit(text string, whenBusy api.WhenBusy) tea.Cmd {
+	return m.submitDraft(text, nil, whenBusy)
+}
+
+// submitDraft sends a prompt with its images. One that is refused returns to the composer.
+func (m *model) submitDraft(text string, incidental map[string]bool, whenBusy api.WhenBusy) tea.Cmd {
 	prompt := strings.TrimSpace(text)
 	if name, slashed := strings.CutPrefix(prompt, "/"); slashed && !strings.ContainsAny(name, " /.\n") {
 		if cmd, taken := m.bareCommand(name); taken {
@@ -26,17 +37,15 @@ func (m *model) submit(text string, whenBusy api.WhenBusy) tea.Cmd {
 	if strings.TrimSpace(prompt) == "" {
 		return nil
 	}
-	params, dir := api.StartParams{SessionRef: m.ref(), Prompt: prompt, WhenBusy: whenBusy, TurnOptions: m.job.Options}, m.session.Cwd
-	if m.link.remote {
-		dir = "."
-	}
+	params := api.StartParams{SessionRef: m.ref(), Prompt: prompt, WhenBusy: whenBusy, TurnOptions: m.job.Options}
+	dir := m.imageDir()
 	then := func(m *model, turn api.TurnRef, err error) tea.Cmd {
 		sent := m.waitFor(m.turn.phaseOrIdle())
 		if err == nil {
 			return tea.Batch(sent, m.began(turn))
 		}
-		if m.composer.text == "" && !strings.HasPrefix(prompt, "/login") {
-			m.composer.paste(text)
+		if !strings.HasPrefix(prompt, "/login") {
+			m.composer.giveBack(text, incidental)
 		}
 		if api.CodeOf(err) == api.CodeNoProvider {
 			return m.guide(err)
@@ -47,7 +56,8 @@ func (m *model) submit(text string, whenBusy api.WhenBusy) tea.Cmd {
 	l := m.link
 	return tea.Batch(m.waitFor(cmp.Or(m.turn.phaseOrIdle(), "sending")), l.inOrder(func() tea.Msg {
 		var err error
-		if params.Attachments, err = images(prompt, dir); err != nil {
+		params.Attachments, err = readImages(findImages(text, dir, incidental), l.remote)
+		if err != nil {
 			return step(func(m *model) tea.Cmd { return then(m, api.TurnRef{}, err) })
 		}
 		return request(l, api.TurnStart, params, then)()

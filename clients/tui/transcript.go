@@ -8,6 +8,7 @@ import (
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
+	"github.com/luc-harness/luc/clients/run"
 	"github.com/luc-harness/luc/clients/tui/paint"
 )
 
@@ -17,6 +18,8 @@ type transcript struct {
 	style *paint.Style
 	width int
 	dir   string // paths are shown relative to it
+	// command is how a suggested command begins, as in sdk.Options.Command.
+	command string
 
 	reply    *paint.Stream
 	streamed int    // bytes of the reply's text so far
@@ -54,7 +57,7 @@ func (t *transcript) block(lines []string) {
 }
 
 func (t *transcript) say(role paint.Role, text string) {
-	t.block(painted(t.style, role, paint.Wrap(text, t.width-1)))
+	t.block(painted(t.style, role, paint.Wrap(run.RetargetAdvice(text, t.command), t.width-1)))
 }
 
 func (t *transcript) note(text string) { t.say(paint.Muted, text) }
@@ -194,6 +197,11 @@ func (t *transcript) ended(turnID string, p api.TurnEnded) {
 	case p.Status == api.TurnCancelled && p.Timing == (api.Timing{}):
 	case p.Status == api.TurnCancelled:
 		t.note("Cancelled.")
+	case p.Reason == api.ReasonCommand:
+		if p.Text != "" {
+			t.block(t.style.Markdown(p.Text, t.width-1))
+		}
+		t.say(paint.Error, "✗ "+p.Error)
 	case p.Status != api.TurnCompleted:
 		t.say(paint.Error, fmt.Sprintf("The turn has ended (%s): %s", cmp.Or(string(p.Reason), string(p.Status)), p.Error))
 	case turnID != t.spoke && p.Text != "":

@@ -37,7 +37,7 @@ func Run(ctx context.Context, o sdk.Options, job run.Job) error {
 	if err != nil {
 		return err
 	}
-	m := newModel(&link{ctx: ctx, client: client, notices: notices, remote: o.Remote != ""}, job, s, created)
+	m := newModel(&link{ctx: ctx, client: client, notices: notices, remote: o.Remote != "", command: o.Command()}, job, s, created)
 	program := tea.NewProgram(m, tea.WithFPS(120), tea.WithoutSignalHandler(), tea.WithFilter(func(_ tea.Model, msg tea.Msg) tea.Msg {
 		return m.scrollback.intercept(msg, m.width, m.height-m.frameRows)
 	}))

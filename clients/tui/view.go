@@ -20,8 +20,8 @@ func (m *model) View() tea.View {
 	room, width, beside := max(m.height-2, 2), m.askWidth(), m.inspector.open && m.inspectorBeside()
 	asked, askCursor := m.askLines(width, max(room-2, 2))
 	input, cursor := m.composer.lines(m.style, width, min(max(room-len(asked)-2, 1), 12), m.placeholder())
-	below := []string{m.statusLine(width)}
-	if menu := m.composer.menu.lines(m.style, min(room-len(asked)-len(input)-2, 8)); len(menu) > 0 && asked == nil {
+	below := append(m.attachmentLines(room-len(asked)-len(input)-1), m.statusLine(width))
+	if menu := m.composer.menu.lines(m.style, min(room-len(asked)-len(input)-len(below)-1, 8)); len(menu) > 0 && asked == nil {
 		below = append(menu, below...)
 	}
 	if left := room - len(asked) - len(input) - len(below) - 1; m.inspector.open && !beside {

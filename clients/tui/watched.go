@@ -55,7 +55,7 @@ func (m *model) open(s api.Session, created bool) tea.Cmd {
 			cleanUp = fetch(m.link, api.SessionDelete, m.ref(), nil)
 		}
 		m.transcript.settle()
-		m.watched, m.asks, m.status, m.transcript = watched{session: s, created: created}, asks{}, status{}, transcript{out: &m.scrollback}
+		m.watched, m.asks, m.status, m.transcript = watched{session: s, created: created}, asks{}, status{}, transcript{out: &m.scrollback, command: m.link.command}
 		m.restyle()
 	}
 	m.transcript.dir = s.Cwd
@@ -83,7 +83,7 @@ func (m *model) listCommands() tea.Cmd {
 
 func (m *model) attached(a api.Attached, cut bool) tea.Cmd {
 	if m.session, m.history = a.Session, a.Session.LastSeq; cut {
-		m.transcript.note("Earlier: luc sessions show " + a.Session.ID)
+		m.transcript.note("Earlier: " + m.link.command + " sessions show " + a.Session.ID)
 	}
 	for _, p := range a.Approvals {
 		if p.SessionID != a.Session.ID {
