@@ -15,7 +15,7 @@ func TestRandomInterleavingsKeepThePromises(t *testing.T) {
 			report, err := chaos.Run(t.Context(), binary, seed, 20, detectRaces(t))
 			must(t, err)
 			t.Logf("%+v", report)
-			if report.EventsSeen == 0 || report.Commands == 0 || report.Approvals == 0 || report.Queued == 0 {
+			if report.EventsSeen == 0 || report.Commands == 0 || report.Approvals == 0 || report.Queued == 0 || report.Effects["prompt"] == 0 || report.Effects["before"] == 0 {
 				t.Errorf("the run did too little to show anything: %+v", report)
 			}
 		})

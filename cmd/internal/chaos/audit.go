@@ -16,6 +16,8 @@ import (
 type audit struct {
 	report *Report
 	faults []error
+	// mayFail lists the reasons for which a turn rightly fails.
+	mayFail []api.Reason
 
 	events    []string
 	turn      string // the open one
@@ -58,7 +60,7 @@ func (a *audit) read(e api.Event) {
 		a.report.Turns++
 	case api.TurnEnded:
 		a.require(a.turn == e.TurnID && len(a.open) == 0, "event %d ends a turn that is not open, or leaves %v without results", e.Seq, a.open)
-		a.require(p.Status != api.TurnFailed, "a turn failed: %s", p.Error)
+		a.require(p.Status != api.TurnFailed || slices.Contains(a.mayFail, p.Reason), "a turn failed: %s", p.Error)
 		a.turn, a.lastEnd = "", p.Status
 	case api.UserMessage:
 		a.prompts = append(a.prompts, p.Text)
@@ -67,6 +69,10 @@ func (a *audit) read(e api.Event) {
 		for _, call := range p.ToolCalls {
 			a.open, a.calls = append(a.open, call.CallID), append(a.calls, call.CallID)
 		}
+	case api.ToolRequested:
+		a.require(!slices.Contains(a.calls, p.CallID), "event %d requests %s again", e.Seq, p.CallID)
+		a.open = append(a.open, p.CallID)
+		a.calls = append(a.calls, p.CallID)
 	default:
 		a.readCall(e, p)
 	}
@@ -98,13 +104,14 @@ func (a *audit) readCall(e api.Event, payload api.Payload) {
 
 func (a *audit) conclude(w *witness, shown scripted.Conversation, ran []string) error {
 	a.require(a.turn == "" && a.lastEnd == api.TurnCompleted, "the last turn is %s", a.lastEnd)
-	a.checkClients(w)
+	a.checkSeen(w)
+	a.checkPrompts(w)
 	a.checkModel(shown)
 	a.checkCommands(ran)
 	return errors.Join(a.faults...)
 }
 
-func (a *audit) checkClients(w *witness) {
+func (a *audit) checkSeen(w *witness) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	a.faults = append(a.faults, w.complaints...)
@@ -115,6 +122,9 @@ func (a *audit) checkClients(w *witness) {
 	for id, decision := range w.answers {
 		a.require(a.decisions[id] == decision, "the acknowledged answer to %s is lost", id)
 	}
+}
+
+func (a *audit) checkPrompts(w *witness) {
 	delivered := slices.DeleteFunc(slices.Clone(a.prompts), func(text string) bool { return strings.Contains(text, " ") }) // luc's own
 	a.require(slices.Equal(slices.Sorted(slices.Values(delivered)), slices.Sorted(slices.Values(w.prompts))),
 		"%d prompts were sent and %d delivered, without %v", len(w.prompts), len(delivered),

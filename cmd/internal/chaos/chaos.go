@@ -1,7 +1,8 @@
 // Package chaos drives a real luc through seeded random prompts, steering,
 // answers, cancels, attachments and kill -9, and checks what luc promises:
 // nothing seen is lost, nothing runs twice, no process is left, and every
-// session can go on.
+// session can go on. Plain sessions have only the model's calls, and the strictest
+// audit. Mixed ones add the user's commands, skills, hooks, subagents and --verify.
 //
 // The seed fixes the actions; where each lands in a turn is up to the scheduler.
 package chaos
@@ -26,7 +27,7 @@ import (
 )
 
 const (
-	sessionsAtOnce = 3
+	sessionsAtOnce = 3 // of each sort
 	// crashesPerRound bounds the histories: each round has sessions of its own.
 	crashesPerRound = 20
 )
@@ -34,14 +35,20 @@ const (
 // Report counts what a run went through.
 type Report struct {
 	Crashes, Sessions, Turns, EventsSeen, Commands, Approvals, Queued, Interrupted, Visits, Retries, Reloads int
+
+	// These are of mixed sessions. Effects counts the side effects by their kind.
+	Subagents, Expansions, StopBlocks int
+	Effects                           map[string]int
 }
 
 // Run crashes the daemon so many times. Its error lists every broken promise.
 func Run(ctx context.Context, luc string, seed uint64, crashes int, environ ...string) (Report, error) {
 	return onStage(ctx, luc, seed, environ, func(s stage) (err error) {
+		s.workshop, err = newWorkshop(ctx, s.world, s.client)
 		for s.report.Crashes < crashes && err == nil {
 			todo := min(crashesPerRound, crashes-s.report.Crashes)
-			err = s.play(ctx, sessionsAtOnce, 5*time.Minute, func(ctx context.Context, r *round) (err error) {
+			err = s.play(ctx, sessionsAtOnce, 5*time.Minute, func(ctx context.Context, r *round) error {
+				err := r.createMixed(ctx, sessionsAtOnce)
 				for i := 0; i < todo && err == nil; i++ {
 					err = r.actThenCrash(ctx)
 				}
@@ -59,6 +66,8 @@ type stage struct {
 	model  *model
 	rng    *rand.Rand
 	report *Report
+	// workshop is empty in a run without mixed sessions.
+	workshop workshop
 }
 
 func onStage(ctx context.Context, luc string, seed uint64, environ []string, run func(stage) error) (report Report, err error) {
@@ -74,7 +83,8 @@ func onStage(ctx context.Context, luc string, seed uint64, environ []string, run
 		return report, err
 	}
 	defer client.Close()
-	err = run(stage{w, client, m, rand.New(rand.NewPCG(seed, 0)), &report})
+	report.Effects = map[string]int{}
+	err = run(stage{world: w, client: client, model: m, rng: rand.New(rand.NewPCG(seed, 0)), report: &report})
 	return report, err
 }
 
@@ -82,6 +92,7 @@ func onStage(ctx context.Context, luc string, seed uint64, environ []string, run
 type round struct {
 	stage
 	sessions []*witness
+	mixed    []*witness
 	watching sync.WaitGroup
 }
 
@@ -110,11 +121,16 @@ func (s stage) play(ctx context.Context, sessions int, limit time.Duration, act 
 	for _, w := range r.sessions {
 		errs = append(errs, r.finish(ctx, w))
 	}
-	return errors.Join(errs...)
+	return errors.Join(append(errs, r.finishMixed(ctx))...)
 }
 
 // actThenCrash leaves its last action in flight.
 func (r *round) actThenCrash(ctx context.Context) error {
+	if len(r.mixed) > 0 {
+		if err := r.stir(ctx); err != nil {
+			return err
+		}
+	}
 	for range r.rng.IntN(10) {
 		if err := r.action(ctx)(); err != nil {
 			return err

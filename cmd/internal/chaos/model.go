@@ -17,6 +17,9 @@ const (
 	runsFile = "runs"
 	// lastPrompt begins the prompt that is answered at once.
 	lastPrompt = "last-"
+	// mixedModel is the model of mixed sessions, and taskPrompt begins the prompts of their subagents.
+	mixedModel = "mixed-model"
+	taskPrompt = "task-"
 )
 
 // model replies at random, and notes each request that a vendor would refuse.
@@ -43,6 +46,9 @@ func (m *model) reply(r *scripted.Request) scripted.Reply {
 		return scripted.Reply{Status: 400, Body: err.Error()}
 	}
 	newest := c.Messages[len(c.Messages)-1].Text
+	if c.Model == mixedModel {
+		return m.mixedReply(strings.Contains(newest, lastPrompt), strings.Contains(c.Messages[0].Text, taskPrompt))
+	}
 	if at := strings.Index(newest, lastPrompt); at >= 0 {
 		m.finalFor[newest[at:]] = c
 		return scripted.Reply{Text: "The end."}
@@ -72,6 +78,30 @@ func (m *model) call(owner string) scripted.Call {
 	}
 	call.ID = id
 	return call
+}
+
+// mixedReply has a text of its own, by which the Stop hook tells replies apart.
+func (m *model) mixedReply(isLast, isSubagent bool) scripted.Reply {
+	m.calls++
+	id := fmt.Sprint("call-", m.calls)
+	reply := scripted.Reply{Text: fmt.Sprint("reply-", m.calls)}
+	var call scripted.Call
+	switch kind := m.rng.IntN(12); {
+	case isLast || kind < 4:
+		return reply
+	case kind < 8:
+		reply.Text += "-" + stubborn
+		return reply
+	case kind == 8:
+		call = scripted.Tool("Skill", map[string]any{"skill": "two-steps", "args": id})
+	case kind == 9 || isSubagent:
+		call = scripted.Tool("Bash", map[string]any{"command": "/bin/sh effect.sh call " + id})
+	default:
+		call = scripted.Tool("Agent", map[string]any{"prompt": taskPrompt + id, "run_in_background": kind == 10})
+	}
+	call.ID = id
+	reply.Calls = []scripted.Call{call}
+	return reply
 }
 
 // shown returns the request that ended with the given last prompt.
