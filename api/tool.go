@@ -52,8 +52,15 @@ type ToolFinished struct {
 
 // FileVersion identifies what a file held.
 type FileVersion struct {
-	Path   string `json:"path" doc:"Absolute, with links resolved."`
-	SHA256 string `json:"sha256"`
+	Path   string      `json:"path" doc:"Absolute, with links resolved."`
+	SHA256 string      `json:"sha256"`
+	Unseen []LineRange `json:"unseen,omitempty" doc:"The lines, as Read numbers them, that this call leaves unknown to the model. Other calls may show them."`
+}
+
+// LineRange is a run of lines, counted from 1.
+type LineRange struct {
+	First int `json:"first"`
+	Last  int `json:"last"`
 }
 
 // FileChange is one change to one file, with what it takes to undo it.

@@ -58,7 +58,7 @@ type services struct {
 
 // openServices opens the store and settles what the last daemon left open.
 func openServices(places wire.Places, env environment, version string, log zerolog.Logger) (*services, error) {
-	userFiles := disk.NewFiles()
+	userFiles := disk.OpenFiles(filepath.Join(places.State, "writing"))
 	tools, err := tool.NewSet(slices.Concat([]tool.Tool{shell.Bash()}, files.Tools(userFiles), search.Tools(), []tool.Tool{todo.Tool(), ask.Tool(), files.MultiEdit(userFiles), files.NotebookEdit(userFiles), web.Fetch()})...)
 	if err != nil {
 		return nil, err

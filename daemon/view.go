@@ -62,7 +62,7 @@ func (at *attendant) fill(ctx context.Context, view api.View) (string, error) {
 // outsideTurns is the tool.Session of a call that no turn records.
 type outsideTurns struct{}
 
-func (outsideTurns) Seen(string) (string, bool)                            { return "", false }
+func (outsideTurns) Seen(string) tool.Seen                                 { return tool.Seen{} }
 func (outsideTurns) SaveFile(string, []byte, []byte) error                 { return errNoTurn }
 func (outsideTurns) Authorize(context.Context, tool.Effects) error         { return errNoTurn }
 func (outsideTurns) Ask(context.Context, []api.Question) ([]string, error) { return nil, errNoTurn }

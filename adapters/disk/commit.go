@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -10,23 +11,32 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/luc-harness/luc/engine/tool"
 )
+
+// writer carries out one update.
+type writer struct {
+	Options
+	journal journal
+}
 
 // commit turns the file at a resolved path from current into next. It prefers a
 // rename, which nobody can see half done. It writes in place where a rename
 // would part a file from its other names or its owner, or is not permitted.
-func commit(path string, current, next []byte, umask uint32) error {
-	dir, err := openOrMakeDir(filepath.Dir(path), umask)
+func (w writer) commit(ctx context.Context, path string, current, next []byte) error {
+	dir, err := w.openOrMakeDir(ctx, filepath.Dir(path))
 	if err != nil {
 		return err
 	}
 	defer unix.Close(dir)
-	name := filepath.Base(path)
 	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
 	case next == nil:
-		return unix.Unlinkat(dir, name, 0)
+		return unix.Unlinkat(dir, filepath.Base(path), 0)
 	case current == nil:
-		return replace(dir, name, next, 0o666&^umask, func(int) error { return nil })
+		return w.replace(ctx, dir, path, next, uint32(0o666&^w.Umask), func(int) error { return nil })
 	}
 
 	old, err := OpenFD(path, unix.O_RDONLY)
@@ -39,35 +49,46 @@ func commit(path string, current, next []byte, umask uint32) error {
 		return err
 	}
 	if stat.Nlink <= 1 {
-		err := replace(dir, name, next, 0o600, func(fd int) error { return inherit(fd, old, &stat) })
+		err := w.replace(ctx, dir, path, next, 0o600, func(fd int) error { return inherit(fd, old, &stat) })
 		// EBUSY is a file that is a mount point, as in containers.
 		if !errors.Is(err, fs.ErrPermission) && !errors.Is(err, unix.EBUSY) && !errors.Is(err, unix.EROFS) {
 			return err
 		}
 	}
-	return overwrite(path, current, next)
+	return overwrite(ctx, path, current, next)
 }
 
-func openOrMakeDir(path string, umask uint32) (int, error) {
+func (w writer) openOrMakeDir(ctx context.Context, path string) (int, error) {
 	const flags = unix.O_RDONLY | unix.O_DIRECTORY
 	dir, err := OpenFD(path, flags)
 	if !errors.Is(err, fs.ErrNotExist) {
 		return dir, err
 	}
-	parent, err := openOrMakeDir(filepath.Dir(path), umask)
+	for _, root := range w.Roots {
+		if tool.Within(root, path) {
+			return -1, rootGone(root)
+		}
+	}
+	parent, err := w.openOrMakeDir(ctx, filepath.Dir(path))
 	if err != nil {
 		return -1, err
 	}
 	defer unix.Close(parent)
-	if err := unix.Mkdirat(parent, filepath.Base(path), 0o777&^umask); err != nil && !errors.Is(err, fs.ErrExist) {
+	if ctx.Err() != nil {
+		return -1, ctx.Err()
+	}
+	if err := unix.Mkdirat(parent, filepath.Base(path), uint32(0o777&^w.Umask)); err != nil && !errors.Is(err, fs.ErrExist) {
 		return -1, &fs.PathError{Op: "mkdir", Path: path, Err: err}
 	}
 	return OpenFD(path, flags)
 }
 
-// replace writes a temporary file, lets finish adjust it and renames it to name.
-func replace(dir int, name string, content []byte, mode uint32, finish func(fd int) error) error {
+// replace writes a temporary file in dir, lets finish adjust it and renames it to path.
+func (w writer) replace(ctx context.Context, dir int, path string, content []byte, mode uint32, finish func(fd int) error) error {
+	name := filepath.Base(path)
 	temp := ".luc-" + rand.Text() + ".tmp"
+	dropNote := w.journal.record(filepath.Join(filepath.Dir(path), temp))
+	defer dropNote()
 	fd, err := unix.Openat(dir, temp, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, mode)
 	if err != nil {
 		return err
@@ -79,7 +100,8 @@ func replace(dir int, name string, content []byte, mode uint32, finish func(fd i
 	if err == nil {
 		err = file.Sync()
 	}
-	if err = errors.Join(err, file.Close()); err == nil {
+	err = errors.Join(err, file.Close(), ctx.Err())
+	if err == nil {
 		err = unix.Renameat(dir, temp, dir, name)
 	}
 	if err != nil {
@@ -123,13 +145,16 @@ func copyAttributes(to, from int) {
 }
 
 // overwrite writes in place, and puts current back if that fails.
-func overwrite(path string, current, next []byte) error {
+func overwrite(ctx context.Context, path string, current, next []byte) error {
 	fd, err := OpenFD(path, unix.O_WRONLY)
 	if err != nil {
 		return err
 	}
 	file := os.NewFile(uintptr(fd), path)
 	defer file.Close()
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
 	// Growing first makes a full disk fail before an old byte is lost.
 	shared := min(len(current), len(next))
 	if _, err := file.WriteAt(next[shared:], int64(shared)); err != nil {

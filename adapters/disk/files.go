@@ -2,31 +2,45 @@ package disk
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"strings"
 	"sync"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 // Files changes files, one change at a time for each. A daemon has one.
 type Files struct {
+	journal journal
+
 	mu    sync.Mutex
-	locks map[string]*pathLock
-	// hardLinked is held, after the path's lock, for any file with several names.
-	hardLinked sync.Mutex
+	locks map[string]*fileLock
 }
 
-type pathLock struct {
-	sync.Mutex
+// fileLock is held across I/O, so it never covers more than one file.
+type fileLock struct {
+	held  chan struct{}
 	users int // guarded by Files.mu
 }
 
 // NewFiles returns a Files that holds no locks.
 func NewFiles() *Files {
-	return &Files{locks: map[string]*pathLock{}}
+	return &Files{locks: map[string]*fileLock{}}
+}
+
+// OpenFiles returns a Files that notes its temporary files in dir, which no other
+// process uses now. It first removes those that a killed process has left.
+func OpenFiles(dir string) *Files {
+	f := NewFiles()
+	f.journal = journal(dir)
+	f.journal.sweep()
+	return f
 }
 
 // Update replaces the content of the file at a resolved path with what change
@@ -44,11 +58,51 @@ const DefaultUmask fs.FileMode = 0o022
 
 // UpdateUnder is Update with a umask for what it creates, besides the process's.
 func (f *Files) UpdateUnder(umask fs.FileMode, path string, change func(current []byte) (next []byte, err error)) error {
-	defer f.lock(path)()
+	return f.UpdateWith(context.Background(), Options{Umask: umask}, path, change)
+}
+
+// Options say how an update may create things.
+type Options struct {
+	// Umask applies besides the process's.
+	Umask fs.FileMode
+	// Roots are resolved folders that are never made again if they are gone, and
+	// nor are the folders above them.
+	Roots []string
+}
+
+// CheckRoots returns an error if a write to path would have to make one of the Roots.
+func (o Options) CheckRoots(path string) error {
+	for _, root := range o.Roots {
+		if !tool.Within(path, root) {
+			continue
+		}
+		_, err := os.Lstat(root)
+		if errors.Is(err, fs.ErrNotExist) {
+			return rootGone(root)
+		}
+	}
+	return nil
+}
+
+func rootGone(root string) error {
+	return fmt.Errorf("the session's folder %s was renamed or deleted, so nothing was written; stop and tell the user", root)
+}
+
+// UpdateWith is Update with options. Once ctx has ended it starts no write, however
+// long the disk has kept it waiting.
+func (f *Files) UpdateWith(ctx context.Context, options Options, path string, change func(current []byte) (next []byte, err error)) error {
+	unlock, err := f.lock(ctx, strings.ToLower(path)) // some file systems ignore case
+	if err != nil {
+		return err
+	}
+	defer unlock()
 	var stat unix.Stat_t
 	if unix.Lstat(path, &stat) == nil && stat.Nlink > 1 {
-		f.hardLinked.Lock()
-		defer f.hardLinked.Unlock()
+		unlockOtherNames, err := f.lock(ctx, fmt.Sprintf("inode %d %d", stat.Dev, stat.Ino))
+		if err != nil {
+			return err
+		}
+		defer unlockOtherNames()
 	}
 	current, err := Load(path)
 	if err != nil {
@@ -65,31 +119,40 @@ func (f *Files) UpdateUnder(umask fs.FileMode, path string, change func(current 
 	if now, err := Load(path); err != nil || !Same(now, current) {
 		return errors.Join(fmt.Errorf("%s was changed by another program just now, so nothing was written", path), err)
 	}
-	if err := commit(path, current, next, uint32(umask)); err != nil {
+	err = writer{options, f.journal}.commit(ctx, path, current, next)
+	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	return nil
 }
 
-func (f *Files) lock(path string) (unlock func()) {
-	key := strings.ToLower(path) // some file systems ignore case
+func (f *Files) lock(ctx context.Context, key string) (unlock func(), err error) {
 	f.mu.Lock()
 	l := f.locks[key]
 	if l == nil {
-		l = &pathLock{}
+		l = &fileLock{held: make(chan struct{}, 1)}
 		f.locks[key] = l
 	}
 	l.users++
 	f.mu.Unlock()
 
-	l.Lock()
-	return func() {
-		l.Unlock()
+	leave := func() {
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		if l.users--; l.users == 0 {
+		l.users--
+		if l.users == 0 {
 			delete(f.locks, key)
 		}
+	}
+	select {
+	case l.held <- struct{}{}:
+		return func() {
+			<-l.held
+			leave()
+		}, nil
+	case <-ctx.Done():
+		leave()
+		return nil, ctx.Err()
 	}
 }
 

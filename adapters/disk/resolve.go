@@ -20,6 +20,14 @@ const maxLinks = 40
 // dangling link resolves to where it points. As in the kernel, ".." applies to
 // a link's target and not to the link.
 func Resolve(dir, home, path string) (string, error) {
+	full, err := absolute(dir, home, path)
+	if err != nil {
+		return "", err
+	}
+	return follow(full)
+}
+
+func absolute(dir, home, path string) (string, error) {
 	switch {
 	case path == "":
 		return "", errors.New("the path is empty")
@@ -29,20 +37,29 @@ func Resolve(dir, home, path string) (string, error) {
 		if !filepath.IsAbs(home) {
 			return "", fmt.Errorf("cannot expand %s because HOME is not set to an absolute path; give the whole path", path)
 		}
-		return follow(home + path[1:])
+		return home + path[1:], nil
 	case filepath.IsAbs(path):
-		return follow(path)
+		return path, nil
 	case !filepath.IsAbs(dir):
 		return "", fmt.Errorf("%s is not an absolute path", path)
 	}
-	return follow(dir + "/" + path)
+	return dir + "/" + path, nil
 }
 
 func follow(path string) (string, error) {
+	return walk(path, func(_, name string) (string, error) { return name, nil })
+}
+
+// walk resolves an absolute path. spell says under which name a folder holds each part.
+func walk(path string, spell func(dir, name string) (string, error)) (string, error) {
 	resolved, links := "/", 0
 	for rest := path; rest != ""; {
 		var name string
 		name, rest, _ = strings.Cut(rest, "/")
+		name, err := spell(resolved, name)
+		if err != nil {
+			return "", err
+		}
 		next := filepath.Join(resolved, name)
 		if name == "" || name == "." || name == ".." {
 			resolved = next

@@ -49,7 +49,7 @@ func (s *session) targets(e hook.Event) (targets []target) {
 	s.mu.Unlock()
 	all := definitions(s.settings())
 	for _, from := range viewpoints {
-		path, err := disk.Resolve(from.dir, "", gjson.GetBytes(e.Call.Input, "file_path").Str)
+		path, err := disk.Locate(from.dir, "", gjson.GetBytes(e.Call.Input, "file_path").Str)
 		if err != nil || slices.ContainsFunc(targets, func(t target) bool { return t.path == path }) {
 			continue
 		}

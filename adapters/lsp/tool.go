@@ -31,7 +31,7 @@ func (s *session) prepare(env *tool.Env, in input) (tool.Call, error) {
 		return tool.Call{}, err
 	}
 	c, all := call{in, operation, s, env}, definitions(s.settings())
-	path, err := disk.Resolve(env.Dir, env.Getenv("HOME"), cmp.Or(in.FilePath, env.Workspace))
+	path, err := disk.Locate(env.Dir, env.Getenv("HOME"), cmp.Or(in.FilePath, env.Workspace))
 	if err != nil {
 		return tool.Call{}, err
 	}

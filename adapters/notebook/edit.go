@@ -13,12 +13,12 @@ import (
 // old code produced goes, and so do the fields that the new type may not have.
 func (n *Notebook) Replace(i int, cellType, source string) []byte {
 	old, l := n.cells[i], layoutOf(n.root)
-	cell := split(old.value.Raw)
+	cell := split(old.raw)
 	if cellType != old.Type {
 		l.set(&cell, "cell_type", quote(cellType))
 	}
 	if source != old.Source() {
-		l.set(&cell, "source", l.text(source, old.value.Get("source")))
+		l.set(&cell, "source", l.text(source, old.get("source")))
 	}
 	if cellType != old.Type || source != old.Source() {
 		l.reset(&cell, cellType)
@@ -68,7 +68,7 @@ func (n *Notebook) newID(source string) string {
 	for {
 		_, _ = io.WriteString(hash, source+"\n")
 		id := hex.EncodeToString(hash.Sum(nil)[:4])
-		if !slices.ContainsFunc(n.cells, func(c Cell) bool { return c.value.Get("id").Str == id }) {
+		if !slices.ContainsFunc(n.cells, func(c Cell) bool { return c.get("id").Str == id }) {
 			return id
 		}
 	}

@@ -40,8 +40,10 @@ type Cell struct {
 	Name, Type string
 	// Numbered says that Name goes by the place.
 	Numbered bool
-	value    gjson.Result
+	raw      string
 }
+
+func (c Cell) get(field string) gjson.Result { return gjson.Get(c.raw, field) }
 
 // Parse reads a notebook. Its error says what is wrong with the content.
 func Parse(content []byte) (*Notebook, error) {
@@ -68,12 +70,12 @@ func Parse(content []byte) (*Notebook, error) {
 		return nil, errors.New(`it has no list "cells"`)
 	}
 	uses := map[string]int{}
-	for i, value := range cells.Array() {
+	for _, value := range cells.ForEach {
 		if err := checkCell(value); err != nil {
-			return nil, fmt.Errorf("the cell at index %d %w", i, err)
+			return nil, fmt.Errorf("the cell at index %d %w", len(n.cells), err)
 		}
 		id := value.Get("id").Str
-		n.cells = append(n.cells, Cell{Name: id, Type: value.Get("cell_type").Str, value: value})
+		n.cells = append(n.cells, Cell{Name: id, Type: value.Get("cell_type").Str, raw: value.Raw})
 		uses[id]++
 	}
 	for i, c := range n.cells {
@@ -115,14 +117,26 @@ func checkCell(value gjson.Result) error {
 	if err := checkObject(value); err != nil {
 		return err
 	}
-	source := value.Get("source")
 	switch {
 	case value.Get("cell_type").Str == "":
 		return errors.New(`has no "cell_type"`)
-	case !source.Exists() || source.Type == gjson.Null || slices.ContainsFunc(source.Array(), func(line gjson.Result) bool { return line.Type != gjson.String }):
+	case !isText(value.Get("source")):
 		return errors.New(`has no "source" that is text or a list of lines`)
 	}
 	return nil
+}
+
+// isText reports whether a value is a string or a list of strings.
+func isText(value gjson.Result) bool {
+	if !value.IsArray() {
+		return value.Type == gjson.String
+	}
+	for _, line := range value.ForEach {
+		if line.Type != gjson.String {
+			return false
+		}
+	}
+	return true
 }
 
 // Cells returns the cells in order. The slice is shared.
@@ -160,11 +174,11 @@ func (n *Notebook) names() string {
 }
 
 // Source returns the cell's text.
-func (c Cell) Source() string { return joined(c.value.Get("source")) }
+func (c Cell) Source() string { return joined(c.get("source")) }
 
 // Has reports whether a field, such as outputs, holds anything.
 func (c Cell) Has(field string) bool {
-	value := c.value.Get(field)
+	value := c.get(field)
 	for range value.ForEach {
 		return value.Type != gjson.Null
 	}
@@ -173,7 +187,11 @@ func (c Cell) Has(field string) bool {
 
 // joined returns text that is stored whole or as a list of lines.
 func joined(value gjson.Result) string {
+	if value.Type == gjson.String {
+		return value.Str
+	}
 	var b strings.Builder
+	b.Grow(len(value.Raw))
 	for _, line := range value.ForEach {
 		b.WriteString(line.Str)
 	}

@@ -23,10 +23,16 @@ const (
 type View struct {
 	Text     []byte
 	Pictures []Picture
+	// Cells says where each cell stands in Text.
+	Cells []Place
 
 	lines   int
 	escapes *regexp.Regexp
 }
+
+// Place is the lines of a cell, from 1: its header is First, its source ends with
+// SourceEnd, and what follows its outputs is Last.
+type Place struct{ First, SourceEnd, Last int }
 
 // Picture is an image among the outputs or attachments.
 type Picture struct {
@@ -60,28 +66,35 @@ func (v *View) add(text string) {
 
 func (v *View) addCell(index int, c Cell) {
 	header := fmt.Sprintf("<cell id=%q type=%.40q", c.Name, c.Type)
-	if count := c.value.Get("execution_count"); count.Type == gjson.Number {
-		header += fmt.Sprintf(` execution_count="%d"`, count.Int())
+	if count := c.get("execution_count"); count.Type == gjson.Number {
+		header += fmt.Sprintf(" execution_count=%q", count.Raw)
 	}
 	v.add(header + ">")
+	place := Place{First: v.lines}
 	if source := c.Source(); source != "" {
 		v.add(source)
 	}
-	for name, bundle := range c.value.Get("attachments").ForEach {
+	place.SourceEnd = v.lines
+	for name, bundle := range c.get("attachments").ForEach {
 		v.add(fmt.Sprintf("<attachment name=%.80q>", name.Str))
 		v.addOutputText(v.addPicture(bundle), fmt.Sprintf(".cells[%d].attachments", index))
 		v.add("</attachment>")
 	}
-	outputs := c.value.Get("outputs").Array()
-	for i, output := range outputs {
+	outputs := c.get("outputs")
+	count := int(outputs.Get("#").Int())
+	i := 0
+	for _, output := range outputs.ForEach {
 		switch {
-		case i < maxOutputs/2 || i >= len(outputs)-maxOutputs/2:
+		case i < maxOutputs/2 || i >= count-maxOutputs/2:
 			v.addOutput(output, fmt.Sprintf(".cells[%d].outputs[%d]", index, i))
 		case i == maxOutputs/2:
-			v.add(fmt.Sprintf("[%d of %d outputs are left out here; all are at .cells[%d].outputs in the file's JSON.]", len(outputs)-maxOutputs, len(outputs), index))
+			v.add(fmt.Sprintf("[%d of %d outputs are left out here; all are at .cells[%d].outputs in the file's JSON.]", count-maxOutputs, count, index))
 		}
+		i++
 	}
 	v.add("</cell>")
+	place.Last = v.lines
+	v.Cells = append(v.Cells, place)
 }
 
 func (v *View) addOutput(output gjson.Result, place string) {
@@ -134,10 +147,15 @@ func (v *View) addPicture(bundle gjson.Result) (rest string) {
 
 // addOutputText adds what a terminal would be left showing, without the middle if it is long.
 func (v *View) addOutputText(text, place string) {
+	if strings.Contains(text, "\x1b") {
+		text = v.escapes.ReplaceAllString(text, "")
+	}
 	var shown strings.Builder
-	for line := range strings.Lines(v.escapes.ReplaceAllString(text, "")) {
+	shown.Grow(len(text) + 1)
+	for line := range strings.Lines(text) {
 		line = strings.TrimRight(line, "\r\n")
-		shown.WriteString(line[strings.LastIndexByte(line, '\r')+1:] + "\n")
+		shown.WriteString(line[strings.LastIndexByte(line, '\r')+1:])
+		shown.WriteByte('\n')
 	}
 	text = strings.TrimSuffix(shown.String(), "\n")
 	if len(text) > maxOutputBytes {

@@ -34,7 +34,8 @@ const (
 var ErrTooLarge = errors.New("the image is larger than the limit of 64 MiB; scale it down first")
 
 // decodingLarge makes large images take turns, since each needs hundreds of megabytes.
-// It is the process's, as that memory is.
+// It is the process's, as that memory is, and covers the images whose size no call can
+// declare in advance: those of notebooks and of the web. No I/O is done under it.
 var decodingLarge sync.Mutex
 
 type format struct {
@@ -128,6 +129,10 @@ func check(data []byte) (f format, side int, err error) {
 	if int64(config.Width)*int64(config.Height) > maxPixels || side > maxInputSide {
 		return f, 0, fmt.Errorf("the image has %d×%d pixels, over the limit of %d million in all or %d a side; scale it down first",
 			config.Width, config.Height, maxPixels/1_000_000, maxInputSide)
+	}
+	if decodingMemory(f, config, data) > maxDecoding {
+		return f, 0, fmt.Errorf("decoding this kind of %s at %d×%d pixels takes over the limit of %d MiB of memory; scale it down first",
+			f.mediaType, config.Width, config.Height, maxDecoding>>20)
 	}
 	return f, side, nil
 }

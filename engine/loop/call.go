@@ -156,7 +156,7 @@ func (c *call) finish(ctx context.Context, out *tool.Output, took time.Duration,
 }
 
 // Seen implements tool.Session.
-func (c *call) Seen(path string) (string, bool) { return c.turn.Seen(path) }
+func (c *call) Seen(path string) tool.Seen { return c.turn.Seen(path) }
 
 // SaveFile implements tool.Session.
 func (c *call) SaveFile(path string, before, after []byte) error {

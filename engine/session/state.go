@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/tool"
 	"github.com/luc-harness/luc/engine/window"
 )
 
@@ -37,8 +38,8 @@ type state struct {
 	// What the model knows. Events inside a void span do not reach it.
 	void    []span
 	window  *window.Window
-	seen    map[string]string // path -> SHA-256
-	touched []string          // the paths seen since the last reply
+	seen    map[string]tool.Seen // by path
+	touched []string             // the paths seen since the last reply
 }
 
 // lastTurn is what turn/resume needs of the newest ended turn.
@@ -69,7 +70,7 @@ func newState(id string, blobs Blobs, void []span) *state {
 	return &state{
 		summary: api.Session{ID: id, Status: api.StatusIdle},
 		keys:    map[string]string{}, ended: map[string]uint64{}, answeredBy: map[string]string{},
-		callIDs: map[string]bool{}, blobs: map[string]bool{}, seen: map[string]string{}, windows: map[string]int{},
+		callIDs: map[string]bool{}, blobs: map[string]bool{}, seen: map[string]tool.Seen{}, windows: map[string]int{},
 		void: void, window: window.New(func(id string) ([]byte, error) { return readBlob(blobs, id) }),
 	}
 }
@@ -227,10 +228,16 @@ func (st *state) applyConversation(seq uint64, p api.Payload) {
 	st.window.Apply(seq, p)
 	switch p := p.(type) {
 	case api.AssistantMessage:
+		for _, path := range st.touched {
+			seen := st.seen[path]
+			seen.Pending = false
+			st.seen[path] = seen
+		}
 		st.touched = nil
 	case api.ToolFinished:
 		for _, file := range p.Seen {
-			st.seen[file.Path], st.touched = file.SHA256, append(st.touched, file.Path)
+			st.seen[file.Path] = st.seen[file.Path].After(file, p.Diff != "")
+			st.touched = append(st.touched, file.Path)
 		}
 	}
 }

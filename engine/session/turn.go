@@ -9,6 +9,7 @@ import (
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/model"
+	"github.com/luc-harness/luc/engine/tool"
 	"github.com/luc-harness/luc/engine/window"
 )
 
@@ -144,10 +145,9 @@ func (t *Turn) Requests() int {
 // Repeats returns how often one call has failed in one way since any succeeded.
 func (t *Turn) Repeats() int { return read(t, func(*state) int { return t.open.repeats }) }
 
-// Seen returns the SHA-256 of a file as the model last saw it.
-func (t *Turn) Seen(path string) (sha256 string, ok bool) {
-	sha256 = read(t, func(st *state) string { return st.seen[path] })
-	return sha256, sha256 != ""
+// Seen returns what the model knows of a file.
+func (t *Turn) Seen(path string) tool.Seen {
+	return read(t, func(st *state) tool.Seen { return st.seen[path] })
 }
 
 // Owns reports whether the session's log refers to a blob.

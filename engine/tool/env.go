@@ -59,8 +59,8 @@ func Setenv(environ []string, name, value string) []string {
 
 // Session is what a call may ask of the session that made it.
 type Session interface {
-	// Seen returns the SHA-256, in hex, of the file as the model last saw it.
-	Seen(path string) (sha256 string, ok bool)
+	// Seen returns what the model knows of a file.
+	Seen(path string) Seen
 	// SaveFile records that path is about to change from before (nil: there is
 	// no file) to after, and returns once that is on disk. A tool that gets an
 	// error leaves the file alone.

@@ -41,6 +41,31 @@ func IsBinary(head []byte) bool {
 	return bytes.IndexByte(Detect(head).Decode(head), 0) >= 0
 }
 
+// IsReadable reports whether a file that starts with head can be shown and searched as
+// text. That holds for some binary ones: a log may have a stray NUL, or a run of them
+// where a crash left a hole.
+func IsReadable(head []byte) bool {
+	if !IsBinary(head) {
+		return true
+	}
+	head = head[:min(len(head), SniffSize)]
+	head = Detect(head).Decode(head)
+	var holes, controls, characters int
+	for i, b := range head {
+		switch {
+		case b == 0:
+			if i == 0 || head[i-1] != 0 {
+				holes++
+			}
+		case b < '\a' || b > '\r' && b < ' ' && b != '\x1b':
+			controls++
+		default:
+			characters++
+		}
+	}
+	return characters >= 4*holes && characters >= 50*controls
+}
+
 // Wide reports whether the encoding is UTF-16.
 func (e Encoding) Wide() bool { return e == UTF16LE || e == UTF16BE }
 
@@ -63,8 +88,11 @@ func (e Encoding) Reader(head []byte, rest io.Reader) io.Reader {
 	return r
 }
 
-// Encode returns text as a file stores it. The result is never nil.
+// Encode returns text as a file stores it. The result is never nil, and may share text's memory.
 func (e Encoding) Encode(text []byte) []byte {
+	if e == Plain && text != nil {
+		return text
+	}
 	if e.Wide() {
 		text, _ = e.utf16().NewEncoder().Bytes(text) // as in Decode
 	}

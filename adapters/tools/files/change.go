@@ -15,25 +15,35 @@ type change struct {
 	files *disk.Files
 	env   *tool.Env
 	path  string
-	// plan has no effects. current is nil if there is no file; stale means that
-	// the model has seen the file, but with other content.
-	plan func(current []byte, stale bool) (outcome, error)
+	// plan has no effects. current is nil if there is no file.
+	plan func(current []byte, known knowledge) (outcome, error)
+	// added is the most bytes that plan can add to a file of a given size.
+	added func(size int64) int64
 }
 
 type outcome struct {
 	content []byte
 	report  string
-	// partlyUnseen means that content holds changes that the model does not know.
-	partlyUnseen bool
+	// known is what the model knows of content.
+	known knowledge
 }
 
 func (c change) call() tool.Call {
-	return tool.Call{Effects: tool.Effects{Writes: []string{c.path}}, Preview: c.preview, Run: c.run}
+	return tool.Call{Effects: tool.Effects{Writes: []string{c.path}}, Memory: changeMemory(c.path, c.added), Preview: c.preview, Run: c.run}
+}
+
+func (c change) options() disk.Options {
+	return disk.Options{Umask: c.env.Umask, Roots: []string{c.env.Workspace, c.env.Dir}}
 }
 
 func (c change) decide(current []byte) (outcome, error) {
-	seen, ok := c.env.Session.Seen(c.path)
-	o, err := c.plan(current, ok && current != nil && seen != tool.Digest(current))
+	if current == nil {
+		err := c.options().CheckRoots(c.path)
+		if err != nil {
+			return outcome{}, err
+		}
+	}
+	o, err := c.plan(current, knowledgeOf(c.env.Session.Seen(c.path), current))
 	if err != nil || disk.Same(current, o.content) {
 		return o, err
 	}
@@ -58,7 +68,7 @@ func (c change) preview() (string, error) {
 func (c change) run(ctx context.Context, _ io.Writer) (tool.Result, error) {
 	var before []byte
 	var o outcome
-	err := c.files.UpdateUnder(c.env.Umask, c.path, func(current []byte) (_ []byte, err error) {
+	err := c.files.UpdateWith(ctx, c.options(), c.path, func(current []byte) (_ []byte, err error) {
 		before = current
 		if o, err = c.decide(current); err != nil || disk.Same(current, o.content) {
 			return current, err
@@ -75,8 +85,8 @@ func (c change) run(ctx context.Context, _ io.Writer) (tool.Result, error) {
 		return tool.Result{}, err
 	}
 	result := tool.Result{Text: o.report, Diff: unifiedDiff(c.path, before, o.content)}
-	if !o.partlyUnseen {
-		result.Seen = versionOf(c.path, o.content)
+	if !o.known.stale {
+		result.Seen = versionOf(c.path, o.content, o.known.unseen)
 	}
 	return result, nil
 }

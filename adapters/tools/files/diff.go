@@ -123,8 +123,9 @@ func unchangedEnds(a, b []byte) (head, tail int) {
 
 func splitLines(content []byte) []string {
 	var lines []string
-	for line := range strings.Lines(string(content)) {
-		if lines = append(lines, line); len(lines) == maxDiffLines {
+	for line := range bytes.Lines(content) {
+		lines = append(lines, string(line))
+		if len(lines) == maxDiffLines {
 			break
 		}
 	}

@@ -61,7 +61,8 @@ func editTool(f *disk.Files) tool.Tool {
 		if err != nil {
 			return tool.Call{}, err
 		}
-		return change{f, env, path, in.of(path).plan}.call(), nil
+		e := in.of(path)
+		return change{f, env, path, e.plan, e.added}.call(), nil
 	})
 }
 
@@ -73,7 +74,17 @@ type edit struct {
 	all      bool
 }
 
-func (e edit) plan(current []byte, stale bool) (outcome, error) {
+// added allows for a CR before each new line's end.
+func (e edit) added(size int64) int64 {
+	places := int64(1)
+	if e.all {
+		places = size / int64(len(e.old))
+	}
+	growth := len(e.new) + bytes.Count(e.new, []byte("\n")) - len(e.old)
+	return places * int64(max(growth, 0))
+}
+
+func (e edit) plan(current []byte, known knowledge) (outcome, error) {
 	encoding := text.Detect(current)
 	content := encoding.Decode(current)
 	switch {
@@ -84,10 +95,14 @@ func (e edit) plan(current []byte, stale bool) (outcome, error) {
 	case encoding.Wide() && !bytes.Equal(encoding.Encode(content), current):
 		return outcome{}, fmt.Errorf("%s is damaged UTF-16, and an edit would change other parts of it; repair or convert it first", e.path)
 	}
+	err := checkEncoding(e.path, content, e.new)
+	if err != nil {
+		return outcome{}, err
+	}
 
 	m := find(content, e.old)
 	switch {
-	case stale && (m.count != 1 || m.loose):
+	case known.stale && (m.count != 1 || m.loose):
 		return outcome{}, fmt.Errorf("%s has changed since you last saw it, and old_string does not match it exactly once; Read it again first", e.path)
 	case m.count == 0 && isNotebook(e.path):
 		return outcome{}, fmt.Errorf("old_string was not found in the JSON of %s; use NotebookEdit to change a cell", e.path)
@@ -97,11 +112,15 @@ func (e edit) plan(current []byte, stale bool) (outcome, error) {
 		return outcome{}, fmt.Errorf("old_string occurs more than once in %s, at %s; add text around it to make it unique, or set replace_all",
 			e.path, m.lines(content))
 	}
+	if splitsCharacter(content, m, e.new) {
+		return outcome{}, fmt.Errorf("%s is not UTF-8, and old_string starts at a byte that may be the second half of a character, "+
+			"as in Shift JIS or GBK; match other text, or convert the file with iconv first", e.path)
+	}
 	replacement := e.new
 	if !m.spelledCR && bytes.Contains(e.old, []byte("\r\n")) {
-		replacement = simplify(e.new, false).text // the model is wrong about the line endings
+		replacement = simplify(e.new, false) // the model is wrong about the line endings
 	}
-	edited, replaced, err := m.replace(content, replacement)
+	edited, replaced, err := m.replace(content, e.old, replacement)
 	if err != nil {
 		return outcome{}, fmt.Errorf("%s would be %w", e.path, err)
 	}
@@ -113,10 +132,18 @@ func (e edit) plan(current []byte, stale bool) (outcome, error) {
 	if m.loose {
 		report += " old_string matched only when trailing blanks and typographic quotes, dashes and spaces were ignored."
 	}
-	if stale {
+	if known.stale {
 		report += otherChanges
 	}
-	return outcome{content: encoding.Encode(edited), report: report, partlyUnseen: stale}, nil
+	next := encoding.Encode(edited)
+	switch {
+	case known.stale || known.whole():
+	case known.never || isNotebook(e.path): // the lines that Read shows of a notebook are not those of its JSON
+		known = knowledge{unseen: allLines(e.path, next)}
+	default:
+		known.unseen = moveLines(known.unseen, m.lineChanges(content, replacement), countLines(edited))
+	}
+	return outcome{content: next, report: report, known: known}, nil
 }
 
 // hint says where to look for text that was not found.

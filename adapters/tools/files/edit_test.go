@@ -29,6 +29,9 @@ func TestEditKeepsEverythingElse(t *testing.T) {
 		"tabs":                {"all:\n\tcc a\n", "\tcc a", "\tcc a\n\tcc b", "all:\n\tcc a\n\tcc b\n"},
 		"curly quotes":        {"‘k’ \xe9 \nsay “hi” — ok\n“z”  \n", `say "hi" - ok`, "say “yo”  ", "‘k’ \xe9 \nsay “yo”  \n“z”  \n"},
 		"trailing blanks":     {"k \na \t\r\nb  \r\n", "a\nb", "c \nd", "k \nc \r\nd  \r\n"},
+		"repeated quotes":     {"say “hi”\u00a0— 1 “x”  \n", "say \"hi\" - 1 \"x\"\n", "say \"hi\" - 2 \"x\"\n", "say “hi”\u00a0— 2 “x”  \n"},
+		"repeated lines":      {"a  \r\n‘b’\r\nc\r\n", "a\n'b'\nc", "new\na\n'b'\nd", "new\r\na  \r\n‘b’\r\nd\r\n"},
+		"after an accent":     {"r\xe9sum\xe9 \n", "sum", "x", "r\xe9x\xe9 \n"},
 		"blanks before":       {"k  \n“a”\n", "\n\"a\"", "\nb", "k  \nb\n"},
 		"exact wins":          {"“a” \"a\"", `"a"`, "b", "“a” b"},
 		"no expansion":        {"a", "a", `$1 \n $&`, `$1 \n $&`},
@@ -57,6 +60,8 @@ func TestEditErrorsAreDistinctAndChangeNothing(t *testing.T) {
 		{"a\n", "", "y", "is empty"},
 		{"a\n", "a", "a", "are the same"},
 		{"“a”", `"a"`, "“a”", "already has"},
+		{"caf\xe9 old\n", "old", "déjà", "not UTF-8"},
+		{"\x95\\ a\n", `\`, "/", "second half of a character"},
 		{"a\x00", "a", "y", "binary"},
 		{utf16("a") + "\x00\xd8", "a", "y", "damaged UTF-16"},
 	} {
@@ -125,7 +130,7 @@ func FuzzEdit(f *testing.F) {
 	f.Add("a\na\na", "\na", "\nb\n", true)
 	f.Fuzz(func(t *testing.T, file, from, to string, all bool) {
 		e := edit{old: []byte(from), new: []byte(to), all: all}
-		got, err := e.plan(append([]byte{}, file...), false)
+		got, err := e.plan(append([]byte{}, file...), knowledge{})
 		if strings.ContainsAny(file+from+to, "\r\x00") || text.Detect([]byte(file)) != text.Plain || !strings.Contains(file, "\n") {
 			return
 		}
@@ -133,7 +138,7 @@ func FuzzEdit(f *testing.F) {
 			t.Fatalf("got %q, want %q", got.content, want)
 		}
 		crlf := strings.NewReplacer("\n", "\r\n").Replace
-		twin, twinErr := e.plan([]byte(crlf(file)), false)
+		twin, twinErr := e.plan([]byte(crlf(file)), knowledge{})
 		if (err == nil) != (twinErr == nil) || string(twin.content) != crlf(string(got.content)) {
 			t.Fatalf("LF: %q, %v\nCRLF: %q, %v", got.content, err, twin.content, twinErr)
 		}

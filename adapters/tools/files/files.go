@@ -14,8 +14,12 @@ func Tools(f *disk.Files) []tool.Tool {
 	return []tool.Tool{readTool(), writeTool(f), editTool(f)}
 }
 
-func versionOf(path string, content []byte) []api.FileVersion {
-	return []api.FileVersion{{Path: path, SHA256: tool.Digest(content)}}
+func locate(env *tool.Env, path string) (string, error) {
+	return disk.Locate(env.Dir, env.Getenv("HOME"), path)
+}
+
+func versionOf(path string, content []byte, unseen []api.LineRange) []api.FileVersion {
+	return []api.FileVersion{{Path: path, SHA256: tool.Digest(content), Unseen: unseen}}
 }
 
 func plural(n int, noun string) string {

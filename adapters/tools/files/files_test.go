@@ -23,7 +23,7 @@ type session struct {
 	testing.TB
 	env    *tool.Env
 	tools  []tool.Tool
-	seen   map[string]string
+	seen   map[string]tool.Seen
 	onSave func(path string, before, after []byte) error
 }
 
@@ -36,15 +36,12 @@ func newSession(t testing.TB) *session {
 }
 
 func join(t testing.TB, dir string, tools []tool.Tool) *session {
-	s := &session{TB: t, tools: tools, seen: map[string]string{}}
+	s := &session{TB: t, tools: tools, seen: map[string]tool.Seen{}}
 	s.env = &tool.Env{Dir: dir, Workspace: dir, Environ: []string{"HOME=" + dir}, OutputLimit: 32 << 10, Session: s}
 	return s
 }
 
-func (s *session) Seen(path string) (string, bool) {
-	sum, ok := s.seen[path]
-	return sum, ok
-}
+func (s *session) Seen(path string) tool.Seen { return s.seen[path] }
 
 func (s *session) SaveFile(path string, before, after []byte) error {
 	if s.onSave == nil {
@@ -70,7 +67,9 @@ func (s *session) call(name string, in input) (tool.Result, error) {
 	}
 	result, err := call.Run(s.Context(), io.Discard)
 	for _, v := range result.Seen {
-		s.seen[v.Path] = v.SHA256
+		seen := s.seen[v.Path].After(v, result.Diff != "")
+		seen.Pending = false // each call is a reply of its own
+		s.seen[v.Path] = seen
 	}
 	return result, err
 }

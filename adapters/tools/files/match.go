@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/luc-harness/luc/adapters/disk"
 )
 
 // matches are the places where a text occurs in a file's content.
@@ -25,41 +27,43 @@ type matches struct {
 // also overlooks trailing blanks and typographic characters.
 func find(content, old []byte) matches {
 	if bytes.Contains(old, []byte("\r")) {
-		if m := search(verbatim(content), old); m.count > 0 {
+		m := search(content, old)
+		if m.count > 0 {
 			m.spelledCR = true
 			return m
 		}
 	}
-	if m := search(simplify(content, false), simplify(old, false).text); m.count > 0 {
+	m := searchSimplified(content, simplify(old, false), false)
+	if m.count > 0 {
 		return m
 	}
-	plain := simplify(old, true).text
+	plain := simplify(old, true)
 	if len(bytes.TrimSpace(plain)) == 0 {
 		return matches{}
 	}
-	m := search(simplify(content, true), plain)
+	m = searchSimplified(content, plain, true)
 	m.loose = true
 	return m
 }
 
-func search(v view, old []byte) matches {
-	first := bytes.Index(v.text, old)
+func search(content, old []byte) matches {
+	first := bytes.Index(content, old)
 	if first < 0 || len(old) == 0 {
 		return matches{}
 	}
 	m := matches{count: 1}
-	if bytes.Contains(v.text[first+1:], old) {
+	if bytes.Contains(content[first+1:], old) {
 		m.count = 2
 	}
 	m.spans = func(yield func(start, end int) bool) {
 		for at := first; ; {
-			i := bytes.Index(v.text[at:], old)
+			i := bytes.Index(content[at:], old)
 			if i < 0 {
 				return
 			}
 			start := at + i
 			at = start + len(old)
-			if !yield(v.start(start), v.origin(at)) {
+			if !yield(start, at) {
 				return
 			}
 		}
@@ -67,67 +71,121 @@ func search(v view, old []byte) matches {
 	return m
 }
 
-// view is a simplified copy of some content.
-type view struct {
-	text []byte
-	// origins holds the content's offset for each offset of text, and for its
-	// end. It is nil if the two are the same.
-	origins []int32
-	content []byte
-}
-
-func verbatim(content []byte) view { return view{text: content} }
-
-func (v view) origin(i int) int {
-	if v.origins == nil {
-		return i
+// searchSimplified searches a simplified copy of content, and gives the places in content.
+func searchSimplified(content, old []byte, loose bool) matches {
+	simple := simplify(content, loose)
+	m := search(simple, old)
+	if m.count == 0 || len(simple) == len(content) {
+		return m
 	}
-	return int(v.origins[i])
-}
-
-// start is origin for the start of a match. One that starts with a line ending
-// leaves out the blanks before it.
-func (v view) start(i int) int {
-	at := v.origin(i)
-	if v.origins != nil && v.text[i] == '\n' {
-		return len(v.content) - len(bytes.TrimLeft(v.content[at:], " \t"))
-	}
-	return at
-}
-
-// simplify turns CRLF into LF. If loose, it also drops blanks before a line's end
-// and applies plainRune. What is dropped belongs to the line ending that follows.
-func simplify(content []byte, loose bool) view {
-	if !loose && !bytes.Contains(content, []byte("\r\n")) {
-		return verbatim(content)
-	}
-	v := view{make([]byte, 0, len(content)), make([]int32, 0, len(content)+1), content}
-	at := 0
-	for line := range bytes.Lines(content) {
-		body, ended := bytes.CutSuffix(line, []byte("\n"))
-		if ended {
-			body = bytes.TrimSuffix(body, []byte("\r"))
-		}
-		if ended && loose {
-			body = bytes.TrimRight(body, " \t")
-		}
-		for i := 0; i < len(body); {
-			b, size := body[i], 1
-			if loose && b >= utf8.RuneSelf {
-				if r, n := utf8.DecodeRune(body[i:]); plainRune(r) != r {
-					b, size = byte(plainRune(r)), n
-				}
+	inSimple := m.spans
+	m.spans = func(yield func(start, end int) bool) {
+		c := newCursor(content, loose)
+		for simpleStart, simpleEnd := range inSimple {
+			start := c.origin(simpleStart)
+			if old[0] == '\n' { // the blanks before a line ending are no part of this match
+				start = len(content) - len(bytes.TrimLeft(content[start:], " \t"))
 			}
-			v.text, v.origins = append(v.text, b), append(v.origins, int32(at+i))
-			i += size
+			if !yield(start, c.origin(simpleEnd)) {
+				return
+			}
 		}
-		if ended {
-			v.text, v.origins = append(v.text, '\n'), append(v.origins, int32(at+len(body)))
-		}
-		at += len(line)
 	}
-	v.origins = append(v.origins, int32(at))
-	return v
+	return m
+}
+
+// simplify turns CRLF into LF. If loose, it also drops blanks before a line's end and
+// makes typographic characters plain. It returns content itself if that changes nothing.
+func simplify(content []byte, loose bool) []byte {
+	changes := bytes.Contains(content, []byte("\r\n"))
+	if loose && !changes {
+		changes = bytes.Contains(content, []byte(" \n")) || bytes.Contains(content, []byte("\t\n")) || bytes.ContainsFunc(content, isTypographic)
+	}
+	if !changes {
+		return content
+	}
+	simple := make([]byte, 0, len(content))
+	for c := newCursor(content, loose); c.at < len(content); {
+		simple = append(simple, c.next())
+	}
+	return simple
+}
+
+func isTypographic(r rune) bool { return r >= utf8.RuneSelf && disk.PlainRune(r) != r }
+
+// cursor goes through content as simplify does. It finds the origin of a simplified byte
+// without a table, which would take several times the content's size. What is dropped
+// belongs to the line ending that follows.
+type cursor struct {
+	content []byte
+	loose   bool
+	// at is the offset in content of the next simplified byte, and passed the number before it.
+	at, passed int
+	// bodyEnd is where the ending of the current line starts, and lineEnd where it ends.
+	bodyEnd, lineEnd int
+}
+
+func newCursor(content []byte, loose bool) *cursor {
+	c := &cursor{content: content, loose: loose}
+	c.startLine()
+	return c
+}
+
+func (c *cursor) startLine() {
+	body, _, ended := bytes.Cut(c.content[c.at:], []byte("\n"))
+	c.lineEnd = c.at + len(body)
+	if ended {
+		c.lineEnd++
+		body = bytes.TrimSuffix(body, []byte("\r"))
+	}
+	if ended && c.loose {
+		body = bytes.TrimRight(body, " \t")
+	}
+	c.bodyEnd = c.at + len(body)
+}
+
+// next returns the next simplified byte. There must be one.
+func (c *cursor) next() byte {
+	c.passed++
+	if c.at == c.bodyEnd {
+		c.at = c.lineEnd
+		c.startLine()
+		return '\n'
+	}
+	b := c.content[c.at]
+	if c.loose && b >= utf8.RuneSelf {
+		r, size := utf8.DecodeRune(c.content[c.at:c.bodyEnd])
+		if isTypographic(r) {
+			c.at += size
+			return byte(disk.PlainRune(r))
+		}
+	}
+	c.at++
+	return b
+}
+
+// origin returns the offset in content for one in its simplified copy. It only moves forward.
+func (c *cursor) origin(offset int) int {
+	for c.passed < offset {
+		c.next()
+	}
+	return c.at
+}
+
+// lineChanges yields what a replacement in each place does to the numbers of lines.
+func (m matches) lineChanges(content, replacement []byte) iter.Seq[lineChange] {
+	return func(yield func(lineChange) bool) {
+		newBreaks := bytes.Count(replacement, []byte("\n"))
+		line, counted := 1, 0
+		for start, end := range m.spans {
+			line += bytes.Count(content[counted:start], []byte("\n"))
+			counted = start
+			oldBreaks := bytes.Count(content[start:end], []byte("\n"))
+			if !yield(lineChange{first: line, last: line + oldBreaks, added: newBreaks - oldBreaks}) {
+				return
+			}
+		}
+	}
 }
 
 // lines names the first few lines on which the places start.

@@ -48,7 +48,7 @@ func MultiEdit(f *disk.Files) tool.Tool {
 			}
 			series[i] = r.of(path)
 		}
-		return change{f, env, path, series.plan}.call(), nil
+		return change{f, env, path, series.plan, series.added}.call(), nil
 	})
 }
 
@@ -68,20 +68,30 @@ func decodeReplacement(fields map[string]json.RawMessage) (in replacementInput, 
 
 type edits []edit
 
-func (series edits) plan(current []byte, stale bool) (outcome, error) {
+func (series edits) added(size int64) int64 {
+	var added int64
+	for _, e := range series {
+		added = min(added+e.added(size+added), disk.MaxSize)
+	}
+	return added
+}
+
+func (series edits) plan(current []byte, known knowledge) (outcome, error) {
 	reports := make([]string, len(series))
 	for i, e := range series {
-		o, err := e.plan(current, stale)
+		o, err := e.plan(current, known)
 		if err != nil {
 			return outcome{}, series.failure(i, err)
 		}
-		current, reports[i] = o.content, strings.TrimSuffix(o.report, otherChanges)
+		current = o.content
+		known = o.known
+		reports[i] = strings.TrimSuffix(o.report, otherChanges)
 	}
 	report := strings.Join(reports, "\n")
-	if stale {
+	if known.stale {
 		report += otherChanges
 	}
-	return outcome{content: current, report: report, partlyUnseen: stale}, nil
+	return outcome{content: current, report: report, known: known}, nil
 }
 
 func (series edits) failure(i int, err error) error {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/luc-harness/luc/adapters/notebook"
 	"github.com/luc-harness/luc/adapters/picture"
+	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
@@ -37,8 +38,8 @@ func asNotebook(path string, content []byte, whole bool) (n *notebook.Notebook, 
 	return n, ""
 }
 
-// showNotebook returns a page of the cells, with the images on it.
-func showNotebook(ctx context.Context, n *notebook.Notebook, p page) (result tool.Result, err error) {
+// showNotebook returns a page of the cells, with the images on it, and the lines that it leaves out.
+func showNotebook(ctx context.Context, n *notebook.Notebook, p page) (result tool.Result, unseen []api.LineRange, err error) {
 	view := n.View()
 	pictures := slices.DeleteFunc(view.Pictures, func(each notebook.Picture) bool { return each.Line < p.first })
 	if len(pictures) > maxPictures {
@@ -49,10 +50,10 @@ func showNotebook(ctx context.Context, n *notebook.Notebook, p page) (result too
 	p.maxBytes -= min(len(pictures), maxPictures) * pictureNoteRoom
 	total := countLines(view.Text)
 	if p.first > total {
-		return result, fmt.Errorf("offset %d is past the end; shown as cells, it has %s", p.first, plural(total, "line"))
+		return result, nil, fmt.Errorf("offset %d is past the end; shown as cells, it has %s", p.first, plural(total, "line"))
 	}
-	var last int
-	result.Text, last = p.render(skipLines(view.Text, p.first-1), total)
+	shown, last, cut := p.render(skipLines(view.Text, p.first-1), total)
+	result.Text = shown
 	for _, each := range pictures {
 		if each.Line > last || ctx.Err() != nil {
 			break
@@ -63,7 +64,7 @@ func showNotebook(ctx context.Context, n *notebook.Notebook, p page) (result too
 			result.Images = append(result.Images, image)
 		}
 	}
-	return result, ctx.Err()
+	return result, p.leftOut(last, cut, total), ctx.Err()
 }
 
 func fitPicture(p notebook.Picture) (tool.Image, error) {

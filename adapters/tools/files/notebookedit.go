@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/luc-harness/luc/adapters/disk"
+	"github.com/luc-harness/luc/adapters/disk/text"
 	"github.com/luc-harness/luc/adapters/notebook"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/tool"
@@ -42,10 +43,11 @@ func NotebookEdit(f *disk.Files) tool.Tool {
 		if e.Path, err = locate(env, e.Path); err != nil {
 			return tool.Call{}, err
 		}
-		return change{f, env, e.Path, func(current []byte, stale bool) (outcome, error) {
-			_, seen := env.Session.Seen(e.Path)
-			return e.plan(current, seen, stale)
-		}}.call(), nil
+		var source string
+		if e.Source != nil {
+			source = *e.Source
+		}
+		return change{f, env, e.Path, e.plan, adds(source)}.call(), nil
 	})
 	t.Deferred = true
 	return t
@@ -63,7 +65,7 @@ func (e cellEdit) check() error {
 	return nil
 }
 
-func (e cellEdit) plan(current []byte, seen, stale bool) (outcome, error) {
+func (e cellEdit) plan(current []byte, known knowledge) (outcome, error) {
 	if current == nil {
 		return outcome{}, fmt.Errorf("%s does not exist; use Write to create it", e.Path)
 	}
@@ -71,10 +73,18 @@ func (e cellEdit) plan(current []byte, seen, stale bool) (outcome, error) {
 	switch {
 	case err != nil:
 		return outcome{}, fmt.Errorf("%s is not a notebook that can be edited: %w; repair it with Edit or Write", e.Path, err)
-	case !seen:
+	case known.never:
 		return outcome{}, fmt.Errorf("%s has not been read yet; Read it first", e.Path)
-	case stale:
-		return outcome{}, fmt.Errorf("%s has changed since you last saw it, so nothing was written; Read it again first", e.Path)
+	case known.stale:
+		return outcome{}, errStale(e.Path)
+	case known.pending:
+		return outcome{}, errPending(e.Path)
+	}
+	if e.Source != nil {
+		err = checkEncoding(e.Path, text.Detect(current).Decode(current), []byte(*e.Source))
+		if err != nil {
+			return outcome{}, err
+		}
 	}
 	i := -1
 	if e.Cell != "" {
@@ -82,15 +92,52 @@ func (e cellEdit) plan(current []byte, seen, stale bool) (outcome, error) {
 			return outcome{}, fmt.Errorf("in %s, %w", e.Path, err)
 		}
 	}
+	if known.whole() {
+		return e.apply(n, i, current), nil
+	}
+	return e.applyToPartlySeen(n, i, current, known.unseen)
+}
+
+// apply changes the cell at i, or inserts one after it.
+func (e cellEdit) apply(n *notebook.Notebook, i int, current []byte) outcome {
 	switch e.Mode {
 	case "insert":
 		content, id := n.Insert(i+1, e.Type, *e.Source)
 		name := cmp.Or(id, fmt.Sprint("cell-", i+1))
-		return outcome{content: content, report: fmt.Sprintf("Inserted the %s cell %s into %s.%s", e.Type, name, e.Path, renumbered(n, i+1, "higher"))}, nil
+		return outcome{content: content, report: fmt.Sprintf("Inserted the %s cell %s into %s.%s", e.Type, name, e.Path, renumbered(n, i+1, "higher"))}
 	case "delete":
-		return outcome{content: n.Delete(i), report: fmt.Sprintf("Deleted the cell %s from %s.%s", n.Cells()[i].Name, e.Path, renumbered(n, i+1, "lower"))}, nil
+		return outcome{content: n.Delete(i), report: fmt.Sprintf("Deleted the cell %s from %s.%s", n.Cells()[i].Name, e.Path, renumbered(n, i+1, "lower"))}
 	}
-	return e.replace(n, i, current), nil
+	return e.replace(n, i, current)
+}
+
+// applyToPartlySeen refuses to discard a source that the model has not been shown, and
+// works out which lines are still unseen after the change.
+func (e cellEdit) applyToPartlySeen(n *notebook.Notebook, i int, current []byte, unseen []api.LineRange) (outcome, error) {
+	view := n.View()
+	// The change swaps the lines between these two, which stay, for others.
+	before, after := 1, 2
+	if i >= 0 {
+		before = view.Cells[i].Last
+		after = before + 1
+	}
+	if e.Mode != "insert" {
+		cell := view.Cells[i]
+		before = cell.First - 1
+		missing := tool.CommonLines(unseen, []api.LineRange{{First: cell.First, Last: cell.SourceEnd}})
+		if len(missing) > 0 {
+			return outcome{}, fmt.Errorf("you have not seen all of the cell %s of %s, so nothing was written; Read it with offset=%d first",
+				n.Cells()[i].Name, e.Path, missing[0].First)
+		}
+	}
+	oldTotal := countLines(view.Text)
+	o := e.apply(n, i, current)
+	added := countLines(shownText(e.Path, o.content)) - oldTotal
+	o.known.unseen = tool.CommonLines(unseen, []api.LineRange{{First: 1, Last: before}})
+	for _, later := range tool.CommonLines(unseen, []api.LineRange{{First: after, Last: oldTotal}}) {
+		o.known.unseen = append(o.known.unseen, api.LineRange{First: later.First + added, Last: later.Last + added})
+	}
+	return o, nil
 }
 
 func (e cellEdit) replace(n *notebook.Notebook, i int, current []byte) outcome {

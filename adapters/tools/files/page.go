@@ -10,6 +10,7 @@ import (
 
 	"github.com/luc-harness/luc/adapters/disk"
 	"github.com/luc-harness/luc/adapters/disk/text"
+	"github.com/luc-harness/luc/api"
 )
 
 const (
@@ -26,14 +27,29 @@ type page struct {
 	maxBytes int
 }
 
-// of returns the page of a whole text.
-func (p page) of(content []byte) (string, error) {
+// of returns the page of a whole text, and the lines that it leaves out.
+func (p page) of(content []byte) (string, []api.LineRange, error) {
 	total := countLines(content)
 	if p.first > max(total, 1) {
-		return "", p.pastEnd(total)
+		return "", nil, p.pastEnd(total)
 	}
-	shown, _ := p.render(skipLines(content, p.first-1), total)
-	return shown, nil
+	shown, last, cut := p.render(skipLines(content, p.first-1), total)
+	return shown, p.leftOut(last, cut, total), nil
+}
+
+// leftOut returns the lines that a page does not show whole, given what render said of it.
+func (p page) leftOut(last int, cut bool, total int) []api.LineRange {
+	if cut {
+		return []api.LineRange{{First: 1, Last: total}}
+	}
+	var lines []api.LineRange
+	if p.first > 1 {
+		lines = append(lines, api.LineRange{First: 1, Last: p.first - 1})
+	}
+	if last < total {
+		lines = append(lines, api.LineRange{First: last + 1, Last: total})
+	}
+	return lines
 }
 
 // from returns the page of a text that is too large to hold. It reads no
@@ -53,7 +69,7 @@ func (p page) from(ctx context.Context, r io.Reader) (string, error) {
 				// Numbered, this much cannot fit, so the window's end is never shown as a line's.
 				size := int64(p.maxBytes + footerRoom)
 				window, err := disk.ReadUpTo(io.MultiReader(bytes.NewReader(start), r), size, size)
-				shown, _ := p.render(window, 0)
+				shown, _, _ := p.render(window, 0)
 				return shown, err
 			}
 		}
@@ -76,8 +92,9 @@ func (p page) pastEnd(total int) error {
 }
 
 // render numbers the lines of rest, which starts at the page's first line. total
-// is the number of lines in the file, or 0 if that is unknown. last is the last line shown.
-func (p page) render(rest []byte, total int) (shown string, last int) {
+// is the number of lines in the file, or 0 if that is unknown. last is the last line shown,
+// and cut says that it is the only one and did not fit.
+func (p page) render(rest []byte, total int) (shown string, last int, cut bool) {
 	room := max(p.maxBytes-footerRoom, footerRoom/4)
 	out := make([]byte, 0, min(p.maxBytes, len(rest)+10*total+footerRoom))
 	n := p.first
@@ -90,7 +107,7 @@ func (p page) render(rest []byte, total int) (shown string, last int) {
 		out = append(strconv.AppendInt(out, int64(n), 10), afterNumber...)
 		out = append(append(out, text.Valid(text.Prefix(line, p.maxBytes+footerRoom))...), '\n')
 		if len(out) > room && n == p.first {
-			return cutLine(text.Prefix(out, room), n, total), n
+			return cutLine(text.Prefix(out, room), n, total), n, true
 		}
 		if len(out) > room {
 			out = out[:start]
@@ -105,7 +122,7 @@ func (p page) render(rest []byte, total int) (shown string, last int) {
 		}
 		out = fmt.Appendf(out, ". Continue with offset=%d.]", n)
 	}
-	return string(out), n - 1
+	return string(out), n - 1, false
 }
 
 // cutLine finishes a page that a single line overflows.

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -44,6 +45,7 @@ func prepareRead(env *tool.Env, in readInput) (tool.Call, error) {
 	p := page{first: max(in.Offset, 1), maxLines: in.Limit, maxBytes: env.OutputLimit}
 	return tool.Call{
 		Effects: tool.Effects{Reads: []string{path}},
+		Memory:  readMemory(path),
 		Run:     func(ctx context.Context, _ io.Writer) (tool.Result, error) { return read(ctx, path, p) },
 	}, nil
 }
@@ -73,38 +75,46 @@ func read(ctx context.Context, path string, p page) (tool.Result, error) {
 	p.maxBytes -= len(note)
 
 	var result tool.Result
-	switch binary := text.IsBinary(head); {
+	var unseen []api.LineRange
+	switch {
 	case cells != nil:
-		result, err = showNotebook(ctx, cells, p)
+		result, unseen, err = showNotebook(ctx, cells, p)
 	case len(head) == len(text.Detect(head)):
 		result.Text = "The file is empty."
-	case binary && picture.Is(head):
+	case isImage(head):
 		result, err = showImage(head, file, info.Size())
-	case binary:
+	case !text.IsReadable(head):
 		err = fmt.Errorf("it is a binary file of %d bytes; inspect it with a shell command such as file or xxd", info.Size())
 	case whole:
-		result.Text, err = p.of(text.Detect(head).Decode(head))
+		result.Text, unseen, err = p.of(text.Detect(head).Decode(head))
 	default:
 		result.Text, err = p.from(ctx, text.Detect(head).Reader(head, file))
 	}
 	if err != nil {
 		return tool.Result{}, fmt.Errorf("cannot read %s: %w", path, err)
 	}
-	if result.Text = note + result.Text; whole {
-		result.Seen = versionOf(path, head)
+	result.Text = note + result.Text
+	if whole {
+		result.Seen = versionOf(path, head, unseen)
 	}
 	return result, nil
 }
+
+func isImage(head []byte) bool { return picture.Is(head) && text.IsBinary(head) }
 
 func showImage(head []byte, rest io.Reader, size int64) (tool.Result, error) {
 	if size > picture.MaxInput {
 		return tool.Result{}, picture.ErrTooLarge
 	}
-	tail, err := io.ReadAll(io.LimitReader(rest, picture.MaxInput))
-	if err != nil {
-		return tool.Result{}, err
+	data := head
+	if int64(len(head)) < size {
+		var err error
+		data, err = disk.ReadUpTo(io.MultiReader(bytes.NewReader(head), rest), size, picture.MaxInput+1)
+		if err != nil {
+			return tool.Result{}, err
+		}
 	}
-	img, err := picture.Fit(append(head, tail...))
+	img, err := picture.Fit(data)
 	if err != nil {
 		return tool.Result{}, err
 	}

@@ -39,7 +39,7 @@ func TestReadShowsLines(t *testing.T) {
 		if got := s.ok("Read", reading("f.png")).Text; got != want {
 			t.Errorf("%q reads as %q, want %q", content, got, want)
 		}
-		if s.seen[s.path("f.png")] != tool.Digest([]byte(content)) {
+		if s.seen[s.path("f.png")].SHA256 != tool.Digest([]byte(content)) {
 			t.Errorf("%q was not reported as seen", content)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/luc-harness/luc/adapters/disk"
 	"github.com/luc-harness/luc/adapters/disk/text"
@@ -22,13 +21,13 @@ func writeTool(f *disk.Files) tool.Tool {
 	return tool.New(api.ToolSpec{
 		Name: "Write",
 		Description: "Creates a file, with its directories, or replaces all of it (up to 16 MiB). " +
-			"Refuses a file that changed since you read it. Use Edit to change part of a file.",
+			"To replace a file, Read all of it first. Use Edit to change part of a file.",
 		InputSchema: []byte(`{"type":"object","properties":{` +
 			`"file_path":{"type":"string"},` +
 			`"content":{"type":"string"}` +
 			`},"required":["file_path","content"]}`),
 	}, func(env *tool.Env, in writeInput) (tool.Call, error) {
-		path, err := resolve(env, in.FilePath)
+		path, err := locate(env, in.FilePath)
 		switch {
 		case err != nil:
 			return tool.Call{}, err
@@ -37,26 +36,40 @@ func writeTool(f *disk.Files) tool.Tool {
 		case strings.HasSuffix(in.FilePath, "/"):
 			return tool.Call{}, fmt.Errorf("%s names a directory; add the file's name", in.FilePath)
 		}
-		return change{f, env, path, func(current []byte, stale bool) (outcome, error) {
-			return planWrite(path, current, []byte(*in.Content), stale)
-		}}.call(), nil
+		plan := func(current []byte, known knowledge) (outcome, error) {
+			return planWrite(path, current, []byte(*in.Content), known, env.OutputLimit)
+		}
+		return change{f, env, path, plan, adds(*in.Content)}.call(), nil
 	})
 }
 
-func planWrite(path string, current, content []byte, stale bool) (outcome, error) {
+// planWrite plans to replace a whole file. pageSize is that of Read.
+func planWrite(path string, current, content []byte, known knowledge, pageSize int) (outcome, error) {
 	size := plural(countLines(content), "line")
 	if current == nil {
 		return outcome{content: text.Plain.Encode(content), report: fmt.Sprintf("Created %s (%s).", path, size)}, nil
 	}
-	old := text.Detect(current).Decode(current)
+	encoding := text.Detect(current)
+	old := encoding.Decode(current)
+	sameText := bytes.Equal(simplify(old, false), simplify(content, false))
+	if len(old) > 0 && !sameText {
+		err := known.checkWhole(path, current, pageSize)
+		if err != nil {
+			return outcome{}, err
+		}
+	}
+	if text.IsReadable(current) {
+		err := checkEncoding(path, old, content)
+		if err != nil {
+			return outcome{}, err
+		}
+	}
+	if encoding.Wide() && bytes.Contains(content, []byte("\uFFFD")) && !bytes.Equal(encoding.Encode(old), current) {
+		return outcome{}, fmt.Errorf("%s is damaged UTF-16, which Read shows as U+FFFD, and writing that back would destroy those parts; repair or convert it first", path)
+	}
 	next, kept := inStyleOf(current, content)
-	switch {
-	case bytes.Equal(next, current):
+	if bytes.Equal(next, current) {
 		return outcome{content: current, report: path + " already has this content."}, nil
-	case stale:
-		return outcome{}, fmt.Errorf("%s has changed since you last saw it, so nothing was written; Read it again first", path)
-	case !utf8.Valid(old) && bytes.Contains(content, []byte("\uFFFD")):
-		return outcome{}, fmt.Errorf("%s has bytes that are not UTF-8, which Read shows as U+FFFD, and writing that back would destroy them; use Edit on the text around them", path)
 	}
 	report := fmt.Sprintf("Wrote %s (%s). It replaced a file of %s.", path, size, plural(countLines(old), "line"))
 	if len(kept) > 0 {
@@ -69,7 +82,7 @@ func planWrite(path string, current, content []byte, stale bool) (outcome, error
 // kept. Read shows neither a byte order mark nor CRLF, so their absence from
 // content is no wish to drop them. Content is taken as given if it is empty,
 // brings its own mark, or is a #! script, which either would break; and its line
-// endings are if it has a CR of its own or the file mixes them.
+// endings are if it has a CR of its own.
 func inStyleOf(current, content []byte) (next []byte, kept []string) {
 	if len(content) == 0 || bytes.HasPrefix(content, []byte("#!")) || text.IsBinary(current) {
 		return text.Plain.Encode(content), nil
@@ -77,7 +90,12 @@ func inStyleOf(current, content []byte) (next []byte, kept []string) {
 	encoding := text.Detect(current)
 	old := encoding.Decode(current)
 	crlf := bytes.Count(old, []byte("\r\n"))
-	if crlf > 0 && crlf == bytes.Count(old, []byte("\n")) && !bytes.Contains(content, []byte("\r")) {
+	switch {
+	case crlf == 0 || bytes.Contains(content, []byte("\r")):
+	case crlf < bytes.Count(old, []byte("\n")):
+		content = appendWithEndings(nil, content, old, false)
+		kept = append(kept, "mixed line endings")
+	default:
 		content = bytes.ReplaceAll(content, []byte("\n"), []byte("\r\n"))
 		kept = append(kept, "CRLF line endings")
 	}

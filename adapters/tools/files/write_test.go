@@ -19,6 +19,8 @@ func TestWriteCreatesAndReplaces(t *testing.T) {
 	s.put("unseen", "a\nb\nc")
 	s.fails("Write", reading("unseen"), "content is missing")
 	s.fails("Write", with(reading("unseen"), "content", nil), "content is missing")
+	s.fails("Write", writing("unseen", "x\n"), "have not read it")
+	s.ok("Read", reading("unseen"))
 	s.ok("Write", writing("unseen", "x\n"), "replaced a file of 3 lines")
 	s.ok("Write", writing("unseen", "y\n"))
 	s.holds("unseen", "y\n")
@@ -33,24 +35,26 @@ func TestWriteKeepsTheFilesStyle(t *testing.T) {
 		"UTF-16":      {utf16("a\r\n"), "é\n", utf16("é\r\n"), "CRLF line endings and UTF-16"},
 		"its own BOM": {"\uFEFFa\n", "\uFEFFx\n", "\uFEFFx\n", ""},
 		"its own CR":  {"a\r\n", "x\r\ny\n", "x\r\ny\n", ""},
-		"mixed":       {"a\r\nb\n", "x\ny\n", "x\ny\n", ""},
+		"mixed":       {"a\r\nb\nc\r\n", "a\nx\nb\nc\n", "a\r\nx\nb\nc\r\n", "Kept its mixed"},
 		"script":      {"\uFEFF#!/bin/sh\r\n", "#!/bin/sh\n", "#!/bin/sh\n", ""},
-		"binary":      {"\x00\r\n", "x\n", "x\n", ""},
+		"binary":      {"a log\x00\r\n", "x\n", "x\n", ""},
 		"emptied":     {"\uFEFFa\r\n", "", "", ""},
 		"unchanged":   {"a\r\n", "a\n", "a\r\n", "already has"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSession(t)
 			s.put("f", c.file)
+			s.ok("Read", reading("f"))
 			s.ok("Write", writing("f", c.content), c.says)
 			s.holds("f", c.want)
-			if s.seen[s.path("f")] != tool.Digest([]byte(c.want)) {
+			if s.seen[s.path("f")].SHA256 != tool.Digest([]byte(c.want)) {
 				t.Error("what was written is not what was reported as seen")
 			}
 		})
 	}
 	s := newSession(t)
 	s.put("latin1", "caf\xe9\n")
+	s.ok("Read", reading("latin1"))
 	s.fails("Write", writing("latin1", "caf\uFFFD\nmore\n"), "would destroy")
 	s.holds("latin1", "caf\xe9\n")
 }
@@ -77,6 +81,7 @@ func eachChange(t *testing.T, test func(s *session, name string, in input)) {
 		t.Run(name, func(t *testing.T) {
 			s := newSession(t)
 			s.put("f", "old\n")
+			s.ok("Read", reading("f"))
 			test(s, name, in)
 		})
 	}
@@ -117,6 +122,7 @@ func TestPreviewShowsWhatRunWillDo(t *testing.T) {
 		s.must(err)
 		s.holds("f", "old\n")
 		s.put("f", "old\nadded while the approval waited\n")
+		s.ok("Read", reading("f"))
 		second, err := call.Preview()
 		s.must(err)
 		result, err := call.Run(s.Context(), io.Discard)

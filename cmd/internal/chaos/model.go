@@ -67,10 +67,10 @@ func (m *model) reply(r *scripted.Request) scripted.Reply {
 func (m *model) call(owner string) scripted.Call {
 	m.calls++
 	id := fmt.Sprint("call-", m.calls)
-	call := scripted.Tool("Read", map[string]any{"file_path": "file"})
+	call := scripted.Tool("Read", map[string]any{"file_path": "file-" + owner})
 	switch kind := m.rng.IntN(8); {
 	case kind == 0:
-		call = scripted.Tool("Write", map[string]any{"file_path": "file", "content": id})
+		call = scripted.Tool("Write", map[string]any{"file_path": "file-" + owner, "content": id})
 	case kind > 2:
 		// Those that stay outlive the wait for orphans, and yet do not pile up in a soak.
 		then := []string{"", "sleep 0.004", "sleep 0.02", "sleep 30 &", "(trap '' TERM; setsid sleep 30 &) 2>/dev/null"}[kind-3]

@@ -1,0 +1,83 @@
+package files
+
+import (
+	"io"
+
+	"github.com/luc-harness/luc/adapters/disk"
+	"github.com/luc-harness/luc/adapters/disk/text"
+	"github.com/luc-harness/luc/adapters/picture"
+)
+
+// How many times a file's size a call holds at most. The tests hold these against the heap.
+const (
+	changeFactor   = 6
+	notebookFactor = 16
+	// wideFactor is for the decoded copies of UTF-16.
+	wideFactor = 2
+)
+
+const (
+	// diffMemory is what comparing maxDiffLines on each side takes, and diffFactor
+	// what fewer take for each byte, if the lines are short.
+	diffMemory = 24 << 20
+	diffFactor = 24
+	// imageHeader is how much of an image is searched for its dimensions.
+	imageHeader = 1 << 20
+)
+
+// adds returns a change's added for text that goes into the file once.
+func adds(text string) func(int64) int64 {
+	return func(int64) int64 { return int64(len(text)) }
+}
+
+// changeMemory returns the tool.Call.Memory of a change.
+func changeMemory(path string, added func(size int64) int64) int64 {
+	size, head := peek(path)
+	if size > disk.MaxSize {
+		return 0
+	}
+	size = min(size+added(size), disk.MaxSize)
+	factor := int64(changeFactor)
+	switch {
+	case isNotebook(path):
+		factor = notebookFactor
+	case text.Detect(head).Wide():
+		factor *= wideFactor
+	}
+	return factor*size + min(diffFactor*size, diffMemory)
+}
+
+// readMemory returns the tool.Call.Memory of a Read.
+func readMemory(path string) int64 {
+	size, head := peek(path)
+	switch {
+	case picture.Is(head) && size <= picture.MaxInput:
+		return size + picture.Memory(head)
+	case size > disk.MaxSize:
+		return 0
+	case isNotebook(path):
+		return notebookFactor * size
+	case text.Detect(head).Wide():
+		return changeFactor * size
+	}
+	return size
+}
+
+// peek returns a file's size and enough of its start to tell its kind. If the file cannot
+// be read, the call will fail without taking memory.
+func peek(path string) (size int64, head []byte) {
+	const magicSize = 16
+	file, info, err := disk.Open(path)
+	if err != nil {
+		return 0, nil
+	}
+	defer file.Close()
+	if info.Size() == 0 { // reading some files of the kernel consumes them
+		return 0, nil
+	}
+	head, _ = disk.ReadUpTo(file, magicSize, magicSize)
+	if picture.Is(head) {
+		head, _ = disk.ReadUpTo(io.NewSectionReader(file, 0, imageHeader), info.Size(), imageHeader)
+	}
+	return info.Size(), head
+}
