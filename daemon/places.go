@@ -24,7 +24,12 @@ func (c *caller) places(cwd, root string, configured []config.Directory, options
 			resolved, _ := disk.Resolve("/", "", path)
 			return cmp.Or(resolved, path)
 		},
-		Find: disk.Find, IsDir: disk.IsDir, MayHoldKey: disk.MayHoldKey,
+		Locate: func(path string) string {
+			located, _ := disk.Locate("/", "", path)
+			return cmp.Or(located, path)
+		},
+		PlainName: disk.PlainName,
+		Find:      disk.Find, IsDir: disk.IsDir, MayHoldKey: disk.MayHoldKey,
 		Exists: func(path string) bool { _, err := os.Lstat(path); return err == nil },
 		GitHazard: func(dir string) string {
 			items := workspace.GitItems(dir)

@@ -51,7 +51,7 @@ func (c *caller) restoreWorktree(s api.Session, options api.TurnOptions) {
 	if s.Worktree == nil {
 		return
 	}
-	if _, err := os.Lstat(s.Worktree.Path); err == nil {
+	if _, err := os.Lstat(s.Worktree.Path); err == nil && !worktree.Unfinished(s.Worktree.Path) {
 		return
 	}
 	origin := api.Session{Cwd: s.Worktree.FromCwd, Workspace: s.Worktree.From}

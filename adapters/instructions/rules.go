@@ -7,6 +7,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/luc-harness/luc/adapters/disk"
 	"github.com/luc-harness/luc/adapters/frontmatter"
 	"github.com/luc-harness/luc/engine/tool"
 )
@@ -101,13 +102,13 @@ func (r rule) matches(path string) (matches bool) {
 	if !tool.Within(path, r.from.base) {
 		return false
 	}
-	relative := strings.TrimPrefix(path[len(r.from.base):], "/")
+	relative := disk.PlainName(strings.TrimPrefix(path[len(r.from.base):], "/"))
 	for _, glob := range r.globs {
 		glob, negated := strings.CutPrefix(glob, "!")
 		if glob = strings.TrimSuffix(glob, "/"); !strings.Contains(glob, "/") {
 			glob = "**/" + glob
 		}
-		glob = strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
+		glob = disk.PlainPattern(strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/"))
 		if doublestar.MatchUnvalidated(glob, relative) || doublestar.MatchUnvalidated(glob+"/**", relative) {
 			matches = !negated
 		}

@@ -45,7 +45,7 @@ func Replace(builtin, replacement tool.Tool) tool.Tool {
 		if builtin.Spec.Name == "Read" {
 			call.Run = alsoSeeing(call.Run, original.Run)
 		}
-		return tool.Call{Effects: original.Effects, Run: call.Run}, err
+		return tool.Call{Effects: original.Effects, Memory: original.Memory, Run: call.Run}, err
 	}}
 }
 

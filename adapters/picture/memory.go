@@ -1,7 +1,6 @@
 package picture
 
 import (
-	"bytes"
 	"encoding/binary"
 	"image"
 	"image/color"
@@ -11,6 +10,8 @@ const (
 	// maxDecoding bounds the memory of a decoded image. A 50 megapixel photo passes,
 	// unless it is a progressive JPEG or has 16 bits to a colour.
 	maxDecoding = 320 << 20
+	// smallDecoding is what an image may take without waiting for its turn.
+	smallDecoding = 16 << 20
 	// encodingMemory is what the encoders and their output take.
 	encodingMemory = 4 << 20
 	// scaledFactor is the bytes for each pixel of the scaled image: its copies, and its PNG.
@@ -21,11 +22,10 @@ const (
 // the image's own. It reads only the header, so the start of the data is enough. It
 // returns 0 for data that Fit refuses by its header.
 func Memory(data []byte) int64 {
-	f, _, err := check(data)
+	f, config, err := check(data)
 	if err != nil {
 		return 0
 	}
-	config, _ := f.config(bytes.NewReader(data)) // check has read it
 	scaled := int64(min(config.Width, maxSide)) * int64(min(config.Height, maxSide))
 	return decodingMemory(f, config, data) + scaledFactor*scaled + encodingMemory
 }

@@ -75,11 +75,12 @@ func Fit(data []byte) (tool.Image, error) {
 }
 
 func fit(data []byte, byteLimit int) (tool.Image, error) {
-	f, side, err := check(data)
+	f, config, err := check(data)
 	if err != nil {
 		return tool.Image{}, err
 	}
-	if side > maxSide {
+	side := max(config.Width, config.Height)
+	if side > maxSide || len(data) > byteLimit || decodingMemory(f, config, data) > smallDecoding {
 		decodingLarge.Lock()
 		defer decodingLarge.Unlock()
 		defer runtime.GC() // so that the next can have its memory
@@ -108,33 +109,33 @@ func fit(data []byte, byteLimit int) (tool.Image, error) {
 	return tool.Image{MediaType: "image/png", Data: out.Bytes()}, nil
 }
 
-// check refuses what it can from the header alone, and returns the longer side.
-func check(data []byte) (f format, side int, err error) {
+// check refuses what it can from the header alone.
+func check(data []byte) (f format, config image.Config, err error) {
 	f, ok := sniff(data)
 	switch {
 	case len(data) == 0:
-		return f, 0, errors.New("the image is empty (0 bytes)")
+		return f, config, errors.New("the image is empty (0 bytes)")
 	case len(data) > MaxInput:
-		return f, 0, ErrTooLarge
+		return f, config, ErrTooLarge
 	case !ok && bytes.Contains(bytes.ToLower(data[:min(len(data), 4096)]), []byte("<svg")):
-		return f, 0, errors.New("SVG cannot be shown as an image; read it as text or convert it to PNG")
+		return f, config, errors.New("SVG cannot be shown as an image; read it as text or convert it to PNG")
 	case !ok:
-		return f, 0, errors.New("the data is not a PNG, JPEG, GIF or WebP image; convert it to one of these")
+		return f, config, errors.New("the data is not a PNG, JPEG, GIF or WebP image; convert it to one of these")
 	}
-	config, err := f.config(bytes.NewReader(data))
+	config, err = f.config(bytes.NewReader(data))
 	if err != nil {
-		return f, 0, undecodable(f, err)
+		return f, config, undecodable(f, err)
 	}
-	side = max(config.Width, config.Height)
+	side := max(config.Width, config.Height)
 	if int64(config.Width)*int64(config.Height) > maxPixels || side > maxInputSide {
-		return f, 0, fmt.Errorf("the image has %d×%d pixels, over the limit of %d million in all or %d a side; scale it down first",
+		return f, config, fmt.Errorf("the image has %d×%d pixels, over the limit of %d million in all or %d a side; scale it down first",
 			config.Width, config.Height, maxPixels/1_000_000, maxInputSide)
 	}
 	if decodingMemory(f, config, data) > maxDecoding {
-		return f, 0, fmt.Errorf("decoding this kind of %s at %d×%d pixels takes over the limit of %d MiB of memory; scale it down first",
+		return f, config, fmt.Errorf("decoding this kind of %s at %d×%d pixels takes over the limit of %d MiB of memory; scale it down first",
 			f.mediaType, config.Width, config.Height, maxDecoding>>20)
 	}
-	return f, side, nil
+	return f, config, nil
 }
 
 func undecodable(f format, err error) error {

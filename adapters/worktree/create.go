@@ -21,7 +21,8 @@ const maxName = 64
 // repository's HEAD. Both paths are absolute, and an empty name gets a random one.
 //
 // A worktree that is there already is returned as it is, with the branch that it is
-// on, if any. A branch luc/name that has outlived its worktree is checked out again.
+// on, if any. A branch luc/name that has outlived its worktree is checked out again,
+// and so is a worktree whose checkout was cut short.
 func (g Git) Create(ctx context.Context, repository, parent, name string) (api.Worktree, error) {
 	name = cmp.Or(name, strings.ToLower(rand.Text()[:8]))
 	if !isName(name) {
@@ -73,6 +74,13 @@ func (r *repository) enter(ctx context.Context, w *api.Worktree) error {
 	if err != nil {
 		return err
 	}
+	if r.halfMade(*w, own) {
+		err = r.setAside(ctx, w.Path, own)
+		if err != nil {
+			return err
+		}
+		own = nil
+	}
 	var tip string
 	switch _, intact := r.gitDir(w.Path); {
 	case !exists(w.Path):
@@ -84,7 +92,11 @@ func (r *repository) enter(ctx context.Context, w *api.Worktree) error {
 	default:
 		tip, w.Branch = own.head, own.branch
 	}
-	if w.Base = head; err != nil || tip == head || tip == "" {
+	if err == nil {
+		err = finish(w.Path)
+	}
+	w.Base = head
+	if err != nil || tip == head || tip == "" {
 		return err
 	}
 	base, err := r.ask(ctx, r.Root, "merge-base", head, tip)
@@ -100,21 +112,44 @@ func (r *repository) add(ctx context.Context, w api.Worktree, head string, stale
 			return "", err
 		}
 	}
-	if err := r.makeParent(filepath.Dir(w.Path)); err != nil {
+	tip, err = r.commit(ctx, heads+w.Branch)
+	if err != nil {
 		return "", err
 	}
-	if tip, err = r.commit(ctx, heads+w.Branch); err != nil {
+	resumed := Unfinished(w.Path)
+	err = r.markUnfinished(w.Path)
+	if err != nil {
 		return "", err
 	}
-	if tip != "" {
-		_, err = r.git(ctx, r.Root, "worktree", "add", "--quiet", w.Path, w.Branch)
-		return tip, err
+	args := []string{"worktree", "add", "--quiet", "--no-checkout", w.Path, w.Branch}
+	if tip == "" {
+		args = []string{"worktree", "add", "--quiet", "--no-checkout", "-b", w.Branch, w.Path, head}
 	}
-	if _, err = r.git(ctx, r.Root, "worktree", "add", "--quiet", "-b", w.Branch, w.Path, head); err != nil && !exists(w.Path) {
-		// Git takes back the folder, but not the branch.
-		_, _ = r.git(context.WithoutCancel(ctx), r.Root, "update-ref", "-d", heads+w.Branch, head)
+	// The files come in a step of their own. A `worktree add` that is told to stop goes on to
+	// delete them, and might do so while the next daemon is already checking them out again.
+	_, err = r.git(ctx, r.Root, args...)
+	added := err == nil
+	if added {
+		_, err = r.git(ctx, w.Path, "reset", "--hard", "--quiet", "--no-recurse-submodules")
 	}
-	return head, err
+	if err == nil {
+		return cmp.Or(tip, head), nil
+	}
+
+	ctx = context.WithoutCancel(ctx)
+	if added {
+		_, _ = r.git(ctx, r.Root, "worktree", "remove", "--force", w.Path)
+	}
+	if exists(w.Path) {
+		return "", err
+	}
+	if tip == "" {
+		_, _ = r.git(ctx, r.Root, "update-ref", "-d", heads+w.Branch, head)
+	}
+	if !resumed {
+		_ = os.Remove(markerOf(w.Path))
+	}
+	return "", err
 }
 
 // makeParent keeps a new folder inside the work tree out of its status and commits.

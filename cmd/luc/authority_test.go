@@ -105,7 +105,7 @@ func TestModesAndTheirOtherNames(t *testing.T) {
 func TestRemember(t *testing.T) {
 	t.Parallel()
 	both := calls(bash("cd . && touch a"), bash("touch b"))
-	w := newWorld(t, both, both, calls(write(".git/config", "x")), say("done"))
+	w := newWorld(t, both, both, calls(write(".git/hooks/pre-commit", "x")), say("done"))
 	w.git("commit", "--allow-empty", "-m", "first")
 	w.git("worktree", "add", "../tree")
 	w.git("init", "nested")

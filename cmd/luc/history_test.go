@@ -82,8 +82,8 @@ func TestRewind(t *testing.T) {
 
 func TestExportAndImport(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, calls(write("f", "```\nnew"), bash("seq 1 20000")), forever("half"))
-	w.put("f", "PRIVATE OLD CONTENT")
+	w := newWorld(t, calls(edit("f", "f:", "```\nnew"), bash("seq 1 20000")), forever("half"))
+	w.put("f", "f: PRIVATE OLD CONTENT")
 	p := w.client("c").open("auto")
 	p.start("one")
 	p.event("message.delta")
@@ -116,7 +116,7 @@ func TestExportAndImport(t *testing.T) {
 	home.luc(4, "resume", "s", "--approvals", "deny") // auto did not come along
 	same(t, "history", home.texts(1, "user"), "one")
 	home.luc(0, "sessions", "rewind", "s", "1", "--files")
-	equal(t, "an import restores no file", w.file("f"), "```\nnew")
+	equal(t, "an import restores no file", w.file("f"), "```\nnew PRIVATE OLD CONTENT")
 }
 
 func TestSearchRenameAndList(t *testing.T) {

@@ -24,7 +24,7 @@ func (w *world) contents(dir string) map[string]string {
 
 func TestTrustAnEditAndItsUndoLeaveNothingInTheRepository(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, calls(write("tracked.txt", "the model's"), write("made", "x")), say("done")).committed()
+	w := newWorld(t, calls(read("tracked.txt")), calls(write("tracked.txt", "the model's"), write("made", "x")), say("done")).committed()
 	w.put("tracked.txt", "staged")
 	w.git("add", "tracked.txt")
 	w.put(".luc/config.yaml", "permission: {allow: [Edit]}")

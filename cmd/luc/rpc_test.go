@@ -53,15 +53,15 @@ func TestAnEditorRunsApprovesAndCancels(t *testing.T) {
 
 func TestAFileThatChangesWhileItsApprovalWaitsIsNotOverwritten(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, calls(write("f", "the model's\n")), say("done"))
+	w := newWorld(t, calls(edit("f", "old", "the model's")), say("done"))
 	w.put("f", "old\n")
 	p := w.client("c").open("default")
 	turn := p.start("go")
 	request := p.event("approval.requested")
-	w.put("f", "the user's\n")
+	w.put("f", "old\nthe user's\n")
 	p.allow(request)
 	p.wait(turn)
-	equal(t, "file", w.file("f"), "the user's\n")
+	equal(t, "file", w.file("f"), "old\nthe user's\n")
 	has(t, w.texts(2, "tool")[0], "changed while the approval waited")
 }
 

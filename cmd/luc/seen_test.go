@@ -135,7 +135,7 @@ func TestARuleGuardsEverySpellingOfAName(t *testing.T) {
 	const typed, onDisk = "café 1.md", "cafe\u0301\u202f1.md"
 	for _, rule := range []string{typed, onDisk} {
 		w := newWorld(t, calls(read(typed), read(onDisk), edit(typed, "guarded", "x"), scripted.Tool("Grep", obj{"pattern": "guarded", "output_mode": "content"})), say("done"))
-		w.configure(fmt.Sprintf("permissions:\n  deny: ['Read(%s)', 'Edit(%s)']\n", rule, rule))
+		w.configure(fmt.Sprintf("permission:\n  deny: ['Read(%s)', 'Edit(%s)']\n", rule, rule))
 		w.put(onDisk, "guarded text")
 		w.auto("go")
 		lacks(t, strings.Join(w.texts(2, "tool"), "\n"), "guarded text")

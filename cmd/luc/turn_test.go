@@ -275,22 +275,23 @@ func TestTimingAccountsForTheWholeTurn(t *testing.T) {
 func TestSecretsStayOutOfCommandsTheModelAndTheDisk(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t,
-		calls(bash(`echo "key=${ANTHROPIC_API_KEY:-unset} mine=${#MINE}"; cat .env`), read(".env"), write(".env", "KEY=[redacted]\nB=1\n"),
+		calls(bash(`echo "key=${ANTHROPIC_API_KEY:-unset} mine=${#MINE}"; cat .env`), read(".env")),
+		calls(write(".env", "KEY=[redacted]\nB=1\n"),
 			scripted.Tool("Bash", obj{"command": "cat .env; echo >logged", "run_in_background": true}), bash("cat logged")), say("done"),
 		calls(bash(`echo "length ${#ANTHROPIC_API_KEY}"`)), say("done"),
 	).with("MINE=an-ordinary-variable")
 	w.put(".env", "KEY="+scripted.Key+"\n")
 	must(t, syscall.Mkfifo(w.path("logged"), 0o600))
 	w.auto("my key is " + scripted.Key)
-	results := w.texts(2, "tool")
+	results := w.texts(3, "tool")
 	equal(t, "command", results[0], "key=unset mine=20\nKEY=[redacted]\n")
 	has(t, results[2], "holds a credential")
 	has(t, w.file(".env"), scripted.Key)
-	lacks(t, string(w.rawRequest(2).Body), scripted.Key)
+	lacks(t, string(w.rawRequest(3).Body), scripted.Key)
 
 	w.configure("tool_env: {pass: [ANTHROPIC_API_KEY]}")
 	w.luc(0, "-p", "--permission-mode", "auto", "again")
-	same(t, "passed", w.texts(4, "tool"), fmt.Sprintf("length %d\n", len(scripted.Key)))
+	same(t, "passed", w.texts(5, "tool"), fmt.Sprintf("length %d\n", len(scripted.Key)))
 
 	if environ, err := os.ReadFile(fmt.Sprintf("/proc/%d/environ", w.json("daemon", "status").Get("pid").Int())); err == nil {
 		lacks(t, string(environ), scripted.Key, "MINE")

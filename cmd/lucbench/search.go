@@ -96,6 +96,7 @@ func (c *contender) callOnce(call scripted.Call) (time.Duration, string, error) 
 // sameLines counts the lines of two texts that differ only in their order.
 func sameLines(got, want string) (int, error) {
 	lines := func(text string) []string { return slices.Sorted(strings.SplitSeq(strings.TrimSpace(text), "\n")) }
+	got, _, _ = strings.Cut(got, "\n[Passed over") // ripgrep skips the same in silence
 	ours, theirs := lines(got), lines(want)
 	for i := range min(len(ours), len(theirs)) {
 		if ours[i] != theirs[i] {

@@ -20,6 +20,7 @@ type pathPattern struct {
 	// name, if set, also matches at any depth, anywhere.
 	name       string
 	flat, fold bool
+	plainName  func(string) string
 }
 
 const metacharacters = `*?[{`
@@ -59,6 +60,12 @@ func (p Places) compilePath(r *Rule) *pathPattern {
 			pattern.bases = append(pattern.bases, p.Resolve(base))
 		}
 	}
+	if r.restricts() && p.Locate != nil {
+		pattern.plainName = p.PlainName
+		for _, base := range pattern.bases {
+			pattern.bases = append(pattern.bases, p.Locate(base))
+		}
+	}
 	pattern.bases = slices.Compact(pattern.bases)
 	return pattern
 }
@@ -83,6 +90,9 @@ func splitLiteral(pattern string) (literal, rest string) {
 }
 
 func (p *pathPattern) cased(text string) string {
+	if p.plainName != nil {
+		text = p.plainName(text)
+	}
 	if p.fold {
 		return strings.ToLower(text)
 	}

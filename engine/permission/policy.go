@@ -27,7 +27,10 @@ type Places struct {
 	Memory string
 	// Resolve follows the links in a path, which need not exist.
 	Resolve func(path string) string
-	Exists  func(path string) bool
+	// Locate and PlainName, if set, let a rule that restricts cover the names that look like
+	// its own, as the tools do: Locate finds such a path, and PlainName spells them all alike.
+	Locate, PlainName func(path string) string
+	Exists            func(path string) bool
 	// IsDir tells a virtualenv named .env from a file of secrets.
 	IsDir func(path string) bool
 	// MayHoldKey is false only for a file that is seen to hold no private key.

@@ -24,6 +24,9 @@ type Env struct {
 	OutputLimit int
 	Processes   Processes
 	Blobs       Blobs
+	// Memory is for a call that learns only as it runs how much it needs. Such a call
+	// declares no Call.Memory, and reserves once.
+	Memory *MemoryBudget
 	// Session is the call's way to its own session.
 	Session Session
 	CallID  string

@@ -57,7 +57,7 @@ func IsReadable(head []byte) bool {
 			if i == 0 || head[i-1] != 0 {
 				holes++
 			}
-		case b < '\a' || b > '\r' && b < ' ' && b != '\x1b':
+		case b < '\a' || b > '\r' && b < ' ' && b != '\x1b' || b == '\x7f':
 			controls++
 		default:
 			characters++

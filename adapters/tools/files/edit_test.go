@@ -27,7 +27,7 @@ func TestEditKeepsEverythingElse(t *testing.T) {
 		"Latin-1":             {"a\r\ncaf\xe9\r\n", "a\n", "x\n", "x\r\ncaf\xe9\r\n"},
 		"UTF-16":              {utf16("é😀\r\nb\r\n"), "😀\nb", "\nü", utf16("é\r\nü\r\n")},
 		"tabs":                {"all:\n\tcc a\n", "\tcc a", "\tcc a\n\tcc b", "all:\n\tcc a\n\tcc b\n"},
-		"curly quotes":        {"‘k’ \xe9 \nsay “hi” — ok\n“z”  \n", `say "hi" - ok`, "say “yo”  ", "‘k’ \xe9 \nsay “yo”  \n“z”  \n"},
+		"curly quotes":        {"‘k’ é \nsay “hi” — ok\n“z”  \n", `say "hi" - ok`, "say “yo”  ", "‘k’ é \nsay “yo”  \n“z”  \n"},
 		"trailing blanks":     {"k \na \t\r\nb  \r\n", "a\nb", "c \nd", "k \nc \r\nd  \r\n"},
 		"repeated quotes":     {"say “hi”\u00a0— 1 “x”  \n", "say \"hi\" - 1 \"x\"\n", "say \"hi\" - 2 \"x\"\n", "say “hi”\u00a0— 2 “x”  \n"},
 		"repeated lines":      {"a  \r\n‘b’\r\nc\r\n", "a\n'b'\nc", "new\na\n'b'\nd", "new\r\na  \r\n‘b’\r\nd\r\n"},

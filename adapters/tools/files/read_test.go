@@ -116,7 +116,7 @@ func TestPagesFitAndAddUp(t *testing.T) {
 		}
 		p := page{first: 1, maxLines: rng.IntN(3) * 9, maxBytes: 500 + rng.IntN(500)}
 		for {
-			out, err := p.of([]byte(content.String()))
+			out, _, err := p.of([]byte(content.String()))
 			streamed, streamErr := p.from(t.Context(), iotest.OneByteReader(strings.NewReader(content.String())))
 			if err != nil || streamErr != nil || len(out) > p.maxBytes || streamed != strings.Replace(out, fmt.Sprintf(" of %d", lines), "", 1) {
 				t.Fatalf("%+v: %q, %v\nstreamed: %q, %v", p, out, err, streamed, streamErr)
@@ -161,7 +161,8 @@ func TestNamesThatLookAlike(t *testing.T) {
 	}
 	s.put("a\u202fb", "")
 	s.put("a\u00a0b", "")
-	s.fails("Read", reading("a b"), "does not exist")
+	s.fails("Read", reading("a b"), "2 names")
+	s.fails("Write", writing("a b", ""), "2 names")
 }
 
 func BenchmarkReadSmallFile(b *testing.B) {

@@ -24,6 +24,8 @@ type expression struct {
 	literals literals
 	// keepCR is set if the pattern names a CR. Otherwise CRLF counts as LF.
 	keepCR bool
+	// beyondASCII is set if the pattern has a character that other encodings store differently.
+	beyondASCII bool
 }
 
 func compile(pattern string, ignoreCase, multiline bool) (*expression, error) {
@@ -45,6 +47,7 @@ func compile(pattern string, ignoreCase, multiline bool) (*expression, error) {
 		return nil, errors.New("the pattern holds a newline, which no single line does; set multiline")
 	}
 	e := &expression{literals: newLiterals(tree), keepCR: names(tree, '\r')}
+	e.beyondASCII = utf8.RuneCountInString(pattern) < len(pattern)
 	if e.re, err = regexp.Compile(tree.String()); err == nil && multiline {
 		e.resume, err = regexp.Compile("(?s:.)(?:" + tree.String() + ")")
 	}

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/luc-harness/luc/adapters/disk"
 )
 
 // filter selects the files that Grep searches, by its glob and type.
@@ -18,17 +20,24 @@ type filter struct {
 }
 
 func newFilter(root, dir, globs, fileType string) (filter, error) {
-	f := filter{root: root, dir: dir}
-	for _, glob := range splitGlobs(globs) {
+	var f filter
+	f.root = disk.PlainName(root)
+	f.dir = disk.PlainName(dir)
+	list := splitGlobs(globs)
+	for _, glob := range list {
 		glob, negated := strings.CutPrefix(glob, "!")
 		if err := checkGlob(glob); err != nil {
 			return f, err
 		}
+		glob = disk.PlainPattern(glob)
 		if negated {
 			f.exclude = append(f.exclude, strings.TrimSuffix(glob, "/"))
 		} else {
 			f.include = append(f.include, glob)
 		}
+	}
+	if len(list) > 1 && f.exclude == nil && checkGlob(globs) == nil {
+		f.include = append(f.include, disk.PlainPattern(globs)) // it may be one path with spaces in it
 	}
 	if fileType == "" {
 		return f, nil
@@ -75,6 +84,10 @@ func (f filter) keep(e entry) bool {
 // anyMatches matches a glob without a slash against the name, and any other
 // against the path: absolute, from the root or from the session's directory.
 func (f filter) anyMatches(globs []string, path string) bool {
+	if len(globs) == 0 {
+		return false
+	}
+	path = disk.PlainName(path)
 	return slices.ContainsFunc(globs, func(glob string) bool {
 		switch {
 		case !strings.Contains(glob, "/"):

@@ -12,6 +12,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/luc-harness/luc/adapters/disk"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/tool"
 )
@@ -76,13 +77,15 @@ func prepareGlob(env *tool.Env, in globInput) (tool.Call, error) {
 
 func glob(ctx context.Context, env *tool.Env, root, pattern string, out *report) (tool.Result, error) {
 	anyDepth, depth := strings.Contains(pattern, "**"), strings.Count(pattern, "/")
-	w := walker{gaps: &out.gaps, screen: &out.screen, keep: func(e entry) bool {
-		path := below(root, e.path)
+	pattern = disk.PlainPattern(pattern)
+	w := newWalker(out, func(e entry) bool {
+		path := disk.PlainName(below(root, e.path))
 		if e.kind.IsDir() {
 			return (anyDepth || strings.Count(path, "/") < depth) && mayLeadToMatch(pattern, path)
 		}
 		return doublestar.MatchUnvalidated(pattern, path)
-	}}
+	})
+	w.wouldFollow = func(target entry) bool { return target.kind.IsDir() && w.keep(target) }
 	for path := range w.files(ctx, env.Workspace, root) {
 		if !out.add(printable(below(env.Dir, path))) {
 			break
@@ -92,9 +95,9 @@ func glob(ctx context.Context, env *tool.Env, root, pattern string, out *report)
 		return tool.Result{}, err
 	}
 	if !anyDepth {
-		return out.result("No files match. Use **/ to look at any depth. Ignored files are not listed."), nil
+		return out.result("No files match. Use **/ to look at any depth."), nil
 	}
-	return out.result("No files match. Ignored files are not listed."), nil
+	return out.result("No files match."), nil
 }
 
 // mayLeadToMatch reports false if the plain start of pattern rules out all below dir.

@@ -110,17 +110,20 @@ func (q *query) run(ctx context.Context, _ io.Writer) (tool.Result, error) {
 	if err != nil {
 		return tool.Result{}, err
 	}
-	w := walker{keep: q.filter.keep, gaps: &out.gaps, screen: &out.screen}
+	w := newWalker(out, q.filter.keep)
+	w.wouldFollow = q.filter.keep
 	paths := func(ctx context.Context) iter.Seq[string] { return w.files(ctx, q.env.Workspace, q.root) }
-	ifEmpty := "No matches. Ignored and binary files were not searched."
+	ifEmpty := "No matches."
 	if !info.IsDir() {
 		if err := q.checkNamedFile(); err != nil {
 			return tool.Result{}, err
 		}
 		paths = func(context.Context) iter.Seq[string] { return slices.Values([]string{q.root}) }
-		ifEmpty = "No matches."
 	}
-	q.searchAll(ctx, paths, out)
+	searched := q.searchAll(ctx, paths, out)
+	if searched == 0 && (q.filter.include != nil || q.filter.ofType != nil) {
+		ifEmpty = "No matches: no file fits glob or type, so none was searched."
+	}
 	if err := ctx.Err(); err != nil {
 		return tool.Result{}, err
 	}
@@ -138,7 +141,7 @@ func (q *query) checkNamedFile() error {
 	switch {
 	case err != nil:
 		return err
-	case text.IsBinary(head):
+	case !text.IsReadable(head):
 		return fmt.Errorf("%s is a binary file; search it with a shell command such as grep -a", q.root)
 	case !q.filter.keep(entry{path: q.root}):
 		return fmt.Errorf("glob or type excludes %s; leave them out to search it", q.root)

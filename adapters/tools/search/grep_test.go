@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
 
@@ -155,6 +156,9 @@ func FuzzGrep(f *testing.F) {
 			}
 			if want == nil {
 				want = []string{"No matches."}
+				if utf8.RuneCountInString(pattern) < len(pattern) && !utf8.ValidString(file) {
+					want = append(want, "[Passed over 1 non-UTF-8 file (f); only ASCII can match in those.]")
+				}
 			}
 			tr.gives("Grep", content(pattern, "path", "f", "-B", 1, "multiline", multiline), want...)
 		}

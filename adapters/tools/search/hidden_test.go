@@ -23,11 +23,11 @@ func treeWithSecrets(t *testing.T) tree {
 
 func TestHiddenPathsArePassedOverAndCounted(t *testing.T) {
 	tr := treeWithSecrets(t)
-	const all = "[Passed over 2 files and 1 directory because of permission rules.]"
+	all := ignoredNote("1 path") + "\n[Passed over 2 files and 1 directory because of permission rules.]"
 	tr.gives("Glob", input{"pattern": "**"}, ".gitignore", "main.go", "src/lib.go", all)
 	// The count is the same whether or not a hidden file matches.
 	tr.gives("Grep", input{"pattern": "text", "output_mode": "content"}, "main.go:1:text", "src/lib.go:1:text", all)
-	tr.gives("Grep", input{"pattern": "absent"}, "No matches. Ignored and binary files were not searched.", all)
+	tr.gives("Grep", input{"pattern": "absent"}, "No matches.", all)
 	tr.gives("Grep", input{"pattern": "text", "head_limit": 1}, "main.go",
 		"[Truncated at head_limit; there is more. Narrow the search to see it.]",
 		"[Passed over at least 2 files and 1 directory because of permission rules.]")

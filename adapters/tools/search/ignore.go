@@ -29,11 +29,20 @@ func (w *walker) rulesAbove(workspace, root string) *gitignore.Rules {
 			_, err := os.Lstat(filepath.Join(dir, name))
 			return err == nil
 		})
-		if dir = filepath.Join(dir, name); rules.Ignores(dir, true) {
+		dir = filepath.Join(dir, name)
+		if rules.Ignores(dir, true) {
 			rules = nil
 		}
 	}
 	return rules
+}
+
+// ignoresAllIn reports whether the rules exclude whatever dir may hold, as out/* does, or
+// a * in the directory's own file. They may make exceptions, such as !.gitkeep.
+func ignoresAllIn(rules *gitignore.Rules, dir string) bool {
+	// No pattern names this, and only a * matches it.
+	const anyName = "\x00\x00\x00\x00\x00\x00\x00\x00"
+	return rules.Ignores(filepath.Join(dir, anyName), false)
 }
 
 // rulesIn returns the rules for the entries of dir. As in git, a repository does

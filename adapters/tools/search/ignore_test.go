@@ -18,6 +18,10 @@ func (tr tree) git(args ...string) string {
 	return string(out)
 }
 
+func ignoredNote(count string) string {
+	return "[Passed over " + count + " that git ignores; give such a file or directory as path to search it.]"
+}
+
 func TestIgnoresWhatGitIgnores(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 6))
 	pick := func(from ...string) string { return from[rng.IntN(len(from))] }
@@ -55,13 +59,24 @@ func TestIgnoresWhatGitIgnores(t *testing.T) {
 			if len(want) == 0 {
 				continue // the start may itself be ignored
 			}
+			if start != "" && tr.gitIgnores(start+"qqqqqqqq") {
+				continue // all in it is ignored, so naming it asks for that
+			}
 			text, err := tr.call("Glob", input{"pattern": start + "**"})
 			tr.must(err)
+			text, _, _ = strings.Cut(text, "\n[Passed over")
 			if got := slices.Sorted(strings.SplitSeq(text, "\n")); !slices.Equal(got, want) {
 				t.Fatalf("%sfrom %q:\n got %q\nwant %q", shown, start, got, want)
 			}
 		}
 	}
+}
+
+func (tr tree) gitIgnores(path string) bool {
+	cmd := exec.Command("git", "check-ignore", "-q", path)
+	cmd.Dir = tr.env.Workspace
+	cmd.Env = []string{"GIT_CONFIG_NOSYSTEM=1"}
+	return cmd.Run() == nil
 }
 
 func TestNamedDirectoryIsSearchedThoughIgnored(t *testing.T) {
@@ -83,5 +98,5 @@ func TestEachRepositoryHasItsOwnRules(t *testing.T) {
 	for _, name := range []string{"linked/x.a", "linked/x.b", "nested/x.a", "nested/x.b", "nested/x.c"} {
 		tr.put(name, "")
 	}
-	tr.gives("Glob", input{"pattern": "**/x.*"}, "linked/x.a", "nested/x.a", "nested/x.b", "x.c")
+	tr.gives("Glob", input{"pattern": "**/x.*"}, "linked/x.a", "nested/x.a", "nested/x.b", "x.c", ignoredNote("4 paths"))
 }

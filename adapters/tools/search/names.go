@@ -23,7 +23,7 @@ func Names(ctx context.Context, env *tool.Env, query string, limit int) (paths [
 		more, best = more || len(best) > limit, best[:min(len(best), limit)]
 	}
 	out, query := newReport(env, 0), strings.ToLower(query)
-	w := walker{gaps: &out.gaps, screen: &out.screen, keep: func(entry) bool { return true }}
+	w := newWalker(out, func(entry) bool { return true })
 	for path := range w.files(ctx, env.Workspace, env.Dir) {
 		path = below(env.Dir, path)
 		if rank, fits := closeness(strings.ToLower(path), query); fits {

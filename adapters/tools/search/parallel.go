@@ -22,9 +22,12 @@ type batch struct {
 }
 
 // searchAll searches files in parallel and adds their lines to out in the order of
-// paths. It returns when out is full or ctx ends, with no goroutine left.
-func (q *query) searchAll(ctx context.Context, paths func(context.Context) iter.Seq[string], out *report) {
+// paths. It returns when out is full or ctx ends, with no goroutine left, and says
+// how many files it took up.
+func (q *query) searchAll(ctx context.Context, paths func(context.Context) iter.Seq[string], out *report) (searched int) {
 	ctx, cancel := context.WithCancel(ctx)
+	large := newLargeBuffer(q.env.Memory)
+	defer large.free()
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer cancel()
@@ -46,7 +49,7 @@ func (q *query) searchAll(ctx context.Context, paths func(context.Context) iter.
 	})
 	for range min(runtime.GOMAXPROCS(0), maxWorkers) {
 		running.Go(func() {
-			s := newScanner(q, out)
+			s := newScanner(q, out, large)
 			for b := range work {
 				b.lines <- s.searchFiles(ctx, b.paths)
 			}
@@ -54,15 +57,17 @@ func (q *query) searchAll(ctx context.Context, paths func(context.Context) iter.
 	}
 
 	for b := range ordered {
+		searched += len(b.paths)
 		for _, line := range <-b.lines {
 			if line == separator && out.lines == 0 {
 				continue
 			}
 			if !out.add(line) {
-				return
+				return searched
 			}
 		}
 	}
+	return searched
 }
 
 func chunks(paths iter.Seq[string], size int) iter.Seq[[]string] {

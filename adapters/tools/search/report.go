@@ -15,13 +15,18 @@ import (
 )
 
 // notesRoom is kept free in a result for saying what it leaves out.
-const notesRoom = 512
+const notesRoom = 1536
+
+// maxGapBytes of the first gap are shown.
+const maxGapBytes = 256
 
 // report gathers the lines of a result until it is full.
 type report struct {
 	maxBytes int
 	maxLines int // 0: as many as fit
+	dir      string
 	gaps     gaps
+	skipped  skipped
 	screen   screen
 
 	text  strings.Builder
@@ -30,7 +35,7 @@ type report struct {
 }
 
 func newReport(env *tool.Env, maxLines int) *report {
-	return &report{maxBytes: max(env.OutputLimit-notesRoom, env.OutputLimit/2), maxLines: maxLines, screen: screen{hidden: env.Hidden}}
+	return &report{maxBytes: max(env.OutputLimit-notesRoom, env.OutputLimit/2), maxLines: maxLines, dir: env.Dir, screen: screen{hidden: env.Hidden}}
 }
 
 // add appends a line, or reports that the result is full.
@@ -59,11 +64,14 @@ func (r *report) result(ifEmpty string) tool.Result {
 		out = ifEmpty + "\n"
 	}
 	if r.cut == "" && r.gaps.count > 0 {
-		out += fmt.Sprintf("[Not read in full: %s", text.Prefix([]byte(r.gaps.first), notesRoom/2))
+		out += fmt.Sprintf("[Not read in full: %s", text.Prefix([]byte(r.gaps.first), maxGapBytes))
 		if r.gaps.count > 1 {
 			out += fmt.Sprintf(", and %d more", r.gaps.count-1)
 		}
 		out += ".]\n"
+	}
+	if r.cut == "" {
+		out += r.skipped.notes(r.dir)
 	}
 	out += r.screen.note(r.cut != "")
 	return tool.Result{Text: strings.TrimSuffix(out, "\n")}

@@ -17,16 +17,21 @@ import (
 type scanner struct {
 	*query
 	gaps    *gaps
+	skipped *skipped
 	window  window
 	sieve   sieve
 	printer printer
 	count   int // matches in the current file
+	// foreign is set if the pattern goes beyond ASCII and the current file is not UTF-8.
+	foreign bool
 }
 
-func newScanner(q *query, out *report) *scanner {
+func newScanner(q *query, out *report, large *largeBuffer) *scanner {
 	return &scanner{
 		query:   q,
 		gaps:    &out.gaps,
+		skipped: &out.skipped,
+		window:  window{large: large},
 		sieve:   sieve{literals: q.expr.literals},
 		printer: printer{query: q, maxBytes: out.maxBytes},
 	}
@@ -39,9 +44,13 @@ func (s *scanner) searchFiles(ctx context.Context, paths []string) []string {
 			break
 		}
 		s.count = 0
+		s.foreign = false
 		s.printer.startFile(path)
 		if err := s.searchFile(ctx, path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			s.gaps.add(path, err)
+		}
+		if s.foreign && s.count == 0 {
+			s.skipped.foreign.add(path)
 		}
 		switch {
 		case s.count > 0 && s.mode == modeFiles:
@@ -59,8 +68,14 @@ func (s *scanner) searchFile(ctx context.Context, path string) error {
 		return err
 	}
 	defer unix.Close(fd)
-	if isText, err := s.window.open(descriptor(fd)); !isText {
+	defer s.window.close()
+	isText, err := s.window.open(descriptor(fd))
+	if err != nil {
 		return err
+	}
+	if !isText {
+		s.skipped.binaries.add(path)
+		return nil
 	}
 	if s.expr.multiline() {
 		return s.searchWhole(ctx)
@@ -75,7 +90,7 @@ func (s *scanner) searchFile(ctx context.Context, path string) error {
 			done = s.printer.release(data)
 		}
 		from = len(data) - done
-		if err := s.window.advance(done); err != nil {
+		if err := s.window.advance(ctx, done); err != nil {
 			return err
 		}
 	}
@@ -84,6 +99,7 @@ func (s *scanner) searchFile(ctx context.Context, path string) error {
 // searchLines searches the lines of data after from, and reports whether the rest
 // of the file still matters.
 func (s *scanner) searchLines(ctx context.Context, data []byte, from int) bool {
+	s.checkEncoding(data[from:])
 	s.sieve.reset(data)
 	for at := s.sieve.next(from); at < len(data); at = s.sieve.next(at) {
 		start := lineStart(data, at)
@@ -100,14 +116,15 @@ func (s *scanner) searchLines(ctx context.Context, data []byte, from int) bool {
 // searchWhole searches for matches that may span lines.
 func (s *scanner) searchWhole(ctx context.Context) error {
 	for !s.window.eof {
-		if err := s.window.advance(0); err != nil {
+		if err := s.window.advance(ctx, 0); err != nil {
 			return err
 		}
 	}
 	data := s.window.data
 	if !s.expr.keepCR && bytes.Contains(data, []byte("\r\n")) {
-		data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+		data = dropCRs(data)
 	}
+	s.checkEncoding(data)
 	s.sieve.reset(data)
 	if !s.sieve.holdsOthers(0, len(data)) {
 		return nil
@@ -132,6 +149,12 @@ func (s *scanner) searchWhole(ctx context.Context) error {
 	}
 	s.printer.trail(data, len(data))
 	return nil
+}
+
+func (s *scanner) checkEncoding(data []byte) {
+	if s.expr.beyondASCII && !utf8.Valid(data) {
+		s.foreign = true
+	}
 }
 
 // record notes the matching lines data[start:end], and reports whether more matter.

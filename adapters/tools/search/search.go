@@ -15,7 +15,7 @@ func Tools() []tool.Tool {
 
 // resolve resolves path, by default ".", as seen from dir.
 func resolve(env *tool.Env, dir, path string) (string, error) {
-	return disk.Resolve(dir, env.Getenv("HOME"), cmp.Or(path, "."))
+	return disk.Locate(dir, env.Getenv("HOME"), cmp.Or(path, "."))
 }
 
 // below returns path relative to dir if it lies below it, and else unchanged.

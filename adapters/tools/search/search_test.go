@@ -114,8 +114,11 @@ func TestWalkSkipsWhatItShould(t *testing.T) {
 	tr.must(os.Symlink(outside.path("secret"), tr.path("secret")))
 	tr.says("Grep", input{"pattern": "x"}, "[Not read in full: "+tr.path("d/.gitignore"))
 	tr.must(os.Remove(tr.path("d/.gitignore")))
-	tr.gives("Glob", input{"pattern": "**"}, ".hidden/a", "binary", "d/b", "d/loop", "out", "secret", `"two\nlines"`)
-	tr.gives("Grep", input{"pattern": "x"}, ".hidden/a", "d/b", `"two\nlines"`)
+	tr.gives("Glob", input{"pattern": "**"}, ".hidden/a", "binary", "d/b", "d/loop", "out", "secret", `"two\nlines"`,
+		"[Passed over 2 links (d/loop, out); give a link as path to follow it.]")
+	tr.gives("Grep", input{"pattern": "x"}, ".hidden/a", "d/b", `"two\nlines"`,
+		"[Passed over 3 links (d/loop, out, secret); give a link as path to follow it.]",
+		"[Passed over 1 binary file (binary); grep -a in a shell searches those.]")
 }
 
 func TestUnreadableDirectoryIsReported(t *testing.T) {
@@ -140,7 +143,7 @@ func TestTruncationIsFlaggedAndRepeatable(t *testing.T) {
 	for name, in := range everything() {
 		tr.env.OutputLimit = 32 << 10
 		tr.gives(name, in, names...)
-		tr.env.OutputLimit = notesRoom + 700
+		tr.env.OutputLimit = 2 * 700
 		tr.gives(name, in, append(names[:100:100], "[Truncated at the output limit; there is more. Narrow the search to see it.]")...)
 	}
 }
@@ -160,7 +163,7 @@ func TestCancel(t *testing.T) {
 	tr.put("d/b", "x")
 	ctx, cancel = context.WithCancel(t.Context())
 	defer cancel()
-	w, seen := walker{screen: new(screen), keep: func(entry) bool { return true }}, 0
+	w, seen := newWalker(newReport(tr.env, 0), func(entry) bool { return true }), 0
 	for range w.files(ctx, "", tr.path(".")) {
 		seen++
 		cancel()

@@ -23,11 +23,19 @@ const readAhead = 8
 type walker struct {
 	// keep selects the files to report and the directories to enter. It is called
 	// from many goroutines.
-	keep   func(entry) bool
-	gaps   *gaps
-	screen *screen
+	keep    func(entry) bool
+	gaps    *gaps
+	screen  *screen
+	skipped *skipped
+	// wouldFollow, if set, selects the links that the search would follow if they were the
+	// file or directory that they lead to. Those are reported as passed over.
+	wouldFollow func(entry) bool
 
 	readers sync.WaitGroup
+}
+
+func newWalker(out *report, keep func(entry) bool) *walker {
+	return &walker{keep: keep, gaps: &out.gaps, screen: &out.screen, skipped: &out.skipped}
 }
 
 // entry is a regular file, a link or a directory.
@@ -48,7 +56,7 @@ func (w *walker) files(ctx context.Context, workspace, root string) iter.Seq[str
 		ctx, cancel := context.WithCancel(ctx)
 		defer w.readers.Wait()
 		defer cancel()
-		w.visit(ctx, w.list(ctx, root, w.rulesAbove(workspace, root)), yield)
+		w.visit(ctx, w.list(ctx, root, w.rulesAbove(workspace, root), root != workspace), yield)
 	}
 }
 
@@ -60,7 +68,7 @@ func (w *walker) visit(ctx context.Context, dir listing, yield func(string) bool
 			if sub := unread[0]; sub.kind.IsDir() {
 				result := make(chan listing, 1)
 				pending = append(pending, result)
-				w.readers.Go(func() { result <- w.list(ctx, sub.path, dir.rules) })
+				w.readers.Go(func() { result <- w.list(ctx, sub.path, dir.rules, false) })
 			}
 		}
 		var more bool
@@ -77,7 +85,8 @@ func (w *walker) visit(ctx context.Context, dir listing, yield func(string) bool
 	return true
 }
 
-func (w *walker) list(ctx context.Context, dir string, inherited *gitignore.Rules) listing {
+// list reads one directory. named says that the search was pointed at it.
+func (w *walker) list(ctx context.Context, dir string, inherited *gitignore.Rules, named bool) listing {
 	found, err := readDir(dir)
 	if err != nil {
 		w.gaps.add(dir, err)
@@ -86,6 +95,9 @@ func (w *walker) list(ctx context.Context, dir string, inherited *gitignore.Rule
 	l.rules = w.rulesIn(dir, inherited, func(name string) bool {
 		return slices.ContainsFunc(found, func(d fs.DirEntry) bool { return d.Name() == name })
 	})
+	if named && ignoresAllIn(l.rules, dir) {
+		l.rules = nil
+	}
 	prefix := strings.TrimSuffix(dir, "/") + "/"
 	for _, d := range found {
 		if ctx.Err() != nil {
@@ -93,12 +105,35 @@ func (w *walker) list(ctx context.Context, dir string, inherited *gitignore.Rule
 		}
 		e := entry{prefix + d.Name(), d.Type()}
 		special := e.kind&^(fs.ModeDir|fs.ModeSymlink) != 0
-		if !special && d.Name() != ".git" && w.keep(e) && !l.rules.Ignores(e.path, e.kind.IsDir()) && !w.screen.passesOver(e) {
-			l.entries = append(l.entries, e)
+		if special || d.Name() == ".git" {
+			continue
+		}
+		kept := w.keep(e)
+		unfollowed := w.isUnfollowedLink(e)
+		switch {
+		case !kept && !unfollowed:
+		case l.rules.Ignores(e.path, e.kind.IsDir()):
+			w.skipped.ignored.Add(1)
+		case w.screen.passesOver(e):
+		default:
+			if kept {
+				l.entries = append(l.entries, e)
+			}
+			if unfollowed {
+				w.skipped.links.add(e.path)
+			}
 		}
 	}
 	slices.SortFunc(l.entries, func(a, b entry) int { return strings.Compare(a.path[len(prefix):], b.path[len(prefix):]) })
 	return l
+}
+
+func (w *walker) isUnfollowedLink(e entry) bool {
+	if e.kind != fs.ModeSymlink || w.wouldFollow == nil {
+		return false
+	}
+	target, err := os.Stat(e.path)
+	return err == nil && w.wouldFollow(entry{e.path, target.Mode().Type()})
 }
 
 func readDir(path string) ([]fs.DirEntry, error) {

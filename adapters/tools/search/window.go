@@ -2,21 +2,60 @@ package search
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"slices"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/luc-harness/luc/adapters/disk/text"
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 const (
 	windowSize = 2 * text.SniffSize
-	maxWindow  = 16 << 20
+	// maxOwnWindow is what a worker may hold without the search's large buffer.
+	maxOwnWindow = 512 << 10
+	maxWindow    = 16 << 20
 )
 
 var errWindow = errors.New("a line with its context, or for multiline the file, is over the limit of 16 MiB")
+
+// largeBuffer is the one buffer of a search that can hold a very long line or a large file.
+// Its workers take turns with it, so that their number does not multiply the memory.
+type largeBuffer struct {
+	budget *tool.MemoryBudget
+	// inUse guards the rest, which is set when the buffer is first needed.
+	inUse   sync.Mutex
+	data    []byte
+	release func()
+}
+
+func newLargeBuffer(budget *tool.MemoryBudget) *largeBuffer {
+	return &largeBuffer{budget: budget, release: func() {}}
+}
+
+// take waits for the buffer and returns it empty. Unless it fails, giveBack must follow.
+func (b *largeBuffer) take(ctx context.Context) ([]byte, error) {
+	b.inUse.Lock()
+	if b.data == nil {
+		release, err := b.budget.Reserve(ctx, maxWindow)
+		if err != nil {
+			b.inUse.Unlock()
+			return nil, err
+		}
+		b.release = release
+		b.data = make([]byte, 0, maxWindow+1)
+	}
+	return b.data, nil
+}
+
+func (b *largeBuffer) giveBack() { b.inUse.Unlock() }
+
+// free is called once the search has ended.
+func (b *largeBuffer) free() { b.release() }
 
 // window holds the part of a file's text that is being searched. Its buffer is
 // reused from file to file.
@@ -24,12 +63,25 @@ type window struct {
 	source io.Reader
 	data   []byte
 	eof    bool
+
+	large *largeBuffer
+	// own is the window's buffer while data is the large one.
+	own []byte
+}
+
+// close is done with a file.
+func (w *window) close() {
+	if w.own != nil {
+		w.large.giveBack()
+		w.data = w.own
+		w.own = nil
+	}
 }
 
 // open starts on a file, and reports whether that is text.
 func (w *window) open(file io.Reader) (isText bool, err error) {
 	w.source, w.data, w.eof = file, slices.Grow(w.data[:0], windowSize), false
-	if err := w.fill(text.SniffSize); err != nil || text.IsBinary(w.data) {
+	if err := w.fill(text.SniffSize); err != nil || !text.IsReadable(w.data) {
 		return false, err
 	}
 	if encoding := text.Detect(w.data); encoding != text.Plain {
@@ -39,12 +91,21 @@ func (w *window) open(file io.Reader) (isText bool, err error) {
 }
 
 // advance drops the first n bytes and reads on.
-func (w *window) advance(n int) error {
+func (w *window) advance(ctx context.Context, n int) error {
 	w.data = w.data[:copy(w.data, w.data[n:])]
 	if len(w.data) > maxWindow {
 		return errWindow
 	}
-	return w.fill(min(max(windowSize, 2*len(w.data)), maxWindow+1))
+	size := min(max(windowSize, 2*len(w.data)), maxWindow+1)
+	if size > maxOwnWindow && w.own == nil {
+		large, err := w.large.take(ctx)
+		if err != nil {
+			return err
+		}
+		w.own = w.data
+		w.data = append(large, w.own...)
+	}
+	return w.fill(size)
 }
 
 // fill reads until the window holds size bytes or the file ends.
@@ -66,6 +127,21 @@ func (w *window) wholeLines() []byte {
 		return w.data
 	}
 	return w.data[:lineStart(w.data, len(w.data))]
+}
+
+// dropCRs turns CRLF into LF in place.
+func dropCRs(data []byte) []byte {
+	kept := 0
+	for rest := data; ; {
+		before, after, found := bytes.Cut(rest, []byte("\r\n"))
+		kept += copy(data[kept:], before)
+		if !found {
+			return data[:kept]
+		}
+		data[kept] = '\n'
+		kept++
+		rest = after
+	}
 }
 
 func lineStart(data []byte, at int) int {

@@ -32,22 +32,25 @@ type document struct {
 	body              []byte
 }
 
-func receive(u *url.URL, response *http.Response) (doc document, err error) {
+func (v *visit) receive(ctx context.Context, u *url.URL, response *http.Response) (doc document, err error) {
 	doc = document{url: u, contentType: response.Header.Get("Content-Type")}
 	if response.StatusCode/100 == 3 {
 		if doc.location = response.Header.Get("Location"); doc.location != "" {
 			return doc, nil
 		}
 	}
+	reserve := func(start []byte, size int64) error {
+		return v.reserve(ctx, document{contentType: doc.contentType, body: start}, size)
+	}
 	if response.StatusCode/100 != 2 {
 		doc.failure = status(response)
-		doc.body, _ = readBody(response) // the status is the news
+		doc.body, _ = readBody(response, reserve) // the status is the news
 		return doc, nil
 	}
 	if doc.labelled() && doc.kind() == unreadable {
 		return doc, doc.refusal()
 	}
-	doc.body, err = readBody(response)
+	doc.body, err = readBody(response, reserve)
 	return doc, err
 }
 

@@ -1,12 +1,15 @@
 package web
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
 	"net/http"
 	"strings"
 	"time"
+
+	"github.com/luc-harness/luc/adapters/disk"
 )
 
 const (
@@ -32,22 +35,41 @@ func (a *allowance) spend(ctx context.Context, work func(context.Context) error)
 	return err
 }
 
-// readBody returns a body that has come whole and is within the limit.
-func readBody(response *http.Response) ([]byte, error) {
+var errTooLarge = fmt.Errorf("the answer is larger than the limit of %d MiB", maxBody>>20)
+
+// readBody returns a body that has come whole and is within the limit. It calls reserve
+// once, with the body's start and the most that its size can be, before it reads on.
+func readBody(response *http.Response, reserve func(start []byte, size int64) error) ([]byte, error) {
 	// The transport has undone gzip, the only coding that it asks for.
 	if coding := response.Header.Get("Content-Encoding"); coding != "" && !strings.EqualFold(coding, "identity") {
 		return nil, fmt.Errorf("the server packed its answer as %.40q, which was not asked for", coding)
 	}
-	if response.ContentLength <= maxBody {
-		body, err := io.ReadAll(io.LimitReader(response.Body, maxBody+1))
-		if err != nil {
-			return nil, fmt.Errorf("the answer broke off: %w", err)
-		}
-		if len(body) <= maxBody {
-			return body, nil
-		}
+	if response.ContentLength > maxBody {
+		return nil, errTooLarge
 	}
-	return nil, fmt.Errorf("the answer is larger than the limit of %d MiB", maxBody>>20)
+	start, err := io.ReadAll(io.LimitReader(response.Body, smallBody))
+	if err != nil {
+		return nil, fmt.Errorf("the answer broke off: %w", err)
+	}
+	if len(start) < smallBody {
+		return start, reserve(start, int64(len(start)))
+	}
+	size := response.ContentLength
+	if size < 0 {
+		size = maxBody
+	}
+	err = reserve(start, size)
+	if err != nil {
+		return nil, err
+	}
+	body, err := disk.ReadUpTo(io.MultiReader(bytes.NewReader(start), response.Body), size, maxBody+1)
+	if err != nil {
+		return nil, fmt.Errorf("the answer broke off: %w", err)
+	}
+	if len(body) > maxBody {
+		return nil, errTooLarge
+	}
+	return body, nil
 }
 
 // status names a response's status in our words, not the server's.

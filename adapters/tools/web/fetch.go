@@ -52,7 +52,8 @@ func fetchTool(resolver *net.Resolver, limit time.Duration) tool.Tool {
 			return tool.Call{}, errors.New("offset cannot be negative")
 		}
 		return tool.Call{Effects: effectsOf(u), Run: func(ctx context.Context, _ io.Writer) (tool.Result, error) {
-			v := visit{env: env, resolver: resolver, time: allowance{limit: limit}}
+			v := visit{env: env, resolver: resolver, time: allowance{limit: limit}, release: func() {}}
+			defer func() { v.release() }()
 			result, err := v.show(ctx, u, in.Offset)
 			if err != nil {
 				return tool.Result{}, fmt.Errorf("cannot fetch %.200s: %w", u, err)

@@ -127,7 +127,7 @@ func (s *service) search(ctx context.Context, env *tool.Env, q query) (hits []hi
 			return err
 		}
 		defer response.Body.Close()
-		body, err := readBody(response)
+		body, err := readBody(response, func([]byte, int64) error { return nil })
 		switch {
 		case response.StatusCode != http.StatusOK:
 			return s.refusal(response, body)

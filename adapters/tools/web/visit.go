@@ -31,6 +31,8 @@ type visit struct {
 	time     allowance
 	// allowed holds the hosts that may be contacted: true for those that may be private.
 	allowed map[string]bool
+	// release gives back the memory that was reserved for the last document.
+	release func()
 }
 
 // effectsOf returns what can be told of contacting u before its host is looked up.
@@ -107,7 +109,7 @@ func (v *visit) get(ctx context.Context, u *url.URL) (doc document, err error) {
 			return err
 		}
 		defer response.Body.Close()
-		doc, err = receive(u, response)
+		doc, err = v.receive(ctx, u, response)
 		return err
 	})
 	return doc, err
