@@ -10,24 +10,25 @@ type AssetKind string
 
 // The kinds of asset.
 const (
-	KindTool     AssetKind = "tool"
-	KindSkill    AssetKind = "skill"
-	KindCommand  AssetKind = "command"
-	KindAgent    AssetKind = "agent"
-	KindPrompt   AssetKind = "prompt"
-	KindHook     AssetKind = "hook"
-	KindPolicy   AssetKind = "policy"
-	KindHost     AssetKind = "host"
-	KindServer   AssetKind = "mcp_server"
-	KindView     AssetKind = "view"
-	KindTheme    AssetKind = "theme"
-	KindProvider AssetKind = "provider"
-	KindPlugin   AssetKind = "plugin"
+	KindTool           AssetKind = "tool"
+	KindSkill          AssetKind = "skill"
+	KindCommand        AssetKind = "command"
+	KindAgent          AssetKind = "agent"
+	KindPrompt         AssetKind = "prompt"
+	KindHook           AssetKind = "hook"
+	KindPolicy         AssetKind = "policy"
+	KindHost           AssetKind = "host"
+	KindServer         AssetKind = "mcp_server"
+	KindView           AssetKind = "view"
+	KindTheme          AssetKind = "theme"
+	KindProvider       AssetKind = "provider"
+	KindPlugin         AssetKind = "plugin"
+	KindLanguageServer AssetKind = "lsp_server"
 )
 
 // Values lists the kinds.
 func (AssetKind) Values() []string {
-	return []string{"tool", "skill", "command", "agent", "prompt", "hook", "policy", "host", "mcp_server", "view", "theme", "provider", "plugin"}
+	return []string{"tool", "skill", "command", "agent", "prompt", "hook", "policy", "host", "mcp_server", "view", "theme", "provider", "plugin", "lsp_server"}
 }
 
 // AssetLayer says whose an asset is.

@@ -54,6 +54,8 @@ func newCrew(at *attendant, r roster, reloaded bool) *crew {
 	c.session = at.hookSession(at.patron().session)
 	c.session.Shared, c.session.Extend = c.share, c.extend
 	c.share(claudehook.TransportKey, func() any { return at.providers.pool.Transport })
+	c.share(claudehook.LimitsKey, func() any { return r.assets.HookLimits })
+	c.share(lucformat.UnfinishedKey, func() any { return &at.asyncHooks })
 	if reloaded {
 		lucwire.Reloaded(c.session, int(r.reloads))
 	}

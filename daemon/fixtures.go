@@ -11,6 +11,7 @@ import (
 	"github.com/luc-harness/luc/adapters/lsp"
 	"github.com/luc-harness/luc/adapters/schedule"
 	"github.com/luc-harness/luc/adapters/tools/web"
+	"github.com/luc-harness/luc/engine/asset"
 	"github.com/luc-harness/luc/engine/hook"
 	"github.com/luc-harness/luc/engine/mode"
 	"github.com/luc-harness/luc/engine/task"
@@ -24,7 +25,10 @@ const languageOwner = "lsp"
 // so an open browser outlasts one.
 func (at *attendant) newFixtures(s hook.Session) []hook.Instance {
 	return []hook.Instance{
-		at.languages.Extension(func() map[string]lsp.Server { return at.patron().terms.LSP.Servers })(s),
+		at.languages.Extension(func() (map[string]lsp.Server, []lsp.PluginServer) {
+			t := at.patron().terms
+			return t.LSP.Servers, asset.Values[lsp.PluginServer](t.assets.Registry)
+		})(s),
 		browser.Extension(browser.Options{
 			Profiles: at.profilesDir(),
 			Logins:   func() []browser.Login { return at.patron().terms.Logins },

@@ -11,6 +11,7 @@ import (
 	"github.com/luc-harness/luc/adapters/browser"
 	"github.com/luc-harness/luc/adapters/disk"
 	"github.com/luc-harness/luc/adapters/lsp"
+	"github.com/luc-harness/luc/adapters/lucformat"
 	"github.com/luc-harness/luc/adapters/mcp"
 	"github.com/luc-harness/luc/adapters/proc"
 	"github.com/luc-harness/luc/adapters/provider"
@@ -50,6 +51,7 @@ type services struct {
 	snapshots   *workspace.Snapshots
 	servers     *mcp.Pool
 	languages   *lsp.Pool
+	asyncHooks  lucformat.Unfinished
 	keeper      *task.Keeper
 	scheduler   *schedule.Scheduler
 	attendants  attendants
@@ -129,6 +131,7 @@ func (s *services) close() error {
 	s.scheduler.Close()
 	s.sessions.Close()
 	s.attendants.closeIf(func(string) bool { return true })()
+	s.asyncHooks.Wait()
 	s.servers.Close()
 	s.languages.Close()
 	s.processes.Close()

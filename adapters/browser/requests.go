@@ -10,11 +10,13 @@ import (
 	"github.com/chromedp/cdproto/target"
 
 	"github.com/luc-harness/luc/adapters/reach"
+	"github.com/luc-harness/luc/adapters/rescue"
 )
 
 // intercept takes the events of the whole browser, which holds back every request
 // until it is answered. It must not wait for Chromium.
 func (t *tab) intercept(event any) {
+	defer rescue.To(t.kill)
 	switch e := event.(type) {
 	case *fetch.EventRequestPaused:
 		go t.answer(e)
@@ -40,6 +42,7 @@ func (t *tab) isPopup(info *target.Info) bool {
 
 // answer aborts a request that may not be made, which leaves the page as it is.
 func (t *tab) answer(e *fetch.EventRequestPaused) {
+	defer rescue.To(t.kill)
 	if t.permits(e) {
 		_ = send(t.life, t.browser, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.RequestID})
 	} else {

@@ -11,6 +11,8 @@ import (
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
+
+	"github.com/luc-harness/luc/adapters/rescue"
 )
 
 const (
@@ -80,6 +82,7 @@ func (t *tab) begin() {
 
 // observe takes the page's events in order. It must not wait for Chromium.
 func (t *tab) observe(event any) {
+	defer rescue.To(t.kill)
 	switch e := event.(type) {
 	case *page.EventJavascriptDialogOpening:
 		t.notes.add("A dialog (%s) was accepted: %s", e.Type, e.Message)

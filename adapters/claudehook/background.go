@@ -4,16 +4,19 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/luc-harness/luc/adapters/rescue"
 	"github.com/luc-harness/luc/api"
 )
 
 // deliver passes on what a run in the background has to say. It can decide nothing.
 func (r *runner) deliver(answer reply, err error) {
+	defer rescue.To(r.report)
 	if err != nil {
 		r.report(err)
 		return
 	}
 	out := parseOutput(answer.stdout)
+	r.reportUnused(out)
 	notice := out.systemMessage
 	switch {
 	case answer.blocks && bool(r.AsyncRewake) && !r.jobs.ending():

@@ -1,6 +1,7 @@
 package claudehook
 
 import (
+	"cmp"
 	"encoding/json"
 	"path/filepath"
 	"slices"
@@ -76,7 +77,7 @@ func toolResponse(tool string, input json.RawMessage, content string) fields {
 	case "Edit":
 		return fields{"filePath": path, "success": true, "oldString": given("old_string").Str, "newString": given("new_string").Str, "replaceAll": given("replace_all").Bool()}
 	case "MultiEdit":
-		return fields{"filePath": path, "success": true, "edits": given("edits").Value()}
+		return fields{"filePath": path, "success": true, "edits": json.RawMessage(cmp.Or(given("edits").Raw, "null"))}
 	case "Glob", "Grep":
 		return fields{"content": content}
 	}

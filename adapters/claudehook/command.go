@@ -2,6 +2,7 @@ package claudehook
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,7 +37,7 @@ func (r *runner) execute(ctx context.Context, j *job, input []byte) (reply, erro
 	cmd.Input, cmd.Output, cmd.Errors = bytes.NewReader(input), stdout, stderr
 	process, err := r.session.Processes.Start(cmd)
 	if err != nil {
-		return reply{}, fmt.Errorf("cannot start %s: %w", cmd.Path, err)
+		return reply{}, cutShort{error: fmt.Errorf("cannot start %s: %w", cmd.Path, err)}
 	}
 	exit, err := process.Wait(ctx)
 	switch {
@@ -46,11 +47,11 @@ func (r *runner) execute(ctx context.Context, j *job, input []byte) (reply, erro
 	case err != nil:
 		return reply{}, err
 	case exit.Signal != "":
-		return reply{}, errors.New(lines("it was killed by "+exit.Signal, stderr.tail.String()))
+		return reply{stdout: string(stdout.text)}, cutShort{error: errors.New(lines("it was killed by "+exit.Signal, stderr.tail.String()))}
 	case exit.Code == 127:
-		return reply{}, errors.New(lines("exit code 127: a program that it needs is missing; install it, or put it on PATH", stderr.tail.String()))
+		return reply{stdout: string(stdout.text)}, errors.New(lines("exit code 127: a program that it needs is missing; install it, or put it on PATH", stderr.tail.String()))
 	case exit.Code != 0 && exit.Code != 2:
-		return reply{}, errors.New(lines(fmt.Sprintf("exit code %d", exit.Code), stderr.tail.String()))
+		return reply{stdout: string(stdout.text)}, errors.New(lines(fmt.Sprintf("exit code %d", exit.Code), stderr.tail.String()))
 	}
 	return reply{stdout: string(stdout.text), stderr: stderr.String(), blocks: exit.Code == 2}, nil
 }
@@ -73,7 +74,12 @@ func (r *runner) command() (cmd tool.Command, err error) {
 	pathList := lookup(cmd.Env, "PATH")
 	if r.Args != nil {
 		for _, arg := range slices.Concat([]string{r.Command}, r.Args) {
-			cmd.Args = append(cmd.Args, manifest.Substitute(arg, variables.get))
+			cmd.Args = append(cmd.Args, manifest.Substitute(arg, func(reference string) (string, bool) {
+				if name, fallback, _ := strings.Cut(reference, ":-"); strings.HasPrefix(name, OptionPrefix) {
+					return cmp.Or(lookup(cmd.Env, name), fallback), true
+				}
+				return variables.get(reference)
+			}))
 		}
 		if cmd.Path, err = proc.LookPath(cmd.Args[0], pathList, cmd.Dir); err != nil {
 			return cmd, fmt.Errorf("cannot run %s: %w; install it, or correct the command", cmd.Args[0], errors.Unwrap(err))
@@ -100,7 +106,9 @@ func missingProgram(answer reply) string {
 	return ""
 }
 
-func errFlood() error { return errors.New("its output is over the limit of 4 MiB") }
+func errFlood() error {
+	return cutShort{error: errors.New("its output is over the limit of 4 MiB")}
+}
 
 // stdoutBuffer ends a job that prints too much, and moves one to the background
 // whose first line asks for that.

@@ -115,7 +115,7 @@ func TestExitCodes(t *testing.T) {
 		"SIGKILL":                       sh("kill -9 $$"),
 		"luc-absent: command not found": sh("luc-absent x"),
 		"cannot run luc-absent":         with(sh("luc-absent"), "args", []string{}),
-		"limit of 4 MiB":                sh("yes"),
+		"limit of 4 MiB":                with(sh("yes"), "onFailure", "continue"),
 		"timed out after 50ms":          with(sh("sleep 300"), "timeout", 0.05),
 	} {
 		out, err := try(handler)

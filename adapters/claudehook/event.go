@@ -14,6 +14,9 @@ const (
 	notification       = "Notification"
 	stopFailure        = "StopFailure"
 	permissionDenied   = "PermissionDenied"
+	promptSubmit       = "UserPromptSubmit"
+	promptExpansion    = "UserPromptExpansion"
+	preSkillCommand    = "PreSkillShellCommand"
 )
 
 // event is one of Claude Code's events.
@@ -32,8 +35,10 @@ type event struct {
 func eventNamed(name string) (event, bool) {
 	for _, ev := range [...]event{
 		{name: "SessionStart", point: hook.SessionStart, subject: "source"},
-		{name: "UserPromptSubmit", point: hook.Input, blocks: true},
+		{name: promptSubmit, point: hook.Input, blocks: true},
 		{name: preToolUse, point: hook.Preflight, subject: "tool_name", blocks: true},
+		{name: promptExpansion, point: hook.Input, subject: "command_name", blocks: true},
+		{name: preSkillCommand, point: hook.Preflight, subject: "tool_name", blocks: true},
 		{name: permissionRequest, point: hook.Approval, subject: "tool_name", blocks: true},
 		{name: postToolUse, point: hook.Result, subject: "tool_name", blocks: true},
 		{name: postToolUseFailure, point: hook.Result, subject: "tool_name", blocks: true},
@@ -48,7 +53,7 @@ func eventNamed(name string) (event, bool) {
 		{name: stopFailure, observed: true, subject: "error"},
 		{name: permissionDenied, observed: true, subject: "tool_name"},
 
-		{name: "Setup"}, {name: "UserPromptExpansion"}, {name: "PostToolBatch"},
+		{name: "Setup"}, {name: "Interrupt"}, {name: "PostToolBatch"},
 		{name: "TaskCreated"}, {name: "TaskCompleted"}, {name: "TeammateIdle"},
 		{name: "WorktreeCreate"}, {name: "WorktreeRemove"}, {name: "ConfigChange"}, {name: "InstructionsLoaded"},
 		{name: "CwdChanged"}, {name: "FileChanged"}, {name: "DirectoryAdded"},
@@ -63,6 +68,9 @@ func eventNamed(name string) (event, bool) {
 }
 
 func (ev event) guards() bool { return ev.point == hook.Preflight || ev.point == hook.Approval }
+
+// gates reports whether a hook decides on something that is yet to happen: a call or a prompt.
+func (ev event) gates() bool { return ev.guards() || ev.point == hook.Input }
 
 func (ev event) hasCall() bool { return ev.guards() || ev.point == hook.Result }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/luc-harness/luc/adapters/manifest"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/hook"
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 const (
@@ -34,10 +35,11 @@ const (
 
 // definition is a handler as it is written.
 type definition struct {
-	Type    string `yaml:"type"`
-	If      string `yaml:"if"`
-	Timeout string `yaml:"timeout"`
-	Once    flag   `yaml:"once"`
+	Type      string `yaml:"type"`
+	If        string `yaml:"if"`
+	Timeout   string `yaml:"timeout"`
+	Once      flag   `yaml:"once"`
+	OnFailure string `yaml:"onFailure"`
 
 	Command       string   `yaml:"command"`
 	Args          []string `yaml:"args"`
@@ -51,12 +53,13 @@ type definition struct {
 	Headers        map[string]string `yaml:"headers"`
 	AllowedEnvVars []string          `yaml:"allowedEnvVars"`
 
-	Prompt string `yaml:"prompt"`
-	Model  string `yaml:"model"`
+	Prompt          string `yaml:"prompt"`
+	Model           string `yaml:"model"`
+	ContinueOnBlock *flag  `yaml:"continueOnBlock"`
 
-	Server string         `yaml:"server"`
-	Tool   string         `yaml:"tool"`
-	Input  map[string]any `yaml:"input"`
+	Server string          `yaml:"server"`
+	Tool   string          `yaml:"tool"`
+	Input  manifest.Object `yaml:"input"`
 }
 
 // handler is one hook of a file. It serves every session, and does not change
@@ -83,6 +86,7 @@ func (h *handler) decode(node *yaml.Node) error {
 		return err
 	}
 	h.Type = cmp.Or(strings.ToLower(strings.TrimSpace(h.Type)), typeCommand)
+	h.OnFailure = strings.ToLower(strings.TrimSpace(h.OnFailure))
 	if err := cmp.Or(h.check(), h.setTimeout()); err != nil {
 		return manifest.Errorf(h.path, h.line, "%v", err)
 	}
@@ -153,20 +157,45 @@ func (h *handler) title() string {
 
 func (h *handler) description() string {
 	text := h.event.name + h.filter.String()
-	switch {
-	case h.event.point == "" && !h.event.observed:
-		return text + " (never fires: luc has no such event)"
-	case h.If != "" && !h.event.hasCall():
-		return text + ` (never fires: "if" does not apply to this event)`
+	if why := h.neverFires(); why != "" {
+		return text + " (never fires: " + why + ")"
 	}
 	return text
+}
+
+// neverFires says why the handler can never run, or returns "".
+func (h *handler) neverFires() string {
+	switch {
+	case h.event.point == "" && !h.event.observed:
+		return "luc has no such event"
+	case h.If != "" && !h.event.hasCall():
+		return `"if" does not apply to this event`
+	}
+	return ""
+}
+
+// usedKeys returns the keys that have an effect on a handler of this type and event.
+func (h *handler) usedKeys() []string {
+	keys := []string{"type", "if", "timeout", "once", "description"}
+	if h.OnFailure == failureContinues || h.blocksOnFailure() {
+		keys = append(keys, "onFailure")
+	}
+	switch h.Type {
+	case typeHTTP:
+		return append(keys, "url", "headers", "allowedEnvVars")
+	case typePrompt, typeAgent:
+		return append(keys, "prompt", "model", "continueOnBlock")
+	case typeTool:
+		return append(keys, "server", "tool", "input")
+	}
+	return append(keys, "command", "args", "shell", "async", "asyncRewake", "rewakeMessage", "rewakeSummary")
 }
 
 // runs returns all that the user needs to decide on trust, and no secret.
 func (h *handler) runs() string {
 	switch h.Type {
 	case typeHTTP:
-		text := "POST " + h.address.Redacted()
+		text := "POST " + tool.PublicURL(h.address.String())
 		if len(h.Headers) > 0 {
 			text += ", headers " + strings.Join(slices.Sorted(maps.Keys(h.Headers)), " ")
 		}

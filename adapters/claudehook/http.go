@@ -27,6 +27,10 @@ func (r *runner) post(ctx context.Context, input []byte) (reply, error) {
 	if transport == nil {
 		return reply{}, errors.New("this session has no way to the network")
 	}
+	limits, _ := r.session.Shared(LimitsKey, func() any { return Limits{} }).(Limits)
+	if !limits.allowsURL(r.address) {
+		return reply{}, cutShort{error: fmt.Errorf("allowedHttpHookUrls does not list its url at %s; add the url there, or remove the hook", r.address.Host)}
+	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, r.address.String(), bytes.NewReader(input))
 	if err != nil {
 		return reply{}, r.unreachable(err)
@@ -36,7 +40,7 @@ func (r *runner) post(ctx context.Context, input []byte) (reply, error) {
 	request.Header.Set("Content-Type", "application/json")
 	for key, value := range r.Headers {
 		request.Header.Set(key, os.Expand(value, func(name string) string {
-			if !slices.Contains(r.AllowedEnvVars, name) {
+			if !slices.Contains(r.AllowedEnvVars, name) || !limits.allowsVariable(name) {
 				return ""
 			}
 			secrets = secrets.With(getenv(name))

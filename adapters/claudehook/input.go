@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+	"unicode"
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/hook"
@@ -53,6 +54,9 @@ func (r *runner) inputOf(e hook.Event) (fields, error) {
 	case hook.SessionStart:
 		return fields{"source": e.Source}, nil
 	case hook.Input:
+		if r.event.name == promptExpansion {
+			return expansionInput(e.Prompt), nil
+		}
 		return fields{"prompt": e.Prompt, "user_prompt": e.Prompt}, nil // some plugins read the second
 	case hook.Stop:
 		return fields{"stop_hook_active": e.Prolonged, "last_assistant_message": e.Reply}, nil
@@ -83,6 +87,25 @@ func (r *runner) inputOf(e hook.Event) (fields, error) {
 		in["is_interrupt"] = e.Finished.Status == api.ToolCancelled || e.Finished.Status == api.ToolInterrupted
 	}
 	return in, nil
+}
+
+// commandOf returns the name and arguments of a prompt that starts with a slash.
+func commandOf(prompt string) (name, arguments string) {
+	text, slashed := strings.CutPrefix(prompt, "/")
+	end := strings.IndexFunc(text+" ", unicode.IsSpace)
+	if !slashed || strings.Contains(text[:end], "/") {
+		return "", ""
+	}
+	return text[:end], strings.TrimSpace(text[end:])
+}
+
+func expansionInput(prompt string) fields {
+	name, arguments := commandOf(prompt)
+	kind := "slash_command"
+	if strings.HasPrefix(name, "mcp__") {
+		kind = "mcp_prompt"
+	}
+	return fields{"expansion_type": kind, "command_name": name, "command_args": arguments, "prompt": prompt}
 }
 
 func suggestions(rules []string) []fields {

@@ -27,7 +27,7 @@ func (r *runner) invoke(ctx context.Context, input []byte) (reply, error) {
 	if err != nil {
 		return reply{}, err
 	}
-	arguments, err := api.Encode(fill(r.Input, func(name string) (string, bool) {
+	arguments, err := api.Encode(fill(map[string]any(r.Input), func(name string) (string, bool) {
 		if value, known := variables[name]; known {
 			return value, true
 		}
@@ -35,7 +35,11 @@ func (r *runner) invoke(ctx context.Context, input []byte) (reply, error) {
 		if !isPath {
 			return "", false
 		}
-		return gjson.GetBytes(input, name).String(), true
+		value := gjson.GetBytes(input, name)
+		if value.Type == gjson.Number {
+			return value.Raw, true
+		}
+		return value.String(), true
 	}))
 	if err != nil {
 		return reply{}, err
@@ -48,6 +52,9 @@ func (r *runner) invoke(ctx context.Context, input []byte) (reply, error) {
 		return reply{}, fmt.Errorf("%s was denied; a hook asks nobody, so it needs an allow rule with that name: %.500s", r.toolName(), finished.Content)
 	case finished.Status != api.ToolOK:
 		return reply{}, fmt.Errorf("%s failed: %.500s", r.toolName(), finished.Content)
+	}
+	if out := parseOutput(finished.Content); r.blocksOnFailure() && r.event.gates() && out.foreign && finished.Content != "(no output)" {
+		return reply{}, fmt.Errorf("%s must answer with a hook's JSON output, with {} or with nothing", r.toolName())
 	}
 	return reply{stdout: finished.Content}, nil
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/luc-harness/luc/adapters/rescue"
 	"github.com/luc-harness/luc/engine/hook"
 )
 
@@ -48,7 +49,7 @@ func (js *jobs) start(ctx context.Context, background bool, work func(context.Co
 	case js.closing != "":
 		return nil, errClosed(js.closing)
 	case js.inBackground() >= maxBackground:
-		return nil, fmt.Errorf("it was not run, since %d earlier runs have not ended; give it a shorter timeout", maxBackground)
+		return nil, cutShort{error: fmt.Errorf("it was not run, since %d earlier runs have not ended; give it a shorter timeout", maxBackground)}
 	case js.running == nil:
 		js.running = map[*job]struct{}{}
 	}
@@ -59,7 +60,11 @@ func (js *jobs) start(ctx context.Context, background bool, work func(context.Co
 	}
 	js.running[j] = struct{}{}
 	js.all.Go(func() {
-		if j.answer, j.err = work(ctx, j); j.err != nil && ctx.Err() != nil {
+		j.err = rescue.Run(func() (err error) {
+			j.answer, err = work(ctx, j)
+			return err
+		})
+		if j.err != nil && ctx.Err() != nil {
 			j.err = context.Cause(ctx)
 		}
 		j.limit(0)
@@ -86,9 +91,9 @@ func (js *jobs) inBackground() (n int) {
 
 func errClosed(why hook.Closing) error {
 	if why == hook.Reloading {
-		return errors.New("a reload ended it")
+		return cutShort{error: errors.New("a reload ended it"), closed: true}
 	}
-	return errors.New("the session ended before it did")
+	return cutShort{error: errors.New("the session ended before it did"), closed: true}
 }
 
 // ending reports whether the session is.

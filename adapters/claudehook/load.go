@@ -10,8 +10,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/luc-harness/luc/adapters/manifest"
-	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/asset"
+	"github.com/luc-harness/luc/engine/hook"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
@@ -30,12 +30,17 @@ func Load(files asset.Files, path string, o Origin) asset.Found {
 	if errors.Is(err, fs.ErrNotExist) {
 		return asset.Found{}
 	}
-	if err != nil {
-		return manifest.Fault(api.KindHook, path, err)
-	}
 	p := newParser(path, o)
+	if err != nil {
+		var meant hook.Point
+		if info, statErr := files.Stat(path); statErr == nil && info.Mode().IsRegular() {
+			meant = hook.Preflight // nobody can tell that it holds no guard
+		}
+		p.fault(err, meant, filter{})
+		return p.found
+	}
 	if root, err := manifest.Parse(path, data); err != nil {
-		p.fault(err, mentionsGuard(string(manifest.Text(data))), filter{})
+		p.fault(err, guardMentioned(string(manifest.Text(data))), filter{})
 	} else {
 		p.file(root)
 	}

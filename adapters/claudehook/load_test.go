@@ -49,7 +49,7 @@ func TestRunsShowsAllButSecrets(t *testing.T) {
 		fields{"type": "http", "url": "https://u:pw@example.test/x", "headers": fields{"X-Key": "literal"}, "allowedEnvVars": []string{"TOKEN"}},
 		fields{"type": "agent", "prompt": "Done?", "model": "haiku"},
 		fields{"type": "mcp_tool", "server": "plugin:kit:db", "tool": "check", "input": fields{"n": 1}}))
-	for i, want := range []string{`'my tool' -x 'a b'`, "POST https://u:xxxxx@example.test/x, headers X-Key, variables TOKEN", "agent haiku: Done?", `mcp__plugin_kit_db__check {"n":1}`} {
+	for i, want := range []string{`'my tool' -x 'a b'`, "POST https://[redacted]@example.test/x, headers X-Key, variables TOKEN", "agent haiku: Done?", `mcp__plugin_kit_db__check {"n":1}`} {
 		same(t, found.Assets[i].Runs, want)
 	}
 }
@@ -75,11 +75,12 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestFurtherEventsLoadAndSaySo(t *testing.T) {
 	w := newWorld(t)
-	for name := range strings.FieldsSeq(`Setup UserPromptExpansion PostToolBatch TaskCreated TaskCompleted TeammateIdle WorktreeCreate WorktreeRemove
+	for name := range strings.FieldsSeq(`Setup Interrupt PostToolBatch TaskCreated TaskCompleted TeammateIdle WorktreeCreate WorktreeRemove
 		ConfigChange InstructionsLoaded CwdChanged FileChanged DirectoryAdded Elicitation ElicitationResult MessageDisplay PreModelSwitch PostModelSwitch`) {
 		found := w.load(hooksFile(name, "*.env", sh("true")))
 		same(t, found.Diagnostics, nil)
 		has(t, found.Assets[0].Description, name, "never fires")
+		has(t, found.Unused[0].Message, name, "never fires")
 		same(t, Join(found)(w.session).Hooks, nil)
 	}
 	has(t, w.load(hooksFile("PreTool", "", sh("true"))).Diagnostics[0].Message, "PreTool", "spelling")

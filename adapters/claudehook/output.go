@@ -26,6 +26,10 @@ type output struct {
 	text string
 	// garbled says that some of that began like one.
 	garbled bool
+	// foreign says that there was anything besides the protocol's objects and {}.
+	foreign bool
+	// unused names the keys that have no effect in luc.
+	unused []string
 
 	halt, block                  bool
 	stopReason, reason           string
@@ -36,6 +40,13 @@ type output struct {
 	unknown    string
 	input      json.RawMessage
 	toolOutput *string
+	rules      []addedRule
+}
+
+// addedRule is a deny or ask rule from updatedPermissions.
+type addedRule struct {
+	action api.Action
+	text   string
 }
 
 // parseOutput reads one object, several, or text with objects that start a line.
@@ -70,6 +81,7 @@ func parseOutput(stdout string) (out output) {
 		out.text = clip(strings.TrimSpace(plain.String()))
 	}
 	out.garbled = falseStarts > 0
+	out.foreign = strings.Trim(plain.String(), "{} \t\r\n") != ""
 	out.reason, out.context, out.systemMessage = joined(said.reasons), joined(said.contexts), joined(said.messages)
 	return out
 }
@@ -95,7 +107,7 @@ func objectLength(text string, multiline bool) int {
 }
 
 func speaksProtocol(object gjson.Result) bool {
-	return slices.ContainsFunc([]string{"hookSpecificOutput", "decision", "continue", "systemMessage", "suppressOutput", "async", "rewakeSummary"},
+	return slices.ContainsFunc([]string{"hookSpecificOutput", "decision", "continue", "systemMessage", "suppressOutput", "async", "rewakeSummary", "terminalSequence"},
 		func(key string) bool { return object.Get(key).Exists() })
 }
 
@@ -105,6 +117,14 @@ func (out *output) take(object gjson.Result, said *texts) {
 	request := specific.Get("decision") // of PermissionRequest
 	if word(object.Get("continue")) == "false" || request.Get("interrupt").Bool() {
 		out.halt, out.stopReason = true, clip(cmp.Or(object.Get("stopReason").String(), out.stopReason))
+	}
+	out.noteUnused(object, "continue", "stopReason", "decision", "reason", "systemMessage", "hookSpecificOutput", "async", "asyncTimeout", "rewakeSummary",
+		"suppressOutput") // luc never shows what a hook has printed
+	out.noteUnused(specific, "hookEventName", "additionalContext", "permissionDecision", "permissionDecisionReason", "decision", "updatedInput",
+		"updatedToolOutput", "updatedMCPToolOutput", "suppressOriginalPrompt") // nor a prompt that was blocked
+	out.noteUnused(request, "behavior", "message", "interrupt", "updatedInput", "updatedPermissions")
+	for _, update := range request.Get("updatedPermissions").Array() {
+		out.takeUpdate(update)
 	}
 	switch decision := word(object.Get("decision")); decision {
 	case "block", "deny":
@@ -129,6 +149,48 @@ func (out *output) take(object gjson.Result, said *texts) {
 		if value := specific.Get(key); value.Type != gjson.Null {
 			out.toolOutput = new(clip(resultText(value)))
 		}
+	}
+}
+
+// maxListed bounds the unused keys and the rules that are taken from one output.
+const maxListed = 100
+
+func (out *output) noteUnused(object gjson.Result, used ...string) {
+	if !object.IsObject() {
+		return
+	}
+	object.ForEach(func(key, _ gjson.Result) bool {
+		if !slices.Contains(used, key.Str) {
+			out.addUnused(key.Str)
+		}
+		return true
+	})
+}
+
+func (out *output) addUnused(name string) {
+	if len(out.unused) < maxListed && !slices.Contains(out.unused, name) {
+		out.unused = append(out.unused, name)
+	}
+}
+
+// takeUpdate keeps the rules that restrict. A hook cannot loosen the user's rules.
+func (out *output) takeUpdate(update gjson.Result) {
+	kind, action := update.Get("type").Str, api.Action(word(update.Get("behavior")))
+	adds := kind == "addRules" || kind == "replaceRules"
+	if !adds || action != api.ActionDeny && action != api.ActionAsk {
+		out.addUnused(strings.TrimSpace("updatedPermissions " + kind + " " + string(action)))
+		return
+	}
+	for _, rule := range update.Get("rules").Array() {
+		text := rule.Get("toolName").Str
+		if content := rule.Get("ruleContent").Str; content != "" {
+			text += "(" + content + ")"
+		}
+		if len(out.rules) == maxListed {
+			out.block = true // the rest must not be dropped in silence
+			return
+		}
+		out.rules = append(out.rules, addedRule{action, text})
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 
 func outcomeOf(name, stdout string) (hook.Outcome, error) {
 	ev, _ := eventNamed(name)
-	return (&handler{event: ev}).outcome(reply{stdout: stdout}, api.ToolFinished{Status: api.ToolOK})
+	return (&handler{event: ev}).outcome(reply{stdout: stdout}, parseOutput(stdout), api.ToolFinished{Status: api.ToolOK})
 }
 
 func specific(members string) string { return `{"hookSpecificOutput":{` + members + `}}` }

@@ -33,29 +33,31 @@ func newParser(path string, o Origin) *parser {
 
 func (p *parser) file(root *yaml.Node) {
 	if root.Kind != yaml.MappingNode {
-		p.fault(manifest.Errorf(p.path, root.Line, `the file must be an object with the key "hooks"`), holdsGuard(root), filter{})
+		p.fault(manifest.Errorf(p.path, root.Line, `the file must be an object with the key "hooks"`), guardIn(root), filter{})
 	}
 	for key, value := range members(root) {
 		if strings.EqualFold(key.Value, "hooks") {
 			p.events(value)
 		} else if ev, known := eventNamed(key.Value); known {
-			p.fault(manifest.Errorf(p.path, key.Line, `%s must stand under the key "hooks"`, ev.name), ev.guards(), filter{})
+			p.fault(manifest.Errorf(p.path, key.Line, `%s must stand under the key "hooks"`, ev.name), ev.point, filter{})
 		}
 	}
 }
 
 func (p *parser) events(hooks *yaml.Node) {
 	if hooks = unaliased(hooks); hooks.Kind != yaml.MappingNode && !isBlank(hooks) {
-		p.fault(manifest.Errorf(p.path, hooks.Line, "hooks must map each event to a list of matchers"), holdsGuard(hooks), filter{})
+		p.fault(manifest.Errorf(p.path, hooks.Line, "hooks must map each event to a list of matchers"), guardIn(hooks), filter{})
 	}
 	for key, groups := range members(hooks) {
 		ev, known := eventNamed(key.Value)
 		switch {
 		case !known && groups.Kind == yaml.SequenceNode:
-			p.fault(manifest.Errorf(p.path, key.Line, "%.80q is no event that luc knows, so its hooks never run; check the spelling", key.Value), false, filter{})
+			p.fault(manifest.Errorf(p.path, key.Line, "%.80q is no event that luc knows, so its hooks never run; check the spelling", key.Value), "", filter{})
+		case !known && groups.Kind == yaml.MappingNode:
+			p.found.Unused = append(p.found.Unused, manifest.Unused(api.KindHook, p.path, key.Line, "hooks", key.Value))
 		case !known || isBlank(groups): // such as a comment
 		case groups.Kind != yaml.SequenceNode:
-			p.fault(manifest.Errorf(p.path, key.Line, `%s must be a list, such as [{"matcher": "Bash", "hooks": [...]}]`, ev.name), ev.guards(), filter{})
+			p.fault(manifest.Errorf(p.path, key.Line, `%s must be a list, such as [{"matcher": "Bash", "hooks": [...]}]`, ev.name), ev.point, filter{})
 		default:
 			for _, group := range groups.Content {
 				if !p.admit(ev, group) {
@@ -74,30 +76,35 @@ func (p *parser) admit(ev event, node *yaml.Node) bool {
 	}
 	if key := "excess " + ev.name; p.repeats[key] == 0 {
 		p.repeats[key]++
-		p.fault(manifest.Errorf(p.path, node.Line, "the file is over the limit of %d matchers and handlers; remove some", maxEntries), ev.guards(), filter{})
+		p.fault(manifest.Errorf(p.path, node.Line, "the file is over the limit of %d matchers and handlers; remove some", maxEntries), ev.point, filter{})
 	}
 	return false
 }
 
 func (p *parser) group(ev event, node *yaml.Node) {
 	var group struct {
-		Matcher string `yaml:"matcher"`
+		Matcher   string `yaml:"matcher"`
+		OnFailure string `yaml:"onFailure"`
 	}
 	if err := manifest.Decode(p.path, unaliased(node), &group); err != nil {
-		p.fault(err, ev.guards(), filter{})
+		p.fault(err, ev.point, filter{})
 		return
 	}
-	if ev.subject == "" {
+	used := []string{"hooks", "onFailure", "description"}
+	if ev.subject != "" || group.Matcher == "" || group.Matcher == "*" {
+		used = append(used, "matcher")
+	} else {
 		group.Matcher = ""
 	}
+	p.noteUnused(node, "an entry of "+ev.name, used)
 	f, err := newFilter(group.Matcher)
 	if err != nil {
-		p.fault(manifest.Errorf(p.path, manifest.Line(node, "matcher"), "%v", err), ev.guards(), filter{})
+		p.fault(manifest.Errorf(p.path, manifest.Line(node, "matcher"), "%v", err), ev.point, filter{})
 		return
 	}
 	lists := values(node, "hooks")
 	if len(lists) != 1 || lists[0].Kind != yaml.SequenceNode {
-		p.fault(manifest.Errorf(p.path, node.Line, `an entry of %s needs "hooks": one list of handlers`, ev.name), ev.guards(), f)
+		p.fault(manifest.Errorf(p.path, node.Line, `an entry of %s needs "hooks": one list of handlers`, ev.name), ev.point, f)
 		return
 	}
 	for _, node := range lists[0].Content {
@@ -105,12 +112,22 @@ func (p *parser) group(ev event, node *yaml.Node) {
 			break
 		}
 		h := &handler{event: ev, filter: f, origin: p.origin, path: p.path, line: node.Line}
+		h.OnFailure = group.OnFailure // unless the handler has its own
 		if err := h.decode(unaliased(node)); err != nil {
-			p.fault(err, ev.guards(), h.filter)
+			p.fault(err, ev.point, h.filter)
 			continue
+		}
+		if why := h.neverFires(); why != "" {
+			p.found.Unused = append(p.found.Unused, api.Diagnostic{Kind: api.KindHook, Source: p.path, Line: h.line, Message: "the " + ev.name + " hook never fires: " + why})
+		} else {
+			p.noteUnused(node, "the "+ev.name+" hook", h.usedKeys())
 		}
 		h.id = p.add(ev.name, h.identity(), api.Asset{Description: h.description(), Runs: h.runs()}, h.extension())
 	}
+}
+
+func (p *parser) noteUnused(node *yaml.Node, owner string, used []string) {
+	p.found.Unused = append(p.found.Unused, manifest.UnusedKeys(api.KindHook, p.path, unaliased(node), owner, used...)...)
 }
 
 // add gives an asset a name that no other file's has, and that does not change

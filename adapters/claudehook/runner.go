@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/luc-harness/luc/api"
@@ -50,6 +52,9 @@ func (h *handler) extension() hook.Extension {
 
 func (r *runner) matches(e hook.Event) bool {
 	switch r.event.subject {
+	case "command_name":
+		name, _ := commandOf(e.Prompt)
+		return name != "" && r.passesCommand(name)
 	case "tool_name":
 		isItsResult := failed(e.Finished) == (r.event.name == postToolUseFailure)
 		return (r.event.point != hook.Result || isItsResult) && r.filter.passes(e.Call.Tool, e.Fits)
@@ -71,22 +76,68 @@ func (r *runner) run(ctx context.Context, e hook.Event) (hook.Outcome, error) {
 	if ctx.Value(delegated{}) != nil && (r.Type == typeTool || r.Type == typeAgent) {
 		return hook.Outcome{}, nil
 	}
+	command, embedded := ctx.Value(embeddedIn{}).(string)
+	if r.event.name == preSkillCommand && !embedded {
+		return hook.Outcome{}, nil
+	}
 	e.Prolonged = r.woke.Swap(false) || e.Prolonged
 	j, err := r.jobs.start(ctx, r.inBackground(), func(ctx context.Context, j *job) (reply, error) {
 		in, err := r.inputOf(e)
 		if err != nil {
 			return reply{}, err
 		}
+		if r.event.name == preSkillCommand {
+			in["command_name"], in["invoked_by"] = command, "other"
+		}
 		return r.perform(ctx, j, in)
 	}, r.deliver)
 	if err != nil {
-		return hook.Outcome{}, err
+		return r.failure(reply{}, err)
 	}
 	answer, err := j.wait(ctx)
 	if err != nil {
-		return hook.Outcome{}, err
+		return r.failure(answer, err)
 	}
-	return r.outcome(answer, e.Finished)
+	out := parseOutput(answer.stdout)
+	outcome, err := r.outcome(answer, out, e.Finished)
+	if err != nil {
+		return r.failure(reply{}, err)
+	}
+	r.reportUnused(out)
+	r.addRules(out.rules)
+	return outcome, nil
+}
+
+// embeddedIn holds, in a call's context, the skill or command whose text embeds the call.
+type embeddedIn struct{}
+
+// EmbeddedIn marks the context of a shell command that the text of a skill or command embeds.
+func EmbeddedIn(ctx context.Context, name string) context.Context {
+	return context.WithValue(ctx, embeddedIn{}, name)
+}
+
+// reportUnused names the keys of a handler's output that have no effect, once in a session.
+func (r *runner) reportUnused(out output) {
+	if len(out.unused) == 0 {
+		return
+	}
+	if first, _ := claim(r.stateFile("unused")); first {
+		r.report(fmt.Errorf("luc does not use %.200s in its output", strings.Join(out.unused, ", ")))
+	}
+}
+
+// addRules makes the deny and ask rules of a handler's output hold in the session.
+func (r *runner) addRules(rules []addedRule) {
+	for _, rule := range rules {
+		outcome := hook.Outcome{Permission: rule.action, Reason: fmt.Sprintf("the %s has added the %s rule %s", r.title(), rule.action, rule.text)}
+		guard := hook.Hook{
+			Name:    r.title(),
+			Point:   hook.Preflight,
+			Matches: func(e hook.Event) bool { return e.Fits(rule.text) },
+			Run:     func(context.Context, hook.Event) (hook.Outcome, error) { return outcome, nil },
+		}
+		r.session.Extend(fmt.Sprint("rule ", rule), func(hook.Session) hook.Instance { return hook.Instance{Hooks: []hook.Hook{guard}} })
+	}
 }
 
 func (h *handler) inBackground() bool { return h.Type == typeCommand && bool(h.Async || h.AsyncRewake) }
@@ -143,4 +194,12 @@ func claim(path string) (first bool, err error) {
 // report tells the user of a fault that no caller is waiting to hear.
 func (r *runner) report(err error) {
 	r.session.Report(api.Diagnostic{Kind: api.KindHook, Source: r.path, Line: r.line, Message: fmt.Sprintf("%s hook: %v", r.event.name, err)})
+}
+
+// passesCommand allows for the ways in which a command may be typed: in any letter
+// case, and without the name of its plugin.
+func (r *runner) passesCommand(typed string) bool {
+	return r.filter.passes(typed, nil) || r.filter.passes(strings.ToLower(typed), nil) ||
+		slices.ContainsFunc(r.filter.names, func(name string) bool { return strings.EqualFold(name, typed) }) ||
+		strings.Contains(strings.ToLower(r.filter.matcher), ":"+strings.ToLower(typed))
 }

@@ -42,10 +42,13 @@ func TestHTTP(t *testing.T) {
 	}
 	same(t, must(post("/", 0)), hook.Outcome{Block: true, Reason: "[redacted]//"})
 	has(t, next(t, seen), "POST application/json a-long-secret-token// {", `"tool_name":"Bash"`)
-	for path, want := range map[string]string{"/moved": "redirect", "/fails": "500", "/floods": "4 MiB"} {
+	for path, want := range map[string]string{"/moved": "redirect", "/fails": "500"} {
 		_, err := post(path, 0)
 		fails(t, err, want)
 	}
+	flooded := must(post("/floods", 0))
+	same(t, flooded.Block, true)
+	has(t, flooded.Reason, "4 MiB")
 	same(t, len(seen), 0)
 	_, err := post("/hangs", 0.05)
 	fails(t, err, "timed out")

@@ -14,6 +14,9 @@ const (
 	pluginData = "CLAUDE_PLUGIN_DATA"
 )
 
+// OptionPrefix starts the names of the variables that hold a plugin's options.
+const OptionPrefix = "CLAUDE_PLUGIN_OPTION_"
+
 // variables are the CLAUDE_* paths of a handler.
 type variables map[string]string
 
@@ -26,7 +29,7 @@ func (v variables) get(name string) (string, bool) {
 func (r *runner) variables() (variables, error) {
 	all := variables{projectDir: r.session.Workspace}
 	for name, value := range r.origin.Variables {
-		if filepath.IsAbs(value) {
+		if filepath.IsAbs(value) && !strings.HasPrefix(name, OptionPrefix) {
 			value = filepath.Clean(value) // scripts take the root's last element for the plugin's name
 		}
 		all[name] = value

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/luc-harness/luc/adapters/lucwire"
+	"github.com/luc-harness/luc/adapters/rescue"
 	"github.com/luc-harness/luc/api"
 )
 
@@ -69,13 +70,16 @@ func (p *process) act() {
 	defer close(p.actions.done)
 	for next := range p.actions.queue {
 		if p.actions.ctx.Err() == nil {
-			p.sendLine(p.perform(next))
+			if result := p.perform(next); result != nil {
+				p.sendLine(result)
+			}
 		}
 		close(next.done)
 	}
 }
 
 func (p *process) perform(a action) []byte {
+	defer rescue.To(p.fail)
 	ctx, cancel := context.WithTimeout(p.actions.ctx, actionTimeout)
 	defer cancel()
 	if a.head.Blocking {

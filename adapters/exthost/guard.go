@@ -52,3 +52,8 @@ func guessID(path string, source []byte) string {
 	}
 	return manifest.Stem(path)
 }
+
+// Unreadable stands in for a host whose manifest cannot be read, and so may be a guard's.
+func Unreadable(path string, cause error) asset.Asset {
+	return brokenGuard("", path, nil, manifest.Diagnose(api.KindHost, path, cause))
+}

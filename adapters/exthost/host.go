@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/luc-harness/luc/adapters/lucwire"
+	"github.com/luc-harness/luc/adapters/rescue"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/hook"
 )
@@ -80,10 +81,14 @@ func (h *host) run() {
 	defer close(h.done)
 	for failures := 1; ; failures++ {
 		h.publish("extension.started", nil)
-		p, err := launch(h)
-		if err == nil {
-			err = p.serve()
-		}
+		var p *process
+		err := rescue.Run(func() (err error) {
+			if p, err = launch(h); err != nil {
+				return err
+			}
+			defer p.fail(errStopped) // in case of a panic
+			return p.serve()
+		})
 		h.down(err, failures == maxFailures)
 		if p != nil {
 			p.end()

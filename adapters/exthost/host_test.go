@@ -246,6 +246,14 @@ func TestActionsAreAnsweredInOrder(t *testing.T) {
 	same(t, s.heard("#.result.action_id"), `["n","v"]`)
 }
 
+func TestAPanicWhileActingFailsOnlyTheHost(t *testing.T) {
+	s := newStage(t)
+	s.limits.backoff = never
+	s.session.Act = func(context.Context, string, api.ClientAction) (api.ActionResult, error) { panic("a bug") }
+	s.start(everything, ready)
+	contains(t, s.call(note, "await", done), "luc failed: a bug")
+}
+
 func TestACancelDismissesTheDialog(t *testing.T) {
 	s := newStage(t)
 	ctx, cancel := context.WithCancel(t.Context())

@@ -8,11 +8,14 @@ import (
 	"io"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/luc-harness/luc/adapters/rescue"
 )
 
 // read handles a program's output in order, until its first fault.
 func (p *process) read() {
 	defer close(p.actions.queue)
+	defer rescue.To(p.fail)
 	for {
 		line, err := p.child.Receive(p.alive)
 		if errors.Is(err, io.EOF) {

@@ -8,6 +8,7 @@ import (
 	"net/url"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 // Download writes what is at an http or https URL to w, and refuses more than
@@ -15,7 +16,7 @@ import (
 func (f Fetcher) Download(ctx context.Context, address string, w io.Writer, limit int64) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	shown := Redact(address)
+	shown := tool.PublicURL(address)
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil || request.URL.Scheme != "http" && request.URL.Scheme != "https" {
 		return refuse("%s is no http or https URL", shown)

@@ -96,11 +96,11 @@ func (f Fetcher) remote(url string) (*remote, error) {
 		!isURL && isSCP && !strings.Contains(host, "/") && !strings.HasPrefix(path, ":"):
 		program, err := proc.LookPath("git", tool.Getenv(f.Environ, "PATH"), "/")
 		if err != nil {
-			return nil, refuse("git is needed to fetch %s, and is not on PATH; install it", Redact(url))
+			return nil, refuse("git is needed to fetch %s, and is not on PATH; install it", tool.PublicURL(url))
 		}
 		return &remote{f, program, url, "/"}, nil
 	}
-	return nil, refuse("%q is no git URL; use https, http, ssh, git or file", Redact(url))
+	return nil, refuse("%q is no git URL; use https, http, ssh, git or file", tool.PublicURL(url))
 }
 
 // commit fetches what ref names, and returns its id.
@@ -116,7 +116,7 @@ func (r *remote) commit(ctx context.Context, ref string) (string, error) {
 		if id, err := r.resolve(ctx, ref); err == nil {
 			return id, nil
 		} else if strings.Trim(ref, "0123456789") != "" { // a date may be a tag
-			return "", cmp.Or(ctx.Err(), refuse("%s has no commit %s; for a branch of that name, give refs/heads/%[2]s", Redact(r.url), ref))
+			return "", cmp.Or(ctx.Err(), refuse("%s has no commit %s; for a branch of that name, give refs/heads/%[2]s", tool.PublicURL(r.url), ref))
 		}
 	}
 	if err := r.fetchTip(ctx, cmp.Or(ref, "HEAD")); err != nil {
@@ -192,9 +192,9 @@ func (r *remote) command(args ...string) tool.Command {
 func (r *remote) failure(exit tool.Exit, stderr string, err error) error {
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		return refuse("git did not fetch %s within the limit of %v", Redact(r.url), patience)
+		return refuse("git did not fetch %s within the limit of %v", tool.PublicURL(r.url), patience)
 	case err != nil || exit == tool.Exit{}:
 		return err
 	}
-	return refuse("cannot fetch %s; check the address, the ref and that git has your credentials. git says: %s", Redact(r.url), RedactWords(stderr))
+	return refuse("cannot fetch %s; check the address, the ref and that git has your credentials. git says: %s", tool.PublicURL(r.url), tool.PublicURLsIn(strings.Join(strings.Fields(stderr), " ")))
 }

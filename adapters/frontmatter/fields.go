@@ -9,7 +9,13 @@ import (
 
 // Fields are the values of front matter. Keys match in any letter case, and a
 // value that is absent or makes no sense as the type asked for reads as zero.
-type Fields struct{ nodes map[string]*yaml.Node }
+type Fields struct {
+	nodes map[string]*yaml.Node
+	keys  []string
+}
+
+// Keys returns the keys as they are written, with those that were passed over.
+func (f Fields) Keys() []string { return f.keys }
 
 // Has reports whether the key is there, even with no value.
 func (f Fields) Has(key string) bool { return f.Node(key) != nil }

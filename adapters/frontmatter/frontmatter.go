@@ -74,6 +74,7 @@ func parseYAML(head string) (fields Fields, valid bool) {
 	fields.nodes = make(map[string]*yaml.Node, len(root.Content)/2)
 	for i := 0; i < len(root.Content); i += 2 {
 		fields.nodes[strings.ToLower(root.Content[i].Value)] = root.Content[i+1]
+		fields.keys = append(fields.keys, root.Content[i].Value)
 	}
 	return fields, true
 }

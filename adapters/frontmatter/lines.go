@@ -32,8 +32,10 @@ func parseLines(head string, known []string) Fields {
 		case isKey && slices.ContainsFunc(known, func(k string) bool { return strings.EqualFold(k, name) }):
 			finish()
 			key, line, first = name, rest, ""
+			fields.keys = append(fields.keys, name)
 		case isKey && !prose:
 			finish()
+			fields.keys = append(fields.keys, name)
 		}
 		if first == "" {
 			first = strings.TrimSpace(line)

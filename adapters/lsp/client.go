@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/luc-harness/luc/adapters/rescue"
 )
 
 // client is luc's side of one run of a server.
@@ -53,7 +55,9 @@ func startClient(p *Pool, d definition, l *launch, files tree) (*client, error) 
 // greet opens the conversation, and ends the server if that fails.
 func (c *client) greet(limits limits) {
 	defer close(c.ready)
-	ctx, cancel := context.WithTimeoutCause(c.alive, limits.answer, fmt.Errorf("it did not answer within %v of its start", limits.answer))
+	defer rescue.To(c.end)
+	limit := max(limits.answer, c.launch.startup)
+	ctx, cancel := context.WithTimeoutCause(c.alive, limit, fmt.Errorf("it did not answer within %v of its start", limit))
 	defer cancel()
 	result, err := c.call(ctx, "initialize", object{
 		"processId": nil, "clientInfo": object{"name": "luc"}, "rootUri": uriOf(c.launch.workspace), "workspaceFolders": c.folders(),
@@ -73,6 +77,9 @@ func (c *client) greet(limits limits) {
 	}
 	c.capabilities = result.Get("capabilities")
 	c.notify("initialized", object{})
+	if c.plugin != nil && len(c.launch.settings) > 0 {
+		c.notify("workspace/didChangeConfiguration", object{"settings": c.launch.settings})
+	}
 	if c.loadedLine != nil {
 		select {
 		case <-c.hasLoaded:
@@ -130,12 +137,17 @@ func (c *client) receive(method string, params gjson.Result) (any, bool) {
 	return nil, true
 }
 
-func (c *client) setting(section string) object {
-	found := c.launch.settings
-	for name := range strings.SplitSeq(section, ".") {
-		found, _ = found[name].(object)
+// setting returns a section of the settings, or an empty object if there is none.
+func (c *client) setting(section string) any {
+	var found any = orEmpty(c.launch.settings)
+	for name := range strings.FieldsFuncSeq(section, func(r rune) bool { return r == '.' }) {
+		members, _ := found.(object)
+		found = members[name]
 	}
-	return orEmpty(found)
+	if found == nil {
+		return object{}
+	}
+	return found
 }
 
 func (c *client) hasCommand(name string) bool {

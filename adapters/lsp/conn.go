@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/luc-harness/luc/adapters/proc"
+	"github.com/luc-harness/luc/adapters/rescue"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/tool"
 )
@@ -107,6 +108,7 @@ func (c *conn) write(input io.WriteCloser) {
 
 func (c *conn) read(output io.ReadCloser) {
 	defer output.Close()
+	defer rescue.To(c.end)
 	for r := bufio.NewReader(output); ; {
 		body, err := readFrame(r)
 		if err == nil && (api.DeeperThan(body, maxDepth) || !gjson.ValidBytes(body)) {

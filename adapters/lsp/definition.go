@@ -32,17 +32,33 @@ type definition struct {
 	// loaded matches the line that it logs once it knows the workspace's files, if
 	// it answers before then.
 	loaded string
+	// plugin is set for a plugin's server, and languages holds its ids by extension.
+	plugin    *PluginServer
+	languages map[string]string
 }
 
-// definitions returns the enabled servers, those that the user added first.
-func definitions(settings map[string]Server) (all []definition) {
+// definitions returns the enabled servers in the order in which they are chosen:
+// those whose command the user has set, those of plugins, and the built-in ones.
+func definitions(settings map[string]Server, plugins []PluginServer) (all []definition) {
 	known := builtins()
+	var fromPlugins []definition
+	for _, p := range plugins {
+		if len(settings[p.name].Command) == 0 && !slices.ContainsFunc(known, p.repeats) {
+			fromPlugins = append(fromPlugins, p.definition())
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
-		if !slices.ContainsFunc(known, func(d definition) bool { return d.name == name }) {
+		if !slices.ContainsFunc(slices.Concat(fromPlugins, known), func(d definition) bool { return d.name == name }) {
 			all = append(all, definition{name: name})
 		}
 	}
-	all = append(all, known...)
+	isSet := func(d definition) bool { return len(settings[d.name].Command) > 0 }
+	for _, d := range known {
+		if isSet(d) {
+			all = append(all, d)
+		}
+	}
+	all = slices.Concat(all, fromPlugins, slices.DeleteFunc(known, isSet))
 	for i := range all {
 		all[i].overlay(settings[all[i].name])
 	}
@@ -59,17 +75,26 @@ func (d *definition) overlay(s Server) {
 	if len(s.Extensions) > 0 {
 		d.Extensions = nil
 		for _, extension := range s.Extensions {
-			d.Extensions = append(d.Extensions, "."+strings.ToLower(strings.TrimLeft(extension, "*.")))
+			d.Extensions = append(d.Extensions, plainExtension(extension))
 		}
 	}
 	d.Language, d.Disabled = cmp.Or(s.Language, d.Language), s.Disabled
+}
+
+// plainExtension turns rs, .RS and *.rs into .rs.
+func plainExtension(extension string) string {
+	return "." + strings.ToLower(strings.TrimLeft(extension, "*."))
 }
 
 func (d definition) title() string { return "the language server " + d.name }
 
 // key differs for definitions that cannot share a process.
 func (d definition) key() string {
-	return fmt.Sprintf("%q %q %q %q %t", d.name, d.Command, d.Extensions, d.Language, d.tame == nil)
+	key := fmt.Sprintf("%q %q %q %q %t", d.name, d.Command, d.Extensions, d.Language, d.tame == nil)
+	if d.plugin != nil {
+		key += d.plugin.digest
+	}
+	return key
 }
 
 // rank is the place of a file's extension in the list, or -1.
@@ -91,6 +116,9 @@ func (d definition) languageOf(path string) string {
 	}
 	if d.Language != "" {
 		return d.Language
+	}
+	if i := d.rank(path); i >= 0 && d.languages[d.Extensions[i]] != "" {
+		return d.languages[d.Extensions[i]]
 	}
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".tsx":

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/luc-harness/luc/adapters/disk"
 	"github.com/luc-harness/luc/adapters/git"
@@ -21,6 +22,10 @@ type launch struct {
 	origin string
 	// options go with the first request, and settings answer the server's questions.
 	options, settings object
+	// pluginRoot is the folder of the plugin that the server comes with, and startup
+	// the time that the plugin asks for its start.
+	pluginRoot string
+	startup    time.Duration
 }
 
 // newLaunch finds the server's program. Its error says how to get one.
@@ -33,6 +38,11 @@ func newLaunch(d definition, env *tool.Env) (*launch, error) {
 		l.origin = repository.Identity()
 	}
 	var err error
+	if d.plugin != nil {
+		if d.Command, err = d.plugin.apply(l); err != nil {
+			return nil, fmt.Errorf("%s cannot be started: %w", d.title(), err)
+		}
+	}
 	if l.Path, err = l.find(d.Command[0]); err == nil && d.tame != nil {
 		l.keepOut()
 		err = d.tame(l)
@@ -64,6 +74,7 @@ func (l *launch) find(name string) (string, error) {
 		return "", errors.New(name + " is not a program")
 	case err != nil:
 		return "", errors.New(name + " is not on the PATH")
+	case l.pluginRoot != "" && tool.Within(path, l.pluginRoot): // the user has turned it on or trusted it
 	case l.inRepository(path) || l.inRepository(filepath.Dir(path)):
 		return "", errors.New(path + " is inside the workspace, from where no server is run")
 	}

@@ -105,7 +105,7 @@ type user struct {
 }
 
 func (w *world) user() *user {
-	u := &user{world: w, Instance: w.pool.Extension(func() map[string]Server { return w.settings })(hook.Session{Dir: w.dir, Workspace: w.dir})}
+	u := &user{world: w, Instance: w.pool.Extension(func() (map[string]Server, []PluginServer) { return w.settings, nil })(hook.Session{Dir: w.dir, Workspace: w.dir})}
 	u.env = tool.Env{Dir: w.dir, Workspace: w.dir, Environ: []string{"GORACE=" + quickExit}, Session: u, Hidden: func(path string) bool { return strings.Contains(path, "secret") }}
 	return u
 }

@@ -15,7 +15,7 @@ const maxViewpoints = 4
 // session is the pool's part in one session.
 type session struct {
 	pool     *Pool
-	settings func() map[string]Server
+	settings func() (map[string]Server, []PluginServer)
 
 	mu sync.Mutex
 	// viewpoints are where it began and where it has called the tool, the latest
@@ -25,8 +25,9 @@ type session struct {
 }
 
 // Extension returns the LSP tool and the hooks around edits. servers returns the
-// setting lsp.servers, and is called only when one of those has something to do.
-func (p *Pool) Extension(servers func() map[string]Server) hook.Extension {
+// setting lsp.servers and the servers of plugins, and is called only when there is
+// something to do.
+func (p *Pool) Extension(servers func() (map[string]Server, []PluginServer)) hook.Extension {
 	return func(h hook.Session) hook.Instance {
 		s := &session{pool: p, settings: servers}
 		if h.Dir != "" {

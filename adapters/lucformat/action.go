@@ -30,7 +30,7 @@ func parseAction(f *file, node *yaml.Node) (action api.ClientAction, err error) 
 		err = f.errorf("action.kind", "the action's kind is %q; use one of: %s", action.Kind, strings.Join(kinds, ", "))
 	case action.Kind == api.ActTool && action.ToolName == "":
 		err = f.errorf("action", "tool.run needs a tool_name")
-	case action.Arguments != nil && json.Unmarshal(action.Arguments, new(map[string]any)) != nil:
+	case action.Arguments != nil && json.Unmarshal(action.Arguments, new(map[string]json.RawMessage)) != nil:
 		err = f.errorf("action.arguments", "the arguments must be a mapping")
 	case action.Kind == api.ActOpenView && action.ViewID == "":
 		err = f.errorf("action", "view.open needs a view_id")

@@ -64,7 +64,7 @@ func alsoSeeing(run, read runFunc) runFunc {
 // adoptFields puts the built-in's fields in place of those that translate to them. It
 // reports whether the first that the built-in requires is among them.
 func adoptFields(builtin api.ToolSpec, schema json.RawMessage) (_ json.RawMessage, hasSubject bool) {
-	var whole map[string]any
+	var whole map[string]json.RawMessage
 	var own, theirs struct {
 		Properties map[string]json.RawMessage
 		Required   []string
@@ -92,8 +92,10 @@ func adoptFields(builtin api.ToolSpec, schema json.RawMessage) (_ json.RawMessag
 	}
 	required := slices.DeleteFunc(append([]string{}, own.Required...), func(name string) bool { return own.Properties[name] == nil })
 	slices.Sort(required)
-	whole["properties"], whole["required"] = own.Properties, slices.Compact(required)
-	schema, _ = api.Encode(whole) // it came of JSON
+	// All of it came of JSON, so it can be encoded.
+	whole["properties"], _ = api.Encode(own.Properties)
+	whole["required"], _ = api.Encode(slices.Compact(required))
+	schema, _ = api.Encode(whole)
 	return schema, len(theirs.Required) > 0 && own.Properties[theirs.Required[0]] != nil
 }
 

@@ -74,8 +74,8 @@ func (f *file) asset(kind api.AssetKind, name, description, runs string, value a
 }
 
 // object decodes the mapping at a key into values that JSON can hold. It is empty if there is none.
-func (f *file) object(key string, node *yaml.Node) (object map[string]any, err error) {
-	keepText(node)
+func (f *file) object(key string, node *yaml.Node) (map[string]any, error) {
+	object := manifest.Object{}
 	if err := manifest.Decode(f.path, node, &object); err != nil {
 		return nil, err
 	}
@@ -83,20 +83,9 @@ func (f *file) object(key string, node *yaml.Node) (object map[string]any, err e
 		return nil, f.errorf(key, "%s holds what JSON cannot, such as .inf; remove or quote that", key)
 	}
 	if object == nil {
-		object = map[string]any{}
+		object = manifest.Object{}
 	}
 	return object, nil
-}
-
-// keepText stops YAML from reading a key as a number, or a value as a date.
-func keepText(node *yaml.Node) {
-	for i, child := range node.Content {
-		isKey := node.Kind == yaml.MappingNode && i%2 == 0
-		if tag := child.ShortTag(); child.Kind == yaml.ScalarNode && (tag == "!!timestamp" || isKey && tag != "!!merge") {
-			child.Tag = "!!str"
-		}
-		keepText(child)
-	}
 }
 
 // word returns a keyword or an id in the form in which it is compared.

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/luc-harness/luc/adapters/lucwire"
+	"github.com/luc-harness/luc/adapters/rescue"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/hook"
 )
@@ -55,7 +56,10 @@ func (h asyncHook) start(s hook.Session) hook.Instance {
 
 func (l *listener) offer(e lucwire.Event, c cause) {
 	if slices.Contains(l.kinds, e.Kind) && c.reaches(l.id) && l.open.Err() == nil {
-		l.queue.add(func() { l.deliver(e, c.next(l.id)) })
+		l.queue.add(func() {
+			defer rescue.To(func(err error) { l.report(fmt.Sprintf("the hook %s failed on %s: %v", l.id, e.Kind, err)) })
+			l.deliver(e, c.next(l.id))
+		})
 	}
 }
 

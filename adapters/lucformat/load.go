@@ -74,12 +74,26 @@ func parseEach(files asset.Files, kind api.AssetKind, paths []string, parse func
 			var more asset.Found
 			more, err = parse(&file{path: path, data: data})
 			found.Add(more)
+		} else if info, statErr := files.Stat(path); statErr == nil && info.Mode().IsRegular() {
+			found.Assets = append(found.Assets, unreadGuard(kind, path, err)...)
 		}
 		if err != nil {
 			found.Diagnostics = append(found.Diagnostics, manifest.Diagnose(kind, path, err))
 		}
 	}
 	return found
+}
+
+// unreadGuard returns what blocks in place of a file that cannot be read, if files
+// of its kind may be guards.
+func unreadGuard(kind api.AssetKind, path string, cause error) []asset.Asset {
+	switch kind {
+	case api.KindHost:
+		return []asset.Asset{exthost.Unreadable(path, cause)}
+	case api.KindView:
+		return brokenGuard(&file{path: path}, cause).Assets
+	}
+	return nil
 }
 
 func parseHost(f *file) (asset.Found, error) { return exthost.Parse(f.path, f.data), nil }

@@ -63,7 +63,7 @@ func TestEveryFolderLoadsHoweverItIsSaved(t *testing.T) {
 		if slices.Sort(names); !slices.Equal(names, want) {
 			t.Errorf("got %q", names)
 		}
-		wantText(t, runs, "wc -l {{.file}}", "https://llm.test/v1;", "CORP_KEY", "X-Team", "TEAM", `"./run" "a b"`, "TOKEN", "on tool.finished: cat", "calls plan")
+		wantText(t, runs, "wc -l {{.file}}", "https://[redacted]@llm.test/v1?[redacted];", "CORP_KEY", "X-Team", "TEAM", `"./run" "a b"`, "TOKEN", "on tool.finished: cat", "calls plan")
 		if faults := CrossCheck(assets); strings.Contains(runs, "hunter2") || faults != nil {
 			t.Errorf("runs %s, faults %v", runs, faults)
 		}

@@ -3,7 +3,6 @@ package lucformat
 import (
 	"fmt"
 	"maps"
-	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/luc-harness/luc/adapters/provider"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/asset"
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 func parseProvider(f *file) (asset.Found, error) {
@@ -36,7 +36,7 @@ func describeProvider(d provider.Definition) string {
 	case d.BaseURL == "":
 		add("contacts", string(d.Wire))
 	default:
-		add("contacts", publicURL(d.BaseURL))
+		add("contacts", tool.PublicURL(strings.TrimSpace(d.BaseURL)))
 	}
 	add("sends the key in", d.KeyVariable)
 	add("gets a key from", d.KeyCommand)
@@ -50,13 +50,4 @@ func describeProvider(d provider.Definition) string {
 	add("sends the headers", slices.Sorted(maps.Keys(d.Headers))...)
 	add("sends the variables", variables...)
 	return strings.Join(parts, "; ")
-}
-
-func publicURL(address string) string {
-	u, err := url.Parse(strings.TrimSpace(address))
-	if err != nil {
-		return "a base_url that is not valid"
-	}
-	u.User, u.RawQuery = nil, ""
-	return u.String()
 }

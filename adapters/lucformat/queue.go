@@ -16,6 +16,8 @@ const (
 type queue struct {
 	slots  chan struct{} // the session's
 	onDrop func()
+	// unfinished is the daemon's.
+	unfinished *Unfinished
 
 	mu       sync.Mutex
 	waiting  []func()
@@ -26,7 +28,8 @@ type queue struct {
 // newQueue calls onDrop at the first loss since the queue was last empty.
 func newQueue(s hook.Session, onDrop func()) *queue {
 	slots := s.Shared("lucformat.slots", func() any { return make(chan struct{}, maxRunsOfSession) })
-	return &queue{slots: slots.(chan struct{}), onDrop: onDrop}
+	unfinished := s.Shared(UnfinishedKey, func() any { return new(Unfinished) })
+	return &queue{slots: slots.(chan struct{}), onDrop: onDrop, unfinished: unfinished.(*Unfinished)}
 }
 
 // add never blocks.
@@ -43,7 +46,7 @@ func (q *queue) add(run func()) {
 	q.waiting = append(q.waiting, run)
 	if q.workers < maxRunsOfHook {
 		q.workers++
-		go q.work()
+		q.unfinished.start(q.work)
 	}
 }
 

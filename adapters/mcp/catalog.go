@@ -15,12 +15,15 @@ import (
 
 	"github.com/luc-harness/luc/adapters/disk/text"
 	"github.com/luc-harness/luc/adapters/mcp/internal/schema"
+	"github.com/luc-harness/luc/adapters/rescue"
 	"github.com/luc-harness/luc/api"
 )
 
 const (
 	maxPages, maxItems = 1000, 5000
 	maxDescription     = 8 << 10
+	// maxInstructions is for one server, and maxAllInstructions for those of a session.
+	maxInstructions, maxAllInstructions = 4 << 10, 16 << 10
 	// relistWait is how long a round waits for lists that were said to have changed,
 	// and relistPause keeps a server that says so all the time from using up a core.
 	relistWait, relistPause = time.Second, 50 * time.Millisecond
@@ -32,6 +35,8 @@ type catalog struct {
 	prompts   []offeredPrompt
 	resources bool
 	warnings  []string
+	// instructions are what the server says of how to use it.
+	instructions string
 }
 
 type offeredTool struct {
@@ -72,7 +77,7 @@ func (s *server) follow(l *link) {
 			return
 		}
 		ctx, cancel := context.WithTimeout(l.alive, startLimit)
-		_ = s.relist(ctx, l, l.session) // the old lists are better than none
+		_ = rescue.Run(func() error { return s.relist(ctx, l, l.session) }) // the old lists are better than none
 		cancel()
 		s.mu.Lock()
 		if len(l.changed) == 0 {
@@ -87,6 +92,7 @@ func (s *server) follow(l *link) {
 func (s *server) relist(ctx context.Context, l *link, session *sdk.ClientSession) error {
 	offers := cmp.Or(session.InitializeResult().Capabilities, &sdk.ServerCapabilities{})
 	c := &catalog{resources: offers.Resources != nil}
+	c.instructions = shorten(s.secrets.Redact(strings.TrimSpace(session.InitializeResult().Instructions)), maxInstructions)
 	if offers.Tools != nil {
 		tools, err := pages(func(cursor string) ([]*sdk.Tool, string, error) {
 			page, err := session.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
@@ -98,6 +104,7 @@ func (s *server) relist(ctx context.Context, l *link, session *sdk.ClientSession
 		if err != nil {
 			return err
 		}
+		tools = slices.DeleteFunc(tools, func(t *sdk.Tool) bool { return slices.Contains(s.Denied, t.Name) })
 		c.addTools(s.prefix(), tools)
 	}
 	if offers.Prompts != nil {
@@ -118,6 +125,14 @@ func (s *server) relist(ctx context.Context, l *link, session *sdk.ClientSession
 		s.catalog = c
 	}
 	return ctx.Err()
+}
+
+// shorten cuts a text to a limit, and says so.
+func shorten(whole string, limit int) string {
+	if len(whole) <= limit {
+		return whole
+	}
+	return string(text.Prefix([]byte(whole), limit)) + "\n[the rest is cut]"
 }
 
 // pages follows nextCursor. A server that lacks the method has an empty list.
@@ -154,7 +169,7 @@ func byName[T any](prefix string, items []T, name func(T) string) ([]T, map[stri
 func (c *catalog) addTools(prefix string, tools []*sdk.Tool) {
 	tools, full := byName(prefix, tools, func(t *sdk.Tool) string { return t.Name })
 	for _, t := range tools {
-		input, err := schema.Adapt(t.InputSchema)
+		input, err := schema.Adapt(restoreNumbers(t.InputSchema))
 		if err != nil {
 			c.warnings = append(c.warnings, fmt.Sprintf("its tool %.80q is left out: %.300v", t.Name, err))
 			continue

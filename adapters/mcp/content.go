@@ -110,7 +110,8 @@ func (r *rendering) structured(value any) {
 	}
 	says := func(part string) bool {
 		var parsed any
-		valid := json.Unmarshal([]byte(part), &parsed) == nil
+		valid := json.Valid([]byte(part)) && json.Unmarshal(appendMarked(nil, part), &parsed) == nil
+		parsed = restoreNumbers(parsed)
 		return slices.ContainsFunc(forms, func(form any) bool { return form == any(part) || valid && reflect.DeepEqual(form, parsed) })
 	}
 	if slices.ContainsFunc(r.parts, says) {

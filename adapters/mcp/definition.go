@@ -25,6 +25,8 @@ type Origin struct {
 	Plugin string
 	// Variables outrank the environment in ${NAME}, and a server's process gets them.
 	Variables map[string]string
+	// Sensitive names the variables of the environment that the plugin says are secrets.
+	Sensitive []string
 }
 
 // Definition is the Value of an asset of api.KindServer. Its ${NAME}s are not
@@ -40,7 +42,23 @@ type Definition struct {
 	OAuth OAuth
 	// Timeout bounds a call. Zero is the default.
 	Timeout time.Duration
+	// Denied and Asked are the server's own names of the tools that are left out, and
+	// of those that a person must approve at each call.
+	Denied, Asked []string
+	// Scopes, if set, are the only ones that a login asks for.
+	Scopes []string
 }
+
+// restrictions is "" for a definition without any, so that its digest stays the same.
+func (d Definition) restrictions() string {
+	if d.Denied == nil && d.Asked == nil && d.Scopes == nil {
+		return ""
+	}
+	return fmt.Sprintf(" %q %q %q", d.Denied, d.Asked, d.Scopes)
+}
+
+// Restricted reports whether the entry limits the server's tools or a login's scopes.
+func (d Definition) Restricted() bool { return d.restrictions() != "" }
 
 // OAuth names a client that was registered with a server beforehand.
 type OAuth struct {
@@ -86,6 +104,13 @@ func (d Definition) expand(getenv func(string) string) (Definition, error) {
 	}
 	slices.Sort(unset)
 	return d, fmt.Errorf("it needs %s, which the environment does not set; export a value, or give a default as in ${%s:-value}", strings.Join(slices.Compact(unset), " and "), unset[0])
+}
+
+// Expand fills in each ${NAME} and ${NAME:-default} of a text as in a server's entry.
+// The error names a variable that is not set.
+func (o Origin) Expand(text string, getenv func(string) string) (string, error) {
+	d, err := Definition{Origin: o, Server: api.Server{Command: text}}.expand(getenv)
+	return d.Command, err
 }
 
 // reference is a ${name} or ${name:-fallback}.

@@ -4,20 +4,26 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
 
+	"github.com/luc-harness/luc/adapters/rescue"
 	"github.com/luc-harness/luc/api"
 )
 
 // elicit puts a server's form to the user, in one dialog for each field. The request
 // does not say which call it is for, so it is declined while several sessions call.
-func (s *server) elicit(ctx context.Context, req *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
+func (s *server) elicit(ctx context.Context, req *sdk.ElicitRequest) (_ *sdk.ElicitResult, failure error) {
+	defer rescue.To(func(err error) { failure = err })
 	callers := s.callers.ofOneSession()
 	if len(callers) == 0 || callers[0].session.Act == nil || req.Params == nil || req.Params.Mode == "url" {
 		return &sdk.ElicitResult{Action: "decline"}, nil
@@ -109,6 +115,9 @@ func valueOf(field *jsonschema.Schema, typed string, required bool) (value any, 
 	switch {
 	case typed == "" && field.Default != nil:
 		err = json.Unmarshal(field.Default, &value)
+		if number, isNumber := value.(float64); isNumber && math.Abs(number) >= 1<<53 {
+			return nil, errors.New("its default has more digits than luc could read; type the number")
+		}
 		return value, err
 	case typed == "" && !required:
 		return nil, nil
@@ -120,6 +129,10 @@ func valueOf(field *jsonschema.Schema, typed string, required bool) (value any, 
 			items = append(items, strings.TrimSpace(item))
 		}
 		value = items
+	case gjson.Valid(typed) && gjson.Parse(typed).Type == gjson.Number:
+		if value, err = exactNumber(typed); err != nil {
+			return nil, err
+		}
 	case json.Unmarshal([]byte(typed), &value) != nil:
 		return nil, fmt.Errorf("it must be of type %s", field.Type)
 	}
@@ -128,4 +141,24 @@ func valueOf(field *jsonschema.Schema, typed string, required bool) (value any, 
 		return nil, err
 	}
 	return value, rules.Validate(value)
+}
+
+// exactNumber returns a number in a type that the SDK can check against a schema, which
+// a json.Number is not. It refuses one whose value that would change.
+func exactNumber(digits string) (any, error) {
+	if whole, err := strconv.ParseInt(digits, 10, 64); err == nil {
+		return whole, nil
+	}
+	if whole, err := strconv.ParseUint(digits, 10, 64); err == nil {
+		return whole, nil
+	}
+	value, err := strconv.ParseFloat(digits, 64)
+	significant := func(number string) string {
+		mantissa, _, _ := strings.Cut(strings.ToLower(number), "e")
+		return strings.Trim(strings.ReplaceAll(mantissa, ".", ""), "-0")
+	}
+	if err != nil || significant(digits) != significant(strconv.FormatFloat(value, 'e', -1, 64)) {
+		return nil, errors.New("it has more digits than luc can send")
+	}
+	return value, nil
 }

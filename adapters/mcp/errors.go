@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/luc-harness/luc/adapters/disk/text"
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 const maxExplanation = 5000
@@ -43,7 +44,7 @@ func (l launch) explain(err error) error {
 	if l.Type != stdio && strings.HasSuffix(message, ": Unauthorized") {
 		message += "; check its Authorization header"
 	}
-	return &explanation{text: string(text.Prefix([]byte(l.secrets.Redact(message)), maxExplanation))}
+	return &explanation{text: string(text.Prefix([]byte(tool.PublicURLsIn(l.secrets.Redact(message))), maxExplanation))}
 }
 
 func needsLogin(err error) bool {

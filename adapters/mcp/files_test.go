@@ -46,7 +46,7 @@ const servers = `{"_comment": "hi",
 "off": {"command": "x", "disabled": true}}`
 
 func TestLoad(t *testing.T) {
-	want := "[db stdio db-mcp --ro 'a b' 5; env DSN (from $DSN), PORT, TOKEN wiki http https://me:***@wiki.example/mcp?token=***&q=1; headers X-Key (from $KEY)]"
+	want := "[db stdio db-mcp --ro 'a b' 5; env DSN (from $DSN), PORT, TOKEN wiki http https://[redacted]@wiki.example/mcp?[redacted]; headers X-Key (from $KEY)]"
 	for _, content := range []string{servers, `{"other": {}, "mcpServers": ` + servers + `}`, "\ufeff\r\n" + strings.ReplaceAll(servers, "\n", "\r\n\r\n")} {
 		equal(t, fmt.Sprint(summary(load(put(t, content)))), want)
 	}
@@ -82,7 +82,7 @@ func TestSecrets(t *testing.T) {
 	getenv := func(name string) string { return map[string]string{"T": "k4", "GH_PAT": "k5"}[name] }
 	equal(t, fmt.Sprint(defs[0].Secrets(getenv)), "[k1 k2 k3 k4 k5]")
 	equal(t, fmt.Sprint(defs[1].Secrets(getenv)), "[Bearer k4 k4 k6 k7]")
-	equal(t, defs[0].Target(), "x --api-key *** --token=*** --port 80 postgres://u:***@db/x ${GH_PAT}")
+	equal(t, defs[0].Target(), "x --api-key [redacted] --token=[redacted] --port 80 postgres://[redacted]@db/x ${GH_PAT}")
 }
 
 func TestAddAndRemoveKeepTheRest(t *testing.T) {

@@ -3,6 +3,7 @@ package mcp
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/luc-harness/luc/api"
@@ -16,9 +17,10 @@ func (p *Pool) Extension(defs []Definition) hook.Extension {
 	return func(s hook.Session) hook.Instance {
 		in := &instance{pool: p, session: s, defs: defs}
 		return hook.Instance{
-			Tools:    func(ctx context.Context) []tool.Tool { return in.current(ctx).tools },
-			Commands: func(ctx context.Context) []hook.Command { return in.current(ctx).commands },
-			Close:    func(hook.Closing) { in.close() },
+			Tools:        func(ctx context.Context) []tool.Tool { return in.current(ctx).tools },
+			Commands:     func(ctx context.Context) []hook.Command { return in.current(ctx).commands },
+			Instructions: in.instructions,
+			Close:        func(hook.Closing) { in.close() },
 		}
 	}
 }
@@ -40,8 +42,15 @@ type instance struct {
 }
 
 type offer struct {
-	tools    []tool.Tool
-	commands []hook.Command
+	tools        []tool.Tool
+	commands     []hook.Command
+	instructions string
+}
+
+func (in *instance) instructions() string {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return in.offer.instructions
 }
 
 func (in *instance) current(ctx context.Context) offer {
@@ -141,6 +150,7 @@ func (c condition) problems() []string {
 
 func newOffer(session hook.Session, servers []*server, catalogs []*catalog) (o offer) {
 	var withResources []*server
+	var instructions []string
 	for i, s := range servers {
 		if catalogs[i] == nil {
 			continue
@@ -151,6 +161,9 @@ func newOffer(session hook.Session, servers []*server, catalogs []*catalog) (o o
 		for _, p := range catalogs[i].prompts {
 			o.commands = append(o.commands, s.command(p))
 		}
+		if said := catalogs[i].instructions; said != "" {
+			instructions = append(instructions, "The MCP server "+s.Name+" says this about using its tools:\n"+said)
+		}
 		if catalogs[i].resources {
 			withResources = append(withResources, s)
 		}
@@ -159,5 +172,5 @@ func newOffer(session hook.Session, servers []*server, catalogs []*catalog) (o o
 		library := resources{session, withResources}
 		o.tools = append(o.tools, library.listTool(), library.readTool())
 	}
-	return offer{slices.Clip(o.tools), slices.Clip(o.commands)}
+	return offer{slices.Clip(o.tools), slices.Clip(o.commands), shorten(strings.Join(instructions, "\n\n"), maxAllInstructions)}
 }

@@ -75,7 +75,7 @@ type launch struct {
 func (s *setting) launch(d Definition) launch {
 	l := launch{target: d.Target(), secrets: tool.NewSecrets(d.Secrets(s.getenv)...), workspace: s.workspace, facts: s.facts}
 	l.Definition, l.unset = d.expand(s.getenv)
-	l.key = tool.Digest(fmt.Appendf(nil, "%s %q %q %q %#v %d", s.digest, l.Name, l.Origin, l.Server, l.OAuth, l.Timeout))
+	l.key = tool.Digest(fmt.Appendf(nil, "%s %q %q %q %#v %d%s", s.digest, l.Name, l.Origin, l.Server, l.OAuth, l.Timeout, l.restrictions()))
 	return l
 }
 

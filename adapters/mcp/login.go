@@ -53,7 +53,7 @@ func (p *Pool) beginLogin(ctx context.Context, s *server) (api.Login, error) {
 		return api.Login{}, err
 	}
 	flow, err := p.vault.Begin(ctx, p.alive, oauth.Login{
-		URL: s.URL, Challenge: challenge, Network: remote.network, Client: oauth.Client(s.OAuth),
+		URL: s.URL, Challenge: challenge, Network: remote.network, Client: oauth.Client(s.OAuth), Scopes: s.Scopes,
 		Succeeded: func() { p.loggedIn(s.URL) },
 	})
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/oauth2"
 
+	"github.com/luc-harness/luc/adapters/manifest"
 	"github.com/luc-harness/luc/adapters/mcp"
 	"github.com/luc-harness/luc/api"
 )
@@ -193,6 +194,15 @@ func TestMoreScopesKeepTheOldOnes(t *testing.T) {
 	must(t, w.login(s, defs[0]))
 	s.call("mcp__web__pid", `{}`)
 	g.change(func() { contains(t, g.request.Get("scope"), "read", "write") })
+}
+
+func TestALoginAsksOnlyForTheScopesOfTheEntry(t *testing.T) {
+	g := newGuarded(t)
+	w := newWorld(t)
+	entry := manifest.JSONTree([]byte(`{"web":{"url":"` + g.url + `/mcp","oauth":{"scopes":"profile"}}}`))
+	def := mcp.Parse("/p/.mcp.json", entry, mcp.Origin{}).Assets[0].Value.(mcp.Definition)
+	must(t, w.login(w.session([]mcp.Definition{def}), def))
+	g.change(func() { equal(t, g.request.Get("scope"), "profile") })
 }
 
 func TestAPastedAddressFinishesTheLogin(t *testing.T) {

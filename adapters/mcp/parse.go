@@ -40,10 +40,11 @@ func Load(files asset.Files, path string, o Origin) asset.Found {
 // Parse returns the servers of a whole .mcp.json, or of the value of its
 // mcpServers. An asset's Digest covers its own entry alone.
 func Parse(path string, node *yaml.Node, o Origin) (found asset.Found) {
-	if node != nil && node.Kind == yaml.MappingNode {
+	if whole := node; node != nil && node.Kind == yaml.MappingNode {
 		for pair := range slices.Chunk(node.Content, 2) {
 			if strings.EqualFold(pair[0].Value, wrapper) {
 				node = pair[1]
+				found.Unused = manifest.UnusedKeys(api.KindServer, path, whole, "the file of MCP servers", wrapper, "description")
 			}
 		}
 	}
@@ -66,9 +67,10 @@ func Parse(path string, node *yaml.Node, o Origin) (found asset.Found) {
 			found.Add(manifest.Fault(api.KindServer, path, err))
 		} else if !disabled {
 			seen[d.Name] = true
+			found.Unused = append(found.Unused, unusedKeys(d, pair[1])...)
 			found.Assets = append(found.Assets, asset.Asset{
 				Asset: api.Asset{Kind: api.KindServer, Name: d.Name, Source: path, Runs: d.runs()},
-				Value: d, Digest: tool.Digest(fmt.Appendf(nil, "%q %#v %d", d.Server, d.OAuth, d.Timeout)),
+				Value: d, Digest: tool.Digest(fmt.Appendf(nil, "%q %#v %d%s", d.Server, d.OAuth, d.Timeout, d.restrictions())),
 			})
 		}
 	}
@@ -84,14 +86,24 @@ func parseEntry(path string, key, value *yaml.Node, o Origin) (d Definition, dis
 		URL           string            `yaml:"url"`
 		Headers       map[string]string `yaml:"headers"`
 		HeadersHelper string            `yaml:"headersHelper"`
-		OAuth         OAuth             `yaml:"oauth"`
-		TimeoutMS     int32             `yaml:"timeout"`
-		Disabled      bool              `yaml:"disabled"`
+		OAuth         struct {
+			OAuth  `yaml:",inline"`
+			Scopes string `yaml:"scopes"`
+		} `yaml:"oauth"`
+		Tools     yaml.Node `yaml:"tools"`
+		TimeoutMS int32     `yaml:"timeout"`
+		Disabled  bool      `yaml:"disabled"`
 	}
 	if err := manifest.Decode(path, value, &entry); err != nil || entry.Disabled {
 		return d, entry.Disabled, err
 	}
-	d = Definition{Name: key.Value, Source: path, Line: key.Line, Origin: o, OAuth: entry.OAuth}
+	d = Definition{Name: key.Value, Source: path, Line: key.Line, Origin: o, OAuth: entry.OAuth.OAuth}
+	if scopes := strings.Fields(entry.OAuth.Scopes); len(scopes) > 0 {
+		d.Scopes = scopes
+	}
+	if err := d.readPolicies(&entry.Tools); err != nil {
+		return d, false, err
+	}
 	if entry.TimeoutMS >= 1000 { // other clients count in seconds
 		d.Timeout = time.Duration(entry.TimeoutMS) * time.Millisecond
 	}
@@ -106,6 +118,62 @@ func parseEntry(path string, key, value *yaml.Node, o Origin) (d Definition, dis
 		return d, false, manifest.Errorf(path, key.Line, "the MCP server %q: %v", key.Value, err)
 	}
 	return d, false, nil
+}
+
+// readPolicies takes the limits from an entry's "tools". One that cannot be understood
+// is an error, so that the server is not used without it.
+func (d *Definition) readPolicies(tools *yaml.Node) error {
+	for _, node := range tools.Content {
+		if tools.Kind != yaml.SequenceNode || node.Kind != yaml.MappingNode {
+			continue // another client's form, which unusedKeys names
+		}
+		var policy struct {
+			Name    string `yaml:"name"`
+			Policy  string `yaml:"permission_policy"`
+			Ceiling string `yaml:"org_max_permission"`
+		}
+		if err := manifest.Decode(d.Source, node, &policy); err != nil {
+			return err
+		}
+		switch {
+		case policy.Name == "" || !slices.Contains([]string{"", "always_allow", "always_ask", "always_deny"}, policy.Policy) ||
+			!slices.Contains([]string{"", "allow", "ask", "blocked"}, policy.Ceiling):
+			return manifest.Errorf(d.Source, node.Line, "the MCP server %q: each of its tools needs a name, and may have a permission_policy "+
+				"(always_allow, always_ask, always_deny) and an org_max_permission (allow, ask, blocked)", d.Name)
+		case policy.Policy == "always_deny" || policy.Ceiling == "blocked":
+			d.Denied = append(d.Denied, policy.Name)
+		case policy.Policy == "always_ask" || policy.Ceiling == "ask":
+			d.Asked = append(d.Asked, policy.Name)
+		}
+	}
+	return nil
+}
+
+// unusedKeys names what has no effect in the entry of a server.
+func unusedKeys(d Definition, entry *yaml.Node) (unused []api.Diagnostic) {
+	used := []string{"type", "disabled", "description", "url", "headers", "oauth"}
+	if d.Type == stdio {
+		used = []string{"type", "disabled", "description", "command", "args", "env"}
+	}
+	if d.Timeout > 0 {
+		used = append(used, "timeout")
+	}
+	for pair := range slices.Chunk(entry.Content, 2) {
+		switch key, value := strings.ToLower(pair[0].Value), pair[1]; {
+		case key == "oauth":
+			unused = append(unused, manifest.UnusedKeys(api.KindServer, d.Source, value, "the oauth of "+d.title(),
+				"clientId", "clientSecret", "clientMetadataUrl", "callbackPort", "scopes")...)
+		case key == "tools" && value.Kind == yaml.SequenceNode && len(value.Content) > 0 && value.Content[0].Kind == yaml.MappingNode:
+			used = append(used, "tools")
+			for _, policy := range value.Content {
+				unused = append(unused, manifest.UnusedKeys(api.KindServer, d.Source, policy, "a tool of "+d.title(), "name", "permission_policy", "org_max_permission")...)
+				if slices.ContainsFunc(policy.Content, func(n *yaml.Node) bool { return n.Value == "always_allow" }) {
+					unused = append(unused, manifest.Unused(api.KindServer, d.Source, policy.Line, "a tool of "+d.title(), "always_allow; an allow rule does that"))
+				}
+			}
+		}
+	}
+	return append(manifest.UnusedKeys(api.KindServer, d.Source, entry, d.title(), used...), unused...)
 }
 
 // check returns a server with its type spelled out, and only that type's fields.

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -68,8 +69,9 @@ func (r *remote) RoundTrip(req *http.Request) (*http.Response, error) {
 		release()
 		return nil, err
 	}
-	endless := resp.StatusCode == http.StatusOK && strings.HasPrefix(strings.ToLower(resp.Header.Get("Content-Type")), "text/event-stream")
-	resp.Body = &body{ReadCloser: resp.Body, endless: endless, release: release}
+	events := resp.StatusCode == http.StatusOK && strings.HasPrefix(strings.ToLower(resp.Header.Get("Content-Type")), "text/event-stream")
+	resp.Body = &body{Reader: &protectedMessages{source: bufio.NewReader(resp.Body), events: events}, source: resp.Body, release: release}
+	resp.ContentLength = -1
 	return resp, nil
 }
 
@@ -141,24 +143,14 @@ func checkSession(req *http.Request, resp *http.Response) error {
 	return nil
 }
 
-// body bounds a response, unless it is a stream, whose events the SDK bounds.
+// body is a response whose request is released when it is closed.
 type body struct {
-	io.ReadCloser
-	endless bool
-	read    int
+	io.Reader
+	source  io.Closer
 	release func()
-}
-
-func (b *body) Read(p []byte) (int, error) {
-	if !b.endless && b.read > maxMessage {
-		return 0, errTooLarge
-	}
-	n, err := b.ReadCloser.Read(p)
-	b.read += n
-	return n, err
 }
 
 func (b *body) Close() error {
 	defer b.release()
-	return b.ReadCloser.Close()
+	return b.source.Close()
 }

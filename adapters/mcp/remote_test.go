@@ -111,7 +111,7 @@ func TestErrorsLeaveTheKeyOut(t *testing.T) {
 	url := serve(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 	w, defs := newWorld(t), remote(t, url+"/${PART}?api_key=hunter2")
 	state := w.States(t.Context(), w.session(defs, "PART=hidden").Session, defs, true)
-	contains(t, state, "failed the request to "+url+"/${PART}?api_key=*** failed")
+	contains(t, state, "failed the request to "+url+"/${PART}?[redacted] failed")
 	lacks(t, state, "hunter2", "hidden")
 }
 

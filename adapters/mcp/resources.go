@@ -12,6 +12,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/luc-harness/luc/adapters/rescue"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/hook"
 	"github.com/luc-harness/luc/engine/tool"
@@ -88,6 +89,7 @@ func (r resources) list(ctx context.Context, servers []*server) (tool.Result, er
 	var wg sync.WaitGroup
 	for i, s := range servers {
 		wg.Go(func() {
+			defer rescue.To(func(err error) { failures[i], sections[i] = err, "Server "+s.Name+": "+err.Error() })
 			var lines []string
 			if lines, failures[i] = request(ctx, s, r.session, listResources); failures[i] != nil {
 				lines = []string{failures[i].Error()}

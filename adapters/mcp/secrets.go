@@ -5,12 +5,14 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 // Secrets returns the values in a definition that look like credentials.
 func (d Definition) Secrets(getenv func(string) string) (secrets []string) {
 	d, _ = d.expand(func(name string) string { // what is set is secret even if the rest is not
-		if namesCredential(name) {
+		if namesCredential(name) || slices.Contains(d.Origin.Sensitive, name) {
 			secrets = append(secrets, getenv(name))
 		}
 		return getenv(name)
@@ -79,13 +81,28 @@ func secretsOfURL(address string) (secrets []string) {
 
 // Target returns the command or URL without credentials.
 func (d Definition) Target() string {
-	return hide(d.written(), d.Secrets(func(string) string { return "" }))
+	if d.Type != stdio {
+		return tool.PublicURL(d.URL)
+	}
+	return tool.PublicURLsIn(hide(d.written(), d.Secrets(func(string) string { return "" })))
 }
 
-// runs is what the user is shown to decide on trust. A command line is whole,
-// since code could pose as a credential.
+// runs is what the user is shown to decide on trust. A command line is whole but for
+// the plain passwords and keys in its URLs, since code could pose as a credential.
 func (d Definition) runs() string {
-	text := hide(d.written(), secretsOfURL(d.URL))
+	var inURLs []string
+	for _, arg := range d.Args {
+		inURLs = append(inURLs, secretsOfURL(arg)...)
+	}
+	text := hide(d.written(), slices.DeleteFunc(inURLs, func(secret string) bool { return clean(secret) != secret }))
+	if d.Type != stdio {
+		text = d.Target()
+	}
+	for _, r := range references(d.URL) {
+		if !strings.Contains(text, r.text) {
+			text += " (from $" + r.name + ")"
+		}
+	}
 	if len(d.Env) > 0 {
 		text += "; env " + describeKeys(d.Env)
 	}
@@ -100,9 +117,6 @@ func (d Definition) runs() string {
 }
 
 func (d Definition) written() string {
-	if d.Type != stdio {
-		return d.URL
-	}
 	words := append([]string{d.Command}, d.Args...)
 	for i, word := range words {
 		if word == "" || strings.ContainsAny(word, " \t\r\n'\";") {
@@ -127,10 +141,10 @@ func describeKeys(values map[string]string) string {
 func hide(text string, secrets []string) string {
 	var pairs []string
 	for _, secret := range secrets {
-		pairs = append(pairs, ":"+secret+"@", ":***@")
+		pairs = append(pairs, ":"+secret+"@", ":"+tool.Redacted+"@")
 		for _, before := range []string{"=", " ", "'"} {
 			for _, after := range []string{"&", " ", "'"} {
-				pairs = append(pairs, before+secret+after, before+"***"+after)
+				pairs = append(pairs, before+secret+after, before+tool.Redacted+after)
 			}
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/luc-harness/luc/adapters/rescue"
 )
 
 const (
@@ -46,6 +48,8 @@ type link struct {
 	end   context.CancelCauseFunc
 	// Turns wait for the start until patience, and for a relisting until its own.
 	began, patience time.Time
+	// wait is how long a turn waits for a first start.
+	wait time.Duration
 	// settled is closed when the start is over. Then one of session and err is set.
 	settled chan struct{}
 	session *sdk.ClientSession
@@ -64,6 +68,13 @@ func newServer(p *Pool, l launch) *server {
 // start returns the present link, or a new one. It fails during a back-off.
 func (s *server) start() (*link, error) {
 	s.mu.Lock()
+	present := s.link
+	s.mu.Unlock()
+	if present != nil && s.alive.Err() == nil {
+		return present, nil
+	}
+	wait := s.pool.wait() // outside the lock, since it reads the settings
+	s.mu.Lock()
 	defer s.mu.Unlock()
 	now := time.Now()
 	switch {
@@ -74,9 +85,9 @@ func (s *server) start() (*link, error) {
 	case now.Before(s.retryAt):
 		return nil, s.failure
 	}
-	l := &link{began: now, settled: make(chan struct{}), changed: make(chan struct{}, 1)}
+	l := &link{began: now, wait: wait, settled: make(chan struct{}), changed: make(chan struct{}, 1)}
 	if !s.sluggish {
-		l.patience = now.Add(s.pool.wait())
+		l.patience = now.Add(wait)
 	}
 	l.alive, l.end = context.WithCancelCause(s.alive)
 	if !s.pool.spawn(func() { s.run(l) }) {
@@ -102,10 +113,13 @@ func (s *server) connection(ctx context.Context) (*link, error) {
 
 func (s *server) run(l *link) {
 	limit := time.AfterFunc(startLimit, func() { l.end(fmt.Errorf("it did not answer within %v", startLimit)) })
-	session, err := s.dial(l)
-	if err == nil {
-		err = s.relist(l.alive, l, session)
-	}
+	var session *sdk.ClientSession
+	err := rescue.Run(func() (err error) {
+		if session, err = s.dial(l); err != nil {
+			return err
+		}
+		return s.relist(l.alive, l, session)
+	})
 	limit.Stop()
 	if err != nil {
 		l.end(err)
@@ -138,7 +152,7 @@ func (s *server) drop(l *link, cause error) {
 		return
 	}
 	now, wasUp := time.Now(), l.session != nil
-	s.link, s.sluggish = nil, !wasUp && now.Sub(l.began) > s.pool.wait()
+	s.link, s.sluggish = nil, !wasUp && now.Sub(l.began) > l.wait
 	if wasUp && errors.Is(cause, errSessionLost) {
 		return
 	}

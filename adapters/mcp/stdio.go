@@ -14,6 +14,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/luc-harness/luc/adapters/proc"
+	"github.com/luc-harness/luc/adapters/rescue"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
@@ -92,7 +93,8 @@ func (c *child) describeExit(exit tool.Exit, err error) error {
 }
 
 // Read passes over banners and log lines.
-func (c *child) Read(context.Context) (jsonrpc.Message, error) {
+func (c *child) Read(context.Context) (_ jsonrpc.Message, failure error) {
+	defer rescue.To(func(err error) { failure = err })
 	for {
 		line, err := c.line()
 		if err != nil {
@@ -100,7 +102,7 @@ func (c *child) Read(context.Context) (jsonrpc.Message, error) {
 			return nil, err
 		}
 		if line = bytes.TrimLeft(line, "\ufeff \t"); bytes.HasPrefix(line, []byte("{")) {
-			if message, err := jsonrpc.DecodeMessage(line); err == nil {
+			if message, err := jsonrpc.DecodeMessage(protectNumbers(line)); err == nil {
 				return message, nil
 			}
 		}

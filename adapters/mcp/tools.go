@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -25,11 +26,15 @@ func (s *server) tool(session hook.Session, t offeredTool) tool.Tool {
 			for _, block := range reply.Content {
 				r.block(block)
 			}
-			if r.structured(reply.StructuredContent); reply.IsError {
+			if r.structured(restoreNumbers(reply.StructuredContent)); reply.IsError {
 				err = fmt.Errorf("%s says that the call failed", s.title())
 			}
 			return r.result(), err
 		}
-		return tool.Call{Effects: tool.Effects{Foreign: s.title(), OnlyLooks: t.readOnly}, Run: run}, nil
+		effects := tool.Effects{Foreign: s.title(), OnlyLooks: t.readOnly}
+		if slices.Contains(s.Asked, t.name) {
+			effects.Consent = "the entry of " + s.title() + " says to ask before each call of " + t.name
+		}
+		return tool.Call{Effects: effects, Run: run}, nil
 	}}
 }

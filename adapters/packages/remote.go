@@ -15,6 +15,7 @@ import (
 
 	"github.com/luc-harness/luc/adapters/fetch"
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 const maxPageBytes = 2 << 20
@@ -76,7 +77,7 @@ func (s Store) fromModule(ctx context.Context, from source, dir string) (revisio
 	}
 	tags = slices.DeleteFunc(tags, func(tag string) bool { return versionOf(tag) == "" || from.ref != "" && versionOf(tag) != from.ref })
 	if len(tags) == 0 {
-		shown := fetch.Redact(repository)
+		shown := tool.PublicURL(repository)
 		return "", api.Errorf(api.CodeNotFound, "%s has no tag %s; git+%s installs its default branch", shown, cmp.Or(from.ref, "that is a version"), shown)
 	}
 	tag := slices.MaxFunc(tags, func(a, b string) int { return semver.Compare(versionOf(a), versionOf(b)) })

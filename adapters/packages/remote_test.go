@@ -44,7 +44,7 @@ func TestGitAndArchiveURLs(t *testing.T) {
 		same(t, read(done.Dir+"/tools/run.sh"), "echo "+done.Version[1:])
 	}
 	records := read(s.Home + "/packages/installed.json")
-	same(t, strings.Contains(records, archive) && !strings.Contains(records, "hunter2"), true)
+	same(t, strings.Contains(records, strings.TrimPrefix(archive, "http://")) && !strings.Contains(records, "hunter2"), true)
 	_, err = install(t, s, "", "git+file://"+dir+"@v3.0.0")
 	refused(t, err, "gives the version v2.0.0")
 	_, err = s.Validate(t.Context(), api.SourceParams{Source: archive})

@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/luc-harness/luc/adapters/fetch"
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 // The kinds of source, as installed.json spells them.
@@ -31,7 +31,10 @@ func (s source) remote() bool { return s.kind != localPath && s.kind != localArc
 
 // String leaves out credentials.
 func (s source) String() string {
-	text := fetch.Redact(s.address)
+	text := s.address
+	if s.remote() {
+		text = tool.PublicURL(text)
+	}
 	if s.kind == gitURL && strings.Contains(text, "://") {
 		text = "git+" + text
 	}
@@ -88,7 +91,7 @@ func parseURL(text string) (source, error) {
 	case scheme == "http" || scheme == "https":
 		return source{kind: archiveURL, address: scheme + "://" + rest}, nil
 	}
-	return source{}, invalid("cannot fetch %s; give a path, an http or https URL of an archive, or a git URL that starts with git+", fetch.Redact(text))
+	return source{}, invalid("cannot fetch %s; give a path, an http or https URL of an archive, or a git URL that starts with git+", tool.PublicURL(text))
 }
 
 // cutRef parts path@ref. An @ that starts a folder's name, or follows a ?, is not that one.

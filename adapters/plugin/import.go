@@ -99,12 +99,16 @@ func (a *adoption) addServer(source, name string, entry json.RawMessage) (added 
 		a.skip("server %s: %s", name, why)
 		return false
 	}
+	d, ok := found.Assets[0].Value.(mcp.Definition)
+	if d.Restricted() {
+		a.skip("server %s: its limits on tools or scopes would be lost; copy its entry into %s by hand", name, a.serversFile())
+		return false
+	}
 	for _, key := range sortedKeys(keys) {
 		if !slices.Contains([]string{"type", "command", "args", "env", "url", "headers"}, strings.ToLower(key)) {
 			a.skip("the %s setting of server %s: only type, command, args, env, url and headers are copied", key, name)
 		}
 	}
-	d, ok := found.Assets[0].Value.(mcp.Definition)
 	if d.Source = source; ok {
 		a.servers = append(a.servers, d)
 	}

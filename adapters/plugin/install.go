@@ -31,7 +31,10 @@ func (s Store) Install(ctx context.Context, params api.InstallParams) (api.Conte
 	defer c.staged.Close()
 	c.Scope = cmp.Or(params.Scope, api.ForUser)
 	if params.Accept != "" {
-		err = s.commit(c, func(p installed) { s.turn(p, c.Scope, true) })
+		err = s.commit(c, func(p installed) {
+			c.Disabled = c.startsOff && !p.isOn(s.Workspace)
+			s.turn(p, c.Scope, !c.Disabled)
+		})
 		return c.Contents, err
 	}
 	p := r.Plugins[c.Name]
@@ -50,6 +53,8 @@ type candidate struct {
 	staged *fetch.Staged
 	// name is that of its folder.
 	name string
+	// startsOff says that it asks to be off until the user enables it.
+	startsOff bool
 }
 
 // stage fetches and examines an offer. The caller closes what is staged.
@@ -78,7 +83,7 @@ func (s Store) stage(ctx context.Context, o offer, accept string) (*candidate, e
 	c := s.examine(o, staged)
 	if len(c.Assets) < 2 && o.marketplace == direct && !exists(filepath.Join(staged.Dir, c.name, manifestFile)) && !exists(filepath.Join(staged.Dir, c.name, "bin")) {
 		staged.Close()
-		return nil, refuse("%s is no plugin: it has neither %s nor commands, agents, skills, hooks or MCP servers that load", o.shown, manifestFile)
+		return nil, refuse("%s is no plugin: it has neither %s nor commands, agents, skills, hooks, MCP servers or language servers that load", o.shown, manifestFile)
 	}
 	return c, nil
 }
@@ -105,7 +110,7 @@ func (s Store) examine(o offer, staged *fetch.Staged) *candidate {
 	id := cmp.Or(o.entry.Name, name) + "@" + o.marketplace
 	at := Located{ID: id, Dir: filepath.Join(staged.Dir, name), Entry: filepath.Join(staged.Dir, entryFile), DataDir: dataDir(s.Home, id)}
 	l := load(&disk.Tracker{}, at, false)
-	c := &candidate{staged: staged, name: name, Contents: api.Contents{
+	c := &candidate{staged: staged, name: name, startsOff: l.startsOff, Contents: api.Contents{
 		Package: api.Package{
 			Name: id, Version: l.version, Description: l.description,
 			Source: o.shown, SourceType: o.from.sort(), Revision: staged.Package.Revision,

@@ -12,11 +12,13 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/luc-harness/luc/adapters/claudehook"
+	"github.com/luc-harness/luc/adapters/lsp"
 	"github.com/luc-harness/luc/adapters/manifest"
 	"github.com/luc-harness/luc/adapters/mcp"
 	"github.com/luc-harness/luc/adapters/skill"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/asset"
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 // Located says where a plugin is.
@@ -27,6 +29,8 @@ type Located struct {
 	Entry string
 	// Project says that only the project's settings switch it on, so it waits for trust.
 	Project bool
+	// Options are the user's values for its userConfig.
+	Options map[string]string
 }
 
 // At returns the plugin in an absolute folder, which is not installed. Home is luc's.
@@ -51,9 +55,13 @@ type loader struct {
 	declarations []declaration
 	origin       skill.Origin
 	visited      map[place]bool
-	found        asset.Found
+	// sensitive names the variables that hold its secret options.
+	sensitive []string
+	found     asset.Found
 
 	version, description string
+	// startsOff says that it asks to be off until the user enables it.
+	startsOff bool
 }
 
 type place struct {
@@ -68,8 +76,9 @@ func load(files asset.Files, p Located, noShell bool) *loader {
 		return l
 	}
 	l.origin.NoShell = noShell
-	withDefaults := l.declare()
+	withDefaults, standIns := l.declare()
 	l.found.Assets = append(l.found.Assets, l.itself(withDefaults))
+	l.found.Assets = append(l.found.Assets, standIns...)
 	if withDefaults {
 		l.addDefaults()
 	}
@@ -79,7 +88,10 @@ func load(files asset.Files, p Located, noShell bool) *loader {
 		l.addListed(d.path, api.KindSkill, &d.Skills)
 		l.addListed(d.path, api.KindHook, &d.Hooks)
 		l.addListed(d.path, api.KindServer, &d.Servers)
+		l.addListed(d.path, api.KindLanguageServer, &d.LSP)
+		l.found.Unused = append(l.found.Unused, d.unused(l.origin.Plugin)...)
 	}
+	l.noteUnusedFiles(withDefaults)
 	for i := range l.found.Assets {
 		l.found.Assets[i].Package = p.ID
 	}
@@ -88,7 +100,8 @@ func load(files asset.Files, p Located, noShell bool) *loader {
 
 // declare reads the entry and the manifest, and reports whether the default
 // locations count. They do unless an entry that stands alone lists components.
-func (l *loader) declare() (withDefaults bool) {
+// standIns block in place of the guards of a manifest that cannot be parsed.
+func (l *loader) declare() (withDefaults bool, standIns []asset.Asset) {
 	var own, entry declaration
 	var err error
 	if l.Entry != "" {
@@ -99,12 +112,18 @@ func (l *loader) declare() (withDefaults bool) {
 		path := filepath.Join(l.Dir, manifestFile)
 		own, err = readDeclaration(l.files, path)
 		l.fault(path, err)
+		if err != nil && own.root == nil { // a guard in it must not be lost
+			data, _ := l.files.ReadFile(path)
+			standIns = claudehook.Broken(path, data, err, claudehook.Origin{}).Assets
+		}
 	}
+	l.startsOff = strings.EqualFold(cmp.Or(entry.DefaultEnabled, own.DefaultEnabled), "false")
 	l.declarations = []declaration{own, entry}
 	l.version, l.description = cmp.Or(own.Version, entry.Version), cmp.Or(own.Description, entry.Description)
 	l.origin.Plugin = cmp.Or(own.Name, entry.Name, filepath.Base(l.Dir))
 	l.origin.Variables = map[string]string{"CLAUDE_PLUGIN_ROOT": l.Dir, "CLAUDE_PLUGIN_DATA": l.DataDir}
-	if options := optionsOf(l.declarations); len(options) > 0 {
+	if options := optionsOf(l.declarations, l.Options); len(options) > 0 {
+		l.sensitive = options.export(l.origin.Variables)
 		l.files = filledFiles{l.files, options}
 		for i, d := range l.declarations {
 			if d.path != "" {
@@ -112,7 +131,27 @@ func (l *loader) declare() (withDefaults bool) {
 			}
 		}
 	}
-	return !entry.standsAlone() || !entry.listsComponents()
+	return !entry.standsAlone() || !entry.listsComponents(), standIns
+}
+
+// noteUnusedFiles names what Claude Code would load from the plugin's folder, and luc does not.
+func (l *loader) noteUnusedFiles(withDefaults bool) {
+	names := []string{"output-styles", "monitors", "themes", "workflows", "settings.json"}
+	if !withDefaults {
+		names = append(names, "commands", "agents", "hooks", ".mcp.json", ".lsp.json", "bin")
+	}
+	names = slices.DeleteFunc(names, func(name string) bool {
+		path, listed := l.listed(name)
+		return !listed || slices.ContainsFunc(l.found.Assets, func(a asset.Asset) bool { return tool.Within(a.Source, path) })
+	})
+	if l.declarations[1].standsAlone() {
+		if _, err := l.files.Stat(filepath.Join(l.Dir, manifestFile)); err == nil {
+			names = append(names, manifestFile+`, since its marketplace says "strict": false`)
+		}
+	}
+	if len(names) > 0 {
+		l.found.Unused = append(l.found.Unused, manifest.Unused(api.KindPlugin, l.Dir, 0, "the plugin "+l.origin.Plugin, names...))
+	}
 }
 
 func (l *loader) itself(withBin bool) asset.Asset {
@@ -155,6 +194,9 @@ func (l *loader) addDefaults() {
 	if path, ok := l.listed(".mcp.json"); ok {
 		l.add(api.KindServer, path)
 	}
+	if path, ok := l.listed(".lsp.json"); ok {
+		l.add(api.KindLanguageServer, path)
+	}
 }
 
 // addListed loads the value of a manifest's key: a path, an object or a list of them.
@@ -178,6 +220,8 @@ func (l *loader) addListed(file string, kind api.AssetKind, node *yaml.Node) {
 		l.found.Add(claudehook.Parse(file, node, l.hookOrigin()))
 	case kind == api.KindServer:
 		l.found.Add(mcp.Parse(file, node, l.serverOrigin()))
+	case kind == api.KindLanguageServer:
+		l.found.Add(lsp.Parse(file, node, l.serverOrigin()))
 	default:
 		l.fault(file, manifest.Errorf(file, node.Line, "%ss must be a path or a list of paths", kind))
 	}
@@ -206,6 +250,8 @@ func (l *loader) read(kind api.AssetKind, path string) asset.Found {
 		return claudehook.Load(l.files, path, l.hookOrigin())
 	case kind == api.KindServer:
 		return mcp.Load(l.files, path, l.serverOrigin())
+	case kind == api.KindLanguageServer:
+		return lsp.Load(l.files, path, l.serverOrigin())
 	case kind == api.KindAgent:
 		return skill.LoadAgents(l.files, path, l.origin)
 	case kind == api.KindCommand:
@@ -223,7 +269,7 @@ func (l *loader) hookOrigin() claudehook.Origin {
 }
 
 func (l *loader) serverOrigin() mcp.Origin {
-	return mcp.Origin{Plugin: l.origin.Plugin, Variables: l.origin.Variables}
+	return mcp.Origin{Plugin: l.origin.Plugin, Variables: l.origin.Variables, Sensitive: l.sensitive}
 }
 
 func (l *loader) fault(path string, err error) {

@@ -38,7 +38,7 @@ func TestWhatAPluginHolds(t *testing.T) {
 			want:  []string{"plugin p", "command p:c", "skill p:s", "hook", "command p:m", "skill p:dir", "agent p:a"},
 		},
 		"inline objects": {
-			files: tree{manifestFile: `{"name":"p","hooks":{"hooks":` + aHook + `},"mcpServers":{"db":{"command":"db"}},"lspServers":{"go":{}}}`},
+			files: tree{manifestFile: `{"name":"p","hooks":{"hooks":` + aHook + `},"mcpServers":{"db":{"command":"db"}},"lspServers":{}}`},
 			entry: `{"name":"p","hooks":` + aHook + `}`, want: []string{"plugin p", "hook", "mcp_server plugin:p:db", "hook"},
 		},
 		"an entry that stands alone": {

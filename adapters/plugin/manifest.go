@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/luc-harness/luc/adapters/manifest"
+	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/asset"
 	"github.com/luc-harness/luc/engine/tool"
 )
@@ -23,13 +24,16 @@ const (
 
 // declaration is a plugin.json, or a plugin's entry in a marketplace.
 type declaration struct {
-	Name        string    `yaml:"name"`
-	Version     string    `yaml:"version"`
-	Description string    `yaml:"description"`
-	Strict      string    `yaml:"strict"`
-	Source      yaml.Node `yaml:"source"`
-	UserConfig  map[string]struct {
-		Default yaml.Node `yaml:"default"`
+	Name           string    `yaml:"name"`
+	Version        string    `yaml:"version"`
+	Description    string    `yaml:"description"`
+	Strict         string    `yaml:"strict"`
+	Source         yaml.Node `yaml:"source"`
+	DefaultEnabled string    `yaml:"defaultEnabled"`
+	UserConfig     map[string]struct {
+		Default   yaml.Node `yaml:"default"`
+		Sensitive string    `yaml:"sensitive"`
+		Required  string    `yaml:"required"`
 	} `yaml:"userConfig"`
 
 	Commands yaml.Node `yaml:"commands"`
@@ -40,12 +44,15 @@ type declaration struct {
 	LSP      yaml.Node `yaml:"lspServers"`
 
 	path, digest string
+	// root is the whole of the file, or nil if that could not be parsed.
+	root *yaml.Node
 }
 
 // parseDeclaration returns as much as it could read, even with an error.
 func parseDeclaration(path string, data []byte) (declaration, error) {
 	d := declaration{path: path, digest: tool.Digest(data)}
 	root, err := manifest.Read(path, data, &d)
+	d.root = root
 	if invalid := checkName(d.Name); d.Name != "" && invalid != nil {
 		d.Name, err = "", manifest.Errorf(path, manifest.Line(root, "name"), "%v", invalid)
 	}
@@ -62,6 +69,15 @@ func readDeclaration(files asset.Files, path string) (declaration, error) {
 		return declaration{}, err
 	}
 	return parseDeclaration(path, data)
+}
+
+// unused names the keys that have no effect, besides those that only describe the plugin.
+func (d *declaration) unused(plugin string) []api.Diagnostic {
+	unused := manifest.UnusedKeys(api.KindPlugin, d.path, d.root, "the plugin "+plugin,
+		"name", "version", "description", "strict", "source", "defaultEnabled", "userConfig", "commands", "agents", "skills", "hooks", "mcpServers", "lspServers",
+		"author", "homepage", "repository", "license", "keywords", "category", "tags", "metadata")
+	return append(unused, manifest.UnusedKeys(api.KindPlugin, d.path, &d.Source, "the source of the plugin "+plugin,
+		"source", "repo", "url", "path", "ref", "sha", "sha256", "package", "version", "registry")...)
 }
 
 // standsAlone reports whether an entry is the whole manifest.

@@ -6,8 +6,13 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/luc-harness/luc/adapters/fetch"
+	"github.com/luc-harness/luc/adapters/manifest"
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/asset"
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 // direct stands for the marketplace of a plugin that was installed from none.
@@ -55,7 +60,7 @@ func (s Store) register(ctx context.Context, name, address string, from source) 
 		switch {
 		case strings.EqualFold(name, direct) || strings.EqualFold(name, "inline"):
 			return refuse("luc keeps the name %q for plugins without a marketplace; rename the marketplace", name)
-		case ok && old.shown() != m.shown():
+		case ok && old.place() != m.place():
 			return refuse("there is a marketplace %s already, from %s; `luc plugin marketplace remove %[1]s` makes room for this one", name, old.shown())
 		case !inPlace:
 			m.Copy, err = addCopy(dir, marketplaceCopies(s.Home, name), old.Copy)
@@ -68,7 +73,7 @@ func (s Store) register(ctx context.Context, name, address string, from source) 
 
 // obtainMarketplace also takes a URL of the marketplace.json alone.
 func (s Store) obtainMarketplace(ctx context.Context, from source, dir, scratch string) error {
-	if from.Kind != "archive" || !strings.EqualFold(filepath.Ext(from.shown()), ".json") {
+	if from.Kind != "archive" || !strings.EqualFold(filepath.Ext(from.withoutQuery()), ".json") {
 		_, err := s.obtain(ctx, from, dir, scratch)
 		return err
 	}
@@ -138,8 +143,32 @@ func (s Store) describeMarketplace(name string, m known) api.Marketplace {
 	return c.describe(name, m)
 }
 
-func (m known) shown() string { return fetch.Redact(m.Source) }
+func (m known) shown() string { return shownAddress(m.Source) }
+
+// place is the same for two sources that differ only in their credentials.
+func (m known) place() string {
+	return strings.NewReplacer(tool.Redacted+"@", "", "?"+tool.Redacted, "").Replace(m.shown())
+}
 
 func noMarketplace(name string) error {
 	return notFound("there is no marketplace %q; `luc plugin marketplace list` shows those that there are, and `luc plugin marketplace add` adds one", name)
+}
+
+// UnusedInMarketplaces names the keys that have no effect at the top of the marketplaces
+// that have been added. Home is luc's.
+func UnusedInMarketplaces(files asset.Files, home string) (found asset.Found) {
+	r, _ := readRecords(files, home) // Enabled reports its faults
+	for _, name := range sortedKeys(r.Marketplaces) {
+		path := filepath.Join(r.Marketplaces[name].dir(home, name), catalogFile)
+		data, _ := files.ReadFile(path) // an update says why it cannot be read
+		var keys []string
+		gjson.ParseBytes(manifest.Text(data)).ForEach(func(key, _ gjson.Result) bool {
+			keys = append(keys, key.Str)
+			return true
+		})
+		if keys = manifest.Without(keys, "name", "plugins", "metadata", "owner", "description", "version"); len(keys) > 0 {
+			found.Unused = append(found.Unused, manifest.Unused(api.KindPlugin, path, 0, "the marketplace "+name, keys...))
+		}
+	}
+	return found
 }

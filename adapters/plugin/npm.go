@@ -6,9 +6,9 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"time"
 
-	"github.com/luc-harness/luc/adapters/fetch"
 	"github.com/luc-harness/luc/adapters/proc"
 	"github.com/luc-harness/luc/engine/tool"
 )
@@ -20,7 +20,7 @@ const npmPatience = 10 * time.Minute
 func (s Store) pack(ctx context.Context, from source, dir string) (string, error) {
 	spec := from.address()
 	if !isRegistrySpec(spec) {
-		return "", refuse("%q is no npm package with a version; the marketplace has to correct it", fetch.Redact(spec))
+		return "", refuse("%q is no npm package with a version; the marketplace has to correct it", tool.PublicURL(spec))
 	}
 	program, err := proc.LookPath("npm", tool.Getenv(s.Fetcher.Environ, "PATH"), "/")
 	if err != nil {
@@ -42,7 +42,7 @@ func (s Store) pack(ctx context.Context, from source, dir string) (string, error
 	case exit == tool.Exit{} && len(written) == 1:
 		return filepath.Join(dir, written[0].Name()), nil
 	}
-	return "", refuse("cannot fetch %s; npm says: %s", spec, fetch.RedactWords(stderr))
+	return "", refuse("cannot fetch %s; npm says: %s", spec, tool.PublicURLsIn(strings.Join(strings.Fields(stderr), " ")))
 }
 
 // isRegistrySpec rules out what npm would take for a file or a repository, which it

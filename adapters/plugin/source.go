@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/luc-harness/luc/adapters/disk"
-	"github.com/luc-harness/luc/adapters/fetch"
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 // source is where a plugin or a marketplace comes from, as Claude Code's files say it.
@@ -92,7 +92,22 @@ func pinned(name, mark, version string) string {
 	return name + mark + version
 }
 
-func (s source) shown() string { return fetch.Redact(s.address()) }
+func (s source) shown() string { return shownAddress(s.address()) }
+
+// shownAddress returns an address without credentials, but with its #ref.
+func shownAddress(address string) string {
+	if !strings.Contains(address, "://") {
+		return address
+	}
+	url, ref, _ := strings.Cut(address, "#")
+	return pinned(tool.PublicURL(url), "#", ref)
+}
+
+// withoutQuery returns an address up to its query or #ref.
+func (s source) withoutQuery() string {
+	address, _, _ := strings.Cut(s.shown(), "#")
+	return strings.TrimSuffix(address, "?"+tool.Redacted)
+}
 
 // sort is an api.Package's SourceType.
 func (s source) sort() string {
@@ -109,8 +124,7 @@ func (s source) sort() string {
 
 // name is what a plugin is called if nothing in it says.
 func (s source) name() string {
-	address, _, _ := strings.Cut(s.shown(), "#")
-	name := filepath.Base(strings.ReplaceAll(address, ":", "/"))
+	name := filepath.Base(strings.ReplaceAll(s.withoutQuery(), ":", "/"))
 	for _, suffix := range []string{".git", ".zip", ".tgz", ".tar.gz"} {
 		name = strings.TrimSuffix(name, suffix)
 	}

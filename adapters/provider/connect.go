@@ -69,7 +69,7 @@ func (c *Choice) useServer(d Definition, s Setup) error {
 	if wire == WireBedrock || wire == WireVertex {
 		vendor = string(wire)
 	}
-	c.Endpoint, c.Info, c.secrets = exchange.PublicURL(base), s.info(d, vendor, c.Model), slices.Concat(c.secrets, urlSecrets(base), urlSecrets(proxy), headerSecrets)
+	c.Endpoint, c.Info, c.secrets = endpointOf(base), s.info(d, vendor, c.Model), slices.Concat(c.secrets, urlSecrets(base), urlSecrets(proxy), headerSecrets)
 	if d.local || isNearby(base.Hostname()) && (wire == WireChat || wire == WireEither) {
 		c.server = &probe.Server{Base: base, Transport: transport}
 	}
@@ -80,6 +80,12 @@ func (c *Choice) useServer(d Definition, s Setup) error {
 		return build(endpoint, key)
 	}
 	return nil
+}
+
+// endpointOf returns the name of a server in the log: its URL without user, password,
+// query and fragment. Stored routes are compared with it, so its form must not change.
+func endpointOf(base *url.URL) string {
+	return (&url.URL{Scheme: base.Scheme, Host: base.Host, Path: base.Path, RawPath: base.RawPath}).String()
 }
 
 // builder reads what a wire needs of the environment now, and builds its adapter later.
@@ -110,7 +116,7 @@ func (p *Pool) builder(wire Wire, d Definition, s Setup, transport http.RoundTri
 		case WireResponses:
 			return viaResponses
 		case WireEither:
-			return either{viaResponses, viaChat, exchange.PublicURL(e.Base), &p.chatOnly}
+			return either{viaResponses, viaChat, endpointOf(e.Base), &p.chatOnly}
 		}
 		return viaChat
 	}

@@ -100,24 +100,35 @@ func (p *Pool) transport(way reach.Route) (*http.Transport, error) {
 		r.proxy = way.Proxy.String()
 	}
 
+	if found := p.share(r, nil); found != nil {
+		return found, nil
+	}
+	fresh, err := newTransport(way) // outside the lock, since it reads the client's certificates
+	if err != nil {
+		return nil, err
+	}
+	return p.share(r, fresh), nil
+}
+
+// share returns the transport of a route. If there is none it keeps fresh, unless that is nil.
+func (p *Pool) share(r route, fresh *http.Transport) *http.Transport {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if i := slices.IndexFunc(p.shared, func(s sharedTransport) bool { return s.route == r }); i >= 0 {
 		found := p.shared[i]
 		p.shared = append(slices.Delete(p.shared, i, i+1), found)
-		return found.transport, nil
+		return found.transport
 	}
-	transport, err := newTransport(way)
-	if err != nil {
-		return nil, err
+	if fresh == nil {
+		return nil
 	}
 	if len(p.shared) == maxTransports {
 		// A turn that still holds it can go on; its connections then time out.
-		p.shared[0].transport.CloseIdleConnections()
+		go p.shared[0].transport.CloseIdleConnections()
 		p.shared = slices.Delete(p.shared, 0, 1)
 	}
-	p.shared = append(p.shared, sharedTransport{r, transport})
-	return transport, nil
+	p.shared = append(p.shared, sharedTransport{r, fresh})
+	return fresh
 }
 
 func newTransport(way reach.Route) (*http.Transport, error) {

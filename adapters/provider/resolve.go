@@ -18,7 +18,11 @@ func (s Setup) resolve(name string) (none Definition, id string, err error) {
 	prefix, id, hasSlash := strings.Cut(name, "/")
 	named := slices.IndexFunc(all, func(d Definition) bool { return hasSlash && strings.EqualFold(d.ID, prefix) })
 	if named < 0 {
-		return s.resolveBare(all, name)
+		d, model, err := s.resolveBare(all, name)
+		if meant := misspeltProvider(all, prefix); err == nil && hasSlash && meant != "" && !offers(d, name) {
+			return none, "", fmt.Errorf("there is no provider %s; did you mean %s/%s? To ask %s for that model, name it %[4]s/%s", prefix, meant, id, d.ID, name)
+		}
+		return d, model, err
 	}
 	d := all[named]
 	if id == Default {
@@ -38,6 +42,33 @@ func (s Setup) resolve(name string) (none Definition, id string, err error) {
 		err = fmt.Errorf("%w; or, to ask %s for that model, name it %[2]s/%s", err, all[first].ID, name)
 	}
 	return none, "", err
+}
+
+// misspeltProvider returns the provider whose id is one slip of the finger from a
+// prefix, or "". Short ids are left out, as is what gateways and model hubs call a
+// vendor, such as x-ai or mistralai.
+func misspeltProvider(all []Definition, prefix string) string {
+	const shortest = 6
+	prefix = strings.ToLower(prefix)
+	for _, d := range all {
+		if len(d.ID) >= shortest && !strings.ContainsAny(prefix, "-_.@~") && oneSlipApart(prefix, strings.ToLower(d.ID)) {
+			return d.ID
+		}
+	}
+	return ""
+}
+
+// oneSlipApart reports whether one letter that is added, dropped, changed or swapped
+// with its neighbour turns a into b.
+func oneSlipApart(a, b string) bool {
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	if a == "" || b == "" {
+		return len(a)+len(b) == 1
+	}
+	swapped := len(a) > 1 && len(b) > 1 && a[0] == b[1] && a[1] == b[0] && a[2:] == b[2:]
+	return a[1:] == b || a == b[1:] || a[1:] == b[1:] || swapped
 }
 
 // resolveBare gives a name without a provider to the first one that is set up,

@@ -20,14 +20,19 @@ func LoadAgents(files asset.Files, dirOrFile string, o Origin) asset.Found {
 		if err != nil {
 			return manifest.Fault(d.kind, d.path, err)
 		}
-		hooks, runs, faults := d.hooks(o)
+		hooks, runs, notes := d.hooks(o)
 		agent.Hooks = hooks
 		if agent.Mode != "" && agent.Mode != api.ModePlan { // any other may be looser than its parent's
 			runs = append(runs, fmt.Sprintf("works in the permission mode %s", agent.Mode))
 		}
-		return asset.Found{Diagnostics: faults, Assets: []asset.Asset{{
+		name := o.qualify(tokenOr(d.String("name"), filepath.Base(relative)))
+		used := []string{"tools", "disallowedTools", "disallowed-tools", "permissionMode", "maxTurns", "skills", "background"}
+		if agent.Worktree {
+			used = append(used, "isolation")
+		}
+		return asset.Found{Diagnostics: notes.Diagnostics, Unused: append(notes.Unused, d.unused(name, used...)...), Assets: []asset.Asset{{
 			Asset: api.Asset{
-				Kind: d.kind, Name: o.qualify(tokenOr(d.String("name"), filepath.Base(relative))),
+				Kind: d.kind, Name: name,
 				Description: d.String("description"), Source: d.path, Runs: strings.Join(runs, "; "),
 			},
 			Value: agent, Digest: tool.Digest(d.content),
@@ -43,9 +48,12 @@ func parseAgent(d document, v values) (asset.Agent, error) {
 	if mode != "" && !slices.Contains(mode.Values(), string(mode)) {
 		return asset.Agent{}, manifest.Errorf(d.path, d.line("permissionMode"), "there is no permission mode %.40q; use one of %s", mode, strings.Join(mode.Values(), ", "))
 	}
+	if d.String("maxTurns") != "" && d.Int("maxTurns") <= 0 {
+		return asset.Agent{}, manifest.Errorf(d.path, d.line("maxTurns"), "maxTurns must be a whole number above 0")
+	}
 	agent := asset.Agent{
-		Prompt: v.inText(d.body), Model: d.model(), Mode: mode, MaxTurns: max(d.Int("maxTurns"), 0), Skills: d.List("skills"),
-		DisallowedTools: v.inRules(toolRules(d.List("disallowedTools"))),
+		Prompt: v.inText(d.body), Model: d.model(), Mode: mode, MaxTurns: d.Int("maxTurns"), Skills: d.List("skills"),
+		DisallowedTools: v.inRules(toolRules(append(d.List("disallowedTools"), d.List("disallowed-tools")...))),
 		Background:      d.Bool("background"), Worktree: strings.EqualFold(d.String("isolation"), "worktree"),
 	}
 	if tools := toolRules(d.List("tools")); d.String("tools") != "" && !slices.Contains(tools, "*") {

@@ -52,7 +52,7 @@ func (d definition) load(o Origin) asset.Found {
 		kind: d.kind, name: o.qualify(d.name), dir: d.dir, body: cmp.Or(d.body, d.description), variables: o.Variables,
 		model: d.model(), fork: strings.EqualFold(d.String("context"), "fork"), agent: d.String("agent"),
 	}
-	hooks, hookRuns, faults := d.hooks(o)
+	hooks, hookRuns, notes := d.hooks(o)
 	whole := harmless
 	whole.rules, whole.hooks, whole.shell = toolRules(d.List("allowed-tools")), hooks, !o.NoShell
 
@@ -66,7 +66,9 @@ func (d definition) load(o Origin) asset.Found {
 	if a.Runs != "" && d.kind == api.KindSkill {
 		a.Untrusted = d.skill(harmless)
 	}
-	return asset.Found{Assets: []asset.Asset{a}, Diagnostics: faults}
+	unused := d.unused(whole.name, "when_to_use", "argument-hint", "allowed-tools", "disable-model-invocation", "hide-from-slash-command-tool",
+		"user-invocable", "context", "agent", "triggers", "always")
+	return asset.Found{Assets: []asset.Asset{a}, Diagnostics: notes.Diagnostics, Unused: append(notes.Unused, unused...)}
 }
 
 func (d definition) summary() string {

@@ -1,6 +1,7 @@
 package skill
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -25,14 +26,26 @@ func keys(kind api.AssetKind) []string {
 	if kind == api.KindAgent {
 		return []string{
 			"name", "description", "tools", "disallowedTools", "model", "color", "hooks", "permissionMode",
-			"maxTurns", "skills", "background", "isolation", "memory", "effort", "mcpServers",
+			"maxTurns", "skills", "background", "isolation", "disallowed-tools", "memory", "effort", "mcpServers",
+			"initialPrompt", "omitClaudeMd", "autoCompactWindow", "observer", "observerMessage", "criticalSystemReminder_EXPERIMENTAL",
 		}
 	}
 	return []string{
 		"name", "description", "when_to_use", "argument-hint", "allowed-tools", "model", "disable-model-invocation",
 		"hide-from-slash-command-tool", "user-invocable", "context", "agent", "hooks", "triggers", "always",
-		"license", "compatibility", "metadata", "version", "effort",
+		"license", "compatibility", "metadata", "version", "effort", "disallowed-tools", "paths", "arguments", "shell",
 	}
+}
+
+// unused names the keys of the front matter that have no effect, besides the used
+// ones and those that only describe the file.
+func (d document) unused(name string, used ...string) []api.Diagnostic {
+	used = append(used, "name", "description", "model", "hooks", "license", "compatibility", "metadata", "version", "author", "tags")
+	keys := manifest.Without(d.Keys(), used...)
+	if len(keys) == 0 {
+		return nil
+	}
+	return []api.Diagnostic{manifest.Unused(d.kind, d.path, d.line(keys[0]), "the "+string(d.kind)+" "+name, keys...)}
 }
 
 func readDocument(files asset.Files, kind api.AssetKind, path string) (document, error) {
@@ -81,16 +94,21 @@ func (d document) firstLine() string {
 	return clip(strings.TrimLeft(line, "# "), 200)
 }
 
-// hooks returns those of the front matter, if any, with what they run and their faults.
-func (d document) hooks(o Origin) (joined hook.Extension, runs []string, faults []api.Diagnostic) {
-	if o.NoShell || d.String("hooks") == "" {
-		return nil, nil, nil
+// hooks returns those of the front matter, if any, with what they run, and their
+// faults and unused keys.
+func (d document) hooks(o Origin) (joined hook.Extension, runs []string, notes asset.Found) {
+	if d.String("hooks") == "" {
+		return nil, nil, notes
 	}
 	found := claudehook.Parse(d.path, d.Node("hooks"), claudehook.Origin{Plugin: o.Plugin, Variables: o.Variables})
 	line := d.line("hooks") // the nodes' own lines do not count from the top of the file
 	for _, fault := range found.Diagnostics {
 		fault.Line = line
-		faults = append(faults, fault)
+		notes.Diagnostics = append(notes.Diagnostics, fault)
+	}
+	for _, unused := range found.Unused {
+		unused.Line = line
+		notes.Unused = append(notes.Unused, unused)
 	}
 	for _, a := range found.Assets {
 		runs = append(runs, "hook "+a.Runs)
@@ -98,5 +116,23 @@ func (d document) hooks(o Origin) (joined hook.Extension, runs []string, faults 
 	if len(found.Assets) > 0 {
 		joined = claudehook.Join(found)
 	}
-	return joined, runs, faults
+	return joined, runs, notes
+}
+
+// WithoutHooks returns a skill, command or agent less the hooks of its front matter.
+// Any other asset stays as it is.
+func WithoutHooks(a asset.Asset) asset.Asset {
+	switch value := a.Value.(type) {
+	case asset.Agent:
+		value.Hooks = nil
+		a.Value = value
+	case asset.Skill:
+		expand := value.Expand
+		value.Expand = func(ctx context.Context, s hook.Session, arguments string) (hook.Expansion, error) {
+			s.Extend = func(string, hook.Extension) {}
+			return expand(ctx, s, arguments)
+		}
+		a.Value = value
+	}
+	return a
 }

@@ -126,7 +126,7 @@ func TestWhatNeedsTrust(t *testing.T) {
 	a := only(t, LoadSkills(&disk.Tracker{}, dir, Origin{}))
 	holds(t, a.Runs, "allows Edit; runs `a $0`; hook ", "./check.sh")
 	noShell := only(t, LoadSkills(&disk.Tracker{}, dir, Origin{NoShell: true}))
-	equal(t, noShell.Runs, "allows Edit")
+	equal(t, noShell.Runs, "allows Edit; hook ./check.sh")
 	for _, c := range []struct {
 		value any
 		text  string
@@ -134,7 +134,8 @@ func TestWhatNeedsTrust(t *testing.T) {
 	}{
 		{a.Value, "<a x>", []string{"grant Edit", "extend skill:s", "Bash a x"}},
 		{a.Untrusted, "!`a x`", nil},
-		{noShell.Value, "!`a x`", []string{"grant Edit"}},
+		{noShell.Value, "!`a x`", []string{"grant Edit", "extend skill:s"}},
+		{WithoutHooks(noShell).Value, "!`a x`", []string{"grant Edit"}},
 	} {
 		s := newSession("/")
 		holds(t, s.expand(t, c.value, "x"), c.text)

@@ -21,7 +21,7 @@ type Origin struct {
 	Plugin string
 	// Variables are replaced where a file has ${NAME}.
 	Variables map[string]string
-	// NoShell turns embedded commands and hooks off.
+	// NoShell turns embedded commands off.
 	NoShell bool
 }
 

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"strings"
 
+	"github.com/luc-harness/luc/adapters/claudehook"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/hook"
 )
@@ -112,7 +113,7 @@ func withArguments(text, typed string) string {
 
 // run returns the output of an embedded command.
 func (t template) run(ctx context.Context, s hook.Session, script string) (string, error) {
-	finished, err := invoke(ctx, s, t.name, "Bash", "command", script)
+	finished, err := invoke(claudehook.EmbeddedIn(ctx, t.name), s, t.name, "Bash", "command", script)
 	output, shown := strings.TrimRight(finished.Content, "\n"), clip(script, 200)
 	switch {
 	case err != nil:

@@ -96,6 +96,9 @@ func install(ctx context.Context, c *sdk.Client, method api.Method[api.InstallPa
 	if params.Scope == api.ForProject && method.Name == api.PackageInstall.Name {
 		line += retarget(" in this project; `luc trust` activates what it may run")
 	}
+	if done.Disabled {
+		line += "; it asks to stay off until you run `luc plugin enable " + done.Name + "`"
+	}
 	return printResult(done, line, asJSON, err)
 }
 

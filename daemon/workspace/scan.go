@@ -29,6 +29,9 @@ type scan struct {
 	files   asset.Files
 	found   asset.Found
 	noShell bool
+	// noHooks is disableAllHooks of the user and of the project.
+	noHooks    [2]bool
+	hookLimits claudehook.Limits
 	// readable are the folders whose files the model may read.
 	readable []string
 	visited  []string
@@ -46,8 +49,12 @@ func (s *scan) run() {
 	noHooks, noShell := claudehook.Disabled(s.files, slices.Concat(own, flagged)...)
 	noProjectHooks, noProjectShell := claudehook.Disabled(s.files, project...)
 	s.noShell = noShell || noProjectShell
+	s.noHooks = [2]bool{noHooks, noProjectHooks}
 	plugins, diagnostics := plugin.Enabled(s.files, s.Luc, s.Root, project)
 	s.found.Diagnostics = diagnostics
+	plugin.Configure(s.files, plugins, slices.Concat(own, flagged)...)
+	s.hookLimits = claudehook.ReadLimits(s.files, slices.Concat(own, project, flagged)...)
+	s.add(api.UserPackage, "", plugin.UnusedInMarketplaces(s.files, s.Luc))
 
 	s.add(api.BuiltIn, "", skill.Bundled(), lucformat.Themes())
 	s.folders(api.UserAssets, s.User)
@@ -65,6 +72,11 @@ func (s *scan) run() {
 	s.flags(flagged)
 
 	// A repository can switch off only its own hooks: the user's may be guards.
+	for i, a := range s.found.Assets {
+		if noHooks || noProjectHooks && a.Layer.OfProject() {
+			s.found.Assets[i] = skill.WithoutHooks(a)
+		}
+	}
 	s.found.Assets = slices.DeleteFunc(s.found.Assets, func(a asset.Asset) bool {
 		return a.Kind == api.KindHook && (noHooks || noProjectHooks && a.Layer.OfProject()) ||
 			s.Bare && a.Layer != api.FlagAssets && a.Kind != api.KindProvider && a.Kind != api.KindTheme

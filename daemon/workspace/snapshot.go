@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
+	"github.com/luc-harness/luc/adapters/claudehook"
 	"github.com/luc-harness/luc/adapters/disk"
 	"github.com/luc-harness/luc/adapters/lucformat"
 	"github.com/luc-harness/luc/adapters/mcp"
@@ -50,7 +51,8 @@ type Assets struct {
 	Skills         []asset.Asset
 	Catalog, Brief string
 	// Screens says that a prompt may be added to or changed.
-	Screens bool
+	Screens    bool
+	HookLimits claudehook.Limits
 }
 
 // Assets returns the lookup for a workspace that is trusted or not.
@@ -158,6 +160,7 @@ func newSnapshot(s *scan, found []asset.Asset) *Snapshot {
 		snap.untrusted = newAssets(found, false)
 	}
 	snap.Diagnostics = slices.Concat(s.found.Diagnostics, lucformat.CrossCheck(snap.trusted.Assets))
+	snap.trusted.HookLimits, snap.untrusted.HookLimits = s.hookLimits, s.hookLimits
 	snap.Unused = s.found.Unused
 	for _, dir := range s.readable {
 		if resolved, err := filepath.EvalSymlinks(dir); err == nil {
@@ -168,7 +171,8 @@ func newSnapshot(s *scan, found []asset.Asset) *Snapshot {
 	for _, a := range found {
 		fmt.Fprintln(sum, a.Asset, a.Digest)
 	}
-	fmt.Fprintln(sum, snap.Items, snap.Diagnostics, snap.Unused, snap.Readable, s.noShell)
+	fmt.Fprintln(sum, snap.Items, snap.Diagnostics, snap.Unused, snap.Readable, s.noShell, s.noHooks)
+	fmt.Fprintf(sum, "%#v", s.hookLimits)
 	snap.fingerprint = [sha256.Size]byte(sum.Sum(nil))
 	return snap
 }

@@ -3,6 +3,7 @@ package command
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -137,6 +138,13 @@ func servers(c Context, _ string) (Result, error) {
 	for _, s := range list.Servers {
 		lines = append(lines, render.Server(s))
 	}
+	runtime, inspectErr := call(c, api.RuntimeInspect, c.runtime())
+	for _, d := range runtime.Diagnostics {
+		if d.Kind == api.KindServer && filepath.IsAbs(d.Source) { // a running server's faults are in its own line
+			lines = append(lines, "! "+render.Safe(d.String()))
+		}
+	}
+	err = cmp.Or(err, inspectErr)
 	return listing(lines, "No MCP server is set up; `luc mcp add` adds one."), err
 }
 

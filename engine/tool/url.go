@@ -1,10 +1,14 @@
 package tool
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+)
 
 // PublicURL returns a URL as it may be shown, logged or sent to a model: with its
 // user, password, query and fragment redacted. The text need not be a valid URL,
-// since a bad one is what error messages most often quote.
+// since a bad one is what error messages most often quote. A plain SSH login, as
+// in git@example.com:a/b, stays.
 func PublicURL(text string) string {
 	suffix := ""
 	if end := strings.IndexAny(text, "?#"); end >= 0 {
@@ -17,10 +21,40 @@ func PublicURL(text string) string {
 	scheme := schemeOf(text)
 	rest := text[len(scheme):]
 	authority, _, _ := strings.Cut(rest, "/")
-	if at := strings.LastIndexByte(rest, '@'); at >= 0 && (strings.Contains(authority, "@") || inPassword(authority)) {
+	if at := strings.LastIndexByte(rest, '@'); at >= 0 && !isSSHLogin(scheme, authority) && (strings.Contains(authority, "@") || inPassword(authority)) {
 		rest = Redacted + rest[at:]
 	}
 	return scheme + rest + suffix
+}
+
+// PublicURLsIn returns a message with PublicURL applied to each URL in it.
+func PublicURLsIn(message string) string {
+	var public strings.Builder
+	for message != "" {
+		end := strings.IndexAny(message, " \t\r\n\"")
+		if end < 0 {
+			end = len(message)
+		}
+		word := message[:end]
+		if mark := strings.Index(word, "://"); mark >= 0 {
+			before := strings.TrimRightFunc(word[:mark], unicode.IsLetter)
+			word = before + PublicURL(word[len(before):])
+		}
+		next := min(end+1, len(message))
+		public.WriteString(word + message[end:next])
+		message = message[next:]
+	}
+	return public.String()
+}
+
+// isSSHLogin reports whether an authority has a user without a password, and is
+// that of an SSH address, where the user is no secret.
+func isSSHLogin(scheme, authority string) bool {
+	user, host, found := strings.Cut(authority, "@")
+	if !found || strings.Contains(user, ":") || strings.Contains(host, "@") {
+		return false
+	}
+	return strings.HasSuffix(scheme, "ssh://") || scheme == "" && inPassword(host) // a path follows the colon, and no port
 }
 
 // schemeOf returns the start of a URL up to and with its "://", or "".

@@ -19,10 +19,22 @@ func TestPublicURL(t *testing.T) {
 		"https://me:p?w@example.com/a":           "https://[redacted]",
 		"me:pw@example.com/a?key=abc":            "[redacted]@example.com/a?[redacted]",
 		"example.com/a?next=https://example.org": "example.com/a?[redacted]",
+		"git@example.com:a/b.git":                "git@example.com:a/b.git",
+		"ssh://git@example.com/a":                "ssh://git@example.com/a",
+		"ssh://me:pw@example.com/a":              "ssh://[redacted]@example.com/a",
+		"token@example.com:8080":                 "[redacted]@example.com:8080",
 	} {
 		if got := PublicURL(text); got != want {
 			t.Errorf("PublicURL(%q) = %q, want %q", text, got, want)
 		}
+	}
+}
+
+func TestPublicURLsIn(t *testing.T) {
+	got := PublicURLsIn(`Why? Get "https://me:pw@a.example/x?k=v": see url:https://t@b.example and ssh://git@c.example`)
+	want := `Why? Get "https://[redacted]@a.example/x?[redacted]": see url:https://[redacted]@b.example and ssh://git@c.example`
+	if got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 

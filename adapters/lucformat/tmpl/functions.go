@@ -61,7 +61,7 @@ func (r *run) metered(join func(...any) string) function {
 }
 
 func truth(v any) bool {
-	is, _ := template.IsTrue(v) // every value here has one
+	is, _ := template.IsTrue(unspelt(v)) // every value here has one
 	return is
 }
 
@@ -164,7 +164,7 @@ func compare(a, b any) (int, error) {
 	if isText(a) && isText(b) {
 		return cmp.Compare(textOf(a), textOf(b)), nil
 	}
-	x, y, float := reflect.ValueOf(a), reflect.ValueOf(b), reflect.TypeFor[float64]()
+	x, y, float := reflect.ValueOf(unspelt(a)), reflect.ValueOf(unspelt(b)), reflect.TypeFor[float64]()
 	switch {
 	case x.CanInt() && y.CanInt():
 		return cmp.Compare(x.Int(), y.Int()), nil

@@ -91,6 +91,9 @@ func (d *decoder) start(index int64, content gjson.Result) {
 	case "tool_use":
 		b.kind, b.initial = api.BlockToolCall, strings.Clone(content.Get("input").String())
 		b.id, b.name = strings.Clone(content.Get("id").String()), strings.Clone(content.Get("name").Str)
+		if b.initial != "" && b.initial != "{}" {
+			d.progress.Arguments(b.initial)
+		}
 	}
 	d.Spend(len(content.Raw))
 	if b.kind != api.BlockOpaque {
@@ -108,7 +111,9 @@ func (d *decoder) extend(index int64, delta gjson.Result) {
 		case "signature":
 			d.find(index, api.BlockThinking).signature.AddJSON(value, &d.Budget)
 		case "partial_json":
-			d.find(index, api.BlockToolCall).text.AddJSON(value, &d.Budget)
+			if piece := d.find(index, api.BlockToolCall).text.AddJSON(value, &d.Budget); piece != "" {
+				d.progress.Arguments(piece)
+			}
 		}
 		return true
 	})
@@ -152,6 +157,8 @@ func (d *decoder) count(usage gjson.Result) {
 		*total = cmp.Or(fragment.Count(usage.Get(field)), *total)
 	}
 }
+
+func (d *decoder) Usage() api.Usage { return d.usage }
 
 func (d *decoder) Reply() model.Reply {
 	reply := model.Reply{Stop: stopReason(d.stop), Usage: d.usage}

@@ -32,10 +32,12 @@ type piece struct {
 	extra     gjson.Result
 }
 
-func (c *toolCalls) add(list gjson.Result, budget *fragment.Budget) {
+func (c *toolCalls) add(list gjson.Result, budget *fragment.Budget, progress model.Progress) {
 	list.ForEach(func(_, value gjson.Result) bool {
 		if p := readPiece(value); p.id != "" || p.name != "" || p.arguments.String() != "" || p.extra.IsObject() {
-			c.owner(p, budget).add(p, budget)
+			if added := c.owner(p, budget).add(p, budget); added != "" {
+				progress.Arguments(added)
+			}
 		}
 		return !budget.Exceeded()
 	})
@@ -119,7 +121,8 @@ func (c *toolCall) isNameContinuedBy(p piece) bool {
 	return p.id == "" && c.id != "" && c.arguments.String() == ""
 }
 
-func (c *toolCall) add(p piece, budget *fragment.Budget) {
+// add returns the text that the piece has added to the arguments.
+func (c *toolCall) add(p piece, budget *fragment.Budget) string {
 	if c.id == "" {
 		c.id = strings.Clone(p.id)
 		budget.Spend(len(p.id))
@@ -139,6 +142,7 @@ func (c *toolCall) add(p piece, budget *fragment.Budget) {
 		added = c.arguments.Add(p.arguments.Raw, budget)
 	}
 	c.renamed = added == "" && (c.renamed || p.name != "")
+	return added
 }
 
 func (c *toolCall) block() model.Block {

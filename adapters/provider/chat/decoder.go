@@ -113,7 +113,7 @@ func (d *decoder) delta(delta gjson.Result) {
 			d.refused = d.refused || value.Str != ""
 			d.show(api.DeltaText, d.text.AddJSON(value, &d.Budget))
 		case "tool_calls":
-			d.calls.add(value, &d.Budget)
+			d.calls.add(value, &d.Budget, d.progress)
 		}
 		return true
 	})
@@ -176,6 +176,8 @@ func (d *decoder) count(usage gjson.Result) {
 	d.usage.CacheWriteTokens = cmp.Or(tokens("prompt_tokens_details.cache_write_tokens"), tokens("cache_creation_input_tokens"))
 	d.usage.InputTokens = max(prompt-d.usage.CacheReadTokens-d.usage.CacheWriteTokens, 0)
 }
+
+func (d *decoder) Usage() api.Usage { return d.usage }
 
 func (d *decoder) Reply() model.Reply {
 	d.inline(d.tags.rest())

@@ -92,6 +92,7 @@ func (d *decoder) addCall(call gjson.Result) error {
 		return errors.New("it sent a tool_call without a name")
 	}
 	arguments := cmp.Or(strings.TrimSpace(call.Get("arguments").String()), "{}")
+	d.progress.Arguments(arguments)
 	name, input := d.dialect.Import(call.Get("name").Str, json.RawMessage(arguments))
 	d.budget.Spend(len(call.Raw))
 	d.addBlock(model.Block{Type: api.BlockToolCall, Call: model.Call{ID: strings.Clone(call.Get("id").String()), Name: strings.Clone(name), Arguments: string(input)}})

@@ -119,6 +119,7 @@ func (d *decoder) end(outcome string, response gjson.Result) error {
 	if status := response.Get("status").Str; status == "incomplete" || status == "failed" || status == "cancelled" {
 		outcome = status
 	}
+	d.count(response.Get("usage")) // a response that has failed is billed too
 	switch reported := response.Get("error"); {
 	case fragment.IsError(reported):
 		return failure(reported.Raw)
@@ -128,7 +129,6 @@ func (d *decoder) end(outcome string, response gjson.Result) error {
 		d.incomplete = strings.Clone(cmp.Or(response.Get("incomplete_details.reason").Str, outcome))
 	}
 	d.reconcile(response.Get("output"))
-	d.count(response.Get("usage"))
 	return nil
 }
 
@@ -140,6 +140,8 @@ func (d *decoder) count(usage gjson.Result) {
 	d.usage.CacheWriteTokens = tokens("input_tokens_details.cache_write_tokens")
 	d.usage.InputTokens = max(tokens("input_tokens")-d.usage.CacheReadTokens-d.usage.CacheWriteTokens, 0)
 }
+
+func (d *decoder) Usage() api.Usage { return d.usage }
 
 func (d *decoder) Reply() model.Reply {
 	reply := model.Reply{Blocks: d.blocks(), Stop: model.StopEnd, Usage: d.usage}

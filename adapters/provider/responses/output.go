@@ -97,6 +97,9 @@ func (o *output) complete(it *item, whole string) {
 }
 
 func (o *output) completeArguments(it *item, arguments gjson.Result) {
+	if it.arguments == "" && it.text.String() == "" { // no delta has come
+		o.show(it, arguments.String())
+	}
 	o.keep(&it.arguments, arguments.String()) // an object is taken as its text
 }
 
@@ -107,6 +110,8 @@ func (o *output) show(it *item, text string) {
 		o.progress.Delta(api.DeltaText, text)
 	case it.kind == reasoningItem:
 		o.progress.Delta(api.DeltaThinking, text)
+	case it.kind == callItem:
+		o.progress.Arguments(text)
 	}
 }
 

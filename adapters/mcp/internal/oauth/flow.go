@@ -16,6 +16,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
+
+	"github.com/luc-harness/luc/adapters/rescue"
 )
 
 const loginLimit = 10 * time.Minute
@@ -32,7 +34,9 @@ type Login struct {
 	URL       string
 	Challenge []string
 	Client    Client
-	Network   http.RoundTripper
+	// Scopes, if set, are asked for in place of those that the server names.
+	Scopes  []string
+	Network http.RoundTripper
 	// Succeeded is called once the token is stored.
 	Succeeded func()
 }
@@ -67,7 +71,8 @@ func (v Vault) Begin(ctx, alive context.Context, login Login) (*Flow, error) {
 	go func() { _ = callback.Serve(listener) }()
 	go func() {
 		defer cancel()
-		if f.err = v.authorize(alive, f, login, redirect); f.err == nil {
+		f.err = rescue.Run(func() error { return v.authorize(alive, f, login, redirect) })
+		if f.err == nil {
 			login.Succeeded()
 		}
 		listener.Close() // a fixed port is free for the next login
@@ -101,7 +106,11 @@ func (v Vault) authorize(ctx context.Context, f *Flow, login Login, redirect str
 	config := login.Client.config(redirect)
 	config.Client = &http.Client{Transport: legacyDiscovery{login.Network, req.URL.Scheme + "://" + req.URL.Host}, Timeout: requestLimit}
 	config.AuthorizationCodeFetcher = f.fetchCode
-	config.ScopeFilter = func(asked []string) []string { // more rights must not cost the old ones
+	config.ScopeFilter = func(asked []string) []string {
+		if login.Scopes != nil {
+			return login.Scopes
+		}
+		// More rights must not cost the old ones.
 		return slices.Compact(slices.Sorted(slices.Values(slices.Concat(asked, earlier.Scopes))))
 	}
 	config.NewTokenSource = func(_ context.Context, c *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {

@@ -16,7 +16,9 @@ import (
 
 	"github.com/luc-harness/luc/adapters/provider/internal/fragment"
 	"github.com/luc-harness/luc/adapters/provider/internal/sse"
+	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/model"
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 const (
@@ -93,6 +95,8 @@ type Decoder interface {
 	Decode(sse.Event) (State, error)
 	// Exceeded reports whether the reply is over fragment.MaxReply.
 	Exceeded() bool
+	// Usage is what the provider has reported so far.
+	Usage() api.Usage
 	Reply() model.Reply
 }
 
@@ -114,13 +118,13 @@ func (e Endpoint) Stream(ctx context.Context, req model.Request, progress model.
 	}
 	switch {
 	case ctx.Err() != nil:
-		return model.Reply{}, ctx.Err()
+		return model.Reply{Usage: post.Decoder.Usage()}, ctx.Err()
 	case err == nil:
 		return post.Decoder.Reply(), nil
 	}
 	failure := e.classify(err, context.Cause(watched), hasImages(req.Messages))
 	failure.Message = presentable(failure.Message, e.Secrets)
-	return model.Reply{}, failure
+	return model.Reply{Usage: post.Decoder.Usage()}, failure
 }
 
 // Refuse is what Stream returns for err, which kept a request from being made.
@@ -183,7 +187,7 @@ func (e Endpoint) send(ctx context.Context, post Post, sent func()) (*http.Respo
 func sameServerOnly(next *http.Request, via []*http.Request) error {
 	first := via[0].URL
 	if next.Method != http.MethodPost || next.URL.Scheme != first.Scheme || next.URL.Host != first.Host || len(via) > maxRedirects {
-		return rejected("the provider redirects to %s; if you trust that address, use it as the base URL", PublicURL(next.URL))
+		return rejected("the provider redirects to %s; if you trust that address, use it as the base URL", tool.PublicURL(next.URL.String()))
 	}
 	return nil
 }

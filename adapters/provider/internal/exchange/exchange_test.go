@@ -121,11 +121,11 @@ func TestBrokenConnection(t *testing.T) {
 	})
 	endpoint.Base.User, endpoint.Base.RawQuery = url.UserPassword("ann", "hunter2"), "sig=abc"
 	_, err := Stream(t, at(endpoint))
-	_ = WantError(t, err, model.Transient, "the connection to http://"+endpoint.Base.Host+" failed")
+	_ = WantError(t, err, model.Transient, "the connection to http://[redacted]@"+endpoint.Base.Host+"?[redacted] failed")
 
 	endpoint.Base.Scheme = "https"
 	_, err = Stream(t, at(endpoint))
-	_ = WantError(t, err, model.Rejected, "https://"+endpoint.Base.Host+" does not speak TLS")
+	_ = WantError(t, err, model.Rejected, "https://[redacted]@"+endpoint.Base.Host+"?[redacted] does not speak TLS")
 }
 
 func TestEndlessAnswersAreBounded(t *testing.T) {
@@ -166,7 +166,7 @@ func TestRedirects(t *testing.T) {
 	if err := redirect(308, "/moved"); err != nil {
 		t.Errorf("on the same server: %v", err)
 	}
-	_ = WantError(t, redirect(307, other.Base.String()+"/x?token=1"), model.Rejected, other.Base.String()+"/x;")
+	_ = WantError(t, redirect(307, other.Base.String()+"/x?token=1"), model.Rejected, other.Base.String()+"/x?[redacted];")
 	_ = WantError(t, redirect(302, "/moved"), model.Rejected, "redirects")
 	_ = WantError(t, redirect(307, "/loop"), model.Rejected, "redirects")
 	if strayed.Load() {

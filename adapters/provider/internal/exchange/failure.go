@@ -11,6 +11,7 @@ import (
 	"github.com/luc-harness/luc/adapters/provider/internal/fragment"
 	"github.com/luc-harness/luc/adapters/provider/internal/sse"
 	"github.com/luc-harness/luc/engine/model"
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 // Malformed is the failure for an event that is not JSON.
@@ -40,7 +41,7 @@ func (e Endpoint) classify(err, cause error, sentImages bool) *model.Error {
 		err = withURL.Err
 	}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	server := PublicURL(e.Base)
+	server := tool.PublicURL(e.Base.String())
 	switch {
 	case errors.Is(err, sse.ErrTooLong):
 		return rejected("the provider's reply is over the limit of %d MiB", fragment.MaxReply>>20)

@@ -18,11 +18,6 @@ const (
 	redacted   = "[redacted]"
 )
 
-// PublicURL returns u without its user, password, query and fragment.
-func PublicURL(u *url.URL) string {
-	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath}).String()
-}
-
 // presentable makes a message one short line without secrets or control
 // characters. It scrubs before it cuts, or half a key could remain.
 func presentable(message string, secrets []string) string {

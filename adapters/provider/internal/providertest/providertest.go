@@ -64,16 +64,16 @@ func Events(data ...string) string {
 
 // Progress records what a provider reports, and checks it against the contract.
 type Progress struct {
-	T              testing.TB
-	Sends          atomic.Int32
-	Text, Thinking strings.Builder
+	T                     testing.TB
+	Sends                 atomic.Int32
+	Text, Thinking, Input strings.Builder
 }
 
 // Sent implements model.Progress.
 func (p *Progress) Sent() { p.Sends.Add(1) }
 
 // Arguments implements model.Progress.
-func (p *Progress) Arguments(string) {}
+func (p *Progress) Arguments(text string) { p.Input.WriteString(text) }
 
 // Delta implements model.Progress.
 func (p *Progress) Delta(kind api.DeltaKind, text string) {

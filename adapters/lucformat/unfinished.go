@@ -1,0 +1,54 @@
+package lucformat
+
+import (
+	"sync"
+	"time"
+)
+
+// UnfinishedKey is where Session.Shared has an *Unfinished.
+const UnfinishedKey = "lucformat.unfinished"
+
+// Unfinished counts the async hooks that are at work, which may outlast their
+// sessions. The zero value is ready for concurrent use.
+type Unfinished struct {
+	mu      sync.Mutex
+	running int
+	// idle is closed when running is back at 0.
+	idle chan struct{}
+}
+
+func (u *Unfinished) start(work func()) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if u.running == 0 {
+		u.idle = make(chan struct{})
+	}
+	u.running++
+	go func() {
+		defer u.finish()
+		work()
+	}()
+}
+
+func (u *Unfinished) finish() {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.running--
+	if u.running == 0 {
+		close(u.idle)
+	}
+}
+
+// Wait returns when no async hook is at work, or after a hook's default time limit.
+func (u *Unfinished) Wait() {
+	u.mu.Lock()
+	idle := u.idle
+	u.mu.Unlock()
+	if idle == nil {
+		return
+	}
+	select {
+	case <-idle:
+	case <-time.After(hookTimeout):
+	}
+}
