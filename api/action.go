@@ -104,18 +104,45 @@ type PerformParams struct {
 	Action ClientAction `json:"action"`
 }
 
+// HookStarted is the data of hook.started.
+type HookStarted struct {
+	Point   string `json:"point"`
+	Subject string `json:"subject" doc:"The prompt, call or reply that they are run for."`
+}
+
+// HookVerdict is what the hooks of one point decided together.
+type HookVerdict struct {
+	Block      bool            `json:"block,omitempty"`
+	Halt       bool            `json:"halt,omitempty"`
+	Handled    bool            `json:"handled,omitempty" doc:"A hook dealt with the prompt itself."`
+	Permission Action          `json:"permission,omitempty"`
+	Reason     string          `json:"reason,omitempty"`
+	By         string          `json:"by,omitempty"`
+	Context    string          `json:"context,omitempty"`
+	Prompt     string          `json:"prompt,omitempty" doc:"The prompt, if they changed it."`
+	Input      json.RawMessage `json:"input,omitempty" doc:"The call's input, if they changed it."`
+}
+
+// CommandStarted is the data of command.started.
+type CommandStarted struct {
+	IdempotencyKey string `json:"idempotency_key"`
+}
+
 // HookRan is the data of hook.ran.
 type HookRan struct {
-	Point      string   `json:"point"`
-	Hooks      []string `json:"hooks"`
-	DurationMS float64  `json:"duration_ms"`
-	Blocked    string   `json:"blocked,omitempty" doc:"The reason, if one of them blocked."`
+	Point      string      `json:"point"`
+	Hooks      []string    `json:"hooks"`
+	DurationMS float64     `json:"duration_ms"`
+	Blocked    string      `json:"blocked,omitempty" doc:"The reason, if one of them blocked."`
+	Subject    string      `json:"subject,omitempty" doc:"As in hook.started, if that came before."`
+	Verdict    HookVerdict `json:"verdict,omitzero" doc:"With a subject: what a resumed turn goes by, in place of running them again."`
 }
 
 // Granted is the data of permission.granted.
 type Granted struct {
-	Rules []string `json:"rules"`
-	By    string   `json:"by" doc:"The command or skill."`
+	Rules  []string `json:"rules"`
+	Denied []string `json:"denied,omitempty" doc:"Deny rules."`
+	By     string   `json:"by" doc:"The command or skill."`
 }
 
 // ToolRequested is the data of tool.requested.
@@ -126,6 +153,8 @@ type ToolRequested struct {
 
 func (ActionRequested) EventType() string { return "action.requested" }
 func (ActionResolved) EventType() string  { return "action.resolved" }
+func (HookStarted) EventType() string     { return "hook.started" }
+func (CommandStarted) EventType() string  { return "command.started" }
 func (HookRan) EventType() string         { return "hook.ran" }
 func (Granted) EventType() string         { return "permission.granted" }
 func (ToolRequested) EventType() string   { return "tool.requested" }

@@ -56,6 +56,7 @@ type ToolCall struct {
 	Tool      string          `json:"tool"`
 	Input     json.RawMessage `json:"input" doc:"Always an object."`
 	Malformed string          `json:"malformed,omitempty" doc:"What the model sent, if that was no JSON object. The call is then not run."`
+	Redacted  bool            `json:"redacted,omitempty" doc:"A secret was cut out of the input, so the call cannot be run after a restart."`
 }
 
 // BlockType is the kind of a part of a reply.

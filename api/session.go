@@ -69,6 +69,9 @@ const (
 	OriginImport   SessionOrigin = "import"
 	OriginSubagent SessionOrigin = "subagent"
 	OriginSchedule SessionOrigin = "schedule"
+	// OriginCopying marks, in the store, a fork or an import that is not whole yet.
+	// No client meets it.
+	OriginCopying SessionOrigin = "copying"
 )
 
 // Hidden reports whether listings leave such a session out unless asked.

@@ -60,13 +60,14 @@ func (TaskStatus) Values() []string {
 
 // Subagent is what a session that another has started is, and may do.
 type Subagent struct {
-	Type     string         `json:"type"`
-	Name     string         `json:"name,omitempty" doc:"Its address, as a member of a team."`
-	Above    []string       `json:"above" doc:"The sessions above it, from the user's own down to its parent."`
-	Denied   []string       `json:"denied,omitempty" doc:"The deny rules that those had beyond the settings."`
-	Mode     PermissionMode `json:"mode,omitempty" doc:"The mode that its type asks for. It holds if it is narrower than the parent's."`
-	Isolated bool           `json:"isolated,omitempty" doc:"Its worktree was made for it."`
-	Tools    []string       `json:"tools,omitzero" doc:"The only tools that it has; absent if they are not limited."`
+	Type      string         `json:"type"`
+	Name      string         `json:"name,omitempty" doc:"Its address, as a member of a team."`
+	Above     []string       `json:"above" doc:"The sessions above it, from the user's own down to its parent."`
+	Denied    []string       `json:"denied,omitempty" doc:"The deny rules that those had beyond the settings."`
+	Mode      PermissionMode `json:"mode,omitempty" doc:"The mode that its type asks for. It holds if it is narrower than the parent's."`
+	Isolated  bool           `json:"isolated,omitempty" doc:"Its worktree was made for it."`
+	Tools     []string       `json:"tools,omitzero" doc:"The only tools that it has; absent if they are not limited."`
+	ToolRules [][]string     `json:"tool_rules,omitempty" doc:"The tools of its type and of those above it, where these hold patterns such as Bash(git:*)."`
 }
 
 // TaskUpdated is the data of task.updated.

@@ -69,7 +69,7 @@ type StartParams struct {
 type Attachment struct {
 	Name string `json:"name,omitempty" doc:"For error messages."`
 	Path string `json:"path,omitempty" doc:"The file on the daemon's machine that the data was read from, if there is one. It is refused if a rule denies reading that file, or asks first."`
-	Data []byte `json:"data" doc:"PNG, JPEG, GIF or WebP. Large images are scaled down."`
+	Data []byte `json:"data,omitempty" doc:"PNG, JPEG, GIF or WebP. Large images are scaled down. Without it, path is only checked, as for a file whose text is in the prompt."`
 }
 
 // ResumeParams are the parameters of turn/resume.
@@ -197,6 +197,7 @@ const (
 	ReasonVerify       Reason = "verify"
 	ReasonHook         Reason = "hook"
 	ReasonCommand      Reason = "command"
+	ReasonDirectory    Reason = "directory"
 	ReasonStore        Reason = "store"
 	ReasonInternal     Reason = "internal"
 
@@ -210,7 +211,7 @@ const (
 func (Reason) Values() []string {
 	return []string{
 		"max_turns", "max_cost", "timeout", "repeated_calls",
-		"provider", "empty_reply", "max_tokens", "refusal", "context", "output_schema", "verify", "hook", "command", "store", "internal",
+		"provider", "empty_reply", "max_tokens", "refusal", "context", "output_schema", "verify", "hook", "command", "directory", "store", "internal",
 		"crash", "daemon_stopped", "no_provider", "copied",
 	}
 }

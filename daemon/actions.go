@@ -32,11 +32,11 @@ func (at *attendant) act(ctx context.Context, by string, action api.ClientAction
 	if !waits || action.Blocking {
 		return result, at.perform(ctx, by, action, &result)
 	}
-	go func() {
+	go at.contain(func() {
 		if err := at.perform(context.WithValue(at.ctx, actionDepth{}, ctx.Value(actionDepth{})), by, action, new(api.ActionResult)); err != nil && at.ctx.Err() == nil {
 			at.faults.report(api.Diagnostic{Message: fmt.Sprintf("%s of %s failed: %v", action.Kind, by, err)})
 		}
-	}()
+	})
 	return result, nil
 }
 
@@ -45,7 +45,7 @@ func (at *attendant) checkAction(action api.ClientAction) (clean api.ClientActio
 	const maxBytes, maxDepth = 1 << 20, 64
 	t := at.patron().terms
 	text, err := api.Encode(action)
-	if err != nil || len(text) > maxBytes || api.DeeperThan(text, maxDepth) || json.Unmarshal([]byte(t.secrets.Redact(string(text))), &clean) != nil {
+	if err != nil || len(text) > maxBytes || api.DeeperThan(text, maxDepth) || json.Unmarshal(t.secrets.RedactJSON(text), &clean) != nil {
 		return clean, api.Errorf(api.CodeOverLimit, "an action may have at most 1 MiB of valid JSON")
 	}
 	if clean.ID == "" {
@@ -82,6 +82,7 @@ func (at *attendant) perform(ctx context.Context, by string, action api.ClientAc
 		return at.runCommand(ctx, action.CommandID, result)
 	}
 	return at.sessions.With(at.id, func(s *session.Session) (err error) {
+		s.Conceal(at.patron().terms.secrets)
 		switch action.Kind {
 		case api.ActNote:
 			return s.Record(api.Note{Title: cmp.Or(action.Title, by), Text: action.Body, Render: cmp.Or(action.Render, "markdown")})

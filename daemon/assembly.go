@@ -24,9 +24,8 @@ type assembly struct {
 	terms   terms
 	options api.TurnOptions
 	// limits are those of options, completed from the settings.
-	limits   api.TurnOptions
-	verifier loop.Verifier
-	schema   *loop.Schema
+	limits api.TurnOptions
+	schema *loop.Schema
 	// chain is the model in use, and then its fallbacks.
 	chain []selection
 	// stranded, if set, ends the turn where it would need the model.
@@ -37,7 +36,6 @@ type assembly struct {
 	// stage is the turn as the attendant sees it, apart from the step.
 	stage     stage
 	compactor loop.Compactor
-	prolonged int
 	briefed   bool
 	// step is made from these three, and anew when one of them is nil or changes.
 	connection *provider.Connection
@@ -52,7 +50,7 @@ func (a *assembly) note(format string, args ...any) {
 
 func (a *assembly) plan() session.Plan {
 	plan := session.Plan{
-		Route: a.chain[0].Route(), Tools: a.terms.toolNames(), Notes: a.terms.notes, Run: a.run,
+		Route: a.chain[0].Route(), Tools: a.terms.toolNames(), Notes: a.terms.notes, Secrets: a.terms.secrets, Run: a.run,
 		IsCommand: a.terms.isCommand, Screens: a.terms.assets.Screens, Unwatched: a.unwatched(),
 		MaxCostUSD: a.limits.MaxCostUSD, MaxAgents: a.terms.Limits.Subagents,
 	}
@@ -65,7 +63,7 @@ func (a *assembly) plan() session.Plan {
 func (a *assembly) run(ctx context.Context, t *session.Turn) error {
 	ctx, cancel := loop.WithTimeout(ctx, t, a.limits.TimeoutMS)
 	defer cancel()
-	a.turn, a.compactor.Lapsed = t, a.lapsed
+	a.turn = t
 	if a.session.Cwd == t.Session.Cwd { // else it moved while the prompt was queued, which next finds
 		a.session = t.Session
 	}
@@ -75,29 +73,42 @@ func (a *assembly) run(ctx context.Context, t *session.Turn) error {
 	if a.stranded == nil {
 		a.providers.remember(t.Session.ID, a.chain[0])
 	}
-	a.attendant = a.attend(a.patron())
+	a.attendant = a.attend(a.patron(), t)
+	a.attendant.serve(a.patron(), t)
 	staged, endStage := context.WithCancelCause(ctx)
 	a.stage = stage{ctx: staged, turn: t, users: new(sync.WaitGroup)}
 	defer a.finish(endStage)
-	err := loop.Run(ctx, t, a.next)
-	if end, _ := errors.AsType[*session.End](err); end != nil && end.Status == api.TurnCompleted && a.verifier.Command != "" {
-		a.verifier.Attempts = 1 // a command did the work, so there is no model to send back
-		err = a.verifier.Check(a.step.Pipeline)(ctx, t)
-	}
+
+	work := *a // so that what follows shares nothing with work that was given up
+	work.compactor.Lapsed = work.lapsed
+	err := t.Await(ctx, func() error { return work.loop(ctx) })
 	a.endTasks(err)
 	a.logTurn(err)
+	return err
+}
+
+// loop does the turn's work.
+func (a *assembly) loop(ctx context.Context) error {
+	err := loop.Run(ctx, a.turn, a.next)
+	if end, _ := errors.AsType[*session.End](err); end != nil && end.Status == api.TurnCompleted && a.options.Verify != "" {
+		const attempts = 1 // a command did the work, so there is no model to send back
+		return loop.Verify(a.step.Pipeline, a.options.Verify, attempts)(ctx, a.turn)
+	}
 	return err
 }
 
 // finish takes the turn back from the extensions. A turn that ends its processes
 // ends those too, once they have seen its end.
 func (a *assembly) finish(endStage context.CancelCauseFunc) {
-	a.attendant.show(nil)
+	defer a.attendant.letGo(a.turn, a.options.EndProcesses)
+	a.attendant.show(a.turn, nil)
 	endStage(&session.End{Status: api.TurnCancelled, Message: "its turn has ended"})
-	a.stage.users.Wait()
+	_ = a.turn.Await(a.stage.ctx, func() error { // what does not stop is given up
+		a.stage.users.Wait()
+		return nil
+	})
 	if a.options.EndProcesses {
 		a.attendant.farewell("prompt_input_exit")
-		a.attendant.lastTurn.Store(&a.turn.ID)
 		a.processes.End(a.owner())
 	}
 	_ = a.attendant.faults.tell(context.Background(), a.turn)
@@ -119,16 +130,20 @@ func (a *assembly) next(ctx context.Context) *loop.Step {
 	if a.connection == nil {
 		a.connection, a.step = a.connect(ctx), nil
 	}
+	if a.step == nil {
+		a.turn.Own().Conceal(a.terms.secrets)
+	}
 	if a.step == nil || a.attendant.patron().session.PermissionMode != a.turn.Mode() {
-		a.attendant.serve(a.patron())
+		a.attendant.serve(a.patron(), a.turn)
 	}
 	m := a.terms.model(a.chain[0].Choice, *a.connection, a.options, a.turn.LearnedWindow(a.chain[0].Route().Model))
+	m.Memory = a.memory
 	if offer := a.attendant.crew.Load().offer(ctx); a.step == nil || a.step.Model.Budget != m.Budget || !offer.same(a.offer) {
 		first := a.prompter == nil
 		a.offer = offer
 		desk := a.desk()
 		a.step = a.newStep(m, desk)
-		a.attendant.show(&stage{a.stage.ctx, a.turn, a.step, desk, a.stage.users})
+		a.attendant.show(a.turn, &stage{a.stage.ctx, a.turn, a.step, desk, a.stage.users})
 		if first {
 			a.turn.Emit(a.equipment(ctx))
 		}
@@ -153,11 +168,11 @@ func (a *assembly) renewTerms(now api.Session) {
 
 // logTurn leaves out the turn's words, and the provider's.
 func (a *assembly) logTurn(err error) {
-	entry := a.log.Info().Str("session", a.turn.Session.ID).Str("turn", a.turn.ID).Str("model", a.chain[0].Route().Model)
+	entry := a.log.Info().Str("session", a.turn.Session.ID).Str("turn", a.turn.ID).Str("model", a.attendant.patron().session.Model)
 	if end, named := errors.AsType[*session.End](err); named {
 		entry = entry.Str("status", string(end.Status)).Str("reason", string(end.Reason))
-	} else {
-		entry = entry.Err(err)
+	} else if err != nil {
+		entry = entry.Str("error", a.turn.Own().Secrets().Redact(err.Error()))
 	}
 	entry.Dur("ms", time.Since(a.turn.StartedAt)).Msg("turn ended")
 }

@@ -2,6 +2,8 @@ package daemon
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -26,13 +28,27 @@ type attendant struct {
 	crew atomic.Pointer[crew]
 	// lastTurn, once set, is the turn with whose end the attendant closes.
 	lastTurn atomic.Pointer[string]
-	closing  sync.Once
+	// closed is closed once the extensions have ended.
+	closed   chan struct{}
 	swapping sync.Mutex // held while the crew is replaced
 
-	mu      sync.Mutex
-	last    patron
+	mu   sync.Mutex
+	last patron
+	// owned says that last is a turn's, and not that of a client which only looked.
+	owned bool
+	// turn is the one that is using the extensions. Until it lets go, nobody else
+	// changes their terms or closes them.
+	turn    *session.Turn
+	closing bool
 	stage   *stage // nil between turns
 	greeted bool   // the hooks of the session's start have run
+	// extras are the hooks that skills have brought. They outlast a crew.
+	extras []extra
+}
+
+type extra struct {
+	key       string
+	extension hook.Extension
 }
 
 // patron is the client on whose terms the extensions last worked.
@@ -62,44 +78,98 @@ func (as *attendants) find(id string) *attendant {
 	return at
 }
 
-// attend returns a session's attendant, with the extensions of p's terms. That of
-// a session without an id is the caller's to close.
-func (s *services) attend(p patron) *attendant {
-	at := s.attendants.find(p.session.ID)
-	if at != nil && (at.lastTurn.Load() != nil || at.ctx.Err() != nil) {
+// attend returns a session's attendant, for a turn to hold until letGo or, with a
+// nil turn, for a look. That of a session without an id is the caller's to close.
+func (s *services) attend(p patron, turn *session.Turn) *attendant {
+	for {
+		at := s.attendantFor(p)
+		if at.hold(turn) {
+			return at
+		}
 		_ = s.sessions.With(at.id, (*session.Session).Sync) // so that it has seen its last turn end
 		at.close()
-		at = nil
 	}
-	if at == nil {
-		at = &attendant{services: s, id: p.session.ID, last: p}
-		at.ctx, at.cancel = context.WithCancel(context.Background())
-		at.fixtures = at.newFixtures(at.hookSession(p.session))
-		if at.id != "" {
-			stored, _ := s.attendants.bySession.LoadOrStore(at.id, at)
-			at, _ = stored.(*attendant)
-		}
+}
+
+func (s *services) attendantFor(p patron) *attendant {
+	if at := s.attendants.find(p.session.ID); at != nil {
+		return at
 	}
-	at.serve(p)
+	at := &attendant{services: s, id: p.session.ID, last: p, closed: make(chan struct{})}
+	at.ctx, at.cancel = context.WithCancel(context.Background())
+	at.fixtures = at.newFixtures(at.hookSession(p.session))
+	if at.id != "" {
+		stored, _ := s.attendants.bySession.LoadOrStore(at.id, at)
+		at, _ = stored.(*attendant)
+	}
 	return at
 }
 
+// hold reports false if the attendant is on its way out. A turn must never use such
+// a one: its guards would not run.
+func (at *attendant) hold(turn *session.Turn) bool {
+	at.mu.Lock()
+	defer at.mu.Unlock()
+	if turn == nil && at.turn != nil {
+		return !at.closing
+	}
+	if at.closing || at.lastTurn.Load() != nil {
+		return false
+	}
+	at.turn = turn
+	return true
+}
+
+// letGo ends a turn's hold. With last, the attendant closes once it has seen that turn end.
+func (at *attendant) letGo(turn *session.Turn, last bool) {
+	at.mu.Lock()
+	defer at.mu.Unlock()
+	if last {
+		at.lastTurn.Store(&turn.ID)
+	}
+	at.turn = nil
+}
+
 // serve takes over a patron's terms, and replaces the crew if they call for another.
-func (at *attendant) serve(p patron) {
+// It does nothing unless turn is the one that holds the attendant, or nil while none does.
+func (at *attendant) serve(p patron, turn *session.Turn) {
 	at.swapping.Lock()
 	defer at.swapping.Unlock()
+	at.swap(p, turn)
+}
+
+// refresh is serve for a look, which never replaces the environment that a turn has left.
+func (at *attendant) refresh(p patron) {
+	at.swapping.Lock()
+	defer at.swapping.Unlock()
+	if owner, known := at.owner(); !known || maps.Equal(owner.env, p.caller.env) {
+		at.swap(p, nil)
+	}
+}
+
+func (at *attendant) swap(p patron, turn *session.Turn) {
+	old := at.crew.Load()
 	at.mu.Lock()
-	at.last = p
+	if old != nil && (at.turn != turn || at.closing) {
+		at.mu.Unlock()
+		return
+	}
+	// What a look has started runs in that client's environment, which is not the turn's.
+	borrowed := turn != nil && !at.owned && !maps.Equal(at.last.caller.env, p.caller.env)
+	if at.turn == turn {
+		at.last = p
+		at.owned = at.owned || turn != nil
+	}
+	wanted := rosterOf(at.last)
 	at.mu.Unlock()
-	old, wanted := at.crew.Load(), rosterOf(p)
-	if old != nil && old.roster == wanted || at.ctx.Err() != nil && old != nil {
+	if old != nil && old.roster == wanted && !borrowed {
 		return
 	}
 	if old != nil {
 		old.close(hook.Reloading)
 		at.faults.clear()
 	}
-	at.crew.Store(newCrew(at, wanted, old != nil))
+	at.crew.Store(newCrew(at, wanted, old != nil && old.roster != wanted))
 }
 
 func (at *attendant) patron() patron {
@@ -108,11 +178,35 @@ func (at *attendant) patron() patron {
 	return at.last
 }
 
-// show makes a step the one that extensions use; nil ends the turn's part.
-func (at *attendant) show(s *stage) {
+// owner returns the client of the last turn, if there has been one.
+func (at *attendant) owner() (c caller, known bool) {
 	at.mu.Lock()
 	defer at.mu.Unlock()
-	at.stage = s
+	return at.last.caller, at.owned
+}
+
+// show makes a step of the turn the one that extensions use; nil ends the turn's part.
+func (at *attendant) show(turn *session.Turn, s *stage) {
+	at.mu.Lock()
+	defer at.mu.Unlock()
+	if at.turn == turn {
+		at.stage = s
+	}
+}
+
+// remember keeps the hooks that a skill has brought, for the crews to come.
+func (at *attendant) remember(added extra) {
+	at.mu.Lock()
+	defer at.mu.Unlock()
+	if !slices.ContainsFunc(at.extras, func(e extra) bool { return e.key == added.key }) {
+		at.extras = append(at.extras, added)
+	}
+}
+
+func (at *attendant) remembered() []extra {
+	at.mu.Lock()
+	defer at.mu.Unlock()
+	return slices.Clone(at.extras)
 }
 
 // enter returns the running turn, or nil. It lasts until leave, which ends the
@@ -147,7 +241,7 @@ func (at *attendant) farewell(why string) {
 	at.greeted = false
 	at.mu.Unlock()
 	if c := at.crew.Load(); greeted && c != nil {
-		c.hooks(at.patron().terms.secrets).Run(context.Background(), nil, hook.Event{Point: hook.SessionEnd, Source: why})
+		c.hooks().Run(context.Background(), nil, hook.Event{Point: hook.SessionEnd, Source: why})
 	}
 }
 
@@ -162,28 +256,41 @@ func (as *attendants) observe(e api.Event, p api.Payload) {
 	}
 	if _, ended := p.(api.TurnEnded); ended {
 		if last := at.lastTurn.Load(); last != nil && *last == e.TurnID {
-			go at.close()
+			go at.contain(at.close)
 		}
 	}
 }
 
-// close returns when the extensions have ended.
+// close returns when the extensions have ended, or at once if a turn holds them.
 func (at *attendant) close() {
-	at.closing.Do(func() {
-		at.farewell("other")
-		at.swapping.Lock()
-		defer at.swapping.Unlock()
-		at.cancel()
-		if c := at.crew.Load(); c != nil {
-			c.close(hook.Ending)
+	at.mu.Lock()
+	held, first := at.turn != nil, !at.closing
+	at.closing = at.closing || !held
+	at.mu.Unlock()
+	if held {
+		return
+	}
+	if first {
+		at.end()
+	}
+	<-at.closed
+}
+
+func (at *attendant) end() {
+	defer close(at.closed)
+	defer at.attendants.bySession.CompareAndDelete(at.id, at)
+	at.farewell("other")
+	at.swapping.Lock()
+	defer at.swapping.Unlock()
+	at.cancel()
+	if c := at.crew.Load(); c != nil {
+		c.close(hook.Ending)
+	}
+	for _, fixture := range at.fixtures {
+		if fixture.Close != nil {
+			fixture.Close(hook.Ending)
 		}
-		for _, fixture := range at.fixtures {
-			if fixture.Close != nil {
-				fixture.Close(hook.Ending)
-			}
-		}
-		at.attendants.bySession.CompareAndDelete(at.id, at)
-	})
+	}
 }
 
 // closeIf closes some attendants together, and returns the wait for that.
@@ -191,7 +298,7 @@ func (as *attendants) closeIf(chosen func(sessionID string) bool) (wait func()) 
 	var closing sync.WaitGroup
 	as.bySession.Range(func(_, value any) bool {
 		if at, _ := value.(*attendant); chosen(at.id) {
-			closing.Go(at.close)
+			closing.Go(func() { at.contain(at.close) })
 		}
 		return true
 	})

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
-	"os"
 	"strings"
 
+	"github.com/luc-harness/luc/adapters/disk"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/loop"
 	"github.com/luc-harness/luc/engine/session"
@@ -48,8 +48,8 @@ func (c *caller) Stranded(s api.Session, options api.TurnOptions, needs api.Rout
 // assemble checks all that a turn needs but its model.
 func (c *caller) assemble(s api.Session, options api.TurnOptions) (a *assembly, err error) {
 	c.restoreWorktree(s, options)
-	if info, err := os.Stat(s.Cwd); err != nil || !info.IsDir() {
-		return nil, api.Errorf(api.CodeInvalidParams, "the session's directory %s is gone; point it to another with `luc sessions move %s DIR`", s.Cwd, s.ID)
+	if _, err := withDeadline(s.Cwd, func() (none struct{}, err error) { return none, checkDirectory(s) }); err != nil {
+		return nil, err
 	}
 	options.Effort, options.MaxTurns = cmp.Or(options.Effort, s.Effort), cmp.Or(options.MaxTurns, s.MaxTurns)
 	a = &assembly{caller: *c, session: s, options: options, chain: []selection{{}}} // the caller itself may change
@@ -61,9 +61,11 @@ func (c *caller) assemble(s api.Session, options api.TurnOptions) (a *assembly, 
 		MaxTurns: cmp.Or(options.MaxTurns, a.terms.MaxTurns),
 	}
 	a.limits.MaxTurns = min(a.limits.MaxTurns, cmp.Or(a.terms.agent.MaxTurns, a.limits.MaxTurns))
-	a.verifier = loop.Verifier{Command: options.Verify, Attempts: a.terms.MaxVerifyAttempts}
 	if options.Verify != "" && strings.TrimSpace(options.Verify) == "" {
 		return nil, api.Errorf(api.CodeInvalidParams, "--verify needs a command")
+	}
+	if a.terms.secrets.Redact(options.Verify) != options.Verify {
+		return nil, holdsSecret("--verify")
 	}
 	if options.OutputSchema != nil {
 		if a.schema, err = loop.NewSchema(options.OutputSchema); err != nil {
@@ -81,4 +83,17 @@ func (c *caller) assemble(s api.Session, options api.TurnOptions) (a *assembly, 
 		a.note("There is no sandbox here, so commands will ask: %s", why)
 	}
 	return a, nil
+}
+
+// checkDirectory fails if the session's directory is gone.
+func checkDirectory(s api.Session) error {
+	if disk.IsDir(s.Cwd) {
+		return nil
+	}
+	return api.Errorf(api.CodeInvalidParams, "the session's directory %s is gone; point it to another with `luc sessions move %s DIR`", s.Cwd, s.ID)
+}
+
+// holdsSecret refuses a command that would be stored, and so run, with a secret cut out.
+func holdsSecret(what string) error {
+	return api.Errorf(api.CodeInvalidParams, "the command of %s holds the value of a secret, which luc does not store; name its variable instead, as in '$GITHUB_TOKEN'", what)
 }

@@ -83,7 +83,12 @@ func (a *assembly) command(ctx context.Context, in api.Input) func(context.Conte
 	var run func(context.Context, hook.Session, string) (hook.Expansion, error)
 	switch known := found.Value.(type) {
 	case turnCommand:
-		return func(ctx context.Context) (hook.Expansion, error) { return known.run(a, ctx, arguments) }
+		return func(ctx context.Context) (hook.Expansion, error) {
+			if in.Data != "" {
+				return hook.Expansion{}, takesNoInput(name)
+			}
+			return known.run(a, ctx, arguments)
+		}
 	case command.Command:
 		return func(context.Context) (hook.Expansion, error) {
 			return hook.Expansion{}, fmt.Errorf("only a client can run /%s", name)
@@ -139,4 +144,8 @@ func staticCommands(assets *workspace.Assets) (commands []api.Command) {
 		}
 	}
 	return commands
+}
+
+func takesNoInput(name string) error {
+	return api.Errorf(api.CodeInvalidParams, "/%s takes no piped input, so it was not run; leave the input out, or add </dev/null", name)
 }

@@ -49,7 +49,8 @@ func (m contextMethods) breakdown(call *server.Call, p api.ContextParams) (b api
 	choice, w := a.chain[0].Choice, outlook.Window
 	model := a.terms.model(choice, *a.connect(call.Context), options, outlook.Learned[choice.Route().Model])
 	if w.Context().System == "" || p.Model != "" { // else it shows what the last turn used, with its flags
-		fixed := a.newPrompter(s, options, a.terms).context(a.lookAtTools(call.Context, s), model)
+		tools, instructions := a.lookAtTools(call.Context, s)
+		fixed := a.newPrompter(s, options, a.terms).context(tools, instructions, model)
 		if set, _ := fixed.Update(w, fixed.Basis()); set != nil {
 			w.Apply(0, *set)
 		}
@@ -75,12 +76,15 @@ func (m contextMethods) outlook(p api.ContextParams) (s api.Session, o session.O
 	return s, o, err
 }
 
-// lookAtTools returns the tools that a new session would start with.
-func (a *assembly) lookAtTools(ctx context.Context, s api.Session) []api.ToolSpec {
+// lookAtTools returns the tools that a new session would start with, and what their servers say of them.
+func (a *assembly) lookAtTools(ctx context.Context, s api.Session) (tools []api.ToolSpec, instructions string) {
 	s.ID = ""
-	at := a.attend(patron{a.caller, a.terms, a.options, s})
+	p := patron{a.caller, a.terms, a.options, s}
+	at := a.attend(p, nil)
+	at.serve(p, nil)
 	defer at.close()
-	return at.toolbox(a.terms, at.crew.Load().offer(ctx), task.Desk{}).Upfront()
+	tools = at.toolbox(a.terms, at.crew.Load().offer(ctx), task.Desk{}).Upfront()
+	return tools, at.crew.Load().instructions()
 }
 
 func (m contextMethods) findFiles(call *server.Call, p api.FilesParams) (found api.Files, err error) {

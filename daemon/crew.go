@@ -36,6 +36,7 @@ type crew struct {
 	roster
 	session hook.Session
 	shared  sync.Map
+	contain func(func())
 	// fixtures are the attendant's, and outlast the crew.
 	fixtures []hook.Instance
 	// members only grows, when a skill brings hooks.
@@ -49,10 +50,14 @@ type member struct {
 }
 
 func newCrew(at *attendant, r roster, reloaded bool) *crew {
-	c := &crew{roster: r, fixtures: at.fixtures}
+	c := &crew{roster: r, fixtures: at.fixtures, contain: at.contain}
 	c.members.Store(&[]member{})
 	c.session = at.hookSession(at.patron().session)
-	c.session.Shared, c.session.Extend = c.share, c.extend
+	c.session.Shared = c.share
+	c.session.Extend = func(key string, extension hook.Extension) {
+		at.remember(extra{key, extension})
+		c.extend(key, extension)
+	}
 	c.share(claudehook.TransportKey, func() any { return at.providers.pool.Transport })
 	c.share(claudehook.LimitsKey, func() any { return r.assets.HookLimits })
 	c.share(lucformat.UnfinishedKey, func() any { return &at.asyncHooks })
@@ -76,6 +81,9 @@ func newCrew(at *attendant, r roster, reloaded bool) *crew {
 	if own := at.patron().terms.agent.Hooks; own != nil {
 		c.extend("agent", own)
 	}
+	for _, e := range at.remembered() {
+		c.extend(e.key, e.extension)
+	}
 	return c
 }
 
@@ -95,8 +103,8 @@ func (c *crew) extend(key string, extension hook.Extension) {
 	}
 }
 
-func (c *crew) hooks(secrets tool.Secrets) loop.Hooks {
-	hooks := loop.Hooks{Secrets: secrets}
+func (c *crew) hooks() loop.Hooks {
+	var hooks loop.Hooks
 	for _, m := range c.all() {
 		hooks.List = append(hooks.List, m.Hooks...)
 	}
@@ -126,6 +134,17 @@ func (c *crew) environ(environ []string) []string {
 		}
 	}
 	return environ
+}
+
+// instructions returns what the members add to the system prompt.
+func (c *crew) instructions() string {
+	var texts []string
+	for _, m := range c.all() {
+		if m.Instructions != nil {
+			texts = append(texts, m.Instructions())
+		}
+	}
+	return strings.TrimSpace(strings.Join(texts, "\n\n"))
 }
 
 // offer is the tools of each member, in their order.
@@ -198,7 +217,7 @@ func (c *crew) close(why hook.Closing) {
 	var closing sync.WaitGroup
 	for _, m := range c.all() {
 		if m.Close != nil {
-			closing.Go(func() { m.Close(why) })
+			closing.Go(func() { c.contain(func() { m.Close(why) }) })
 		}
 	}
 	closing.Wait()

@@ -53,10 +53,11 @@ func Run(ctx context.Context, o Options) error {
 		return err
 	}
 	defer file.Close()
+	paceCollector()
 	const maxRepairs = 3 // past that, the disk is at fault and each try costs a copy
 	for repairs := 0; ; repairs++ {
 		err := serve(ctx, o, places, env, log)
-		if !errors.Is(err, store.ErrDamaged) || repairs == maxRepairs {
+		if !errors.Is(err, store.ErrDamaged) || errors.Is(err, errStuck) || repairs == maxRepairs {
 			log.Err(err).Msg("stopped")
 			return err
 		}

@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 )
@@ -27,4 +28,18 @@ func (s *sweeper) tick() {
 		s.swept, s.owed = now, max(s.owed-1, 0)
 	}
 	s.seen = now
+}
+
+// paceCollector keeps garbage to a quarter of the live data once that is large. By
+// default Go lets the heap double, which would double every limit on memory too.
+func paceCollector() {
+	const large, usualPercent, closePercent = 64 << 20, 100, 25
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	if sample[0].Value.Uint64() > large {
+		debug.SetGCPercent(closePercent)
+	} else {
+		debug.SetGCPercent(usualPercent)
+	}
+	runtime.AddCleanup(new([32]byte), func(struct{}) { paceCollector() }, struct{}{}) // runs after the next collection
 }

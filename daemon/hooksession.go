@@ -25,11 +25,11 @@ func (at *attendant) hookSession(s api.Session) hook.Session {
 		ID: s.ID, Dir: s.Cwd, Workspace: s.Workspace, Agent: agentName(s),
 		StateDir: at.sessionDir(s.ID), ProjectDir: filepath.Join(at.own.State, "extensions", fmt.Sprintf("%.8x", sha256.Sum256([]byte(s.Home())))),
 		Processes: at.processes.For(proc.Owner{Session: cmp.Or(s.ID, lookOwner), Turn: "extensions", Standby: true}),
-		Facts:     at.facts, Delegate: at.delegate, Events: at.events, Act: at.act, Invoke: at.invoke, Grant: at.grant, Consult: at.consult, Wake: at.wake,
+		Facts:     at.facts, Delegate: at.delegate, Events: at.events, Act: at.act, Invoke: at.invoke, Grant: at.grant, Forbid: at.forbid, Consult: at.consult, Wake: at.wake,
 		Report: func(d api.Diagnostic) {
 			d.Message = at.patron().terms.secrets.Redact(d.Message)
 			at.faults.report(d)
-			go at.tellLate()
+			go at.contain(at.tellLate)
 		},
 	}
 }
@@ -94,7 +94,8 @@ func (at *attendant) startTurn(ctx context.Context, in api.Input, whenBusy api.W
 	if at.id == "" || at.ctx.Err() != nil || at.lastTurn.Load() != nil {
 		return ended, errors.New("the session's extensions are ending, and can start nothing more")
 	}
-	p.options.OutputSchema, p.options.Verify, in.Text = nil, "", p.terms.secrets.Redact(in.Text)
+	p.options.OutputSchema = nil
+	p.options.Verify = ""
 	err = at.sessions.With(at.id, func(s *session.Session) error {
 		turnID, err := s.Start(session.Request{Caller: &p.caller, Options: p.options}, session.Prompt{Input: in, WhenBusy: whenBusy})
 		if err == nil && wait {
@@ -113,11 +114,17 @@ func (at *attendant) wake(text string) {
 
 const maxWakeBytes = 16 << 10
 
-func (at *attendant) grant(by string, rules []string) {
+func (at *attendant) grant(by string, rules []string) { at.addRules(api.Granted{Rules: rules, By: by}) }
+
+func (at *attendant) forbid(by string, rules []string) {
+	at.addRules(api.Granted{Rules: []string{}, Denied: rules, By: by})
+}
+
+func (at *attendant) addRules(added api.Granted) {
 	s, leave := at.enter(at.ctx)
 	defer leave()
-	if s != nil && len(rules) > 0 {
-		s.turn.Record(api.Granted{Rules: rules, By: by})
+	if s != nil && len(added.Rules)+len(added.Denied) > 0 {
+		s.turn.Record(added)
 	}
 }
 
@@ -135,5 +142,5 @@ func (at *attendant) consult(ctx context.Context, modelName, system, prompt stri
 		}
 		m = p.terms.model(chosen.Choice, connection, p.options, 0)
 	}
-	return m.Consult(s.ctx, s.turn, "hook", system, s.step.Pipeline.Secrets.Redact(prompt))
+	return m.Consult(s.ctx, s.turn, "hook", system, s.turn.Own().Secrets().Redact(prompt))
 }

@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"net"
 	"os"
@@ -84,6 +85,7 @@ func (h *host) serveClient(socket *net.UnixConn) {
 	own := h.ownSettings().Limits
 	limits := server.Limits{MessageBytes: own.MessageBytes, JSONDepth: own.JSONDepth, QueueBytes: own.ClientQueueBytes}
 	conn := server.NewConn(socket, limits, h.log)
+	conn.Budget = h.memory
 	if !h.admit(conn, pid) {
 		return
 	}
@@ -145,14 +147,28 @@ func (h *host) shutDown(tellClients bool) error {
 			conn.Outbox.Push(wire.Notice(api.StoppingNotice.Name, []byte("{}")))
 		}
 	}
-	h.scheduler.Close()
-	h.sessions.Close()
-	for _, conn := range conns {
-		conn.Close()
+	const requestWait = time.Second
+	stopWait := 12 * time.Second // less than clients wait before they call a daemon stuck
+	if h.options.Passing {       // its one client waits for the hooks of its session's end
+		stopWait = 2 * time.Minute
 	}
-	h.running.Wait()
-	return h.close()
+	var err error
+	stopped := finishes(stopWait, func() {
+		h.scheduler.Close()
+		h.sessions.Close()
+		for _, conn := range conns {
+			conn.Close()
+		}
+		finishes(requestWait, h.running.Wait) // one that is stuck on a file holds nothing that matters
+		err = h.close()
+	})
+	if !stopped {
+		return fmt.Errorf("%w within %s; the next daemon settles what it left open", errStuck, stopWait)
+	}
+	return err
 }
+
+var errStuck = errors.New("the daemon did not stop in good order")
 
 // ownsPlace is false once the state folder was deleted, after which the socket's
 // path may be another daemon's.

@@ -32,9 +32,13 @@ func (c *client) start(call *server.Call, p api.StartParams) (turn api.TurnRef, 
 		if turn.TurnID, err = s.Known(p.IdempotencyKey); err != nil || turn.TurnID != "" {
 			return err
 		}
-		result, err := found.Run(c.commandContext(call, summary, p), arguments)
+		if p.Data != "" {
+			return takesNoInput(name)
+		}
+		s.Conceal(t.secrets)
+		result, err := found.Run(c.commandContext(call, s, p), arguments)
 		if turn = (api.TurnRef{TurnID: result.TurnID, Wish: result.Wish}); err == nil && turn.TurnID == "" {
-			turn.TurnID, err = s.Answered(p.IdempotencyKey, t.secrets.Redact(p.Prompt), t.secrets.Redact(result.Text))
+			turn.TurnID, err = s.Answered(p.IdempotencyKey, p.Prompt, result.Text, result.Failure)
 		}
 		return err
 	})
@@ -68,7 +72,8 @@ func commandAssets() (assets []asset.Asset) {
 
 // commandContext serves a command through a router of its own, since any of its
 // calls may let the connection go on to an initialize.
-func (c *client) commandContext(call *server.Call, s api.Session, p api.StartParams) command.Context {
+func (c *client) commandContext(call *server.Call, found *session.Session, p api.StartParams) command.Context {
+	s := found.Summary()
 	twin := *c
 	twin.caller = new(*c.caller)
 	router, own := twin.router(), twin.caller
@@ -78,6 +83,11 @@ func (c *client) commandContext(call *server.Call, s api.Session, p api.StartPar
 			raw, err := api.Encode(params)
 			if err != nil {
 				return nil, err
+			}
+			if p.IdempotencyKey != "" && (method == api.SessionRewind.Name || method == api.SessionFork.Name) { // twice would differ from once
+				if err := found.Record(api.CommandStarted{IdempotencyKey: p.IdempotencyKey}); err != nil {
+					return nil, err
+				}
 			}
 			return router[method](call, raw)
 		},

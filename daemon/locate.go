@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/luc-harness/luc/adapters/disk"
 	"github.com/luc-harness/luc/api"
 )
 
@@ -13,11 +14,15 @@ func (c *caller) locate(dir string) (cwd, workspace string, err error) {
 	if dir, err = c.absolute(dir); err != nil {
 		return "", "", err
 	}
-	cwd, err = filepath.EvalSymlinks(dir)
-	if info, statErr := os.Stat(cwd); err != nil || statErr != nil || !info.IsDir() {
-		return "", "", api.Errorf(api.CodeInvalidParams, "%s is not a directory; give one that exists", dir)
-	}
-	return cwd, workspaceOf(cwd), nil
+	found, err := withDeadline(dir, func() (found api.Session, err error) {
+		found.Cwd, err = filepath.EvalSymlinks(dir)
+		if err != nil || !disk.IsDir(found.Cwd) {
+			return api.Session{}, api.Errorf(api.CodeInvalidParams, "%s is not a directory; give one that exists", dir)
+		}
+		found.Workspace = workspaceOf(found.Cwd)
+		return found, nil
+	})
+	return found.Cwd, found.Workspace, err
 }
 
 // filter returns the workspace to list sessions of. It may no longer exist.

@@ -49,6 +49,8 @@ func (c *caller) newPrompter(s api.Session, options api.TurnOptions, t terms) *p
 			return policy().Decide(read).Action == api.ActionAllow
 		},
 	}
+	options.SystemPrompt = t.secrets.Redact(options.SystemPrompt)
+	options.AppendSystemPrompt = t.secrets.Redact(options.AppendSystemPrompt)
 	p := &prompter{session: s, options: options, assets: t.assets, agent: t.agent, memory: memory.Folder{Dir: t.places.Memory}, secrets: t.secrets}
 	if !options.Bare {
 		p.instructions = loader.Load()
@@ -57,7 +59,7 @@ func (c *caller) newPrompter(s api.Session, options api.TurnOptions, t terms) *p
 	return p
 }
 
-func (p *prompter) context(tools []api.ToolSpec, m loop.Model) loop.Context {
+func (p *prompter) context(tools []api.ToolSpec, aboutTools string, m loop.Model) loop.Context {
 	base, additions := "", []window.Section{}
 	providerID, _, _ := strings.Cut(m.Name, "/")
 	for _, a := range p.assets.Of(api.KindPrompt) {
@@ -73,7 +75,10 @@ func (p *prompter) context(tools []api.ToolSpec, m loop.Model) loop.Context {
 	c := loop.Context{Sections: append(loop.SystemPrompt(p.session, p.options, base), additions...), Tools: tools, Budget: m.Budget, Volatile: p.index}
 	replaced := p.options.SystemPrompt != "" // by the user, so that luc says nothing of its own
 	if !replaced && slices.ContainsFunc(tools, func(spec api.ToolSpec) bool { return spec.Name == "Skill" }) {
-		c.Sections = append(c.Sections, window.Section{Kind: api.SectionSkills, Text: p.assets.Catalog, Brief: p.assets.Brief})
+		c.Sections = append(c.Sections, window.Section{Kind: api.SectionSkills, Text: p.secrets.Redact(p.assets.Catalog), Brief: p.assets.Brief})
+	}
+	if aboutTools != "" {
+		c.Sections = append(c.Sections, window.Section{Kind: api.SectionTools, Text: p.secrets.Redact(aboutTools)})
 	}
 	if len(p.instructions.Files) > 0 {
 		c.Sections = append(c.Sections, window.Section{Kind: api.SectionInstructions, Text: aboutInstructions})

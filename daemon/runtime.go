@@ -8,7 +8,6 @@ import (
 	"github.com/luc-harness/luc/adapters/lucwire"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/daemon/config"
-	"github.com/luc-harness/luc/daemon/workspace"
 	"github.com/luc-harness/luc/engine/asset"
 	"github.com/luc-harness/luc/engine/session"
 	"github.com/luc-harness/luc/rpc/server"
@@ -32,31 +31,47 @@ func (c *caller) subject(p api.RuntimeParams) (s api.Session, options api.TurnOp
 	return s, options, err
 }
 
-// attending runs fn with the extensions of a session started. A running turn's are left as they are.
+// attending runs fn with the extensions of a session started. They keep the
+// environment of the session's last turn, since a read changes nothing.
 func (c *caller) attending(call *server.Call, p api.RuntimeParams, fn func(*attendant) error) error {
+	return c.attendAs(call, p, false, fn)
+}
+
+// attendAs is attending. With own, the extensions of an idle session take this
+// client's environment, as they would for its turn.
+func (c *caller) attendAs(call *server.Call, p api.RuntimeParams, own bool, fn func(*attendant) error) error {
 	s, options, err := c.subject(p)
 	if err != nil {
 		return err
 	}
-	own := patron{caller: *c, options: options, session: c.withLikelyModel(s)}
-	if own.terms, err = c.terms(s, options, true); err != nil {
-		return err
+	client := *c
+	if at := c.attendants.find(s.ID); at != nil && !own {
+		if owner, known := at.owner(); known {
+			client = owner
+		}
 	}
 	if err := call.Yield(); err != nil {
 		return err
 	}
+	looker := patron{caller: client, options: options, session: client.withLikelyModel(s)}
+	if looker.terms, err = client.terms(s, options, true); err != nil {
+		return err
+	}
+	look := func() *attendant {
+		at := client.attend(looker, nil)
+		if own {
+			at.serve(looker, nil)
+		} else {
+			at.refresh(looker)
+		}
+		return at
+	}
 	if s.ID == "" {
-		at := c.attend(own)
+		at := look()
 		defer at.close()
 		return fn(at)
 	}
-	return c.sessions.With(s.ID, func(found *session.Session) error {
-		at := c.attendants.find(s.ID)
-		if at == nil || at.crew.Load() == nil || found.Summary().Status == api.StatusIdle {
-			at = c.attend(own)
-		}
-		return fn(at)
-	})
+	return client.sessions.With(s.ID, func(*session.Session) error { return fn(look()) })
 }
 
 func (m runtimeMethods) inspect(_ *server.Call, p api.RuntimeParams) (r api.Runtime, err error) {
@@ -98,10 +113,11 @@ func (m runtimeMethods) reloadAll(_ *server.Call, p api.RuntimeParams) (api.Relo
 
 // reload changes nothing while the settings are wrong.
 func (c *caller) reload(s api.Session, options api.TurnOptions) (api.Reloaded, error) {
-	if _, err := c.config.Load(s.Workspace, options.Settings, c.env.get); err != nil {
+	place := placeOf(s, options)
+	if _, err := c.config.Load(place.Root, options.Settings, c.env.get); err != nil {
 		return api.Reloaded{}, err
 	}
-	before, after := c.snapshots.Reload(workspace.Place{Root: s.Workspace, Cwd: s.Cwd, Extras: options.Extras})
+	before, after := c.snapshots.Reload(place)
 	t, err := c.terms(s, options, false)
 	if err != nil {
 		return api.Reloaded{}, err
@@ -136,7 +152,7 @@ func (m runtimeMethods) render(call *server.Call, p api.RenderParams) (r api.Ren
 
 func (m runtimeMethods) perform(call *server.Call, p api.PerformParams) (result api.ActionResult, err error) {
 	by := m.name
-	err = m.attending(call, api.RuntimeParams{SessionID: p.SessionID}, func(at *attendant) (err error) {
+	err = m.attendAs(call, api.RuntimeParams{SessionID: p.SessionID}, true, func(at *attendant) (err error) {
 		p.Action.Blocking = true
 		result, err = at.act(call.Context, by, lucwire.ImportAction(p.Action))
 		return err
@@ -147,6 +163,7 @@ func (m runtimeMethods) perform(call *server.Call, p api.PerformParams) (result 
 func (m runtimeMethods) answer(_ *server.Call, p api.ActionAnswerParams) (api.Empty, error) {
 	return api.Empty{}, m.sessions.WithAsker(p.ActionID, func(s *session.Session, id string) error {
 		p.ActionID = id
+		m.conceal(s)
 		return s.AnswerDialog(m.name, p)
 	})
 }

@@ -33,6 +33,9 @@ import (
 	"github.com/luc-harness/luc/store"
 )
 
+// largeBufferBytes is what the large work of all sessions may take at one time.
+const largeBufferBytes = 384 << 20
+
 // services are the parts that every client shares.
 type services struct {
 	log         zerolog.Logger
@@ -48,6 +51,7 @@ type services struct {
 	processes   *proc.Pool
 	providers   *providers
 	tools       *tool.Set
+	memory      *tool.MemoryBudget
 	snapshots   *workspace.Snapshots
 	servers     *mcp.Pool
 	languages   *lsp.Pool
@@ -70,7 +74,7 @@ func openServices(places wire.Places, env environment, version string, log zerol
 		return nil, err
 	}
 	s := &services{
-		log: log, env: env, files: userFiles, tools: tools,
+		log: log, env: env, files: userFiles, tools: tools, memory: tool.NewMemoryBudget(largeBufferBytes),
 		subscribers: newSubscribers(), processes: proc.NewPool(state), providers: newProviders(provider.NewPool()),
 	}
 	s.own, s.own.State = places, state

@@ -72,6 +72,7 @@ func (c *caller) newSession(p api.CreateParams, origin api.SessionOrigin) (creat
 	if err != nil {
 		return created, err
 	}
+	created.Name = t.secrets.Redact(created.Name)
 	if created.PermissionMode, created.Approvals = p.PermissionMode.Canonical(); p.PermissionMode == "" {
 		created.PermissionMode, created.Approvals = t.Permission.Mode, t.Approvals
 	}
@@ -116,6 +117,9 @@ func (m sessionMethods) update(_ *server.Call, p api.UpdateParams) (_ api.Sessio
 		return api.Session{}, err
 	}
 	return m.summaryAfter(p.SessionID, func(s *session.Session) error {
+		if p.Name != nil {
+			m.conceal(s)
+		}
 		if err := s.Update(update); err != nil || update.PermissionMode == "" {
 			return err
 		}

@@ -27,12 +27,12 @@ func (c *caller) toolEnv(s api.Session, t terms, owner proc.Owner) tool.Env {
 
 func (a *assembly) newStep(m loop.Model, desk task.Desk) *loop.Step {
 	settings, crew := a.terms, a.attendant.crew.Load()
-	hooks, env := crew.hooks(settings.secrets), a.toolEnv(a.session, settings, a.owner())
+	hooks, env := crew.hooks(), a.toolEnv(a.session, settings, a.owner())
 	env.Environ, env.OutputLimit = crew.environ(env.Environ), min(env.OutputLimit, m.Budget.QuarterBytes())
 	env.Adopt = a.keeper.Jobs(a.turn)
 	step := &loop.Step{Model: m, Pipeline: loop.Pipeline{
 		Tools: a.attendant.toolbox(settings, a.offer, desk), Authority: a.authority(settings, a.owner()), Hooks: hooks, Env: env,
-		Blobs: a.store.Blobs, SpillLimit: settings.Limits.SavedOutputBytes, Secrets: settings.secrets,
+		Blobs: a.store.Blobs, SpillLimit: settings.Limits.SavedOutputBytes, Memory: a.memory,
 	}}
 	if a.prompter == nil {
 		a.prompter = a.newPrompter(a.session, a.options, settings)
@@ -63,6 +63,7 @@ func (a *assembly) interventions(step *loop.Step) []loop.Intervention {
 		byRole = a.brief(hooks)
 	}
 	list := []loop.Intervention{
+		requireDirectory,
 		a.greet(hooks),
 		intake.Admit,
 		loop.LimitRequests(a.limits.MaxTurns),
@@ -72,7 +73,7 @@ func (a *assembly) interventions(step *loop.Step) []loop.Intervention {
 		loop.ReadMail,
 		intake.Steer,
 		hooks.Step,
-		a.prompter.context(step.Pipeline.Tools.Upfront(), step.Model).Set(hooks),
+		a.prompter.context(step.Pipeline.Tools.Upfront(), a.attendant.crew.Load().instructions(), step.Model).Set(hooks),
 		a.prompter.attachNested(step.Model.Budget),
 		loop.Continue,
 		a.attendant.faults.tell,
@@ -85,21 +86,30 @@ func (a *assembly) interventions(step *loop.Step) []loop.Intervention {
 
 // conclusions returns what must agree before the turn completes, in order.
 func (a *assembly) conclusions(step *loop.Step) (list []loop.Intervention) {
-	if a.options.EndProcesses || a.verifier.Command != "" {
+	if a.options.EndProcesses || a.options.Verify != "" {
 		list = append(list, loop.AwaitAgents)
 	}
+	list = append(list, requireDirectory)
 	stop := hook.Event{Point: hook.Stop}
 	if a.session.Subagent != nil {
 		stop = hook.Event{Point: hook.SubagentStop, Agent: agentName(a.session)}
 	}
-	list = append(list, step.Pipeline.Hooks.Stop(stop, &a.prolonged, a.terms.Extensions.MaxStopBlocks))
-	if a.verifier.Command != "" {
-		list = append(list, a.verifier.Check(step.Pipeline))
+	list = append(list, step.Pipeline.Hooks.Stop(stop, a.terms.Extensions.MaxStopBlocks))
+	if a.options.Verify != "" {
+		list = append(list, loop.Verify(step.Pipeline, a.options.Verify, a.terms.MaxVerifyAttempts))
 	}
 	if a.schema != nil {
 		list = append(list, a.schema.Check)
 	}
 	return list
+}
+
+// requireDirectory is the intervention that ends a turn whose directory was renamed or removed.
+func requireDirectory(_ context.Context, t *session.Turn) error {
+	if err := checkDirectory(t.Now()); err != nil {
+		return &session.End{Status: api.TurnFailed, Reason: api.ReasonDirectory, Message: err.Error()}
+	}
+	return nil
 }
 
 // greet returns the intervention that runs the hooks of the session's start, once.
@@ -110,7 +120,7 @@ func (a *assembly) greet(hooks loop.Hooks) loop.Intervention {
 			return nil
 		}
 		source := "resume"
-		if len(t.Request().Messages) == 0 {
+		if len(t.Request().Messages) == 0 && t.Journal.Origin() == t.ID {
 			source = "startup"
 		} else if t.Session.Origin == api.OriginFork {
 			source = "fork"

@@ -81,7 +81,7 @@ func (a *assembly) brief(hooks loop.Hooks) loop.Intervention {
 			if err != nil {
 				t.Record(api.Note{Text: "The subagent starts without a skill: " + err.Error()})
 			} else if expansion.Prompt != "" {
-				loop.Pin(t, "skill:"+found.Name, a.terms.secrets.Redact(expansion.Prompt))
+				loop.Pin(t, "skill:"+found.Name, expansion.Prompt)
 			}
 		}
 		return hooks.StartSubagent(ctx, t, agentName(t.Session))
@@ -107,7 +107,9 @@ func (a *assembly) endTasks(err error) {
 // tidyWorktree adds to the report of an isolated subagent where its work is.
 func (a *assembly) tidyWorktree() {
 	if sub := a.session.Subagent; sub != nil && sub.Isolated && a.session.Worktree != nil {
-		fate, err := a.patron().leaveWorktree(context.Background(), *a.session.Worktree)
+		ctx, cancel := context.WithTimeout(context.Background(), worktreeWait)
+		defer cancel()
+		fate, err := withDeadline(a.session.Worktree.Path, func() (string, error) { return a.patron().leaveWorktree(ctx, *a.session.Worktree) })
 		if err != nil {
 			fate = err.Error()
 		}
@@ -122,7 +124,7 @@ func (at *attendant) delegate(ctx context.Context, agentType, model, prompt stri
 	if s == nil {
 		return "", errNoTurn
 	}
-	done, err := s.desk.Delegate(s.ctx, task.Order{Type: agentType, Model: model, Prompt: s.step.Pipeline.Secrets.Redact(prompt)})
+	done, err := s.desk.Delegate(s.ctx, task.Order{Type: agentType, Model: model, Prompt: s.turn.Own().Secrets().Redact(prompt)})
 	return done.Result, err
 }
 

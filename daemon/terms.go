@@ -58,12 +58,25 @@ func (s *services) userDirs() []string {
 	return []string{filepath.Join(s.own.User, ".claude"), s.own.Config, s.own.Home}
 }
 
-// terms reads the settings. Without check, the assets may be as the last turn found them.
-func (c *caller) terms(s api.Session, options api.TurnOptions, check bool) (t terms, err error) {
-	cwd, root := s.Cwd, s.Home()
-	if s.Worktree != nil { // which lacks what is not committed, and which the model may write
-		cwd = s.Worktree.FromCwd
+// placeOf returns where a session's settings and extensions are. That is never a
+// worktree, which lacks what is not committed, and which the model may write.
+func placeOf(s api.Session, options api.TurnOptions) workspace.Place {
+	place := workspace.Place{Root: s.Home(), Cwd: s.Cwd, Extras: options.Extras}
+	if s.Worktree != nil {
+		place.Cwd = s.Worktree.FromCwd
 	}
+	return place
+}
+
+// terms reads the settings. Without check, the assets may be as the last turn found them.
+func (c *caller) terms(s api.Session, options api.TurnOptions, check bool) (terms, error) {
+	asOfNow := *c // a reading that is given up may outlast a later initialize
+	return withDeadline(s.Home(), func() (terms, error) { return asOfNow.readTerms(s, options, check) })
+}
+
+func (c *caller) readTerms(s api.Session, options api.TurnOptions, check bool) (t terms, err error) {
+	place := placeOf(s, options)
+	cwd, root := place.Cwd, place.Root
 	if err := checkExtras(options.Extras); err != nil {
 		return t, err
 	}
@@ -74,7 +87,7 @@ func (c *caller) terms(s api.Session, options api.TurnOptions, check bool) (t te
 	if err != nil {
 		return t, err
 	}
-	t.reloads, t.snapshot = c.reloads.Load(), c.snapshots.Get(workspace.Place{Root: root, Cwd: cwd, Extras: options.Extras}, check)
+	t.reloads, t.snapshot = c.reloads.Load(), c.snapshots.Get(place, check)
 	held := slices.Concat(t.Held, t.snapshot.Items)
 	pending := record.Pending(held)
 	if t.trusted = len(pending) == 0 || options.Trust; t.trusted {
@@ -86,6 +99,7 @@ func (c *caller) terms(s api.Session, options api.TurnOptions, check bool) (t te
 	if err := c.equip(&t); err != nil {
 		return t, err
 	}
+	t.secrets = t.secrets.Plus(c.env.secrets(s.Cwd, cwd, c.own.State)).Plus(gitSecrets(root))
 	if t.agent, err = t.agentOf(s); err != nil {
 		return t, err
 	}

@@ -57,14 +57,21 @@ func (a *assembly) shell(ctx context.Context, script string) (hook.Expansion, er
 		return hook.Expansion{}, errors.New(result.Content)
 	}
 	a.turn.Record(api.UserMessage{Origin: api.FromHarness, Text: fmt.Sprintf("The user ran a command:\n$ %s\n%s", script, result.Content)})
-	return hook.Expansion{Output: render.Fenced("", result.Content)}, nil
+	shown := hook.Expansion{Output: render.Fenced("", result.Content)}
+	switch {
+	case result.Status != api.ToolOK:
+		return shown, fmt.Errorf("the command did not run to its end (%s), and is not run again", result.Status)
+	case result.ExitCode != 0:
+		return shown, fmt.Errorf("the command failed with exit code %d", result.ExitCode)
+	}
+	return shown, nil
 }
 
 func (a *assembly) diff(ctx context.Context, how string) (hook.Expansion, error) {
 	if how == "full" {
 		return a.look(ctx, "/diff", "diff", "git diff HEAD")
 	}
-	return a.look(ctx, "/diff", "", "git status --short; git diff --stat HEAD")
+	return a.look(ctx, "/diff", "", "git status --short && git diff --stat HEAD")
 }
 
 // look shows the user the output of a command that the model does not see.
@@ -73,5 +80,8 @@ func (a *assembly) look(ctx context.Context, by, language, script string) (hook.
 	if err == nil && (result.Status != api.ToolOK || result.ExitCode != 0) {
 		err = errors.New(strings.TrimSpace(result.Content))
 	}
-	return hook.Expansion{Output: render.Fenced(language, result.Content)}, err
+	if err != nil {
+		return hook.Expansion{}, err
+	}
+	return hook.Expansion{Output: render.Fenced(language, result.Content)}, nil
 }

@@ -3,13 +3,15 @@ package daemon
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/luc-harness/luc/adapters/picture"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/daemon/workspace"
+	"github.com/luc-harness/luc/engine/permission"
 	"github.com/luc-harness/luc/engine/session"
-	"github.com/luc-harness/luc/engine/tool"
 	"github.com/luc-harness/luc/rpc/server"
 )
 
@@ -18,12 +20,10 @@ const maxAttachments = 20
 // turnMethods start, follow and answer turns.
 type turnMethods struct{ *caller }
 
-func (m turnMethods) request(call *server.Call, d api.Delivery, options api.TurnOptions, secrets tool.Secrets) session.Request {
+func (m turnMethods) request(call *server.Call, d api.Delivery, options api.TurnOptions) session.Request {
 	req := session.Request{Caller: m.caller, Options: options, Key: d.IdempotencyKey}
 	mode, implied := options.PermissionMode.Canonical()
 	req.Options.PermissionMode, req.Options.Approvals = mode, cmp.Or(implied, options.Approvals)
-	req.Options.SystemPrompt, req.Options.AppendSystemPrompt = secrets.Redact(options.SystemPrompt), secrets.Redact(options.AppendSystemPrompt)
-	req.Options.Verify = secrets.Redact(options.Verify)
 	if d.CancelOnDisconnect {
 		req.Owner = call.Context
 	}
@@ -35,30 +35,60 @@ func (m turnMethods) start(call *server.Call, p api.StartParams) (turn api.TurnR
 		return turn, api.Errorf(api.CodeInvalidParams, "prompt must hold some text")
 	}
 	err = m.sessions.With(p.SessionID, func(s *session.Session) error {
-		images, err := m.storeImages(p.Attachments)
+		if err := m.checkPrompt(s.Summary(), p); err != nil {
+			return err
+		}
+		images, err := m.storeImages(call, p.Attachments)
 		if err != nil {
 			return err
 		}
-		secrets := m.secretsOf(s.Summary(), p.TurnOptions)
-		prompt := session.Prompt{Input: api.Input{Text: secrets.Redact(p.Prompt), Data: secrets.Redact(p.Data), Images: images}, WhenBusy: p.WhenBusy}
-		turn.TurnID, err = s.Start(m.request(call, p.Delivery, p.TurnOptions, secrets), prompt)
+		prompt := session.Prompt{Input: api.Input{Text: p.Prompt, Data: p.Data, Images: images}, WhenBusy: p.WhenBusy}
+		turn.TurnID, err = s.Start(m.request(call, p.Delivery, p.TurnOptions), prompt)
 		return err
 	})
 	return turn, err
 }
 
-// secretsOf returns none where the settings are wrong, since no turn starts then.
-func (m turnMethods) secretsOf(s api.Session, options api.TurnOptions) tool.Secrets {
-	t, _ := m.terms(s, options, false)
-	return t.secrets
+// checkPrompt refuses an attachment that a rule guards, and a shell command with a secret in it.
+func (m turnMethods) checkPrompt(s api.Session, p api.StartParams) error {
+	name, _ := splitCommand(api.Input{Text: p.Prompt})
+	if name != "shell" && len(p.Attachments) == 0 {
+		return nil
+	}
+	t, err := m.terms(s, p.TurnOptions, true)
+	if err != nil {
+		return err
+	}
+	if name == "shell" && t.secrets.Redact(p.Prompt) != p.Prompt {
+		return holdsSecret("/shell")
+	}
+	policy := permission.NewPolicy(t.places, t.rules)
+	for _, attachment := range p.Attachments {
+		if attachment.Path == "" {
+			continue
+		}
+		if !filepath.IsAbs(attachment.Path) {
+			return api.Errorf(api.CodeInvalidParams, "the path of an attachment must be absolute")
+		}
+		if rule := policy.GuardOf(t.places.Resolve(attachment.Path)); rule.Action != "" {
+			return api.Errorf(api.CodeInvalidParams, "%s was not attached, and nothing was sent: %s; leave it out, or change that rule", attachment.Path, rule)
+		}
+	}
+	return nil
 }
 
-func (m turnMethods) storeImages(attachments []api.Attachment) (images []api.Image, err error) {
+func (m turnMethods) storeImages(call *server.Call, attachments []api.Attachment) (images []api.Image, err error) {
+	attachments = slices.DeleteFunc(slices.Clone(attachments), func(a api.Attachment) bool { return a.Data == nil && a.Path != "" })
 	if len(attachments) > maxAttachments {
 		return nil, api.Errorf(api.CodeOverLimit, "a prompt may have at most %d attachments", maxAttachments)
 	}
 	for i, attachment := range attachments {
+		release, err := call.Reserve(picture.Memory(attachment.Data))
+		if err != nil {
+			return nil, err
+		}
 		image, err := picture.Fit(attachment.Data)
+		release()
 		if err != nil {
 			return nil, api.Errorf(api.CodeInvalidParams, "attachment %s: %v", cmp.Or(attachment.Name, fmt.Sprint(i+1)), err)
 		}
@@ -73,7 +103,7 @@ func (m turnMethods) storeImages(attachments []api.Attachment) (images []api.Ima
 
 func (m turnMethods) resume(call *server.Call, p api.ResumeParams) (turn api.TurnRef, err error) {
 	err = m.sessions.With(p.SessionID, func(s *session.Session) error {
-		turn.TurnID, err = s.Resume(m.request(call, p.Delivery, p.TurnOptions, m.secretsOf(s.Summary(), p.TurnOptions)), p.TurnID)
+		turn.TurnID, err = s.Resume(m.request(call, p.Delivery, p.TurnOptions), p.TurnID)
 		return err
 	})
 	return turn, err
@@ -121,6 +151,9 @@ func (m turnMethods) pending(_ *server.Call, p api.ApprovalFilter) (pending api.
 func (m turnMethods) decide(_ *server.Call, p api.ApprovalAnswerParams) (api.Empty, error) {
 	return api.Empty{}, m.sessions.WithAsker(p.ApprovalID, func(s *session.Session, id string) error {
 		p.ApprovalID = id
+		if p.Reason != "" {
+			m.conceal(s)
+		}
 		answer, err := s.Decide(m.caller, p)
 		if err != nil || p.Remember != api.ScopeProject {
 			return err
@@ -135,6 +168,7 @@ func (m turnMethods) decide(_ *server.Call, p api.ApprovalAnswerParams) (api.Emp
 func (m turnMethods) answer(_ *server.Call, p api.QuestionAnswerParams) (api.Empty, error) {
 	return api.Empty{}, m.sessions.WithAsker(p.QuestionID, func(s *session.Session, id string) error {
 		p.QuestionID = id
+		m.conceal(s)
 		return s.Answer(m.caller, p)
 	})
 }

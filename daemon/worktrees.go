@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/luc-harness/luc/adapters/proc"
 	"github.com/luc-harness/luc/adapters/worktree"
@@ -15,6 +16,9 @@ import (
 
 // worktreeOwner owns the git commands that make and remove worktrees.
 const worktreeOwner = "worktree"
+
+// worktreeWait bounds the making or removing of a worktree that no client or call waits for.
+const worktreeWait = 10 * time.Minute
 
 func (p patron) git() worktree.Git {
 	return worktree.Git{Processes: p.caller.processes.For(proc.Owner{Session: worktreeOwner}), Environ: p.terms.setup.Environ(), Umask: p.caller.umask}
@@ -51,17 +55,26 @@ func (c *caller) restoreWorktree(s api.Session, options api.TurnOptions) {
 	if s.Worktree == nil {
 		return
 	}
-	if _, err := os.Lstat(s.Worktree.Path); err == nil && !worktree.Unfinished(s.Worktree.Path) {
+	missing, _ := withDeadline(s.Worktree.Path, func() (bool, error) { // one that does not answer is not missing
+		_, err := os.Lstat(s.Worktree.Path)
+		return err != nil || worktree.Unfinished(s.Worktree.Path), nil
+	})
+	if !missing {
 		return
 	}
+	ctx, cancel := context.WithTimeout(context.Background(), worktreeWait)
+	defer cancel()
 	origin := api.Session{Cwd: s.Worktree.FromCwd, Workspace: s.Worktree.From}
 	if t, err := c.terms(origin, options, false); err == nil {
-		_, _ = patron{caller: *c, terms: t}.enterWorktree(context.Background(), origin, s.Worktree.Name)
+		_, _ = patron{caller: *c, terms: t}.enterWorktree(ctx, origin, s.Worktree.Name)
 	}
 }
 
 // leaveWorktree says what became of one.
 func (p patron) leaveWorktree(ctx context.Context, w api.Worktree) (string, error) {
+	if user := p.caller.sessions.WorkingIn(w.Path, p.session.ID); user != "" {
+		return fmt.Sprintf("The worktree is kept at %s, on the branch %s, since the session %s is using it.", w.Path, w.Branch, user), nil
+	}
 	if hazard := p.terms.places.GitHazard(w.Path); hazard != "" {
 		return fmt.Sprintf("The worktree is kept at %s, on the branch %s.", w.Path, w.Branch), nil
 	}

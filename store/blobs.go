@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -21,7 +22,12 @@ func (b Blobs) Path(id string) string {
 // Create starts a new blob. Closing the writer makes it durable.
 func (b Blobs) Create() (id string, w io.WriteCloser, err error) {
 	id = uuid.Must(uuid.NewV7()).String()
-	f, err := os.OpenFile(b.Path(id), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	create := func() (*os.File, error) { return os.OpenFile(b.Path(id), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600) }
+	f, err := create()
+	if errors.Is(err, fs.ErrNotExist) { // someone has deleted the folder
+		_ = os.Mkdir(b.dir, 0o700) // another call may be first
+		f, err = create()
+	}
 	if err != nil {
 		return "", nil, err
 	}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"syscall"
 	"time"
@@ -51,15 +52,16 @@ func (s *Store) compact() error {
 	defer s.swap.Unlock()
 	_ = s.db.Close()
 	db, openErr := open(s.path)
-	if openErr == nil {
-		s.db = db
+	if openErr != nil {
+		return errors.Join(err, s.giveUp(openErr))
 	}
-	return errors.Join(err, openErr)
+	s.db = db
+	return err
 }
 
 func (s *Store) removeOrphans() (removed int, err error) {
 	entries, err := os.ReadDir(s.Blobs.dir)
-	if err != nil {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return 0, err
 	}
 	for _, entry := range entries {

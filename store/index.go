@@ -184,6 +184,9 @@ func (s *Store) page(group, from []byte, limit int, hidden bool) (api.SessionPag
 			if err != nil {
 				return err
 			}
+			if summary.Origin == api.OriginCopying && limit >= 0 { // only recovery is to see it
+				continue
+			}
 			page.Sessions = append(page.Sessions, summary)
 		}
 		return nil

@@ -5,6 +5,7 @@ package store
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -41,6 +42,7 @@ type Store struct {
 	Repair string
 
 	path    string
+	dir     fs.FileInfo // the folder, as it was opened
 	writer  *writer
 	swap    sync.RWMutex // held exclusively to replace or close db
 	db      *database
@@ -55,6 +57,11 @@ func Open(dir string) (*Store, error) {
 	if err := os.MkdirAll(s.Blobs.dir, 0o700); err != nil {
 		return nil, err
 	}
+	folder, err := os.Stat(dir)
+	if err != nil {
+		return nil, err
+	}
+	s.dir = folder
 	db, err := open(s.path)
 	if errors.Is(err, ErrDamaged) {
 		if s.Repair, err = salvage(s.path, err); err == nil {
@@ -68,7 +75,7 @@ func Open(dir string) (*Store, error) {
 	return s, nil
 }
 
-// Damaged is closed when a read or write meets damage. The owner should then
+// Damaged is closed when a read or write meets damage, or the file is lost. The owner should then
 // close the store and open it again, which repairs it.
 func (s *Store) Damaged() <-chan struct{} { return s.damaged }
 
@@ -97,8 +104,44 @@ func (s *Store) update(fn func(*bolt.Tx) error) error {
 	case <-s.damaged:
 		return damage("it takes no writes until it is repaired")
 	default:
-		return s.transact(func() error { return s.db.Update(fn) })
 	}
+	if err := s.transact(func() error { return s.db.Update(fn) }); err != nil {
+		return err
+	}
+	return s.checkPlace()
+}
+
+// checkPlace makes sure that what was just committed is in the file at the store's
+// path. If that was deleted, it is written again from the one that is still open.
+func (s *Store) checkPlace() error {
+	held, err := s.db.file.Stat()
+	if err != nil {
+		return err
+	}
+	found, err := os.Stat(s.path)
+	if err == nil && os.SameFile(held, found) {
+		return nil
+	}
+	dir, dirErr := os.Stat(filepath.Dir(s.path))
+	switch {
+	case dirErr != nil || !os.SameFile(dir, s.dir): // the path may be another daemon's by now
+		return fmt.Errorf("the state folder %s was deleted", filepath.Dir(s.path))
+	case errors.Is(err, fs.ErrNotExist):
+		err = s.compact()
+	case err == nil:
+		err = fmt.Errorf("%s was replaced by another file", s.path)
+	}
+	if err != nil {
+		return s.giveUp(err)
+	}
+	return nil
+}
+
+// giveUp asks the owner to close the store and open it again, as damage does,
+// though the file needs no repair.
+func (s *Store) giveUp(cause error) error {
+	s.once.Do(func() { close(s.damaged) })
+	return api.Errorf(api.CodeUnavailable, "the session database must be opened again: %v", cause)
 }
 
 func (s *Store) transact(fn func() error) error {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -334,20 +333,27 @@ func TestAPromptCutOffBeforeItsHookGoesWithTheNext(t *testing.T) {
 		first string
 		cut   func(*world)
 		want  string
+		// inItsHook cuts the hook itself off, which must not run twice.
+		inItsHook bool
 	}{
-		"crash":   {"one", (*world).kill, "one seen two seen"},
-		"cancel":  {"one", cancel, "one seen two seen"},
-		"resumed": {"one", func(w *world) { w.kill(); w.luc(0, "resume", "s") }, "one seen two seen"},
-		"blocked": {"a secret", cancel, "two seen"},
-		"command": {"/shell touch ran", cancel, "two seen"},
+		"crash":              {"one", (*world).kill, "one seen two seen", false},
+		"cancel":             {"one", cancel, "one seen two seen", false},
+		"resumed":            {"one", func(w *world) { w.kill(); w.luc(0, "resume", "s") }, "one seen two seen", false},
+		"blocked":            {"a secret", cancel, "two seen", false},
+		"command":            {"/shell touch ran", cancel, "two seen", false},
+		"crash in its hook":  {"one", (*world).kill, "two seen", true},
+		"cancel in its hook": {"one", cancel, "two seen", true},
+		"resumed on purpose": {"one", func(w *world) { w.kill(); w.luc(1, "resume", "s"); w.luc(0, "resume", "s") }, "one seen two seen", true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := scriptedWorld(t, scripted.Anthropic, func(*scripted.Request) reply { return say("ok") })
-			script := "if mkdir once; then " + tree + "; wait; fi; if grep -q secret; then exit 2; fi; echo seen"
-			hooks, err := json.Marshal(obj{"hooks": obj{"UserPromptSubmit": []obj{{"hooks": []obj{{"type": "command", "command": script}}}}}})
-			must(t, err)
-			w.put(filepath.Join(w.Home, ".claude/settings.json"), string(hooks))
+			hold, screen := "if mkdir once; then "+tree+"; wait; fi; ", "if grep -q secret; then exit 2; fi; echo seen"
+			settings := hooks("SessionStart", hold+"true", "UserPromptSubmit", screen)
+			if c.inItsHook {
+				settings = hooks("UserPromptSubmit", hold+screen)
+			}
+			w.put(filepath.Join(w.Home, ".claude/settings.json"), settings)
 			life := w.lifeline()
 			w.luc(0, "-p", "-n", "s", "--permission-mode", "auto", "--detach", c.first)
 			life.waitUp()

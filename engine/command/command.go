@@ -34,7 +34,9 @@ type Context struct {
 type Result struct {
 	// Text is Markdown.
 	Text string
-	Wish *api.Wish
+	// Failure, if set, fails the command's turn with that error, beside its Text.
+	Failure string
+	Wish    *api.Wish
 	// TurnID, if set, is a turn that it has started, which answers in its place.
 	TurnID string
 }

@@ -151,8 +151,14 @@ func servers(c Context, _ string) (Result, error) {
 func doctor(c Context, _ string) (Result, error) {
 	diagnosis, err := call(c, api.DaemonDoctor, api.DoctorParams{Cwd: c.Session.Home(), Model: c.Session.Model})
 	var lines []string
+	failure := ""
 	for _, check := range diagnosis.Checks {
 		lines = append(lines, render.Check(check))
+		if check.Fatal {
+			failure = "no turn could complete here: the check " + check.Name + " failed"
+		}
 	}
-	return listing(lines, ""), err
+	result := listing(lines, "")
+	result.Failure = failure
+	return result, err
 }

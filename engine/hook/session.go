@@ -42,6 +42,8 @@ type Session struct {
 	Invoke func(ctx context.Context, by, tool string, input json.RawMessage, unasked bool) (api.ToolFinished, error)
 	// Grant adds allow rules for the rest of the running turn. Bad ones are passed over.
 	Grant func(by string, rules []string)
+	// Forbid is Grant for deny rules. They hold for the turn's subagents too.
+	Forbid func(by string, rules []string)
 	// Consult makes one request without tools, billed to the running turn. An
 	// empty model is the turn's.
 	Consult func(ctx context.Context, model, system, prompt string) (string, error)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -40,17 +41,30 @@ type judgement struct {
 
 func (c *call) judge() judgement {
 	j := judgement{policy: c.Authority.Policy(), request: c.Authority.Request(c.Tool, c.prepared.Effects, c.turn.Mode())}
+	sub := c.turn.Session.Subagent
 	for i, s := range c.turn.Lineage() {
+		if s.Unknown != nil {
+			j.Verdict = api.Verdict{Action: api.ActionDeny, Reason: s.Unknown.Error(), Source: "built in"}
+			return j
+		}
 		for _, answer := range s.Remembered {
 			rules, _ := permission.ParseAll(api.Action(answer.Decision), answer.Rules, "remembered in this session") // they parsed when they were suggested
 			j.policy = j.policy.With(rules)
 		}
 		for _, granted := range s.Granted {
 			j.policy = j.policy.With(permission.Grants(granted.Rules, "granted by "+granted.By))
+			j.policy = j.policy.With(permission.Denials(granted.Denied, "set by "+granted.By))
 		}
-		if sub := c.turn.Session.Subagent; sub != nil && i < len(sub.Above) {
+		if sub != nil && i < len(sub.Above) {
 			rules, _ := permission.ParseAll(api.ActionDeny, permission.SplitList(strings.Join(s.Denied, ",")), "the session above") // they parsed for its turn
 			j.policy = j.policy.With(rules)
+		}
+	}
+	if sub != nil {
+		for _, tools := range sub.ToolRules {
+			if j.Verdict = j.policy.Limit(tools, j.request); j.Action == api.ActionDeny {
+				return j
+			}
 		}
 	}
 	j.request.Advice = api.Verdict{Action: c.advice.Permission, Reason: cmp.Or(c.advice.Reason, "a hook says so"), Source: c.advice.By}
@@ -78,12 +92,12 @@ func (c *call) authorize(ctx context.Context, request *api.ApprovalRequested) (j
 		if c.unasked {
 			return j, &refusal{api.ToolDenied, "The call would need an approval: " + j.String() + "."}, nil
 		}
-		preview, err := c.preview()
+		preview, err := c.preview(ctx)
 		if err != nil {
 			return j, &refusal{api.ToolError, err.Error()}, nil
 		}
 		request = &api.ApprovalRequested{
-			CallID: c.CallID, Tool: c.Tool, Input: c.Input, Reason: c.Secrets.Redact(j.String()), Preview: preview, SuggestedRules: append([]string{}, j.SuggestedRules...),
+			CallID: c.CallID, Tool: c.Tool, Input: c.Input, Reason: j.String(), Preview: preview, SuggestedRules: append([]string{}, j.SuggestedRules...),
 		}
 	}
 	if request == nil {
@@ -101,7 +115,7 @@ func (c *call) authorize(ctx context.Context, request *api.ApprovalRequested) (j
 	if j = c.judge(); j.denial() != nil { // the mode may have changed meanwhile
 		return j, j.denial(), nil
 	}
-	if preview, err := c.preview(); err != nil || preview != request.Preview {
+	if preview, err := c.preview(ctx); err != nil || preview != request.Preview {
 		return j, &refusal{api.ToolError, "The call was not run: the file changed while the approval waited. Read it again first."}, nil
 	}
 	j.Verdict = api.Verdict{Reason: "it was approved", Source: "by " + answer.By}
@@ -115,13 +129,23 @@ func (j judgement) denial() *refusal {
 	return &refusal{api.ToolDenied, "The call is denied: " + j.String() + ". Do not try to reach the same effect another way."}
 }
 
-// preview returns the call's diff as the log holds it.
-func (c *call) preview() (string, error) {
-	if c.prepared.Preview == nil {
+// preview returns the call's diff as the log holds it. A guarded file gets none,
+// since even the error of a preview would tell of its content before anyone agreed.
+func (c *call) preview(ctx context.Context) (string, error) {
+	if c.prepared.Preview == nil || c.writesGuarded() {
 		return "", nil
 	}
+	if err := c.reserveMemory(ctx); err != nil {
+		return "", err
+	}
+	defer c.releaseMemory()
 	diff, err := c.prepared.Preview()
-	return c.Secrets.Redact(strings.ToValidUTF8(diff, "\ufffd")), err
+	return c.secrets.Redact(strings.ToValidUTF8(diff, "\ufffd")), err
+}
+
+// writesGuarded reports whether the call changes a file that may not be read unasked.
+func (c *call) writesGuarded() bool {
+	return slices.ContainsFunc(c.prepared.Effects.Writes, func(path string) bool { return c.Authority.Policy().GuardOf(path).Action != "" })
 }
 
 // confine narrows what the call is handed to what it was judged under.

@@ -1,9 +1,11 @@
 package loop
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -23,6 +25,12 @@ type call struct {
 	slots chan struct{}
 	// unasked denies the call where it would need an approval.
 	unasked bool
+	// inCompany says that its reply has other calls. One of those may wait for an
+	// approval through a restart, after which this one is vetted again.
+	inCompany bool
+	secrets   tool.Secrets
+	// releaseMemory ends the reservation of the running call.
+	releaseMemory func()
 
 	prepared tool.Call
 	// advice, context and rewritten are what hooks have made of it.
@@ -61,8 +69,14 @@ func (c *call) vet(ctx context.Context) (j judgement, refused *refusal, err erro
 	if dir := c.turn.Now().Cwd; dir != c.Env.Dir {
 		return j, &refusal{api.ToolError, "The call was not run, because the session has just moved to " + dir + ". Send it again if it is meant for there."}, nil
 	}
+	if c.Redacted {
+		return j, &refusal{api.ToolError, "The call was not run: its input held a secret, which was not kept across the restart. Use the secret's variable in place of its value."}, nil
+	}
 	request := c.turn.Requested(c.CallID) // before a restart; it stands whatever the mode and the hooks say now
-	if request != nil {
+	if request != nil && !bytes.Equal(request.Input, c.Input) {
+		if bytes.Contains(request.Input, []byte(tool.Redacted)) {
+			return j, &refusal{api.ToolError, "The call was not run: a hook had put a secret into its input, which was not kept across the restart."}, nil
+		}
 		c.Input = request.Input
 	}
 	if refused = c.prepare(); refused == nil && request == nil {
@@ -102,7 +116,7 @@ func (c *call) execute(ctx context.Context, judged judgement) error {
 	c.turn.Emit(api.TurnPhase{Phase: api.PhaseTool})
 	started := api.ToolStarted{CallID: c.CallID, Tool: c.Tool, AllowedBy: strings.TrimPrefix(judged.Rule+", "+judged.Source, ", "), Sandboxed: judged.request.Confined()}
 	if c.rewritten {
-		started.Input = c.storable(c.Input)
+		started.Input = storable(c.Input, maxStoredJSON)
 	}
 	if c.prepared.Effects.Harmless() {
 		c.turn.Record(started)
@@ -110,7 +124,7 @@ func (c *call) execute(ctx context.Context, judged judgement) error {
 		return failure(api.ReasonStore, "%v", err)
 	}
 	out, began := c.output(), time.Now()
-	result, err := c.prepared.Run(ctx, out)
+	result, err := c.run(ctx, out)
 	if started.Sandboxed && result.ExitCode != 0 {
 		result.Text += " (It ran in the sandbox: no network, and writes only to the workspace and $TMPDIR.)"
 	}
@@ -119,9 +133,29 @@ func (c *call) execute(ctx context.Context, judged judgement) error {
 	return err
 }
 
+func (c *call) run(ctx context.Context, out io.Writer) (tool.Result, error) {
+	if err := c.reserveMemory(ctx); err != nil {
+		return tool.Result{}, err
+	}
+	defer func() { c.releaseMemory() }()
+	return c.prepared.Run(ctx, out)
+}
+
+// reserveMemory waits for what the call has declared. The end of ctx frees it too,
+// since a call that is stuck never will.
+func (c *call) reserveMemory(ctx context.Context) error {
+	release, err := c.Memory.Reserve(ctx, c.prepared.Memory)
+	stop := context.AfterFunc(ctx, release)
+	c.releaseMemory = func() {
+		stop()
+		release()
+	}
+	return err
+}
+
 func (c *call) output() *tool.Output {
 	return &tool.Output{
-		Limit: c.Env.OutputLimit, SpillLimit: c.SpillLimit, Blobs: c.Env.Blobs, Secrets: c.Secrets,
+		Limit: c.Env.OutputLimit, SpillLimit: c.SpillLimit, Blobs: c.Env.Blobs, Secrets: c.secrets,
 		Live: func(text string) { c.turn.Stream(api.ToolOutput{CallID: c.CallID}, text) },
 	}
 }
@@ -129,7 +163,10 @@ func (c *call) output() *tool.Output {
 func (c *call) finish(ctx context.Context, out *tool.Output, took time.Duration, result tool.Result, err error) api.ToolFinished {
 	finished := api.ToolFinished{
 		CallID: c.CallID, Tool: c.Tool, Status: api.ToolOK, DurationMS: session.Milliseconds(took),
-		ExitCode: result.ExitCode, Diff: c.Secrets.Redact(result.Diff), Seen: result.Seen, Pin: result.Pin, Metadata: result.Metadata,
+		ExitCode: result.ExitCode, Diff: result.Diff, Seen: result.Seen, Pin: result.Pin, Metadata: result.Metadata,
+	}
+	if c.writesGuarded() {
+		finished.Diff = ""
 	}
 	for _, image := range result.Images {
 		blob, putErr := c.Blobs.Put(image.Data)
@@ -160,7 +197,7 @@ func (c *call) Seen(path string) tool.Seen { return c.turn.Seen(path) }
 
 // SaveFile implements tool.Session.
 func (c *call) SaveFile(path string, before, after []byte) error {
-	if c.Secrets.Erased(before, after) {
+	if c.secrets.Erased(before, after) {
 		return errors.New("it holds a credential, shown to you as [redacted], which this would overwrite; use Edit on the other lines")
 	}
 	change, err := session.SaveFile(c.Blobs, path, before, session.Digest(after))
@@ -174,6 +211,11 @@ func (c *call) SaveFile(path string, before, after []byte) error {
 func (c *call) Authorize(ctx context.Context, effects tool.Effects) error {
 	more := *c
 	more.prepared, more.advice = tool.Call{Effects: effects}, Verdict{}
+	more.inCompany = false                                             // a call that is running does not outlast a restart
+	if c.prepared.Memory > 0 && more.judge().Action == api.ActionAsk { // nobody else is to wait for a person
+		c.releaseMemory()
+		defer func() { _ = c.reserveMemory(ctx) }() // it fails only once ctx has ended
+	}
 	_, refused, err := more.authorize(ctx, nil)
 	if refused != nil {
 		return errors.New(refused.reason)

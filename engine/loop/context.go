@@ -86,6 +86,7 @@ func (c Context) Set(hooks Hooks) Intervention {
 // Pin tells the model something that it is to know after a compaction too,
 // unless it knows just that already.
 func Pin(t *session.Turn, key, text string) {
+	text = t.Own().Secrets().Redact(text) // as the window would have it
 	if session.Look(t, func(w *window.Window) string { return w.Pinned(key) }) != text {
 		t.Record(api.UserMessage{Text: text, Origin: api.FromHarness, Pin: key})
 	}

@@ -33,6 +33,8 @@ type exchange struct {
 	generated int
 	// cutOff says that the turn's end stopped it after the provider had the request.
 	cutOff bool
+	// reported is what the provider had counted when it failed.
+	reported api.Usage
 }
 
 func (x *exchange) attempt(ctx context.Context) (model.Reply, error) {
@@ -41,6 +43,9 @@ func (x *exchange) attempt(ctx context.Context) (model.Reply, error) {
 	if sent := x.sentAt.Swap(nil); sent != nil {
 		x.generating += time.Since(*sent)
 		x.cutOff = err != nil && ctx.Err() != nil
+	}
+	if err != nil {
+		x.reported = reply.Usage
 	}
 	return reply, err
 }
@@ -85,12 +90,25 @@ func (x *exchange) Arguments(text string) { x.generated += len(text) }
 // billFailure estimates what an attempt without a reply has cost. A provider bills
 // one that it had begun to answer, and one that luc hung up on.
 func (x *exchange) billFailure() {
-	if x.generated > 0 || x.cutOff {
-		usage := window.Estimate(x.request, x.generated)
+	if x.generated > 0 || x.cutOff || x.reported != (api.Usage{}) {
+		usage := x.usageSoFar()
 		x.turn.Record(api.UsageAdded{Purpose: "failed attempt", Model: x.model.Name, Bill: api.Bill{Usage: usage, CostUSD: x.model.Info.Price.Cost(usage)}})
 	}
 	x.generated = 0
 	x.cutOff = false
+	x.reported = api.Usage{}
+}
+
+// usageSoFar prefers the provider's count, but for output that comes only at the end.
+func (x *exchange) usageSoFar() api.Usage {
+	estimate := window.Estimate(x.request, x.generated)
+	if x.reported == (api.Usage{}) {
+		return estimate
+	}
+	usage := x.reported
+	usage.OutputTokens = max(usage.OutputTokens, estimate.OutputTokens)
+	usage.Estimated = true
+	return usage
 }
 
 func (x *exchange) times() (transportMS, modelMS float64) {
@@ -106,7 +124,7 @@ func (x *exchange) message(reply model.Reply) api.AssistantMessage {
 	message := x.turn.Message(reply)
 	message.Model, message.TransportMS, message.ModelMS = x.request.Source, transportMS, modelMS
 	if message.Usage == (api.Usage{}) {
-		message.Usage = window.Estimate(x.request, max(x.generated, window.BlockBytes(reply.Blocks)))
+		message.Usage = window.Estimate(x.request, window.BlockBytes(reply.Blocks))
 	}
 	message.CostUSD = x.model.Info.Price.Cost(message.Usage)
 	return message
@@ -126,5 +144,5 @@ func (x *exchange) recordPartial() {
 		x.book()
 		return
 	}
-	x.record(model.Reply{Stop: stopCancelled, Blocks: []model.Block{{Type: api.BlockText, Text: x.text.String()}}})
+	x.record(model.Reply{Stop: stopCancelled, Usage: x.usageSoFar(), Blocks: []model.Block{{Type: api.BlockText, Text: x.text.String()}}})
 }

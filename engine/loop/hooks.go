@@ -1,9 +1,11 @@
 package loop
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -20,8 +22,7 @@ const maxHookText = 16 << 10
 
 // Hooks are those of a session, from every extension.
 type Hooks struct {
-	List    []hook.Hook
-	Secrets tool.Secrets
+	List []hook.Hook
 }
 
 // Verdict is what a point's hooks have made of an event together.
@@ -42,10 +43,39 @@ type Verdict struct {
 
 // Run runs the hooks of the event's point. t may be nil, and then nothing is recorded.
 func (h Hooks) Run(ctx context.Context, t *session.Turn, e hook.Event) Verdict {
+	return h.run(ctx, t, e, "")
+}
+
+// RunOnce is Run for a prompt, call or reply that a later turn may come to again.
+// If the hooks have run for that subject, their verdict stands. If they were cut
+// off, nobody knows what they did or would have said, so the event is blocked.
+func (h Hooks) RunOnce(ctx context.Context, t *session.Turn, e hook.Event, subject string) Verdict {
+	stored, begun := t.Journal.HookRun(e.Point, subject)
+	switch {
+	case stored != nil:
+		return restored(e, *stored)
+	case begun:
+		v := Verdict{Event: e, Block: true, By: "luc", Reason: "its hooks were cut off before they had decided, and are not run twice"}
+		t.Record(v.event(e, subject))
+		return v
+	case ctx.Err() != nil || !slices.ContainsFunc(h.List, func(k hook.Hook) bool { return isFor(k, e) }):
+		return Verdict{Event: e}
+	}
+	if err := t.Commit(api.HookStarted{Point: string(e.Point), Subject: subject}); err != nil {
+		return Verdict{Event: e, Block: true, By: "luc", Reason: err.Error()}
+	}
+	return h.run(ctx, t, e, subject)
+}
+
+func isFor(k hook.Hook, e hook.Event) bool {
+	return k.Point == e.Point && (k.Matches == nil || k.Matches(e))
+}
+
+func (h Hooks) run(ctx context.Context, t *session.Turn, e hook.Event, subject string) Verdict {
 	v, began := Verdict{Event: e}, time.Now()
 	var ran []string
 	due := func(k hook.Hook) bool {
-		if k.Point != e.Point || ctx.Err() != nil || k.Matches != nil && !k.Matches(v.Event) {
+		if ctx.Err() != nil || !isFor(k, v.Event) {
 			return false
 		}
 		if ran = append(ran, k.Name); len(ran) == 1 && t != nil {
@@ -67,11 +97,56 @@ func (h Hooks) Run(ctx context.Context, t *session.Turn, e hook.Event) Verdict {
 			v.add(start(ctx, k, v.Event)())
 		}
 	}
-	v.Reason, v.Context = h.clean(v.Reason), h.clean(v.Context)
-	if len(ran) > 0 && t != nil {
-		h.record(t, v, api.HookRan{Point: string(e.Point), Hooks: ran, DurationMS: session.Milliseconds(time.Since(began))}, ctx.Err() != nil)
+	v.Reason = clean(t, v.Reason)
+	v.Context = clean(t, v.Context)
+	if len(ran) == 0 || t == nil {
+		return v
 	}
+	if ctx.Err() != nil { // they were cut short, so this is no verdict and their notices are noise
+		subject = ""
+		v.notices = nil
+	}
+	event := v.event(e, subject)
+	event.Hooks = ran
+	event.DurationMS = session.Milliseconds(time.Since(began))
+	events := []api.Payload{event}
+	for _, notice := range v.notices {
+		events = append(events, api.Note{Text: clean(t, notice)})
+	}
+	t.Record(events...)
 	return v
+}
+
+// event returns the record of a verdict on the event e.
+func (v Verdict) event(e hook.Event, subject string) api.HookRan {
+	ran := api.HookRan{Point: string(e.Point), Hooks: []string{}, Subject: subject}
+	if v.Block || v.Halt {
+		ran.Blocked = v.why()
+	}
+	if subject == "" {
+		return ran
+	}
+	ran.Verdict = api.HookVerdict{Block: v.Block, Halt: v.Halt, Handled: v.Handled, Permission: v.Permission, Reason: v.Reason, By: v.By, Context: v.Context}
+	if v.Prompt != e.Prompt {
+		ran.Verdict.Prompt = v.Prompt
+	}
+	if !bytes.Equal(v.Call.Input, e.Call.Input) {
+		ran.Verdict.Input = storable(v.Call.Input, math.MaxInt)
+		ran.Verdict.Block = v.Block || ran.Verdict.Input == nil
+	}
+	return ran
+}
+
+// restored undoes Verdict.event.
+func restored(e hook.Event, s api.HookVerdict) Verdict {
+	e.Prompt = cmp.Or(s.Prompt, e.Prompt)
+	if bytes.Contains(s.Input, []byte(tool.Redacted)) {
+		return Verdict{Event: e, Block: true, By: "luc", Reason: "a hook had put a secret into its input, which was not kept across the restart"}
+	}
+	if s.Input != nil {
+		e.Call.Input = s.Input
+	}
+	return Verdict{Event: e, Block: s.Block, Halt: s.Halt, Handled: s.Handled, Permission: s.Permission, Reason: s.Reason, By: s.By, Context: s.Context}
 }
 
 // start runs a hook on a goroutine of its own, and returns the wait for it.
@@ -134,22 +209,12 @@ func paragraphs(first, second string) string {
 	return first + "\n\n" + strings.TrimSpace(second)
 }
 
-func (h Hooks) clean(text string) string {
-	return window.Shorten(h.Secrets.Redact(strings.ToValidUTF8(text, "\ufffd")), maxHookText)
-}
-
-// record leaves out the notices of hooks that were cut short by the turn's end.
-func (h Hooks) record(t *session.Turn, v Verdict, ran api.HookRan, cancelled bool) {
-	if v.Block || v.Halt {
-		ran.Blocked = v.why()
+// clean bounds a text from outside. Secrets go first, since a cut could leave a part of one.
+func clean(t *session.Turn, text string) string {
+	if t != nil {
+		text = t.Own().Secrets().Redact(text)
 	}
-	events := []api.Payload{ran}
-	for _, notice := range v.notices {
-		if !cancelled {
-			events = append(events, api.Note{Text: h.clean(notice)})
-		}
-	}
-	t.Record(events...)
+	return window.Shorten(strings.ToValidUTF8(text, "\ufffd"), maxHookText)
 }
 
 func (v Verdict) why() string { return cmp.Or(v.Reason, "the hook "+v.By+" gave no reason") }
@@ -181,21 +246,20 @@ func (h Hooks) StartSession(ctx context.Context, t *session.Turn, source string)
 }
 
 // Stop returns the conclusion that lets hooks keep a turn going, so many times.
-// prolonged counts them for the turn.
-func (h Hooks) Stop(e hook.Event, prolonged *int, limit int) Intervention {
+func (h Hooks) Stop(e hook.Event, limit int) Intervention {
 	return func(ctx context.Context, t *session.Turn) error {
-		e.Reply, e.Prolonged = t.Text(), *prolonged > 0
-		v := h.Run(ctx, t, e)
+		e.Reply = t.Text()
+		e.Prolonged = t.Journal.StopBlocks() > 0
+		v := h.RunOnce(ctx, t, e, fmt.Sprint("reply ", t.Journal.ReplySeq()))
 		switch {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
 		case v.Halt || !v.Block:
 			tell(t, v.Context)
 			return nil
-		case *prolonged >= limit:
+		case t.Journal.StopBlocks() > limit:
 			return limitReached(api.ReasonHook, "the hook %s has kept the turn going %d times; resume it, or raise extensions.max_stop_blocks", v.By, limit)
 		}
-		*prolonged++
 		tell(t, paragraphs(v.why(), v.Context))
 		return ErrAgain
 	}
@@ -212,7 +276,7 @@ func (h Hooks) Step(ctx context.Context, t *session.Turn) error {
 
 // StartSubagent runs the hooks of a subagent's start, in its own session.
 func (h Hooks) StartSubagent(ctx context.Context, t *session.Turn, agent hook.Agent) error {
-	v := h.Run(ctx, t, hook.Event{Point: hook.SubagentStart, Agent: agent})
+	v := h.RunOnce(ctx, t, hook.Event{Point: hook.SubagentStart, Agent: agent}, "subagent")
 	tell(t, v.Context)
 	return v.halted(ctx)
 }

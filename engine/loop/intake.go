@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -29,7 +30,7 @@ func (i Intake) Admit(ctx context.Context, t *session.Turn) error {
 		return nil
 	}
 	run := i.Command(ctx, *in)
-	message, v := i.screen(ctx, t, *in, run != nil)
+	message, v := i.screen(ctx, t, *in, t.Journal.Origin(), run != nil)
 	switch err := v.halted(ctx); {
 	case err != nil:
 		return err
@@ -42,15 +43,20 @@ func (i Intake) Admit(ctx context.Context, t *session.Turn) error {
 	if run != nil {
 		expansion, err := run(ctx)
 		if _, named := errors.AsType[*session.End](err); err != nil && !named {
-			err = failure(api.ReasonCommand, "%s", i.Hooks.clean(err.Error()))
+			t.Conclude(expansion.Output, nil)
+			err = failure(api.ReasonCommand, "%s", clean(t, err.Error()))
 		}
 		if err = cmp.Or(context.Cause(ctx), err); err != nil {
 			return err
 		}
-		if expansion.Prompt == "" {
-			return complete(t, i.Hooks.Secrets.Redact(expansion.Output))
+		if expansion.Prompt == "" && in.Data != "" {
+			t.Conclude(expansion.Output, nil)
+			return failure(api.ReasonCommand, "the command ran without the piped input, which it does not take; give it as an argument, or name a file")
 		}
-		message = api.Input{Text: i.Hooks.Secrets.Redact(expansion.Prompt), Data: in.Data, Images: in.Images}.Message()
+		if expansion.Prompt == "" {
+			return complete(t, expansion.Output)
+		}
+		message = api.Input{Text: expansion.Prompt, Data: in.Data, Images: in.Images}.Message()
 	}
 	earlier, err := i.catchUp(ctx, t)
 	if err != nil {
@@ -67,9 +73,9 @@ func (i Intake) catchUp(ctx context.Context, t *session.Turn) (events []api.Payl
 		if i.Command(ctx, in.Input) != nil {
 			continue
 		}
-		message, v := i.screen(ctx, t, in.Input, false)
+		message, v := i.screen(ctx, t, in.Input, in.Origin, false)
 		if message.InputID = in.TurnID; v.Block || v.Halt {
-			events = append(events, api.Note{Text: "an earlier prompt was blocked: " + v.why()})
+			events = append(events, api.Note{Text: fmt.Sprintf("The earlier prompt %.60q was not sent: %s", in.Text, v.why())})
 		} else {
 			events = append(append(events, message), i.annotations(message, v)...)
 		}
@@ -80,7 +86,7 @@ func (i Intake) catchUp(ctx context.Context, t *session.Turn) (events []api.Payl
 // Steer is the Intervention that delivers the prompts that were sent to the running turn.
 func (i Intake) Steer(ctx context.Context, t *session.Turn) error {
 	for in, waits := t.Steering(); waits; in, waits = t.Steering() {
-		message, v := i.screen(ctx, t, in.Input, false)
+		message, v := i.screen(ctx, t, in.Input, in.InputID, false)
 		switch {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
@@ -96,7 +102,7 @@ func (i Intake) Steer(ctx context.Context, t *session.Turn) error {
 }
 
 // screen shows a user's prompt to the hooks. A command is not theirs to rewrite.
-func (i Intake) screen(ctx context.Context, t *session.Turn, in api.Input, isCommand bool) (api.UserMessage, Verdict) {
+func (i Intake) screen(ctx context.Context, t *session.Turn, in api.Input, id string, isCommand bool) (api.UserMessage, Verdict) {
 	message, hooks := in.Message(), i.Hooks
 	if message.Origin != api.FromUser || in.Action != nil {
 		return message, Verdict{}
@@ -104,9 +110,9 @@ func (i Intake) screen(ctx context.Context, t *session.Turn, in api.Input, isCom
 	if isCommand {
 		hooks.List = slices.DeleteFunc(slices.Clone(hooks.List), func(k hook.Hook) bool { return k.Chained })
 	}
-	v := hooks.Run(ctx, t, hook.Event{Point: hook.Input, Prompt: message.Text, Images: in.Images})
+	v := hooks.RunOnce(ctx, t, hook.Event{Point: hook.Input, Prompt: message.Text, Images: in.Images}, id)
 	if strings.TrimSpace(v.Prompt) != "" {
-		message.Text = hooks.Secrets.Redact(v.Prompt)
+		message.Text = v.Prompt
 	}
 	return message, v
 }

@@ -33,6 +33,9 @@ func LimitRepeats(limit int) Intervention {
 // LimitCost ends a turn that has cost as much as it may, or that works for one which has.
 func LimitCost(_ context.Context, t *session.Turn) error {
 	for _, s := range t.Lineage() {
+		if s.Unknown != nil {
+			return failure(api.ReasonInternal, "%v", s.Unknown)
+		}
 		if s.MaxCostUSD > 0 && s.CostUSD >= s.MaxCostUSD {
 			return limitReached(api.ReasonMaxCost, "the turn has cost $%.4f and reached its limit of $%g; resume it, or raise --max-cost", s.CostUSD, s.MaxCostUSD)
 		}

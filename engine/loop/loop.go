@@ -48,10 +48,7 @@ func (s *Step) round(ctx context.Context, t *session.Turn) error {
 	if err := s.Pipeline.run(ctx, t); err != nil {
 		return err
 	}
-	if err := intervene(ctx, t, s.Interventions); err != nil {
-		return err
-	}
-	reply, err := s.Model.ask(ctx, t)
+	reply, err := s.reply(ctx, t)
 	if refusal, refused := errors.AsType[*model.Error](err); refused {
 		return s.remedy(ctx, t, refusal)
 	}
@@ -64,6 +61,18 @@ func (s *Step) round(ctx context.Context, t *session.Turn) error {
 		}
 	}
 	return cmp.Or(err, ErrAgain)
+}
+
+// reply returns the model's next reply, or its last if a crash came between that
+// and the turn's end.
+func (s *Step) reply(ctx context.Context, t *session.Turn) (api.AssistantMessage, error) {
+	if final := t.Journal.TakeFinalReply(); final != nil {
+		return *final, nil
+	}
+	if err := intervene(ctx, t, s.Interventions); err != nil {
+		return api.AssistantMessage{}, err
+	}
+	return s.Model.ask(ctx, t)
 }
 
 func intervene(ctx context.Context, t *session.Turn, interventions []Intervention) error {

@@ -12,11 +12,14 @@ import (
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/model"
 	"github.com/luc-harness/luc/engine/session"
+	"github.com/luc-harness/luc/engine/tool"
 	"github.com/luc-harness/luc/engine/window"
 )
 
 const (
-	maxBackoff = 30 * time.Second
+	// copiesOfAReply is about how many times its size a reply takes on its way to the log.
+	copiesOfAReply = 8
+	maxBackoff     = 30 * time.Second
 	// maxRetryAfter is the longest wait that a provider may ask for before the
 	// user is better served by an error.
 	maxRetryAfter = 5 * time.Minute
@@ -35,6 +38,7 @@ type Model struct {
 	MaxRetries                int
 	// RetryDelay is the wait before the first retry; it doubles from there.
 	RetryDelay time.Duration
+	Memory     *tool.MemoryBudget
 }
 
 // ask gets the next reply and records it.
@@ -44,6 +48,8 @@ func (m Model) ask(ctx context.Context, t *session.Turn) (api.AssistantMessage, 
 	reply, err := m.persist(ctx, x)
 	switch {
 	case err == nil:
+		release, _ := m.Memory.Reserve(ctx, copiesOfAReply*int64(window.BlockBytes(reply.Blocks))) // the reply is kept in any case
+		defer release()
 		return x.record(reply), nil
 	case ctx.Err() != nil:
 		x.recordPartial()

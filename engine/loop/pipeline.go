@@ -28,7 +28,7 @@ type Pipeline struct {
 	// Blobs is where Env.Blobs keeps its data.
 	Blobs      session.Blobs
 	SpillLimit int
-	Secrets    tool.Secrets
+	Memory     *tool.MemoryBudget
 }
 
 // run gives each open call its result. A call waits for the earlier ones whose
@@ -49,6 +49,7 @@ func (p Pipeline) runTogether(ctx context.Context, t *session.Turn, calls []api.
 	effects, done := make([]tool.Effects, len(calls)), make([]chan struct{}, len(calls))
 	for i := range calls {
 		c := p.newCall(t, calls[i], slots)
+		c.inCompany = true
 		effects[i], done[i] = c.likelyEffects(), make(chan struct{})
 		group.Go(func() error {
 			for j := range i {
@@ -71,12 +72,17 @@ func (p Pipeline) runTogether(ctx context.Context, t *session.Turn, calls []api.
 }
 
 // Invoke takes a call that is not the model's through the pipeline, and returns
-// its result. With unasked, one that would need an approval is denied.
+// its result. With unasked, one that would need an approval is denied. If the call
+// had started in the turn that this one resumes, its result from then is returned.
 func (p Pipeline) Invoke(ctx context.Context, t *session.Turn, by, name string, input json.RawMessage, unasked bool) (api.ToolFinished, error) {
-	reply := model.Reply{Blocks: []model.Block{{Type: api.BlockToolCall, Call: model.Call{Name: name, Arguments: p.Secrets.Redact(string(input))}}}}
+	reply := model.Reply{Blocks: []model.Block{{Type: api.BlockToolCall, Call: model.Call{Name: name, Arguments: string(input)}}}}
 	c := p.newCall(t, t.Message(reply).ToolCalls[0], make(chan struct{}, 1))
 	c.unasked = unasked
-	t.Record(api.ToolRequested{ToolCall: c.ToolCall, By: by})
+	request := api.ToolRequested{ToolCall: c.ToolCall, By: by}
+	if earlier := t.Journal.TakeResult(request); earlier != nil {
+		return *earlier, nil
+	}
+	t.Record(request)
 	err := t.Guard(func() error { return c.process(ctx) })
 	if err != nil && c.finished.CallID == "" {
 		c.refuse(refusal{api.ToolCancelled, "The call was not run: " + err.Error()})
@@ -100,8 +106,16 @@ func (p Pipeline) Vouched(by string) Pipeline {
 }
 
 func (p Pipeline) newCall(t *session.Turn, request api.ToolCall, slots chan struct{}) *call {
-	c := &call{Pipeline: p, ToolCall: p.Tools.Resolve(request), turn: t, slots: slots}
+	c := &call{Pipeline: p, turn: t, slots: slots, secrets: t.Own().Secrets()}
+	if input, known := t.TrueInput(request); known {
+		request.Input = input
+		request.Redacted = false
+	}
+	c.ToolCall = p.Tools.Resolve(request)
 	c.rewritten = c.Tool != request.Tool
-	c.Env.Session, c.Env.CallID, c.Env.Blobs = c, c.CallID, p.Secrets.Guard(p.Env.Blobs)
+	c.Env.Session = c
+	c.Env.Memory = p.Memory
+	c.Env.CallID = c.CallID
+	c.Env.Blobs = c.secrets.Guard(p.Env.Blobs)
 	return c
 }

@@ -26,7 +26,13 @@ func (c *call) prepare() *refusal {
 
 // consult shows the call to the hooks of a point, and takes over their changes.
 func (c *call) consult(ctx context.Context, point hook.Point, suggestions []string) (Verdict, *refusal, error) {
-	v := c.Hooks.Run(ctx, c.turn, hook.Event{Point: point, Call: c.ToolCall, Fits: c.fits, Suggestions: suggestions})
+	e := hook.Event{Point: point, Call: c.ToolCall, Fits: c.fits, Suggestions: suggestions}
+	var v Verdict
+	if c.inCompany {
+		v = c.Hooks.RunOnce(ctx, c.turn, e, c.CallID)
+	} else {
+		v = c.Hooks.Run(ctx, c.turn, e)
+	}
 	c.context = paragraphs(c.context, v.Context)
 	switch err := v.halted(ctx); {
 	case err != nil:
@@ -40,7 +46,7 @@ func (c *call) consult(ctx context.Context, point hook.Point, suggestions []stri
 	if err != nil || input[0] != '{' {
 		return v, &refusal{api.ToolError, "A hook replaced the input with something that is no JSON object."}, nil
 	}
-	c.Input, c.rewritten = []byte(c.Secrets.Redact(string(input))), true
+	c.Input, c.rewritten = input, true
 	return v, c.prepare(), nil
 }
 
@@ -70,18 +76,18 @@ func (c *call) conclude(finished api.ToolFinished) {
 	if c.context != "" {
 		finished.Content += "\n\n<hook>\n" + window.Shorten(c.context, c.Env.OutputLimit/2) + "\n</hook>"
 	}
-	finished.Metadata = c.storable(finished.Metadata)
+	finished.Metadata = storable(finished.Metadata, maxStoredJSON)
 	c.finished = finished
 	c.turn.Record(finished)
 }
 
-// storable returns JSON from an extension without secrets, or nothing if it is unfit.
-func (c *call) storable(text json.RawMessage) json.RawMessage {
-	const maxBytes, maxDepth = 256 << 10, 64
-	if text == nil {
-		return nil
-	}
-	if text = []byte(c.Secrets.Redact(string(text))); len(text) > maxBytes || !json.Valid(text) || api.DeeperThan(text, maxDepth) {
+// maxStoredJSON bounds what an extension adds to an event only for clients to see.
+const maxStoredJSON = 256 << 10
+
+// storable returns JSON from an extension, or nothing if it is unfit for the log.
+func storable(text json.RawMessage, maxBytes int) json.RawMessage {
+	const maxDepth = 64
+	if len(text) > maxBytes || !json.Valid(text) || api.DeeperThan(text, maxDepth) {
 		return nil
 	}
 	return text

@@ -146,8 +146,9 @@ func (p *Policy) Hidden(call Request) func(path string) bool {
 	}
 }
 
-// Guards reports whether a rule denies reading a file, or asks first, in any mode.
-func (p *Policy) Guards(path string) bool {
+// GuardOf returns the rule that denies reading a file, or asks first, in any mode.
+// It has no action if there is none.
+func (p *Policy) GuardOf(path string) api.Verdict {
 	j := &judge{Policy: p, Request: Request{Mode: api.ModeDefault}}
-	return j.restrictPath(tool.Access{Path: path}).Action != ""
+	return j.restrictPath(tool.Access{Path: path})
 }

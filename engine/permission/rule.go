@@ -243,3 +243,19 @@ func Grants(texts []string, source string) (rules []Rule) {
 	}
 	return rules
 }
+
+// Denials reads the deny rules of a skill or a command. A bad one denies all of the
+// tool that it starts with, since to pass over it would allow what it meant to deny.
+func Denials(texts []string, source string) (rules []Rule) {
+	for _, text := range texts {
+		rule, err := Parse(api.ActionDeny, text, source)
+		if err != nil {
+			name, _, _ := strings.Cut(text, "(")
+			rule, err = Parse(api.ActionDeny, name, source)
+		}
+		if err == nil {
+			rules = append(rules, rule)
+		}
+	}
+	return rules
+}

@@ -80,7 +80,7 @@ func (s *Session) Answer(caller Caller, p api.QuestionAnswerParams) error {
 }
 
 func (s *Session) answer(caller Caller, id string, event func(*openCall) (api.Payload, error)) error {
-	return s.change(func() error {
+	return s.changeWithPlans(caller, func(p *planner) error {
 		open := s.state.turn
 		call := open.asker(id)
 		if call == nil {
@@ -91,7 +91,7 @@ func (s *Session) answer(caller Caller, id string, event func(*openCall) (api.Pa
 			return err
 		}
 		if s.turn == nil {
-			if err := s.revive(caller); err != nil {
+			if err := s.revive(p); err != nil {
 				return err
 			}
 		}
@@ -101,14 +101,17 @@ func (s *Session) answer(caller Caller, id string, event func(*openCall) (api.Pa
 }
 
 // revive runs a recovered turn whose approval is being answered.
-func (s *Session) revive(caller Caller) error {
+func (s *Session) revive(p *planner) error {
 	open := s.state.turn
-	s.claimRecovered(caller)
-	s.claimQueue(caller)
+	s.claimRecovered(p)
+	s.claimQueue(p)
+	if p.behind() {
+		return errUnplanned
+	}
 	plan := s.claims[open.id].plan
 	if plan.Run == nil {
 		var err error
-		if plan, err = caller.Stranded(s.state.summary, open.started.Options, open.started.Route); err != nil {
+		if plan, err = p.get(open.id, s.state.summary, open.started.Options, new(open.started.Route)); err != nil {
 			return err
 		}
 	}

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -18,53 +17,33 @@ type claim struct {
 
 func (s *Session) claimed(turnID string) bool { return s.claims[turnID].plan.Run != nil }
 
-func (s *Session) plan(caller Caller, options api.TurnOptions) (Plan, error) {
-	options.Model = cmp.Or(options.Model, s.state.model)
-	plan, err := caller.Plan(s.state.summary, options)
-	if was := s.state.last.started.Model; err == nil && options.Model == was && was != "" && plan.Route.Model != was {
-		err = api.Errorf(api.CodeNoProvider, "the session was using %s, whose provider is no longer set up; set it up again, or name another model", was)
-	}
-	return plan, err
-}
-
-// planOn prepares a turn that must keep to the route that it was stored with.
-func (s *Session) planOn(route api.Route, caller Caller, options api.TurnOptions) (Plan, error) {
-	options.Model = route.Model
-	plan, err := s.plan(caller, options)
-	if err == nil && plan.Route != route {
-		err = api.Errorf(api.CodeNoProvider, "the turn was using %s at %s, and this environment points to %s; go on from the environment that started it, or name a model to switch",
-			route.Model, route.Endpoint, plan.Route.Endpoint)
-	}
-	return plan, err
-}
-
 // claimFor lends the caller's environment to a turn that has none, if it has
 // the turn's provider.
-func (s *Session) claimFor(turnID string, route api.Route, options api.TurnOptions, caller Caller) {
+func (s *Session) claimFor(turnID string, route api.Route, options api.TurnOptions, p *planner) {
 	if s.claimed(turnID) {
 		return
 	}
-	if plan, err := s.planOn(route, caller, options); err == nil {
+	if plan, err := p.planOn(route, s.state, turnID, options); err == nil {
 		s.claims[turnID] = claim{plan, s.claims[turnID].disown}
 	}
 }
 
 // claimQueue passes over the prompts that have an owner: only that may run them.
-func (s *Session) claimQueue(caller Caller) {
+func (s *Session) claimQueue(p *planner) {
 	for _, in := range s.state.queue {
 		if !in.CancelOnDisconnect {
-			s.claimFor(in.InputID, in.Route, in.Options, caller)
+			s.claimFor(in.InputID, in.Route, in.Options, p)
 		}
 	}
 }
 
 // reclaimQueued gives a queued prompt back to the client that sent it.
-func (s *Session) reclaimQueued(req Request) {
+func (s *Session) reclaimQueued(req Request, p *planner) {
 	for _, in := range s.state.queue {
 		if in.IdempotencyKey != req.Key {
 			continue
 		}
-		if plan, err := s.planOn(in.Route, req.Caller, in.Options); err == nil {
+		if plan, err := p.planOn(in.Route, s.state, in.InputID, in.Options); err == nil {
 			s.claims[in.InputID] = claim{plan, s.claims[in.InputID].disown}
 		}
 		s.own(in.InputID, req.Owner)
@@ -101,9 +80,9 @@ func (s *Session) awaitOwners() {
 
 // claimRecovered lends the caller's environment to a recovered turn. That
 // starts nothing: the turn goes on when its approval is answered.
-func (s *Session) claimRecovered(caller Caller) {
+func (s *Session) claimRecovered(p *planner) {
 	if open := s.state.turn; open != nil && s.turn == nil {
-		s.claimFor(open.id, open.started.Route, open.started.Options, caller)
+		s.claimFor(open.id, open.started.Route, open.started.Options, p)
 	}
 }
 
@@ -112,22 +91,24 @@ func (s *Session) offer(caller Caller) {
 	if s.Summary().Status != api.StatusWaiting {
 		return
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.ready() == nil {
-		s.claimRecovered(caller)
-	}
+	_ = s.changeWithPlans(caller, func(p *planner) error { // watching needs none of it to succeed
+		s.claimRecovered(p)
+		return nil
+	})
 }
 
 // takeOver runs a recovered turn for a caller that asked for just that.
-func (s *Session) takeOver(req Request) error {
+func (s *Session) takeOver(req Request, p *planner) error {
 	open := s.state.turn
-	plan, err := s.planOn(open.started.Route, req.Caller, open.started.Options)
+	plan, err := p.planOn(open.started.Route, s.state, open.id, open.started.Options)
 	if err != nil {
 		return err
 	}
+	s.claimQueue(p)
+	if p.behind() {
+		return errUnplanned
+	}
 	s.own(open.id, req.Owner)
-	s.claimQueue(req.Caller)
 	s.launch(plan)
 	return nil
 }

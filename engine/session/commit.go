@@ -26,6 +26,15 @@ type stored struct {
 	encoded []byte
 }
 
+// contents returns the events as the log takes them, and the ids that they refer to.
+func (c *commit) contents() (encoded [][]byte, refs []string) {
+	for _, e := range c.events {
+		encoded = append(encoded, e.encoded)
+		refs = append(refs, api.Refs(e.payload)...)
+	}
+	return encoded, refs
+}
+
 // wait returns once the events are on disk and queued for every client.
 func (c *commit) wait() error {
 	if c == nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"iter"
+	"math"
 
 	"github.com/luc-harness/luc/api"
 )
@@ -47,22 +48,56 @@ func (r *Registry) Import(history iter.Seq2[api.Event, error], settings api.Sess
 	return r.adopt(history, func(*state) api.SessionCreated { return settings })
 }
 
+// adopt stores a history as a new session, all or none. It goes to the log in parts,
+// under a summary that hides it until the last, and that recovery takes for a
+// reason to delete it.
 func (r *Registry) adopt(history iter.Seq2[api.Event, error], settings func(*state) api.SessionCreated) (api.Session, error) {
-	return r.create(newID(), func(s *Session) error {
-		for event, err := range history {
-			if err == nil {
-				err = s.stageEvent(event)
-			}
-			if err != nil {
-				return err
-			}
-		}
+	s := r.unstored(newID(), []span{{0, math.MaxUint64}}) // no model is to be shown it now
+	err := s.stageCopy(history)
+	if err == nil {
 		if open := s.state.turn; open != nil {
 			s.stageEnd(&End{api.TurnInterrupted, api.ReasonCopied, "the session was copied in the middle of this turn"}, open.clock.last)
 		}
-		s.stage("", api.SessionCopied{SessionCreated: settings(s.state)})
-		return nil
-	})
+		s.record("", api.SessionCopied{SessionCreated: settings(s.state)})
+		err = s.last.wait()
+	}
+	if err != nil {
+		_ = r.log.Delete(s.id) // nothing may be stored yet, and recovery tries again
+		return api.Session{}, err
+	}
+	return s.state.summary, nil
+}
+
+// stageCopy stores all of a history but its last part, which is left staged.
+func (s *Session) stageCopy(history iter.Seq2[api.Event, error]) error {
+	const partBytes = 4 << 20
+	size := 0
+	for event, err := range history {
+		if err != nil {
+			return err
+		}
+		if size >= partBytes {
+			if err := s.storePart(); err != nil {
+				return err
+			}
+			size = 0
+		}
+		if err := s.stageEvent(event); err != nil {
+			return err
+		}
+		size += len(event.Data)
+	}
+	return nil
+}
+
+func (s *Session) storePart() error {
+	encoded, refs := s.staged.contents()
+	s.staged = nil
+	done := make(chan error, 1)
+	draft := api.Session{ID: s.id, Origin: api.OriginCopying, Status: api.StatusRunning, LastSeq: s.state.summary.LastSeq}
+	s.registry.log.Append(draft, encoded, refs, func(err error) { done <- err })
+	s.registry.log.Flush()
+	return <-done
 }
 
 func pastTheEnd(seq uint64, s api.Session) error {

@@ -37,6 +37,7 @@ func (s *Session) CancelAll(why string) error {
 		return nil
 	}
 	err := s.change(func() error {
+		s.stirred = false // so that mail starts no turn in their place
 		for _, in := range slices.Clone(s.state.queue) {
 			s.stageCancel(in.InputID, why)
 		}
@@ -81,18 +82,21 @@ func (s *Session) Wait(ctx context.Context, caller Caller, turnID string) (api.T
 	var seq uint64
 	result := make(chan api.TurnEnded, 1)
 	defer s.feed.locked(func() { s.feed.forget(turnID, result) })
-	err := s.change(func() error {
+	err := s.changeWithPlans(caller, func(p *planner) error {
 		st := s.state
 		queued := slices.IndexFunc(st.queue, func(in api.InputQueued) bool { return in.InputID == turnID })
 		if seq = st.ended[turnID]; seq == 0 && queued < 0 && (st.turn == nil || st.turn.id != turnID) {
 			return s.noSuchTurn(turnID)
 		}
-		s.feed.locked(func() { s.feed.waiters[turnID] = append(s.feed.waiters[turnID], result) })
+		s.feed.locked(func() {
+			s.feed.forget(turnID, result) // from a pass before the plans were made
+			s.feed.waiters[turnID] = append(s.feed.waiters[turnID], result)
+		})
 		if queued >= 0 {
-			return s.runQueued(st.queue[queued], caller)
+			return s.runQueued(st.queue[queued], p)
 		}
 		if seq == 0 {
-			s.claimRecovered(caller)
+			s.claimRecovered(p)
 		}
 		return nil
 	})
@@ -119,10 +123,14 @@ func (s *Session) Wait(ctx context.Context, caller Caller, turnID string) (api.T
 }
 
 // runQueued lets the queue go on, or says why waiting for the input is hopeless.
-func (s *Session) runQueued(in api.InputQueued, caller Caller) (err error) {
-	s.claimQueue(caller)
-	if s.advance(); s.state.turn == nil && !s.claimed(in.InputID) && !in.CancelOnDisconnect {
-		_, err = s.planOn(in.Route, caller, in.Options)
+func (s *Session) runQueued(in api.InputQueued, p *planner) (err error) {
+	s.claimQueue(p)
+	if p.behind() {
+		return errUnplanned
+	}
+	s.advance()
+	if s.state.turn == nil && !s.claimed(in.InputID) && !in.CancelOnDisconnect {
+		_, err = p.planOn(in.Route, s.state, in.InputID, in.Options)
 	}
 	return err
 }

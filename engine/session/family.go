@@ -8,47 +8,65 @@ import (
 )
 
 // relay carries what subagents do to their parents, in order and apart from any
-// session's locks.
+// session's locks. Each family has a queue of its own, so none waits for another.
 type relay struct {
-	mu      sync.Mutex
-	queue   []func()
-	running bool
+	mu sync.Mutex
+	// queues has an entry, by the id of the user's session, while a goroutine drains it.
+	queues map[string][]func()
 }
 
-func (r *relay) add(deliver func()) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.queue = append(r.queue, deliver); !r.running {
-		r.running = true
-		go r.drain()
+// relayIn queues work for a family.
+func (r *Registry) relayIn(family string, deliver func()) {
+	r.relay.mu.Lock()
+	defer r.relay.mu.Unlock()
+	queue, draining := r.relay.queues[family]
+	r.relay.queues[family] = append(queue, deliver)
+	if !draining {
+		go r.drain(family)
 	}
 }
 
-// flush returns once all that was added has been delivered.
-func (r *relay) flush() {
+func (r *Registry) drain(family string) {
+	for batch := r.relay.take(family); len(batch) > 0; batch = r.relay.take(family) {
+		for _, deliver := range batch {
+			r.contain(deliver)
+		}
+	}
+}
+
+func (r *relay) take(family string) []func() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	batch := r.queues[family]
+	r.queues[family] = nil
+	if len(batch) == 0 {
+		delete(r.queues, family)
+	}
+	return batch
+}
+
+// flushRelay returns once all that the session's family has queued is delivered.
+func (s *Session) flushRelay() {
 	done := make(chan struct{})
-	r.add(func() { close(done) })
+	s.registry.relayIn(familyOf(s.id, s.above), func() { close(done) })
 	<-done
 }
 
-func (r *relay) drain() {
-	for {
-		r.mu.Lock()
-		batch := r.queue
-		r.queue, r.running = nil, len(batch) > 0
-		r.mu.Unlock()
-		if len(batch) == 0 {
-			return
-		}
-		for _, deliver := range batch {
-			deliver()
-		}
+// familyOf returns the user's session that another is, or is below.
+func familyOf(id string, above []string) string {
+	if len(above) > 0 {
+		return above[0]
 	}
+	return id
 }
 
-// observe runs under the feed's lock of the session that child describes.
+// observe runs under the feed's lock of the session that child describes, often on
+// the store's writer, so a panic must end here.
 func (r *Registry) observe(child api.Session, e api.Event, p api.Payload) {
-	if r.hooks.Observed(e, p); child.Subagent == nil {
+	if r.contain(func() { r.hooks.Observed(e, p) }) {
+		r.spawn(func() { r.failTurn(e.SessionID, e.TurnID) })
+	}
+	if child.Subagent == nil {
 		return
 	}
 	var report func(*Session)
@@ -65,11 +83,23 @@ func (r *Registry) observe(child api.Session, e api.Event, p api.Payload) {
 		}
 		report = func(parent *Session) { parent.stage(parent.state.turnID(), echo) }
 	}
-	r.relay.add(func() {
+	r.relayIn(familyOf(child.ID, child.Subagent.Above), func() {
 		_ = r.With(child.ParentID, func(parent *Session) error { // one that is gone has no use for it
 			parent.changeSoon(func() { report(parent) })
 			return nil
 		})
+	})
+}
+
+// failTurn ends a running turn whose events an extension has failed on.
+func (r *Registry) failTurn(sessionID, turnID string) {
+	_ = r.With(sessionID, func(s *Session) error { // a session that is gone runs no turn
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.turn != nil && s.turn.ID == turnID {
+			s.turn.cancel(&End{api.TurnFailed, api.ReasonInternal, "luc failed while it told an extension of this turn; `luc daemon logs` has the details"})
+		}
+		return nil
 	})
 }
 
@@ -160,6 +190,6 @@ func (s *Session) Rouse(child *Session, from, text string, req Request) error {
 	if err == nil && !soon {
 		return api.Errorf(api.CodeOverLimit, "mail has woken it %d times in a row, which is the limit; it reads this when its lead next writes", maxWakes)
 	}
-	s.registry.relay.flush()
+	s.flushRelay()
 	return err
 }

@@ -32,15 +32,19 @@ type Prompt struct {
 
 // Start sends a prompt and returns the turn that will see it.
 func (s *Session) Start(req Request, prompt Prompt) (turnID string, err error) {
-	err = s.change(func() error {
-		if turnID = s.repeated(req); turnID != "" {
+	err = s.changeWithPlans(req.Caller, func(p *planner) error {
+		if turnID = s.repeated(req, p); turnID != "" {
 			return nil
 		}
-		plan, err := s.plan(req.Caller, req.Options)
+		plan, err := p.plan(s.state, "", req.Options)
 		if err != nil {
 			return err
 		}
-		s.claimQueue(req.Caller)
+		s.claimQueue(p)
+		if p.behind() {
+			return errUnplanned
+		}
+		s.Conceal(plan.Secrets)
 		s.advance()
 		input := api.InputQueued{
 			InputID: newID(), WhenBusy: cmp.Or(prompt.WhenBusy, api.BusyQueue), Input: prompt.Input,
@@ -56,7 +60,7 @@ func (s *Session) Start(req Request, prompt Prompt) (turnID string, err error) {
 
 func (s *Session) admit(input api.InputQueued, plan Plan) (turnID string, err error) {
 	open := s.state.turn
-	busy := open != nil || s.held
+	busy := open != nil || s.held || s.rewinding
 	isCommand, err := plan.isCommand(input.Input)
 	switch {
 	case err != nil:
@@ -84,16 +88,16 @@ func (s *Session) admit(input api.InputQueued, plan Plan) (turnID string, err er
 
 // repeated returns the turn of an earlier request with the same key. If a
 // restart came between the two, the repeat supplies what that lost.
-func (s *Session) repeated(req Request) (turnID string) {
+func (s *Session) repeated(req Request, p *planner) (turnID string) {
 	turnID = s.state.keys[req.Key]
 	switch open := s.state.turn; {
 	case turnID == "":
 		return ""
 	case open == nil || open.started.IdempotencyKey != req.Key:
-		s.reclaimQueued(req)
+		s.reclaimQueued(req, p)
 		s.advance()
 	case s.turn == nil:
-		_ = s.takeOver(req) // without its provider, the turn goes on waiting
+		_ = s.takeOver(req, p) // without its provider, the turn goes on waiting
 	default:
 		s.own(turnID, req.Owner)
 	}
@@ -103,6 +107,7 @@ func (s *Session) repeated(req Request) (turnID string) {
 // begin records the start of a claimed turn and runs it.
 func (s *Session) begin(input api.InputQueued, resumes lastTurn, spent api.Spent) {
 	plan := s.claims[input.InputID].plan
+	s.Conceal(plan.Secrets)
 	started := api.TurnStarted{Tools: plan.Tools, Resumes: resumes.id, Input: resumes.started.Input, Spent: spent, Delivery: input.Delivery, Options: input.Options, Route: input.Route}
 	if isCommand, _ := plan.isCommand(input.Input); resumes.id == "" && (isCommand || plan.Screens || len(s.state.unheard) > 0) {
 		started.Input = &input.Input
@@ -121,20 +126,29 @@ func (s *Session) begin(input api.InputQueued, resumes lastTurn, spent api.Spent
 // advance starts the first queued prompt that has a claim, if the session is
 // idle, or else a turn for its mail.
 func (s *Session) advance() {
-	if s.shutdown != nil || s.held || s.state == nil || s.state.turn != nil {
+	if !s.canStart() {
 		return
 	}
 	if i := slices.IndexFunc(s.state.queue, func(in api.InputQueued) bool { return s.claimed(in.InputID) }); i >= 0 {
 		s.begin(s.state.queue[i], lastTurn{}, api.Spent{})
 	} else {
-		s.wake()
+		s.wakeSoon()
 	}
 }
 
-// Known returns the turn of an earlier request with a key, or "".
+// canStart reports whether a turn may begin now.
+func (s *Session) canStart() bool {
+	return s.shutdown == nil && !s.held && !s.rewinding && s.state != nil && s.state.turn == nil
+}
+
+// Known returns the turn of an earlier request with a key, or "". It fails if that
+// was a command which began to change the session and never got its turn.
 func (s *Session) Known(key string) (turnID string, err error) {
 	err = s.change(func() error {
 		turnID = s.state.keys[key]
+		if turnID == "" && s.state.commands[key] {
+			return api.Errorf(api.CodeBusy, "this command was begun before and did not finish, so it is not run again; `luc sessions show %s` shows what it did", s.id)
+		}
 		return nil
 	})
 	return turnID, err
@@ -142,7 +156,7 @@ func (s *Session) Known(key string) (turnID string, err error) {
 
 // Answered records a command that has run outside the queue, as a turn that ends
 // at once. Beside an open turn, that is one which never starts.
-func (s *Session) Answered(key, prompt, text string) (turnID string, err error) {
+func (s *Session) Answered(key, prompt, text, failure string) (turnID string, err error) {
 	turnID = newID()
 	err = s.change(func() error {
 		in, delivery, route := api.Input{Text: prompt}, api.Delivery{IdempotencyKey: key}, api.Route{Model: s.state.summary.Model}
@@ -150,7 +164,11 @@ func (s *Session) Answered(key, prompt, text string) (turnID string, err error) 
 		if s.state.turn != nil || s.held {
 			start = api.InputQueued{InputID: turnID, WhenBusy: api.BusyQueue, Immediate: true, Input: in, Delivery: delivery, Route: route}
 		}
-		s.record(turnID, start, api.TurnEnded{Status: api.TurnCompleted, Text: text})
+		ended := api.TurnEnded{Status: api.TurnCompleted, Text: text}
+		if failure != "" {
+			ended = api.TurnEnded{Status: api.TurnFailed, Reason: api.ReasonCommand, Text: text, Error: failure}
+		}
+		s.record(turnID, start, ended)
 		return nil
 	})
 	return turnID, err

@@ -20,6 +20,8 @@ func (s *Session) launch(plan Plan) {
 		StartedAt: open.clock.start.Add(-time.Duration(open.started.Spent.ElapsedMS) * time.Millisecond),
 		session:   s, open: open, ctx: ctx, cancel: cancel, done: make(chan struct{}),
 	}
+	s.turn.Journal = &Journal{turn: s.turn, earlier: open.progress.clone()}
+	s.Conceal(plan.Secrets)
 	s.budget, s.maxAgents = plan.MaxCostUSD, plan.MaxAgents
 	s.feed.locked(func() { s.feed.unwatched = plan.Unwatched })
 	go s.run(s.turn, plan, s.registry.pin(s))
@@ -65,6 +67,27 @@ func (t *Turn) Guard(fn func() error) (err error) {
 		}
 	}()
 	return fn()
+}
+
+// Await runs fn and returns its error. If fn has not returned a while after ctx has
+// ended, as on a mount that never answers, it is given up and the result is the
+// cause of that end. Whatever it records after the turn's end is dropped.
+func (t *Turn) Await(ctx context.Context, fn func() error) error {
+	const grace = 5 * time.Second
+	done := make(chan error, 1)
+	go func() { done <- t.Guard(fn) }()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+	}
+	select {
+	case err := <-done:
+		return err
+	case <-time.After(grace):
+		t.Record(api.Note{Text: "Some of the turn's work did not stop when told to, and was given up. A file system may not be answering."})
+		return context.Cause(ctx)
+	}
 }
 
 // stageEnd gives every open call its result and ends the open turn.

@@ -2,6 +2,7 @@ package session
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -18,27 +19,47 @@ type Standing struct {
 	Denied     []string
 	// CostUSD is what has been spent of MaxCostUSD, if that is set.
 	CostUSD, MaxCostUSD float64
+	// Unknown, if set, says why none of that could be found out. Nothing may run then.
+	Unknown error
 }
 
 // Lineage returns the standing of each session from the user's down to the turn's own.
 func (t *Turn) Lineage() (line []Standing) {
-	if sub := t.Session.Subagent; sub != nil {
-		for _, id := range sub.Above {
-			_ = t.session.registry.With(id, func(above *Session) error { // one that is gone hands nothing down
-				line = append(line, above.standing())
-				return nil
-			})
-		}
+	for _, id := range t.session.above {
+		line = append(line, t.session.registry.standingOf(id))
 	}
 	return append(line, t.session.standing())
+}
+
+// standingOf also answers while the daemon stops, for a session that is in memory.
+func (r *Registry) standingOf(id string) (standing Standing) {
+	r.mu.Lock()
+	s := r.sessions[id]
+	r.mu.Unlock()
+	if s != nil {
+		defer r.pin(s)()
+		return s.standing()
+	}
+	err := r.With(id, func(s *Session) error {
+		standing = s.standing()
+		return nil
+	})
+	if err != nil {
+		return unknownStanding(err)
+	}
+	return standing
+}
+
+func unknownStanding(cause error) Standing {
+	return Standing{Mode: api.ModePlan, Unknown: fmt.Errorf("the rules and limits of a session above this one cannot be read: %w", cause)}
 }
 
 // standing is, between two turns, that of the one which mail would start.
 func (s *Session) standing() Standing {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.ready() != nil && s.state == nil {
-		return Standing{Mode: api.ModePlan}
+	if err := s.ready(); err != nil && s.state == nil {
+		return unknownStanding(err)
 	}
 	st := s.state
 	own := Standing{Remembered: slices.Clip(st.remembered), CostUSD: st.errand.CostUSD, MaxCostUSD: s.budget}
@@ -95,7 +116,7 @@ func (s *Session) StopBelow(why string) error {
 	}
 	count(1)
 	defer count(-1)
-	defer s.registry.relay.flush()
+	defer s.flushRelay()
 	for {
 		working := slices.DeleteFunc(s.registry.below(s.id), func(sub *Session) bool {
 			_ = sub.Sync() // a failure shows when it is cancelled

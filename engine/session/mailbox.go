@@ -62,23 +62,30 @@ func (st *state) holdsOn() bool {
 // and an idle session is woken on the terms of req, else of its own last turn.
 // The result says whether it will be read without a further prompt.
 func (s *Session) Post(from, text string, req *Request) (soon bool, err error) {
-	err = s.change(func() error {
+	var caller Caller
+	if req != nil {
+		caller = req.Caller
+	}
+	err = s.changeWithPlans(caller, func(p *planner) error {
 		if len(s.state.mail) >= maxQueued {
 			return api.Errorf(api.CodeOverLimit, "its mailbox holds %d unread messages, which is the limit", maxQueued)
 		}
 		if req != nil && s.state.turn == nil {
-			if _, err := s.plan(req.Caller, req.Options); err != nil {
+			if _, err := p.plan(s.state, "", req.Options); err != nil {
 				return err
 			}
 			s.patron = req
 		}
 		s.stageMail(from, text, true)
 		s.submit()
+		soon = s.state.turn != nil || s.patron != nil && s.state.wakes < maxWakes
 		s.advance()
-		soon = s.state.turn != nil
 		return nil
 	})
-	return soon, err
+	if err != nil {
+		return false, err
+	}
+	return soon, s.Sync()
 }
 
 func (s *Session) stageMail(from, text string, urgent bool) {
@@ -86,14 +93,45 @@ func (s *Session) stageMail(from, text string, urgent bool) {
 	s.stirred = s.stirred || urgent
 }
 
-// wake starts a turn for the first mail, if some is urgent and a client has left
-// its terms.
-func (s *Session) wake() {
-	stirred := s.stirred
-	if s.stirred = false; !stirred || len(s.state.mail) == 0 || s.patron == nil {
+// wakeSoon has a turn started for the first mail, if some is urgent and a client has
+// left its terms. That takes a plan, so it happens off the lock; Sync waits for it.
+func (s *Session) wakeSoon() {
+	s.stirred = s.stirred && len(s.state.mail) > 0 && s.patron != nil
+	if !s.stirred || s.waking != nil {
 		return
 	}
-	plan, err := s.plan(s.patron.Caller, s.patron.Options)
+	patron, done := s.patron, make(chan struct{})
+	s.waking = done
+	release := s.registry.pin(s)
+	s.registry.spawn(func() {
+		defer release()
+		defer close(done)
+		defer s.stopWaking(patron)
+		_ = s.changeWithPlans(patron.Caller, func(p *planner) error { // if it fails, the mail waits for a prompt
+			if s.canStart() && s.stirred && len(s.state.mail) > 0 && s.patron == patron {
+				s.wake(p)
+			}
+			return nil
+		})
+	})
+}
+
+// stopWaking ends what wakeSoon began, and tries again if things changed meanwhile.
+func (s *Session) stopWaking(tried *Request) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.waking = nil
+	if s.patron != tried {
+		s.advance()
+	}
+}
+
+func (s *Session) wake(p *planner) {
+	plan, err := p.plan(s.state, "", s.patron.Options)
+	if p.behind() {
+		return
+	}
+	s.stirred = false
 	if s.state.wakes >= maxWakes {
 		err = fmt.Errorf("mail has started %d turns in a row, which is the limit", maxWakes)
 	}
@@ -127,6 +165,9 @@ func (t *Turn) DeliverMail() {
 	s := t.session
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.turn != t {
+		return
+	}
 	for _, mail := range slices.Clone(s.state.mail) {
 		s.stage(t.ID, api.UserMessage{Text: mail.Text, Origin: api.FromHarness, InputID: mail.MailID})
 	}

@@ -11,14 +11,15 @@ import (
 
 // openTurn is the part of the state that describes a turn which has not ended.
 type openTurn struct {
-	id      string
-	started api.TurnStarted
-	mode    api.PermissionMode // empty: the session's
-	calls   []*openCall        // of the last reply, until each has its result
-	granted []api.Granted
-	echoes  map[string]api.Denial // what subagents wait for, by approval or question
-	tally   api.TurnEnded
-	clock   clock
+	id       string
+	started  api.TurnStarted
+	mode     api.PermissionMode // empty: the session's
+	calls    []*openCall        // of the last reply, until each has its result
+	granted  []api.Granted
+	echoes   map[string]api.Denial // what subagents wait for, by approval or question
+	tally    api.TurnEnded
+	clock    clock
+	progress progress
 
 	failures map[[sha256.Size]byte]int // since the last success, by call and result
 	repeats  int                       // the highest count in failures
@@ -38,17 +39,26 @@ type openCall struct {
 func (c *openCall) awaitsApproval() bool { return c.approval != nil && c.decision == nil }
 func (c *openCall) awaitsAnswer() bool   { return c.question != nil && c.answer == nil }
 
-func newOpenTurn(e api.Event, p api.TurnStarted) *openTurn {
-	return &openTurn{
-		id: e.TurnID, started: p, mode: p.Options.PermissionMode,
+func newOpenTurn(e api.Event, p api.TurnStarted, last lastTurn) *openTurn {
+	t := &openTurn{
+		id: e.TurnID, started: p, mode: p.Options.PermissionMode, progress: progress{origin: e.TurnID},
 		clock: clock{start: e.Time, last: e.Time}, failures: map[[sha256.Size]byte]int{}, echoes: map[string]api.Denial{},
 	}
+	if p.Resumes != "" && p.Resumes == last.id {
+		t.progress = last.handedOn()
+		t.progress.origin = cmp.Or(t.progress.origin, e.TurnID) // a copy hands on nothing
+	}
+	if t.progress.final != nil {
+		t.tally.Text = t.progress.final.Text
+	}
+	return t
 }
 
 func (t *openTurn) apply(e api.Event, p api.Payload) {
 	if t.clock.last = e.Time; t.applyEcho(p) {
 		return
 	}
+	t.progress.apply(e, p)
 	switch p := p.(type) {
 	case api.SessionUpdated:
 		t.mode = cmp.Or(p.PermissionMode, t.mode)

@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 // Log is where sessions are stored. Events pass through it encoded, as clients
@@ -63,7 +64,7 @@ type Caller interface {
 	// Name is what other clients see when this one answers.
 	Name() string
 	// Plan prepares a turn in the caller's environment. options.Model is empty
-	// if neither the turn nor the session names one.
+	// if neither the turn nor the session names one. No lock is held meanwhile.
 	Plan(s api.Session, options api.TurnOptions) (Plan, error)
 	// Stranded prepares a turn for a caller that lacks its provider. It can run
 	// the calls that are open, and ends as interrupted where it needs the model.
@@ -76,6 +77,8 @@ type Plan struct {
 	Tools []string
 	// Notes are shown to the user as the turn starts.
 	Notes []string
+	// Secrets are kept out of all that the session records from then on.
+	Secrets tool.Secrets
 	// IsCommand, if set, picks the inputs that are no message, or refuses one.
 	IsCommand func(api.Input) (bool, error)
 	// Screens says that no input becomes a message as the turn starts. Run finds

@@ -3,11 +3,13 @@ package session
 import (
 	"errors"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 // Hooks tell the registry's owner what happens. They must not block or call back.
@@ -30,13 +32,14 @@ type Registry struct {
 
 	mu       sync.Mutex
 	sessions map[string]*Session
+	removals int // how often sessions have left that map
 	closing  bool
 	closed   chan struct{} // once the last turn has stopped
 }
 
 // NewRegistry returns a registry over the stored sessions. Recover comes next.
 func NewRegistry(log Log, blobs Blobs, files Files, hooks Hooks) *Registry {
-	return &Registry{log: log, blobs: blobs, files: files, hooks: hooks, sessions: map[string]*Session{}, closed: make(chan struct{})}
+	return &Registry{log: log, blobs: blobs, files: files, hooks: hooks, relay: relay{queues: map[string][]func(){}}, sessions: map[string]*Session{}, closed: make(chan struct{})}
 }
 
 // Recover settles the turns that the last daemon left open. A session that
@@ -49,8 +52,12 @@ func (r *Registry) Recover() error {
 	for i, summary := range active {
 		slots <- struct{}{}
 		wg.Go(func() {
-			errs[i] = r.With(summary.ID, func(s *Session) error { return s.Sync() })
-			<-slots
+			defer func() { <-slots }()
+			if summary.Origin == api.OriginCopying {
+				errs[i] = r.log.Delete(summary.ID)
+				return
+			}
+			r.contain(func() { errs[i] = r.With(summary.ID, (*Session).Sync) })
 		})
 	}
 	wg.Wait()
@@ -72,27 +79,22 @@ func (r *Registry) Create(created api.SessionCreated) (api.Session, error) {
 }
 
 func (r *Registry) createEmpty(id string, created api.SessionCreated) (api.Session, error) {
-	return r.create(id, func(s *Session) error {
-		s.stage("", created)
-		return nil
-	})
+	s := r.unstored(id, nil)
+	s.record("", created)
+	return s.state.summary, s.last.wait()
 }
 
-// create stores a new session with the events that fill stages, all or none.
-// Until then nobody else can find it.
-func (r *Registry) create(id string, fill func(*Session) error) (api.Session, error) {
+// unstored returns a new session that nobody else can find, to be filled and stored.
+func (r *Registry) unstored(id string, void []span) *Session {
 	s := r.newSession(api.Session{ID: id})
-	s.state = newState(s.id, r.blobs, nil)
+	s.state = newState(id, r.blobs, void)
 	s.shutdown = errors.New("the session was never stored") // so that a failed commit is not retried
-	if err := fill(s); err != nil {
-		return api.Session{}, err
-	}
-	s.submit()
-	return s.state.summary, s.last.wait()
+	return s
 }
 
 func (r *Registry) newSession(summary api.Session) *Session {
 	s := &Session{id: summary.ID, registry: r, claims: map[string]claim{}, dialogs: map[string]chan api.ActionResolved{}}
+	s.secrets.Store(new(tool.Secrets))
 	if summary.Subagent != nil {
 		s.above = summary.Subagent.Above
 	}
@@ -117,22 +119,44 @@ func (r *Registry) With(ref string, fn func(*Session) error) error {
 func (r *Registry) acquire(ref string) (*Session, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.closing {
-		return nil, stopping()
-	}
-	s := r.sessions[ref]
-	if s == nil {
+	for {
+		if r.closing {
+			return nil, stopping()
+		}
+		if s := r.sessions[ref]; s != nil {
+			s.users++
+			return s, nil
+		}
+		removals := r.removals
+		r.mu.Unlock()
 		summary, err := r.log.Find(ref)
+		r.mu.Lock()
 		if err != nil {
 			return nil, err
 		}
-		if s = r.sessions[summary.ID]; s == nil {
-			s = r.newSession(summary)
-			r.sessions[s.id] = s
+		if summary.Origin == api.OriginCopying {
+			return nil, api.Errorf(api.CodeNotFound, "there is no session %.80q", ref)
+		}
+		ref = summary.ID
+		if r.sessions[ref] == nil && r.removals == removals { // else the summary may be out of date
+			r.sessions[ref] = r.newSession(summary)
 		}
 	}
-	s.users++
-	return s, nil
+}
+
+// spawn runs fn on a goroutine of its own, where a panic costs only what fn was doing.
+func (r *Registry) spawn(fn func()) { go r.contain(fn) }
+
+// contain runs fn, and reports whether it panicked.
+func (r *Registry) contain(fn func()) (panicked bool) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			panicked = true
+			r.hooks.Panicked(cause, debug.Stack())
+		}
+	}()
+	fn()
+	return false
 }
 
 func (r *Registry) release(s *Session) {
@@ -182,6 +206,7 @@ func (r *Registry) Delete(s *Session, cleanUp func()) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	delete(r.sessions, s.id)
+	r.removals++
 	return nil
 }
 

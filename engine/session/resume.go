@@ -11,42 +11,45 @@ import (
 // Resume starts a turn without a prompt, or takes over a recovered one. If
 // expected is set, it must be the turn to go on from.
 func (s *Session) Resume(req Request, expected string) (turnID string, err error) {
-	err = s.change(func() error {
-		if turnID = s.repeated(req); turnID != "" {
+	err = s.changeWithPlans(req.Caller, func(p *planner) error {
+		if turnID = s.repeated(req, p); turnID != "" {
 			return nil
 		}
 		switch open := s.state.turn; {
 		case expected != "" && expected != s.state.summary.TurnID:
 			return api.Errorf(api.CodeBusy, "session %s has gone on to another turn since %.80s; send a prompt instead", s.id, expected)
-		case open == nil:
-			turnID, err = s.resumeLast(req)
-			return err
-		case s.turn != nil:
+		case s.turn != nil || s.rewinding:
 			return s.busy("resume")
+		case open == nil:
+			turnID, err = s.resumeLast(req, p)
+			return err
 		default:
 			turnID, req.Options.EndProcesses = open.id, false
 			if !reflect.DeepEqual(overlay(req.Options, open.started.Options), open.started.Options) {
 				return api.Errorf(api.CodeInvalidParams, "the turn waits for an approval and keeps its own options; leave yours out, or cancel it first")
 			}
-			return s.takeOver(req)
+			return s.takeOver(req, p)
 		}
 	})
 	return turnID, err
 }
 
-func (s *Session) resumeLast(req Request) (turnID string, err error) {
+func (s *Session) resumeLast(req Request, p *planner) (turnID string, err error) {
 	last := s.state.last
 	if last.id == "" || last.ended.Status == api.TurnCompleted || len(s.state.window.Request().Messages) == 0 && last.started.Input == nil {
 		return "", api.Errorf(api.CodeInvalidParams, "session %s has no unfinished turn to resume; send a prompt instead", s.id)
 	}
 	options := overlay(req.Options, last.started.Options)
-	plan, err := s.planResume(req, options)
+	plan, err := s.planResume(req, options, p)
 	if err != nil {
 		return "", err
 	}
+	s.claimQueue(p)
+	if p.behind() {
+		return "", errUnplanned
+	}
 	turnID, s.held = newID(), false
 	s.claims[turnID] = claim{plan: plan}
-	s.claimQueue(req.Caller)
 	s.begin(api.InputQueued{InputID: turnID, Delivery: req.delivery(), Options: options, Route: plan.Route}, last, last.spent())
 	s.own(turnID, req.Owner)
 	return turnID, nil
@@ -54,12 +57,12 @@ func (s *Session) resumeLast(req Request) (turnID string, err error) {
 
 // planResume keeps an interrupted turn on its provider, unless the caller names
 // a model: the history must not go somewhere else by accident.
-func (s *Session) planResume(req Request, options api.TurnOptions) (Plan, error) {
+func (s *Session) planResume(req Request, options api.TurnOptions, p *planner) (Plan, error) {
 	last := s.state.last
 	if req.Options.Model != "" || last.ended.Status != api.TurnInterrupted || last.started.Route == (api.Route{}) {
-		return s.plan(req.Caller, options)
+		return p.plan(s.state, "", options)
 	}
-	return s.planOn(last.started.Route, req.Caller, options)
+	return p.planOn(last.started.Route, s.state, "", options)
 }
 
 func overlay(top, base api.TurnOptions) api.TurnOptions {

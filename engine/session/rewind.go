@@ -14,30 +14,59 @@ import (
 // tools have changed since. It changes nothing if that would lose anyone else's
 // change to one of them.
 func (s *Session) Rewind(toSeq uint64, files bool) error {
-	return s.change(func() (err error) {
-		if s.state.turn != nil {
+	var changes []fileChange
+	began := false
+	err := s.change(func() error {
+		if s.state.turn != nil || s.rewinding {
 			return s.busy("rewind it")
 		}
 		if toSeq > s.state.summary.LastSeq {
 			return pastTheEnd(toSeq, s.state.summary)
 		}
-		var restores []restore
 		if files {
-			if restores, err = s.planRestores(toSeq); err != nil {
-				return err
-			}
+			changes = slices.Clip(s.state.changes)
 		}
-		rewound := api.SessionRewound{ToSeq: toSeq}
-		for _, r := range restores {
-			rewound.Restored = append(rewound.Restored, r.FileChange)
-		}
+		s.rewinding = true
+		began = true
+		return nil
+	})
+	if began {
+		defer s.endRewind()
+	}
+	if err != nil {
+		return err
+	}
+	restores, err := s.planRestores(changes, toSeq)
+	if err != nil {
+		return err
+	}
+	rewound := api.SessionRewound{ToSeq: toSeq}
+	for _, r := range restores {
+		rewound.Restored = append(rewound.Restored, r.FileChange)
+	}
+	err = s.change(func() error {
 		s.record("", rewound, api.Note{Text: rewindNote(files, len(restores))})
 		if err := s.last.wait(); err != nil {
 			return err
 		}
-		s.state = nil // the conversation is derived anew
-		return s.restoreFiles(restores)
+		err := s.load() // the conversation is derived anew
+		if err != nil {
+			s.state = nil
+		}
+		return err
 	})
+	if err != nil {
+		return err
+	}
+	return s.restoreFiles(restores)
+}
+
+// endRewind lets the prompts run that have come meanwhile.
+func (s *Session) endRewind() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.rewinding = false
+	s.advance()
 }
 
 func rewindNote(files bool, restored int) string {
@@ -53,9 +82,9 @@ type restore struct {
 	from string
 }
 
-func (s *Session) planRestores(toSeq uint64) (restores []restore, err error) {
+func (s *Session) planRestores(changes []fileChange, toSeq uint64) (restores []restore, err error) {
 	byPath := map[string][]api.FileChange{}
-	for _, change := range s.state.changes {
+	for _, change := range changes {
 		if change.seq > toSeq {
 			byPath[change.Path] = append(byPath[change.Path], change.FileChange)
 		}

@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"maps"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/tool"
 	"github.com/luc-harness/luc/engine/window"
 )
 
@@ -17,12 +19,14 @@ import (
 // those that change it return once the change is on disk.
 //
 // Locks are taken in the order Session.mu, feed.mu; Registry.mu is never held
-// while waiting for either a Session.mu or the disk's writer.
+// while waiting for either a Session.mu or the store. Under Session.mu nothing is
+// waited for but the store: no other file, no program and no other session.
 type Session struct {
 	id       string
 	above    []string // of a subagent
 	registry *Registry
 	feed     *feed
+	secrets  atomic.Pointer[tool.Secrets]
 
 	// Guarded by Registry.mu.
 	users    int
@@ -42,6 +46,8 @@ type Session struct {
 	maxAgents int                                // likewise
 	stopping  int                                // calls of StopBelow
 	stirred   bool                               // mail has come that should
+	waking    chan struct{}                      // see wakeSoon
+	rewinding bool                               // files are being restored, so no turn may start
 	doomed    *doom
 	shutdown  error // why the session takes no more requests
 }
@@ -55,7 +61,7 @@ func (s *Session) Pending() api.Pending { return s.feed.current().pending }
 // Update changes the session's settings.
 func (s *Session) Update(update api.SessionUpdated) error {
 	return s.change(func() error {
-		if update.Cwd != "" && s.state.turn != nil {
+		if update.Cwd != "" && (s.state.turn != nil || s.rewinding) {
 			return s.busy("move it")
 		}
 		if update.PermissionMode != "" && s.patron != nil {
@@ -69,8 +75,43 @@ func (s *Session) Update(update api.SessionUpdated) error {
 	})
 }
 
-// Sync returns once all that has happened is on disk.
-func (s *Session) Sync() error { return s.change(func() error { return nil }) }
+// Sync returns once all that has happened is on disk, with any turn that mail is starting.
+func (s *Session) Sync() error {
+	for {
+		var waking chan struct{}
+		err := s.change(func() error {
+			waking = s.waking
+			return nil
+		})
+		if err != nil || waking == nil {
+			return err
+		}
+		<-waking
+	}
+}
+
+// Conceal has secrets removed from all that the session records from now on. Since
+// the model is shown only what is recorded, this is the redactor that all text passes.
+func (s *Session) Conceal(secrets tool.Secrets) {
+	for {
+		known := s.secrets.Load()
+		if s.secrets.CompareAndSwap(known, new(known.Plus(secrets))) {
+			return
+		}
+	}
+}
+
+// Secrets returns all that the session conceals.
+func (s *Session) Secrets() tool.Secrets { return *s.secrets.Load() }
+
+// identifiers are the members of events that are luc's own names for things. To
+// redact one would break the log, and none holds what a person or a program wrote.
+func identifiers() []string {
+	return []string{
+		"cwd", "workspace", "path", "from", "from_cwd", "branch", "add_dirs", "plugin_dirs", "mcp_configs", "model", "endpoint", "native",
+		"call_id", "input_id", "approval_id", "question_id", "idempotency_key", "blob", "blobs", "sha256", "pin",
+	}
+}
 
 // Events returns a page of the log.
 func (s *Session) Events(after uint64, limit int) (api.EventPage, error) {
@@ -114,16 +155,19 @@ func (s *Session) Outlook() (o Outlook, err error) {
 // change runs fn with the lock held and the state loaded. Even if fn fails, it
 // then waits for all that is recorded, on which the failure may rest.
 func (s *Session) change(fn func() error) error {
-	last, err := func() (*commit, error) {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if err := s.ready(); err != nil {
-			return nil, err
-		}
-		err := fn()
-		return s.last, err
-	}()
+	last, err := s.locked(fn)
 	return cmp.Or(last.wait(), err)
+}
+
+// locked runs fn with the lock held and the state loaded, and returns the last commit.
+func (s *Session) locked(fn func() error) (*commit, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.ready(); err != nil {
+		return nil, err
+	}
+	err := fn()
+	return s.last, err
 }
 
 // changeSoon is change for one who only stages events, and needs no word of them.
@@ -171,6 +215,7 @@ func (s *Session) stage(turnID string, payloads ...api.Payload) {
 	for _, p := range payloads {
 		event, err := api.NewEvent(s.id, turnID, p)
 		if err == nil {
+			event.Data = s.Secrets().RedactJSON(event.Data, identifiers()...)
 			err = s.stageEvent(event)
 		}
 		if err != nil {
@@ -204,11 +249,7 @@ func (s *Session) submit() {
 	c := cmp.Or(s.staged, &commit{})
 	c.view, c.log, c.done = view{s.state.summary, s.state.pending()}, s.registry.log, make(chan struct{})
 	s.staged, s.last = nil, c
-	var encoded [][]byte
-	var refs []string
-	for _, e := range c.events {
-		encoded, refs = append(encoded, e.encoded), append(refs, api.Refs(e.payload)...)
-	}
+	encoded, refs := c.contents()
 	if s.feed.add(c) {
 		c.log.Append(c.view.summary, encoded, refs, func(err error) { s.feed.committed(c, err) })
 	}

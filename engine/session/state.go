@@ -29,6 +29,8 @@ type state struct {
 	ended      map[string]uint64 // turn id -> seq of its turn.ended
 	answeredBy map[string]string // approval or question id -> who
 	callIDs    map[string]bool
+	hookRuns   map[hookKey]*api.HookVerdict
+	commands   map[string]bool // the idempotency keys of commands that began to change the session
 	blobs      map[string]bool
 	changes    []fileChange
 	remembered []api.ApprovalResolved
@@ -44,9 +46,10 @@ type state struct {
 
 // lastTurn is what turn/resume needs of the newest ended turn.
 type lastTurn struct {
-	id      string
-	started api.TurnStarted
-	ended   api.TurnEnded
+	id       string
+	started  api.TurnStarted
+	ended    api.TurnEnded
+	progress progress
 }
 
 // spent is what a turn that resumes this one starts with.
@@ -71,6 +74,7 @@ func newState(id string, blobs Blobs, void []span) *state {
 		summary: api.Session{ID: id, Status: api.StatusIdle},
 		keys:    map[string]string{}, ended: map[string]uint64{}, answeredBy: map[string]string{},
 		callIDs: map[string]bool{}, blobs: map[string]bool{}, seen: map[string]tool.Seen{}, windows: map[string]int{},
+		hookRuns: map[hookKey]*api.HookVerdict{}, commands: map[string]bool{},
 		void: void, window: window.New(func(id string) ([]byte, error) { return readBlob(blobs, id) }),
 	}
 }
@@ -82,6 +86,7 @@ func (st *state) apply(e api.Event, p api.Payload) {
 	}
 	st.applySettings(e, p)
 	st.applyUnheard(e, p)
+	st.applyHookRuns(p)
 	st.applyTurns(e, p)
 	st.applyLedgers(e, p)
 	st.applyDialogs(p)
@@ -151,7 +156,10 @@ func (st *state) begin(e api.Event, p api.SessionCreated) {
 	s.Approvals, s.Origin, s.ParentID, s.CreatedAt = p.Approvals, p.Origin, p.ParentID, e.Time
 	s.Subagent, s.Worktree, s.Planning = p.Subagent, p.Worktree, false
 	st.model, st.queue, st.turn, st.last.started = p.Model, nil, nil, api.TurnStarted{}
+	st.last.progress = progress{}
 	clear(st.keys)
+	clear(st.commands)
+	clear(st.hookRuns)
 	if p.Origin == api.OriginImport {
 		st.changes, st.remembered, s.Effort, s.MaxTurns = nil, nil, "", 0
 		clear(st.windows)
@@ -169,7 +177,7 @@ func (st *state) applyTurns(e api.Event, p api.Payload) {
 	case api.TurnStarted:
 		st.dequeue(e.TurnID)
 		st.keys[p.IdempotencyKey] = e.TurnID
-		st.turn = newOpenTurn(e, p)
+		st.turn = newOpenTurn(e, p, st.last)
 	case api.UserMessage:
 		st.dequeue(p.InputID)
 	case api.TurnEnded:
@@ -177,8 +185,9 @@ func (st *state) applyTurns(e api.Event, p api.Payload) {
 		st.ended[e.TurnID] = e.Seq
 		if st.turn != nil && st.turn.id == e.TurnID {
 			// A command that said nothing to the model leaves the turn before it to be resumed.
-			if st.turn.started.Input == nil || p.Status != api.TurnCompleted {
-				st.last = lastTurn{e.TurnID, st.turn.started, p}
+			commandIsOver := p.Status == api.TurnCompleted || p.Reason == api.ReasonCommand && len(p.Denials) == 0
+			if st.turn.started.Input == nil || !commandIsOver {
+				st.last = lastTurn{e.TurnID, st.turn.started, p, st.turn.progress}
 			}
 			st.turn = nil
 			for i := range st.queue { // steering that came too late gets a turn of its own
@@ -212,6 +221,8 @@ func (st *state) applyLedgers(e api.Event, p api.Payload) {
 		}
 	case api.QuestionAnswered:
 		st.answeredBy[p.QuestionID] = p.By
+	case api.CommandStarted:
+		st.commands[p.IdempotencyKey] = true
 	case api.WindowLearned:
 		st.windows[p.Model] = p.Tokens
 	case api.FileSaved:

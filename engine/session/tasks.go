@@ -53,7 +53,7 @@ func (s *Session) Tasks() (tasks []api.Task, err error) {
 		tasks = append([]api.Task{}, s.state.tasks...)
 		return nil
 	})
-	return tasks, err
+	return tasks, cmp.Or(err, s.Sync()) // whoever sees a task's end also sees the turn that it wakes
 }
 
 // Task returns one by its id, or an agent by its name.

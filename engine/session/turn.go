@@ -1,10 +1,13 @@
 package session
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/luc-harness/luc/api"
@@ -22,11 +25,14 @@ type Turn struct {
 	StartedAt time.Time
 	// Session is the session as the turn found it.
 	Session api.Session
+	Journal *Journal
 
 	session *Session
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	done    chan struct{}
+	// inputs has, by call id, what the model sent where the log has it redacted.
+	inputs sync.Map
 
 	// Guarded by session.mu.
 	open   *openTurn
@@ -41,24 +47,55 @@ func read[T any](t *Turn, fn func(*state) T) T {
 }
 
 // Record adds events to the log, all or none. It does not wait for the disk.
-func (t *Turn) Record(events ...api.Payload) { t.record(events) }
+func (t *Turn) Record(events ...api.Payload) {
+	_, _ = t.record(events) // it fails only for work that was given up
+}
 
 // Commit is Record, but returns once the events and all before them are on disk.
-func (t *Turn) Commit(events ...api.Payload) error { return t.record(events).wait() }
+func (t *Turn) Commit(events ...api.Payload) error {
+	last, err := t.record(events)
+	if err != nil {
+		return err
+	}
+	return last.wait()
+}
 
-func (t *Turn) record(events []api.Payload) *commit {
-	return read(t, func(*state) *commit {
-		t.session.record(t.ID, events...)
-		return t.session.last
-	})
+func (t *Turn) record(events []api.Payload) (*commit, error) {
+	s := t.session
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.turn != t {
+		return nil, errTurnOver
+	}
+	s.record(t.ID, events...)
+	return s.last, nil
+}
+
+var errTurnOver = errors.New("the turn has ended")
+
+func (t *Turn) over() bool {
+	select {
+	case <-t.done:
+		return true
+	default:
+		return false
+	}
 }
 
 // Emit sends a live event.
-func (t *Turn) Emit(event api.Payload) { t.session.feed.emit(t.ID, event) }
+func (t *Turn) Emit(event api.Payload) {
+	if !t.over() {
+		t.session.feed.emit(t.ID, event)
+	}
+}
 
 // Stream sends text as live events like kind, a MessageDelta or a ToolOutput
 // without text of its own. Neighbours are merged.
-func (t *Turn) Stream(kind api.Payload, text string) { t.session.feed.stream(t.ID, kind, text) }
+func (t *Turn) Stream(kind api.Payload, text string) {
+	if !t.over() {
+		t.session.feed.stream(t.ID, kind, text)
+	}
+}
 
 // Request returns what the model is to be shown next.
 func (t *Turn) Request() model.Request {
@@ -100,11 +137,39 @@ func (t *Turn) Touched() []string {
 	return read(t, func(st *state) []string { return slices.Clip(st.touched) })
 }
 
-// Message returns the event for a reply, with call ids that are new to the session.
+// Message returns the event for a reply, with call ids that are new to the session
+// and without secrets. A call still runs on what the model sent: see TrueInput.
 func (t *Turn) Message(reply model.Reply) api.AssistantMessage {
-	return window.Message(reply, func(id string) bool {
+	secrets := t.session.Secrets()
+	reply.Blocks = slices.Clone(reply.Blocks)
+	for i, block := range reply.Blocks { // here, since the event counts the bytes of each
+		clean := secrets.Redact(block.Text)
+		if clean != block.Text || secrets.Redact(block.Native) != block.Native {
+			reply.Blocks[i].Text = clean
+			reply.Blocks[i].Native = "" // a signature holds only for the text as it was
+		}
+	}
+	message := window.Message(reply, func(id string) bool {
 		return read(t, func(st *state) bool { return st.callIDs[id] })
 	})
+	for i, call := range message.ToolCalls {
+		if clean := secrets.RedactJSON(call.Input); !bytes.Equal(clean, call.Input) {
+			message.ToolCalls[i].Input = clean
+			message.ToolCalls[i].Redacted = true
+			t.inputs.Store(call.CallID, call.Input)
+		}
+	}
+	return message
+}
+
+// TrueInput returns a call's input with its secrets, which a restart loses.
+func (t *Turn) TrueInput(call api.ToolCall) (input json.RawMessage, known bool) {
+	if !call.Redacted {
+		return call.Input, true
+	}
+	stored, _ := t.inputs.Load(call.CallID)
+	input, known = stored.(json.RawMessage)
+	return input, known
 }
 
 // BookRequest adds the time of a request that no message.assistant will record.
@@ -174,7 +239,7 @@ func (t *Turn) Steering() (in api.InputQueued, waits bool) {
 // Deliver hands the model a message for such a prompt, unless that was cancelled meanwhile.
 func (t *Turn) Deliver(inputID string, message api.UserMessage) bool {
 	return read(t, func(st *state) bool {
-		waits := slices.ContainsFunc(st.queue, func(in api.InputQueued) bool { return in.InputID == inputID })
+		waits := t.session.turn == t && slices.ContainsFunc(st.queue, func(in api.InputQueued) bool { return in.InputID == inputID })
 		if message.InputID = inputID; waits {
 			t.session.record(t.ID, message)
 			t.session.dropClaim(inputID)
@@ -188,6 +253,9 @@ func (t *Turn) Drop(inputID, why string) {
 	s := t.session
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.turn != t {
+		return
+	}
 	s.stageQueuedEnd(inputID, &End{api.TurnFailed, api.ReasonHook, why})
 	s.record(t.ID, api.Note{Text: why})
 }

@@ -9,7 +9,8 @@ import (
 // Unheard is a prompt whose turn was cut off before the hooks had screened it.
 // It waits to become a message with the user's next prompt.
 type Unheard struct {
-	TurnID string
+	// TurnID is the turn that was cut off, and Origin the one that first had the prompt.
+	TurnID, Origin string
 	api.Input
 }
 
@@ -24,7 +25,7 @@ func (st *state) applyUnheard(e api.Event, p api.Payload) {
 			return
 		}
 		if in := st.turn.started.Input; in != nil && in.Message().Origin == api.FromUser {
-			st.unheard = append(st.unheard, Unheard{e.TurnID, *in})
+			st.unheard = append(st.unheard, Unheard{e.TurnID, st.turn.progress.origin, *in})
 		}
 	case api.TurnStarted:
 		forget(p.Resumes)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 // Count returns how many sessions are in memory, and how many of those have an
@@ -29,6 +30,17 @@ func (s *Session) active() (active bool) {
 	return active
 }
 
+// WorkingIn returns a session, other than the given one, that is active or watched
+// in a directory or below it, or "".
+func (r *Registry) WorkingIn(dir, except string) string {
+	for _, s := range r.loaded() {
+		if s.id != except && tool.Within(s.Summary().Cwd, dir) && (s.active() || r.Watched(s.id)) {
+			return s.id
+		}
+	}
+	return ""
+}
+
 // Unload frees the sessions that have been unused and inactive for a while,
 // and returns how many.
 func (r *Registry) Unload(unusedFor time.Duration) int {
@@ -38,6 +50,7 @@ func (r *Registry) Unload(unusedFor time.Duration) int {
 	maps.DeleteFunc(r.sessions, func(_ string, s *Session) bool {
 		return s.users == 0 && time.Since(s.lastUsed) >= unusedFor && !s.active()
 	})
+	r.removals += before - len(r.sessions)
 	return before - len(r.sessions)
 }
 

@@ -118,6 +118,11 @@ func (d Desk) Delegate(ctx context.Context, o Order) (task api.Task, err error) 
 		Kind: api.TaskAgent, Status: api.TaskRunning, Description: firstLine(cmp.Or(o.Description, o.Prompt)), AgentType: name, Name: o.Name,
 		CallID: o.callID, Background: o.callID != "" && (o.Background || o.Name != "" || agent.Background),
 	}
+	if o.callID == "" {
+		if earlier := d.Turn.Journal.TakeAgent(task); earlier != nil { // a command is being resumed
+			return d.report(ctx, *earlier)
+		}
+	}
 	if o.Isolation != "" || agent.Worktree { // so that none is made in vain
 		if err := own.Admits(task); err != nil {
 			return task, err
@@ -134,6 +139,12 @@ func (d Desk) Delegate(ctx context.Context, o Order) (task api.Task, err error) 
 	if task, err = own.Beget(task, created, d.request(), api.Input{Data: o.Prompt}); err != nil || task.Background {
 		return task, err
 	}
+	return d.report(ctx, task)
+}
+
+// report waits for a subagent, and fails unless it completes.
+func (d Desk) report(ctx context.Context, task api.Task) (_ api.Task, err error) {
+	own := d.Turn.Own()
 	if task, err = own.AwaitTask(ctx, task.ID); err != nil {
 		if end, ok := errors.AsType[*session.End](err); !ok || end.Reason != api.ReasonStopped { // else it is interrupted by itself
 			_, _ = d.Stop(context.WithoutCancel(ctx), own, task.ID, "the call that started it was stopped") // the first error says more
@@ -159,7 +170,11 @@ func (d Desk) child(ctx context.Context, o Order, name string, agent asset.Agent
 	if agent.Tools != nil {
 		sub.Tools = toolNames(agent.Tools)
 	}
+	if slices.ContainsFunc(agent.Tools, func(rule string) bool { return strings.Contains(rule, "(") }) {
+		sub.ToolRules = [][]string{agent.Tools}
+	}
 	if above := own.Subagent; above != nil {
+		sub.ToolRules = slices.Concat(above.ToolRules, sub.ToolRules)
 		sub.Above, sub.Denied, sub.Tools = slices.Concat(above.Above, sub.Above), slices.Concat(above.Denied, sub.Denied), common(sub.Tools, above.Tools)
 	}
 	created := api.SessionCreated{

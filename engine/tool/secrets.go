@@ -5,10 +5,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
-	"net/url"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/luc-harness/luc/api"
 )
@@ -42,7 +44,7 @@ func (s Secrets) With(values ...string) Secrets {
 
 // withValue adds a value as it is, and as it is written in JSON and in a URL.
 func (s Secrets) withValue(value string) Secrets {
-	for _, form := range []string{value, inJSON(value), url.QueryEscape(value)} {
+	for _, form := range []string{value, inJSON(value), inURL(value)} {
 		s = s.Plus(Secrets{{[]byte(form), []byte(Redacted)}})
 	}
 	return s
@@ -57,6 +59,19 @@ func (s Secrets) withBetween(before, value, after string) Secrets {
 func inJSON(text string) string {
 	quoted, _ := api.Encode(text) // a string always encodes
 	return string(quoted[1 : len(quoted)-1])
+}
+
+// inURL returns a text as it stands in the query of a URL.
+func inURL(text string) string {
+	var escaped strings.Builder
+	for _, b := range []byte(text) {
+		if b < utf8.RuneSelf && (unicode.IsLetter(rune(b)) || unicode.IsDigit(rune(b)) || strings.IndexByte("-_.~", b) >= 0) {
+			escaped.WriteByte(b)
+		} else {
+			fmt.Fprintf(&escaped, "%%%02X", b)
+		}
+	}
+	return escaped.String()
 }
 
 // Plus returns the secrets of both.

@@ -20,10 +20,17 @@ type Limits struct {
 	MessageBytes, JSONDepth, QueueBytes int
 }
 
+// Budget is the memory that large work shares.
+type Budget interface {
+	Reserve(ctx context.Context, bytes int64) (release func(), err error)
+}
+
 // Conn is one client's connection.
 type Conn struct {
 	// Outbox carries notifications, in order with the responses.
 	Outbox *wire.Outbox
+	// Budget, if set before Serve, is waited for while a large message is read and handled.
+	Budget Budget
 
 	socket *net.UnixConn
 	stream *stream
@@ -42,6 +49,7 @@ func NewConn(socket *net.UnixConn, limits Limits, log zerolog.Logger) *Conn {
 // returns when every handler has.
 func (c *Conn) Serve(router Router) {
 	c.router = router
+	c.stream.budget = c.Budget
 	rpc := jsonrpc2.NewConn(context.Background(), c.stream, c, jsonrpc2.SetLogger(&c.log), jsonrpc2.OnSend(c.stream.stage))
 	if err := c.Outbox.Drain(c.socket); err != nil {
 		c.log.Debug().Err(err).Msg("client went away")
@@ -64,7 +72,7 @@ func (c *Conn) Close() {
 // Handle implements jsonrpc2.Handler. It runs on the read loop, and holds that
 // up until the call has finished or yielded.
 func (c *Conn) Handle(ctx context.Context, rpc *jsonrpc2.Conn, req *jsonrpc2.Request) {
-	call := &Call{Context: ctx, conn: c, next: make(chan struct{})}
+	call := &Call{Context: ctx, conn: c, next: make(chan struct{}), large: c.stream.release != nil}
 	c.calls.Go(func() {
 		defer call.releaseNext()
 		response := &jsonrpc2.Response{ID: req.ID}

@@ -80,6 +80,7 @@ type Call struct {
 	release sync.Once
 	next    chan struct{} // closed when the next call may start
 	after   func()
+	large   bool // its message holds a part of the budget
 }
 
 // Yield lets the connection's later calls start. A handler calls it before it
@@ -90,6 +91,15 @@ func (c *Call) Yield() error {
 	}
 	c.releaseNext()
 	return nil
+}
+
+// Reserve waits for memory that the call is about to use. A large message has had
+// its turn already: to wait again while holding a part could wait for ever.
+func (c *Call) Reserve(bytes int64) (release func(), err error) {
+	if c.large || c.conn.Budget == nil {
+		return func() {}, nil
+	}
+	return c.conn.Budget.Reserve(c.Context, bytes)
 }
 
 // After runs fn once the result is queued, and before the next call starts.

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -27,8 +28,10 @@ type stream struct {
 	limits  Limits
 	closing atomic.Bool
 
-	unread []*entry           // the rest of a batch; only ReadObject uses it
-	staged *jsonrpc2.Response // guarded by the library's sending lock
+	unread  []*entry // the rest of a batch; only ReadObject uses it
+	budget  Budget
+	release func()             // frees what the last message reserved, if it was large; only the read loop uses it
+	staged  *jsonrpc2.Response // guarded by the library's sending lock
 
 	mu       sync.Mutex
 	lastID   uint64
@@ -50,15 +53,18 @@ type batch struct {
 }
 
 func newStream(socket *net.UnixConn, outbox *wire.Outbox, limits Limits) *stream {
-	return &stream{
+	s := &stream{
 		socket: socket, outbox: outbox, limits: limits,
 		reader:  wire.NewReader(socket, wire.Lines, limits.MessageBytes),
 		entries: map[uint64]*entry{}, answered: make(chan struct{}, 1),
 	}
+	s.reader.OnLarge = s.reserve
+	return s
 }
 
 func (s *stream) ReadObject(v any) error {
 	if s.closing.Load() {
+		s.free()
 		s.linger()
 		return io.EOF
 	}
@@ -76,8 +82,41 @@ func (s *stream) ReadObject(v any) error {
 	return json.Unmarshal(fmt.Appendf(nil, `{"id":%d,"method":""}`, s.lastID), v)
 }
 
+// reserve is called when the message being read turns out to be large. The client
+// then has a limited time for the rest, since others may be waiting for the memory.
+func (s *stream) reserve() {
+	const copies, mostTime = 7, 30 * time.Second
+	if s.budget == nil {
+		return
+	}
+	s.outbox.WaitForRoom()
+	s.release, _ = s.budget.Reserve(context.Background(), copies*int64(s.limits.MessageBytes)) // it fails only with its context
+	s.setReadDeadline(time.Now().Add(mostTime))
+}
+
+// setReadDeadline never lifts the one with which Close ends the reading.
+func (s *stream) setReadDeadline(deadline time.Time) {
+	_ = s.socket.SetReadDeadline(deadline) // it fails only if the socket is closed
+	if s.closing.Load() {
+		_ = s.socket.SetReadDeadline(time.Now())
+	}
+}
+
+// free ends the reservation of a message whose calls have all finished or yielded.
+func (s *stream) free() {
+	if s.release != nil {
+		s.release()
+		s.release = nil
+		s.setReadDeadline(time.Time{})
+	}
+}
+
 func (s *stream) readMessage() error {
+	s.free()
 	message, err := s.reader.Next()
+	if err != nil {
+		s.free()
+	}
 	if _, refused := errors.AsType[*api.Error](err); refused {
 		s.unread = []*entry{{Request: wire.Request{Err: err}}}
 		return nil
@@ -94,7 +133,9 @@ func (s *stream) readMessage() error {
 	for _, req := range requests {
 		s.unread = append(s.unread, &entry{req, b})
 	}
-	s.outbox.WaitForRoom() // a client that reads no answers gets no more work done
+	if s.release == nil { // a client that reads no answers gets no more work done, and must hold no memory meanwhile
+		s.outbox.WaitForRoom()
+	}
 	return nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 
 	"github.com/luc-harness/luc/api"
@@ -32,8 +33,13 @@ func (f Framing) Frame(message []byte) []byte {
 	return append(message, '\n')
 }
 
+const largeLine = 1 << 20
+
 // Reader splits a stream into messages.
 type Reader struct {
+	// OnLarge, if set, is called when a line passes largeLine bytes, before more is read.
+	OnLarge func()
+
 	in      *bufio.Reader
 	framing Framing
 	limit   int
@@ -85,6 +91,12 @@ func (r *Reader) line() ([]byte, error) {
 	var line []byte
 	for {
 		part, err := r.in.ReadSlice('\n')
+		if r.OnLarge != nil && len(line) <= largeLine && len(line)+len(part) > largeLine {
+			r.OnLarge()
+		}
+		if len(line)+len(part) > cap(line) && len(line) > largeLine { // append would grow it in many small steps
+			line = slices.Grow(line, len(line))
+		}
 		line = append(line, part...)
 		more := errors.Is(err, bufio.ErrBufferFull)
 		switch {
