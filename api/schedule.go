@@ -27,9 +27,11 @@ type Schedule struct {
 
 // Run is one time that a schedule was due or fired.
 type Run struct {
-	At        time.Time `json:"at"`
-	SessionID string    `json:"session_id,omitempty"`
-	Skipped   string    `json:"skipped,omitempty" doc:"Why no session was started."`
+	At        time.Time  `json:"at"`
+	SessionID string     `json:"session_id,omitempty"`
+	Skipped   string     `json:"skipped,omitempty" doc:"Why no session was started."`
+	Status    TurnStatus `json:"status,omitempty" doc:"In cron/list: how the session's last turn ended, unless it is still at work or was deleted."`
+	Error     string     `json:"error,omitempty" doc:"Why that turn did not complete."`
 }
 
 // Schedules is the result of cron/list.

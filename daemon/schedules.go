@@ -3,6 +3,7 @@ package daemon
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"maps"
 
 	"github.com/luc-harness/luc/adapters/disk"
@@ -44,17 +45,18 @@ func (r scheduledRuns) rehearse(s api.ScheduleSpec) (created api.SessionCreated,
 	return created, plan.Route.Model, err
 }
 
-func (r scheduledRuns) Start(_ context.Context, s api.ScheduleSpec) (sessionID string, err error) {
+func (r scheduledRuns) Start(_ context.Context, s api.ScheduleSpec, key string) (sessionID string, err error) {
 	created, _, err := r.rehearse(s)
 	if err != nil {
 		return "", err
 	}
+	created.IdempotencyKey = key
 	summary, err := r.sessions.Create(created)
 	if err != nil {
 		return "", err
 	}
 	return summary.ID, r.sessions.With(summary.ID, func(run *session.Session) error {
-		_, err := run.Start(session.Request{Caller: r.caller(), Options: optionsOf(s)}, session.Prompt{Input: api.Input{Text: s.Prompt}})
+		_, err := run.Start(session.Request{Caller: r.caller(), Options: optionsOf(s), Key: key}, session.Prompt{Input: api.Input{Text: s.Prompt}})
 		return err
 	})
 }
@@ -84,7 +86,37 @@ func (m scheduleMethods) create(_ *server.Call, spec api.ScheduleSpec) (none api
 }
 
 func (m scheduleMethods) list(*server.Call, api.Empty) (api.Schedules, error) {
-	return m.scheduler.List()
+	all, err := m.scheduler.List()
+	for _, s := range all.Schedules {
+		for i, run := range s.Runs {
+			ended := m.lastEnd(run.SessionID)
+			s.Runs[i].Status = ended.Status
+			s.Runs[i].Error = ended.Error
+		}
+	}
+	return all, err
+}
+
+// lastEnd returns how an idle session's last turn ended, without loading the session.
+func (s *services) lastEnd(sessionID string) (ended api.TurnEnded) {
+	if sessionID == "" {
+		return ended
+	}
+	summary, err := s.store.Find(sessionID)
+	if err != nil || summary.Status != api.StatusIdle {
+		return ended
+	}
+	const tail = 16 // few events follow the end of a turn
+	events, _ := s.store.Read(sessionID, summary.LastSeq-min(summary.LastSeq, tail), tail)
+	for _, encoded := range events {
+		var event api.Event
+		_ = json.Unmarshal(encoded, &event) // the store has checked it
+		payload, _ := event.Payload()
+		if end, isEnd := payload.(api.TurnEnded); isEnd {
+			ended = end
+		}
+	}
+	return ended
 }
 
 func (m scheduleMethods) delete(_ *server.Call, p api.ScheduleRef) (api.Empty, error) {
@@ -102,6 +134,10 @@ type ownSchedules struct {
 }
 
 func (p patron) schedules() schedule.Service { return ownSchedules{p.caller.scheduler, p} }
+
+func (o ownSchedules) List() (api.Schedules, error) {
+	return scheduleMethods{&o.patron.caller}.list(nil, api.Empty{})
+}
 
 func (o ownSchedules) Create(spec api.ScheduleSpec) (api.Schedule, error) {
 	s, options := o.patron.session, o.patron.options

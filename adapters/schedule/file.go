@@ -33,6 +33,9 @@ type entry struct {
 	Spent bool `json:"spent,omitempty"`
 	// LastSession is kept apart because skipped runs may push it out of Runs.
 	LastSession string `json:"last_session,omitempty"`
+	// Starting is the time of the run that is being started. If the daemon dies or stops
+	// meanwhile, the next one finishes the start.
+	Starting time.Time `json:"starting,omitzero"`
 	// Runs has the newest first. One without a session or a reason is being started,
 	// or was when a daemon died.
 	Runs []api.Run `json:"runs,omitempty"`

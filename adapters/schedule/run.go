@@ -62,11 +62,25 @@ func (s *Scheduler) wake() {
 		defer s.mu.Unlock()
 		s.sleep(maxSleep, true)
 	}
+	s.startAll(claims)
+}
+
+func (s *Scheduler) startAll(claims []claim) {
 	for _, c := range claims {
 		if isOpen(c.run) {
 			go func() { _, _ = s.start(s.life, c) }() // it records and reports its failure
 		}
 	}
+}
+
+// unfinished chooses the runs that an earlier daemon was starting.
+func (s *Scheduler) unfinished(t *table, _ time.Time) (claims []claim, _ error) {
+	for _, e := range t.Schedules {
+		if !e.Starting.IsZero() && !s.starting[e.Name] {
+			claims = append(claims, claim{spec: e.ScheduleSpec, run: api.Run{At: e.Starting}})
+		}
+	}
+	return claims, nil
 }
 
 // claim puts the chosen runs on disk. start must be called for each that is open.
@@ -101,6 +115,8 @@ func (s *Scheduler) note(e *entry, now time.Time) claim {
 		run.Skipped = "the last run was still starting"
 	case e.LastSession != "" && s.runner.Busy(e.LastSession):
 		run.Skipped = "the last run, session " + e.LastSession + ", was not over"
+	default:
+		e.Starting = run.At
 	}
 	e.Spent = e.Once
 	e.record(run)
@@ -109,7 +125,10 @@ func (s *Scheduler) note(e *entry, now time.Time) claim {
 
 func (s *Scheduler) start(ctx context.Context, c claim) (api.Run, error) {
 	defer s.starts.Done()
-	id, err := s.runner.Start(ctx, c.spec)
+	id, err := s.runner.Start(ctx, c.spec, fmt.Sprintf("schedule-%s-%d", c.spec.Name, c.run.At.UnixNano()))
+	if err != nil && s.life.Err() != nil {
+		return c.run, api.Errorf(api.CodeUnavailable, "the daemon is stopping; the next one starts this run")
+	}
 	if err != nil {
 		c.run.Skipped = fmt.Sprintf("it could not start: %.500s", err)
 		s.report(fmt.Errorf("the schedule %s could not start: %w", c.spec.Name, err))
@@ -133,6 +152,7 @@ func (s *Scheduler) settle(c claim) error {
 		if e == nil || len(e.Runs) == 0 { // it was deleted meanwhile, and perhaps made anew
 			return nil
 		}
+		e.Starting = time.Time{}
 		if i := slices.IndexFunc(e.Runs, func(run api.Run) bool { return isOpen(run) && run.At.Equal(c.run.At) }); i >= 0 {
 			e.Runs[i] = c.run
 		}

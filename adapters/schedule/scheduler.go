@@ -27,8 +27,9 @@ const (
 // Runner turns a run into a session.
 type Runner interface {
 	// Start begins a new session with the prompt, and returns once it has started.
-	// ctx bounds only that, and not the session.
-	Start(ctx context.Context, s api.ScheduleSpec) (sessionID string, err error)
+	// ctx bounds only that, and not the session. A key that is repeated, even to a
+	// later daemon, starts nothing more and returns the same session.
+	Start(ctx context.Context, s api.ScheduleSpec, key string) (sessionID string, err error)
 	// Busy reports whether a run is not over. The session may be of an earlier daemon,
 	// or deleted. Of the Scheduler, Busy may call only Pending.
 	Busy(sessionID string) bool
@@ -71,9 +72,11 @@ func (s *Scheduler) Watch() {
 	s.mu.Lock()
 	s.watching = true
 	s.mu.Unlock()
-	if _, err := s.List(); err != nil {
+	claims, err := s.claim(s.unfinished)
+	if err != nil {
 		s.report(err)
 	}
+	s.startAll(claims)
 }
 
 // Create stores a schedule that has been through Complete.

@@ -21,6 +21,7 @@ type machine struct {
 	*Scheduler
 	t    *testing.T
 	path string
+	keys sync.Map // the session of each
 
 	mu      sync.Mutex
 	skew    time.Duration // of the clock against the timers
@@ -58,7 +59,7 @@ func (m *machine) clock() (now time.Time) {
 	return now
 }
 
-func (m *machine) Start(ctx context.Context, s api.ScheduleSpec) (id string, err error) {
+func (m *machine) Start(ctx context.Context, s api.ScheduleSpec, key string) (id string, err error) {
 	var onStart func(context.Context) error
 	if m.set(func() { onStart = m.onStart }); onStart != nil {
 		if err := onStart(ctx); err != nil {
@@ -66,6 +67,9 @@ func (m *machine) Start(ctx context.Context, s api.ScheduleSpec) (id string, err
 		}
 	}
 	id = s.Name + "@" + m.clock().Format("15:04")
+	if earlier, repeated := m.keys.LoadOrStore(key, id); repeated {
+		return earlier.(string), nil
+	}
 	m.set(func() { m.started = append(m.started, id) })
 	return id, nil
 }
@@ -219,7 +223,8 @@ func TestASlowStartHoldsUpOnlyItsOwnSchedule(t *testing.T) {
 		_, err := m.Fire(t.Context(), "a")
 		equal(t, "after Close", api.CodeOf(err), api.CodeUnavailable)
 		m.boot()
-		has(t, m.first().Runs[1].Skipped, "context canceled")
+		m.pass(0, "a@00:02") // the stop did not lose it
+		equal(t, "session", m.first().Runs[1].SessionID, "a@00:02")
 	})
 }
 
@@ -234,7 +239,9 @@ func TestNoCrashRepeatsARun(t *testing.T) {
 			must(t, os.WriteFile(m.path, []byte(atCrash), 0o600))
 			m.boot()
 			m.pass(59*time.Minute, "")
-			has(t, m.first().Runs[0].Skipped, "stopped or failed while it started")
+			if !once {
+				equal(t, "session", m.first().Runs[0].SessionID, "a@01:00")
+			}
 			equal(t, "pending", m.Pending(), !once)
 		})
 	}

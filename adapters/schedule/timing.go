@@ -69,8 +69,39 @@ func sundayAsZero(weekdays string) string {
 // next returns the first run that is later than a moment, or the zero time.
 func (t timing) next(after time.Time) time.Time {
 	for reading := t.clock.Next(after.Add(t.offset(after))); !reading.IsZero(); reading = t.clock.Next(reading) {
-		if at := t.reaches(reading); at.After(after) {
-			return at.In(t.zone)
+		at := t.reaches(reading)
+		if !at.After(after) {
+			continue
+		}
+		if repeat := t.nextRepeat(after); !repeat.IsZero() && repeat.Before(at) {
+			at = repeat
+		}
+		return at.In(t.zone)
+	}
+	return time.Time{}
+}
+
+// nextRepeat returns the first later run in a second pass of the clocks, which only
+// an expression for every hour has. It is zero unless the clocks go back about now.
+func (t timing) nextRepeat(after time.Time) time.Time {
+	const everyHour = 1<<24 - 1
+	if t.clock.Hour&everyHour != everyHour {
+		return time.Time{}
+	}
+	began, ends := after.In(t.zone).ZoneBounds()
+	for _, change := range []time.Time{began, ends} {
+		if change.IsZero() {
+			continue
+		}
+		offset := t.offset(change)
+		setBack := t.offset(change.Add(-time.Second)) - offset
+		from := change.Add(-time.Second)
+		if after.After(from) {
+			from = after
+		}
+		reading := t.clock.Next(from.Add(offset))
+		if at := reading.Add(-offset); !reading.IsZero() && at.Before(change.Add(setBack)) {
+			return at
 		}
 	}
 	return time.Time{}

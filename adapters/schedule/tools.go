@@ -128,7 +128,7 @@ func describe(s api.Schedule) string {
 	for _, run := range s.Runs[:min(len(s.Runs), maxShownRuns)] {
 		outcome := "starting"
 		if run.SessionID != "" {
-			outcome = "session " + run.SessionID
+			outcome = strings.TrimSpace("session " + run.SessionID + " " + string(run.Status))
 		} else if run.Skipped != "" {
 			outcome = "skipped: " + run.Skipped
 		}

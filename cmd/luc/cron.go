@@ -94,9 +94,12 @@ func describeSchedule(s api.Schedule) string {
 	line("with", fmt.Sprintf("%s, mode %s", cmp.Or(s.Model, "the default model"), cmp.Or(string(s.PermissionMode), "as the settings say")))
 	line("next", clockTime(s.NextRun))
 	for _, r := range s.Runs[:min(len(s.Runs), maxShownRuns)] {
-		if r.Skipped != "" {
+		switch {
+		case r.Skipped != "":
 			line("skipped", clockTime(r.At)+": "+r.Skipped)
-		} else {
+		case r.Status != "" && r.Status != api.TurnCompleted:
+			line("ran", fmt.Sprintf("%s: %s (%s: %s)", clockTime(r.At), r.SessionID, r.Status, r.Error))
+		default:
 			line("ran", clockTime(r.At)+": "+cmp.Or(r.SessionID, "starting"))
 		}
 	}
