@@ -111,8 +111,8 @@ func TestExitCodes(t *testing.T) {
 	same(t, w.fire(w.start("SessionStart", "", sh("echo no >&2; exit 2")), hook.Event{Point: hook.SessionStart}), hook.Outcome{Notice: "no"})
 	has(t, must(try(sh("luc-absent-jq .; exit 0"))).Notice, "luc-absent-jq")
 	for want, handler := range map[string]fields{
-		"exit code 1\noops":             sh(`echo '{"decision":"block"}'; echo oops >&2; exit 1`),
-		"SIGKILL":                       sh("kill -9 $$"),
+		"exit code 1\noops":             sh(`echo '{"decision":"approve"}'; echo oops >&2; exit 1`),
+		"SIGKILL":                       with(sh("kill -9 $$"), "onFailure", "continue"),
 		"luc-absent: command not found": sh("luc-absent x"),
 		"cannot run luc-absent":         with(sh("luc-absent"), "args", []string{}),
 		"limit of 4 MiB":                with(sh("yes"), "onFailure", "continue"),

@@ -96,7 +96,9 @@ func (p *parser) group(ev event, node *yaml.Node) {
 	} else {
 		group.Matcher = ""
 	}
-	p.noteUnused(node, "an entry of "+ev.name, used)
+	if ev.point != "" || ev.observed { // else each of its hooks is named whole
+		p.noteUnused(node, "an entry of "+ev.name, used)
+	}
 	f, err := newFilter(group.Matcher)
 	if err != nil {
 		p.fault(manifest.Errorf(p.path, manifest.Line(node, "matcher"), "%v", err), ev.point, filter{})

@@ -39,7 +39,10 @@ func (u *Unfinished) finish() {
 	}
 }
 
-// Wait returns when no async hook is at work, or after a hook's default time limit.
+// longestWait leaves a daemon that stops the time to end its processes.
+const longestWait = 5 * time.Second
+
+// Wait returns when no async hook is at work, or after longestWait.
 func (u *Unfinished) Wait() {
 	u.mu.Lock()
 	idle := u.idle
@@ -49,6 +52,6 @@ func (u *Unfinished) Wait() {
 	}
 	select {
 	case <-idle:
-	case <-time.After(hookTimeout):
+	case <-time.After(longestWait):
 	}
 }
