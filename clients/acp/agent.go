@@ -56,6 +56,7 @@ func Run(ctx context.Context, o sdk.Options, in io.Reader, out io.Writer) error 
 	}
 	defer daemon.Close()
 	a := &agent{ctx: ctx, options: o, daemon: daemon, editor: newConn(), seats: map[string]*seat{}}
+	a.editor.command = o.Command()
 	read := make(chan error, 1)
 	go func() {
 		_ = a.editor.out.Drain(out) // it fails when the editor has gone

@@ -9,6 +9,7 @@ import (
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
+	"github.com/luc-harness/luc/clients/run"
 	"github.com/luc-harness/luc/rpc/wire"
 )
 
@@ -26,6 +27,8 @@ type object = map[string]any
 // conn is JSON-RPC with the editor. What is sent keeps its order, and no sender waits.
 type conn struct {
 	out *wire.Outbox
+	// command is how a suggested command begins, as in sdk.Options.Command.
+	command string
 
 	mu      sync.Mutex
 	lastID  int
@@ -140,7 +143,8 @@ func (r request) answer(result object) {
 // refuse does nothing without an error.
 func (r request) refuse(err error) {
 	if r.ID != nil && err != nil {
-		r.conn.out.Push(wire.Failure(r.ID, translate(err)))
+		advised := api.Errorf(api.CodeOf(err), "%s", run.RetargetAdvice(err.Error(), r.conn.command))
+		r.conn.out.Push(wire.Failure(r.ID, translate(advised)))
 	}
 }
 

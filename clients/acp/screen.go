@@ -6,6 +6,7 @@ import (
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
+	"github.com/luc-harness/luc/clients/run"
 )
 
 const (
@@ -159,7 +160,9 @@ func (s *screen) alert(e api.Event) {
 }
 
 // notice shows luc's own words as a quotation, apart from the model's.
-func (s *screen) notice(text string) { s.paragraph(messageChunk, render.Indent(text, "> ")) }
+func (s *screen) notice(text string) {
+	s.paragraph(messageChunk, render.Indent(run.RetargetAdvice(text, s.editor.command), "> "))
+}
 
 func (s *screen) paragraph(kind, text string) {
 	if text != "" {

@@ -62,7 +62,7 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 		return m.editOutside()
 	}
 	if i := slices.IndexFunc(m.commands, func(c api.Command) bool { return strings.EqualFold(c.Shortcut, name) }); i >= 0 && key.Text == "" && name != "enter" {
-		return m.submit("/"+m.commands[i].Name, api.BusyQueue)
+		return m.submit("/" + m.commands[i].Name)
 	}
 	m.asks.holdOff()
 	return m.pressComposer(key)

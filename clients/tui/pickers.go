@@ -32,7 +32,7 @@ func (m *model) pick(command api.Command) tea.Cmd {
 		if command.Picker == api.PickSession {
 			return m.switchTo(value, false)
 		}
-		return m.submit("/"+command.Name+" "+value, api.BusyQueue)
+		return m.submit("/" + command.Name + " " + value)
 	})
 	m.asks.push(a)
 	switch command.Picker {

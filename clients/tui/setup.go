@@ -13,7 +13,7 @@ import (
 // checkTrust asks about a workspace that would run or grant something, and then
 // sends the prompt that luc was started with.
 func (m *model) checkTrust() tea.Cmd {
-	begin := func(m *model) tea.Cmd { return m.submit(m.job.Prompt, api.BusyQueue) }
+	begin := func(m *model) tea.Cmd { return m.submit(m.job.Prompt) }
 	if m.job.Options.Trust {
 		return begin(m)
 	}

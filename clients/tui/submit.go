@@ -17,8 +17,8 @@ func (m *model) send(whenBusy api.WhenBusy) tea.Cmd {
 }
 
 // submit sends a prompt that was not written in the composer.
-func (m *model) submit(text string, whenBusy api.WhenBusy) tea.Cmd {
-	return m.submitDraft(text, nil, whenBusy)
+func (m *model) submit(text string) tea.Cmd {
+	return m.submitDraft(text, nil, api.BusyQueue)
 }
 
 // submitDraft sends a prompt with its images. One that is refused returns to the composer.
@@ -77,7 +77,7 @@ func (m *model) bareCommand(name string) (cmd tea.Cmd, taken bool) {
 	return fetch(m.link, api.CommandList, m.runtimeParams(), func(m *model, list api.Commands) tea.Cmd { // it may be new
 		m.commands = list.Commands
 		if found := matching(m.commandItems(), name); len(found) > 0 && strings.HasSuffix(":"+strings.ToLower(found[0].value), ":"+strings.ToLower(name)) {
-			return m.submit("/"+found[0].value, api.BusyQueue)
+			return m.submit("/" + found[0].value)
 		}
 		m.transcript.say(paint.Error, "There is no command /"+name+"; /help lists them.")
 		return nil
