@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -26,9 +27,55 @@ const (
 )
 
 func nvimWorld(t *testing.T, replies ...reply) *world {
-	skipWithout(t, "nvim")
+	needsNeovim(t)
 	t.Parallel()
 	return newWorld(t, replies...)
+}
+
+const nvimNeeded = "0.10.1"
+
+func needsNeovim(t *testing.T) {
+	t.Helper()
+	skipWithout(t, "nvim")
+	if !nvimIsRecent() {
+		t.Skip("the plugin needs Neovim " + nvimNeeded + " or later, and the nvim on PATH is older; .ci/run says how to install one")
+	}
+}
+
+func nvimIsRecent() bool {
+	check := "if has('nvim-" + nvimNeeded + "') | quit | else | cquit | endif"
+	return exec.Command("nvim", "--clean", "--headless", "--cmd", check).Run() == nil
+}
+
+func TestNeovimThatIsTooOldIsToldTheVersion(t *testing.T) {
+	skipWithout(t, "nvim")
+	t.Parallel()
+	w := newWorld(t)
+	plugin, err := filepath.Abs("../../clients/nvim")
+	must(t, err)
+	args := []string{"--clean", "-n", "--headless", "--cmd", "set runtimepath+=$PLUGIN"}
+	if nvimIsRecent() {
+		args = append(args, "--cmd", "lua local has = vim.fn.has; vim.fn.has = function(f) return f:match('^nvim%-0%.1%d') and 0 or has(f) end")
+	}
+	cmd := w.with("PLUGIN="+plugin).program("nvim", append(args, "-c", "Luc hello", "-c", "qall!")...)
+	has(t, rig.Start(cmd)().Stderr, "needs Neovim "+nvimNeeded)
+}
+
+func TestNeovimShowsLongNumbersExactly(t *testing.T) {
+	const input = `{"file_path":"a \" 1234567890123456789/.env","offset":9007199254740993}`
+	w := nvimWorld(t, calls(scripted.Call{Name: "Read", Arguments: input}))
+	n := w.neovim("default")
+	n.keys(":Luc go<CR>")
+	has(t, n.await(nvimWaiting, "offset:"), "  9007199254740993", `a " 1234567890123456789`)
+}
+
+func TestNeovimSendsNoLinesOfAGuardedFile(t *testing.T) {
+	w := nvimWorld(t, say("ANSWERED"))
+	w.put(".env", "TOKEN=fake-guarded-line\n")
+	n := w.neovim("default", ".env")
+	n.keys(":%Luc explain<CR>")
+	n.await(nvimMessages, ".env")
+	equal(t, "requests", w.requestCount(), 0)
 }
 
 // neovim starts one whose new sessions are named "s" and have this mode.
@@ -167,7 +214,7 @@ func TestNeovimQuestions(t *testing.T) {
 }
 
 func TestNeovimAttachesToARunningSession(t *testing.T) {
-	skipWithout(t, "nvim")
+	needsNeovim(t)
 	w := castWorld(t, cast{
 		"go":   {calls(bash("echo early >a; echo early >b")), calls(agent("help", nil)), forever("Still writing")},
 		"help": {calls(bash("echo late >a")), say("helped")},
@@ -267,7 +314,7 @@ func TestNeovimSaysWhatWentWrong(t *testing.T) {
 }
 
 func TestNeovimOnARemoteDaemon(t *testing.T) {
-	skipWithout(t, "nvim")
+	needsNeovim(t)
 	t.Parallel()
 	m := twoMachines(t, calls(bash("touch there")), say("the end"))
 	n := m.near.neovim("default")

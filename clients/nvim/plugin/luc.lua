@@ -1,4 +1,14 @@
+local NEEDED = "0.10.1"
+
 local command = vim.api.nvim_create_user_command
+
+if vim.fn.has("nvim-" .. NEEDED) == 0 then
+  local complaint = ("luc: this plugin needs Neovim %s or later; upgrade Neovim"):format(NEEDED)
+  for _, name in ipairs({ "Luc", "LucAnswer", "LucCancel", "LucAttach", "LucNew" }) do
+    vim.cmd(("command! -nargs=* -range %s echoerr '%s'"):format(name, complaint))
+  end
+  return
+end
 
 command("Luc", function(call)
   require("luc").prompt(call.args, call.range > 0 and { call.line1, call.line2 } or nil)

@@ -66,11 +66,13 @@ function M.prompt(prompt, range)
     return
   end
   local data = range and quote(range)
+  local name = vim.api.nvim_buf_get_name(0)
+  local path = range and vim.startswith(name, "/") and name or nil
   local s = session()
   if s then
     s.transcript:show()
     if prompt ~= "" then
-      s:prompt(prompt, data)
+      s:prompt(prompt, data, path)
     end
   end
 end
@@ -95,6 +97,25 @@ function M.new()
   open()
 end
 
+-- Hands on all sessions, however many pages they fill.
+---@param rpc luc.Rpc
+---@param sessions table[] Those of the pages before.
+---@param cursor? string
+---@param done fun(sessions: table[])
+local function list(rpc, sessions, cursor, done)
+  rpc:call("session/list", cursor and { cursor = cursor } or vim.empty_dict(), function(page)
+    vim.list_extend(sessions, page.sessions)
+    if page.next_cursor and page.next_cursor ~= "" then
+      list(rpc, sessions, page.next_cursor, done)
+    else
+      rpc:close()
+      done(sessions)
+    end
+  end, function()
+    rpc:close()
+  end)
+end
+
 ---@param id? string An id, a prefix of one or a name. Without it, the user picks.
 function M.attach(id)
   if id and id ~= "" then
@@ -105,12 +126,12 @@ function M.attach(id)
   if not rpc then
     return
   end
-  rpc:call("session/list", vim.empty_dict(), function(page)
-    if #page.sessions == 0 then
+  list(rpc, {}, nil, function(sessions)
+    if #sessions == 0 then
       text.warn("there are no sessions yet")
       return
     end
-    vim.ui.select(page.sessions, {
+    vim.ui.select(sessions, {
       prompt = "luc sessions",
       format_item = function(s)
         return text.brief(("%-7s  %s  %s"):format(s.status, vim.fs.basename(s.cwd), s.name ~= "" and s.name or s.title))
@@ -121,7 +142,6 @@ function M.attach(id)
       end
     end)
   end)
-  rpc:close()
 end
 
 return M

@@ -1,5 +1,6 @@
 -- How approvals, questions and dialogs are shown, and what their keys send.
 local buffers = require("luc.buffers")
+local json = require("luc.json")
 local text = require("luc.text")
 
 ---@class luc.Key
@@ -29,7 +30,7 @@ local function fields(input)
   local lines = {}
   for name, value in vim.spairs(input) do
     vim.list_extend(lines, text.lines(name .. ":"))
-    vim.list_extend(lines, text.lines(type(value) == "string" and value or vim.json.encode(value), "  "))
+    vim.list_extend(lines, text.lines(type(value) == "string" and value or json.encode(value), "  "))
   end
   return lines
 end

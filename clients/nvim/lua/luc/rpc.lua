@@ -1,4 +1,5 @@
 -- JSON-RPC with a child process, one message a line.
+local json = require("luc.json")
 local text = require("luc.text")
 
 ---@class luc.Rpc
@@ -87,7 +88,7 @@ end
 ---@private
 ---@param line string
 function Rpc:receive(line)
-  local ok, message = pcall(vim.json.decode, line, { luanil = { object = true } })
+  local ok, message = pcall(json.decode, line)
   if not ok or type(message) ~= "table" then
     text.warn("this is not luc's protocol; check vim.g.luc.command: " .. text.brief(line))
   elseif message.method == "event" and self.on_event then

@@ -128,8 +128,10 @@ end
 
 ---@param prompt string
 ---@param data? string
-function Session:prompt(prompt, data)
-  self:call("turn/start", { prompt = prompt, data = data }, function(turn)
+---@param path? string The file that the data is from, for the rules to judge.
+function Session:prompt(prompt, data, path)
+  local attachments = path and { { path = path } }
+  self:call("turn/start", { prompt = prompt, data = data, attachments = attachments }, function(turn)
     if self.rpc.open and vim.startswith(prompt, "/") then
       self:call("turn/wait", turn, function(ended)
         if self.rpc.open and ended.wish and ended.wish.kind == "switch" then
