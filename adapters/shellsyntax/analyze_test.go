@@ -228,6 +228,32 @@ func FuzzAnalyze(f *testing.F) {
 	})
 }
 
+// Text that is inserted where a search says so becomes an argument of that search's program.
+func FuzzSearchPositions(f *testing.F) {
+	for _, place := range slices.Concat(hidingPlaces, unknownPlaces) {
+		for _, search := range []string{"grep -r é \\\n-e x\\\n .", "git diff>/dev/null", "rg -g{a,b} -- x"} {
+			f.Add(strings.Replace(place, "CMD", search, 1))
+		}
+	}
+	dir, analyze := newRepository(f, someFiles)
+	f.Fuzz(func(t *testing.T, command string) {
+		script, searches := AnalyzeSearches(command, dir, func(string) string { return "" })
+		for _, search := range searches {
+			if search.At == 0 || len(script.Unknown) > 0 {
+				continue
+			}
+			const word = "-inserted `\\\n\"$x"
+			changed := analyze(command[:search.At] + " '" + word + "'" + command[search.At:])
+			isTaken := func(inv tool.Invocation) bool {
+				return inv.Words[0] == search.Program && slices.Contains(inv.Words, word)
+			}
+			if !slices.ContainsFunc(changed.Invocations, isTaken) {
+				t.Errorf("%q at %d: %+v", command, search.At, changed)
+			}
+		}
+	})
+}
+
 func BenchmarkAnalyze(b *testing.B) {
 	_, analyze := newRepository(b, someFiles)
 	commands := hugeScripts()

@@ -58,6 +58,9 @@ func (a *analyzer) operand(word *syntax.Word) {
 	v := a.text(word)
 	if isName(text) {
 		v = a.variable(text)
+		if a.holdsSecret(text) {
+			a.reveal("$"+text, "it calculates with a variable")
+		}
 	}
 	if !v.number {
 		a.evaluates(v, a.sourceOf(word))

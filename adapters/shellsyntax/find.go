@@ -3,6 +3,7 @@ package shellsyntax
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/luc-harness/luc/engine/tool"
 )
@@ -131,11 +132,32 @@ func (f *finder) primary(first argument, rest []argument) []argument {
 // narrows reports whether each name that gets further has passed the next test.
 func (f *finder) narrows() bool { return f.depth == 0 && !f.negated }
 
+// namePattern returns the glob that -name or -iname holds a name against, or "".
+func namePattern(test, operand string) string {
+	if test == "-name" {
+		return operand
+	}
+	if test != "-iname" || strings.ContainsFunc(operand, func(r rune) bool { return r == '[' || r == '\\' || r > unicode.MaxASCII }) {
+		return ""
+	}
+	var pattern strings.Builder
+	for _, r := range operand {
+		if unicode.IsLetter(r) {
+			pattern.WriteString("[" + string(unicode.ToLower(r)) + string(unicode.ToUpper(r)) + "]")
+		} else {
+			pattern.WriteRune(r)
+		}
+	}
+	return pattern.String()
+}
+
 // alternativeNames returns the patterns of "-name a -o -name b )", or nil for any other expression.
 func alternativeNames(args []argument) []string {
 	var names []string
-	for ; len(args) >= 3 && args[0].is("-name"); args = args[3:] {
-		name, _ := args[1].sure()
+	for ; len(args) >= 3; args = args[3:] {
+		test, _ := args[0].sure()
+		operand, _ := args[1].sure()
+		name := namePattern(test, operand)
 		if name == "" {
 			return nil
 		}
@@ -157,8 +179,8 @@ func (f *finder) narrow(test string, operand argument) {
 	}
 	switch text, _ := operand.sure(); {
 	case !f.narrows():
-	case test == "-name" && text != "":
-		f.found.names = []string{text}
+	case namePattern(test, text) != "":
+		f.found.names = []string{namePattern(test, text)}
 	case test == "-type" && text == "f":
 		f.found.noLinks = true
 	}

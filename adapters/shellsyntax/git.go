@@ -134,6 +134,10 @@ func (c *call) gitPaths(command string) bool {
 	files := line.operands
 	// With no repository, git reads the folders that it is given. In one, gitSearch sees to what it prints.
 	tree := line.mayHave("--no-index") || among("diff grep", command) && len(c.gitTops()) < len(c.state.dirs)
+	if command == "diff" {
+		_, maybe := c.comparesFolders(gitDiffGrammar().parse(c.args))
+		tree = tree || maybe
+	}
 	if command == "grep" {
 		if !line.has("-e -f") && len(files) > 0 && files[0].single {
 			files = files[1:]
@@ -150,8 +154,7 @@ func (c *call) gitPaths(command string) bool {
 		if file.revision || among("branch tag config remote", command) {
 			continue
 		}
-		// Given a path outside the repository, diff compares whole trees.
-		c.use(use, tree || command == "diff" && slices.ContainsFunc(file.texts, mayLeave), file)
+		c.use(use, tree, file)
 		for _, text := range file.texts {
 			if _, inner, ok := strings.Cut(text, ":"); ok {
 				inner = inner[strings.LastIndex(inner, ":")+1:]

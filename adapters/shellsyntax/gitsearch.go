@@ -1,6 +1,7 @@
 package shellsyntax
 
 import (
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +24,8 @@ type GitSearch struct {
 	AllCommits bool
 	// FirstCommits, if not 0, is the most commits of a log whose text gets any further.
 	FirstCommits int
+	// Setting, if set, is a key of git's configuration without which it prints no content.
+	Setting string
 	// AfterChange says that an earlier part of the command may change the repository.
 	AfterChange bool
 }
@@ -31,7 +34,7 @@ type GitSearch struct {
 const (
 	// These print lines of files, or tell whether a text is in them.
 	gitPatchFlags    = "-p -u -W --patch --patch-with-stat --patch-with-raw --binary --check --function-context"
-	gitPatchAttached = "-U --unified --word-diff --word-diff-regex --color-words"
+	gitPatchAttached = "-U --unified --word-diff --color-words"
 	gitProbes        = "-S -G -I --ignore-matching-lines"
 	// With one of these and none of the above, no line is printed.
 	gitSummaries = "-s --stat --numstat --shortstat --dirstat --summary --compact-summary --raw --name-only --name-status --no-patch --quiet"
@@ -40,9 +43,9 @@ const (
 	gitStyleFlags = "-a -b -w -z -R --text --oneline --graph --no-color --no-ext-diff --no-textconv --no-prefix --default-prefix --minimal " +
 		"--patience --histogram --ignore-all-space --ignore-space-change --ignore-space-at-eol --ignore-blank-lines --ignore-cr-at-eol " +
 		"--exit-code --full-index --abbrev-commit --no-abbrev-commit --no-decorate --no-notes --no-show-signature --relative-date " +
-		"--pickaxe-regex --pickaxe-all --no-relative --source --left-right --parents --no-abbrev --no-color-moved"
-	gitStyleAttached = "--format --pretty --color --color-moved --color-moved-ws --decorate --abbrev --relative --src-prefix --dst-prefix " +
-		"--diff-algorithm --inter-hunk-context --stat-width --ignore-submodules --ws-error-highlight"
+		"--no-index --pickaxe-regex --pickaxe-all --no-relative --source --left-right --parents --no-abbrev --no-color-moved"
+	gitStyleAttached = "--format --pretty --color --color-moved --decorate --abbrev --relative --ignore-submodules"
+	gitStyleValued   = "--date --src-prefix --dst-prefix --diff-algorithm --inter-hunk-context --ws-error-highlight --word-diff-regex"
 
 	// These choose the commits and the files.
 	gitCountOptions = "-n --max-count --skip -0 -1 -2 -3 -4 -5 -6 -7 -8 -9"
@@ -55,7 +58,7 @@ const (
 
 func gitDiffGrammar() *grammar {
 	return &grammar{
-		texts:    "-L -n --max-count --skip --date " + gitProbes + " " + gitChoiceValued,
+		texts:    "-L -n --max-count --skip " + gitProbes + " " + gitStyleValued + " " + gitChoiceValued,
 		attached: gitPatchAttached + " " + gitStyleAttached + " " + gitChoiceAttached,
 		flags:    gitPatchFlags + " " + gitSummaries + " " + gitStyleFlags + " " + gitChoiceFlags + " " + gitCountOptions,
 	}
@@ -66,14 +69,15 @@ func gitDiffGrammar() *grammar {
 func (c *call) gitSearch(command string, own []argument, last argument) {
 	s := &Search{Program: c.Words[0], Dirs: c.Dirs, Git: &GitSearch{}}
 	line := gitDiffGrammar().parse(c.args)
-	if line.mayHave("--no-index") && among("diff grep", command) {
-		return // it reads trees, as other programs do
+	onDisk, _ := c.comparesFolders(line)
+	if command == "diff" && onDisk {
+		return
 	}
-	patches := line.has(gitPatchFlags + " " + gitPatchAttached + " " + gitProbes + " -c -L --cc --dd --remerge-diff --diff-merges")
+	patches, summary := gitOutputs(line, c.args)
 	excludes := false
 	switch command {
 	case "diff", "log", "show":
-		if !patches && (command == "log" || line.has(gitSummaries)) {
+		if !patches && (command == "log" || summary) {
 			if command != "show" {
 				return
 			}
@@ -83,12 +87,15 @@ func (c *call) gitSearch(command string, own []argument, last argument) {
 	case "grep":
 		excludes = c.gitGrep(s.Git)
 	case "stash":
-		if !patches && (c.args[0].is("list") || line.has(gitSummaries)) {
+		if !patches && (c.args[0].is("list") || summary) {
 			return
 		}
 		if c.args[0].is("show") && len(line.operands) > 0 {
 			line.operands = line.operands[1:]
 			c.gitChanges(s, "stash show", line)
+			if len(line.options) == 0 && !line.doubtful {
+				s.Git.Setting = "stash.showPatch"
+			}
 			if line.has("-u") {
 				s.Git.Options = append(s.Git.Options, "--include-untracked")
 			}
@@ -129,6 +136,44 @@ func (c *call) gitSearch(command string, own []argument, last argument) {
 	if !s.Git.OnlyObjects {
 		c.Paths = c.access(c.Paths, literalArgument("."), tool.Access{Use: tool.Read, Tree: true, Screened: true})
 	}
+}
+
+// gitOutputs reports whether options may ask for the lines of files, and whether one
+// surely asks for a summary in their place.
+func gitOutputs(line commandLine, args []argument) (patches, summary bool) {
+	const lines = gitPatchFlags + " " + gitPatchAttached + " " + gitProbes + " -c -L --word-diff-regex --cc --dd --remerge-diff --diff-merges --no-quiet"
+	if !line.doubtful {
+		return line.has(lines), line.has(gitSummaries)
+	}
+	// An option that is not known may take the next argument, whatever that looks like.
+	for _, arg := range args {
+		alone := gitDiffGrammar().parse([]argument{arg})
+		patches = patches || alone.has(lines)
+	}
+	return patches, len(line.options) > 0 && among(gitSummaries, line.options[0].name)
+}
+
+// comparesFolders reports whether git diff compares two paths on disk, as diff -r
+// does, and whether it may. It does so by itself if one lies outside the repository.
+func (c *call) comparesFolders(line commandLine) (surely, maybe bool) {
+	tops := c.gitTops()
+	maybe = line.mayHave("--no-index")
+	surely = line.has("--no-index")
+	for _, operand := range line.operands {
+		for _, text := range operand.texts {
+			for _, dir := range c.state.dirs {
+				if !mayLeave(text) {
+					continue
+				}
+				real, _ := resolve(dir.real, text)
+				leaves := len(tops) != 1 || !tool.Within(path.Clean(from(dir.real, text)), tops[0])
+				maybe = maybe || leaves
+				isOnlyChoice := len(operand.texts) == 1 && len(tops) == 1 && len(c.state.dirs) == 1
+				surely = surely || leaves && isOnlyChoice && !tool.Within(real, tops[0]) && len(line.operands) == 2
+			}
+		}
+	}
+	return surely && !line.doubtful, maybe
 }
 
 // followsChange reports whether something that may write has been seen before this call.
@@ -255,7 +300,7 @@ func (s *GitSearch) addObjects(operands []argument) bool {
 
 // gitGrep describes git grep, and reports whether it takes further pathspecs.
 func (c *call) gitGrep(git *GitSearch) (excludes bool) {
-	const choices = "--cached --untracked --exclude-standard --no-exclude-standard --recurse-submodules"
+	const choices = "--cached --untracked --no-index --exclude-standard --no-exclude-standard --recurse-submodules"
 	line := (&grammar{
 		texts:    "-e -f -A -B -C -m --after-context --before-context --context --max-count --max-depth --threads",
 		attached: "--color",
@@ -264,7 +309,7 @@ func (c *call) gitGrep(git *GitSearch) (excludes bool) {
 			"--function-context --quiet --invert-match --word-regexp --null --extended-regexp --fixed-strings --basic-regexp --perl-regexp " +
 			"--full-name --heading --break --no-color --and --or --not --all-match --recursive",
 	}).parse(c.args)
-	if line.mayHave("--untracked") {
+	if line.mayHave("--untracked --no-index") {
 		c.use(tool.Read, true, literalArgument("."))
 	}
 	if line.doubtful || line.dangling || slices.ContainsFunc(line.operands, func(g argument) bool { return g.is("(") }) {

@@ -3,8 +3,10 @@ package shellsyntax
 import (
 	"io/fs"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/luc-harness/luc/engine/tool"
 )
@@ -29,7 +31,7 @@ func (a *analyzer) accessListed(paths []tool.Access, l *listing, how tool.Access
 		return a.accessUnknown(paths, "a listed file", how)
 	}
 	entersFolders := how.Tree
-	if how.Use == tool.Read && !entersFolders && !how.Screened && l.source != nil {
+	if (how.Use == tool.Read || how.Use == tool.Mention) && !entersFolders && !how.Screened && l.source != nil {
 		a.addSearch(l.source)
 		how.Screened = true
 	}
@@ -38,10 +40,13 @@ func (a *analyzer) accessListed(paths []tool.Access, l *listing, how tool.Access
 	for _, root := range l.roots {
 		paths = a.accessText(paths, root, how)
 	}
-	if how.Use != tool.Read && how.Use != tool.Write {
-		return paths
-	}
 	roots := slices.Clone(paths[first:])
+	switch how.Use {
+	case tool.List:
+		return paths
+	case tool.Mention:
+		return append(paths[:first], narrowed(roots, l.names)...)
+	}
 	var pending []string
 	for _, root := range roots {
 		pending = append(pending, root.Path)
@@ -84,13 +89,22 @@ func (a *analyzer) accessListed(paths []tool.Access, l *listing, how tool.Access
 
 // mayName reports whether the listing may hold a file of this name.
 func (l *listing) mayName(name string) bool {
-	return len(l.names) == 0 || slices.ContainsFunc(l.names, func(pattern string) bool { return mayMatch(pattern, name) })
+	return len(l.names) == 0 || slices.ContainsFunc(l.names, func(pattern string) bool {
+		if !strings.Contains(pattern, "[") || !plainGlob().MatchString(pattern) {
+			return mayMatch(pattern, name)
+		}
+		matches, _ := path.Match(pattern, name) // a plain glob is well formed
+		return matches
+	})
 }
+
+// plainGlob matches a glob of text, * and sets of letters and digits.
+var plainGlob = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:[^?\[\\]|\[[[:alnum:]]+\])*$`) })
 
 // narrowed limits reads of trees to the files that the patterns name, unless
 // programs differ on what one of the patterns means.
 func narrowed(trees []tool.Access, patterns []string) []tool.Access {
-	if len(patterns) == 0 || strings.ContainsAny(strings.Join(patterns, ""), `?[\`) {
+	if len(patterns) == 0 || slices.ContainsFunc(patterns, func(pattern string) bool { return !plainGlob().MatchString(pattern) }) {
 		return trees
 	}
 	var narrow []tool.Access

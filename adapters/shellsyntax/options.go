@@ -112,7 +112,8 @@ func (g *grammar) option(line *commandLine, arg argument, rest []argument) []arg
 	text := arg.texts[0]
 	if strings.HasPrefix(text, "--") {
 		name, inline, hasInline := strings.Cut(text, "=")
-		if !g.takesValue(name) && (!hasInline && abbreviates(name, g.texts) || abbreviates(name, g.reads) || abbreviates(name, g.writes)) {
+		isKnown := g.takesValue(name) || among(g.flags, name) || among(g.attached, name)
+		if !isKnown && (!hasInline && abbreviates(name, g.texts) || abbreviates(name, g.reads) || abbreviates(name, g.writes)) {
 			line.doubtful = true
 		}
 		add(name, inline, hasInline)

@@ -13,7 +13,7 @@ func (a *analyzer) parameter(n *syntax.ParamExp, quoted bool) piece {
 		return piece{}
 	}
 	name := n.Param.Value
-	a.expandSecret(n)
+	a.expandSecret(n, quoted)
 	p := piece{value: a.variable(name), quoted: quoted, several: name == "@" || n.Excl}
 	if n.Index != nil {
 		a.subscript(n.Index)
@@ -44,6 +44,7 @@ func (a *analyzer) parameter(n *syntax.ParamExp, quoted bool) piece {
 
 // operate applies the operator of ${name:-word} and the like.
 func (a *analyzer) operate(n *syntax.ParamExp, v value) value {
+	expanded := len(a.secrets.expanded)
 	word := a.nested(n.Exp.Word)
 	switch n.Exp.Op {
 	case syntax.DefaultUnset, syntax.DefaultUnsetOrNull:
@@ -62,6 +63,9 @@ func (a *analyzer) operate(n *syntax.ParamExp, v value) value {
 		}
 	case syntax.AssignUnset, syntax.AssignUnsetOrNull:
 		a.mayAbort = true
+		if len(a.secrets.expanded) > expanded {
+			a.reveal(a.secrets.expanded[expanded], "it passes a variable on")
+		}
 		a.set(n.Param.Value, value{}, false)
 	case syntax.OtherParamOps:
 		if n.Exp.Word == nil || !among("Q U u L", n.Exp.Word.Lit()) {

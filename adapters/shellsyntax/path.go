@@ -174,6 +174,13 @@ func (a *analyzer) isFile(text string) bool {
 	})
 }
 
+func (a *analyzer) isLink(text string) bool {
+	return slices.ContainsFunc(a.state.dirs, func(dir place) bool {
+		_, err := os.Readlink(from(dir.real, text))
+		return err == nil
+	})
+}
+
 func from(dir, text string) string {
 	if path.IsAbs(text) {
 		return text

@@ -15,7 +15,7 @@ func (c *call) ps() {
 	for _, format := range line.values("-o -O --format") {
 		shows = shows || strings.Contains(spelt([]argument{format}), "env")
 	}
-	known := !line.doubtful
+	known := true
 	isValue := false
 	for _, operand := range line.operands {
 		text, sure := operand.sure()

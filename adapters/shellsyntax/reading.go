@@ -36,7 +36,7 @@ func (c *call) reader(r *reader) {
 		files = files[1:]
 	}
 	tree := r.recursive == "*" || line.mayHave(r.recursive)
-	piped := c.name == "rg" && c.input != nil && !line.has("--files")
+	piped := c.name == "rg" && c.input != nil && !line.has("--files -f --file") // with -f -, its input is the patterns
 	if !piped && (r.here || tree && r.pattern != "") && !c.namesAFile(r, line, files) {
 		files = append(slices.Clip(files), literalArgument("."))
 	}
@@ -49,7 +49,7 @@ func (c *call) reader(r *reader) {
 	search := c.searchOf(r, line, files, tree)
 	c.readOperands(r, line, files, tree, search)
 	c.output = c.readerOutput(r, line, files, tree)
-	if tree && len(files) > 0 && c.output != nil {
+	if tree && len(files) > 0 && c.output != nil { // the names of files that it found
 		c.output.lines.listing.source = search
 	}
 }
@@ -82,11 +82,10 @@ func (c *call) readOperands(r *reader, line commandLine, files []argument, tree 
 			if c.name == "strings" && strings.Contains(strings.Join(file.texts, ""), "@") { // a file of arguments
 				c.ReadOnly = false
 			}
-			if search == nil {
+			if search == nil || search.Ripgrep != nil && file.texts == nil {
 				c.use(tool.Read, tree, file)
 			} else if !file.is("-") {
-				c.addSearch(search)
-				c.Paths = c.access(c.Paths, file, tool.Access{Use: tool.Read, Tree: tree, Screened: true})
+				c.useScreened(search, tree, file)
 			}
 		}
 	}
@@ -99,6 +98,8 @@ func (c *call) readerOutput(r *reader, line commandLine, files []argument, tree 
 	case c.name == "wc" && len(files) == 0 && len(line.options) == 1 && line.only("-l -c -w"), c.name == "nproc" && len(c.args) == 0,
 		c.name == "date" && len(c.args) == 1 && c.args[0].is("+%s"):
 		return &stream{lines: value{number: true, noOption: true}, oneLine: true}
+	case c.name == "pgrep" && line.only("-f -x -n -o"):
+		return &stream{lines: value{number: true, noOption: true}}
 	case c.name == "seq" && len(line.options) == 0 && !slices.ContainsFunc(files, func(g argument) bool { return !g.number || g.mayBeOption() }):
 		return &stream{lines: value{number: true, noOption: true}}
 	case r.filters != "" && len(files) == 0 && c.input != nil && c.input.lines.listing != nil && line.only(r.filters):

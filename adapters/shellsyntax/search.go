@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 // Search is an invocation that prints the content of files which it finds by
@@ -95,6 +97,24 @@ func (c *call) searchOf(r *reader, line commandLine, files []argument, tree bool
 	return s
 }
 
+// useScreened records that a search reads an operand.
+func (c *call) useScreened(search *Search, tree bool, file argument) {
+	c.addSearch(search)
+	// What a glob such as * gives in the working directory is part of that tree, and grep can leave it out.
+	if search.Grep != nil && tree && !file.single && file.listing == nil {
+		others := []string{"."}
+		for _, text := range file.texts {
+			if strings.Contains(text, "/") || text == ".." || c.isLink(text) {
+				others = append(others, text)
+			}
+		}
+		if len(others) <= len(file.texts) {
+			file.texts = others
+		}
+	}
+	c.Paths = c.access(c.Paths, file, tool.Access{Use: tool.Read, Tree: tree, Screened: true})
+}
+
 // afterOptions returns the place for options that must come after all others.
 func (c *call) afterOptions(line commandLine) int {
 	last := c.program
@@ -176,7 +196,8 @@ func ripgrep(line commandLine, files []argument) *RipgrepSearch {
 		flags  = "-u -L -. --unrestricted --follow --no-follow --hidden --no-hidden --no-config --require-git --no-require-git --glob-case-insensitive"
 		valued = "-g -t -T -d --glob --iglob --type --type-not --type-add --type-clear --max-depth --maxdepth --ignore-file"
 	)
-	s := &RipgrepSearch{Roots: writtenRoots(files)}
+	// No glob leaves out a file that is an argument, so the files of a listing are not screened.
+	s := &RipgrepSearch{Roots: writtenRoots(slices.DeleteFunc(slices.Clone(files), func(g argument) bool { return g.listing != nil }))}
 	if s.Roots == nil || line.doubtful {
 		return nil
 	}

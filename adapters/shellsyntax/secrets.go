@@ -52,13 +52,15 @@ func (a *analyzer) printValue(secret string) {
 }
 
 // expandSecret notes the expansion of a parameter, if that is a secret.
-func (a *analyzer) expandSecret(n *syntax.ParamExp) {
+func (a *analyzer) expandSecret(n *syntax.ParamExp, quoted bool) {
 	name := n.Param.Value
 	isLastArgument := name == "_" && len(a.secrets.printed) > 0
 	if !isLastArgument && !a.holdsSecret(name) {
 		return
 	}
-	keepsWhole := n.Slice == nil && n.Repl == nil && !n.Excl
+	_, oddSplitting := a.state.vars["IFS"]
+	splits := !quoted && (oddSplitting || strings.ContainsAny(a.getenv(name), " \t\n"))
+	keepsWhole := n.Slice == nil && n.Repl == nil && !n.Excl && !splits
 	if n.Exp != nil {
 		switch n.Exp.Op {
 		case syntax.AlternateUnset, syntax.AlternateUnsetOrNull:
@@ -212,7 +214,7 @@ func (a *analyzer) settleSecrets() {
 // These match a use of the environment in a program. The group is the name, if one is written there.
 var (
 	jqEnvironment = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?:(?:^|[^.\w$])env|\$\s*ENV)\b(?:\.(\w+))?`)
+		return regexp.MustCompile(`(?:(?:^|[^.\w$"])env|\$\s*ENV)\b(?:\.(\w+))?`)
 	})
 	awkEnvironment = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`ENVIRON(?:\["(\w+)"\])?`) })
 )

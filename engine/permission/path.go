@@ -137,9 +137,9 @@ func (p *pathPattern) matchBelow(tree tool.Access, places Places) string {
 	for _, base := range p.bases {
 		found := ""
 		switch {
-		case p.rest == "" && tool.Within(base, dir) && places.Exists(base):
+		case p.rest == "" && tree.Named == "" && tool.Within(base, dir) && places.Exists(base):
 			found = base
-		case p.rest != "" && tool.Within(base, dir):
+		case tool.Within(base, dir):
 			found = places.Find(base, tree.Named, p.matches)
 		case p.rest != "" && tool.Within(dir, base):
 			found = places.Find(dir, tree.Named, p.matches)

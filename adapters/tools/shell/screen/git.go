@@ -29,7 +29,24 @@ func (s *screener) git(ctx context.Context, search *shellsyntax.Search, dir stri
 	if !isRepository || !installed || !disk.IsDir(dir) {
 		return nil
 	}
-	g := &gitScreen{screener: s, search: search.Git, at: search.At, repository: newRepository(program), top: found.Root, judged: map[string]bool{}}
+	g := &gitScreen{
+		screener:   s,
+		search:     search.Git,
+		at:         search.At,
+		repository: newRepository(program),
+		top:        strings.TrimSuffix(found.Root, "/.git"), // inside a git directory, that is the Root
+		judged:     map[string]bool{},
+	}
+	if search.Git.Setting != "" {
+		value, err := g.repository.setting(ctx, "--type=bool", search.Git.Setting)
+		if err != nil || value != "true" {
+			return err
+		}
+	}
+	g.namedFiles(dir)
+	if !search.Git.OnlyObjects && search.Git.Command != "grep" && search.Git.Command != "ls-files" {
+		s.noteFailure(search, g.repository.checkSubmodules(ctx, g.top))
+	}
 	named, err := g.repository.namesAllFiles(ctx, search.Git)
 	switch {
 	case err != nil:
@@ -62,6 +79,27 @@ type gitScreen struct {
 	judged map[string]bool
 	// sightings counts how often such a name was listed.
 	sightings int
+}
+
+// namedFiles judges the files that are named as in HEAD:file.
+func (g *gitScreen) namedFiles(dir string) {
+	for _, object := range g.search.Objects {
+		revision, namesPath := cutRevision(object)
+		if !namesPath {
+			continue
+		}
+		name := object[len(revision)+1:]
+		if revision == "" && len(name) > 1 && name[1] == ':' { // a stage of the index
+			name = name[2:]
+		}
+		file := path.Join(g.top, name)
+		if strings.HasPrefix(name, "./") || strings.HasPrefix(name, "../") {
+			file = path.Join(dir, name)
+		}
+		if g.env.Hidden(file) {
+			g.expose([]string{file})
+		}
+	}
 }
 
 // see judges a name, and reports whether it is left out.
@@ -165,6 +203,6 @@ func isUsersMistake(err error) bool {
 	exit, ok := errors.AsType[*exitError](err)
 	return ok && slices.ContainsFunc([]string{
 		"ambiguous argument", "bad revision", "unable to resolve revision", "does not have any commits", "No stash entries",
-		"not a git repository", "dubious ownership",
+		"not a git repository", "dubious ownership", "no upstream configured",
 	}, func(message string) bool { return strings.Contains(exit.stderr, message) })
 }

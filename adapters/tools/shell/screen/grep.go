@@ -69,20 +69,20 @@ type folder struct {
 	names []string
 }
 
-// root visits an operand. The rules have judged the operand itself.
+// root visits an operand.
 func (w *grepWalk) root(ctx context.Context, dir, root string) {
 	path, err := filepath.EvalSymlinks(from(dir, root))
 	if err != nil {
 		return
 	}
-	parent, name := filepath.Split(filepath.Clean(from(dir, root)))
-	if disk.IsDir(path) {
-		name += "/"
+	name := filepath.Base(root)
+	if name == "." || name == ".." || name == "/" {
 		w.enter(ctx, path)
+		return
 	}
-	if filepath.Base(root) != "." {
-		w.harmless = append(w.harmless, folder{parent, []string{name}})
-	}
+	harmless := folder{path: filepath.Dir(filepath.Clean(from(dir, root)))}
+	w.visit(ctx, &harmless, name, path, disk.IsDir(path))
+	w.harmless = append(w.harmless, harmless)
 }
 
 // enter visits the entries of a resolved directory. What cannot be read here, grep cannot read either.
@@ -112,20 +112,27 @@ func (w *grepWalk) enter(ctx context.Context, dir string) {
 			}
 			isDir = disk.IsDir(path)
 		}
-		switch {
-		case isDir && slices.Contains(w.search.SkippedDirs, name), !isDir && !w.search.MayRead(name):
-		case isDir && (w.search.Listed || !w.hidden(path)):
-			harmless.names = append(harmless.names, name+"/")
-			w.enter(ctx, path)
-		case isDir:
-			w.guardedNames[name+"/"] = true
-			w.guarded = append(w.guarded, path+"/")
-		case w.hidden(path):
-			w.guardedNames[name] = true
-			w.guarded = append(w.guarded, path)
-		default:
-			harmless.names = append(harmless.names, name)
+		isSkipped := isDir && slices.Contains(w.search.SkippedDirs, name) || !isDir && !w.search.MayRead(name)
+		if !isSkipped {
+			w.visit(ctx, &harmless, name, path, isDir)
 		}
 	}
 	w.harmless = append(w.harmless, harmless)
+}
+
+// visit judges what grep knows by a name, and adds the name to harmless if it is that.
+func (w *grepWalk) visit(ctx context.Context, harmless *folder, name, path string, isDir bool) {
+	switch {
+	case isDir && (w.search.Listed || !w.hidden(path)):
+		harmless.names = append(harmless.names, name+"/")
+		w.enter(ctx, path)
+	case isDir:
+		w.guardedNames[name+"/"] = true
+		w.guarded = append(w.guarded, path+"/")
+	case w.hidden(path):
+		w.guardedNames[name] = true
+		w.guarded = append(w.guarded, path)
+	default:
+		harmless.names = append(harmless.names, name)
+	}
 }

@@ -3,6 +3,7 @@ package screen
 import (
 	"context"
 	"errors"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -58,6 +59,25 @@ func (r repository) withoutFilters(ctx context.Context) (repository, error) {
 	return r, unlessExit(1, err) // 1 is for no filters
 }
 
+// checkSubmodules fails if a diff would go into submodules, whose files are not listed.
+func (r repository) checkSubmodules(ctx context.Context, top string) error {
+	_, err := os.Lstat(top + "/.gitmodules")
+	if err != nil {
+		return nil
+	}
+	style, err := r.setting(ctx, "diff.submodule")
+	if style == "diff" {
+		return errors.New("with diff.submodule=diff it prints the files of submodules")
+	}
+	return err
+}
+
+// setting returns a value of git's configuration, or "". The key is the last argument.
+func (r repository) setting(ctx context.Context, args ...string) (value string, err error) {
+	err = r.run(ctx, append([]string{"config", "--get"}, args...), "", '\n', func(line string) { value = line })
+	return value, unlessExit(1, err) // 1 is for no such key
+}
+
 // change is a file that a git command touches. from is set for a rename or a copy.
 type change struct {
 	name, from string
@@ -107,7 +127,7 @@ func (r repository) files(ctx context.Context, args []string, each func(name str
 // searched gives the files that git grep reads, and perhaps more.
 func (r repository) searched(ctx context.Context, search *shellsyntax.GitSearch, each func(name string)) error {
 	hasMagic := slices.ContainsFunc(search.Operands, func(operand string) bool { return strings.HasPrefix(operand, ":") })
-	if len(search.Objects) == 0 && !hasMagic && !slices.Contains(search.Options, "--untracked") {
+	if len(search.Objects) == 0 && !hasMagic && len(search.Options) == 0 {
 		return r.files(ctx, append([]string{"--recurse-submodules"}, search.Operands...), each)
 	}
 	args := slices.Concat([]string{"grep", "-z", "-l", "-a", "--full-name", "--no-color", "--no-textconv", "-e", ""}, search.Options, search.Operands)

@@ -28,11 +28,12 @@ func (s *screener) ripgrep(ctx context.Context, search *shellsyntax.Search) erro
 		s.expose(paths)
 		return nil
 	}
-	// A glob cannot spell every name, and other globs may beat it.
-	left, err := s.ripgrepGuarded(ctx, search, globs)
-	if err != nil || len(left) > 0 {
-		s.expose(paths)
-		return err
+	if !s.globsAreSure(search.Ripgrep, slices.Collect(maps.Keys(guarded))) {
+		left, err := s.ripgrepGuarded(ctx, search, globs)
+		if err != nil || len(left) > 0 {
+			s.expose(paths)
+			return err
+		}
 	}
 	if !s.leaveOut(search.At, globs, paths) {
 		return nil
@@ -48,6 +49,15 @@ func (s *screener) ripgrep(ctx context.Context, search *shellsyntax.Search) erro
 	return nil
 }
 
+// globsAreSure reports whether globs leave these names out without a doubt. A glob
+// cannot spell every name, and one in the user's configuration may beat it.
+func (s *screener) globsAreSure(search *shellsyntax.RipgrepSearch, names []string) bool {
+	isOdd := func(name string) bool {
+		return !filepath.IsLocal(name) || filepath.Clean(name) != name || strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' })
+	}
+	return s.env.Getenv("RIPGREP_CONFIG_PATH") == "" && !slices.ContainsFunc(search.Roots, isOdd) && !slices.ContainsFunc(names, isOdd)
+}
+
 // ripgrepGuarded returns the guarded paths that rg would read with further options,
 // under the names that it holds against globs.
 func (s *screener) ripgrepGuarded(ctx context.Context, search *shellsyntax.Search, more []string) (map[string][]string, error) {
@@ -60,10 +70,13 @@ func (s *screener) ripgrepGuarded(ctx context.Context, search *shellsyntax.Searc
 		if !found || len(roots) == 0 || !disk.IsDir(dir) {
 			continue
 		}
-		tree := listedTree{hidden: s.env.Hidden, dir: dir, roots: roots, follows: follows, folders: map[string]listedPath{}}
+		tree := listedTree{hidden: s.env.Hidden, follows: follows, folders: map[string]listedPath{}}
+		for _, root := range roots {
+			tree.folders[strings.TrimRight(root, "/")] = listedPath{path: resolved(from(dir, root))}
+		}
 		args := slices.Concat([]string{"--files", "--null", "--color=never", "--path-separator=/"}, options, more, []string{"--"}, roots)
 		err := rg.run(ctx, args, "", 0, func(name string) {
-			file := tree.file(name)
+			file := tree.judge(name, false)
 			if file.guarded == "" {
 				return
 			}
@@ -84,9 +97,8 @@ func (s *screener) ripgrepGuarded(ctx context.Context, search *shellsyntax.Searc
 // listedTree judges the names that rg lists, and looks at each directory only once.
 type listedTree struct {
 	hidden  func(path string) bool
-	dir     string
-	roots   []string
 	follows bool
+	// folders start with the roots. A name has no slash at its end.
 	folders map[string]listedPath
 }
 
@@ -94,9 +106,14 @@ type listedTree struct {
 // the way to a name, and guarded is how rg spells that.
 type listedPath struct{ path, guarded string }
 
-func (t *listedTree) file(name string) listedPath {
+func (t *listedTree) judge(name string, isDir bool) listedPath {
 	parent, base := filepath.Split(name)
-	above := t.folder(strings.TrimSuffix(parent, "/")) // each name starts with its root
+	parent = strings.TrimRight(parent, "/")
+	above, known := t.folders[parent]
+	if !known && parent != "" {
+		above = t.judge(parent, true)
+		t.folders[parent] = above
+	}
 	if above.guarded != "" {
 		return above
 	}
@@ -107,30 +124,13 @@ func (t *listedTree) file(name string) listedPath {
 			path = resolved(path)
 		}
 	}
-	if t.hidden(path) {
-		return listedPath{path, name}
+	switch {
+	case !t.hidden(path):
+		return listedPath{path: path}
+	case isDir:
+		return listedPath{path + "/", name}
 	}
-	return listedPath{path: path}
-}
-
-func (t *listedTree) folder(name string) listedPath {
-	known, ok := t.folders[name]
-	if ok {
-		return known
-	}
-	isRoot := slices.ContainsFunc(t.roots, func(root string) bool { return strings.TrimRight(root, "/") == strings.TrimRight(name, "/") })
-	parent, _ := filepath.Split(name)
-	if !isRoot && parent != "" {
-		known = t.folder(strings.TrimSuffix(parent, "/"))
-	}
-	if known.guarded == "" {
-		known.path = resolved(from(t.dir, name+"/"))
-		if !isRoot && t.hidden(known.path) {
-			known = listedPath{known.path + "/", name}
-		}
-	}
-	t.folders[name] = known
-	return known
+	return listedPath{path, name}
 }
 
 // resolved returns a path without links, or as it is if it has gone.
