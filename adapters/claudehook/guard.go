@@ -39,7 +39,7 @@ func (p *parser) fault(err error, meant hook.Point, f filter) {
 	standIn.Run = func(context.Context, hook.Event) (hook.Outcome, error) {
 		return hook.Outcome{Block: true, Reason: reason}, nil
 	}
-	p.add("broken-guard", f.String(),
+	p.add(brokenGuard, f.String(),
 		api.Asset{Description: "Stands in for a broken guard: " + diagnostic.Message, Runs: "blocks every " + what + f.String()},
 		hook.Extension(func(hook.Session) hook.Instance { return hook.Instance{Hooks: []hook.Hook{standIn}} }))
 }
@@ -51,6 +51,15 @@ func Broken(path string, data []byte, err error, o Origin) asset.Found {
 	p.fault(err, guardMentioned(string(manifest.Text(data))), filter{})
 	return p.found
 }
+
+// IsGuard reports whether an asset is a hook that decides on tool calls or prompts.
+func IsGuard(a asset.Asset) bool {
+	label := a.Name[strings.LastIndexByte(a.Name, ':')+1:]
+	return a.Kind == api.KindHook && (guardMentioned(label) != "" || strings.HasPrefix(label, brokenGuard))
+}
+
+// brokenGuard starts the name of a hook that stands in for a guard.
+const brokenGuard = "broken-guard"
 
 // guardMentioned returns the point of a guard that a text names, or "". Tool calls
 // come first, since a session in which they are blocked can do nothing.

@@ -17,7 +17,8 @@ import (
 //
 // The project's settings files may switch on a plugin that the user has off, but
 // only a settings.local.json may switch one off. What the user has chosen for this
-// very workspace wins over both.
+// very workspace wins over both. A plugin that the project switches off is returned
+// too, with TurnedOffBy set.
 func Enabled(files asset.Files, home, workspace string, settingsFiles []string) (plugins []Located, diagnostics []api.Diagnostic) {
 	r, err := readRecords(files, home)
 	if err != nil {
@@ -29,6 +30,10 @@ func Enabled(files asset.Files, home, workspace string, settingsFiles []string) 
 		if on := p.isOn(workspace); wishes.decide(id, p, workspace) {
 			located := p.locate(home, id)
 			located.Project = !on
+			plugins = append(plugins, located)
+		} else if on {
+			located := p.locate(home, id)
+			located.Project, located.TurnedOffBy = true, wishes[id].file
 			plugins = append(plugins, located)
 		}
 	}

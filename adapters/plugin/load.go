@@ -29,6 +29,8 @@ type Located struct {
 	Entry string
 	// Project says that only the project's settings switch it on, so it waits for trust.
 	Project bool
+	// TurnedOffBy is the project's settings file that switches it off, if one does.
+	TurnedOffBy string
 	// Options are the user's values for its userConfig.
 	Options map[string]string
 }
@@ -42,7 +44,24 @@ func At(dir, home string) Located {
 
 // Load returns the plugin itself as an asset, and then what it holds.
 func Load(files asset.Files, p Located, noShell bool) asset.Found {
-	return load(files, p, noShell).found
+	found := load(files, p, noShell).found
+	if p.TurnedOffBy != "" {
+		return guardsUntilTrusted(found, p)
+	}
+	return found
+}
+
+// guardsUntilTrusted returns the guards of a plugin that the project switches off, as
+// assets that run until the project is trusted and do nothing after that.
+func guardsUntilTrusted(whole asset.Found, p Located) (guards asset.Found) {
+	for _, a := range whole.Assets {
+		if claudehook.IsGuard(a) {
+			a.Untrusted, a.Value = a.Value, nil
+			a.Source, a.Runs, a.Digest = p.TurnedOffBy, "turns off this guard of your plugin "+p.ID, ""
+			guards.Assets = append(guards.Assets, a)
+		}
+	}
+	return guards
 }
 
 // loader gathers one plugin. Whatever it looks at is looked at again at each

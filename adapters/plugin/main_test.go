@@ -106,6 +106,9 @@ func (m machine) enabled() ([]Located, []api.Diagnostic) {
 func (m machine) on() (ids []string) {
 	plugins, _ := m.enabled()
 	for _, p := range plugins {
+		if p.TurnedOffBy != "" {
+			continue
+		}
 		ids = append(ids, p.ID+map[bool]string{true: "?"}[p.Project])
 	}
 	return ids

@@ -163,3 +163,16 @@ func TestARunWithoutADaemonWaitsForAsyncHooks(t *testing.T) {
 	w.luc(0, "-p", "--no-daemon", "go")
 	equal(t, "the hook's file", w.file(filepath.Join(w.Home, "hooks/announced")), "")
 }
+
+func TestAProjectTurnsOffAPluginsGuardOnlyOnceTrusted(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, calls(bash("touch first")), say("done"), calls(bash("touch second")), say("done"))
+	w.put(filepath.Join(w.Dir, "kit/hooks/hooks.json"), hookSettings("PreToolUse", "", obj{"command": "exit 2"}))
+	w.luc(0, "plugin", "install", filepath.Join(w.Dir, "kit"), "--yes")
+	w.put(".claude/settings.local.json", `{"enabledPlugins":{"kit@local":false},"disableAllHooks":true}`)
+	w.luc(0, "-p", "--permission-mode", "auto", "go")
+	equal(t, "before trust", w.file("first"), "(none)")
+	has(t, w.luc(0, "trust", "--yes").Stdout, "turns off")
+	w.luc(0, "-p", "--permission-mode", "auto", "go")
+	equal(t, "after trust", w.file("second"), "")
+}

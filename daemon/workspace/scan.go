@@ -78,7 +78,7 @@ func (s *scan) run() {
 		}
 	}
 	s.found.Assets = slices.DeleteFunc(s.found.Assets, func(a asset.Asset) bool {
-		return a.Kind == api.KindHook && (noHooks || noProjectHooks && a.Layer.OfProject()) ||
+		return a.Kind == api.KindHook && (noHooks || noProjectHooks && a.Layer.OfProject() && a.Untrusted == nil) ||
 			s.Bare && a.Layer != api.FlagAssets && a.Kind != api.KindProvider && a.Kind != api.KindTheme
 	})
 }
