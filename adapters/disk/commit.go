@@ -55,6 +55,8 @@ func (w writer) commit(ctx context.Context, path string, current, next []byte) e
 			return err
 		}
 	}
+	dropNote := w.journal.recordInPlace(inPlace{path, current, next})
+	defer dropNote()
 	return overwrite(ctx, path, current, next)
 }
 

@@ -1,6 +1,9 @@
 package disk
 
 import (
+	"bytes"
+	"context"
+	"encoding/gob"
 	"errors"
 	"io/fs"
 	"os"
@@ -14,8 +17,8 @@ import (
 const sweepWait = time.Second
 
 // journal is a folder with a link to each temporary file that is being written, under the
-// same name. A daemon that is killed leaves both, and the next one removes both. The
-// empty journal records nothing.
+// same name. A daemon that is killed leaves both, and the next one removes both. It also
+// holds what it takes to undo each write in place. The empty journal records nothing.
 type journal string
 
 // record notes a temporary file before it is made, and returns the function that drops
@@ -33,7 +36,62 @@ func (j journal) record(temp string) (drop func()) {
 	return func() { _ = os.Remove(note) }
 }
 
-// sweep removes the temporary files that an earlier daemon has left.
+// inPlace is a write into a file itself, which a kill can leave half done.
+type inPlace struct {
+	Path          string
+	Current, Next []byte
+}
+
+// recordInPlace is record for such a write.
+func (j journal) recordInPlace(write inPlace) (drop func()) {
+	if j == "" {
+		return func() {}
+	}
+	_ = os.Mkdir(string(j), 0o700)
+	note, err := os.CreateTemp(string(j), "in-place-")
+	if err != nil {
+		return func() {}
+	}
+	_ = gob.NewEncoder(note).Encode(write)
+	note.Close()
+	return func() { _ = os.Remove(note.Name()) }
+}
+
+// halfDone reports whether content is what the write leaves part of the way: nothing but
+// the old and the new bytes, each in its place. Anything else is someone's later work.
+func (w inPlace) halfDone(content []byte) bool {
+	if len(content) < len(w.Current) || bytes.Equal(content, w.Current) || bytes.Equal(content, w.Next) {
+		return false
+	}
+	for i, b := range content {
+		isOld := i < len(w.Current) && b == w.Current[i]
+		isNew := i < len(w.Next) && b == w.Next[i]
+		if !isOld && !isNew {
+			return false
+		}
+	}
+	return true
+}
+
+// undoInPlace puts the old content back if the write that a note describes was cut short.
+func undoInPlace(note string) {
+	data, err := os.ReadFile(note)
+	if err != nil {
+		return
+	}
+	var write inPlace
+	// A note that is incomplete means that the write never began.
+	if gob.NewDecoder(bytes.NewReader(data)).Decode(&write) == nil {
+		content, _ := Load(write.Path) // what cannot be loaded is not this write's
+		if write.halfDone(content) && overwrite(context.Background(), write.Path, content, write.Current) != nil {
+			return
+		}
+	}
+	_ = os.Remove(note)
+}
+
+// sweep removes the temporary files that an earlier daemon has left, and undoes its
+// half-done writes.
 func (j journal) sweep() {
 	notes, _ := os.ReadDir(string(j)) // no folder, no notes
 	if len(notes) == 0 {
@@ -41,7 +99,12 @@ func (j journal) sweep() {
 	}
 	var removing sync.WaitGroup
 	for _, note := range notes {
-		removing.Go(func() { removeLeftover(filepath.Join(string(j), note.Name())) })
+		path := filepath.Join(string(j), note.Name())
+		if note.Type().IsRegular() {
+			removing.Go(func() { undoInPlace(path) })
+		} else {
+			removing.Go(func() { removeLeftover(path) })
+		}
 	}
 	done := make(chan struct{})
 	go func() {

@@ -70,6 +70,26 @@ func TestARootIsNeverMadeAgain(t *testing.T) {
 	}
 }
 
+func TestAWriteInPlaceThatWasCutShortIsUndone(t *testing.T) {
+	for found, want := range map[string]string{
+		"old text, grown": "old text",
+		"new text, gr":    "old text",
+		"new TEXT, grown": "new TEXT, grown",
+		"someone's work":  "someone's work",
+		"old":             "old",
+	} {
+		dir := tempDir(t)
+		must(t, os.WriteFile(dir+"/f", []byte(found), 0o644))
+		OpenFiles(dir + "/journal").journal.recordInPlace(inPlace{dir + "/f", []byte("old text"), []byte("new TEXT, grown")})
+		OpenFiles(dir + "/journal")
+		wantFile(t, dir+"/f", want)
+		notes, err := os.ReadDir(dir + "/journal")
+		if err != nil || len(notes) > 0 {
+			t.Errorf("the journal holds %v, %v", notes, err)
+		}
+	}
+}
+
 // A pattern never matches less for being made plain.
 func FuzzPlainPattern(f *testing.F) {
 	f.Add("app/[id]/*.tsx", "app/i/a.tsx")

@@ -103,7 +103,8 @@ func (w *window) advance(ctx context.Context, n int) error {
 			return err
 		}
 		w.own = w.data
-		w.data = append(large, w.own...)
+		w.data = large[:len(w.own)]
+		copy(w.data, w.own)
 	}
 	return w.fill(size)
 }
