@@ -14,7 +14,7 @@ import (
 )
 
 func TestCallsTakeNoMoreMemoryThanTheyDeclare(t *testing.T) {
-	const size = 2 << 20
+	const size = 512 << 10
 	fill := func(part string) string { return strings.Repeat(part, size/len(part)) }
 	lines := fill("a “line” of text \r\n") + "the end\r\n"
 	notebookOf := func(cells string) string {
@@ -56,7 +56,7 @@ func TestCallsTakeNoMoreMemoryThanTheyDeclare(t *testing.T) {
 		s.must(err)
 		peak := heaptest.Peak(func() { _, err = call.Run(t.Context(), io.Discard) })
 		t.Logf("%s: %d KiB in the file, %d taken, %d declared", name, len(c.file)>>10, peak>>10, call.Memory>>10)
-		const undeclared = 1 << 20
+		const undeclared = 256 << 10
 		if peak > call.Memory+undeclared || (err != nil) != (name == "a miss") {
 			t.Errorf("%s took %d bytes and declared %d: %v", name, peak, call.Memory, err)
 		}

@@ -21,7 +21,7 @@ func writeTool(f *disk.Files) tool.Tool {
 	return tool.New(api.ToolSpec{
 		Name: "Write",
 		Description: "Creates a file, with its directories, or replaces all of it (up to 16 MiB). " +
-			"To replace a file, Read all of it first. Use Edit to change part of a file.",
+			"To replace a file, read all of it first. Use Edit to change part of a file.",
 		InputSchema: []byte(`{"type":"object","properties":{` +
 			`"file_path":{"type":"string"},` +
 			`"content":{"type":"string"}` +

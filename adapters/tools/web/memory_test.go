@@ -9,15 +9,15 @@ import (
 )
 
 func TestADocumentTakesNoMoreMemoryThanIsReserved(t *testing.T) {
-	const size = 1 << 20
+	const size = 256 << 10
 	fill := func(part string) string { return strings.Repeat(part, size/len(part)) }
 	for name, c := range map[string]struct{ contentType, body string }{
 		"Windows-1252":  {"text/plain", fill("\x80")},
 		"quotes":        {"text/html", fill(`"`)},
-		"paragraphs":    {"text/html", strings.Repeat("<p>a", 20_000)},
-		"links":         {"text/html", strings.Repeat(`<li><a href="x">a`, 10_000)},
-		"a table":       {"text/html", "<table>" + strings.Repeat("<tr><td>a<td>b", 7_000)},
-		"too many tags": {"text/html", fill("<p>a")},
+		"paragraphs":    {"text/html", strings.Repeat("<p>a", 5_000)},
+		"links":         {"text/html", strings.Repeat(`<li><a href="x">a`, 2_500)},
+		"a table":       {"text/html", "<table>" + strings.Repeat("<tr><td>a<td>b", 2_000)},
+		"too many tags": {"text/html", strings.Repeat("<p>", maxTags+1)},
 	} {
 		doc := document{url: &url.URL{Scheme: "https", Host: "example.com"}, contentType: c.contentType, body: []byte(c.body)}
 		var err error
