@@ -51,6 +51,7 @@ func (d definition) load(o Origin) asset.Found {
 	harmless := template{
 		kind: d.kind, name: o.qualify(d.name), dir: d.dir, body: cmp.Or(d.body, d.description), variables: o.Variables,
 		model: d.model(), fork: strings.EqualFold(d.String("context"), "fork"), agent: d.String("agent"),
+		denied: toolRules(append(d.List("disallowed-tools"), d.List("disallowedTools")...)),
 	}
 	hooks, hookRuns, notes := d.hooks(o)
 	whole := harmless
@@ -67,7 +68,7 @@ func (d definition) load(o Origin) asset.Found {
 		a.Untrusted = d.skill(harmless)
 	}
 	unused := d.unused(whole.name, "when_to_use", "argument-hint", "allowed-tools", "disable-model-invocation", "hide-from-slash-command-tool",
-		"user-invocable", "context", "agent", "triggers", "always")
+		"user-invocable", "context", "agent", "triggers", "always", "disallowed-tools", "disallowedTools")
 	return asset.Found{Assets: []asset.Asset{a}, Diagnostics: notes.Diagnostics, Unused: append(notes.Unused, unused...)}
 }
 

@@ -33,7 +33,7 @@ func keys(kind api.AssetKind) []string {
 	return []string{
 		"name", "description", "when_to_use", "argument-hint", "allowed-tools", "model", "disable-model-invocation",
 		"hide-from-slash-command-tool", "user-invocable", "context", "agent", "hooks", "triggers", "always",
-		"license", "compatibility", "metadata", "version", "effort", "disallowed-tools", "paths", "arguments", "shell",
+		"license", "compatibility", "metadata", "version", "effort", "disallowed-tools", "disallowedTools", "paths", "arguments", "shell",
 	}
 }
 

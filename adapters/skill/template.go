@@ -20,6 +20,8 @@ type template struct {
 	variables       map[string]string
 	model, agent    string
 	fork            bool
+	// denied are the rules of disallowed-tools, which need no trust.
+	denied []string
 
 	// These three need trust.
 	rules []string
@@ -45,6 +47,9 @@ func (t template) runs() (runs []string) {
 func (t template) expand(ctx context.Context, s hook.Session, typed string) (hook.Expansion, error) {
 	v := &values{variables: map[string]string{"CLAUDE_PROJECT_DIR": s.Workspace, "CLAUDE_SESSION_ID": s.ID}}
 	maps.Copy(v.variables, t.variables)
+	if len(t.denied) > 0 {
+		s.Forbid(t.name, v.inRules(t.denied))
+	}
 	if len(t.rules) > 0 {
 		s.Grant(t.name, v.inRules(t.rules))
 	}

@@ -246,3 +246,26 @@ func TestAMistypedProviderIsNotSentToAGateway(t *testing.T) {
 	w.luc(0, "-p", "-m", "anthropic/antropic/claude-sonnet-5", "go")
 	w.luc(0, "-p", "-m", "x-ai/grok-4.5", "go")
 }
+
+func TestASkillsDisallowedToolsHoldForItsTurn(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, calls(scripted.Tool("Skill", obj{"skill": "look"})), calls(bash("touch first")), say("done"), calls(bash("touch second")), say("done"))
+	w.put(".claude/skills/look/SKILL.md", "---\ndescription: Looks.\nallowed-tools: Edit\ndisallowed-tools: Write, Bash(touch:*)\n---\nOnly look.")
+	w.auto("go")
+	equal(t, "in the skill's turn", w.file("first"), "(none)")
+	w.luc(0, "-p", "-c", "--permission-mode", "auto", "again")
+	equal(t, "in the next turn", w.file("second"), "")
+	lacks(t, w.luc(0, "inspect").Stdout, "disallowed-tools")
+}
+
+func TestAnAgentsToolsGrantNoMoreThanTheySay(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t,
+		calls(scripted.Tool("Agent", obj{"subagent_type": "keeper", "description": "Tidy", "prompt": "Tidy."})),
+		calls(bash("git init -q made"), bash("touch first"), bash("git status; touch second")), say("tidied"), say("done"))
+	w.own("agents/keeper.md", "---\ndescription: Keeps the repository.\ntools: Read, Bash(git:*)\n---\nUse git.")
+	w.auto("go")
+	has(t, w.file("made/.git/HEAD"), "ref:")
+	equal(t, "another command", w.file("first"), "(none)")
+	equal(t, "one after git", w.file("second"), "(none)")
+}
