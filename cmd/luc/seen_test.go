@@ -39,21 +39,21 @@ func TestWriteReplacesOnlyWhatTheModelHasSeen(t *testing.T) {
 		before  []scripted.Call
 		refusal string
 	}{
-		"never read":            {four, nil, "have not read it"},
-		"seen through cat":      {four, []scripted.Call{bash("cat f")}, "have not read it"},
-		"one page":              {four, []scripted.Call{readLines("f", 1, 2)}, "offset=3"},
-		"a gap between pages":   {four, []scripted.Call{readLines("f", 1, 1), readLines("f", 3, 2)}, "offset=2"},
-		"a cut page":            {long, []scripted.Call{read("f")}, "have not seen lines"},
-		"an over-long line":     {strings.Repeat("x", 40_000), []scripted.Call{read("f")}, "too long for Read"},
-		"binary":                {"\x00\x01\x02", []scripted.Call{read("f")}, "binary file"},
-		"edited unread":         {four, []scripted.Call{edit("f", "b", "x")}, "have not seen lines 1-4"},
-		"a page and an edit":    {four, []scripted.Call{readLines("f", 1, 2), edit("f", "a\n", "x\ny\nz\n")}, "lines 5-6"},
-		"pages of two versions": {four, []scripted.Call{readLines("f", 1, 2), bash("printf 'x\\ny\\nc\\nd\\n' >f"), readLines("f", 3, 2)}, "lines 1-2"},
-		"changed since":         {four, []scripted.Call{read("f"), bash("echo e >>f")}, "has changed"},
-		"all pages":             {four, []scripted.Call{readLines("f", 3, 2), readLines("f", 1, 2)}, ""},
-		"pages around an edit":  {four, []scripted.Call{readLines("f", 1, 2), edit("f", "a\n", ""), readLines("f", 2, 2)}, ""},
-		"whole, then a page":    {four, []scripted.Call{read("f"), readLines("f", 2, 1)}, ""},
-		"its own":               {"", []scripted.Call{write("f", long), edit("f", long, "x")}, ""},
+		"never read":             {four, nil, "have not read it"},
+		"seen through cat":       {four, []scripted.Call{bash("cat f")}, "have not read it"},
+		"one page":               {four, []scripted.Call{readLines("f", 1, 2)}, "offset=3"},
+		"a gap between pages":    {four, []scripted.Call{readLines("f", 1, 1), readLines("f", 3, 2)}, "offset=2"},
+		"a cut page":             {long, []scripted.Call{read("f")}, "have not seen lines"},
+		"an over-long line":      {strings.Repeat("x", 40_000), []scripted.Call{read("f")}, "too long for Read"},
+		"binary":                 {"\x00\x01\x02", []scripted.Call{read("f")}, "binary file"},
+		"edited unread":          {four, []scripted.Call{edit("f", "b", "x")}, "have not seen lines 1-4"},
+		"a page and an edit":     {four, []scripted.Call{readLines("f", 1, 2), edit("f", "a\n", "x\ny\nz\n")}, "lines 5-6"},
+		"pages of two versions":  {four, []scripted.Call{readLines("f", 1, 2), bash("printf 'x\\ny\\nc\\nd\\n' >f"), readLines("f", 3, 2)}, "lines 1-2"},
+		"changed since":          {four, []scripted.Call{read("f"), bash("echo e >>f")}, "has changed"},
+		"all pages":              {four, []scripted.Call{readLines("f", 3, 2), readLines("f", 1, 2)}, ""},
+		"pages around an edit":   {four, []scripted.Call{readLines("f", 1, 2), edit("f", "a\n", ""), readLines("f", 2, 2)}, ""},
+		"a page after the whole": {four, []scripted.Call{read("f"), readLines("f", 2, 1)}, ""},
+		"its own":                {"", []scripted.Call{write("f", long), edit("f", long, "x")}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

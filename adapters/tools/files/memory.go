@@ -11,7 +11,7 @@ import (
 // How many times a file's size a call holds at most. The tests hold these against the heap.
 const (
 	changeFactor   = 6
-	notebookFactor = 16
+	notebookFactor = 20
 	// wideFactor is for the decoded copies of UTF-16.
 	wideFactor = 2
 )

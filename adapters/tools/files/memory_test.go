@@ -54,9 +54,10 @@ func TestCallsTakeNoMoreMemoryThanTheyDeclare(t *testing.T) {
 		}
 		call, err := s.prepare(c.tool, c.in)
 		s.must(err)
-		peak := heaptest.Peak(func() { _, err = call.Run(t.Context(), io.Discard) })
-		t.Logf("%s: %d KiB in the file, %d taken, %d declared", name, len(c.file)>>10, peak>>10, call.Memory>>10)
 		const undeclared = 256 << 10
+		reset := func() { s.put(c.path, c.file) }
+		peak := heaptest.Peak(call.Memory+undeclared, reset, func() { _, err = call.Run(t.Context(), io.Discard) })
+		t.Logf("%s: %d KiB in the file, %d taken, %d declared", name, len(c.file)>>10, peak>>10, call.Memory>>10)
 		if peak > call.Memory+undeclared || (err != nil) != (name == "a miss") {
 			t.Errorf("%s took %d bytes and declared %d: %v", name, peak, call.Memory, err)
 		}

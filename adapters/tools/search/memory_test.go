@@ -19,10 +19,11 @@ func TestWorkersShareOneLargeBuffer(t *testing.T) {
 			tr.put(fmt.Sprintf("%d/small%d", batch, i), "")
 		}
 	}
-	peak := heaptest.Peak(func() {
+	const most = maxWindow + 4*2*maxOwnWindow
+	peak := heaptest.Peak(most, nil, func() {
 		tr.gives("Grep", input{"pattern": `absent\nline`, "multiline": true}, "No matches.")
 	})
-	if peak > maxWindow+4*2*maxOwnWindow {
+	if peak > most {
 		t.Errorf("the search took %d bytes", peak)
 	}
 }

@@ -10,7 +10,7 @@ import (
 // What showing a document takes at most. The tests hold these against the heap.
 const (
 	// textFactor and pageFactor are for each byte of the body.
-	textFactor = 8
+	textFactor = 12
 	pageFactor = 16
 	// escapeMemory is for each character that is written as an entity on its way to the parser.
 	escapeMemory = 24

@@ -21,8 +21,9 @@ func TestADocumentTakesNoMoreMemoryThanIsReserved(t *testing.T) {
 	} {
 		doc := document{url: &url.URL{Scheme: "https", Host: "example.com"}, contentType: c.contentType, body: []byte(c.body)}
 		var err error
-		peak := heaptest.Peak(func() { _, err = doc.text(t.Context()) }) + int64(len(c.body))
-		reserved := doc.memory(int64(len(c.body)))
+		body := int64(len(c.body))
+		reserved := doc.memory(body)
+		peak := body + heaptest.Peak(reserved-body, nil, func() { _, err = doc.text(t.Context()) })
 		t.Logf("%s: %d KiB in the body, %d taken, %d reserved", name, len(c.body)>>10, peak>>10, reserved>>10)
 		if err != nil || peak > reserved {
 			t.Errorf("%s took %d bytes and reserved %d: %v", name, peak, reserved, err)
