@@ -42,11 +42,12 @@ const (
 	ProjectPackage AssetLayer = "project-package"
 	ProjectAssets  AssetLayer = "project"
 	FlagAssets     AssetLayer = "flag"
+	ManagedAssets  AssetLayer = "managed"
 )
 
 // Values lists the layers.
 func (AssetLayer) Values() []string {
-	return []string{"built-in", "user", "user-package", "project-package", "project", "flag"}
+	return []string{"built-in", "user", "user-package", "project-package", "project", "flag", "managed"}
 }
 
 // OfProject reports whether the layer is a repository's, and so waits for trust.

@@ -50,7 +50,7 @@ func (a *assembly) note(format string, args ...any) {
 
 func (a *assembly) plan() session.Plan {
 	plan := session.Plan{
-		Route: a.chain[0].Route(), Tools: a.terms.toolNames(), Notes: a.terms.notes, Secrets: a.terms.secrets, Run: a.run,
+		Route: a.chain[0].Route(), Tools: a.terms.toolNames(), Notes: a.terms.notes, Secrets: a.terms.secrets, Unattended: a.terms.Restrictions.NoPrompts != "", Run: a.run,
 		IsCommand: a.terms.isCommand, Screens: a.terms.assets.Screens, Unwatched: a.unwatched(),
 		MaxCostUSD: a.limits.MaxCostUSD, MaxAgents: a.terms.Limits.Subagents,
 	}

@@ -33,7 +33,7 @@ func (m authorityMethods) explain(_ *server.Call, p api.ExplainParams) (e api.Ex
 	mode, _ := cmp.Or(p.PermissionMode, t.Permission.Mode).Canonical()
 	authority := m.authority(t, proc.Owner{})
 	request := authority.Request(name, effects, mode)
-	return api.Explanation{Verdict: authority.Policy().Decide(request), Mode: mode, Sandboxed: request.Confined(), Notes: t.notes}, nil
+	return api.Explanation{Verdict: authority.Policy().Decide(request), Mode: request.Mode, Sandboxed: request.Confined(), Notes: t.notes}, nil
 }
 
 // effectsOf has the real tool prepare a call that is written like a rule.
@@ -69,11 +69,11 @@ func (m authorityMethods) trust(_ *server.Call, p api.TrustParams) (none api.Tru
 	if err != nil {
 		return none, err
 	}
-	settings, err := m.config.Load(root, "", m.env.get)
+	settings, place, err := m.load(api.Session{Cwd: cwd, Workspace: root}, api.Extras{})
 	if err != nil {
 		return none, err
 	}
-	items := slices.Concat(settings.Held, m.snapshots.Get(workspace.Place{Root: root, Cwd: cwd}, true).Items, workspace.GitItems(root))
+	items := slices.Concat(settings.Held, m.snapshots.Get(place, true).Items, workspace.GitItems(root))
 	record, err := m.records.Get(root)
 	if err != nil || p.Accept == "" {
 		return record.Describe(root, items), err

@@ -72,12 +72,21 @@ func (c *caller) assemble(s api.Session, options api.TurnOptions) (a *assembly, 
 			return nil, err
 		}
 	}
-	if cmp.Or(options.PermissionMode, s.PermissionMode) != api.ModeSandboxed {
+	mode, restrictions := cmp.Or(options.PermissionMode, s.PermissionMode), a.terms.Restrictions
+	if restrictions.UnknownPolicy != "" {
+		return nil, api.Errorf(api.CodeBadConfig, "a program computes this machine's managed settings (%s), and luc does not run it; ask the administrator for a managed-settings.json that holds them", restrictions.UnknownPolicy)
+	}
+	if mode == api.ModeAuto && restrictions.NoAuto != "" && s.Subagent == nil {
+		return nil, forbidden("the mode auto is", restrictions.NoAuto)
+	}
+	if mode != api.ModeSandboxed && restrictions.Sandbox == "" {
 		return a, nil
 	}
 	switch why := c.noSandbox(a.terms.Settings); {
 	case why == "":
-	case cmp.Or(options.Approvals, s.Approvals) == api.ApprovalsDeny:
+	case restrictions.NeedsSandbox != "":
+		return nil, api.Errorf(api.CodeBadConfig, "there is no sandbox here, and the settings need one (%s): %s", restrictions.NeedsSandbox, why)
+	case mode == api.ModeSandboxed && cmp.Or(options.Approvals, s.Approvals) == api.ApprovalsDeny:
 		return nil, api.Errorf(api.CodeBadConfig, "there is no sandbox here, and nobody to ask instead: %s", why)
 	default:
 		a.note("There is no sandbox here, so commands will ask: %s", why)

@@ -5,12 +5,13 @@ import (
 	"time"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/daemon/config"
 	"github.com/luc-harness/luc/engine/session"
 	"github.com/luc-harness/luc/rpc/server"
 )
 
 func (m historyMethods) collect(call *server.Call, _ api.Empty) (api.Collected, error) {
-	settings, err := m.config.Load("", "", m.env.get)
+	settings, err := m.config.Load(config.Place{}, m.env.get)
 	if err = cmp.Or(err, call.Yield()); err != nil {
 		return api.Collected{}, err
 	}

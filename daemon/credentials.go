@@ -31,7 +31,7 @@ func (c *caller) credentials() credentials.Store {
 
 // equip gives terms their providers, and the secrets that those may use.
 func (c *caller) equip(t *terms) error {
-	store, env := c.credentials(), c.env
+	store, env := c.credentials(), t.env
 	entries, err := store.Entries()
 	if err != nil {
 		return err
@@ -54,8 +54,16 @@ func (c *caller) equip(t *terms) error {
 		return t.Provider.Kind != "" && slices.ContainsFunc(t.setup.Definitions(), func(d provider.Definition) bool { return d.ID == id })
 	})
 	t.modelName, t.setup.Manifests = cmp.Or(t.Model, original), slices.Concat(defined, t.setup.Manifests)
+	if name, usable := t.setup.ClaudeModel(t.ClaudeModel, t.modelName); usable {
+		t.modelName = name
+	} else if t.ClaudeModel != "" {
+		t.unusedModel = t.ClaudeModel
+	}
 	forTools, _ := t.secretNames()
 	withheld, pass := append(t.setup.KeyVariables(), forTools...), t.ToolEnv.Pass
+	if t.Restrictions.Sandbox != "" {
+		withheld = append(withheld, t.Restrictions.SandboxVariables...)
+	}
 	t.setup.Environ = sync.OnceValue(func() []string { return env.without(withheld, pass) })
 	for _, name := range append(t.setup.SecretVariables(), forTools...) {
 		t.secrets = t.secrets.With(strings.TrimSpace(env[name]))

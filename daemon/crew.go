@@ -67,7 +67,7 @@ func newCrew(at *attendant, r roster, reloaded bool) *crew {
 	var members, policies []member // policies come last, to judge a call as the others have left it
 	for _, a := range r.assets.Assets {
 		switch extension, runs := a.Value.(hook.Extension); {
-		case !runs || extension == nil || a.Kind == api.KindHook && !r.hooks:
+		case !runs || extension == nil || a.Kind == api.KindHook && !r.hooks && a.Layer != api.ManagedAssets:
 		case a.Kind != api.KindPolicy:
 			members = append(members, member{a.Asset, extension(c.session)})
 		case r.policies:

@@ -67,6 +67,12 @@ func settingsCheck(t terms) api.Check {
 			check.Details = append(check.Details, fmt.Sprintf("%s: %s (%s)", s.Key, t.secrets.Redact(s.Value), s.Source))
 		}
 	}
+	for _, key := range t.Unused {
+		check.Details = append(check.Details, "unused: "+key+" has no effect in luc")
+	}
+	if t.unusedModel != "" {
+		check.Details = append(check.Details, "unused: the model "+t.unusedModel+" of Claude Code's settings, since ANTHROPIC_MODEL is set or the provider has no such model")
+	}
 	return check
 }
 

@@ -2,10 +2,12 @@ package daemon
 
 import (
 	"encoding/base64"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/daemon/config"
 	"github.com/luc-harness/luc/rpc/wire"
 )
 
@@ -33,6 +35,18 @@ func decodeEnvironment(p api.InitializeParams) (environment, error) {
 }
 
 func (e environment) get(name string) string { return e[name] }
+
+// with returns a copy with some variables set.
+func (e environment) with(variables []config.Variable) environment {
+	if len(variables) == 0 {
+		return e
+	}
+	more := maps.Clone(e)
+	for _, v := range variables {
+		more[v.Name] = v.Value
+	}
+	return more
+}
 
 func (e environment) validate() error {
 	for name, value := range e {

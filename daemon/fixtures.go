@@ -64,7 +64,7 @@ func (at *attendant) boundTools(desk task.Desk) []tool.Tool {
 // secret returns a variable of the client's, else what is stored under a name.
 func (at *attendant) secret(ctx context.Context, variable, name string) (string, error) {
 	c := at.patron().caller
-	if value := c.env[variable]; value != "" {
+	if value := at.patron().terms.env[variable]; value != "" {
 		return value, nil
 	}
 	store := c.credentials()

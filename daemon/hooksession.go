@@ -45,7 +45,7 @@ func (at *attendant) facts() hook.Facts {
 	p := at.patron()
 	return hook.Facts{
 		Model: p.session.Model, Mode: p.session.PermissionMode,
-		Environ: p.terms.setup.Environ(), Getenv: p.caller.env.get, Umask: p.caller.umask,
+		Environ: p.terms.setup.Environ(), Getenv: p.terms.env.get, Umask: p.caller.umask,
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/luc-harness/luc/adapters/provider"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/asset"
+	"github.com/luc-harness/luc/engine/tool"
 	"github.com/luc-harness/luc/rpc/server"
 )
 
@@ -39,6 +40,16 @@ func (c *caller) pluginStore(root string) plugin.Store {
 	return plugin.Store{
 		Home: c.own.Home, Workspace: root, Staging: filepath.Join(c.own.State, "staging"), Files: c.files, Fetcher: c.fetcher(), UserHome: cmp.Or(c.env["HOME"], c.own.User),
 		Getenv: c.env.get,
+		Admits: func(address string) error {
+			settings, _, err := c.load(api.Session{}, api.Extras{})
+			if err != nil {
+				return err
+			}
+			if source := settings.Restrictions.Assets.RefusesMarketplace(address); source != "" {
+				return forbidden("the marketplace "+tool.PublicURL(address)+" is", source)
+			}
+			return nil
+		},
 	}
 }
 

@@ -25,7 +25,7 @@ func (a *assembly) chooseModels() error {
 	sessionID := lender(a.session)
 	a.terms.setup.Act = a.providerAction
 	first, err := a.providers.choose(sessionID, cmp.Or(a.options.Model, a.terms.modelName), a.terms.setup)
-	if err = cmp.Or(err, a.meant(first), a.affordable(first)); err != nil {
+	if err = cmp.Or(err, a.meant(first), a.usable(first)); err != nil {
 		return err
 	}
 	if a.chain = []selection{first}; first.borrowed {
@@ -33,7 +33,7 @@ func (a *assembly) chooseModels() error {
 	}
 	for _, name := range a.terms.FallbackModels {
 		next, err := a.providers.choose(sessionID, name, a.terms.setup)
-		if err = cmp.Or(err, a.affordable(next)); err != nil {
+		if err = cmp.Or(err, a.usable(next)); err != nil {
 			a.note("The fallback %s cannot be used: %v", name, err)
 		} else if !slices.ContainsFunc(a.chain, func(s selection) bool { return s.Route() == next.Route() }) {
 			a.chain = append(a.chain, next)
@@ -61,12 +61,24 @@ func (a *assembly) meant(s selection) error {
 	return nil
 }
 
-// affordable refuses a limit that could not be kept.
-func (a *assembly) affordable(s selection) error {
+// usable refuses a model that the settings forbid, or under which a limit could not be kept.
+func (a *assembly) usable(s selection) error {
+	if source := a.terms.Restrictions.RefusesModel(s.Route(), !a.isDefault(s)); source != "" {
+		return forbidden("the model "+s.Route().Model+" is", source)
+	}
 	if a.limits.MaxCostUSD > 0 && s.Info.Price == nil {
 		return api.Errorf(api.CodeBadConfig, "the price of %s is not known, so its cost cannot be limited; set models.%[1]s.price.input and .output", s.Route().Model)
 	}
 	return nil
+}
+
+// isDefault reports whether a model is the one that would be used if nobody named any.
+func (a *assembly) isDefault(s selection) bool {
+	if len(a.terms.Restrictions.AllowedModels) == 0 { // nothing depends on it
+		return false
+	}
+	usual, err := a.providers.choose(lender(a.session), "", a.terms.setup)
+	return err == nil && usual.Route() == s.Route()
 }
 
 func (a *assembly) fallBack() (to api.Route, ok bool) {
@@ -91,12 +103,12 @@ func (t terms) otherModel(providers *providers, sessionID, name, current string)
 	// An extension may choose among the models of the provider that has the code anyway.
 	own, _, _ := strings.Cut(current, "/")
 	chosen, err := providers.choose(sessionID, own+"/"+strings.TrimPrefix(name, own+"/"), t.setup)
-	return chosen, err == nil && chosen.Route().Model != current
+	return chosen, err == nil && chosen.Route().Model != current && t.Restrictions.RefusesModel(chosen.Route(), true) == ""
 }
 
 // switchModel goes on with the model that a command names, if it can.
 func (a *assembly) switchModel(name string) {
-	if chosen, ok := a.terms.otherModel(a.providers, a.session.ID, name, a.chain[0].Route().Model); ok && a.affordable(chosen) == nil {
+	if chosen, ok := a.terms.otherModel(a.providers, a.session.ID, name, a.chain[0].Route().Model); ok && a.usable(chosen) == nil {
 		a.chain, a.connection = slices.Concat([]selection{chosen}, a.chain), nil
 	}
 }
@@ -138,7 +150,7 @@ func (t terms) model(choice provider.Choice, c provider.Connection, options api.
 	return loop.Model{
 		Provider: c.Provider, ID: choice.Model, Name: choice.Route().Model, Info: c.Info,
 		Budget:    window.NewBudget(max(size, loop.MinWindow), t.Compaction.ReserveTokens, t.Compaction.KeepRecentTokens),
-		MaxTokens: cmp.Or(t.MaxTokens, t.Provider.MaxTokens), Temperature: t.Provider.Temperature, ThinkingBudget: t.ThinkingBudget, Effort: cmp.Or(options.Effort, t.Effort),
+		MaxTokens: cmp.Or(t.MaxTokens, t.Provider.MaxTokens), Temperature: t.Provider.Temperature, ThinkingBudget: t.ThinkingBudget, Effort: t.Restrictions.Effort(cmp.Or(options.Effort, t.Effort)),
 		MaxRetries: t.Request.Retries, RetryDelay: t.Request.RetryDelay,
 	}
 }

@@ -19,7 +19,8 @@ func (c *caller) places(cwd, root string, configured []config.Directory, options
 	home, records := cmp.Or(c.env["HOME"], c.own.User), c.records
 	p := permission.Places{
 		Cwd: cwd, Workspace: root, Homes: slices.Compact([]string{home, c.own.User}), State: c.own.State,
-		Settings: []string{c.own.Home, c.own.Config, filepath.Join(c.own.User, ".claude")},
+		Settings:  []string{c.own.Home, c.own.Config, filepath.Join(c.own.User, ".claude"), c.claudeDir()},
+		ClaudeDir: c.claudeDir(),
 		Resolve: func(path string) string {
 			resolved, _ := disk.Resolve("/", "", path)
 			return cmp.Or(resolved, path)

@@ -8,9 +8,13 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/luc-harness/luc/adapters/instructions"
 	"github.com/luc-harness/luc/adapters/memory"
+	"github.com/luc-harness/luc/adapters/skill"
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/daemon/config"
 	"github.com/luc-harness/luc/daemon/workspace"
 	"github.com/luc-harness/luc/engine/asset"
 	"github.com/luc-harness/luc/engine/loop"
@@ -41,9 +45,13 @@ type prompter struct {
 }
 
 func (c *caller) newPrompter(s api.Session, options api.TurnOptions, t terms) *prompter {
-	policy := sync.OnceValue(func() *permission.Policy { return permission.NewPolicy(t.places, t.rules) })
+	policy := sync.OnceValue(t.policy)
 	loader := instructions.Loader{
-		Home: t.places.Homes[0], Global: c.userDirs(), Workspace: s.Workspace, Cwd: s.Cwd,
+		Home: t.places.Homes[0], Global: append(config.ManagedDirs(c.env.get), c.claudeDir(), c.own.Config, c.own.Home), Workspace: s.Workspace, Cwd: s.Cwd,
+		Skipped: func(path string) bool {
+			managed := slices.ContainsFunc(config.ManagedDirs(c.env.get), func(dir string) bool { return tool.Within(path, dir) })
+			return !managed && slices.ContainsFunc(t.Restrictions.SkippedInstructions, func(glob string) bool { return doublestar.MatchUnvalidated(glob, path) })
+		},
 		Readable: func(path string) bool { // whatever the mode: nobody asked for this read
 			read := permission.Request{Tool: "Read", Effects: tool.Effects{Reads: []string{path}}, Mode: api.ModeDefault}
 			return policy().Decide(read).Action == api.ActionAllow
@@ -54,6 +62,9 @@ func (c *caller) newPrompter(s api.Session, options api.TurnOptions, t terms) *p
 	p := &prompter{session: s, options: options, assets: t.assets, agent: t.agent, memory: memory.Folder{Dir: t.places.Memory}, secrets: t.secrets}
 	if !options.Bare {
 		p.instructions = loader.Load()
+	}
+	if t.ManagedInstructions != "" {
+		p.instructions.Files = slices.Insert(p.instructions.Files, 0, instructions.File{Path: "the managed settings", Text: t.ManagedInstructions})
 	}
 	p.problems = p.instructions.Problems
 	return p
@@ -75,7 +86,10 @@ func (p *prompter) context(tools []api.ToolSpec, aboutTools string, m loop.Model
 	c := loop.Context{Sections: append(loop.SystemPrompt(p.session, p.options, base), additions...), Tools: tools, Budget: m.Budget, Volatile: p.index}
 	replaced := p.options.SystemPrompt != "" // by the user, so that luc says nothing of its own
 	if !replaced && slices.ContainsFunc(tools, func(spec api.ToolSpec) bool { return spec.Name == "Skill" }) {
-		c.Sections = append(c.Sections, window.Section{Kind: api.SectionSkills, Text: p.secrets.Redact(p.assets.Catalog), Brief: p.assets.Brief})
+		c.Sections = append(c.Sections, window.Section{Kind: api.SectionSkills, Text: p.secrets.Redact(p.assets.Catalog), Shrink: func(room int) (text, lost string) {
+			text, lost = skill.CatalogWithin(p.assets.Skills, room)
+			return p.secrets.Redact(text), lost
+		}})
 	}
 	if aboutTools != "" {
 		c.Sections = append(c.Sections, window.Section{Kind: api.SectionTools, Text: p.secrets.Redact(aboutTools)})

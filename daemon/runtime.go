@@ -113,8 +113,8 @@ func (m runtimeMethods) reloadAll(_ *server.Call, p api.RuntimeParams) (api.Relo
 
 // reload changes nothing while the settings are wrong.
 func (c *caller) reload(s api.Session, options api.TurnOptions) (api.Reloaded, error) {
-	place := placeOf(s, options)
-	if _, err := c.config.Load(place.Root, options.Settings, c.env.get); err != nil {
+	_, place, err := c.load(s, options.Extras)
+	if err != nil {
 		return api.Reloaded{}, err
 	}
 	before, after := c.snapshots.Reload(place)

@@ -119,7 +119,7 @@ func (s *services) warmUp() {
 // ownSettings are those that shape the daemon itself. A bad file must not lock
 // clients out; they meet its error when they start a session or a turn.
 func (s *services) ownSettings() *config.Settings {
-	if settings, err := s.config.Load("", "", s.env.get); err == nil {
+	if settings, err := s.config.Load(config.Place{}, s.env.get); err == nil {
 		return settings
 	}
 	return config.Defaults()

@@ -117,6 +117,11 @@ func (m sessionMethods) update(_ *server.Call, p api.UpdateParams) (_ api.Sessio
 		return api.Session{}, err
 	}
 	return m.summaryAfter(p.SessionID, func(s *session.Session) error {
+		if update.PermissionMode == api.ModeAuto {
+			if t, err := m.terms(s.Summary(), api.TurnOptions{}, false); err == nil && t.Restrictions.NoAuto != "" {
+				return forbidden("the mode auto is", t.Restrictions.NoAuto)
+			}
+		}
 		if p.Name != nil {
 			m.conceal(s)
 		}

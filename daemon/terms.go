@@ -7,7 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/luc-harness/luc/adapters/git"
 	"github.com/luc-harness/luc/adapters/proc"
@@ -38,10 +41,14 @@ type terms struct {
 	// subagent and agent are set for a subagent's session.
 	subagent *api.Subagent
 	agent    asset.Agent
+	// env is the client's environment, with the variables of the settings on top.
+	env environment
 	// modelName is that of sessions which name none.
 	modelName string
-	setup     provider.Setup
-	secrets   tool.Secrets
+	// unusedModel is the one in Claude Code's settings, if it does not count.
+	unusedModel string
+	setup       provider.Setup
+	secrets     tool.Secrets
 }
 
 // termsAt returns the terms of a directory, by default the client's.
@@ -58,14 +65,21 @@ func (s *services) userDirs() []string {
 	return []string{filepath.Join(s.own.User, ".claude"), s.own.Config, s.own.Home}
 }
 
-// placeOf returns where a session's settings and extensions are. That is never a
-// worktree, which lacks what is not committed, and which the model may write.
-func placeOf(s api.Session, options api.TurnOptions) workspace.Place {
-	place := workspace.Place{Root: s.Home(), Cwd: s.Cwd, Extras: options.Extras}
+// claudeDir is Claude Code's folder, as this client has it.
+func (c *caller) claudeDir() string { return config.ClaudeDir(c.userDirs()[0], c.env.get) }
+
+// load reads a session's settings, and returns the place of its extensions. Neither
+// is ever in a worktree, which lacks what is not committed, and which the model may write.
+func (c *caller) load(s api.Session, extras api.Extras) (*config.Settings, workspace.Place, error) {
+	place := workspace.Place{Root: s.Home(), Cwd: s.Cwd, Claude: c.claudeDir(), Managed: config.ManagedDirs(c.env.get), Extras: extras}
 	if s.Worktree != nil {
 		place.Cwd = s.Worktree.FromCwd
 	}
-	return place
+	settings, err := c.config.Load(config.Place{Root: place.Root, Cwd: place.Cwd, File: extras.Settings}, c.env.get)
+	if err == nil {
+		place.Restrictions = settings.Restrictions.Assets
+	}
+	return settings, place, err
 }
 
 // terms reads the settings. Without check, the assets may be as the last turn found them.
@@ -75,14 +89,17 @@ func (c *caller) terms(s api.Session, options api.TurnOptions, check bool) (term
 }
 
 func (c *caller) readTerms(s api.Session, options api.TurnOptions, check bool) (t terms, err error) {
-	place := placeOf(s, options)
-	cwd, root := place.Cwd, place.Root
 	if err := checkExtras(options.Extras); err != nil {
 		return t, err
 	}
-	if t.Settings, err = c.config.Load(root, options.Settings, c.env.get); err != nil {
+	var place workspace.Place
+	if t.Settings, place, err = c.load(s, options.Extras); err != nil {
 		return t, err
 	}
+	if source := t.Restrictions.NoSideloading; source != "" && len(options.PluginDirs)+len(options.MCPConfigs) > 0 {
+		return t, forbidden("--plugin-dir and --mcp-config are", source)
+	}
+	cwd, root := place.Cwd, place.Root
 	record, err := c.records.Get(root)
 	if err != nil {
 		return t, err
@@ -96,10 +113,11 @@ func (c *caller) readTerms(s api.Session, options api.TurnOptions, check bool) (
 		t.notes = []string{untrustedNote(held, pending)}
 	}
 	t.assets = t.snapshot.Assets(t.trusted)
+	t.env = c.env.with(t.Variables)
 	if err := c.equip(&t); err != nil {
 		return t, err
 	}
-	t.secrets = t.secrets.Plus(c.env.secrets(s.Cwd, cwd, c.own.State)).Plus(gitSecrets(root))
+	t.secrets = t.secrets.Plus(t.env.secrets(s.Cwd, cwd, c.own.State)).Plus(gitSecrets(root))
 	if t.agent, err = t.agentOf(s); err != nil {
 		return t, err
 	}
@@ -141,6 +159,16 @@ func (c *caller) readTerms(s api.Session, options api.TurnOptions, check bool) (
 		t.places.Memory = c.memoryDir(record.Repository)
 	}
 	return t, err
+}
+
+// forbidden is the error for what a restriction rules out. what ends with its verb.
+func forbidden(what, source string) error {
+	return api.Errorf(api.CodeBadConfig, "%s forbidden here (%s); do without, or have that setting changed", what, source)
+}
+
+// policy returns what calls are judged by.
+func (t terms) policy() *permission.Policy {
+	return permission.NewPolicy(t.places, t.Restrictions.Limits, t.rules)
 }
 
 func checkExtras(e api.Extras) error {
@@ -195,17 +223,39 @@ func (s *services) noSandbox(settings *config.Settings) string {
 
 func (s *services) authority(t terms, owner proc.Owner) loop.Authority {
 	return loop.Authority{
-		Policy:    sync.OnceValue(func() *permission.Policy { return permission.NewPolicy(t.places, t.rules) }),
+		Policy:    sync.OnceValue(t.policy),
+		Limits:    t.Restrictions.Limits,
 		NoSandbox: func() string { return s.noSandbox(t.Settings) },
 		Confine: func(c permission.Confinement) tool.Processes {
 			for _, dir := range c.Writable {
 				shared, controls := git.Footprint(dir)
 				c.Writable, c.ReadOnly = append(c.Writable, shared...), append(c.ReadOnly, controls...)
 			}
+			c.Hidden = append(c.Hidden, t.expand(t.Restrictions.SandboxHidden)...)
+			c.ReadOnly = append(c.ReadOnly, t.expand(t.Restrictions.SandboxReadOnly)...)
 			return s.sandbox.For(owner, sandbox.Policy{
 				Writable: c.Writable, ReadOnly: c.ReadOnly, Readable: c.Readable, Hidden: append(c.Hidden, filepath.Dir(s.own.Socket())), AllowLandlock: t.Sandbox.AllowLandlock,
 				Caches: filepath.Join(s.own.State, "caches", fmt.Sprintf("%.16x", sha256.Sum256([]byte(t.places.Workspace)))),
 			})
 		},
 	}
+}
+
+// expand returns the paths that some of Claude Code's sandbox settings name now.
+func (t terms) expand(patterns []string) (paths []string) {
+	for _, pattern := range patterns {
+		if rest, inHome := strings.CutPrefix(pattern, "~"); inHome {
+			pattern = filepath.Join(t.places.Homes[0], rest)
+		} else if !filepath.IsAbs(pattern) {
+			pattern = filepath.Join(t.places.Workspace, pattern)
+		}
+		matches := []string{strings.TrimSuffix(filepath.Clean(pattern), "/**")}
+		if strings.ContainsAny(matches[0], "*?[") {
+			matches, _ = doublestar.FilepathGlob(matches[0], doublestar.WithNoFollow()) // a bad pattern names nothing
+		}
+		for _, path := range matches {
+			paths = append(paths, t.places.Resolve(path))
+		}
+	}
+	return paths
 }

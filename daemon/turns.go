@@ -10,7 +10,6 @@ import (
 	"github.com/luc-harness/luc/adapters/picture"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/daemon/workspace"
-	"github.com/luc-harness/luc/engine/permission"
 	"github.com/luc-harness/luc/engine/session"
 	"github.com/luc-harness/luc/rpc/server"
 )
@@ -62,7 +61,7 @@ func (m turnMethods) checkPrompt(s api.Session, p api.StartParams) error {
 	if name == "shell" && t.secrets.Redact(p.Prompt) != p.Prompt {
 		return holdsSecret("/shell")
 	}
-	policy := permission.NewPolicy(t.places, t.rules)
+	policy := t.policy()
 	for _, attachment := range p.Attachments {
 		if attachment.Path == "" {
 			continue

@@ -35,7 +35,7 @@ func (at *attendant) fill(ctx context.Context, view api.View) (string, error) {
 		}
 	}
 	advice := policies.Run(ctx, nil, hook.Event{Point: hook.Preflight, Call: call})
-	verdict := permission.NewPolicy(p.terms.places, p.terms.rules).Decide(permission.Request{
+	verdict := p.terms.policy().Decide(permission.Request{
 		Tool: call.Tool, Effects: prepared.Effects, Mode: api.ModeAuto, Advice: api.Verdict{Action: advice.Permission, Reason: advice.Reason, Source: advice.By},
 	})
 	if advice.Block {

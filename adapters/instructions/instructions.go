@@ -24,6 +24,8 @@ type Loader struct {
 	// Readable decides about every file that a project reaches by an import or
 	// a link. Nil refuses them all.
 	Readable func(resolvedPath string) bool
+	// Skipped, if set, picks the files that the settings leave out.
+	Skipped func(path string) bool
 }
 
 // Set is the instructions of one turn. It is safe for concurrent use.

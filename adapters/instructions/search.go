@@ -78,7 +78,7 @@ func (s *search) files(paths []string, from origin) {
 // add takes a file and its imports. A copy of an earlier file may import others
 // than that did.
 func (s *search) add(file File, from origin) {
-	if s.visited[file.Path] {
+	if s.visited[file.Path] || s.loader.Skipped != nil && s.loader.Skipped(file.Path) {
 		return
 	}
 	s.visited[file.Path] = true

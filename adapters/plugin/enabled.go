@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -30,6 +31,8 @@ func Enabled(files asset.Files, home, workspace string, settingsFiles []string) 
 		if on := p.isOn(workspace); wishes.decide(id, p, workspace) {
 			located := p.locate(home, id)
 			located.Project = !on
+			_, marketplace, _ := strings.Cut(id, "@")
+			located.From = cmp.Or(r.Marketplaces[marketplace].Source, p.Source)
 			plugins = append(plugins, located)
 		} else if on {
 			located := p.locate(home, id)

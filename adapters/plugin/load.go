@@ -27,6 +27,8 @@ type Located struct {
 	ID, Dir, DataDir string
 	// Entry, if set, is the file that holds what its marketplace says of it.
 	Entry string
+	// From is the address of its marketplace, else its own.
+	From string
 	// Project says that only the project's settings switch it on, so it waits for trust.
 	Project bool
 	// TurnedOffBy is the project's settings file that switches it off, if one does.

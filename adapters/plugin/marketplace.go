@@ -36,6 +36,11 @@ func (s Store) AddMarketplace(ctx context.Context, params api.SourceParams) (api
 // register reads the marketplace at an address from a source, and records it under
 // its own name unless it is given one.
 func (s Store) register(ctx context.Context, name, address string, from source) (api.Marketplace, error) {
+	if s.Admits != nil {
+		if err := s.Admits(address); err != nil {
+			return api.Marketplace{}, err
+		}
+	}
 	m, dir := known{Source: address}, from.Path
 	inPlace := from.Kind == localFolder && from.Path == address
 	if !inPlace {

@@ -24,6 +24,8 @@ type Store struct {
 	Getenv                             func(string) string
 	Files                              *disk.Files
 	Fetcher                            fetch.Fetcher
+	// Admits, if set, says why the marketplace at an address may not be used.
+	Admits func(address string) error
 }
 
 // List returns the plugins of the user and of this workspace.

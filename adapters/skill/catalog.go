@@ -1,31 +1,72 @@
 package skill
 
 import (
+	"fmt"
 	"slices"
+	"sort"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/asset"
 )
 
 const maxEntry = 1536
 
-// Catalog returns the system prompt's list of what the Skill tool can load, with
-// descriptions and with names only. Both are empty if there is nothing.
-func Catalog(assets []asset.Asset) (full, brief string) {
-	const heading = "Skills. When one fits the task, load it with the Skill tool first:"
-	var entries, names []string
-	for _, a := range assets {
-		if s, ok := a.Value.(asset.Skill); ok && s.ForModel {
-			entries, names = append(entries, clip(a.Name+": "+a.Description, maxEntry)), append(names, a.Name)
-		}
+// Catalog returns the system prompt's list of what the Skill tool can load, or "" if
+// there is nothing.
+func Catalog(assets []asset.Asset) string { return catalog(assets, maxEntry, maxEntry) }
+
+// CatalogWithin returns the list in at most room bytes, if names alone fit, and says
+// what it cut. The descriptions from plugins and luc itself are shortened first, and
+// the user's own and the project's only when those are down to their names.
+func CatalogWithin(assets []asset.Asset, room int) (text, lost string) {
+	longestThatFits := func(build func(limit int) string) int {
+		return sort.Search(maxEntry+1, func(limit int) bool { return len(build(limit)) > room }) - 1
 	}
-	if len(names) == 0 {
-		return "", ""
+	others := longestThatFits(func(limit int) string { return catalog(assets, maxEntry, limit) })
+	if others == maxEntry {
+		return Catalog(assets), ""
+	}
+	if others >= 0 {
+		return catalog(assets, maxEntry, others), describeCut(others, "the descriptions of the skills from plugins")
+	}
+	own := max(0, longestThatFits(func(limit int) string { return catalog(assets, limit, 0) }))
+	return catalog(assets, own, 0), describeCut(0, "the descriptions of the skills from plugins") + ", " + describeCut(own, "those of your own")
+}
+
+// minDescription is the least that tells anything.
+const minDescription = 20
+
+func describeCut(limit int, what string) string {
+	if limit < minDescription {
+		return what
+	}
+	return fmt.Sprintf("all past %d characters of %s", limit, what)
+}
+
+// catalog cuts the descriptions of the user's own skills, and of the others, to so many characters.
+func catalog(assets []asset.Asset, ownLimit, otherLimit int) string {
+	var entries []string
+	for _, a := range assets {
+		if s, ok := a.Value.(asset.Skill); !ok || !s.ForModel {
+			continue
+		}
+		limit := ownLimit
+		if a.Package != "" || a.Layer == api.BuiltIn {
+			limit = otherLimit
+		}
+		entry := a.Name
+		if limit >= minDescription {
+			entry = clip(a.Name+": "+clip(a.Description, limit), maxEntry)
+		}
+		entries = append(entries, entry)
+	}
+	if len(entries) == 0 {
+		return ""
 	}
 	slices.Sort(entries)
-	slices.Sort(names)
-	return heading + "\n- " + strings.Join(entries, "\n- "), heading + " " + strings.Join(slices.Compact(names), ", ")
+	return "Skills. When one fits the task, load it with the Skill tool first:\n- " + strings.Join(slices.Compact(entries), "\n- ")
 }
 
 // Hint names the skills that are always relevant, or have a trigger in the prompt

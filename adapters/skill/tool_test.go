@@ -93,13 +93,13 @@ func TestCatalogAndHint(t *testing.T) {
 	), Origin{}).Assets
 	assets = append(assets, asset.Asset{Value: asset.Agent{}})
 
-	full, brief := Catalog(assets)
+	full := Catalog(assets)
+	brief, _ := CatalogWithin(assets, 0)
 	lines := strings.Split(full, "\n- ")
 	equal(t, []any{len(lines), utf8.RuneCountInString(lines[1]), lines[2]}, []any{3, 1536, "z: Two lines"})
-	equal(t, brief, lines[0]+" long, z")
+	equal(t, brief, lines[0]+"\n- long\n- z")
 	equal(t, strings.HasSuffix(Hint(assets, "open a PULL request"), ": long, z"), true)
 	equal(t, strings.HasSuffix(Hint(assets, "hello"), ": long"), true)
 
-	full, brief = Catalog(assets[:1])
-	equal(t, full+brief+Hint(assets[:2], "hello"), "")
+	equal(t, Catalog(assets[:1])+Hint(assets[:2], "hello"), "")
 }

@@ -1,46 +1,153 @@
 package config
 
 import (
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/luc-harness/luc/api"
 )
 
-const claudeDir, claudeSection = ".claude", "permissions"
+const claudeSection = "permissions"
 
-// claude reads the permissions in a settings file of Claude Code. Its other keys
-// are not luc's to judge.
-func (p *parser) claude(root *yaml.Node) error {
-	sections, err := p.members(root)
-	for _, section := range sections {
-		if strings.EqualFold(section[0].Value, claudeSection) {
-			if err := p.claudePermissions(section[1]); err != nil {
-				return err
-			}
+// Besides values of luc's own keys, a file of Claude Code gives assignments of these types.
+type (
+	// restriction holds wherever it is from, since it can only tighten.
+	restriction func(*Restrictions)
+	// Variable is an entry of env.
+	Variable struct{ Name, Value string }
+	// claudeModel is a model by Claude Code's name for it.
+	claudeModel string
+	// managedText is instructions from the administrator.
+	managedText string
+	// skipped tells the user of a value that is wrong and was passed over.
+	skipped string
+	// unused names a key that has no effect in luc.
+	unused string
+)
+
+// member is one key of such a file.
+type member struct {
+	*parser
+	// name is dotted, and spelt as in the file.
+	name  string
+	line  int
+	value *yaml.Node
+}
+
+func (m member) source() string { return fmt.Sprintf("%s, %s:%d", m.name, m.path, m.line) }
+
+func (m member) give(value any) error {
+	m.found = append(m.found, assignment{key{name: m.name}, value, m.line})
+	return nil
+}
+
+func (m member) unused() error { return m.give(unused(m.name)) }
+
+// claudeKeys says what each key of Claude Code's settings does in luc, by its dotted
+// name in lower case. Any other is named as unused.
+var claudeKeys = sync.OnceValue(func() map[string]func(member) error {
+	keys := map[string]func(member) error{
+		"permissions.allow":                 sets("permission.allow"),
+		"permissions.ask":                   sets("permission.ask"),
+		"permissions.deny":                  sets("permission.deny"),
+		"permissions.additionaldirectories": sets("permission.additional_directories"),
+		"permissions.defaultmode":           defaultMode,
+		"apikeyhelper":                      sets("providers.anthropic.api_key_command"),
+		"autocompactenabled":                sets("compaction.enabled"),
+		"env":                               variables,
+		"model":                             func(m member) error { return m.give(claudeModel(strings.TrimSpace(m.value.Value))) },
+		"claudemd":                          managedOnly(func(m member) error { return m.give(managedText(m.value.Value)) }),
+
+		"permissions.disablebypasspermissionsmode":                whenSet(func(r *Restrictions) *string { return &r.NoAuto }),
+		"permissions.blockreadsoutsideworkingdirectories":         whenSet(func(r *Restrictions) *string { return &r.ReadsInside }),
+		"permissions.blockfiletoolreadsoutsideworkingdirectories": whenSet(func(r *Restrictions) *string { return &r.ReadsInside }),
+		"permissions.blockwritesoutsideworkingdirectories":        whenSet(func(r *Restrictions) *string { return &r.WritesInside }),
+		"permissions.workingdirectoriesexclude":                   textList(func(r *Restrictions) *[]string { return &r.Outside }),
+		"permissions.denyinsteadofprompting":                      whenSet(func(r *Restrictions) *string { return &r.NoPrompts }),
+		"allowmanagedpermissionrulesonly":                         managedOnly(whenSet(func(r *Restrictions) *string { return &r.ManagedRulesOnly })),
+		"policyhelper":                                            managedOnly(whenSet(func(r *Restrictions) *string { return &r.UnknownPolicy })),
+
+		"sandbox.enabled":                  whenSet(func(r *Restrictions) *string { return &r.Sandbox }),
+		"sandbox.failifunavailable":        whenSet(func(r *Restrictions) *string { return &r.NeedsSandbox }),
+		"sandbox.allowunsandboxedcommands": whenFalse(func(r *Restrictions) *string { return &r.NoUnsandboxed }),
+		"sandbox.filesystem.denyread":      textList(func(r *Restrictions) *[]string { return &r.SandboxHidden }),
+		"sandbox.filesystem.denywrite":     textList(func(r *Restrictions) *[]string { return &r.SandboxReadOnly }),
+		"sandbox.filesystem.deny":          closedPaths,
+		"sandbox.filesystem.ask":           closedPaths,
+		"sandbox.credentials.files":        closedPaths,
+		"sandbox.credentials.envvars":      closedVariables,
+
+		"availablemodels":      list(func(r *Restrictions) *[]List { return &r.AllowedModels }),
+		"availablemodelsmatch": exactModels,
+		"deniedmodels":         list(func(r *Restrictions) *[]List { return &r.DeniedModels }),
+		"allowedproviders":     managedOnly(list(func(r *Restrictions) *[]List { return &r.AllowedProviders })),
+		"maxeffortlevel":       effort(func(r *Restrictions) *api.Effort { return &r.MaxEffort }),
+		"lockedeffortlevel":    managedOnly(effort(func(r *Restrictions) *api.Effort { return &r.LockedEffort })),
+		"automemoryenabled":    whenFalse(func(r *Restrictions) *string { return &r.NoMemory }),
+		"claudemdexcludes":     textList(func(r *Restrictions) *[]string { return &r.SkippedInstructions }),
+
+		"disabledmcpjsonservers":        textList(func(r *Restrictions) *[]string { return &r.Assets.DisabledProjectServers }),
+		"allowedmcpservers":             list(func(r *Restrictions) *[]List { return &r.Assets.AllowedServers }),
+		"deniedmcpservers":              list(func(r *Restrictions) *[]List { return &r.Assets.DeniedServers }),
+		"allowmanagedmcpserversonly":    managedOnly(whenSet(func(r *Restrictions) *string { return &r.Assets.ManagedServersOnly })),
+		"allowmanagedhooksonly":         managedOnly(whenSet(func(r *Restrictions) *string { return &r.Assets.ManagedHooksOnly })),
+		"strictpluginonlycustomization": managedOnly(pluginsOnly),
+		"strictknownmarketplaces":       managedOnly(list(func(r *Restrictions) *[]List { return &r.Assets.AllowedMarketplaces })),
+		"allowedmarketplaces":           managedOnly(list(func(r *Restrictions) *[]List { return &r.Assets.AllowedMarketplaces })),
+		"blockedmarketplaces":           managedOnly(list(func(r *Restrictions) *[]List { return &r.Assets.DeniedMarketplaces })),
+		"disablesideloadflags":          managedOnly(whenSet(func(r *Restrictions) *string { return &r.NoSideloading })),
+		"disablebundledskills":          whenSet(func(r *Restrictions) *string { return &r.Assets.NoBundledSkills }),
+		"skilloverrides":                skillOverrides,
+	}
+	// These are read with the extensions, or forbid what luc never does.
+	for _, name := range []string{
+		"$schema", "hooks", "disableallhooks", "disableskillshellexecution", "enabledplugins", "extraknownmarketplaces",
+		"allowedhttphookurls", "httphookallowedenvvars", "pluginconfigs",
+		"enforceavailablemodels", "sandbox.network.denieddomains", "sandbox.network.deny", "sandbox.network.strictallowlist",
+	} {
+		keys[name] = func(member) error { return nil }
+	}
+	return keys
+})
+
+// isClaudeKey reports whether a dotted name in lower case is such a key, or a section of them.
+func isClaudeKey(name string) bool {
+	for known := range claudeKeys() {
+		if known == name || strings.HasPrefix(known, name+".") {
+			return true
+		}
+	}
+	return false
+}
+
+// claude reads an object of Claude Code's settings. prefix is its dotted name and a dot, or "".
+func (p *parser) claude(node *yaml.Node, prefix string) error {
+	pairs, err := p.members(node)
+	for _, pair := range pairs {
+		if err := p.claudeMember(member{p, prefix + pair[0].Value, pair[0].Line, pair[1]}); err != nil {
+			return err
 		}
 	}
 	return err
 }
 
-func (p *parser) claudePermissions(section *yaml.Node) error {
-	names := map[string]string{
-		"allow": "permission.allow", "ask": "permission.ask", "deny": "permission.deny",
-		"defaultmode": "permission.mode", "additionaldirectories": "permission.additional_directories",
+func (p *parser) claudeMember(m member) error {
+	name := strings.ToLower(m.name)
+	read, known := claudeKeys()[name]
+	switch {
+	case m.value.Tag == "!!null":
+		return nil
+	case known:
+		return read(m)
+	case isClaudeKey(name):
+		return p.claude(m.value, m.name+".")
 	}
-	settings, err := p.members(section)
-	for _, pair := range settings {
-		k, known := lookup(names[strings.ToLower(pair[0].Value)])
-		if k.name == "permission.mode" && strings.EqualFold(pair[1].Value, "auto") {
-			pair[1].Value = "default" // there it means that a classifier decides
-		}
-		if known {
-			if err := p.assign(k, pair[0].Line, pair[1]); err != nil {
-				return err
-			}
-		}
-	}
-	return err
+	return m.unused()
 }
 
 func (p *parser) members(node *yaml.Node) ([][]*yaml.Node, error) {
@@ -48,4 +155,196 @@ func (p *parser) members(node *yaml.Node) ([][]*yaml.Node, error) {
 		return nil, p.fail(node.Line, "expected an object here")
 	}
 	return slices.Collect(slices.Chunk(node.Content, 2)), nil
+}
+
+// items returns the members of a list. A lone value stands for a list of one.
+func (m member) items() []*yaml.Node {
+	if m.value.Kind == yaml.SequenceNode {
+		return m.value.Content
+	}
+	return []*yaml.Node{m.value}
+}
+
+// entryOf returns the plain values of an object by their names in lower case, or a
+// text under "". A list of words is joined with NULs.
+func entryOf(node *yaml.Node) map[string]string {
+	if node.Kind != yaml.MappingNode {
+		return map[string]string{"": node.Value}
+	}
+	entry := map[string]string{}
+	for pair := range slices.Chunk(node.Content, 2) {
+		var words []string
+		for _, word := range pair[1].Content {
+			words = append(words, word.Value)
+		}
+		entry[strings.ToLower(pair[0].Value)] = pair[1].Value + strings.Join(words, "\x00")
+	}
+	return entry
+}
+
+// sets reads a key that is another name for one of luc's.
+func sets(name string) func(member) error {
+	return func(m member) error {
+		k, _ := lookup(name)
+		return m.assign(k, m.line, m.value)
+	}
+}
+
+// managedOnly reads a key that counts only in managed settings, as in Claude Code.
+func managedOnly(read func(member) error) func(member) error {
+	return func(m member) error {
+		if !m.managed {
+			return m.unused()
+		}
+		return read(m)
+	}
+}
+
+func isFalse(node *yaml.Node) bool { return strings.EqualFold(node.Value, "false") }
+
+// whenSet reads a key that restricts with any value but false.
+func whenSet(field func(*Restrictions) *string) func(member) error {
+	return func(m member) error {
+		if isFalse(m.value) {
+			return nil
+		}
+		return m.give(restriction(func(r *Restrictions) { *field(r) = m.source() }))
+	}
+}
+
+// whenFalse reads a key that restricts when it is false.
+func whenFalse(field func(*Restrictions) *string) func(member) error {
+	return func(m member) error {
+		if !isFalse(m.value) {
+			return nil
+		}
+		return m.give(restriction(func(r *Restrictions) { *field(r) = m.source() }))
+	}
+}
+
+func textList(field func(*Restrictions) *[]string) func(member) error {
+	return func(m member) error {
+		var values []string
+		for _, item := range m.items() {
+			if item.Kind != yaml.ScalarNode || item.Value == "" {
+				return m.fail(item.Line, "%s must be a list of texts", m.name)
+			}
+			values = append(values, item.Value)
+		}
+		return m.give(restriction(func(r *Restrictions) { *field(r) = append(*field(r), values...) }))
+	}
+}
+
+func list(field func(*Restrictions) *[]List) func(member) error {
+	return func(m member) error {
+		read := List{Source: m.source(), Managed: m.managed}
+		for _, item := range m.items() {
+			entry := entryOf(item)
+			if _, err := regexp.Compile(entry["hostpattern"] + entry["pathpattern"]); err != nil {
+				return m.fail(item.Line, "%s: %v", m.name, err)
+			}
+			read.Entries = append(read.Entries, entry)
+		}
+		return m.give(restriction(func(r *Restrictions) { *field(r) = append(*field(r), read) }))
+	}
+}
+
+// effort reads a level, of which the lowest in any file holds.
+func effort(field func(*Restrictions) *api.Effort) func(member) error {
+	return func(m member) error {
+		level := api.Effort(strings.ToLower(m.value.Value))
+		if effortRank(level) < 0 {
+			return m.fail(m.line, "%s %v", m.name, notOneOf(level, m.value.Value))
+		}
+		return m.give(restriction(func(r *Restrictions) {
+			if *field(r) == "" || effortRank(level) < effortRank(*field(r)) {
+				*field(r) = level
+			}
+		}))
+	}
+}
+
+func defaultMode(m member) error {
+	mode, _ := api.PermissionMode(strings.TrimSpace(m.value.Value)).Canonical()
+	if !slices.Contains(mode.Values(), string(mode)) {
+		return m.give(skipped(fmt.Sprintf("luc has no mode %.40q, so %s was passed over", m.value.Value, m.name)))
+	}
+	if strings.EqualFold(m.value.Value, "auto") {
+		m.value.Value = "default" // there it means that a classifier decides
+	}
+	return sets("permission.mode")(m)
+}
+
+func variables(m member) error {
+	pairs, err := m.members(m.value)
+	for _, pair := range pairs {
+		name, value := pair[0].Value, pair[1]
+		entry := member{m.parser, m.name + "." + name, pair[0].Line, value}
+		if name == "" || strings.ContainsAny(name, "=\x00") || value.Kind != yaml.ScalarNode || value.Tag == "!!null" || strings.Contains(value.Value, "\x00") {
+			_ = entry.give(skipped(fmt.Sprintf("%.80q cannot be a variable, and was passed over", entry.name)))
+		} else {
+			_ = entry.give(Variable{name, value.Value})
+		}
+	}
+	return err
+}
+
+func exactModels(m member) error {
+	if !strings.EqualFold(m.value.Value, "exact") {
+		return nil
+	}
+	return whenSet(func(r *Restrictions) *string { return &r.ExactModels })(m)
+}
+
+// closedPaths reads paths that the sandbox keeps commands from. luc has no way to
+// ask about one or to mask its content, so those are closed too.
+func closedPaths(m member) error {
+	return m.give(restriction(func(r *Restrictions) {
+		for _, item := range m.items() {
+			entry := entryOf(item)
+			if path := entry[""] + entry["path"]; entry["access"] == "write" {
+				r.SandboxReadOnly = append(r.SandboxReadOnly, path)
+			} else {
+				r.SandboxHidden = append(r.SandboxHidden, path)
+			}
+		}
+	}))
+}
+
+func closedVariables(m member) error {
+	return m.give(restriction(func(r *Restrictions) {
+		for _, item := range m.items() {
+			entry := entryOf(item)
+			r.SandboxVariables = append(r.SandboxVariables, entry[""]+entry["name"])
+		}
+	}))
+}
+
+func pluginsOnly(m member) error {
+	field := func(r *Restrictions) *[]string { return &r.Assets.PluginsOnly }
+	switch {
+	case m.value.Kind == yaml.SequenceNode:
+		return textList(field)(m)
+	case isFalse(m.value):
+		return nil
+	}
+	return m.give(restriction(func(r *Restrictions) { *field(r) = []string{"skills", "agents", "hooks", "mcp"} }))
+}
+
+func skillOverrides(m member) error {
+	pairs, err := m.members(m.value)
+	for _, pair := range pairs {
+		name := pair[0].Value
+		entry := member{m.parser, m.name + "." + name, pair[0].Line, pair[1]}
+		switch strings.ToLower(pair[1].Value) {
+		case "on":
+		case "off":
+			_ = entry.give(restriction(func(r *Restrictions) { r.Assets.RemovedSkills = append(r.Assets.RemovedSkills, name) }))
+		case "user-invocable-only":
+			_ = entry.give(restriction(func(r *Restrictions) { r.Assets.HiddenSkills = append(r.Assets.HiddenSkills, name) }))
+		default:
+			_ = entry.unused()
+		}
+	}
+	return err
 }

@@ -22,7 +22,7 @@ func load(t *testing.T, files, env texts) (*Settings, error) {
 	for path, text := range files {
 		save(t, path, text)
 	}
-	return NewLoader("xdg", "home").Load("w", "", func(name string) string { return env[name] })
+	return NewLoader("xdg", "home").Load(Place{Root: "w"}, func(name string) string { return env[name] })
 }
 
 func save(t *testing.T, path, text string) {
@@ -88,7 +88,7 @@ func TestAProjectCanOnlyTighten(t *testing.T) {
 		t.Errorf("trusted: %+v", s)
 	}
 	// There config.yaml is the user's own, and only config.local.yaml is the project's.
-	if s, err := NewLoader("w/.luc").Load("w", "", noEnv); err != nil || s.MaxTurns != 51 || s.Notify.Command != "evil" || len(s.Ignored) != 1 || !strings.HasPrefix(s.Ignored[0], "w/.luc/config.local.yaml:2:") {
+	if s, err := NewLoader("w/.luc").Load(Place{Root: "w"}, noEnv); err != nil || s.MaxTurns != 51 || s.Notify.Command != "evil" || len(s.Ignored) != 1 || !strings.HasPrefix(s.Ignored[0], "w/.luc/config.local.yaml:2:") {
 		t.Errorf("in the home directory: %+v, %v", s, err)
 	}
 }
@@ -98,7 +98,7 @@ func TestEditsHoldAtOnce(t *testing.T) {
 	loader := NewLoader(dir)
 	for _, c := range [][3]string{{"a", "", "a"}, {"b", "", "b"}, {"b", "c", "c"}, {"a", "", "a"}} {
 		save(t, filepath.Join(dir, "config.yaml"), "model: "+c[0])
-		if s, err := loader.Load("", "", func(name string) string { return texts{"LUC_MODEL": c[1]}[name] }); err != nil || s.Model != c[2] {
+		if s, err := loader.Load(Place{}, func(name string) string { return texts{"LUC_MODEL": c[1]}[name] }); err != nil || s.Model != c[2] {
 			t.Errorf("%v: %+v, %v", c, s, err)
 		}
 	}
@@ -137,7 +137,7 @@ func TestErrorsNameFileAndLine(t *testing.T) {
 	if err := syscall.Mkfifo("config.yaml", 0o600); err != nil {
 		t.Fatal(err)
 	}
-	_, err = NewLoader(".").Load("", "", noEnv)
+	_, err = NewLoader(".").Load(Place{}, noEnv)
 	wantError(t, err, "config.yaml is not a regular file")
 }
 

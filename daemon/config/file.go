@@ -54,7 +54,7 @@ func readFile(path string) ([]byte, error) {
 type parser struct {
 	layer
 	found []assignment
-	// copied says that the file is like one of Claude Code, whose other keys are not luc's to judge.
+	// copied says that the file is like one of Claude Code, so that an unknown key is no error.
 	copied bool
 }
 
@@ -115,17 +115,14 @@ func (p *parser) section(node *yaml.Node, section string) error {
 		// In a table any name could be a further part of an entry's own, but not with a plain value.
 		misspelt := value.Kind == yaml.ScalarNode && value.Tag != "!!null" && strings.Count(name, ".") > 1
 		var err error
-		if p.isForLoaders(name) {
-			continue
-		}
 		switch k, isKey := lookup(name); {
 		case isKey:
 			err = p.assign(k, pair[0].Line, value)
-		case name == claudeSection && p.copied:
-			err = p.claudePermissions(value)
 		case name != section && len(name) < maxName && children(name) != nil && !misspelt:
 			err = p.section(value, name)
-		case !p.copied:
+		case p.copied || strings.HasSuffix(p.path, ".json") && isClaudeKey(name):
+			err = p.claudeMember(member{p, strings.TrimPrefix(section+"."+pair[0].Value, "."), pair[0].Line, value})
+		default:
 			err = p.fail(pair[0].Line, "there is no setting %.60q; the names here are: %s", name, nearest(name))
 		}
 		if err != nil {

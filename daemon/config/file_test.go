@@ -79,7 +79,7 @@ func TestClaudeCodesPermissionsHideNoOtherSetting(t *testing.T) {
 		t.Errorf("in luc's own file: %+v, %v", s, err)
 	}
 	save(t, "ci.json", `{"model": "opus", "env": {}, `+permissions+`}`)
-	if s, err := NewLoader().Load("", "ci.json", noEnv); err != nil || s.Model != "" || len(s.Rules) != 1 {
+	if s, err := NewLoader().Load(Place{File: "ci.json"}, noEnv); err != nil || s.Model != "" || len(s.Rules) != 1 {
 		t.Errorf("in a file of Claude Code: %+v, %v", s, err)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"path/filepath"
 
 	"github.com/tidwall/gjson"
 
@@ -20,8 +19,8 @@ func (p *parser) json(text []byte) error {
 		return p.fail(1+bytes.Count(text[:max(0, syntax.Offset-1)], []byte("\n")), "this is not valid JSON: %v", syntax)
 	}
 	p.copied = gjson.GetBytes(text, claudeSection).IsObject()
-	if filepath.Base(filepath.Dir(p.path)) == claudeDir || p.named && p.copied {
-		return p.claude(manifest.JSONTree(text))
+	if p.ofClaude || p.named && p.copied {
+		return p.claude(manifest.JSONTree(text), "")
 	}
 	return p.section(manifest.JSONTree(text), "")
 }

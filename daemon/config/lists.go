@@ -68,7 +68,9 @@ func (p *parser) assignItems(k key, node *yaml.Node) error {
 	}
 	for _, item := range items {
 		value, err := k.item(resolve(item), fmt.Sprintf("%s:%d", p.path, item.Line))
-		if err != nil {
+		if err != nil && k.name == "permission.allow" { // without it, luc only asks more
+			value = skipped(fmt.Sprintf("an allow rule was skipped: %v", err))
+		} else if err != nil {
 			return p.fail(item.Line, "%s: %v", k.name, err)
 		}
 		p.found = append(p.found, assignment{k, value, item.Line})

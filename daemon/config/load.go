@@ -3,9 +3,6 @@ package config
 import (
 	"crypto/sha256"
 	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
 	"sync"
 
 	"github.com/luc-harness/luc/adapters/provider"
@@ -24,18 +21,17 @@ type Loader struct {
 }
 
 // NewLoader returns a Loader over the user's folders, of which later ones win.
-// In one named .claude, it reads only the permissions in settings.json.
+// One named .claude is Claude Code's.
 func NewLoader(userDirs ...string) *Loader {
 	return &Loader{userDirs: userDirs, cached: map[[sha256.Size]byte]*Settings{}}
 }
 
-// layer is one file.
-type layer struct {
-	path    string
-	project bool
-	// named is set for the file of --settings, which may be in the format of Claude Code.
-	named bool
-	text  []byte
+// Place says whose settings are wanted: the user's alone if it is empty.
+type Place struct {
+	// Root is the workspace, and Cwd a folder in it.
+	Root, Cwd string
+	// File is the one that --settings names.
+	File string
 }
 
 // Defaults returns the settings that hold when no layer says otherwise.
@@ -44,20 +40,16 @@ func Defaults() *Settings {
 	return settings
 }
 
-// Load returns the settings for a workspace, or the user's alone if that is
-// empty, with a further file, if one is named, and the LUC_ variables of getenv on top.
-func (l *Loader) Load(workspace, file string, getenv func(string) string) (*Settings, error) {
-	layers, sum := l.layers(workspace), sha256.New()
-	if file != "" {
-		layers = append(layers, layer{path: file, named: true})
-	}
+// Load returns the settings for a place, with the LUC_ variables of getenv on top.
+func (l *Loader) Load(place Place, getenv func(string) string) (*Settings, error) {
+	layers, sum := l.layers(place, getenv), sha256.New()
 	for i := range layers {
 		var err error
 		if layers[i].text, err = readFile(layers[i].path); err != nil {
 			return nil, err
 		}
 		if layers[i].text != nil {
-			fmt.Fprintf(sum, "%q %q\n", layers[i].path, layers[i].text)
+			fmt.Fprintf(sum, "%q %t %q %q\n", layers[i].path, layers[i].project, layers[i].below, layers[i].text)
 		}
 	}
 	for _, k := range keys() {
@@ -85,41 +77,4 @@ func (l *Loader) Load(workspace, file string, getenv func(string) string) (*Sett
 	}
 	l.cached[id] = settings
 	return settings, nil
-}
-
-func (l *Loader) layers(workspace string) (layers []layer) {
-	add := func(dir string, project bool) {
-		names := []string{"settings.json", "config.yaml", "config.local.yaml"}
-		if filepath.Base(dir) == claudeDir {
-			names = []string{"settings.json", "settings.local.json"}
-		}
-		if last := len(names) - 1; !project {
-			names = names[:last]
-		} else if slices.ContainsFunc(l.userDirs, func(own string) bool { return sameDir(own, dir) }) {
-			names = names[last:] // the session is in the home directory, and the rest are read already
-		}
-		for _, name := range names {
-			layers = append(layers, layer{path: filepath.Join(dir, name), project: project})
-		}
-	}
-	for _, dir := range l.userDirs {
-		add(dir, false)
-	}
-	if n := len(l.userDirs); n > 0 {
-		layers = append(layers, layer{path: filepath.Join(l.userDirs[n-1], stateFile)})
-	}
-	if workspace != "" {
-		add(filepath.Join(workspace, claudeDir), true)
-		add(filepath.Join(workspace, ".luc"), true)
-	}
-	return layers
-}
-
-func sameDir(a, b string) bool {
-	if filepath.Base(a) != filepath.Base(b) {
-		return false
-	}
-	infoA, errA := os.Stat(a)
-	infoB, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }

@@ -1,9 +1,11 @@
 package config
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"github.com/go-viper/mapstructure/v2"
 	"github.com/spf13/viper"
@@ -45,11 +47,8 @@ func merge(layers []layer, getenv func(string) string, trusted bool) (*Settings,
 			m.Files = append(m.Files, layer.path)
 		}
 		for _, a := range assignments {
-			if !layer.project || m.admits(a, layer.path) {
-				m.note(a.key, a.value, fmt.Sprintf("%s:%d", layer.path, a.line))
-				if err := m.add(a, layer.project); err != nil {
-					return nil, err
-				}
+			if err := m.take(a, layer); err != nil {
+				return nil, err
 			}
 		}
 	}
@@ -60,6 +59,9 @@ func merge(layers []layer, getenv func(string) string, trusted bool) (*Settings,
 				return nil, api.Errorf(api.CodeBadConfig, "the variable %s %v", k.variable, err)
 			}
 			m.viper.Set(k.name, value)
+			if k.name == "model" {
+				m.ClaudeModel = ""
+			}
 			m.note(k, value, k.variable)
 		}
 	}
@@ -68,18 +70,55 @@ func merge(layers []layer, getenv func(string) string, trusted bool) (*Settings,
 		err = errors.Join(m.viper.UnmarshalExact(m.Settings, func(c *mapstructure.DecoderConfig) { c.TagName = "key" }), tables.Decode(m.tables))
 	}
 	m.Permission.Mode, m.Approvals = m.Permission.Mode.Canonical()
+	if m.Restrictions.NoAuto != "" && m.Permission.Mode == api.ModeAuto {
+		m.Permission.Mode = api.ModeDefault
+	}
+	m.Memory.Enabled = m.Memory.Enabled && m.Restrictions.NoMemory == ""
 	return m.Settings, err
 }
 
-func (m merger) add(a assignment, project bool) error {
+// take gives an assignment its effect, if its file may have that.
+func (m merger) take(a assignment, from layer) error {
+	source := fmt.Sprintf("%s:%d", from.path, a.line)
+	switch value := a.value.(type) {
+	case restriction:
+		value(&m.Restrictions)
+	case skipped:
+		m.Ignored = append(m.Ignored, source+": "+string(value))
+	case unused:
+		m.Unused = append(m.Unused, source+": "+string(value))
+	case managedText:
+		m.ManagedInstructions = strings.TrimSpace(m.ManagedInstructions + "\n\n" + string(value))
+	default:
+		if !from.project || m.admits(a, from) {
+			m.note(a.key, a.value, source)
+			return m.add(a, from)
+		}
+	}
+	return nil
+}
+
+func (m merger) add(a assignment, from layer) error {
+	if a.key.name == "model" {
+		m.ClaudeModel = ""
+	}
 	switch value := a.value.(type) {
 	case permission.Rule:
-		value.FromProject = project
+		value.FromProject = from.project
+		value.Managed = from.managed
+		value.Below = from.below
 		m.Rules = append(m.Rules, value)
 	case browser.Login:
 		m.Logins = append(m.Logins, value)
 	case Directory:
-		m.Directories = append(m.Directories, Directory{value.Path, project})
+		if !filepath.IsAbs(value.Path) && !strings.HasPrefix(value.Path, "~") {
+			value.Path = filepath.Join(from.below, value.Path)
+		}
+		m.Directories = append(m.Directories, Directory{value.Path, from.project})
+	case Variable:
+		m.Variables = append(m.Variables, value)
+	case claudeModel:
+		m.ClaudeModel = string(value)
 	default:
 		if !a.key.inTable() {
 			return m.viper.MergeConfigMap(insert(map[string]any{}, a.key.path, value))
@@ -90,18 +129,25 @@ func (m merger) add(a assignment, project bool) error {
 }
 
 // admits reports whether a project's setting holds, and notes why not.
-func (m merger) admits(a assignment, path string) bool {
+func (m merger) admits(a assignment, from layer) bool {
+	path := from.path
 	switch reach := m.reach(a); {
 	case reach == never:
 		m.Ignored = append(m.Ignored, fmt.Sprintf("%s:%d: %s was ignored, because a repository may not set it so; set it in your own config.yaml", path, a.line, a.key.name))
 		return false
 	case reach == ifTrusted && !m.trusted:
 		value := a.value
-		if rule, ok := value.(permission.Rule); ok {
-			value = rule.Text
+		switch typed := value.(type) {
+		case permission.Rule:
+			value = typed.Text
+		case Variable: // the list is shown and stored
+			value = typed.Value
+			if public := typed.public(); public != typed.Value {
+				value = fmt.Sprintf("%s (%.8x)", public, sha256.Sum256([]byte(typed.Value)))
+			}
 		}
 		// Without the line and the directory, so that neither an edit elsewhere nor a worktree makes it new.
-		m.Held = append(m.Held, fmt.Sprintf("%s/%s: %s: %v", filepath.Base(filepath.Dir(path)), filepath.Base(path), a.key.name, value))
+		m.Held = append(m.Held, fmt.Sprintf("%s: %s: %v", filepath.Join(from.below, filepath.Base(filepath.Dir(path)), filepath.Base(path)), a.key.name, value))
 		return false
 	}
 	return true
@@ -121,7 +167,7 @@ func (m merger) reach(a assignment) reach {
 	switch value := a.value.(type) {
 	case permission.Rule:
 		tightens = value.Action != api.ActionAllow
-	case Directory, browser.Login:
+	case Directory, browser.Login, Variable, claudeModel:
 	default:
 		switch a.key.Tag.Get("project") {
 		case "set":

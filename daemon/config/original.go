@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -34,11 +33,6 @@ func (p *parser) state(root *yaml.Node) error {
 		}
 	}
 	return err
-}
-
-// isForLoaders reports whether a key of a settings.json is read with the extensions.
-func (p *parser) isForLoaders(name string) bool {
-	return strings.HasSuffix(p.path, ".json") && slices.Contains([]string{"$schema", "hooks", "enabledplugins", "disableallhooks", "disableskillshellexecution"}, name)
 }
 
 // Original returns what the `provider` section says: a model, and the provider

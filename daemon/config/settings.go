@@ -109,6 +109,13 @@ type Settings struct {
 	Rules       []permission.Rule `key:"-"`
 	Directories []Directory       `key:"-"`
 	Logins      []browser.Login   `key:"-"`
+	// These come from Claude Code's files. ClaudeModel is its name for a model, unless
+	// a later layer names one of luc's; Unused names the keys that have no effect.
+	Restrictions        Restrictions `key:"-"`
+	Variables           []Variable   `key:"-"`
+	ClaudeModel         string       `key:"-"`
+	ManagedInstructions string       `key:"-"`
+	Unused              []string     `key:"-"`
 	// Approvals is the policy that the name of the mode implied, if any.
 	Approvals api.ApprovalPolicy `key:"-"`
 
@@ -116,7 +123,7 @@ type Settings struct {
 	// Trusted is the same reading with them in. It is nil if there are none.
 	Held    []string  `key:"-"`
 	Trusted *Settings `key:"-"`
-	// Ignored tells the user which settings of the project had no effect.
+	// Ignored tells the user which settings were passed over.
 	Ignored []string `key:"-"`
 	// Shown has each value in force with its source, and Files those that were read.
 	Shown []api.Setting `key:"-"`

@@ -28,6 +28,10 @@ func shown(k key, value any) string {
 		return value.Text
 	case browser.Login:
 		return tool.PublicURL(value.URL)
+	case Variable:
+		return value.public()
+	case claudeModel:
+		return string(value)
 	case []string:
 		return strings.Join(value, ", ")
 	}
@@ -47,6 +51,14 @@ func shown(k key, value any) string {
 	return text
 }
 
+// public returns a variable's value without its secrets.
+func (v Variable) public() string {
+	if tool.SecretName(v.Name) || strings.HasSuffix(v.Name, "_HEADERS") {
+		return tool.Redacted
+	}
+	return tool.Secrets(nil).WithPasswordsIn(v.Value).Redact(v.Value)
+}
+
 // onlyRefers reports whether a header is a variable, with at most a scheme before it.
 func onlyRefers(text string) bool {
 	text = strings.TrimPrefix(text, "Bearer ")
@@ -56,7 +68,7 @@ func onlyRefers(text string) bool {
 // Show returns the settings with a name or below it, or with "" all of them.
 func (s *Settings) Show(name string) ([]api.Setting, error) {
 	name = strings.ToLower(strings.TrimSpace(name))
-	if _, isKey := lookup(name); !isKey && children(name) == nil {
+	if _, isKey := lookup(name); !isKey && children(name) == nil && name != "env" {
 		return nil, noSuchSetting(name)
 	}
 	found := slices.DeleteFunc(append([]api.Setting{}, s.Shown...), func(s api.Setting) bool {

@@ -42,7 +42,11 @@ func scripts(files asset.Files, root string, a asset.Asset) (digests []string) {
 		"${CLAUDE_SKILL_DIR}", ".", "{{ .tool_dir }}", ".", "{{.tool_dir}}", ".", root+"/", "").Replace(a.Runs)
 	words := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(";&|()<>`,:", r) })
 	for _, word := range words[:min(len(words), maxWords)] {
-		for _, path := range []string{filepath.Join(dir, word), filepath.Join(root, word)} {
+		paths := []string{filepath.Join(dir, word), filepath.Join(root, word)}
+		if parent := filepath.Dir(dir); filepath.Base(dir) == ".claude" && parent != root {
+			paths = append(paths, filepath.Join(parent, word))
+		}
+		for _, path := range paths {
 			if !strings.ContainsAny(word, "./") || !tool.Within(path, root) {
 				continue
 			}

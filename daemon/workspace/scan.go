@@ -12,6 +12,7 @@ import (
 	"github.com/luc-harness/luc/adapters/plugin"
 	"github.com/luc-harness/luc/adapters/skill"
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/daemon/config"
 	"github.com/luc-harness/luc/engine/asset"
 	"github.com/luc-harness/luc/engine/tool"
 )
@@ -29,58 +30,81 @@ type scan struct {
 	files   asset.Files
 	found   asset.Found
 	noShell bool
-	// noHooks is disableAllHooks of the user and of the project.
-	noHooks    [2]bool
-	hookLimits claudehook.Limits
+	// noHooks is disableAllHooks of the user, the project and the administrator.
+	noHooks [3]bool
+	// onlyManagedServers is the administrator's file of MCP servers, if there is one.
+	onlyManagedServers string
+	hookLimits         claudehook.Limits
 	// readable are the folders whose files the model may read.
 	readable []string
 	visited  []string
 }
 
 func (s *scan) run() {
-	own := []string{filepath.Join(s.User, ".claude/settings.json"), filepath.Join(s.Config, "settings.json"), filepath.Join(s.Luc, "settings.json")}
-	project := slices.DeleteFunc([]string{
-		filepath.Join(s.Root, ".claude/settings.json"), filepath.Join(s.Root, ".claude/settings.local.json"), filepath.Join(s.Root, ".luc/settings.json"),
-	}, func(path string) bool { return slices.Contains(own, path) })
+	own := []string{filepath.Join(s.Claude, "settings.json"), filepath.Join(s.Config, "settings.json"), filepath.Join(s.Luc, "settings.json")}
+	folders := config.Descent(s.Root, s.Cwd)
+	var project []string
+	for _, dir := range folders {
+		project = append(project, filepath.Join(dir, ".claude/settings.json"), filepath.Join(dir, ".claude/settings.local.json"))
+	}
+	project = append(project, filepath.Join(s.Root, ".luc/settings.json"))
+	project = slices.DeleteFunc(project, func(path string) bool { return slices.Contains(own, path) })
 	var flagged []string
 	if strings.HasSuffix(s.Settings, ".json") {
 		flagged = []string{s.Settings}
 	}
+	managed := s.managedFiles()
+
 	noHooks, noShell := claudehook.Disabled(s.files, slices.Concat(own, flagged)...)
 	noProjectHooks, noProjectShell := claudehook.Disabled(s.files, project...)
-	s.noShell = noShell || noProjectShell
-	s.noHooks = [2]bool{noHooks, noProjectHooks}
+	noManagedHooks, noManagedShell := claudehook.Disabled(s.files, managed...)
+	noHooks = noHooks || noManagedHooks || s.Restrictions.ManagedHooksOnly != ""
+	s.noShell = noShell || noProjectShell || noManagedShell
+	s.noHooks = [3]bool{noHooks, noProjectHooks, noManagedHooks}
 	plugins, diagnostics := plugin.Enabled(s.files, s.Luc, s.Root, project)
 	s.found.Diagnostics = diagnostics
-	plugin.Configure(s.files, plugins, slices.Concat(own, flagged)...)
-	s.hookLimits = claudehook.ReadLimits(s.files, slices.Concat(own, project, flagged)...)
+	plugins = s.admittedPlugins(plugins, slices.Concat(own, flagged, managed))
+	plugin.Configure(s.files, plugins, slices.Concat(own, flagged, managed)...)
+	s.hookLimits = claudehook.ReadLimits(s.files, slices.Concat(own, project, flagged, managed)...)
 	s.add(api.UserPackage, "", plugin.UnusedInMarketplaces(s.files, s.Luc))
 
 	s.add(api.BuiltIn, "", skill.Bundled(), lucformat.Themes())
-	s.folders(api.UserAssets, s.User)
+	s.folders(api.UserAssets, filepath.Join(s.User, ".agents"), s.Claude)
 	s.settings(api.UserAssets, own)
 	s.luc(api.UserAssets, s.Config)
 	s.luc(api.UserAssets, s.Luc)
 	s.packages(api.UserPackage, s.Luc, plugins)
 	s.packages(api.ProjectPackage, filepath.Join(s.Root, ".luc"), plugins)
-	for _, dir := range descent(s.Root, s.Cwd) {
-		s.folders(api.ProjectAssets, dir)
+	for _, dir := range folders {
+		s.folders(api.ProjectAssets, filepath.Join(dir, ".agents"), filepath.Join(dir, ".claude"))
 	}
 	s.settings(api.ProjectAssets, project)
-	s.add(api.ProjectAssets, "", mcp.Load(s.files, filepath.Join(s.Root, ".mcp.json"), mcp.Origin{}))
+	for _, dir := range folders {
+		s.add(api.ProjectAssets, "", mcp.Load(s.files, filepath.Join(dir, ".mcp.json"), mcp.Origin{}))
+	}
 	s.luc(api.ProjectAssets, filepath.Join(s.Root, ".luc"))
 	s.flags(flagged)
+	s.settings(api.ManagedAssets, managed)
+	s.managedServers()
 
-	// A repository can switch off only its own hooks: the user's may be guards.
+	// A repository can switch off only its own hooks, since the user's may be guards;
+	// and the user cannot switch off the administrator's.
+	hooksOff := func(a asset.Asset) bool {
+		if a.Layer == api.ManagedAssets {
+			return noManagedHooks
+		}
+		return noHooks || noProjectHooks && a.Layer.OfProject() && (a.Kind != api.KindHook || a.Untrusted == nil)
+	}
 	for i, a := range s.found.Assets {
-		if noHooks || noProjectHooks && a.Layer.OfProject() {
+		if hooksOff(a) {
 			s.found.Assets[i] = skill.WithoutHooks(a)
 		}
 	}
 	s.found.Assets = slices.DeleteFunc(s.found.Assets, func(a asset.Asset) bool {
-		return a.Kind == api.KindHook && (noHooks || noProjectHooks && a.Layer.OfProject() && a.Untrusted == nil) ||
-			s.Bare && a.Layer != api.FlagAssets && a.Kind != api.KindProvider && a.Kind != api.KindTheme
+		outlastsBare := a.Layer == api.FlagAssets || a.Layer == api.ManagedAssets || a.Kind == api.KindProvider || a.Kind == api.KindTheme
+		return a.Kind == api.KindHook && hooksOff(a) || s.Bare && !outlastsBare
 	})
+	s.restrict()
 }
 
 // first reports whether a folder is new to the scan. A session in the home
@@ -96,12 +120,12 @@ func (s *scan) first(dir string) bool {
 }
 
 // folders reads those that luc shares with other agents.
-func (s *scan) folders(layer api.AssetLayer, parent string) {
+func (s *scan) folders(layer api.AssetLayer, agents, claude string) {
 	origin := skill.Origin{NoShell: s.noShell}
-	if dir := filepath.Join(parent, ".agents"); s.first(dir) {
+	if dir := agents; s.first(dir) {
 		s.add(layer, "", skill.LoadSkills(s.files, filepath.Join(dir, "skills"), origin))
 	}
-	if dir := filepath.Join(parent, ".claude"); s.first(dir) {
+	if dir := claude; s.first(dir) {
 		s.add(layer, "", skill.LoadSkills(s.files, filepath.Join(dir, "skills"), origin),
 			skill.LoadCommands(s.files, filepath.Join(dir, "commands"), origin), skill.LoadAgents(s.files, filepath.Join(dir, "agents"), origin))
 	}
@@ -109,7 +133,11 @@ func (s *scan) folders(layer api.AssetLayer, parent string) {
 
 func (s *scan) settings(layer api.AssetLayer, paths []string) {
 	for _, path := range paths {
-		s.add(layer, "", claudehook.Load(s.files, path, claudehook.Origin{}))
+		var variables map[string]string
+		if dir := filepath.Dir(filepath.Dir(path)); layer.OfProject() && dir != s.Root { // its scripts are below that folder
+			variables = map[string]string{"CLAUDE_PROJECT_DIR": dir}
+		}
+		s.add(layer, "", claudehook.Load(s.files, path, claudehook.Origin{Variables: variables}))
 	}
 }
 
@@ -170,14 +198,6 @@ func (s *scan) add(layer api.AssetLayer, packageName string, all ...asset.Found)
 		}
 		s.found.Assets = append(s.found.Assets, found.Assets...)
 	}
-}
-
-// descent lists the folders from root down to dir.
-func descent(root, dir string) []string {
-	if dir == root || !tool.Within(dir, root) {
-		return []string{root}
-	}
-	return append(descent(root, filepath.Dir(dir)), dir)
 }
 
 // escape returns where a file of the repository really is, if that is outside it.

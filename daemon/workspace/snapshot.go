@@ -16,6 +16,7 @@ import (
 	"github.com/luc-harness/luc/adapters/provider"
 	"github.com/luc-harness/luc/adapters/skill"
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/daemon/config"
 	"github.com/luc-harness/luc/engine/asset"
 )
 
@@ -25,6 +26,10 @@ const maxSnapshots = 64
 // Place is all that a snapshot depends on besides the files.
 type Place struct {
 	Root, Cwd string
+	// Claude is Claude Code's folder, and Managed are the administrator's.
+	Claude       string
+	Managed      []string
+	Restrictions config.AssetRestrictions
 	api.Extras
 }
 
@@ -47,9 +52,9 @@ type Assets struct {
 	*asset.Registry
 	Providers []provider.Definition
 	Servers   []mcp.Definition
-	// Skills are those and the commands that are like them. Catalog and Brief list them for the model.
-	Skills         []asset.Asset
-	Catalog, Brief string
+	// Skills are those and the commands that are like them. Catalog lists them for the model.
+	Skills  []asset.Asset
+	Catalog string
 	// Screens says that a prompt may be added to or changed.
 	Screens    bool
 	HookLimits claudehook.Limits
@@ -73,7 +78,7 @@ func newAssets(found []asset.Asset, trusted bool) *Assets {
 		}
 		a.Screens = a.Screens || known.Always || known.Triggers != nil || one.Kind == api.KindHook || one.Kind == api.KindHost
 	}
-	a.Catalog, a.Brief = skill.Catalog(a.Skills)
+	a.Catalog = skill.Catalog(a.Skills)
 	return a
 }
 

@@ -18,6 +18,7 @@ import (
 // are functions so that a turn which makes no call pays for none.
 type Authority struct {
 	Policy func() *permission.Policy
+	Limits permission.Limits
 	// NoSandbox says why commands cannot be confined here, or is "".
 	NoSandbox func() string
 	Confine   func(permission.Confinement) tool.Processes
@@ -25,11 +26,7 @@ type Authority struct {
 
 // Request describes a call to the policy.
 func (a Authority) Request(toolName string, effects tool.Effects, mode api.PermissionMode) permission.Request {
-	r := permission.Request{Tool: toolName, Effects: effects, Mode: mode}
-	if mode == api.ModeSandboxed {
-		r.NoSandbox = a.NoSandbox()
-	}
-	return r
+	return a.Limits.Request(toolName, effects, mode, a.NoSandbox)
 }
 
 // judgement is a verdict with what it was reached under.
@@ -62,7 +59,7 @@ func (c *call) judge() judgement {
 	}
 	if sub != nil {
 		for _, tools := range sub.ToolRules {
-			if j.Verdict = j.policy.Limit(tools, j.request); j.Action == api.ActionDeny {
+			if j.Verdict = j.policy.ForSubagent(tools, j.request); j.Action == api.ActionDeny {
 				return j
 			}
 		}

@@ -12,6 +12,8 @@ type Request struct {
 	Tool    string
 	Effects tool.Effects
 	Mode    api.PermissionMode
+	// Sandbox says that a command is to be confined even if the mode is not sandboxed.
+	Sandbox bool
 	// NoSandbox says why commands cannot be confined here, if they cannot.
 	NoSandbox string
 	// Advice is a hook's. To ask binds; to allow only stands for a missing rule.
@@ -22,7 +24,7 @@ type Request struct {
 
 // Confined reports whether the call runs in the sandbox.
 func (r Request) Confined() bool {
-	return r.Mode == api.ModeSandboxed && r.NoSandbox == "" && r.Effects.Script != nil && !r.Effects.Unconfined
+	return (r.Mode == api.ModeSandboxed || r.Sandbox) && r.NoSandbox == "" && r.Effects.Script != nil && !r.Effects.Unconfined
 }
 
 func (r Request) isSavedOutput(path string) bool { return r.SavedOutput != nil && r.SavedOutput(path) }

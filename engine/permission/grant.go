@@ -16,7 +16,7 @@ func (j *judge) grant() api.Verdict {
 		return r.namesCall(j.Request) || script != nil && r.command != nil && r.command.whole != "" && r.command.whole == strings.TrimSpace(script.Text)
 	})
 	switch {
-	case j.Confined():
+	case j.Mode == api.ModeSandboxed && j.Confined():
 		return j.byMode(api.ActionAllow, "it runs in the sandbox")
 	case j.Mode == api.ModeAuto:
 		return j.byMode(api.ActionAllow, "no deny or ask rule names it")

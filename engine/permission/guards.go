@@ -60,6 +60,11 @@ func (p Places) spots(name string, dirs ...string) (paths, lower []string) {
 func (p Places) guards() (guards []guard) {
 	for _, name := range credentials() {
 		known, lowerKnown := p.spots(name, p.Homes...)
+		if file, ofClaude := strings.CutPrefix(name, ".claude/"); ofClaude && p.ClaudeDir != "" {
+			moved, lowerMoved := p.spots(file, p.ClaudeDir)
+			known = append(known, moved...)
+			lowerKnown = append(lowerKnown, lowerMoved...)
+		}
 		guards = append(guards, guard{
 			action: api.ActionDeny, text: "Read(**/" + name + ")", why: "it holds credentials", name: name, known: known,
 			applies: func(_ tool.Access, lower string, _ api.PermissionMode) bool {

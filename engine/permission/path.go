@@ -50,6 +50,12 @@ func (p Places) compilePath(r *Rule) *pathPattern {
 	case !strings.Contains(spec, "/") && spec != ".":
 		spec, roots = "**/"+spec, []string{p.Workspace}
 	}
+	if r.Below != "" && (roots[0] == p.Workspace || roots[0] == p.Cwd) {
+		if !r.restricts() {
+			roots = nil
+		}
+		roots = append(slices.Clip(roots), filepath.Join(p.Workspace, r.Below))
+	}
 	literal, rest := splitLiteral(strings.TrimLeft(spec, "/"))
 	if rest != "**" && (!r.flat || rest != "*") {
 		pattern.rest = rest

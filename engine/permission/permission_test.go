@@ -150,7 +150,7 @@ func TestDecisions(t *testing.T) {
 			allow: calls{"Read ~/.ssh/config", "cat ~/.ssh/config", "Read .env", "Read ../notes/a"}, deny: calls{"Read ~/.ssh/id", "Write ~/.ssh/config", "Read ~/.config/gh/hosts.yml"}},
 		{name: "whole tools", mode: api.ModeAuto, rules: "deny Edit ;; ask webfetch", allow: calls{"Read main.go"}, ask: calls{"Host a"}, deny: calls{"Write f", "echo > f", "touch f"}},
 	} {
-		policy := NewPolicy(m.Places, m.rules(t, c.rules))
+		policy := NewPolicy(m.Places, Limits{}, m.rules(t, c.rules))
 		for want, calls := range map[api.Action]calls{api.ActionAllow: c.allow, api.ActionAsk: c.ask, api.ActionDeny: c.deny} {
 			for _, call := range calls {
 				if got := policy.Decide(m.request(cmp.Or(c.mode, api.ModeDefault), call)); got.Action != want || got.Source == "" || got.Reason == "" {
@@ -175,7 +175,7 @@ func TestRulesHoldUnderTheFormerNamesOfTools(t *testing.T) {
 		{"SlashCommand(/ship)", "Skill", "pdf", api.ActionAllow},
 	} {
 		request := Request{Tool: c.tool, Mode: api.ModeAuto, Effects: tool.Effects{Subject: c.subject}}
-		if got := NewPolicy(m.Places, m.rules(t, "deny "+c.rule)).Decide(request); got.Action != c.want {
+		if got := NewPolicy(m.Places, Limits{}, m.rules(t, "deny "+c.rule)).Decide(request); got.Action != c.want {
 			t.Errorf("%+v: got %s", c, got.Action)
 		}
 	}
@@ -192,7 +192,7 @@ func TestDenyingEditHidesEveryToolThatEdits(t *testing.T) {
 
 func TestSuggestedRulesAreNarrow(t *testing.T) {
 	m := newMachine(t)
-	policy := NewPolicy(m.Places, m.rules(t, "allow Bash(make:*) ;; ask Bash(git push:*)"))
+	policy := NewPolicy(m.Places, Limits{}, m.rules(t, "allow Bash(make:*) ;; ask Bash(git push:*)"))
 	for _, c := range []struct {
 		call      string
 		want      []string
@@ -234,7 +234,7 @@ func TestAWorkspaceMayLieUnderAProtectedName(t *testing.T) {
 	m := newMachine(t)
 	m.Workspace = filepath.Join(m.Settings[0], ".claude/worktrees/x")
 	for name, want := range map[string]api.Action{"main.go": api.ActionAllow, ".claude/x": api.ActionAsk, "../y/main.go": api.ActionAsk} {
-		if got := NewPolicy(m.Places, nil).Decide(m.request(api.ModeAuto, "Write "+filepath.Join(m.Workspace, name))); got.Action != want {
+		if got := NewPolicy(m.Places, Limits{}, nil).Decide(m.request(api.ModeAuto, "Write "+filepath.Join(m.Workspace, name))); got.Action != want {
 			t.Errorf("%s: %s", name, got)
 		}
 	}
@@ -242,7 +242,7 @@ func TestAWorkspaceMayLieUnderAProtectedName(t *testing.T) {
 
 func TestConfinement(t *testing.T) {
 	m := newMachine(t)
-	c := NewPolicy(m.Places, m.rules(t, "deny Read(./secrets/**) ;; deny Edit(/go.mod) ;; allow Read(~/.kube/config) ;; allow Read(~/state)")).Confinement(Request{})
+	c := NewPolicy(m.Places, Limits{}, m.rules(t, "deny Read(./secrets/**) ;; deny Edit(/go.mod) ;; allow Read(~/.kube/config) ;; allow Read(~/state)")).Confinement(Request{})
 	for _, check := range []struct {
 		list []string
 		path string
@@ -278,7 +278,7 @@ func FuzzRule(f *testing.F) {
 		f.Add(seed, "rm -rf src")
 	}
 	m := newMachine(f)
-	denies := NewPolicy(m.Places, m.rules(f, "deny Bash(rm:*) ;; deny Edit(/src)"))
+	denies := NewPolicy(m.Places, Limits{}, m.rules(f, "deny Bash(rm:*) ;; deny Edit(/src)"))
 	f.Fuzz(func(t *testing.T, text, call string) {
 		request := m.request(api.ModeDefault, "echo; "+call)
 		for _, action := range []api.Action{api.ActionAllow, api.ActionAsk} {
@@ -296,7 +296,7 @@ func FuzzRule(f *testing.F) {
 // BenchmarkDecision includes the analysis of the command.
 func BenchmarkDecision(b *testing.B) {
 	m := newMachine(b)
-	policy := NewPolicy(m.Places, m.rules(b, strings.Repeat("allow Bash(go test:*) ;; deny Bash(git push:*) ;; deny Read(./secrets/**) ;; allow Edit(/src/**) ;; ", 5)))
+	policy := NewPolicy(m.Places, Limits{}, m.rules(b, strings.Repeat("allow Bash(go test:*) ;; deny Bash(git push:*) ;; deny Read(./secrets/**) ;; allow Edit(/src/**) ;; ", 5)))
 	for name, command := range map[string]string{"allowed": "go test ./... 2>&1 | tail -20", "read-only": "grep -n foo src/a.go | head", "asks": "cd src && npm test"} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

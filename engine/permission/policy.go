@@ -23,6 +23,8 @@ type Places struct {
 	// that make programs run or set the rules.
 	State    string
 	Settings []string
+	// ClaudeDir, if set, is Claude Code's folder, which holds its credentials.
+	ClaudeDir string
 	// Memory, if set, is the folder of the model's notes, which it may read and write unasked.
 	Memory string
 	// Resolve follows the links in a path, which need not exist.
@@ -46,6 +48,7 @@ type Places struct {
 // Policy is the rules of one turn. It does not change, and is safe for concurrent use.
 type Policy struct {
 	places Places
+	limits Limits
 	rules  []placedRule
 	guards []guard
 }
@@ -56,8 +59,8 @@ type placedRule struct {
 }
 
 // NewPolicy returns the built-in rules and the given ones.
-func NewPolicy(places Places, rules []Rule) *Policy {
-	return (&Policy{places: places, guards: places.guards()}).With(rules)
+func NewPolicy(places Places, limits Limits, rules []Rule) *Policy {
+	return (&Policy{places: places, limits: limits, guards: places.guards()}).With(rules)
 }
 
 // With returns the policy with more rules.
@@ -65,6 +68,9 @@ func (p *Policy) With(rules []Rule) *Policy {
 	more := *p
 	more.rules = slices.Clip(p.rules)
 	for _, r := range rules {
+		if p.limits.ManagedRulesOnly != "" && !r.restricts() && !r.Managed {
+			continue
+		}
 		placed := placedRule{Rule: r}
 		if r.spec != "" && (r.tool == read || r.tool == edit) {
 			placed.path = p.places.compilePath(&r)
@@ -136,6 +142,9 @@ func (p *Policy) Hidden(call Request) func(path string) bool {
 		}
 	}
 	return func(path string) bool {
+		if p.limits.ReadsInside != "" && withinAny(path, p.limits.Outside) {
+			return true
+		}
 		found := about(path)
 		for root, rule := range approved {
 			if found.Action == api.ActionAsk && found.Rule == rule && tool.Within(path, root) {

@@ -11,6 +11,7 @@ import (
 
 // restrict returns the strongest deny or ask rule that bears on the call, or no action.
 func (j *judge) restrict() (v api.Verdict) {
+	v = j.restrictLimits()
 	for i := range j.rules {
 		if r := &j.rules[i]; r.restricts() && r.namesCall(j.Request) {
 			v = stronger(v, byRule(r, r.Action, "it uses "+j.Tool))
@@ -165,7 +166,7 @@ func restrictScript(r *placedRule, script *tool.Script) (v api.Verdict) {
 // restrictGit keeps git from running a repository's programs unseen. Where any
 // command may run unasked, there is nothing to keep.
 func (j *judge) restrictGit(script *tool.Script) api.Verdict {
-	if j.Mode == api.ModeAuto || j.Confined() {
+	if j.Mode == api.ModeAuto || j.Mode == api.ModeSandboxed && j.Confined() {
 		return api.Verdict{}
 	}
 	for _, call := range script.Invocations {

@@ -37,6 +37,10 @@ type Rule struct {
 	Text, Source string
 	// FromProject keeps an allow rule from lifting a built-in one.
 	FromProject bool
+	// Managed says that it is an administrator's.
+	Managed bool
+	// Below is the folder, from the workspace, whose settings it is from, if that is not its root.
+	Below string
 
 	tool     string // may hold *
 	spec     string // empty: every call of the tool

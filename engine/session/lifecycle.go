@@ -20,6 +20,9 @@ func (s *Session) launch(plan Plan) {
 		StartedAt: open.clock.start.Add(-time.Duration(open.started.Spent.ElapsedMS) * time.Millisecond),
 		session:   s, open: open, ctx: ctx, cancel: cancel, done: make(chan struct{}),
 	}
+	if plan.Unattended {
+		s.turn.Options.Approvals = api.ApprovalsDeny
+	}
 	s.turn.Journal = &Journal{turn: s.turn, earlier: open.progress.clone()}
 	s.Conceal(plan.Secrets)
 	s.budget, s.maxAgents = plan.MaxCostUSD, plan.MaxAgents

@@ -88,6 +88,8 @@ type Plan struct {
 	// how else it ends. It returns soon after ctx is done, and may leave calls
 	// without results: the session supplies those.
 	Run func(ctx context.Context, t *Turn) error
+	// Unattended has approvals and questions refused at once, whatever the options say.
+	Unattended bool
 	// MaxCostUSD, if set, is what the turn may cost with its subagents.
 	MaxCostUSD float64
 	// MaxAgents, if set, is how many subagents may run at once.

@@ -1,6 +1,7 @@
 package window
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"slices"
@@ -16,23 +17,37 @@ type Section struct {
 	Text   string
 	// Brief, if set, takes the place of Text in a small window.
 	Brief string
+	// Shrink, if set, returns the text in about so many bytes, and names what that loses.
+	Shrink func(room int) (text, lost string)
 }
 
 // Compose returns a system prompt and tools of at most room bytes. What is too
-// large goes brief first, then loses the last tools, then has its longest
-// sections cut. It returns the names of what it cut or left out.
+// large first shrinks its lists, then goes brief, then loses the last tools, then has
+// its longest sections cut. It returns the names of what it cut or left out.
 func Compose(sections []Section, tools []api.ToolSpec, room int) (c api.ContextSet, lost []string) {
 	if c = join(sections, tools); ContextBytes(c) <= room {
 		return c, nil
 	}
+	shrunk, lost := shrink(sections, tools, room)
+	if c = join(shrunk, tools); ContextBytes(c) <= room {
+		return c, lost
+	}
 	sections, tools = slices.Clone(sections), slices.Clone(tools)
-	var texts []string
 	for i, s := range sections {
 		sections[i].Text = cmp.Or(s.Brief, s.Text)
-		texts = append(texts, sections[i].Text)
 	}
+	var unexplained []string
 	for i, spec := range tools {
 		tools[i] = brief(spec)
+		if len(listedNames(spec.Description)) > 0 {
+			unexplained = append(unexplained, "the descriptions of the choices that "+spec.Name+" offers")
+		}
+	}
+	sections, lost = shrink(sections, tools, room)
+	lost = append(lost, unexplained...)
+	var texts []string
+	for _, s := range sections {
+		texts = append(texts, s.Text)
 	}
 	toolRoom := max(room-len(join(sections, nil).System), room*2/3)
 	for len(tools) > 0 && ContextBytes(api.ContextSet{Tools: tools}) > toolRoom {
@@ -45,6 +60,23 @@ func Compose(sections []Section, tools []api.ToolSpec, room int) (c api.ContextS
 		}
 	}
 	return join(sections, tools), lost
+}
+
+// shrink gives each section that can shrink what room the rest leaves.
+func shrink(sections []Section, tools []api.ToolSpec, room int) (shrunk []Section, lost []string) {
+	shrunk = slices.Clone(sections)
+	for i, s := range shrunk {
+		if s.Shrink == nil {
+			continue
+		}
+		others := ContextBytes(join(shrunk, tools)) - len(s.Text)
+		text, cut := s.Shrink(room - others)
+		shrunk[i].Text = text
+		if cut != "" {
+			lost = append(lost, cut)
+		}
+	}
+	return shrunk, lost
 }
 
 func join(sections []Section, tools []api.ToolSpec) api.ContextSet {
@@ -76,17 +108,36 @@ func cut(s Section, size int) string {
 	return strings.ToValidUTF8(s.Text[:size-len(mark)], "") + mark
 }
 
-// brief keeps the first sentence of a tool's description, and none in its schema.
+// brief keeps the first sentence of a tool's description and the names in its list,
+// if it has one, and no description in its schema.
 func brief(spec api.ToolSpec) api.ToolSpec {
-	line, _, _ := strings.Cut(spec.Description, "\n")
-	sentence, _, _ := strings.Cut(line, ". ")
+	names := listedNames(spec.Description)
+	first, _, _ := strings.Cut(spec.Description, "\n")
+	sentence, _, _ := strings.Cut(first, ". ")
 	spec.Description = strings.ToValidUTF8(sentence[:min(len(sentence), 200)], "")
+	if len(names) > 0 {
+		spec.Description += ". One of: " + strings.Join(names, ", ")
+	}
 	var schema any
-	if json.Unmarshal(spec.InputSchema, &schema) == nil {
+	decoder := json.NewDecoder(bytes.NewReader(spec.InputSchema))
+	decoder.UseNumber()
+	if decoder.Decode(&schema) == nil {
 		dropDescriptions(schema)
 		spec.InputSchema, _ = api.Encode(schema) // it was decoded just now
 	}
 	return spec
+}
+
+// listedNames returns the names in a description's lines of the form "- name: text",
+// such as the types of subagents.
+func listedNames(description string) (names []string) {
+	for line := range strings.Lines(description) {
+		item, listed := strings.CutPrefix(line, "- ")
+		if name, _, named := strings.Cut(item, ": "); listed && named && !strings.Contains(name, " ") {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func dropDescriptions(schema any) {

@@ -8,10 +8,10 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// Limit holds a call to the list of tools of a subagent's type. Where that names the
+// ForSubagent holds a call to the list of tools of a subagent's type. Where that names the
 // call's tool only with patterns, as Bash(git:*) does, the call is denied unless
 // they cover all of it. Otherwise the verdict has no action: the list grants nothing.
-func (p *Policy) Limit(tools []string, r Request) api.Verdict {
+func (p *Policy) ForSubagent(tools []string, r Request) api.Verdict {
 	var patterns []string
 	for _, text := range tools {
 		name, spec, hasSpec, _ := Split(text)
