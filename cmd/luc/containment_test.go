@@ -116,6 +116,16 @@ func TestAReplacedStoreIsOpenedAndNotWrittenPast(t *testing.T) {
 	equal(t, "the second is stored if it was acknowledged", strings.Contains(prompts, "second"), acknowledged)
 }
 
+func TestAStoreThatCannotBeReopenedAfterGCRecovers(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, say("one"), say("two"))
+	w.auto("first")
+	w.put(filepath.Join(w.Home, "state/luc.db.needs-repair"), "") // which only an opening looks for
+	w.Run("sessions", "gc")
+	equal(t, "stdout", w.luc(0, "-p", "-r", "s", "second").Stdout, "two\n")
+	same(t, "prompts", w.texts(2, "user"), "first", "second")
+}
+
 // deadMount mounts a file system that never answers, until the test ends.
 func deadMount(t *testing.T, dir string) {
 	t.Helper()

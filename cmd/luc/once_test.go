@@ -162,3 +162,16 @@ func TestAFailedShellCommandFailsItsTurnAndLeavesTheOneBeforeToResume(t *testing
 	has(t, w.stored("s", "turn.ended")[1].Get("data.text").Str, "words")
 	equal(t, "stdout", w.luc(0, "resume", "s").Stdout, "done\n")
 }
+
+func TestAnAttemptThatIsCancelledBeforeAnyTextIsBilled(t *testing.T) {
+	t.Parallel()
+	thinking := forever("")
+	thinking.Thinking = strings.Repeat("hmm ", 100)
+	w := newWorld(t, thinking)
+	p := w.client("c").open("default")
+	turn := p.start("go")
+	p.event("message.delta")
+	p.call("turn/cancel", on(nil))
+	usage := p.wait(turn).Get("usage")
+	equal(t, "input and output are counted", usage.Get("input_tokens").Int() > 0 && usage.Get("output_tokens").Int() >= 100, true)
+}

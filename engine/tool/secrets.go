@@ -42,9 +42,12 @@ func (s Secrets) With(values ...string) Secrets {
 	return s
 }
 
-// withValue adds a value as it is, and as it is written in JSON and in a URL.
+// withValue adds a value as it is, and as it is written in JSON, in a URL, and
+// between the quotes that a shell prints.
 func (s Secrets) withValue(value string) Secrets {
-	for _, form := range []string{value, inJSON(value), inURL(value)} {
+	singleQuoted := strings.ReplaceAll(value, "'", `'\''`)
+	doubleQuoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`, "`", "\\`").Replace(value)
+	for _, form := range []string{value, inJSON(value), inURL(value), singleQuoted, doubleQuoted} {
 		s = s.Plus(Secrets{{[]byte(form), []byte(Redacted)}})
 	}
 	return s

@@ -14,6 +14,7 @@ func TestSecretsOfVariables(t *testing.T) {
 		{"npm_config__authToken", "fake-0123", "fake-0123", "[redacted]"},
 		{"AWS_SECRET_ACCESS_KEY", "/FakeKey0/ab+cd", "/FakeKey0/ab+cd %2FFakeKey0%2Fab%2Bcd", "[redacted] [redacted]"},
 		{"DB_PASS", `fa"ke\1234`, `{"p":"fa\"ke\\1234"}`, `{"p":"[redacted]"}`},
+		{"DB_PASS", "fa'ke$1234", `'fa'\''ke$1234' "fa'ke\$1234"`, `'[redacted]' "[redacted]"`},
 		{"DEPLOY_KEY", pem, "ZmFrZS1saW5lLXR3bw2\n-----END", "[redacted]\n-----END"},
 		{"SLACK_WEBHOOK_URL", "https://hooks.example/T0/B0/fake", "https://hooks.example/T0/B0/fake", "[redacted]"},
 		{"DATABASE_URL", "postgres://app:fakePw42@db/app", "postgres://app:fakePw42@db/app", "postgres://app:[redacted]@db/app"},
