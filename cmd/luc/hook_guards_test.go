@@ -26,18 +26,18 @@ func TestWhichFailuresOfAGuardDenyTheCall(t *testing.T) {
 		handler obj
 		runs    bool
 	}{
-		"block, exit 1":           {obj{"command": "exit 1", "onFailure": "block"}, false},
-		"block, timeout":          {obj{"command": "sleep 600", "timeout": 0.1, "onFailure": "block"}, false},
-		"block, no such program":  {obj{"command": "/no/such/guard", "args": []string{}, "onFailure": "block"}, false},
-		"block, garbled JSON":     {obj{"command": `echo '{"systemMessage":"a"}'; echo '{"decision": block'`, "onFailure": "block"}, false},
-		"block, misspelt":         {obj{"command": "exit 1", "onFailure": "Blok"}, false},
-		"block, no such server":   {obj{"type": "mcp_tool", "server": "gone", "tool": "check", "onFailure": "block"}, false},
-		"block, success":          {obj{"command": "exit 0", "onFailure": "block"}, true},
-		"exit 1":                  {obj{"command": "exit 1"}, true},
-		"a denial, then exit 1":   {obj{"command": deny + "; exit 1"}, false},
-		"killed":                  {obj{"command": "kill -9 $$"}, false},
-		"killed, may continue":    {obj{"command": "kill -9 $$", "onFailure": "continue"}, true},
-		"too much output to read": {obj{"command": "head -c 5000000 /dev/zero; exit 2"}, false},
+		"block on exit 1":          {obj{"command": "exit 1", "onFailure": "block"}, false},
+		"block on timeout":         {obj{"command": "sleep 600", "timeout": 0.1, "onFailure": "block"}, false},
+		"block on no such program": {obj{"command": "/no/such/guard", "args": []string{}, "onFailure": "block"}, false},
+		"block on garbled JSON":    {obj{"command": `echo '{"systemMessage":"a"}'; echo '{"decision": block'`, "onFailure": "block"}, false},
+		"block misspelt":           {obj{"command": "exit 1", "onFailure": "Blok"}, false},
+		"block on no such server":  {obj{"type": "mcp_tool", "server": "gone", "tool": "check", "onFailure": "block"}, false},
+		"block on success":         {obj{"command": "exit 0", "onFailure": "block"}, true},
+		"exit 1":                   {obj{"command": "exit 1"}, true},
+		"a denial and then exit 1": {obj{"command": deny + "; exit 1"}, false},
+		"killed":                   {obj{"command": "kill -9 $$"}, false},
+		"killed but may continue":  {obj{"command": "kill -9 $$", "onFailure": "continue"}, true},
+		"too much output to read":  {obj{"command": "head -c 5000000 /dev/zero; exit 2"}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
