@@ -29,10 +29,10 @@ func CatalogWithin(assets []asset.Asset, room int) (text, lost string) {
 		return Catalog(assets), ""
 	}
 	if others >= 0 {
-		return catalog(assets, maxEntry, others), describeCut(others, "the descriptions of the skills from plugins")
+		return catalog(assets, maxEntry, others), describeCut(others, "the descriptions of the skills that are not your own")
 	}
 	own := max(0, longestThatFits(func(limit int) string { return catalog(assets, limit, 0) }))
-	return catalog(assets, own, 0), describeCut(0, "the descriptions of the skills from plugins") + ", " + describeCut(own, "those of your own")
+	return catalog(assets, own, 0), describeCut(own, "the descriptions of skills")
 }
 
 // minDescription is the least that tells anything.

@@ -200,7 +200,7 @@ func TestManySkillsInASmallWindowAreCutByDegrees(t *testing.T) {
 	run := func(window string) rig.Result {
 		return w.with("LUC_CONTEXT_WINDOW="+window).luc(0, "-p", "--plugin-dir", filepath.Join(w.Dir, "big"), "go")
 	}
-	has(t, run("32000").Stderr, "descriptions of the skills from plugins")
+	has(t, run("32000").Stderr, "descriptions of the skills that are not your own")
 	has(t, w.request(1).System, "OWN END", "Plugin skill 89. words")
 	lacks(t, w.request(1).System, "PLUGIN END")
 	has(t, string(w.rawRequest(1).Body), "helper: Helps.")

@@ -28,9 +28,9 @@ func Compose(sections []Section, tools []api.ToolSpec, room int) (c api.ContextS
 	if c = join(sections, tools); ContextBytes(c) <= room {
 		return c, nil
 	}
-	shrunk, lost := shrink(sections, tools, room)
+	shrunk, shortened := shrink(sections, tools, room)
 	if c = join(shrunk, tools); ContextBytes(c) <= room {
-		return c, lost
+		return c, shortened
 	}
 	sections, tools = slices.Clone(sections), slices.Clone(tools)
 	for i, s := range sections {
@@ -43,8 +43,7 @@ func Compose(sections []Section, tools []api.ToolSpec, room int) (c api.ContextS
 			unexplained = append(unexplained, "the descriptions of the choices that "+spec.Name+" offers")
 		}
 	}
-	sections, lost = shrink(sections, tools, room)
-	lost = append(lost, unexplained...)
+	sections, shortened = shrink(sections, tools, room)
 	var texts []string
 	for _, s := range sections {
 		texts = append(texts, s.Text)
@@ -59,7 +58,7 @@ func Compose(sections []Section, tools []api.ToolSpec, room int) (c api.ContextS
 			sections[i].Text, lost = cut(s, share), append(lost, "the end of "+cmp.Or(s.Source, "the "+string(s.Kind)+" prompt"))
 		}
 	}
-	return join(sections, tools), lost
+	return join(sections, tools), slices.Concat(lost, shortened, unexplained)
 }
 
 // shrink gives each section that can shrink what room the rest leaves.
