@@ -31,8 +31,27 @@ func (s *Store) Append(summary api.Session, events [][]byte, refs []string, done
 			return nil
 		},
 		apply: func(tx *bolt.Tx) error { return appendEvents(tx, summary, events, refs) },
+		size:  func(tx *bolt.Tx) int { return appendSize(tx, summary.ID, events) },
 		done:  done,
 	})
+}
+
+// appendSize counts the log's last few events too: bbolt keeps up to four in one
+// node, however large they are, and writes the whole node again.
+func appendSize(tx *bolt.Tx, id string, events [][]byte) (size int) {
+	const perNode = 4
+	for _, event := range events {
+		size += len(event)
+	}
+	if log := bucket(tx, eventsBucket).Bucket([]byte(id)); log != nil {
+		cursor := log.Cursor()
+		key, value := cursor.Last()
+		for i := 0; i < perNode && key != nil; i++ {
+			size += len(value)
+			key, value = cursor.Prev()
+		}
+	}
+	return size
 }
 
 // Flush has all that was appended committed without delay. It does not wait.

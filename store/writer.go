@@ -13,6 +13,8 @@ type write struct {
 	// check may refuse the change without harming the rest of its group.
 	check func(*bolt.Tx) error
 	apply func(*bolt.Tx) error
+	// size, if set, is about how many bytes the change makes its commit write.
+	size func(*bolt.Tx) int
 	// alone, if set, runs between two commits, in place of the others.
 	alone func() error
 	done  func(error)
@@ -21,6 +23,9 @@ type write struct {
 // linger is how long a write that nobody waits for may be held. Its successor is
 // often awaited, and would otherwise queue behind its sync.
 const linger = 4 * time.Millisecond
+
+// maxCommitBytes ends a transaction, which holds a few copies of all that it writes.
+const maxCommitBytes = 8 << 20
 
 // writer commits whatever has queued up, as soon as any of it is due.
 type writer struct {
@@ -88,8 +93,10 @@ func (w *writer) run() {
 	for group := w.nextGroup(); len(group) > 0; group = w.nextGroup() {
 		if job := group[0]; job.alone != nil {
 			job.done(job.alone())
-		} else {
-			w.commit(group)
+			continue
+		}
+		for len(group) > 0 {
+			group = w.commit(group)
 		}
 	}
 }
@@ -110,12 +117,22 @@ func (w *writer) nextGroup() []write {
 	return group
 }
 
-func (w *writer) commit(group []write) {
+// commit makes as many of the writes as fit one transaction, and returns the rest.
+func (w *writer) commit(group []write) (rest []write) {
 	refusals := make([]error, len(group))
+	taken := len(group)
 	err := w.update(func(tx *bolt.Tx) error {
+		size := 0
 		for i, job := range group {
+			if size >= maxCommitBytes {
+				taken = i
+				break
+			}
 			if refusals[i] = job.check(tx); refusals[i] != nil {
 				continue
+			}
+			if job.size != nil {
+				size += job.size(tx)
 			}
 			if err := job.apply(tx); err != nil {
 				return err
@@ -123,7 +140,9 @@ func (w *writer) commit(group []write) {
 		}
 		return nil
 	})
-	for i, job := range group {
+	for i, job := range group[:taken] {
 		job.done(errors.Join(err, refusals[i]))
+		group[i] = write{} // so that its events can be freed
 	}
+	return group[taken:]
 }

@@ -32,14 +32,14 @@ func Errorf(path string, line int, format string, args ...any) error {
 // Parse returns a file's top node. One that is blank is an empty mapping.
 func Parse(path string, data []byte) (*yaml.Node, error) {
 	data = Text(data)
+	if err := CheckSize(path, data); err != nil {
+		return nil, err
+	}
 	if strings.HasSuffix(strings.ToLower(path), ".json") && len(bytes.TrimSpace(data)) > 0 {
 		if syntax, bad := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage))); bad {
 			return nil, Errorf(path, 1+bytes.Count(data[:max(0, syntax.Offset-1)], []byte("\n")), "this is not valid JSON: %v", syntax)
 		}
 		return JSONTree(data), nil
-	}
-	if err := CheckYAMLSize(path, data); err != nil {
-		return nil, err
 	}
 	var document yaml.Node
 	if err := yaml.Unmarshal(data, &document); err != nil {
@@ -51,16 +51,16 @@ func Parse(path string, data []byte) (*yaml.Node, error) {
 	return document.Content[0], nil
 }
 
-// CheckYAMLSize refuses a text that may hold very many values. The parser takes
+// CheckSize refuses a text that may hold very many values. The parser takes
 // 400 bytes for each, so a limit on the text alone allows a gigabyte.
-func CheckYAMLSize(path string, data []byte) error {
+func CheckSize(path string, data []byte) error {
 	const maxValues = 250_000
 	values := 0
 	for _, mark := range []string{"\n", ",", "[", "{", "- ", "? "} {
 		values += bytes.Count(data, []byte(mark))
 	}
 	if values > maxValues {
-		return Errorf(path, 1, "this is over the limit of 250,000 lines and items for a YAML file; shorten it")
+		return Errorf(path, 1, "this is over the limit of 250,000 lines and items for such a file; shorten it")
 	}
 	return nil
 }

@@ -62,12 +62,12 @@ func parseFile(file layer) ([]assignment, error) {
 	p, path := &parser{layer: file}, file.path
 	// Bytes that are not text become U+FFFD, which is harmless in a comment.
 	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), file.text)
+	if err := manifest.CheckSize(path, text); err != nil {
+		return nil, api.Errorf(api.CodeBadConfig, "%v", err)
+	}
 	if strings.HasSuffix(path, ".json") {
 		err := p.json(text)
 		return p.found, err
-	}
-	if err := manifest.CheckYAMLSize(path, text); err != nil {
-		return nil, api.Errorf(api.CodeBadConfig, "%v", err)
 	}
 	for documents := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document yaml.Node

@@ -24,6 +24,7 @@ type exchange struct {
 	unseen     bool // clients get neither its text nor its phases
 	start      time.Time
 	generating time.Duration
+	memory     largeExchange
 
 	// Of the current attempt.
 	sentAt   atomic.Pointer[time.Time]
@@ -39,7 +40,9 @@ type exchange struct {
 
 func (x *exchange) attempt(ctx context.Context) (model.Reply, error) {
 	x.enter(api.PhaseConnecting)
+	x.memory.beforeSending(ctx, x.model.Memory, window.RequestBytes(x.request))
 	reply, err := x.model.Provider.Stream(ctx, x.request, x)
+	x.memory.sent()
 	if sent := x.sentAt.Swap(nil); sent != nil {
 		x.generating += time.Since(*sent)
 		x.cutOff = err != nil && ctx.Err() != nil
@@ -57,13 +60,14 @@ func (x *exchange) enter(phase api.Phase) {
 }
 
 func (x *exchange) Sent() {
+	x.memory.sent()
 	if now := time.Now(); x.sentAt.CompareAndSwap(nil, &now) {
 		x.enter(api.PhaseGenerating)
 	}
 }
 
 func (x *exchange) Delta(kind api.DeltaKind, text string) {
-	x.generated += len(text)
+	x.count(text)
 	if x.unseen {
 		return
 	}
@@ -85,7 +89,12 @@ func (x *exchange) discard() {
 	x.text.Reset()
 }
 
-func (x *exchange) Arguments(text string) { x.generated += len(text) }
+func (x *exchange) Arguments(text string) { x.count(text) }
+
+func (x *exchange) count(text string) {
+	x.generated += len(text)
+	x.memory.received(x.generated)
+}
 
 // billFailure estimates what an attempt without a reply has cost. A provider bills
 // one that it had begun to answer, and one that luc hung up on.

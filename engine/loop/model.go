@@ -17,9 +17,7 @@ import (
 )
 
 const (
-	// copiesOfAReply is about how many times its size a reply takes on its way to the log.
-	copiesOfAReply = 8
-	maxBackoff     = 30 * time.Second
+	maxBackoff = 30 * time.Second
 	// maxRetryAfter is the longest wait that a provider may ask for before the
 	// user is better served by an error.
 	maxRetryAfter = 5 * time.Minute
@@ -45,12 +43,15 @@ type Model struct {
 func (m Model) ask(ctx context.Context, t *session.Turn) (api.AssistantMessage, error) {
 	x := &exchange{turn: t, model: m, start: time.Now(), request: m.address(t.Request(), session.Look(t, (*window.Window).Tokens))}
 	x.request.ThinkingBudget, x.request.Effort = m.ThinkingBudget, m.Effort
+	defer x.memory.done()
 	reply, err := m.persist(ctx, x)
 	switch {
 	case err == nil:
-		release, _ := m.Memory.Reserve(ctx, copiesOfAReply*int64(window.BlockBytes(reply.Blocks))) // the reply is kept in any case
-		defer release()
-		return x.record(reply), nil
+		message := x.record(reply)
+		if x.memory.holdsReply() {
+			_ = t.Commit() // a failure ends the turn anyway
+		}
+		return message, nil
 	case ctx.Err() != nil:
 		x.recordPartial()
 	default:
@@ -64,6 +65,7 @@ func (m Model) ask(ctx context.Context, t *session.Turn) (api.AssistantMessage, 
 func (m Model) Consult(ctx context.Context, t *session.Turn, purpose, system, prompt string) (string, error) {
 	request := model.Request{System: system, Messages: []*model.Message{{Role: model.User, Text: prompt}}}
 	x := &exchange{turn: t, model: m, start: time.Now(), request: m.address(request, 0), unseen: true}
+	defer x.memory.done()
 	reply, err := m.persist(ctx, x)
 	if err != nil {
 		x.billFailure()
@@ -124,6 +126,7 @@ func (m Model) persist(ctx context.Context, x *exchange) (model.Reply, error) {
 		}
 		x.discard()
 		x.billFailure()
+		x.memory.done()
 		if refusal, classified := errors.AsType[*model.Error](err); classified {
 			err = m.backOff(ctx, x.turn, refusal, retry)
 		}

@@ -49,11 +49,16 @@ func (g *gauge) tokensIn(bytes int) int { return bytes * g.Tokens() / max(g.byte
 
 // Estimate stands in for the usage that a provider did not report.
 func Estimate(request model.Request, replyBytes int) api.Usage {
-	input := ContextBytes(api.ContextSet{System: request.System, Tools: request.Tools})
+	return api.Usage{InputTokens: int64(RequestBytes(request) / looseBytes), OutputTokens: int64(replyBytes+looseBytes-1) / looseBytes, Estimated: true}
+}
+
+// RequestBytes returns about how large a request is.
+func RequestBytes(request model.Request) int {
+	size := ContextBytes(api.ContextSet{System: request.System, Tools: request.Tools})
 	for _, m := range request.Messages {
-		input += messageBytes(m)
+		size += messageBytes(m)
 	}
-	return api.Usage{InputTokens: int64(input / looseBytes), OutputTokens: int64(replyBytes+looseBytes-1) / looseBytes, Estimated: true}
+	return size
 }
 
 // ContextBytes returns the size of a system prompt and its tools.
