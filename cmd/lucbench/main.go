@@ -68,6 +68,7 @@ func rows() []row {
 		{"disk", diskAfterGC, scalable},
 		{"browsers", manyBrowsers, 0},
 		{"crashes", manyCrashes, 0},
+		{"limits", limitsUnderACap, lengthy},
 		{"soak", soak, lengthy},
 	}
 }

@@ -1,0 +1,168 @@
+// Package strain tries each of luc's stated limits, just below and far above, on a
+// daemon whose memory is capped, while a neighbouring session keeps working. It
+// needs Linux.
+package strain
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/clients/sdk"
+	"github.com/luc-harness/luc/cmd/internal/rig"
+	"github.com/luc-harness/luc/cmd/internal/scripted"
+)
+
+const (
+	mib = 1 << 20
+	// Cap is the daemon's RLIMIT_DATA, in bytes. It counts all the heap that was
+	// ever mapped, so it binds sooner than a cgroup of the same size would.
+	Cap = 1_000_000_000
+
+	neighbourModel = "neighbour"
+)
+
+// Trial is one kind of load.
+type Trial struct {
+	Name string
+	// Quick says that it takes little enough time for the tests.
+	Quick bool
+
+	prepare func(*site) error // optional; it runs before the daemon is capped
+	load    func(*site) error
+}
+
+// Result is what a trial measured.
+type Result struct {
+	// PeakMiB is the most that the daemon had resident.
+	PeakMiB int
+	// NeighbourTurns were completed during the trial and just after it.
+	NeighbourTurns int
+}
+
+// site is where a trial runs.
+type site struct {
+	*rig.World
+	ctx    context.Context
+	client *sdk.Client
+	script atomic.Pointer[func(*scripted.Request) scripted.Reply]
+}
+
+// Run fails if the load is not dealt with as the docs say, the daemon dies, or a
+// turn of the neighbour fails. The binary must be built without the race detector.
+func (t Trial) Run(ctx context.Context, luc string) (result Result, err error) {
+	s := &site{ctx: ctx}
+	s.answerWith(scripted.Reply{Text: "ok"})
+	world, err := rig.New(luc, scripted.Anthropic, s.reply)
+	if err != nil {
+		return result, err
+	}
+	s.World = world.With("LUC_CONTEXT_WINDOW=1000000000", "LUC_REQUEST_RETRIES=0") // nothing is compacted, and a refusal is final
+	defer func() { err = errors.Join(err, s.Close()) }()
+	if t.prepare != nil {
+		if err := s.withDaemon("unlimited", func(int) error { return t.prepare(s) }); err != nil {
+			return result, fmt.Errorf("preparing: %w", err)
+		}
+	}
+	err = s.withDaemon(fmt.Sprint(Cap/1024), func(pid int) error {
+		loaded := make(chan struct{})
+		neighbour := make(chan error, 1)
+		go func() { neighbour <- s.keepWorking(loaded, &result.NeighbourTurns) }()
+		err := t.load(s)
+		close(loaded)
+		err = errors.Join(err, <-neighbour)
+		peak, alive := peakOf(pid)
+		if !alive {
+			return s.death()
+		}
+		result.PeakMiB = peak
+		return err
+	})
+	return result, err
+}
+
+// withDaemon starts a daemon with that `ulimit -d`. No client replaces it if it dies.
+func (s *site) withDaemon(kibibytes string, use func(pid int) error) error {
+	start := exec.Command("/bin/sh", "-c", `ulimit -d "$1" && exec "$0" daemon start`, s.Luc, kibibytes)
+	start.Dir = s.Repo
+	start.Env = s.Env
+	if out, err := start.CombinedOutput(); err != nil {
+		return fmt.Errorf("%w: %s", err, out)
+	}
+	state, err := sdk.Status(s.ctx, s.Options())
+	if err != nil {
+		return err
+	}
+	s.client, err = sdk.Dial(s.ctx, s.options())
+	if err != nil {
+		return err
+	}
+	defer s.client.Close()
+	if err := use(state.PID); err != nil {
+		return err
+	}
+	return sdk.Stop(s.ctx, s.Options())
+}
+
+func (s *site) options() sdk.Options {
+	o := s.Options()
+	o.NoStart = true
+	return o
+}
+
+func peakOf(pid int) (mebibytes int, alive bool) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	var kibibytes int
+	_, err := fmt.Sscan(rest, &kibibytes)
+	return kibibytes / 1024, err == nil
+}
+
+func (s *site) death() error {
+	crash, _ := os.ReadFile(filepath.Join(s.Home, "state/logs/crash.log"))
+	return fmt.Errorf("the daemon died\n%.3000s", crash)
+}
+
+func (s *site) reply(r *scripted.Request) scripted.Reply {
+	if gjson.GetBytes(r.Body, "model").Str != neighbourModel {
+		return (*s.script.Load())(r)
+	}
+	if gjson.GetBytes(r.Body, "messages.#").Int()%4 == 1 {
+		return scripted.Reply{Calls: []scripted.Call{bash("sleep 0.1")}}
+	}
+	return scripted.Reply{Text: "ok"}
+}
+
+// keepWorking runs turns in another workspace, the last of them after the load.
+func (s *site) keepWorking(loaded <-chan struct{}, turns *int) error {
+	client, err := sdk.Dial(s.ctx, s.options())
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	dir := filepath.Join(s.Dir, "neighbour")
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return err
+	}
+	session, err := sdk.Call(s.ctx, client, api.SessionCreate, api.CreateParams{Cwd: dir, Model: "anthropic/" + neighbourModel, PermissionMode: api.ModeAuto})
+	for last := false; err == nil && !last; *turns++ {
+		select {
+		case <-loaded:
+			last = true
+		default:
+		}
+		err = complete(s.ctx, client, api.StartParams{SessionRef: api.SessionRef{SessionID: session.ID}, Prompt: "work"})
+	}
+	if err != nil {
+		return fmt.Errorf("the neighbour: %w", err)
+	}
+	return nil
+}
