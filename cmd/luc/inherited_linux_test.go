@@ -143,6 +143,8 @@ func TestAClientThatSeesOtherFilesIsRefused(t *testing.T) {
 		has(t, inNamespace(1, setUp, autoPrompt("touch made")...).Stderr, "mount namespace", "LUC_HOME", w.Repo)
 	}
 	has(t, inNamespace(1, covered+" && cd ../elsewhere", "send", "s", "touch made").Stderr, "mount namespace")
+	has(t, inNamespace(1, `mkdir ../jail && mount --rbind / ../jail && mount -o remount,bind,ro ../jail && set -- chroot ../jail "$@"`,
+		"send", "s", "touch made").Stderr, "chroot")
 	equal(t, "made", w.file("made"), "(none)")
 
 	for i, setUp := range []string{"true", `mount -t tmpfs none ../elsewhere`, `mount --bind "$PWD" "$PWD"`} {

@@ -31,12 +31,21 @@ func TestASuspendedDaemonIsNamedByEveryCommand(t *testing.T) {
 }
 
 // Which of the exit and the deadline the daemon notices first is chance, so a
-// fault shows in some of the commands only.
+// fault shows in some runs only. A test of adapters/proc forces the order.
 func TestWhatFinishedWhileTheDaemonWasSuspendedHasItsOwnResult(t *testing.T) {
 	t.Parallel()
+	for _, kind := range []string{"bash", "hook", "plain", "structured"} {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			suspendPastATimeout(t, kind)
+		})
+	}
+}
+
+func suspendPastATimeout(t *testing.T, kind string) {
 	const limit = 3 * time.Second
-	// Each program says that it runs, and finishes when the test lets it.
-	const program = `touch up-$$; until [ -e go ]; do sleep 0.02; done; `
+	// The program says that it runs, and finishes when the test lets it.
+	const program = `touch up; until [ -e go ]; do sleep 0.02; done; `
 	w := scriptedWorld(t, scripted.Anthropic, func(r *scripted.Request) reply {
 		c, _ := r.Parse()
 		switch last := c.Messages[len(c.Messages)-1]; {
@@ -59,20 +68,11 @@ func TestWhatFinishedWhileTheDaemonWasSuspendedHasItsOwnResult(t *testing.T) {
 	w.luc(0, "daemon", "start")
 	pid := int(w.json("daemon", "status").Get("pid").Int())
 
-	prompts := []string{"bash", "bash", "hook", "hook", "plain", "plain", "structured", "structured"}
-	var waits []func() rig.Result
-	for _, prompt := range prompts {
-		waits = append(waits, rig.Start(w.Command("-p", "--permission-mode", "auto", prompt)))
-	}
-	eventually(t, "the programs to run", func() bool {
-		up, _ := filepath.Glob(w.path("up-*"))
-		return len(up) == len(prompts)
-	})
+	wait := rig.Start(w.Command("-p", "--permission-mode", "auto", kind))
+	eventually(t, "the program to run", func() bool { return w.file("up") == "" })
 	must(t, syscall.Kill(pid, syscall.SIGSTOP))
 	must(t, os.WriteFile(w.path("go"), nil, 0o600))
 	time.Sleep(limit + 200*time.Millisecond) // the suspension itself
 	must(t, syscall.Kill(pid, syscall.SIGCONT))
-	for i, wait := range waits {
-		has(t, prompts[i]+": "+w.exits(0, wait).Stdout, "its own result")
-	}
+	has(t, w.exits(0, wait).Stdout, "its own result")
 }

@@ -35,9 +35,13 @@ func (r *round) stir(ctx context.Context) error {
 			return err
 		}
 	}
-	const longest = 200 * time.Millisecond // all may be idle, or waiting for an answer
-	deadline := time.Now().Add(longest)
-	for range r.rng.IntN(12) {
+	effects := r.rng.IntN(12)
+	if r.rng.IntN(5) == 0 {
+		effects *= 3 // so that long chains, such as a skill's, get to their end too
+	}
+	const each = 20 * time.Millisecond // all may be idle, or waiting for an answer
+	deadline := time.Now().Add(time.Duration(effects) * each)
+	for range effects {
 		for size := r.workshop.size(); size == r.workshop.size() && time.Now().Before(deadline); {
 			time.Sleep(time.Millisecond)
 		}

@@ -150,7 +150,8 @@ func settingsFiles(s *site) error {
 	items := func(count int) string { return "other: [" + strings.Repeat("0,", count) + "0]\n" }
 	// In order, and each is tried even if an earlier one fails.
 	return errors.Join(
-		s.put(jsonFile, `{"other":[`+strings.Repeat("0,", 2*mib-100)+`0]}`), atOnce(4, work),
+		s.put(jsonFile, `{"other":[`+strings.Repeat(`"seventeen letters",`, 4*mib/20-1)+`0]}`), atOnce(4, work),
+		s.put(jsonFile, `{"other":[`+strings.Repeat("0,", 2*mib-100)+`0]}`), refused(work(), "250"),
 		s.putHuge(jsonFile, "{"), refused(work(), "4 MiB"),
 		s.put(jsonFile, "{}"),
 		s.put(yamlFile, items(249_000)), atOnce(4, func() error { return refused(work(), "other") }), // it was parsed

@@ -172,7 +172,7 @@ func webPages(s *site) error {
 			return scripted.Tool("WebFetch", map[string]any{"url": fmt.Sprint(server.URL, path, "?", i)})
 		})
 	}
-	return errors.Join(s.expect(api.ToolOK, "words", fetchEach("/tags")...), s.expect(api.ToolOK, "10 MiB", fetchEach("/bomb")...))
+	return errors.Join(s.expect(api.ToolOK, "words", fetchEach("/tags")...), s.expect(api.ToolError, "10 MiB", fetchEach("/bomb")...))
 }
 
 func subagents(s *site) error {
