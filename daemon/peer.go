@@ -105,7 +105,7 @@ func (c *client) placesOf(params json.RawMessage) []string {
 		Path string `json:"path"`
 	}
 	_ = json.Unmarshal(params, &named) // the handler reports bad parameters
-	places := append(named.AddDirs, named.Path, named.Cwd)
+	places := append([]string{named.Path, named.Cwd}, named.AddDirs...)
 	if named.SessionID != "" {
 		s, _ := c.host.summaryOf(named.SessionID) // and a session that is not there
 		return append(places, s.Cwd, s.Workspace)

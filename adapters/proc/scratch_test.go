@@ -32,8 +32,8 @@ func TestScratchLastsAsLongAsTheTree(t *testing.T) {
 		}
 		for how, end := range map[string]func(*tree){
 			"an end":                func(tr *tree) { tr.end() },
-			"the daemon's loss":     func(tr *tree) { _ = tr.link.CloseWrite() },
-			"the supervisor's loss": func(tr *tree) { _ = syscall.Kill(tr.link.pid, syscall.SIGKILL) },
+			"the daemon's loss":     func(tr *tree) { _ = linkOf(tr).CloseWrite() },
+			"the supervisor's loss": func(tr *tree) { _ = syscall.Kill(linkOf(tr).pid, syscall.SIGKILL) },
 		} {
 			tr := start("sleep 300 &").(*tree)
 			if !exists(scratch) {
@@ -57,4 +57,10 @@ func TestAFailedStartRemovesOnlyItsOwnScratch(t *testing.T) {
 	if _, err := processes.Start(tool.Command{Path: "/none", Scratch: fresh}); err == nil || exists(fresh) {
 		t.Errorf("got %v", err)
 	}
+}
+
+func linkOf(t *tree) *link {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.link
 }

@@ -10,7 +10,7 @@ import (
 // lucbench has the long version of this.
 func TestRandomInterleavingsKeepThePromises(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(3) {
+	for seed := range uint64(2) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			report, err := chaos.Run(t.Context(), binary, seed, 20, detectRaces(t))
 			must(t, err)

@@ -34,9 +34,9 @@ func (w *world) under(script string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-func (w *world) runUnder(code int, script string, args ...string) rig.Result {
+func (w *world) runUnder(script string, args ...string) rig.Result {
 	w.t.Helper()
-	return w.exits(code, rig.Start(w.under(script, args...)))
+	return w.exits(0, rig.Start(w.under(script, args...)))
 }
 
 func autoPrompt(prompt string) []string { return []string{"-p", "--permission-mode", "auto", prompt} }
@@ -55,7 +55,7 @@ func TestCommandsAndHooksInheritFromTheirOwnClient(t *testing.T) {
 		direct := w.under(client)
 		direct.Args = append(direct.Args[:4], "bash", "-c", show)
 		want := rig.Start(direct)().Stdout
-		equal(t, client, w.runUnder(0, client, autoPrompt(show)...).Stdout, "result: "+want)
+		equal(t, client, w.runUnder(client, autoPrompt(show)...).Stdout, "result: "+want)
 		equal(t, "the hook's priority", strings.TrimSpace(w.file("hook-nice")), strings.Fields(want)[0])
 	}
 }
@@ -76,6 +76,7 @@ func (w *world) asOrdinaryUser() string {
 	}
 	const drop = "setpriv --reuid 65534 --regid 65534 --clear-groups "
 	w.Luc = filepath.Join(w.Dir, "luc")
+	w.Env = w.With("GORACE=atexit_sleep_ms=0").Env // that user cannot write to the test's folder
 	must(w.t, exec.Command("cp", binary, w.Luc).Run())
 	must(w.t, exec.Command("chown", "-R", "65534:65534", w.Dir).Run())
 	w.t.Cleanup(func() {
@@ -100,11 +101,11 @@ func TestADaemonThatIsWorseOffThanItsClientIsReplaced(t *testing.T) {
 			want, err := exec.Command("sh", "-c", test.show).Output()
 			must(t, err)
 
-			w.runUnder(0, first, append(autoPrompt("sleep 600"), "--detach", "-n", "busy")...)
-			has(t, w.runUnder(0, plain, "sessions", "list").Stderr, test.told, "it is busy")
-			w.runUnder(0, first, "cancel", "busy")
-			eventually(t, "the daemon to be replaced", func() bool { return w.runUnder(0, plain, "sessions", "list").Stderr == "" })
-			equal(t, test.show, w.runUnder(0, plain, autoPrompt(test.show)...).Stdout, "result: "+string(want))
+			w.runUnder(first, append(autoPrompt("sleep 600"), "--detach", "-n", "busy")...)
+			has(t, w.runUnder(plain, "sessions", "list").Stderr, test.told, "it is busy")
+			w.runUnder(first, "cancel", "busy")
+			eventually(t, "the daemon to be replaced", func() bool { return w.runUnder(plain, "sessions", "list").Stderr == "" })
+			equal(t, test.show, w.runUnder(plain, autoPrompt(test.show)...).Stdout, "result: "+string(want))
 		})
 	}
 }
@@ -112,7 +113,7 @@ func TestADaemonThatIsWorseOffThanItsClientIsReplaced(t *testing.T) {
 func TestADaemonThatTheUserStartedKeepsItsLimits(t *testing.T) {
 	t.Parallel()
 	w := echoingWorld(t)
-	w.runUnder(0, `exec nice -n 5 "$@"`, "daemon", "start")
+	w.runUnder(`exec nice -n 5 "$@"`, "daemon", "start")
 	pid := w.json("daemon", "status").Get("pid").Int()
 	has(t, w.luc(0, "sessions", "list").Stderr, "a lower priority", "luc daemon stop")
 	equal(t, "pid", w.json("daemon", "status").Get("pid").Int(), pid)

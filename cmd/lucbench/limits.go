@@ -7,7 +7,8 @@ import (
 	"github.com/luc-harness/luc/cmd/internal/strain"
 )
 
-// limitsUnderACap fails if any trial does. Its figures are the daemon's peaks.
+// limitsUnderACap fails if any trial does. Its figures have no target, since
+// they count pages of the database, which the system can drop.
 func limitsUnderACap(b *bench) (figures []figure, err error) {
 	for _, trial := range strain.Trials() {
 		result, trialErr := trial.Run(b.ctx, b.luc)
@@ -15,7 +16,7 @@ func limitsUnderACap(b *bench) (figures []figure, err error) {
 			err = errors.Join(err, fmt.Errorf("%s: %w", trial.Name, trialErr))
 		}
 		figures = append(figures, figure{
-			label: "peak memory: " + trial.Name, value: float64(result.PeakMiB), unit: "MiB", limit: strain.Cap >> 20,
+			label: "peak memory: " + trial.Name, value: float64(result.PeakMiB), unit: "MiB",
 			note: fmt.Sprintf("%d turns of a neighbour", result.NeighbourTurns),
 		})
 	}

@@ -23,9 +23,9 @@ import (
 
 const (
 	mib = 1 << 20
-	// Cap is the daemon's RLIMIT_DATA, in bytes. It counts all the heap that was
+	// memoryCap is the daemon's RLIMIT_DATA, in bytes. It counts all the heap that was
 	// ever mapped, so it binds sooner than a cgroup of the same size would.
-	Cap = 1_000_000_000
+	memoryCap = 1_000_000_000
 
 	neighbourModel = "neighbour"
 )
@@ -42,7 +42,7 @@ type Trial struct {
 
 // Result is what a trial measured.
 type Result struct {
-	// PeakMiB is the most that the daemon had resident.
+	// PeakMiB is the most that the daemon had resident, the mapped database included.
 	PeakMiB int
 	// NeighbourTurns were completed during the trial and just after it.
 	NeighbourTurns int
@@ -72,7 +72,7 @@ func (t Trial) Run(ctx context.Context, luc string) (result Result, err error) {
 			return result, fmt.Errorf("preparing: %w", err)
 		}
 	}
-	err = s.withDaemon(fmt.Sprint(Cap/1024), func(pid int) error {
+	err = s.withDaemon(fmt.Sprint(memoryCap/1024), func(pid int) error {
 		loaded := make(chan struct{})
 		neighbour := make(chan error, 1)
 		go func() { neighbour <- s.keepWorking(loaded, &result.NeighbourTurns) }()
