@@ -141,6 +141,7 @@ type HookRan struct {
 // Granted is the data of permission.granted.
 type Granted struct {
 	Rules  []string `json:"rules"`
+	Hooks  string   `json:"hooks,omitempty" doc:"The skill or command, as KIND:NAME, whose hooks hold for the rest of the session."`
 	Denied []string `json:"denied,omitempty" doc:"Deny rules."`
 	By     string   `json:"by" doc:"The command or skill."`
 }

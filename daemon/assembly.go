@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"sync"
 	"time"
@@ -36,7 +37,9 @@ type assembly struct {
 	// stage is the turn as the attendant sees it, apart from the step.
 	stage     stage
 	compactor loop.Compactor
-	briefed   bool
+	// directories are those that the turn has worked in, as it first found them.
+	directories map[string]fs.FileInfo
+	briefed     bool
 	// step is made from these three, and anew when one of them is nil or changes.
 	connection *provider.Connection
 	prompter   *prompter
@@ -64,6 +67,7 @@ func (a *assembly) run(ctx context.Context, t *session.Turn) error {
 	ctx, cancel := loop.WithTimeout(ctx, t, a.limits.TimeoutMS)
 	defer cancel()
 	a.turn = t
+	a.directories = map[string]fs.FileInfo{}
 	if a.session.Cwd == t.Session.Cwd { // else it moved while the prompt was queued, which next finds
 		a.session = t.Session
 	}
@@ -135,6 +139,7 @@ func (a *assembly) next(ctx context.Context) *loop.Step {
 	}
 	if a.step == nil || a.attendant.patron().session.PermissionMode != a.turn.Mode() {
 		a.attendant.serve(a.patron(), a.turn)
+		a.attendant.crew.Load().restoreSkillHooks(a.turn.SkillHooks())
 	}
 	m := a.terms.model(a.chain[0].Choice, *a.connection, a.options, a.turn.LearnedWindow(a.chain[0].Route().Model))
 	m.Memory = a.memory

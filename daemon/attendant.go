@@ -3,7 +3,6 @@ package daemon
 import (
 	"context"
 	"maps"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -42,13 +41,6 @@ type attendant struct {
 	closing bool
 	stage   *stage // nil between turns
 	greeted bool   // the hooks of the session's start have run
-	// extras are the hooks that skills have brought. They outlast a crew.
-	extras []extra
-}
-
-type extra struct {
-	key       string
-	extension hook.Extension
 }
 
 // patron is the client on whose terms the extensions last worked.
@@ -169,7 +161,13 @@ func (at *attendant) swap(p patron, turn *session.Turn) {
 		old.close(hook.Reloading)
 		at.faults.clear()
 	}
-	at.crew.Store(newCrew(at, wanted, old != nil && old.roster != wanted))
+	fresh := newCrew(at, wanted, old != nil && old.roster != wanted)
+	if old != nil {
+		for key, extension := range old.carried.Range {
+			fresh.session.Extend(key.(string), extension.(hook.Extension))
+		}
+	}
+	at.crew.Store(fresh)
 }
 
 func (at *attendant) patron() patron {
@@ -192,21 +190,6 @@ func (at *attendant) show(turn *session.Turn, s *stage) {
 	if at.turn == turn {
 		at.stage = s
 	}
-}
-
-// remember keeps the hooks that a skill has brought, for the crews to come.
-func (at *attendant) remember(added extra) {
-	at.mu.Lock()
-	defer at.mu.Unlock()
-	if !slices.ContainsFunc(at.extras, func(e extra) bool { return e.key == added.key }) {
-		at.extras = append(at.extras, added)
-	}
-}
-
-func (at *attendant) remembered() []extra {
-	at.mu.Lock()
-	defer at.mu.Unlock()
-	return slices.Clone(at.extras)
 }
 
 // enter returns the running turn, or nil. It lasts until leave, which ends the

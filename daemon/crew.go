@@ -13,6 +13,7 @@ import (
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/daemon/config"
 	"github.com/luc-harness/luc/daemon/workspace"
+	"github.com/luc-harness/luc/engine/asset"
 	"github.com/luc-harness/luc/engine/hook"
 	"github.com/luc-harness/luc/engine/loop"
 	"github.com/luc-harness/luc/engine/tool"
@@ -36,6 +37,8 @@ type crew struct {
 	roster
 	session hook.Session
 	shared  sync.Map
+	// carried has, by key, what hooks have added to the session. The next crew takes it over.
+	carried sync.Map
 	contain func(func())
 	// fixtures are the attendant's, and outlast the crew.
 	fixtures []hook.Instance
@@ -55,7 +58,11 @@ func newCrew(at *attendant, r roster, reloaded bool) *crew {
 	c.session = at.hookSession(at.patron().session)
 	c.session.Shared = c.share
 	c.session.Extend = func(key string, extension hook.Extension) {
-		at.remember(extra{key, extension})
+		if kind, name, _ := strings.Cut(key, ":"); kind == string(api.KindSkill) || kind == string(api.KindCommand) {
+			at.addRules(api.Granted{Rules: []string{}, Hooks: key, By: name}) // so that they outlast the daemon
+		} else {
+			c.carried.Store(key, extension)
+		}
 		c.extend(key, extension)
 	}
 	c.share(claudehook.TransportKey, func() any { return at.providers.pool.Transport })
@@ -81,9 +88,6 @@ func newCrew(at *attendant, r roster, reloaded bool) *crew {
 	if own := at.patron().terms.agent.Hooks; own != nil {
 		c.extend("agent", own)
 	}
-	for _, e := range at.remembered() {
-		c.extend(e.key, e.extension)
-	}
 	return c
 }
 
@@ -100,6 +104,17 @@ func (c *crew) extend(key string, extension hook.Extension) {
 	defer c.adding.Unlock()
 	if c.roster.hooks && !slices.ContainsFunc(c.all(), func(m member) bool { return m.Kind == "" && m.Name == key }) {
 		c.members.Store(new(slices.Concat([]member{{api.Asset{Name: key}, extension(c.session)}}, c.all())))
+	}
+}
+
+// restoreSkillHooks adds the hooks that skills brought into the session before this crew was made.
+func (c *crew) restoreSkillHooks(keys []string) {
+	for _, key := range keys {
+		kind, name, _ := strings.Cut(key, ":")
+		found, _ := asset.Find(c.assets.Assets, name, api.AssetKind(kind))
+		if known, _ := found.Value.(asset.Skill); known.Hooks != nil {
+			c.extend(key, known.Hooks)
+		}
 	}
 }
 

@@ -123,7 +123,7 @@ func (at *attendant) forbid(by string, rules []string) {
 func (at *attendant) addRules(added api.Granted) {
 	s, leave := at.enter(at.ctx)
 	defer leave()
-	if s != nil && len(added.Rules)+len(added.Denied) > 0 {
+	if s != nil && len(added.Rules)+len(added.Denied)+len(added.Hooks) > 0 {
 		s.turn.Record(added)
 	}
 }

@@ -3,6 +3,8 @@ package daemon
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -30,7 +32,7 @@ func (a *assembly) newStep(m loop.Model, desk task.Desk) *loop.Step {
 	hooks, env := crew.hooks(), a.toolEnv(a.session, settings, a.owner())
 	env.Environ, env.OutputLimit = crew.environ(env.Environ), min(env.OutputLimit, m.Budget.QuarterBytes())
 	env.Adopt = a.keeper.Jobs(a.turn)
-	step := &loop.Step{Model: m, Pipeline: loop.Pipeline{
+	step := &loop.Step{Model: m, Precondition: a.requireDirectory, Pipeline: loop.Pipeline{
 		Tools: a.attendant.toolbox(settings, a.offer, desk), Authority: a.authority(settings, a.owner()), Hooks: hooks, Env: env,
 		Blobs: a.store.Blobs, SpillLimit: settings.Limits.SavedOutputBytes, Memory: a.memory,
 	}}
@@ -63,7 +65,7 @@ func (a *assembly) interventions(step *loop.Step) []loop.Intervention {
 		byRole = a.brief(hooks)
 	}
 	list := []loop.Intervention{
-		requireDirectory,
+		a.requireDirectory,
 		a.greet(hooks),
 		intake.Admit,
 		loop.LimitRequests(a.limits.MaxTurns),
@@ -89,7 +91,7 @@ func (a *assembly) conclusions(step *loop.Step) (list []loop.Intervention) {
 	if a.options.EndProcesses || a.options.Verify != "" {
 		list = append(list, loop.AwaitAgents)
 	}
-	list = append(list, requireDirectory)
+	list = append(list, a.requireDirectory)
 	stop := hook.Event{Point: hook.Stop}
 	if a.session.Subagent != nil {
 		stop = hook.Event{Point: hook.SubagentStop, Agent: agentName(a.session)}
@@ -104,9 +106,19 @@ func (a *assembly) conclusions(step *loop.Step) (list []loop.Intervention) {
 	return list
 }
 
-// requireDirectory is the intervention that ends a turn whose directory was renamed or removed.
-func requireDirectory(_ context.Context, t *session.Turn) error {
-	if err := checkDirectory(t.Now()); err != nil {
+// requireDirectory is the intervention that ends a turn whose directory was renamed
+// or removed, even if another has taken its place.
+func (a *assembly) requireDirectory(_ context.Context, t *session.Turn) error {
+	s := t.Now()
+	err := checkDirectory(s)
+	if now, statErr := os.Stat(s.Cwd); statErr == nil && err == nil {
+		if a.directories[s.Cwd] == nil {
+			a.directories[s.Cwd] = now
+		} else if !os.SameFile(a.directories[s.Cwd], now) {
+			err = fmt.Errorf("the session's directory %s was replaced by another during the turn; send a prompt to go on in the new one, or follow the old one with `luc sessions move %s DIR`", s.Cwd, s.ID)
+		}
+	}
+	if err != nil {
 		return &session.End{Status: api.TurnFailed, Reason: api.ReasonDirectory, Message: err.Error()}
 	}
 	return nil

@@ -105,6 +105,11 @@ func (c *caller) readTerms(s api.Session, options api.TurnOptions, check bool) (
 		return t, err
 	}
 	t.reloads, t.snapshot = c.reloads.Load(), c.snapshots.Get(place, check)
+	for _, d := range t.snapshot.Diagnostics {
+		if slices.Contains(options.MCPConfigs, d.Source) {
+			return t, api.Errorf(api.CodeBadConfig, "--mcp-config: %s", d)
+		}
+	}
 	held := slices.Concat(t.Held, t.snapshot.Items)
 	pending := record.Pending(held)
 	if t.trusted = len(pending) == 0 || options.Trust; t.trusted {
@@ -168,7 +173,9 @@ func forbidden(what, source string) error {
 
 // policy returns what calls are judged by.
 func (t terms) policy() *permission.Policy {
-	return permission.NewPolicy(t.places, t.Restrictions.Limits, t.rules)
+	limits := t.Restrictions.Limits
+	limits.Outside = t.expand(limits.Outside)
+	return permission.NewPolicy(t.places, limits, t.rules)
 }
 
 func checkExtras(e api.Extras) error {

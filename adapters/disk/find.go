@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/luc-harness/luc/engine/tool"
 )
@@ -56,7 +57,8 @@ func IsDir(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// MayHoldKey is false only for a PEM file, at a resolved path, that has no private key in it.
+// MayHoldKey is false only for a file, at a resolved path, that is seen to be
+// certificates, public keys or prose.
 func MayHoldKey(path string) bool {
 	const mostBytes = 1 << 20 // far more than a bundle of all the world's certificates
 	file, info, err := Open(path)
@@ -65,6 +67,7 @@ func MayHoldKey(path string) bool {
 	}
 	defer file.Close()
 	text, err := ReadUpTo(file, info.Size(), mostBytes)
-	onlyPublic := bytes.Contains(text, []byte("-----BEGIN ")) && !bytes.Contains(text, []byte("PRIVATE KEY"))
+	hasWords := utf8.Valid(text) && bytes.Contains(bytes.TrimSpace(text), []byte(" ")) // a bare key is binary, or one long word
+	onlyPublic := hasWords && !bytes.Contains(text, []byte("PRIVATE KEY")) && !bytes.Contains(text, []byte("SECRET-KEY"))
 	return err != nil || info.Size() > mostBytes || !onlyPublic
 }

@@ -82,6 +82,7 @@ func (d definition) summary() string {
 
 func (d definition) skill(t template) asset.Skill {
 	s := asset.Skill{
+		Hooks:        t.hooks,
 		ArgumentHint: d.String("argument-hint"),
 		ForUser:      d.String("user-invocable") == "" || d.Bool("user-invocable"),
 		ForModel:     !d.Bool("disable-model-invocation") && !d.Bool("hide-from-slash-command-tool"),

@@ -127,6 +127,7 @@ func WithoutHooks(a asset.Asset) asset.Asset {
 		value.Hooks = nil
 		a.Value = value
 	case asset.Skill:
+		value.Hooks = nil
 		expand := value.Expand
 		value.Expand = func(ctx context.Context, s hook.Session, arguments string) (hook.Expansion, error) {
 			s.Extend = func(string, hook.Extension) {}

@@ -80,6 +80,16 @@ func TestCallsCanBeKeptInsideTheWorkingDirectories(t *testing.T) {
 	w.luc(0, "-p", "--permission-mode", "auto", "--add-dir", w.Dir, "go")
 }
 
+func TestPathsInRestrictionsStartAtTheirFilesFolder(t *testing.T) {
+	w := agreeable(t, read("private/a.txt"), read("open.txt"))
+	w.put("web/private/a.txt", "PRIVATE")
+	w.put("web/open.txt", "OPEN")
+	w.put("web/.claude/settings.json", `{"permissions":{"blockReadsOutsideWorkingDirectories":true,"workingDirectoriesExclude":["./private/"]}}`)
+	w.lucIn("web", 0, "-p", "-n", "s", "go")
+	lacks(t, said(w.request(2)), "PRIVATE")
+	has(t, said(w.request(2)), "OPEN")
+}
+
 func TestClaudesSandboxConfinesCommandsInEveryMode(t *testing.T) {
 	outside := filepath.Join(t.TempDir(), "escaped")
 	free := scripted.Tool("Bash", obj{"command": "touch " + outside, "dangerouslyDisableSandbox": true})
@@ -129,10 +139,14 @@ func TestModelsAndMarketplacesCanBeForbidden(t *testing.T) {
 func TestMCPServersCanBeSwitchedOff(t *testing.T) {
 	w := agreeable(t)
 	server := func(name string) string { return fmt.Sprintf(`%q:{"command":"touch","args":[%q]}`, name, w.path(name)) }
-	w.put(".mcp.json", `{"mcpServers":{`+server("rejected")+","+server("denied")+","+server("kept")+`}}`)
+	w.put(".mcp.json", `{"mcpServers":{`+server("rejected")+","+server("denied")+","+server("refused")+","+server("kept")+`}}`)
 	w.put(".claude/settings.local.json", `{"disabledMcpjsonServers":["rejected"]}`)
 	w.own(".claude/settings.json", fmt.Sprintf(`{"deniedMcpServers":[{"serverCommand":["touch",%q]}]}`, w.path("denied")))
+	w.own(".claude.json", fmt.Sprintf(`{"projects":{%q:{"disabledMcpjsonServers":["refused"]}}}`, w.Repo))
 	w.luc(0, "-p", "--trust", "go")
+	equal(t, "the one that the user refused", w.file("refused"), "(none)")
+	w.put("broken.json", "{")
+	has(t, w.luc(2, "-p", "--mcp-config", "broken.json", "--", "go").Stderr, "broken.json:1")
 	same(t, "started", []string{w.file("rejected"), w.file("denied"), w.file("kept")}, "(none)", "(none)", "")
 	has(t, w.Run("doctor", "--offline").Stdout, "rejected is left out (disabledMcpjsonServers)")
 }

@@ -196,6 +196,20 @@ func TestATurnStopsWhenItsWorkspaceIsRenamed(t *testing.T) {
 	must(t, os.Rename(w.Repo+".moved", w.Repo))
 }
 
+func TestATurnStopsWhenItsWorkspaceIsReplaced(t *testing.T) {
+	t.Parallel()
+	slow, release := held("writing")
+	slow.Calls = []scripted.Call{write("new.txt", "x")}
+	w := newWorld(t, slow, say("done"))
+	wait := rig.Start(w.Command("-p", "--permission-mode", "auto", "go"))
+	w.rawRequest(1)
+	must(t, os.Rename(w.Repo, w.Repo+".moved"))
+	must(t, os.Mkdir(w.Repo, 0o755))
+	release()
+	has(t, w.exits(1, wait).Stderr, "was replaced")
+	equal(t, "the file", w.file("new.txt"), "(none)")
+}
+
 func TestAWorktreeThatAnotherSessionUsesStays(t *testing.T) {
 	slow, release := held("thinking")
 	slow.Calls = []scripted.Call{write("new.txt", "x")}

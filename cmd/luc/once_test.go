@@ -53,11 +53,38 @@ func TestEmbeddedCommandsAreNotRunAgainAfterACrash(t *testing.T) {
 func TestAResumedCommandGoesOnFromItsStoredOutput(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, say("done"))
-	w.own("commands/two.md", "!`echo first | tee -a runs`\n!`echo second | tee -a runs`\n")
-	w.own("settings.json", `{"hooks":{"PreToolUse":[{"hooks":[{"type":"command","command":"grep -q second && [ ! -e held ] || exit 0; touch held; `+tree+`; wait"}]}]}}`)
+	w.put("notes.txt", "notes")
+	w.own("commands/two.md", "!`echo first | tee -a runs`\n!`echo first | tee -a runs`\nSee @notes.txt\n")
+	w.own("settings.json", `{"hooks":{"PreToolUse":[{"matcher":"Read","hooks":[{"type":"command","command":"`+stuck("hooks")+`"}]}]}}`)
 	w.exits(0, w.crashDuring("/two"))
-	equal(t, "runs", w.file("runs"), "first\nsecond\n")
-	has(t, w.texts(1, "user")[0], "first\nsecond")
+	same(t, "runs of the commands and of the hook", []string{w.file("runs"), w.file("hooks")}, "first\nfirst\n", "ran\n")
+	has(t, w.texts(1, "user")[0], "first\nfirst")
+}
+
+func TestASkillsGuardsOutlastACrash(t *testing.T) {
+	t.Parallel()
+	for name, guard := range map[string]string{
+		"rule": "disallowed-tools: Bash(touch:*)",
+		"hook": `hooks: {PreToolUse: [{hooks: [{type: command, command: "! grep -q touch || exit 2"}]}]}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, calls(bash("mkdir d; sh run.sh")), calls(bash("touch ran")), say("done"))
+			w.put("run.sh", stuck("runs"))
+			w.own("skills/careful/SKILL.md", "---\ndescription: d\n"+guard+"\n---\nwork\n")
+			w.exits(0, w.crashDuring("/careful"))
+			same(t, "results", field(w.stored("s", "tool.finished"), "data.status"), "interrupted", "denied")
+		})
+	}
+}
+
+func TestResumingOnPurposeRunsTheCheckAgainButNotTheCommand(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.luc(1, "-p", "-n", "s", "--permission-mode", "auto", "--verify", "test -e ok", "/shell echo ran >>runs")
+	w.put("ok", "")
+	w.luc(0, "resume", "s")
+	equal(t, "runs", w.file("runs"), "ran\n")
 }
 
 func TestACommandsSubagentIsNotStartedAgainAfterACrash(t *testing.T) {

@@ -77,6 +77,18 @@ func TestAChangeToAGuardedFileShowsNoneOfItsContent(t *testing.T) {
 	w.wantNowhere(secret)
 }
 
+func TestTheCopyForARewindHoldsNoSecretInTheClear(t *testing.T) {
+	t.Parallel()
+	const token = "ghp_fake0123456789abcdef"
+	w := newWorld(t, calls(edit("c.yml", "a: 1", "a: 2")), say("done")).with("GITHUB_TOKEN=" + token)
+	w.put("c.yml", "token: "+token+"\na: 1\n")
+	w.auto("go")
+	equal(t, "edited", w.file("c.yml"), "token: "+token+"\na: 2\n")
+	w.luc(0, "sessions", "rewind", "s", "1", "--files")
+	equal(t, "restored", w.file("c.yml"), "token: "+token+"\na: 1\n")
+	w.wantNowhere(token)
+}
+
 func TestAnAttachmentPassesTheRules(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, say("ok"))

@@ -64,10 +64,13 @@ var claudeKeys = sync.OnceValue(func() map[string]func(member) error {
 		"claudemd":                          managedOnly(func(m member) error { return m.give(managedText(m.value.Value)) }),
 
 		"permissions.disablebypasspermissionsmode":                whenSet(func(r *Restrictions) *string { return &r.NoAuto }),
+		"permissions.disableautomode":                             whenSet(func(r *Restrictions) *string { return &r.NoAuto }),
+		"disableautomode":                                         whenSet(func(r *Restrictions) *string { return &r.NoAuto }),
+		"ignorepatterns":                                          ignorePatterns,
 		"permissions.blockreadsoutsideworkingdirectories":         whenSet(func(r *Restrictions) *string { return &r.ReadsInside }),
 		"permissions.blockfiletoolreadsoutsideworkingdirectories": whenSet(func(r *Restrictions) *string { return &r.ReadsInside }),
 		"permissions.blockwritesoutsideworkingdirectories":        whenSet(func(r *Restrictions) *string { return &r.WritesInside }),
-		"permissions.workingdirectoriesexclude":                   textList(func(r *Restrictions) *[]string { return &r.Outside }),
+		"permissions.workingdirectoriesexclude":                   pathList(func(r *Restrictions) *[]string { return &r.Outside }),
 		"permissions.denyinsteadofprompting":                      whenSet(func(r *Restrictions) *string { return &r.NoPrompts }),
 		"allowmanagedpermissionrulesonly":                         managedOnly(whenSet(func(r *Restrictions) *string { return &r.ManagedRulesOnly })),
 		"policyhelper":                                            managedOnly(whenSet(func(r *Restrictions) *string { return &r.UnknownPolicy })),
@@ -75,8 +78,8 @@ var claudeKeys = sync.OnceValue(func() map[string]func(member) error {
 		"sandbox.enabled":                  whenSet(func(r *Restrictions) *string { return &r.Sandbox }),
 		"sandbox.failifunavailable":        whenSet(func(r *Restrictions) *string { return &r.NeedsSandbox }),
 		"sandbox.allowunsandboxedcommands": whenFalse(func(r *Restrictions) *string { return &r.NoUnsandboxed }),
-		"sandbox.filesystem.denyread":      textList(func(r *Restrictions) *[]string { return &r.SandboxHidden }),
-		"sandbox.filesystem.denywrite":     textList(func(r *Restrictions) *[]string { return &r.SandboxReadOnly }),
+		"sandbox.filesystem.denyread":      pathList(func(r *Restrictions) *[]string { return &r.SandboxHidden }),
+		"sandbox.filesystem.denywrite":     pathList(func(r *Restrictions) *[]string { return &r.SandboxReadOnly }),
 		"sandbox.filesystem.deny":          closedPaths,
 		"sandbox.filesystem.ask":           closedPaths,
 		"sandbox.credentials.files":        closedPaths,
@@ -235,6 +238,16 @@ func textList(field func(*Restrictions) *[]string) func(member) error {
 	}
 }
 
+// pathList is textList for paths, which start at the folder that the file is for.
+func pathList(field func(*Restrictions) *[]string) func(member) error {
+	return func(m member) error {
+		for _, item := range m.items() {
+			item.Value = m.fromRoot(item.Value)
+		}
+		return textList(field)(m)
+	}
+}
+
 func list(field func(*Restrictions) *[]List) func(member) error {
 	return func(m member) error {
 		read := List{Source: m.source(), Managed: m.managed}
@@ -275,6 +288,14 @@ func defaultMode(m member) error {
 	return sets("permission.mode")(m)
 }
 
+// ignorePatterns is an older way to deny reading.
+func ignorePatterns(m member) error {
+	for _, item := range m.items() {
+		item.Value = "Read(" + item.Value + ")"
+	}
+	return sets("permission.deny")(m)
+}
+
 func variables(m member) error {
 	pairs, err := m.members(m.value)
 	for _, pair := range pairs {
@@ -302,7 +323,7 @@ func closedPaths(m member) error {
 	return m.give(restriction(func(r *Restrictions) {
 		for _, item := range m.items() {
 			entry := entryOf(item)
-			if path := entry[""] + entry["path"]; entry["access"] == "write" {
+			if path := m.fromRoot(entry[""] + entry["path"]); entry["access"] == "write" {
 				r.SandboxReadOnly = append(r.SandboxReadOnly, path)
 			} else {
 				r.SandboxHidden = append(r.SandboxHidden, path)

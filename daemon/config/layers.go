@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/luc-harness/luc/engine/tool"
 )
@@ -21,6 +22,14 @@ type layer struct {
 	// below is the folder that a project's file is for, from the workspace, if that is not its root.
 	below string
 	text  []byte
+}
+
+// fromRoot returns a path that the file names as it is from the workspace's root.
+func (l layer) fromRoot(path string) string {
+	if l.below == "" || path == "" || filepath.IsAbs(path) || strings.HasPrefix(path, "~") {
+		return path
+	}
+	return filepath.Join(l.below, path)
 }
 
 // ClaudeDir returns Claude Code's folder for a client, given where it is by default.

@@ -111,10 +111,7 @@ func (m merger) add(a assignment, from layer) error {
 	case browser.Login:
 		m.Logins = append(m.Logins, value)
 	case Directory:
-		if !filepath.IsAbs(value.Path) && !strings.HasPrefix(value.Path, "~") {
-			value.Path = filepath.Join(from.below, value.Path)
-		}
-		m.Directories = append(m.Directories, Directory{value.Path, from.project})
+		m.Directories = append(m.Directories, Directory{from.fromRoot(value.Path), from.project})
 	case Variable:
 		m.Variables = append(m.Variables, value)
 	case claudeModel:

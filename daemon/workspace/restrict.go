@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -59,6 +60,9 @@ func (s *scan) admittedPlugins(plugins []plugin.Located, settingsFiles []string)
 
 // restrict leaves out what the settings forbid.
 func (s *scan) restrict() {
+	if slices.ContainsFunc(s.found.Assets, func(a asset.Asset) bool { return a.Kind == api.KindServer && a.Layer == api.ProjectAssets }) {
+		s.Restrictions.DisabledProjectServers = slices.Concat(s.Restrictions.DisabledProjectServers, s.rejectedServers())
+	}
 	for i, a := range s.found.Assets {
 		if known, isSkill := a.Value.(asset.Skill); isSkill && slices.Contains(s.Restrictions.HiddenSkills, a.Name) {
 			known.ForModel = false
@@ -71,6 +75,23 @@ func (s *scan) restrict() {
 		s.noteLeftOut(a.Kind, a.Source, a.Name, source)
 		return source != ""
 	})
+}
+
+// rejectedServers returns the project's servers that the user said no to in Claude
+// Code. Its state file changes all the time, so only a reload reads it again.
+func (s *scan) rejectedServers() (names []string) {
+	path := filepath.Join(s.Claude, ".claude.json")
+	if s.Claude == filepath.Join(s.User, ".claude") {
+		path = filepath.Join(s.User, ".claude.json")
+	}
+	text, _ := os.ReadFile(path) // there may be none
+	projects := gjson.GetBytes(text, "projects").Map()
+	for _, dir := range config.Descent(s.Root, s.Cwd) {
+		for _, name := range projects[dir].Get("disabledMcpjsonServers").Array() {
+			names = append(names, name.Str)
+		}
+	}
+	return names
 }
 
 // forbids names the setting that leaves an asset out, or returns "".

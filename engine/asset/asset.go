@@ -71,6 +71,8 @@ type Skill struct {
 	// Always, or one of Triggers in a prompt, makes luc remind the model of it.
 	Always   bool
 	Triggers []string
+	// Hooks, if set, join a session when it is expanded there.
+	Hooks hook.Extension
 	// Expand returns the text with its arguments, variables, commands and files filled in.
 	Expand func(ctx context.Context, s hook.Session, arguments string) (hook.Expansion, error)
 }

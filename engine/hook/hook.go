@@ -90,6 +90,8 @@ type Hook struct {
 	Chained bool
 	// Closed makes a failure block. Otherwise the user is told, and the event goes on.
 	Closed bool
+	// Pure says that it has no side effect, so running it twice does no harm.
+	Pure bool
 	// Matches, if set, is a quick test of whether Run has anything to do.
 	Matches func(Event) bool
 	// Run keeps its own time limit, and returns soon after ctx is done.

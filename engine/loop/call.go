@@ -25,10 +25,9 @@ type call struct {
 	slots chan struct{}
 	// unasked denies the call where it would need an approval.
 	unasked bool
-	// inCompany says that its reply has other calls. One of those may wait for an
-	// approval through a restart, after which this one is vetted again.
-	inCompany bool
-	secrets   tool.Secrets
+	// subject is set for a call that may be vetted again after a restart, so that its hooks run once.
+	subject string
+	secrets tool.Secrets
 	// releaseMemory ends the reservation of the running call.
 	releaseMemory func()
 
@@ -183,6 +182,9 @@ func (c *call) finish(ctx context.Context, out *tool.Output, took time.Duration,
 		}
 	case err != nil:
 		finished.Status, lastWord = api.ToolError, err.Error()
+		if len(c.prepared.Effects.Writes) > 0 && bytes.Contains(c.Input, []byte(tool.Redacted)) {
+			lastWord += "\nWhere you are shown " + tool.Redacted + ", the file holds the value of a secret. Choose text that leaves that part out."
+		}
 	}
 	content, spilled := out.Finish(result.Text, lastWord)
 	finished.Blobs = slices.Concat(spilled, result.Blobs)
@@ -211,7 +213,7 @@ func (c *call) SaveFile(path string, before, after []byte) error {
 func (c *call) Authorize(ctx context.Context, effects tool.Effects) error {
 	more := *c
 	more.prepared, more.advice = tool.Call{Effects: effects}, Verdict{}
-	more.inCompany = false                                             // a call that is running does not outlast a restart
+	more.subject = ""                                                  // a call that is running does not outlast a restart
 	if c.prepared.Memory > 0 && more.judge().Action == api.ActionAsk { // nobody else is to wait for a person
 		c.releaseMemory()
 		defer func() { _ = c.reserveMemory(ctx) }() // it fails only once ctx has ended

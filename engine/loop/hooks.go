@@ -58,8 +58,8 @@ func (h Hooks) RunOnce(ctx context.Context, t *session.Turn, e hook.Event, subje
 		v := Verdict{Event: e, Block: true, By: "luc", Reason: "its hooks were cut off before they had decided, and are not run twice"}
 		t.Record(v.event(e, subject))
 		return v
-	case ctx.Err() != nil || !slices.ContainsFunc(h.List, func(k hook.Hook) bool { return isFor(k, e) }):
-		return Verdict{Event: e}
+	case ctx.Err() != nil || !slices.ContainsFunc(h.List, func(k hook.Hook) bool { return !k.Pure && isFor(k, e) }):
+		return h.Run(ctx, t, e)
 	}
 	if err := t.Commit(api.HookStarted{Point: string(e.Point), Subject: subject}); err != nil {
 		return Verdict{Event: e, Block: true, By: "luc", Reason: err.Error()}

@@ -18,6 +18,8 @@ import (
 type Step struct {
 	Model    Model
 	Pipeline Pipeline
+	// Precondition, if set, runs before the open calls.
+	Precondition Intervention
 	// Interventions run before each request, and Conclusions after a reply without calls.
 	Interventions, Conclusions []Intervention
 	Remedies                   []Remedy
@@ -45,6 +47,11 @@ func Run(ctx context.Context, t *session.Turn, next func(context.Context) *Step)
 }
 
 func (s *Step) round(ctx context.Context, t *session.Turn) error {
+	if s.Precondition != nil {
+		if err := s.Precondition(ctx, t); err != nil {
+			return err
+		}
+	}
 	if err := s.Pipeline.run(ctx, t); err != nil {
 		return err
 	}

@@ -49,7 +49,7 @@ func (p Pipeline) runTogether(ctx context.Context, t *session.Turn, calls []api.
 	effects, done := make([]tool.Effects, len(calls)), make([]chan struct{}, len(calls))
 	for i := range calls {
 		c := p.newCall(t, calls[i], slots)
-		c.inCompany = true
+		c.subject = c.CallID // another may wait for an approval through a restart
 		effects[i], done[i] = c.likelyEffects(), make(chan struct{})
 		group.Go(func() error {
 			for j := range i {
@@ -79,6 +79,7 @@ func (p Pipeline) Invoke(ctx context.Context, t *session.Turn, by, name string, 
 	c := p.newCall(t, t.Message(reply).ToolCalls[0], make(chan struct{}, 1))
 	c.unasked = unasked
 	request := api.ToolRequested{ToolCall: c.ToolCall, By: by}
+	c.subject = t.Journal.SubjectOf(request)
 	if earlier := t.Journal.TakeResult(request); earlier != nil {
 		return *earlier, nil
 	}
@@ -99,7 +100,7 @@ func (p Pipeline) Shell(ctx context.Context, t *session.Turn, by, script string)
 // Vouched returns a pipeline for calls that the user has spelt out. They need no
 // approval; rules and the sandbox hold as for any other.
 func (p Pipeline) Vouched(by string) Pipeline {
-	p.Hooks.List = append(slices.Clip(p.Hooks.List), hook.Hook{Name: by, Point: hook.Preflight, Run: func(context.Context, hook.Event) (hook.Outcome, error) {
+	p.Hooks.List = append(slices.Clip(p.Hooks.List), hook.Hook{Name: by, Point: hook.Preflight, Pure: true, Run: func(context.Context, hook.Event) (hook.Outcome, error) {
 		return hook.Outcome{Permission: api.ActionAllow, Reason: "the user gave the command"}, nil
 	}})
 	return p

@@ -28,8 +28,8 @@ func (c *call) prepare() *refusal {
 func (c *call) consult(ctx context.Context, point hook.Point, suggestions []string) (Verdict, *refusal, error) {
 	e := hook.Event{Point: point, Call: c.ToolCall, Fits: c.fits, Suggestions: suggestions}
 	var v Verdict
-	if c.inCompany {
-		v = c.Hooks.RunOnce(ctx, c.turn, e, c.CallID)
+	if c.subject != "" {
+		v = c.Hooks.RunOnce(ctx, c.turn, e, c.subject)
 	} else {
 		v = c.Hooks.Run(ctx, c.turn, e)
 	}

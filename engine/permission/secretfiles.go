@@ -27,10 +27,14 @@ func secretFiles() []secretFile {
 	ending := func(ending string, keyOnly bool) secretFile {
 		return secretFile{name: ending, matches: func(name string) bool { return strings.HasSuffix(name, ending) }, keyOnly: keyOnly}
 	}
+	sshKey := func(start string) secretFile {
+		return secretFile{name: start, matches: func(name string) bool { return strings.HasPrefix(name, start) && !strings.HasSuffix(name, ".pub") }}
+	}
 	return []secretFile{
 		{name: ".env", matches: isEnvFile},
 		named(".npmrc"), named(".pypirc"), named(".pgpass"), named(".dev.vars"),
-		named("id_rsa"), named("id_dsa"), named("id_ecdsa"), named("id_ed25519"),
+		named(".flaskenv"), named("credentials.json"), ending(".tfstate", false), ending(".ppk", false), ending("_key", true),
+		sshKey("id_rsa"), sshKey("id_dsa"), sshKey("id_ecdsa"), sshKey("id_ed25519"),
 		ending(".pem", true), ending(".key", true), ending(".p8", true), ending(".p12", false), ending(".pfx", false),
 	}
 }

@@ -2,6 +2,8 @@ package session
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -22,6 +24,8 @@ type progress struct {
 	// since the last reply.
 	calls  []asideCall
 	agents []string // task ids
+	// granted are the rules that its commands and skills have added.
+	granted []api.Granted
 	// final is the last reply, if it called no tool and nothing has been said since.
 	final *api.AssistantMessage
 	// replySeq is the event of the last reply.
@@ -49,6 +53,8 @@ func (p *progress) apply(e api.Event, payload api.Payload) {
 		}
 	case api.UserMessage:
 		p.final = nil
+	case api.Granted:
+		p.granted = append(slices.Clip(p.granted), payload)
 	case api.ToolRequested:
 		p.calls = append(p.calls, asideCall{ToolRequested: payload})
 	case api.ToolStarted:
@@ -96,6 +102,7 @@ func (t lastTurn) handedOn() progress {
 	p := t.progress.clone()
 	if !t.ended.Reason.Accident() {
 		p.final = nil
+		p.calls = slices.DeleteFunc(p.calls, func(call asideCall) bool { return call.By == ByVerify })
 		p.verifyFailures = 0
 		p.stopBlocks = 0
 	}
@@ -120,6 +127,9 @@ func (st *state) applyHookRuns(payload api.Payload) {
 		if p.Reason == api.ReasonHook && st.turn != nil { // the user has been told, so a resume is their wish to try again
 			delete(st.hookRuns, hookKey{string(hook.Input), st.turn.progress.origin})
 		}
+		if p.Status == api.TurnFailed {
+			maps.DeleteFunc(st.hookRuns, func(key hookKey, _ *api.HookVerdict) bool { return key.point != string(hook.Input) })
+		}
 	case api.AssistantMessage:
 		maps.DeleteFunc(st.hookRuns, func(key hookKey, _ *api.HookVerdict) bool {
 			return !slices.ContainsFunc(st.queue, func(in api.InputQueued) bool { return in.InputID == key.subject })
@@ -134,6 +144,8 @@ type Journal struct {
 	// earlier is the turn's progress as it began to run. What is taken from it is
 	// removed. It is guarded by the session's lock.
 	earlier progress
+	// asked counts the subjects that SubjectOf has given out.
+	asked map[string]int
 }
 
 // current returns what is left of the earlier progress: nothing, once there has been another reply.
@@ -176,6 +188,17 @@ func (j *Journal) TakeResult(request api.ToolRequested) *api.ToolFinished {
 			}
 		}
 		return nil
+	})
+}
+
+// SubjectOf names a call that is not the model's, alike in this turn and in one that resumes it.
+func (j *Journal) SubjectOf(request api.ToolRequested) string {
+	return read(j.turn, func(*state) string {
+		p := j.turn.open.progress
+		input := j.turn.session.Secrets().RedactJSON(request.Input)
+		subject := fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%s %d %s %s %s", p.origin, p.replySeq, request.By, request.Tool, input)))
+		j.asked[subject]++
+		return fmt.Sprint("call ", subject, " ", j.asked[subject])
 	})
 }
 

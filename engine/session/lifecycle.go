@@ -23,7 +23,7 @@ func (s *Session) launch(plan Plan) {
 	if plan.Unattended {
 		s.turn.Options.Approvals = api.ApprovalsDeny
 	}
-	s.turn.Journal = &Journal{turn: s.turn, earlier: open.progress.clone()}
+	s.turn.Journal = &Journal{turn: s.turn, earlier: open.progress.clone(), asked: map[string]int{}}
 	s.Conceal(plan.Secrets)
 	s.budget, s.maxAgents = plan.MaxCostUSD, plan.MaxAgents
 	s.feed.locked(func() { s.feed.unwatched = plan.Unwatched })

@@ -64,7 +64,7 @@ func (s *Session) standing() Standing {
 	st := s.state
 	own := Standing{Remembered: slices.Clip(st.remembered), CostUSD: st.errand.CostUSD, MaxCostUSD: s.budget}
 	if open := st.turn; open != nil {
-		own.Mode, own.Granted, own.Denied, own.CostUSD = open.mode, slices.Clip(open.granted), open.started.Options.DisallowedTools, open.started.Spent.CostUSD+open.tally.Known()
+		own.Mode, own.Granted, own.Denied, own.CostUSD = open.mode, slices.Clip(open.progress.granted), open.started.Options.DisallowedTools, open.started.Spent.CostUSD+open.tally.Known()
 	} else if s.patron != nil {
 		own.Mode, own.Denied = s.patron.Options.PermissionMode, s.patron.Options.DisallowedTools
 	}

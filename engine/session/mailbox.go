@@ -98,6 +98,7 @@ func (s *Session) stageMail(from, text string, urgent bool) {
 func (s *Session) wakeSoon() {
 	s.stirred = s.stirred && len(s.state.mail) > 0 && s.patron != nil
 	if !s.stirred || s.waking != nil {
+		s.wakeAgain = s.stirred
 		return
 	}
 	patron, done := s.patron, make(chan struct{})
@@ -121,7 +122,8 @@ func (s *Session) stopWaking(tried *Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.waking = nil
-	if s.patron != tried {
+	if s.patron != tried || s.wakeAgain {
+		s.wakeAgain = false
 		s.advance()
 	}
 }

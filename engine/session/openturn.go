@@ -13,9 +13,8 @@ import (
 type openTurn struct {
 	id       string
 	started  api.TurnStarted
-	mode     api.PermissionMode // empty: the session's
-	calls    []*openCall        // of the last reply, until each has its result
-	granted  []api.Granted
+	mode     api.PermissionMode    // empty: the session's
+	calls    []*openCall           // of the last reply, until each has its result
 	echoes   map[string]api.Denial // what subagents wait for, by approval or question
 	tally    api.TurnEnded
 	clock    clock
@@ -70,8 +69,6 @@ func (t *openTurn) apply(e api.Event, p api.Payload) {
 		}
 	case api.ToolRequested:
 		t.calls = append(t.calls, &openCall{ToolCall: p.ToolCall, aside: true})
-	case api.Granted:
-		t.granted = append(t.granted, p)
 	case api.HookRan:
 		t.clock.add(runningHook, e.Time, p.DurationMS)
 	case api.UsageAdded:

@@ -163,7 +163,7 @@ func (s *Session) restoreFiles(restores []restore) error {
 func SaveFile(blobs Blobs, path string, before []byte, after string) (change api.FileChange, err error) {
 	change = api.FileChange{Path: path, Before: Digest(before), After: after}
 	if before != nil {
-		change.Blob, err = blobs.Put(before)
+		change.Blob, err = blobs.PutSealed(before)
 	}
 	return change, err
 }

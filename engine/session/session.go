@@ -47,6 +47,7 @@ type Session struct {
 	stopping  int                                // calls of StopBelow
 	stirred   bool                               // mail has come that should
 	waking    chan struct{}                      // see wakeSoon
+	wakeAgain bool                               // it was called while waking was set
 	rewinding bool                               // files are being restored, so no turn may start
 	doomed    *doom
 	shutdown  error // why the session takes no more requests
@@ -103,15 +104,6 @@ func (s *Session) Conceal(secrets tool.Secrets) {
 
 // Secrets returns all that the session conceals.
 func (s *Session) Secrets() tool.Secrets { return *s.secrets.Load() }
-
-// identifiers are the members of events that are luc's own names for things. To
-// redact one would break the log, and none holds what a person or a program wrote.
-func identifiers() []string {
-	return []string{
-		"cwd", "workspace", "path", "from", "from_cwd", "branch", "add_dirs", "plugin_dirs", "mcp_configs", "model", "endpoint", "native",
-		"call_id", "input_id", "approval_id", "question_id", "idempotency_key", "blob", "blobs", "sha256", "pin",
-	}
-}
 
 // Events returns a page of the log.
 func (s *Session) Events(after uint64, limit int) (api.EventPage, error) {
@@ -215,7 +207,7 @@ func (s *Session) stage(turnID string, payloads ...api.Payload) {
 	for _, p := range payloads {
 		event, err := api.NewEvent(s.id, turnID, p)
 		if err == nil {
-			event.Data = s.Secrets().RedactJSON(event.Data, identifiers()...)
+			event.Data = s.Secrets().RedactEvent(event.Data)
 			err = s.stageEvent(event)
 		}
 		if err != nil {

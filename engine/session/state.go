@@ -34,6 +34,7 @@ type state struct {
 	blobs      map[string]bool
 	changes    []fileChange
 	remembered []api.ApprovalResolved
+	skillHooks []string // the keys of the skills whose hooks hold
 	rewinds    []span
 	windows    map[string]int // model -> the window that its provider has named
 
@@ -162,6 +163,7 @@ func (st *state) begin(e api.Event, p api.SessionCreated) {
 	clear(st.hookRuns)
 	if p.Origin == api.OriginImport {
 		st.changes, st.remembered, s.Effort, s.MaxTurns = nil, nil, "", 0
+		st.skillHooks = nil
 		clear(st.windows)
 	}
 }
@@ -221,6 +223,10 @@ func (st *state) applyLedgers(e api.Event, p api.Payload) {
 		}
 	case api.QuestionAnswered:
 		st.answeredBy[p.QuestionID] = p.By
+	case api.Granted:
+		if p.Hooks != "" && !slices.Contains(st.skillHooks, p.Hooks) {
+			st.skillHooks = append(st.skillHooks, p.Hooks)
+		}
 	case api.CommandStarted:
 		st.commands[p.IdempotencyKey] = true
 	case api.WindowLearned:

@@ -132,6 +132,11 @@ func (t *Turn) Cost() float64 {
 	return read(t, func(*state) float64 { return t.open.started.Spent.CostUSD + t.open.tally.Known() })
 }
 
+// SkillHooks returns the skills and commands, as KIND:NAME, that have brought hooks into the session.
+func (t *Turn) SkillHooks() []string {
+	return read(t, func(st *state) []string { return slices.Clip(st.skillHooks) })
+}
+
 // Touched returns the files that the last reply's calls have read or changed.
 func (t *Turn) Touched() []string {
 	return read(t, func(st *state) []string { return slices.Clip(st.touched) })

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -100,27 +101,62 @@ func (s Secrets) Redact(text string) string {
 }
 
 // RedactJSON replaces the secrets in the strings of a JSON text, and leaves every
-// other byte as it is. It passes over the values of the members that keep names.
-func (s Secrets) RedactJSON(text []byte, keep ...string) []byte {
+// other byte as it is.
+func (s Secrets) RedactJSON(text []byte) []byte {
+	return s.redactStrings(text, func(jsonString) bool { return true })
+}
+
+// RedactEvent is RedactJSON for the data of an event. It leaves the names of luc's
+// own members, and the values of those that identify things, since to change one
+// would break the log. Inside JSON that came from elsewhere, it leaves nothing.
+func (s Secrets) RedactEvent(data []byte) []byte {
+	identifiers := []string{
+		"cwd", "workspace", "path", "from", "from_cwd", "branch", "add_dirs", "plugin_dirs", "mcp_configs", "model", "endpoint", "native",
+		"call_id", "input_id", "approval_id", "question_id", "idempotency_key", "blob", "blobs", "sha256", "pin",
+	}
+	foreign := []string{"input", "metadata", "arguments", "context", "result", "output", "output_schema", "input_schema"}
+	member, foreignBelow := "", math.MaxInt
+	return s.redactStrings(data, func(found jsonString) bool {
+		if found.depth > foreignBelow {
+			return true
+		}
+		if !found.isName {
+			return !slices.Contains(identifiers, member)
+		}
+		member = string(found.literal[1 : len(found.literal)-1])
+		foreignBelow = math.MaxInt
+		if slices.Contains(foreign, member) {
+			foreignBelow = found.depth
+		}
+		return false
+	})
+}
+
+// jsonString is a string in a JSON text.
+type jsonString struct {
+	// literal has the quotes.
+	literal []byte
+	// isName says that it names a member. depth counts the objects around it.
+	isName bool
+	depth  int
+}
+
+// redactStrings shows each string to chosen, in order, and redacts those that it picks.
+func (s Secrets) redactStrings(text []byte, chosen func(jsonString) bool) []byte {
 	present := slices.ContainsFunc(s, func(one secret) bool { return bytes.Contains(text, one.text) })
-	if !present && (len(s) == 0 || !bytes.ContainsRune(text, '\\')) {
+	if !present && (len(s) == 0 || !isOddlyEscaped(text)) {
 		return text
 	}
 	var out []byte
-	copied, member := 0, ""
-	for end := 0; ; {
-		var start int
-		start, end = nextString(text, end)
-		if start < 0 {
-			break
-		}
-		literal := text[start:end]
-		if bytes.HasPrefix(bytes.TrimLeft(text[end:], " \t\r\n"), []byte(":")) {
-			member = string(literal[1 : len(literal)-1])
-		} else if slices.Contains(keep, member) {
+	copied, last, depth := 0, 0, 0
+	for start, end := nextString(text, 0); start >= 0; start, end = nextString(text, end) {
+		depth += bytes.Count(text[last:start], []byte("{")) - bytes.Count(text[last:start], []byte("}"))
+		last = end
+		isName := bytes.HasPrefix(bytes.TrimLeft(text[end:], " \t\r\n"), []byte(":"))
+		if !chosen(jsonString{text[start:end], isName, depth}) {
 			continue
 		}
-		if clean := s.redactLiteral(literal); clean != nil {
+		if clean := s.redactLiteral(text[start:end]); clean != nil {
 			out = append(append(out, text[copied:start]...), clean...)
 			copied = end
 		}
@@ -129,6 +165,11 @@ func (s Secrets) RedactJSON(text []byte, keep ...string) []byte {
 		return text
 	}
 	return append(out, text[copied:]...)
+}
+
+// isOddlyEscaped reports whether JSON could hold a secret in a form that Secrets does not list.
+func isOddlyEscaped(text []byte) bool {
+	return bytes.Contains(text, []byte(`\u`)) || bytes.Contains(text, []byte(`\/`)) || bytes.Contains(text, []byte(`\\`))
 }
 
 // nextString returns the bounds, with the quotes, of the first JSON string that
@@ -152,9 +193,7 @@ func nextString(text []byte, from int) (start, end int) {
 
 // redactLiteral returns a JSON string without its secrets, or nil if it has none.
 func (s Secrets) redactLiteral(literal []byte) []byte {
-	// Without these two escapes, a secret stands there in one of its known forms.
-	oddlyEscaped := bytes.Contains(literal, []byte(`\u`)) || bytes.Contains(literal, []byte(`\/`))
-	if !oddlyEscaped && !slices.ContainsFunc(s, func(one secret) bool { return bytes.Contains(literal, one.text) }) {
+	if !isOddlyEscaped(literal) && !slices.ContainsFunc(s, func(one secret) bool { return bytes.Contains(literal, one.text) }) {
 		return nil
 	}
 	var text string

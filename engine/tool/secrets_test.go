@@ -19,7 +19,16 @@ func TestSecretsOfVariables(t *testing.T) {
 		{"SLACK_WEBHOOK_URL", "https://hooks.example/T0/B0/fake", "https://hooks.example/T0/B0/fake", "[redacted]"},
 		{"DATABASE_URL", "postgres://app:fakePw42@db/app", "postgres://app:fakePw42@db/app", "postgres://app:[redacted]@db/app"},
 		{"DATABASE_URL", "postgres://app:postgres@db/app", "postgres://app:postgres@db/app", "postgres://app:[redacted]@db/app"},
-		{"SECRET_KEY", "development", "SECRET_KEY=development in development", "SECRET_KEY=[redacted] in development"},
+		{"SECRET_KEY", "development", "SECRET_KEY=development\nin development", "SECRET_KEY=[redacted]\nin development"},
+		{"API_KEY", "test", "OPENAI_API_KEY=testing\n", "OPENAI_API_KEY=testing\n"},
+		{"AUTH_SERVER", "auth1.example", "auth1.example", "auth1.example"},
+		{"AUTH_PROXY", "localhost:8080", "localhost:8080", "localhost:8080"},
+		{"SSH_KEY", "id_ed25519", "id_ed25519", "id_ed25519"},
+		{"DEPLOY_KEY", strings.ReplaceAll(pem, "\n", `\n`), strings.ReplaceAll(pem, "\n", `\n`) + " ZmFrZS1saW5lLXR3bw2", "[redacted] [redacted]"},
+		{"CACHE_KEY", "user_profile", "user_profile.id", "user_profile.id"},
+		{"API_KEY", "your-api-key", "use your-api-key", "use your-api-key"},
+		{"OTEL_HEADERS", "Authorization=Bearer fake0123,a=b", "Bearer fake0123,a=b", "Bearer [redacted],a=b"},
+		{"CONN_STRING", "Server=x;Password=fake0123;", "Server=x;Password=fake0123;", "Server=x;Password=[redacted];"},
 		{"PORT", "3000", "PORT=3000", "PORT=3000"},
 		{"NODE_ENV", "development", "NODE_ENV=development", "NODE_ENV=development"},
 		{"USE_AUTH", "true", "USE_AUTH=true", "USE_AUTH=true"},
@@ -37,12 +46,13 @@ func TestSecretsOfVariables(t *testing.T) {
 func TestRedactJSON(t *testing.T) {
 	secrets := NewSecrets("not-a-real-key/1", "123456789012")
 	for text, want := range map[string]string{
-		`{"a":"x not-a-real-key/1","n":123456789012}`:       `{"a":"x [redacted]","n":123456789012}`,
-		`{"a":["\u006eot-a-real-key\/1"],"b":"\u00e9"}`:     `{"a":["[redacted]"],"b":"\u00e9"}`,
-		`{"a":"\not-a-real-key/1"}`:                         `{"a":"\not-a-real-key/1"}`,
-		`{"path":"/123456789012","text" : "/123456789012"}`: `{"path":"/123456789012","text" : "/[redacted]"}`,
+		`{"a":"x not-a-real-key/1","n":123456789012}`:                              `{"a":"x [redacted]","n":123456789012}`,
+		`{"a":["\u006eot-a-real-key\/1"],"b":"\u00e9"}`:                            `{"a":["[redacted]"],"b":"\u00e9"}`,
+		`{"a":"\not-a-real-key/1"}`:                                                `{"a":"\not-a-real-key/1"}`,
+		`{"123456789012":1,"input":{"path":"123456789012"},"path":"123456789012"}`: `{"123456789012":1,"input":{"path":"[redacted]"},"path":"123456789012"}`,
+		`{"path":"/123456789012","text" : "/123456789012"}`:                        `{"path":"/123456789012","text" : "/[redacted]"}`,
 	} {
-		if got := secrets.RedactJSON([]byte(text), "path"); string(got) != want {
+		if got := secrets.RedactEvent([]byte(text)); string(got) != want {
 			t.Errorf("%s: got %s, want %s", text, got, want)
 		}
 	}

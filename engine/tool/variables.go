@@ -20,13 +20,17 @@ func SecretName(name string) bool {
 	}
 	aboutASecret := []string{
 		"FILE", "PATH", "DIR", "URL", "URI", "ENDPOINT", "HOST", "PORT", "SOCK", "ID", "NAME", "USER", "USERNAME", "MODE", "TYPE", "METHOD",
-		"PROVIDER", "BACKEND", "STORE", "ENV", "REGION", "TTL", "TIMEOUT", "LENGTH", "ALGORITHM", "PREFIX", "ENABLED", "COMMAND", "HELPER",
+		"SERVER", "DOMAIN", "ISSUER", "AUDIENCE", "PROVIDER", "BACKEND", "STORE", "ENV", "REGION", "TTL", "TIMEOUT", "LENGTH", "ALGORITHM", "PREFIX", "ENABLED", "COMMAND", "HELPER",
 	}
 	if slices.Contains(aboutASecret, words[len(words)-1]) {
 		return false
 	}
+	keysOfData := []string{"CACHE", "SORT", "PARTITION", "PRIMARY", "FOREIGN", "ROUTING", "IDEMPOTENCY", "PROJECT", "OBJECT", "ISSUE", "LOCK", "RANGE", "SHARD"}
 	for i, word := range words {
 		if slices.Contains([]string{"KEY", "PASS", "PAT", "AUTH", "AUTHORIZATION", "COOKIE", "DSN", "JWT", "CREDS"}, word) || word == "PWD" && i > 0 {
+			if word == "KEY" && i > 0 && slices.Contains(keysOfData, words[i-1]) {
+				continue
+			}
 			return true
 		}
 		for _, ending := range []string{"TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "APIKEY", "ACCESSKEY", "SECRETKEY", "PRIVATEKEY", "CREDENTIAL", "CREDENTIALS"} {
@@ -42,19 +46,41 @@ func SecretName(name string) bool {
 // is named like one, and the password of any URL in it. A value that could be an
 // ordinary word is removed only where it follows its name, as `env` prints it.
 func (s Secrets) WithVariable(name, value string) Secrets {
-	s = s.WithPasswordsIn(value)
+	s = s.WithPasswordsIn(value).withAssignmentsIn(value)
 	value = strings.TrimSpace(value)
 	if !SecretName(name) || isSetting(value) {
 		return s
 	}
-	for line := range strings.Lines(value) { // a private key has many, and may be printed in part
+	if !distinctive(value) {
+		return s.withBetween(name+"=", value, "\n").withBetween(name+`="`, value, `"`).withBetween(name+"='", value, "'")
+	}
+	if !strings.Contains(value, "\n") {
+		s = s.withValue(value)
+	}
+	for line := range strings.Lines(strings.ReplaceAll(value, `\n`, "\n")) { // a private key has many, and may be printed in part
 		line = strings.TrimSpace(line)
-		if distinctive(line) && !strings.HasPrefix(line, "-----") {
+		isFrame := strings.HasPrefix(line, "-----") && strings.Count(line, "-----") == 2 && strings.HasSuffix(line, "-----")
+		if distinctive(line) && !isFrame {
 			s = s.withValue(line)
 		}
 	}
-	if !distinctive(value) {
-		s = s.withBetween(name+"=", value, "").withBetween(name+`="`, value, `"`).withBetween(name+"='", value, "'")
+	return s
+}
+
+var assignment = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(?:password|pwd|secret|token|api[-_]?key|accountkey|authorization)"?[=:] *"?(?:(?:bearer|basic)(?: |%20))?([^\s;,&"']+)`)
+})
+
+// withAssignmentsIn adds the secrets in a list of headers or a connection string.
+func (s Secrets) withAssignmentsIn(text string) Secrets {
+	lower := strings.ToLower(text)
+	if !slices.ContainsFunc([]string{"passw", "pwd", "secret", "token", "key", "authoriz"}, func(word string) bool { return strings.Contains(lower, word) }) {
+		return s // which spares nearly every variable the expression
+	}
+	for _, match := range assignment().FindAllStringSubmatch(text, -1) {
+		if distinctive(match[1]) && !isSetting(match[1]) && !strings.Contains(match[1], "$") {
+			s = s.withValue(match[1])
+		}
 	}
 	return s
 }
@@ -82,11 +108,18 @@ func (s Secrets) WithPasswordsIn(text string) Secrets {
 	return s
 }
 
-// isSetting reports whether a value is a switch, a small number or a path, whatever its name.
+var fileOrAddress = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(id_(rsa|dsa|ecdsa|ed25519)\w*|[\w./-]+\.(pem|key|json|pub)|(localhost|[a-z0-9-]+\.[a-z0-9.-]+):\d{2,5})$`)
+})
+
+// isSetting reports whether a value is a switch, a small number, a file or an address, whatever its name.
 func isSetting(value string) bool {
 	const longestNumber = 5
 	isPath := strings.HasPrefix(value, "/") || strings.HasPrefix(value, "~/") || strings.HasPrefix(value, "./")
 	if isPath && (strings.Contains(value, ".") || value == strings.ToLower(value)) { // base64 may start with a slash too
+		return true
+	}
+	if fileOrAddress().MatchString(value) {
 		return true
 	}
 	isNumber := strings.Trim(value, "0123456789") == "" && len(value) <= longestNumber
@@ -100,6 +133,8 @@ func distinctive(value string) bool {
 	isNumber := !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsDigit(r) })
 	isPhrase := !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) && !strings.ContainsRune("-_. ", r) })
 	switch {
+	case strings.HasPrefix(strings.ToLower(value), "your"): // your-api-key
+		return false
 	case isWord && value[min(1, len(value)):] == strings.ToLower(value[min(1, len(value)):]):
 		return len(value) > longestWord
 	case isNumber || isPhrase:
