@@ -9,10 +9,11 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/clients/sdk"
 	"github.com/luc-harness/luc/cmd/internal/scripted"
-	"github.com/luc-harness/luc/rpc/wire"
 )
 
 func bash(command string) scripted.Call {
@@ -160,7 +161,7 @@ func (s *site) exchange(message, words string) error {
 		if err != nil {
 			return err
 		}
-		if _, _, isNotice := wire.ParseNotice(answer); isNotice {
+		if gjson.GetBytes(answer, "method").Exists() { // a notification
 			continue
 		}
 		if !strings.Contains(string(answer), words) {
