@@ -10,6 +10,8 @@ import (
 	"reflect"
 	"slices"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/luc-harness/luc/engine/tool"
 )
 
@@ -38,6 +40,7 @@ func Analyze(command, dir string, getenv func(string) string) *tool.Script {
 // keep guarded files out of the searches, which is what makes a read Screened.
 func AnalyzeSearches(command, dir string, getenv func(string) string) (*tool.Script, []*Search) {
 	a := &analyzer{out: &tool.Script{Text: command}, getenv: getenv}
+	a.consequences.changing = map[*syntax.Stmt]bool{}
 	a.start(dir)
 	a.script(command)
 	a.runTraps()
@@ -45,6 +48,7 @@ func AnalyzeSearches(command, dir string, getenv func(string) string) (*tool.Scr
 		a.unknownPath("it reopens a descriptor that may stand for a file")
 	}
 	a.settleSecrets()
+	a.settleSearches()
 	a.out.Invocations = distinct(a.out.Invocations)
 	return a.out, a.searches
 }
@@ -67,7 +71,8 @@ type analyzer struct {
 
 	reopensOutput, movesInput bool
 
-	searches []*Search
+	searches     []*Search
+	consequences consequences
 	// reread is above zero inside text that bash unquotes before it parses it.
 	reread  int
 	secrets secretFlow
@@ -80,6 +85,7 @@ func (a *analyzer) unknownPath(why string) { a.note(tool.Unknown{Why: why, PathO
 
 func (a *analyzer) note(u tool.Unknown) {
 	const plenty = 32
+	a.consequences.changes++
 	seen := func(v tool.Unknown) bool {
 		return v == u || len(a.out.Unknown) >= plenty && v.PathOnly == u.PathOnly
 	}

@@ -108,6 +108,9 @@ func (a *analyzer) run(words []argument, input *stream) outcome {
 	c.useSecrets(words[1:])
 	c.addSpellings(words)
 	a.out.Invocations[index] = c.Invocation
+	if mayChange(c.Invocation) {
+		a.consequences.changes++
+	}
 	if c.end != nil {
 		return *c.end
 	}

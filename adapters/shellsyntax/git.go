@@ -39,6 +39,7 @@ func (c *call) git() {
 		last := args[len(args)-1]
 		if c.args = args[1:]; !c.gitReads(command) {
 			c.mentionAll()
+			c.gitExports(command)
 			c.gitRuns(command)
 			return
 		}
@@ -147,7 +148,7 @@ func (c *call) gitPaths(command string) bool {
 		}
 	}
 	use := tool.Read
-	if among("status ls-files ls-tree check-ignore rev-parse", command) {
+	if among("status ls-files ls-tree check-ignore rev-parse", command) || !tree && c.gitSummarizes(command) {
 		use = tool.List
 	}
 	for _, file := range append(files, line.values("-L")...) {
@@ -176,6 +177,29 @@ func (c *call) gitPaths(command string) bool {
 	return !line.doubtful && !unsafe && (command != "grep" || !line.has("-O"))
 }
 
+// gitSummarizes reports whether it is a log or a diff that surely prints no line of a file.
+func (c *call) gitSummarizes(command string) bool {
+	if !among("log diff", command) {
+		return false
+	}
+	line := gitDiffGrammar().parse(c.args)
+	patches, summary := gitOutputs(line, c.args)
+	return !line.doubtful && !patches && (command == "log" || summary)
+}
+
+// gitEndings returns the pathspecs if each is like *.go, and so says what a file's name is.
+func (c *call) gitEndings(line commandLine) []string {
+	var names []string
+	for _, operand := range line.operands {
+		text, _ := operand.sure()
+		if !strings.HasPrefix(text, "*.") || strings.ContainsAny(text[1:], `*?[\/`) || c.exists(text) || c.getenv("GIT_ICASE_PATHSPECS") != "" {
+			return nil
+		}
+		names = append(names, text)
+	}
+	return names
+}
+
 func (c *call) gitOutput(command string, line commandLine) *stream {
 	inside := !slices.ContainsFunc(line.operands, func(g argument) bool {
 		return g.texts == nil || slices.ContainsFunc(g.texts, func(text string) bool { return mayLeave(text) || strings.HasPrefix(text, ":") })
@@ -183,7 +207,7 @@ func (c *call) gitOutput(command string, line commandLine) *stream {
 	revision := &stream{lines: value{revision: true, noOption: true}, oneLine: true}
 	switch {
 	case command == "ls-files" && inside && line.only("-z -c -m -o --cached --modified --others --exclude-standard"):
-		return c.listed([]argument{literalArgument(".")}, listing{source: c.gitNames(command, line)})
+		return c.listed([]argument{literalArgument(".")}, listing{names: c.gitEndings(line), source: c.gitNames(command, line)})
 	case command == "diff" && inside && line.has("--name-only") && line.only("--name-only -z --cached --staged --diff-filter"):
 		if slices.Equal(c.gitTops(), c.Dirs) { // its names start at the top
 			return c.listed([]argument{literalArgument(".")}, listing{source: c.gitNames(command, line)})

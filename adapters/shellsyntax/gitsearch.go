@@ -28,6 +28,8 @@ type GitSearch struct {
 	Setting string
 	// AfterChange says that an earlier part of the command may change the repository.
 	AfterChange bool
+	// Alias, if set, says that it prints only what that alias does, if there is one.
+	Alias *GitAlias
 }
 
 // The options of git diff, log and show. With any other, what is printed is not known.

@@ -1,6 +1,7 @@
 package shellsyntax
 
 import (
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -62,6 +63,9 @@ func (a *analyzer) open(r *syntax.Redirect) (mayFail bool) {
 			a.out.Redirections = a.access(a.out.Redirections, target, tool.Access{Use: tool.Read})
 		}
 		if r.Op != syntax.RdrIn {
+			if !slices.Contains([]string{"/dev/null", "/dev/stdout", "/dev/stderr"}, text) {
+				a.consequences.changes++
+			}
 			a.out.Redirections = a.access(a.out.Redirections, target, tool.Access{Use: tool.Write})
 		}
 	}

@@ -1,6 +1,7 @@
 package shellsyntax
 
 import (
+	"path"
 	"reflect"
 	"slices"
 	"strings"
@@ -18,7 +19,8 @@ type Search struct {
 	Program string
 	Dirs    []string
 	// At is the offset in the command's text where arguments that leave files out
-	// can be inserted, each after a blank. It is 0 if there is no such place.
+	// can be inserted, each after a blank. It is 0 if there is no such place, or if
+	// the rest of the command saves the result or acts on it.
 	At int
 
 	Grep    *GrepSearch
@@ -38,10 +40,18 @@ type GrepSearch struct {
 	Names []string
 	// SkippedDirs are names of directories that it does not enter.
 	SkippedDirs []string
+	// SkippedNames are plain globs for the names of files that it does not read.
+	SkippedNames []string
 }
 
 // MayRead reports whether the search may read a file of this name.
-func (s *GrepSearch) MayRead(name string) bool { return (&listing{names: s.Names}).mayName(name) }
+func (s *GrepSearch) MayRead(name string) bool {
+	skipped := slices.ContainsFunc(s.SkippedNames, func(pattern string) bool {
+		matches, _ := path.Match(pattern, name) // a plain glob is well formed
+		return matches
+	})
+	return !skipped && (&listing{names: s.Names}).mayName(name)
+}
 
 // RipgrepSearch is a call of rg.
 type RipgrepSearch struct {
@@ -150,6 +160,12 @@ func recursiveGrep(line commandLine, files []argument, follows bool) *GrepSearch
 	narrows := true
 	for _, o := range line.options {
 		text, _ := o.value.sure()
+		if o.name == "--exclude" && plainGlob().MatchString(text) {
+			s.SkippedNames = append(s.SkippedNames, text)
+		}
+		if strings.HasPrefix(o.name, "--inc") { // the last option that matches a name wins
+			s.SkippedNames = nil
+		}
 		switch {
 		case o.name == "--include":
 			// BSD grep holds a pattern against the whole path too, which matters for any other form.

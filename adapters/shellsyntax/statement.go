@@ -39,6 +39,8 @@ func (a *analyzer) stmt(n *syntax.Stmt, input *stream) (end outcome) {
 		return a.either()
 	}
 	defer a.leave()
+	done := a.watch(n)
+	defer done()
 	if n.Background {
 		a.subshell(func() { a.redirected(n, input) })
 		return a.either()

@@ -44,13 +44,16 @@ func ReadInput(ctx context.Context, args []string, stdin *os.File, warnings io.W
 	if err != nil {
 		return Input{}, err
 	}
+	if info.IsDir() {
+		return Input{}, api.Errorf(api.CodeInvalidParams, "standard input is a folder; redirect a file, or name the folder in the prompt")
+	}
 	if !asked && len(words) > 0 && info.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0 {
 		input.Idle, err = awaitProducer(ctx, stdin, warnings)
 		if err != nil {
 			return Input{}, err
 		}
 	}
-	redirected := info.Mode()&os.ModeCharDevice == 0 && !info.IsDir()
+	redirected := info.Mode()&os.ModeCharDevice == 0
 	if asked || redirected && input.Idle == nil {
 		input.Data, err = readToEnd(ctx, stdin, warnings)
 		if err != nil {

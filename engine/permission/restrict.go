@@ -178,7 +178,7 @@ func (j *judge) restrictGit(script *tool.Script) api.Verdict {
 		}
 		for _, dir := range call.Dirs {
 			if hazard := j.places.GitHazard(dir); hazard != "" {
-				return api.Verdict{Action: api.ActionAsk, Source: builtIn, Reason: "it runs git in " + dir + ", whose git configuration names a program (" + hazard + "); `luc trust` there accepts that"}
+				return api.Verdict{Action: api.ActionAsk, Source: builtIn, Reason: "it runs git in " + dir + ", whose git configuration can make it run another program (" + hazard + "); `luc trust` there accepts that"}
 			}
 		}
 	}

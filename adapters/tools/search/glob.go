@@ -7,8 +7,10 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -40,6 +42,10 @@ func prepareGlob(env *tool.Env, in globInput) (tool.Call, error) {
 	}
 	// The fixed start of the pattern, with any "/", "~" or "..", moves the root.
 	fixed, pattern := doublestar.SplitPattern(in.Pattern)
+	widened := orLiterally(pattern)
+	if checkGlob(widened) == nil {
+		pattern = widened
+	}
 	if pattern == "" || strings.HasSuffix(pattern, "/") {
 		return tool.Call{}, fmt.Errorf("the pattern %q names directories, but Glob lists files; end it with * or **", in.Pattern)
 	}
@@ -73,6 +79,23 @@ func prepareGlob(env *tool.Env, in globInput) (tool.Call, error) {
 			return glob(ctx, env, root, pattern, out)
 		},
 	}, nil
+}
+
+// bracketed matches what may be a name as it stands: {x} with no alternatives, or a whole part such as [id].
+var bracketed = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{[\pL\pN_. -]+\}|^\[+[\pL\pN_.-]+\]+$`) })
+
+// orLiterally makes a pattern also match the names that really have such brackets.
+func orLiterally(pattern string) string {
+	escape := strings.NewReplacer("{", `\{`, "}", `\}`, "[", `\[`, "]", `\]`)
+	parts := strings.Split(pattern, "/")
+	for i, part := range parts {
+		if !strings.Contains(part, `\`) {
+			parts[i] = bracketed().ReplaceAllStringFunc(part, func(text string) string {
+				return "{" + text + "," + escape.Replace(text) + "}"
+			})
+		}
+	}
+	return strings.Join(parts, "/")
 }
 
 func glob(ctx context.Context, env *tool.Env, root, pattern string, out *report) (tool.Result, error) {

@@ -37,6 +37,9 @@ func (s *screener) git(ctx context.Context, search *shellsyntax.Search, dir stri
 		top:        strings.TrimSuffix(found.Root, "/.git"), // inside a git directory, that is the Root
 		judged:     map[string]bool{},
 	}
+	if search.Git.Alias != nil {
+		return g.alias(ctx, dir)
+	}
 	if search.Git.Setting != "" {
 		value, err := g.repository.setting(ctx, "--type=bool", search.Git.Setting)
 		if err != nil || value != "true" {
@@ -165,6 +168,7 @@ func (g *gitScreen) listedFiles(ctx context.Context) error {
 		err = g.repository.list(ctx, g.search, arguments, g.seeChange)
 	}
 	if err == nil && g.search.AfterChange {
+		g.inexact = true
 		err = g.repository.files(ctx, []string{"--cached", "--others", "--exclude-standard", "--", ":/"}, g.seeFile)
 	}
 	arguments, paths := g.exclusions()
@@ -193,6 +197,7 @@ func (g *gitScreen) wholeHistory(ctx context.Context) error {
 		g.doubt = "git may print any file that the repository has had, and a rule guards " + g.list(paths)
 		return nil
 	default:
+		g.inexact = true
 		g.leaveOut(g.at, arguments, paths)
 	}
 	return err

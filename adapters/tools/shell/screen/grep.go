@@ -42,6 +42,7 @@ func (s *screener) grep(ctx context.Context, at int, searches []*shellsyntax.Sea
 	if !s.leaveOut(at, options, w.guarded) {
 		return nil
 	}
+	s.inexact = s.inexact || w.search.Listed
 	for _, folder := range w.harmless {
 		for _, name := range folder.names {
 			if w.guardedNames[name] {

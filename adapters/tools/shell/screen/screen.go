@@ -1,7 +1,8 @@
 // Package screen keeps the files that rules guard out of the searches in a shell
 // command. Just before the command runs, it finds the guarded files that each grep,
 // rg or git would print, and inserts arguments that make the program leave them
-// out. Where that cannot be done, it asks. A command that would reach no guarded
+// out. Where that cannot be done, or the command acts on the result, it asks.
+// A command that would reach no guarded
 // file runs as it is written.
 package screen
 
@@ -38,6 +39,10 @@ type screener struct {
 	// passedOver are the guarded paths that these leave out, and namesakes the
 	// harmless ones. The path of a directory ends in a slash.
 	passedOver, namesakes []string
+	// inexact says that the command might not have read all of those.
+	inexact bool
+	// aliases counts the git aliases that have been expanded.
+	aliases int
 
 	// exposed are guarded files that a search would print and cannot be made to leave out.
 	exposed []string
@@ -145,6 +150,9 @@ func (s *screener) note() string {
 	note := "[Passed over because of permission rules: " + s.list(s.passedOver) + ".]"
 	if len(s.namesakes) > 0 {
 		note += "\n[Also passed over, only for having the same name: " + s.list(s.namesakes) + ". The Grep tool searches these.]"
+	}
+	if s.inexact {
+		note += "\n[The command may not have come to these files in any case.]"
 	}
 	return note
 }
