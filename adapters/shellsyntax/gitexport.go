@@ -31,7 +31,7 @@ func (c *call) gitExports(command string) {
 	if len(c.args) > 0 {
 		first, _ = c.args[0].sure()
 	}
-	exports := true
+	var exports bool
 	switch command {
 	case "commit":
 		exports = has("-v --verbose -p --patch --interactive")
