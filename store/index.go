@@ -123,6 +123,9 @@ func deleteSummary(tx *bolt.Tx, id string) error {
 // that several have means the most recently used.
 func (s *Store) Find(ref string) (found api.Session, err error) {
 	const shown = 4
+	if ref == "" { // it is a prefix of every id
+		return found, notFound(ref)
+	}
 	err = s.view(func(tx *bolt.Tx) error {
 		if found, err = getSummary(tx, ref); api.CodeOf(err) != api.CodeNotFound {
 			return err

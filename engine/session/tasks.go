@@ -160,7 +160,13 @@ func (s *Session) stageLostTasks() {
 			continue
 		}
 		if task.Kind == api.TaskAgent {
-			if child, err := s.registry.log.Find(task.SubagentID); err == nil && (child.Status != api.StatusIdle || child.Queued > 0) {
+			child, err := s.registry.log.Find(task.SubagentID)
+			if api.CodeOf(err) == api.CodeNotFound { // the daemon ended between the task's record and the subagent's
+				task.SubagentID = ""
+				task.Name = ""
+				s.stage(s.state.turnID(), api.TaskUpdated{Task: task})
+			}
+			if err == nil && (child.Status != api.StatusIdle || child.Queued > 0) {
 				if !task.Background {
 					task.Background = true // its call went with the daemon
 					s.stage(s.state.turnID(), api.TaskUpdated{Task: task})

@@ -64,8 +64,9 @@ func (l *ledger) conclude(effects map[string]int) error {
 // that go on with it after a crash.
 type turnCounts struct {
 	*audit
-	ledger    *ledger
-	subagents []string
+	ledger *ledger
+	// subagents holds the session that each task names in the end, if any.
+	subagents map[string]string
 
 	checks, blocks int
 	// checked says that --verify has run for the latest reply.
@@ -102,9 +103,7 @@ func (c *turnCounts) read(e api.Event) {
 	case api.ToolFinished:
 		c.readOutput(e, p.Content)
 	case api.TaskUpdated:
-		if p.SubagentID != "" && !slices.Contains(c.subagents, p.SubagentID) {
-			c.subagents = append(c.subagents, p.SubagentID)
-		}
+		c.subagents[p.ID] = p.SubagentID
 	}
 }
 

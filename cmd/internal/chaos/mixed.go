@@ -158,7 +158,7 @@ func (r *round) workOff(ctx context.Context, w *witness) error {
 func (r *round) auditFamily(ctx context.Context, w *witness, ledger *ledger) error {
 	a := newAudit(r.report)
 	a.mayFail = []api.Reason{api.ReasonCommand, api.ReasonHook, api.ReasonVerify}
-	counts := &turnCounts{audit: a, ledger: ledger}
+	counts := &turnCounts{audit: a, ledger: ledger, subagents: map[string]string{}}
 	for event, err := range r.client.History(ctx, w.ref.SessionID) {
 		if err != nil {
 			return err
@@ -172,7 +172,9 @@ func (r *round) auditFamily(ctx context.Context, w *witness, ledger *ledger) err
 		errs = append(errs, fmt.Errorf("session %s: %w", w.ref.SessionID, err))
 	}
 	for _, id := range counts.subagents {
-		errs = append(errs, r.auditFamily(ctx, newWitness(id), ledger))
+		if id != "" {
+			errs = append(errs, r.auditFamily(ctx, newWitness(id), ledger))
+		}
 	}
 	return errors.Join(errs...)
 }
