@@ -26,10 +26,6 @@ linters:
             - {pkg: github.com/anthropics/anthropic-sdk-go, desc: adds 6 MB; write the adapter on net/http}
             - {pkg: github.com/go-rod/rod, desc: can download a browser by itself}
             - {pkg: go.lsp.dev/protocol, desc: adds 4 MB for a few structs}
-        tests-only:
-          files: ["!$test"]
-          deny:
-            - {pkg: github.com/yuin/goldmark, desc: adds 0.8 ms and 250 KB to every start}
   exclusions:
     presets: [std-error-handling]
 formatters:

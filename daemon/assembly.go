@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/luc-harness/luc/adapters/proc"
 	"github.com/luc-harness/luc/adapters/provider"
+	"github.com/luc-harness/luc/adapters/system/proc"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/loop"
 	"github.com/luc-harness/luc/engine/session"

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/luc-harness/luc/adapters/proc"
+	"github.com/luc-harness/luc/adapters/system/proc"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/daemon/workspace"
 	"github.com/luc-harness/luc/engine/permission"

@@ -9,10 +9,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/luc-harness/luc/adapters/credentials"
-	"github.com/luc-harness/luc/adapters/keychain"
-	"github.com/luc-harness/luc/adapters/proc"
 	"github.com/luc-harness/luc/adapters/provider"
+	"github.com/luc-harness/luc/adapters/provider/auth"
+	"github.com/luc-harness/luc/adapters/provider/auth/keychain"
+	"github.com/luc-harness/luc/adapters/system/proc"
 )
 
 const (
@@ -22,8 +22,8 @@ const (
 	searchWait = 2 * time.Second
 )
 
-func (c *caller) credentials() credentials.Store {
-	return credentials.Store{
+func (c *caller) credentials() auth.Store {
+	return auth.Store{
 		Path: filepath.Join(c.own.State, "credentials.json"), Files: c.files,
 		Keychain: keychain.Keychain{Getenv: c.env.get, Processes: c.processes.For(proc.Owner{Session: keyOwner})},
 	}

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/luc-harness/luc/adapters/claudehook"
-	"github.com/luc-harness/luc/adapters/lucformat"
-	"github.com/luc-harness/luc/adapters/lucwire"
+	"github.com/luc-harness/luc/adapters/extension/claude/hooks"
+	"github.com/luc-harness/luc/adapters/extension/luc"
+	"github.com/luc-harness/luc/adapters/extension/luc/protocol"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/daemon/config"
 	"github.com/luc-harness/luc/daemon/workspace"
@@ -65,11 +65,11 @@ func newCrew(at *attendant, r roster, reloaded bool) *crew {
 		}
 		c.extend(key, extension)
 	}
-	c.share(claudehook.TransportKey, func() any { return at.providers.pool.Transport })
-	c.share(claudehook.LimitsKey, func() any { return r.assets.HookLimits })
-	c.share(lucformat.UnfinishedKey, func() any { return &at.asyncHooks })
+	c.share(hooks.TransportKey, func() any { return at.providers.pool.Transport })
+	c.share(hooks.LimitsKey, func() any { return r.assets.HookLimits })
+	c.share(luc.UnfinishedKey, func() any { return &at.asyncHooks })
 	if reloaded {
-		lucwire.Reloaded(c.session, int(r.reloads))
+		protocol.Reloaded(c.session, int(r.reloads))
 	}
 	var members, policies []member // policies come last, to judge a call as the others have left it
 	for _, a := range r.assets.Assets {
@@ -192,7 +192,7 @@ func (c *crew) tools(builtIn *tool.Set, o offer) *tool.Set {
 			switch {
 			case members[i].Kind != api.KindTool:
 			case replaces:
-				declared = append(declared, lucformat.Replace(original, t))
+				declared = append(declared, luc.Replace(original, t))
 			default:
 				declared = append(declared, t)
 			}

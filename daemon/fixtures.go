@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/luc-harness/luc/adapters/browser"
-	"github.com/luc-harness/luc/adapters/lsp"
-	"github.com/luc-harness/luc/adapters/schedule"
+	"github.com/luc-harness/luc/adapters/tools/browser"
+	"github.com/luc-harness/luc/adapters/tools/cron"
+	"github.com/luc-harness/luc/adapters/tools/lsp"
 	"github.com/luc-harness/luc/adapters/tools/web"
 	"github.com/luc-harness/luc/engine/asset"
 	"github.com/luc-harness/luc/engine/hook"
@@ -51,7 +51,7 @@ func (at *attendant) boundTools(desk task.Desk) []tool.Tool {
 	tools := slices.Concat(
 		desk.Tools(),
 		[]tool.Tool{mode.ExitPlan(t), mode.EnterPlan(t), mode.EnterWorktree(t, trees), mode.ExitWorktree(t, trees), mode.Brief(t), search, at.configTool()},
-		schedule.Tools(func() schedule.Service { return at.patron().schedules() }),
+		cron.Tools(func() cron.Service { return at.patron().schedules() }),
 	)
 	for _, fixture := range at.fixtures {
 		if fixture.Tools != nil {

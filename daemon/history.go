@@ -5,7 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 
-	"github.com/luc-harness/luc/adapters/disk"
+	"github.com/luc-harness/luc/adapters/system/disk"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/export"
 	"github.com/luc-harness/luc/engine/session"

@@ -10,7 +10,7 @@ import (
 	"iter"
 	"path/filepath"
 
-	"github.com/luc-harness/luc/adapters/proc"
+	"github.com/luc-harness/luc/adapters/system/proc"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/hook"
 	"github.com/luc-harness/luc/engine/session"

@@ -5,12 +5,12 @@ import (
 	"context"
 	"path/filepath"
 
-	"github.com/luc-harness/luc/adapters/fetch"
-	"github.com/luc-harness/luc/adapters/lucformat"
-	"github.com/luc-harness/luc/adapters/packages"
-	"github.com/luc-harness/luc/adapters/plugin"
-	"github.com/luc-harness/luc/adapters/proc"
+	"github.com/luc-harness/luc/adapters/extension/claude/plugin"
+	"github.com/luc-harness/luc/adapters/extension/install"
+	"github.com/luc-harness/luc/adapters/extension/install/download"
+	"github.com/luc-harness/luc/adapters/extension/luc"
 	"github.com/luc-harness/luc/adapters/provider"
+	"github.com/luc-harness/luc/adapters/system/proc"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/asset"
 	"github.com/luc-harness/luc/engine/tool"
@@ -20,18 +20,18 @@ import (
 // fetchOwner owns the programs that fetch packages.
 const fetchOwner = "fetch"
 
-func (c *caller) fetcher() fetch.Fetcher {
-	return fetch.Fetcher{
+func (c *caller) fetcher() download.Fetcher {
+	return download.Fetcher{
 		Processes: c.processes.For(proc.Owner{Session: fetchOwner}), Transport: c.providers.pool.Transport(c.env.get),
 		Environ: c.env.without(provider.Setup{}.KeyVariables(), nil),
 	}
 }
 
-func (c *caller) packageStore(root string) packages.Store {
-	return packages.Store{
+func (c *caller) packageStore(root string) install.Store {
+	return install.Store{
 		Home: c.own.Home, Workspace: root, Staging: filepath.Join(c.own.State, "staging"), Files: c.files, Fetcher: c.fetcher(), UserHome: cmp.Or(c.env["HOME"], c.own.User),
 		Load: func(files asset.Files, dir string) asset.Found {
-			return lucformat.Load(files, dir, lucformat.Options{Package: true})
+			return luc.Load(files, dir, luc.Options{Package: true})
 		},
 	}
 }
@@ -76,12 +76,12 @@ func handleIn[S, P, R any, PP located[P]](r server.Router, c *caller, m api.Meth
 }
 
 func (c *caller) routeInstalls(r server.Router) {
-	handleIn(r, c, api.PackageInstall, c.packageStore, packages.Store.Install)
-	handleIn(r, c, api.PackageRemove, c.packageStore, packages.Store.Remove)
-	handleIn(r, c, api.PackageList, c.packageStore, packages.Store.List)
-	handleIn(r, c, api.PackageInspect, c.packageStore, packages.Store.Inspect)
-	handleIn(r, c, api.PackageValidate, c.packageStore, packages.Store.Validate)
-	handleIn(r, c, api.PackagePack, c.packageStore, packages.Store.Pack)
+	handleIn(r, c, api.PackageInstall, c.packageStore, install.Store.Install)
+	handleIn(r, c, api.PackageRemove, c.packageStore, install.Store.Remove)
+	handleIn(r, c, api.PackageList, c.packageStore, install.Store.List)
+	handleIn(r, c, api.PackageInspect, c.packageStore, install.Store.Inspect)
+	handleIn(r, c, api.PackageValidate, c.packageStore, install.Store.Validate)
+	handleIn(r, c, api.PackagePack, c.packageStore, install.Store.Pack)
 
 	handleIn(r, c, api.PluginInstall, c.pluginStore, plugin.Store.Install)
 	handleIn(r, c, api.PluginUninstall, c.pluginStore, plugin.Store.Uninstall)

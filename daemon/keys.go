@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/luc-harness/luc/adapters/credentials"
 	"github.com/luc-harness/luc/adapters/provider"
+	"github.com/luc-harness/luc/adapters/provider/auth"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/tool"
 	"github.com/luc-harness/luc/rpc/server"
@@ -57,7 +57,7 @@ func (m providerMethods) setKey(call *server.Call, p api.KeyParams) (none api.Cr
 	case key == "" || len(key) > maxKeyBytes || i >= 0 && !provider.IsKey(key):
 		return none, api.Errorf(api.CodeInvalidParams, "a key is one line of plain ASCII, of at most 16 KiB; copy it again")
 	}
-	store, entry := m.credentials(), credentials.Entry{Key: key, Secret: i < 0}
+	store, entry := m.credentials(), auth.Entry{Key: key, Secret: i < 0}
 	if i >= 0 {
 		entry.BaseURL = t.setup.EnvironmentURL(all[i])
 	}
@@ -71,7 +71,7 @@ func (m providerMethods) setKey(call *server.Call, p api.KeyParams) (none api.Cr
 	return describeKey(store, id, entry), err
 }
 
-func describeKey(store credentials.Store, id string, e credentials.Entry) api.Credential {
+func describeKey(store auth.Store, id string, e auth.Entry) api.Credential {
 	if e.Key == "" {
 		return api.Credential{Provider: id, Source: "keychain", Endpoint: tool.PublicURL(e.BaseURL)}
 	}

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/luc-harness/luc/adapters/memory"
+	"github.com/luc-harness/luc/adapters/workspace/memory"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/daemon/workspace"
 	"github.com/luc-harness/luc/rpc/server"

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/luc-harness/luc/adapters/lucwire"
+	"github.com/luc-harness/luc/adapters/extension/luc/protocol"
 	"github.com/luc-harness/luc/adapters/provider"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/loop"
@@ -117,7 +117,7 @@ func (a *assembly) providerAction(ctx context.Context, by string, action json.Ra
 	if a.attendant == nil {
 		return nil, errNoTurn
 	}
-	return json.RawMessage(gjson.GetBytes(lucwire.Perform(ctx, a.attendant.crew.Load().session, by, action, nil), "result").Raw), nil
+	return json.RawMessage(gjson.GetBytes(protocol.Perform(ctx, a.attendant.crew.Load().session, by, action, nil), "result").Raw), nil
 }
 
 // connect opens the model in use. A failure shows at its first request, so that

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/luc-harness/luc/adapters/disk"
-	"github.com/luc-harness/luc/adapters/proc"
+	"github.com/luc-harness/luc/adapters/system/disk"
+	"github.com/luc-harness/luc/adapters/system/proc"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/tool"
 )

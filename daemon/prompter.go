@@ -10,9 +10,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/luc-harness/luc/adapters/instructions"
-	"github.com/luc-harness/luc/adapters/memory"
-	"github.com/luc-harness/luc/adapters/skill"
+	"github.com/luc-harness/luc/adapters/extension/skill"
+	"github.com/luc-harness/luc/adapters/workspace/instructions"
+	"github.com/luc-harness/luc/adapters/workspace/memory"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/daemon/config"
 	"github.com/luc-harness/luc/daemon/workspace"

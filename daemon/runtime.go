@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/luc-harness/luc/adapters/lucformat"
-	"github.com/luc-harness/luc/adapters/lucwire"
+	"github.com/luc-harness/luc/adapters/extension/luc"
+	"github.com/luc-harness/luc/adapters/extension/luc/protocol"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/daemon/config"
 	"github.com/luc-harness/luc/engine/asset"
@@ -144,7 +144,7 @@ func (m runtimeMethods) render(call *server.Call, p api.RenderParams) (r api.Ren
 		if r.View, _ = found.Value.(api.View); err == nil {
 			r.Content, err = at.fill(call.Context, r.View)
 		}
-		r.Text = lucformat.Render(r.View.Render, r.Content)
+		r.Text = luc.Render(r.View.Render, r.Content)
 		return err
 	})
 	return r, err
@@ -154,7 +154,7 @@ func (m runtimeMethods) perform(call *server.Call, p api.PerformParams) (result 
 	by := m.name
 	err = m.attendAs(call, api.RuntimeParams{SessionID: p.SessionID}, true, func(at *attendant) (err error) {
 		p.Action.Blocking = true
-		result, err = at.act(call.Context, by, lucwire.ImportAction(p.Action))
+		result, err = at.act(call.Context, by, protocol.ImportAction(p.Action))
 		return err
 	})
 	return result, err

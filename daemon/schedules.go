@@ -6,15 +6,15 @@ import (
 	"encoding/json"
 	"maps"
 
-	"github.com/luc-harness/luc/adapters/disk"
-	"github.com/luc-harness/luc/adapters/schedule"
+	"github.com/luc-harness/luc/adapters/system/disk"
+	"github.com/luc-harness/luc/adapters/tools/cron"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/session"
 	"github.com/luc-harness/luc/rpc/server"
 	"github.com/luc-harness/luc/rpc/wire"
 )
 
-// scheduledRuns is the schedule.Runner: it starts sessions with no client behind them.
+// scheduledRuns is the cron.Runner: it starts sessions with no client behind them.
 type scheduledRuns struct{ *services }
 
 // caller has only what any daemon has, so that a schedule which runs today also
@@ -70,7 +70,7 @@ func (r scheduledRuns) Busy(sessionID string) bool {
 type scheduleMethods struct{ *caller }
 
 func (m scheduleMethods) create(_ *server.Call, spec api.ScheduleSpec) (none api.Schedule, err error) {
-	if spec, err = schedule.Complete(spec, m.env.get); err != nil {
+	if spec, err = cron.Complete(spec, m.env.get); err != nil {
 		return none, err
 	}
 	if spec.Cwd, _, err = m.locate(spec.Cwd); err != nil {
@@ -127,13 +127,13 @@ func (m scheduleMethods) run(call *server.Call, p api.ScheduleRef) (api.Run, err
 	return m.scheduler.Fire(call.Context, p.Name)
 }
 
-// ownSchedules is the schedule.Service of a session, whose runs may do no more than it may now.
+// ownSchedules is the cron.Service of a session, whose runs may do no more than it may now.
 type ownSchedules struct {
-	*schedule.Scheduler
+	*cron.Scheduler
 	patron patron
 }
 
-func (p patron) schedules() schedule.Service { return ownSchedules{p.caller.scheduler, p} }
+func (p patron) schedules() cron.Service { return ownSchedules{p.caller.scheduler, p} }
 
 func (o ownSchedules) List() (api.Schedules, error) {
 	return scheduleMethods{&o.patron.caller}.list(nil, api.Empty{})

@@ -8,17 +8,17 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/luc-harness/luc/adapters/browser"
-	"github.com/luc-harness/luc/adapters/disk"
-	"github.com/luc-harness/luc/adapters/lsp"
-	"github.com/luc-harness/luc/adapters/lucformat"
-	"github.com/luc-harness/luc/adapters/mcp"
-	"github.com/luc-harness/luc/adapters/proc"
+	"github.com/luc-harness/luc/adapters/extension/luc"
+	"github.com/luc-harness/luc/adapters/extension/mcp"
 	"github.com/luc-harness/luc/adapters/provider"
-	"github.com/luc-harness/luc/adapters/sandbox"
-	"github.com/luc-harness/luc/adapters/schedule"
+	"github.com/luc-harness/luc/adapters/system/disk"
+	"github.com/luc-harness/luc/adapters/system/proc"
+	"github.com/luc-harness/luc/adapters/system/sandbox"
 	"github.com/luc-harness/luc/adapters/tools/ask"
+	"github.com/luc-harness/luc/adapters/tools/browser"
+	"github.com/luc-harness/luc/adapters/tools/cron"
 	"github.com/luc-harness/luc/adapters/tools/files"
+	"github.com/luc-harness/luc/adapters/tools/lsp"
 	"github.com/luc-harness/luc/adapters/tools/search"
 	"github.com/luc-harness/luc/adapters/tools/shell"
 	"github.com/luc-harness/luc/adapters/tools/todo"
@@ -55,9 +55,9 @@ type services struct {
 	snapshots   *workspace.Snapshots
 	servers     *mcp.Pool
 	languages   *lsp.Pool
-	asyncHooks  lucformat.Unfinished
+	asyncHooks  luc.Unfinished
 	keeper      *task.Keeper
-	scheduler   *schedule.Scheduler
+	scheduler   *cron.Scheduler
 	attendants  attendants
 	reloads     atomic.Int64
 }
@@ -104,7 +104,7 @@ func openServices(places wire.Places, env environment, version string, log zerol
 	if err := s.sessions.Recover(); err != nil {
 		log.Error().Err(err).Msg("some open turns could not be settled yet")
 	}
-	s.scheduler = schedule.Open(filepath.Join(state, "schedules.json"), userFiles, scheduledRuns{s}, func(err error) { log.Error().Err(err).Msg("a schedule failed") })
+	s.scheduler = cron.Open(filepath.Join(state, "schedules.json"), userFiles, scheduledRuns{s}, func(err error) { log.Error().Err(err).Msg("a schedule failed") })
 	return s, nil
 }
 

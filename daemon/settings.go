@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/luc-harness/luc/adapters/disk"
+	"github.com/luc-harness/luc/adapters/system/disk"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/daemon/config"
 	"github.com/luc-harness/luc/rpc/server"

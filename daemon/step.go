@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/luc-harness/luc/adapters/proc"
-	"github.com/luc-harness/luc/adapters/skill"
+	"github.com/luc-harness/luc/adapters/extension/skill"
+	"github.com/luc-harness/luc/adapters/system/proc"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/hook"
 	"github.com/luc-harness/luc/engine/loop"

@@ -12,10 +12,10 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/luc-harness/luc/adapters/git"
-	"github.com/luc-harness/luc/adapters/proc"
 	"github.com/luc-harness/luc/adapters/provider"
-	"github.com/luc-harness/luc/adapters/sandbox"
+	"github.com/luc-harness/luc/adapters/system/proc"
+	"github.com/luc-harness/luc/adapters/system/sandbox"
+	"github.com/luc-harness/luc/adapters/workspace/git"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/daemon/config"
 	"github.com/luc-harness/luc/daemon/workspace"

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/luc-harness/luc/adapters/lucformat"
-	"github.com/luc-harness/luc/adapters/skill"
+	"github.com/luc-harness/luc/adapters/extension/luc"
+	"github.com/luc-harness/luc/adapters/extension/skill"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/asset"
 	"github.com/luc-harness/luc/engine/hook"
@@ -43,7 +43,7 @@ func (at *attendant) toolbox(t terms, o offer, desk task.Desk) (set *tool.Set) {
 		}
 		return names
 	}
-	own := at.tools.With(skill.Tool(c.session, find, names, at.pinned), skill.ResourceTool(find), lucformat.ListTools(func() []api.ToolSpec { return set.Specs() }))
+	own := at.tools.With(skill.Tool(c.session, find, names, at.pinned), skill.ResourceTool(find), luc.ListTools(func() []api.ToolSpec { return set.Specs() }))
 	desk.Types = t.assets.Of(api.KindAgent)
 	if set = c.tools(own.With(at.boundTools(desk)...), o).Hiding(t.hides); t.subagent != nil {
 		set = set.Only(func(name string) bool { return task.Has(t.subagent, name) })

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/luc-harness/luc/adapters/picture"
+	"github.com/luc-harness/luc/adapters/system/images"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/daemon/workspace"
 	"github.com/luc-harness/luc/engine/session"
@@ -76,17 +76,17 @@ func (m turnMethods) checkPrompt(s api.Session, p api.StartParams) error {
 	return nil
 }
 
-func (m turnMethods) storeImages(call *server.Call, attachments []api.Attachment) (images []api.Image, err error) {
+func (m turnMethods) storeImages(call *server.Call, attachments []api.Attachment) (stored []api.Image, err error) {
 	attachments = slices.DeleteFunc(slices.Clone(attachments), func(a api.Attachment) bool { return a.Data == nil && a.Path != "" })
 	if len(attachments) > maxAttachments {
 		return nil, api.Errorf(api.CodeOverLimit, "a prompt may have at most %d attachments", maxAttachments)
 	}
 	for i, attachment := range attachments {
-		release, err := call.Reserve(picture.Memory(attachment.Data))
+		release, err := call.Reserve(images.Memory(attachment.Data))
 		if err != nil {
 			return nil, err
 		}
-		image, err := picture.Fit(attachment.Data)
+		image, err := images.Fit(attachment.Data)
 		release()
 		if err != nil {
 			return nil, api.Errorf(api.CodeInvalidParams, "attachment %s: %v", cmp.Or(attachment.Name, fmt.Sprint(i+1)), err)
@@ -95,9 +95,9 @@ func (m turnMethods) storeImages(call *server.Call, attachments []api.Attachment
 		if err != nil {
 			return nil, err
 		}
-		images = append(images, api.Image{Blob: blob, MediaType: image.MediaType})
+		stored = append(stored, api.Image{Blob: blob, MediaType: image.MediaType})
 	}
-	return images, nil
+	return stored, nil
 }
 
 func (m turnMethods) resume(call *server.Call, p api.ResumeParams) (turn api.TurnRef, err error) {

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/luc-harness/luc/adapters/proc"
-	"github.com/luc-harness/luc/adapters/worktree"
+	"github.com/luc-harness/luc/adapters/system/proc"
+	"github.com/luc-harness/luc/adapters/workspace/worktree"
 	"github.com/luc-harness/luc/api"
 )
 

@@ -9,16 +9,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/luc-harness/luc/adapters/lucwire"
+	"github.com/luc-harness/luc/adapters/extension/luc/protocol"
 	"github.com/luc-harness/luc/adapters/provider/anthropic"
 	"github.com/luc-harness/luc/adapters/provider/bedrock"
 	"github.com/luc-harness/luc/adapters/provider/chat"
+	"github.com/luc-harness/luc/adapters/provider/execadapter"
 	"github.com/luc-harness/luc/adapters/provider/internal/exchange"
 	"github.com/luc-harness/luc/adapters/provider/probe"
-	"github.com/luc-harness/luc/adapters/provider/program"
 	"github.com/luc-harness/luc/adapters/provider/responses"
 	"github.com/luc-harness/luc/adapters/provider/vertex"
-	"github.com/luc-harness/luc/adapters/reach"
+	"github.com/luc-harness/luc/adapters/system/netpolicy"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/model"
 	"github.com/luc-harness/luc/engine/tool"
@@ -36,9 +36,9 @@ func (c *Choice) useProgram() {
 		for name, value := range d.Program.Env {
 			environ = tool.Setenv(environ, name, value)
 		}
-		adapter := &program.Provider{
+		adapter := &execadapter.Provider{
 			Processes: s.Processes, Command: d.Program.Command, Args: d.Program.Args, Dir: d.Program.Dir, Environ: environ, Umask: s.Umask,
-			IdleTimeout: s.IdleTimeout, Secrets: secrets, Capabilities: lucwire.Capabilities(),
+			IdleTimeout: s.IdleTimeout, Secrets: secrets, Capabilities: protocol.Capabilities(),
 		}
 		if d.Program.ClientActions && s.Act != nil {
 			adapter.Actions = func(ctx context.Context, action json.RawMessage) (json.RawMessage, error) {
@@ -55,7 +55,7 @@ func (c *Choice) useServer(d Definition, s Setup) error {
 	if err != nil {
 		return err
 	}
-	transport := &router{pool: c.pool, env: reach.Environment(s.Getenv).Copy()}
+	transport := &router{pool: c.pool, env: netpolicy.Environment(s.Getenv).Copy()}
 	proxy, err := transport.check(base)
 	if err != nil {
 		return err

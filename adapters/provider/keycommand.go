@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/luc-harness/luc/adapters/jsonl"
-	"github.com/luc-harness/luc/adapters/proc"
+	"github.com/luc-harness/luc/adapters/system/jsonl"
+	"github.com/luc-harness/luc/adapters/system/proc"
 	"github.com/luc-harness/luc/engine/model"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/luc-harness/luc/adapters/manifest"
+	"github.com/luc-harness/luc/adapters/system/configfile"
 )
 
 type manifestFile struct {
@@ -28,14 +28,14 @@ type manifestFile struct {
 // ParseManifest reads a provider's manifest.
 func ParseManifest(path string, data []byte) (d Definition, err error) {
 	var file manifestFile
-	root, err := manifest.Read(path, data, &file)
+	root, err := configfile.Read(path, data, &file)
 	if err != nil {
 		return d, err
 	}
 	fail := func(key, format string, args ...any) error {
-		return manifest.Errorf(path, manifest.Line(root, key), format, args...)
+		return configfile.Errorf(path, configfile.Line(root, key), format, args...)
 	}
-	d = Definition{ID: strings.ToLower(cmp.Or(strings.TrimSpace(file.ID), manifest.Stem(path))), Settings: file.Settings, Models: map[string]ModelSettings{}}
+	d = Definition{ID: strings.ToLower(cmp.Or(strings.TrimSpace(file.ID), configfile.Stem(path))), Settings: file.Settings, Models: map[string]ModelSettings{}}
 	d.Wire = Wire(strings.ToLower(string(d.Wire)))
 	switch kind := strings.ToLower(cmp.Or(file.Type, file.Kind)); kind {
 	case "exec":

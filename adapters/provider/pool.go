@@ -12,7 +12,7 @@ import (
 	"github.com/luc-harness/luc/adapters/provider/bedrock"
 	"github.com/luc-harness/luc/adapters/provider/internal/exchange"
 	"github.com/luc-harness/luc/adapters/provider/vertex"
-	"github.com/luc-harness/luc/adapters/reach"
+	"github.com/luc-harness/luc/adapters/system/netpolicy"
 )
 
 const (
@@ -43,7 +43,7 @@ type sharedTransport struct {
 // route is everything that a transport depends on.
 type route struct {
 	proxy string
-	trust reach.Trust
+	trust netpolicy.Trust
 }
 
 // NewPool returns an empty pool.
@@ -63,7 +63,7 @@ func (p *Pool) Close() {
 // may be fetched from another host than the provider's, by another way.
 type router struct {
 	pool *Pool
-	env  reach.Environment
+	env  netpolicy.Environment
 
 	origin    string // that was checked
 	transport *http.Transport
@@ -71,7 +71,7 @@ type router struct {
 
 // Transport returns the way to any server for a client with this environment.
 func (p *Pool) Transport(getenv func(string) string) http.RoundTripper {
-	return &router{pool: p, env: reach.Environment(getenv).Copy()}
+	return &router{pool: p, env: netpolicy.Environment(getenv).Copy()}
 }
 
 // check makes the way to one server ready, before the router is in use.
@@ -94,7 +94,7 @@ func (r *router) RoundTrip(req *http.Request) (*http.Response, error) {
 	return r.transport.RoundTrip(req)
 }
 
-func (p *Pool) transport(way reach.Route) (*http.Transport, error) {
+func (p *Pool) transport(way netpolicy.Route) (*http.Transport, error) {
 	r := route{trust: way.Trust}
 	if way.Proxy != nil {
 		r.proxy = way.Proxy.String()
@@ -131,7 +131,7 @@ func (p *Pool) share(r route, fresh *http.Transport) *http.Transport {
 	return fresh
 }
 
-func newTransport(way reach.Route) (*http.Transport, error) {
+func newTransport(way netpolicy.Route) (*http.Transport, error) {
 	roots, err := way.Trust.Load()
 	if err != nil {
 		return nil, err

@@ -25,7 +25,7 @@ var layers = map[string]struct {
 	"adapters": {[]string{"api", "engine/model", "engine/tool", "engine/hook", "engine/asset"}, "an adapter sees only the engine's contracts"},
 	"clients":  {[]string{"api", "rpc/wire"}, "a client knows only the protocol"},
 	"daemon":   {[]string{"api", "rpc", "store", "engine", "adapters"}, "the daemon is no client"},
-	"cmd":      {[]string{"api", "daemon", "clients", "adapters/proc"}, "a command goes through the daemon"},
+	"cmd":      {[]string{"api", "daemon", "clients", "adapters/system/proc"}, "a command goes through the daemon"},
 }
 
 // outside is what only adapters and the store may touch.
@@ -64,8 +64,8 @@ func TestImportDirection(t *testing.T) {
 				t.Errorf("%s imports %s: %s", name, imported, layer.why)
 			case !ours && folder == "engine" && under(imported, outside...):
 				t.Errorf("%s imports %s: the engine declares an interface for what it needs from outside", name, imported)
-			case imported == "os/exec" && !under(name, "adapters/proc", "clients", "cmd"):
-				t.Errorf("%s imports os/exec: the daemon's children start through adapters/proc", name)
+			case imported == "os/exec" && !under(name, "adapters/system/proc", "clients", "cmd"):
+				t.Errorf("%s imports os/exec: the daemon's children start through adapters/system/proc", name)
 			}
 		}
 		return nil

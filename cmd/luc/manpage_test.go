@@ -63,7 +63,9 @@ func describeForMan(page *strings.Builder, cmd *cobra.Command) {
 func TestTheManPage(t *testing.T) {
 	page := manPage(commandTree())
 	has(t, page, ".SS\n\\&luc sessions export ", `\-p, \-\-print`, `\-\-remote\-luc`)
-	equal(t, "text that looks like roff", roff(".SH a\n.b \\c"), "\\&.SH a\n\\&.b \\ec")
+	if got := roff(".SH a\n.b \\c"); got != "\\&.SH a\n\\&.b \\ec" {
+		t.Errorf("text that looks like roff became %q", got)
+	}
 	if *manPath != "" {
 		must(t, os.WriteFile(*manPath, []byte(page), 0o644))
 	}

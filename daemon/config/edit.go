@@ -9,7 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/luc-harness/luc/adapters/yamledit"
+	"github.com/luc-harness/luc/adapters/system/yamledit"
 	"github.com/luc-harness/luc/api"
 )
 

@@ -17,7 +17,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/luc-harness/luc/adapters/manifest"
+	"github.com/luc-harness/luc/adapters/system/configfile"
 	"github.com/luc-harness/luc/api"
 )
 
@@ -62,7 +62,7 @@ func parseFile(file layer) ([]assignment, error) {
 	p, path := &parser{layer: file}, file.path
 	// Bytes that are not text become U+FFFD, which is harmless in a comment.
 	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), file.text)
-	if err := manifest.CheckSize(path, text); err != nil {
+	if err := configfile.CheckSize(path, text); err != nil {
 		return nil, api.Errorf(api.CodeBadConfig, "%v", err)
 	}
 	if strings.HasSuffix(path, ".json") {

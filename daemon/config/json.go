@@ -7,7 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/luc-harness/luc/adapters/manifest"
+	"github.com/luc-harness/luc/adapters/system/configfile"
 )
 
 // json reads a JSON file by its own rules, which are not a subset of YAML's.
@@ -20,7 +20,7 @@ func (p *parser) json(text []byte) error {
 	}
 	p.copied = gjson.GetBytes(text, claudeSection).IsObject()
 	if p.ofClaude || p.named && p.copied {
-		return p.claude(manifest.JSONTree(text), "")
+		return p.claude(configfile.JSONTree(text), "")
 	}
-	return p.section(manifest.JSONTree(text), "")
+	return p.section(configfile.JSONTree(text), "")
 }

@@ -9,7 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/luc-harness/luc/adapters/browser"
+	"github.com/luc-harness/luc/adapters/tools/browser"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/permission"
 )

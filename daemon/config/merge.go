@@ -10,8 +10,8 @@ import (
 	"github.com/go-viper/mapstructure/v2"
 	"github.com/spf13/viper"
 
-	"github.com/luc-harness/luc/adapters/browser"
 	"github.com/luc-harness/luc/adapters/provider"
+	"github.com/luc-harness/luc/adapters/tools/browser"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/permission"
 )

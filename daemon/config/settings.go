@@ -4,9 +4,9 @@ package config
 import (
 	"time"
 
-	"github.com/luc-harness/luc/adapters/browser"
-	"github.com/luc-harness/luc/adapters/lsp"
 	"github.com/luc-harness/luc/adapters/provider"
+	"github.com/luc-harness/luc/adapters/tools/browser"
+	"github.com/luc-harness/luc/adapters/tools/lsp"
 	"github.com/luc-harness/luc/adapters/tools/web"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/permission"

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/luc-harness/luc/adapters/browser"
+	"github.com/luc-harness/luc/adapters/tools/browser"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/permission"
 	"github.com/luc-harness/luc/engine/tool"

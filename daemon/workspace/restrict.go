@@ -8,9 +8,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/luc-harness/luc/adapters/manifest"
-	"github.com/luc-harness/luc/adapters/mcp"
-	"github.com/luc-harness/luc/adapters/plugin"
+	"github.com/luc-harness/luc/adapters/extension/claude/plugin"
+	"github.com/luc-harness/luc/adapters/extension/mcp"
+	"github.com/luc-harness/luc/adapters/system/configfile"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/daemon/config"
 	"github.com/luc-harness/luc/engine/asset"
@@ -41,7 +41,7 @@ func (s *scan) admittedPlugins(plugins []plugin.Located, settingsFiles []string)
 	turnedOff := map[string]string{}
 	for _, path := range settingsFiles {
 		text, _ := s.files.ReadFile(path) // a missing file says nothing
-		gjson.Get(string(manifest.Text(text)), "enabledPlugins").ForEach(func(id, on gjson.Result) bool {
+		gjson.Get(string(configfile.Text(text)), "enabledPlugins").ForEach(func(id, on gjson.Result) bool {
 			switch {
 			case on.Type == gjson.False:
 				turnedOff[id.Str] = "enabledPlugins, " + path

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/luc-harness/luc/adapters/claudehook"
-	"github.com/luc-harness/luc/adapters/lucformat"
-	"github.com/luc-harness/luc/adapters/mcp"
-	"github.com/luc-harness/luc/adapters/plugin"
-	"github.com/luc-harness/luc/adapters/skill"
+	"github.com/luc-harness/luc/adapters/extension/claude/hooks"
+	"github.com/luc-harness/luc/adapters/extension/claude/plugin"
+	"github.com/luc-harness/luc/adapters/extension/luc"
+	"github.com/luc-harness/luc/adapters/extension/mcp"
+	"github.com/luc-harness/luc/adapters/extension/skill"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/daemon/config"
 	"github.com/luc-harness/luc/engine/asset"
@@ -34,7 +34,7 @@ type scan struct {
 	noHooks [3]bool
 	// onlyManagedServers is the administrator's file of MCP servers, if there is one.
 	onlyManagedServers string
-	hookLimits         claudehook.Limits
+	hookLimits         hooks.Limits
 	// readable are the folders whose files the model may read.
 	readable []string
 	visited  []string
@@ -55,9 +55,9 @@ func (s *scan) run() {
 	}
 	managed := s.managedFiles()
 
-	noHooks, noShell := claudehook.Disabled(s.files, slices.Concat(own, flagged)...)
-	noProjectHooks, noProjectShell := claudehook.Disabled(s.files, project...)
-	noManagedHooks, noManagedShell := claudehook.Disabled(s.files, managed...)
+	noHooks, noShell := hooks.Disabled(s.files, slices.Concat(own, flagged)...)
+	noProjectHooks, noProjectShell := hooks.Disabled(s.files, project...)
+	noManagedHooks, noManagedShell := hooks.Disabled(s.files, managed...)
 	noHooks = noHooks || noManagedHooks || s.Restrictions.ManagedHooksOnly != ""
 	s.noShell = noShell || noProjectShell || noManagedShell
 	s.noHooks = [3]bool{noHooks, noProjectHooks, noManagedHooks}
@@ -65,10 +65,10 @@ func (s *scan) run() {
 	s.found.Diagnostics = diagnostics
 	plugins = s.admittedPlugins(plugins, slices.Concat(own, flagged, managed))
 	plugin.Configure(s.files, plugins, slices.Concat(own, flagged, managed)...)
-	s.hookLimits = claudehook.ReadLimits(s.files, slices.Concat(own, project, flagged, managed)...)
+	s.hookLimits = hooks.ReadLimits(s.files, slices.Concat(own, project, flagged, managed)...)
 	s.add(api.UserPackage, "", plugin.UnusedInMarketplaces(s.files, s.Luc))
 
-	s.add(api.BuiltIn, "", skill.Bundled(), lucformat.Themes())
+	s.add(api.BuiltIn, "", skill.Bundled(), luc.Themes())
 	s.folders(api.UserAssets, filepath.Join(s.User, ".agents"), s.Claude)
 	s.settings(api.UserAssets, own)
 	s.luc(api.UserAssets, s.Config)
@@ -137,13 +137,13 @@ func (s *scan) settings(layer api.AssetLayer, paths []string) {
 		if dir := filepath.Dir(filepath.Dir(path)); layer.OfProject() && dir != s.Root { // its scripts are below that folder
 			variables = map[string]string{"CLAUDE_PROJECT_DIR": dir}
 		}
-		s.add(layer, "", claudehook.Load(s.files, path, claudehook.Origin{Variables: variables}))
+		s.add(layer, "", hooks.Load(s.files, path, hooks.Origin{Variables: variables}))
 	}
 }
 
 func (s *scan) luc(layer api.AssetLayer, dir string) {
 	if s.first(dir) {
-		s.add(layer, "", lucformat.Load(s.files, dir, lucformat.Options{NoShell: s.noShell}))
+		s.add(layer, "", luc.Load(s.files, dir, luc.Options{NoShell: s.noShell}))
 	}
 }
 
@@ -151,7 +151,7 @@ func (s *scan) packages(layer api.AssetLayer, parent string, plugins []plugin.Lo
 	if dir := filepath.Join(parent, "packages"); s.first(dir) {
 		for _, entry := range s.files.ReadDir(dir) {
 			if entry.IsDir && !strings.HasPrefix(entry.Name, ".") {
-				s.add(layer, entry.Name, lucformat.Load(s.files, filepath.Join(dir, entry.Name), lucformat.Options{Package: true, NoShell: s.noShell}))
+				s.add(layer, entry.Name, luc.Load(s.files, filepath.Join(dir, entry.Name), luc.Options{Package: true, NoShell: s.noShell}))
 			}
 		}
 	}
@@ -167,7 +167,7 @@ func (s *scan) flags(settings []string) {
 	s.settings(api.FlagAssets, settings)
 	for _, dir := range s.PluginDirs {
 		if _, err := s.files.Stat(filepath.Join(dir, "luc.pkg.yaml")); err == nil {
-			s.add(api.FlagAssets, filepath.Base(dir), lucformat.Load(s.files, dir, lucformat.Options{Package: true, NoShell: s.noShell}))
+			s.add(api.FlagAssets, filepath.Base(dir), luc.Load(s.files, dir, luc.Options{Package: true, NoShell: s.noShell}))
 			continue
 		}
 		p := plugin.At(dir, s.Luc)

@@ -9,12 +9,12 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
-	"github.com/luc-harness/luc/adapters/claudehook"
-	"github.com/luc-harness/luc/adapters/disk"
-	"github.com/luc-harness/luc/adapters/lucformat"
-	"github.com/luc-harness/luc/adapters/mcp"
+	"github.com/luc-harness/luc/adapters/extension/claude/hooks"
+	"github.com/luc-harness/luc/adapters/extension/luc"
+	"github.com/luc-harness/luc/adapters/extension/mcp"
+	"github.com/luc-harness/luc/adapters/extension/skill"
 	"github.com/luc-harness/luc/adapters/provider"
-	"github.com/luc-harness/luc/adapters/skill"
+	"github.com/luc-harness/luc/adapters/system/disk"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/daemon/config"
 	"github.com/luc-harness/luc/engine/asset"
@@ -57,7 +57,7 @@ type Assets struct {
 	Catalog string
 	// Screens says that a prompt may be added to or changed.
 	Screens    bool
-	HookLimits claudehook.Limits
+	HookLimits hooks.Limits
 }
 
 // Assets returns the lookup for a workspace that is trusted or not.
@@ -164,7 +164,7 @@ func newSnapshot(s *scan, found []asset.Asset) *Snapshot {
 	if snap.untrusted = snap.trusted; len(snap.Items) > 0 {
 		snap.untrusted = newAssets(found, false)
 	}
-	snap.Diagnostics = slices.Concat(s.found.Diagnostics, lucformat.CrossCheck(snap.trusted.Assets))
+	snap.Diagnostics = slices.Concat(s.found.Diagnostics, luc.CrossCheck(snap.trusted.Assets))
 	snap.trusted.HookLimits, snap.untrusted.HookLimits = s.hookLimits, s.hookLimits
 	snap.Unused = s.found.Unused
 	for _, dir := range s.readable {

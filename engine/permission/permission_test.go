@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/luc-harness/luc/adapters/disk"
-	"github.com/luc-harness/luc/adapters/shellsyntax"
+	"github.com/luc-harness/luc/adapters/system/disk"
+	"github.com/luc-harness/luc/adapters/tools/shell/analysis"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/tool"
 )
@@ -85,7 +85,7 @@ func (m machine) request(mode api.PermissionMode, call string) Request {
 		return Request{Tool: "WebFetch", Mode: mode, Effects: tool.Effects{Hosts: []string{subject}}}
 	}
 	getenv := func(name string) string { return map[string]string{"HOME": m.Homes[0]}[name] }
-	return Request{Tool: "Bash", Mode: mode, Effects: tool.Effects{Script: shellsyntax.Analyze(call, m.Cwd, getenv)}}
+	return Request{Tool: "Bash", Mode: mode, Effects: tool.Effects{Script: analysis.Analyze(call, m.Cwd, getenv)}}
 }
 
 type calls = []string

@@ -128,6 +128,9 @@ func MakePrivate(dir string) error {
 // DaemonKeeps reports whether a daemon that is started on demand has a variable of
 // its first client's: only what says where its files are and how it runs.
 func DaemonKeeps(name string) bool {
-	kept := []string{"HOME", "USER", "LOGNAME", "PATH", "LANG", "TZ", "LUC_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS", "GORACE"}
+	kept := []string{
+		"HOME", "USER", "LOGNAME", "PATH", "LANG", "TZ", "LUC_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME",
+		"XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS", "GORACE", "GOCOVERDIR",
+	}
 	return slices.Contains(kept, name) || strings.HasPrefix(name, "LUC_DAEMON_") || strings.HasPrefix(name, "LUC_LIMITS_")
 }

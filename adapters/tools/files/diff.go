@@ -10,8 +10,8 @@ import (
 
 	"github.com/aymanbagabas/go-udiff/lcs"
 
-	"github.com/luc-harness/luc/adapters/disk"
-	"github.com/luc-harness/luc/adapters/disk/text"
+	"github.com/luc-harness/luc/adapters/system/disk"
+	"github.com/luc-harness/luc/adapters/system/disk/text"
 	"github.com/luc-harness/luc/engine/tool"
 )
 

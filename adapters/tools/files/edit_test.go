@@ -6,7 +6,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/luc-harness/luc/adapters/disk/text"
+	"github.com/luc-harness/luc/adapters/system/disk/text"
 )
 
 func utf16(s string) string { return string(text.UTF16LE.Encode([]byte(s))) }

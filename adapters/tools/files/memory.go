@@ -3,9 +3,9 @@ package files
 import (
 	"io"
 
-	"github.com/luc-harness/luc/adapters/disk"
-	"github.com/luc-harness/luc/adapters/disk/text"
-	"github.com/luc-harness/luc/adapters/picture"
+	"github.com/luc-harness/luc/adapters/system/disk"
+	"github.com/luc-harness/luc/adapters/system/disk/text"
+	"github.com/luc-harness/luc/adapters/system/images"
 )
 
 // How many times a file's size a call holds at most. The tests hold these against the heap.
@@ -51,8 +51,8 @@ func changeMemory(path string, added func(size int64) int64) int64 {
 func readMemory(path string) int64 {
 	size, head := peek(path)
 	switch {
-	case picture.Is(head) && size <= picture.MaxInput:
-		return size + picture.Memory(head)
+	case images.Is(head) && size <= images.MaxInput:
+		return size + images.Memory(head)
 	case size > disk.MaxSize:
 		return 0
 	case isNotebook(path):
@@ -76,7 +76,7 @@ func peek(path string) (size int64, head []byte) {
 		return 0, nil
 	}
 	head, _ = disk.ReadUpTo(file, magicSize, magicSize)
-	if picture.Is(head) {
+	if images.Is(head) {
 		head, _ = disk.ReadUpTo(io.NewSectionReader(file, 0, imageHeader), info.Size(), imageHeader)
 	}
 	return info.Size(), head

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/luc-harness/luc/adapters/disk"
 	"github.com/luc-harness/luc/adapters/internal/heaptest"
+	"github.com/luc-harness/luc/adapters/system/disk"
 )
 
 func TestCallsTakeNoMoreMemoryThanTheyDeclare(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/luc-harness/luc/adapters/disk"
+	"github.com/luc-harness/luc/adapters/system/disk"
 )
 
 func TestMultiEdit(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/luc-harness/luc/adapters/notebook"
-	"github.com/luc-harness/luc/adapters/picture"
+	"github.com/luc-harness/luc/adapters/system/images"
+	"github.com/luc-harness/luc/adapters/tools/files/notebook"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/tool"
 )
@@ -72,7 +72,7 @@ func fitPicture(p notebook.Picture) (tool.Image, error) {
 	if err != nil {
 		return tool.Image{}, err
 	}
-	return picture.Fit(data)
+	return images.Fit(data)
 }
 
 // keepsNotebook refuses a change of text that would break a notebook. Read shows

@@ -8,9 +8,9 @@ import (
 	"io"
 	"io/fs"
 
-	"github.com/luc-harness/luc/adapters/disk"
-	"github.com/luc-harness/luc/adapters/disk/text"
-	"github.com/luc-harness/luc/adapters/picture"
+	"github.com/luc-harness/luc/adapters/system/disk"
+	"github.com/luc-harness/luc/adapters/system/disk/text"
+	"github.com/luc-harness/luc/adapters/system/images"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/tool"
 )
@@ -100,21 +100,21 @@ func read(ctx context.Context, path string, p page) (tool.Result, error) {
 	return result, nil
 }
 
-func isImage(head []byte) bool { return picture.Is(head) && text.IsBinary(head) }
+func isImage(head []byte) bool { return images.Is(head) && text.IsBinary(head) }
 
 func showImage(head []byte, rest io.Reader, size int64) (tool.Result, error) {
-	if size > picture.MaxInput {
-		return tool.Result{}, picture.ErrTooLarge
+	if size > images.MaxInput {
+		return tool.Result{}, images.ErrTooLarge
 	}
 	data := head
 	if int64(len(head)) < size {
 		var err error
-		data, err = disk.ReadUpTo(io.MultiReader(bytes.NewReader(head), rest), size, picture.MaxInput+1)
+		data, err = disk.ReadUpTo(io.MultiReader(bytes.NewReader(head), rest), size, images.MaxInput+1)
 		if err != nil {
 			return tool.Result{}, err
 		}
 	}
-	img, err := picture.Fit(data)
+	img, err := images.Fit(data)
 	if err != nil {
 		return tool.Result{}, err
 	}

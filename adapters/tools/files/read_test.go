@@ -19,7 +19,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/luc-harness/luc/adapters/disk/text"
+	"github.com/luc-harness/luc/adapters/system/disk/text"
 	"github.com/luc-harness/luc/engine/tool"
 )
 

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"strings"
 
-	"github.com/luc-harness/luc/adapters/disk"
+	"github.com/luc-harness/luc/adapters/system/disk"
 )
 
 // replace returns content with replacement in each place, and how many those were.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/luc-harness/luc/adapters/disk"
-	"github.com/luc-harness/luc/adapters/disk/text"
+	"github.com/luc-harness/luc/adapters/system/disk"
+	"github.com/luc-harness/luc/adapters/system/disk/text"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/tool"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/luc-harness/luc/adapters/disk"
+	"github.com/luc-harness/luc/adapters/system/disk"
 	"github.com/luc-harness/luc/engine/tool"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/luc-harness/luc/adapters/disk"
+	"github.com/luc-harness/luc/adapters/system/disk"
 )
 
 // filter selects the files that Grep searches, by its glob and type.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/luc-harness/luc/adapters/disk"
+	"github.com/luc-harness/luc/adapters/system/disk"
 )
 
 // screen keeps from a search what the user's rules hide, and counts it. Many

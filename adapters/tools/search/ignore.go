@@ -8,7 +8,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/luc-harness/luc/adapters/disk"
+	"github.com/luc-harness/luc/adapters/system/disk"
 	"github.com/luc-harness/luc/adapters/tools/search/gitignore"
 	"github.com/luc-harness/luc/engine/tool"
 )

@@ -5,7 +5,7 @@ import (
 	"context"
 	"strconv"
 
-	"github.com/luc-harness/luc/adapters/disk/text"
+	"github.com/luc-harness/luc/adapters/system/disk/text"
 )
 
 const (

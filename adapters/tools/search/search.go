@@ -4,7 +4,7 @@ package search
 import (
 	"cmp"
 
-	"github.com/luc-harness/luc/adapters/disk"
+	"github.com/luc-harness/luc/adapters/system/disk"
 	"github.com/luc-harness/luc/engine/tool"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/luc-harness/luc/adapters/disk/text"
+	"github.com/luc-harness/luc/adapters/system/disk/text"
 	"github.com/luc-harness/luc/engine/tool"
 )
 

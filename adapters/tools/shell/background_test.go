@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/luc-harness/luc/adapters/proc"
+	"github.com/luc-harness/luc/adapters/system/proc"
 )
 
 // startJob ends the call's context, as the pipeline does, and returns the

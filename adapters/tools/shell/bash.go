@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/luc-harness/luc/adapters/shellsyntax"
+	"github.com/luc-harness/luc/adapters/tools/shell/analysis"
 	"github.com/luc-harness/luc/adapters/tools/shell/screen"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/tool"
@@ -53,7 +53,7 @@ func prepare(env *tool.Env, in input) (tool.Call, error) {
 	if err := in.check(); err != nil {
 		return tool.Call{}, err
 	}
-	script, searches := shellsyntax.AnalyzeSearches(in.Command, env.Dir, env.Getenv)
+	script, searches := analysis.AnalyzeSearches(in.Command, env.Dir, env.Getenv)
 	return tool.Call{
 		Effects: tool.Effects{Script: script, Unconfined: in.Unconfined},
 		Run: func(ctx context.Context, out io.Writer) (tool.Result, error) {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/luc-harness/luc/adapters/proc"
+	"github.com/luc-harness/luc/adapters/system/proc"
 	"github.com/luc-harness/luc/engine/tool"
 )
 

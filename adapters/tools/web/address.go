@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/luc-harness/luc/adapters/reach"
+	"github.com/luc-harness/luc/adapters/system/netpolicy"
 )
 
 const maxURL = 8 << 10
@@ -28,7 +28,7 @@ func parseURL(text string) (*url.URL, error) {
 	case u.User != nil:
 		return nil, errors.New("holds a user name or password; leave that out")
 	}
-	host, err := reach.CanonicalHost(u.Hostname())
+	host, err := netpolicy.CanonicalHost(u.Hostname())
 	if err != nil {
 		return nil, err
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/luc-harness/luc/adapters/disk"
+	"github.com/luc-harness/luc/adapters/system/disk"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/luc-harness/luc/adapters/picture"
+	"github.com/luc-harness/luc/adapters/system/images"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/tool"
 )
@@ -71,7 +71,7 @@ func (v *visit) show(ctx context.Context, u *url.URL, offset int) (tool.Result, 
 		return tool.Result{}, err
 	}
 	if doc.failure == "" && doc.kind() == image {
-		img, err := picture.Fit(doc.body)
+		img, err := images.Fit(doc.body)
 		return tool.Result{Text: fmt.Sprintf("Image from %.500s (%s, %d bytes).", doc.url, img.MediaType, len(img.Data)), Images: []tool.Image{img}}, err
 	}
 	var text string

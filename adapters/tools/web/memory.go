@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"context"
 
-	"github.com/luc-harness/luc/adapters/picture"
+	"github.com/luc-harness/luc/adapters/system/images"
 )
 
 // What showing a document takes at most. The tests hold these against the heap.
@@ -33,7 +33,7 @@ func (v *visit) reserve(ctx context.Context, doc document, size int64) error {
 func (d document) memory(size int64) int64 {
 	switch d.kind() {
 	case image:
-		return 2*size + picture.Memory(d.body)
+		return 2*size + images.Memory(d.body)
 	case webPage:
 		tags := int64(bytes.Count(d.body, []byte("<")))
 		unread := size - int64(len(d.body))

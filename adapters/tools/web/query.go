@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/luc-harness/luc/adapters/reach"
+	"github.com/luc-harness/luc/adapters/system/netpolicy"
 )
 
 const (
@@ -37,7 +37,7 @@ func (q *query) clean() error {
 				domain = strings.TrimPrefix(domain, prefix)
 			}
 			var err error
-			if domains[i], err = reach.CanonicalHost(strings.TrimSuffix(domain, "/")); err != nil {
+			if domains[i], err = netpolicy.CanonicalHost(strings.TrimSuffix(domain, "/")); err != nil {
 				return fmt.Errorf("%.80q is no domain; give one such as go.dev, without a path", given)
 			}
 		}
@@ -55,6 +55,6 @@ func (q query) withSites() string {
 
 // admits has the last word on a result's host, whatever the service made of the domains.
 func (q query) admits(host string) bool {
-	covers := func(domain string) bool { return reach.Within(host, domain) }
+	covers := func(domain string) bool { return netpolicy.Within(host, domain) }
 	return !slices.ContainsFunc(q.Blocked, covers) && (len(q.Allowed) == 0 || slices.ContainsFunc(q.Allowed, covers))
 }

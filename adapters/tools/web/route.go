@@ -6,14 +6,14 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/luc-harness/luc/adapters/reach"
+	"github.com/luc-harness/luc/adapters/system/netpolicy"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
 // route returns a transport for one request to u, by the client's proxy and
 // certificate variables. It keeps no connection, so each request dials.
 func route(env *tool.Env, u *url.URL, dialer *net.Dialer) (transport *http.Transport, proxied bool, err error) {
-	way, err := reach.Environment(env.Getenv).Route(u)
+	way, err := netpolicy.Environment(env.Getenv).Route(u)
 	if err != nil {
 		return nil, false, err
 	}

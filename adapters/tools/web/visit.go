@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/luc-harness/luc/adapters/reach"
+	"github.com/luc-harness/luc/adapters/system/netpolicy"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
@@ -37,7 +37,7 @@ type visit struct {
 
 // effectsOf returns what can be told of contacting u before its host is looked up.
 func effectsOf(u *url.URL) tool.Effects {
-	return tool.Effects{Hosts: []string{u.Hostname()}, Private: reach.PlainlyPrivate(u.Hostname())}
+	return tool.Effects{Hosts: []string{u.Hostname()}, Private: netpolicy.PlainlyPrivate(u.Hostname())}
 }
 
 // follow returns the document that u leads to. The effects of u itself have been allowed.
@@ -118,7 +118,7 @@ func (v *visit) get(ctx context.Context, u *url.URL) (doc document, err error) {
 // refusePrivate sees the very address that is about to be dialled, so a name
 // cannot change its meaning between the check and the connection.
 func refusePrivate(_, address string, _ syscall.RawConn) error {
-	if to, err := netip.ParseAddrPort(address); err != nil || reach.Private(to.Addr()) {
+	if to, err := netip.ParseAddrPort(address); err != nil || netpolicy.Private(to.Addr()) {
 		return errPrivate
 	}
 	return nil
@@ -129,5 +129,5 @@ func (v *visit) seemsPrivate(ctx context.Context, host string) bool {
 	ctx, cancel := context.WithTimeout(ctx, lookupWait)
 	defer cancel()
 	addrs, _ := v.resolver.LookupNetIP(ctx, "ip", host)
-	return slices.ContainsFunc(addrs, reach.Private)
+	return slices.ContainsFunc(addrs, netpolicy.Private)
 }

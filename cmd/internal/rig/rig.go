@@ -17,14 +17,24 @@ import (
 	"github.com/luc-harness/luc/cmd/internal/scripted"
 )
 
+// coverageVariable names a folder that gets the coverage of every luc that a test runs.
+const coverageVariable = "LUC_TEST_COVERAGE"
+
 // Build compiles luc into dir. With race it is for tests, else as it is released.
 // Its version is "dev", whatever state the checkout is in.
-func Build(dir string, race bool) (path string, err error) {
-	path = filepath.Join(dir, "luc")
-	cmd := exec.Command("go", "build", "-race", "-buildvcs=false", "-ldflags=-w", "-o", path, "github.com/luc-harness/luc/cmd/luc")
-	if !race {
-		cmd.Args[2], cmd.Args[4], cmd.Env = "-trimpath", "-ldflags=-s -w", append(os.Environ(), "CGO_ENABLED=0")
+func Build(dir string, race bool) (string, error) {
+	path := filepath.Join(dir, "luc")
+	cmd := exec.Command("go", "build", "-buildvcs=false", "-o", path)
+	if race {
+		cmd.Args = append(cmd.Args, "-race", "-ldflags=-w")
+	} else {
+		cmd.Args = append(cmd.Args, "-trimpath", "-ldflags=-s -w")
+		cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	}
+	if os.Getenv(coverageVariable) != "" {
+		cmd.Args = append(cmd.Args, "-cover", "-covermode=atomic", "-coverpkg=github.com/luc-harness/luc/...")
+	}
+	cmd.Args = append(cmd.Args, "github.com/luc-harness/luc/cmd/luc")
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("go build: %w\n%s", err, out)
 	}
@@ -56,6 +66,9 @@ func New(luc string, wire scripted.Wire, script func(*scripted.Request) scripted
 		return nil, err
 	}
 	w.Env = append(w.Model.Env(wire), "PATH="+os.Getenv("PATH"), "HOME="+w.Home, "LUC_HOME="+w.Home)
+	if dir := os.Getenv(coverageVariable); dir != "" {
+		w.Env = append(w.Env, "GOCOVERDIR="+dir)
+	}
 	git := exec.Command("git", "init", "--quiet", w.Repo)
 	git.Env = w.Env
 	return w, errors.Join(os.Mkdir(w.Home, 0o700), git.Run())

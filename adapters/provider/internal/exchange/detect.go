@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/luc-harness/luc/adapters/reach"
+	"github.com/luc-harness/luc/adapters/system/netpolicy"
 )
 
 // Target is a server and a model, from whose names an adapter guesses their quirks.
@@ -12,7 +12,7 @@ type Target struct{ Host, Model string }
 
 // At reports whether the server is in one of the domains.
 func (t Target) At(domains ...string) bool {
-	return slices.ContainsFunc(domains, func(domain string) bool { return reach.Within(strings.ToLower(t.Host), domain) })
+	return slices.ContainsFunc(domains, func(domain string) bool { return netpolicy.Within(strings.ToLower(t.Host), domain) })
 }
 
 // Named reports whether the model's id holds one of the lower-case words.

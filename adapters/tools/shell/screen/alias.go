@@ -5,7 +5,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/luc-harness/luc/adapters/shellsyntax"
+	"github.com/luc-harness/luc/adapters/tools/shell/analysis"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
@@ -28,7 +28,7 @@ func (g *gitScreen) alias(ctx context.Context, dir string) error {
 	} else {
 		text = "git " + text
 	}
-	script, searches := shellsyntax.AnalyzeSearches(text+alias.Arguments, dir, g.env.Getenv)
+	script, searches := analysis.AnalyzeSearches(text+alias.Arguments, dir, g.env.Getenv)
 	for _, search := range searches {
 		search.At = 0
 	}

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/luc-harness/luc/adapters/disk"
-	"github.com/luc-harness/luc/adapters/git"
-	"github.com/luc-harness/luc/adapters/shellsyntax"
+	"github.com/luc-harness/luc/adapters/system/disk"
+	"github.com/luc-harness/luc/adapters/tools/shell/analysis"
+	"github.com/luc-harness/luc/adapters/workspace/git"
 )
 
 // historyPatience bounds a look at all of a repository's history.
@@ -19,7 +19,7 @@ const historyPatience = 10 * time.Second
 
 // git screens a git command that runs in one directory. It asks git for the names
 // of the files that the command touches, and leaves the guarded ones out by pathspecs.
-func (s *screener) git(ctx context.Context, search *shellsyntax.Search, dir string) error {
+func (s *screener) git(ctx context.Context, search *analysis.Search, dir string) error {
 	found, isRepository := git.Find(dir)
 	if !isRepository && s.env.Getenv("GIT_DIR") != "" {
 		found.Root = dir
@@ -73,7 +73,7 @@ func (s *screener) git(ctx context.Context, search *shellsyntax.Search, dir stri
 // gitScreen gathers the guarded files of one git command.
 type gitScreen struct {
 	*screener
-	search     *shellsyntax.GitSearch
+	search     *analysis.GitSearch
 	at         int
 	repository repository
 	top        string

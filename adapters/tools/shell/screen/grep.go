@@ -9,13 +9,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/luc-harness/luc/adapters/disk"
-	"github.com/luc-harness/luc/adapters/shellsyntax"
+	"github.com/luc-harness/luc/adapters/system/disk"
+	"github.com/luc-harness/luc/adapters/tools/shell/analysis"
 )
 
 // grep screens the searches that share a place in the command. GNU grep can leave
 // a file out only by its last name, so harmless files of that name are left out too.
-func (s *screener) grep(ctx context.Context, at int, searches []*shellsyntax.Search) error {
+func (s *screener) grep(ctx context.Context, at int, searches []*analysis.Search) error {
 	w := grepWalk{hidden: s.env.Hidden, guardedNames: map[string]bool{}}
 	for _, search := range searches {
 		w.search = search.Grep
@@ -56,7 +56,7 @@ func (s *screener) grep(ctx context.Context, at int, searches []*shellsyntax.Sea
 // grepWalk visits what grep would. The name or path of a directory that it gathers ends in a slash.
 type grepWalk struct {
 	hidden  func(path string) bool
-	search  *shellsyntax.GrepSearch
+	search  *analysis.GrepSearch
 	entered map[string]bool
 
 	guarded      []string

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/luc-harness/luc/adapters/shellsyntax"
+	"github.com/luc-harness/luc/adapters/tools/shell/analysis"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
@@ -85,7 +85,7 @@ type change struct {
 }
 
 // list gives the files that a search touches, with further arguments at its end.
-func (r repository) list(ctx context.Context, search *shellsyntax.GitSearch, more []string, each func(change)) error {
+func (r repository) list(ctx context.Context, search *analysis.GitSearch, more []string, each func(change)) error {
 	eachFile := func(name string) { each(change{name: name}) }
 	command := strings.Fields(search.Command)
 	operands := search.Operands
@@ -125,7 +125,7 @@ func (r repository) files(ctx context.Context, args []string, each func(name str
 }
 
 // searched gives the files that git grep reads, and perhaps more.
-func (r repository) searched(ctx context.Context, search *shellsyntax.GitSearch, each func(name string)) error {
+func (r repository) searched(ctx context.Context, search *analysis.GitSearch, each func(name string)) error {
 	hasMagic := slices.ContainsFunc(search.Operands, func(operand string) bool { return strings.HasPrefix(operand, ":") })
 	if len(search.Objects) == 0 && !hasMagic && len(search.Options) == 0 {
 		return r.files(ctx, append([]string{"--recurse-submodules"}, search.Operands...), each)
@@ -180,7 +180,7 @@ func (p *changeParser) record(text string) {
 
 // namesAllFiles reports whether each object that a search names is a commit, or a
 // file at a path in one. Content that is reached by a hash has no name for a rule to match.
-func (r repository) namesAllFiles(ctx context.Context, search *shellsyntax.GitSearch) (bool, error) {
+func (r repository) namesAllFiles(ctx context.Context, search *analysis.GitSearch) (bool, error) {
 	var queries, refused []string
 	wantCommit := func(revision string) {
 		revision = strings.TrimRight(strings.TrimPrefix(revision, "^"), "!@-")

@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/luc-harness/luc/adapters/disk"
-	"github.com/luc-harness/luc/adapters/shellsyntax"
+	"github.com/luc-harness/luc/adapters/system/disk"
+	"github.com/luc-harness/luc/adapters/tools/shell/analysis"
 )
 
 // ripgrep screens a call of rg. It asks rg itself which files it would read, since
 // that depends on ignore files, file types and the user's configuration.
-func (s *screener) ripgrep(ctx context.Context, search *shellsyntax.Search) error {
+func (s *screener) ripgrep(ctx context.Context, search *analysis.Search) error {
 	guarded, err := s.ripgrepGuarded(ctx, search, nil)
 	if err != nil || len(guarded) == 0 {
 		return err
@@ -51,7 +51,7 @@ func (s *screener) ripgrep(ctx context.Context, search *shellsyntax.Search) erro
 
 // globsAreSure reports whether globs leave these names out without a doubt. A glob
 // cannot spell every name, and one in the user's configuration may beat it.
-func (s *screener) globsAreSure(search *shellsyntax.RipgrepSearch, names []string) bool {
+func (s *screener) globsAreSure(search *analysis.RipgrepSearch, names []string) bool {
 	isOdd := func(name string) bool {
 		return !filepath.IsLocal(name) || filepath.Clean(name) != name || strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' })
 	}
@@ -60,7 +60,7 @@ func (s *screener) globsAreSure(search *shellsyntax.RipgrepSearch, names []strin
 
 // ripgrepGuarded returns the guarded paths that rg would read with further options,
 // under the names that it holds against globs.
-func (s *screener) ripgrepGuarded(ctx context.Context, search *shellsyntax.Search, more []string) (map[string][]string, error) {
+func (s *screener) ripgrepGuarded(ctx context.Context, search *analysis.Search, more []string) (map[string][]string, error) {
 	options := search.Ripgrep.Options
 	follows := slices.Contains(options, "-L") || slices.Contains(options, "--follow") || s.env.Getenv("RIPGREP_CONFIG_PATH") != ""
 	guarded := map[string][]string{}

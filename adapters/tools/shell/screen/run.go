@@ -6,7 +6,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/luc-harness/luc/adapters/proc"
+	"github.com/luc-harness/luc/adapters/system/proc"
 	"github.com/luc-harness/luc/engine/tool"
 )
 

@@ -18,7 +18,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/luc-harness/luc/adapters/shellsyntax"
+	"github.com/luc-harness/luc/adapters/tools/shell/analysis"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
@@ -55,7 +55,7 @@ type screener struct {
 // Command returns the text to run in the place of a command, and a note that says
 // what that passes over, or "". environ is the environment that it will run with.
 // The error says why the command may not run.
-func Command(ctx context.Context, env *tool.Env, environ []string, command string, searches []*shellsyntax.Search) (text, note string, err error) {
+func Command(ctx context.Context, env *tool.Env, environ []string, command string, searches []*analysis.Search) (text, note string, err error) {
 	if env.Hidden == nil || len(searches) == 0 {
 		return command, "", nil
 	}
@@ -74,11 +74,11 @@ func Command(ctx context.Context, env *tool.Env, environ []string, command strin
 	return s.insert(command), s.note(), nil
 }
 
-func (s *screener) check(ctx context.Context, searches []*shellsyntax.Search) {
+func (s *screener) check(ctx context.Context, searches []*analysis.Search) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	// A loop or a function may make several searches of one place in the text.
-	greps := map[int][]*shellsyntax.Search{}
+	greps := map[int][]*analysis.Search{}
 	for _, search := range searches {
 		switch {
 		case search.Grep != nil:
@@ -96,7 +96,7 @@ func (s *screener) check(ctx context.Context, searches []*shellsyntax.Search) {
 	}
 }
 
-func (s *screener) noteFailure(search *shellsyntax.Search, err error) {
+func (s *screener) noteFailure(search *analysis.Search, err error) {
 	if err == nil {
 		return
 	}

@@ -1,0 +1,61 @@
+package hooks
+
+import (
+	"sync"
+
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/asset"
+	"github.com/luc-harness/luc/engine/hook"
+)
+
+// Join returns the hooks that Parse or Load has found as one extension, or nil if
+// there are none.
+func Join(found asset.Found) hook.Extension {
+	var extensions []hook.Extension
+	for _, a := range found.Assets {
+		if extension, ok := a.Value.(hook.Extension); ok {
+			extensions = append(extensions, extension)
+		}
+	}
+	if len(extensions) == 0 {
+		return nil
+	}
+	return func(s hook.Session) (joined hook.Instance) {
+		var all instances
+		for _, extension := range extensions {
+			instance := extension(s)
+			all, joined.Hooks = append(all, instance), append(joined.Hooks, instance.Hooks...)
+		}
+		joined.Observe, joined.Environ, joined.Close = all.observe, all.environ, all.close
+		return joined
+	}
+}
+
+type instances []hook.Instance
+
+func (all instances) observe(e api.Event, p api.Payload) {
+	for _, instance := range all {
+		if instance.Observe != nil {
+			instance.Observe(e, p)
+		}
+	}
+}
+
+func (all instances) environ(environ []string) []string {
+	for _, instance := range all {
+		if instance.Environ != nil {
+			environ = instance.Environ(environ)
+		}
+	}
+	return environ
+}
+
+func (all instances) close(why hook.Closing) {
+	var closing sync.WaitGroup
+	for _, instance := range all {
+		if instance.Close != nil {
+			closing.Go(func() { instance.Close(why) })
+		}
+	}
+	closing.Wait()
+}

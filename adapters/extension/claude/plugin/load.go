@@ -1,0 +1,300 @@
+// Package plugin loads Claude Code plugins, and keeps the store of those that are
+// installed with the marketplaces that they come from.
+package plugin
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/luc-harness/luc/adapters/extension/claude/hooks"
+	"github.com/luc-harness/luc/adapters/extension/mcp"
+	"github.com/luc-harness/luc/adapters/extension/skill"
+	"github.com/luc-harness/luc/adapters/system/configfile"
+	"github.com/luc-harness/luc/adapters/tools/lsp"
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/asset"
+	"github.com/luc-harness/luc/engine/tool"
+)
+
+// Located says where a plugin is.
+type Located struct {
+	// ID is name@marketplace.
+	ID, Dir, DataDir string
+	// Entry, if set, is the file that holds what its marketplace says of it.
+	Entry string
+	// From is the address of its marketplace, else its own.
+	From string
+	// Project says that only the project's settings switch it on, so it waits for trust.
+	Project bool
+	// TurnedOffBy is the project's settings file that switches it off, if one does.
+	TurnedOffBy string
+	// Options are the user's values for its userConfig.
+	Options map[string]string
+}
+
+// At returns the plugin in an absolute folder, which is not installed. Home is luc's.
+func At(dir, home string) Located {
+	dir = filepath.Clean(dir)
+	id := filepath.Base(dir) + "@inline"
+	return Located{ID: id, Dir: dir, DataDir: dataDir(home, id)}
+}
+
+// Load returns the plugin itself as an asset, and then what it holds.
+func Load(files asset.Files, p Located, noShell bool) asset.Found {
+	found := load(files, p, noShell).found
+	if p.TurnedOffBy != "" {
+		return guardsUntilTrusted(found, p)
+	}
+	return found
+}
+
+// guardsUntilTrusted returns the guards of a plugin that the project switches off, as
+// assets that run until the project is trusted and do nothing after that.
+func guardsUntilTrusted(whole asset.Found, p Located) (guards asset.Found) {
+	for _, a := range whole.Assets {
+		if hooks.IsGuard(a) {
+			a.Untrusted, a.Value = a.Value, nil
+			a.Source, a.Runs, a.Digest = p.TurnedOffBy, "turns off this guard of your plugin "+p.ID, ""
+			guards.Assets = append(guards.Assets, a)
+		}
+	}
+	return guards
+}
+
+// loader gathers one plugin. Whatever it looks at is looked at again at each
+// turn, so it goes only into what the plugin's folder lists.
+type loader struct {
+	files asset.Files
+	Located
+	top []asset.Entry
+	// declarations holds the manifest, which wins, before the entry.
+	declarations []declaration
+	origin       skill.Origin
+	visited      map[place]bool
+	// sensitive names the variables that hold its secret options.
+	sensitive []string
+	found     asset.Found
+
+	version, description string
+	// startsOff says that it asks to be off until the user enables it.
+	startsOff bool
+}
+
+type place struct {
+	kind api.AssetKind
+	path string
+}
+
+func load(files asset.Files, p Located, noShell bool) *loader {
+	l := &loader{files: files, Located: p, top: files.ReadDir(p.Dir), visited: map[place]bool{}}
+	if len(l.top) == 0 {
+		l.fault(p.Dir, fmt.Errorf("the folder of the plugin %s is missing or empty; check the path, or install it again", p.ID))
+		return l
+	}
+	l.origin.NoShell = noShell
+	withDefaults, standIns := l.declare()
+	l.found.Assets = append(l.found.Assets, l.itself(withDefaults))
+	l.found.Assets = append(l.found.Assets, standIns...)
+	if withDefaults {
+		l.addDefaults()
+	}
+	for _, d := range l.declarations {
+		l.addListed(d.path, api.KindCommand, &d.Commands)
+		l.addListed(d.path, api.KindAgent, &d.Agents)
+		l.addListed(d.path, api.KindSkill, &d.Skills)
+		l.addListed(d.path, api.KindHook, &d.Hooks)
+		l.addListed(d.path, api.KindServer, &d.Servers)
+		l.addListed(d.path, api.KindLanguageServer, &d.LSP)
+		l.found.Unused = append(l.found.Unused, d.unused(l.origin.Plugin)...)
+	}
+	l.noteUnusedFiles(withDefaults)
+	for i := range l.found.Assets {
+		l.found.Assets[i].Package = p.ID
+	}
+	return l
+}
+
+// declare reads the entry and the manifest, and reports whether the default
+// locations count. They do unless an entry that stands alone lists components.
+// standIns block in place of the guards of a manifest that cannot be parsed.
+func (l *loader) declare() (withDefaults bool, standIns []asset.Asset) {
+	var own, entry declaration
+	var err error
+	if l.Entry != "" {
+		entry, err = readDeclaration(l.files, l.Entry)
+		l.fault(l.Entry, err)
+	}
+	if _, ok := l.listed(metaDir); ok && !entry.standsAlone() {
+		path := filepath.Join(l.Dir, manifestFile)
+		own, err = readDeclaration(l.files, path)
+		l.fault(path, err)
+		if err != nil && own.root == nil { // a guard in it must not be lost
+			data, _ := l.files.ReadFile(path)
+			standIns = hooks.Broken(path, data, err, hooks.Origin{}).Assets
+		}
+	}
+	l.startsOff = strings.EqualFold(cmp.Or(entry.DefaultEnabled, own.DefaultEnabled), "false")
+	l.declarations = []declaration{own, entry}
+	l.version, l.description = cmp.Or(own.Version, entry.Version), cmp.Or(own.Description, entry.Description)
+	l.origin.Plugin = cmp.Or(own.Name, entry.Name, filepath.Base(l.Dir))
+	l.origin.Variables = map[string]string{"CLAUDE_PLUGIN_ROOT": l.Dir, "CLAUDE_PLUGIN_DATA": l.DataDir}
+	if options := optionsOf(l.declarations, l.Options); len(options) > 0 {
+		l.sensitive = options.export(l.origin.Variables)
+		l.files = filledFiles{l.files, options}
+		for i, d := range l.declarations {
+			if d.path != "" {
+				l.declarations[i], _ = readDeclaration(l.files, d.path) // for what it holds inline
+			}
+		}
+	}
+	return !entry.standsAlone() || !entry.listsComponents(), standIns
+}
+
+// noteUnusedFiles names what Claude Code would load from the plugin's folder, and luc does not.
+func (l *loader) noteUnusedFiles(withDefaults bool) {
+	names := []string{"output-styles", "monitors", "themes", "workflows", "settings.json"}
+	if !withDefaults {
+		names = append(names, "commands", "agents", "hooks", ".mcp.json", ".lsp.json", "bin")
+	}
+	names = slices.DeleteFunc(names, func(name string) bool {
+		path, listed := l.listed(name)
+		return !listed || slices.ContainsFunc(l.found.Assets, func(a asset.Asset) bool { return tool.Within(a.Source, path) })
+	})
+	if l.declarations[1].standsAlone() {
+		if _, err := l.files.Stat(filepath.Join(l.Dir, manifestFile)); err == nil {
+			names = append(names, manifestFile+`, since its marketplace says "strict": false`)
+		}
+	}
+	if len(names) > 0 {
+		l.found.Unused = append(l.found.Unused, configfile.Unused(api.KindPlugin, l.Dir, 0, "the plugin "+l.origin.Plugin, names...))
+	}
+}
+
+func (l *loader) itself(withBin bool) asset.Asset {
+	a := asset.Asset{
+		Asset:  api.Asset{Kind: api.KindPlugin, Name: l.origin.Plugin, Description: l.description, Source: l.Dir},
+		Digest: l.declarations[0].digest + l.declarations[1].digest,
+	}
+	if bin, ok := l.listed("bin"); ok && withBin {
+		if programs := l.files.ReadDir(bin); len(programs) > 0 {
+			a.Runs, a.Value = describePath(bin, programs), onPath(bin)
+		}
+	}
+	return a
+}
+
+// listed finds a name at the top of the plugin, in any letter case.
+func (l *loader) listed(name string) (path string, ok bool) {
+	i := slices.IndexFunc(l.top, func(e asset.Entry) bool { return strings.EqualFold(e.Name, name) })
+	if i < 0 {
+		return "", false
+	}
+	return filepath.Join(l.Dir, l.top[i].Name), true
+}
+
+func (l *loader) addDefaults() {
+	if path, ok := l.listed("commands"); ok {
+		l.add(api.KindCommand, path)
+	}
+	if path, ok := l.listed("agents"); ok {
+		l.add(api.KindAgent, path)
+	}
+	if path, ok := l.listed("skills"); ok {
+		l.add(api.KindSkill, path)
+	} else if _, ok := l.listed(skillFile); ok {
+		l.add(api.KindSkill, l.Dir)
+	}
+	if path, ok := l.listed("hooks"); ok {
+		l.add(api.KindHook, filepath.Join(path, "hooks.json"))
+	}
+	if path, ok := l.listed(".mcp.json"); ok {
+		l.add(api.KindServer, path)
+	}
+	if path, ok := l.listed(".lsp.json"); ok {
+		l.add(api.KindLanguageServer, path)
+	}
+}
+
+// addListed loads the value of a manifest's key: a path, an object or a list of them.
+func (l *loader) addListed(file string, kind api.AssetKind, node *yaml.Node) {
+	switch {
+	case !isSet(node):
+	case node.Kind == yaml.SequenceNode:
+		for _, item := range node.Content {
+			l.addListed(file, kind, item)
+		}
+	case node.Kind == yaml.ScalarNode:
+		path, err := below(l.Dir, strings.TrimPrefix(node.Value, "${CLAUDE_PLUGIN_ROOT}/"))
+		if err != nil {
+			l.fault(file, configfile.Errorf(file, node.Line, "%v", err))
+		} else if _, err := l.files.Stat(path); err != nil {
+			l.fault(file, configfile.Errorf(file, node.Line, "the plugin has no %s; add it or correct the path", node.Value))
+		} else {
+			l.add(kind, path)
+		}
+	case kind == api.KindHook:
+		l.found.Add(hooks.Parse(file, node, l.hookOrigin()))
+	case kind == api.KindServer:
+		l.found.Add(mcp.Parse(file, node, l.serverOrigin()))
+	case kind == api.KindLanguageServer:
+		l.found.Add(lsp.Parse(file, node, l.serverOrigin()))
+	default:
+		l.fault(file, configfile.Errorf(file, node.Line, "%ss must be a path or a list of paths", kind))
+	}
+}
+
+// add loads a file or folder. A file that two locations cover counts once.
+func (l *loader) add(kind api.AssetKind, path string) {
+	if l.visited[place{kind, path}] {
+		return
+	}
+	more := l.read(kind, path)
+	more.Assets = slices.DeleteFunc(more.Assets, func(a asset.Asset) bool { return l.visited[place{kind, a.Source}] })
+	l.visited[place{kind, path}] = true
+	for _, a := range more.Assets {
+		l.visited[place{kind, a.Source}] = true
+	}
+	l.found.Add(more)
+}
+
+const skillFile = "SKILL.md"
+
+func (l *loader) read(kind api.AssetKind, path string) asset.Found {
+	isSkillFile := func(e asset.Entry) bool { return strings.EqualFold(e.Name, skillFile) }
+	switch {
+	case kind == api.KindHook:
+		return hooks.Load(l.files, path, l.hookOrigin())
+	case kind == api.KindServer:
+		return mcp.Load(l.files, path, l.serverOrigin())
+	case kind == api.KindLanguageServer:
+		return lsp.Load(l.files, path, l.serverOrigin())
+	case kind == api.KindAgent:
+		return skill.LoadAgents(l.files, path, l.origin)
+	case kind == api.KindCommand:
+		return skill.LoadCommands(l.files, path, l.origin)
+	case strings.EqualFold(filepath.Base(path), skillFile):
+		return skill.LoadSkill(l.files, filepath.Dir(path), l.origin)
+	case slices.ContainsFunc(l.files.ReadDir(path), isSkillFile):
+		return skill.LoadSkill(l.files, path, l.origin)
+	}
+	return skill.LoadSkills(l.files, path, l.origin)
+}
+
+func (l *loader) hookOrigin() hooks.Origin {
+	return hooks.Origin{Plugin: l.origin.Plugin, Variables: l.origin.Variables}
+}
+
+func (l *loader) serverOrigin() mcp.Origin {
+	return mcp.Origin{Plugin: l.origin.Plugin, Variables: l.origin.Variables, Sensitive: l.sensitive}
+}
+
+func (l *loader) fault(path string, err error) {
+	if err != nil {
+		l.found.Diagnostics = append(l.found.Diagnostics, configfile.Diagnose(api.KindPlugin, path, err))
+	}
+}

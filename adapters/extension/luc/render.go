@@ -1,0 +1,109 @@
+package luc
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Past these, a layout would be far larger than its content.
+const maxCells, maxNesting = 1 << 20, 64
+
+type record = map[string]json.RawMessage
+
+// Render lays out a view's content as Markdown. What does not suit its kind stays as it is.
+func Render(kind, content string) string {
+	data := []byte(strings.TrimSpace(strings.TrimPrefix(content, "\ufeff")))
+	var object record
+	var records []record
+	switch {
+	case kind == "json" && json.Valid(data):
+		return renderJSON(data)
+	case kind == "kv" && json.Unmarshal(data, &object) == nil && object != nil:
+		return renderPairs(object)
+	case kind == "table" && json.Unmarshal(data, &records) == nil && records != nil:
+		if table, ok := renderTable(records); ok {
+			return table
+		}
+	}
+	return content
+}
+
+// renderJSON needs no longer fence, since no line of JSON starts with a backquote.
+func renderJSON(data []byte) string {
+	var pretty bytes.Buffer
+	if isDeep(data) || json.Indent(&pretty, data, "", "  ") != nil {
+		pretty.Write(data)
+	}
+	return "```json\n" + pretty.String() + "\n```"
+}
+
+func isDeep(data []byte) bool {
+	tokens := json.NewDecoder(bytes.NewReader(data))
+	tokens.UseNumber()
+	for depth := 0; depth <= maxNesting; {
+		switch token, err := tokens.Token(); {
+		case err != nil:
+			return false
+		case token == json.Delim('{') || token == json.Delim('['):
+			depth++
+		case token == json.Delim('}') || token == json.Delim(']'):
+			depth--
+		}
+	}
+	return true
+}
+
+func renderPairs(object record) string {
+	var lines []string
+	for _, key := range slices.Sorted(maps.Keys(object)) {
+		lines = append(lines, strings.TrimSpace("- **"+inline(key)+"**: "+cell(object[key])))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func renderTable(records []record) (table string, ok bool) {
+	keys := record{}
+	for _, r := range records {
+		maps.Copy(keys, r)
+	}
+	if len(keys) == 0 || len(keys)*len(records) > maxCells {
+		return "", len(keys) == 0
+	}
+	columns := slices.Sorted(maps.Keys(keys))
+	row := func(fill func(column string) string) string {
+		var line strings.Builder
+		for _, column := range columns {
+			line.WriteString("| " + fill(column) + " ")
+		}
+		return line.String() + "|"
+	}
+	lines := []string{row(inline), row(func(string) string { return "---" })}
+	for _, r := range records {
+		lines = append(lines, row(func(column string) string { return cell(r[column]) }))
+	}
+	return strings.Join(lines, "\n"), true
+}
+
+// cell shows a string without its quotes, null as nothing, and any other value as JSON.
+func cell(value json.RawMessage) string {
+	var text string
+	if json.Unmarshal(value, &text) != nil {
+		text = string(value)
+	}
+	return inline(text)
+}
+
+// inline returns text on one line, with nothing that Markdown would take as markup.
+func inline(text string) string {
+	var escaped strings.Builder
+	for _, r := range strings.Join(strings.Fields(text), " ") {
+		if strings.ContainsRune("\\`*_[]<>|&~", r) {
+			escaped.WriteByte('\\')
+		}
+		escaped.WriteRune(r)
+	}
+	return escaped.String()
+}

@@ -1,0 +1,43 @@
+package configfile
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// JSONTree returns valid JSON as the nodes that YAML would give, if JSON were a
+// subset of it.
+func JSONTree(text []byte) *yaml.Node {
+	tokens := json.NewDecoder(bytes.NewReader(text))
+	tokens.UseNumber()
+	line, open := 1, []*yaml.Node{{}}
+	for {
+		start := tokens.InputOffset()
+		token, err := tokens.Token()
+		if err != nil {
+			return open[0].Content[0]
+		}
+		line += bytes.Count(text[start:tokens.InputOffset()], []byte("\n"))
+		node, parent := &yaml.Node{Kind: yaml.ScalarNode, Line: line}, open[len(open)-1]
+		switch token {
+		case json.Delim('}'), json.Delim(']'):
+			open = open[:len(open)-1]
+			continue
+		case json.Delim('{'):
+			node.Kind, open = yaml.MappingNode, append(open, node)
+		case json.Delim('['):
+			node.Kind, open = yaml.SequenceNode, append(open, node)
+		case nil:
+			node.Tag = "!!null"
+		default:
+			node.Value = fmt.Sprint(token)
+		}
+		if _, isText := token.(string); isText {
+			node.Tag = "!!str"
+		}
+		parent.Content = append(parent.Content, node)
+	}
+}

@@ -1,0 +1,106 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/luc-harness/luc/adapters/system/proc"
+	"github.com/luc-harness/luc/adapters/system/sandbox/confine"
+	"github.com/luc-harness/luc/engine/tool"
+)
+
+// The levels of the sandbox.
+const (
+	Namespaces  = "namespaces"
+	Landlock    = "landlock"
+	SandboxExec = "sandbox-exec"
+)
+
+// Status says what the sandbox does on this machine.
+type Status struct {
+	// Level is empty if there is no sandbox.
+	Level                 string
+	Enforced, NotEnforced []string
+	// Why says why there is none, or only a weaker one, and the fix.
+	Why string
+}
+
+// Status reports the level that commands get. The first call tries it out.
+func (s *Sandbox) Status(allowLandlock bool) Status {
+	var status Status
+	status.Level, status.Why = s.level(allowLandlock)
+	status.Enforced, status.NotEnforced = promises(status.Level, s.abi)
+	return status
+}
+
+func fullLevel() string {
+	if runtime.GOOS == "darwin" {
+		return SandboxExec
+	}
+	return Namespaces
+}
+
+func (s *Sandbox) level(allowLandlock bool) (level, why string) {
+	err := s.tryFull()
+	if err == nil {
+		return fullLevel(), ""
+	}
+	if fullLevel() == SandboxExec {
+		return "", fmt.Sprintf("sandbox-exec does not work here (%v). It cannot run inside another sandbox, so start luc outside any.", err)
+	}
+	why = fmt.Sprintf("Namespaces cannot be used here (%v). %s", err, namespaceFix(os.ReadFile))
+	switch err := s.tryLandlock(); {
+	case err != nil:
+		return "", fmt.Sprintf("%s Nor can Landlock (%v).", why, err)
+	case !allowLandlock:
+		return "", why + " Landlock, a weaker level, works here if you opt into it with the setting sandbox.allow_landlock."
+	}
+	return Landlock, why
+}
+
+// try runs a command that must fail to write to a folder of the user's, and
+// succeed in its temporary one.
+func (s *Sandbox) try(level string) error {
+	if level == Landlock && s.abi < confine.ABITruncate {
+		return fmt.Errorf("it needs ABI %d, from Linux 6.2, and this kernel offers %d", confine.ABITruncate, s.abi)
+	}
+	const outsider, limit = "sandbox trial, outside", 10 * time.Second
+	owner := proc.Owner{Session: "sandbox trial"}
+	defer s.EndSession(owner.Session)
+	defer s.EndSession(outsider)
+	outside, err := s.temps.of(outsider)
+	if err != nil {
+		return err
+	}
+	var output strings.Builder
+	process, err := starter{s, owner, Policy{Readable: []string{outside}}}.startAt(level, tool.Command{
+		Path: "/bin/sh", Args: []string{"sh", "-c", `true >"$TMPDIR/a" && ! true >"$0/a"`, outside}, Dir: "/", Output: &output,
+	})
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
+	defer cancel()
+	exit, err := process.Wait(ctx)
+	if err == nil && exit.Code != 0 {
+		err = fmt.Errorf("a trial command ended with code %d and said %q", exit.Code, strings.TrimSpace(output.String()))
+	}
+	return err
+}
+
+func namespaceFix(readFile func(string) ([]byte, error)) string {
+	for _, known := range []struct{ setting, value, fix string }{
+		{"kernel/apparmor_restrict_unprivileged_userns", "1", "AppArmor restricts them: give luc a profile with the rule `userns,`, or set the sysctl kernel.apparmor_restrict_unprivileged_userns to 0."},
+		{"kernel/unprivileged_userns_clone", "0", "Set the sysctl kernel.unprivileged_userns_clone to 1."},
+		{"user/max_user_namespaces", "0", "Raise the sysctl user.max_user_namespaces."},
+	} {
+		if value, _ := readFile("/proc/sys/" + known.setting); strings.TrimSpace(string(value)) == known.value {
+			return known.fix
+		}
+	}
+	return "They need Linux 5.12 or later and, in a container, leave to make user namespaces and to mount /proc."
+}

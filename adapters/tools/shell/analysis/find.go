@@ -1,0 +1,209 @@
+package analysis
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/luc-harness/luc/engine/tool"
+)
+
+const (
+	findValued = "-name -iname -path -ipath -wholename -iwholename -regex -iregex -regextype -lname -ilname -type -xtype -size " +
+		"-perm -user -group -uid -gid -links -inum -mtime -atime -ctime -mmin -amin -cmin -newer -anewer -cnewer -newermt " +
+		"-samefile -maxdepth -mindepth -fstype -printf"
+	findFlags = "( ) ! , -a -and -o -or -not -print -print0 -ls -prune -quit -empty -depth -xdev -mount -true -false " +
+		"-readable -writable -executable -nouser -nogroup -daystart -noleaf -follow -H -L -P -E"
+)
+
+// finder is a call of find, while its expression is read from left to right.
+type finder struct {
+	*call
+	roots []argument
+	// found is what the tests since the last -o say of each name. Only tests outside
+	// brackets count, since nothing can go round those.
+	found listing
+	// printed holds found as it was at each -print, and branches says that there was an -o.
+	printed  []listing
+	branches bool
+	depth    int  // of brackets
+	negated  bool // a ! came last
+	follows  bool // links
+}
+
+func (c *call) find() {
+	c.ReadOnly = true
+	roots, expression := findRoots(c.args)
+	c.use(tool.List, false, roots...)
+	f := finder{call: c, roots: roots, found: listing{hidden: true}}
+	f.follows = f.mentions("-L -follow")
+	for len(expression) > 0 {
+		expression = f.primary(expression[0], expression[1:])
+	}
+	switch {
+	case len(f.printed) == 1:
+		f.found = f.printed[0]
+	case len(f.printed) > 1 || f.branches:
+		f.found = listing{hidden: true}
+	}
+	if item := f.item(false); c.ReadOnly && item.listing != nil && !f.mentions("-printf -ls -exec -execdir -ok -okdir") {
+		c.output = &stream{lines: item.value}
+	}
+}
+
+func findRoots(args []argument) (roots, expression []argument) {
+	for len(args) > 0 && (args[0].is("-H") || args[0].is("-L") || args[0].is("-P") || args[0].is("-E")) {
+		args = args[1:]
+	}
+	count := slices.IndexFunc(args, func(g argument) bool { return g.mayBeOption() || g.is("(") || g.is("!") })
+	if count < 0 {
+		count = len(args)
+	}
+	if count == 0 {
+		return []argument{literalArgument(".")}, args
+	}
+	return args[:count], args[count:]
+}
+
+func (f *finder) mentions(names string) bool {
+	return slices.ContainsFunc(f.args, func(g argument) bool { text, _ := g.sure(); return among(names, text) })
+}
+
+// item stands for each name that gets this far.
+func (f *finder) item(whole bool) argument {
+	l := f.found
+	l.whole = whole
+	if names := f.listed(f.roots, l); names != nil && !f.follows {
+		return argument{value: names.lines, shown: "{}"}
+	}
+	return argument{value: value{noOption: true}, shown: "{}"}
+}
+
+func (f *finder) mayBeAction(g argument) {
+	f.unknown("find is given " + brief(g.shown) + ", which could be an action")
+}
+
+// primary reads one operator, test or action, and returns the arguments after its own.
+func (f *finder) primary(first argument, rest []argument) []argument {
+	text, _ := first.sure()
+	switch {
+	case text == "(":
+		names := alternativeNames(rest)
+		if f.narrows() && names != nil {
+			f.found.names = names
+		}
+		f.depth++
+	case text == ")":
+		f.depth--
+	case among("-o -or ,", text) && f.depth == 0:
+		f.found = listing{hidden: true}
+		f.branches = true
+	case among("-print -print0", text):
+		f.printed = append(f.printed, f.found)
+	case among(findFlags, text):
+	case among(findValued, text) && len(rest) > 0:
+		f.narrow(text, rest[0])
+		rest = rest[1:]
+	case text == "-delete":
+		f.ReadOnly = false
+		if item := f.item(true); item.listing != nil {
+			f.use(tool.Write, true, f.roots...)
+		} else {
+			f.use(tool.Write, true, item)
+		}
+	case among("-fprint -fprint0 -fprintf -fls", text) && len(rest) > 0:
+		f.ReadOnly = false
+		f.use(tool.Write, false, rest[0])
+		if rest = rest[1:]; text == "-fprintf" && len(rest) > 0 {
+			rest = rest[1:]
+		}
+	case among("-exec -execdir -ok -okdir", text):
+		rest = f.exec(rest, strings.HasSuffix(text, "dir"))
+	case text == "":
+		f.mayBeAction(first)
+	default:
+		f.ReadOnly = false
+		f.mentionAll()
+	}
+	f.negated = text == "!" || text == "-not"
+	return rest
+}
+
+// narrows reports whether each name that gets further has passed the next test.
+func (f *finder) narrows() bool { return f.depth == 0 && !f.negated }
+
+// namePattern returns the glob that -name or -iname holds a name against, or "".
+func namePattern(test, operand string) string {
+	if test == "-name" {
+		return operand
+	}
+	if test != "-iname" || strings.ContainsFunc(operand, func(r rune) bool { return r == '[' || r == '\\' || r > unicode.MaxASCII }) {
+		return ""
+	}
+	var pattern strings.Builder
+	for _, r := range operand {
+		if unicode.IsLetter(r) {
+			pattern.WriteString("[" + string(unicode.ToLower(r)) + string(unicode.ToUpper(r)) + "]")
+		} else {
+			pattern.WriteRune(r)
+		}
+	}
+	return pattern.String()
+}
+
+// alternativeNames returns the patterns of "-name a -o -name b )", or nil for any other expression.
+func alternativeNames(args []argument) []string {
+	var names []string
+	for ; len(args) >= 3; args = args[3:] {
+		test, _ := args[0].sure()
+		operand, _ := args[1].sure()
+		name := namePattern(test, operand)
+		if name == "" {
+			return nil
+		}
+		names = append(names, name)
+		if args[2].is(")") {
+			return names
+		}
+		if !args[2].is("-o") && !args[2].is("-or") {
+			return nil
+		}
+	}
+	return nil
+}
+
+// narrow notes what a test with an operand says of the names that pass it.
+func (f *finder) narrow(test string, operand argument) {
+	if !operand.single && (len(operand.texts) == 0 || operand.mayBeOption()) {
+		f.mayBeAction(operand)
+	}
+	switch text, _ := operand.sure(); {
+	case !f.narrows():
+	case namePattern(test, text) != "":
+		f.found.names = []string{namePattern(test, text)}
+	case test == "-type" && text == "f":
+		f.found.noLinks = true
+	}
+}
+
+// exec lists the command of an -exec, and returns the arguments after it.
+func (f *finder) exec(args []argument, moves bool) []argument {
+	item, end := f.item(true), 0
+	for ; end < len(args) && !args[end].is(";") && (end == 0 || !args[end].is("+") || !args[end-1].is("{}")); end++ {
+		if g := args[end]; g.texts == nil || slices.Contains(g.texts, ";") || !g.literal && slices.Contains(g.texts, "+") {
+			f.mayBeAction(g)
+		}
+	}
+	f.subshell(func() {
+		if moves {
+			f.raise(adrift)
+			item.listing = nil
+		}
+		words := replaced(args[:end], "{}", item)
+		if end < len(args) && args[end].is("+") {
+			words[end-1].single = false
+		}
+		f.run(words, nil)
+	})
+	return args[min(end+1, len(args)):]
+}

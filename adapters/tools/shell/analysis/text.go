@@ -1,0 +1,48 @@
+package analysis
+
+import (
+	"slices"
+	"strings"
+)
+
+func isInteger(text string) bool {
+	return strings.Trim(strings.TrimPrefix(text, "-"), "0123456789") == ""
+}
+
+func isName(text string) bool {
+	return text != "" && (text[0] < '0' || text[0] > '9') && !strings.ContainsFunc(text, func(r rune) bool {
+		return r != '_' && (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z')
+	})
+}
+
+// among reports whether word is in a list that is separated by spaces.
+func among(list, word string) bool {
+	for word != "" && !strings.Contains(word, " ") {
+		i := strings.Index(list, word)
+		if i < 0 {
+			break
+		}
+		end := i + len(word)
+		if (i == 0 || list[i-1] == ' ') && (end == len(list) || list[end] == ' ') {
+			return true
+		}
+		_, list, _ = strings.Cut(list[end:], " ")
+	}
+	return false
+}
+
+func hasAnyPrefix(text string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
+}
+
+func containsAny(text string, pieces ...string) bool {
+	return slices.ContainsFunc(pieces, func(piece string) bool { return strings.Contains(text, piece) })
+}
+
+// brief shortens text that is quoted in a reason.
+func brief(text string) string {
+	if len(text) <= 80 {
+		return text
+	}
+	return strings.ToValidUTF8(text[:80], "") + "..."
+}

@@ -1,0 +1,47 @@
+package toolnames
+
+import (
+	"strconv"
+	"strings"
+)
+
+// reword puts the outer names into luc's own words about its tools.
+func (d Dialect) reword(text string) string {
+	return strings.NewReplacer(
+		"file_path", "path", "old_string", "old_text", "new_string", "new_text",
+		"se Edit ", "se "+d.ExportName(edit)+" ", "se Write ", "se "+d.ExportName("Write")+" ",
+		"timeout must be from 1 to 600000 milliseconds", "timeout_seconds must be at most 600",
+	).Replace(text)
+}
+
+// ExportResult returns what one of luc's tools answered, for a model that calls it
+// in this dialect: advice names the fields, and the offset, that the model must
+// give. The content of files and the output of commands stay as they are.
+func (d Dialect) ExportResult(name, text string, failed bool) string {
+	_, found := d.find(name, outward)
+	switch {
+	case !found:
+		return text
+	case name == "Read" && !failed:
+		return lowerNextOffset(text)
+	case name == "Bash" && !strings.HasPrefix(text, "timeout must be"), !failed:
+		return text
+	}
+	return d.reword(text)
+}
+
+// lowerNextOffset mends the note that ends a page. No line of the file can pass
+// for it, since those start with their numbers.
+func lowerNextOffset(page string) string {
+	const lead, end = "ontinue with offset=", ".]"
+	at := strings.LastIndex(page, lead)
+	if at < 0 || page[strings.LastIndexByte(page[:at], '\n')+1] != '[' {
+		return page
+	}
+	digits, rest, _ := strings.Cut(page[at+len(lead):], end)
+	line, err := strconv.Atoi(digits)
+	if err != nil {
+		return page
+	}
+	return page[:at] + lead + strconv.Itoa(line-1) + end + rest
+}
