@@ -12,7 +12,6 @@ import (
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/daemon/config"
-	"github.com/luc-harness/luc/engine/hook"
 	"github.com/luc-harness/luc/engine/session"
 )
 
@@ -123,7 +122,7 @@ func (at *attendant) runCommand(ctx context.Context, name string, result *api.Ac
 		return fmt.Errorf("commands have run one another %d times; one of them must be calling itself", depth)
 	}
 	found, err := at.patron().terms.find(name, api.KindCommand, api.KindSkill)
-	if command, isAction := found.Value.(hook.Command); isAction {
+	if command := found.Command; command != nil && command.Run != nil {
 		expansion, err := command.Run(context.WithValue(ctx, actionDepth{}, depth+1), at.crew.Load().session, "")
 		result.Data = map[string]any{"content": expansion.Output}
 		return err

@@ -10,7 +10,6 @@ import (
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/daemon/workspace"
 	"github.com/luc-harness/luc/engine/asset"
-	"github.com/luc-harness/luc/engine/command"
 	"github.com/luc-harness/luc/engine/hook"
 )
 
@@ -38,7 +37,7 @@ func (t terms) find(name string, kinds ...api.AssetKind) (asset.Asset, error) {
 // findCommand is find for what a user may type.
 func (t terms) findCommand(name string) (asset.Asset, error) {
 	found, err := t.find(name, api.KindCommand, api.KindSkill)
-	if known, isSkill := found.Value.(asset.Skill); isSkill && !known.ForUser {
+	if found.Skill != nil && !found.Skill.ForUser {
 		return asset.Asset{}, api.Errorf(api.CodeNotFound, "the skill %s is only for the model", found.Name)
 	}
 	return found, err
@@ -73,32 +72,32 @@ func (a *assembly) command(ctx context.Context, in api.Input) func(context.Conte
 	}
 	c := a.attendant.crew.Load()
 	found, _ := a.terms.findCommand(name)
-	if found.Value == nil {
+	if found.Kind == "" {
 		for _, command := range c.commands(ctx) {
 			if command.Name == name {
-				found.Value = command
+				found.Command = &command
 			}
 		}
 	}
 	var run func(context.Context, hook.Session, string) (hook.Expansion, error)
-	switch known := found.Value.(type) {
-	case turnCommand:
+	switch {
+	case found.Skill != nil:
+		run = found.Skill.Expand
+	case found.Command == nil:
+		return nil
+	case found.Command.Run != nil:
+		run = found.Command.Run
+	default:
 		return func(ctx context.Context) (hook.Expansion, error) {
+			i := slices.IndexFunc(turnCommands(), func(c turnCommand) bool { return c.Name == found.Name })
+			if i < 0 {
+				return hook.Expansion{}, fmt.Errorf("only a client can run /%s", name)
+			}
 			if in.Data != "" {
 				return hook.Expansion{}, takesNoInput(name)
 			}
-			return known.run(a, ctx, arguments)
+			return turnCommands()[i].run(a, ctx, arguments)
 		}
-	case command.Command:
-		return func(context.Context) (hook.Expansion, error) {
-			return hook.Expansion{}, fmt.Errorf("only a client can run /%s", name)
-		}
-	case hook.Command:
-		run = known.Run
-	case asset.Skill:
-		run = known.Expand
-	default:
-		return nil
 	}
 	return func(ctx context.Context) (hook.Expansion, error) {
 		expansion, err := run(ctx, c.session, arguments)
@@ -130,17 +129,10 @@ func (at *attendant) commands(ctx context.Context) []api.Command {
 
 func staticCommands(assets *workspace.Assets) (commands []api.Command) {
 	for _, a := range slices.Concat(assets.Of(api.KindCommand), assets.Of(api.KindSkill)) {
-		switch value := a.Value.(type) {
-		case turnCommand:
-			commands = append(commands, value.Command)
-		case command.Command:
-			commands = append(commands, value.Command)
-		case hook.Command:
-			commands = append(commands, value.Command)
-		case asset.Skill:
-			if value.ForUser {
-				commands = append(commands, api.Command{Name: a.Name, Description: a.Description, ArgumentHint: value.ArgumentHint, Source: a.Source})
-			}
+		if a.Command != nil {
+			commands = append(commands, a.Command.Command)
+		} else if a.Skill != nil && a.Skill.ForUser {
+			commands = append(commands, api.Command{Name: a.Name, Description: a.Description, ArgumentHint: a.Skill.ArgumentHint, Source: a.Source})
 		}
 	}
 	return commands

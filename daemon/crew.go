@@ -73,8 +73,8 @@ func newCrew(at *attendant, r roster, reloaded bool) *crew {
 	}
 	var members, policies []member // policies come last, to judge a call as the others have left it
 	for _, a := range r.assets.Assets {
-		switch extension, runs := a.Value.(hook.Extension); {
-		case !runs || extension == nil || a.Kind == api.KindHook && !r.hooks && a.Layer != api.ManagedAssets:
+		switch extension := a.Extension; {
+		case extension == nil || a.Kind == api.KindHook && !r.hooks && a.Layer != api.ManagedAssets:
 		case a.Kind != api.KindPolicy:
 			members = append(members, member{a.Asset, extension(c.session)})
 		case r.policies:
@@ -112,7 +112,7 @@ func (c *crew) restoreSkillHooks(keys []string) {
 	for _, key := range keys {
 		kind, name, _ := strings.Cut(key, ":")
 		found, _ := asset.Find(c.assets.Assets, name, api.AssetKind(kind))
-		if known, _ := found.Value.(asset.Skill); known.Hooks != nil {
+		if known := found.Skill; known != nil && known.Hooks != nil {
 			c.extend(key, known.Hooks)
 		}
 	}

@@ -27,7 +27,7 @@ func (at *attendant) newFixtures(s hook.Session) []hook.Instance {
 	return []hook.Instance{
 		at.languages.Extension(func() (map[string]lsp.Server, []lsp.PluginServer) {
 			t := at.patron().terms
-			return t.LSP.Servers, asset.Values[lsp.PluginServer](t.assets.Registry)
+			return t.LSP.Servers, asset.Definitions[lsp.PluginServer](t.assets.Assets...)
 		})(s),
 		browser.Extension(browser.Options{
 			Profiles: at.profilesDir(),

@@ -10,6 +10,7 @@ import (
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/asset"
 	"github.com/luc-harness/luc/engine/command"
+	"github.com/luc-harness/luc/engine/hook"
 	"github.com/luc-harness/luc/engine/session"
 	"github.com/luc-harness/luc/rpc/server"
 )
@@ -53,19 +54,23 @@ func (t terms) immediate(name string, sound bool) (command.Command, bool) {
 		assets = t.assets.Assets
 	}
 	found, _ := asset.Find(assets, name, api.KindCommand)
-	c, ok := found.Value.(command.Command)
-	return c, ok
+	for _, c := range command.All() {
+		if found.Layer == api.BuiltIn && c.Name == found.Name {
+			return c, true
+		}
+	}
+	return command.Command{}, false
 }
 
 func commandAssets() (assets []asset.Asset) {
-	add := func(c api.Command, value any) {
-		assets = append(assets, asset.Asset{Asset: api.Asset{Kind: api.KindCommand, Name: c.Name, Description: c.Description, Layer: api.BuiltIn}, Value: value})
+	add := func(c api.Command) {
+		assets = append(assets, asset.Asset{Asset: api.Asset{Kind: api.KindCommand, Name: c.Name, Description: c.Description, Layer: api.BuiltIn}, Content: asset.Content{Command: &hook.Command{Command: c}}})
 	}
 	for _, c := range command.All() {
-		add(c.Command, c)
+		add(c.Command)
 	}
 	for _, c := range turnCommands() {
-		add(c.Command, c)
+		add(c.Command)
 	}
 	return assets
 }

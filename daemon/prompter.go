@@ -74,7 +74,7 @@ func (p *prompter) context(tools []api.ToolSpec, aboutTools string, m loop.Model
 	base, additions := "", []window.Section{}
 	providerID, _, _ := strings.Cut(m.Name, "/")
 	for _, a := range p.assets.Of(api.KindPrompt) {
-		if prompt, _ := a.Value.(asset.Prompt); prompt.Base {
+		if prompt := a.Prompt; prompt.Base {
 			base = p.secrets.Redact(prompt.Text)
 		} else if prompt.Matches == nil || prompt.Matches(providerID, m.ID) {
 			additions = append(additions, window.Section{Kind: api.SectionSystem, Source: a.Source, Text: p.secrets.Redact(prompt.Text)})

@@ -85,8 +85,16 @@ func (m runtimeMethods) inspect(_ *server.Call, p api.RuntimeParams) (r api.Runt
 	}
 	r = api.Runtime{
 		Workspace: s.Workspace, Trusted: t.trusted, Assets: t.assets.All(), Diagnostics: t.diagnostics(), Unused: t.snapshot.Unused,
-		Themes: asset.Values[api.Theme](t.assets.Registry), Views: append([]api.View{}, asset.Values[api.View](t.assets.Registry)...),
-		UI: api.UI{Theme: cmp.Or(t.UI.Theme, m.env["LUC_THEME"], "auto"), InspectorOpen: t.UI.InspectorOpen, InspectorPosition: t.UI.InspectorPosition, AgentStatuses: t.UI.AgentStatuses},
+		Views: []api.View{},
+		UI:    api.UI{Theme: cmp.Or(t.UI.Theme, m.env["LUC_THEME"], "auto"), InspectorOpen: t.UI.InspectorOpen, InspectorPosition: t.UI.InspectorPosition, AgentStatuses: t.UI.AgentStatuses},
+	}
+	for _, a := range t.assets.Assets {
+		if a.Theme != nil {
+			r.Themes = append(r.Themes, *a.Theme)
+		}
+		if a.View != nil {
+			r.Views = append(r.Views, *a.View)
+		}
 	}
 	if at := m.attendants.find(s.ID); at != nil {
 		r.Diagnostics = append(r.Diagnostics, at.faults.all()...)
@@ -141,7 +149,8 @@ func (m runtimeMethods) commands(call *server.Call, p api.RuntimeParams) (list a
 func (m runtimeMethods) render(call *server.Call, p api.RenderParams) (r api.Rendered, err error) {
 	err = m.attending(call, api.RuntimeParams{SessionID: p.SessionID}, func(at *attendant) error {
 		found, err := at.patron().terms.find(p.ViewID, api.KindView)
-		if r.View, _ = found.Value.(api.View); err == nil {
+		if err == nil {
+			r.View = *found.View
 			r.Content, err = at.fill(call.Context, r.View)
 		}
 		r.Text = luc.Render(r.View.Render, r.Content)

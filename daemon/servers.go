@@ -56,7 +56,7 @@ func (at *attendant) serverStates(ctx context.Context, name string, connect bool
 	servers := c.assets.Servers
 	if name != "" {
 		found, _ := asset.Find(c.assets.Assets, name, api.KindServer)
-		servers = asset.Values[mcp.Definition](&asset.Registry{Assets: []asset.Asset{found}})
+		servers = asset.Definitions[mcp.Definition](found)
 	}
 	if len(servers) > 0 {
 		states = at.servers.States(ctx, c.session, servers, connect)
@@ -66,7 +66,7 @@ func (at *attendant) serverStates(ctx context.Context, name string, connect bool
 		states[i].Error = secrets.Redact(states[i].Error)
 	}
 	for _, a := range c.assets.Held {
-		if d, isServer := a.Value.(mcp.Definition); a.Kind == api.KindServer && (name == "" || strings.EqualFold(name, a.Name)) {
+		if d, isServer := a.Definition.(mcp.Definition); a.Kind == api.KindServer && (name == "" || strings.EqualFold(name, a.Name)) {
 			state := api.ServerState{Name: a.Name, Source: a.Source, Status: "untrusted"}
 			if isServer {
 				state.Target = d.Target()
@@ -80,7 +80,7 @@ func (at *attendant) serverStates(ctx context.Context, name string, connect bool
 func (m serverMethods) login(call *server.Call, p api.LoginParams) (login api.Login, err error) {
 	err = m.attending(call, p.RuntimeParams, func(at *attendant) error {
 		found, err := at.patron().terms.find(p.Name, api.KindServer)
-		if d, _ := found.Value.(mcp.Definition); err == nil {
+		if d, _ := found.Definition.(mcp.Definition); err == nil {
 			login, err = at.servers.Login(call.Context, at.crew.Load().session, d, p)
 		}
 		return err

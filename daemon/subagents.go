@@ -54,8 +54,10 @@ func (t terms) agentOf(s api.Session) (asset.Agent, error) {
 		return asset.Agent{}, nil
 	}
 	found, err := t.find(s.Subagent.Type, api.KindAgent)
-	agent, _ := found.Value.(asset.Agent)
-	return agent, err
+	if err != nil {
+		return asset.Agent{}, err
+	}
+	return *found.Agent, nil
 }
 
 func agentName(s api.Session) hook.Agent {
@@ -75,7 +77,7 @@ func (a *assembly) brief(hooks loop.Hooks) loop.Intervention {
 		for _, name := range a.terms.agent.Skills {
 			found, err := a.terms.find(name, api.KindSkill, api.KindCommand)
 			var expansion hook.Expansion
-			if known, isSkill := found.Value.(asset.Skill); isSkill {
+			if known := found.Skill; known != nil {
 				expansion, err = known.Expand(ctx, a.attendant.crew.Load().session, "")
 			}
 			if err != nil {

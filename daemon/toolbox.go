@@ -32,12 +32,14 @@ func (at *attendant) toolbox(t terms, o offer, desk task.Desk) (set *tool.Set) {
 	c, skills := at.crew.Load(), t.assets.Skills
 	find := func(name string) (string, asset.Skill, bool) {
 		found, _ := asset.Find(skills, name, api.KindSkill, api.KindCommand)
-		known, ok := found.Value.(asset.Skill)
-		return found.Name, known, ok
+		if found.Skill == nil {
+			return "", asset.Skill{}, false
+		}
+		return found.Name, *found.Skill, true
 	}
 	names := func() (names []string) {
 		for _, a := range skills {
-			if known, _ := a.Value.(asset.Skill); known.ForModel {
+			if a.Skill.ForModel {
 				names = append(names, a.Name)
 			}
 		}
@@ -57,7 +59,7 @@ func (at *attendant) toolbox(t terms, o offer, desk task.Desk) (set *tool.Set) {
 func (t terms) hides(name string) bool {
 	replaced := func(name string) bool {
 		found, _ := asset.Find(t.assets.Assets, name, api.KindTool)
-		return found.Value != nil
+		return found.Extension != nil
 	}
 	switch name {
 	case "MultiEdit", "list_tools", "read_skill_resource":

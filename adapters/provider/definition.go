@@ -124,3 +124,6 @@ func (m ModelSettings) over(info model.Info) model.Info {
 	}
 	return info
 }
+
+// AssetKind makes it an asset.Definition.
+func (Definition) AssetKind() api.AssetKind { return api.KindProvider }

@@ -28,6 +28,26 @@ var layers = map[string]struct {
 	"cmd":      {[]string{"api", "daemon", "clients", "adapters/system/proc"}, "a command goes through the daemon"},
 }
 
+// adapterGroups lists the other groups that the adapters of each group may import.
+var adapterGroups = map[string][]string{
+	"system":    nil,
+	"workspace": {"adapters/system", "adapters/extension/document"},
+	"tools":     {"adapters/system", "adapters/workspace"},
+	"provider":  {"adapters/system", "adapters/tools/toolnames", "adapters/extension/luc/protocol"},
+	"extension": {"adapters/system", "adapters/workspace", "adapters/tools", "adapters/provider"},
+	"internal":  nil,
+}
+
+// crossesGroups reports whether a file among the adapters imports a group that its own may not.
+func crossesGroups(file, imported string) bool {
+	if !under(file, "adapters") || !under(imported, "adapters") {
+		return false
+	}
+	group := strings.Split(file, "/")[1]
+	allowed, known := adapterGroups[group]
+	return !known || !under(imported, append(allowed, "adapters/"+group)...)
+}
+
 // outside is what only adapters and the store may touch.
 var outside = []string{"net", "os", "syscall", "go.etcd.io/bbolt", "golang.org/x/sys"}
 
@@ -62,6 +82,8 @@ func TestImportDirection(t *testing.T) {
 			switch checked++; {
 			case ours && !under(imported, append(layer.may, folder)...):
 				t.Errorf("%s imports %s: %s", name, imported, layer.why)
+			case ours && crossesGroups(name, imported):
+				t.Errorf("%s imports %s: see adapterGroups for what each group of adapters may import", name, imported)
 			case !ours && folder == "engine" && under(imported, outside...):
 				t.Errorf("%s imports %s: the engine declares an interface for what it needs from outside", name, imported)
 			case imported == "os/exec" && !under(name, "adapters/system/proc", "clients", "cmd"):

@@ -30,7 +30,7 @@ func (s *scan) managedServers() {
 		path := filepath.Join(dir, "managed-mcp.json")
 		if _, err := s.files.Stat(path); err == nil {
 			s.onlyManagedServers = path
-			s.add(api.ManagedAssets, "", mcp.Load(s.files, path, mcp.Origin{}))
+			s.add(api.ManagedAssets, "", mcp.Load(s.files, path, asset.Origin{}))
 		}
 	}
 }
@@ -64,9 +64,10 @@ func (s *scan) restrict() {
 		s.Restrictions.DisabledProjectServers = slices.Concat(s.Restrictions.DisabledProjectServers, s.rejectedServers())
 	}
 	for i, a := range s.found.Assets {
-		if known, isSkill := a.Value.(asset.Skill); isSkill && slices.Contains(s.Restrictions.HiddenSkills, a.Name) {
-			known.ForModel = false
-			s.found.Assets[i].Value = known
+		if a.Skill != nil && slices.Contains(s.Restrictions.HiddenSkills, a.Name) {
+			hidden := *a.Skill
+			hidden.ForModel = false
+			s.found.Assets[i].Skill = &hidden
 			s.found.Assets[i].Untrusted = nil
 		}
 	}
@@ -98,7 +99,7 @@ func (s *scan) rejectedServers() (names []string) {
 func (s *scan) forbids(a asset.Asset) string {
 	r := s.Restrictions
 	surface := map[api.AssetKind]string{api.KindSkill: "skills", api.KindCommand: "skills", api.KindAgent: "agents", api.KindHook: "hooks", api.KindServer: "mcp"}[a.Kind]
-	server, isServer := a.Value.(mcp.Definition)
+	server, isServer := a.Definition.(mcp.Definition)
 	switch {
 	case a.Layer == api.ManagedAssets && isServer:
 		r.AllowedServers = nil

@@ -80,7 +80,7 @@ func (s *scan) run() {
 	}
 	s.settings(api.ProjectAssets, project)
 	for _, dir := range folders {
-		s.add(api.ProjectAssets, "", mcp.Load(s.files, filepath.Join(dir, ".mcp.json"), mcp.Origin{}))
+		s.add(api.ProjectAssets, "", mcp.Load(s.files, filepath.Join(dir, ".mcp.json"), asset.Origin{}))
 	}
 	s.luc(api.ProjectAssets, filepath.Join(s.Root, ".luc"))
 	s.flags(flagged)
@@ -175,7 +175,7 @@ func (s *scan) flags(settings []string) {
 		s.readable = append(s.readable, p.Dir)
 	}
 	for _, path := range s.MCPConfigs {
-		s.add(api.FlagAssets, "", mcp.Load(s.files, path, mcp.Origin{}))
+		s.add(api.FlagAssets, "", mcp.Load(s.files, path, asset.Origin{}))
 	}
 }
 
@@ -184,7 +184,7 @@ func (s *scan) add(layer api.AssetLayer, packageName string, all ...asset.Found)
 		for i := range found.Assets {
 			a := &found.Assets[i]
 			a.Layer, a.Package = layer, cmp.Or(a.Package, packageName)
-			if known, isSkill := a.Value.(asset.Skill); isSkill && known.Dir != "" && !layer.OfProject() {
+			if known := a.Skill; known != nil && known.Dir != "" && !layer.OfProject() {
 				s.readable = append(s.readable, known.Dir)
 			}
 			// Through a link, a repository could show the model any of the user's notes.

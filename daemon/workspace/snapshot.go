@@ -70,13 +70,13 @@ func (s *Snapshot) Assets(trusted bool) *Assets {
 
 func newAssets(found []asset.Asset, trusted bool) *Assets {
 	r := asset.Resolve(found, trusted)
-	a := &Assets{Registry: r, Providers: asset.Values[provider.Definition](r), Servers: asset.Values[mcp.Definition](r)}
+	a := &Assets{Registry: r, Providers: asset.Definitions[provider.Definition](r.Assets...), Servers: asset.Definitions[mcp.Definition](r.Assets...)}
 	for _, one := range r.Assets {
-		known, isSkill := one.Value.(asset.Skill)
-		if isSkill {
+		if one.Skill != nil {
 			a.Skills = append(a.Skills, one)
+			a.Screens = a.Screens || one.Skill.Always || one.Skill.Triggers != nil
 		}
-		a.Screens = a.Screens || known.Always || known.Triggers != nil || one.Kind == api.KindHook || one.Kind == api.KindHost
+		a.Screens = a.Screens || one.Kind == api.KindHook || one.Kind == api.KindHost
 	}
 	a.Catalog = skill.Catalog(a.Skills)
 	return a

@@ -35,15 +35,33 @@ type Entry struct {
 // something: a project's asset with Runs waits for trust.
 type Asset struct {
 	api.Asset
-	// Value is a hook.Extension, or what the kind says: a Skill for a skill or a
-	// Markdown command, a hook.Command for any other command, an Agent, Prompt,
-	// api.View or api.Theme, or a value that its adapter and the daemon know.
-	Value any
-	// Untrusted, if set, stands in for Value until the workspace is trusted. It runs
+	Content
+	// Untrusted, if set, stands in for Content until the workspace is trusted. It runs
 	// and grants nothing.
-	Untrusted any
+	Untrusted *Content
 	// Digest changes with the content of the asset's file.
 	Digest string
+}
+
+// Content is what an asset provides. At most one field is set.
+type Content struct {
+	// Extension is for whatever runs in a session: a tool, a hook, a policy or a host.
+	Extension hook.Extension
+	// Skill is for a skill or a Markdown command, and Command for any other command.
+	Skill   *Skill
+	Command *hook.Command
+	Agent   *Agent
+	Prompt  *Prompt
+	View    *api.View
+	Theme   *api.Theme
+	// Definition is for what only its own adapter understands, such as an MCP server.
+	Definition Definition
+}
+
+// Definition is an adapter's own description of a server or a provider. The
+// adapter gets it back through Definitions.
+type Definition interface {
+	AssetKind() api.AssetKind
 }
 
 // Found is what a loader returns. One bad file costs one asset, and gives one

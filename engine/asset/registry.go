@@ -31,8 +31,11 @@ func identityOf(a Asset) identity {
 
 // NeedsTrust reports whether an asset is inactive in a workspace that is not trusted.
 func NeedsTrust(a Asset) bool {
-	prompt, _ := a.Value.(Prompt)
-	return a.Layer.OfProject() && (a.Runs != "" || prompt.Base || slices.Contains([]api.AssetKind{api.KindCommand, api.KindView, api.KindAgent}, a.Kind))
+	if !a.Layer.OfProject() {
+		return false
+	}
+	replacesPrompt := a.Prompt != nil && a.Prompt.Base
+	return a.Runs != "" || replacesPrompt || a.Kind == api.KindCommand || a.Kind == api.KindView || a.Kind == api.KindAgent
 }
 
 // Resolve looks assets up, given from the lowest layer to the highest. A later
@@ -46,7 +49,7 @@ func Resolve(assets []Asset, trusted bool) *Registry {
 				r.Held = append(r.Held, a)
 				continue
 			}
-			a.Value = a.Untrusted
+			a.Content = *a.Untrusted
 		}
 		if !taken {
 			at[identityOf(a)], r.Assets = len(r.Assets), append(r.Assets, a)
@@ -69,14 +72,27 @@ func (r *Registry) Of(kinds ...api.AssetKind) (assets []Asset) {
 	return assets
 }
 
-// Values returns the values of one type.
-func Values[T any](r *Registry) (values []T) {
-	for _, a := range r.Assets {
-		if value, ok := a.Value.(T); ok {
-			values = append(values, value)
+// Definitions returns the definitions of one adapter among some assets.
+func Definitions[T Definition](assets ...Asset) []T {
+	var definitions []T
+	for _, a := range assets {
+		if definition, ok := a.Definition.(T); ok {
+			definitions = append(definitions, definition)
 		}
 	}
-	return values
+	return definitions
+}
+
+// Lookup returns an asset by its name, or says why it cannot be used.
+func (r *Registry) Lookup(name string, kinds ...api.AssetKind) (Asset, error) {
+	if found, ok := Find(r.Assets, name, kinds...); ok {
+		return found, nil
+	}
+	if held, ok := Find(r.Held, name, kinds...); ok {
+		return Asset{}, api.Errorf(api.CodeUntrusted,
+			"the %s %s is this project's, which is not trusted; `luc trust` shows what it would make active", held.Kind, held.Name)
+	}
+	return Asset{}, api.Errorf(api.CodeNotFound, "there is no %s %.80q; `luc inspect` lists them", kinds[0], name)
 }
 
 // Find returns the asset with a name in any letter case, of the first of the kinds

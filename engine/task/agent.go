@@ -71,7 +71,9 @@ func (d Desk) agentTool() tool.Tool {
 // check returns the type of agent that an order names.
 func (d Desk) check(o Order) (name string, agent asset.Agent, err error) {
 	found, known := asset.Find(d.Types, cmp.Or(o.Type, General), api.KindAgent)
-	agent, _ = found.Value.(asset.Agent)
+	if found.Agent != nil {
+		agent = *found.Agent
+	}
 	own := d.Turn.Session.Subagent
 	switch {
 	case !known:

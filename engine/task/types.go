@@ -24,7 +24,7 @@ const (
 func BuiltInTypes() []asset.Asset {
 	looking := []string{"Bash", "Read", "Glob", "Grep", "LSP", "WebFetch", "WebSearch"}
 	describe := func(name, description string, agent asset.Agent) asset.Asset {
-		return asset.Asset{Asset: api.Asset{Kind: api.KindAgent, Name: name, Description: description, Layer: api.BuiltIn}, Value: agent}
+		return asset.Asset{Asset: api.Asset{Kind: api.KindAgent, Name: name, Description: description, Layer: api.BuiltIn}, Content: asset.Content{Agent: &agent}}
 	}
 	return []asset.Asset{
 		describe(General, "Any task, with your tools. The default", asset.Agent{}),

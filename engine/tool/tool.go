@@ -16,6 +16,13 @@ type Tool struct {
 	Spec api.ToolSpec
 	// Deferred keeps its schema out of requests until the model searches for it.
 	Deferred bool
+	// Unlisted keeps the model from being told of it. It exists for the sake of models
+	// that call it by habit.
+	Unlisted bool
+	// Family names the tool whose rules cover this one too, as Edit does Write.
+	Family string
+	// Audience says which sessions have it.
+	Audience Audience
 	// Redirect, if set, may name another tool that a call really is one of.
 	Redirect func(input json.RawMessage) (name string, redirected json.RawMessage, ok bool)
 	// Prepare turns input that fits the schema into a Call. It is quick, changes
@@ -23,8 +30,25 @@ type Tool struct {
 	Prepare func(env *Env, input json.RawMessage) (Call, error)
 }
 
-// New returns a tool whose input is decoded into In.
+// Audience says which sessions have a tool.
+type Audience int
+
+const (
+	// AnySession leaves it to a subagent's type whether that has the tool.
+	AnySession Audience = iota
+	// MainSession is for a tool that changes a session's own settings, or whose work
+	// outlasts the session. No subagent has it.
+	MainSession
+	// EveryTeamMember is for a tool that a member of a team has whatever its type.
+	EveryTeamMember
+)
+
+// New returns a tool whose input is decoded into In. If spec has no input schema, it
+// gets SchemaOf[In].
 func New[In any](spec api.ToolSpec, prepare func(*Env, In) (Call, error)) Tool {
+	if spec.InputSchema == nil {
+		spec.InputSchema = SchemaOf[In]()
+	}
 	return Tool{Spec: spec, Prepare: func(env *Env, input json.RawMessage) (Call, error) {
 		var in In
 		if err := json.Unmarshal(input, &in); err != nil {

@@ -102,7 +102,7 @@ func adoptFields(builtin api.ToolSpec, schema json.RawMessage) (_ json.RawMessag
 // ListTools returns list_tools, which names the tools as manifests know them.
 func ListTools(specs func() []api.ToolSpec) tool.Tool {
 	spec := api.ToolSpec{Name: "list_tools", Description: "Lists the tools that can be called.", InputSchema: json.RawMessage(`{"type":"object","properties":{}}`)}
-	return tool.New(spec, func(*tool.Env, struct{}) (tool.Call, error) {
+	t := tool.New(spec, func(*tool.Env, struct{}) (tool.Call, error) {
 		return tool.Call{Run: func(context.Context, io.Writer) (tool.Result, error) {
 			var lines []string
 			all := specs()
@@ -112,4 +112,6 @@ func ListTools(specs func() []api.ToolSpec) tool.Tool {
 			return tool.Result{Text: strings.Join(lines, "\n")}, nil
 		}}, nil
 	})
+	t.Unlisted = true
+	return t
 }

@@ -52,7 +52,7 @@ func parseCommand(whole *file, node *yaml.Node) (none asset.Found, err error) {
 		}
 		return hook.Expansion{Output: outputOf(action, result)}, nil
 	}
-	return f.asset(api.KindCommand, id, cmp.Or(about.Description, about.Title), describeAction(action), hook.Command{Command: about, Run: run}), nil
+	return f.asset(api.KindCommand, id, cmp.Or(about.Description, about.Title), describeAction(action), asset.Content{Command: &hook.Command{Command: about, Run: run}}), nil
 }
 
 func outputOf(action api.ClientAction, result api.ActionResult) string {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/asset"
-	"github.com/luc-harness/luc/engine/hook"
 )
 
 // CrossCheck returns the faults that show only in the merged set of assets.
@@ -17,15 +16,15 @@ func CrossCheck(all []asset.Asset) []api.Diagnostic {
 		c.known[identity{a.Kind, word(a.Name)}] = a
 	}
 	for _, a := range all {
-		switch value := a.Value.(type) {
-		case hook.Command:
-			c.checkShortcut(a, value.Shortcut)
+		switch {
+		case a.Command != nil:
+			c.checkShortcut(a, a.Command.Shortcut)
 			if action, ok := actionOf(a.Runs); ok {
 				c.checkAction(a, action)
 				c.checkCircle(a)
 			}
-		case api.View:
-			for _, button := range value.Actions {
+		case a.View != nil:
+			for _, button := range a.View.Actions {
 				c.checkAction(a, button.Action)
 			}
 		}

@@ -65,12 +65,12 @@ func (f *file) checkSchema(given, want string) error {
 	return nil
 }
 
-func (f *file) asset(kind api.AssetKind, name, description, runs string, value any) asset.Found {
+func (f *file) asset(kind api.AssetKind, name, description, runs string, content asset.Content) asset.Found {
 	if f.digest == "" {
 		f.digest = tool.Digest(f.data)
 	}
 	about := api.Asset{Kind: kind, Name: name, Description: strings.TrimSpace(description), Source: f.path, Runs: runs}
-	return asset.Found{Assets: []asset.Asset{{Asset: about, Value: value, Digest: f.digest}}}
+	return asset.Found{Assets: []asset.Asset{{Asset: about, Content: content, Digest: f.digest}}}
 }
 
 // object decodes the mapping at a key into values that JSON can hold. It is empty if there is none.

@@ -10,7 +10,6 @@ import (
 	"github.com/luc-harness/luc/adapters/system/configfile"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/asset"
-	"github.com/luc-harness/luc/engine/hook"
 )
 
 const hookTimeout = 10 * time.Second
@@ -65,7 +64,7 @@ func parseHook(f *file) (none asset.Found, err error) {
 	if h.program, err = newProgram(f, "runtime.command", command, seconds(m.Delivery.Timeout, hookTimeout), acts); err != nil {
 		return none, err
 	}
-	found := f.asset(api.KindHook, h.id, m.Description, "on "+strings.Join(h.kinds, ", ")+": "+command, hook.Extension(h.start))
+	found := f.asset(api.KindHook, h.id, m.Description, "on "+strings.Join(h.kinds, ", ")+": "+command, asset.Content{Extension: h.start})
 	if i := slices.IndexFunc(h.kinds, func(kind string) bool { return !slices.Contains(protocol.Kinds(), kind) }); i >= 0 {
 		unknown := f.errorf("events", "there is no event %q; use one of: %s", h.kinds[i], strings.Join(protocol.Kinds(), ", "))
 		found.Diagnostics = []api.Diagnostic{configfile.Diagnose(api.KindHook, f.path, unknown)}

@@ -50,7 +50,7 @@ func Load(files asset.Files, dir string, o Options) (found asset.Found) {
 		case "agents":
 			found.Add(skill.LoadAgents(files, path, origin))
 		case "mcp.json":
-			found.Add(mcp.Load(files, path, mcp.Origin{Variables: map[string]string{"CLAUDE_PLUGIN_ROOT": dir}}))
+			found.Add(mcp.Load(files, path, asset.Origin{Variables: map[string]string{"CLAUDE_PLUGIN_ROOT": dir}}))
 		}
 	}
 	return found

@@ -56,7 +56,7 @@ func TestEveryFolderLoadsHoweverItIsSaved(t *testing.T) {
 			if a.Digest == "" || a.Source == "" {
 				t.Errorf("%s has no digest or source", a.Name)
 			}
-			if p, ok := a.Value.(asset.Prompt); ok && (p.Base != (a.Name == "system") || p.Base && p.Text != "Be brief.\nVery.") {
+			if p := a.Prompt; p != nil && (p.Base != (a.Name == "system") || p.Base && p.Text != "Be brief.\nVery.") {
 				t.Errorf("%s is %+v", a.Name, p)
 			}
 		}
@@ -118,7 +118,7 @@ func TestAPackageCannotReplaceTheBasePrompt(t *testing.T) {
 
 func TestPromptMatches(t *testing.T) {
 	const match = "schema: luc.prompt/v1\nprompt: a\nmatch: {providers: [OpenAI-Compatible], models: [O3], model_prefixes: [GPT-5]}"
-	prompt := loadClean(t, tree{"prompts/a.yaml": match})[0].Value.(asset.Prompt)
+	prompt := loadClean(t, tree{"prompts/a.yaml": match})[0].Prompt
 	for given, want := range map[string]bool{"openai/o3": true, "openai/GPT-5.4": true, "openai/o3-mini": false, "other/o3": false} {
 		if provider, model, _ := strings.Cut(given, "/"); prompt.Matches(provider, model) != want {
 			t.Errorf("%s: want %v", given, want)
@@ -131,19 +131,19 @@ func TestThemes(t *testing.T) {
 		"themes/a.json": `{"inherits":"dark"}`, "themes/a.yaml": "inherits: Light\ncolors: {Accent: '#00AAff', bg: '', sky: x}", "themes/a.yml": "inherits: dark",
 		"themes/b.yaml": "colors: {bg: '#010203'}", "themes/c.yaml": "inherits: a",
 	})
-	light := Themes().Assets[1].Value.(api.Theme).Colors
+	light := Themes().Assets[1].Theme.Colors
 	light["accent"] = "#00aaff"
 	for i, want := range []api.Theme{
 		{Name: "a", Inherits: "light", Colors: light},
 		{Name: "b", Inherits: "auto", Colors: map[string]string{"bg": "#010203"}},
-		{Name: "c", Inherits: "dark", Colors: Themes().Assets[0].Value.(api.Theme).Colors},
+		{Name: "c", Inherits: "dark", Colors: Themes().Assets[0].Theme.Colors},
 	} {
-		if !reflect.DeepEqual(assets[i].Value, want) || light["bg"] != "#ffffff" {
-			t.Errorf("got %v, want %v", assets[i].Value, want)
+		if !reflect.DeepEqual(*assets[i].Theme, want) || light["bg"] != "#ffffff" {
+			t.Errorf("got %v, want %v", assets[i].Theme, want)
 		}
 	}
 	example := Load(&disk.Tracker{}, must(filepath.Abs("../../../examples/theme")), Options{Package: true})
-	if len(example.Assets) != 1 || example.Diagnostics != nil || example.Assets[0].Value.(api.Theme).Colors["accent"] != "#f2a65a" {
+	if len(example.Assets) != 1 || example.Diagnostics != nil || example.Assets[0].Theme.Colors["accent"] != "#f2a65a" {
 		t.Errorf("the example gave %+v", example)
 	}
 }
@@ -177,7 +177,7 @@ func FuzzManifests(f *testing.F) {
 				found, _ := parse(&file{path: path, data: data})
 				CrossCheck(found.Assets)
 				for _, a := range found.Assets {
-					if a.Name == "" || a.Value == nil || a.Runs == "" && a.Kind != api.KindPrompt && a.Kind != api.KindTheme && a.Kind != api.KindPolicy {
+					if a.Name == "" || reflect.ValueOf(a.Content).IsZero() || a.Runs == "" && a.Kind != api.KindPrompt && a.Kind != api.KindTheme && a.Kind != api.KindPolicy {
 						t.Fatalf("got %+v", a)
 					}
 					if a.Kind == api.KindTool {

@@ -95,7 +95,7 @@ func newSession(t *testing.T) *session {
 	return s
 }
 
-func (s *session) start(a asset.Asset) hook.Instance { return a.Value.(hook.Extension)(s.Session) }
+func (s *session) start(a asset.Asset) hook.Instance { return a.Extension(s.Session) }
 
 func (s *session) tool(a asset.Asset) tool.Tool { return s.start(a).Tools(context.Background())[0] }
 

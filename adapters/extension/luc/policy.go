@@ -107,7 +107,7 @@ func guard(f *file, id, description string, covers func(tool string) bool, judge
 		Run:     func(_ context.Context, e hook.Event) (hook.Outcome, error) { return judge(e.Call), nil },
 	}
 	extension := hook.Extension(func(hook.Session) hook.Instance { return hook.Instance{Hooks: []hook.Hook{preflight}} })
-	return f.asset(api.KindPolicy, id+"@"+f.path, description, "", extension)
+	return f.asset(api.KindPolicy, id+"@"+f.path, description, "", asset.Content{Extension: extension})
 }
 
 func isSkillTool(name string) bool { return name == "Skill" || name == "read_skill_resource" }

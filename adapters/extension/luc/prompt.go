@@ -37,7 +37,7 @@ func parseBasePrompt(f *file) asset.Found {
 	if content == "" {
 		return asset.Found{}
 	}
-	return f.asset(api.KindPrompt, basePrompt, "Replaces luc's base prompt.", "", asset.Prompt{Text: content, Base: true})
+	return f.asset(api.KindPrompt, basePrompt, "Replaces luc's base prompt.", "", asset.Content{Prompt: &asset.Prompt{Text: content, Base: true}})
 }
 
 type promptMatch struct {
@@ -68,7 +68,7 @@ func parsePrompt(f *file) (none asset.Found, err error) {
 	if id == basePrompt { // which it must not replace
 		id += "-addition"
 	}
-	return f.asset(api.KindPrompt, id, m.Description, "", prompt), nil
+	return f.asset(api.KindPrompt, id, m.Description, "", asset.Content{Prompt: &prompt}), nil
 }
 
 func (m promptMatch) matches(provider, model string) bool {

@@ -18,7 +18,7 @@ func parseProvider(f *file) (asset.Found, error) {
 	if err != nil {
 		return asset.Found{}, err
 	}
-	return f.asset(api.KindProvider, d.ID, strings.Join(slices.Sorted(maps.Keys(d.Models)), ", "), describeProvider(d), d), nil
+	return f.asset(api.KindProvider, d.ID, strings.Join(slices.Sorted(maps.Keys(d.Models)), ", "), describeProvider(d), asset.Content{Definition: d}), nil
 }
 
 // describeProvider names all that it contacts, runs and is given, but no secret.

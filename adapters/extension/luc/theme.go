@@ -45,8 +45,8 @@ func palette(base string) map[string]string {
 func Themes() (found asset.Found) {
 	for _, name := range []string{"dark", "light"} {
 		found.Assets = append(found.Assets, asset.Asset{
-			Asset: api.Asset{Kind: api.KindTheme, Name: name, Description: "For a " + name + " terminal."},
-			Value: api.Theme{Name: name, Inherits: name, Colors: palette(name)},
+			Asset:   api.Asset{Kind: api.KindTheme, Name: name, Description: "For a " + name + " terminal."},
+			Content: asset.Content{Theme: &api.Theme{Name: name, Inherits: name, Colors: palette(name)}},
 		})
 	}
 	return found
@@ -93,5 +93,5 @@ func parseTheme(f *file) (none asset.Found, err error) {
 			theme.Colors[word(role)] = color
 		}
 	}
-	return f.asset(api.KindTheme, theme.Name, m.Description, "", theme), nil
+	return f.asset(api.KindTheme, theme.Name, m.Description, "", asset.Content{Theme: &theme}), nil
 }

@@ -76,7 +76,7 @@ func parseTool(f *file) (found asset.Found, err error) {
 	}
 	for _, name := range ownNames(m.Name, schema) {
 		spec := api.ToolSpec{Name: name, Description: m.Description, InputSchema: schema}
-		found.Add(f.asset(api.KindTool, name, m.Description, runs, toolExtension(spec, effects, r, name != m.Name)))
+		found.Add(f.asset(api.KindTool, name, m.Description, runs, asset.Content{Extension: toolExtension(spec, effects, r, name != m.Name)}))
 	}
 	return found, nil
 }

@@ -93,7 +93,7 @@ func TestCommandsAndViewsSpeakLucsTerms(t *testing.T) {
 	const action = "action: {kind: tool.run, tool_name: read, arguments: {path: 2026-01-02}}"
 	assets := loadClean(t, tree{"ui/a.yaml": ui + "commands: [{id: Show, name: Show it, " + action + "}]\n" +
 		"views: [{id: v, placement: page, render: json, source_tool: bash, actions: [{id: go, " + action + "}]}]"})
-	s, command, view := newSession(t), assets[0].Value.(hook.Command), assets[1].Value.(api.View)
+	s, command, view := newSession(t), assets[0].Command, assets[1].View
 	check := func(a api.ClientAction) {
 		if a.ToolName != "Read" || string(a.Arguments) != `{"file_path":"2026-01-02"}` || !a.Blocking {
 			t.Errorf("got %+v with %s", a, a.Arguments)

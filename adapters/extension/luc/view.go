@@ -49,7 +49,7 @@ func parseView(whole *file, node *yaml.Node) (none asset.Found, err error) {
 		}
 		view.Actions, runs = append(view.Actions, button), append(runs, button.ID+" "+describeAction(button.Action))
 	}
-	return f.asset(api.KindView, view.ID, view.Title, strings.Join(runs, "; "), view), nil
+	return f.asset(api.KindView, view.ID, view.Title, strings.Join(runs, "; "), asset.Content{View: &view}), nil
 }
 
 func parseButton(view *file, node *yaml.Node) (none api.ViewAction, err error) {

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/asset"
 )
 
 // The types of server.
@@ -19,17 +19,7 @@ const (
 	legacySSE  = "sse"
 )
 
-// Origin says whose a file is.
-type Origin struct {
-	// Plugin is the plugin's name, if the file is part of one.
-	Plugin string
-	// Variables outrank the environment in ${NAME}, and a server's process gets them.
-	Variables map[string]string
-	// Sensitive names the variables of the environment that the plugin says are secrets.
-	Sensitive []string
-}
-
-// Definition is the Value of an asset of api.KindServer. Its ${NAME}s are not
+// Definition is the Definition of an asset of api.KindServer. Its ${NAME}s are not
 // expanded yet.
 type Definition struct {
 	// Name is the asset's: the key in the file, or plugin:PLUGIN:KEY.
@@ -37,7 +27,7 @@ type Definition struct {
 	// Source is the file, and Line that of the key.
 	Source string
 	Line   int
-	Origin Origin
+	Origin asset.Origin
 	api.Server
 	OAuth OAuth
 	// Timeout bounds a call. Zero is the default.
@@ -48,6 +38,9 @@ type Definition struct {
 	// Scopes, if set, are the only ones that a login asks for.
 	Scopes []string
 }
+
+// AssetKind makes it an asset.Definition.
+func (Definition) AssetKind() api.AssetKind { return api.KindServer }
 
 // restrictions is "" for a definition without any, so that its digest stays the same.
 func (d Definition) restrictions() string {
@@ -73,19 +66,9 @@ type OAuth struct {
 func (d Definition) expand(getenv func(string) string) (Definition, error) {
 	var unset []string
 	fill := func(text string) string {
-		return substitute(text, func(r reference) string {
-			if value, own := d.Origin.Variables[r.name]; own {
-				return value
-			}
-			if value := getenv(r.name); value != "" {
-				return value
-			}
-			if r.optional {
-				return r.fallback
-			}
-			unset = append(unset, r.name)
-			return r.text
-		})
+		filled, missing := d.Origin.Fill(text, getenv)
+		unset = append(unset, missing...)
+		return filled
 	}
 	d.Args, d.Env, d.Headers = slices.Clone(d.Args), maps.Clone(d.Env), maps.Clone(d.Headers)
 	for _, field := range []*string{&d.Command, &d.URL, &d.OAuth.ClientID, &d.OAuth.ClientSecret, &d.OAuth.ClientMetadataURL} {
@@ -99,50 +82,5 @@ func (d Definition) expand(getenv func(string) string) (Definition, error) {
 			values[key] = fill(value)
 		}
 	}
-	if len(unset) == 0 {
-		return d, nil
-	}
-	slices.Sort(unset)
-	return d, fmt.Errorf("it needs %s, which the environment does not set; export a value, or give a default as in ${%s:-value}", strings.Join(slices.Compact(unset), " and "), unset[0])
-}
-
-// Expand fills in each ${NAME} and ${NAME:-default} of a text as in a server's entry.
-// The error names a variable that is not set.
-func (o Origin) Expand(text string, getenv func(string) string) (string, error) {
-	d, err := Definition{Origin: o, Server: api.Server{Command: text}}.expand(getenv)
-	return d.Command, err
-}
-
-// reference is a ${name} or ${name:-fallback}.
-type reference struct {
-	text, name, fallback string
-	optional             bool
-}
-
-// substitute replaces each reference once: what replace returns stays as it is.
-func substitute(text string, replace func(reference) string) string {
-	var out strings.Builder
-	for {
-		before, rest, opened := strings.Cut(text, "${")
-		inner, after, closed := strings.Cut(rest, "}")
-		if !opened || !closed {
-			return out.String() + text
-		}
-		r := reference{text: "${" + inner + "}"}
-		r.name, r.fallback, r.optional = strings.Cut(inner, ":-")
-		out.WriteString(before)
-		if text = after; r.name == "" || strings.ContainsFunc(r.name, func(c rune) bool { return !isAlphanumeric(c) && c != '_' }) {
-			out.WriteString(r.text)
-		} else {
-			out.WriteString(replace(r))
-		}
-	}
-}
-
-func references(text string) (all []reference) {
-	substitute(text, func(r reference) string {
-		all = append(all, r)
-		return ""
-	})
-	return all
+	return d, asset.UnsetError(unset)
 }

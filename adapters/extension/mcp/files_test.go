@@ -28,11 +28,11 @@ func get(t testing.TB, path string) string {
 	return string(data)
 }
 
-func load(path string) asset.Found { return mcp.Load(&disk.Tracker{}, path, mcp.Origin{}) }
+func load(path string) asset.Found { return mcp.Load(&disk.Tracker{}, path, asset.Origin{}) }
 
 func summary(found asset.Found) (lines []string) {
 	for _, a := range found.Assets {
-		lines = append(lines, a.Name+" "+a.Value.(mcp.Definition).Type+" "+a.Runs)
+		lines = append(lines, a.Name+" "+a.Definition.(mcp.Definition).Type+" "+a.Runs)
 	}
 	for _, d := range found.Diagnostics {
 		lines = append(lines, fmt.Sprint(d.Line, ": ", d.Message))
@@ -53,7 +53,7 @@ func TestLoad(t *testing.T) {
 	for _, path := range []string{put(t, "\n"), put(t, `{"mcpServers": null}`), filepath.Join(t.TempDir(), "none.json")} {
 		equal(t, len(summary(load(path))), 0)
 	}
-	equal(t, mcp.Load(&disk.Tracker{}, put(t, servers), mcp.Origin{Plugin: "kit"}).Assets[0].Name, "plugin:kit:db")
+	equal(t, mcp.Load(&disk.Tracker{}, put(t, servers), asset.Origin{Plugin: "kit"}).Assets[0].Name, "plugin:kit:db")
 	before, after := load(put(t, servers)).Assets, load(put(t, strings.Replace(servers, "literal", "other", 1))).Assets
 	equal(t, before[0].Digest != after[0].Digest && before[1].Digest == after[1].Digest, true)
 }
@@ -125,8 +125,8 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			return
 		}
-		for _, a := range mcp.Parse(".mcp.json", node, mcp.Origin{}).Assets {
-			d := a.Value.(mcp.Definition)
+		for _, a := range mcp.Parse(".mcp.json", node, asset.Origin{}).Assets {
+			d := a.Definition.(mcp.Definition)
 			if a.Runs == "" || d.Target() == "" || slices.Contains(d.Secrets(strings.ToLower), "") {
 				t.Fatalf("%+v", a)
 			}

@@ -16,6 +16,7 @@ import (
 	"github.com/luc-harness/luc/adapters/extension/mcp"
 	"github.com/luc-harness/luc/adapters/system/configfile"
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/asset"
 )
 
 // guarded is a site and its authorization server. Its refresh tokens work once.
@@ -200,7 +201,7 @@ func TestALoginAsksOnlyForTheScopesOfTheEntry(t *testing.T) {
 	g := newGuarded(t)
 	w := newWorld(t)
 	entry := configfile.JSONTree([]byte(`{"web":{"url":"` + g.url + `/mcp","oauth":{"scopes":"profile"}}}`))
-	def := mcp.Parse("/p/.mcp.json", entry, mcp.Origin{}).Assets[0].Value.(mcp.Definition)
+	def := mcp.Parse("/p/.mcp.json", entry, asset.Origin{}).Assets[0].Definition.(mcp.Definition)
 	must(t, w.login(w.session([]mcp.Definition{def}), def))
 	g.change(func() { equal(t, g.request.Get("scope"), "profile") })
 }

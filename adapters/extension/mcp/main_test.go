@@ -22,6 +22,7 @@ import (
 	"github.com/luc-harness/luc/adapters/system/disk"
 	"github.com/luc-harness/luc/adapters/system/proc"
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/asset"
 	"github.com/luc-harness/luc/engine/hook"
 	"github.com/luc-harness/luc/engine/tool"
 )
@@ -90,12 +91,12 @@ func define(t testing.TB, servers string) (defs []mcp.Definition) {
 	t.Helper()
 	node, err := configfile.Parse("/p/.mcp.json", []byte(servers))
 	must(t, err)
-	found := mcp.Parse("/p/.mcp.json", node, mcp.Origin{})
+	found := mcp.Parse("/p/.mcp.json", node, asset.Origin{})
 	if len(found.Diagnostics) > 0 {
 		t.Fatal(found.Diagnostics)
 	}
 	for _, a := range found.Assets {
-		defs = append(defs, a.Value.(mcp.Definition))
+		defs = append(defs, a.Definition.(mcp.Definition))
 	}
 	return defs
 }

@@ -5,12 +5,14 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/luc-harness/luc/engine/asset"
 )
 
 func TestPrefixes(t *testing.T) {
 	for want, d := range map[string]Definition{
 		"mcp__my_db-2__":        {Name: "my_db-2"},
-		"mcp__plugin_a-b_c_d__": {Name: "plugin:a-b:c_d", Origin: Origin{Plugin: "a-b"}},
+		"mcp__plugin_a-b_c_d__": {Name: "plugin:a-b:c_d", Origin: asset.Origin{Plugin: "a-b"}},
 	} {
 		if got := d.prefix(); got != want {
 			t.Errorf("got %s, want %s", got, want)
@@ -43,6 +45,6 @@ func TestNoRuleReachesAnotherServer(t *testing.T) {
 		d, plugin := Definition{Name: word()}, word()
 		check(d)
 		check(Definition{Name: strings.TrimSuffix(strings.TrimPrefix(d.prefix(), "mcp__"), "__")})
-		check(Definition{Name: "plugin:" + plugin + ":" + word(), Origin: Origin{Plugin: plugin}})
+		check(Definition{Name: "plugin:" + plugin + ":" + word(), Origin: asset.Origin{Plugin: plugin}})
 	}
 }

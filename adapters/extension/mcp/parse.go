@@ -22,7 +22,7 @@ import (
 const wrapper = "mcpServers"
 
 // Load returns the servers of a file like .mcp.json, or nothing if it is missing.
-func Load(files asset.Files, path string, o Origin) asset.Found {
+func Load(files asset.Files, path string, o asset.Origin) asset.Found {
 	data, err := files.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return asset.Found{}
@@ -39,7 +39,7 @@ func Load(files asset.Files, path string, o Origin) asset.Found {
 
 // Parse returns the servers of a whole .mcp.json, or of the value of its
 // mcpServers. An asset's Digest covers its own entry alone.
-func Parse(path string, node *yaml.Node, o Origin) (found asset.Found) {
+func Parse(path string, node *yaml.Node, o asset.Origin) (found asset.Found) {
 	if whole := node; node != nil && node.Kind == yaml.MappingNode {
 		for pair := range slices.Chunk(node.Content, 2) {
 			if strings.EqualFold(pair[0].Value, wrapper) {
@@ -69,15 +69,15 @@ func Parse(path string, node *yaml.Node, o Origin) (found asset.Found) {
 			seen[d.Name] = true
 			found.Unused = append(found.Unused, unusedKeys(d, pair[1])...)
 			found.Assets = append(found.Assets, asset.Asset{
-				Asset: api.Asset{Kind: api.KindServer, Name: d.Name, Source: path, Runs: d.runs()},
-				Value: d, Digest: tool.Digest(fmt.Appendf(nil, "%q %#v %d%s", d.Server, d.OAuth, d.Timeout, d.restrictions())),
+				Asset:   api.Asset{Kind: api.KindServer, Name: d.Name, Source: path, Runs: d.runs()},
+				Content: asset.Content{Definition: d}, Digest: tool.Digest(fmt.Appendf(nil, "%q %#v %d%s", d.Server, d.OAuth, d.Timeout, d.restrictions())),
 			})
 		}
 	}
 	return found
 }
 
-func parseEntry(path string, key, value *yaml.Node, o Origin) (d Definition, disabled bool, err error) {
+func parseEntry(path string, key, value *yaml.Node, o asset.Origin) (d Definition, disabled bool, err error) {
 	var entry struct {
 		Type          string            `yaml:"type"`
 		Command       string            `yaml:"command"`

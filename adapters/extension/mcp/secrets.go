@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/luc-harness/luc/engine/asset"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
@@ -98,9 +99,9 @@ func (d Definition) runs() string {
 	if d.Type != stdio {
 		text = d.Target()
 	}
-	for _, r := range references(d.URL) {
-		if !strings.Contains(text, r.text) {
-			text += " (from $" + r.name + ")"
+	for _, r := range asset.References(d.URL) {
+		if !strings.Contains(text, r.Text) {
+			text += " (from $" + r.Name + ")"
 		}
 	}
 	if len(d.Env) > 0 {
@@ -130,8 +131,8 @@ func (d Definition) written() string {
 func describeKeys(values map[string]string) string {
 	keys := slices.Sorted(maps.Keys(values))
 	for i, key := range keys {
-		for _, r := range references(values[key]) {
-			keys[i] += " (from $" + r.name + ")"
+		for _, r := range asset.References(values[key]) {
+			keys[i] += " (from $" + r.Name + ")"
 		}
 	}
 	return strings.Join(keys, ", ")

@@ -35,7 +35,7 @@ func LoadAgents(files asset.Files, dirOrFile string, o Origin) asset.Found {
 				Kind: d.kind, Name: name,
 				Description: d.String("description"), Source: d.path, Runs: strings.Join(runs, "; "),
 			},
-			Value: agent, Digest: tool.Digest(d.content),
+			Content: asset.Content{Agent: &agent}, Digest: tool.Digest(d.content),
 		}}}
 	})
 }

@@ -27,12 +27,12 @@ func Bundled() (found asset.Found) {
 		found.Assets = append(found.Assets, asset.Asset{
 			Asset:  api.Asset{Kind: api.KindSkill, Name: name, Description: fields.String("description"), Source: string(api.BuiltIn)},
 			Digest: tool.Digest(content),
-			Value: asset.Skill{
+			Content: asset.Content{Skill: &asset.Skill{
 				ArgumentHint: fields.String("argument-hint"), ForUser: true, ForModel: !fields.Bool("disable-model-invocation"),
 				Expand: func(_ context.Context, _ hook.Session, typed string) (hook.Expansion, error) {
 					return hook.Expansion{Prompt: withArguments(frame(name, "", strings.TrimSpace(body)), strings.TrimSpace(typed))}, nil
 				},
-			},
+			}},
 		})
 	}
 	return found

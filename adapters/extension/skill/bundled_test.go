@@ -20,7 +20,7 @@ import (
 func bundledTexts(t *testing.T, arguments string) map[string]string {
 	texts := map[string]string{}
 	for _, a := range skill.Bundled().Assets {
-		expansion, err := a.Value.(asset.Skill).Expand(t.Context(), hook.Session{}, arguments)
+		expansion, err := a.Skill.Expand(t.Context(), hook.Session{}, arguments)
 		if err != nil || a.Runs != "" || a.Description == "" || len(a.Description) > 70 {
 			t.Errorf("%+v: %v", a.Asset, err)
 		}
@@ -59,7 +59,7 @@ func writeExamples(t *testing.T) string {
 func TestExamplesLoad(t *testing.T) {
 	dir := writeExamples(t)
 	found := luc.Load(&disk.Tracker{}, dir, luc.Options{})
-	found.Add(mcp.Load(&disk.Tracker{}, dir+"/.mcp.json", mcp.Origin{}))
+	found.Add(mcp.Load(&disk.Tracker{}, dir+"/.mcp.json", asset.Origin{}))
 	var got []string
 	for _, a := range found.Assets {
 		got = append(got, string(a.Kind)+" "+a.Name)

@@ -49,7 +49,7 @@ func describeCut(limit int, what string) string {
 func catalog(assets []asset.Asset, ownLimit, otherLimit int) string {
 	var entries []string
 	for _, a := range assets {
-		if s, ok := a.Value.(asset.Skill); !ok || !s.ForModel {
+		if a.Skill == nil || !a.Skill.ForModel {
 			continue
 		}
 		limit := ownLimit
@@ -79,7 +79,7 @@ func Hint(assets []asset.Asset, prompt string) string {
 	}
 	var names []string
 	for _, a := range assets {
-		if s, ok := a.Value.(asset.Skill); ok && s.ForModel && (s.Always || slices.ContainsFunc(s.Triggers, inPrompt)) {
+		if s := a.Skill; s != nil && s.ForModel && (s.Always || slices.ContainsFunc(s.Triggers, inPrompt)) {
 			names = append(names, a.Name)
 		}
 	}

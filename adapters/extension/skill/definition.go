@@ -62,10 +62,10 @@ func (d definition) load(o Origin) asset.Found {
 			Kind: d.kind, Name: whole.name, Description: d.summary(), Source: d.path,
 			Runs: strings.Join(append(whole.runs(), hookRuns...), "; "),
 		},
-		Value: d.skill(whole), Digest: tool.Digest(d.content),
+		Content: asset.Content{Skill: new(d.skill(whole))}, Digest: tool.Digest(d.content),
 	}
 	if a.Runs != "" && d.kind == api.KindSkill {
-		a.Untrusted = d.skill(harmless)
+		a.Untrusted = &asset.Content{Skill: new(d.skill(harmless))}
 	}
 	unused := d.unused(whole.name, "when_to_use", "argument-hint", "allowed-tools", "disable-model-invocation", "hide-from-slash-command-tool",
 		"user-invocable", "context", "agent", "triggers", "always", "disallowed-tools", "disallowedTools")

@@ -122,18 +122,20 @@ func (d document) hooks(o Origin) (joined hook.Extension, runs []string, notes a
 // WithoutHooks returns a skill, command or agent less the hooks of its front matter.
 // Any other asset stays as it is.
 func WithoutHooks(a asset.Asset) asset.Asset {
-	switch value := a.Value.(type) {
-	case asset.Agent:
+	switch {
+	case a.Agent != nil:
+		value := *a.Agent
 		value.Hooks = nil
-		a.Value = value
-	case asset.Skill:
+		a.Agent = &value
+	case a.Skill != nil:
+		value := *a.Skill
 		value.Hooks = nil
 		expand := value.Expand
 		value.Expand = func(ctx context.Context, s hook.Session, arguments string) (hook.Expansion, error) {
 			s.Extend = func(string, hook.Extension) {}
 			return expand(ctx, s, arguments)
 		}
-		a.Value = value
+		a.Skill = &value
 	}
 	return a
 }

@@ -44,7 +44,7 @@ func TestExpansion(t *testing.T) {
 		{"$0\n!´a´", "´´´", "´´´\n<a>"},
 	} {
 		a := command(t, ticks(c.body), Origin{Variables: map[string]string{"CLAUDE_PLUGIN_ROOT": "/my plugin"}})
-		equal(t, newSession(t.TempDir()).expand(t, a.Value, ticks(c.arguments)), ticks(c.want))
+		equal(t, newSession(t.TempDir()).expand(t, a.Skill, ticks(c.arguments)), ticks(c.want))
 	}
 }
 
@@ -54,7 +54,7 @@ func TestExamplesAreNotRun(t *testing.T) {
 		"´´´\n!´a´", "´´´!\nnever closed", "Write ´´ !´a´ ´´ or ´cat @f´", "´a span\nover !´lines´´", "Done!´a´", "The ´ !´ and ´x´", "! ´a´", "!´a", "!´ ´", "me@f",
 	} {
 		a, s := command(t, ticks(body), Origin{}), newSession(tree(t, "f", "x"))
-		equal(t, s.expand(t, a.Value, ""), ticks(body))
+		equal(t, s.expand(t, a.Skill, ""), ticks(body))
 		equal(t, []any{a.Runs, s.asked}, []any{"", []string(nil)})
 	}
 }
@@ -73,7 +73,7 @@ func TestOneArgumentStaysTextInAScript(t *testing.T) {
 }
 
 func TestEmbedThatFailsAborts(t *testing.T) {
-	s := command(t, "!`a` !`b`", Origin{}).Value.(asset.Skill)
+	s := command(t, "!`a` !`b`", Origin{}).Skill
 	for want, answer := range map[string]api.ToolFinished{
 		"`a` is not allowed": {Status: api.ToolDenied, Content: "why"},
 		"`a` failed":         {Status: api.ToolOK, ExitCode: 1, Content: "why"},
@@ -96,7 +96,7 @@ func TestMentions(t *testing.T) {
 		dir + "/i.png":  {Status: api.ToolOK, Images: []api.Image{{}}},
 		"out":           {Status: api.ToolOK, Content: "@other !`x` $0"},
 	}
-	got := s.expand(t, command(t, body, Origin{Variables: map[string]string{"CLAUDE_PLUGIN_ROOT": dir + "/plugin"}}).Value, "given @other")
+	got := s.expand(t, command(t, body, Origin{Variables: map[string]string{"CLAUDE_PLUGIN_ROOT": dir + "/plugin"}}).Skill, "given @other")
 	want := `@a.go, (@a.go#L3) @b\ c @given @other @~/h @DIR/plugin/p @secret @i.png @missing @sub ` + "@other !`x` $0"
 	for _, name := range []string{"a.go", "b c", "given", "home/h", "plugin/p"} {
 		want += fmt.Sprintf("\n\n<file path=\"DIR/%s\">\n<DIR/%[1]s>\n</file>", name)
@@ -114,7 +114,7 @@ func TestAllowedTools(t *testing.T) {
 		`Read(${CLAUDE_PROJECT_DIR}/**), Edit(/docs/*)`:   "Read(//project/**) | Edit(/docs/*)",
 	} {
 		s := newSession("/")
-		s.expand(t, command(t, "---\nallowed-tools: "+list+"\n---\n!`a`", Origin{Variables: map[string]string{"CLAUDE_PLUGIN_ROOT": "/p"}}).Value, "*")
+		s.expand(t, command(t, "---\nallowed-tools: "+list+"\n---\n!`a`", Origin{Variables: map[string]string{"CLAUDE_PLUGIN_ROOT": "/p"}}).Skill, "*")
 		equal(t, s.asked, []string{"grant " + want, "Bash a"})
 	}
 }
@@ -128,14 +128,14 @@ func TestWhatNeedsTrust(t *testing.T) {
 	noShell := only(t, LoadSkills(&disk.Tracker{}, dir, Origin{NoShell: true}))
 	equal(t, noShell.Runs, "allows Edit; hook ./check.sh")
 	for _, c := range []struct {
-		value any
+		value *asset.Skill
 		text  string
 		asked []string
 	}{
-		{a.Value, "<a x>", []string{"grant Edit", "extend skill:s", "Bash a x"}},
-		{a.Untrusted, "!`a x`", nil},
-		{noShell.Value, "!`a x`", []string{"grant Edit", "extend skill:s"}},
-		{WithoutHooks(noShell).Value, "!`a x`", []string{"grant Edit"}},
+		{a.Skill, "<a x>", []string{"grant Edit", "extend skill:s", "Bash a x"}},
+		{a.Untrusted.Skill, "!`a x`", nil},
+		{noShell.Skill, "!`a x`", []string{"grant Edit", "extend skill:s"}},
+		{WithoutHooks(noShell).Skill, "!`a x`", []string{"grant Edit"}},
 	} {
 		s := newSession("/")
 		holds(t, s.expand(t, c.value, "x"), c.text)
@@ -144,7 +144,7 @@ func TestWhatNeedsTrust(t *testing.T) {
 
 	agent := only(t, LoadAgents(&disk.Tracker{}, dir, Origin{}))
 	holds(t, agent.Runs, "./check.sh")
-	equal(t, agent.Value.(asset.Agent).Hooks != nil, true)
+	equal(t, agent.Agent.Hooks != nil, true)
 }
 
 func TestBadHookIsReportedAtItsField(t *testing.T) {
@@ -156,19 +156,19 @@ func TestBadHookIsReportedAtItsField(t *testing.T) {
 func TestSkillIsPrecededByItsFolder(t *testing.T) {
 	pairs := []string{"SKILL.md", "Run ${CLAUDE_SKILL_DIR}/z.sh", "z.sh", "", ".env", "", "a/b.md", ""}
 	dir := tree(t, pairs...)
-	got := newSession("/").expand(t, only(t, LoadSkill(&disk.Tracker{}, dir, Origin{})).Value, "now")
+	got := newSession("/").expand(t, only(t, LoadSkill(&disk.Tracker{}, dir, Origin{})).Skill, "now")
 	holds(t, got, ": "+dir+"\nFiles there: z.sh, a/b.md\n\nRun "+dir+"/z.sh\n</skill_content>\n\nARGUMENTS: now")
 
 	for i := range 100 {
 		pairs = append(pairs, fmt.Sprintf("a/%d.txt", i), "")
 	}
-	got = newSession("/").expand(t, only(t, LoadSkill(&disk.Tracker{}, tree(t, pairs...), Origin{})).Value, "")
+	got = newSession("/").expand(t, only(t, LoadSkill(&disk.Tracker{}, tree(t, pairs...), Origin{})).Skill, "")
 	holds(t, got, "Some of the files there: z.sh, ")
 	equal(t, strings.Count(got, ".txt"), 63)
 }
 
 func TestFork(t *testing.T) {
-	expand := command(t, "---\ncontext: fork\nagent: Explore\nmodel: haiku\n---\nFind $0", Origin{}).Value.(asset.Skill).Expand
+	expand := command(t, "---\ncontext: fork\nagent: Explore\nmodel: haiku\n---\nFind $0", Origin{}).Skill.Expand
 	s := newSession("/").Session
 	got, err := expand(t.Context(), s, "it")
 	must(t, err)
@@ -189,7 +189,7 @@ func TestFork(t *testing.T) {
 func TestExpansionIsBounded(t *testing.T) {
 	for _, body := range []string{strings.Repeat("$0 ", 10_000), "!`rm " + strings.Repeat("$0/a ", 10_000) + "`"} {
 		s := newSession("/")
-		_, err := command(t, body, Origin{}).Value.(asset.Skill).Expand(t.Context(), s.Session, strings.Repeat("x", 1<<20))
+		_, err := command(t, body, Origin{}).Skill.Expand(t.Context(), s.Session, strings.Repeat("x", 1<<20))
 		fails(t, err, "over 4 MiB")
 		equal(t, s.asked, nil)
 	}
@@ -237,10 +237,10 @@ func FuzzDefinition(f *testing.F) {
 		for _, a := range define(d).load(Origin{}).Assets {
 			harmless := a.Untrusted
 			if a.Runs == "" {
-				harmless = a.Value
+				harmless = &a.Content
 			}
 			s := newSession("/nonexistent")
-			s.expand(t, harmless, "a")
+			s.expand(t, harmless.Skill, "a")
 			equal(t, slices.ContainsFunc(s.asked, func(call string) bool { return !strings.HasPrefix(call, "Read ") }), false)
 		}
 	})

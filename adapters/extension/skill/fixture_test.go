@@ -111,9 +111,9 @@ func newSession(dir string) *session {
 	return s
 }
 
-func (s *session) expand(t testing.TB, value any, arguments string) string {
+func (s *session) expand(t testing.TB, skill *asset.Skill, arguments string) string {
 	t.Helper()
-	expansion, err := value.(asset.Skill).Expand(t.Context(), s.Session, arguments)
+	expansion, err := skill.Expand(t.Context(), s.Session, arguments)
 	must(t, err)
 	return expansion.Prompt
 }

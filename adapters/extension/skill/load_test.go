@@ -53,8 +53,8 @@ func TestLoadingLooksNoDeeperThanTheSkill(t *testing.T) {
 	var files listings
 	found := LoadSkills(&files, dir, Origin{})
 	equal(t, files.dirs, []string{dir, dir + "/a", dir + "/b"})
-	equal(t, found.Assets[0].Value.(asset.Skill).Dir, dir+"/a")
-	equal(t, found.Assets[1].Value.(asset.Skill).Dir, "")
+	equal(t, found.Assets[0].Skill.Dir, dir+"/a")
+	equal(t, found.Assets[1].Skill.Dir, "")
 }
 
 func TestLucManifestWins(t *testing.T) {
@@ -64,12 +64,12 @@ func TestLucManifestWins(t *testing.T) {
 	}
 	a := load("s/SKILL.md", markdown, "s/luc.yaml",
 		"name: deploy\ndescription: last\nshort_description: second\ntriggers: [two]\ninterface: {display_name: Ship It, short_description: first, default_prompt: unused}")
-	s := a.Value.(asset.Skill)
+	s := a.Skill
 	equal(t, []any{a.Name, a.Description, s.Triggers, s.Always}, []any{"deploy", "Ship It: first", []string{"two"}, true})
 	holds(t, newSession("/").expand(t, s, ""), "The body.")
 
 	plain := load("s/SKILL.md", markdown, "s/luc.json", "{}")
-	equal(t, []any{plain.Name, plain.Description, plain.Value.(asset.Skill).Triggers}, []any{"front", "front", []string{"one"}})
+	equal(t, []any{plain.Name, plain.Description, plain.Skill.Triggers}, []any{"front", "front", []string{"one"}})
 	if a.Digest == plain.Digest {
 		t.Error("the digest passes over the manifest")
 	}
@@ -78,7 +78,7 @@ func TestLucManifestWins(t *testing.T) {
 		"default_prompt: outer\ndescription: about":                 "outer",
 		"description: about": "about",
 	} {
-		holds(t, newSession("/").expand(t, load("s/luc.yaml", manifest).Value, ""), "\n\n"+body+"\n")
+		holds(t, newSession("/").expand(t, load("s/luc.yaml", manifest).Skill, ""), "\n\n"+body+"\n")
 	}
 }
 
@@ -103,7 +103,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	} {
 		a := command(t, content, Origin{})
 		equal(t, []string{a.Description, a.Runs}, []string{"Sync", "allows Bash(git:*); runs `git status`; runs `git log`"})
-		equal(t, newSession("/").expand(t, a.Value, ""), "Now: <git status>\n<git log>")
+		equal(t, newSession("/").expand(t, a.Skill, ""), "Now: <git status>\n<git log>")
 	}
 }
 
@@ -117,7 +117,7 @@ func TestCommands(t *testing.T) {
 	)
 	var got [][]any
 	for _, a := range LoadCommands(&disk.Tracker{}, dir, Origin{Plugin: "p"}).Assets {
-		s := a.Value.(asset.Skill)
+		s := a.Skill
 		got = append(got, []any{a.Kind, a.Name, a.Description, a.Runs, s.ArgumentHint, s.ForUser, s.ForModel})
 	}
 	equal(t, got, [][]any{
@@ -148,7 +148,7 @@ Read ${CLAUDE_PLUGIN_ROOT}/rules, not $ARGUMENTS or ${CLAUDE_PROJECT_DIR}.`)
 	a := only(t, LoadAgents(&disk.Tracker{}, dir, Origin{Plugin: "p", Variables: map[string]string{"CLAUDE_PLUGIN_ROOT": "/p"}}))
 	equal(t, []string{a.Name, a.Runs}, []string{"p:checker", ""})
 	holds(t, a.Description, "Examples: see below", "user: check it")
-	equal(t, a.Value.(asset.Agent), asset.Agent{
+	equal(t, *a.Agent, asset.Agent{
 		Prompt: "Read /p/rules, not $ARGUMENTS or ${CLAUDE_PROJECT_DIR}.", Model: "sonnet", MaxTurns: 7, Skills: []string{"a", "b"},
 		Tools:           []string{"Glob", "Read", "TaskStop", "TaskOutput", "Bash(git diff:*, x)", "mcp__absent__tool"},
 		DisallowedTools: []string{"Write", "Agent"}, Background: true, Worktree: true,
@@ -163,7 +163,7 @@ func TestAgentFields(t *testing.T) {
 		"model: inherit": {}, "tools:": {}, `tools: "*"`: {}, "tools: []": {Tools: []string{}}, "permissionMode: plan": {Mode: api.ModePlan},
 	} {
 		a := only(t, load(field))
-		equal(t, []any{a.Name, a.Runs, a.Value}, []any{"a", "", want})
+		equal(t, []any{a.Name, a.Runs, *a.Agent}, []any{"a", "", want})
 	}
 	equal(t, only(t, load("permissionMode: bypassPermissions")).Runs, "works in the permission mode auto")
 	holds(t, fmt.Sprint(load("permissionMode: pln")), `{[] [`, `a.md:3: there is no permission mode "pln"`)

@@ -19,7 +19,7 @@ func ResourceTool(find Finder) tool.Tool {
 		Name string `json:"name"`
 		Path string `json:"path"`
 	}
-	return tool.New(api.ToolSpec{
+	t := tool.New(api.ToolSpec{
 		Name:        "read_skill_resource",
 		Description: "Reads a text file in a skill's folder.",
 		InputSchema: json.RawMessage(`{"type":"object","properties":{"name":{"type":"string"},"path":{"type":"string"}},"required":["name","path"]}`),
@@ -43,6 +43,8 @@ func ResourceTool(find Finder) tool.Tool {
 			return metadata{Name: name, Path: path}.with(tool.Result{Text: content})
 		}}, nil
 	})
+	t.Unlisted = true
+	return t
 }
 
 func resolveWithin(dir, path string) (string, error) {

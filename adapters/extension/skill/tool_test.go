@@ -19,7 +19,7 @@ func finder(dir string) Finder {
 	return func(name string) (string, asset.Skill, bool) {
 		for _, a := range found.Assets {
 			if a.Name == "p:"+name {
-				return a.Name, a.Value.(asset.Skill), true
+				return a.Name, *a.Skill, true
 			}
 		}
 		return "", asset.Skill{}, false
@@ -91,7 +91,7 @@ func TestCatalogAndHint(t *testing.T) {
 		"long/SKILL.md", "---\ndescription: "+strings.Repeat("é", 2000)+"\nalways: true\n---\nx",
 		"manual.md", "---\nalways: true\ndisable-model-invocation: true\n---\nx",
 	), Origin{}).Assets
-	assets = append(assets, asset.Asset{Value: asset.Agent{}})
+	assets = append(assets, asset.Asset{Content: asset.Content{Agent: &asset.Agent{}}})
 
 	full := Catalog(assets)
 	brief, _ := CatalogWithin(assets, 0)

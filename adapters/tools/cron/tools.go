@@ -56,6 +56,7 @@ func Tools(service func() Service) []tool.Tool {
 	}
 	for i := range all {
 		all[i].Deferred = true
+		all[i].Audience = tool.MainSession
 	}
 	return all
 }

@@ -20,7 +20,7 @@ type multiEditInput struct {
 
 // MultiEdit returns the tool that makes several edits to one file: all or none.
 func MultiEdit(f *disk.Files) tool.Tool {
-	return tool.New(api.ToolSpec{
+	t := tool.New(api.ToolSpec{
 		Name: "MultiEdit",
 		Description: "Makes several replacements in one text file, each as Edit does and on the result of those before it. " +
 			"If one fails, the file stays as it was.",
@@ -50,6 +50,9 @@ func MultiEdit(f *disk.Files) tool.Tool {
 		}
 		return change{f, env, path, series.plan, series.added}.call(), nil
 	})
+	t.Family = "Edit"
+	t.Unlisted = true
+	return t
 }
 
 // decodeReplacement takes only the exact names. The engine checks their case at

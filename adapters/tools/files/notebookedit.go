@@ -50,6 +50,7 @@ func NotebookEdit(f *disk.Files) tool.Tool {
 		return change{f, env, e.Path, e.plan, adds(source)}.call(), nil
 	})
 	t.Deferred = true
+	t.Family = "Edit"
 	return t
 }
 

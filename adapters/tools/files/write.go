@@ -18,7 +18,7 @@ type writeInput struct {
 }
 
 func writeTool(f *disk.Files) tool.Tool {
-	return tool.New(api.ToolSpec{
+	t := tool.New(api.ToolSpec{
 		Name: "Write",
 		Description: "Creates a file, with its directories, or replaces all of it (up to 16 MiB). " +
 			"To replace a file, read all of it first. Use Edit to change part of a file.",
@@ -41,6 +41,8 @@ func writeTool(f *disk.Files) tool.Tool {
 		}
 		return change{f, env, path, plan, adds(*in.Content)}.call(), nil
 	})
+	t.Family = "Edit"
+	return t
 }
 
 // planWrite plans to replace a whole file. pageSize is that of Read.

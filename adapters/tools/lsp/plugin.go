@@ -12,7 +12,6 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/luc-harness/luc/adapters/extension/mcp"
 	"github.com/luc-harness/luc/adapters/system/configfile"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/asset"
@@ -32,13 +31,13 @@ type PluginServer struct {
 	StartupMS int               `yaml:"startupTimeout"`
 
 	name   string
-	origin mcp.Origin
+	origin asset.Origin
 	// digest covers all of the above.
 	digest string
 }
 
 // Load returns the servers of a file like .lsp.json, or nothing if it is missing.
-func Load(files asset.Files, path string, o mcp.Origin) asset.Found {
+func Load(files asset.Files, path string, o asset.Origin) asset.Found {
 	data, err := files.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return asset.Found{}
@@ -55,7 +54,7 @@ func Load(files asset.Files, path string, o mcp.Origin) asset.Found {
 
 // Parse returns the servers of a mapping from names to entries, which may stand
 // under a further key "lspServers".
-func Parse(path string, node *yaml.Node, o mcp.Origin) (found asset.Found) {
+func Parse(path string, node *yaml.Node, o asset.Origin) (found asset.Found) {
 	if node.Kind != yaml.MappingNode {
 		return configfile.Fault(api.KindLanguageServer, path, configfile.Errorf(path, node.Line,
 			`the language servers must be an object, as in {"NAME": {"command": "PROGRAM", "extensionToLanguage": {".rs": "rust"}}}`))
@@ -72,7 +71,7 @@ func Parse(path string, node *yaml.Node, o mcp.Origin) (found asset.Found) {
 	return found
 }
 
-func parseEntry(path, name string, entry *yaml.Node, o mcp.Origin) asset.Found {
+func parseEntry(path, name string, entry *yaml.Node, o asset.Origin) asset.Found {
 	p := PluginServer{name: name, origin: o}
 	if err := configfile.Decode(path, entry, &p); err != nil {
 		return configfile.Fault(api.KindLanguageServer, path, err)
@@ -99,11 +98,14 @@ func parseEntry(path, name string, entry *yaml.Node, o mcp.Origin) asset.Found {
 		Description: "For " + strings.Join(slices.Sorted(maps.Keys(p.Languages)), " "),
 	}
 	return asset.Found{
-		Assets: []asset.Asset{{Asset: about, Value: p, Digest: tool.Digest(written)}},
+		Assets: []asset.Asset{{Asset: about, Content: asset.Content{Definition: p}, Digest: tool.Digest(written)}},
 		Unused: configfile.UnusedKeys(api.KindLanguageServer, path, entry, "the language server "+name,
 			"command", "args", "env", "extensionToLanguage", "transport", "initializationOptions", "settings", "startupTimeout", "description"),
 	}
 }
+
+// AssetKind makes it an asset.Definition.
+func (PluginServer) AssetKind() api.AssetKind { return api.KindLanguageServer }
 
 func (p PluginServer) commandLine() []string { return append([]string{p.Command}, p.Args...) }
 

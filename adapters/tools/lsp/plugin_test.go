@@ -3,7 +3,6 @@ package lsp
 import (
 	"testing"
 
-	"github.com/luc-harness/luc/adapters/extension/mcp"
 	"github.com/luc-harness/luc/adapters/system/configfile"
 	"github.com/luc-harness/luc/engine/asset"
 )
@@ -13,7 +12,7 @@ func pluginServers(text string) []PluginServer {
 	if err != nil {
 		return nil
 	}
-	return asset.Values[PluginServer](&asset.Registry{Assets: Parse(".lsp.json", node, mcp.Origin{Plugin: "kit"}).Assets})
+	return asset.Definitions[PluginServer](Parse(".lsp.json", node, asset.Origin{Plugin: "kit"}).Assets...)
 }
 
 func TestWhichServerAFileGets(t *testing.T) {

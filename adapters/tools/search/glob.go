@@ -25,7 +25,7 @@ type globInput struct {
 }
 
 func globTool() tool.Tool {
-	return tool.New(api.ToolSpec{
+	t := tool.New(api.ToolSpec{
 		Name: "Glob",
 		Description: "Lists the files whose path matches a pattern such as **/*.go or src/*.{ts,tsx}, sorted by path. " +
 			"* stays within one directory; ** spans any number. Skips .git and what git ignores, unless path leads into it.",
@@ -34,6 +34,8 @@ func globTool() tool.Tool {
 			`"path":{"type":"string","description":"Directory to start from; default: the working directory"}` +
 			`},"required":["pattern"]}`),
 	}, prepareGlob)
+	t.Family = "Read"
+	return t
 }
 
 func prepareGlob(env *tool.Env, in globInput) (tool.Call, error) {

@@ -39,7 +39,7 @@ type grepInput struct {
 }
 
 func grepTool() tool.Tool {
-	return tool.New(api.ToolSpec{
+	t := tool.New(api.ToolSpec{
 		Name: "Grep",
 		Description: "Searches the lines of files for a regular expression (RE2: no lookaround or backreferences). " +
 			"Results are sorted by path. Skips binary files, links, .git and what git ignores, unless path leads into it.",
@@ -59,6 +59,8 @@ func grepTool() tool.Tool {
 			`"head_limit":{"type":"integer","description":"Most lines of output"}` +
 			`},"required":["pattern"]}`),
 	}, prepareGrep)
+	t.Family = "Read"
+	return t
 }
 
 // query is what Grep looks for and how it shows it. It never changes.

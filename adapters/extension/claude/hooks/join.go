@@ -13,8 +13,8 @@ import (
 func Join(found asset.Found) hook.Extension {
 	var extensions []hook.Extension
 	for _, a := range found.Assets {
-		if extension, ok := a.Value.(hook.Extension); ok {
-			extensions = append(extensions, extension)
+		if a.Extension != nil {
+			extensions = append(extensions, a.Extension)
 		}
 	}
 	if len(extensions) == 0 {

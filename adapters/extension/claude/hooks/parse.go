@@ -11,6 +11,7 @@ import (
 	"github.com/luc-harness/luc/adapters/system/configfile"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/asset"
+	"github.com/luc-harness/luc/engine/hook"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
@@ -134,7 +135,7 @@ func (p *parser) noteUnused(node *yaml.Node, owner string, used []string) {
 
 // add gives an asset a name that no other file's has, and that does not change
 // when its neighbours do. It returns the part that tells it from all others.
-func (p *parser) add(label, identity string, a api.Asset, value any) (id string) {
+func (p *parser) add(label, identity string, a api.Asset, extension hook.Extension) (id string) {
 	identity = strings.Join([]string{p.origin.Plugin, p.path, label, identity}, "\x00")
 	digest := tool.Digest(fmt.Append(nil, identity, "\x00", p.repeats[identity]))
 	p.repeats[identity]++
@@ -143,7 +144,7 @@ func (p *parser) add(label, identity string, a api.Asset, value any) (id string)
 	if p.origin.Plugin != "" {
 		a.Name = p.origin.Plugin + ":" + a.Name
 	}
-	p.found.Assets = append(p.found.Assets, asset.Asset{Asset: a, Value: value, Digest: digest})
+	p.found.Assets = append(p.found.Assets, asset.Asset{Asset: a, Content: asset.Content{Extension: extension}, Digest: digest})
 	return id
 }
 

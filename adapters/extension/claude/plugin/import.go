@@ -12,6 +12,7 @@ import (
 	"github.com/luc-harness/luc/adapters/extension/mcp"
 	"github.com/luc-harness/luc/adapters/system/disk"
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/asset"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
@@ -68,7 +69,7 @@ func (a *adoption) findServers() {
 		return
 	}
 	taken := map[string]string{}
-	for _, has := range mcp.Load(&disk.Tracker{}, a.serversFile(), mcp.Origin{}).Assets {
+	for _, has := range mcp.Load(&disk.Tracker{}, a.serversFile(), asset.Origin{}).Assets {
 		taken[has.Name] = "luc has one of that name"
 	}
 	add := func(source string, from claudeState) {
@@ -89,7 +90,7 @@ func (a *adoption) findServers() {
 }
 
 func (a *adoption) addServer(source, name string, entry json.RawMessage) (added bool) {
-	found := mcp.Parse(a.claude.state, oneServer(name, entry), mcp.Origin{})
+	found := mcp.Parse(a.claude.state, oneServer(name, entry), asset.Origin{})
 	var keys map[string]json.RawMessage
 	if len(found.Assets) == 0 || json.Unmarshal(entry, &keys) != nil {
 		why := "its entry is no object"
@@ -99,7 +100,7 @@ func (a *adoption) addServer(source, name string, entry json.RawMessage) (added 
 		a.skip("server %s: %s", name, why)
 		return false
 	}
-	d, ok := found.Assets[0].Value.(mcp.Definition)
+	d, ok := found.Assets[0].Definition.(mcp.Definition)
 	if d.Restricted() {
 		a.skip("server %s: its limits on tools or scopes would be lost; copy its entry into %s by hand", name, a.serversFile())
 		return false

@@ -58,7 +58,8 @@ func Load(files asset.Files, p Located, noShell bool) asset.Found {
 func guardsUntilTrusted(whole asset.Found, p Located) (guards asset.Found) {
 	for _, a := range whole.Assets {
 		if hooks.IsGuard(a) {
-			a.Untrusted, a.Value = a.Value, nil
+			a.Untrusted = new(a.Content)
+			a.Content = asset.Content{}
 			a.Source, a.Runs, a.Digest = p.TurnedOffBy, "turns off this guard of your plugin "+p.ID, ""
 			guards.Assets = append(guards.Assets, a)
 		}
@@ -182,7 +183,7 @@ func (l *loader) itself(withBin bool) asset.Asset {
 	}
 	if bin, ok := l.listed("bin"); ok && withBin {
 		if programs := l.files.ReadDir(bin); len(programs) > 0 {
-			a.Runs, a.Value = describePath(bin, programs), onPath(bin)
+			a.Runs, a.Extension = describePath(bin, programs), onPath(bin)
 		}
 	}
 	return a
@@ -289,8 +290,8 @@ func (l *loader) hookOrigin() hooks.Origin {
 	return hooks.Origin{Plugin: l.origin.Plugin, Variables: l.origin.Variables}
 }
 
-func (l *loader) serverOrigin() mcp.Origin {
-	return mcp.Origin{Plugin: l.origin.Plugin, Variables: l.origin.Variables, Sensitive: l.sensitive}
+func (l *loader) serverOrigin() asset.Origin {
+	return asset.Origin{Plugin: l.origin.Plugin, Variables: l.origin.Variables, Sensitive: l.sensitive}
 }
 
 func (l *loader) fault(path string, err error) {

@@ -78,10 +78,10 @@ func TestVariablesAndPrograms(t *testing.T) {
 		".mcp.json":   `{"a":{"command":"${user_config.motto}"}}`, "bin/tool": "",
 	}.in(tempDir(t) + "/p")
 	found := Load(&disk.Tracker{}, At(dir+"/", "/luc"), false)
-	has(t, fmt.Sprint(found.Assets[1].Value), dir+" /luc/plugins/data/p@inline 8080 ${user_config.key}")
-	same(t, "commands", []string{found.Assets[2].Value.(mcp.Definition).Command, found.Assets[3].Runs}, `a"b`, "b8080")
+	has(t, fmt.Sprint(found.Assets[1].Agent), dir+" /luc/plugins/data/p@inline 8080 ${user_config.key}")
+	same(t, "commands", []string{found.Assets[2].Definition.(mcp.Definition).Command, found.Assets[3].Runs}, `a"b`, "b8080")
 	has(t, found.Assets[0].Runs, dir+"/bin", "tool")
-	same(t, "environment", found.Assets[0].Value.(hook.Extension)(hook.Session{}).Environ([]string{"PATH=/bin"}), "PATH=/bin:"+dir+"/bin")
+	same(t, "environment", found.Assets[0].Extension(hook.Session{}).Environ([]string{"PATH=/bin"}), "PATH=/bin:"+dir+"/bin")
 }
 
 type noMisses struct {
@@ -105,7 +105,7 @@ func (n *noMisses) ReadDir(path string) []asset.Entry     { n.note(path); return
 func TestOnlyWhatIsThereIsLookedAt(t *testing.T) {
 	found := Load(&noMisses{t: t}, At(tree{"commands/c.md": "x"}.in(tempDir(t)+"/p"), "/luc"), false)
 	same(t, "assets", names(found), "plugin p", "command p:c")
-	same[any](t, "the plugin's value", []any{found.Assets[0].Value}, nil)
+	same(t, "the plugin runs something", []bool{found.Assets[0].Extension != nil}, false)
 }
 
 func FuzzCatalog(f *testing.F) {

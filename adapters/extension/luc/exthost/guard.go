@@ -39,9 +39,9 @@ func brokenGuard(id, path string, data []byte, fault api.Diagnostic) asset.Asset
 		runs, hooks = runs+" and prompt", append(hooks, hook.Hook{Name: id, Point: hook.Input, Chained: true, Closed: true, Run: block})
 	}
 	return asset.Asset{
-		Asset:  api.Asset{Kind: api.KindHost, Name: id, Description: "A guard that cannot be loaded.", Source: path, Runs: runs},
-		Value:  hook.Extension(func(hook.Session) hook.Instance { return hook.Instance{Hooks: hooks} }),
-		Digest: tool.Digest(data),
+		Asset:   api.Asset{Kind: api.KindHost, Name: id, Description: "A guard that cannot be loaded.", Source: path, Runs: runs},
+		Content: asset.Content{Extension: func(hook.Session) hook.Instance { return hook.Instance{Hooks: hooks} }},
+		Digest:  tool.Digest(data),
 	}
 }
 

@@ -82,7 +82,7 @@ func TestTheQueueIsBounded(t *testing.T) {
 func TestNoProcessWithoutASession(t *testing.T) {
 	s := newStage(t)
 	s.session.ID = ""
-	if instance := Parse("h.yaml", []byte(valid)).Assets[0].Value.(hook.Extension)(s.session); instance.Close != nil || len(s.events) > 0 {
+	if instance := Parse("h.yaml", []byte(valid)).Assets[0].Extension(s.session); instance.Close != nil || len(s.events) > 0 {
 		t.Error("a host was started")
 	}
 	contains(t, s.call(done), `no extension host "h"`)

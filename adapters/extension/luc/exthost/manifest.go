@@ -72,9 +72,9 @@ func Parse(path string, data []byte) asset.Found {
 	}
 	if err == nil {
 		return asset.Found{Assets: []asset.Asset{{
-			Asset:  api.Asset{Kind: api.KindHost, Name: d.ID, Description: d.Description, Source: path, Runs: d.runs()},
-			Value:  hook.Extension(func(s hook.Session) hook.Instance { return start(d, s, defaultLimits()) }),
-			Digest: tool.Digest(data),
+			Asset:   api.Asset{Kind: api.KindHost, Name: d.ID, Description: d.Description, Source: path, Runs: d.runs()},
+			Content: asset.Content{Extension: func(s hook.Session) hook.Instance { return start(d, s, defaultLimits()) }},
+			Digest:  tool.Digest(data),
 		}}}
 	}
 	found := configfile.Fault(api.KindHost, path, err)

@@ -66,7 +66,7 @@ func TestABrokenGuardBlocks(t *testing.T) {
 			t.Fatalf("%q gave %+v", c.text, found)
 		}
 		var points []hook.Point
-		for _, h := range found.Assets[0].Value.(hook.Extension)(hook.Session{}).Hooks {
+		for _, h := range found.Assets[0].Extension(hook.Session{}).Hooks {
 			if o := must(h.Run(t.Context(), hook.Event{})); o.Block {
 				points = append(points, h.Point)
 				contains(t, o.Reason, "/x/h.yaml:", found.Diagnostics[0].Message, "luc reload")
@@ -85,7 +85,7 @@ func FuzzParse(f *testing.F) {
 			t.Error("neither an asset nor a diagnostic")
 		}
 		for _, a := range found.Assets {
-			if _, ok := a.Value.(hook.Extension); !ok || a.Name == "" || a.Runs == "" {
+			if a.Extension == nil || a.Name == "" || a.Runs == "" {
 				t.Errorf("got %+v", a)
 			}
 		}
