@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/engine/session"
-	"github.com/luc-harness/luc/engine/window"
 )
 
 const maxFaults, maxFaultBytes = 100, 2000
@@ -22,7 +22,7 @@ type faults struct {
 func (f *faults) report(d api.Diagnostic) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	switch d.Message = window.Shorten(d.Message, maxFaultBytes); {
+	switch d.Message = render.Shorten(d.Message, maxFaultBytes); {
 	case d.Message == "":
 		f.known = slices.DeleteFunc(f.known, func(old api.Diagnostic) bool { return old.Source == d.Source })
 	case !slices.Contains(f.known, d):

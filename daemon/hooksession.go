@@ -12,9 +12,9 @@ import (
 
 	"github.com/luc-harness/luc/adapters/system/proc"
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/engine/hook"
 	"github.com/luc-harness/luc/engine/session"
-	"github.com/luc-harness/luc/engine/window"
 )
 
 var errNoTurn = errors.New("that needs a running turn, and the session has none")
@@ -107,7 +107,7 @@ func (at *attendant) startTurn(ctx context.Context, in api.Input, whenBusy api.W
 }
 
 func (at *attendant) wake(text string) {
-	if _, err := at.startTurn(at.ctx, api.Input{Text: window.Shorten(text, maxWakeBytes), Origin: api.FromHook}, api.BusySteer, false); err != nil {
+	if _, err := at.startTurn(at.ctx, api.Input{Text: render.Shorten(text, maxWakeBytes), Origin: api.FromHook}, api.BusySteer, false); err != nil {
 		at.faults.report(api.Diagnostic{Message: "a hook's message did not reach the model: " + err.Error()})
 	}
 }

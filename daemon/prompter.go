@@ -14,6 +14,7 @@ import (
 	"github.com/luc-harness/luc/adapters/workspace/instructions"
 	"github.com/luc-harness/luc/adapters/workspace/memory"
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/daemon/config"
 	"github.com/luc-harness/luc/daemon/workspace"
 	"github.com/luc-harness/luc/engine/asset"
@@ -132,7 +133,7 @@ func (p *prompter) attachNested(budget window.Budget) loop.Intervention {
 			files, problems := p.instructions.For(path)
 			for _, file := range files {
 				text := "These instructions apply to files that you have just used.\n\n" + p.quote(file)
-				loop.Pin(t, window.InstructionsPin+file.Path, window.Shorten(text, budget.QuarterBytes()/2))
+				loop.Pin(t, window.InstructionsPin+file.Path, render.Shorten(text, budget.QuarterBytes()/2))
 			}
 			p.problems = append(p.problems, problems...)
 		}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/engine/hook"
 	"github.com/luc-harness/luc/engine/session"
 	"github.com/luc-harness/luc/engine/tool"
@@ -214,7 +215,7 @@ func clean(t *session.Turn, text string) string {
 	if t != nil {
 		text = t.Own().Secrets().Redact(text)
 	}
-	return window.Shorten(strings.ToValidUTF8(text, "\ufffd"), maxHookText)
+	return render.Shorten(strings.ToValidUTF8(text, "\ufffd"), maxHookText)
 }
 
 func (v Verdict) why() string { return cmp.Or(v.Reason, "the hook "+v.By+" gave no reason") }

@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/engine/session"
-	"github.com/luc-harness/luc/engine/window"
 )
 
 // Verify returns the conclusion that holds a turn to a command of the user's, which
@@ -24,7 +24,7 @@ func Verify(p Pipeline, command string, attempts int) Intervention {
 		case result.Status == api.ToolDenied || t.Journal.VerifyFailures() == 0: // it never started
 			return failure(api.ReasonVerify, "the command of --verify could not be run: %s", result.Content)
 		case t.Journal.VerifyFailures() >= attempts:
-			return failure(api.ReasonVerify, "the command of --verify has failed %d times, the last with:\n%s", t.Journal.VerifyFailures(), window.Shorten(result.Content, 2<<10))
+			return failure(api.ReasonVerify, "the command of --verify has failed %d times, the last with:\n%s", t.Journal.VerifyFailures(), render.Shorten(result.Content, 2<<10))
 		}
 		news := fmt.Sprintf("The task is not done: the user's check `%s` fails. Find the cause and mend it, without weakening the check.\n\n%s", command, result.Content)
 		if result.Status == api.ToolInterrupted {

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/engine/hook"
 	"github.com/luc-harness/luc/engine/permission"
-	"github.com/luc-harness/luc/engine/window"
 )
 
 // prepare readies the call as its input now stands.
@@ -74,7 +74,7 @@ func (c *call) review(ctx context.Context, finished api.ToolFinished) (api.ToolF
 // conclude records the call's one result.
 func (c *call) conclude(finished api.ToolFinished) {
 	if c.context != "" {
-		finished.Content += "\n\n<hook>\n" + window.Shorten(c.context, c.Env.OutputLimit/2) + "\n</hook>"
+		finished.Content += "\n\n<hook>\n" + render.Shorten(c.context, c.Env.OutputLimit/2) + "\n</hook>"
 	}
 	finished.Metadata = storable(finished.Metadata, maxStoredJSON)
 	c.finished = finished

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/luc-harness/luc/api"
-	"github.com/luc-harness/luc/engine/window"
+	"github.com/luc-harness/luc/api/render"
 )
 
 const (
@@ -140,11 +140,11 @@ func (s *Session) stageTaskEnd(ref string, status api.TaskStatus, result string)
 		return
 	}
 	task := s.state.tasks[i]
-	task.Status, task.Result = status, window.Shorten(result, maxReport)
+	task.Status, task.Result = status, render.Shorten(result, maxReport)
 	task.Background = task.Background || status == api.TaskInterrupted // its call went with the daemon
 	s.stage(s.state.turnID(), api.TaskUpdated{Task: task})
 	if task.Background {
-		news := fmt.Sprintf("The %s %s (%s) has ended: %s.\n\n%s", task.Kind, cmp.Or(task.Name, task.ID), task.Description, status, window.Shorten(task.Result, maxNews))
+		news := fmt.Sprintf("The %s %s (%s) has ended: %s.\n\n%s", task.Kind, cmp.Or(task.Name, task.ID), task.Description, status, render.Shorten(task.Result, maxNews))
 		if len(task.Result) > maxNews {
 			news += "\n\nTaskOutput has more of it."
 		}

@@ -12,10 +12,10 @@ import (
 	"unicode"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/engine/asset"
 	"github.com/luc-harness/luc/engine/session"
 	"github.com/luc-harness/luc/engine/tool"
-	"github.com/luc-harness/luc/engine/window"
 )
 
 const aboutAgent = "Gives a task to a subagent, which works in a fresh context and returns one report. " +
@@ -154,7 +154,7 @@ func (d Desk) report(ctx context.Context, task api.Task) (_ api.Task, err error)
 		return task, err
 	}
 	if task.Status != api.TaskCompleted {
-		err = fmt.Errorf("the subagent %s has %s: %s", task.ID, task.Status, window.Shorten(task.Result, 4<<10))
+		err = fmt.Errorf("the subagent %s has %s: %s", task.ID, task.Status, render.Shorten(task.Result, 4<<10))
 	}
 	return task, err
 }

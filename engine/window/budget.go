@@ -2,7 +2,6 @@ package window
 
 import (
 	"slices"
-	"strings"
 )
 
 // Budget divides a model's window. Its fields are in tokens.
@@ -24,16 +23,6 @@ func (b Budget) Limit() int { return b.Window - b.Reserve - b.Window/32 }
 
 // QuarterBytes is the most that the fixed prompt, or one tool result, may take.
 func (b Budget) QuarterBytes() int { return b.Window / 4 * denseBytes }
-
-// Shorten keeps the start and the end of a text, within limit bytes.
-func Shorten(text string, limit int) string {
-	const gap = "\n[… cut to fit the context window …]\n"
-	if len(text) <= limit {
-		return text
-	}
-	half := max(limit-len(gap), 0) / 2
-	return strings.ToValidUTF8(text[:half], "") + gap + strings.ToValidUTF8(text[len(text)-half:], "")
-}
 
 // fairShare returns the largest size to which the longest texts can be cut so
 // that all of them fit the room.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/engine/model"
 )
 
@@ -34,7 +35,7 @@ func (w *Window) compact(e api.ContextCompacted) {
 		case old && messageBytes(m) > frameBytes+len(clearedResult):
 			m = result(m.CallID, m.Tool, clearedResult, m.Failed)
 		case e.ResultBytes > 0 && messageBytes(m) > frameBytes+e.ResultBytes:
-			m = result(m.CallID, m.Tool, Shorten(m.WithoutImages().Text, e.ResultBytes), m.Failed)
+			m = result(m.CallID, m.Tool, render.Shorten(m.WithoutImages().Text, e.ResultBytes), m.Failed)
 		}
 		w.add(seqs[i], m)
 	}
@@ -90,7 +91,7 @@ func (w *Window) Summarising(b Budget, lapsed func(pin string) bool) (c Cut, ok 
 
 // With returns the compaction with a summary, which it makes fit.
 func (c Cut) With(summary string) api.ContextCompacted {
-	c.Summary = Shorten(summary, c.SummaryBytes)
+	c.Summary = render.Shorten(summary, c.SummaryBytes)
 	return c.ContextCompacted
 }
 

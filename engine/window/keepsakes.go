@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/api/render"
 )
 
 // maxChanged is how many changed files a reminder names.
@@ -74,7 +75,7 @@ func (k *keepsakes) reminder(before uint64, room int, lapsed func(key string) bo
 	}
 	share := fairShare(parts, room)
 	for i := range parts {
-		parts[i] = Shorten(parts[i], share)
+		parts[i] = render.Shorten(parts[i], share)
 	}
 	return strings.Join(parts, "\n\n"), keys
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/engine/model"
 )
 
@@ -22,14 +23,14 @@ func Transcript(messages []*model.Message, partBytes int) (parts []string) {
 		case model.User:
 			items = append(items, "[user]\n"+m.Text)
 		case model.ToolResult:
-			items = append(items, "[result of "+m.Tool+"]\n"+Shorten(m.Text, maxToolText))
+			items = append(items, "[result of "+m.Tool+"]\n"+render.Shorten(m.Text, maxToolText))
 		}
 		for _, block := range m.Blocks {
 			switch block.Type {
 			case api.BlockText:
 				items = append(items, "[assistant]\n"+block.Text)
 			case api.BlockToolCall:
-				items = append(items, "[call of "+block.Call.Name+"]\n"+Shorten(block.Call.Arguments, maxToolText))
+				items = append(items, "[call of "+block.Call.Name+"]\n"+render.Shorten(block.Call.Arguments, maxToolText))
 			}
 		}
 	}
@@ -38,9 +39,9 @@ func Transcript(messages []*model.Message, partBytes int) (parts []string) {
 	var part strings.Builder
 	for _, item := range items {
 		if strings.HasPrefix(item, "[call") || strings.HasPrefix(item, "[result") {
-			item = Shorten(item, toolShare)
+			item = render.Shorten(item, toolShare)
 		}
-		if item = Shorten(item, partBytes/2); part.Len()+len(item)+2 > partBytes {
+		if item = render.Shorten(item, partBytes/2); part.Len()+len(item)+2 > partBytes {
 			parts = append(parts, part.String())
 			part.Reset()
 		}
