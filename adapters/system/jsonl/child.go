@@ -13,68 +13,67 @@ import (
 
 // Child is a started program. It is safe for concurrent use. End must be called.
 type Child struct {
-	process tool.Process
-	input   *backlog
-	output  *io.PipeReader
-	stderr  proc.Tail
-	stop    context.CancelFunc
+	program     *proc.Child
+	input       *backlog
+	stopReading context.CancelFunc
 
 	lines   chan []byte // closed once readErr is set
 	readErr error
-
-	exited  chan struct{} // closed once exit and exitErr are set
-	exit    tool.Exit
-	exitErr error
 }
 
-// Start starts a program; it sets cmd's Input, Output and Errors.
+// Start starts a program. It sets cmd's Input, Output and Errors.
 func Start(processes tool.Processes, cmd tool.Command) (*Child, error) {
-	output, stdout := io.Pipe()
-	c := &Child{input: newBacklog(), output: output, lines: make(chan []byte), exited: make(chan struct{})}
-	cmd.Input, cmd.Output, cmd.Errors = c.input, stdout, &c.stderr
-	var err error
-	if c.process, err = processes.Start(cmd); err != nil {
-		c.input.close()
+	program, err := proc.StartChild(processes, cmd)
+	if err != nil {
 		return nil, err
 	}
-	var alive context.Context
-	alive, c.stop = context.WithCancel(context.Background())
-	go c.read(alive)
-	go func() {
-		c.exit, c.exitErr = c.process.Wait(alive)
-		c.input.close()
-		stdout.Close()
-		close(c.exited)
-	}()
+	ctx, cancel := context.WithCancel(context.Background())
+	c := &Child{program: program, input: newBacklog(), stopReading: cancel, lines: make(chan []byte)}
+	go c.read(ctx)
+	go c.write()
 	return c, nil
 }
 
-func (c *Child) read(alive context.Context) {
+func (c *Child) read(ctx context.Context) {
 	defer close(c.lines)
-	defer c.output.Close() // so that what follows a failure is dropped
-	for lines := newReader(c.output); ; {
-		var line []byte
-		if line, c.readErr = lines.next(); c.readErr != nil {
+	defer c.program.Stdout.Close() // so that what follows a failure is dropped
+	lines := newReader(c.program.Stdout)
+	for {
+		line, err := lines.next()
+		if err != nil {
+			c.readErr = err
 			return
 		}
 		select {
 		case c.lines <- bytes.Clone(line):
-		case <-alive.Done():
+		case <-ctx.Done():
 			c.readErr = io.ErrClosedPipe
 			return
 		}
 	}
 }
 
-// Send queues one line, given without its line break, and never blocks. The
-// caller must not change it afterwards. It fails with ErrClosed or ErrNotReading.
-func (c *Child) Send(line []byte) error { return c.input.add(line) }
+func (c *Child) write() {
+	defer c.program.Stdin.Close()
+	_, _ = io.Copy(c.program.Stdin, c.input) // it fails only when the program is gone, which Receive and Wait report
+}
 
-// CloseInput closes the program's input behind the lines that are queued.
+// Send queues one line, given without its line break, and never blocks. The
+// caller must not change the line afterwards. It fails with ErrClosed or ErrNotReading.
+func (c *Child) Send(line []byte) error {
+	select {
+	case <-c.program.Done():
+		return ErrClosed
+	default:
+		return c.input.add(line)
+	}
+}
+
+// CloseInput closes the program's input after the lines that are queued.
 func (c *Child) CloseInput() { c.input.close() }
 
 // Receive returns the next line that is not blank, without the blanks around it.
-// It need not be JSON. After the last line of a program that has exited comes
+// The line need not be JSON. After the last line of a program that has exited comes
 // io.EOF. ErrTooLong is final too, but an end of ctx loses nothing.
 func (c *Child) Receive(ctx context.Context) ([]byte, error) {
 	if ctx.Err() == nil {
@@ -84,10 +83,10 @@ func (c *Child) Receive(ctx context.Context) ([]byte, error) {
 		case <-ctx.Done():
 		}
 	}
-	if !proc.Exited(c.process) {
+	if !c.program.Exited() {
 		return nil, ctx.Err()
 	}
-	line, open := <-c.lines // what it printed before it exited
+	line, open := <-c.lines // what the program printed before it exited
 	return c.received(line, open)
 }
 
@@ -101,32 +100,31 @@ func (c *Child) received(line []byte, open bool) ([]byte, error) {
 // Wait drops the remaining lines and returns how the program exited. If ctx ends
 // first, the program lives on. After End, the error may be context.Canceled.
 func (c *Child) Wait(ctx context.Context) (tool.Exit, error) {
-	for lines := c.lines; ; {
+	lines := c.lines
+	for {
 		select {
 		case _, open := <-lines:
 			if !open {
 				lines = nil
 			}
-		case <-c.exited:
-			return c.exit, c.exitErr
+		case <-c.program.Done():
+			return c.program.Wait()
 		case <-ctx.Done():
-			if !proc.Exited(c.process) {
+			if !c.program.Exited() {
 				return tool.Exit{}, ctx.Err()
 			}
-			ctx = context.WithoutCancel(ctx) // its exit is on the way
+			ctx = context.WithoutCancel(ctx) // the exit status is on its way
 		}
 	}
 }
 
-// Stderr returns the end of the program's standard error so far, as a proc.Tail does.
-func (c *Child) Stderr() string { return c.stderr.String() }
+// Stderr returns the end of the program's standard error so far.
+func (c *Child) Stderr() string { return c.program.Stderr() }
 
 // End ends the program and all that it started (TERM, then KILL), and returns when
 // they are gone. It may be called more than once.
 func (c *Child) End() {
-	c.stop()
-	c.output.Close()
+	c.stopReading()
 	c.input.close()
-	<-c.exited
-	proc.End(c.process)
+	c.program.End()
 }

@@ -35,6 +35,16 @@ func Detect(head []byte) Encoding {
 	return Plain
 }
 
+// StripBOM returns a person's file without the UTF-8 byte order mark that some editors
+// put at its start. Every other byte stays: x/text's decoder would also replace the bytes
+// that are not UTF-8, which would change the file names in a .gitignore or a git config.
+func StripBOM[T string | []byte](file T) T {
+	if len(file) >= len(UTF8BOM) && Encoding(file[:len(UTF8BOM)]) == UTF8BOM {
+		return file[len(UTF8BOM):]
+	}
+	return file
+}
+
 // IsBinary reports whether a file that starts with head has an early NUL character.
 func IsBinary(head []byte) bool {
 	head = head[:min(len(head), SniffSize)]

@@ -39,3 +39,14 @@ func FuzzRoundTrip(f *testing.F) {
 		}
 	})
 }
+
+func TestStripBOMLeavesEveryOtherByte(t *testing.T) {
+	for file, want := range map[string]string{"": "", "\xef\xbb": "\xef\xbb", "\ufeff": "", "\ufeffcaf\xe9": "caf\xe9", "a\ufeff": "a\ufeff"} {
+		if got := StripBOM(file); got != want {
+			t.Errorf("StripBOM(%q) = %q, want %q", file, got, want)
+		}
+		if got := StripBOM([]byte(file)); string(got) != want {
+			t.Errorf("StripBOM of the bytes %q = %q, want %q", file, got, want)
+		}
+	}
+}
