@@ -84,7 +84,9 @@ func prepareGlob(env *tool.Env, in globInput) (tool.Call, error) {
 }
 
 // bracketed matches what may be a name as it stands: {x} with no alternatives, or a whole part such as [id].
-var bracketed = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{[\pL\pN_. -]+\}|^\[+[\pL\pN_.-]+\]+$`) })
+var bracketed = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\{\{[\pL\pN_. -]+\}\}|\{[\pL\pN_. -]+\}|^\[+[\pL\pN_.-]+\]+$`)
+})
 
 // orLiterally makes a pattern also match the names that really have such brackets.
 func orLiterally(pattern string) string {
@@ -93,6 +95,9 @@ func orLiterally(pattern string) string {
 	for i, part := range parts {
 		if !strings.Contains(part, `\`) {
 			parts[i] = bracketed().ReplaceAllStringFunc(part, func(text string) string {
+				if strings.HasPrefix(text, "{{") { // disk.PlainPattern widens this, and needs it whole
+					return text
+				}
 				return "{" + text + "," + escape.Replace(text) + "}"
 			})
 		}

@@ -51,3 +51,9 @@ func TestEffectsNameTheRootThatIsWalked(t *testing.T) {
 	tr.says("Glob", input{"pattern": "*/b"}, "No files match")
 	tr.says("Grep", input{"pattern": "x", "glob": "../there/*"}, "No matches")
 }
+
+func TestGlobFindsNamesWithBraces(t *testing.T) {
+	tr := newTree(t, map[string]string{"{{project.name}}/a": "", "{x}/b": "", "x/c": ""})
+	tr.gives("Glob", input{"pattern": "{{project.name}}/*"}, "{{project.name}}/a")
+	tr.gives("Glob", input{"pattern": "{x}/*"}, "x/c", "{x}/b")
+}
