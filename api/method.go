@@ -164,7 +164,7 @@ var (
 	}
 	ConfigSet = Method[SetParams, Written]{
 		Name: "config/set", Repeatable: true,
-		Doc: "Changes one setting in a file, and keeps the rest of it byte for byte.",
+		Doc: "Changes one setting in a file, and keeps its comments and the order of its keys.",
 	}
 	ConfigExplain = Method[ExplainParams, Explanation]{
 		Name: "config/explain", Repeatable: true,

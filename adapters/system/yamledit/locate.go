@@ -8,60 +8,46 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// entry is a key with its value.
-type entry struct {
-	parent *yaml.Node
-	index  int
+// location is how far a path leads into a file.
+type location struct {
+	// entries lead from the root down to the deepest key of the path that exists.
+	entries []entry
+	// missing are the elements of the path for which there is no key.
+	missing []string
+	// hasMerge says that a mapping on the way takes keys from another with <<.
+	hasMerge bool
 }
 
-func (e entry) key() *yaml.Node   { return e.parent.Content[e.index] }
-func (e entry) value() *yaml.Node { return e.parent.Content[e.index+1] }
+func (l location) last() entry { return l.entries[len(l.entries)-1] }
 
-func lastEntry(parent *yaml.Node) entry { return entry{parent, len(parent.Content) - 2} }
-
-// route is the entries from the root down to a value.
-type route []entry
-
-// in returns the value at the end of the route, in the tree or in a copy of it.
-func (r route) in(root *yaml.Node) *yaml.Node {
-	for _, e := range r {
-		root = root.Content[e.index+1]
-	}
-	return root
-}
-
-// place is how far a path leads.
-type place struct {
-	route route
-	// rest are the elements for which there is no key.
-	rest []string
-	// merges says that a mapping on the way takes keys from another.
-	merges bool
-}
-
-func locate(root *yaml.Node, path []string) (place, error) {
-	best := place{rest: path}
+// locate tries every way to spell the path with dotted keys, and returns the one that leads furthest.
+func locate(root *yaml.Node, path []string) (location, error) {
+	best := location{missing: path}
 	var err error
-	var visit func(node *yaml.Node, before route, rest []string)
-	visit = func(node *yaml.Node, before route, rest []string) {
-		for i := 0; i < len(node.Content); i += 2 {
-			e := entry{node, i}
-			best.merges = best.merges || e.key().Tag == "!!merge"
-			covered := covers(e.key(), rest)
-			if covered == 0 {
+	var visit func(mapping *yaml.Node, above []entry, path []string)
+	visit = func(mapping *yaml.Node, above []entry, path []string) {
+		for i := 0; i < len(mapping.Content); i += 2 {
+			e := entry{mapping, i}
+			if e.key().Tag == "!!merge" {
+				best.hasMerge = true
+			}
+			matched := matchedElements(e.key(), path)
+			if matched == 0 {
 				continue
 			}
-			here, left := append(slices.Clip(before), e), rest[covered:]
+			entries := append(slices.Clip(above), e)
+			rest := path[matched:]
 			switch {
-			case len(left) == 0 && len(best.rest) == 0:
-				err = fmt.Errorf("it is set on lines %d and %d; remove one of the two", best.route[len(best.route)-1].key().Line, e.key().Line)
-			case len(left) > 0 && e.value().Kind == yaml.AliasNode:
+			case len(rest) == 0 && len(best.missing) == 0:
+				err = fmt.Errorf("it is set on lines %d and %d; remove one of the two", best.last().key().Line, e.key().Line)
+			case len(rest) > 0 && e.value().Kind == yaml.AliasNode:
 				err = errShared
-			case len(left) < len(best.rest):
-				best.route, best.rest = here, left
+			case len(rest) < len(best.missing):
+				best.entries = entries
+				best.missing = rest
 			}
-			if len(left) > 0 && e.value().Kind == yaml.MappingNode {
-				visit(e.value(), here, left)
+			if len(rest) > 0 && e.value().Kind == yaml.MappingNode {
+				visit(e.value(), entries, rest)
 			}
 		}
 	}
@@ -69,9 +55,12 @@ func locate(root *yaml.Node, path []string) (place, error) {
 	return best, err
 }
 
-// covers returns how many elements of path a key stands for.
-func covers(key *yaml.Node, path []string) int {
-	for n := 1; n <= len(path) && key.Kind == yaml.ScalarNode; n++ {
+// matchedElements returns how many elements at the start of path a key stands for.
+func matchedElements(key *yaml.Node, path []string) int {
+	if key.Kind != yaml.ScalarNode {
+		return 0
+	}
+	for n := 1; n <= len(path); n++ {
 		if strings.EqualFold(strings.TrimSpace(key.Value), strings.TrimSpace(strings.Join(path[:n], "."))) {
 			return n
 		}

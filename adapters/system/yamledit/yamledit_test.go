@@ -23,19 +23,19 @@ func edit(file []byte, path, value string) ([]byte, error) {
 }
 
 var cases = []struct{ before, path, value, after string }{
-	{"# top\n\né:   1   # why\nb: 2\n", "É", "3", "# top\n\né:   3   # why\nb: 2\n"},
+	{"# top\n\né:   1   # why\nb: 2\n", "É", "3", "# top\n\né: 3 # why\nb: 2\n"},
 	{"a: 'it''s' # c\n", "a", "x", "a: 'x' # c\n"},
 	{"a: \"q\\\" #\" # c\n", "a", "5", "a: 5 # c\n"},
 	{"a: x\n", "a", `"true"`, "a: \"true\"\n"},
 	{"a: x # c\n", "a", "|\n l1\n l2\n", "a: \"l1\\nl2\\n\" # c\n"},
 	{"a: one\n  two # c\nb: 1\n", "a", "x", "a: x # c\nb: 1\n"},
-	{"a:  # c\nb: 1\n", "a", "x", "a: x  # c\nb: 1\n"},
-	{"a: >- # c\n  one\n\n  # two\n\nb: 1\n", "a", "x", "a: x # c\n\nb: 1\n"},
+	{"a:  # c\nb: 1\n", "a", "x", "a: x # c\nb: 1\n"},
+	{"a: >- # c\n  one\n\n  # two\n\nb: 1\n", "a", "x", "a: x # c\nb: 1\n"},
 	{"a: [ 1,2 ]\n", "a", "- 1\n- 2", "a: [ 1,2 ]\n"},
 	{"a: [1, [2], b: c, ] # c\n", "a", "- x\n- y", "a: [x, y] # c\n"},
 	{"a: 1 # c\nb: 2\n", "a", "- x", "a: # c\n  - x\nb: 2\n"},
-	{"a: # c\n- x # 1\n# about y\n- 'y' # 2\n- z\n\nb: 1\n", "a", "[w, y, v]", "a: # c\n- w\n# about y\n- 'y' # 2\n- v\n\nb: 1\n"},
-	{"a: # c\n  - k: 1\n    l: 2\n  # d\n  -\nb: 1\n", "a", "[]", "a: [] # c\n  # d\nb: 1\n"},
+	{"a: # c\n- x # 1\n# about y\n- 'y' # 2\n- z\n\nb: 1\n", "a", "[w, y, v]", "a: # c\n  - w\n  # about y\n  - 'y' # 2\n  - v\n\nb: 1\n"},
+	{"a: # c\n  - k: 1\n    l: 2\n  # d\n  -\nb: 1\n", "a", "[]", "a: [] # c\n# d\nb: 1\n"},
 	{"a:\n    k: 1\n", "a", "l: 2", "a:\n    l: 2\n"},
 	{"a: &x 1\nb: *x\n", "b", "2", "a: &x 1\nb: 2\n"},
 	{"Permission.Mode: plan\n", "permission mode", "ask", "Permission.Mode: ask\n"},
@@ -49,14 +49,18 @@ var cases = []struct{ before, path, value, after string }{
 	{"a: |+\n  x\n\nz: 1\n", "z", "", "a: |+\n  x\n\n"},
 	{"p:\n  a: |+\n    x\n\nz: 1\n", "p b", "1", "p:\n  a: |+\n    x\n\n  b: 1\nz: 1\n"},
 	{"p: {a: 1, b} # c\n", "p b", "x, y", "p: {a: 1, b: 'x, y'} # c\n"},
-	{"p: { a: 1 }\n", "p b c", "2", "p: { a: 1, b: {c: 2} }\n"},
+	{"p: { a: 1 }\n", "p b c", "2", "p: {a: 1, b: {c: 2}}\n"},
 	{"{}\n", "a", "1", "{a: 1}\n"},
 	{"p: {a: 1, b: 2}\n", "p a", "", "p: {b: 2}\n"},
 	{"p: {a: 1, b: 2}\n", "p b", "", "p: {a: 1}\n"},
-	{"p: {\n  a: 1, # c\n  b: 2\n}\n", "p b", "", "p: {\n  a: 1 # c\n}\n"},
+	{"p: {\n  a: 1, # c\n  b: 2\n}\n", "p b", "", "p: {a: 1, # c\n}\n"},
 	{"# c\na: 1\n\nb: 2 # d\n", "b", "", "# c\na: 1\n\n# d\n"},
-	{"z: 1\np:\n  q:\n    # c\n    a:\n      - 1\n", "p q a", "", "z: 1\n    # c\n"},
+	{"z: 1\np:\n  q:\n    # c\n    a:\n      - 1\n", "p q a", "", "z: 1\n# c\n"},
 	{"a: 1\n", "a b", "", "a: 1\n"},
+	{"# c\na: 1 # d\n", "a", "", "# c\n# d\n"},
+	{"a: &x {k: 1}\nb:\n  <<: *x\nz: 1\n", "z", "2", "a: &x {k: 1}\nb:\n  <<: *x\nz: 2\n"},
+	{"a: >\n  x\n    y\nz: 1\n", "z", "2", "a: |\n  x\n    y\nz: 2\n"},
+	{"z: 1\na: # c\n  [1]\n", "z", "2", "z: 2\n# c\na: [1]\n"},
 }
 
 func TestEdits(t *testing.T) {
@@ -78,8 +82,8 @@ func TestEdits(t *testing.T) {
 
 func TestEndOfFile(t *testing.T) {
 	for _, c := range [][4]string{
-		{"", "a", "1", "a: 1\n"}, {"a: 1\n", "a", "", ""}, {"# c", "a", "1", "# c\na: 1"}, {"a: 1", "a", "2", "a: 2"},
-		{"a: 1", "b", "2", "a: 1\nb: 2"}, {"a: 1\r\nb: 2", "b", "", "a: 1"}, {"a: |\n  x\nb: 2", "b", "", "a: |\n  x\n"},
+		{"", "a", "1", "a: 1\n"}, {"a: 1\n", "a", "", ""}, {"# c", "a", "1", "# c\na: 1\n"}, {"a: 1", "a", "2", "a: 2\n"},
+		{"a: 1", "b", "2", "a: 1\nb: 2\n"}, {"a: 1\r\nb: 2", "b", "", "a: 1\r\n"}, {"a: |\n  x\nb: 2", "b", "", "a: |\n  x\n"},
 	} {
 		if got, err := edit([]byte(c[0]), c[1], c[2]); err != nil || string(got) != c[3] {
 			t.Errorf("%q: got %q, %v", c, got, err)
@@ -97,6 +101,7 @@ func TestRefusals(t *testing.T) {
 		{"a: 1\n---\nb: 2\n", "a", "2", "several documents"},
 		{"p.a: 1\nP:\n  a: 2\n", "p a", "3", "lines 1 and 3"},
 		{"a: 1\n", "a b", "2", "line 1 has a value"},
+		{"a: [\n  # c\n]\n", "b", "1", "lose a comment"},
 		{"a: [\n", "a", "1", "not valid YAML"},
 		{"- a\n", "a", "1", "name: value"},
 		{"a: 1\n", "", "1", "empty"},
