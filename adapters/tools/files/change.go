@@ -9,48 +9,55 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// change is the course that the writing tools share: plan from the current content,
-// record, write.
+// change is the procedure that every writing tool follows: plan the new content from the
+// current content, record both in the session, and write the file.
 type change struct {
 	files *disk.Files
 	env   *tool.Env
 	path  string
-	// plan has no effects. current is nil if there is no file.
-	plan func(current []byte, known knowledge) (outcome, error)
-	// added is the most bytes that plan can add to a file of a given size.
-	added func(size int64) int64
+	// plan works out the new content and has no effects. current is nil if there is no file.
+	plan func(current []byte, known seenState) (proposal, error)
+	// maxGrowth returns the most bytes that plan can add to a file of the given size.
+	maxGrowth func(size int64) int64
 }
 
-type outcome struct {
+// proposal is the result of planning a change.
+type proposal struct {
 	content []byte
-	report  string
-	// known is what the model knows of content.
-	known knowledge
+	// report tells the model what was done.
+	report string
+	// known is what the model will know of content.
+	known seenState
 }
 
 func (c change) call() tool.Call {
-	return tool.Call{Effects: tool.Effects{Writes: []string{c.path}}, Memory: changeMemory(c.path, c.added), Preview: c.preview, Run: c.run}
+	return tool.Call{
+		Effects: tool.Effects{Writes: []string{c.path}},
+		Memory:  changeMemory(c.path, c.maxGrowth),
+		Preview: c.preview,
+		Run:     c.run,
+	}
 }
 
 func (c change) options() disk.Options {
 	return disk.Options{Umask: c.env.Umask, Roots: []string{c.env.Workspace, c.env.Dir}}
 }
 
-func (c change) decide(current []byte) (outcome, error) {
+// propose plans the change, and checks that the result may be written.
+func (c change) propose(current []byte) (proposal, error) {
 	if current == nil {
-		err := c.options().CheckRoots(c.path)
-		if err != nil {
-			return outcome{}, err
+		if err := c.options().CheckRoots(c.path); err != nil {
+			return proposal{}, err
 		}
 	}
-	o, err := c.plan(current, knowledgeOf(c.env.Session.Seen(c.path), current))
-	if err != nil || disk.Same(current, o.content) {
-		return o, err
+	next, err := c.plan(current, seenStateOf(c.env.Session.Seen(c.path), current))
+	if err != nil || disk.Same(current, next.content) {
+		return next, err
 	}
-	if err := keepsNotebook(c.path, current, o.content); err != nil {
-		return o, err
+	if err := checkStillNotebook(c.path, current, next.content); err != nil {
+		return next, err
 	}
-	return o, disk.CheckWrite(c.path, o.content)
+	return next, disk.CheckWrite(c.path, next.content)
 }
 
 func (c change) preview() (string, error) {
@@ -58,35 +65,37 @@ func (c change) preview() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	o, err := c.decide(current)
+	next, err := c.propose(current)
 	if err != nil {
 		return "", err
 	}
-	return unifiedDiff(c.path, current, o.content), nil
+	return unifiedDiff(c.path, current, next.content), nil
 }
 
 func (c change) run(ctx context.Context, _ io.Writer) (tool.Result, error) {
 	var before []byte
-	var o outcome
-	err := c.files.UpdateWith(ctx, c.options(), c.path, func(current []byte) (_ []byte, err error) {
+	var next proposal
+	err := c.files.UpdateWith(ctx, c.options(), c.path, func(current []byte) ([]byte, error) {
 		before = current
-		if o, err = c.decide(current); err != nil || disk.Same(current, o.content) {
+		var err error
+		next, err = c.propose(current)
+		if err != nil || disk.Same(current, next.content) {
 			return current, err
 		}
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if err := c.env.Session.SaveFile(c.path, current, o.content); err != nil {
+		if err := c.env.Session.SaveFile(c.path, current, next.content); err != nil {
 			return nil, fmt.Errorf("%s was left alone: %w", c.path, err)
 		}
-		return o.content, nil
+		return next.content, nil
 	})
 	if err != nil {
 		return tool.Result{}, err
 	}
-	result := tool.Result{Text: o.report, Diff: unifiedDiff(c.path, before, o.content)}
-	if !o.known.stale {
-		result.Seen = versionOf(c.path, o.content, o.known.unseen)
+	result := tool.Result{Text: next.report, Diff: unifiedDiff(c.path, before, next.content)}
+	if !next.known.stale {
+		result.Seen = seenVersion(c.path, next.content, next.known.unseen)
 	}
 	return result, nil
 }

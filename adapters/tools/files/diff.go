@@ -24,9 +24,9 @@ const (
 	contextLines   = 3
 )
 
-// unifiedDiff shows the change from before (nil: no file) to after. A diff that
-// cannot show all of it ends in the digests of both, so that it still differs
-// whenever they do.
+// unifiedDiff shows the change from before to after; before is nil if there was no file.
+// A diff that cannot show the whole change ends with the digests of both sides, so that
+// two different changes never have the same diff.
 func unifiedDiff(path string, before, after []byte) string {
 	if disk.Same(before, after) {
 		return ""
@@ -44,7 +44,7 @@ func unifiedDiff(path string, before, after []byte) string {
 		note = "Binary content"
 	} else {
 		var complete bool
-		out, complete = appendHunks(out, readable(before), readable(after))
+		out, complete = appendHunks(out, decodeUTF16(before), decodeUTF16(after))
 		switch {
 		case !complete:
 			note = "The diff is cut here"
@@ -59,19 +59,22 @@ func unifiedDiff(path string, before, after []byte) string {
 	return string(text.Valid(out))
 }
 
-func readable(data []byte) []byte {
+// decodeUTF16 turns UTF-16 into UTF-8, and returns any other data as it is.
+func decodeUTF16(data []byte) []byte {
 	if encoding := text.Detect(data); encoding.Wide() {
 		return encoding.Decode(data)
 	}
 	return data
 }
 
-// appendHunks is written here because the library's own formatter can neither
-// stop at a size nor leave out the unchanged start of a large file.
+// appendHunks appends the hunks of a diff, and reports whether they show the whole change.
+// The library's own formatter can neither stop at a size nor leave out the unchanged
+// start of a large file.
 func appendHunks(out, before, after []byte) (_ []byte, complete bool) {
 	start, tail := unchangedEnds(before, after)
 	skipped := bytes.Count(before[:start], []byte("\n"))
-	a, b := splitLines(before[start:len(before)-tail]), splitLines(after[start:len(after)-tail])
+	a := splitLines(before[start : len(before)-tail])
+	b := splitLines(after[start : len(after)-tail])
 	budget := maxRefinements
 	diffs := compare(a, b, lcs.Diff{End: len(a), ReplEnd: len(b)}, &budget)
 	complete = len(a) < maxDiffLines && len(b) < maxDiffLines
@@ -80,12 +83,13 @@ func appendHunks(out, before, after []byte) (_ []byte, complete bool) {
 	}
 
 	for len(diffs) > 0 && len(out) <= maxDiffBytes {
-		n := 1
+		n := 1 // how many changes are close enough to share this hunk
 		for n < len(diffs) && diffs[n].Start-diffs[n-1].End <= 2*contextLines {
 			n++
 		}
 		first, last := diffs[0], diffs[n-1]
-		lead, trail := min(contextLines, first.Start), min(contextLines, len(a)-last.End)
+		lead := min(contextLines, first.Start)
+		trail := min(contextLines, len(a)-last.End)
 		out = fmt.Appendf(out, "@@ -%s +%s @@\n",
 			lineRange(skipped+first.Start-lead, skipped+last.End+trail),
 			lineRange(skipped+first.ReplStart-lead, skipped+last.ReplEnd+trail))
@@ -132,8 +136,8 @@ func splitLines(content []byte) []string {
 	return lines
 }
 
-// compare returns the changes within a region. The library gives up after about
-// a hundred and reports all between them as one, so large ones are compared again.
+// compare returns the changes within a region. The library gives up after about a hundred
+// changes and reports the rest as a single one, so a large change is compared again.
 func compare(a, b []string, region lcs.Diff, budget *int) []lcs.Diff {
 	var diffs []lcs.Diff
 	for _, d := range lcs.DiffLines(a[region.Start:region.End], b[region.ReplStart:region.ReplEnd]) {
@@ -141,7 +145,8 @@ func compare(a, b []string, region lcs.Diff, budget *int) []lcs.Diff {
 			Start: region.Start + d.Start, End: region.Start + d.End,
 			ReplStart: region.ReplStart + d.ReplStart, ReplEnd: region.ReplStart + d.ReplEnd,
 		}
-		if d != region && *budget > 0 && min(d.End-d.Start, d.ReplEnd-d.ReplStart) > 4*contextLines {
+		isLarge := min(d.End-d.Start, d.ReplEnd-d.ReplStart) > 4*contextLines
+		if isLarge && d != region && *budget > 0 {
 			*budget--
 			diffs = append(diffs, compare(a, b, d, budget)...)
 		} else {
@@ -156,7 +161,8 @@ func appendLines(out []byte, sign byte, lines []string) []byte {
 		if len(out) > maxDiffBytes {
 			break
 		}
-		out = append(append(out, sign), line[:min(len(line), maxDiffBytes)]...)
+		out = append(out, sign)
+		out = append(out, line[:min(len(line), maxDiffBytes)]...)
 		if !strings.HasSuffix(line, "\n") {
 			out = append(out, "\n\\ No newline at end of file\n"...)
 		}

@@ -23,7 +23,7 @@ type replacementInput struct {
 	OldString string `json:"old_string"`
 	// NewString is a pointer so that leaving it out can never delete text.
 	NewString  *string `json:"new_string"`
-	ReplaceAll bool    `json:"replace_all"`
+	ReplaceAll bool    `json:"replace_all,omitempty"`
 }
 
 func (in replacementInput) check() error {
@@ -38,7 +38,7 @@ func (in replacementInput) check() error {
 	return nil
 }
 
-func (in replacementInput) of(path string) edit {
+func (in replacementInput) toEdit(path string) edit {
 	return edit{path: path, old: []byte(in.OldString), new: []byte(*in.NewString), all: in.ReplaceAll}
 }
 
@@ -47,12 +47,6 @@ func editTool(f *disk.Files) tool.Tool {
 		Name: "Edit",
 		Description: "Replaces old_string with new_string in a text file (up to 16 MiB). Copy old_string exactly, " +
 			"with its indentation and without line numbers. It must occur once, unless replace_all is set. Line endings and encoding are kept.",
-		InputSchema: []byte(`{"type":"object","properties":{` +
-			`"file_path":{"type":"string"},` +
-			`"old_string":{"type":"string"},` +
-			`"new_string":{"type":"string"},` +
-			`"replace_all":{"type":"boolean"}` +
-			`},"required":["file_path","old_string","new_string"]}`),
 	}, func(env *tool.Env, in editInput) (tool.Call, error) {
 		if err := in.check(); err != nil {
 			return tool.Call{}, err
@@ -61,21 +55,23 @@ func editTool(f *disk.Files) tool.Tool {
 		if err != nil {
 			return tool.Call{}, err
 		}
-		e := in.of(path)
-		return change{f, env, path, e.plan, e.added}.call(), nil
+		e := in.toEdit(path)
+		return change{files: f, env: env, path: path, plan: e.plan, maxGrowth: e.maxGrowth}.call(), nil
 	})
 }
 
-const otherChanges = " The file has other changes since you last saw it; Read it again to see them."
+// staleNote ends the report of an edit to a file that has changed since the model saw it.
+const staleNote = " The file has other changes since you last saw it; Read it again to see them."
 
+// edit is one replacement of text in a file.
 type edit struct {
 	path     string
 	old, new []byte
 	all      bool
 }
 
-// added allows for a CR before each new line's end.
-func (e edit) added(size int64) int64 {
+// maxGrowth bounds the bytes that the edit adds, allowing for a CR on each new line.
+func (e edit) maxGrowth(size int64) int64 {
 	places := int64(1)
 	if e.all {
 		places = size / int64(len(e.old))
@@ -84,48 +80,36 @@ func (e edit) added(size int64) int64 {
 	return places * int64(max(growth, 0))
 }
 
-func (e edit) plan(current []byte, known knowledge) (outcome, error) {
+func (e edit) plan(current []byte, known seenState) (proposal, error) {
 	encoding := text.Detect(current)
 	content := encoding.Decode(current)
 	switch {
 	case current == nil:
-		return outcome{}, fmt.Errorf("%s does not exist; use Write to create it", e.path)
+		return proposal{}, fmt.Errorf("%s does not exist; use Write to create it", e.path)
 	case text.IsBinary(current):
-		return outcome{}, fmt.Errorf("%s is a binary file and cannot be edited as text", e.path)
+		return proposal{}, fmt.Errorf("%s is a binary file and cannot be edited as text", e.path)
 	case encoding.Wide() && !bytes.Equal(encoding.Encode(content), current):
-		return outcome{}, fmt.Errorf("%s is damaged UTF-16, and an edit would change other parts of it; repair or convert it first", e.path)
+		return proposal{}, fmt.Errorf("%s is damaged UTF-16, and an edit would change other parts of it; "+
+			"repair or convert it first", e.path)
 	}
-	err := checkEncoding(e.path, content, e.new)
-	if err != nil {
-		return outcome{}, err
+	if err := checkEncoding(e.path, content, e.new); err != nil {
+		return proposal{}, err
 	}
 
 	m := find(content, e.old)
-	switch {
-	case known.stale && (m.count != 1 || m.loose):
-		return outcome{}, fmt.Errorf("%s has changed since you last saw it, and old_string does not match it exactly once; Read it again first", e.path)
-	case m.count == 0 && isNotebook(e.path):
-		return outcome{}, fmt.Errorf("old_string was not found in the JSON of %s; use NotebookEdit to change a cell", e.path)
-	case m.count == 0:
-		return outcome{}, fmt.Errorf("old_string was not found in %s. %s", e.path, hint(content, e.old))
-	case m.count > 1 && !e.all:
-		return outcome{}, fmt.Errorf("old_string occurs more than once in %s, at %s; add text around it to make it unique, or set replace_all",
-			e.path, m.lines(content))
-	}
-	if splitsCharacter(content, m, e.new) {
-		return outcome{}, fmt.Errorf("%s is not UTF-8, and old_string starts at a byte that may be the second half of a character, "+
-			"as in Shift JIS or GBK; match other text, or convert the file with iconv first", e.path)
+	if err := e.checkMatches(content, m, known); err != nil {
+		return proposal{}, err
 	}
 	replacement := e.new
-	if !m.spelledCR && bytes.Contains(e.old, []byte("\r\n")) {
-		replacement = simplify(e.new, false) // the model is wrong about the line endings
+	if !m.explicitCR && bytes.Contains(e.old, []byte("\r\n")) {
+		replacement = normalize(e.new, false) // the model is wrong about the line endings
 	}
 	edited, replaced, err := m.replace(content, e.old, replacement)
 	if err != nil {
-		return outcome{}, fmt.Errorf("%s would be %w", e.path, err)
+		return proposal{}, fmt.Errorf("%s would be %w", e.path, err)
 	}
 	if bytes.Equal(edited, content) {
-		return outcome{}, fmt.Errorf("%s already has new_string at %s, so there is nothing to change", e.path, m.lines(content))
+		return proposal{}, fmt.Errorf("%s already has new_string at %s, so there is nothing to change", e.path, m.lines(content))
 	}
 
 	report := fmt.Sprintf("Edited %s: %s at %s.", e.path, plural(replaced, "replacement"), m.lines(content))
@@ -133,24 +117,43 @@ func (e edit) plan(current []byte, known knowledge) (outcome, error) {
 		report += " old_string matched only when trailing blanks and typographic quotes, dashes and spaces were ignored."
 	}
 	if known.stale {
-		report += otherChanges
+		report += staleNote
 	}
 	next := encoding.Encode(edited)
 	switch {
 	case known.stale || known.whole():
-	case known.never || isNotebook(e.path): // the lines that Read shows of a notebook are not those of its JSON
-		known = knowledge{unseen: allLines(e.path, next)}
+	case known.never || isNotebook(e.path): // Read numbers the lines of a notebook's cells, not those of its JSON
+		known = seenState{unseen: allLines(e.path, next)}
 	default:
 		known.unseen = moveLines(known.unseen, m.lineChanges(content, replacement), countLines(edited))
 	}
-	return outcome{content: next, report: report, known: known}, nil
+	return proposal{content: next, report: report, known: known}, nil
 }
 
-// hint says where to look for text that was not found.
-func hint(content, old []byte) string {
+// checkMatches refuses the edit unless the places that were found are surely those that the model means.
+func (e edit) checkMatches(content []byte, m matches, known seenState) error {
+	switch {
+	case known.stale && (m.count != 1 || m.loose):
+		return fmt.Errorf("%s has changed since you last saw it, and old_string does not match it exactly once; Read it again first", e.path)
+	case m.count == 0 && isNotebook(e.path):
+		return fmt.Errorf("old_string was not found in the JSON of %s; use NotebookEdit to change a cell", e.path)
+	case m.count == 0:
+		return fmt.Errorf("old_string was not found in %s. %s", e.path, notFoundHint(content, e.old))
+	case m.count > 1 && !e.all:
+		return fmt.Errorf("old_string occurs more than once in %s, at %s; add text around it to make it unique, or set replace_all",
+			e.path, m.lines(content))
+	case splitsCharacter(content, m, e.new):
+		return fmt.Errorf("%s is not UTF-8, and old_string starts at a byte that may be the second half of a character, "+
+			"as in Shift JIS or GBK; match other text, or convert the file with iconv first", e.path)
+	}
+	return nil
+}
+
+// notFoundHint says where to look for text that was not found.
+func notFoundHint(content, old []byte) string {
 	first, _, _ := bytes.Cut(bytes.TrimSpace(old), []byte("\n"))
 	first = bytes.TrimSpace(first)
-	if number, _, ok := strings.Cut(string(first), afterNumber); ok {
+	if number, _, ok := strings.Cut(string(first), numberSeparator); ok {
 		if _, err := strconv.Atoi(number); err == nil {
 			return "Leave out the line numbers that Read adds."
 		}

@@ -130,7 +130,7 @@ func FuzzEdit(f *testing.F) {
 	f.Add("a\na\na", "\na", "\nb\n", true)
 	f.Fuzz(func(t *testing.T, file, from, to string, all bool) {
 		e := edit{old: []byte(from), new: []byte(to), all: all}
-		got, err := e.plan(append([]byte{}, file...), knowledge{})
+		got, err := e.plan(append([]byte{}, file...), seenState{})
 		if strings.ContainsAny(file+from+to, "\r\x00") || text.Detect([]byte(file)) != text.Plain || !strings.Contains(file, "\n") {
 			return
 		}
@@ -138,7 +138,7 @@ func FuzzEdit(f *testing.F) {
 			t.Fatalf("got %q, want %q", got.content, want)
 		}
 		crlf := strings.NewReplacer("\n", "\r\n").Replace
-		twin, twinErr := e.plan([]byte(crlf(file)), knowledge{})
+		twin, twinErr := e.plan([]byte(crlf(file)), seenState{})
 		if (err == nil) != (twinErr == nil) || string(twin.content) != crlf(string(got.content)) {
 			t.Fatalf("LF: %q, %v\nCRLF: %q, %v", got.content, err, twin.content, twinErr)
 		}

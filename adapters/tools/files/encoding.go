@@ -6,8 +6,8 @@ import (
 	"unicode/utf8"
 )
 
-// checkEncoding refuses to put UTF-8 into a file that has some other encoding. Nothing
-// says which one that is, and only ASCII is the same in nearly all of them.
+// checkEncoding refuses to put UTF-8 into a file that has some other encoding. The file does
+// not say which encoding it has, and only ASCII is the same in nearly all encodings.
 func checkEncoding(path string, content, added []byte) error {
 	i := bytes.IndexFunc(added, func(r rune) bool { return r >= utf8.RuneSelf })
 	if i < 0 || utf8.Valid(content) {
@@ -31,7 +31,7 @@ func splitsCharacter(content []byte, m matches, replacement []byte) bool {
 	}
 	splits := false
 	at := 0
-	// pairUpTo passes whole characters, and reports whether they all fit such an encoding.
+	// pairUpTo advances over whole characters, and reports whether they all fit a two-byte encoding.
 	pairUpTo := func(end int) bool {
 		for ; at < end; at++ {
 			if content[at] >= utf8.RuneSelf {

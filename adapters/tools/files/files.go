@@ -18,7 +18,8 @@ func locate(env *tool.Env, path string) (string, error) {
 	return disk.Locate(env.Dir, env.Getenv("HOME"), path)
 }
 
-func versionOf(path string, content []byte, unseen []api.LineRange) []api.FileVersion {
+// seenVersion tells the session which version of a file the model has seen, and which lines it has not.
+func seenVersion(path string, content []byte, unseen []api.LineRange) []api.FileVersion {
 	return []api.FileVersion{{Path: path, SHA256: tool.Digest(content), Unseen: unseen}}
 }
 

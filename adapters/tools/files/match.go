@@ -13,12 +13,13 @@ import (
 
 // matches are the places where a text occurs in a file's content.
 type matches struct {
-	// count is 0, 1, or 2 for more than one. Places that overlap count apart.
+	// count is 0, 1, or 2 for more than one. Places that overlap are counted separately.
 	count int
+	// loose means that the text matched only when trailing blanks and typography were ignored.
 	loose bool
-	// spelledCR means that the text spelled out its CRs, so a replacement's
-	// line endings are meant as they are too.
-	spelledCR bool
+	// explicitCR means that the text matched with its own CRs, so the replacement's
+	// line endings are taken as given too.
+	explicitCR bool
 	// spans yields the start and end of each place, in order, without overlaps.
 	spans iter.Seq2[int, int]
 }
@@ -29,19 +30,19 @@ func find(content, old []byte) matches {
 	if bytes.Contains(old, []byte("\r")) {
 		m := search(content, old)
 		if m.count > 0 {
-			m.spelledCR = true
+			m.explicitCR = true
 			return m
 		}
 	}
-	m := searchSimplified(content, simplify(old, false), false)
+	m := searchNormalized(content, normalize(old, false), false)
 	if m.count > 0 {
 		return m
 	}
-	plain := simplify(old, true)
+	plain := normalize(old, true)
 	if len(bytes.TrimSpace(plain)) == 0 {
 		return matches{}
 	}
-	m = searchSimplified(content, plain, true)
+	m = searchNormalized(content, plain, true)
 	m.loose = true
 	return m
 }
@@ -71,22 +72,22 @@ func search(content, old []byte) matches {
 	return m
 }
 
-// searchSimplified searches a simplified copy of content, and gives the places in content.
-func searchSimplified(content, old []byte, loose bool) matches {
-	simple := simplify(content, loose)
-	m := search(simple, old)
-	if m.count == 0 || len(simple) == len(content) {
+// searchNormalized searches a normalized copy of content, and gives the places in content itself.
+func searchNormalized(content, old []byte, loose bool) matches {
+	normalized := normalize(content, loose)
+	m := search(normalized, old)
+	if m.count == 0 || len(normalized) == len(content) {
 		return m
 	}
-	inSimple := m.spans
+	normalizedSpans := m.spans
 	m.spans = func(yield func(start, end int) bool) {
 		c := newCursor(content, loose)
-		for simpleStart, simpleEnd := range inSimple {
-			start := c.origin(simpleStart)
-			if old[0] == '\n' { // the blanks before a line ending are no part of this match
+		for normalizedStart, normalizedEnd := range normalizedSpans {
+			start := c.origin(normalizedStart)
+			if old[0] == '\n' { // the blanks before a line ending are not part of this match
 				start = len(content) - len(bytes.TrimLeft(content[start:], " \t"))
 			}
-			if !yield(start, c.origin(simpleEnd)) {
+			if !yield(start, c.origin(normalizedEnd)) {
 				return
 			}
 		}
@@ -94,32 +95,33 @@ func searchSimplified(content, old []byte, loose bool) matches {
 	return m
 }
 
-// simplify turns CRLF into LF. If loose, it also drops blanks before a line's end and
+// normalize turns CRLF into LF. If loose, it also drops blanks before a line's end and
 // makes typographic characters plain. It returns content itself if that changes nothing.
-func simplify(content []byte, loose bool) []byte {
+func normalize(content []byte, loose bool) []byte {
 	changes := bytes.Contains(content, []byte("\r\n"))
 	if loose && !changes {
-		changes = bytes.Contains(content, []byte(" \n")) || bytes.Contains(content, []byte("\t\n")) || bytes.ContainsFunc(content, isTypographic)
+		hasTrailingBlanks := bytes.Contains(content, []byte(" \n")) || bytes.Contains(content, []byte("\t\n"))
+		changes = hasTrailingBlanks || bytes.ContainsFunc(content, isTypographic)
 	}
 	if !changes {
 		return content
 	}
-	simple := make([]byte, 0, len(content))
+	normalized := make([]byte, 0, len(content))
 	for c := newCursor(content, loose); c.at < len(content); {
-		simple = append(simple, c.next())
+		normalized = append(normalized, c.next())
 	}
-	return simple
+	return normalized
 }
 
 func isTypographic(r rune) bool { return r >= utf8.RuneSelf && disk.PlainRune(r) != r }
 
-// cursor goes through content as simplify does. It finds the origin of a simplified byte
-// without a table, which would take several times the content's size. What is dropped
-// belongs to the line ending that follows.
+// cursor yields the normalized form of content byte by byte. It can tell where a normalized
+// byte came from without a table, which would take several times the content's size.
+// Dropped bytes count as part of the line ending that follows them.
 type cursor struct {
 	content []byte
 	loose   bool
-	// at is the offset in content of the next simplified byte, and passed the number before it.
+	// at is the offset in content of the next normalized byte, and passed is how many came before it.
 	at, passed int
 	// bodyEnd is where the ending of the current line starts, and lineEnd where it ends.
 	bodyEnd, lineEnd int
@@ -144,7 +146,7 @@ func (c *cursor) startLine() {
 	c.bodyEnd = c.at + len(body)
 }
 
-// next returns the next simplified byte. There must be one.
+// next returns the next normalized byte. The cursor must not be at the end.
 func (c *cursor) next() byte {
 	c.passed++
 	if c.at == c.bodyEnd {
@@ -164,7 +166,7 @@ func (c *cursor) next() byte {
 	return b
 }
 
-// origin returns the offset in content for one in its simplified copy. It only moves forward.
+// origin turns an offset in the normalized copy into an offset in content. It only moves forward.
 func (c *cursor) origin(offset int) int {
 	for c.passed < offset {
 		c.next()
@@ -195,7 +197,8 @@ func (m matches) lines(content []byte) string {
 	line, counted := 1, 0
 	for start := range m.spans {
 		passed := bytes.Count(content[counted:start], []byte("\n"))
-		line, counted = line+passed, start
+		line += passed
+		counted = start
 		if passed == 0 && len(numbers) > 0 {
 			continue
 		}

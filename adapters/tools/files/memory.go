@@ -8,7 +8,7 @@ import (
 	"github.com/luc-harness/luc/adapters/system/images"
 )
 
-// How many times a file's size a call holds at most. The tests hold these against the heap.
+// A call holds at most this many times its file's size. The tests compare these factors with the heap.
 const (
 	changeFactor   = 6
 	notebookFactor = 20
@@ -17,26 +17,26 @@ const (
 )
 
 const (
-	// diffMemory is what comparing maxDiffLines on each side takes, and diffFactor
-	// what fewer take for each byte, if the lines are short.
+	// diffMemory is the memory needed to compare maxDiffLines on each side. A smaller
+	// file of short lines needs diffFactor times its size.
 	diffMemory = 24 << 20
 	diffFactor = 24
 	// imageHeader is how much of an image is searched for its dimensions.
 	imageHeader = 1 << 20
 )
 
-// adds returns a change's added for text that goes into the file once.
-func adds(text string) func(int64) int64 {
+// fixedGrowth returns a change's maxGrowth for text that goes into the file once.
+func fixedGrowth(text string) func(int64) int64 {
 	return func(int64) int64 { return int64(len(text)) }
 }
 
 // changeMemory returns the tool.Call.Memory of a change.
-func changeMemory(path string, added func(size int64) int64) int64 {
+func changeMemory(path string, maxGrowth func(size int64) int64) int64 {
 	size, head := peek(path)
 	if size > disk.MaxSize {
 		return 0
 	}
-	size = min(size+added(size), disk.MaxSize)
+	size = min(size+maxGrowth(size), disk.MaxSize)
 	factor := int64(changeFactor)
 	switch {
 	case isNotebook(path):

@@ -14,8 +14,15 @@ import (
 const maxEdits = 200
 
 type multiEditInput struct {
-	FilePath string                       `json:"file_path"`
-	Edits    []map[string]json.RawMessage `json:"edits"`
+	FilePath string `json:"file_path"`
+	// Edits are decoded by decodeReplacement.
+	Edits []map[string]json.RawMessage `json:"edits"`
+}
+
+// multiEditSchema is the input as it is described to the model.
+type multiEditSchema struct {
+	FilePath string             `json:"file_path"`
+	Edits    []replacementInput `json:"edits"`
 }
 
 // MultiEdit returns the tool that makes several edits to one file: all or none.
@@ -24,14 +31,7 @@ func MultiEdit(f *disk.Files) tool.Tool {
 		Name: "MultiEdit",
 		Description: "Makes several replacements in one text file, each as Edit does and on the result of those before it. " +
 			"If one fails, the file stays as it was.",
-		InputSchema: []byte(`{"type":"object","properties":{` +
-			`"file_path":{"type":"string"},` +
-			`"edits":{"type":"array","items":{"type":"object","properties":{` +
-			`"old_string":{"type":"string"},` +
-			`"new_string":{"type":"string"},` +
-			`"replace_all":{"type":"boolean"}` +
-			`},"required":["old_string","new_string"]}}` +
-			`},"required":["file_path","edits"]}`),
+		InputSchema: tool.SchemaOf[multiEditSchema](),
 	}, func(env *tool.Env, in multiEditInput) (tool.Call, error) {
 		if len(in.Edits) == 0 || len(in.Edits) > maxEdits {
 			return tool.Call{}, fmt.Errorf("edits has %d entries; give from 1 to %d in a call", len(in.Edits), maxEdits)
@@ -40,63 +40,72 @@ func MultiEdit(f *disk.Files) tool.Tool {
 		if err != nil {
 			return tool.Call{}, err
 		}
-		series := make(edits, len(in.Edits))
+		series := make(editList, len(in.Edits))
 		for i, fields := range in.Edits {
 			r, err := decodeReplacement(fields)
 			if err != nil {
 				return tool.Call{}, series.failure(i, err)
 			}
-			series[i] = r.of(path)
+			series[i] = r.toEdit(path)
 		}
-		return change{f, env, path, series.plan, series.added}.call(), nil
+		return change{files: f, env: env, path: path, plan: series.plan, maxGrowth: series.maxGrowth}.call(), nil
 	})
 	t.Family = "Edit"
 	t.Unlisted = true
 	return t
 }
 
-// decodeReplacement takes only the exact names. The engine checks their case at
-// the top level alone, and Go would take "New_String" for what a hook saw as "new_string".
-func decodeReplacement(fields map[string]json.RawMessage) (in replacementInput, err error) {
-	for _, field := range []struct {
+// decodeReplacement accepts only the exact field names. The engine checks their case at the
+// top level alone, and encoding/json would take "New_String" in the place of the
+// "new_string" that a hook saw.
+func decodeReplacement(given map[string]json.RawMessage) (replacementInput, error) {
+	var in replacementInput
+	fields := []struct {
 		name string
 		into any
-	}{{"old_string", &in.OldString}, {"new_string", &in.NewString}, {"replace_all", &in.ReplaceAll}} {
-		if value, given := fields[field.name]; given && json.Unmarshal(value, field.into) != nil {
+	}{
+		{"old_string", &in.OldString},
+		{"new_string", &in.NewString},
+		{"replace_all", &in.ReplaceAll},
+	}
+	for _, field := range fields {
+		value, ok := given[field.name]
+		if ok && json.Unmarshal(value, field.into) != nil {
 			return in, fmt.Errorf("%s has the wrong type", field.name)
 		}
 	}
 	return in, in.check()
 }
 
-type edits []edit
+// editList is a series of edits, each made on the result of the edit before it.
+type editList []edit
 
-func (series edits) added(size int64) int64 {
-	var added int64
+func (series editList) maxGrowth(size int64) int64 {
+	var growth int64
 	for _, e := range series {
-		added = min(added+e.added(size+added), disk.MaxSize)
+		growth = min(growth+e.maxGrowth(size+growth), disk.MaxSize)
 	}
-	return added
+	return growth
 }
 
-func (series edits) plan(current []byte, known knowledge) (outcome, error) {
+func (series editList) plan(current []byte, known seenState) (proposal, error) {
 	reports := make([]string, len(series))
 	for i, e := range series {
-		o, err := e.plan(current, known)
+		next, err := e.plan(current, known)
 		if err != nil {
-			return outcome{}, series.failure(i, err)
+			return proposal{}, series.failure(i, err)
 		}
-		current = o.content
-		known = o.known
-		reports[i] = strings.TrimSuffix(o.report, otherChanges)
+		current = next.content
+		known = next.known
+		reports[i] = strings.TrimSuffix(next.report, staleNote)
 	}
 	report := strings.Join(reports, "\n")
 	if known.stale {
-		report += otherChanges
+		report += staleNote
 	}
-	return outcome{content: current, report: report, known: known}, nil
+	return proposal{content: current, report: report, known: known}, nil
 }
 
-func (series edits) failure(i int, err error) error {
+func (series editList) failure(i int, err error) error {
 	return fmt.Errorf("no edit was made, because of edit %d of %d: %w", i+1, len(series), err)
 }

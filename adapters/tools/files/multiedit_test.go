@@ -39,7 +39,7 @@ func TestMultiEdit(t *testing.T) {
 	s.put("f", "x y z")
 	result = s.ok("MultiEdit", with(input{"old_string": "x", "new_string": "1"}, input{"old_string": "y", "new_string": "2"}))
 	want("1 2 z", 2)
-	if strings.Count(result.Text, otherChanges) != 1 || result.Seen != nil {
+	if strings.Count(result.Text, staleNote) != 1 || result.Seen != nil {
 		t.Errorf("after an outside change: %+v", result)
 	}
 }

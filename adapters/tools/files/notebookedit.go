@@ -14,40 +14,36 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
+// cellEdit is the input of NotebookEdit.
 type cellEdit struct {
 	Path string `json:"notebook_path"`
 	// Source is a pointer so that leaving it out can never empty a cell.
-	Source *string `json:"new_source"`
-	Cell   string  `json:"cell_id"`
-	Type   string  `json:"cell_type"`
-	Mode   string  `json:"edit_mode"`
+	Source *string `json:"new_source,omitempty" jsonschema:"The cell's whole text; not needed to delete"`
+	Cell   string  `json:"cell_id,omitempty" jsonschema:"A new cell goes after this one, or first if none is given"`
+	Type   string  `json:"cell_type,omitempty" enum:"code,markdown,raw" jsonschema:"Needed to insert"`
+	Mode   string  `json:"edit_mode,omitempty" enum:"replace,insert,delete" jsonschema:"Default: replace"`
 }
 
 // NotebookEdit returns the tool that changes one cell of a Jupyter notebook.
 func NotebookEdit(f *disk.Files) tool.Tool {
 	t := tool.New(api.ToolSpec{
 		Name: "NotebookEdit",
-		Description: "Replaces, inserts or deletes one cell of a Jupyter notebook (.ipynb, up to 16 MiB). Read it first: that shows the cells' ids. " +
-			"A replaced code cell loses its outputs. Nothing is run.",
-		InputSchema: []byte(`{"type":"object","properties":{` +
-			`"notebook_path":{"type":"string"},` +
-			`"new_source":{"type":"string","description":"The cell's whole text; not needed to delete"},` +
-			`"cell_id":{"type":"string","description":"A new cell goes after this one, or first if none is given"},` +
-			`"cell_type":{"type":"string","enum":["code","markdown","raw"],"description":"Needed to insert"},` +
-			`"edit_mode":{"type":"string","enum":["replace","insert","delete"],"description":"Default: replace"}` +
-			`},"required":["notebook_path"]}`),
-	}, func(env *tool.Env, e cellEdit) (_ tool.Call, err error) {
+		Description: "Replaces, inserts or deletes one cell of a Jupyter notebook (.ipynb, up to 16 MiB). " +
+			"Read it first: that shows the cells' ids. A replaced code cell loses its outputs. Nothing is run.",
+	}, func(env *tool.Env, e cellEdit) (tool.Call, error) {
 		if err := e.check(); err != nil {
 			return tool.Call{}, err
 		}
-		if e.Path, err = locate(env, e.Path); err != nil {
+		path, err := locate(env, e.Path)
+		if err != nil {
 			return tool.Call{}, err
 		}
+		e.Path = path
 		var source string
 		if e.Source != nil {
 			source = *e.Source
 		}
-		return change{f, env, e.Path, e.plan, adds(source)}.call(), nil
+		return change{files: f, env: env, path: path, plan: e.plan, maxGrowth: fixedGrowth(source)}.call(), nil
 	})
 	t.Deferred = true
 	t.Family = "Edit"
@@ -66,31 +62,32 @@ func (e cellEdit) check() error {
 	return nil
 }
 
-func (e cellEdit) plan(current []byte, known knowledge) (outcome, error) {
+func (e cellEdit) plan(current []byte, known seenState) (proposal, error) {
 	if current == nil {
-		return outcome{}, fmt.Errorf("%s does not exist; use Write to create it", e.Path)
+		return proposal{}, fmt.Errorf("%s does not exist; use Write to create it", e.Path)
 	}
 	n, err := notebook.Parse(current)
 	switch {
 	case err != nil:
-		return outcome{}, fmt.Errorf("%s is not a notebook that can be edited: %w; repair it with Edit or Write", e.Path, err)
+		return proposal{}, fmt.Errorf("%s is not a notebook that can be edited: %w; repair it with Edit or Write", e.Path, err)
 	case known.never:
-		return outcome{}, fmt.Errorf("%s has not been read yet; Read it first", e.Path)
+		return proposal{}, fmt.Errorf("%s has not been read yet; Read it first", e.Path)
 	case known.stale:
-		return outcome{}, errStale(e.Path)
+		return proposal{}, errStale(e.Path)
 	case known.pending:
-		return outcome{}, errPending(e.Path)
+		return proposal{}, errPending(e.Path)
 	}
 	if e.Source != nil {
 		err = checkEncoding(e.Path, text.Detect(current).Decode(current), []byte(*e.Source))
 		if err != nil {
-			return outcome{}, err
+			return proposal{}, err
 		}
 	}
-	i := -1
+	i := -1 // with no cell named, a new cell goes first
 	if e.Cell != "" {
-		if i, err = n.Find(e.Cell); err != nil {
-			return outcome{}, fmt.Errorf("in %s, %w", e.Path, err)
+		i, err = n.Find(e.Cell)
+		if err != nil {
+			return proposal{}, fmt.Errorf("in %s, %w", e.Path, err)
 		}
 	}
 	if known.whole() {
@@ -100,23 +97,25 @@ func (e cellEdit) plan(current []byte, known knowledge) (outcome, error) {
 }
 
 // apply changes the cell at i, or inserts one after it.
-func (e cellEdit) apply(n *notebook.Notebook, i int, current []byte) outcome {
+func (e cellEdit) apply(n *notebook.Notebook, i int, current []byte) proposal {
 	switch e.Mode {
 	case "insert":
 		content, id := n.Insert(i+1, e.Type, *e.Source)
 		name := cmp.Or(id, fmt.Sprint("cell-", i+1))
-		return outcome{content: content, report: fmt.Sprintf("Inserted the %s cell %s into %s.%s", e.Type, name, e.Path, renumbered(n, i+1, "higher"))}
+		report := fmt.Sprintf("Inserted the %s cell %s into %s.", e.Type, name, e.Path)
+		return proposal{content: content, report: report + renumberingNote(n, i+1, "higher")}
 	case "delete":
-		return outcome{content: n.Delete(i), report: fmt.Sprintf("Deleted the cell %s from %s.%s", n.Cells()[i].Name, e.Path, renumbered(n, i+1, "lower"))}
+		report := fmt.Sprintf("Deleted the cell %s from %s.", n.Cells()[i].Name, e.Path)
+		return proposal{content: n.Delete(i), report: report + renumberingNote(n, i+1, "lower")}
 	}
 	return e.replace(n, i, current)
 }
 
 // applyToPartlySeen refuses to discard a source that the model has not been shown, and
 // works out which lines are still unseen after the change.
-func (e cellEdit) applyToPartlySeen(n *notebook.Notebook, i int, current []byte, unseen []api.LineRange) (outcome, error) {
+func (e cellEdit) applyToPartlySeen(n *notebook.Notebook, i int, current []byte, unseen []api.LineRange) (proposal, error) {
 	view := n.View()
-	// The change swaps the lines between these two, which stay, for others.
+	// The change replaces the lines of the view between before and after. Those two lines stay.
 	before, after := 1, 2
 	if i >= 0 {
 		before = view.Cells[i].Last
@@ -127,26 +126,26 @@ func (e cellEdit) applyToPartlySeen(n *notebook.Notebook, i int, current []byte,
 		before = cell.First - 1
 		missing := tool.CommonLines(unseen, []api.LineRange{{First: cell.First, Last: cell.SourceEnd}})
 		if len(missing) > 0 {
-			return outcome{}, fmt.Errorf("you have not seen all of the cell %s of %s, so nothing was written; Read it with offset=%d first",
+			return proposal{}, fmt.Errorf("you have not seen all of the cell %s of %s, so nothing was written; Read it with offset=%d first",
 				n.Cells()[i].Name, e.Path, missing[0].First)
 		}
 	}
 	oldTotal := countLines(view.Text)
-	o := e.apply(n, i, current)
-	added := countLines(shownText(e.Path, o.content)) - oldTotal
-	o.known.unseen = tool.CommonLines(unseen, []api.LineRange{{First: 1, Last: before}})
+	next := e.apply(n, i, current)
+	added := countLines(shownText(e.Path, next.content)) - oldTotal
+	next.known.unseen = tool.CommonLines(unseen, []api.LineRange{{First: 1, Last: before}})
 	for _, later := range tool.CommonLines(unseen, []api.LineRange{{First: after, Last: oldTotal}}) {
-		o.known.unseen = append(o.known.unseen, api.LineRange{First: later.First + added, Last: later.Last + added})
+		next.known.unseen = append(next.known.unseen, api.LineRange{First: later.First + added, Last: later.Last + added})
 	}
-	return o, nil
+	return next, nil
 }
 
-func (e cellEdit) replace(n *notebook.Notebook, i int, current []byte) outcome {
+func (e cellEdit) replace(n *notebook.Notebook, i int, current []byte) proposal {
 	old := n.Cells()[i]
 	cellType := cmp.Or(e.Type, old.Type)
 	content := n.Replace(i, cellType, *e.Source)
 	if bytes.Equal(content, current) {
-		return outcome{content: current, report: fmt.Sprintf("The cell %s of %s already has this source.", old.Name, e.Path)}
+		return proposal{content: current, report: fmt.Sprintf("The cell %s of %s already has this source.", old.Name, e.Path)}
 	}
 	report := fmt.Sprintf("Replaced the cell %s of %s.", old.Name, e.Path)
 	if cellType != old.Type {
@@ -158,11 +157,11 @@ func (e cellEdit) replace(n *notebook.Notebook, i int, current []byte) outcome {
 	if cellType == notebook.Code && old.Has("attachments") {
 		report += " Its attachments were removed, since a code cell cannot have any."
 	}
-	return outcome{content: content, report: report}
+	return proposal{content: content, report: report}
 }
 
-// renumbered warns if a cell from i on goes by its place.
-func renumbered(n *notebook.Notebook, i int, direction string) string {
+// renumberingNote warns the model if a cell from i on is named by its position, which now changes.
+func renumberingNote(n *notebook.Notebook, i int, direction string) string {
 	if !slices.ContainsFunc(n.Cells()[i:], func(c notebook.Cell) bool { return c.Numbered }) {
 		return ""
 	}

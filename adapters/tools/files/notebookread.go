@@ -16,13 +16,14 @@ import (
 const (
 	// maxPictures ends a page of a notebook early.
 	maxPictures = 8
-	// pictureNoteRoom is kept free for each, to say why it cannot be shown.
+	// pictureNoteRoom is kept free for each picture, to say why it cannot be shown.
 	pictureNoteRoom = 160
 )
 
 func isNotebook(path string) bool { return strings.EqualFold(filepath.Ext(path), ".ipynb") }
 
-// asNotebook returns the notebook in a file, or a note for one that is only named like one.
+// asNotebook parses a file that is named like a notebook. If that fails, it returns a note
+// for the model instead. whole says that content is all of the file.
 func asNotebook(path string, content []byte, whole bool) (n *notebook.Notebook, note string) {
 	const asText = "[This is the file's text, since it cannot be shown as cells: %v.]\n"
 	switch {
@@ -39,7 +40,7 @@ func asNotebook(path string, content []byte, whole bool) (n *notebook.Notebook, 
 }
 
 // showNotebook returns a page of the cells, with the images on it, and the lines that it leaves out.
-func showNotebook(ctx context.Context, n *notebook.Notebook, p page) (result tool.Result, unseen []api.LineRange, err error) {
+func showNotebook(ctx context.Context, n *notebook.Notebook, p page) (tool.Result, []api.LineRange, error) {
 	view := n.View()
 	pictures := slices.DeleteFunc(view.Pictures, func(each notebook.Picture) bool { return each.Line < p.first })
 	if len(pictures) > maxPictures {
@@ -50,21 +51,23 @@ func showNotebook(ctx context.Context, n *notebook.Notebook, p page) (result too
 	p.maxBytes -= min(len(pictures), maxPictures) * pictureNoteRoom
 	total := countLines(view.Text)
 	if p.first > total {
-		return result, nil, fmt.Errorf("offset %d is past the end; shown as cells, it has %s", p.first, plural(total, "line"))
+		return tool.Result{}, nil, fmt.Errorf("offset %d is past the end; shown as cells, it has %s", p.first, plural(total, "line"))
 	}
 	shown, last, cut := p.render(skipLines(view.Text, p.first-1), total)
-	result.Text = shown
+	result := tool.Result{Text: shown}
 	for _, each := range pictures {
 		if each.Line > last || ctx.Err() != nil {
 			break
 		}
-		if image, err := fitPicture(each); err != nil {
-			result.Text = fmt.Sprintf("%s\n[The image at line %d cannot be shown: %.100s]", strings.TrimSuffix(result.Text, "\n"), each.Line, err)
-		} else {
-			result.Images = append(result.Images, image)
+		image, err := fitPicture(each)
+		if err != nil {
+			note := fmt.Sprintf("\n[The image at line %d cannot be shown: %.100s]", each.Line, err)
+			result.Text = strings.TrimSuffix(result.Text, "\n") + note
+			continue
 		}
+		result.Images = append(result.Images, image)
 	}
-	return result, p.leftOut(last, cut, total), ctx.Err()
+	return result, p.unseenLines(last, cut, total), ctx.Err()
 }
 
 func fitPicture(p notebook.Picture) (tool.Image, error) {
@@ -75,9 +78,9 @@ func fitPicture(p notebook.Picture) (tool.Image, error) {
 	return images.Fit(data)
 }
 
-// keepsNotebook refuses a change of text that would break a notebook. Read shows
-// its cells, so a model may take those for the file's text.
-func keepsNotebook(path string, current, next []byte) error {
+// checkStillNotebook refuses a change of text that would break a notebook. Read shows
+// a notebook as cells, so a model may mistake that view for the file's text.
+func checkStillNotebook(path string, current, next []byte) error {
 	if !isNotebook(path) {
 		return nil
 	}
@@ -88,5 +91,6 @@ func keepsNotebook(path string, current, next []byte) error {
 	if _, err := notebook.Parse(current); err != nil {
 		return nil // a repair may take several steps
 	}
-	return fmt.Errorf("%s is stored as JSON and would no longer be a notebook (%w), so nothing was written; use NotebookEdit to change a cell", path, broken)
+	return fmt.Errorf("%s is stored as JSON and would no longer be a notebook (%w), so nothing was written; "+
+		"use NotebookEdit to change a cell", path, broken)
 }

@@ -14,31 +14,31 @@ import (
 )
 
 const (
-	// afterNumber is no blank, so that a line's own indentation is unmistakable.
-	afterNumber = "→"
+	// numberSeparator follows a line's number. It is not a blank, so that the line's own indentation is unmistakable.
+	numberSeparator = "→"
 	// footerRoom is kept free on a page for saying how to continue.
 	footerRoom = 256
 )
 
 // page is the part of a text that one Read shows.
 type page struct {
-	first    int // line number
-	maxLines int // 0: as many as fit
+	first    int // the number of the first line, from 1
+	maxLines int // 0 means as many as fit
 	maxBytes int
 }
 
-// of returns the page of a whole text, and the lines that it leaves out.
-func (p page) of(content []byte) (string, []api.LineRange, error) {
+// slice returns the page of a whole text, and the lines that it leaves out.
+func (p page) slice(content []byte) (string, []api.LineRange, error) {
 	total := countLines(content)
 	if p.first > max(total, 1) {
-		return "", nil, p.pastEnd(total)
+		return "", nil, p.errPastEnd(total)
 	}
 	shown, last, cut := p.render(skipLines(content, p.first-1), total)
-	return shown, p.leftOut(last, cut, total), nil
+	return shown, p.unseenLines(last, cut, total), nil
 }
 
-// leftOut returns the lines that a page does not show whole, given what render said of it.
-func (p page) leftOut(last int, cut bool, total int) []api.LineRange {
+// unseenLines returns the lines that a page does not show whole, given what render said of it.
+func (p page) unseenLines(last int, cut bool, total int) []api.LineRange {
 	if cut {
 		return []api.LineRange{{First: 1, Last: total}}
 	}
@@ -52,11 +52,12 @@ func (p page) leftOut(last int, cut bool, total int) []api.LineRange {
 	return lines
 }
 
-// from returns the page of a text that is too large to hold. It reads no
+// stream returns the page of a text that is too large to hold. It reads no
 // further than the page reaches.
-func (p page) from(ctx context.Context, r io.Reader) (string, error) {
+func (p page) stream(ctx context.Context, r io.Reader) (string, error) {
 	buf := make([]byte, 256<<10)
-	passed, midLine := 0, false
+	passed := 0      // whole lines read so far
+	midLine := false // the last chunk ended inside a line
 	for ctx.Err() == nil {
 		n, err := r.Read(buf)
 		if err != nil && !errors.Is(err, io.EOF) {
@@ -66,7 +67,7 @@ func (p page) from(ctx context.Context, r io.Reader) (string, error) {
 		lines := bytes.Count(chunk, []byte("\n"))
 		if toSkip := p.first - 1 - passed; toSkip <= lines {
 			if start := skipLines(chunk, toSkip); len(start) > 0 {
-				// Numbered, this much cannot fit, so the window's end is never shown as a line's.
+				// This much text cannot fit once it is numbered, so the window's end is never taken for a line's end.
 				size := int64(p.maxBytes + footerRoom)
 				window, err := disk.ReadUpTo(io.MultiReader(bytes.NewReader(start), r), size, size)
 				shown, _, _ := p.render(window, 0)
@@ -81,19 +82,19 @@ func (p page) from(ctx context.Context, r io.Reader) (string, error) {
 			if midLine {
 				passed++
 			}
-			return "", p.pastEnd(passed)
+			return "", p.errPastEnd(passed)
 		}
 	}
 	return "", ctx.Err()
 }
 
-func (p page) pastEnd(total int) error {
+func (p page) errPastEnd(total int) error {
 	return fmt.Errorf("offset %d is past the end; the file has %s", p.first, plural(total, "line"))
 }
 
-// render numbers the lines of rest, which starts at the page's first line. total
-// is the number of lines in the file, or 0 if that is unknown. last is the last line shown,
-// and cut says that it is the only one and did not fit.
+// render numbers the lines of rest, which starts at the page's first line. total is the
+// number of lines in the file, or 0 if that is unknown. last is the last line shown. cut
+// says that the page's first line alone did not fit, and was cut short.
 func (p page) render(rest []byte, total int) (shown string, last int, cut bool) {
 	room := max(p.maxBytes-footerRoom, footerRoom/4)
 	out := make([]byte, 0, min(p.maxBytes, len(rest)+10*total+footerRoom))
@@ -104,8 +105,10 @@ func (p page) render(rest []byte, total int) (shown string, last int, cut bool) 
 			line = bytes.TrimSuffix(line, []byte("\r"))
 		}
 		start := len(out)
-		out = append(strconv.AppendInt(out, int64(n), 10), afterNumber...)
-		out = append(append(out, text.Valid(text.Prefix(line, p.maxBytes+footerRoom))...), '\n')
+		out = strconv.AppendInt(out, int64(n), 10)
+		out = append(out, numberSeparator...)
+		out = append(out, text.Valid(text.Prefix(line, p.maxBytes+footerRoom))...)
+		out = append(out, '\n')
 		if len(out) > room && n == p.first {
 			return cutLine(text.Prefix(out, room), n, total), n, true
 		}
@@ -127,7 +130,7 @@ func (p page) render(rest []byte, total int) (shown string, last int, cut bool) 
 
 // cutLine finishes a page that a single line overflows.
 func cutLine(shown []byte, n, total int) string {
-	_, content, _ := bytes.Cut(shown, []byte(afterNumber))
+	_, content, _ := bytes.Cut(shown, []byte(numberSeparator))
 	out := fmt.Sprintf("%s\n[Line %d is cut after %d bytes. See more of it with Grep, or in a shell: sed -n '%d{p;q;}' FILE | cut -b %d-",
 		shown, n, len(content), n, len(content)+1)
 	if n != total {

@@ -16,21 +16,16 @@ import (
 )
 
 type readInput struct {
-	FilePath string `json:"file_path"`
-	Offset   int    `json:"offset"`
-	Limit    int    `json:"limit"`
+	FilePath string `json:"file_path" jsonschema:"Absolute, or relative to the working directory"`
+	Offset   int    `json:"offset,omitempty" jsonschema:"First line, from 1"`
+	Limit    int    `json:"limit,omitempty" jsonschema:"Most lines to return"`
 }
 
 func readTool() tool.Tool {
 	return tool.New(api.ToolSpec{
 		Name: "Read",
-		Description: "Reads a text file, or shows an image (PNG, JPEG, GIF, WebP) or the cells of a notebook. Each line comes as NUMBER→text; " +
-			"the number and arrow are not in the file. A long file comes in pages that say how to continue.",
-		InputSchema: []byte(`{"type":"object","properties":{` +
-			`"file_path":{"type":"string","description":"Absolute, or relative to the working directory"},` +
-			`"offset":{"type":"integer","description":"First line, from 1"},` +
-			`"limit":{"type":"integer","description":"Most lines to return"}` +
-			`},"required":["file_path"]}`),
+		Description: "Reads a text file, or shows an image (PNG, JPEG, GIF, WebP) or the cells of a notebook. " +
+			"Each line comes as NUMBER→text; the number and arrow are not in the file. A long file comes in pages that say how to continue.",
 	}, prepareRead)
 }
 
@@ -60,7 +55,7 @@ func read(ctx context.Context, path string, p page) (tool.Result, error) {
 	}
 	defer file.Close()
 
-	// A file that can be edited is read whole, for its digest; of a larger one, the head.
+	// A file that is small enough to edit is read whole, for its digest. Of a larger file, only the start is read here.
 	limit := int64(disk.MaxSize + 1)
 	if info.Size() > disk.MaxSize {
 		limit = text.SniffSize
@@ -79,23 +74,23 @@ func read(ctx context.Context, path string, p page) (tool.Result, error) {
 	switch {
 	case cells != nil:
 		result, unseen, err = showNotebook(ctx, cells, p)
-	case len(head) == len(text.Detect(head)):
+	case len(head) == len(text.Detect(head)): // nothing, or only a byte order mark
 		result.Text = "The file is empty."
 	case isImage(head):
 		result, err = showImage(head, file, info.Size())
 	case !text.IsReadable(head):
 		err = fmt.Errorf("it is a binary file of %d bytes; inspect it with a shell command such as file or xxd", info.Size())
 	case whole:
-		result.Text, unseen, err = p.of(text.Detect(head).Decode(head))
+		result.Text, unseen, err = p.slice(text.Detect(head).Decode(head))
 	default:
-		result.Text, err = p.from(ctx, text.Detect(head).Reader(head, file))
+		result.Text, err = p.stream(ctx, text.Detect(head).Reader(head, file))
 	}
 	if err != nil {
 		return tool.Result{}, fmt.Errorf("cannot read %s: %w", path, err)
 	}
 	result.Text = note + result.Text
 	if whole {
-		result.Seen = versionOf(path, head, unseen)
+		result.Seen = seenVersion(path, head, unseen)
 	}
 	return result, nil
 }

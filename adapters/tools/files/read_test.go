@@ -87,7 +87,7 @@ func TestReadPagesAHugeLog(t *testing.T) {
 
 func TestPageReadsNoFurtherThanItShows(t *testing.T) {
 	r := io.MultiReader(strings.NewReader(strings.Repeat("x", 1<<20)), iotest.ErrReader(errors.New("read too far")))
-	if got, err := (page{first: 1, maxBytes: 1000}).from(t.Context(), r); err != nil || !strings.Contains(got, "is cut") {
+	if got, err := (page{first: 1, maxBytes: 1000}).stream(t.Context(), r); err != nil || !strings.Contains(got, "is cut") {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
@@ -116,8 +116,8 @@ func TestPagesFitAndAddUp(t *testing.T) {
 		}
 		p := page{first: 1, maxLines: rng.IntN(3) * 9, maxBytes: 500 + rng.IntN(500)}
 		for {
-			out, _, err := p.of([]byte(content.String()))
-			streamed, streamErr := p.from(t.Context(), iotest.OneByteReader(strings.NewReader(content.String())))
+			out, _, err := p.slice([]byte(content.String()))
+			streamed, streamErr := p.stream(t.Context(), iotest.OneByteReader(strings.NewReader(content.String())))
 			if err != nil || streamErr != nil || len(out) > p.maxBytes || streamed != strings.Replace(out, fmt.Sprintf(" of %d", lines), "", 1) {
 				t.Fatalf("%+v: %q, %v\nstreamed: %q, %v", p, out, err, streamed, streamErr)
 			}
@@ -132,7 +132,7 @@ func TestPagesFitAndAddUp(t *testing.T) {
 			t.Fatalf("got %q, want %q", &got, &want)
 		}
 		p.first = lines + 1
-		if _, err := p.from(t.Context(), strings.NewReader(content.String())); err == nil || err.Error() != p.pastEnd(lines).Error() {
+		if _, err := p.stream(t.Context(), strings.NewReader(content.String())); err == nil || err.Error() != p.errPastEnd(lines).Error() {
 			t.Fatalf("past the end: %v", err)
 		}
 	}

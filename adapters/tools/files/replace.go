@@ -7,18 +7,20 @@ import (
 	"github.com/luc-harness/luc/adapters/system/disk"
 )
 
-// replace returns content with replacement in each place, and how many those were.
+// replace returns content with wanted in each place where old matched, and the number of those places.
 func (m matches) replace(content, old, wanted []byte) (edited []byte, places int, err error) {
 	edited = make([]byte, 0, len(content)+2*len(wanted))
-	adapt := !m.spelledCR && bytes.Contains(content, []byte("\r\n"))
-	done, lineEnd, crlf := 0, -1, false
+	adaptEndings := !m.explicitCR && bytes.Contains(content, []byte("\r\n"))
+	done := 0     // content up to here has been copied
+	lineEnd := -1 // the end of the last line whose ending was looked up
+	crlf := false // that line ends with CRLF
 	for start, end := range m.spans {
 		edited = append(edited, content[done:start]...)
 		replacement := wanted
 		if m.loose {
-			replacement = respell(wanted, old, content[start:end])
+			replacement = keepTypography(wanted, old, content[start:end])
 		}
-		if adapt {
+		if adaptEndings {
 			if lineEnd < start {
 				lineEnd, crlf = endOfLine(content, start)
 			}
@@ -35,11 +37,11 @@ func (m matches) replace(content, old, wanted []byte) (edited []byte, places int
 	return append(edited, content[done:]...), places, nil
 }
 
-// respell is for text that matched old only loosely. It returns replacement with the file's
+// keepTypography is for text that matched old only loosely. It returns replacement with the file's
 // own quotes, dashes, spaces and trailing blanks wherever replacement only repeats old.
-func respell(replacement, old, matched []byte) []byte {
-	oldLines := strings.Split(string(simplify(old, false)), "\n")
-	fileLines := strings.Split(string(simplify(matched, false)), "\n")
+func keepTypography(replacement, old, matched []byte) []byte {
+	oldLines := strings.Split(string(normalize(old, false)), "\n")
+	fileLines := strings.Split(string(normalize(matched, false)), "\n")
 	if len(oldLines) != len(fileLines) {
 		return replacement
 	}
@@ -48,7 +50,7 @@ func respell(replacement, old, matched []byte) []byte {
 		places[line] = append(places[line], i)
 	}
 	lines := strings.Split(string(replacement), "\n")
-	next := 0 // the old line after the last one that was kept or changed
+	next := 0 // the index of the first old line that has been neither kept nor changed
 	for i, line := range lines {
 		same := places[line]
 		switch {
@@ -57,16 +59,16 @@ func respell(replacement, old, matched []byte) []byte {
 			places[line] = same[1:]
 			next = same[0] + 1
 		case next < len(oldLines):
-			lines[i] = respellLine([]rune(line), []rune(oldLines[next]), []rune(fileLines[next]))
+			lines[i] = keepLineTypography([]rune(line), []rune(oldLines[next]), []rune(fileLines[next]))
 			next++
 		}
 	}
 	return []byte(strings.Join(lines, "\n"))
 }
 
-// respellLine takes from the file the start and the end that line has in common with old.
-// Apart from trailing blanks, old and inFile correspond character by character.
-func respellLine(line, old, inFile []rune) string {
+// keepLineTypography returns line with the file's own characters in the start and the end that
+// line shares with old. Apart from trailing blanks, old and inFile correspond character by character.
+func keepLineTypography(line, old, inFile []rune) string {
 	shorter := min(len(line), len(old))
 	head := 0
 	for head < shorter && line[head] == old[head] {
@@ -88,8 +90,8 @@ func respellLine(line, old, inFile []rune) string {
 	return string(line)
 }
 
-// endOfLine returns where the line around at ends, and whether with CRLF. A last
-// line without an ending takes after the line before it.
+// endOfLine returns where the line around at ends, and whether it ends with CRLF. A last
+// line without an ending counts as ending like the line before it.
 func endOfLine(content []byte, at int) (end int, crlf bool) {
 	if i := bytes.IndexByte(content[at:], '\n'); i >= 0 {
 		return at + i, bytes.HasSuffix(content[:at+i], []byte("\r"))
@@ -97,10 +99,10 @@ func endOfLine(content []byte, at int) (end int, crlf bool) {
 	return len(content), bytes.HasSuffix(content[:bytes.LastIndexByte(content, '\n')+1], []byte("\r\n"))
 }
 
-// appendWithEndings appends replacement with the line endings of the text that it
-// replaces, which matters where a file mixes them. A line that the replaced text
-// has too keeps its ending. Any other takes that of the line in whose place it
-// stands, or of the line before it, or at first the one that crlf gives.
+// appendWithEndings appends replacement with the line endings of the text that it replaces,
+// which matters where a file mixes them. A line that also occurs in the replaced text keeps
+// its ending. Any other line takes the ending of the line in whose position it stands, or
+// else of the line before it. crlf gives the ending to start with.
 func appendWithEndings(out, replacement, replaced []byte, crlf bool) []byte {
 	var byPlace []bool
 	byText := map[string][]bool{}
@@ -114,10 +116,12 @@ func appendWithEndings(out, replacement, replaced []byte, crlf bool) []byte {
 	for line := range bytes.Lines(replacement) {
 		body, ended := bytes.CutSuffix(line, []byte("\n"))
 		if len(byPlace) > 0 {
-			crlf, byPlace = byPlace[0], byPlace[1:]
+			crlf = byPlace[0]
+			byPlace = byPlace[1:]
 		}
 		if same := byText[string(body)]; len(same) > 0 {
-			crlf, byText[string(body)] = same[0], same[1:]
+			crlf = same[0]
+			byText[string(body)] = same[1:]
 		}
 		out = append(out, body...)
 		if ended && crlf && !bytes.HasSuffix(body, []byte("\r")) {

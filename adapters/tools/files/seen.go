@@ -11,49 +11,49 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// knowledge is what the model knows of a file's present content. The zero value is all of it.
-type knowledge struct {
-	// never means that it has not seen the file, and stale that it saw other content.
-	never, stale bool
-	// pending means that it made this call without the result of its last Read.
+// seenState is what the model has seen of a file's present content. The zero value means all of it.
+type seenState struct {
+	never bool // the model has not seen the file
+	stale bool // the model saw other content
+	// pending means that the model made this call before it had the result of its last Read.
 	pending bool
-	// unseen lists the lines that it has not been shown, as Read numbers them.
+	// unseen lists the lines that the model has not been shown, as Read numbers them.
 	unseen []api.LineRange
 }
 
-func knowledgeOf(seen tool.Seen, current []byte) knowledge {
+func seenStateOf(seen tool.Seen, current []byte) seenState {
 	switch {
 	case current == nil:
-		return knowledge{}
+		return seenState{}
 	case seen.SHA256 == "":
-		return knowledge{never: true}
+		return seenState{never: true}
 	case seen.SHA256 != tool.Digest(current):
-		return knowledge{stale: true}
+		return seenState{stale: true}
 	}
-	return knowledge{pending: seen.Pending, unseen: seen.Unseen}
+	return seenState{pending: seen.Pending, unseen: seen.Unseen}
 }
 
-func (k knowledge) whole() bool { return !k.never && !k.stale && len(k.unseen) == 0 }
+func (s seenState) whole() bool { return !s.never && !s.stale && len(s.unseen) == 0 }
 
 // checkWhole says what the model must do before it may replace all of a file.
-// pageSize is that of Read.
-func (k knowledge) checkWhole(path string, current []byte, pageSize int) error {
+// pageSize is the size of one page of Read.
+func (s seenState) checkWhole(path string, current []byte, pageSize int) error {
 	const removeIt = "if all of it is meant to go, remove it with a shell command and then Write it"
 	switch {
-	case k.whole() && k.pending:
+	case s.whole() && s.pending:
 		return errPending(path)
-	case k.whole():
+	case s.whole():
 		return nil
 	case !text.IsReadable(current) && !isImage(current):
 		return fmt.Errorf("%s is a binary file that Read cannot show, so nothing was written; %s", path, removeIt)
-	case k.stale:
+	case s.stale:
 		return errStale(path)
-	case k.never:
+	case s.never:
 		return fmt.Errorf("%s exists and you have not read it, so nothing was written; "+
 			"Read it first (a shell command's output does not count), or use Edit to change part of it", path)
 	}
 	shown := shownText(path, current)
-	missing := k.unseen[0]
+	missing := s.unseen[0]
 	line, _, _ := bytes.Cut(skipLines(shown, missing.First-1), []byte("\n"))
 	_, _, tooLong := page{first: missing.First, maxBytes: pageSize}.render(line, 0)
 	if tooLong {
@@ -61,11 +61,11 @@ func (k knowledge) checkWhole(path string, current []byte, pageSize int) error {
 			missing.First, path, removeIt)
 	}
 	lines := fmt.Sprintf("lines %d-%d", missing.First, missing.Last)
-	if len(k.unseen) > 1 {
-		lines += " and " + plural(len(k.unseen)-1, "later part")
+	if len(s.unseen) > 1 {
+		lines += " and " + plural(len(s.unseen)-1, "later part")
 	}
-	return fmt.Errorf("you have not seen %s of %s, so nothing was written; Read it with offset=%d and on to its end first, or use Edit to change part of it",
-		lines, path, missing.First)
+	return fmt.Errorf("you have not seen %s of %s, so nothing was written; "+
+		"Read it with offset=%d and on to its end first, or use Edit to change part of it", lines, path, missing.First)
 }
 
 func errStale(path string) error {
@@ -94,8 +94,8 @@ func allLines(path string, content []byte) []api.LineRange {
 	return []api.LineRange{{First: 1, Last: total}}
 }
 
-// lineChange is a replacement that starts in one line and ends in another, or the same.
-// added is negative if it removes lines.
+// lineChange is a replacement that starts in the line first and ends in the line last.
+// added is the number of lines that it adds, and is negative if it removes lines.
 type lineChange struct{ first, last, added int }
 
 // moveLines returns where unseen lines are after some changes, in a file that then has total
@@ -120,9 +120,14 @@ func moveLines(unseen []api.LineRange, changes iter.Seq[lineChange], total int) 
 			}
 		}
 	}
-	slices.SortFunc(moved, func(a, b api.LineRange) int { return a.First - b.First })
+	return mergeRanges(moved, total)
+}
+
+// mergeRanges sorts ranges, joins those that touch, and drops the lines past total.
+func mergeRanges(ranges []api.LineRange, total int) []api.LineRange {
+	slices.SortFunc(ranges, func(a, b api.LineRange) int { return a.First - b.First })
 	var merged []api.LineRange
-	for _, lines := range moved {
+	for _, lines := range ranges {
 		lines.Last = min(lines.Last, total)
 		previous := len(merged) - 1
 		switch {

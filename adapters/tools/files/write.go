@@ -22,10 +22,6 @@ func writeTool(f *disk.Files) tool.Tool {
 		Name: "Write",
 		Description: "Creates a file, with its directories, or replaces all of it (up to 16 MiB). " +
 			"To replace a file, read all of it first. Use Edit to change part of a file.",
-		InputSchema: []byte(`{"type":"object","properties":{` +
-			`"file_path":{"type":"string"},` +
-			`"content":{"type":"string"}` +
-			`},"required":["file_path","content"]}`),
 	}, func(env *tool.Env, in writeInput) (tool.Call, error) {
 		path, err := locate(env, in.FilePath)
 		switch {
@@ -36,56 +32,58 @@ func writeTool(f *disk.Files) tool.Tool {
 		case strings.HasSuffix(in.FilePath, "/"):
 			return tool.Call{}, fmt.Errorf("%s names a directory; add the file's name", in.FilePath)
 		}
-		plan := func(current []byte, known knowledge) (outcome, error) {
+		plan := func(current []byte, known seenState) (proposal, error) {
 			return planWrite(path, current, []byte(*in.Content), known, env.OutputLimit)
 		}
-		return change{f, env, path, plan, adds(*in.Content)}.call(), nil
+		return change{files: f, env: env, path: path, plan: plan, maxGrowth: fixedGrowth(*in.Content)}.call(), nil
 	})
 	t.Family = "Edit"
 	return t
 }
 
-// planWrite plans to replace a whole file. pageSize is that of Read.
-func planWrite(path string, current, content []byte, known knowledge, pageSize int) (outcome, error) {
+// planWrite plans to replace a whole file. pageSize is the size of one page of Read.
+func planWrite(path string, current, content []byte, known seenState, pageSize int) (proposal, error) {
 	size := plural(countLines(content), "line")
 	if current == nil {
-		return outcome{content: text.Plain.Encode(content), report: fmt.Sprintf("Created %s (%s).", path, size)}, nil
+		return proposal{content: text.Plain.Encode(content), report: fmt.Sprintf("Created %s (%s).", path, size)}, nil
 	}
 	encoding := text.Detect(current)
 	old := encoding.Decode(current)
-	sameText := bytes.Equal(simplify(old, false), simplify(content, false))
+	sameText := bytes.Equal(normalize(old, false), normalize(content, false))
 	if len(old) > 0 && !sameText {
 		err := known.checkWhole(path, current, pageSize)
 		if err != nil {
-			return outcome{}, err
+			return proposal{}, err
 		}
 	}
 	if text.IsReadable(current) {
 		err := checkEncoding(path, old, content)
 		if err != nil {
-			return outcome{}, err
+			return proposal{}, err
 		}
 	}
 	if encoding.Wide() && bytes.Contains(content, []byte("\uFFFD")) && !bytes.Equal(encoding.Encode(old), current) {
-		return outcome{}, fmt.Errorf("%s is damaged UTF-16, which Read shows as U+FFFD, and writing that back would destroy those parts; repair or convert it first", path)
+		return proposal{}, fmt.Errorf("%s is damaged UTF-16, which Read shows as U+FFFD, and writing that back would destroy those parts; "+
+			"repair or convert it first", path)
 	}
-	next, kept := inStyleOf(current, content)
+	next, kept := encodeLike(current, content)
 	if bytes.Equal(next, current) {
-		return outcome{content: current, report: path + " already has this content."}, nil
+		return proposal{content: current, report: path + " already has this content."}, nil
 	}
 	report := fmt.Sprintf("Wrote %s (%s). It replaced a file of %s.", path, size, plural(countLines(old), "line"))
 	if len(kept) > 0 {
 		report += " Kept its " + strings.Join(kept, " and ") + "."
 	}
-	return outcome{content: next, report: report}, nil
+	return proposal{content: next, report: report}, nil
 }
 
-// inStyleOf stores content the way that current is stored, and names what it
-// kept. Read shows neither a byte order mark nor CRLF, so their absence from
-// content is no wish to drop them. Content is taken as given if it is empty,
-// brings its own mark, or is a #! script, which either would break; and its line
-// endings are if it has a CR of its own.
-func inStyleOf(current, content []byte) (next []byte, kept []string) {
+// encodeLike gives content the encoding and line endings of current, and names what it kept.
+// Read shows neither a byte order mark nor CRLF, so their absence from content does not mean
+// that the model wants them gone.
+//
+// Content is written as given if it is empty, or is a #! script, which a mark or CRLF would
+// break. It keeps its own encoding if it has a mark, and its own line endings if it has a CR.
+func encodeLike(current, content []byte) (next []byte, kept []string) {
 	if len(content) == 0 || bytes.HasPrefix(content, []byte("#!")) || text.IsBinary(current) {
 		return text.Plain.Encode(content), nil
 	}

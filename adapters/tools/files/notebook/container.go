@@ -7,70 +7,79 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// sequence is a JSON array or object, cut into pieces that join to its exact text.
-type sequence struct {
+// container is a JSON array or object, cut into pieces that join to its exact text.
+type container struct {
 	// open and close are the brackets with the blanks inside them.
 	open, close string
 	items       []item
-	// commas holds what stands between each two items.
+	// commas holds the comma and blanks between each two items.
 	commas []string
 }
 
-// item is an element or a member. A member's label is its key up to where the value starts.
-type item struct{ key, label, value string }
+// item is an element of an array or a member of an object.
+type item struct {
+	key   string // a member's key, decoded
+	label string // a member's text from its key up to where the value starts
+	value string
+}
 
-// split cuts the text of a valid array or object.
-func split(raw string) (s sequence) {
-	parsed, end := gjson.Parse(raw), 0
+// parseContainer cuts the text of a valid array or object.
+func parseContainer(raw string) container {
+	var c container
+	parsed := gjson.Parse(raw)
+	end := 0 // of the previous item
 	for key, value := range parsed.ForEach {
 		start := value.Index
 		if parsed.IsObject() {
 			start = key.Index
 		}
 		if end == 0 {
-			s.open = raw[:start]
+			c.open = raw[:start]
 		} else {
-			s.commas = append(s.commas, raw[end:start])
+			c.commas = append(c.commas, raw[end:start])
 		}
-		s.items = append(s.items, item{key.Str, raw[start:value.Index], value.Raw})
+		c.items = append(c.items, item{key.Str, raw[start:value.Index], value.Raw})
 		end = value.Index + len(value.Raw)
 	}
-	s.close = raw[end:]
-	return s
+	c.close = raw[end:]
+	return c
 }
 
-func (s *sequence) String() string {
+func (c *container) String() string {
 	var b strings.Builder
-	b.WriteString(s.open)
-	for i, it := range s.items {
+	b.WriteString(c.open)
+	for i, it := range c.items {
 		if i > 0 {
-			b.WriteString(s.commas[i-1])
+			b.WriteString(c.commas[i-1])
 		}
 		b.WriteString(it.label)
 		b.WriteString(it.value)
 	}
-	b.WriteString(s.close)
+	b.WriteString(c.close)
 	return b.String()
 }
 
-func (s *sequence) index(key string) int {
-	return slices.IndexFunc(s.items, func(it item) bool { return it.key == key })
+func (c *container) index(key string) int {
+	return slices.IndexFunc(c.items, func(it item) bool { return it.key == key })
 }
 
-// insert puts an item before the one at i, set off as its neighbours are. It needs one.
-func (s *sequence) insert(i int, it item) {
-	comma, at := ","+s.open[1:], min(i, len(s.commas))
-	if len(s.commas) > 0 {
-		comma = s.commas[min(i, len(s.commas)-1)]
+// insert puts an item before the item at i, spaced as its neighbours are. The container must not be empty.
+func (c *container) insert(i int, it item) {
+	comma := "," + c.open[1:]
+	if len(c.commas) > 0 {
+		comma = c.commas[min(i, len(c.commas)-1)]
 	}
-	s.items, s.commas = slices.Insert(s.items, i, it), slices.Insert(s.commas, at, comma)
+	c.items = slices.Insert(c.items, i, it)
+	c.commas = slices.Insert(c.commas, min(i, len(c.commas)), comma)
 }
 
-func (s *sequence) remove(i int) {
-	if s.items = slices.Delete(s.items, i, i+1); len(s.items) == 0 {
-		s.open, s.close = s.open[:1], strings.TrimSpace(s.close)
+func (c *container) remove(i int) {
+	c.items = slices.Delete(c.items, i, i+1)
+	if len(c.items) == 0 {
+		c.open = c.open[:1]
+		c.close = strings.TrimSpace(c.close)
 		return
 	}
-	at := min(i, len(s.commas)-1)
-	s.commas = slices.Delete(s.commas, at, at+1)
+	at := min(i, len(c.commas)-1)
+	c.commas = slices.Delete(c.commas, at, at+1)
 }

@@ -149,7 +149,7 @@ func checkEdit(t *testing.T, before []byte, choice int, source string) (after []
 	switch {
 	case choice%3 == 0 || i == len(want):
 		after, _ = n.Insert(i, cellType, source)
-		equal(t, parse(t, string(after)).Delete(i), string(n.withCells(func(s *sequence) {
+		equal(t, parse(t, string(after)).Delete(i), string(n.withCells(func(s *container) {
 			if len(s.items) == 0 {
 				s.close = "[]"
 			}

@@ -8,7 +8,7 @@ import (
 	"github.com/luc-harness/luc/api"
 )
 
-// How deep the brackets of each part lie.
+// These say how deeply the brackets of each part are nested.
 const (
 	cellsDepth = iota + 1
 	cellDepth
@@ -22,19 +22,22 @@ type layout struct {
 	colon           string
 }
 
-func layoutOf(root gjson.Result) (l layout) {
-	top := split(root.Raw)
+func layoutOf(root gjson.Result) layout {
+	var l layout
+	top := parseContainer(root.Raw)
 	label := top.items[0].label
 	l.colon = label[strings.LastIndexByte(label, '"')+1:]
 	if i := strings.LastIndexByte(top.open, '\n'); i >= 0 {
-		l.newline, l.indent = "\n", top.open[i+1:]
+		l.newline = "\n"
+		l.indent = top.open[i+1:]
 		if top.open[i-1] == '\r' {
 			l.newline = "\r\n"
 		}
 	}
-	// Either is repeated for each new line, so a long one would multiply the size.
+	// The indent and the colon are repeated on each new line, so long ones would multiply the file's size.
 	const longest = 8
-	if l.indent = l.indent[:min(len(l.indent), longest)]; len(l.colon) > longest {
+	l.indent = l.indent[:min(len(l.indent), longest)]
+	if len(l.colon) > longest {
 		l.colon = ": "
 	}
 	return l
@@ -50,19 +53,19 @@ func (l layout) wrap(brackets string, depth int, parts ...string) string {
 	return brackets[:1] + inner + strings.Join(parts, ","+inner) + outer + brackets[1:]
 }
 
-// text writes a source as one string or as lines, whichever old is. A line that
-// old has too keeps its spelling.
+// text encodes a source in the form that old has: one string, or a list of lines.
+// A line that also occurs in old keeps its escapes.
 func (l layout) text(source string, old gjson.Result) string {
 	if old.Type == gjson.String {
 		return quote(source)
 	}
-	spelled := map[string]string{}
+	rawLines := map[string]string{}
 	for _, line := range old.ForEach {
-		spelled[line.Str] = line.Raw
+		rawLines[line.Str] = line.Raw
 	}
 	var lines []string
 	for line := range strings.Lines(source) {
-		raw, known := spelled[line]
+		raw, known := rawLines[line]
 		if !known {
 			raw = quote(line)
 		}
@@ -73,7 +76,7 @@ func (l layout) text(source string, old gjson.Result) string {
 
 // set gives an object's key a value. A new key goes where sorting would put it,
 // as Jupyter sorts them.
-func (l layout) set(object *sequence, key, value string) {
+func (l layout) set(object *container, key, value string) {
 	if i := object.index(key); i >= 0 {
 		object.items[i].value = value
 		return

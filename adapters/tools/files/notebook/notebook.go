@@ -1,5 +1,9 @@
 // Package notebook shows and edits Jupyter notebooks of format 4. An edit works on
 // the file's text, so that every byte outside the changed cell stays.
+//
+// It cuts that text with gjson and does not use a JSON editor. sjson cannot insert a cell
+// between two others, or a key in Jupyter's order. hujson builds a tree of every output,
+// which for an output of many numbers can take 50 times the file's size.
 package notebook
 
 import (
@@ -23,10 +27,10 @@ const (
 	Raw      = "raw"
 )
 
-// idsSince is the minor version from which cells have ids. Earlier ones forbid them.
+// idsSince is the minor version from which cells have ids. Earlier versions forbid them.
 const idsSince = 5
 
-// Notebook is one version of a file. An edit returns the next and leaves it as it is.
+// Notebook is one version of a file. An edit returns the new file and leaves the Notebook unchanged.
 type Notebook struct {
 	encoding text.Encoding
 	source   string
@@ -36,9 +40,9 @@ type Notebook struct {
 
 // Cell is a cell of a notebook.
 type Cell struct {
-	// Name is its id or, if it has none of its own, cell-N for its place from 0.
+	// Name is the cell's id or, if it has no unique id, cell-N for its position from 0.
 	Name, Type string
-	// Numbered says that Name goes by the place.
+	// Numbered says that Name is made from the position.
 	Numbered bool
 	raw      string
 }
@@ -60,7 +64,8 @@ func Parse(content []byte) (*Notebook, error) {
 	if err := checkObject(n.root); err != nil {
 		return nil, fmt.Errorf("it %w", err)
 	}
-	version, cells := n.root.Get("nbformat"), n.root.Get("cells")
+	version := n.root.Get("nbformat")
+	cells := n.root.Get("cells")
 	switch {
 	case version.Type != gjson.Number:
 		return nil, errors.New(`it has no number "nbformat"`)
@@ -80,7 +85,8 @@ func Parse(content []byte) (*Notebook, error) {
 	}
 	for i, c := range n.cells {
 		if c.Name == "" || uses[c.Name] > 1 {
-			n.cells[i].Name, n.cells[i].Numbered = "cell-"+strconv.Itoa(i), true
+			n.cells[i].Name = "cell-" + strconv.Itoa(i)
+			n.cells[i].Numbered = true
 		}
 	}
 	return n, nil
@@ -98,7 +104,7 @@ func checkSyntax(source []byte) error {
 	return nil
 }
 
-// checkObject refuses a repeated key, since Jupyter would read the other one.
+// checkObject refuses a repeated key, since gjson reads the first value and Jupyter the last.
 func checkObject(value gjson.Result) error {
 	if !value.IsObject() {
 		return errors.New("is no JSON object")
@@ -142,7 +148,7 @@ func isText(value gjson.Result) bool {
 // Cells returns the cells in order. The slice is shared.
 func (n *Notebook) Cells() []Cell { return n.cells }
 
-// Find returns the index of the cell with a name. A numbered one also answers to its bare number.
+// Find returns the index of the cell with a name. A numbered cell is also found by its bare number.
 func (n *Notebook) Find(name string) (int, error) {
 	named := func(c Cell) bool { return c.Name == name }
 	i := slices.IndexFunc(n.cells, named)
@@ -174,7 +180,7 @@ func (n *Notebook) names() string {
 }
 
 // Source returns the cell's text.
-func (c Cell) Source() string { return joined(c.get("source")) }
+func (c Cell) Source() string { return joinLines(c.get("source")) }
 
 // Has reports whether a field, such as outputs, holds anything.
 func (c Cell) Has(field string) bool {
@@ -185,8 +191,8 @@ func (c Cell) Has(field string) bool {
 	return false
 }
 
-// joined returns text that is stored whole or as a list of lines.
-func joined(value gjson.Result) string {
+// joinLines returns text that is stored whole or as a list of lines.
+func joinLines(value gjson.Result) string {
 	if value.Type == gjson.String {
 		return value.Str
 	}

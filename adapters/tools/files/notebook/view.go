@@ -5,11 +5,13 @@ import (
 	"cmp"
 	"encoding/base64"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/tidwall/gjson"
+
+	"github.com/luc-harness/luc/api/render"
 )
 
 const (
@@ -24,31 +26,30 @@ type View struct {
 	Text     []byte
 	Pictures []Picture
 	// Cells says where each cell stands in Text.
-	Cells []Place
+	Cells []CellLines
 
-	lines   int
-	escapes *regexp.Regexp
+	lines int // in Text so far
 }
 
-// Place is the lines of a cell, from 1: its header is First, its source ends with
-// SourceEnd, and what follows its outputs is Last.
-type Place struct{ First, SourceEnd, Last int }
+// CellLines gives the lines of a cell in View.Text, from 1. First is its opening tag,
+// SourceEnd the last line of its source, and Last its closing tag.
+type CellLines struct{ First, SourceEnd, Last int }
 
 // Picture is an image among the outputs or attachments.
 type Picture struct {
-	// Line is the one of View.Text that stands for it, from 1.
+	// Line is the line of View.Text that stands for the image, from 1.
 	Line    int
 	encoded gjson.Result
 }
 
 // Data returns the image's bytes.
 func (p Picture) Data() ([]byte, error) {
-	return base64.StdEncoding.DecodeString(strings.TrimSpace(joined(p.encoded)))
+	return base64.StdEncoding.DecodeString(strings.TrimSpace(joinLines(p.encoded)))
 }
 
 // View shows the notebook.
 func (n *Notebook) View() *View {
-	v := &View{escapes: regexp.MustCompile("\x1b\\[[0-?]*[ -/]*[@-~]")}
+	v := &View{}
 	language := cmp.Or(n.root.Get("metadata.language_info.name").Str, n.root.Get("metadata.kernelspec.language").Str, "unknown")
 	v.add(fmt.Sprintf("<notebook cells=\"%d\" language=%.40q>", len(n.cells), language))
 	for i, c := range n.cells {
@@ -60,7 +61,8 @@ func (n *Notebook) View() *View {
 
 func (v *View) add(text string) {
 	start := len(v.Text)
-	v.Text = append(append(v.Text, text...), '\n')
+	v.Text = append(v.Text, text...)
+	v.Text = append(v.Text, '\n')
 	v.lines += bytes.Count(v.Text[start:], []byte("\n"))
 }
 
@@ -70,11 +72,11 @@ func (v *View) addCell(index int, c Cell) {
 		header += fmt.Sprintf(" execution_count=%q", count.Raw)
 	}
 	v.add(header + ">")
-	place := Place{First: v.lines}
+	location := CellLines{First: v.lines}
 	if source := c.Source(); source != "" {
 		v.add(source)
 	}
-	place.SourceEnd = v.lines
+	location.SourceEnd = v.lines
 	for name, bundle := range c.get("attachments").ForEach {
 		v.add(fmt.Sprintf("<attachment name=%.80q>", name.Str))
 		v.addOutputText(v.addPicture(bundle), fmt.Sprintf(".cells[%d].attachments", index))
@@ -88,40 +90,42 @@ func (v *View) addCell(index int, c Cell) {
 		case i < maxOutputs/2 || i >= count-maxOutputs/2:
 			v.addOutput(output, fmt.Sprintf(".cells[%d].outputs[%d]", index, i))
 		case i == maxOutputs/2:
-			v.add(fmt.Sprintf("[%d of %d outputs are left out here; all are at .cells[%d].outputs in the file's JSON.]", count-maxOutputs, count, index))
+			v.add(fmt.Sprintf("[%d of %d outputs are left out here; all are at .cells[%d].outputs in the file's JSON.]",
+				count-maxOutputs, count, index))
 		}
 		i++
 	}
 	v.add("</cell>")
-	place.Last = v.lines
-	v.Cells = append(v.Cells, place)
+	location.Last = v.lines
+	v.Cells = append(v.Cells, location)
 }
 
-func (v *View) addOutput(output gjson.Result, place string) {
+func (v *View) addOutput(output gjson.Result, location string) {
 	kind := output.Get("output_type").Str
 	v.add(fmt.Sprintf("<output type=%.40q>", cmp.Or(output.Get("name").Str, kind)))
 	switch kind {
 	case "stream":
-		v.addOutputText(joined(output.Get("text")), place)
+		v.addOutputText(joinLines(output.Get("text")), location)
 	case "error":
 		var trace strings.Builder
 		for _, frame := range output.Get("traceback").ForEach {
 			trace.WriteString(frame.Str + "\n")
 		}
-		v.addOutputText(cmp.Or(trace.String(), output.Get("ename").Str+": "+output.Get("evalue").Str), place)
+		v.addOutputText(cmp.Or(trace.String(), output.Get("ename").Str+": "+output.Get("evalue").Str), location)
 	default:
-		v.addOutputText(v.addPicture(output.Get("data")), place)
+		v.addOutputText(v.addPicture(output.Get("data")), location)
 	}
 	v.add("</output>")
 }
 
-// addPicture adds the image among the forms of one result, if there is one. It
-// returns the plainest text among them, and the names of the forms not shown.
+// addPicture adds the image among the media types of one result, if there is an image. It
+// returns the plainest text among them, and the names of the media types that are not shown.
 func (v *View) addPicture(bundle gjson.Result) (rest string) {
 	var others []string
 	forms := map[string]gjson.Result{}
 	for mediaType, form := range bundle.ForEach {
-		forms[mediaType.Str], others = form, append(others, mediaType.Str)
+		forms[mediaType.Str] = form
+		others = append(others, mediaType.Str)
 	}
 	take := func(mediaTypes ...string) (gjson.Result, bool) {
 		for _, mediaType := range mediaTypes {
@@ -137,7 +141,7 @@ func (v *View) addPicture(bundle gjson.Result) (rest string) {
 		v.Pictures = append(v.Pictures, Picture{v.lines, image})
 	}
 	if text, found := take("text/markdown", "text/plain", "text/latex", "text/html"); found {
-		rest = strings.TrimSuffix(joined(text), "\n") + "\n"
+		rest = strings.TrimSuffix(joinLines(text), "\n") + "\n"
 	}
 	if len(others) > 0 {
 		rest += "[also stored as " + strings.Join(others, ", ") + "]"
@@ -146,22 +150,23 @@ func (v *View) addPicture(bundle gjson.Result) (rest string) {
 }
 
 // addOutputText adds what a terminal would be left showing, without the middle if it is long.
-func (v *View) addOutputText(text, place string) {
-	if strings.Contains(text, "\x1b") {
-		text = v.escapes.ReplaceAllString(text, "")
-	}
+func (v *View) addOutputText(text, location string) {
 	var shown strings.Builder
 	shown.Grow(len(text) + 1)
 	for line := range strings.Lines(text) {
+		if strings.Contains(line, "\x1b") {
+			line = ansi.Strip(line) // by the line, so that a sequence with no end cannot swallow the rest
+		}
 		line = strings.TrimRight(line, "\r\n")
 		shown.WriteString(line[strings.LastIndexByte(line, '\r')+1:])
 		shown.WriteByte('\n')
 	}
 	text = strings.TrimSuffix(shown.String(), "\n")
 	if len(text) > maxOutputBytes {
-		head, tail := text[:maxOutputBytes/2], text[len(text)-maxOutputBytes/2:]
+		head := render.Prefix(text, maxOutputBytes/2)
+		tail := render.Suffix(text, maxOutputBytes/2)
 		text = fmt.Sprintf("%s\n[%d bytes are left out here; all are at %s in the file's JSON.]\n%s",
-			strings.ToValidUTF8(head, ""), len(text)-maxOutputBytes, place, strings.ToValidUTF8(tail, ""))
+			head, len(text)-maxOutputBytes, location, tail)
 	}
 	if text != "" {
 		v.add(text)
