@@ -20,16 +20,22 @@ func Names(ctx context.Context, env *tool.Env, query string, limit int) (paths [
 	var best []match
 	prune := func() {
 		slices.SortStableFunc(best, func(a, b match) int { return cmp.Or(a.rank-b.rank, len(a.path)-len(b.path)) })
-		more, best = more || len(best) > limit, best[:min(len(best), limit)]
+		if len(best) > limit {
+			best = best[:limit]
+			more = true
+		}
 	}
-	out, query := newReport(env, 0), strings.ToLower(query)
-	w := newWalker(out, func(entry) bool { return true })
+	query = strings.ToLower(query)
+	w := newWalker(newReport(env, 0), func(entry) bool { return true })
 	for path := range w.files(ctx, env.Workspace, env.Dir) {
-		path = below(env.Dir, path)
-		if rank, fits := closeness(strings.ToLower(path), query); fits {
-			if best = append(best, match{path, rank}); len(best) > 8*limit {
-				prune()
-			}
+		path = relativeTo(env.Dir, path)
+		rank, fits := matchRank(strings.ToLower(path), query)
+		if !fits {
+			continue
+		}
+		best = append(best, match{path, rank})
+		if len(best) > 8*limit {
+			prune()
 		}
 	}
 	prune()
@@ -40,16 +46,23 @@ func Names(ctx context.Context, env *tool.Env, query string, limit int) (paths [
 	return paths, more
 }
 
-// closeness is lowest for a file whose name starts with the query.
-func closeness(path, query string) (rank int, fits bool) {
+// matchRank reports whether a path fits the query, and how closely. A lower rank is closer.
+func matchRank(path, query string) (rank int, fits bool) {
 	name := filepath.Base(path)
-	if rank = slices.Index([]bool{strings.HasPrefix(name, query), strings.Contains(name, query), strings.Contains(path, query)}, true); rank >= 0 {
-		return rank, true
+	switch {
+	case strings.HasPrefix(name, query):
+		return 0, true
+	case strings.Contains(name, query):
+		return 1, true
+	case strings.Contains(path, query):
+		return 2, true
 	}
 	for _, letter := range query {
-		if _, path, fits = strings.Cut(path, string(letter)); !fits {
+		_, rest, found := strings.Cut(path, string(letter))
+		if !found {
 			return 0, false
 		}
+		path = rest
 	}
 	return 3, true
 }

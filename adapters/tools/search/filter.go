@@ -16,13 +16,11 @@ import (
 type filter struct {
 	root, dir        string
 	include, exclude []string
-	ofType           []string // patterns for the name
+	ofType           []string // globs for the names of the chosen type's files
 }
 
 func newFilter(root, dir, globs, fileType string) (filter, error) {
-	var f filter
-	f.root = disk.PlainName(root)
-	f.dir = disk.PlainName(dir)
+	f := filter{root: disk.PlainName(root), dir: disk.PlainName(dir)}
 	list := splitGlobs(globs)
 	for _, glob := range list {
 		glob, negated := strings.CutPrefix(glob, "!")
@@ -55,7 +53,8 @@ func newFilter(root, dir, globs, fileType string) (filter, error) {
 // splitGlobs splits a list at the commas and spaces outside of brackets.
 func splitGlobs(list string) []string {
 	var globs []string
-	depth, start := 0, 0
+	depth := 0 // of brackets
+	start := 0 // of the current glob
 	for i := 0; i < len(list); i++ {
 		switch c := list[i]; {
 		case c == '\\':
@@ -65,12 +64,14 @@ func splitGlobs(list string) []string {
 		case c == '}' || c == ']':
 			depth--
 		case depth <= 0 && (c == ',' || c == ' '):
-			globs, start = append(globs, list[start:i]), i+1
+			globs = append(globs, list[start:i])
+			start = i + 1
 		}
 	}
 	return slices.DeleteFunc(append(globs, list[start:]), func(glob string) bool { return glob == "" })
 }
 
+// keep reports whether to search a file, or to enter a directory.
 func (f filter) keep(e entry) bool {
 	switch {
 	case f.anyMatches(f.exclude, e.path):
@@ -78,11 +79,14 @@ func (f filter) keep(e entry) bool {
 	case e.kind.IsDir():
 		return true
 	}
-	return e.kind.IsRegular() && (f.include == nil || f.anyMatches(f.include, e.path)) && (f.ofType == nil || f.anyMatches(f.ofType, e.path))
+	return e.kind.IsRegular() &&
+		(f.include == nil || f.anyMatches(f.include, e.path)) &&
+		(f.ofType == nil || f.anyMatches(f.ofType, e.path))
 }
 
-// anyMatches matches a glob without a slash against the name, and any other
-// against the path: absolute, from the root or from the session's directory.
+// anyMatches reports whether one of the globs matches a path. A glob without a slash is matched
+// against the name. Any other glob is matched against the path: absolute, relative to the
+// root, or relative to the session's directory.
 func (f filter) anyMatches(globs []string, path string) bool {
 	if len(globs) == 0 {
 		return false
@@ -93,10 +97,10 @@ func (f filter) anyMatches(globs []string, path string) bool {
 		case !strings.Contains(glob, "/"):
 			return doublestar.MatchUnvalidated(glob, filepath.Base(path))
 		case glob[0] == '/':
-			return doublestar.MatchUnvalidated(glob, path) || doublestar.MatchUnvalidated(glob[1:], below(f.root, path))
+			return doublestar.MatchUnvalidated(glob, path) || doublestar.MatchUnvalidated(glob[1:], relativeTo(f.root, path))
 		}
 		glob = strings.TrimPrefix(glob, "./")
-		return doublestar.MatchUnvalidated(glob, below(f.root, path)) || doublestar.MatchUnvalidated(glob, below(f.dir, path))
+		return doublestar.MatchUnvalidated(glob, relativeTo(f.root, path)) || doublestar.MatchUnvalidated(glob, relativeTo(f.dir, path))
 	})
 }
 

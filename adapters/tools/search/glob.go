@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,7 +20,7 @@ import (
 
 type globInput struct {
 	Pattern string `json:"pattern"`
-	Path    string `json:"path"`
+	Path    string `json:"path,omitempty" jsonschema:"Directory to start from; default: the working directory"`
 }
 
 func globTool() tool.Tool {
@@ -29,10 +28,6 @@ func globTool() tool.Tool {
 		Name: "Glob",
 		Description: "Lists the files whose path matches a pattern such as **/*.go or src/*.{ts,tsx}, sorted by path. " +
 			"* stays within one directory; ** spans any number. Skips .git and what git ignores, unless path leads into it.",
-		InputSchema: []byte(`{"type":"object","properties":{` +
-			`"pattern":{"type":"string"},` +
-			`"path":{"type":"string","description":"Directory to start from; default: the working directory"}` +
-			`},"required":["pattern"]}`),
 	}, prepareGlob)
 	t.Family = "Read"
 	return t
@@ -44,14 +39,15 @@ func prepareGlob(env *tool.Env, in globInput) (tool.Call, error) {
 	}
 	// The fixed start of the pattern, with any "/", "~" or "..", moves the root.
 	fixed, pattern := doublestar.SplitPattern(in.Pattern)
-	widened := orLiterally(pattern)
+	widened := withLiteralBrackets(pattern)
 	if checkGlob(widened) == nil {
 		pattern = widened
 	}
 	if pattern == "" || strings.HasSuffix(pattern, "/") {
 		return tool.Call{}, fmt.Errorf("the pattern %q names directories, but Glob lists files; end it with * or **", in.Pattern)
 	}
-	if slices.Contains(strings.FieldsFunc(pattern, func(r rune) bool { return strings.ContainsRune("/{,}", r) }), "..") {
+	names := strings.FieldsFunc(pattern, func(r rune) bool { return strings.ContainsRune("/{,}", r) })
+	if slices.Contains(names, "..") {
 		return tool.Call{}, fmt.Errorf(`in the pattern %q, ".." may only lead to the directory to start from; give that as path`, in.Pattern)
 	}
 	start, err := resolve(env, env.Dir, in.Path)
@@ -66,7 +62,7 @@ func prepareGlob(env *tool.Env, in globInput) (tool.Call, error) {
 		Effects: tool.Effects{Reads: []string{root}},
 		Run: func(ctx context.Context, _ io.Writer) (tool.Result, error) {
 			out := newReport(env, 0)
-			if out.screen.hides(root) {
+			if out.hidden.hides(root) {
 				return tool.Result{Text: hiddenRoot}, nil
 			}
 			info, err := statRoot(root)
@@ -83,13 +79,14 @@ func prepareGlob(env *tool.Env, in globInput) (tool.Call, error) {
 	}, nil
 }
 
-// bracketed matches what may be a name as it stands: {x} with no alternatives, or a whole part such as [id].
+// bracketed matches brackets that may be part of a real name: {{x}}, {x} with no
+// alternatives, or a whole name such as [id].
 var bracketed = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\{\{[\pL\pN_. -]+\}\}|\{[\pL\pN_. -]+\}|^\[+[\pL\pN_.-]+\]+$`)
 })
 
-// orLiterally makes a pattern also match the names that really have such brackets.
-func orLiterally(pattern string) string {
+// withLiteralBrackets makes a pattern also match the names that really have such brackets.
+func withLiteralBrackets(pattern string) string {
 	escape := strings.NewReplacer("{", `\{`, "}", `\}`, "[", `\[`, "]", `\]`)
 	parts := strings.Split(pattern, "/")
 	for i, part := range parts {
@@ -106,18 +103,19 @@ func orLiterally(pattern string) string {
 }
 
 func glob(ctx context.Context, env *tool.Env, root, pattern string, out *report) (tool.Result, error) {
-	anyDepth, depth := strings.Contains(pattern, "**"), strings.Count(pattern, "/")
+	anyDepth := strings.Contains(pattern, "**")
+	depth := strings.Count(pattern, "/")
 	pattern = disk.PlainPattern(pattern)
 	w := newWalker(out, func(e entry) bool {
-		path := disk.PlainName(below(root, e.path))
+		path := disk.PlainName(relativeTo(root, e.path))
 		if e.kind.IsDir() {
 			return (anyDepth || strings.Count(path, "/") < depth) && mayLeadToMatch(pattern, path)
 		}
 		return doublestar.MatchUnvalidated(pattern, path)
 	})
-	w.wouldFollow = func(target entry) bool { return target.kind.IsDir() && w.keep(target) }
+	w.wantsLinkTarget = func(target entry) bool { return target.kind.IsDir() && w.keep(target) }
 	for path := range w.files(ctx, env.Workspace, root) {
-		if !out.add(printable(below(env.Dir, path))) {
+		if !out.add(printable(relativeTo(env.Dir, path))) {
 			break
 		}
 	}
@@ -130,7 +128,7 @@ func glob(ctx context.Context, env *tool.Env, root, pattern string, out *report)
 	return out.result("No files match."), nil
 }
 
-// mayLeadToMatch reports false if the plain start of pattern rules out all below dir.
+// mayLeadToMatch reports false if the start of pattern rules out everything below dir.
 func mayLeadToMatch(pattern, dir string) bool {
 	for name := range strings.SplitSeq(dir, "/") {
 		var part string
@@ -143,31 +141,4 @@ func mayLeadToMatch(pattern, dir string) bool {
 		}
 	}
 	return true
-}
-
-// checkGlob refuses a malformed pattern, and one whose alternatives multiply so
-// that matching a single name would take too long.
-func checkGlob(pattern string) error {
-	const maxCombinations = 1024
-	if pattern == "" {
-		return errors.New("the pattern is empty; **/* matches every file")
-	}
-	if !doublestar.ValidatePattern(pattern) {
-		return fmt.Errorf(`the glob %q is malformed; close each [ and {, or put \ before it`, pattern)
-	}
-	combinations := 1
-	for _, group := range strings.Split(pattern, "{")[1:] {
-		if combinations *= strings.Count(group, ",") + 1; combinations > maxCombinations {
-			return fmt.Errorf("the glob has over %d combinations of {} alternatives; use fewer", maxCombinations)
-		}
-	}
-	return nil
-}
-
-func statRoot(root string) (fs.FileInfo, error) {
-	info, err := os.Stat(root)
-	if err != nil {
-		return nil, fmt.Errorf("cannot search %s: %w", root, errors.Unwrap(err))
-	}
-	return info, nil
 }

@@ -24,18 +24,20 @@ const (
 )
 
 type grepInput struct {
-	Pattern    string     `json:"pattern"`
-	Path       string     `json:"path"`
-	Glob       string     `json:"glob"`
-	Type       string     `json:"type"`
-	OutputMode outputMode `json:"output_mode"`
-	IgnoreCase bool       `json:"-i"`
-	Numbers    *bool      `json:"-n"`
-	After      *int       `json:"-A"`
-	Before     *int       `json:"-B"`
-	Context    int        `json:"-C"`
-	Multiline  bool       `json:"multiline"`
-	HeadLimit  int        `json:"head_limit"`
+	Pattern string `json:"pattern"`
+	Path    string `json:"path,omitempty" jsonschema:"File or directory; default: the working directory"`
+	Glob    string `json:"glob,omitempty" jsonschema:"Only these files, such as *.{ts,tsx} or src/**; a leading ! excludes"`
+	Type    string `json:"type,omitempty" jsonschema:"Only this language, such as go, py, js, rust"`
+
+	OutputMode outputMode `json:"output_mode,omitempty" enum:"content,files_with_matches,count" jsonschema:"Default: files_with_matches. -n, -A, -B and -C need content"`
+
+	IgnoreCase bool  `json:"-i,omitempty" jsonschema:"Ignore case"`
+	Numbers    *bool `json:"-n,omitempty" jsonschema:"Line numbers; default true"`
+	After      *int  `json:"-A,omitempty" jsonschema:"Lines after each match"`
+	Before     *int  `json:"-B,omitempty" jsonschema:"Lines before"`
+	Context    int   `json:"-C,omitempty" jsonschema:"Lines before and after"`
+	Multiline  bool  `json:"multiline,omitempty" jsonschema:"Matches may span lines, and . matches a newline"`
+	HeadLimit  int   `json:"head_limit,omitempty" jsonschema:"Most lines of output"`
 }
 
 func grepTool() tool.Tool {
@@ -43,21 +45,6 @@ func grepTool() tool.Tool {
 		Name: "Grep",
 		Description: "Searches the lines of files for a regular expression (RE2: no lookaround or backreferences). " +
 			"Results are sorted by path. Skips binary files, links, .git and what git ignores, unless path leads into it.",
-		InputSchema: []byte(`{"type":"object","properties":{` +
-			`"pattern":{"type":"string"},` +
-			`"path":{"type":"string","description":"File or directory; default: the working directory"},` +
-			`"glob":{"type":"string","description":"Only these files, such as *.{ts,tsx} or src/**; a leading ! excludes"},` +
-			`"type":{"type":"string","description":"Only this language, such as go, py, js, rust"},` +
-			`"output_mode":{"type":"string","enum":["content","files_with_matches","count"],` +
-			`"description":"Default: files_with_matches. -n, -A, -B and -C need content"},` +
-			`"-i":{"type":"boolean","description":"Ignore case"},` +
-			`"-n":{"type":"boolean","description":"Line numbers; default true"},` +
-			`"-A":{"type":"integer","description":"Lines after each match"},` +
-			`"-B":{"type":"integer","description":"Lines before"},` +
-			`"-C":{"type":"integer","description":"Lines before and after"},` +
-			`"multiline":{"type":"boolean","description":"Matches may span lines, and . matches a newline"},` +
-			`"head_limit":{"type":"integer","description":"Most lines of output"}` +
-			`},"required":["pattern"]}`),
 	}, prepareGrep)
 	t.Family = "Read"
 	return t
@@ -75,7 +62,7 @@ type query struct {
 	headLimit     int
 }
 
-func prepareGrep(env *tool.Env, in grepInput) (call tool.Call, err error) {
+func prepareGrep(env *tool.Env, in grepInput) (tool.Call, error) {
 	q := &query{
 		env:     env,
 		mode:    cmp.Or(in.OutputMode, modeFiles),
@@ -86,26 +73,30 @@ func prepareGrep(env *tool.Env, in grepInput) (call tool.Call, err error) {
 		headLimit: in.HeadLimit,
 	}
 	if min(q.before, q.after, in.Context, q.headLimit) < 0 {
-		return call, errors.New("-A, -B, -C and head_limit cannot be negative")
+		return tool.Call{}, errors.New("-A, -B, -C and head_limit cannot be negative")
 	}
 	if q.mode != modeContent {
 		q.before, q.after = 0, 0
 	}
-	if q.expr, err = compile(in.Pattern, in.IgnoreCase, in.Multiline); err != nil {
-		return call, err
+	var err error
+	q.expr, err = compile(in.Pattern, in.IgnoreCase, in.Multiline)
+	if err != nil {
+		return tool.Call{}, err
 	}
-	if q.root, err = resolve(env, env.Dir, in.Path); err != nil {
-		return call, err
+	q.root, err = resolve(env, env.Dir, in.Path)
+	if err != nil {
+		return tool.Call{}, err
 	}
-	if q.filter, err = newFilter(q.root, env.Dir, in.Glob, in.Type); err != nil {
-		return call, err
+	q.filter, err = newFilter(q.root, env.Dir, in.Glob, in.Type)
+	if err != nil {
+		return tool.Call{}, err
 	}
 	return tool.Call{Effects: tool.Effects{Reads: []string{q.root}}, Run: q.run}, nil
 }
 
 func (q *query) run(ctx context.Context, _ io.Writer) (tool.Result, error) {
 	out := newReport(q.env, q.headLimit)
-	if out.screen.hides(q.root) {
+	if out.hidden.hides(q.root) {
 		return tool.Result{Text: hiddenRoot}, nil
 	}
 	info, err := statRoot(q.root)
@@ -113,7 +104,7 @@ func (q *query) run(ctx context.Context, _ io.Writer) (tool.Result, error) {
 		return tool.Result{}, err
 	}
 	w := newWalker(out, q.filter.keep)
-	w.wouldFollow = q.filter.keep
+	w.wantsLinkTarget = q.filter.keep
 	paths := func(ctx context.Context) iter.Seq[string] { return w.files(ctx, q.env.Workspace, q.root) }
 	ifEmpty := "No matches."
 	if !info.IsDir() {
@@ -132,7 +123,7 @@ func (q *query) run(ctx context.Context, _ io.Writer) (tool.Result, error) {
 	return out.result(ifEmpty), nil
 }
 
-// checkNamedFile says why a file would be skipped that was asked for by name.
+// checkNamedFile returns an error if the file that path names would be skipped, and says why.
 func (q *query) checkNamedFile() error {
 	file, info, err := disk.Open(q.root)
 	if err != nil {

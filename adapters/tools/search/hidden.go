@@ -9,35 +9,40 @@ import (
 	"github.com/luc-harness/luc/adapters/system/disk"
 )
 
-// screen keeps from a search what the user's rules hide, and counts it. Many
-// goroutines may use it.
-type screen struct {
-	hidden      func(path string) bool // nil hides nothing
+// hiddenPaths keeps the paths that the user's rules hide out of a search, and counts them.
+// Many goroutines may use it.
+type hiddenPaths struct {
+	isHidden    func(path string) bool // nil hides nothing
 	files, dirs atomic.Int64
 }
 
-func (s *screen) hides(path string) bool { return s.hidden != nil && s.hidden(path) }
+func (h *hiddenPaths) hides(path string) bool { return h.isHidden != nil && h.isHidden(path) }
 
-// passesOver reports whether to leave out an entry that the search would include.
-func (s *screen) passesOver(e entry) bool {
-	if s.hidden == nil || !s.hidden(e.path) && (e.kind&fs.ModeSymlink == 0 || !s.hidesTarget(e.path)) {
+// skip reports whether an entry, or the target of a link, is hidden, and counts it if so.
+func (h *hiddenPaths) skip(e entry) bool {
+	if h.isHidden == nil {
+		return false
+	}
+	isLink := e.kind&fs.ModeSymlink != 0
+	hidden := h.isHidden(e.path) || isLink && h.hidesTarget(e.path)
+	if !hidden {
 		return false
 	}
 	if e.kind.IsDir() {
-		s.dirs.Add(1)
+		h.dirs.Add(1)
 	} else {
-		s.files.Add(1)
+		h.files.Add(1)
 	}
 	return true
 }
 
-func (s *screen) hidesTarget(link string) bool {
+func (h *hiddenPaths) hidesTarget(link string) bool {
 	target, err := disk.Resolve("/", "", link)
-	return err == nil && s.hidden(target)
+	return err == nil && h.isHidden(target)
 }
 
 // note returns the result's last line, or "" if nothing was passed over.
-func (s *screen) note(truncated bool) string {
+func (h *hiddenPaths) note(truncated bool) string {
 	var counts []string
 	count := func(n int64, one, many string) {
 		if n == 1 {
@@ -46,8 +51,8 @@ func (s *screen) note(truncated bool) string {
 			counts = append(counts, fmt.Sprint(n, " ", many))
 		}
 	}
-	count(s.files.Load(), "file", "files")
-	count(s.dirs.Load(), "directory", "directories")
+	count(h.files.Load(), "file", "files")
+	count(h.dirs.Load(), "directory", "directories")
 	if counts == nil {
 		return ""
 	}
@@ -58,5 +63,5 @@ func (s *screen) note(truncated bool) string {
 }
 
 // hiddenRoot is the result of a search that starts at a hidden path. It is the same
-// whether or not that exists.
+// whether or not the path exists.
 const hiddenRoot = "[Passed over 1 path, the one to search, because of permission rules.]"

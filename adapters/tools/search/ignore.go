@@ -15,16 +15,16 @@ import (
 
 const maxIgnoreFile = 4 << 20
 
-// rulesAbove returns the rules that root inherits from the workspace's directories
-// above it. To name an ignored directory is to ask for what is in it, so the rules
-// that exclude it end there.
+// rulesAbove returns the rules that root inherits from the workspace's directories above it.
+// A search that names an ignored directory wants what is in it, so the rules that exclude
+// such a directory are dropped.
 func (w *walker) rulesAbove(workspace, root string) *gitignore.Rules {
 	if root == workspace || workspace == "" || !tool.Within(root, workspace) {
 		return nil
 	}
 	var rules *gitignore.Rules
 	dir := workspace
-	for name := range strings.SplitSeq(below(workspace, root), "/") {
+	for name := range strings.SplitSeq(relativeTo(workspace, root), "/") {
 		rules = w.rulesIn(dir, rules, func(name string) bool {
 			_, err := os.Lstat(filepath.Join(dir, name))
 			return err == nil
@@ -45,8 +45,8 @@ func ignoresAllIn(rules *gitignore.Rules, dir string) bool {
 	return rules.Ignores(filepath.Join(dir, anyName), false)
 }
 
-// rulesIn returns the rules for the entries of dir. As in git, a repository does
-// not inherit those of the one around it.
+// rulesIn returns the rules for the entries of dir; has tells whether dir has an entry of some
+// name. As in git, a repository does not inherit the rules of the repository around it.
 func (w *walker) rulesIn(dir string, inherited *gitignore.Rules, has func(name string) bool) *gitignore.Rules {
 	rules := inherited
 	if has(".git") {
@@ -77,9 +77,10 @@ func excludeFile(dir string) string {
 
 func (w *walker) loadRules(path string) []byte {
 	data, err := loadSmall(path)
-	// Git does not follow a .gitignore that is a link either.
-	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) && !errors.Is(err, disk.ErrRelinked) && !w.screen.hides(path) {
-		w.gaps.add(path, err)
+	// Git does not follow a .gitignore that is a link, so such a file counts as absent.
+	absent := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, disk.ErrRelinked)
+	if err != nil && !absent && !w.hidden.hides(path) {
+		w.failures.add(path, err)
 	}
 	return data
 }

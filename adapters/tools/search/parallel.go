@@ -11,7 +11,7 @@ const (
 	batchSize = 32
 	// maxWorkers bounds the memory that buffers take on a large machine.
 	maxWorkers = 12
-	// maxAhead is how many batches may be finished or under way behind a slow one.
+	// maxAhead is how many batches may be finished or under way behind a slow batch.
 	maxAhead = 128
 )
 
@@ -23,7 +23,7 @@ type batch struct {
 
 // searchAll searches files in parallel and adds their lines to out in the order of
 // paths. It returns when out is full or ctx ends, with no goroutine left, and says
-// how many files it took up.
+// how many files it searched.
 func (q *query) searchAll(ctx context.Context, paths func(context.Context) iter.Seq[string], out *report) (searched int) {
 	ctx, cancel := context.WithCancel(ctx)
 	large := newLargeBuffer(q.env.Memory)
@@ -33,7 +33,8 @@ func (q *query) searchAll(ctx context.Context, paths func(context.Context) iter.
 	defer cancel()
 
 	// A batch enters ordered first, so work, which is larger, never blocks.
-	ordered, work := make(chan batch, maxAhead), make(chan batch, maxAhead+1)
+	ordered := make(chan batch, maxAhead)
+	work := make(chan batch, maxAhead+1)
 	running.Go(func() {
 		defer close(ordered)
 		defer close(work)
@@ -74,7 +75,8 @@ func chunks(paths iter.Seq[string], size int) iter.Seq[[]string] {
 	return func(yield func([]string) bool) {
 		chunk := make([]string, 0, size)
 		for path := range paths {
-			if chunk = append(chunk, path); len(chunk) == size {
+			chunk = append(chunk, path)
+			if len(chunk) == size {
 				if !yield(chunk) {
 					return
 				}

@@ -22,18 +22,22 @@ type printer struct {
 	lines    []string
 	size     int
 
-	path string
-	// The lines before offset at are dealt with; the one there has this number.
-	at, number int
-	lastShown  int // a line number, or -1
-	owed       int // lines still to show after the last match
+	path      string
+	at        int // the offset of the first line that has been neither shown nor skipped
+	number    int // the number of the line at that offset
+	lastShown int // the number of the last line shown, or -1
+	afterLeft int // lines of context still to show after the last match
 }
 
 func (p *printer) startFile(path string) {
-	p.path, p.at, p.number, p.lastShown, p.owed = path, 0, 1, -1, 0
+	p.path = path
+	p.at = 0
+	p.number = 1
+	p.lastShown = -1
+	p.afterLeft = 0
 }
 
-func (p *printer) name() string { return printable(below(p.env.Dir, p.path)) }
+func (p *printer) name() string { return printable(relativeTo(p.env.Dir, p.path)) }
 
 func (p *printer) add(line string) {
 	p.lines = append(p.lines, line)
@@ -45,15 +49,17 @@ func (p *printer) full() bool {
 	return p.size > p.maxBytes+len(separator)+1 || (p.headLimit > 0 && len(p.lines)-1 > p.headLimit)
 }
 
+// take returns the lines so far, and forgets them.
 func (p *printer) take() []string {
 	lines := p.lines
-	p.lines, p.size = nil, 0
+	p.lines = nil
+	p.size = 0
 	return lines
 }
 
 // match shows the matching lines data[start:end] and the context before them.
 func (p *printer) match(ctx context.Context, data []byte, start, end int) {
-	p.trail(data, start)
+	p.showAfter(data, start)
 	p.skipTo(data, linesBack(data, start, p.before, p.at))
 	if p.before+p.after > 0 && p.number != p.lastShown+1 {
 		p.add(separator)
@@ -62,20 +68,21 @@ func (p *printer) match(ctx context.Context, data []byte, start, end int) {
 		p.show(p.nextLine(data), "-", 0)
 	}
 	for p.at < end && !p.full() {
-		line, focus := p.nextLine(data), 0
+		line := p.nextLine(data)
+		focus := 0
 		if len(line) > maxLine {
-			if span := locate(ctx, p.expr.re, line); span != nil {
+			if span := findIndex(ctx, p.expr.re, line); span != nil {
 				focus = span[0]
 			}
 		}
 		p.show(line, ":", focus)
 	}
-	p.owed = p.after
+	p.afterLeft = p.after
 }
 
-// trail shows the context after the last match, as far as offset end.
-func (p *printer) trail(data []byte, end int) {
-	for ; p.owed > 0 && p.at < end && !p.full(); p.owed-- {
+// showAfter shows the context after the last match, as far as offset end.
+func (p *printer) showAfter(data []byte, end int) {
+	for ; p.afterLeft > 0 && p.at < end && !p.full(); p.afterLeft-- {
 		p.show(p.nextLine(data), "-", 0)
 	}
 }
@@ -102,7 +109,7 @@ func (p *printer) nextLine(data []byte) []byte {
 	return p.expr.body(data[start:p.at])
 }
 
-// show adds the line that nextLine returned. Of a long one, it takes the part
+// show adds the line that nextLine returned. Of a long line, it shows the part
 // around the offset focus.
 func (p *printer) show(line []byte, mark string, focus int) {
 	out := p.name() + mark
@@ -110,7 +117,8 @@ func (p *printer) show(line []byte, mark string, focus int) {
 		out += strconv.Itoa(p.lastShown) + mark
 	}
 	if skipped := len(text.Prefix(line, max(0, focus-maxLine/4))); skipped > 0 {
-		out, line = out+"[…]", line[skipped:]
+		out += "[…]"
+		line = line[skipped:]
 	}
 	out += string(text.Valid(text.Prefix(line, maxLine)))
 	if len(line) > maxLine {

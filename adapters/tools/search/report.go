@@ -10,32 +10,37 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/luc-harness/luc/adapters/system/disk/text"
+	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
 // notesRoom is kept free in a result for saying what it leaves out.
 const notesRoom = 1536
 
-// maxGapBytes of the first gap are shown.
-const maxGapBytes = 256
+// maxFailureBytes is how much of the first failure is shown.
+const maxFailureBytes = 256
 
 // report gathers the lines of a result until it is full.
 type report struct {
 	maxBytes int
-	maxLines int // 0: as many as fit
+	maxLines int // 0 means as many as fit
 	dir      string
-	gaps     gaps
+	failures failures
 	skipped  skipped
-	screen   screen
+	hidden   hiddenPaths
 
 	text  strings.Builder
 	lines int
-	cut   string // why a line was turned away
+	cut   string // the limit that was reached, if any
 }
 
 func newReport(env *tool.Env, maxLines int) *report {
-	return &report{maxBytes: max(env.OutputLimit-notesRoom, env.OutputLimit/2), maxLines: maxLines, dir: env.Dir, screen: screen{hidden: env.Hidden}}
+	return &report{
+		maxBytes: max(env.OutputLimit-notesRoom, env.OutputLimit/2),
+		maxLines: maxLines,
+		dir:      env.Dir,
+		hidden:   hiddenPaths{isHidden: env.Hidden},
+	}
 }
 
 // add appends a line, or reports that the result is full.
@@ -56,44 +61,50 @@ func (r *report) add(line string) bool {
 // result returns the lines, or ifEmpty, and notes on what is missing.
 func (r *report) result(ifEmpty string) tool.Result {
 	out := r.text.String()
-	switch {
-	case r.cut != "":
-		// The gaps are left out, as they now depend on how far the readers got.
+	truncated := r.cut != ""
+	if truncated {
+		// Failures and skipped files are left out, as they now depend on how far the workers got.
 		out += fmt.Sprintf("[Truncated at %s; there is more. Narrow the search to see it.]\n", r.cut)
-	case out == "":
-		out = ifEmpty + "\n"
-	}
-	if r.cut == "" && r.gaps.count > 0 {
-		out += fmt.Sprintf("[Not read in full: %s", text.Prefix([]byte(r.gaps.first), maxGapBytes))
-		if r.gaps.count > 1 {
-			out += fmt.Sprintf(", and %d more", r.gaps.count-1)
+	} else {
+		if out == "" {
+			out = ifEmpty + "\n"
 		}
-		out += ".]\n"
+		out += r.failures.note() + r.skipped.notes(r.dir)
 	}
-	if r.cut == "" {
-		out += r.skipped.notes(r.dir)
-	}
-	out += r.screen.note(r.cut != "")
+	out += r.hidden.note(truncated)
 	return tool.Result{Text: strings.TrimSuffix(out, "\n")}
 }
 
-// gaps records what a search could not cover. Many goroutines may add to it.
-type gaps struct {
+// failures records the paths that a search could not read in full. Many goroutines may add to it.
+type failures struct {
 	mu    sync.Mutex
 	count int
-	first string // the least, so that it does not depend on timing
+	first string // the first in sorted order, so that it does not depend on timing
 }
 
-func (g *gaps) add(path string, err error) {
+func (f *failures) add(path string, err error) {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
-	gap := fmt.Sprintf("%s (%v)", printable(path), err)
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.count++; g.count == 1 || gap < g.first {
-		g.first = gap
+	failure := fmt.Sprintf("%s (%v)", printable(path), err)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.count++
+	if f.count == 1 || failure < f.first {
+		f.first = failure
 	}
+}
+
+// note returns a line about the failures, or "" if there were none.
+func (f *failures) note() string {
+	if f.count == 0 {
+		return ""
+	}
+	note := "[Not read in full: " + render.Prefix(f.first, maxFailureBytes)
+	if f.count > 1 {
+		note += fmt.Sprintf(", and %d more", f.count-1)
+	}
+	return note + ".]\n"
 }
 
 // printable quotes a path that could pass for several lines or is not UTF-8.

@@ -13,27 +13,27 @@ import (
 	"github.com/luc-harness/luc/adapters/system/disk"
 )
 
-// scanner searches one file after another. Each worker has its own.
+// scanner searches one file after another. Each worker has its own scanner.
 type scanner struct {
 	*query
-	gaps    *gaps
-	skipped *skipped
-	window  window
-	sieve   sieve
-	printer printer
-	count   int // matches in the current file
-	// foreign is set if the pattern goes beyond ASCII and the current file is not UTF-8.
-	foreign bool
+	failures  *failures
+	skipped   *skipped
+	window    window
+	prefilter prefilter
+	printer   printer
+	count     int // matches in the current file
+	// notUTF8 is set if the pattern goes beyond ASCII and the current file is not UTF-8.
+	notUTF8 bool
 }
 
 func newScanner(q *query, out *report, large *largeBuffer) *scanner {
 	return &scanner{
-		query:   q,
-		gaps:    &out.gaps,
-		skipped: &out.skipped,
-		window:  window{large: large},
-		sieve:   sieve{literals: q.expr.literals},
-		printer: printer{query: q, maxBytes: out.maxBytes},
+		query:     q,
+		failures:  &out.failures,
+		skipped:   &out.skipped,
+		window:    window{large: large},
+		prefilter: prefilter{literals: q.expr.literals},
+		printer:   printer{query: q, maxBytes: out.maxBytes},
 	}
 }
 
@@ -44,13 +44,13 @@ func (s *scanner) searchFiles(ctx context.Context, paths []string) []string {
 			break
 		}
 		s.count = 0
-		s.foreign = false
+		s.notUTF8 = false
 		s.printer.startFile(path)
 		if err := s.searchFile(ctx, path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			s.gaps.add(path, err)
+			s.failures.add(path, err)
 		}
-		if s.foreign && s.count == 0 {
-			s.skipped.foreign.add(path)
+		if s.notUTF8 && s.count == 0 {
+			s.skipped.notUTF8.add(path)
 		}
 		switch {
 		case s.count > 0 && s.mode == modeFiles:
@@ -69,7 +69,7 @@ func (s *scanner) searchFile(ctx context.Context, path string) error {
 	}
 	defer unix.Close(fd)
 	defer s.window.close()
-	isText, err := s.window.open(descriptor(fd))
+	isText, err := s.window.open(fdReader(fd))
 	if err != nil {
 		return err
 	}
@@ -80,7 +80,8 @@ func (s *scanner) searchFile(ctx context.Context, path string) error {
 	if s.expr.multiline() {
 		return s.searchWhole(ctx)
 	}
-	for from := 0; ; {
+	from := 0 // the window's lines before this offset are searched, and kept only as context
+	for {
 		data := s.window.wholeLines()
 		if !s.searchLines(ctx, data, from) || s.window.eof || ctx.Err() != nil {
 			return nil
@@ -100,16 +101,16 @@ func (s *scanner) searchFile(ctx context.Context, path string) error {
 // of the file still matters.
 func (s *scanner) searchLines(ctx context.Context, data []byte, from int) bool {
 	s.checkEncoding(data[from:])
-	s.sieve.reset(data)
-	for at := s.sieve.next(from); at < len(data); at = s.sieve.next(at) {
+	s.prefilter.reset(data)
+	for at := s.prefilter.next(from); at < len(data); at = s.prefilter.next(at) {
 		start := lineStart(data, at)
 		at = lineEnd(data, at)
-		matches := s.sieve.holdsOthers(start, at) && s.expr.matchesLine(ctx, s.expr.body(data[start:at]))
+		matches := s.prefilter.hasOtherSets(start, at) && s.expr.matchesLine(ctx, s.expr.body(data[start:at]))
 		if matches && !s.record(ctx, data, start, at) {
 			return false
 		}
 	}
-	s.printer.trail(data, len(data))
+	s.printer.showAfter(data, len(data))
 	return true
 }
 
@@ -125,39 +126,42 @@ func (s *scanner) searchWhole(ctx context.Context) error {
 		data = dropCRs(data)
 	}
 	s.checkEncoding(data)
-	s.sieve.reset(data)
-	if !s.sieve.holdsOthers(0, len(data)) {
+	s.prefilter.reset(data)
+	if !s.prefilter.hasOtherSets(0, len(data)) {
 		return nil
 	}
 	recorded := 0 // the end of the last matching line
-	for from := 0; s.sieve.next(from) < len(data) && ctx.Err() == nil; {
+	for from := 0; s.prefilter.next(from) < len(data) && ctx.Err() == nil; {
 		start, end, ok := s.expr.nextSpan(ctx, data, from)
-		if !ok || (start == len(data) && data[start-1] == '\n') {
+		afterLastLine := ok && start == len(data) && data[start-1] == '\n'
+		if !ok || afterLastLine {
 			break
 		}
-		if last := min(max(start, end-1), len(data)-1); last >= recorded {
+		lastByte := min(max(start, end-1), len(data)-1)
+		if lastByte >= recorded {
 			first := max(recorded, lineStart(data, start))
-			recorded = lineEnd(data, last)
+			recorded = lineEnd(data, lastByte)
 			if !s.record(ctx, data, first, recorded) {
 				return nil
 			}
 		}
-		if from = end; start == end {
+		from = end
+		if start == end { // step past an empty match
 			_, size := utf8.DecodeRune(data[end:])
 			from += size
 		}
 	}
-	s.printer.trail(data, len(data))
+	s.printer.showAfter(data, len(data))
 	return nil
 }
 
 func (s *scanner) checkEncoding(data []byte) {
 	if s.expr.beyondASCII && !utf8.Valid(data) {
-		s.foreign = true
+		s.notUTF8 = true
 	}
 }
 
-// record notes the matching lines data[start:end], and reports whether more matter.
+// record notes the matching lines data[start:end], and reports whether further matches in the file matter.
 func (s *scanner) record(ctx context.Context, data []byte, start, end int) bool {
 	s.count++
 	if s.mode == modeContent {

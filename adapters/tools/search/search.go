@@ -3,6 +3,13 @@ package search
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/luc-harness/luc/adapters/system/disk"
 	"github.com/luc-harness/luc/engine/tool"
@@ -18,8 +25,8 @@ func resolve(env *tool.Env, dir, path string) (string, error) {
 	return disk.Locate(dir, env.Getenv("HOME"), cmp.Or(path, "."))
 }
 
-// below returns path relative to dir if it lies below it, and else unchanged.
-func below(dir, path string) string {
+// relativeTo returns path relative to dir if it lies below it, and else unchanged.
+func relativeTo(dir, path string) string {
 	switch {
 	case path == dir || !tool.Within(path, dir):
 		return path
@@ -27,4 +34,32 @@ func below(dir, path string) string {
 		return path[1:]
 	}
 	return path[len(dir)+1:]
+}
+
+// checkGlob refuses a malformed pattern, and a pattern with so many combinations of
+// alternatives that matching a single name would take too long.
+func checkGlob(pattern string) error {
+	const maxCombinations = 1024
+	if pattern == "" {
+		return errors.New("the pattern is empty; **/* matches every file")
+	}
+	if !doublestar.ValidatePattern(pattern) {
+		return fmt.Errorf(`the glob %q is malformed; close each [ and {, or put \ before it`, pattern)
+	}
+	combinations := 1
+	for _, group := range strings.Split(pattern, "{")[1:] {
+		combinations *= strings.Count(group, ",") + 1
+		if combinations > maxCombinations {
+			return fmt.Errorf("the glob has over %d combinations of {} alternatives; use fewer", maxCombinations)
+		}
+	}
+	return nil
+}
+
+func statRoot(root string) (fs.FileInfo, error) {
+	info, err := os.Stat(root)
+	if err != nil {
+		return nil, fmt.Errorf("cannot search %s: %w", root, errors.Unwrap(err))
+	}
+	return info, nil
 }

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/luc-harness/luc/adapters/system/disk/text"
+	"github.com/luc-harness/luc/api/render"
 )
 
 const (
@@ -20,51 +20,52 @@ const (
 // Many goroutines may add to it.
 type skipped struct {
 	ignored                  atomic.Int64
-	links, binaries, foreign examples
+	links, binaries, notUTF8 pathSample
 }
 
 // notes returns a line for each kind. Paths are shown as seen from dir.
 func (s *skipped) notes(dir string) string {
 	notes := s.links.note(dir, "link", "give a link as path to follow it") +
 		s.binaries.note(dir, "binary file", "grep -a in a shell searches those") +
-		s.foreign.note(dir, "non-UTF-8 file", "only ASCII can match in those")
+		s.notUTF8.note(dir, "non-UTF-8 file", "only ASCII can match in those")
 	ignored := s.ignored.Load()
 	if ignored > 0 {
-		notes += fmt.Sprintf("[Passed over %s that git ignores; give such a file or directory as path to search it.]\n", plural(ignored, "path"))
+		notes += fmt.Sprintf("[Passed over %s that git ignores; give such a file or directory as path to search it.]\n",
+			plural(ignored, "path"))
 	}
 	return notes
 }
 
-// examples counts paths and keeps the least few, which do not depend on timing.
-type examples struct {
+// pathSample counts paths and keeps the first few in sorted order, which do not depend on timing.
+type pathSample struct {
 	mu    sync.Mutex
 	count int64
-	least []string
+	first []string
 }
 
-func (e *examples) add(path string) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.count++
-	i, _ := slices.BinarySearch(e.least, path)
-	e.least = slices.Insert(e.least, i, path)
-	e.least = e.least[:min(len(e.least), maxNamed)]
+func (s *pathSample) add(path string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.count++
+	i, _ := slices.BinarySearch(s.first, path)
+	s.first = slices.Insert(s.first, i, path)
+	s.first = s.first[:min(len(s.first), maxNamed)]
 }
 
-func (e *examples) note(dir, noun, advice string) string {
-	if e.count == 0 {
+func (s *pathSample) note(dir, noun, advice string) string {
+	if s.count == 0 {
 		return ""
 	}
 	var names []string
-	for _, path := range e.least {
-		names = append(names, printable(below(dir, path)))
+	for _, path := range s.first {
+		names = append(names, printable(relativeTo(dir, path)))
 	}
 	all := strings.Join(names, ", ")
-	list := string(text.Prefix([]byte(all), maxNamedBytes))
-	if e.count > maxNamed || list != all {
+	list := render.Prefix(all, maxNamedBytes)
+	if s.count > maxNamed || list != all {
 		list += ", …"
 	}
-	return fmt.Sprintf("[Passed over %s (%s); %s.]\n", plural(e.count, noun), list, advice)
+	return fmt.Sprintf("[Passed over %s (%s); %s.]\n", plural(s.count, noun), list, advice)
 }
 
 func plural(n int64, noun string) string {

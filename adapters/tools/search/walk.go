@@ -23,19 +23,19 @@ const readAhead = 8
 type walker struct {
 	// keep selects the files to report and the directories to enter. It is called
 	// from many goroutines.
-	keep    func(entry) bool
-	gaps    *gaps
-	screen  *screen
-	skipped *skipped
-	// wouldFollow, if set, selects the links that the search would follow if they were the
+	keep     func(entry) bool
+	failures *failures
+	hidden   *hiddenPaths
+	skipped  *skipped
+	// wantsLinkTarget, if set, selects the links that the search would follow if they were the
 	// file or directory that they lead to. Those are reported as passed over.
-	wouldFollow func(entry) bool
+	wantsLinkTarget func(entry) bool
 
 	readers sync.WaitGroup
 }
 
 func newWalker(out *report, keep func(entry) bool) *walker {
-	return &walker{keep: keep, gaps: &out.gaps, screen: &out.screen, skipped: &out.skipped}
+	return &walker{keep: keep, failures: &out.failures, hidden: &out.hidden, skipped: &out.skipped}
 }
 
 // entry is a regular file, a link or a directory.
@@ -44,6 +44,7 @@ type entry struct {
 	kind fs.FileMode
 }
 
+// listing is the entries of a directory that the walk keeps, and the ignore rules in force there.
 type listing struct {
 	entries []entry
 	rules   *gitignore.Rules
@@ -56,10 +57,12 @@ func (w *walker) files(ctx context.Context, workspace, root string) iter.Seq[str
 		ctx, cancel := context.WithCancel(ctx)
 		defer w.readers.Wait()
 		defer cancel()
-		w.visit(ctx, w.list(ctx, root, w.rulesAbove(workspace, root), root != workspace), yield)
+		top := w.list(ctx, root, w.rulesAbove(workspace, root), root != workspace)
+		w.visit(ctx, top, yield)
 	}
 }
 
+// visit yields the files below a directory, and reports whether the walk should go on.
 func (w *walker) visit(ctx context.Context, dir listing, yield func(string) bool) bool {
 	var pending []chan listing
 	unread := dir.entries
@@ -89,7 +92,7 @@ func (w *walker) visit(ctx context.Context, dir listing, yield func(string) bool
 func (w *walker) list(ctx context.Context, dir string, inherited *gitignore.Rules, named bool) listing {
 	found, err := readDir(dir)
 	if err != nil {
-		w.gaps.add(dir, err)
+		w.failures.add(dir, err)
 	}
 	l := listing{entries: make([]entry, 0, len(found))}
 	l.rules = w.rulesIn(dir, inherited, func(name string) bool {
@@ -114,7 +117,7 @@ func (w *walker) list(ctx context.Context, dir string, inherited *gitignore.Rule
 		case !kept && !unfollowed:
 		case l.rules.Ignores(e.path, e.kind.IsDir()):
 			w.skipped.ignored.Add(1)
-		case w.screen.passesOver(e):
+		case w.hidden.skip(e):
 		default:
 			if kept {
 				l.entries = append(l.entries, e)
@@ -129,11 +132,11 @@ func (w *walker) list(ctx context.Context, dir string, inherited *gitignore.Rule
 }
 
 func (w *walker) isUnfollowedLink(e entry) bool {
-	if e.kind != fs.ModeSymlink || w.wouldFollow == nil {
+	if e.kind != fs.ModeSymlink || w.wantsLinkTarget == nil {
 		return false
 	}
 	target, err := os.Stat(e.path)
-	return err == nil && w.wouldFollow(entry{e.path, target.Mode().Type()})
+	return err == nil && w.wantsLinkTarget(entry{e.path, target.Mode().Type()})
 }
 
 func readDir(path string) ([]fs.DirEntry, error) {

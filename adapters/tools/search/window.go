@@ -27,7 +27,7 @@ var errWindow = errors.New("a line with its context, or for multiline the file, 
 // Its workers take turns with it, so that their number does not multiply the memory.
 type largeBuffer struct {
 	budget *tool.MemoryBudget
-	// inUse guards the rest, which is set when the buffer is first needed.
+	// inUse guards the fields below, which are set when the buffer is first needed.
 	inUse   sync.Mutex
 	data    []byte
 	release func()
@@ -65,11 +65,11 @@ type window struct {
 	eof    bool
 
 	large *largeBuffer
-	// own is the window's buffer while data is the large one.
+	// own keeps the window's own buffer while data is in the large buffer.
 	own []byte
 }
 
-// close is done with a file.
+// close ends the work on a file, and gives the large buffer back.
 func (w *window) close() {
 	if w.own != nil {
 		w.large.giveBack()
@@ -78,14 +78,18 @@ func (w *window) close() {
 	}
 }
 
-// open starts on a file, and reports whether that is text.
+// open starts on a file, and reports whether the file is text.
 func (w *window) open(file io.Reader) (isText bool, err error) {
-	w.source, w.data, w.eof = file, slices.Grow(w.data[:0], windowSize), false
+	w.source = file
+	w.data = slices.Grow(w.data[:0], windowSize)
+	w.eof = false
 	if err := w.fill(text.SniffSize); err != nil || !text.IsReadable(w.data) {
 		return false, err
 	}
 	if encoding := text.Detect(w.data); encoding != text.Plain {
-		w.source, w.data, w.eof = encoding.Reader(bytes.Clone(w.data), file), w.data[:0], false
+		w.source = encoding.Reader(bytes.Clone(w.data), file)
+		w.data = w.data[:0]
+		w.eof = false
 	}
 	return true, nil
 }
@@ -115,7 +119,8 @@ func (w *window) fill(size int) error {
 	for len(w.data) < size && !w.eof {
 		n, err := w.source.Read(w.data[len(w.data):size])
 		w.data = w.data[:len(w.data)+n]
-		if w.eof = errors.Is(err, io.EOF); err != nil && !w.eof {
+		w.eof = errors.Is(err, io.EOF)
+		if err != nil && !w.eof {
 			return err
 		}
 	}
@@ -157,8 +162,8 @@ func lineEnd(data []byte, at int) int {
 	return len(data)
 }
 
-// linesBack returns the start of the nth line before the one that starts at at,
-// or floor if that comes later.
+// linesBack returns the start of the nth line before the line that starts at the offset at,
+// or floor if floor comes later.
 func linesBack(data []byte, at, n, floor int) int {
 	for ; n > 0 && at > floor; n-- {
 		at = lineStart(data, at-1)
@@ -166,11 +171,11 @@ func linesBack(data []byte, at, n, floor int) int {
 	return at
 }
 
-// descriptor reads an open file. An os.File would cost two more system calls and
+// fdReader reads an open file. An os.File would cost two more system calls and
 // a finalizer for each of tens of thousands of small files.
-type descriptor int
+type fdReader int
 
-func (d descriptor) Read(p []byte) (int, error) {
+func (d fdReader) Read(p []byte) (int, error) {
 	for {
 		n, err := unix.Read(int(d), p)
 		switch {

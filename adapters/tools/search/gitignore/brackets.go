@@ -2,6 +2,7 @@ package gitignore
 
 import "strings"
 
+// byteSet has one bit for each byte value.
 type byteSet [4]uint64
 
 func (s *byteSet) has(b byte) bool { return s[b/64]&(1<<(b%64)) != 0 }
@@ -50,6 +51,7 @@ func parseSet(s string) (set *byteSet, rest string, ok bool) {
 	return nil, "", false
 }
 
+// cutByte reads a byte, which a backslash may escape, from the start of s.
 func cutByte(s string) (byte, string) {
 	if s[0] == '\\' && len(s) > 1 {
 		return s[1], s[2:]
@@ -59,7 +61,8 @@ func cutByte(s string) (byte, string) {
 
 // cutClass reads a class such as [:digit:] from the start of s.
 func cutClass(s string) (name, rest string, ok bool) {
-	if s, ok = strings.CutPrefix(s, "[:"); !ok {
+	s, ok = strings.CutPrefix(s, "[:")
+	if !ok {
 		return "", "", false
 	}
 	name, rest, closed := strings.Cut(s, "]")

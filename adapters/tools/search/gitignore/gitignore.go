@@ -1,7 +1,11 @@
 // Package gitignore decides which paths git's ignore files exclude.
 package gitignore
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/luc-harness/luc/adapters/system/disk/text"
+)
 
 // Rules are the patterns in force in one directory. They never change, and nil
 // ignores nothing.
@@ -11,11 +15,11 @@ type Rules struct {
 	patterns []pattern
 }
 
-// With returns r plus the patterns of an ignore file that applies to dir. They
-// take precedence over those of r.
+// With returns r plus the patterns of an ignore file that applies to dir. The new
+// patterns take precedence.
 func (r *Rules) With(dir string, file []byte) *Rules {
 	var patterns []pattern
-	for line := range strings.SplitSeq(strings.TrimPrefix(string(file), "\uFEFF"), "\n") {
+	for line := range strings.SplitSeq(string(text.StripBOM(file)), "\n") {
 		if p, ok := parse(strings.TrimSuffix(line, "\r")); ok {
 			patterns = append(patterns, p)
 		}
@@ -33,7 +37,8 @@ func (r *Rules) Ignores(path string, isDir bool) bool {
 	name := path[strings.LastIndexByte(path, '/')+1:]
 	for ; r != nil; r = r.parent {
 		for i := len(r.patterns) - 1; i >= 0; i-- {
-			if p := &r.patterns[i]; (isDir || !p.dirOnly) && p.matches(path[len(r.base):], name) {
+			p := &r.patterns[i]
+			if (isDir || !p.dirOnly) && p.matches(path[len(r.base):], name) {
 				return !p.negated
 			}
 		}

@@ -10,7 +10,7 @@ type pattern struct {
 	parts    []part
 }
 
-// part is what stands between two slashes.
+// part is what stands between two slashes of a pattern. anyDepth is set if that is **.
 type part struct {
 	anyDepth bool
 	tokens   []token
@@ -37,7 +37,8 @@ func parse(line string) (p pattern, ok bool) {
 	}
 	for more := true; more; {
 		var next part
-		if next, line, more, ok = parsePart(line); !ok {
+		next, line, more, ok = parsePart(line)
+		if !ok {
 			return p, false
 		}
 		if next.anyDepth && !more && p.anchored {
@@ -52,12 +53,15 @@ func parse(line string) (p pattern, ok bool) {
 // trimSpaces drops trailing spaces that no backslash protects.
 func trimSpaces(line string) string {
 	trimmed := strings.TrimRight(line, " ")
-	if backslashes := len(trimmed) - len(strings.TrimRight(trimmed, `\`)); backslashes%2 == 1 && trimmed != line {
+	backslashes := len(trimmed) - len(strings.TrimRight(trimmed, `\`))
+	if backslashes%2 == 1 && trimmed != line {
 		return line[:len(trimmed)+1]
 	}
 	return trimmed
 }
 
+// parsePart reads a part from the start of s. more says that a slash follows it, and rest
+// is the text after that slash. ok is false if the part is malformed.
 func parsePart(s string) (p part, rest string, more, ok bool) {
 	stars := 0
 	for s != "" && !more {
@@ -70,16 +74,19 @@ func parsePart(s string) (p part, rest string, more, ok bool) {
 		case '?':
 			t.set = new(byteSet).inverted()
 		case '[':
-			if t.set, s, ok = parseSet(s); !ok {
+			t.set, s, ok = parseSet(s)
+			if !ok {
 				return p, "", false, false
 			}
 		case '\\':
 			if s == "" {
 				return p, "", false, false
 			}
-			t.char, s = s[0], s[1:]
+			t.char = s[0]
+			s = s[1:]
 		}
-		if more = t.char == '/'; !more {
+		more = t.char == '/'
+		if !more {
 			p.tokens = append(p.tokens, t)
 		}
 	}
@@ -92,18 +99,23 @@ func (p *pattern) matches(path, name string) bool {
 		return p.parts[0].matches(name)
 	}
 	// As with stars in a name, only the latest ** ever needs another try.
-	i, retry, retryPath := 0, -1, ""
+	i := 0
+	retry := -1     // the index of the part after the latest **
+	retryPath := "" // the rest of the path that was last tried against that part
 	for path != "" {
 		first, rest, _ := strings.Cut(path, "/")
 		switch {
 		case i < len(p.parts) && p.parts[i].anyDepth:
 			i++
-			retry, retryPath = i, path
+			retry = i
+			retryPath = path
 		case i < len(p.parts) && p.parts[i].matches(first):
-			i, path = i+1, rest
+			i++
+			path = rest
 		case retry >= 0:
 			_, retryPath, _ = strings.Cut(retryPath, "/")
-			i, path = retry, retryPath
+			i = retry
+			path = retryPath
 		default:
 			return false
 		}
@@ -117,17 +129,22 @@ func (p *part) matches(name string) bool {
 	if n := len(tokens); n > 0 && name != "" && !tokens[n-1].star && !tokens[n-1].matches(name[len(name)-1]) {
 		return false
 	}
-	i, retry, retryAt := 0, -1, 0
+	i := 0
+	retry := -1  // the index of the token after the latest star
+	retryAt := 0 // the offset in name that was last tried against that token
 	for at := 0; at < len(name); {
 		switch {
 		case i < len(tokens) && tokens[i].star:
 			i++
-			retry, retryAt = i, at
+			retry = i
+			retryAt = at
 		case i < len(tokens) && tokens[i].matches(name[at]):
-			i, at = i+1, at+1
+			i++
+			at++
 		case retry >= 0:
 			retryAt++
-			i, at = retry, retryAt
+			i = retry
+			at = retryAt
 		default:
 			return false
 		}
