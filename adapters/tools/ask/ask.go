@@ -3,7 +3,6 @@ package ask
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -15,17 +14,12 @@ import (
 
 const maxQuestions = 4
 
-const schema = `{"type":"object","required":["questions"],"properties":{"questions":{"type":"array","items":{
-	"type":"object","required":["question"],"properties":{
-		"question":{"type":"string"},"header":{"type":"string"},"multiSelect":{"type":"boolean"},
-		"options":{"type":"array","items":{"type":"object","required":["label"],"properties":{"label":{"type":"string"},"description":{"type":"string"}}}}}}}}}`
-
 type input struct {
 	Questions []struct {
 		Question    string       `json:"question"`
-		Header      string       `json:"header"`
-		MultiSelect bool         `json:"multiSelect"`
-		Options     []api.Option `json:"options"`
+		Header      string       `json:"header,omitempty"`
+		MultiSelect bool         `json:"multiSelect,omitempty"`
+		Options     []api.Option `json:"options,omitempty"`
 	} `json:"questions"`
 }
 
@@ -34,7 +28,6 @@ func Tool() tool.Tool {
 	return tool.New(api.ToolSpec{
 		Name:        "AskUserQuestion",
 		Description: "Ask the user 1 to 4 questions and wait for the answers. Only for choices that the repository cannot settle.",
-		InputSchema: json.RawMessage(schema),
 	}, prepare)
 }
 

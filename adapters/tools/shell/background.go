@@ -29,10 +29,13 @@ func (l launch) background(in input) (tool.Result, error) {
 	job.Wait = func(ctx context.Context) (how string, succeeded bool) {
 		exit, err := process.Wait(ctx)
 		output.Close()
-		if how = describe(exit); ctx.Err() != nil {
+		switch {
+		case ctx.Err() != nil:
 			how = "Stopped"
-		} else if err != nil {
+		case err != nil:
 			how = err.Error()
+		default:
+			how = describeExit(exit)
 		}
 		log.end(how)
 		return how, err == nil && exit == tool.Exit{}
@@ -41,8 +44,10 @@ func (l launch) background(in input) (tool.Result, error) {
 	if err != nil {
 		return l.result("", blob), err
 	}
-	started := l.result(fmt.Sprintf("Started %s in the background with pid %d and no timeout. You will be told when it ends; TaskOutput reads it and TaskStop ends it.\n"+
-		"Its output, and a last line when it exits, go to %s", id, job.PID, l.env.Blobs.Path(blob)), blob)
+	report := fmt.Sprintf("Started %s in the background with pid %d and no timeout. "+
+		"You will be told when it ends; TaskOutput reads it and TaskStop ends it.\n"+
+		"Its output, and a last line when it exits, go to %s", id, job.PID, l.env.Blobs.Path(blob))
+	started := l.result(report, blob)
 	started.Pin = pin
 	return started, nil
 }
@@ -50,9 +55,9 @@ func (l launch) background(in input) (tool.Result, error) {
 // jobLog keeps the start of a job's output, and how the job ended.
 type jobLog struct {
 	file    io.WriteCloser
-	room    int
-	midLine bool
-	dropped int64
+	room    int   // bytes of output that still fit
+	midLine bool  // the last byte written was not a newline
+	dropped int64 // bytes of output that were not kept
 }
 
 // Write takes whole runes. It never fails, since the job runs on regardless.
@@ -63,13 +68,14 @@ func (j *jobLog) Write(p []byte) (int, error) {
 	}
 	n, err := j.file.Write(text.Prefix(p, j.room))
 	if n > 0 {
-		j.room, j.midLine = j.room-n, p[n-1] != '\n'
+		j.room -= n
+		j.midLine = p[n-1] != '\n'
 	}
 	j.dropped = int64(len(p) - n)
 	if err != nil {
-		j.remark("Later output is dropped: " + err.Error())
+		j.writeNote("Later output is dropped: " + err.Error())
 	} else if j.dropped > 0 {
-		j.remark("The log is full; later output is dropped")
+		j.writeNote("The log is full; later output is dropped")
 	}
 	return len(p), nil
 }
@@ -78,14 +84,15 @@ func (j *jobLog) end(how string) {
 	if j.dropped > 0 {
 		how += fmt.Sprintf("; %d bytes of output dropped", j.dropped)
 	}
-	j.remark(how)
+	j.writeNote(how)
 	j.file.Close()
 }
 
-func (j *jobLog) remark(words string) {
+func (j *jobLog) writeNote(words string) {
 	line := "[" + words + "]\n"
 	if j.midLine {
-		line, j.midLine = "\n"+line, false
+		line = "\n" + line
+		j.midLine = false
 	}
 	_, _ = io.WriteString(j.file, line)
 }

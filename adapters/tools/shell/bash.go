@@ -3,14 +3,11 @@ package shell
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/luc-harness/luc/adapters/tools/shell/analysis"
 	"github.com/luc-harness/luc/adapters/tools/shell/screen"
@@ -28,25 +25,18 @@ const description = "Runs a bash command and returns stdout and stderr together,
 	"There is no terminal, input, editor or pager. Long output is cut in the middle. " +
 	"A timeout ends the command and all it started."
 
-const schema = `{"type":"object","properties":{` +
-	`"command":{"type":"string"},` +
-	`"description":{"type":"string","description":"What it does, in a few words, for the user"},` +
-	`"timeout":{"type":"number","description":"Milliseconds: 120000 by default, at most 600000. Foreground only"},` +
-	`"run_in_background":{"type":"boolean","description":"Return at once with a task id. For servers and long jobs; add no &"},` +
-	`"dangerouslyDisableSandbox":{"type":"boolean","description":"Ask the user to run it outside the sandbox, if that made it fail"}` +
-	`},"required":["command"]}`
-
 type input struct {
-	Description string  `json:"description"`
 	Command     string  `json:"command"`
-	TimeoutMS   float64 `json:"timeout"`
-	Background  bool    `json:"run_in_background"`
-	Unconfined  bool    `json:"dangerouslyDisableSandbox"`
+	Description string  `json:"description,omitempty" jsonschema:"What it does, in a few words, for the user"`
+	TimeoutMS   float64 `json:"timeout,omitempty" jsonschema:"Milliseconds: 120000 by default, at most 600000. Foreground only"`
+
+	Background bool `json:"run_in_background,omitempty" jsonschema:"Return at once with a task id. For servers and long jobs; add no &"`
+	Unconfined bool `json:"dangerouslyDisableSandbox,omitempty" jsonschema:"Ask the user to run it outside the sandbox, if that made it fail"`
 }
 
 // Bash returns the tool that runs shell commands.
 func Bash() tool.Tool {
-	return tool.New(api.ToolSpec{Name: "Bash", Description: description, InputSchema: json.RawMessage(schema)}, prepare)
+	return tool.New(api.ToolSpec{Name: "Bash", Description: description}, prepare)
 }
 
 func prepare(env *tool.Env, in input) (tool.Call, error) {
@@ -94,46 +84,4 @@ func (in input) timeout() time.Duration {
 		return defaultTimeout
 	}
 	return time.Duration(in.TimeoutMS * float64(time.Millisecond))
-}
-
-func (l launch) foreground(ctx context.Context, timeout time.Duration, out io.Writer) (tool.Result, error) {
-	text := newStream(out)
-	defer text.Close()
-	process, err := l.start(text)
-	if err != nil {
-		return l.result(""), err
-	}
-	limited, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	exit, err := process.Wait(limited)
-	switch {
-	case errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil:
-		return l.result(""), fmt.Errorf("timed out after %v and was ended; to allow longer, raise timeout (milliseconds, at most %d) or set run_in_background",
-			timeout, maxTimeout.Milliseconds())
-	case err != nil || exit == tool.Exit{}:
-		return l.result(""), err
-	}
-	result := l.result(describe(exit))
-	result.ExitCode = exit.Code
-	return result, nil
-}
-
-func describe(exit tool.Exit) string {
-	if exit.Signal != "" {
-		return "Killed by " + exit.Signal
-	}
-	text := fmt.Sprintf("Exit code %d", exit.Code)
-	if name := signalBehind(exit.Code); name != "" {
-		text += " (usually means " + name + ")"
-	}
-	return text
-}
-
-// signalBehind names the signal for which a shell exits with this code, when it
-// killed a child rather than the shell itself.
-func signalBehind(code int) string {
-	if code <= 128 {
-		return ""
-	}
-	return unix.SignalName(unix.Signal(code - 128))
 }

@@ -24,30 +24,40 @@ const (
 // and control codes are dropped, and a run of NULs or invalid UTF-8 becomes one
 // U+FFFD. The text does not depend on where the input is cut into chunks. Each
 // slice it returns is valid until the next call.
+//
+// ansi.Strip cannot do this job: it needs the whole text at once, keeps every frame
+// of a progress bar, and drops all that follows a sequence with no end.
 type cleaner struct {
-	lines
-	sequence sequence
-	partial  []byte // the start of a rune
-	inBinary bool   // the last thing seen became U+FFFD
+	lineBuffer
+	sequence  sequence
+	partial   []byte // the start of a rune
+	inInvalid bool   // the last thing seen became U+FFFD
 }
 
-// feed returns the text that p makes final.
+// feed takes the next chunk, and returns the text that can no longer be overwritten.
 func (c *cleaner) feed(p []byte) []byte {
 	c.compact()
 	if len(c.partial) > 0 {
-		p, c.partial = append(c.partial, p...), nil
+		p = append(c.partial, p...)
+		c.partial = nil
 	}
 	for len(p) > 0 {
 		if c.sequence != noSequence && c.skip(p[0]) {
 			p = p[1:]
-		} else if n := plainPrefix(p); n > 0 {
-			c.add(p[:n])
-			p, c.inBinary = p[n:], false
-		} else if utf8.FullRune(p) {
-			p = p[c.special(p):]
-		} else {
-			c.partial, p = append(c.partial, p...), nil
+			continue
 		}
+		n := plainTextLength(p)
+		switch {
+		case n > 0:
+			c.add(p[:n])
+			c.inInvalid = false
+		case utf8.FullRune(p):
+			n = c.handleControl(p)
+		default:
+			c.partial = append(c.partial, p...)
+			n = len(p)
+		}
+		p = p[n:]
 	}
 	return c.takeFinal()
 }
@@ -57,33 +67,36 @@ func (c *cleaner) finish() []byte {
 	c.compact()
 	if len(c.partial) > 0 {
 		c.partial = nil
-		c.binary()
+		c.addReplacement()
 	}
 	return c.takeAll()
 }
 
-// plainPrefix returns how many bytes at the start of p are text already.
-func plainPrefix(p []byte) int {
+// plainTextLength returns how many bytes at the start of p are text already.
+func plainTextLength(p []byte) int {
 	i := 0
 	for i < len(p) {
-		if b := p[i]; ' ' <= b && b <= '~' || b == '\n' || b == '\t' {
+		b := p[i]
+		if ' ' <= b && b <= '~' || b == '\n' || b == '\t' {
 			i++
-		} else if r, size := utf8.DecodeRune(p[i:]); size > 1 && !unicode.IsControl(r) {
-			i += size
-		} else {
+			continue
+		}
+		r, size := utf8.DecodeRune(p[i:])
+		if size == 1 || unicode.IsControl(r) {
 			break
 		}
+		i += size
 	}
 	return i
 }
 
-// special handles the control code or invalid byte that p starts with, and
+// handleControl handles the control code or invalid byte that p starts with, and
 // returns its size.
-func (c *cleaner) special(p []byte) int {
+func (c *cleaner) handleControl(p []byte) int {
 	r, size := utf8.DecodeRune(p)
 	switch r {
 	case 0, utf8.RuneError:
-		c.binary()
+		c.addReplacement()
 	case escape:
 		c.sequence = afterEscape
 	case '\r':
@@ -94,15 +107,16 @@ func (c *cleaner) special(p []byte) int {
 	return size
 }
 
-func (c *cleaner) binary() {
-	if !c.inBinary {
+// addReplacement adds U+FFFD, once for each run of invalid bytes.
+func (c *cleaner) addReplacement() {
+	if !c.inInvalid {
 		c.add([]byte(string(utf8.RuneError)))
-		c.inBinary = true
+		c.inInvalid = true
 	}
 }
 
-// skip reports whether b belongs to the current sequence. A byte that cannot
-// ends the sequence, so a broken one costs at most the rest of its line.
+// skip reports whether b belongs to the current escape sequence. A byte that cannot belong
+// to it ends the sequence, so a broken sequence costs at most the rest of its line.
 func (c *cleaner) skip(b byte) bool {
 	was := c.sequence
 	c.sequence = noSequence

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -8,6 +9,10 @@ import (
 	"os"
 	"strings"
 	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/luc-harness/luc/adapters/system/proc"
 	"github.com/luc-harness/luc/engine/tool"
@@ -25,8 +30,9 @@ type launch struct {
 	env   *tool.Env
 	path  string
 	args  []string
-	note  string   // told to the model with any result
-	blobs []string // what the command needs kept
+	lang  syntax.LangVariant // the language that the shell speaks
+	note  string             // told to the model with any result
+	blobs []string           // the ids of blobs that the command reads, which must be kept
 }
 
 func newLaunch(env *tool.Env, command, fallbackPath string) (launch, error) {
@@ -38,11 +44,16 @@ func newLaunch(env *tool.Env, command, fallbackPath string) (launch, error) {
 		return l, err
 	}
 	if len(command) > maxArgument {
-		id, err := save(env.Blobs, command)
+		id, err := saveBlob(env.Blobs, command)
 		if err != nil {
 			return l, fmt.Errorf("save the long command: %w", err)
 		}
-		l.blobs, command = []string{id}, ". "+quote(env.Blobs.Path(id))
+		file, err := syntax.Quote(env.Blobs.Path(id), l.lang)
+		if err != nil {
+			return l, fmt.Errorf("name the file of the long command: %w", err)
+		}
+		l.blobs = []string{id}
+		command = ". " + file
 	}
 	l.args = append(l.args, "-c", "--", command)
 	return l, nil
@@ -51,24 +62,31 @@ func newLaunch(env *tool.Env, command, fallbackPath string) (launch, error) {
 func checkDir(dir string) error {
 	info, err := os.Stat(dir)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || err == nil && !info.IsDir() {
-		return fmt.Errorf("the session's directory %s no longer exists, so no command can run; restore it, or have the user run `luc sessions move ID DIR`", dir)
+		return fmt.Errorf("the session's directory %s no longer exists, so no command can run; "+
+			"restore it, or have the user run `luc sessions move ID DIR`", dir)
 	}
 	return err
 }
 
-func (l *launch) findShell(pathList string) (err error) {
-	if l.path, err = proc.LookPath("bash", pathList, l.env.Dir); err == nil {
+// findShell chooses bash, or else sh.
+func (l *launch) findShell(pathList string) error {
+	if path, err := proc.LookPath("bash", pathList, l.env.Dir); err == nil {
+		l.path = path
 		l.args = []string{"bash", "--norc"} // under ssh, bash would read .bashrc even with -c
+		l.lang = syntax.LangBash
 		return nil
 	}
-	if l.path, err = proc.LookPath("sh", pathList, l.env.Dir); err == nil {
-		l.args, l.note = []string{"sh"}, "bash was not found, so this ran in sh; use only POSIX syntax."
+	if path, err := proc.LookPath("sh", pathList, l.env.Dir); err == nil {
+		l.path = path
+		l.args = []string{"sh"}
+		l.lang = syntax.LangPOSIX
+		l.note = "bash was not found, so this ran in sh; use only POSIX syntax."
 		return nil
 	}
 	return errors.New("found neither bash nor sh; install bash or put it on PATH")
 }
 
-func save(blobs tool.Blobs, text string) (id string, err error) {
+func saveBlob(blobs tool.Blobs, text string) (id string, err error) {
 	id, w, err := blobs.Create()
 	if err != nil {
 		return "", err
@@ -76,8 +94,6 @@ func save(blobs tool.Blobs, text string) (id string, err error) {
 	_, err = io.WriteString(w, text)
 	return id, errors.Join(err, w.Close())
 }
-
-func quote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
 
 func (l launch) start(output io.Writer) (tool.Process, error) {
 	cmd := tool.Command{Path: l.path, Args: l.args, Dir: l.env.Dir, Umask: l.env.Umask, Env: environ(l.env), Output: output}
@@ -89,4 +105,47 @@ func (l launch) start(output io.Writer) (tool.Process, error) {
 
 func (l launch) result(text string, blobs ...string) tool.Result {
 	return tool.Result{Text: strings.TrimSpace(text + "\n" + l.note), Blobs: append(blobs, l.blobs...)}
+}
+
+// foreground runs the command and waits for it, streaming its output to out.
+func (l launch) foreground(ctx context.Context, timeout time.Duration, out io.Writer) (tool.Result, error) {
+	text := newStream(out)
+	defer text.Close()
+	process, err := l.start(text)
+	if err != nil {
+		return l.result(""), err
+	}
+	limited, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	exit, err := process.Wait(limited)
+	switch {
+	case errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil:
+		return l.result(""), fmt.Errorf("timed out after %v and was ended; "+
+			"to allow longer, raise timeout (milliseconds, at most %d) or set run_in_background", timeout, maxTimeout.Milliseconds())
+	case err != nil || exit == tool.Exit{}:
+		return l.result(""), err
+	}
+	result := l.result(describeExit(exit))
+	result.ExitCode = exit.Code
+	return result, nil
+}
+
+func describeExit(exit tool.Exit) string {
+	if exit.Signal != "" {
+		return "Killed by " + exit.Signal
+	}
+	text := fmt.Sprintf("Exit code %d", exit.Code)
+	if name := signalOfExitCode(exit.Code); name != "" {
+		text += " (usually means " + name + ")"
+	}
+	return text
+}
+
+// signalOfExitCode names the signal that a shell reports with this exit code, when the
+// signal killed a child rather than the shell itself. It returns "" for any other code.
+func signalOfExitCode(code int) string {
+	if code <= 128 {
+		return ""
+	}
+	return unix.SignalName(unix.Signal(code - 128))
 }

@@ -8,72 +8,83 @@ import (
 // maxHeld is the longest line that can still be overwritten.
 const maxHeld = 4 << 10
 
-// lines collects text and holds back the unfinished line, so that of a progress
-// bar only the last frame is left.
-type lines struct {
+// lineBuffer collects text and holds back the unfinished line, so that only the last
+// frame of a progress bar is left. A frame is what is drawn between two carriage returns.
+type lineBuffer struct {
 	buf      []byte
 	taken    int  // buf[:taken] has been handed out
 	start    int  // buf[start:] is held back
-	shown    bool // part of this frame is final, so the next one needs a new line
+	shown    bool // part of this frame is final, so the next frame needs a new line
 	returned bool // the cursor is at the line's start: more text starts a new frame
 	redrawn  bool // this line has had a carriage return
 }
 
-func (l *lines) add(text []byte) {
-	if l.returned && text[0] != '\n' {
-		l.buf = l.buf[:l.start]
-		if l.shown {
-			l.buf = append(l.buf, '\n')
-			l.start, l.shown = len(l.buf), false
+func (b *lineBuffer) add(text []byte) {
+	if b.returned && text[0] != '\n' {
+		b.buf = b.buf[:b.start]
+		if b.shown {
+			b.buf = append(b.buf, '\n')
+			b.start = len(b.buf)
+			b.shown = false
 		}
 	}
-	l.returned = false
-	l.buf = append(l.buf, text...)
+	b.returned = false
+	b.buf = append(b.buf, text...)
 	if i := bytes.LastIndexByte(text, '\n'); i >= 0 {
-		l.start, l.shown, l.redrawn = len(l.buf)-len(text)+i+1, false, false
+		b.start = len(b.buf) - len(text) + i + 1
+		b.shown = false
+		b.redrawn = false
 	}
-	if l.shown || len(l.buf)-l.start > maxHeld {
-		l.show()
-	}
-}
-
-func (l *lines) carriageReturn() { l.returned, l.redrawn = true, true }
-
-func (l *lines) backspace() {
-	if !l.returned {
-		_, size := utf8.DecodeLastRune(l.buf[l.start:])
-		l.buf = l.buf[:len(l.buf)-size]
+	if b.shown || len(b.buf)-b.start > maxHeld {
+		b.show()
 	}
 }
 
-func (l *lines) show() { l.start, l.shown = len(l.buf), true }
+func (b *lineBuffer) carriageReturn() {
+	b.returned = true
+	b.redrawn = true
+}
+
+func (b *lineBuffer) backspace() {
+	if !b.returned {
+		_, size := utf8.DecodeLastRune(b.buf[b.start:])
+		b.buf = b.buf[:len(b.buf)-size]
+	}
+}
+
+// show makes all the text so far final.
+func (b *lineBuffer) show() {
+	b.start = len(b.buf)
+	b.shown = true
+}
 
 // holding reports whether reveal would return anything.
-func (l *lines) holding() bool { return l.start < len(l.buf) && !l.redrawn }
+func (b *lineBuffer) holding() bool { return b.start < len(b.buf) && !b.redrawn }
 
 // reveal returns the unfinished line, unless it is a progress bar.
-func (l *lines) reveal() []byte {
-	l.compact()
-	if l.holding() {
-		l.show()
+func (b *lineBuffer) reveal() []byte {
+	b.compact()
+	if b.holding() {
+		b.show()
 	}
-	return l.takeFinal()
+	return b.takeFinal()
 }
 
-func (l *lines) takeFinal() []byte {
-	l.taken = l.start
-	return l.buf[:l.start]
+func (b *lineBuffer) takeFinal() []byte {
+	b.taken = b.start
+	return b.buf[:b.start]
 }
 
-func (l *lines) takeAll() []byte {
-	l.show()
-	return l.takeFinal()
+func (b *lineBuffer) takeAll() []byte {
+	b.show()
+	return b.takeFinal()
 }
 
-// compact frees what was handed out. It comes before anything that adds or takes.
-func (l *lines) compact() {
-	if l.taken > 0 {
-		l.buf = append(l.buf[:0], l.buf[l.taken:]...)
-		l.start, l.taken = l.start-l.taken, 0
+// compact frees the text that was handed out. It must be called before text is added or taken.
+func (b *lineBuffer) compact() {
+	if b.taken > 0 {
+		b.buf = append(b.buf[:0], b.buf[b.taken:]...)
+		b.start -= b.taken
+		b.taken = 0
 	}
 }

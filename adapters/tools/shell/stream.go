@@ -20,7 +20,7 @@ type stream struct {
 
 func newStream(out io.Writer) *stream { return &stream{out: out} }
 
-// Write never fails: the command runs on whatever becomes of its output.
+// Write never fails, since the command runs on whatever becomes of its output.
 func (s *stream) Write(p []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -4,7 +4,6 @@ package todo
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -16,14 +15,12 @@ import (
 
 const maxItems = 100
 
-const schema = `{"type":"object","required":["todos"],"properties":{"todos":{"type":"array","items":{
-	"type":"object","required":["content","status"],"properties":{
-		"content":{"type":"string"},"status":{"type":"string","enum":["pending","in_progress","completed"]},"activeForm":{"type":"string"}}}}}}`
-
 type input struct {
 	Todos []struct {
 		Content string `json:"content"`
-		Status  string `json:"status"`
+		Status  string `json:"status" enum:"pending,in_progress,completed"`
+		// ActiveForm is accepted because models send it. It is not part of the list.
+		ActiveForm string `json:"activeForm,omitempty"`
 	} `json:"todos"`
 }
 
@@ -32,7 +29,6 @@ func Tool() tool.Tool {
 	return tool.New(api.ToolSpec{
 		Name:        "TodoWrite",
 		Description: "Replace your todo list. Use it for work of several steps, and keep it current.",
-		InputSchema: json.RawMessage(schema),
 	}, prepare)
 }
 
@@ -42,7 +38,8 @@ func prepare(_ *tool.Env, in input) (tool.Call, error) {
 	}
 	list := "Your todo list:"
 	for i, item := range in.Todos {
-		if strings.TrimSpace(item.Content) == "" || !slices.Contains([]string{"pending", "in_progress", "completed"}, item.Status) {
+		knownStatus := slices.Contains([]string{"pending", "in_progress", "completed"}, item.Status)
+		if strings.TrimSpace(item.Content) == "" || !knownStatus {
 			return tool.Call{}, fmt.Errorf("item %d needs content, and a status of pending, in_progress or completed", i+1)
 		}
 		list += fmt.Sprintf("\n- [%s] %s", item.Status, item.Content)

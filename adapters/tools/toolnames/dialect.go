@@ -13,31 +13,33 @@ import (
 // Dialect is the translation for one set of tools. It is comparable. The zero
 // value suits a set in which no tool has a translated name as its own.
 type Dialect struct {
-	// taken has a bit for each of builtins whose outer name another tool bears.
-	taken uint
+	// shadowed has a bit for each entry of builtins whose external name belongs to another tool.
+	shadowed uint
 }
 
 // For returns the translation for a set of tools. If one of them is itself named
 // "read", say, then neither it nor Read is translated.
-func For(tools []api.ToolSpec) (d Dialect) {
+func For(tools []api.ToolSpec) Dialect {
+	var d Dialect
 	for i, b := range builtins() {
 		for _, spec := range tools {
-			if spec.Name == b.outer {
-				d.taken |= 1 << i
+			if spec.Name == b.external {
+				d.shadowed |= 1 << i
 			}
 		}
 	}
 	return d
 }
 
-// builtin pairs the two names of a tool, and of its fields.
+// builtin pairs luc's internal name for a tool with the external name that extensions use.
 type builtin struct {
-	inner, outer string
-	fields       []field
+	internal, external string
+	fields             []field
 }
 
+// field pairs the two names of a field of a tool's input.
 type field struct {
-	inner, outer string
+	internal, external string
 	// exported and imported convert the value, if they are set.
 	exported, imported func(json.RawMessage) json.RawMessage
 }
@@ -47,27 +49,29 @@ const (
 	multiEdit = "MultiEdit"
 )
 
-// builtins has Edit before MultiEdit, so that it is the one that "edit" names.
+// builtins lists the translated tools. Edit precedes MultiEdit, so that "edit" is imported as Edit.
 func builtins() []builtin {
-	path := field{inner: "file_path", outer: "path"}
+	path := field{internal: "file_path", external: "path"}
 	return []builtin{
 		{"Bash", "bash", []field{{"timeout", "timeout_seconds", toSeconds, toMilliseconds}}},
-		{"Read", "read", []field{path, {"offset", "offset", fromZero, fromOne}}},
+		{"Read", "read", []field{path, {"offset", "offset", toZeroBased, toOneBased}}},
 		{"Write", "write", []field{path}},
-		{edit, "edit", append(replacement(), path)},
-		{multiEdit, "edit", []field{path, {"edits", "edits", eachEdit(outward), eachEdit(inward)}}},
-		{"Skill", "load_skill", []field{{inner: "skill", outer: "name"}}},
+		{edit, "edit", append(replacementFields(), path)},
+		{multiEdit, "edit", []field{path, {"edits", "edits", editListConverter(exporting), editListConverter(importing)}}},
+		{"Skill", "load_skill", []field{{internal: "skill", external: "name"}}},
 	}
 }
 
-func replacement() []field {
-	return []field{{inner: "old_string", outer: "old_text"}, {inner: "new_string", outer: "new_text"}}
+func replacementFields() []field {
+	return []field{{internal: "old_string", external: "old_text"}, {internal: "new_string", external: "new_text"}}
 }
 
-// find returns the built-in that a name stands for on its way in a direction.
-func (d Dialect) find(name string, way direction) (builtin, bool) {
+// find returns the built-in tool that a name stands for: an internal name when
+// exporting, and an external name when importing.
+func (d Dialect) find(name string, dir direction) (builtin, bool) {
 	for i, b := range builtins() {
-		if from, _ := way.order(b.inner, b.outer); from == name && d.taken&(1<<i) == 0 {
+		from, _ := dir.order(b.internal, b.external)
+		if from == name && d.shadowed&(1<<i) == 0 {
 			return b, true
 		}
 	}
@@ -76,8 +80,8 @@ func (d Dialect) find(name string, way direction) (builtin, bool) {
 
 // ExportName returns the name by which extensions know one of luc's tools.
 func (d Dialect) ExportName(name string) string {
-	if b, found := d.find(name, outward); found {
-		return b.outer
+	if b, found := d.find(name, exporting); found {
+		return b.external
 	}
 	return name
 }
@@ -85,8 +89,8 @@ func (d Dialect) ExportName(name string) string {
 // ImportName returns luc's name for a tool. "edit" is Edit, though it covers
 // MultiEdit too: to match calls against a name, compare their ExportName.
 func (d Dialect) ImportName(name string) string {
-	if b, found := d.find(name, inward); found {
-		return b.inner
+	if b, found := d.find(name, importing); found {
+		return b.internal
 	}
 	return name
 }
@@ -94,40 +98,41 @@ func (d Dialect) ImportName(name string) string {
 // Export returns a call as extensions see it. An input that is no JSON object
 // stays as it is. A stray field cannot pose as a translated one.
 func (d Dialect) Export(name string, input json.RawMessage) (string, json.RawMessage) {
-	b, found := d.find(name, outward)
+	b, found := d.find(name, exporting)
 	if !found {
 		return name, input
 	}
 	in, ok := parseObject(input)
 	if !ok {
-		return b.outer, input
+		return b.external, input
 	}
-	// Outside, both tools are one, and the other's fields would seem to count.
+	// Extensions see Edit and MultiEdit as one tool, so a stray field of the other form would seem to count.
 	switch name {
 	case edit:
 		in = in.without("edits")
 	case multiEdit:
 		in = in.withoutReplacement()
 	}
-	return b.outer, in.translate(b.fields, outward).encode()
+	return b.external, in.translate(b.fields, exporting).encode()
 }
 
 // Import returns the call that an extension or an adapter's model means. An input
 // that is no JSON object stays as it is, for the engine to refuse.
 func (d Dialect) Import(name string, input json.RawMessage) (string, json.RawMessage) {
-	b, found := d.find(name, inward)
+	b, found := d.find(name, importing)
 	if !found {
 		return name, input
 	}
 	in, ok := parseObject(input)
 	if !ok {
-		return b.inner, input
+		return b.internal, input
 	}
-	if b.inner == edit {
+	if b.internal == edit {
 		var several bool
-		if in, several = in.settleEdits(); several {
-			b, _ = d.find(multiEdit, outward)
+		in, several = in.chooseEditForm()
+		if several {
+			b, _ = d.find(multiEdit, exporting)
 		}
 	}
-	return b.inner, in.translate(b.fields, inward).encode()
+	return b.internal, in.translate(b.fields, importing).encode()
 }

@@ -39,18 +39,18 @@ var pairs = map[string]string{
 }
 
 func TestBothWays(t *testing.T) {
-	for inner, outer := range pairs {
-		if got := through(Dialect{}.Export, inner); got != outer {
-			t.Errorf("%s went out as %s", inner, got)
+	for internal, external := range pairs {
+		if got := through(Dialect{}.Export, internal); got != external {
+			t.Errorf("%s went out as %s", internal, got)
 		}
-		if got := through(Dialect{}.Import, outer); got != inner {
-			t.Errorf("%s came in as %s", outer, got)
+		if got := through(Dialect{}.Import, external); got != internal {
+			t.Errorf("%s came in as %s", external, got)
 		}
 	}
 }
 
 func TestLooseImports(t *testing.T) {
-	for outer, want := range map[string]string{
+	for external, want := range map[string]string{
 		`read {"offset":"10","file_path":"a"}`: `Read {"offset":11,"file_path":"a"}`,
 		`read {"file_path":"b","path":"a"}`:    `Read {"file_path":"a"}`,
 		`bash {"timeout_seconds":-1}`:          `Bash {"timeout":0}`,
@@ -60,21 +60,21 @@ func TestLooseImports(t *testing.T) {
 		`edit {"edits":"[{\"old_text\":\"x\"},{}]"}`:                                                              `MultiEdit {"edits":[{"old_string":"x"},{}]}`,
 		`edit {"edits":5}`: `MultiEdit {"edits":5}`,
 	} {
-		if got := through(Dialect{}.Import, outer); got != want {
-			t.Errorf("%s came in as %s", outer, got)
+		if got := through(Dialect{}.Import, external); got != want {
+			t.Errorf("%s came in as %s", external, got)
 		}
 	}
 }
 
 func TestAnExtensionSeesWhatWillRun(t *testing.T) {
-	for inner, want := range map[string]string{
+	for internal, want := range map[string]string{
 		`Read {"file_path":"real","path":"stray","PATH":"stray"}`:        `read {"path":"real"}`,
 		`Bash {"command":"x","timeout_seconds":1}`:                       `bash {"command":"x"}`,
 		`Edit {"old_string":"real","edits":[{"old_text":"stray"}]}`:      `edit {"old_text":"real"}`,
 		`MultiEdit {"old_text":"stray","edits":[{"old_string":"real"}]}`: `edit {"edits":[{"old_text":"real"}]}`,
 	} {
-		if got := through(Dialect{}.Export, inner); got != want {
-			t.Errorf("%s went out as %s", inner, got)
+		if got := through(Dialect{}.Export, internal); got != want {
+			t.Errorf("%s went out as %s", internal, got)
 		}
 	}
 }
@@ -96,8 +96,8 @@ func realTools(t *testing.T) *tool.Set {
 }
 
 func TestSpecsOfTheRealTools(t *testing.T) {
-	inner := realTools(t).Specs()
-	specs := For(inner).ExportSpecs(inner)
+	internal := realTools(t).Specs()
+	specs := For(internal).ExportSpecs(internal)
 	want := map[string]string{"read": `"required":["path"]`, "write": `"required":["path","content"]`, "edit": `"required":["path"]`, "bash": `"timeout_seconds"`}
 	if len(specs) != len(want) {
 		t.Fatalf("got %d tools", len(specs))
@@ -109,7 +109,7 @@ func TestSpecsOfTheRealTools(t *testing.T) {
 			t.Errorf("%s: %s", spec.Name, text)
 		}
 	}
-	if all, _ := json.Marshal(inner); !bytes.Contains(all, []byte("120000 by default, at most 600000")) {
+	if all, _ := json.Marshal(internal); !bytes.Contains(all, []byte("120000 by default, at most 600000")) {
 		t.Error("Bash's limits have changed, and timeoutSchema must follow")
 	}
 }
@@ -144,11 +144,11 @@ func TestAdviceCanBeFollowed(t *testing.T) {
 }
 
 func FuzzRoundTrip(f *testing.F) {
-	for _, outer := range pairs {
-		f.Add(outer)
+	for _, external := range pairs {
+		f.Add(external)
 	}
 	f.Fuzz(func(t *testing.T, call string) {
-		trip := func(inner string) string { return through(Dialect{}.Import, through(Dialect{}.Export, inner)) }
+		trip := func(internal string) string { return through(Dialect{}.Import, through(Dialect{}.Export, internal)) }
 		once := trip(through(Dialect{}.Import, call))
 		if twice := trip(once); twice != once {
 			t.Errorf("%s became %s", once, twice)

@@ -2,9 +2,10 @@ package toolnames
 
 import "encoding/json"
 
-// settleEdits chooses between the two forms of an edit call, and drops the other.
-// A list wins unless it is empty; a list of one is a plain edit.
-func (o object) settleEdits() (_ object, several bool) {
+// chooseEditForm chooses between the two forms of an edit call, a list or a single replacement,
+// and drops the other form. A list wins unless it is empty. A list of one becomes a single
+// replacement. several says that the list remains.
+func (o object) chooseEditForm() (_ object, several bool) {
 	given := o.get("edits")
 	edits, isList := parseList(given)
 	if given == nil || isList && len(edits) == 0 {
@@ -28,14 +29,14 @@ func (o object) withoutReplacement() object {
 	return o.without("old_text", "new_text", "old_string", "new_string", "replace_all")
 }
 
-// parseList also takes null, and a list in a string, as the engine does.
+// parseList reads a JSON array. It also takes null, and an array inside a string, as the engine does.
 func parseList(v json.RawMessage) (items []json.RawMessage, ok bool) {
 	err := json.Unmarshal([]byte(unquoted(v)), &items)
 	return items, err == nil
 }
 
-// eachEdit returns the conversion of a list of edits.
-func eachEdit(way direction) func(json.RawMessage) json.RawMessage {
+// editListConverter returns the conversion of a list of edits.
+func editListConverter(dir direction) func(json.RawMessage) json.RawMessage {
 	return func(v json.RawMessage) json.RawMessage {
 		edits, ok := parseList(v)
 		if !ok {
@@ -47,7 +48,7 @@ func eachEdit(way direction) func(json.RawMessage) json.RawMessage {
 				out = append(out, ',')
 			}
 			if o, ok := parseObject(item); ok {
-				item = o.translate(replacement(), way).encode()
+				item = o.translate(replacementFields(), dir).encode()
 			}
 			out = append(out, item...)
 		}

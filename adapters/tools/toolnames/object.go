@@ -8,21 +8,24 @@ import (
 	"github.com/tidwall/gjson"
 )
 
+// direction says whether a translation goes from luc's names to the external names, or back.
 type direction bool
 
 const (
-	outward direction = true
-	inward  direction = false
+	exporting direction = true
+	importing direction = false
 )
 
-func (way direction) order(inner, outer string) (from, to string) {
-	if way == outward {
-		return inner, outer
+// order returns the two names as the source and the result of a translation.
+func (dir direction) order(internal, external string) (from, to string) {
+	if dir == exporting {
+		return internal, external
 	}
-	return outer, inner
+	return external, internal
 }
 
-// object is a JSON object that keeps its order, and any key that is given twice.
+// object is a JSON object that keeps its order, and any key that is given twice. The engine
+// refuses a repeated key, so a translation must not hide the repeat, as a JSON editor would.
 type object []member
 
 type member struct {
@@ -47,7 +50,9 @@ func (o object) encode() json.RawMessage {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		out = append(append(append(out, quote(m.key)...), ':'), m.value...)
+		out = append(out, quote(m.key)...)
+		out = append(out, ':')
+		out = append(out, m.value...)
 	}
 	return append(out, '}')
 }
@@ -66,29 +71,31 @@ func (o object) get(key string) json.RawMessage {
 	return nil
 }
 
-// without ignores case, as some readers of JSON do.
+// without removes members by key. It ignores case, as some readers of JSON do.
 func (o object) without(keys ...string) object {
 	return slices.DeleteFunc(o, func(m member) bool {
 		return slices.ContainsFunc(keys, func(key string) bool { return strings.EqualFold(key, m.key) })
 	})
 }
 
-// translate renames and converts fields. One that has a new name already gives way.
-func (o object) translate(fields []field, way direction) object {
+// translate renames and converts fields. A member that already has a field's new name is
+// dropped: always when exporting, and when importing if the field is given too.
+func (o object) translate(fields []field, dir direction) object {
 	for _, f := range fields {
-		from, to := way.order(f.inner, f.outer)
-		if from != to && (o.get(from) != nil || way == outward) {
+		from, to := dir.order(f.internal, f.external)
+		if from != to && (o.get(from) != nil || dir == exporting) {
 			o = o.without(to)
 		}
 		convert := f.imported
-		if way == outward {
+		if dir == exporting {
 			convert = f.exported
 		}
 		for i, m := range o {
 			if m.key != from {
 				continue
 			}
-			if o[i].key = to; convert != nil {
+			o[i].key = to
+			if convert != nil {
 				o[i].value = convert(m.value)
 			}
 		}

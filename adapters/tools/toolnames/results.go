@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// reword puts the outer names into luc's own words about its tools.
+// reword puts the external names into luc's own text about its tools.
 func (d Dialect) reword(text string) string {
 	return strings.NewReplacer(
 		"file_path", "path", "old_string", "old_text", "new_string", "new_text",
@@ -18,21 +18,23 @@ func (d Dialect) reword(text string) string {
 // in this dialect: advice names the fields, and the offset, that the model must
 // give. The content of files and the output of commands stay as they are.
 func (d Dialect) ExportResult(name, text string, failed bool) string {
-	_, found := d.find(name, outward)
+	_, found := d.find(name, exporting)
 	switch {
 	case !found:
 		return text
 	case name == "Read" && !failed:
-		return lowerNextOffset(text)
-	case name == "Bash" && !strings.HasPrefix(text, "timeout must be"), !failed:
+		return decrementNextOffset(text)
+	case !failed:
+		return text
+	case name == "Bash" && !strings.HasPrefix(text, "timeout must be"): // this is the command's own output
 		return text
 	}
 	return d.reword(text)
 }
 
-// lowerNextOffset mends the note that ends a page. No line of the file can pass
-// for it, since those start with their numbers.
-func lowerNextOffset(page string) string {
+// decrementNextOffset makes the offset in the note that ends a page count from 0. No line
+// of the file can pass for that note, since the lines start with their numbers.
+func decrementNextOffset(page string) string {
 	const lead, end = "ontinue with offset=", ".]"
 	at := strings.LastIndex(page, lead)
 	if at < 0 || page[strings.LastIndexByte(page[:at], '\n')+1] != '[' {

@@ -21,20 +21,26 @@ const (
 func (d Dialect) ExportSpecs(tools []api.ToolSpec) []api.ToolSpec {
 	specs := make([]api.ToolSpec, 0, len(tools))
 	for _, spec := range tools {
-		switch b, found := d.find(spec.Name, outward); {
+		b, found := d.find(spec.Name, exporting)
+		switch {
 		case !found:
 			specs = append(specs, spec)
-		case b.inner != multiEdit:
-			specs = append(specs, api.ToolSpec{Name: b.outer, Description: d.reword(spec.Description), InputSchema: b.schema(spec.InputSchema)})
+		case b.internal != multiEdit:
+			specs = append(specs, api.ToolSpec{
+				Name:        b.external,
+				Description: d.reword(spec.Description),
+				InputSchema: b.schema(spec.InputSchema),
+			})
 		}
 	}
 	return specs
 }
 
-func (b builtin) schema(inner json.RawMessage) json.RawMessage {
-	schema, ok := parseObject(inner)
+// schema translates the tool's input schema.
+func (b builtin) schema(internal json.RawMessage) json.RawMessage {
+	schema, ok := parseObject(internal)
 	if !ok {
-		return inner
+		return internal
 	}
 	for i, m := range schema {
 		switch m.key {
@@ -47,38 +53,41 @@ func (b builtin) schema(inner json.RawMessage) json.RawMessage {
 	return schema.encode()
 }
 
-func (b builtin) properties(inner json.RawMessage) json.RawMessage {
-	properties, _ := parseObject(inner)
+func (b builtin) properties(internal json.RawMessage) json.RawMessage {
+	properties, _ := parseObject(internal)
 	for i, m := range properties {
-		switch properties[i].key = b.outerField(m.key); properties[i].key {
+		properties[i].key = b.externalField(m.key)
+		switch properties[i].key {
 		case "offset":
 			properties[i].value = json.RawMessage(offsetSchema)
 		case "timeout_seconds":
 			properties[i].value = json.RawMessage(timeoutSchema)
 		}
 	}
-	if b.inner == edit {
+	if b.internal == edit {
 		properties = append(properties, member{"edits", json.RawMessage(editsSchema)})
 	}
 	return properties.encode()
 }
 
-func (b builtin) required(inner json.RawMessage) json.RawMessage {
+func (b builtin) required(internal json.RawMessage) json.RawMessage {
 	var names []string
-	if json.Unmarshal(inner, &names) != nil {
-		return inner
+	if json.Unmarshal(internal, &names) != nil {
+		return internal
 	}
 	for i, name := range names {
-		names[i] = b.outerField(name)
+		names[i] = b.externalField(name)
 	}
-	outer, _ := json.Marshal(slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, "_text") })) // edits can stand in
-	return outer
+	// old_text and new_text are optional, since edits can stand in for them.
+	names = slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, "_text") })
+	external, _ := json.Marshal(names) // strings always encode
+	return external
 }
 
-func (b builtin) outerField(name string) string {
+func (b builtin) externalField(name string) string {
 	for _, f := range b.fields {
-		if f.inner == name {
-			return f.outer
+		if f.internal == name {
+			return f.external
 		}
 	}
 	return name

@@ -10,12 +10,12 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// Fractions of a millisecond are rounded up, since 0 asks for the default, as a
-// negative number of seconds does.
+// toSeconds converts a timeout. It rounds a fraction of a millisecond up, since 0 asks for the default.
 func toSeconds(v json.RawMessage) json.RawMessage {
 	return convertNumber(v, func(ms float64) float64 { return math.Ceil(max(ms, 0)) / 1000 })
 }
 
+// toMilliseconds converts a timeout back. A negative number of seconds asks for the default, as 0 does.
 func toMilliseconds(v json.RawMessage) json.RawMessage {
 	return convertNumber(v, func(s float64) float64 {
 		if s <= 0 {
@@ -25,8 +25,9 @@ func toMilliseconds(v json.RawMessage) json.RawMessage {
 	})
 }
 
-// Read takes 0 for the first line too, and refuses a negative offset.
-func fromZero(v json.RawMessage) json.RawMessage {
+// toZeroBased converts an offset of Read. It leaves alone 0, which Read also takes for the
+// first line, and a negative offset, which Read refuses.
+func toZeroBased(v json.RawMessage) json.RawMessage {
 	return convertNumber(v, func(line float64) float64 {
 		if line < 1 {
 			return line
@@ -35,7 +36,7 @@ func fromZero(v json.RawMessage) json.RawMessage {
 	})
 }
 
-func fromOne(v json.RawMessage) json.RawMessage {
+func toOneBased(v json.RawMessage) json.RawMessage {
 	return convertNumber(v, func(line float64) float64 {
 		if line < 0 {
 			return line
@@ -44,12 +45,12 @@ func fromOne(v json.RawMessage) json.RawMessage {
 	})
 }
 
-// convertNumber also takes a number in a string, as the engine does. It leaves
-// alone any other value, and a number too large to be meant.
+// convertNumber converts a number, or a number in a string, which the engine also takes.
+// It leaves alone any other value, and a number too large to be meant.
 func convertNumber(v json.RawMessage, convert func(float64) float64) json.RawMessage {
 	const largest = 1e12
 	n, err := strconv.ParseFloat(unquoted(v), 64)
-	if err != nil || !(math.Abs(n) < largest) {
+	if err != nil || math.IsNaN(n) || math.Abs(n) >= largest {
 		return v
 	}
 	return strconv.AppendFloat(nil, convert(n), 'f', -1, 64)

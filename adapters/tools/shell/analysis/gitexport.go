@@ -76,7 +76,7 @@ func asShellText(args []argument) string {
 		word, sure := arg.sure()
 		switch {
 		case sure:
-			text.WriteString(" '" + strings.ReplaceAll(word, "'", `'\''`) + "'")
+			text.WriteString(" " + SingleQuote(word))
 		case arg.single:
 			text.WriteString(` "$(cat)"`) // one argument that is not known
 		default:

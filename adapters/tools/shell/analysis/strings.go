@@ -46,3 +46,10 @@ func brief(text string) string {
 	}
 	return strings.ToValidUTF8(text[:80], "") + "..."
 }
+
+// SingleQuote returns text as one shell word that sh and bash read alike in every locale.
+// syntax.Quote cannot do this for a name with unprintable characters: it refuses the name
+// for sh, and for bash it writes \u escapes, whose meaning depends on the locale.
+func SingleQuote(text string) string {
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}

@@ -9,14 +9,14 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// alias screens what a git alias stands for. No arguments can be inserted there.
+// alias screens the command that a git alias stands for. No arguments can be inserted into an alias.
 func (g *gitScreen) alias(ctx context.Context, dir string) error {
 	const mostAliases = 20
 	alias := g.search.Alias
 	text := ""
 	err := g.repository.run(ctx, []string{"config", "--null", "--get", "alias." + alias.Name}, "", 0, func(value string) { text = value })
 	if text == "" {
-		return unlessExit(1, err) // 1 is for no such key
+		return ignoreExitUpTo(1, err) // 1 is for no such key
 	}
 	g.aliases++
 	if g.aliases > mostAliases {
@@ -41,7 +41,7 @@ func (g *gitScreen) alias(ctx context.Context, dir string) error {
 		}
 	}
 	if len(script.Unknown) > 0 {
-		return g.wholeHistory(ctx)
+		return g.screenWholeHistory(ctx)
 	}
 	return nil
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/luc-harness/luc/adapters/workspace/git"
 )
 
-// historyPatience bounds a look at all of a repository's history.
-const historyPatience = 10 * time.Second
+// historyTimeout bounds a look at all of a repository's history.
+const historyTimeout = 10 * time.Second
 
 // git screens a git command that runs in one directory. It asks git for the names
 // of the files that the command touches, and leaves the guarded ones out by pathspecs.
@@ -34,7 +34,7 @@ func (s *screener) git(ctx context.Context, search *analysis.Search, dir string)
 		search:     search.Git,
 		at:         search.At,
 		repository: newRepository(program),
-		top:        strings.TrimSuffix(found.Root, "/.git"), // inside a git directory, that is the Root
+		top:        strings.TrimSuffix(found.Root, "/.git"), // inside a git directory, Root is that directory
 		judged:     map[string]bool{},
 	}
 	if search.Git.Alias != nil {
@@ -46,8 +46,9 @@ func (s *screener) git(ctx context.Context, search *analysis.Search, dir string)
 			return err
 		}
 	}
-	g.namedFiles(dir)
-	if !search.Git.OnlyObjects && search.Git.Command != "grep" && search.Git.Command != "ls-files" {
+	g.judgeNamedFiles(dir)
+	printsDiffs := !search.Git.OnlyObjects && search.Git.Command != "grep" && search.Git.Command != "ls-files"
+	if printsDiffs {
 		s.noteFailure(search, g.repository.checkSubmodules(ctx, g.top))
 	}
 	named, err := g.repository.namesAllFiles(ctx, search.Git)
@@ -56,16 +57,16 @@ func (s *screener) git(ctx context.Context, search *analysis.Search, dir string)
 		return err
 	case !named:
 		g.at = 0
-		return g.wholeHistory(ctx)
+		return g.screenWholeHistory(ctx)
 	case search.Git.OnlyObjects:
 		return nil
 	case search.Git.Command == "":
-		return g.wholeHistory(ctx)
+		return g.screenWholeHistory(ctx)
 	}
-	err = g.listedFiles(ctx)
+	err = g.screenListedFiles(ctx)
 	_, refused := errors.AsType[*exitError](err)
 	if refused {
-		return g.wholeHistory(ctx)
+		return g.screenWholeHistory(ctx)
 	}
 	return err
 }
@@ -74,18 +75,18 @@ func (s *screener) git(ctx context.Context, search *analysis.Search, dir string)
 type gitScreen struct {
 	*screener
 	search     *analysis.GitSearch
-	at         int
+	at         int // see analysis.Search.At
 	repository repository
-	top        string
+	top        string // the top directory of the work tree
 
-	// judged holds the names, from the top, that have been seen, and whether each is left out.
+	// judged holds the names that git has listed, relative to top, and whether each is left out.
 	judged map[string]bool
-	// sightings counts how often such a name was listed.
-	sightings int
+	// leftOutCount counts how often git listed a name that is left out.
+	leftOutCount int
 }
 
-// namedFiles judges the files that are named as in HEAD:file.
-func (g *gitScreen) namedFiles(dir string) {
+// judgeNamedFiles judges the files that are named as in HEAD:file.
+func (g *gitScreen) judgeNamedFiles(dir string) {
 	for _, object := range g.search.Objects {
 		revision, namesPath := cutRevision(object)
 		if !namesPath {
@@ -105,33 +106,33 @@ func (g *gitScreen) namedFiles(dir string) {
 	}
 }
 
-// see judges a name, and reports whether it is left out.
-func (g *gitScreen) see(name string) bool {
+// judge records a name that git has listed, and reports whether the name is left out.
+func (g *gitScreen) judge(name string) bool {
 	leftOut, known := g.judged[name]
 	if !known {
 		leftOut = g.env.Hidden(path.Join(g.top, name))
 		g.judged[name] = leftOut
 	}
 	if leftOut {
-		g.sightings++
+		g.leftOutCount++
 	}
 	return leftOut
 }
 
-// seeChange judges a changed file. If one was renamed to a guarded name, its old
-// name is left out too, or git would print all of it as deleted.
-func (g *gitScreen) seeChange(change change) {
+// judgeChange judges a changed file. If the file was renamed to a guarded name, its old
+// name is left out too, or git would print all of the file as deleted.
+func (g *gitScreen) judgeChange(change change) {
 	if change.from != "" {
-		g.see(change.from)
+		g.judge(change.from)
 	}
-	if g.see(change.name) && change.renamed {
+	if g.judge(change.name) && change.renamed {
 		g.judged[change.from] = true
 	}
 }
 
-func (g *gitScreen) seeFile(name string) { g.see(name) }
+func (g *gitScreen) judgeFile(name string) { g.judge(name) }
 
-// exclusions returns the arguments that leave out what has been found, and the paths of that.
+// exclusions returns the arguments that leave out the guarded files found so far, and the paths that they name.
 func (g *gitScreen) exclusions() (arguments, paths []string) {
 	names := map[string]bool{}
 	for name, leftOut := range g.judged {
@@ -154,22 +155,23 @@ func (g *gitScreen) exclusions() (arguments, paths []string) {
 	return arguments, paths
 }
 
-// listedFiles screens a command whose files git can list.
-func (g *gitScreen) listedFiles(ctx context.Context) error {
+// screenListedFiles screens a command whose files git can list.
+func (g *gitScreen) screenListedFiles(ctx context.Context) error {
 	// Leaving a file out of a log brings older commits into its count, so the list is made again.
 	const mostRounds = 8
-	err := g.repository.list(ctx, g.search, nil, g.seeChange)
-	for round := 1; err == nil && g.sightings > 0 && g.at > 0 && g.search.Command == "log" && !g.search.AllCommits; round++ {
+	err := g.repository.list(ctx, g.search, nil, g.judgeChange)
+	mayListMore := g.at > 0 && g.search.Command == "log" && !g.search.AllCommits
+	for round := 1; err == nil && g.leftOutCount > 0 && mayListMore; round++ {
 		if round == mostRounds {
-			return g.wholeHistory(ctx)
+			return g.screenWholeHistory(ctx)
 		}
-		g.sightings = 0
+		g.leftOutCount = 0
 		arguments, _ := g.exclusions()
-		err = g.repository.list(ctx, g.search, arguments, g.seeChange)
+		err = g.repository.list(ctx, g.search, arguments, g.judgeChange)
 	}
 	if err == nil && g.search.AfterChange {
 		g.inexact = true
-		err = g.repository.files(ctx, []string{"--cached", "--others", "--exclude-standard", "--", ":/"}, g.seeFile)
+		err = g.repository.files(ctx, []string{"--cached", "--others", "--exclude-standard", "--", ":/"}, g.judgeFile)
 	}
 	arguments, paths := g.exclusions()
 	if err == nil && len(paths) > 0 {
@@ -178,36 +180,28 @@ func (g *gitScreen) listedFiles(ctx context.Context) error {
 	return err
 }
 
-// wholeHistory screens a command that may print any file that the repository has ever had.
-func (g *gitScreen) wholeHistory(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, historyPatience)
+// screenWholeHistory screens a command that may print any file that the repository has ever had.
+func (g *gitScreen) screenWholeHistory(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, historyTimeout)
 	defer cancel()
 	index := []string{"--cached", "--", ":/"}
 	if g.search.AfterChange {
 		index = append([]string{"--others", "--exclude-standard"}, index...)
 	}
-	err := g.repository.files(ctx, index, g.seeFile)
-	if err == nil && (g.at > 0 || g.sightings == 0) {
-		err = g.repository.changes(ctx, []string{"log", "--format="}, []string{"--all", "--reflog", "--root", "-c", "--no-renames"}, g.seeChange)
+	err := g.repository.files(ctx, index, g.judgeFile)
+	if err == nil && (g.at > 0 || g.leftOutCount == 0) {
+		everyCommit := []string{"--all", "--reflog", "--root", "-c", "--no-renames"}
+		err = g.repository.changes(ctx, []string{"log", "--format="}, everyCommit, g.judgeChange)
 	}
 	arguments, paths := g.exclusions()
 	switch {
 	case len(paths) == 0:
 	case g.at == 0:
-		g.doubt = "git may print any file that the repository has had, and a rule guards " + g.list(paths)
+		g.consentReason = "git may print any file that the repository has had, and a rule guards " + g.list(paths)
 		return nil
 	default:
 		g.inexact = true
 		g.leaveOut(g.at, arguments, paths)
 	}
 	return err
-}
-
-// isUsersMistake reports whether git refused the operands, as it will in the command itself.
-func isUsersMistake(err error) bool {
-	exit, ok := errors.AsType[*exitError](err)
-	return ok && slices.ContainsFunc([]string{
-		"ambiguous argument", "bad revision", "unable to resolve revision", "does not have any commits", "No stash entries",
-		"not a git repository", "dubious ownership", "no upstream configured",
-	}, func(message string) bool { return strings.Contains(exit.stderr, message) })
 }

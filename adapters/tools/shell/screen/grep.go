@@ -13,8 +13,8 @@ import (
 	"github.com/luc-harness/luc/adapters/tools/shell/analysis"
 )
 
-// grep screens the searches that share a place in the command. GNU grep can leave
-// a file out only by its last name, so harmless files of that name are left out too.
+// grep screens the searches that share a place in the command. GNU grep can leave a
+// file out only by its base name, so harmless files of that name are left out too.
 func (s *screener) grep(ctx context.Context, at int, searches []*analysis.Search) error {
 	w := grepWalk{hidden: s.env.Hidden, guardedNames: map[string]bool{}}
 	for _, search := range searches {
@@ -37,23 +37,23 @@ func (s *screener) grep(ctx context.Context, at int, searches []*analysis.Search
 			option = "--exclude-dir="
 		}
 		// find -exec would put a file's name in the place of {}.
-		options = append(options, option+escape(name, `\*?[}`))
+		options = append(options, option+escapeGlob(name, `\*?[}`))
 	}
 	if !s.leaveOut(at, options, w.guarded) {
 		return nil
 	}
 	s.inexact = s.inexact || w.search.Listed
-	for _, folder := range w.harmless {
-		for _, name := range folder.names {
+	for _, dirNames := range w.harmless {
+		for _, name := range dirNames.names {
 			if w.guardedNames[name] {
-				s.namesakes = append(s.namesakes, from(folder.path, name))
+				s.sameNamed = append(s.sameNamed, joinPath(dirNames.path, name))
 			}
 		}
 	}
 	return nil
 }
 
-// grepWalk visits what grep would. The name or path of a directory that it gathers ends in a slash.
+// grepWalk visits the files that grep would read. Each name or path of a directory that it gathers ends in a slash.
 type grepWalk struct {
 	hidden  func(path string) bool
 	search  *analysis.GrepSearch
@@ -61,18 +61,18 @@ type grepWalk struct {
 
 	guarded      []string
 	guardedNames map[string]bool
-	harmless     []folder
+	harmless     []dirNames
 }
 
-// folder is some of the names in a directory.
-type folder struct {
+// dirNames is some of the names in a directory.
+type dirNames struct {
 	path  string
 	names []string
 }
 
 // root visits an operand.
 func (w *grepWalk) root(ctx context.Context, dir, root string) {
-	path, err := filepath.EvalSymlinks(from(dir, root))
+	path, err := filepath.EvalSymlinks(joinPath(dir, root))
 	if err != nil {
 		return
 	}
@@ -81,7 +81,7 @@ func (w *grepWalk) root(ctx context.Context, dir, root string) {
 		w.enter(ctx, path)
 		return
 	}
-	harmless := folder{path: filepath.Dir(filepath.Clean(from(dir, root)))}
+	harmless := dirNames{path: filepath.Dir(filepath.Clean(joinPath(dir, root)))}
 	w.visit(ctx, &harmless, name, path, disk.IsDir(path))
 	w.harmless = append(w.harmless, harmless)
 }
@@ -98,10 +98,10 @@ func (w *grepWalk) enter(ctx context.Context, dir string) {
 	}
 	entries, _ := file.ReadDir(-1)
 	file.Close()
-	harmless := folder{path: dir}
+	harmless := dirNames{path: dir}
 	for _, entry := range entries {
 		name := entry.Name()
-		path := from(dir, name)
+		path := joinPath(dir, name)
 		isDir := entry.IsDir()
 		if entry.Type() == fs.ModeSymlink {
 			if !w.search.Follows {
@@ -121,8 +121,9 @@ func (w *grepWalk) enter(ctx context.Context, dir string) {
 	w.harmless = append(w.harmless, harmless)
 }
 
-// visit judges what grep knows by a name, and adds the name to harmless if it is that.
-func (w *grepWalk) visit(ctx context.Context, harmless *folder, name, path string, isDir bool) {
+// visit judges the file or directory at path, which grep knows by name. If it is not
+// guarded, the name is added to harmless.
+func (w *grepWalk) visit(ctx context.Context, harmless *dirNames, name, path string, isDir bool) {
 	switch {
 	case isDir && (w.search.Listed || !w.hidden(path)):
 		harmless.names = append(harmless.names, name+"/")

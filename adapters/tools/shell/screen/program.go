@@ -10,17 +10,17 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// program is a program of the command's, as it is run to list files.
+// program is a program that the command names, which is run here to list files.
 type program struct {
 	processes tool.Processes
 	path, dir string
 	environ   []string
 }
 
-// find returns the program that a name stands for, or false if the command will not find one either.
+// find returns the program that a name stands for, or false if the shell will not find it either.
 func (s *screener) find(name, dir string) (program, bool) {
-	const shellsOwnPath = "/usr/local/bin:/usr/bin:/bin" // bash's choice if there is no PATH
-	path, err := proc.LookPath(name, s.env.Getenv("PATH")+":"+shellsOwnPath, dir)
+	const defaultPath = "/usr/local/bin:/usr/bin:/bin" // bash's choice if there is no PATH
+	path, err := proc.LookPath(name, s.env.Getenv("PATH")+":"+defaultPath, dir)
 	return program{processes: s.env.Processes, path: path, dir: dir, environ: s.environ}, err == nil
 }
 
@@ -37,13 +37,13 @@ func (e *exitError) Error() string {
 
 // run calls each with every record of the output. A record ends at the separator.
 func (p program) run(ctx context.Context, args []string, input string, separator byte, each func(record string)) error {
-	var stderr firstBytes
+	var stderr headWriter
 	command := tool.Command{
 		Path:   p.path,
 		Args:   append([]string{p.path}, args...),
 		Dir:    p.dir,
 		Env:    p.environ,
-		Output: &records{separator: separator, each: each},
+		Output: &recordWriter{separator: separator, each: each},
 		Errors: &stderr,
 	}
 	if input != "" {
@@ -65,8 +65,8 @@ func (p program) run(ctx context.Context, args []string, input string, separator
 	return nil
 }
 
-// unlessExit returns nil in the place of an exit with a code up to highest.
-func unlessExit(highest int, err error) error {
+// ignoreExitUpTo returns nil in the place of an exit with a code up to highest.
+func ignoreExitUpTo(highest int, err error) error {
 	exit, ok := errors.AsType[*exitError](err)
 	if ok && exit.code <= highest {
 		return nil
@@ -74,14 +74,14 @@ func unlessExit(highest int, err error) error {
 	return err
 }
 
-// records splits what is written to it.
-type records struct {
+// recordWriter splits what is written to it at a separator, and calls each with every record.
+type recordWriter struct {
 	separator byte
 	each      func(record string)
 	partial   []byte
 }
 
-func (r *records) Write(p []byte) (int, error) {
+func (r *recordWriter) Write(p []byte) (int, error) {
 	rest := p
 	for {
 		end := bytes.IndexByte(rest, r.separator)
@@ -95,10 +95,10 @@ func (r *records) Write(p []byte) (int, error) {
 	}
 }
 
-// firstBytes keeps the start of what is written to it.
-type firstBytes []byte
+// headWriter keeps the start of what is written to it.
+type headWriter []byte
 
-func (b *firstBytes) Write(p []byte) (int, error) {
+func (b *headWriter) Write(p []byte) (int, error) {
 	const most = 1024
 	*b = append(*b, p[:min(len(p), most-len(*b))]...)
 	return len(p), nil

@@ -12,8 +12,8 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// repository asks git for names. It turns off every way in which a repository's
-// configuration could make git run a program for that.
+// repository asks git for the names of files. It turns off every way in which a
+// repository's configuration could make git run a program meanwhile.
 type repository struct {
 	git      program
 	settings []string
@@ -23,7 +23,7 @@ func newRepository(git program) repository {
 	git.environ = tool.Setenv(git.environ, "LC_ALL", "C")
 	// A partial clone would fetch what it lacks.
 	git.environ = tool.Setenv(git.environ, "GIT_ALLOW_PROTOCOL", "none")
-	// Pathspecs of ours must keep their meaning.
+	// The pathspecs that are added here must keep their special meaning.
 	git.environ = tool.Setenv(git.environ, "GIT_LITERAL_PATHSPECS", "0")
 	return repository{git: git, settings: []string{
 		"core.fsmonitor=false", "core.hooksPath=/dev/null", "log.showSignature=false",
@@ -37,7 +37,7 @@ func (r repository) run(ctx context.Context, args []string, input string, separa
 		own = append(own, "-c", setting)
 	}
 	err := r.git.run(ctx, append(own, args...), input, separator, each)
-	if isUsersMistake(err) {
+	if isBadOperand(err) {
 		return nil
 	}
 	return err
@@ -56,7 +56,7 @@ func (r repository) withoutFilters(ctx context.Context) (repository, error) {
 		}
 		r.settings = append(r.settings, key+"=")
 	}
-	return r, unlessExit(1, err) // 1 is for no filters
+	return r, ignoreExitUpTo(1, err) // 1 is for no filters
 }
 
 // checkSubmodules fails if a diff would go into submodules, whose files are not listed.
@@ -75,7 +75,7 @@ func (r repository) checkSubmodules(ctx context.Context, top string) error {
 // setting returns a value of git's configuration, or "". The key is the last argument.
 func (r repository) setting(ctx context.Context, args ...string) (value string, err error) {
 	err = r.run(ctx, append([]string{"config", "--get"}, args...), "", '\n', func(line string) { value = line })
-	return value, unlessExit(1, err) // 1 is for no such key
+	return value, ignoreExitUpTo(1, err) // 1 is for no such key
 }
 
 // change is a file that a git command touches. from is set for a rename or a copy.
@@ -84,7 +84,7 @@ type change struct {
 	renamed    bool
 }
 
-// list gives the files that a search touches, with further arguments at its end.
+// list calls each with the files that a search touches. more is added to the search's arguments.
 func (r repository) list(ctx context.Context, search *analysis.GitSearch, more []string, each func(change)) error {
 	eachFile := func(name string) { each(change{name: name}) }
 	command := strings.Fields(search.Command)
@@ -119,28 +119,29 @@ func (r repository) list(ctx context.Context, search *analysis.GitSearch, more [
 	return r.changes(ctx, command, slices.Concat(search.Options, operands, more), each)
 }
 
-// files gives the names that git ls-files lists, from the top.
+// files calls each with the names that git ls-files lists, relative to the top.
 func (r repository) files(ctx context.Context, args []string, each func(name string)) error {
 	return r.run(ctx, append([]string{"ls-files", "-z", "--full-name"}, args...), "", 0, each)
 }
 
-// searched gives the files that git grep reads, and perhaps more.
+// searched calls each with the files that git grep reads, and perhaps more.
 func (r repository) searched(ctx context.Context, search *analysis.GitSearch, each func(name string)) error {
 	hasMagic := slices.ContainsFunc(search.Operands, func(operand string) bool { return strings.HasPrefix(operand, ":") })
 	if len(search.Objects) == 0 && !hasMagic && len(search.Options) == 0 {
 		return r.files(ctx, append([]string{"--recurse-submodules"}, search.Operands...), each)
 	}
-	args := slices.Concat([]string{"grep", "-z", "-l", "-a", "--full-name", "--no-color", "--no-textconv", "-e", ""}, search.Options, search.Operands)
+	listAll := []string{"grep", "-z", "-l", "-a", "--full-name", "--no-color", "--no-textconv", "-e", ""}
+	args := slices.Concat(listAll, search.Options, search.Operands)
 	err := r.run(ctx, args, "", 0, func(name string) {
 		for _, revision := range search.Objects {
 			name = strings.TrimPrefix(name, revision+":")
 		}
 		each(name)
 	})
-	return unlessExit(1, err) // 1 is for no files
+	return ignoreExitUpTo(1, err) // 1 is for no files
 }
 
-// changes gives the files that a command of the diff family lists.
+// changes calls each with the files that a command of the diff family lists.
 func (r repository) changes(ctx context.Context, command, args []string, each func(change)) error {
 	format := []string{"--name-status", "-z", "--no-color", "--no-ext-diff", "--no-textconv", "--ignore-submodules=all"}
 	parser := changeParser{each: each}
@@ -151,7 +152,7 @@ func (r repository) changes(ctx context.Context, command, args []string, each fu
 // two for a rename or a copy. The text of a tag may come before a status.
 type changeParser struct {
 	each    func(change)
-	awaited int // names
+	awaited int // how many names of the current change are still to come
 	current change
 }
 
@@ -181,6 +182,7 @@ func (p *changeParser) record(text string) {
 // namesAllFiles reports whether each object that a search names is a commit, or a
 // file at a path in one. Content that is reached by a hash has no name for a rule to match.
 func (r repository) namesAllFiles(ctx context.Context, search *analysis.GitSearch) (bool, error) {
+	// git is asked for the type of each query. refused lists, for each query, the types that have no name.
 	var queries, refused []string
 	wantCommit := func(revision string) {
 		revision = strings.TrimRight(strings.TrimPrefix(revision, "^"), "!@-")
@@ -199,7 +201,7 @@ func (r repository) namesAllFiles(ctx context.Context, search *analysis.GitSearc
 			for end := range strings.SplitSeq(strings.ReplaceAll(object, "...", ".."), "..") {
 				wantCommit(end)
 			}
-		case search.Command == "show" || search.OnlyObjects: // of a directory, these print only names
+		case search.Command == "show" || search.OnlyObjects: // given a directory, these print only names
 			wantCommit(revision)
 		default:
 			wantCommit(revision)
@@ -241,4 +243,13 @@ func cutRevision(object string) (revision string, namesPath bool) {
 		}
 	}
 	return object, false
+}
+
+// isBadOperand reports whether git refused the operands, as it will in the command itself.
+func isBadOperand(err error) bool {
+	exit, ok := errors.AsType[*exitError](err)
+	return ok && slices.ContainsFunc([]string{
+		"ambiguous argument", "bad revision", "unable to resolve revision", "does not have any commits", "No stash entries",
+		"not a git repository", "dubious ownership", "no upstream configured",
+	}, func(message string) bool { return strings.Contains(exit.stderr, message) })
 }

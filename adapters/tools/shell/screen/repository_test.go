@@ -17,7 +17,7 @@ func FuzzChanges(f *testing.F) {
 		output := []byte(strings.Join([]string{tag + "\nM", name, "R087", from, name, "C100", name, from, "RR", name, ""}, "\x00"))
 		var got []change
 		parser := changeParser{each: func(c change) { got = append(got, c) }}
-		writer := records{each: parser.record}
+		writer := recordWriter{each: parser.record}
 		cut = min(max(cut, 0), len(output))
 		_, _ = writer.Write(output[:cut])
 		_, _ = writer.Write(output[cut:])

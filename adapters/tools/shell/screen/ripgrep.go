@@ -21,7 +21,7 @@ func (s *screener) ripgrep(ctx context.Context, search *analysis.Search) error {
 	}
 	var globs []string
 	for _, name := range slices.Sorted(maps.Keys(guarded)) {
-		globs = append(globs, "--glob=!/"+escape(name, `\*?[]{} `))
+		globs = append(globs, "--glob=!/"+escapeGlob(name, `\*?[]{} `))
 	}
 	paths := slices.Concat(slices.Collect(maps.Values(guarded))...)
 	if search.At == 0 || len(globs) > maxInserted {
@@ -40,39 +40,40 @@ func (s *screener) ripgrep(ctx context.Context, search *analysis.Search) error {
 	}
 	for name := range guarded { // the same text may run in several directories
 		for _, dir := range search.Dirs {
-			path, err := filepath.EvalSymlinks(from(dir, name))
+			path, err := filepath.EvalSymlinks(joinPath(dir, name))
 			if err == nil && !s.env.Hidden(path) {
-				s.namesakes = append(s.namesakes, path)
+				s.sameNamed = append(s.sameNamed, path)
 			}
 		}
 	}
 	return nil
 }
 
-// globsAreSure reports whether globs leave these names out without a doubt. A glob
-// cannot spell every name, and one in the user's configuration may beat it.
+// globsAreSure reports whether globs are certain to leave these names out. A glob cannot
+// spell every name, and a glob in the user's configuration may override it.
 func (s *screener) globsAreSure(search *analysis.RipgrepSearch, names []string) bool {
 	isOdd := func(name string) bool {
-		return !filepath.IsLocal(name) || filepath.Clean(name) != name || strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' })
+		isPlainASCII := !strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' })
+		return !filepath.IsLocal(name) || filepath.Clean(name) != name || !isPlainASCII
 	}
 	return s.env.Getenv("RIPGREP_CONFIG_PATH") == "" && !slices.ContainsFunc(search.Roots, isOdd) && !slices.ContainsFunc(names, isOdd)
 }
 
-// ripgrepGuarded returns the guarded paths that rg would read with further options,
-// under the names that it holds against globs.
+// ripgrepGuarded returns the guarded paths that rg would read if it were also given the
+// options in more. The keys are the names that rg matches against globs.
 func (s *screener) ripgrepGuarded(ctx context.Context, search *analysis.Search, more []string) (map[string][]string, error) {
 	options := search.Ripgrep.Options
 	follows := slices.Contains(options, "-L") || slices.Contains(options, "--follow") || s.env.Getenv("RIPGREP_CONFIG_PATH") != ""
 	guarded := map[string][]string{}
 	for _, dir := range search.Dirs {
-		roots := slices.DeleteFunc(slices.Clone(search.Ripgrep.Roots), func(root string) bool { return !disk.IsDir(from(dir, root)) })
+		roots := slices.DeleteFunc(slices.Clone(search.Ripgrep.Roots), func(root string) bool { return !disk.IsDir(joinPath(dir, root)) })
 		rg, found := s.find(search.Program, dir)
 		if !found || len(roots) == 0 || !disk.IsDir(dir) {
 			continue
 		}
-		tree := listedTree{hidden: s.env.Hidden, follows: follows, folders: map[string]listedPath{}}
+		tree := listedTree{hidden: s.env.Hidden, follows: follows, dirs: map[string]listedPath{}}
 		for _, root := range roots {
-			tree.folders[strings.TrimRight(root, "/")] = listedPath{path: resolved(from(dir, root))}
+			tree.dirs[strings.TrimRight(root, "/")] = listedPath{path: resolved(joinPath(dir, root))}
 		}
 		args := slices.Concat([]string{"--files", "--null", "--color=never", "--path-separator=/"}, options, more, []string{"--"}, roots)
 		err := rg.run(ctx, args, "", 0, func(name string) {
@@ -86,7 +87,7 @@ func (s *screener) ripgrepGuarded(ctx context.Context, search *analysis.Search, 
 			}
 		})
 		// 1 is for no files. After 2, the search itself fails in the same places.
-		err = unlessExit(2, err)
+		err = ignoreExitUpTo(2, err)
 		if err != nil {
 			return nil, err
 		}
@@ -98,26 +99,30 @@ func (s *screener) ripgrepGuarded(ctx context.Context, search *analysis.Search, 
 type listedTree struct {
 	hidden  func(path string) bool
 	follows bool
-	// folders start with the roots. A name has no slash at its end.
-	folders map[string]listedPath
+	// dirs holds the directories judged so far, at first the roots. A key has no slash at its end.
+	dirs map[string]listedPath
 }
 
-// listedPath is a resolved path. If it is guarded, it is the highest guarded one on
-// the way to a name, and guarded is how rg spells that.
-type listedPath struct{ path, guarded string }
+// listedPath is the verdict on a name that rg lists.
+type listedPath struct {
+	// path is resolved. If anything on the way to the name is guarded, path is the highest such thing.
+	path string
+	// guarded is how rg spells the guarded path, or "" if there is none.
+	guarded string
+}
 
 func (t *listedTree) judge(name string, isDir bool) listedPath {
 	parent, base := filepath.Split(name)
 	parent = strings.TrimRight(parent, "/")
-	above, known := t.folders[parent]
+	above, known := t.dirs[parent]
 	if !known && parent != "" {
 		above = t.judge(parent, true)
-		t.folders[parent] = above
+		t.dirs[parent] = above
 	}
 	if above.guarded != "" {
 		return above
 	}
-	path := from(above.path, base)
+	path := joinPath(above.path, base)
 	if t.follows {
 		_, err := os.Readlink(path)
 		if err == nil {

@@ -1,9 +1,8 @@
 // Package screen keeps the files that rules guard out of the searches in a shell
 // command. Just before the command runs, it finds the guarded files that each grep,
 // rg or git would print, and inserts arguments that make the program leave them
-// out. Where that cannot be done, or the command acts on the result, it asks.
-// A command that would reach no guarded
-// file runs as it is written.
+// out. Where that cannot be done, or the command acts on the result, it asks the user.
+// A command that would reach no guarded file runs as it is written.
 package screen
 
 import (
@@ -23,8 +22,8 @@ import (
 )
 
 const (
-	// patience bounds the checks of one command. What is not checked by then needs an approval.
-	patience = time.Minute
+	// checkTimeout bounds the checks of one command. What is not checked by then needs an approval.
+	checkTimeout = time.Minute
 	// maxInserted bounds the arguments that are inserted at one place.
 	maxInserted = 5000
 )
@@ -36,26 +35,28 @@ type screener struct {
 
 	// inserted holds the arguments to insert at each offset of the command.
 	inserted map[int][]string
-	// passedOver are the guarded paths that these leave out, and namesakes the
-	// harmless ones. The path of a directory ends in a slash.
-	passedOver, namesakes []string
-	// inexact says that the command might not have read all of those.
+	// passedOver are the guarded paths that the inserted arguments leave out. sameNamed are the
+	// harmless paths that they leave out too. The path of a directory ends in a slash.
+	passedOver, sameNamed []string
+	// inexact says that the command might not have reached all of the paths passed over.
 	inexact bool
 	// aliases counts the git aliases that have been expanded.
 	aliases int
 
 	// exposed are guarded files that a search would print and cannot be made to leave out.
 	exposed []string
-	// doubt, if set, says why a search might print a guarded file. It asks in every mode.
-	doubt string
+	// consentReason, if set, says why a search might print a guarded file. The user is then asked in every mode.
+	consentReason string
 	// unchecked says why git commands could not be checked.
 	unchecked []tool.Unknown
 }
 
-// Command returns the text to run in the place of a command, and a note that says
-// what that passes over, or "". environ is the environment that it will run with.
-// The error says why the command may not run.
-func Command(ctx context.Context, env *tool.Env, environ []string, command string, searches []*analysis.Search) (text, note string, err error) {
+// Command returns the text to run in the place of a command, and a note that says which
+// files that text passes over, or "". environ is the environment that the command will
+// run with. The error says why the command may not run.
+func Command(
+	ctx context.Context, env *tool.Env, environ []string, command string, searches []*analysis.Search,
+) (text, note string, err error) {
 	if env.Hidden == nil || len(searches) == 0 {
 		return command, "", nil
 	}
@@ -64,8 +65,8 @@ func Command(ctx context.Context, env *tool.Env, environ []string, command strin
 	if ctx.Err() != nil {
 		return "", "", ctx.Err()
 	}
-	if len(s.exposed) > 0 || s.doubt != "" || len(s.unchecked) > 0 {
-		effects := tool.Effects{Reads: s.exposed, Consent: s.doubt, Script: &tool.Script{Text: command, Unknown: s.unchecked}}
+	if len(s.exposed) > 0 || s.consentReason != "" || len(s.unchecked) > 0 {
+		effects := tool.Effects{Reads: s.exposed, Consent: s.consentReason, Script: &tool.Script{Text: command, Unknown: s.unchecked}}
 		err = env.Session.Authorize(ctx, effects)
 		if err != nil {
 			return "", "", err
@@ -74,8 +75,9 @@ func Command(ctx context.Context, env *tool.Env, environ []string, command strin
 	return s.insert(command), s.note(), nil
 }
 
+// check screens each search, and records what it finds in s.
 func (s *screener) check(ctx context.Context, searches []*analysis.Search) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	// A loop or a function may make several searches of one place in the text.
 	greps := map[int][]*analysis.Search{}
@@ -96,13 +98,14 @@ func (s *screener) check(ctx context.Context, searches []*analysis.Search) {
 	}
 }
 
+// noteFailure records that a search could not be screened, if err is set, so that the user is asked.
 func (s *screener) noteFailure(search *analysis.Search, err error) {
 	if err == nil {
 		return
 	}
 	why := fmt.Sprintf("the files that %s reads could not be checked for secrets (%v)", search.Program, err)
 	if search.Git == nil {
-		s.doubt = why // a tree of that size may well hold a home folder
+		s.consentReason = why // a tree that is too large to check may well hold a home folder
 		return
 	}
 	s.unchecked = append(s.unchecked, tool.Unknown{Why: why, PathOnly: true})
@@ -130,26 +133,28 @@ func (s *screener) expose(guarded []string) {
 	}
 }
 
+// insert returns the command with the gathered arguments in their places.
 func (s *screener) insert(command string) string {
 	var text strings.Builder
 	done := 0
 	for _, at := range slices.Sorted(maps.Keys(s.inserted)) {
 		text.WriteString(command[done:at])
 		for _, argument := range s.inserted[at] {
-			text.WriteString(" '" + strings.ReplaceAll(argument, "'", `'\''`) + "'")
+			text.WriteString(" " + analysis.SingleQuote(argument))
 		}
 		done = at
 	}
 	return text.String() + command[done:]
 }
 
+// note tells the model which files were passed over.
 func (s *screener) note() string {
 	if len(s.passedOver) == 0 {
 		return ""
 	}
 	note := "[Passed over because of permission rules: " + s.list(s.passedOver) + ".]"
-	if len(s.namesakes) > 0 {
-		note += "\n[Also passed over, only for having the same name: " + s.list(s.namesakes) + ". The Grep tool searches these.]"
+	if len(s.sameNamed) > 0 {
+		note += "\n[Also passed over, only for having the same name: " + s.list(s.sameNamed) + ". The Grep tool searches these.]"
 	}
 	if s.inexact {
 		note += "\n[The command may not have come to these files in any case.]"
@@ -175,8 +180,8 @@ func (s *screener) list(paths []string) string {
 	return strings.Join(names, ", ")
 }
 
-// escape returns the glob that matches just a name, given the glob's special characters.
-func escape(name, special string) string {
+// escapeGlob returns the glob that matches just a name, given the glob's special characters.
+func escapeGlob(name, special string) string {
 	var glob []byte
 	for _, b := range []byte(name) {
 		if strings.IndexByte(special, b) >= 0 {
@@ -187,8 +192,8 @@ func escape(name, special string) string {
 	return string(glob)
 }
 
-// from returns a path as seen from a directory. It is not cleaned, since ".." may follow a link.
-func from(dir, path string) string {
+// joinPath returns a path as seen from a directory. It is not cleaned, since ".." may follow a link.
+func joinPath(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}
