@@ -10,15 +10,19 @@ import (
 
 // Capture runs a program to its end, and returns its standard output and the Tail
 // of its standard error; it sets cmd's Output and Errors. An exit code is no
-// error. More than limit bytes of output is one, and ends the program.
-func Capture(ctx context.Context, processes tool.Processes, cmd tool.Command, limit int) (stdout []byte, stderrTail string, exit tool.Exit, err error) {
+// error. More than limit bytes of output is an error, and ends the program.
+func Capture(
+	ctx context.Context, processes tool.Processes, cmd tool.Command, limit int,
+) (stdout []byte, stderrTail string, exit tool.Exit, err error) {
 	if err := ctx.Err(); err != nil {
 		return nil, "", exit, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	out, tail := &capped{limit: limit, overflow: cancel}, &Tail{}
-	cmd.Output, cmd.Errors = out, tail
+	out := &limitedWriter{limit: limit, overflow: cancel}
+	tail := &Tail{}
+	cmd.Output = out
+	cmd.Errors = tail
 	process, err := processes.Start(cmd)
 	if err != nil {
 		return nil, "", exit, err
@@ -31,15 +35,17 @@ func Capture(ctx context.Context, processes tool.Processes, cmd tool.Command, li
 	return out.kept, tail.String(), exit, err
 }
 
-type capped struct {
+// limitedWriter keeps up to limit bytes, and calls overflow if more arrive.
+type limitedWriter struct {
 	limit      int
 	overflow   func()
 	kept       []byte
 	overflowed bool
 }
 
-func (c *capped) Write(p []byte) (int, error) {
-	if c.overflowed = c.overflowed || len(c.kept)+len(p) > c.limit; c.overflowed {
+func (c *limitedWriter) Write(p []byte) (int, error) {
+	if c.overflowed || len(c.kept)+len(p) > c.limit {
+		c.overflowed = true
 		c.overflow()
 		return 0, io.ErrShortWrite
 	}

@@ -12,7 +12,7 @@ type Confinement struct {
 	Placeholders []*confine.Placeholder
 }
 
-func (c *Confinement) needsRoom() bool { return c != nil && c.Spec.Namespaces }
+func (c *Confinement) needsNamespaces() bool { return c != nil && c.Spec.Namespaces }
 
 func (c *Confinement) placeholderPaths() (paths []string) {
 	for _, p := range c.Placeholders {
@@ -35,13 +35,13 @@ func (c *Confinement) Release() {
 // namespaces, a session's commands share pids and a loopback while any of them
 // is alive, and PID is the number by which they know the program.
 func (p *Pool) StartConfined(o Owner, cmd tool.Command, c *Confinement) (tool.Process, error) {
-	return starter{p, o, c}.Start(cmd)
+	return starter{pool: p, owner: o, confinement: c}.Start(cmd)
 }
 
-// WarmRoom gets a session's namespaces and a supervisor in them ready, unless
-// one waits already. If that fails, the first command says why.
-func (p *Pool) WarmRoom(session string) {
-	if l, _, err := p.lease(session, true, ""); err == nil {
-		p.giveBack(l)
+// WarmNamespaces gets a session's namespaces and a supervisor in them ready, unless
+// such a supervisor is idle already. If that fails, the first command says why.
+func (p *Pool) WarmNamespaces(session string) {
+	if conn, _, err := p.lease(session, true, ""); err == nil {
+		p.release(conn)
 	}
 }

@@ -9,40 +9,51 @@ import (
 	"syscall"
 )
 
-// link is the daemon's hold on one supervisor. Closing it makes the supervisor
-// kill its tree and exit.
-type link struct {
-	wire
-	pid   int   // as its room numbers it, if it is in one
-	room  *room // nil unless it serves a sandbox
-	leave sync.Once
-	// traits are those that it has taken on for a program, and cannot shed.
+// supervisorConn is the daemon's connection to one supervisor or init process. Closing it
+// makes a supervisor kill its tree and exit.
+type supervisorConn struct {
+	messageConn
+	pid        int         // as numbered inside its namespaces, if it has any
+	namespaces *namespaces // nil unless the supervisor serves a sandbox
+	leave      sync.Once
+	// traits are those that the supervisor has taken on for a program. It cannot shed them.
 	traits string
 }
 
+// canServe reports whether an idle supervisor suits a command.
+func (conn *supervisorConn) canServe(session string, sandboxed bool, traits string) bool {
+	if conn.traits != "" && conn.traits != traits {
+		return false
+	}
+	if conn.namespaces == nil {
+		return !sandboxed
+	}
+	return sandboxed && conn.namespaces.session == session
+}
+
 // Close may be called more than once.
-func (l *link) Close() {
-	l.wire.Close()
-	if l.room != nil {
-		l.leave.Do(l.room.leave)
+func (conn *supervisorConn) Close() {
+	conn.messageConn.Close()
+	if conn.namespaces != nil {
+		conn.leave.Do(conn.namespaces.leave)
 	}
 }
 
 // killChildren frees a supervisor that is stuck in the start of a program. Until
 // its exec, that child has no marker by which a search could find it.
-func (l *link) killChildren() {
+func (conn *supervisorConn) killChildren() {
 	table := processTable()
-	ours := slices.ContainsFunc(table, func(p process) bool { return p.pid == l.pid && p.parent == os.Getpid() })
+	ours := slices.ContainsFunc(table, func(p process) bool { return p.pid == conn.pid && p.parent == os.Getpid() })
 	for _, p := range table {
-		if ours && p.parent == l.pid {
+		if ours && p.parent == conn.pid {
 			_ = syscall.Kill(p.pid, syscall.SIGKILL)
 		}
 	}
 }
 
-// spawn starts a supervisor or a keeper. The attributes give it a session of its
+// spawn starts a supervisor or an init process. The attributes give it a session of its
 // own, so that no signal from a terminal reaches it.
-func spawn(binary *image, flag string, attributes *syscall.SysProcAttr) (l *link, err error) {
+func spawn(binary *executable, flag string, attributes *syscall.SysProcAttr) (conn *supervisorConn, err error) {
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("start a supervisor: %w", err)
@@ -57,7 +68,7 @@ func spawn(binary *image, flag string, attributes *syscall.SysProcAttr) (l *link
 		return nil, err
 	}
 	defer syscall.Close(ends[1])
-	ours, err := newWire(ends[0])
+	ours, err := newMessageConn(ends[0])
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +77,7 @@ func spawn(binary *image, flag string, attributes *syscall.SysProcAttr) (l *link
 		ours.Close()
 		return nil, err
 	}
-	return &link{wire: ours, pid: pid}, nil
+	return &supervisorConn{messageConn: ours, pid: pid}, nil
 }
 
 // forkSelf runs this program again, with an empty environment and no files but
@@ -98,14 +109,14 @@ func socketPair() ([2]int, error) {
 }
 
 // reap returns when the supervisor has exited, and wakes it whenever a command
-// stops it. A wait that blocks would cost a thread each, which Go never gives back.
-func (l *link) reap() {
+// stops it. A blocking wait would cost a thread for each supervisor, which Go never gives back.
+func (conn *supervisorConn) reap() {
 	changed := make(chan os.Signal, 1)
 	signal.Notify(changed, syscall.SIGCHLD)
 	defer signal.Stop(changed)
 	for {
 		var status syscall.WaitStatus
-		pid, err := syscall.Wait4(l.pid, &status, syscall.WNOHANG|syscall.WUNTRACED, nil)
+		pid, err := syscall.Wait4(conn.pid, &status, syscall.WNOHANG|syscall.WUNTRACED, nil)
 		switch {
 		case err == syscall.EINTR:
 		case err == nil && pid == 0:
@@ -113,7 +124,7 @@ func (l *link) reap() {
 		case err != nil || status.Exited() || status.Signaled():
 			return
 		default:
-			_ = syscall.Kill(l.pid, syscall.SIGCONT)
+			_ = syscall.Kill(conn.pid, syscall.SIGCONT)
 		}
 	}
 }

@@ -168,7 +168,7 @@ func TestSearchSparesAServerThatCopiedTheMarker(t *testing.T) {
 		_ = server.Wait()
 	}()
 	must(out.Read(make([]byte, 1)))
-	if found := newLineage(0, marker).members(); len(found) > 0 {
+	if found := newTreeFinder(0, marker).members(); len(found) > 0 {
 		t.Errorf("found %v", found)
 	}
 }

@@ -9,8 +9,8 @@ import (
 	"sync"
 )
 
-// image finds the running binary, even after it was deleted or replaced.
-type image struct {
+// executable finds the running binary, even after it was deleted or replaced.
+type executable struct {
 	dir  string   // where a copy may go
 	held *os.File // the binary as it was at the start; nil if path cannot change
 	err  error
@@ -20,61 +20,63 @@ type image struct {
 	copied bool
 }
 
-func ownImage(dir string) *image {
+func ownExecutable(dir string) *executable {
 	if runtime.GOOS == "linux" {
-		return &image{path: "/proc/self/exe"}
+		return &executable{path: "/proc/self/exe"}
 	}
 	path, err := os.Executable()
 	if err != nil {
-		return &image{err: err}
+		return &executable{err: err}
 	}
-	return holdImage(path, dir)
+	return holdExecutable(path, dir)
 }
 
-func holdImage(path, dir string) *image {
+func holdExecutable(path, dir string) *executable {
 	held, err := os.Open(path)
-	return &image{dir: dir, path: path, held: held, err: err}
+	return &executable{dir: dir, path: path, held: held, err: err}
 }
 
 // locate returns a path that runs the binary.
-func (i *image) locate() (string, error) {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	if i.held == nil || i.unchanged() {
-		return i.path, i.err
+func (e *executable) locate() (string, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.held == nil || e.unchanged() {
+		return e.path, e.err
 	}
-	if err := os.MkdirAll(i.dir, 0o700); err != nil {
+	if err := os.MkdirAll(e.dir, 0o700); err != nil {
 		return "", err
 	}
-	file, err := os.CreateTemp(i.dir, "supervisor-")
+	file, err := os.CreateTemp(e.dir, "supervisor-")
 	if err != nil {
 		return "", err
 	}
-	_, err = io.Copy(file, io.NewSectionReader(i.held, 0, math.MaxInt64))
-	if err = errors.Join(err, file.Chmod(0o700), file.Close()); err != nil {
+	_, err = io.Copy(file, io.NewSectionReader(e.held, 0, math.MaxInt64))
+	err = errors.Join(err, file.Chmod(0o700), file.Close())
+	if err != nil {
 		os.Remove(file.Name())
 		return "", err
 	}
-	i.path, i.copied = file.Name(), true
-	return i.path, nil
+	e.path = file.Name()
+	e.copied = true
+	return e.path, nil
 }
 
-func (i *image) unchanged() bool {
-	now, err := os.Stat(i.path)
-	if err != nil || i.copied {
+func (e *executable) unchanged() bool {
+	now, err := os.Stat(e.path)
+	if err != nil || e.copied {
 		return err == nil
 	}
-	then, err := i.held.Stat()
+	then, err := e.held.Stat()
 	return err == nil && os.SameFile(then, now)
 }
 
-func (i *image) close() {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	if i.held != nil {
-		i.held.Close()
+func (e *executable) close() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.held != nil {
+		e.held.Close()
 	}
-	if i.copied {
-		os.Remove(i.path)
+	if e.copied {
+		os.Remove(e.path)
 	}
 }

@@ -28,7 +28,7 @@ func TestHeldImageIsCopiedOnlyOnceItChanges(t *testing.T) {
 		}
 	}
 	install("old")
-	held := holdImage(path, dir)
+	held := holdExecutable(path, dir)
 	if got := must(held.locate()); got != path {
 		t.Errorf("got %s", got)
 	}

@@ -20,66 +20,72 @@ type process struct {
 	started              int64 // only for comparing
 }
 
-// lineage searches the process table for a tree that the kernel does not keep
+// treeFinder searches the process table for a tree that the kernel does not keep
 // together: on macOS, and anywhere after a supervisor was killed. A tree is a
 // set of sessions: the program's, any that holds a member's child, and any whose
 // oldest process has the marker in its environment. So a process escapes only if
 // it starts a session, loses its parent, and hides or clears its environment.
-type lineage struct {
+type treeFinder struct {
 	marker []byte
 
 	mu       sync.Mutex
 	sessions map[int]bool // forgotten once empty, since ids are used again
 }
 
-// newLineage starts from the program's session, or from the marker alone if
+// newTreeFinder starts from the program's session, or from the marker alone if
 // that is 0.
-func newLineage(session int, marker string) *lineage {
-	return &lineage{marker: []byte(marker), sessions: map[int]bool{session: session != 0}}
+func newTreeFinder(session int, marker string) *treeFinder {
+	return &treeFinder{marker: []byte(marker), sessions: map[int]bool{session: session != 0}}
 }
 
 // members returns the pids of the living members.
-func (l *lineage) members() []int {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+func (f *treeFinder) members() []int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	table := processTable()
-	sessions := l.roots(table)
+	sessions := f.roots(table)
 	found := map[int]bool{}
 	for known := -1; known < len(found); {
 		known = len(found)
 		for _, p := range table {
 			if sessions[p.session] || found[p.parent] {
-				found[p.pid], sessions[p.session] = true, true
+				found[p.pid] = true
+				sessions[p.session] = true
 			}
 		}
 	}
-	l.sessions = sessions
+	f.sessions = sessions
 	return slices.Collect(maps.Keys(found))
 }
 
 // roots returns the living sessions that are known or marked. Only the oldest
 // process speaks for a session, because a server outside the tree may run a job
 // with its client's environment, and the server is not ours to end.
-func (l *lineage) roots(table []process) map[int]bool {
+func (f *treeFinder) roots(table []process) map[int]bool {
 	slices.SortFunc(table, func(a, b process) int { return cmp.Or(cmp.Compare(a.started, b.started), a.pid-b.pid) })
-	self := os.Getpid()
-	i := slices.IndexFunc(table, func(p process) bool { return p.pid == self })
+	ownPID := os.Getpid()
+	i := slices.IndexFunc(table, func(p process) bool { return p.pid == ownPID })
 	roots := map[int]bool{}
+	if i < 0 {
+		return roots
+	}
+	self := table[i]
 	for _, p := range table {
-		if _, judged := roots[p.session]; !judged && i >= 0 {
-			roots[p.session] = p.started >= table[i].started && p.session != table[i].session &&
-				(l.sessions[p.session] || bytes.Contains(environOf(p.pid), l.marker))
+		if _, judged := roots[p.session]; judged {
+			continue
 		}
+		mayBeOurs := p.started >= self.started && p.session != self.session
+		roots[p.session] = mayBeOurs && (f.sessions[p.session] || bytes.Contains(environOf(p.pid), f.marker))
 	}
 	return roots
 }
 
 // kill returns once two searches in a row find nobody: one can miss a process
 // that is in the middle of a fork or an exec.
-func (l *lineage) kill() {
+func (f *treeFinder) kill() {
 	wasEmpty := false
-	persist(func(pause time.Duration) bool {
-		pids := l.members()
+	retry(func(pause time.Duration) bool {
+		pids := f.members()
 		if wasEmpty && len(pids) == 0 {
 			return true
 		}

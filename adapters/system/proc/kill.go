@@ -22,11 +22,12 @@ func signalGroups(pids []int, signals ...syscall.Signal) {
 	}
 }
 
-// persist repeats an attempt, which may take a growing pause, until it succeeds
-// or patience runs out.
-func persist(attempt func(pause time.Duration) bool) {
-	deadline := time.Now().Add(patience)
-	for pause := time.Millisecond; !attempt(pause) && time.Now().Before(deadline); {
+// retry repeats an attempt until it succeeds or killTimeout has passed. Each attempt
+// is given a longer pause, which it may spend waiting.
+func retry(attempt func(pause time.Duration) bool) {
+	deadline := time.Now().Add(killTimeout)
+	pause := time.Millisecond
+	for !attempt(pause) && time.Now().Before(deadline) {
 		pause = min(2*pause, 50*time.Millisecond)
 	}
 }

@@ -12,11 +12,11 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// View holds another process's mounts against this one's. It reads only the
+// View compares another process's mounts with those of this process. It reads only the
 // kernel's tables, so a mount that does not answer cannot hold it up.
 type View struct{ ours, theirs mountTable }
 
-// ViewOf returns nil if the process sees the files that this one sees, as every
+// ViewOf returns nil if the process sees the same files as this process, as every
 // process does on a system without /proc.
 func ViewOf(pid int) *View {
 	if sameLink(pid, "ns/mnt") && sameLink(pid, "root") {
@@ -71,7 +71,7 @@ type origin struct {
 // mountTable has the mounts that can be reached, by mount point.
 type mountTable map[string]origin
 
-// origin is zero if no mount holds the path, as in a chroot.
+// origin returns what lies at path. The result is zero if no mount holds the path, as in a chroot.
 func (t mountTable) origin(path string) origin {
 	for point := path; ; point = filepath.Dir(point) {
 		if o, mounted := t[point]; mounted {

@@ -11,78 +11,81 @@ import (
 	"github.com/luc-harness/luc/adapters/system/sandbox/confine"
 )
 
-var errRoomClosed = errors.New("the sandbox ended")
+var errNamespacesClosed = errors.New("the sandbox ended")
 
-// room is the daemon's hold on the namespaces that a session's confined commands
-// share. Its first process, the keeper, starts the supervisors inside, since a
-// Go program cannot enter a user namespace. A room lasts as long as it has one.
-type room struct {
-	session string
-	ready   chan struct{} // closed once keeper or err is set
-	keeper  *link
-	err     error
-	gone    chan struct{} // closed when every process in it is
+// namespaces is the daemon's handle on the Linux namespaces that a session's sandboxed commands
+// share. Their init process starts the supervisors inside, since a Go program cannot enter
+// a user namespace. The namespaces last as long as they hold a supervisor.
+type namespaces struct {
+	session     string
+	ready       chan struct{} // closed once initProcess or err is set
+	initProcess *supervisorConn
+	err         error
+	gone        chan struct{} // closed when every process inside is gone
 
-	talk sync.Mutex // held for an exchange with the keeper
+	exchange sync.Mutex // held for an exchange with the init process
 
 	mu     sync.Mutex
 	users  int
 	closed bool
 }
 
-// spawnInRoom starts a supervisor in the session's room, opening one if need be.
-func (p *Pool) spawnInRoom(session string) (*link, error) {
+// spawnInNamespaces starts a supervisor in the session's namespaces, and makes them if need be.
+func (p *Pool) spawnInNamespaces(session string) (*supervisorConn, error) {
 	for {
-		r, first := p.joinRoom(session)
+		ns, first := p.joinNamespaces(session)
 		if first {
-			p.openRoom(r)
+			p.openNamespaces(ns)
 		}
-		if <-r.ready; r.err != nil {
-			return nil, r.err
+		<-ns.ready
+		if ns.err != nil {
+			return nil, ns.err
 		}
-		l, err := r.spawn()
+		conn, err := ns.spawn()
 		if err == nil {
-			return l, nil
+			return conn, nil
 		}
-		r.leave()
-		if first || !errors.Is(err, errRoomClosed) {
+		ns.leave()
+		if first || !errors.Is(err, errNamespacesClosed) {
 			return nil, err
 		}
 	}
 }
 
-func (p *Pool) joinRoom(session string) (r *room, first bool) {
+// joinNamespaces counts one more user of the session's namespaces. The first user must open them.
+func (p *Pool) joinNamespaces(session string) (ns *namespaces, first bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if r := p.rooms[session]; r != nil && r.join() {
-		return r, false
+	if ns := p.namespaces[session]; ns != nil && ns.join() {
+		return ns, false
 	}
-	p.rooms[session] = &room{session: session, users: 1, ready: make(chan struct{}), gone: make(chan struct{})}
-	return p.rooms[session], true
+	p.namespaces[session] = &namespaces{session: session, users: 1, ready: make(chan struct{}), gone: make(chan struct{})}
+	return p.namespaces[session], true
 }
 
-func (p *Pool) openRoom(r *room) {
-	defer close(r.ready)
-	r.keeper, r.err = spawnKeeper(p.image)
+func (p *Pool) openNamespaces(ns *namespaces) {
+	defer close(ns.ready)
+	ns.initProcess, ns.err = spawnInit(p.executable)
 	p.alive.Go(func() {
-		if r.keeper != nil {
-			r.keeper.reap()
+		if ns.initProcess != nil {
+			ns.initProcess.reap()
 		}
-		r.close()
-		close(r.gone)
+		ns.close()
+		close(ns.gone)
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		if p.rooms[r.session] == r {
-			delete(p.rooms, r.session)
+		if p.namespaces[ns.session] == ns {
+			delete(p.namespaces, ns.session)
 		}
 	})
 }
 
-func spawnKeeper(binary *image) (keeper *link, err error) {
+func spawnInit(binary *executable) (initProcess *supervisorConn, err error) {
 	err = errors.ErrUnsupported
-	for _, attributes := range confine.RoomAttempts() {
-		if keeper, err = spawn(binary, keepFlag, attributes); err == nil {
-			return keeper, nil
+	for _, attributes := range confine.NamespaceAttempts() {
+		initProcess, err = spawn(binary, initFlag, attributes)
+		if err == nil {
+			return initProcess, nil
 		}
 	}
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
@@ -91,72 +94,73 @@ func spawnKeeper(binary *image) (keeper *link, err error) {
 	return nil, fmt.Errorf("make namespaces: %w", err)
 }
 
-func (r *room) join() bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.users++
-	return !r.closed
+func (ns *namespaces) join() bool {
+	ns.mu.Lock()
+	defer ns.mu.Unlock()
+	ns.users++
+	return !ns.closed
 }
 
-func (r *room) leave() {
-	r.mu.Lock()
-	r.users--
-	last := r.users == 0
-	r.closed = r.closed || last
-	r.mu.Unlock()
+func (ns *namespaces) leave() {
+	ns.mu.Lock()
+	ns.users--
+	last := ns.users == 0
+	ns.closed = ns.closed || last
+	ns.mu.Unlock()
 	if last {
-		r.close()
+		ns.close()
 	}
 }
 
-// close makes the keeper kill everything in the room.
-func (r *room) close() {
-	r.mu.Lock() // joinRoom takes it under the pool's lock, so it is never held across a wait
-	r.closed = true
-	r.mu.Unlock()
-	if r.keeper != nil {
-		_ = r.keeper.sendWithin(patience, message{kind: askKill})
-		r.keeper.Close()
+// close makes the init process kill everything inside.
+func (ns *namespaces) close() {
+	ns.mu.Lock() // joinNamespaces takes it under the pool's lock, so it is never held across a wait
+	ns.closed = true
+	ns.mu.Unlock()
+	if ns.initProcess != nil {
+		_ = ns.initProcess.sendWithin(killTimeout, message{kind: requestKill})
+		ns.initProcess.Close()
 	}
 }
 
-func (r *room) spawn() (*link, error) {
+func (ns *namespaces) spawn() (*supervisorConn, error) {
 	ends, err := socketPair()
 	if err != nil {
 		return nil, err
 	}
 	theirs := os.NewFile(uintptr(ends[1]), "supervisor socket")
 	defer theirs.Close()
-	ours, err := newWire(ends[0])
+	ours, err := newMessageConn(ends[0])
 	if err != nil {
 		return nil, err
 	}
-	reply, err := r.ask(message{kind: askSupervisor, files: []*os.File{theirs}})
+	reply, err := ns.ask(message{kind: requestSupervisor, files: []*os.File{theirs}})
 	if err != nil {
 		ours.Close()
 		return nil, err
 	}
-	return &link{wire: ours, pid: int(reply.value), room: r}, nil
+	return &supervisorConn{messageConn: ours, pid: int(reply.value), namespaces: ns}, nil
 }
 
-// entrust tells the keeper which placeholders to remove should the daemon die.
-func (r *room) entrust(placeholders []string) error {
+// registerPlaceholders tells the init process which placeholders to remove should the daemon die.
+func (ns *namespaces) registerPlaceholders(placeholders []string) error {
 	if len(placeholders) == 0 {
 		return nil
 	}
-	_, err := r.ask(message{kind: askSweep, body: strings.Join(placeholders, "\x00")})
+	_, err := ns.ask(message{kind: requestSweep, body: strings.Join(placeholders, "\x00")})
 	return err
 }
 
-func (r *room) ask(request message) (reply message, err error) {
-	r.talk.Lock()
-	defer r.talk.Unlock()
-	if err = r.keeper.sendWithin(startLimit, request); err == nil {
-		reply, err = r.keeper.receiveWithin(startLimit)
+func (ns *namespaces) ask(request message) (reply message, err error) {
+	ns.exchange.Lock()
+	defer ns.exchange.Unlock()
+	err = ns.initProcess.sendWithin(startTimeout, request)
+	if err == nil {
+		reply, err = ns.initProcess.receiveWithin(startTimeout)
 	}
 	if err != nil {
-		r.close()
-		return reply, fmt.Errorf("%w: %w", errRoomClosed, err)
+		ns.close()
+		return reply, fmt.Errorf("%w: %w", errNamespacesClosed, err)
 	}
 	return reply, reply.failure()
 }

@@ -59,8 +59,8 @@ func TestOwnerIsKnownAfterALostSupervisor(t *testing.T) {
 	pool, owner, output := newPool(t, superviseFlag), Owner{Session: "s"}, make(transcript, 1)
 	tree := must(startTree(starter{pool: pool, owner: owner}, bash("echo $$; exec sleep 300", output)))
 	<-output
-	_ = syscall.Kill(tree.link.pid, syscall.SIGKILL)
-	awaitGone(t, strconv.Itoa(tree.link.pid))
+	_ = syscall.Kill(tree.conn.pid, syscall.SIGKILL)
+	awaitGone(t, strconv.Itoa(tree.conn.pid))
 	got, ours := pool.OwnerOf(tree.pid)
 	go tree.watch()
 	_, _ = tree.Wait(t.Context())

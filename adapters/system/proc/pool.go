@@ -3,12 +3,14 @@
 // when the daemon dies.
 //
 // On Linux a supervisor adopts orphans, so nothing leaves its tree. On macOS it
-// searches the process table instead; lineage says what that finds.
+// searches the process table instead; treeFinder says what that finds.
+//
+// Sandboxed commands on Linux run under supervisors inside their session's namespaces.
+// A third kind of copy is the first process there; see runInit.
 package proc
 
 import (
 	"errors"
-	"maps"
 	"slices"
 	"sync"
 	"syscall"
@@ -36,28 +38,34 @@ func (o Owner) covers(other Owner) bool {
 // Pool leases a supervisor to each command, and takes it back once the
 // command's last descendant is gone. It is safe for concurrent use.
 type Pool struct {
-	image *image
-	flag  string         // what a supervisor is started with
-	alive sync.WaitGroup // supervisors not yet reaped
+	executable *executable
+	flag       string         // what a supervisor is started with
+	alive      sync.WaitGroup // supervisors not yet reaped
 
-	mu     sync.Mutex
-	idle   []*link
-	trees  map[*tree]Owner
-	claims map[*link]claim
-	rooms  map[string]*room // by session
-	used   bool             // it has started something
-	closed bool
+	mu          sync.Mutex
+	idle        []*supervisorConn
+	trees       map[*tree]Owner
+	assignments map[*supervisorConn]assignment
+	namespaces  map[string]*namespaces // by session
+	used        bool                   // the pool has started something
+	closed      bool
 }
 
 // NewPool returns an empty pool. The program must call Supervise. dir is a
 // private folder, written only on macOS and only if the binary is deleted or
 // replaced while it runs.
 func NewPool(dir string) *Pool {
-	return &Pool{image: ownImage(dir), flag: superviseFlag, trees: map[*tree]Owner{}, claims: map[*link]claim{}, rooms: map[string]*room{}}
+	return &Pool{
+		executable:  ownExecutable(dir),
+		flag:        superviseFlag,
+		trees:       map[*tree]Owner{},
+		assignments: map[*supervisorConn]assignment{},
+		namespaces:  map[string]*namespaces{},
+	}
 }
 
 // For returns a way to start programs that belong to o.
-func (p *Pool) For(o Owner) tool.Processes { return starter{p, o, nil} }
+func (p *Pool) For(o Owner) tool.Processes { return starter{pool: p, owner: o} }
 
 // End ends every tree of that turn, or of the whole session if Turn is empty,
 // and returns when they are gone or, after some seconds, given up.
@@ -67,7 +75,12 @@ func (p *Pool) End(o Owner) { p.end(o.covers) }
 func (p *Pool) Busy() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return slices.ContainsFunc(slices.Collect(maps.Values(p.trees)), func(o Owner) bool { return !o.Standby })
+	for _, owner := range p.trees {
+		if !owner.Standby {
+			return true
+		}
+	}
+	return false
 }
 
 // Trim lets the idle supervisors go.
@@ -76,8 +89,8 @@ func (p *Pool) Trim() {
 	idle := p.idle
 	p.idle = nil
 	p.mu.Unlock()
-	for _, l := range idle {
-		l.Close()
+	for _, conn := range idle {
+		conn.Close()
 	}
 }
 
@@ -94,8 +107,8 @@ func (p *Pool) Close() {
 		p.alive.Wait()
 		close(reaped)
 	}()
-	closesWithin(reaped, patience)
-	p.image.close()
+	closesWithin(reaped, killTimeout)
+	p.executable.close()
 }
 
 func (p *Pool) end(chosen func(Owner) bool) {
@@ -110,10 +123,11 @@ func (p *Pool) end(chosen func(Owner) bool) {
 	ending.Wait()
 }
 
+// starter is the tool.Processes of one owner.
 type starter struct {
 	pool        *Pool
 	owner       Owner
-	confinement *Confinement // nil: none
+	confinement *Confinement // nil outside the sandbox
 }
 
 func (s starter) Start(cmd tool.Command) (tool.Process, error) {
@@ -125,7 +139,7 @@ func (s starter) Start(cmd tool.Command) (tool.Process, error) {
 	return t, nil
 }
 
-// add comes before lease, so Close either sees the tree or keeps it from starting.
+// add must be called before lease, so that Close either sees the tree or keeps it from starting.
 func (p *Pool) add(t *tree) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -138,67 +152,65 @@ func (p *Pool) remove(t *tree) {
 	delete(p.trees, t)
 }
 
-// lease returns a supervisor with no children, which can take on those traits. A
-// warm one may have died since its last use.
-func (p *Pool) lease(session string, inRoom bool, traits string) (l *link, warm bool, err error) {
+// lease returns a supervisor with no children, which can take on the given traits. A warm
+// supervisor has been used before, and may have died since.
+func (p *Pool) lease(session string, sandboxed bool, traits string) (conn *supervisorConn, warm bool, err error) {
 	p.mu.Lock()
 	if p.closed {
 		p.mu.Unlock()
 		return nil, false, errClosed
 	}
-	for i, l := range slices.Backward(p.idle) {
-		if l.traits != "" && l.traits != traits {
-			continue
-		}
-		if l.room == nil && !inRoom || l.room != nil && inRoom && l.room.session == session {
+	for i, conn := range slices.Backward(p.idle) {
+		if conn.canServe(session, sandboxed, traits) {
 			p.idle = slices.Delete(p.idle, i, i+1)
 			p.mu.Unlock()
-			return l, true, nil
+			return conn, true, nil
 		}
 	}
 	p.alive.Add(1)
 	p.mu.Unlock()
 
-	if inRoom { // its keeper reaps it
+	if sandboxed { // the init process reaps this supervisor
 		defer p.alive.Done()
-		l, err = p.spawnInRoom(session)
-		return l, false, err
+		conn, err = p.spawnInNamespaces(session)
+		return conn, false, err
 	}
-	l, err = spawn(p.image, p.flag, &syscall.SysProcAttr{Setsid: true})
+	conn, err = spawn(p.executable, p.flag, &syscall.SysProcAttr{Setsid: true})
 	if err != nil {
 		p.alive.Done()
 		return nil, false, err
 	}
 	go func() {
 		defer p.alive.Done()
-		l.reap()
+		conn.reap()
 	}()
-	return l, false, nil
+	return conn, false, nil
 }
 
-// giveBack takes a supervisor that has no children.
-func (p *Pool) giveBack(l *link) {
-	if spare := p.shelve(l); spare != nil {
-		spare.Close() // which may wait for a room's keeper, so not under the lock
+// release takes back a supervisor that has no children.
+func (p *Pool) release(conn *supervisorConn) {
+	if spare := p.addIdle(conn); spare != nil {
+		spare.Close() // this may wait for an init process, so it is not done under the lock
 	}
 }
 
-// shelve keeps a supervisor warm, and returns the one that is now too many, if any.
-func (p *Pool) shelve(l *link) (spare *link) {
+// shelve keeps a supervisor warm, and returns a supervisor to close if there are now too many.
+func (p *Pool) addIdle(conn *supervisorConn) (spare *supervisorConn) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	delete(p.claims, l)
+	delete(p.assignments, conn)
 	if p.closed {
-		return l
+		return conn
 	}
 	if len(p.idle) == maxIdle {
 		spare = p.idle[0]
 		p.idle = slices.Delete(p.idle, 0, 1)
 	}
-	p.idle = append(p.idle, l)
+	p.idle = append(p.idle, conn)
 	return spare
 }
 
+// closesWithin reports whether a receive from c succeeds within the limit.
 func closesWithin(c <-chan struct{}, limit time.Duration) bool {
 	select {
 	case <-c:

@@ -59,8 +59,8 @@ func TestAFailedStartRemovesOnlyItsOwnScratch(t *testing.T) {
 	}
 }
 
-func linkOf(t *tree) *link {
+func linkOf(t *tree) *supervisorConn {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.link
+	return t.conn
 }

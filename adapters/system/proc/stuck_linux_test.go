@@ -38,7 +38,7 @@ func within(t *testing.T, what string, work func()) {
 		defer close(done)
 		work()
 	}()
-	if !closesWithin(done, startLimit-5*time.Second) {
+	if !closesWithin(done, startTimeout-5*time.Second) {
 		t.Fatal(what + " does not return")
 	}
 }

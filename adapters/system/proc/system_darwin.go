@@ -7,7 +7,7 @@ const bytesReadable = 0x4004667f
 
 const canAdopt = false
 
-// adoptOrphans reports that macOS cannot.
+// adoptOrphans reports false, since macOS has no way to adopt orphans.
 func adoptOrphans() bool { return false }
 
 // descendants is asked only of a process that adopts orphans.

@@ -32,9 +32,9 @@ func withSignalsUnblocked(fork func()) {
 
 // descendants lists everything below this process.
 func descendants() []int {
-	children := listedChildren
+	children := childrenFromProc
 	if _, err := os.Stat("/proc/thread-self/children"); err != nil { // a kernel option
-		children = tabledChildren()
+		children = childrenFromTable()
 	}
 	pids := []int{os.Getpid()}
 	for i := 0; i < len(pids); i++ {
@@ -43,7 +43,7 @@ func descendants() []int {
 	return pids[1:]
 }
 
-func listedChildren(pid int) (children []int) {
+func childrenFromProc(pid int) (children []int) {
 	for _, thread := range numberedEntries(fmt.Sprintf("/proc/%d/task", pid)) {
 		list, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%d/children", pid, thread))
 		children = append(children, numbers(strings.Fields(string(list)))...)
@@ -51,7 +51,7 @@ func listedChildren(pid int) (children []int) {
 	return children
 }
 
-func tabledChildren() func(pid int) []int {
+func childrenFromTable() func(pid int) []int {
 	children := map[int][]int{}
 	for _, p := range processTable() {
 		children[p.parent] = append(children[p.parent], p.pid)

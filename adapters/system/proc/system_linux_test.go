@@ -16,7 +16,7 @@ func TestBothSourcesOfChildrenAgree(t *testing.T) {
 		_ = child.Process.Kill()
 		_ = child.Wait()
 	}()
-	if !slices.Contains(descendants(), child.Process.Pid) || !slices.Contains(tabledChildren()(os.Getpid()), child.Process.Pid) {
+	if !slices.Contains(descendants(), child.Process.Pid) || !slices.Contains(childrenFromTable()(os.Getpid()), child.Process.Pid) {
 		t.Error("the child was not found")
 	}
 }

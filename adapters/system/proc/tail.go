@@ -21,7 +21,8 @@ func (t *Tail) Write(p []byte) (int, error) {
 	defer t.mu.Unlock()
 	t.text = append(t.text, p...)
 	if extra := len(t.text) - tailSize; extra > 0 {
-		t.text, t.cut = append(t.text[:0], t.text[extra:]...), true
+		t.text = append(t.text[:0], t.text[extra:]...)
+		t.cut = true
 	}
 	return len(p), nil
 }

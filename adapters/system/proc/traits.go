@@ -26,7 +26,7 @@ type Traits struct {
 }
 
 // Encode returns the value of TraitsVariable that gives these traits to the
-// children of a daemon that has the others. It is empty if they are the same.
+// children of a daemon with the traits daemon. It is empty if the two are the same.
 func (t Traits) Encode(daemon Traits) string {
 	if reflect.DeepEqual(t, daemon) {
 		return ""
@@ -42,7 +42,7 @@ func (t Traits) Encode(daemon Traits) string {
 	return string(encoded)
 }
 
-// decodeTraits returns nil for the daemon's own.
+// decodeTraits returns nil for "", which stands for the daemon's own traits.
 func decodeTraits(encoded string) (traits *Traits, err error) {
 	if encoded == "" {
 		return nil, nil
@@ -66,8 +66,14 @@ func (t Traits) Shortfall(client Traits) string {
 		resource int
 		name     string
 	}{
-		{unix.RLIMIT_CPU, "CPU time"}, {unix.RLIMIT_FSIZE, "file size"}, {unix.RLIMIT_DATA, "memory"}, {unix.RLIMIT_AS, "virtual memory"},
-		{unix.RLIMIT_STACK, "stack size"}, {unix.RLIMIT_NOFILE, "open files"}, {unix.RLIMIT_NPROC, "processes"}, {unix.RLIMIT_CORE, "core files"},
+		{unix.RLIMIT_CPU, "CPU time"},
+		{unix.RLIMIT_FSIZE, "file size"},
+		{unix.RLIMIT_DATA, "memory"},
+		{unix.RLIMIT_AS, "virtual memory"},
+		{unix.RLIMIT_STACK, "stack size"},
+		{unix.RLIMIT_NOFILE, "open files"},
+		{unix.RLIMIT_NPROC, "processes"},
+		{unix.RLIMIT_CORE, "core files"},
 	} {
 		own := t.Limits[limit.resource]
 		most := own.Max
@@ -87,14 +93,17 @@ func (t Traits) Shortfall(client Traits) string {
 	return ""
 }
 
-// adoptLimits gives this process the limits, as far as its own hard ones allow.
-func (t *Traits) adoptLimits() {
+// applyLimits gives this process the limits, as far as its own hard limits allow.
+func (t *Traits) applyLimits() {
 	if t == nil {
 		return
 	}
 	for resource, limit := range t.Limits {
+		if unix.Setrlimit(resource, &limit) == nil {
+			continue
+		}
 		var own unix.Rlimit
-		if unix.Setrlimit(resource, &limit) != nil && unix.Getrlimit(resource, &own) == nil {
+		if unix.Getrlimit(resource, &own) == nil {
 			_ = unix.Setrlimit(resource, &unix.Rlimit{Cur: min(limit.Cur, own.Max), Max: own.Max})
 		}
 	}
@@ -111,7 +120,7 @@ func (t *Traits) onThread(fork func()) {
 	go func() {
 		defer close(done)
 		runtime.LockOSThread()
-		t.adoptScheduling()
+		t.applyScheduling()
 		fork()
 	}()
 	<-done

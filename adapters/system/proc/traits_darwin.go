@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// idlePolicy is one that no process has.
+// idlePolicy is a value that no process has, since macOS has no such policy.
 const idlePolicy = math.MaxUint32
 
 // TraitsOf reads the priority of a process, which is all that macOS shows.
@@ -15,8 +15,8 @@ func TraitsOf(pid int) (Traits, error) {
 	return Traits{Nice: nice}, err
 }
 
-// adoptScheduling changes the whole process, as far as this user may.
-func (t *Traits) adoptScheduling() {
+// applyScheduling changes the whole process, as far as this user may.
+func (t *Traits) applyScheduling() {
 	if t != nil {
 		_ = unix.Setpriority(unix.PRIO_PROCESS, 0, t.Nice)
 	}

@@ -27,7 +27,7 @@ func TraitsOf(pid int) (Traits, error) {
 		t.IOPriority = int(priority)
 	}
 	var cpus unix.CPUSet
-	_ = unix.SchedGetaffinity(pid, &cpus) // without them, the daemon's stay
+	_ = unix.SchedGetaffinity(pid, &cpus) // if this fails, children keep the daemon's CPUs
 	for cpu := 0; len(t.CPUs) < cpus.Count(); cpu++ {
 		if cpus.IsSet(cpu) {
 			t.CPUs = append(t.CPUs, cpu)
@@ -43,9 +43,9 @@ func TraitsOf(pid int) (Traits, error) {
 	return t, nil
 }
 
-// adoptScheduling changes the calling thread, as far as this user may. What it
-// may not, Shortfall has told the client.
-func (t *Traits) adoptScheduling() {
+// applyScheduling changes the calling thread, as far as this user may. Shortfall has
+// already told the client what cannot be changed.
+func (t *Traits) applyScheduling() {
 	if t == nil {
 		return
 	}

@@ -20,20 +20,21 @@ import (
 )
 
 const (
-	// grace is the time between TERM and KILL.
-	grace = 500 * time.Millisecond
-	// patience bounds each wait for what KILL does not end: a process of another
+	// gracePeriod is the time between TERM and KILL.
+	gracePeriod = 500 * time.Millisecond
+	// killTimeout bounds each wait for what KILL does not end: a process of another
 	// user, or one stuck in the kernel.
-	patience = 2 * time.Second
-	// startLimit bounds a start, which can hang on a dead network mount.
-	startLimit = 30 * time.Second
+	killTimeout = 2 * time.Second
+	// startTimeout bounds a start, which can hang on a dead network mount.
+	startTimeout = 30 * time.Second
 )
 
 var (
 	errSupervisorLost = errors.New("the process that supervised the command was killed, so the command was ended")
-	errUnkillable     = errors.New("the command was killed and has not ended, so it was given up; it may be waiting for a disk or mount that does not answer")
-	errEndedAtStart   = errors.New("it was ended before it had started")
-	errSlowStart      = fmt.Errorf("it did not start within %v; it or its directory may be on a mount that does not answer", startLimit)
+	errUnkillable     = errors.New("the command was killed and has not ended, so it was given up; " +
+		"it may be waiting for a disk or mount that does not answer")
+	errEndedAtStart = errors.New("it was ended before it had started")
+	errSlowStart    = fmt.Errorf("it did not start within %v; it or its directory may be on a mount that does not answer", startTimeout)
 )
 
 // tree is the daemon's view of one program and its descendants.
@@ -45,14 +46,14 @@ type tree struct {
 	streams streams
 
 	started chan struct{} // closed when the start has succeeded or failed
-	running chan struct{} // gets a token for each saidRunning
+	running chan struct{} // gets a token for each reportRunning
 	exited  chan struct{} // closed once exit and err are set
 	exit    tool.Exit
 	err     error
 	gone    chan struct{} // closed when no descendant is left
 
 	mu      sync.Mutex
-	link    *link // nil once the supervisor may be serving another tree
+	conn    *supervisorConn // nil once the supervisor may be serving another tree
 	givenUp bool
 }
 
@@ -60,8 +61,13 @@ type tree struct {
 // from the first, so that a start which hangs can be ended too.
 func startTree(s starter, cmd tool.Command) (*tree, error) {
 	t := &tree{
-		starter: s, marker: markerPrefix + rand.Text(), scratch: cmd.Scratch,
-		started: make(chan struct{}), running: make(chan struct{}, 1), exited: make(chan struct{}), gone: make(chan struct{}),
+		starter: s,
+		marker:  markerPrefix + rand.Text(),
+		scratch: cmd.Scratch,
+		started: make(chan struct{}),
+		running: make(chan struct{}, 1),
+		exited:  make(chan struct{}),
+		gone:    make(chan struct{}),
 	}
 	s.pool.add(t)
 	err := t.start(cmd)
@@ -86,8 +92,14 @@ func (t *tree) start(cmd tool.Command) error {
 		return strings.HasPrefix(entry, markerPrefix) || strings.HasPrefix(entry, TraitsVariable+"=")
 	})
 	p := program{
-		path: cmd.Path, dir: cmd.Dir, umask: int(cmd.Umask), marker: t.marker, scratch: t.scratch,
-		traits: tool.Getenv(cmd.Env, TraitsVariable), args: cmd.Args, env: append(env, t.marker),
+		path:    cmd.Path,
+		args:    cmd.Args,
+		env:     append(env, t.marker),
+		dir:     cmd.Dir,
+		umask:   int(cmd.Umask),
+		marker:  t.marker,
+		scratch: t.scratch,
+		traits:  tool.Getenv(cmd.Env, TraitsVariable),
 	}
 	if t.confinement != nil {
 		p.spec = t.confinement.Spec.Encode()
@@ -101,34 +113,26 @@ func (t *tree) start(cmd tool.Command) error {
 	if err != nil {
 		return err
 	}
-	if err := t.offer(request, p.traits); err != nil {
+	if err := t.sendToSupervisor(request, p.traits); err != nil {
 		return err
 	}
 	return t.awaitStart()
 }
 
-// offer finds a supervisor that accepts the request, passing over dead ones.
-func (t *tree) offer(request message, traits string) error {
+// sendToSupervisor finds a supervisor that accepts the request, passing over dead ones.
+func (t *tree) sendToSupervisor(request message, traits string) error {
 	for {
-		l, warm, err := t.pool.lease(t.owner.Session, t.confinement.needsRoom(), traits)
+		conn, warm, err := t.pool.lease(t.owner.Session, t.confinement.needsNamespaces(), traits)
 		if err != nil {
 			return err
 		}
-		if !t.attach(l) {
-			t.pool.giveBack(l)
+		if !t.attach(conn) {
+			t.pool.release(conn)
 			return errEndedAtStart
 		}
-		l.traits = traits
-		t.pool.claim(l, claim{owner: t.owner, marker: t.marker})
-		if l.room != nil {
-			err = l.room.entrust(t.confinement.placeholderPaths())
-		}
-		if err == nil {
-			err = l.sendWithin(startLimit, request)
-		}
-		if err == nil {
-			_, err = l.receiveWithin(startLimit)
-		}
+		conn.traits = traits
+		t.pool.assign(conn, assignment{owner: t.owner, marker: t.marker})
+		err = t.send(conn, request)
 		if err == nil {
 			return nil
 		}
@@ -142,30 +146,44 @@ func (t *tree) offer(request message, traits string) error {
 	}
 }
 
+// send returns nil once the supervisor has accepted the request.
+func (t *tree) send(conn *supervisorConn, request message) error {
+	if conn.namespaces != nil {
+		if err := conn.namespaces.registerPlaceholders(t.confinement.placeholderPaths()); err != nil {
+			return err
+		}
+	}
+	if err := conn.sendWithin(startTimeout, request); err != nil {
+		return err
+	}
+	_, err := conn.receiveWithin(startTimeout)
+	return err
+}
+
 func (t *tree) awaitStart() error {
-	reply, err := t.link.receiveWithin(startLimit)
+	reply, err := t.conn.receiveWithin(startTimeout)
 	if err != nil {
 		return t.abortStart(err)
 	}
 	if err := reply.failure(); err != nil {
-		t.pool.giveBack(t.detach())
+		t.pool.release(t.detach())
 		return err
 	}
 	t.pid = int(reply.value)
-	t.pool.claim(t.link, claim{owner: t.owner, marker: t.marker, session: t.pid})
+	t.pool.assign(t.conn, assignment{owner: t.owner, marker: t.marker, session: t.pid})
 	return nil
 }
 
 // abortStart sees to it that a program whose start was not confirmed does not run
-// later, and explains the error of the link.
+// later, and explains the error of the connection.
 func (t *tree) abortStart(cause error) error {
-	l := t.detach()
+	conn := t.detach()
 	timedOut := errors.Is(cause, os.ErrDeadlineExceeded)
 	ended := errors.Is(cause, net.ErrClosed)
-	if l.room == nil && (timedOut || ended) {
-		l.killChildren()
+	if conn.namespaces == nil && (timedOut || ended) {
+		conn.killChildren()
 	}
-	t.killWithout(l, 0)
+	t.killWithoutSupervisor(conn, 0)
 	switch {
 	case timedOut:
 		return errSlowStart
@@ -177,13 +195,13 @@ func (t *tree) abortStart(cause error) error {
 
 // watch follows the supervisor's reports until the tree is gone.
 func (t *tree) watch() {
-	report, err := t.link.receive()
-	for err == nil && report.kind == saidRunning {
+	report, err := t.conn.receive()
+	for err == nil && report.kind == reportRunning {
 		select {
 		case t.running <- struct{}{}:
 		default:
 		}
-		report, err = t.link.receive()
+		report, err = t.conn.receive()
 	}
 	if err != nil {
 		t.err = errSupervisorLost
@@ -195,55 +213,56 @@ func (t *tree) watch() {
 		return
 	}
 	t.exit = exitOf(syscall.WaitStatus(report.value))
-	if report.kind == saidExitedAll {
-		t.pool.giveBack(t.detach()) // before Wait returns, so the next command finds it warm
+	if report.kind == reportExitedAll {
+		t.pool.release(t.detach()) // before Wait returns, so the next command finds it warm
 		t.finish()
 		close(t.exited)
 		return
 	}
 	close(t.exited)
-	if _, err := t.link.receive(); err != nil {
+	if _, err := t.conn.receive(); err != nil {
 		t.abandon(0) // the program's pid may be someone else's by now
 		return
 	}
-	t.pool.giveBack(t.detach())
+	t.pool.release(t.detach())
 	t.finish()
 }
 
 // abandon does the work of a supervisor that was lost.
 func (t *tree) abandon(session int) {
-	t.killWithout(t.detach(), session)
+	t.killWithoutSupervisor(t.detach(), session)
 	removeScratch(t.scratch)
 	t.finish()
 }
 
-func (t *tree) killWithout(lost *link, session int) {
+// killWithoutSupervisor ends the tree from the daemon. session is the program's, or 0 if that is unknown.
+func (t *tree) killWithoutSupervisor(lost *supervisorConn, session int) {
 	lost.Close()
-	if lost.room != nil { // a search could miss a process, which would outlive its placeholders
-		lost.room.close()
-		closesWithin(lost.room.gone, patience)
+	if lost.namespaces != nil { // a search could miss a process, which would outlive its placeholders
+		lost.namespaces.close()
+		closesWithin(lost.namespaces.gone, killTimeout)
 	} else {
-		newLineage(session, t.marker).kill()
+		newTreeFinder(session, t.marker).kill()
 	}
 	t.pool.drop(lost)
 }
 
 // attach reports false if the tree has been given up.
-func (t *tree) attach(l *link) bool {
+func (t *tree) attach(conn *supervisorConn) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if !t.givenUp {
-		t.link = l
+		t.conn = conn
 	}
 	return !t.givenUp
 }
 
-func (t *tree) detach() *link {
+func (t *tree) detach() *supervisorConn {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	l := t.link
-	t.link = nil
-	return l
+	conn := t.conn
+	t.conn = nil
+	return conn
 }
 
 func (t *tree) finish() {
@@ -254,37 +273,37 @@ func (t *tree) finish() {
 
 // end returns when the tree is gone, or has outlasted all that can be done.
 func (t *tree) end() {
-	if closesWithin(t.started, patience) {
-		t.ask(askTerminate)
-		if closesWithin(t.gone, grace) {
+	if closesWithin(t.started, killTimeout) {
+		t.ask(requestTerminate)
+		if closesWithin(t.gone, gracePeriod) {
 			return
 		}
-		t.ask(askKill)
-		if closesWithin(t.gone, patience) {
+		t.ask(requestKill)
+		if closesWithin(t.gone, killTimeout) {
 			return
 		}
 	}
 	t.giveUp()
-	if !closesWithin(t.gone, 2*patience) { // even the clearing up hangs
+	if !closesWithin(t.gone, 2*killTimeout) { // even the clearing up hangs
 		t.pool.remove(t)
 	}
 }
 
-// giveUp closes the link, upon which whoever reads it does the supervisor's work.
+// giveUp closes the connection. The goroutine that reads it then does the supervisor's work.
 func (t *tree) giveUp() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.givenUp = true
-	if t.link != nil {
-		t.link.Close()
+	if t.conn != nil {
+		t.conn.Close()
 	}
 }
 
 func (t *tree) ask(request kind) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.link != nil {
-		_ = t.link.sendWithin(patience, message{kind: request}) // watch notices a lost supervisor
+	if t.conn != nil {
+		_ = t.conn.sendWithin(killTimeout, message{kind: request}) // watch notices a lost supervisor
 	}
 }
 
@@ -295,13 +314,13 @@ func (t *tree) hasExited() bool {
 	case <-t.running: // the late answer to an earlier question
 	default:
 	}
-	t.ask(askRunning)
+	t.ask(requestRunning)
 	select {
 	case <-t.exited:
 		return true
 	case <-t.running:
 		return false
-	case <-time.After(patience):
+	case <-time.After(killTimeout):
 		return false
 	}
 }
@@ -319,13 +338,13 @@ func (t *tree) Wait(ctx context.Context) (tool.Exit, error) {
 		return t.exit, t.err
 	}
 	t.end()
-	if !closesWithin(t.exited, grace) {
+	if !closesWithin(t.exited, gracePeriod) {
 		return tool.Exit{}, ctx.Err()
 	}
 	return t.exit, ctx.Err()
 }
 
-// Exited reports whether a program of this package's has exited. Ask it before
+// Exited reports whether a program that a Pool started has exited. Ask it before
 // calling a program timed out: a daemon that was suspended learns of the exit and
 // the deadline at once, and the program's own result is then the true one.
 func Exited(process tool.Process) bool {
@@ -333,7 +352,7 @@ func Exited(process tool.Process) bool {
 	return ours && t.hasExited()
 }
 
-// End ends a program of this package's and all its descendants, also those that
+// End ends a program that a Pool started and all its descendants, also those that
 // are left after Wait has returned, and returns when they are gone.
 func End(process tool.Process) {
 	if t, ours := process.(*tree); ours {

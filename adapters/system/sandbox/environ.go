@@ -10,10 +10,10 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// environ points tools at the folders that they can write. Stores of downloaded
+// sandboxEnviron points tools at the folders that they can write. Stores of downloaded
 // code, such as Go's module cache, stay where they are and are read in place:
 // without a network there is nothing to add to them.
-func environ(env []string, temp, caches string) []string {
+func sandboxEnviron(env []string, temp, caches string) []string {
 	set := []string{"TMPDIR=" + temp, "TMP=" + temp, "TEMP=" + temp, "GOTMPDIR=" + temp, "npm_config_update_notifier=false"}
 	if caches != "" {
 		for _, key := range []string{
@@ -23,7 +23,8 @@ func environ(env []string, temp, caches string) []string {
 			set = append(set, key+"="+filepath.Join(caches, strings.ToLower(key)))
 		}
 		// These two stores would otherwise move with XDG_CACHE_HOME.
-		if usual := cmp.Or(tool.Getenv(env, "XDG_CACHE_HOME"), tool.Getenv(env, "HOME")+"/.cache"); runtime.GOOS == "linux" {
+		if runtime.GOOS == "linux" {
+			usual := cmp.Or(tool.Getenv(env, "XDG_CACHE_HOME"), tool.Getenv(env, "HOME")+"/.cache")
 			set = append(set,
 				"COREPACK_HOME="+cmp.Or(tool.Getenv(env, "COREPACK_HOME"), usual+"/node/corepack"),
 				"PLAYWRIGHT_BROWSERS_PATH="+cmp.Or(tool.Getenv(env, "PLAYWRIGHT_BROWSERS_PATH"), usual+"/ms-playwright"))

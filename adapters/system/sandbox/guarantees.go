@@ -2,8 +2,8 @@ package sandbox
 
 import "github.com/luc-harness/luc/adapters/system/sandbox/confine"
 
-// promises says what a level does and does not stop, at that ABI of Landlock.
-func promises(level string, abi int) (enforced, notEnforced []string) {
+// guarantees says what a level does and does not stop, at that ABI of Landlock.
+func guarantees(level string, landlockABI int) (enforced, notEnforced []string) {
 	yes := func(sentences ...string) { enforced = append(enforced, sentences...) }
 	no := func(sentences ...string) { notEnforced = append(notEnforced, sentences...) }
 	const (
@@ -18,14 +18,16 @@ func promises(level string, abi int) (enforced, notEnforced []string) {
 		yes(writes, hidden, protected, privileges,
 			"The only network is a loopback that one session's commands share.",
 			"Processes outside cannot be seen, signalled or inspected.")
-		if abi >= confine.ABISockets {
+		if landlockABI >= confine.ABISockets {
 			yes("Unix sockets outside cannot be reached.")
-			no("A socket in a writable folder can be reached if it was made after the command started, from another network namespace or by a relative path.")
+			no("A socket in a writable folder can be reached if it was made after the command started, " +
+				"from another network namespace or by a relative path.")
 		} else {
 			yes("Abstract unix sockets, and those that listen outside when a command starts, cannot be reached.")
-			no("A socket can be reached if it was made after the command started, from another network namespace or by a relative path; Landlock ABI 9 closes this.")
+			no("A socket can be reached if it was made after the command started, from another network namespace or by a relative path; " +
+				"Landlock ABI 9 closes this.")
 		}
-		if abi < confine.ABIRename {
+		if landlockABI < confine.ABIRename {
 			no("Named pipes outside can be written to.")
 		}
 		no("A protected or hidden file that is replaced from outside, or a hidden one that appears, is open to commands that already run.")
@@ -37,7 +39,7 @@ func promises(level string, abi int) (enforced, notEnforced []string) {
 			"The mode, times and attributes of the user's files can be changed anywhere.",
 			"The names of hidden files and the command lines of processes outside can be seen.",
 			"Shared memory and message queues outside can be used, and the limits and priority of processes outside changed.")
-		if abi >= confine.ABISignals {
+		if landlockABI >= confine.ABISignals {
 			yes("Processes outside, those of earlier commands too, cannot be signalled.")
 		} else {
 			no("Processes outside can be signalled.")

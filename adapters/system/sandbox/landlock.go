@@ -12,21 +12,21 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// planGrants plans for Landlock alone. That can only grant, so a path is hidden
+// planLandlock plans the confinement for Landlock alone. Landlock can only grant, so a path is hidden
 // by granting everything beside it.
-func planGrants(p paths, abi int) (*proc.Confinement, error) {
-	spec := confine.Spec{Landlock: abi}
+func planLandlock(p paths, landlockABI int) (*proc.Confinement, error) {
+	spec := confine.Spec{Landlock: landlockABI}
 	grant := func(kind confine.Kind, path string) {
 		spec.Layers = append(spec.Layers, confine.Layer{Kind: kind, Path: path})
 	}
 	hidden := []string{"/dev"}
 	for _, r := range p.hidden {
-		if info, err := os.Stat(r.whole); err == nil && info.IsDir() && p.inWritable(r.whole) {
-			return nil, fmt.Errorf("%s lies in a writable folder, where Landlock cannot hide it; work in a folder that does not hold it", r.whole)
+		if info, err := os.Stat(r.full); err == nil && info.IsDir() && p.inWritable(r.full) {
+			return nil, fmt.Errorf("%s lies in a writable folder, where Landlock cannot hide it; work in a folder that does not hold it", r.full)
 		}
-		hidden = append(hidden, r.whole)
+		hidden = append(hidden, r.full)
 	}
-	for _, path := range allBut(hidden, "/") {
+	for _, path := range allExcept(hidden, "/") {
 		grant(confine.Read, path)
 	}
 	for _, r := range p.readable {
@@ -41,8 +41,8 @@ func planGrants(p paths, abi int) (*proc.Confinement, error) {
 	return &proc.Confinement{Spec: spec}, nil
 }
 
-// allBut lists the fewest paths that cover all of path except the hidden ones.
-func allBut(hidden []string, path string) (rest []string) {
+// allExcept lists the fewest paths that cover all of path except the hidden paths.
+func allExcept(hidden []string, path string) (rest []string) {
 	if slices.Contains(hidden, path) {
 		return nil
 	}
@@ -52,7 +52,7 @@ func allBut(hidden []string, path string) (rest []string) {
 	entries, _ := os.ReadDir(path)
 	for _, entry := range entries {
 		if entry.Type()&fs.ModeSymlink == 0 {
-			rest = append(rest, allBut(hidden, filepath.Join(path, entry.Name()))...)
+			rest = append(rest, allExcept(hidden, filepath.Join(path, entry.Name()))...)
 		}
 	}
 	return rest

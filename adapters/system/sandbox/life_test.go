@@ -106,7 +106,7 @@ func TestAKilledDaemonLeavesNothing(t *testing.T) {
 	}
 	eventually(t, "the clean-up", func() bool { return len(f.residents()) == 0 && len(must(os.ReadDir(f.work))) == 2 })
 
-	next := newTemps(f.state)
+	next := newTempDirs(f.state)
 	must(next.of("s"))
 	if left := must(os.ReadDir(next.root)); len(left) != 1 {
 		t.Errorf("the next daemon kept %v", left)

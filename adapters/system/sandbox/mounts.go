@@ -19,7 +19,9 @@ type mountPlan struct {
 	layers map[string]confine.Layer // by path
 }
 
-func planMounts(p paths, temp string, sockets []string, abi int) (*proc.Confinement, error) {
+// planMounts plans the confinement at the level Namespaces. temp is shown in place of the
+// system's temporary folders, and the sockets are hidden.
+func planMounts(p paths, temp string, sockets []string, landlockABI int) (*proc.Confinement, error) {
 	m := mountPlan{layers: map[string]confine.Layer{}}
 	m.set(confine.Devices, "/dev")
 	for _, path := range []string{"/tmp", "/var/tmp", "/dev/shm"} {
@@ -47,19 +49,19 @@ func planMounts(p paths, temp string, sockets []string, abi int) (*proc.Confinem
 		}
 	}
 	for _, r := range slices.Concat(p.writable, p.readable, hidden) {
-		for _, path := range r.passed {
+		for _, path := range r.via {
 			if _, taken := m.layers[path]; !taken && m.changeable(path) {
 				m.set(confine.Pin, path)
 			}
 		}
 	}
 	for _, r := range slices.Concat(p.writable, p.readable) {
-		m.leadTo(r.end)
+		m.addParents(r.end)
 	}
 
 	m.Spec.Namespaces = true
-	if abi >= confine.ABIRename {
-		m.Spec.Landlock = abi
+	if landlockABI >= confine.ABIRename {
+		m.Spec.Landlock = landlockABI
 	}
 	for _, path := range slices.Sorted(maps.Keys(m.layers)) { // a folder sorts before what is in it
 		m.Spec.Layers = append(m.Spec.Layers, m.layers[path])
@@ -71,10 +73,10 @@ func (m *mountPlan) set(kind confine.Kind, path string) {
 	m.layers[path] = confine.Layer{Kind: kind, Path: path}
 }
 
-// governing returns the deepest layer that decides what is seen at path.
-func (m *mountPlan) governing(path string) confine.Layer {
+// layerAt returns the deepest layer that decides what is seen at path.
+func (m *mountPlan) layerAt(path string) confine.Layer {
 	for ; ; path = filepath.Dir(path) {
-		if l, found := m.layers[path]; found && l.Kind != confine.Pin && l.Kind != confine.Stub {
+		if l, found := m.layers[path]; found && l.Kind != confine.Pin && l.Kind != confine.MakeParent {
 			return l
 		}
 		if path == "/" {
@@ -85,18 +87,19 @@ func (m *mountPlan) governing(path string) confine.Layer {
 
 // shown reports whether a command sees the real thing at path.
 func (m *mountPlan) shown(path string) bool {
-	l := m.governing(path)
+	l := m.layerAt(path)
 	return l.Source == l.Path || l.Kind == confine.Freeze
 }
 
+// changeable reports whether a command can change the real thing at path.
 func (m *mountPlan) changeable(path string) bool {
-	return m.shown(path) && m.governing(path).Kind == confine.Write
+	return m.shown(path) && m.layerAt(path).Kind == confine.Write
 }
 
 // protect freezes the end of a route, unless a folder on the way is itself only
 // a placeholder, which another command made.
 func (m *mountPlan) protect(r route) error {
-	for _, dir := range r.passed {
+	for _, dir := range r.via {
 		if _, taken := m.layers[dir]; !taken && m.changeable(dir) {
 			if err := m.hold(dir, confine.Pin); err != nil {
 				return err
@@ -115,13 +118,14 @@ func (m *mountPlan) hold(path string, kind confine.Kind) error {
 	if placeholder != nil {
 		m.Placeholders = append(m.Placeholders, placeholder)
 		if placeholder.Dir && placeholder.Unused() {
-			kind = confine.Veil
+			kind = confine.FreezeIgnored
 		}
 	}
 	m.set(kind, path)
 	return nil
 }
 
+// freeze makes path read-only. If no placeholder may be made there, it freezes the folder above.
 func (m *mountPlan) freeze(path string) error {
 	if !m.changeable(path) {
 		return nil
@@ -137,12 +141,12 @@ func (m *mountPlan) freeze(path string) error {
 	return err
 }
 
-// leadTo adds the folders between a granted path and a layer that covers the real ones.
-func (m *mountPlan) leadTo(path string) {
+// addParents adds the folders between a granted path and a layer that covers the real folders.
+func (m *mountPlan) addParents(path string) {
 	for dir := filepath.Dir(path); !m.shown(dir); dir = filepath.Dir(dir) {
 		if _, taken := m.layers[dir]; taken {
 			return
 		}
-		m.set(confine.Stub, dir)
+		m.set(confine.MakeParent, dir)
 	}
 }

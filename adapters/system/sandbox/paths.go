@@ -19,13 +19,13 @@ type route struct {
 	// that does not, or the file that stands where a folder should.
 	end    string
 	exists bool
-	// barred says that the user may not look into the folder that holds end.
-	barred bool
-	// whole is end and the parts that were left over.
-	whole string
-	// passed holds each folder and link on the way, and links the links alone.
+	// denied says that the user may not look into the folder that holds end.
+	denied bool
+	// full is end and the parts that were left over.
+	full string
+	// via holds each folder and link on the way, and links the links alone.
 	// Replacing any of them would make the path lead elsewhere.
-	passed, links []string
+	via, links []string
 }
 
 // follow differs from disk.Resolve in that it records the way, and stops at the first
@@ -42,51 +42,63 @@ func follow(path string) route {
 			if filepath.IsAbs(target) {
 				r.end = "/"
 			}
-			r.passed, r.links = append(r.passed, next), append(r.links, next)
+			r.via = append(r.via, next)
+			r.links = append(r.links, next)
 			parts = append(strings.Split(target, "/"), parts...)
 			continue
 		}
 		r.end = next
-		if err != nil || !info.IsDir() && len(parts) > 0 {
-			r.whole, r.barred = filepath.Join(next, filepath.Join(parts...)), errors.Is(err, fs.ErrPermission)
+		if err != nil || (!info.IsDir() && len(parts) > 0) {
+			r.full = filepath.Join(next, filepath.Join(parts...))
+			r.denied = errors.Is(err, fs.ErrPermission)
 			return r
 		}
 		if len(parts) > 0 {
-			r.passed = append(r.passed, next)
+			r.via = append(r.via, next)
 		}
 	}
-	r.exists, r.whole = true, r.end
+	r.exists = true
+	r.full = r.end
 	return r
 }
 
-// paths is a Policy as the file system stands now. Its grants all exist.
+// paths is a Policy as the file system stands now. The writable and readable paths all exist.
 type paths struct{ writable, readOnly, hidden, readable []route }
 
+// resolve follows the paths of a policy, and refuses those that a command could have tampered with.
 func resolve(policy Policy) (paths, error) {
 	for _, path := range slices.Concat(policy.Writable, policy.ReadOnly, policy.Hidden, policy.Readable) {
 		if !filepath.IsAbs(path) {
 			return paths{}, fmt.Errorf("the sandbox needs an absolute path, not %q", path)
 		}
 	}
-	p := paths{existing(followAll(policy.Writable)), followAll(policy.ReadOnly), followAll(policy.Hidden), existing(followAll(policy.Readable))}
+	p := paths{
+		writable: existing(followAll(policy.Writable)),
+		readOnly: followAll(policy.ReadOnly),
+		hidden:   followAll(policy.Hidden),
+		readable: existing(followAll(policy.Readable)),
+	}
 	if p.inWritable("/") {
 		return p, errors.New("the sandbox cannot make all of / writable; work in a folder below it")
 	}
 	for _, grant := range slices.Concat(p.writable, p.readable) {
 		// A command may have put that link there, to be given what it points to.
 		if i := slices.IndexFunc(grant.links, p.inWritable); i >= 0 {
-			return p, fmt.Errorf("the sandbox will not open %s through the link %s, which commands can change; name the folder itself", grant.end, grant.links[i])
+			return p, fmt.Errorf("the sandbox will not open %s through the link %s, which commands can change; name the folder itself",
+				grant.end, grant.links[i])
 		}
 	}
 	for _, guarded := range slices.Concat(p.readOnly, p.hidden) {
 		// A command may have closed that folder, to open it again once it is passed over.
-		if dir := filepath.Dir(guarded.end); guarded.barred && p.inWritable(dir) && isOwn(dir) {
+		dir := filepath.Dir(guarded.end)
+		if guarded.denied && p.inWritable(dir) && isOwn(dir) {
 			return p, fmt.Errorf("the sandbox cannot look into %s to protect what is there; restore its mode with chmod u+rwx", dir)
 		}
 	}
 	return p, nil
 }
 
+// isOwn reports whether this user owns path, and assumes so if that cannot be told.
 func isOwn(path string) bool {
 	var stat syscall.Stat_t
 	return syscall.Stat(path, &stat) != nil || int(stat.Uid) == os.Geteuid()

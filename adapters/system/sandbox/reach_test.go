@@ -42,11 +42,11 @@ func (f *fixture) stopsCallsOut() {
 func TestNothingOutsideCanBeReached(t *testing.T) {
 	t.Parallel()
 	need(t, "perl")
-	for name, abi := range map[string]int{"with Landlock": confine.LandlockABI(), "without": 0} {
+	for name, landlockABI := range map[string]int{"with Landlock": confine.LandlockABI(), "without": 0} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			f := confined(t)
-			f.sandbox.abi = abi
+			f.sandbox.landlockABI = landlockABI
 			f.stopsCallsOut()
 			f.stops(f.bystander())
 			f.fails("cat /proc/1/environ", "cat /proc/$PPID/environ", "ls /proc/$PPID/root/", "ls /proc/1/root/")
@@ -58,7 +58,7 @@ func TestLateSocketsAndPipesCannotBeReached(t *testing.T) {
 	t.Parallel()
 	need(t, "perl")
 	f := confined(t)
-	if f.sandbox.abi < confine.ABISockets {
+	if f.sandbox.landlockABI < confine.ABISockets {
 		t.Skip("needs Landlock ABI 9")
 	}
 	f.outside("mkfifo go ~/pipe")
@@ -92,7 +92,7 @@ func TestConfinementCannotBeUndone(t *testing.T) {
 	t.Parallel()
 	need(t, "mount", "umount", "unshare", "mknod")
 	f := confined(t)
-	f.sandbox.abi = 0 // Landlock would stop most of these by itself
+	f.sandbox.landlockABI = 0 // Landlock would stop most of these by itself
 	f.fails("umount ~/.ssh", "umount -l .luc", "mount -o remount,bind,rw ~/.ssh", "mkdir m; mount -t tmpfs none m", "unshare -U true",
 		"mknod zero c 1 5", "test -w /proc/sys/kernel/core_pattern", "test -w /sys/kernel", "touch /dev/new", "chmod --reference=/dev/null /proc/self/fd/0")
 	f.prints("echo $(ls /dev)", "fd full null ptmx pts random shm stderr stdin stdout tty urandom zero")
@@ -123,14 +123,14 @@ func TestWithoutASandboxNothingRuns(t *testing.T) {
 func TestLandlockAlone(t *testing.T) {
 	t.Parallel()
 	need(t, "perl", "git")
-	for _, abi := range []int{confine.ABITruncate, confine.ABISignals, confine.ABISockets} {
-		t.Run(fmt.Sprint("ABI ", abi), func(t *testing.T) {
+	for _, landlockABI := range []int{confine.ABITruncate, confine.ABISignals, confine.ABISockets} {
+		t.Run(fmt.Sprint("ABI ", landlockABI), func(t *testing.T) {
 			t.Parallel()
-			if confine.LandlockABI() < abi {
+			if confine.LandlockABI() < landlockABI {
 				t.Skip("the kernel's Landlock is older")
 			}
 			f := newFixture(t).withoutNamespaces()
-			f.sandbox.abi, f.policy.AllowLandlock = abi, true
+			f.sandbox.landlockABI, f.policy.AllowLandlock = landlockABI, true
 			if status := f.sandbox.Status(true); status.Level != Landlock || status.Why == "" {
 				t.Fatalf("%+v", status)
 			}
@@ -138,7 +138,7 @@ func TestLandlockAlone(t *testing.T) {
 			f.fails("echo x >~/notes", "truncate -s0 ~/notes", "touch ~/new", "ln ~/.netrc hard", "cat ~/.ssh/id", "cat ~/.netrc", "cat ~/state/luc.db", "cat /proc/$PPID/environ")
 			f.stopsCallsOut()
 			signal, inspect := f.bystander()
-			if f.stops(inspect); abi >= confine.ABISignals {
+			if f.stops(inspect); landlockABI >= confine.ABISignals {
 				f.stops(signal)
 			}
 			f.outside("echo x >~/notes") // the same supervisor is not confined itself

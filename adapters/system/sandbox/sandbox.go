@@ -22,7 +22,7 @@ import (
 type Policy struct {
 	// Writable is the workspace and the added folders.
 	Writable []string
-	// ReadOnly lies inside those, and cannot be changed, moved or created.
+	// ReadOnly lies inside the Writable folders, and cannot be changed, moved or created.
 	ReadOnly []string
 	// Hidden files and folders cannot be read or connected to.
 	Hidden []string
@@ -36,16 +36,16 @@ type Policy struct {
 
 // Sandbox confines the commands of all sessions. It is safe for concurrent use.
 type Sandbox struct {
-	pool  *proc.Pool
-	temps *temps
-	abi   int // of Landlock
-	// These say why a level cannot be had. Each tries it, once.
+	pool        *proc.Pool
+	tempDirs    *tempDirs
+	landlockABI int
+	// tryFull and tryLandlock say why their level does not work. Each runs its trial only once.
 	tryFull, tryLandlock func() error
 }
 
 // New starts nothing. dir is a private folder, which a Policy should hide.
 func New(pool *proc.Pool, dir string) *Sandbox {
-	s := &Sandbox{pool: pool, temps: newTemps(dir), abi: confine.LandlockABI()}
+	s := &Sandbox{pool: pool, tempDirs: newTempDirs(dir), landlockABI: confine.LandlockABI()}
 	s.tryFull = sync.OnceValue(func() error { return s.try(fullLevel()) })
 	s.tryLandlock = sync.OnceValue(func() error { return s.try(Landlock) })
 	return s
@@ -58,16 +58,17 @@ func (s *Sandbox) For(o proc.Owner, p Policy) tool.Processes { return starter{s,
 // Warm does ahead of time what would make a session's first command slow.
 func (s *Sandbox) Warm(session string) {
 	if level, _ := s.level(false); level == Namespaces {
-		s.pool.WarmRoom(session)
+		s.pool.WarmNamespaces(session)
 	}
 }
 
 // EndSession removes a session's temporary folder. Call it after Pool.End.
-func (s *Sandbox) EndSession(session string) { s.temps.remove(session) }
+func (s *Sandbox) EndSession(session string) { s.tempDirs.remove(session) }
 
 // Close removes every temporary folder. Call it after Pool.Close.
-func (s *Sandbox) Close() { s.temps.removeAll() }
+func (s *Sandbox) Close() { s.tempDirs.removeAll() }
 
+// starter is the tool.Processes of one owner under one policy.
 type starter struct {
 	sandbox *Sandbox
 	owner   proc.Owner
@@ -85,7 +86,7 @@ func (s starter) Start(cmd tool.Command) (tool.Process, error) {
 func (s starter) startAt(level string, cmd tool.Command) (tool.Process, error) {
 	policy := s.policy
 	policy.Readable = slices.Concat(policy.Readable, cmd.Reads)
-	temp, err := s.sandbox.temps.of(s.owner.Session)
+	temp, err := s.sandbox.tempDirs.of(s.owner.Session)
 	if err == nil && policy.Caches != "" {
 		policy.Writable = append(slices.Clip(policy.Writable), policy.Caches)
 		err = os.MkdirAll(policy.Caches, 0o700)
@@ -104,14 +105,14 @@ func (s starter) startAt(level string, cmd tool.Command) (tool.Process, error) {
 	var confinement *proc.Confinement
 	switch level {
 	case SandboxExec:
-		cmd.Env = environ(cmd.Env, temp, policy.Caches)
+		cmd.Env = sandboxEnviron(cmd.Env, temp, policy.Caches)
 		return s.sandbox.pool.For(s.owner).Start(underProfile(cmd, paths))
 	case Landlock:
-		cmd.Env = environ(cmd.Env, temp, policy.Caches)
-		confinement, err = planGrants(paths, s.sandbox.abi)
+		cmd.Env = sandboxEnviron(cmd.Env, temp, policy.Caches)
+		confinement, err = planLandlock(paths, s.sandbox.landlockABI)
 	default:
-		confinement, err = planMounts(paths, temp, outsideSockets(cmd.Env), s.sandbox.abi)
-		cmd.Env = environ(cmd.Env, "/tmp", policy.Caches)
+		confinement, err = planMounts(paths, temp, outsideSockets(cmd.Env), s.sandbox.landlockABI)
+		cmd.Env = sandboxEnviron(cmd.Env, "/tmp", policy.Caches)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("set up the sandbox: %w", err)

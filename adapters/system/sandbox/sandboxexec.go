@@ -28,16 +28,18 @@ const profileHead = `(version 1)
 // underProfile returns the command as sandbox-exec runs it.
 func underProfile(cmd tool.Command, p paths) tool.Command {
 	args := []string{"sandbox-exec", "-p", profile(p), cmd.Path}
-	cmd.Path, cmd.Args = sandboxExec, append(args, cmd.Args[min(1, len(cmd.Args)):]...)
+	cmd.Path = sandboxExec
+	cmd.Args = append(args, cmd.Args[min(1, len(cmd.Args)):]...)
 	return cmd
 }
 
+// profile returns the rules for sandbox-exec. They are sorted by path, so that the deepest decides.
 func profile(p paths) string {
 	type rule struct{ path, format string }
 	var rules []rule
 	add := func(routes []route, format string) {
 		for _, r := range routes {
-			rules = append(rules, rule{r.whole, format})
+			rules = append(rules, rule{r.full, format})
 		}
 	}
 	add(p.readable, "(allow file-read* (subpath %s))\n")
@@ -48,28 +50,30 @@ func profile(p paths) string {
 
 	// Renaming a parent would take a path out from under its rule.
 	for _, r := range slices.Concat(p.writable, p.readOnly, existing(p.hidden)) {
-		for _, path := range append(slices.Clip(r.passed), r.end) {
+		for _, path := range append(slices.Clip(r.via), r.end) {
 			if p.inWritable(path) {
 				rules = append(rules, rule{path, "(deny file-write-unlink (literal %s))\n"})
 			}
 		}
 	}
 	for _, r := range p.readOnly {
-		if r.end != r.whole { // and so would moving a ready-made parent into place
+		if r.end != r.full { // and so would moving a ready-made parent into place
 			rules = append(rules, rule{r.end, "(deny file-write* (literal %s))\n"})
 		}
 	}
 	for _, r := range slices.Concat(p.writable, p.readable) {
-		for _, path := range r.passed {
+		for _, path := range r.via {
 			rules = append(rules, rule{path, "(allow file-read-metadata (literal %s))\n"})
 		}
 	}
 
-	text, written := []byte(profileHead), map[rule]bool{}
+	text := []byte(profileHead)
+	written := map[rule]bool{}
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 	for _, r := range rules {
 		if !written[r] {
-			text, written[r] = fmt.Appendf(text, r.format, `"`+escape.Replace(r.path)+`"`), true
+			text = fmt.Appendf(text, r.format, `"`+escape.Replace(r.path)+`"`)
+			written[r] = true
 		}
 	}
 	return string(text)

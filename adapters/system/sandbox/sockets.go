@@ -17,7 +17,11 @@ func outsideSockets(env []string) []string {
 	table, _ := os.ReadFile("/proc/net/unix")
 	found, _ := filepath.Glob("/run/*.sock")
 	found = append(found, boundPaths(string(table))...)
-	found = append(found, "/run/dbus/system_bus_socket", tool.Getenv(env, "SSH_AUTH_SOCK"), strings.TrimPrefix(tool.Getenv(env, "DOCKER_HOST"), "unix://"))
+	found = append(found,
+		"/run/dbus/system_bus_socket",
+		tool.Getenv(env, "SSH_AUTH_SOCK"),
+		strings.TrimPrefix(tool.Getenv(env, "DOCKER_HOST"), "unix://"),
+	)
 	slices.Sort(found)
 	return slices.DeleteFunc(slices.Compact(found), func(path string) bool {
 		info, err := os.Stat(path)

@@ -25,7 +25,7 @@ type Status struct {
 	// Level is empty if there is no sandbox.
 	Level                 string
 	Enforced, NotEnforced []string
-	// Why says why there is none, or only a weaker one, and the fix.
+	// Why gives the reason and the fix if there is no sandbox, or only the weaker level.
 	Why string
 }
 
@@ -33,7 +33,7 @@ type Status struct {
 func (s *Sandbox) Status(allowLandlock bool) Status {
 	var status Status
 	status.Level, status.Why = s.level(allowLandlock)
-	status.Enforced, status.NotEnforced = promises(status.Level, s.abi)
+	status.Enforced, status.NotEnforced = guarantees(status.Level, s.landlockABI)
 	return status
 }
 
@@ -44,6 +44,7 @@ func fullLevel() string {
 	return Namespaces
 }
 
+// level returns the best level that works and is allowed, or "". why is as in Status.
 func (s *Sandbox) level(allowLandlock bool) (level, why string) {
 	err := s.tryFull()
 	if err == nil {
@@ -53,7 +54,8 @@ func (s *Sandbox) level(allowLandlock bool) (level, why string) {
 		return "", fmt.Sprintf("sandbox-exec does not work here (%v). It cannot run inside another sandbox, so start luc outside any.", err)
 	}
 	why = fmt.Sprintf("Namespaces cannot be used here (%v). %s", err, namespaceFix(os.ReadFile))
-	switch err := s.tryLandlock(); {
+	err = s.tryLandlock()
+	switch {
 	case err != nil:
 		return "", fmt.Sprintf("%s Nor can Landlock (%v).", why, err)
 	case !allowLandlock:
@@ -63,21 +65,23 @@ func (s *Sandbox) level(allowLandlock bool) (level, why string) {
 }
 
 // try runs a command that must fail to write to a folder of the user's, and
-// succeed in its temporary one.
+// succeed in its temporary folder.
 func (s *Sandbox) try(level string) error {
-	if level == Landlock && s.abi < confine.ABITruncate {
-		return fmt.Errorf("it needs ABI %d, from Linux 6.2, and this kernel offers %d", confine.ABITruncate, s.abi)
+	if level == Landlock && s.landlockABI < confine.ABITruncate {
+		return fmt.Errorf("it needs ABI %d, from Linux 6.2, and this kernel offers %d", confine.ABITruncate, s.landlockABI)
 	}
-	const outsider, limit = "sandbox trial, outside", 10 * time.Second
+	const otherSession = "sandbox trial, outside"
+	const limit = 10 * time.Second
 	owner := proc.Owner{Session: "sandbox trial"}
 	defer s.EndSession(owner.Session)
-	defer s.EndSession(outsider)
-	outside, err := s.temps.of(outsider)
+	defer s.EndSession(otherSession)
+	outside, err := s.tempDirs.of(otherSession)
 	if err != nil {
 		return err
 	}
 	var output strings.Builder
-	process, err := starter{s, owner, Policy{Readable: []string{outside}}}.startAt(level, tool.Command{
+	trial := starter{sandbox: s, owner: owner, policy: Policy{Readable: []string{outside}}}
+	process, err := trial.startAt(level, tool.Command{
 		Path: "/bin/sh", Args: []string{"sh", "-c", `true >"$TMPDIR/a" && ! true >"$0/a"`, outside}, Dir: "/", Output: &output,
 	})
 	if err != nil {
@@ -92,9 +96,11 @@ func (s *Sandbox) try(level string) error {
 	return err
 }
 
+// namespaceFix tells the user how to allow namespaces, going by the kernel's settings.
 func namespaceFix(readFile func(string) ([]byte, error)) string {
 	for _, known := range []struct{ setting, value, fix string }{
-		{"kernel/apparmor_restrict_unprivileged_userns", "1", "AppArmor restricts them: give luc a profile with the rule `userns,`, or set the sysctl kernel.apparmor_restrict_unprivileged_userns to 0."},
+		{"kernel/apparmor_restrict_unprivileged_userns", "1", "AppArmor restricts them: give luc a profile with the rule `userns,`, " +
+			"or set the sysctl kernel.apparmor_restrict_unprivileged_userns to 0."},
 		{"kernel/unprivileged_userns_clone", "0", "Set the sysctl kernel.unprivileged_userns_clone to 1."},
 		{"user/max_user_namespaces", "0", "Raise the sysctl user.max_user_namespaces."},
 	} {

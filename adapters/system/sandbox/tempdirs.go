@@ -11,9 +11,9 @@ import (
 	"syscall"
 )
 
-// temps keeps one temporary folder for each session. A folder's name starts
+// tempDirs keeps one temporary folder for each session. A folder's name starts
 // with its daemon's pid, so that a later daemon can clear away after a crash.
-type temps struct {
+type tempDirs struct {
 	root  string
 	swept atomic.Bool
 
@@ -21,12 +21,12 @@ type temps struct {
 	bySession map[string]string
 }
 
-func newTemps(dir string) *temps {
-	return &temps{root: filepath.Join(dir, "tmp"), bySession: map[string]string{}}
+func newTempDirs(dir string) *tempDirs {
+	return &tempDirs{root: filepath.Join(dir, "tmp"), bySession: map[string]string{}}
 }
 
 // of returns the session's folder, with links resolved, and makes it if need be.
-func (t *temps) of(session string) (string, error) {
+func (t *tempDirs) of(session string) (string, error) {
 	if !t.swept.Swap(true) {
 		t.removeAbandoned()
 	}
@@ -51,8 +51,8 @@ func (t *temps) of(session string) (string, error) {
 }
 
 // replace returns the session's folder: dir, unless another command has replaced
-// the old one first.
-func (t *temps) replace(session, old, dir string) string {
+// old first.
+func (t *tempDirs) replace(session, old, dir string) string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if current, made := t.bySession[session]; made && current != old {
@@ -62,7 +62,7 @@ func (t *temps) replace(session, old, dir string) string {
 	return dir
 }
 
-func (t *temps) remove(session string) {
+func (t *tempDirs) remove(session string) {
 	t.mu.Lock()
 	dir, made := t.bySession[session]
 	delete(t.bySession, session)
@@ -72,7 +72,7 @@ func (t *temps) remove(session string) {
 	}
 }
 
-func (t *temps) removeAll() {
+func (t *tempDirs) removeAll() {
 	t.mu.Lock()
 	all := t.bySession
 	t.bySession = map[string]string{}
@@ -82,11 +82,12 @@ func (t *temps) removeAll() {
 	}
 }
 
-func (t *temps) removeAbandoned() {
+func (t *tempDirs) removeAbandoned() {
 	entries, _ := os.ReadDir(t.root)
 	for _, entry := range entries {
 		prefix, _, named := strings.Cut(entry.Name(), "-")
-		if pid, err := strconv.Atoi(prefix); named && err == nil && syscall.Kill(pid, 0) == syscall.ESRCH {
+		pid, err := strconv.Atoi(prefix)
+		if named && err == nil && syscall.Kill(pid, 0) == syscall.ESRCH {
 			removeTree(filepath.Join(t.root, entry.Name()))
 		}
 	}

@@ -39,7 +39,7 @@ func TestProfile(t *testing.T) {
 }
 
 func TestEnviron(t *testing.T) {
-	env := environ([]string{"KEEP=1", "TMPDIR=/old", "NPM_CONFIG_CACHE=/old", "https_proxy=/old"}, "/t", "/c")
+	env := sandboxEnviron([]string{"KEEP=1", "TMPDIR=/old", "NPM_CONFIG_CACHE=/old", "https_proxy=/old"}, "/t", "/c")
 	if tool.Getenv(env, "KEEP") != "1" || tool.Getenv(env, "TMPDIR") != "/t" || tool.Getenv(env, "npm_config_cache") != "/c/npm_config_cache" || strings.Contains(strings.Join(env, " "), "/old") {
 		t.Error(env)
 	}

@@ -11,8 +11,8 @@ func (Spec) Run(func() error) error { return errors.ErrUnsupported }
 // LandlockABI reports that there is no Landlock.
 func LandlockABI() int { return 0 }
 
-// RoomAttempts reports that there is no way to start a room.
-func RoomAttempts() []*syscall.SysProcAttr { return nil }
+// NamespaceAttempts reports that there is no way to make namespaces.
+func NamespaceAttempts() []*syscall.SysProcAttr { return nil }
 
-// PrepareRoom fails.
-func PrepareRoom() error { return errors.ErrUnsupported }
+// PrepareNamespaces fails.
+func PrepareNamespaces() error { return errors.ErrUnsupported }

@@ -28,9 +28,12 @@ func (s Spec) Run(fork func() error) error {
 	return <-done
 }
 
+// apply confines the calling thread. The capabilities go last, since the mounts need them.
 func (s Spec) apply() error {
-	// This thread shares its memory with unconfined ones, so no child may trace it.
-	if err := errors.Join(unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0), unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)); err != nil {
+	// This thread shares its memory with unconfined threads, so no child may trace it.
+	dumpableErr := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)
+	privilegesErr := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+	if err := errors.Join(dumpableErr, privilegesErr); err != nil {
 		return fmt.Errorf("prctl: %w", err)
 	}
 	if s.Namespaces {
@@ -43,7 +46,7 @@ func (s Spec) apply() error {
 			return fmt.Errorf("landlock: %w", err)
 		}
 	}
-	if err := s.filterCalls(); err != nil {
+	if err := s.filterSyscalls(); err != nil {
 		return fmt.Errorf("seccomp: %w", err)
 	}
 	if err := s.dropCapabilities(); err != nil {
@@ -55,7 +58,8 @@ func (s Spec) apply() error {
 // dropCapabilities leaves root only what it needs in a workspace that another
 // user owns. With no_new_privs set, no exec brings the others back.
 func (s Spec) dropCapabilities() error {
-	header, sets := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, [2]unix.CapUserData{}
+	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
+	var sets [2]unix.CapUserData
 	if err := unix.Capget(&header, &sets[0]); err != nil {
 		return err
 	}
@@ -72,7 +76,7 @@ func (s Spec) dropCapabilities() error {
 }
 
 // openExact returns a handle on path itself, even if that is a symbolic link,
-// and fails if the way there holds one.
+// and fails if a folder above it is a link.
 func openExact(path string) (int, error) {
 	return unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{
 		Flags: unix.O_PATH | unix.O_NOFOLLOW | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS,

@@ -66,7 +66,7 @@ func (s Spec) rightsOf(l Layer) uint64 {
 		return readRights
 	case l.Kind == Devices:
 		return fileRights
-	case l.Kind == Write && s.Namespaces: // a command may call the servers of earlier ones
+	case l.Kind == Write && s.Namespaces: // a command may call the servers of earlier commands
 		return writeRights | fileRights | unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX
 	case l.Kind == Write:
 		return writeRights | fileRights
@@ -90,7 +90,9 @@ func grant(ruleset uintptr, path string, rights uint64) error {
 		rights &= fileRights
 	}
 	rule := unix.LandlockPathBeneathAttr{Allowed_access: rights, Parent_fd: int32(fd)}
-	if _, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, ruleset, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0); errno != 0 {
+	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE,
+		ruleset, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
+	if errno != 0 {
 		return errno
 	}
 	return nil

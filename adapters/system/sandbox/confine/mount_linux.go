@@ -10,15 +10,15 @@ import (
 )
 
 const (
-	inert  = unix.MOUNT_ATTR_NOSUID | unix.MOUNT_ATTR_NODEV
-	frozen = inert | unix.MOUNT_ATTR_RDONLY
+	noSuidNoDev = unix.MOUNT_ATTR_NOSUID | unix.MOUNT_ATTR_NODEV
+	readOnly    = noSuidNoDev | unix.MOUNT_ATTR_RDONLY
 )
 
 // view builds the file system that one command sees.
 type view struct {
 	sources map[Layer]int // copies of mounts, taken before anything covers them
-	covers  []int         // small file systems that are frozen once all is in place
-	open    []int
+	covers  []int         // small file systems that are made read-only once all is in place
+	open    []int         // descriptors to close at the end
 }
 
 // mountAll gives the calling thread a mount namespace of its own.
@@ -34,7 +34,7 @@ func mountAll(layers []Layer) error {
 		}
 	}
 	// Private, or what is mounted outside later would arrive writable.
-	everything := unix.MountAttr{Attr_set: frozen, Propagation: unix.MS_PRIVATE}
+	everything := unix.MountAttr{Attr_set: readOnly, Propagation: unix.MS_PRIVATE}
 	if err := unix.MountSetattr(unix.AT_FDCWD, "/", unix.AT_RECURSIVE, &everything); err != nil {
 		return fmt.Errorf("make the root read-only: %w", err)
 	}
@@ -44,7 +44,7 @@ func mountAll(layers []Layer) error {
 		}
 	}
 	for _, cover := range v.covers {
-		if err := unix.MountSetattr(cover, "", unix.AT_EMPTY_PATH, &unix.MountAttr{Attr_set: frozen}); err != nil {
+		if err := unix.MountSetattr(cover, "", unix.AT_EMPTY_PATH, &unix.MountAttr{Attr_set: readOnly}); err != nil {
 			return fmt.Errorf("make a cover read-only: %w", err)
 		}
 	}
@@ -58,14 +58,15 @@ func deviceLayer(name string) Layer {
 func (v *view) copySources(l Layer) (err error) {
 	switch l.Kind {
 	case Write:
-		v.sources[l], err = v.copyOf(l.Source, inert)
+		v.sources[l], err = v.copyOf(l.Source, noSuidNoDev)
 	case Read:
-		v.sources[l], err = v.copyOf(l.Source, frozen)
+		v.sources[l], err = v.copyOf(l.Source, readOnly)
 	case Devices:
 		for _, name := range DeviceNames() {
 			device := deviceLayer(name) // read-only stops chmod, not writing
-			if v.sources[device], err = v.copyOf(device.Source, frozen&^unix.MOUNT_ATTR_NODEV); err != nil {
-				break
+			v.sources[device], err = v.copyOf(device.Source, readOnly&^unix.MOUNT_ATTR_NODEV)
+			if err != nil {
+				return err
 			}
 		}
 	}
@@ -78,7 +79,7 @@ func (v *view) add(l Layer) error {
 		return v.show(l)
 	case Devices:
 		return v.addDevices()
-	case Stub:
+	case MakeParent:
 		if err := v.create(l.Path, true); err != nil {
 			return err
 		}
@@ -86,8 +87,8 @@ func (v *view) add(l Layer) error {
 	case Pin:
 		return v.bind(l.Path, l.Path, 0)
 	case Freeze:
-		return v.bind(l.Path, l.Path, frozen)
-	case Veil: // else `git clean` and `git stash -u` would fail to remove it
+		return v.bind(l.Path, l.Path, readOnly)
+	case FreezeIgnored: // else `git clean` and `git stash -u` would fail to remove it
 		if err := v.cover(l.Path, "755"); err != nil {
 			return err
 		}
@@ -115,7 +116,7 @@ func (v *view) hide(path string) error {
 	case isDir(target):
 		return v.cover(path, "111")
 	}
-	return v.bind("/dev/null", path, frozen) // not even root can open a device on such a mount
+	return v.bind("/dev/null", path, readOnly) // not even root can open a device on such a mount
 }
 
 func (v *view) addDevices() error {
@@ -128,9 +129,12 @@ func (v *view) addDevices() error {
 		}
 	}
 	return errors.Join(
-		unix.Symlink("/proc/self/fd", "/dev/fd"), unix.Symlink("fd/0", "/dev/stdin"),
-		unix.Symlink("fd/1", "/dev/stdout"), unix.Symlink("fd/2", "/dev/stderr"),
-		unix.Symlink("pts/ptmx", "/dev/ptmx"), unix.Mkdir("/dev/pts", 0o755),
+		unix.Symlink("/proc/self/fd", "/dev/fd"),
+		unix.Symlink("fd/0", "/dev/stdin"),
+		unix.Symlink("fd/1", "/dev/stdout"),
+		unix.Symlink("fd/2", "/dev/stderr"),
+		unix.Symlink("pts/ptmx", "/dev/ptmx"),
+		unix.Mkdir("/dev/pts", 0o755),
 		unix.Mount("devpts", "/dev/pts", "devpts", unix.MS_NOSUID|unix.MS_NOEXEC, "newinstance,ptmxmode=666"),
 	)
 }
@@ -144,7 +148,7 @@ func (v *view) cover(path, mode string) error {
 	if err := errors.Join(unix.FsconfigSetString(config, "mode", mode), unix.FsconfigCreate(config)); err != nil {
 		return err
 	}
-	mount, err := v.keep(unix.Fsmount(config, unix.FSMOUNT_CLOEXEC, inert))
+	mount, err := v.keep(unix.Fsmount(config, unix.FSMOUNT_CLOEXEC, noSuidNoDev))
 	if err != nil {
 		return err
 	}

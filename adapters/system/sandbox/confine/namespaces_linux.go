@@ -11,9 +11,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// RoomAttempts lists the ways to start the first process of a room, best first.
-// A room is the set of namespaces that the commands of one session share.
-func RoomAttempts() []*syscall.SysProcAttr {
+// NamespaceAttempts lists the ways to start the init process of the namespaces that
+// the commands of one session share, best first.
+func NamespaceAttempts() []*syscall.SysProcAttr {
 	mapping := func(users, groups []syscall.SysProcIDMap) *syscall.SysProcAttr {
 		return &syscall.SysProcAttr{
 			Setsid:      true,
@@ -44,8 +44,8 @@ func everyID(path string) (ranges []syscall.SysProcIDMap) {
 	return ranges
 }
 
-// PrepareRoom is called once by the first process of a room.
-func PrepareRoom() error {
+// PrepareNamespaces is called once by the init process of new namespaces.
+func PrepareNamespaces() error {
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_SLAVE, ""); err != nil {
 		return fmt.Errorf("detach the mounts: %w", err)
 	}
@@ -59,7 +59,7 @@ func PrepareRoom() error {
 	if err := raiseLoopback(); err != nil {
 		return fmt.Errorf("bring up the loopback: %w", err)
 	}
-	scatterPIDs()
+	randomizePIDs()
 	return unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)
 }
 
@@ -77,10 +77,10 @@ func raiseLoopback() error {
 	return unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request)
 }
 
-// scatterPIDs starts the room's pids at a random high number, where the kernel
-// allows it. A `kill` of one from outside the room is then unlikely to hit a
-// stranger, as a pid near 1 would.
-func scatterPIDs() {
+// randomizePIDs starts the namespace's pids at a random high number, where the kernel
+// allows it. A `kill` of such a pid from outside the sandbox is then unlikely to hit an
+// unrelated process, as a pid near 1 would.
+func randomizePIDs() {
 	text, _ := os.ReadFile("/proc/sys/kernel/pid_max")
 	if limit, _ := strconv.Atoi(strings.TrimSpace(string(text))); limit >= 4 {
 		_ = os.WriteFile("/proc/sys/kernel/ns_last_pid", []byte(strconv.Itoa(limit/2+rand.IntN(limit/4))), 0)

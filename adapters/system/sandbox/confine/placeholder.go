@@ -48,7 +48,7 @@ func HoldPlaceholder(path string) (*Placeholder, error) {
 			}
 			continue
 		}
-		if err != nil || !marked(info) {
+		if err != nil || !isPlaceholder(info) {
 			return nil, err
 		}
 		p, err := openPlaceholder(path)
@@ -66,7 +66,7 @@ func HoldPlaceholder(path string) (*Placeholder, error) {
 	return nil, fmt.Errorf("another process keeps %s locked", path)
 }
 
-func marked(info fs.FileInfo) bool {
+func isPlaceholder(info fs.FileInfo) bool {
 	return info.Mode()&fs.ModeSticky != 0 && info.Mode().Perm()&0o022 == 0 && (info.IsDir() || info.Mode().IsRegular())
 }
 
@@ -104,7 +104,7 @@ func (p *Placeholder) lock(how int) bool {
 	}
 	held, heldErr := p.file.Stat()
 	there, err := os.Lstat(p.Path)
-	return heldErr == nil && err == nil && os.SameFile(held, there) && marked(held)
+	return heldErr == nil && err == nil && os.SameFile(held, there) && isPlaceholder(held)
 }
 
 // Unused reports whether nobody outside has put anything in it.
@@ -118,13 +118,16 @@ func (p *Placeholder) Unused() bool {
 	return isFile && err == nil && string(got) == want
 }
 
-// Release removes the placeholder if nobody else holds it. One that has been
-// put to use becomes an ordinary file or folder instead.
+// Release removes the placeholder if nobody else holds it. A placeholder that has
+// been put to use becomes an ordinary file or folder instead.
 func (p *Placeholder) Release() {
 	defer p.file.Close()
 	// Unlocked by hand: a child that is being forked shares the descriptor.
 	defer p.lock(syscall.LOCK_UN)
-	if !p.lock(syscall.LOCK_EX) || p.Unused() && os.Remove(p.Path) == nil {
+	if !p.lock(syscall.LOCK_EX) {
+		return
+	}
+	if p.Unused() && os.Remove(p.Path) == nil {
 		return
 	}
 	if info, err := p.file.Stat(); err == nil {
@@ -133,11 +136,11 @@ func (p *Placeholder) Release() {
 }
 
 // SweepPlaceholder releases a placeholder on behalf of a holder that died, and
-// reports whether there is none any more.
+// reports whether the placeholder is gone.
 func SweepPlaceholder(path string) (gone bool) {
 	if p, err := openPlaceholder(path); err == nil {
 		p.Release()
 	}
 	info, err := os.Lstat(path)
-	return err != nil || !marked(info)
+	return err != nil || !isPlaceholder(info)
 }

@@ -10,23 +10,29 @@ import (
 )
 
 // Offsets in the kernel's seccomp_data, on a little-endian machine.
-const callField, archField, firstArgument, secondArgument = 0, 4, 16, 24
+const (
+	callField      = 0
+	archField      = 4
+	firstArgument  = 16
+	secondArgument = 24
+)
 
-// filterCalls closes the ways out that neither a namespace nor Landlock covers:
+// filterSyscalls closes the ways out that neither a namespace nor Landlock covers:
 // the kernel's key store, sockets of other families (vsock reaches a virtual
 // machine's host), and io_uring, which can make sockets past this filter.
-func (s Spec) filterCalls() error {
+func (s Spec) filterSyscalls() error {
 	arch, known := map[string]uint32{"amd64": unix.AUDIT_ARCH_X86_64, "arm64": unix.AUDIT_ARCH_AARCH64}[runtime.GOARCH]
 	if !known {
 		return fmt.Errorf("there is no filter for %s", runtime.GOARCH)
 	}
-	const x32Calls, socketTypeMask = 1 << 30, 0xf
-	absent := verdict(unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS))
+	const x32Calls = 1 << 30
+	const socketTypeMask = 0xf
+	notImplemented := verdict(unix.SECCOMP_RET_ERRNO | uint32(unix.ENOSYS))
 	program := slices.Concat(
-		load(archField), jump(unix.BPF_JEQ, arch, 1, 0), absent,
-		load(callField), jump(unix.BPF_JGE, x32Calls, 0, 1), absent,
-		when(unix.SYS_IO_URING_SETUP, absent),
-		when(unix.SYS_KEYCTL, absent), when(unix.SYS_ADD_KEY, absent), when(unix.SYS_REQUEST_KEY, absent),
+		load(archField), jump(unix.BPF_JEQ, arch, 1, 0), notImplemented,
+		load(callField), jump(unix.BPF_JGE, x32Calls, 0, 1), notImplemented,
+		when(unix.SYS_IO_URING_SETUP, notImplemented),
+		when(unix.SYS_KEYCTL, notImplemented), when(unix.SYS_ADD_KEY, notImplemented), when(unix.SYS_REQUEST_KEY, notImplemented),
 		when(unix.SYS_SOCKET, load(firstArgument), allowOnly(s.socketFamilies()...)),
 	)
 	if len(s.socketFamilies()) == 0 { // one end of a datagram pair can still send to any address
@@ -36,13 +42,15 @@ func (s Spec) filterCalls() error {
 	}
 	program = append(program, verdict(unix.SECCOMP_RET_ALLOW)...)
 	filter := unix.SockFprog{Len: uint16(len(program)), Filter: &program[0]}
-	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW, uintptr(unsafe.Pointer(&filter))); errno != 0 {
+	_, _, errno := unix.Syscall(unix.SYS_SECCOMP,
+		unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW, uintptr(unsafe.Pointer(&filter)))
+	if errno != 0 {
 		return errno
 	}
 	return nil
 }
 
-// socketFamilies lists the families that something else keeps from leading out.
+// socketFamilies lists the families that are safe to allow, because a namespace or Landlock confines them.
 func (s Spec) socketFamilies() []uint32 {
 	switch {
 	case s.Namespaces:

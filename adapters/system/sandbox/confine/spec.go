@@ -11,14 +11,14 @@ import (
 type Kind int
 
 const (
-	Write   Kind = iota + 1 // show Source, writable
-	Read                    // show Source, read-only
-	Devices                 // show harmless devices only
-	Stub                    // make a folder that leads to a deeper layer, and pin it
-	Pin                     // keep it from being renamed or removed
-	Freeze                  // make it read-only and pin it
-	Veil                    // freeze a placeholder folder, and have git ignore it
-	Hide                    // cover it with something that holds nothing
+	Write         Kind = iota + 1 // show Source, writable
+	Read                          // show Source, read-only
+	Devices                       // show harmless devices only
+	MakeParent                    // make a folder that leads to a deeper layer, and pin it
+	Pin                           // keep it from being renamed or removed
+	Freeze                        // make it read-only and pin it
+	FreezeIgnored                 // freeze a placeholder folder, and have git ignore it
+	Hide                          // cover it with something that holds nothing
 )
 
 // Layer changes the view of one path and all below it. No symbolic link is
@@ -30,7 +30,7 @@ type Layer struct {
 
 // Spec is the confinement of one command.
 type Spec struct {
-	// Namespaces says that the supervisor runs in a room (see PrepareRoom), and
+	// Namespaces says that the supervisor runs in a session's namespaces (see PrepareNamespaces), and
 	// that Layers are mounted in order over a read-only root. Otherwise Landlock
 	// grants the Write and Read layers, and nothing else can be opened.
 	Namespaces bool
