@@ -12,11 +12,11 @@ import (
 type quoting int
 
 const (
-	unknown quoting = iota
-	bare
-	single
-	double // or in a here-document
-	comment
+	unknownQuoting quoting = iota
+	unquoted
+	singleQuoted
+	doubleQuoted // A here-document counts as double quotes.
+	inComment
 )
 
 // position is what the shell makes of the place where a value stands.
@@ -28,207 +28,253 @@ type position struct {
 	program bool
 	// inDefault marks the word of ${name:-word}.
 	inDefault bool
-	// refusal says where it is, if no value is safe there.
+	// refusal describes the place, if no value is safe there.
 	refusal string
 }
 
-func (p position) refusing(where string) position {
+func (p position) refused(where string) position {
 	p.refusal = where
 	return p
 }
 
-func (p position) number() position {
+func (p position) asNumeric() position {
 	p.numeric = true
 	return p
 }
 
-// surveyor finds the positions of marks. One that it passes over stays unknown.
-type surveyor struct {
+// locator finds the position of each marker in a command. A marker that it does not reach
+// keeps unknownQuoting, and is refused.
+type locator struct {
 	source    string
-	positions map[int]position
+	positions map[int]position // The key is the marker's index.
 	rewrites  []rewrite
 }
 
-// survey reads a command as bash does, since that is sh on some systems.
-func survey(marked string) (*surveyor, error) {
+// locate parses a command as bash does, because sh is bash on some systems.
+func locate(marked string) (*locator, error) {
 	file, err := syntax.NewParser(syntax.KeepComments(true)).Parse(strings.NewReader(marked), "")
 	if err != nil {
 		return nil, fmt.Errorf("the manifest's command is not valid shell, so its values cannot be placed: %w", err)
 	}
-	s := &surveyor{source: marked, positions: map[int]position{}}
-	s.visit(file, position{quoting: bare})
-	return s, nil
+	l := &locator{source: marked, positions: map[int]position{}}
+	l.visit(file, position{quoting: unquoted})
+	return l, nil
 }
 
-func (s *surveyor) note(text string, at position) {
-	_, numbers := split(text)
-	for _, n := range numbers {
-		s.positions[n] = at
+// record gives a position to each marker in a text.
+func (l *locator) record(text string, at position) {
+	_, indexes := splitAtMarkers(text)
+	for _, index := range indexes {
+		l.positions[index] = at
 	}
 }
 
-func (s *surveyor) text(node syntax.Node) string {
-	end := min(int(node.End().Offset()), len(s.source))
-	return s.source[min(int(node.Pos().Offset()), end):end]
+func (l *locator) sourceOf(node syntax.Node) string {
+	end := min(int(node.End().Offset()), len(l.source))
+	start := min(int(node.Pos().Offset()), end)
+	return l.source[start:end]
 }
 
-func (s *surveyor) visit(node syntax.Node, at position) {
+func (l *locator) visit(node syntax.Node, at position) {
 	switch node := node.(type) {
 	case *syntax.Comment:
-		s.note(node.Text, position{quoting: comment})
+		l.record(node.Text, position{quoting: inComment})
 	case *syntax.Word:
-		s.parts(node.Parts, at)
+		l.visitParts(node.Parts, at)
 	case *syntax.CallExpr:
-		s.call(node, at)
+		l.visitCall(node, at)
 	case *syntax.Redirect:
-		s.redirect(node, at)
+		l.visitRedirect(node, at)
 	case *syntax.Assign:
-		s.children(node, at, node.Index)
+		l.visitChildren(node, at, node.Index)
 	case *syntax.ArrayElem:
-		s.children(node, at, node.Index)
+		l.visitChildren(node, at, node.Index)
 	case *syntax.ArithmCmd, *syntax.LetClause, *syntax.CStyleLoop:
-		s.children(node, at.number(), nil)
+		l.visitChildren(node, at.asNumeric(), nil)
 	case *syntax.BinaryTest:
-		at.numeric = at.numeric || slices.Contains([]syntax.BinTestOperator{syntax.TsEql, syntax.TsNeq, syntax.TsLeq, syntax.TsGeq, syntax.TsLss, syntax.TsGtr}, node.Op)
-		s.children(node, at, nil)
+		switch node.Op {
+		case syntax.TsEql, syntax.TsNeq, syntax.TsLeq, syntax.TsGeq, syntax.TsLss, syntax.TsGtr:
+			at.numeric = true
+		}
+		l.visitChildren(node, at, nil)
 	case *syntax.UnaryTest:
 		if node.Op == syntax.TsVarSet || node.Op == syntax.TsRefVar {
-			at = at.refusing("as the name of a variable")
+			at.refusal = "as the name of a variable"
 		}
-		s.children(node, at, nil)
+		l.visitChildren(node, at, nil)
 	case *syntax.DeclClause:
 		if slices.ContainsFunc(node.Args, func(a *syntax.Assign) bool { return a.Name == nil }) {
-			at = at.refusing("in a declaration with options or a computed name")
+			at.refusal = "in a declaration with options or a computed name"
 		}
-		s.children(node, at, nil)
+		l.visitChildren(node, at, nil)
 	default:
-		s.children(node, at, nil)
+		l.visitChildren(node, at, nil)
 	}
 }
 
-// children visits those of a node, of which one may be an array's index.
-func (s *surveyor) children(parent syntax.Node, at position, index syntax.Node) {
+// visitChildren visits the direct children of a node. The child that is arrayIndex, if
+// any, is arithmetic.
+func (l *locator) visitChildren(parent syntax.Node, at position, arrayIndex syntax.Node) {
 	syntax.Walk(parent, func(node syntax.Node) bool {
 		switch node {
 		case parent, nil:
 			return true
-		case index:
-			s.visit(node, at.number())
+		case arrayIndex:
+			l.visit(node, at.asNumeric())
 		default:
-			s.visit(node, at)
+			l.visit(node, at)
 		}
 		return false
 	})
 }
 
-func (s *surveyor) parts(parts []syntax.WordPart, outer position) {
+func (l *locator) visitParts(parts []syntax.WordPart, outer position) {
 	for _, part := range parts {
 		at := outer
 		switch part := part.(type) {
 		case *syntax.Lit:
-			s.note(part.Value, at)
+			l.record(part.Value, at)
 		case *syntax.SglQuoted:
-			if at.quoting = single; part.Dollar || at.inDefault {
-				at = at.refusing("in $'...', or in single quotes within ${...}")
+			at.quoting = singleQuoted
+			if part.Dollar || at.inDefault {
+				at.refusal = "in $'...', or in single quotes within ${...}"
 			}
-			s.note(part.Value, at)
+			l.record(part.Value, at)
 		case *syntax.DblQuoted:
-			at.quoting = double
-			s.parts(part.Parts, at)
+			at.quoting = doubleQuoted
+			l.visitParts(part.Parts, at)
 		case *syntax.CmdSubst:
-			if part.Backquotes && strings.Contains(s.text(part), `\`) {
-				at = at.refusing("in backquotes that hold a backslash")
+			if part.Backquotes && strings.Contains(l.sourceOf(part), `\`) {
+				at.refusal = "in backquotes that hold a backslash"
 			}
-			s.children(part, position{quoting: bare, numeric: at.numeric, refusal: at.refusal}, nil)
+			l.visitChildren(part, position{quoting: unquoted, numeric: at.numeric, refusal: at.refusal}, nil)
 		case *syntax.ProcSubst:
-			s.children(part, at, nil)
+			l.visitChildren(part, at, nil)
 		case *syntax.ArithmExp:
-			s.children(part, at.number(), nil)
+			l.visitChildren(part, at.asNumeric(), nil)
 		case *syntax.ParamExp:
-			defaults := []syntax.ParExpOperator{syntax.DefaultUnset, syntax.DefaultUnsetOrNull, syntax.AlternateUnset, syntax.AlternateUnsetOrNull}
-			if at.inDefault = true; part.Exp == nil || !slices.Contains(defaults, part.Exp.Op) {
-				at = at.refusing("in a ${...} other than ${name:-value}")
+			at.inDefault = true
+			if !hasDefaultWord(part) {
+				at.refusal = "in a ${...} other than ${name:-value}"
 			}
-			s.children(part, at, part.Index)
+			l.visitChildren(part, at, part.Index)
 		}
 	}
 }
 
-func (s *surveyor) call(call *syntax.CallExpr, outer position) {
+// hasDefaultWord reports whether an expansion is ${name:-word} or ${name:+word}, with or
+// without the colon.
+func hasDefaultWord(param *syntax.ParamExp) bool {
+	operators := []syntax.ParExpOperator{syntax.DefaultUnset, syntax.DefaultUnsetOrNull, syntax.AlternateUnset, syntax.AlternateUnsetOrNull}
+	return param.Exp != nil && slices.Contains(operators, param.Exp.Op)
+}
+
+func (l *locator) visitCall(call *syntax.CallExpr, outer position) {
 	for _, assignment := range call.Assigns {
-		s.visit(assignment, outer)
+		l.visit(assignment, outer)
 	}
-	script := scriptOf(call.Args)
+	if len(call.Args) == 0 {
+		return
+	}
+	name := call.Args[0].Lit()
+	script := innerScript(call.Args)
 	for i, word := range call.Args {
-		at, text := outer, s.text(word)
-		switch quoted, isQuoted := word.Parts[0].(*syntax.SglQuoted); {
+		at := outer
+		switch {
 		case i == 0:
-			at.program = isOneValue(text)
-		case call.Args[0].Lit() == "eval" || call.Args[0].Lit() == "trap":
-			at = at.refusing("in the code of " + call.Args[0].Lit())
-		case word != script || !strings.Contains(text, markStart) || isOneValue(text):
-		case isQuoted && len(word.Parts) == 1 && !quoted.Dollar && at.refusal == "" && !at.numeric:
-			s.rewrites = append(s.rewrites, rewrite{start: word.Pos(), old: text, script: true})
+			at.program = isOneValue(l.sourceOf(word))
+		case name == "eval" || name == "trap":
+			at.refusal = "in the code of " + name
+		case word == script:
+			l.visitInnerScript(word, at)
 			continue
-		default:
-			at = at.refusing("in the script of sh -c, which is not in one pair of single quotes")
 		}
-		s.visit(word, at)
+		l.visit(word, at)
 	}
 }
 
+// visitInnerScript visits the script of "sh -c". A script that is a single value is taken
+// as meant to run. In any other, the values must stay text for the inner shell too.
+func (l *locator) visitInnerScript(script *syntax.Word, at position) {
+	text := l.sourceOf(script)
+	quoted, isQuoted := script.Parts[0].(*syntax.SglQuoted)
+	inOnePairOfQuotes := isQuoted && len(script.Parts) == 1 && !quoted.Dollar
+	switch {
+	case !strings.Contains(text, markStart) || isOneValue(text):
+		l.visit(script, at)
+	case inOnePairOfQuotes && at.refusal == "" && !at.numeric:
+		l.rewrites = append(l.rewrites, rewrite{start: script.Pos(), old: text, isScript: true})
+	default:
+		l.visit(script, at.refused("in the script of sh -c, which is not in one pair of single quotes"))
+	}
+}
+
+// isOneValue reports whether a word is a marker and nothing else but quotes around it.
 func isOneValue(word string) bool {
-	pieces, _ := split(strings.Trim(word, `"'`))
+	pieces, _ := splitAtMarkers(strings.Trim(word, `"'`))
 	return slices.Equal(pieces, []string{"", ""})
 }
 
-// scriptOf returns the word that a call gives to another shell as its command.
-func scriptOf(words []*syntax.Word) *syntax.Word {
-	if len(words) > 0 && (words[0].Lit() == "exec" || words[0].Lit() == "env") {
+// innerScript returns the word that a call gives to another shell as its script, or nil.
+func innerScript(words []*syntax.Word) *syntax.Word {
+	if words[0].Lit() == "exec" || words[0].Lit() == "env" {
 		words = words[1:]
 	}
 	if len(words) == 0 || !slices.Contains([]string{"sh", "bash", "dash"}, path.Base(words[0].Lit())) {
 		return nil
 	}
-	wanted := false
+	sawOptionC := false
 	for _, word := range words[1:] {
-		switch option := word.Lit(); {
-		case strings.HasPrefix(option, "-"):
-			wanted = wanted || !strings.HasPrefix(option, "--") && strings.Contains(option, "c")
-		case wanted:
+		option := word.Lit()
+		isOption := strings.HasPrefix(option, "-")
+		if !isOption && sawOptionC {
 			return word
+		}
+		if isOption && !strings.HasPrefix(option, "--") && strings.Contains(option, "c") {
+			sawOptionC = true
 		}
 	}
 	return nil
 }
 
-func (s *surveyor) redirect(r *syntax.Redirect, at position) {
+func (l *locator) visitRedirect(r *syntax.Redirect, at position) {
 	switch r.Op {
-	case syntax.DplIn, syntax.DplOut: // bash expands the word twice
-		s.visit(r.Word, at.number())
+	case syntax.DplIn, syntax.DplOut:
+		l.visit(r.Word, at.asNumeric()) // Bash expands this word twice.
 	case syntax.Hdoc, syntax.DashHdoc:
-		s.visit(r.Word, at.refusing("as the end of a here-document"))
+		l.visit(r.Word, at.refused("as the end of a here-document"))
 		if r.Hdoc != nil {
-			s.document(r, at)
+			l.visitHereDocument(r, at)
 		}
 	default:
-		s.visit(r.Word, at)
+		l.visit(r.Word, at)
 	}
 }
 
-// document has a quoted here-document rewritten as one that expands its values and nothing else.
-func (s *surveyor) document(r *syntax.Redirect, at position) {
-	const quotes, plain = `'"\`, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
-	delimiter, body := s.text(r.Word), r.Hdoc.Lit()
-	switch name := strings.Trim(delimiter, quotes); {
-	case !strings.ContainsAny(delimiter, quotes):
-		at.quoting = double
-		s.visit(r.Hdoc, at)
-	case !strings.Contains(body, markStart):
-	case name == "" || strings.Trim(name, plain) != "":
-		s.visit(r.Hdoc, at.refusing("in a quoted here-document whose end is not made of letters, digits and _"))
-	default:
-		escaped := strings.NewReplacer(`\`, `\\`, "$", `\$`, "`", "\\`").Replace(body)
-		s.rewrites = append(s.rewrites, rewrite{start: r.Word.Pos(), old: delimiter, new: name}, rewrite{start: r.Hdoc.Pos(), old: body, new: escaped})
+// visitHereDocument visits the body of a here-document. A quoted one expands nothing, so
+// it is rewritten as an unquoted one in which everything but the values is escaped.
+func (l *locator) visitHereDocument(r *syntax.Redirect, at position) {
+	const (
+		quotes    = `'"\`
+		nameChars = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
+	)
+	delimiter := l.sourceOf(r.Word)
+	if !strings.ContainsAny(delimiter, quotes) {
+		at.quoting = doubleQuoted
+		l.visit(r.Hdoc, at)
+		return
 	}
+	body := r.Hdoc.Lit()
+	if !strings.Contains(body, markStart) {
+		return
+	}
+	name := strings.Trim(delimiter, quotes)
+	if name == "" || strings.Trim(name, nameChars) != "" {
+		l.visit(r.Hdoc, at.refused("in a quoted here-document whose end is not made of letters, digits and _"))
+		return
+	}
+	escaped := strings.NewReplacer(`\`, `\\`, "$", `\$`, "`", "\\`").Replace(body)
+	l.rewrites = append(l.rewrites,
+		rewrite{start: r.Word.Pos(), old: delimiter, new: name},
+		rewrite{start: r.Hdoc.Pos(), old: body, new: escaped})
 }

@@ -2,30 +2,39 @@ package tmpl
 
 import (
 	"errors"
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
 )
 
-// maxArgument keeps a command and each variable inside Linux's 128 KiB.
+// A shell command is filled in three steps:
+//
+//  1. The template runs, and prints a numbered marker in place of each value.
+//  2. The marked command is parsed as shell, to find the position of each marker (position.go).
+//  3. Each value goes into an environment variable, and its marker becomes an expansion
+//     of that variable which suits the position (bind.go).
+
+// maxArgument keeps a command and each variable inside Linux's limit of 128 KiB.
 const maxArgument = 120 << 10
 
 // VariablePrefix starts the name of each variable that holds a value.
 const VariablePrefix = "LUC_VALUE_"
 
-// A value's number stands between these two noncharacters until its position is known.
-const markStart, markEnd = "\ufdd0", "\ufdd1"
+// A marker is the index of a value between these two Unicode noncharacters.
+const (
+	markStart = "\ufdd0"
+	markEnd   = "\ufdd1"
+)
 
 // Shell is a template for a shell command. It is safe for concurrent use.
 type Shell struct{ text Text }
 
-// Script is a command whose values are in variables.
+// Script is a command whose values are in environment variables.
 type Script struct {
 	Text string
 	// Environ has the variables, as KEY=value.
 	Environ []string
-	// Shown has the values in their places. It is for people, and must not be run.
+	// Shown is the command with the values in their places. It is for people, and must not be run.
 	Shown string
 }
 
@@ -35,76 +44,70 @@ func ParseShell(source string) (Shell, error) {
 	return Shell{text}, err
 }
 
-// ParseShellWith reads a command that is no template, but for {{ .key }}.
+// ParseShellWith reads a command in which only {{ .key }} is filled. Other braces are plain text.
 func ParseShellWith(source, key string) (Shell, error) {
-	pieces := regexp.MustCompile(`\{\{\s*\.`+regexp.QuoteMeta(key)+`\s*\}\}`).Split(source, -1)
+	placeholder := regexp.MustCompile(`\{\{\s*\.` + regexp.QuoteMeta(key) + `\s*\}\}`)
+	pieces := placeholder.Split(source, -1)
 	for i, piece := range pieces {
 		pieces[i] = "{{raw " + strconv.Quote(piece) + "}}"
 	}
 	return ParseShell(strings.Join(pieces, "{{."+key+"}}"))
 }
 
-// Fill returns the command for some data. Each printed value reaches it as text,
+// Fill returns the command for some data. Each printed value reaches the command as text,
 // and outside quotes as one word. Where that cannot be done, Fill fails.
 func (s Shell) Fill(data map[string]any) (Script, error) {
-	b := binder{}
+	var values []value
 	marked, err := s.text.execute(data, func(v value) string {
-		b.values = append(b.values, v)
-		return markStart + strconv.Itoa(len(b.values)-1) + markEnd
+		values = append(values, v)
+		return markStart + strconv.Itoa(len(values)-1) + markEnd
 	})
 	if err != nil {
 		return Script{}, err
 	}
-	pieces, numbers := split(marked)
+	pieces, indexes := splitAtMarkers(marked)
 	switch {
 	case len(marked) > maxArgument:
 		return Script{}, errors.New("the command is over the limit of 120 KiB; give it less")
-	case strings.Contains(marked, "\x00") || !countUp(numbers, len(b.values)):
+	case strings.Contains(marked, "\x00") || !isSequence(indexes, len(values)):
 		return Script{}, errors.New("the command holds a NUL byte or the noncharacter U+FDD0; leave that out")
 	}
+	b := binder{values: values}
 	text, err := b.bind(marked)
 	if err != nil {
 		return Script{}, err
 	}
 	var shown strings.Builder
-	for i, n := range numbers {
-		shown.WriteString(pieces[i] + b.values[n].text)
+	for i, v := range values {
+		shown.WriteString(pieces[i] + v.text)
 	}
-	return Script{text, b.environ, shown.String() + pieces[len(numbers)]}, nil
+	shown.WriteString(pieces[len(values)])
+	return Script{Text: text, Environ: b.environ, Shown: shown.String()}, nil
 }
 
-// split returns the numbers of the marks in a text, and the pieces around them.
-func split(marked string) (pieces []string, numbers []int) {
+// splitAtMarkers returns the pieces around the markers of a text, and the index in each
+// marker. The index of a malformed marker is -1.
+func splitAtMarkers(marked string) (pieces []string, indexes []int) {
 	pieces = strings.Split(marked, markStart)
 	for i := 1; i < len(pieces); i++ {
 		digits, rest, closed := strings.Cut(pieces[i], markEnd)
-		n, err := strconv.Atoi(digits)
+		index, err := strconv.Atoi(digits)
 		if err != nil || !closed {
-			n = -1
+			index = -1
 		}
-		pieces[i], numbers = rest, append(numbers, n)
+		pieces[i] = rest
+		indexes = append(indexes, index)
 	}
-	return pieces, numbers
+	return pieces, indexes
 }
 
-func countUp(numbers []int, count int) bool {
-	for i, n := range numbers {
-		if n != i {
+// isSequence reports whether the indexes run from 0 to count-1. If they do not, raw text
+// has forged a marker.
+func isSequence(indexes []int, count int) bool {
+	for i, index := range indexes {
+		if index != i {
 			return false
 		}
 	}
-	return len(numbers) == count
-}
-
-// variable puts a text in the environment, and returns its expansion.
-func (b *binder) variable(text string) (string, error) {
-	switch {
-	case strings.Contains(text, "\x00"):
-		return "", errors.New("a value holds a NUL byte, which a shell cannot take; leave it out")
-	case len(text) > maxArgument:
-		return "", fmt.Errorf("a value has %d bytes, over the limit of 120 KiB; pass it in a file", len(text))
-	}
-	name := VariablePrefix + strconv.Itoa(len(b.environ)+1)
-	b.environ = append(b.environ, name+"="+text)
-	return "${" + name + "}", nil
+	return len(indexes) == count
 }

@@ -20,6 +20,23 @@ func TestMissingKeys(t *testing.T) {
 	}
 }
 
+func TestNumbersKeepTheirDigitsAndTheirValue(t *testing.T) {
+	data := Arguments([]byte(`{"n":2,"v":1.10,"z":0.00,"e":1e3,"id":12345678901234567890}`))
+	for source, want := range map[string]string{
+		`{{.n}} {{.v}} {{.z}} {{.e}} {{.id}} {{printf "%s %.1f %.1f" .z .z .v}}`:                   "2 1.10 0.00 1e3 12345678901234567890 0.00 0.0 1.1",
+		`{{if .z}}a{{else}}b{{end}} {{with .v}}{{.}}{{end}} {{or .z "d"}} {{and .z 1}} {{not .z}}`: "b 1.10 d 0.00 true",
+		`{{eq .n 2}} {{eq .z 0}} {{ne .v 1.1}} {{gt .v 1}} {{le .e .n}} {{eq .n 1 2.0}}`:           "true true false true false true",
+	} {
+		text, err := ParseText("body", source, Fail)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := text.Fill(data); got != want || err != nil {
+			t.Errorf("%s: got %q, %v", source, got, err)
+		}
+	}
+}
+
 func TestRunawayTemplatesEnd(t *testing.T) {
 	for _, source := range []string{
 		`{{range 9000000000000}}{{end}}`,
@@ -44,9 +61,17 @@ func TestRunawayTemplatesEnd(t *testing.T) {
 
 func TestMistakesNameTheirPlace(t *testing.T) {
 	for source, want := range map[string]string{
-		"\n{{.a.b}}": "body:2:4: .a.b: only an object", `{{index .a 1}}`: "out of range", `{{slice .a 1 0}}`: "out of range",
-		`{{lt .a 1}}`: "two texts or two numbers", `{{len 1}}`: "needs a text", `{{range .a}}{{end}}`: "range needs",
-		`{{.a 1}}`: "no function", `{{not}}`: "number of arguments", `{{template "x"}}`: `no template "x"`, `{{exec}}`: "not defined",
+		"\n{{.a.b}}":          `body:2:4: executing "body" at <.a.b>: can't evaluate field b`,
+		`{{index .a 1}}`:      "out of range",
+		`{{slice .a 1 0}}`:    "invalid slice index",
+		`{{lt .a 1}}`:         "two texts or two numbers",
+		`{{len 1}}`:           "len of type int",
+		`{{range .a}}{{end}}`: "range can't iterate",
+		`{{.a 1}}`:            "not a method but has arguments",
+		`{{not}}`:             "wrong number of args",
+		`{{template "x"}}`:    `template "x" not defined`,
+		`{{exec}}`:            "not defined",
+		`{{_output .a}}`:      "not defined",
 	} {
 		text, err := ParseText("body", source, Fail)
 		if err == nil {
@@ -58,7 +83,7 @@ func TestMistakesNameTheirPlace(t *testing.T) {
 	}
 }
 
-// FuzzText requires the same text as text/template makes, wherever that makes one.
+// FuzzText checks that instrumenting a template does not change the text that it makes.
 func FuzzText(f *testing.F) {
 	for _, source := range []string{
 		``, `a {{- .s}} {{.n}} {{.o.k}} {{.l}} {{.null}} {{.no}} {{(index .l 2).k}} {{$.s}}{{/* c */}}`,
@@ -82,7 +107,7 @@ func FuzzText(f *testing.F) {
 		if err == nil {
 			got, err = text.Fill(data)
 		}
-		// printf is not given the values themselves, and they have no methods.
+		// printf is not given the values themselves, so it cannot show their types or addresses.
 		if errors.Is(err, errTooMuch) || regexp.MustCompile(`%[^a-zA-Z]*[*Tpw]|String|no value|\di`).MatchString(source) {
 			return
 		}
