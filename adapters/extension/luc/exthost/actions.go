@@ -14,79 +14,92 @@ import (
 )
 
 const (
-	// maxActions may wait their turn. Beyond that, the program's output waits too.
+	// maxActions is how many actions may wait their turn. Beyond that, the rest of the
+	// program's output waits too.
 	maxActions    = 64
 	actionTimeout = 10 * time.Minute
 )
 
+// action is a client_action that a program has sent.
 type action struct {
 	text json.RawMessage
-	head api.ClientAction // Kind and Blocking
-	done chan struct{}
+	// header has only Kind and Blocking set. protocol.Perform decodes and checks the rest.
+	header api.ClientAction
+	done   chan struct{}
 }
 
-// actions are a process's client actions. They are performed one at a time, apart
-// from its other output, and outlast it for a moment.
-type actions struct {
-	queue    chan action // closed by the reader
-	done     chan struct{}
-	ctx      context.Context
-	cancel   context.CancelFunc
-	blocking atomic.Int32    // how many of those queued or under way are
-	last     <-chan struct{} // the reader's own
+// actionQueue holds a process's client actions. They are performed one at a time, apart
+// from its other output, and may finish a moment after the process has ended.
+type actionQueue struct {
+	// waiting is closed by readOutput, and drained is closed after its last action.
+	waiting chan action
+	drained chan struct{}
+	ctx     context.Context
+	cancel  context.CancelFunc
+	// blocking counts the blocking actions that are queued or under way.
+	blocking atomic.Int32
+	// lastDone is the done channel of the latest action. Only readOutput's goroutine uses it.
+	lastDone <-chan struct{}
 }
 
-func (a *actions) init() {
-	a.queue, a.done = make(chan action, maxActions), make(chan struct{})
-	a.ctx, a.cancel = context.WithCancel(context.Background())
+func newActionQueue() *actionQueue {
+	ctx, cancel := context.WithCancel(context.Background())
+	return &actionQueue{waiting: make(chan action, maxActions), drained: make(chan struct{}), ctx: ctx, cancel: cancel}
 }
 
-// earlier returns what is closed when the actions so far are done, or nil if that
-// may take long.
-func (a *actions) earlier() <-chan struct{} {
-	if a.blocking.Load() > 0 {
+// doneSoFar returns a channel that is closed when the actions queued so far are done. It
+// returns nil if there were none, or if one of them blocks and so may take long.
+func (q *actionQueue) doneSoFar() <-chan struct{} {
+	if q.blocking.Load() > 0 {
 		return nil
 	}
-	return a.last
+	return q.lastDone
 }
 
-func (p *process) enqueue(text gjson.Result) error {
-	if err := p.require("client_actions", "a client_action"); err != nil {
+func (p *process) queueAction(text gjson.Result) error {
+	if err := p.host.manifest.require("client_actions", "a client_action"); err != nil {
 		return err
 	}
-	next := action{json.RawMessage(text.Raw), api.ClientAction{Kind: text.Get("kind").Str, Blocking: text.Get("blocking").Bool()}, make(chan struct{})}
-	if p.actions.last = next.done; next.head.Blocking {
+	a := action{
+		text:   json.RawMessage(text.Raw),
+		header: api.ClientAction{Kind: text.Get("kind").Str, Blocking: text.Get("blocking").Bool()},
+		done:   make(chan struct{}),
+	}
+	p.actions.lastDone = a.done
+	if a.header.Blocking {
 		p.actions.blocking.Add(1)
 	}
 	select {
-	case p.actions.queue <- next:
+	case p.actions.waiting <- a:
 		return nil
 	case <-p.alive.Done():
 		return p.alive.Err()
 	}
 }
 
-func (p *process) act() {
-	defer close(p.actions.done)
-	for next := range p.actions.queue {
+func (p *process) performActions() {
+	defer close(p.actions.drained)
+	for a := range p.actions.waiting {
 		if p.actions.ctx.Err() == nil {
-			if result := p.perform(next); result != nil {
+			if result := p.perform(a); result != nil {
 				p.sendLine(result)
 			}
 		}
-		close(next.done)
+		close(a.done)
 	}
 }
 
+// perform returns the client_result line, or nil after a panic.
 func (p *process) perform(a action) []byte {
 	defer rescue.To(p.fail)
 	ctx, cancel := context.WithTimeout(p.actions.ctx, actionTimeout)
 	defer cancel()
-	if a.head.Blocking {
+	if a.header.Blocking {
 		defer p.actions.blocking.Add(-1)
-		if a.head.IsDialog() || a.head.Kind == api.ActTool { // a tool may need an approval
-			defer p.requests.hold(a.head.IsDialog(), cancel)()
-		}
 	}
-	return protocol.Perform(ctx, p.session, p.ID, a.text, nil)
+	if protocol.MayWaitForPerson(a.header) {
+		resume := p.requests.pause(a.header.IsDialog(), cancel)
+		defer resume()
+	}
+	return protocol.Perform(ctx, p.host.session, p.host.manifest.ID, a.text, nil)
 }

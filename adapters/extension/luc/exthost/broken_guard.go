@@ -14,29 +14,45 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// mentionsClosed also takes a failure mode that is anything but open for a misspelt one.
+// A guard is a host with failure_mode: closed. If its manifest cannot be loaded, an asset
+// that blocks takes its place. Without that, a typing mistake would let everything through.
+
+// Unreadable returns the asset that blocks in place of a manifest that cannot be read,
+// since the manifest may describe a guard.
+func Unreadable(path string, cause error) asset.Asset {
+	return brokenGuard("", path, nil, configfile.Diagnose(api.KindHost, path, cause))
+}
+
+// mentionsClosed reports whether a broken manifest seems to describe a guard. Any failure
+// mode but open counts as a misspelling of closed.
 func mentionsClosed(data []byte) bool {
-	for _, mode := range regexp.MustCompile(`(?i)failure_mode["']?[ \t]*:[ \t]*["']?(\w+)`).FindAllSubmatch(configfile.Text(data), -1) {
-		if !strings.EqualFold(string(mode[1]), "open") {
+	text := configfile.Text(data)
+	failureMode := regexp.MustCompile(`(?i)failure_mode["']?[ \t]*:[ \t]*["']?(\w+)`)
+	for _, match := range failureMode.FindAllSubmatch(text, -1) {
+		if !strings.EqualFold(string(match[1]), "open") {
 			return true
 		}
 	}
-	return regexp.MustCompile(`(?i)(^|[^a-z])closed([^a-z]|$)`).Match(configfile.Text(data))
+	return regexp.MustCompile(`(?i)(^|[^a-z])closed([^a-z]|$)`).Match(text)
 }
 
-// brokenGuard stands in for a host that was to fail closed and cannot be loaded.
-// Without it, a typing mistake would let everything through.
-func brokenGuard(id, path string, data []byte, fault api.Diagnostic) asset.Asset {
+// brokenGuard returns an asset that blocks every tool call, and every prompt too if the
+// manifest mentions input.transform.
+func brokenGuard(id, path string, data []byte, diagnostic api.Diagnostic) asset.Asset {
+	text := configfile.Text(data)
 	if id == "" {
-		id = guessID(path, configfile.Text(data))
+		id = guessID(path, text)
 	}
-	reason := fmt.Sprintf("The guard %s cannot be loaded, so it blocks everything that it might have checked. %s. Correct or remove that file, then run `luc reload`.", id, fault)
+	reason := fmt.Sprintf("The guard %s cannot be loaded, so it blocks everything that it might have checked. %s. "+
+		"Correct or remove that file, then run `luc reload`.", id, diagnostic)
 	block := func(context.Context, hook.Event) (hook.Outcome, error) {
 		return hook.Outcome{Block: true, Reason: reason}, nil
 	}
-	runs, hooks := "blocks every tool call", []hook.Hook{{Name: id, Point: hook.Preflight, Chained: true, Closed: true, Run: block}}
-	if bytes.Contains(bytes.ToLower(configfile.Text(data)), []byte("input.transform")) {
-		runs, hooks = runs+" and prompt", append(hooks, hook.Hook{Name: id, Point: hook.Input, Chained: true, Closed: true, Run: block})
+	runs := "blocks every tool call"
+	hooks := []hook.Hook{{Name: id, Point: hook.Preflight, Chained: true, Closed: true, Run: block}}
+	if bytes.Contains(bytes.ToLower(text), []byte("input.transform")) {
+		runs += " and prompt"
+		hooks = append(hooks, hook.Hook{Name: id, Point: hook.Input, Chained: true, Closed: true, Run: block})
 	}
 	return asset.Asset{
 		Asset:   api.Asset{Kind: api.KindHost, Name: id, Description: "A guard that cannot be loaded.", Source: path, Runs: runs},
@@ -45,15 +61,11 @@ func brokenGuard(id, path string, data []byte, fault api.Diagnostic) asset.Asset
 	}
 }
 
-// guessID looks for the id in a file that does not parse, and else takes its stem.
-func guessID(path string, source []byte) string {
-	if match := regexp.MustCompile(`(?im)(?:^id|"id")[ \t]*:[ \t]*["']?([\w./:@-]+)`).FindSubmatch(source); match != nil {
+// guessID looks for the id in a manifest that does not parse. It falls back on the file's name.
+func guessID(path string, text []byte) string {
+	idField := regexp.MustCompile(`(?im)(?:^id|"id")[ \t]*:[ \t]*["']?([\w./:@-]+)`)
+	if match := idField.FindSubmatch(text); match != nil {
 		return string(match[1])
 	}
 	return configfile.Stem(path)
-}
-
-// Unreadable stands in for a host whose manifest cannot be read, and so may be a guard's.
-func Unreadable(path string, cause error) asset.Asset {
-	return brokenGuard("", path, nil, configfile.Diagnose(api.KindHost, path, cause))
 }

@@ -1,7 +1,6 @@
 package exthost
 
 import (
-	"fmt"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -14,60 +13,67 @@ import (
 // maxQueued is how many events are kept for a host that is starting or down.
 const maxQueued = 1024
 
-// observable lists the events of mode observe. session.shutdown is never sent.
-func observable() []string {
-	return []string{"session.start", "session.reload", "session.shutdown", "message.assistant.final", "tool.finished", "tool.error", "compaction.completed"}
+// observedEvents lists the events of mode observe. A manifest may name session.shutdown,
+// but that event is never sent.
+func observedEvents() []string {
+	return []string{
+		"session.start", "session.reload", "session.shutdown",
+		"message.assistant.final", "tool.finished", "tool.error", "compaction.completed",
+	}
 }
 
-// queue holds the events that a host is yet to be sent, across restarts.
-type queue struct {
-	wanted     []string
+// eventQueue holds the events that a host is yet to be sent. It outlasts restarts.
+type eventQueue struct {
+	subscribed []string
 	translator *protocol.Translator
 	events     chan protocol.Event
-	wake       chan struct{}
-	dropped    atomic.Int64
+	// wake gets a value when an event was added or dropped.
+	wake    chan struct{}
+	dropped atomic.Int64
 }
 
-func newQueue(d *definition, s hook.Session) *queue {
-	q := &queue{translator: protocol.NewTranslator(s), wake: make(chan struct{}, 1)}
-	for _, sub := range d.Subscriptions {
+// newEventQueue returns a queue that starts with session.start or session.reload.
+func newEventQueue(m *manifest, s hook.Session) *eventQueue {
+	q := &eventQueue{translator: protocol.NewTranslator(s), wake: make(chan struct{}, 1)}
+	for _, sub := range m.Subscriptions {
 		if sub.Mode == "observe" {
-			q.wanted = append(q.wanted, sub.Event)
+			q.subscribed = append(q.subscribed, sub.Event)
 		}
 	}
-	if q.wanted != nil {
+	if len(q.subscribed) > 0 {
 		q.events = make(chan protocol.Event, maxQueued)
 	}
-	first := protocol.Event{At: time.Now().UTC()}
+	first := protocol.Event{At: time.Now().UTC(), Kind: "session.start"}
 	if version, reloaded := protocol.ReloadVersion(s); reloaded {
+		first.Kind = "session.reload"
 		first.Payload = object{"version": version}
-		q.add("session.reload", first)
-	} else {
-		q.add("session.start", first)
 	}
+	q.add(first)
 	return q
 }
 
-func (q *queue) observe(event api.Event, payload api.Payload) {
-	if _, isDelta := payload.(api.MessageDelta); isDelta || q.wanted == nil {
+// observe queues what the host has subscribed to of an event of the session.
+func (q *eventQueue) observe(event api.Event, payload api.Payload) {
+	if _, isDelta := payload.(api.MessageDelta); isDelta || len(q.subscribed) == 0 {
 		return
 	}
 	for _, e := range q.translator.Translate(event, payload) {
 		if e.Kind == "session.compaction" {
 			e.Kind = "compaction.completed"
 		}
-		q.add(e.Kind, e)
+		q.add(e)
 		if finished, ok := e.Payload.(protocol.Finished); ok && finished.Error != "" {
-			q.add("tool.error", e)
+			e.Kind = "tool.error"
+			q.add(e)
 		}
 	}
 }
 
-func (q *queue) add(kind string, e protocol.Event) {
-	if !slices.Contains(q.wanted, kind) {
+// add never blocks. It drops the event if the queue is full.
+func (q *eventQueue) add(e protocol.Event) {
+	if !slices.Contains(q.subscribed, e.Kind) {
 		return
 	}
-	e.Kind = kind
 	select {
 	case q.events <- e:
 	default:
@@ -79,38 +85,25 @@ func (q *queue) add(kind string, e protocol.Event) {
 	}
 }
 
-func (q *queue) empty() bool { return len(q.events) == 0 }
-
-// flush sends the queued events, and then the messages. A process that has failed
-// leaves the events to the next.
-func (p *process) flush(messages ...object) {
-	p.order.Lock()
-	defer p.order.Unlock()
-	for e, ok := p.nextEvent(); ok; e, ok = p.nextEvent() {
-		message := p.located(object{"type": "event", "event": e.Kind, "at": e.At})
-		if e.Payload != nil {
-			message["payload"] = e.Payload
-		}
-		if e.Seq != 0 {
-			message["sequence"] = e.Seq
-		}
-		p.send(message)
-	}
-	for _, message := range messages {
-		p.send(message)
-	}
-	if dropped := p.events.dropped.Swap(0); dropped > 0 {
-		p.report(fmt.Sprintf("the host %s missed %d events, since %d were already waiting for it", p.ID, dropped, maxQueued))
+// take returns the oldest event, if there is one.
+func (q *eventQueue) take() (protocol.Event, bool) {
+	select {
+	case e := <-q.events:
+		return e, true
+	default:
+		return protocol.Event{}, false
 	}
 }
 
-func (p *process) nextEvent() (e protocol.Event, ok bool) {
-	if p.alive.Err() == nil {
-		select {
-		case e = <-p.events.events:
-			return e, true
-		default:
-		}
+func (q *eventQueue) isEmpty() bool { return len(q.events) == 0 }
+
+func eventMessage(e protocol.Event) object {
+	message := object{"type": "event", "event": e.Kind, "at": e.At}
+	if e.Payload != nil {
+		message["payload"] = e.Payload
 	}
-	return e, false
+	if e.Seq != 0 {
+		message["sequence"] = e.Seq
+	}
+	return message
 }

@@ -17,28 +17,45 @@ import (
 	"github.com/luc-harness/luc/engine/hook"
 )
 
-// seam is an event of mode sync.
-type seam struct {
-	point   hook.Point
+// syncEvent is an event of mode sync: a hook at which the turn waits for the host's decision.
+type syncEvent struct {
+	point hook.Point
+	// timeout applies unless the subscription sets its own.
 	timeout time.Duration
-	blocks  bool
-	// decisions are those that it knows besides the ones that pass.
+	// canBlock says that a subscription may have failure_mode: closed.
+	canBlock bool
+	// decisions lists what a host may answer, besides continue and noop.
 	decisions []string
 	payload   func(hook.Event) object
 	outcome   func(hook.Event, decision) (hook.Outcome, error)
 }
 
-func seams() map[string]seam {
-	const ms = time.Millisecond
-	return map[string]seam{
-		"input.transform": {hook.Input, 300 * ms, true, []string{"transform", "handled"}, inputPayload, inputOutcome},
-		"prompt.context":  {hook.Context, 500 * ms, false, []string{"system_append", "append", "context", "hidden_context"}, contextPayload, contextOutcome},
-		"tool.preflight":  {hook.Preflight, 500 * ms, true, []string{"allow", "patch", "block"}, preflightPayload, preflightOutcome},
-		"tool.result":     {hook.Result, 750 * ms, false, []string{"allow", "patch"}, resultPayload, resultOutcome},
+func syncEvents() map[string]syncEvent {
+	return map[string]syncEvent{
+		"input.transform": {
+			point: hook.Input, timeout: 300 * time.Millisecond, canBlock: true,
+			decisions: []string{"transform", "handled"},
+			payload:   inputPayload, outcome: inputOutcome,
+		},
+		"prompt.context": {
+			point: hook.Context, timeout: 500 * time.Millisecond,
+			decisions: []string{"system_append", "append", "context", "hidden_context"},
+			payload:   contextPayload, outcome: contextOutcome,
+		},
+		"tool.preflight": {
+			point: hook.Preflight, timeout: 500 * time.Millisecond, canBlock: true,
+			decisions: []string{"allow", "patch", "block"},
+			payload:   preflightPayload, outcome: preflightOutcome,
+		},
+		"tool.result": {
+			point: hook.Result, timeout: 750 * time.Millisecond,
+			decisions: []string{"allow", "patch"},
+			payload:   resultPayload, outcome: resultOutcome,
+		},
 	}
 }
 
-// decision is a host's answer at any seam.
+// decision is a host's answer to any event of mode sync.
 type decision struct {
 	Decision       string            `json:"decision"`
 	Text           string            `json:"text"`
@@ -53,45 +70,50 @@ type decision struct {
 	Classification string            `json:"error_classification"`
 }
 
-func (h *host) hooks() (hooks []hook.Hook) {
-	for _, sub := range h.Subscriptions {
-		if seam, ok := seams()[sub.Event]; ok {
-			run := func(ctx context.Context, e hook.Event) (hook.Outcome, error) { return h.consult(ctx, sub, seam, e) }
-			hooks = append(hooks, hook.Hook{Name: h.ID, Point: seam.point, Chained: true, Closed: sub.closed(), Run: run})
+// hooks returns a hook for each subscription of mode sync.
+func (h *host) hooks() []hook.Hook {
+	var hooks []hook.Hook
+	for _, sub := range h.manifest.Subscriptions {
+		event, isSync := syncEvents()[sub.Event]
+		if !isSync {
+			continue
 		}
+		run := func(ctx context.Context, e hook.Event) (hook.Outcome, error) { return h.runHook(ctx, sub, event, e) }
+		hooks = append(hooks, hook.Hook{Name: h.manifest.ID, Point: event.point, Chained: true, Closed: sub.failsClosed(), Run: run})
 	}
 	return hooks
 }
 
-func (h *host) consult(ctx context.Context, sub subscription, s seam, e hook.Event) (hook.Outcome, error) {
-	p, err := h.running(ctx)
-	if errors.Is(err, errDown) && !sub.closed() {
-		return hook.Outcome{}, nil // the user has been told once
+func (h *host) runHook(ctx context.Context, sub subscription, event syncEvent, e hook.Event) (hook.Outcome, error) {
+	p, err := h.currentProcess(ctx)
+	if errors.Is(err, errNotRunning) && !sub.failsClosed() {
+		return hook.Outcome{}, nil // The user was told when the host failed.
 	}
 	if err != nil {
 		return hook.Outcome{}, err
 	}
 	var d decision
-	message := p.located(object{"type": "event", "event": sub.Event, "at": time.Now().UTC(), "payload": s.payload(e)})
-	err = p.ask(ctx, message, duration(sub.TimeoutMS, time.Millisecond, s.timeout), "decision", &d)
-	if errors.Is(err, errLate) {
-		err = fmt.Errorf("%w; if it needs longer for %s, raise timeout_ms in %s", err, sub.Event, h.path)
+	message := withSession(h.session, object{"type": "event", "event": sub.Event, "at": time.Now().UTC(), "payload": event.payload(e)})
+	err = p.ask(ctx, message, durationOr(sub.TimeoutMS, time.Millisecond, event.timeout), "decision", &d)
+	if errors.Is(err, errNoAnswer) {
+		err = fmt.Errorf("%w; if it needs longer for %s, raise timeout_ms in %s", err, sub.Event, h.manifest.path)
 	}
 	if err != nil {
 		return hook.Outcome{}, err
 	}
-	return s.decide(e, d)
+	return event.decide(e, d)
 }
 
-// duration returns so many units, a day at most, or the default if that is not above 0.
-func duration(count float64, unit, fallback time.Duration) time.Duration {
+// durationOr returns count units, but a day at most. It returns fallback if count is not above 0.
+func durationOr(count float64, unit, fallback time.Duration) time.Duration {
 	if count > 0 {
 		return time.Duration(min(count*float64(unit), float64(24*time.Hour)))
 	}
 	return fallback
 }
 
-func (s seam) decide(e hook.Event, d decision) (hook.Outcome, error) {
+// decide turns a host's decision into the outcome of the hook.
+func (s syncEvent) decide(e hook.Event, d decision) (hook.Outcome, error) {
 	d.Decision = keyword(d.Decision)
 	if !slices.Contains(s.decisions, d.Decision) && !slices.Contains([]string{"", "continue", "noop"}, d.Decision) {
 		return hook.Outcome{}, fmt.Errorf("the decision %.80q is not known here; use continue, %s", d.Decision, strings.Join(s.decisions, ", "))
@@ -99,7 +121,7 @@ func (s seam) decide(e hook.Event, d decision) (hook.Outcome, error) {
 	return s.outcome(e, d)
 }
 
-func blank(text string) bool { return strings.TrimSpace(text) == "" }
+func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
 
 func inputPayload(e hook.Event) object {
 	return object{"text": e.Prompt, "attachments": protocol.Attachments(e.Images)}
@@ -120,7 +142,8 @@ func contextPayload(e hook.Event) object {
 }
 
 func contextOutcome(_ hook.Event, d decision) (hook.Outcome, error) {
-	return hook.Outcome{Context: strings.Join(slices.DeleteFunc(append(d.SystemAppend, d.HiddenContext...), blank), "\n\n")}, nil
+	texts := slices.DeleteFunc(slices.Concat(d.SystemAppend, d.HiddenContext), isBlank)
+	return hook.Outcome{Context: strings.Join(texts, "\n\n")}, nil
 }
 
 func preflightPayload(e hook.Event) object {
@@ -147,11 +170,13 @@ func importPatch(called string, arguments json.RawMessage) (json.RawMessage, err
 	if arguments[0] != '{' {
 		return nil, errors.New("the arguments of a patch must be a JSON object")
 	}
-	var d toolnames.Dialect
-	if d.ExportName(called) == called {
+	exported := toolnames.Dialect{}.ExportName(called)
+	if exported == called {
 		return arguments, nil
 	}
-	switch meant, input := d.Import(d.ExportName(called), arguments); {
+	// To a host, Edit and MultiEdit are one tool, so the arguments decide which is meant.
+	meant, input := toolnames.Dialect{}.Import(exported, arguments)
+	switch {
 	case meant == called:
 		return input, nil
 	case called == "MultiEdit":
@@ -160,6 +185,7 @@ func importPatch(called string, arguments json.RawMessage) (json.RawMessage, err
 	return nil, errors.New("a patch cannot turn one edit into several; block the call instead")
 }
 
+// asMultiEdit turns the input of Edit into the input of MultiEdit.
 func asMultiEdit(edit json.RawMessage) (json.RawMessage, error) {
 	var fields map[string]json.RawMessage
 	if err := json.Unmarshal(edit, &fields); err != nil {
@@ -171,7 +197,8 @@ func asMultiEdit(edit json.RawMessage) (json.RawMessage, error) {
 }
 
 func resultPayload(e hook.Event) object {
-	payload, f := preflightPayload(e), protocol.ExportFinished(e.Call, e.Finished)
+	payload := preflightPayload(e)
+	f := protocol.ExportFinished(e.Call, e.Finished)
 	payload["result"] = object{"id": f.ID, "name": f.Name, "content": f.Content, "metadata": f.Metadata, "error": f.Error}
 	return payload
 }
@@ -181,11 +208,11 @@ func resultOutcome(e hook.Event, d decision) (hook.Outcome, error) {
 		return hook.Outcome{}, nil
 	}
 	f := e.Finished
-	if !blank(d.Content) {
+	if !isBlank(d.Content) {
 		f.Content = d.Content
 	}
-	if !blank(d.Error) {
-		if d.Error != f.Content { // a failed call is shown with the same text in both
+	if !isBlank(d.Error) {
+		if d.Error != f.Content { // A failed call is sent to the host with the same text in both fields.
 			f.Content += "\nerror: " + d.Error
 		}
 		if f.Status == api.ToolOK {
@@ -193,11 +220,11 @@ func resultOutcome(e hook.Event, d decision) (hook.Outcome, error) {
 		}
 	}
 	var earlier protocol.Metadata
-	_ = json.Unmarshal(f.Metadata, &earlier) // most calls have none
+	_ = json.Unmarshal(f.Metadata, &earlier) // Most calls have no metadata.
 	merged := protocol.Result{Metadata: protocol.Metadata{}, CollapsedSummary: d.Summary}
 	maps.Copy(merged.Metadata, earlier)
 	maps.Copy(merged.Metadata, d.Metadata)
-	if !blank(d.Classification) {
+	if !isBlank(d.Classification) {
 		merged.Metadata["error_classification"] = d.Classification
 	}
 	f.Metadata = merged.Tool().Metadata

@@ -22,7 +22,7 @@ func TestPayloads(t *testing.T) {
 		"tool.preflight":  `{"arguments":{"path":"a"},"tool_name":"read"}`,
 		"tool.result":     `{"arguments":{"path":"a"},"result":{"content":"x","error":"","id":"c","metadata":{},"name":"read"},"tool_name":"read"}`,
 	} {
-		same(t, string(must(api.Encode(seams()[name].payload(e)))), want)
+		same(t, string(must(api.Encode(syncEvents()[name].payload(e)))), want)
 	}
 	same(t, string(must(api.Encode(preflightPayload(callOf("mine", "{}"))))), `{"arguments":null,"tool_name":"mine"}`)
 }
@@ -60,7 +60,7 @@ func TestDecisions(t *testing.T) {
 		if err := json.Unmarshal([]byte(c.answer), &d); err != nil {
 			t.Fatal(err)
 		}
-		got, err := seams()[c.seam].decide(c.event, d)
+		got, err := syncEvents()[c.seam].decide(c.event, d)
 		if !reflect.DeepEqual(got, c.want) || (err != nil) != (c.fault != "") {
 			t.Errorf("%s gave %s, %v", c.answer, must(json.Marshal(got)), err)
 		}
@@ -75,7 +75,7 @@ func FuzzDecision(f *testing.F) {
 		if json.Unmarshal(line, &d) != nil {
 			return
 		}
-		for _, s := range seams() {
+		for _, s := range syncEvents() {
 			o, _ := s.decide(callOf("MultiEdit", "{}"), d)
 			if o.Permission != "" || o.Input != nil && (!json.Valid(o.Input) || o.Input[0] != '{') {
 				t.Errorf("got %+v", o)

@@ -13,87 +13,105 @@ import (
 	"github.com/luc-harness/luc/engine/hook"
 )
 
-// maxFailures is the failure after which a host is not started again.
+// maxFailures is the number of failures after which a host is not started again.
 const maxFailures = 5
 
-// limits are the times that a host is given.
+// limits are the times that a host is given. Tests shorten and lengthen them.
 type limits struct {
+	// handshake is the time to answer hello.
 	handshake time.Duration
-	// register is the wait for the first tools.register.
+	// register is the time to send the first tools.register.
 	register time.Duration
-	// backoff comes before the first restart, and doubles.
+	// backoff is the wait before the first restart. It doubles with each failure.
 	backoff time.Duration
-	// shutdown is the time to exit, and catchUp is added for a host that observes.
-	shutdown, catchUp time.Duration
+	// shutdown is the time to exit.
+	shutdown time.Duration
+	// catchUp is added to shutdown for a host that observes events.
+	catchUp time.Duration
 	// settle is the wait for actions that ought to return at once.
 	settle time.Duration
 }
 
 func defaultLimits() limits {
-	const ms = time.Millisecond
-	return limits{handshake: 3000 * ms, register: 500 * ms, backoff: 250 * ms, shutdown: 750 * ms, catchUp: 1500 * ms, settle: 250 * ms}
+	return limits{
+		handshake: 3 * time.Second,
+		register:  500 * time.Millisecond,
+		backoff:   250 * time.Millisecond,
+		shutdown:  750 * time.Millisecond,
+		catchUp:   1500 * time.Millisecond,
+		settle:    250 * time.Millisecond,
+	}
 }
 
-// errDown marks the failure of a request that found no process.
-var errDown = errors.New("is not running")
+// errNotRunning marks the failure of a request that found no process.
+var errNotRunning = errors.New("is not running")
 
 // host keeps one manifest's program running for one session.
 type host struct {
-	*definition
-	session hook.Session
-	limits  limits
-	events  *queue
+	manifest *manifest
+	session  hook.Session
+	limits   limits
+	events   *eventQueue
 
-	// tried is closed when the first start has succeeded or failed.
-	tried     chan struct{}
-	markTried func()
-	// closing ends with Close, and its cause is the reason. Then done is closed.
+	// firstStart is set when the first start has succeeded or failed.
+	firstStart *latch
+	// closing ends when the instance is closed, and its cause is the reason.
 	closing context.Context
-	done    chan struct{}
 
-	mu      sync.Mutex
-	current *process // nil unless it is past its handshake
-	fault   error    // why it is nil
+	mu sync.Mutex
+	// current is the process that is past its handshake. If it is nil, failure says why.
+	current *process
+	failure error
 }
 
-func start(d *definition, s hook.Session, l limits) hook.Instance {
+func start(m *manifest, s hook.Session, l limits) hook.Instance {
 	if s.ID == "" {
 		return hook.Instance{}
 	}
-	h := &host{definition: d, session: s, limits: l, events: newQueue(d, s), tried: make(chan struct{}), done: make(chan struct{})}
-	h.markTried = sync.OnceFunc(func() { close(h.tried) })
 	closing, stop := context.WithCancelCause(context.Background())
-	h.closing = closing
-	hosts(s).Store(keyword(d.ID), h)
-	go h.run()
-	return hook.Instance{Hooks: h.hooks(), Tools: h.tools, Observe: h.events.observe, Close: func(why hook.Closing) {
-		stop(errors.New(string(why)))
-		<-h.done
-	}}
+	h := &host{manifest: m, session: s, limits: l, events: newEventQueue(m, s), firstStart: newLatch(), closing: closing}
+	hostsOf(s).Store(keyword(m.ID), h)
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		h.supervise()
+	}()
+	return hook.Instance{
+		Hooks:   h.hooks(),
+		Tools:   h.tools,
+		Observe: h.events.observe,
+		Close: func(why hook.Closing) {
+			stop(errors.New(string(why)))
+			<-stopped
+		},
+	}
 }
 
-// hosts holds a session's hosts by id, in lower case, since the names of assets ignore case.
-func hosts(s hook.Session) *sync.Map {
+// hostsOf returns a session's hosts by id. The ids are in lower case, because the names of
+// assets ignore case.
+func hostsOf(s hook.Session) *sync.Map {
 	return s.Shared("exthost.hosts", func() any { return new(sync.Map) }).(*sync.Map)
 }
 
-func (h *host) run() {
-	defer close(h.done)
+// supervise runs one process after another, until the host is closed or has failed too often.
+func (h *host) supervise() {
 	for failures := 1; ; failures++ {
 		h.publish("extension.started", nil)
 		var p *process
 		err := rescue.Run(func() (err error) {
-			if p, err = launch(h); err != nil {
+			p, err = launch(h)
+			if err != nil {
 				return err
 			}
-			defer p.fail(errStopped) // in case of a panic
+			defer p.fail(errStopped) // A panic must end the process too.
 			return p.serve()
 		})
-		h.down(err, failures == maxFailures)
+		isLastTry := failures == maxFailures
+		h.processEnded(err, isLastTry)
 		if p != nil {
 			p.end()
 		}
-		if err == nil || failures == maxFailures {
+		if err == nil || isLastTry {
 			return
 		}
 		select {
@@ -104,59 +122,72 @@ func (h *host) run() {
 	}
 }
 
-// up lets requests reach a process that has shaken hands.
-func (h *host) up(p *process) {
-	h.set(p, nil)
+// processReady lets requests reach a process that is past its handshake.
+func (h *host) processReady(p *process) {
+	h.setCurrent(p, nil)
 	h.report("")
 	h.publish("extension.ready", nil)
-	h.markTried()
+	h.firstStart.set()
 }
 
-// down records the end of a process: with err, or because the host was closed.
-func (h *host) down(err error, final bool) {
-	defer h.markTried()
+// processEnded records the end of a process. err is nil if the host was closed.
+func (h *host) processEnded(err error, isLastTry bool) {
+	defer h.firstStart.set()
 	if err == nil {
-		h.set(nil, errStopped)
+		h.setCurrent(nil, errStopped)
 		h.publish("extension.stopped", nil)
 		return
 	}
-	if final {
+	if isLastTry {
 		err = fmt.Errorf("%w. After %d failures it stays off until `luc reload`", err, maxFailures)
 	}
-	h.set(nil, err)
-	h.report(fmt.Sprintf("the host %s failed: %v", h.ID, err))
+	h.setCurrent(nil, err)
+	h.report(fmt.Sprintf("the host %s failed: %v", h.manifest.ID, err))
 	h.publish("extension.failed", err)
 }
 
-func (h *host) set(p *process, fault error) {
+func (h *host) setCurrent(p *process, failure error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.current, h.fault = p, fault
+	h.current = p
+	h.failure = failure
 }
 
-// running waits for the first start, and returns the process that takes requests.
-func (h *host) running(ctx context.Context) (*process, error) {
+// currentProcess waits for the first start, and returns the process that takes requests.
+func (h *host) currentProcess(ctx context.Context) (*process, error) {
 	select {
-	case <-h.tried:
+	case <-h.firstStart.done:
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.current == nil {
-		return nil, fmt.Errorf("the host %s (%s) %w: %w", h.ID, h.path, errDown, h.fault)
+		return nil, fmt.Errorf("the host %s (%s) %w: %w", h.manifest.ID, h.manifest.path, errNotRunning, h.failure)
 	}
 	return h.current, nil
 }
 
+// report shows the user a diagnostic about the host. An empty message clears it.
 func (h *host) report(message string) {
-	h.session.Report(api.Diagnostic{Kind: api.KindHost, Source: h.path, Message: message})
+	h.session.Report(api.Diagnostic{Kind: api.KindHost, Source: h.manifest.path, Message: message})
 }
 
+// publish tells the session's async hooks about the host.
 func (h *host) publish(kind string, err error) {
-	status := protocol.HostStatus{ExtensionID: h.ID, SourcePath: h.path}
+	status := protocol.HostStatus{ExtensionID: h.manifest.ID, SourcePath: h.manifest.path}
 	if err != nil {
 		status.Error = err.Error()
 	}
 	protocol.Publish(h.session, kind, status)
 }
+
+// latch says that something has happened. The first call of set closes done.
+type latch struct {
+	done chan struct{}
+	once sync.Once
+}
+
+func newLatch() *latch { return &latch{done: make(chan struct{})} }
+
+func (l *latch) set() { l.once.Do(func() { close(l.done) }) }

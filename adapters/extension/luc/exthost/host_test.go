@@ -121,7 +121,7 @@ func TestFaultsRestartTheHost(t *testing.T) {
 }
 
 func TestFloodMeter(t *testing.T) {
-	var m meter
+	var m floodMeter
 	for _, size := range []int{0, 1 << 20} {
 		lines := 0
 		for m.reset(); m.add("log", size) == nil; {
@@ -159,7 +159,7 @@ func TestABadRequestFailsAlone(t *testing.T) {
 	s := newStage(t)
 	s.start(everything+closedSeam, ready)
 	s.until("extension.ready")
-	for range maxMissed {
+	for range maxTimeouts {
 		contains(t, outcome(s.callWithin(t.Context(), time.Millisecond)), `{"timed_out":true}error: the host h did not answer within 1ms`)
 		same(t, s.call(`{"type":"tool_result","request_id":"req_1"}`, `{"type":"log"}`, ready, done), "done")
 	}
@@ -180,7 +180,7 @@ func TestAHungHostIsRestarted(t *testing.T) {
 	s := newStage(t)
 	s.start("", ready)
 	s.call(done, "hang")
-	for range maxMissed {
+	for range maxTimeouts {
 		contains(t, outcome(s.callWithin(t.Context(), time.Millisecond, done)), "did not answer")
 	}
 	contains(t, s.fault(), "3 requests in a row")
@@ -271,11 +271,11 @@ func TestACancelDismissesTheDialog(t *testing.T) {
 	same(t, s.heard(`#(type=="hello")#|#`), "1")
 }
 
-func TestHold(t *testing.T) {
-	var rs requests
+func TestPausingRequests(t *testing.T) {
+	var rs openRequests
 	before := rs.add()
-	release := rs.hold(false, func() {})
-	if nested := rs.add(); before.resume == nil || nested.resume != nil {
+	release := rs.pause(false, func() {})
+	if nested := rs.add(); before.resumeClock == nil || nested.resumeClock != nil {
 		t.Error("a tool.run must stop the clocks of earlier requests, and only those")
 	}
 	release()
@@ -351,15 +351,15 @@ func TestStorage(t *testing.T) {
 }
 
 func TestSessionsShareWorkspaceStorage(t *testing.T) {
-	d := &definition{ID: "../h", Capabilities: []string{"extensions.storage.workspace"}}
+	d := &manifest{ID: "../h", Capabilities: []string{"extensions.storage.workspace"}}
 	session := hook.Session{ProjectDir: t.TempDir()}
 	var wg sync.WaitGroup
 	for i := range 8 {
 		wg.Go(func() {
 			for size := range 5 {
-				host := &host{definition: d, session: session}
+				host := &host{manifest: d, session: session}
 				err := host.store("workspace", strings.Repeat(fmt.Sprint(i+1), 1+5000*size))
-				if _, readErr := host.snapshot(); err != nil || readErr != nil {
+				if _, readErr := host.storageSnapshot(); err != nil || readErr != nil {
 					t.Error(err, readErr)
 				}
 			}
@@ -373,19 +373,17 @@ func FuzzOutput(f *testing.F) {
 	for _, seed := range []string{ready, done, note, `{"type":"tools.register","tools":[{"name":"a","schema":{}}]}`, `{"type":"storage_update","scope":"session","value":1}`, "{"} {
 		f.Add([]byte(seed))
 	}
-	d := &definition{ID: "h", Capabilities: []string{"client_actions", "tools.dynamic", "extensions.storage.session"}}
+	d := &manifest{ID: "h", Capabilities: []string{"client_actions", "tools.dynamic", "extensions.storage.session"}}
 	session := hook.Session{StateDir: f.TempDir(), Shared: func(_ string, create func() any) any { return create() }}
 	f.Fuzz(func(t *testing.T, line []byte) {
-		p := &process{host: &host{definition: d, session: session}, alive: t.Context(), markReady: func() {}}
-		p.actions.init()
-		p.dynamic.init()
-		if len(line) == 0 || p.handle(line) != nil {
+		p := newProcess(&host{manifest: d, session: session}, nil)
+		if len(line) == 0 || p.handleLine(line) != nil {
 			return
 		}
-		if _, err := tool.NewSet(p.dynamic.tools...); err != nil {
+		if _, err := tool.NewSet(p.tools.list...); err != nil {
 			t.Error(err)
 		}
-		if _, err := p.snapshot(); err != nil {
+		if _, err := p.host.storageSnapshot(); err != nil {
 			t.Error(err)
 		}
 	})

@@ -175,7 +175,7 @@ func (s *stage) load(path string, data []byte) {
 	if found := Parse(path, data); len(found.Diagnostics) > 0 {
 		s.Fatal(found.Diagnostics)
 	}
-	d := &definition{path: path}
+	d := &manifest{path: path}
 	must(configfile.Read(path, data, d))
 	d.normalize()
 	instance := start(d, s.session, s.limits)

@@ -1,5 +1,8 @@
-// Package exthost runs extension hosts: programs that live as long as a session,
-// observe it, step in at its seams and serve tools.
+// Package exthost runs extension hosts. A host is a program that lives as long as a
+// session. It observes the session's events, answers its hooks and serves tools.
+//
+// A manifest (manifest.go) gives each session a host (host.go), which starts a process
+// (process.go) and starts another if that one fails.
 package exthost
 
 import (
@@ -22,13 +25,14 @@ import (
 )
 
 const (
-	schema          = "luc.extension/v1"
+	manifestSchema  = "luc.extension/v1"
 	protocolVersion = 1
-	maxID           = 200 // as part of a file name
+	// maxID keeps the escaped id short enough to be part of a file name.
+	maxID = 200
 )
 
-// definition is a host's manifest.
-type definition struct {
+// manifest is the file that describes a host.
+type manifest struct {
 	path string
 
 	Schema       string   `yaml:"schema"`
@@ -53,127 +57,144 @@ type subscription struct {
 	FailureMode string  `yaml:"failure_mode"`
 }
 
-func (s subscription) closed() bool { return s.FailureMode == "closed" }
+// failsClosed reports whether a host that does not answer blocks the event.
+func (s subscription) failsClosed() bool { return s.FailureMode == "closed" }
 
-// Parse returns the host that a manifest describes. A broken manifest gives a
-// diagnostic, and if it seems to be a guard's, also an asset that blocks.
+// Parse returns the host that a manifest describes. A broken manifest gives a diagnostic.
+// If it seems to describe a guard, it also gives an asset that blocks.
 func Parse(path string, data []byte) asset.Found {
-	d := &definition{path: path}
-	root, err := configfile.Read(path, data, d)
-	if d.normalize(); err == nil {
-		err = d.check(root)
-	}
-	guards := err != nil && mentionsClosed(data)
-	if err == nil {
-		if err = protocol.Require(d.Requires); err != nil {
-			err = configfile.Errorf(path, configfile.Line(root, "requires_host_capabilities"), "%v", err)
-			guards = slices.ContainsFunc(d.Subscriptions, subscription.closed)
+	m := &manifest{path: path}
+	broken := func(err error, isGuard bool) asset.Found {
+		found := configfile.Fault(api.KindHost, path, err)
+		if isGuard {
+			found.Assets = []asset.Asset{brokenGuard(m.ID, path, data, found.Diagnostics[0])}
 		}
+		return found
 	}
-	if err == nil {
-		return asset.Found{Assets: []asset.Asset{{
-			Asset:   api.Asset{Kind: api.KindHost, Name: d.ID, Description: d.Description, Source: path, Runs: d.runs()},
-			Content: asset.Content{Extension: func(s hook.Session) hook.Instance { return start(d, s, defaultLimits()) }},
-			Digest:  tool.Digest(data),
-		}}}
+	root, err := configfile.Read(path, data, m)
+	m.normalize()
+	if err != nil {
+		return broken(err, mentionsClosed(data))
 	}
-	found := configfile.Fault(api.KindHost, path, err)
-	if guards {
-		found.Assets = []asset.Asset{brokenGuard(d.ID, path, data, found.Diagnostics[0])}
+	if err := m.check(root); err != nil {
+		return broken(err, mentionsClosed(data))
 	}
-	return found
+	if err := protocol.Require(m.Requires); err != nil {
+		located := configfile.Errorf(path, configfile.Line(root, "requires_host_capabilities"), "%v", err)
+		return broken(located, slices.ContainsFunc(m.Subscriptions, subscription.failsClosed))
+	}
+	return asset.Found{Assets: []asset.Asset{{
+		Asset:   api.Asset{Kind: api.KindHost, Name: m.ID, Description: m.Description, Source: path, Runs: m.describeCommand()},
+		Content: asset.Content{Extension: func(s hook.Session) hook.Instance { return start(m, s, defaultLimits()) }},
+		Digest:  tool.Digest(data),
+	}}}
 }
 
+// keyword returns a keyword or an id in the form in which it is compared.
 func keyword(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
 
-func (d *definition) normalize() {
-	d.ID, d.Runtime.Command = strings.TrimSpace(d.ID), strings.TrimSpace(d.Runtime.Command)
-	for i, name := range d.Capabilities {
-		d.Capabilities[i] = keyword(name)
+// normalize trims the manifest's values, and fills in the defaults.
+func (m *manifest) normalize() {
+	m.ID = strings.TrimSpace(m.ID)
+	m.Runtime.Command = strings.TrimSpace(m.Runtime.Command)
+	for i, name := range m.Capabilities {
+		m.Capabilities[i] = keyword(name)
 	}
-	for i := range d.Subscriptions {
-		s := &d.Subscriptions[i]
-		s.Event, s.Mode, s.FailureMode = keyword(s.Event), cmp.Or(keyword(s.Mode), "observe"), cmp.Or(keyword(s.FailureMode), "open")
+	for i := range m.Subscriptions {
+		s := &m.Subscriptions[i]
+		s.Event = keyword(s.Event)
+		s.Mode = cmp.Or(keyword(s.Mode), "observe")
+		s.FailureMode = cmp.Or(keyword(s.FailureMode), "open")
 	}
 }
 
-func (d *definition) check(root *yaml.Node) error {
-	fault := func(message string, keys ...string) error {
-		return configfile.Errorf(d.path, configfile.Line(root, keys...), "%s", message)
+func (m *manifest) check(root *yaml.Node) error {
+	errorAt := func(message string, keys ...string) error {
+		return configfile.Errorf(m.path, configfile.Line(root, keys...), "%s", message)
 	}
 	switch {
-	case keyword(d.Schema) != schema:
-		return fault("schema must be "+schema, "schema")
-	case d.ID == "":
-		return fault("id is missing; give the host a name", "id")
-	case len(url.PathEscape(d.ID)) > maxID:
-		return fault(fmt.Sprintf("id is too long; keep it to %d plain characters", maxID), "id")
-	case d.Protocol != protocolVersion:
-		return fault("protocol_version must be 1", "protocol_version")
-	case keyword(d.Runtime.Kind) != "exec":
-		return fault("runtime.kind must be exec", "runtime", "kind")
-	case d.Runtime.Command == "":
-		return fault("runtime.command is missing; name the program to run", "runtime", "command")
-	case len(d.Subscriptions) == 0:
-		return fault("subscriptions needs at least one entry, such as {event: session.start}", "subscriptions")
+	case keyword(m.Schema) != manifestSchema:
+		return errorAt("schema must be "+manifestSchema, "schema")
+	case m.ID == "":
+		return errorAt("id is missing; give the host a name", "id")
+	case len(url.PathEscape(m.ID)) > maxID:
+		return errorAt(fmt.Sprintf("id is too long; keep it to %d plain characters", maxID), "id")
+	case m.Protocol != protocolVersion:
+		return errorAt("protocol_version must be 1", "protocol_version")
+	case keyword(m.Runtime.Kind) != "exec":
+		return errorAt("runtime.kind must be exec", "runtime", "kind")
+	case m.Runtime.Command == "":
+		return errorAt("runtime.command is missing; name the program to run", "runtime", "command")
+	case len(m.Subscriptions) == 0:
+		return errorAt("subscriptions needs at least one entry, such as {event: session.start}", "subscriptions")
 	}
-	for i, s := range d.Subscriptions {
+	for i, s := range m.Subscriptions {
 		if err := s.check(); err != nil {
-			return configfile.Errorf(d.path, subscriptionLine(root, i), "%v", err)
+			return configfile.Errorf(m.path, subscriptionLine(root, i), "%v", err)
 		}
 	}
 	return nil
 }
 
+// subscriptionLine returns the line of the ith subscription.
 func subscriptionLine(root *yaml.Node, i int) int {
 	for pair := range slices.Chunk(root.Content, 2) {
-		if pair[0].Value == "subscriptions" && i < len(pair[1].Content) {
-			return pair[1].Content[i].Line
+		key, list := pair[0], pair[1]
+		if key.Value == "subscriptions" && i < len(list.Content) {
+			return list.Content[i].Line
 		}
 	}
 	return configfile.Line(root, "subscriptions")
 }
 
 func (s subscription) check() error {
-	seam, isSeam := seams()[s.Event]
+	event, isSync := syncEvents()[s.Event]
 	switch {
-	case !isSeam && !slices.Contains(observable(), s.Event):
-		known := append(slices.Sorted(maps.Keys(seams())), observable()...)
+	case !isSync && !slices.Contains(observedEvents(), s.Event):
+		known := append(slices.Sorted(maps.Keys(syncEvents())), observedEvents()...)
 		return fmt.Errorf("there is no event %.80q; the events are %s", s.Event, strings.Join(known, ", "))
-	case isSeam && s.Mode != "sync":
+	case isSync && s.Mode != "sync":
 		return fmt.Errorf("%s needs mode: sync", s.Event)
-	case !isSeam && s.Mode != "observe":
+	case !isSync && s.Mode != "observe":
 		return fmt.Errorf("%s needs mode: observe", s.Event)
-	case s.FailureMode != "open" && !s.closed():
+	case s.FailureMode != "open" && !s.failsClosed():
 		return fmt.Errorf("failure_mode must be open or closed, not %.80q", s.FailureMode)
-	case s.closed() && !seam.blocks:
+	case s.failsClosed() && !event.canBlock:
 		return fmt.Errorf("%s cannot have failure_mode: closed; only input.transform and tool.preflight can", s.Event)
 	}
 	return nil
 }
 
-// runs is the command line, with the names of the variables that it is given.
-func (d *definition) runs() string {
-	words := append([]string{d.Runtime.Command}, d.Runtime.Args...)
+// describeCommand returns the command line for people to read, with the names of the
+// variables that the manifest sets.
+func (m *manifest) describeCommand() string {
+	words := append([]string{m.Runtime.Command}, m.Runtime.Args...)
 	for i, word := range words {
-		if quoted := strconv.Quote(word); word == "" || strings.Contains(word, " ") || quoted != `"`+word+`"` {
+		quoted := strconv.Quote(word)
+		hasEscapes := quoted != `"`+word+`"`
+		if word == "" || strings.Contains(word, " ") || hasEscapes {
 			words[i] = quoted
 		}
 	}
-	if len(d.Runtime.Env) > 0 {
-		words = append(words, "(env: "+strings.Join(slices.Sorted(maps.Keys(d.Runtime.Env)), ", ")+")")
+	if len(m.Runtime.Env) > 0 {
+		words = append(words, "(env: "+strings.Join(slices.Sorted(maps.Keys(m.Runtime.Env)), ", ")+")")
 	}
 	return strings.Join(words, " ")
 }
 
-func (d *definition) declares(capability string) bool {
-	return slices.Contains(d.Capabilities, capability)
+func (m *manifest) declares(capability string) bool {
+	return slices.Contains(m.Capabilities, capability)
 }
 
-// require fails for a message whose capability is not declared.
-func (d *definition) require(capability, message string) error {
-	if !d.declares(capability) {
+// require fails if the program sent a message whose capability the manifest does not declare.
+func (m *manifest) require(capability, message string) error {
+	if !m.declares(capability) {
 		return fmt.Errorf("it sent %s; add %s to the capabilities in its manifest", message, capability)
 	}
 	return nil
+}
+
+// redact removes the values of the manifest's env from a message, because they may be keys.
+func (m *manifest) redact(message string) string {
+	return tool.NewSecrets(slices.Collect(maps.Values(m.Runtime.Env))...).Redact(message)
 }

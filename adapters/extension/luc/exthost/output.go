@@ -1,28 +1,31 @@
 package exthost
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"sync"
+	"time"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/luc-harness/luc/adapters/system/rescue"
 )
 
-// read handles a program's output in order, until its first fault.
-func (p *process) read() {
-	defer close(p.actions.queue)
+// readOutput handles the program's output in order, until the first error.
+func (p *process) readOutput() {
+	defer close(p.actions.waiting)
 	defer rescue.To(p.fail)
 	for {
 		line, err := p.child.Receive(p.alive)
 		if errors.Is(err, io.EOF) {
-			err = p.exited()
+			err = p.exitError()
 		}
 		if err == nil {
-			err = p.handle(line)
+			err = p.handleLine(line)
 		}
 		if err != nil {
 			p.fail(err)
@@ -31,9 +34,11 @@ func (p *process) read() {
 	}
 }
 
-func (p *process) exited() error {
-	switch exit, err := p.child.Wait(p.alive); {
-	case p.leaving.Load():
+// exitError waits for the program to exit, and says how it did.
+func (p *process) exitError() error {
+	exit, err := p.child.Wait(p.alive)
+	switch {
+	case p.toldToExit.Load():
 		return errStopped
 	case err != nil:
 		return err
@@ -44,52 +49,93 @@ func (p *process) exited() error {
 	}
 }
 
-func (p *process) handle(line []byte) error {
+func (p *process) handleLine(line []byte) error {
 	if line[0] != '{' || !json.Valid(line) {
 		return fmt.Errorf("it printed a line that is no JSON object (use stderr for such text): %s", excerpt(line))
 	}
-	m := gjson.ParseBytes(line)
-	kind := keyword(m.Get("type").Str)
+	message := gjson.ParseBytes(line)
+	kind := keyword(message.Get("type").Str)
 	if err := p.flood.add(kind, len(line)); err != nil {
 		return err
 	}
 	switch kind {
 	case "ready":
-		if m.Get("protocol_version").Num != protocolVersion {
+		if message.Get("protocol_version").Num != protocolVersion {
 			return errors.New("its ready must have protocol_version 1")
 		}
-		p.markReady()
+		p.ready.set()
 	case "decision", "tool_result":
-		id := m.Get("request_id").String()
+		id := message.Get("request_id").String()
 		if id == "" {
 			return fmt.Errorf("it sent a %s without the request_id of the request", kind)
 		}
-		p.requests.answer(id, reply{kind, line, p.actions.earlier()})
+		p.requests.deliver(id, reply{kind: kind, line: line, earlierActions: p.actions.doneSoFar()})
 	case "tools.register":
-		return p.register(line)
+		return p.registerTools(line)
 	case "storage_update":
-		return p.store(keyword(m.Get("scope").Str), m.Get("value").Raw)
+		return p.host.store(keyword(message.Get("scope").Str), message.Get("value").Raw)
 	case "client_action":
-		return p.enqueue(m.Get("action"))
+		return p.queueAction(message.Get("action"))
 	case "error":
-		return fmt.Errorf("it reported an error: %.1000s", cmp.Or(m.Get("error").String(), m.Get("message").String()))
-	case "log", "progress", "done":
+		return fmt.Errorf("it reported an error: %.1000s", cmp.Or(message.Get("error").String(), message.Get("message").String()))
+	case "log", "progress", "done": // These are accepted and ignored.
 	default:
 		return fmt.Errorf("it sent a message of an unknown type: %s", excerpt(line))
 	}
 	return nil
 }
 
-// excerpt quotes the start of a line. It cuts no word, since a part of a secret
-// could no longer be found and removed.
+// excerpt quotes the start of a line. It cuts only between words, because a part of a
+// secret could no longer be found and removed.
 func excerpt(line []byte) string {
-	const most = 200
-	if len(line) <= most {
+	const maxBytes = 200
+	if len(line) <= maxBytes {
 		return fmt.Sprintf("%#q", line)
 	}
-	end := most
-	for end > 0 && line[end] != ' ' && line[end] != '"' {
-		end--
-	}
+	end := max(bytes.LastIndexAny(line[:maxBytes+1], ` "`), 0)
 	return fmt.Sprintf("%#q...", line[:end])
+}
+
+// A program floods luc if its output costs more than floodBudget within floodWindow, while
+// it is sent no request or event. A line costs 1, or effectCost if it makes luc act, and
+// 1 more for each KiB.
+const (
+	floodBudget = 100_000
+	floodWindow = 10 * time.Second
+	effectCost  = 100
+)
+
+var errFlood = errors.New("it flooded luc: over 1000 actions or updates, 100000 lines or 100 MiB in 10 seconds")
+
+// floodMeter adds up the cost of a program's output.
+type floodMeter struct {
+	mu          sync.Mutex
+	windowStart time.Time
+	cost        int
+}
+
+// reset makes the next line start a new window.
+func (m *floodMeter) reset() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.windowStart = time.Time{}
+}
+
+// add counts one line, and fails if that passes the budget.
+func (m *floodMeter) add(kind string, size int) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if time.Since(m.windowStart) > floodWindow {
+		m.windowStart = time.Now()
+		m.cost = 0
+	}
+	lineCost := 1
+	if kind == "client_action" || kind == "storage_update" || kind == "tools.register" {
+		lineCost = effectCost
+	}
+	m.cost += lineCost + size/1024
+	if m.cost > floodBudget {
+		return errFlood
+	}
+	return nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/luc-harness/luc/adapters/extension/luc/protocol"
 	"github.com/luc-harness/luc/adapters/system/jsonl"
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/hook"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
@@ -21,35 +22,44 @@ var errStopped = errors.New("it was shut down")
 
 type object = map[string]any
 
-// process is one run of a host's program. One goroutine reads its output, one
-// performs its actions, and the host's own sends it events.
+// process is one run of a host's program. One goroutine reads its output, a second
+// performs its actions, and the host's goroutine sends it events.
 type process struct {
-	*host
+	host  *host
 	child *jsonl.Child
-	// alive ends at the first fault, which is its cause.
+	// alive ends at the first call of fail, whose error is its cause.
 	alive context.Context
 	fail  context.CancelCauseFunc
 
-	ready     chan struct{}
-	markReady func()
-	// order keeps a request behind the events that were queued before it.
-	order sync.Mutex
-	// leaving is set once it has been told to exit.
-	leaving atomic.Bool
+	// ready is set when the program has answered hello.
+	ready *latch
+	// sendOrder keeps a request behind the events that were queued before it.
+	sendOrder sync.Mutex
+	// toldToExit is set once the program has been sent session_shutdown.
+	toldToExit atomic.Bool
 
-	requests requests
-	actions  actions
-	dynamic  dynamic
-	flood    meter
+	requests openRequests
+	actions  *actionQueue
+	tools    registeredTools
+	flood    floodMeter
 }
 
+func newProcess(h *host, child *jsonl.Child) *process {
+	p := &process{host: h, child: child, ready: newLatch(), actions: newActionQueue()}
+	p.tools.known = newLatch()
+	p.alive, p.fail = context.WithCancelCause(context.Background())
+	return p
+}
+
+// launch starts a host's program in the folder of its manifest.
 func launch(h *host) (*process, error) {
 	facts := h.session.Facts()
+	runtime := h.manifest.Runtime
 	environ := facts.Environ
-	for _, name := range slices.Sorted(maps.Keys(h.Runtime.Env)) {
-		environ = tool.Setenv(environ, name, h.Runtime.Env[name])
+	for _, name := range slices.Sorted(maps.Keys(runtime.Env)) {
+		environ = tool.Setenv(environ, name, runtime.Env[name])
 	}
-	cmd, err := jsonl.Command(h.Runtime.Command, h.Runtime.Args, filepath.Dir(h.path), environ)
+	cmd, err := jsonl.Command(runtime.Command, runtime.Args, filepath.Dir(h.manifest.path), environ)
 	if err != nil {
 		return nil, err
 	}
@@ -58,111 +68,138 @@ func launch(h *host) (*process, error) {
 	if err != nil {
 		return nil, fmt.Errorf("it cannot be started: %w", err)
 	}
-	p := &process{host: h, child: child, ready: make(chan struct{})}
-	p.markReady = sync.OnceFunc(func() { close(p.ready) })
-	p.alive, p.fail = context.WithCancelCause(context.Background())
-	p.actions.init()
-	p.dynamic.init()
-	go p.read()
-	go p.act()
+	p := newProcess(h, child)
+	go p.readOutput()
+	go p.performActions()
 	return p, nil
 }
 
-// serve returns the fault that ended the process, or nil once the host is closed.
+// serve returns the error that ended the process, or nil once the host is closed.
 func (p *process) serve() error {
-	if p.shakeHands() {
-		p.up(p)
-		defer time.AfterFunc(p.limits.register, p.dynamic.markKnown).Stop()
-		p.relay()
+	if p.handshake() {
+		p.host.processReady(p)
+		overdue := time.AfterFunc(p.host.limits.register, p.tools.known.set)
+		defer overdue.Stop()
+		p.relayEvents()
 	}
-	fault := context.Cause(p.alive)
-	if errors.Is(fault, errStopped) {
+	cause := context.Cause(p.alive)
+	if errors.Is(cause, errStopped) {
 		return nil
 	}
-	message := fault.Error()
+	message := cause.Error()
 	if stderr := p.child.Stderr(); stderr != "" {
 		message += "; its last words: " + stderr
 	}
-	return errors.New(p.redact(message))
+	return errors.New(p.host.manifest.redact(message))
 }
 
-// redact removes the values of the manifest's env, which may be keys.
-func (p *process) redact(message string) string {
-	return tool.NewSecrets(slices.Collect(maps.Values(p.Runtime.Env))...).Redact(message)
-}
-
-// shakeHands fails the process unless it returns true.
-func (p *process) shakeHands() bool {
-	p.send(object{"type": "hello", "protocol_version": protocolVersion, "extension_id": p.ID, "host_capabilities": protocol.Capabilities()})
-	late, closing := time.After(p.limits.handshake), p.closing.Done()
+// handshake sends hello, waits for ready, and then sends the stored values and
+// session_start. If it returns false, the process has failed.
+func (p *process) handshake() bool {
+	h := p.host
+	p.send(object{
+		"type":              "hello",
+		"protocol_version":  protocolVersion,
+		"extension_id":      h.manifest.ID,
+		"host_capabilities": protocol.Capabilities(),
+	})
+	overdue := time.After(h.limits.handshake)
+	closing := h.closing.Done()
 	for {
 		select {
-		case <-p.ready:
-			snapshot, err := p.snapshot()
+		case <-p.ready.done:
+			snapshot, err := h.storageSnapshot()
 			if err != nil {
 				p.fail(err)
 				return false
 			}
 			p.send(snapshot)
-			p.send(p.located(object{"type": "session_start"}))
+			p.send(withSession(h.session, object{"type": "session_start"}))
 			return true
 		case <-closing:
-			if closing = nil; p.events.empty() { // else it is owed those
+			// A host that is closed while it starts must still get the events that are queued for it.
+			closing = nil
+			if h.events.isEmpty() {
 				p.fail(errStopped)
 			}
-		case <-late:
-			p.fail(fmt.Errorf(`it did not answer hello within %v; it must print {"type":"ready","protocol_version":1} and flush`, p.limits.handshake))
+		case <-overdue:
+			p.fail(fmt.Errorf(`it did not answer hello within %v; it must print {"type":"ready","protocol_version":1} and flush`,
+				h.limits.handshake))
 		case <-p.alive.Done():
 			return false
 		}
 	}
 }
 
-// relay sends events until the process has failed or is shut down.
-func (p *process) relay() {
+// relayEvents sends events until the process has failed or is shut down.
+func (p *process) relayEvents() {
 	for {
 		p.flush()
 		select {
-		case <-p.events.wake:
+		case <-p.host.events.wake:
 		case <-p.alive.Done():
 			return
-		case <-p.closing.Done():
+		case <-p.host.closing.Done():
 			p.shutDown()
 			return
 		}
 	}
 }
 
+// shutDown asks the program to exit, and gives it time to do so.
 func (p *process) shutDown() {
 	defer p.fail(errStopped)
+	h := p.host
 	p.flush()
-	p.leaving.Store(true)
-	p.send(object{"type": "session_shutdown", "reason": context.Cause(p.closing).Error()})
-	await(p.alive.Done(), p.limits.shutdown)
+	p.toldToExit.Store(true)
+	p.send(object{"type": "session_shutdown", "reason": context.Cause(h.closing).Error()})
+	waitAtMost(p.alive.Done(), h.limits.shutdown)
 	p.child.CloseInput()
-	if len(p.events.wanted) > 0 { // it may still be at work on them
-		await(p.alive.Done(), p.limits.catchUp)
+	if len(h.events.subscribed) > 0 { // The program may still be at work on its events.
+		waitAtMost(p.alive.Done(), h.limits.catchUp)
 	}
 }
 
 // end returns when the program and all that it started are gone.
 func (p *process) end() {
-	await(p.actions.done, p.limits.settle)
+	waitAtMost(p.actions.drained, p.host.limits.settle)
 	p.actions.cancel()
 	p.child.End()
 }
 
-func await(event <-chan struct{}, limit time.Duration) {
+func waitAtMost(done <-chan struct{}, limit time.Duration) {
 	select {
-	case <-event:
+	case <-done:
 	case <-time.After(limit):
 	}
 }
 
-// located adds the session and the workspace to a message.
-func (p *process) located(message object) object {
-	message["session"], message["workspace"] = protocol.SessionOf(p.session), protocol.WorkspaceOf(p.session)
+// withSession adds the descriptions of the session and its workspace to a message.
+func withSession(s hook.Session, message object) object {
+	message["session"] = protocol.SessionOf(s)
+	message["workspace"] = protocol.WorkspaceOf(s)
 	return message
+}
+
+// flush sends the queued events, and then the messages. A process that has failed leaves
+// the events in the queue for the next process.
+func (p *process) flush(messages ...object) {
+	p.sendOrder.Lock()
+	defer p.sendOrder.Unlock()
+	h := p.host
+	for p.alive.Err() == nil {
+		e, ok := h.events.take()
+		if !ok {
+			break
+		}
+		p.send(withSession(h.session, eventMessage(e)))
+	}
+	for _, message := range messages {
+		p.send(message)
+	}
+	if dropped := h.events.dropped.Swap(0); dropped > 0 {
+		h.report(fmt.Sprintf("the host %s missed %d events, since %d were already waiting for it", h.manifest.ID, dropped, maxQueued))
+	}
 }
 
 func (p *process) send(message object) {
@@ -175,7 +212,7 @@ func (p *process) send(message object) {
 	p.sendLine(line)
 }
 
-// sendLine leaves a closed input to the reader, which learns how the program ended.
+// sendLine ignores a closed input, because readOutput will learn how the program ended.
 func (p *process) sendLine(line []byte) {
 	if err := p.child.Send(line); errors.Is(err, jsonl.ErrNotReading) {
 		p.fail(err)

@@ -11,152 +11,162 @@ import (
 	"github.com/luc-harness/luc/adapters/extension/luc/protocol"
 )
 
-// maxMissed is how many timeouts in a row make a process count as hung.
-const maxMissed = 3
+// maxTimeouts is how many timeouts in a row make a process count as hung.
+const maxTimeouts = 3
 
-var errLate = errors.New("did not answer")
+var errNoAnswer = errors.New("did not answer")
+
+// request is a message that waits for the program's reply.
+type request struct {
+	id    string
+	reply chan reply
+	clock protocol.Clock
+	// resumeClock is set while the clock is paused.
+	resumeClock func()
+	// cancelAction, if set, cancels the action that began while this request was open.
+	cancelAction func()
+}
 
 type reply struct {
 	kind string
 	line []byte
-	// after, if set, is closed when the actions that came before it are done.
-	after <-chan struct{}
+	// earlierActions, if set, is closed when the actions that came before the reply are done.
+	earlierActions <-chan struct{}
 }
 
-type request struct {
-	id     string
-	reply  chan reply
-	clock  protocol.Clock
-	resume func() // set while the clock is paused
-	// dismiss, if set, gives up the action that began while this request was open.
-	dismiss func()
-}
-
-// requests are those that a process has yet to answer.
-type requests struct {
-	mu      sync.Mutex
-	last    int
-	open    map[string]*request
-	missed  int
-	waiting bool // for a person, in a dialog
-}
-
-// ask sends a request, and decodes the answer, which must be of that kind.
-func (p *process) ask(ctx context.Context, message object, timeout time.Duration, kind string, answer any) error {
+// ask sends a request and decodes the reply into answer. The reply's type must be replyKind.
+func (p *process) ask(ctx context.Context, message object, timeout time.Duration, replyKind string, answer any) error {
 	r := p.requests.add()
-	limit, cancel := r.clock.WithTimeout(ctx, timeout)
+	limited, cancel := r.clock.WithTimeout(ctx, timeout)
 	defer cancel()
 	message["request_id"] = r.id
 	p.flush(message)
 	select {
 	case got := <-r.reply:
-		return p.accept(got, kind, answer)
-	case <-limit.Done():
+		return p.decodeReply(got, replyKind, answer)
+	case <-limited.Done():
 	case <-p.alive.Done():
 	}
-	if !p.requests.abandon(r) { // the answer came just in time
-		return p.accept(<-r.reply, kind, answer)
+	if !p.requests.abandon(r) { // The reply came just in time.
+		return p.decodeReply(<-r.reply, replyKind, answer)
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
+	m := p.host.manifest
 	if p.alive.Err() != nil {
-		return fmt.Errorf("the host %s failed: %s", p.ID, p.redact(context.Cause(p.alive).Error()))
+		return fmt.Errorf("the host %s failed: %s", m.ID, m.redact(context.Cause(p.alive).Error()))
 	}
-	if p.requests.miss() {
-		p.fail(fmt.Errorf("it left %d requests in a row unanswered", maxMissed))
+	if hung := p.requests.countTimeout(); hung {
+		p.fail(fmt.Errorf("it left %d requests in a row unanswered", maxTimeouts))
 	}
-	return fmt.Errorf("the host %s %w within %v", p.ID, errLate, timeout)
+	return fmt.Errorf("the host %s %w within %v", m.ID, errNoAnswer, timeout)
 }
 
-func (p *process) accept(got reply, kind string, answer any) error {
-	if got.after != nil {
-		await(got.after, p.limits.settle) // so that a note is recorded before the result that follows it
+func (p *process) decodeReply(got reply, kind string, answer any) error {
+	if got.earlierActions != nil {
+		// A note must be recorded before the result that follows it.
+		waitAtMost(got.earlierActions, p.host.limits.settle)
 	}
+	id := p.host.manifest.ID
 	if got.kind != kind {
-		return fmt.Errorf("the host %s answered with a %s where a %s was due", p.ID, got.kind, kind)
+		return fmt.Errorf("the host %s answered with a %s where a %s was due", id, got.kind, kind)
 	}
 	if err := json.Unmarshal(got.line, answer); err != nil {
-		return fmt.Errorf("the host %s sent a malformed %s: %w", p.ID, kind, protocol.Explain(err))
+		return fmt.Errorf("the host %s sent a malformed %s: %w", id, kind, protocol.Explain(err))
 	}
 	return nil
 }
 
-func (rs *requests) add() *request {
-	rs.mu.Lock()
-	defer rs.mu.Unlock()
-	rs.last++
-	r := &request{id: fmt.Sprint("req_", rs.last), reply: make(chan reply, 1)}
-	if rs.waiting {
-		r.resume = r.clock.Pause()
+// openRequests holds the requests that a process has yet to answer.
+type openRequests struct {
+	mu       sync.Mutex
+	lastID   int
+	byID     map[string]*request
+	timeouts int // This counts the timeouts since the last reply.
+	inDialog bool
+}
+
+func (o *openRequests) add() *request {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.lastID++
+	r := &request{id: fmt.Sprint("req_", o.lastID), reply: make(chan reply, 1)}
+	if o.inDialog {
+		r.resumeClock = r.clock.Pause()
 	}
-	if rs.open == nil {
-		rs.open = map[string]*request{}
+	if o.byID == nil {
+		o.byID = map[string]*request{}
 	}
-	rs.open[r.id] = r
+	o.byID[r.id] = r
 	return r
 }
 
-// answer drops a reply that nobody waits for. Even that is a sign of life.
-func (rs *requests) answer(id string, got reply) {
-	rs.mu.Lock()
-	defer rs.mu.Unlock()
-	rs.missed = 0
-	if r := rs.open[id]; r != nil {
-		delete(rs.open, id)
+// deliver hands a reply to its request. A reply that nobody waits for is dropped, but it
+// still shows that the process is not hung.
+func (o *openRequests) deliver(id string, got reply) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.timeouts = 0
+	if r := o.byID[id]; r != nil {
+		delete(o.byID, id)
 		r.reply <- got
 	}
 }
 
-// abandon reports whether the request was still open. An action is given up with
-// the last of the requests that may have caused it.
-func (rs *requests) abandon(r *request) bool {
-	rs.mu.Lock()
-	defer rs.mu.Unlock()
-	if rs.open[r.id] == nil {
+// abandon gives up a request, and reports whether it was still open. A running action is
+// cancelled with the last of the requests that may have caused it.
+func (o *openRequests) abandon(r *request) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.byID[r.id] == nil {
 		return false
 	}
-	delete(rs.open, r.id)
-	for _, other := range rs.open {
-		if other.dismiss != nil {
+	delete(o.byID, r.id)
+	for _, other := range o.byID {
+		if other.cancelAction != nil {
 			return true
 		}
 	}
-	if r.dismiss != nil {
-		r.dismiss()
+	if r.cancelAction != nil {
+		r.cancelAction()
 	}
 	return true
 }
 
-// miss counts a timeout, and reports whether the process is hung. While another
-// request is open it may just be busy with that.
-func (rs *requests) miss() bool {
-	rs.mu.Lock()
-	defer rs.mu.Unlock()
-	if len(rs.open) == 0 {
-		rs.missed++
+// countTimeout reports whether the process is hung. A timeout does not count while another
+// request is open, because the process may just be busy with that request.
+func (o *openRequests) countTimeout() (hung bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if len(o.byID) == 0 {
+		o.timeouts++
 	}
-	return rs.missed >= maxMissed
+	return o.timeouts >= maxTimeouts
 }
 
-// hold stops the clocks of the open requests while an action blocks. A dialog stops
-// those of later ones too. A tool.run must not, since it may be what waits for them.
-func (rs *requests) hold(dialog bool, dismiss func()) (release func()) {
-	rs.mu.Lock()
-	defer rs.mu.Unlock()
-	rs.waiting = dialog
-	for _, r := range rs.open {
-		r.resume, r.dismiss = r.clock.Pause(), dismiss
+// pause stops the clocks of the open requests while an action blocks. A dialog stops the
+// clocks of later requests too. A tool.run must not, because it may itself wait for them.
+func (o *openRequests) pause(isDialog bool, cancelAction func()) (resume func()) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.inDialog = isDialog
+	for _, r := range o.byID {
+		r.resumeClock = r.clock.Pause()
+		r.cancelAction = cancelAction
 	}
-	return func() {
-		rs.mu.Lock()
-		defer rs.mu.Unlock()
-		rs.waiting = false
-		for _, r := range rs.open {
-			if r.resume != nil {
-				r.resume()
-			}
-			r.resume, r.dismiss = nil, nil
+	return o.resume
+}
+
+func (o *openRequests) resume() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.inDialog = false
+	for _, r := range o.byID {
+		if r.resumeClock != nil {
+			r.resumeClock()
 		}
+		r.resumeClock = nil
+		r.cancelAction = nil
 	}
 }

@@ -10,8 +10,11 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+
+	"github.com/luc-harness/luc/adapters/system/disk"
 )
 
+// maxStored bounds the JSON value that a host keeps in one scope: its session or its workspace.
 const maxStored = 64 << 10
 
 func (h *host) storagePath(scope string) string {
@@ -19,18 +22,19 @@ func (h *host) storagePath(scope string) string {
 	if scope == "workspace" {
 		dir = h.session.ProjectDir
 	}
-	return filepath.Join(dir, "extensions", url.PathEscape(h.ID)+".json")
+	return filepath.Join(dir, "extensions", url.PathEscape(h.manifest.ID)+".json")
 }
 
-// snapshot returns the storage_snapshot message.
-func (h *host) snapshot() (object, error) {
+// storageSnapshot returns the message that gives a starting program its stored values.
+func (h *host) storageSnapshot() (object, error) {
 	message := object{"type": "storage_snapshot"}
 	for _, scope := range []string{"session", "workspace"} {
-		if !h.declares("extensions.storage." + scope) {
+		if !h.manifest.declares("extensions.storage." + scope) {
 			continue
 		}
-		switch value, err := os.ReadFile(h.storagePath(scope)); {
-		case errors.Is(err, fs.ErrNotExist):
+		value, err := os.ReadFile(h.storagePath(scope))
+		switch {
+		case errors.Is(err, fs.ErrNotExist): // Nothing is stored yet.
 		case err != nil:
 			return nil, fmt.Errorf("its %s storage cannot be read: %w", scope, err)
 		case !json.Valid(value):
@@ -42,12 +46,13 @@ func (h *host) snapshot() (object, error) {
 	return message, nil
 }
 
-// store replaces the value of a scope. An empty one is null.
+// store replaces the value of a scope. An empty value is stored as null. It needs no lock:
+// when sessions write at once, the value of one of them is kept whole.
 func (h *host) store(scope, value string) error {
 	if scope != "session" && scope != "workspace" {
 		return fmt.Errorf("the scope of a storage_update must be session or workspace, not %.80q", scope)
 	}
-	if err := h.require("extensions.storage."+scope, "a storage_update"); err != nil {
+	if err := h.manifest.require("extensions.storage."+scope, "a storage_update"); err != nil {
 		return err
 	}
 	var compact bytes.Buffer
@@ -56,7 +61,7 @@ func (h *host) store(scope, value string) error {
 		return fmt.Errorf("it tried to store %d bytes for the %s, over the limit of 64 KiB; the old value is kept", compact.Len(), scope)
 	}
 	if err == nil {
-		err = replace(h.storagePath(scope), compact.Bytes())
+		err = writeStorage(h.storagePath(scope), compact.Bytes())
 	}
 	if err != nil {
 		return fmt.Errorf("its %s storage cannot be written: %w", scope, err)
@@ -64,21 +69,9 @@ func (h *host) store(scope, value string) error {
 	return nil
 }
 
-// replace needs no lock: of sessions that write at once, one wins whole.
-func replace(path string, content []byte) error {
+func writeStorage(path string, content []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	temp, err := os.CreateTemp(filepath.Dir(path), ".*.tmp")
-	if err != nil {
-		return err
-	}
-	_, err = temp.Write(content)
-	if err = errors.Join(err, temp.Sync(), temp.Close()); err == nil {
-		err = os.Rename(temp.Name(), path)
-	}
-	if err != nil {
-		os.Remove(temp.Name())
-	}
-	return err
+	return disk.Replace(path, content, 0o600)
 }

@@ -16,27 +16,111 @@ import (
 	"github.com/luc-harness/luc/adapters/extension/luc/protocol"
 	"github.com/luc-harness/luc/adapters/tools/toolnames"
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/hook"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-const maxTools = 128
+const (
+	maxTools           = 128
+	defaultToolTimeout = 30 * time.Second
+)
 
-// dynamic is the tools that a process has registered. They end with it.
-type dynamic struct {
-	// known is closed at the first registration, or when that is overdue.
-	known     chan struct{}
-	markKnown func()
-
-	mu    sync.Mutex
-	line  []byte
-	tools []tool.Tool
+// Call has a handler of one of the session's hosts serve a tool call. A timeout that is
+// not above 0 means 30 seconds. A result may come together with an error.
+func Call(
+	ctx context.Context, s hook.Session, hostID, handler string, request protocol.ToolRequest, timeout time.Duration,
+) (tool.Result, error) {
+	h, found := hostsOf(s).Load(keyword(hostID))
+	if !found {
+		return tool.Result{}, fmt.Errorf("this session has no extension host %q; "+
+			"check the tool's runtime.extension_id, and that the host's manifest loads", hostID)
+	}
+	if timeout <= 0 {
+		timeout = defaultToolTimeout
+	}
+	result, err := h.(*host).invoke(ctx, handler, request, timeout)
+	return result.Tool(), err
 }
 
-func (d *dynamic) init() {
-	d.known = make(chan struct{})
-	d.markKnown = sync.OnceFunc(func() { close(d.known) })
+// invoke sends the program a tool_invoke, and returns its tool_result.
+func (h *host) invoke(ctx context.Context, handler string, request protocol.ToolRequest, timeout time.Duration) (protocol.Result, error) {
+	p, err := h.currentProcess(ctx)
+	if err != nil {
+		return protocol.Result{}, err
+	}
+	var answer struct {
+		Result *protocol.Result `json:"result"`
+		Error  string           `json:"error"`
+	}
+	err = p.ask(ctx, object{"type": "tool_invoke", "handler": handler, "tool": request}, timeout, "tool_result", &answer)
+	switch {
+	case errors.Is(err, errNoAnswer):
+		return protocol.Result{Metadata: protocol.Metadata{"timed_out": true}}, err
+	case err != nil:
+		return protocol.Result{}, err
+	case !isBlank(answer.Error):
+		err = errors.New(answer.Error)
+	case answer.Result == nil:
+		err = fmt.Errorf("the host %s sent a tool_result with neither result nor error", h.manifest.ID)
+	}
+	if answer.Result == nil {
+		return protocol.Result{}, err
+	}
+	return *answer.Result, err
 }
 
+// registeredTools holds the tools that a process has sent in tools.register. They end with
+// the process.
+type registeredTools struct {
+	// known is set at the first registration, or when that is overdue.
+	known *latch
+
+	mu sync.Mutex
+	// line is the message that list was made from. Sending it again keeps the same list.
+	line []byte
+	list []tool.Tool
+}
+
+// tools returns the tools of the current process, once it has had time to register them.
+func (h *host) tools(ctx context.Context) []tool.Tool {
+	p, err := h.currentProcess(ctx)
+	if err != nil || !h.manifest.declares("tools.dynamic") {
+		return nil
+	}
+	select {
+	case <-p.tools.known.done:
+	case <-p.alive.Done():
+	case <-ctx.Done():
+	}
+	if p.alive.Err() != nil {
+		return nil
+	}
+	p.tools.mu.Lock()
+	defer p.tools.mu.Unlock()
+	return p.tools.list
+}
+
+// registerTools handles a tools.register message, which replaces all of the process's tools.
+func (p *process) registerTools(line []byte) error {
+	if err := p.host.manifest.require("tools.dynamic", "tools.register"); err != nil {
+		return err
+	}
+	tools, err := p.host.parseTools(line)
+	if err != nil {
+		return fmt.Errorf("its tools.register is not valid: %w", err)
+	}
+	p.tools.mu.Lock()
+	if !bytes.Equal(line, p.tools.line) {
+		p.tools.line = line
+		p.tools.list = tools
+	}
+	p.tools.mu.Unlock()
+	p.tools.known.set()
+	p.host.publish("tools.registered", nil)
+	return nil
+}
+
+// registration is one tool of a tools.register message.
 type registration struct {
 	Name        string          `json:"name"`
 	Description string          `json:"description"`
@@ -51,43 +135,7 @@ type registration struct {
 	} `json:"ui"`
 }
 
-func (h *host) tools(ctx context.Context) []tool.Tool {
-	p, err := h.running(ctx)
-	if err != nil || !h.declares("tools.dynamic") {
-		return nil
-	}
-	select {
-	case <-p.dynamic.known:
-	case <-p.alive.Done():
-	case <-ctx.Done():
-	}
-	if p.alive.Err() != nil {
-		return nil
-	}
-	p.dynamic.mu.Lock()
-	defer p.dynamic.mu.Unlock()
-	return p.dynamic.tools
-}
-
-func (p *process) register(line []byte) error {
-	if err := p.require("tools.dynamic", "tools.register"); err != nil {
-		return err
-	}
-	tools, err := p.parseTools(line)
-	if err != nil {
-		return fmt.Errorf("its tools.register is not valid: %w", err)
-	}
-	p.dynamic.mu.Lock()
-	if !bytes.Equal(line, p.dynamic.line) {
-		p.dynamic.line, p.dynamic.tools = line, tools
-	}
-	p.dynamic.mu.Unlock()
-	p.dynamic.markKnown()
-	p.publish("tools.registered", nil)
-	return nil
-}
-
-func (h *host) parseTools(line []byte) (tools []tool.Tool, err error) {
+func (h *host) parseTools(line []byte) ([]tool.Tool, error) {
 	var message struct {
 		Tools []registration `json:"tools"`
 	}
@@ -97,21 +145,25 @@ func (h *host) parseTools(line []byte) (tools []tool.Tool, err error) {
 	if len(message.Tools) > maxTools {
 		return nil, fmt.Errorf("a host may have at most %d tools", maxTools)
 	}
+	var tools []tool.Tool
 	for _, r := range message.Tools {
 		r.Name = strings.TrimSpace(r.Name)
-		switch {
-		case !protocol.IsToolName(r.Name):
+		if !protocol.IsToolName(r.Name) {
 			return nil, fmt.Errorf("the name %.80q must be 1 to 64 letters, digits, _ or -", r.Name)
-		case toolnames.Dialect{}.ImportName(r.Name) != r.Name, slices.ContainsFunc(tools, func(t tool.Tool) bool { return t.Spec.Name == r.Name }):
+		}
+		isBuiltin := toolnames.Dialect{}.ImportName(r.Name) != r.Name
+		isRepeated := slices.ContainsFunc(tools, func(t tool.Tool) bool { return t.Spec.Name == r.Name })
+		if isBuiltin || isRepeated {
 			return nil, fmt.Errorf("there is already a tool named %s; choose another name", r.Name)
 		}
 		schema, err := r.schema()
 		if err != nil {
 			return nil, fmt.Errorf("the schema of %s: %w", r.Name, err)
 		}
-		tools = append(tools, h.dynamicTool(r, schema))
+		tools = append(tools, h.newTool(r, schema))
 	}
-	if _, err := tool.NewSet(tools...); err != nil { // one bad schema must not cost the session its tools
+	// The schemas are compiled here, so that a bad one cannot cost the session all of its tools.
+	if _, err := tool.NewSet(tools...); err != nil {
 		return nil, err
 	}
 	return tools, nil
@@ -126,6 +178,7 @@ func (r registration) schema() (json.RawMessage, error) {
 		}
 		switch {
 		case len(fields) == 0:
+			continue
 		case fields["type"] == nil:
 			fields["type"] = json.RawMessage(`"object"`)
 			return api.Encode(fields)
@@ -138,19 +191,21 @@ func (r registration) schema() (json.RawMessage, error) {
 	return json.RawMessage(`{"type":"object","properties":{}}`), nil
 }
 
-func (h *host) dynamicTool(r registration, schema json.RawMessage) tool.Tool {
+func (h *host) newTool(r registration, schema json.RawMessage) tool.Tool {
 	var effects tool.Effects
 	if !r.ReadOnly {
-		effects.Foreign = "dynamic:" + h.ID
+		effects.Foreign = "dynamic:" + h.manifest.ID
 	}
+	timeout := durationOr(r.Timeout, time.Second, defaultToolTimeout)
 	prepare := func(env *tool.Env, input json.RawMessage) (tool.Call, error) {
-		return tool.Call{Effects: effects, Run: func(ctx context.Context, _ io.Writer) (tool.Result, error) {
+		run := func(ctx context.Context, _ io.Writer) (tool.Result, error) {
 			request := protocol.NewToolRequest(h.session, env, r.Name, input)
-			result, err := h.invoke(ctx, cmp.Or(r.Handler, r.Name), request, duration(r.Timeout, time.Second, toolTimeout))
+			result, err := h.invoke(ctx, cmp.Or(r.Handler, r.Name), request, timeout)
 			result.DefaultCollapsed = result.DefaultCollapsed || r.UI.DefaultCollapsed
 			result.CollapsedSummary = cmp.Or(result.CollapsedSummary, r.UI.CollapsedSummary)
 			return result.Tool(), err
-		}}, nil
+		}
+		return tool.Call{Effects: effects, Run: run}, nil
 	}
 	return tool.Tool{Spec: api.ToolSpec{Name: r.Name, Description: r.Description, InputSchema: schema}, Prepare: prepare}
 }

@@ -16,9 +16,9 @@ import (
 	"github.com/luc-harness/luc/engine/hook"
 )
 
-// Perform carries out the action of a child's client_action, and returns the
-// client_result line. A failure is answered too, with data.error. The clock, if
-// there is one, stands still for as long as the action may wait for a person.
+// Perform carries out the action of a program's client_action, and returns the
+// client_result line. A failure is answered too, with data.error. by names the program
+// to the user. The clock, which may be nil, is paused while the action may wait for a person.
 func Perform(ctx context.Context, s hook.Session, by string, action json.RawMessage, clock *Clock) []byte {
 	id := gjson.GetBytes(action, "id").String()
 	if id == "" {
@@ -29,11 +29,19 @@ func Perform(ctx context.Context, s hook.Session, by string, action json.RawMess
 		result = api.ActionResult{Data: map[string]any{"error": err.Error()}}
 	}
 	result.ActionID = id
-	line, _ := api.Encode(struct { // it holds only JSON values
-		Type   string           `json:"type"`
-		Result api.ActionResult `json:"result"`
-	}{"client_result", result})
+	line, _ := api.Encode(clientResult{Type: "client_result", Result: result}) // A result holds only JSON values.
 	return line
+}
+
+type clientResult struct {
+	Type   string           `json:"type"`
+	Result api.ActionResult `json:"result"`
+}
+
+// MayWaitForPerson reports whether the program waits for an action that may in turn wait
+// for a person: a dialog, or a tool call, which may need an approval.
+func MayWaitForPerson(action api.ClientAction) bool {
+	return action.Blocking && (action.IsDialog() || action.Kind == api.ActTool)
 }
 
 func perform(ctx context.Context, s hook.Session, by, id string, text json.RawMessage, clock *Clock) (api.ActionResult, error) {
@@ -41,11 +49,13 @@ func perform(ctx context.Context, s hook.Session, by, id string, text json.RawMe
 	if err := json.Unmarshal(text, &action); err != nil && len(text) > 0 {
 		return api.ActionResult{}, fmt.Errorf("the action is malformed: %w", Explain(err))
 	}
-	if action.ID = id; action.Kind == "" {
+	action.ID = id
+	if action.Kind == "" {
 		return api.ActionResult{}, errors.New("the action needs a kind, such as timeline.note")
 	}
-	if clock != nil && action.Blocking && (action.IsDialog() || action.Kind == api.ActTool) { // a tool may need an approval
-		defer clock.Pause()()
+	if clock != nil && MayWaitForPerson(action) {
+		resume := clock.Pause()
+		defer resume()
 	}
 	result, err := s.Act(ctx, by, ImportAction(action))
 	if name, ok := result.Data["tool_name"].(string); ok && action.Kind == api.ActTool {
@@ -55,7 +65,7 @@ func perform(ctx context.Context, s hook.Session, by, id string, text json.RawMe
 	return result, err
 }
 
-// Explain words an error of json.Unmarshal without Go's names for types.
+// Explain rewords an error of json.Unmarshal so that it has none of Go's names for types.
 func Explain(err error) error {
 	wrong, ok := errors.AsType[*json.UnmarshalTypeError](err)
 	switch {
@@ -67,7 +77,8 @@ func Explain(err error) error {
 	return fmt.Errorf("%s cannot be a JSON %s", wrong.Field, wrong.Value)
 }
 
-// ImportAction returns an action with the call of a tool.run in luc's terms.
+// ImportAction translates the tool's name and arguments in a tool.run action. Any other
+// action is returned as it is.
 func ImportAction(action api.ClientAction) api.ClientAction {
 	if action.Kind != api.ActTool {
 		return action

@@ -9,29 +9,32 @@ import (
 	"github.com/luc-harness/luc/engine/hook"
 )
 
-// maxEarly is how many events are kept for those that subscribe after them.
+// maxEarly is how many of a session's first events are kept for later subscribers.
 const maxEarly = 256
 
-// bus carries the events that only extensions cause, which are not in the log.
+// bus carries the events that extensions themselves cause, such as hook.started. They
+// are not in the session's log.
 type bus struct {
 	mu          sync.Mutex
 	early       []Event
 	subscribers []*func(Event)
-	reloaded    bool
-	version     int
+	// reloaded and version are set by Reloaded.
+	reloaded bool
+	version  int
 }
 
 func busOf(s hook.Session) *bus {
-	return s.Shared("lucwire.bus", func() any { return new(bus) }).(*bus)
+	return s.Shared("protocol.bus", func() any { return new(bus) }).(*bus)
 }
 
 // Publish tells the session's subscribers of an event, on the caller's goroutine.
-// A HookStatus about a run for a hook.* event is dropped, so hooks cannot loop.
+// It drops the status of a hook that ran for a hook.* event, so that hooks cannot loop.
 func Publish(s hook.Session, kind string, payload any) {
 	if status, ok := payload.(HookStatus); ok && strings.HasPrefix(status.EventKind, "hook.") {
 		return
 	}
-	b, e := busOf(s), Event{At: time.Now().UTC(), SessionID: s.ID, AgentID: AgentID(s), Kind: kind, Payload: payload}
+	e := Event{At: time.Now().UTC(), SessionID: s.ID, AgentID: AgentID(s), Kind: kind, Payload: payload}
+	b := busOf(s)
 	b.mu.Lock()
 	if len(b.early) < maxEarly {
 		b.early = append(b.early, e)
@@ -43,9 +46,9 @@ func Publish(s hook.Session, kind string, payload any) {
 	}
 }
 
-// Subscribe passes on what is published until cancel is called. Instances start
-// one after another, so it first passes on what came before. receive must be safe
-// for concurrent use and must not block; it may publish.
+// Subscribe calls receive with each published event until cancel is called. Extensions
+// start one after another, so receive first gets the events that came before. It must be
+// safe for concurrent use and must not block; it may publish.
 func Subscribe(s hook.Session, receive func(Event)) (cancel func()) {
 	b := busOf(s)
 	b.mu.Lock()
@@ -62,17 +65,19 @@ func Subscribe(s hook.Session, receive func(Event)) (cancel func()) {
 	}
 }
 
-// Reloaded says that s comes of a reload. Call it before any instance starts.
+// Reloaded records that the session's extensions start because of a reload, and publishes
+// the reload events. Call it before any extension starts.
 func Reloaded(s hook.Session, version int) {
 	b := busOf(s)
 	b.mu.Lock()
-	b.reloaded, b.version = true, version
+	b.reloaded = true
+	b.version = version
 	b.mu.Unlock()
 	Publish(s, "reload.started", object{"version": version})
 	Publish(s, "reload.finished", object{"version": version})
 }
 
-// ReloadVersion returns what Reloaded was told, if it was called.
+// ReloadVersion returns the version that Reloaded was given, and whether it was called.
 func ReloadVersion(s hook.Session) (version int, reloaded bool) {
 	b := busOf(s)
 	b.mu.Lock()

@@ -1,5 +1,7 @@
-// Package protocol is what the children of Luc's manifests share on the wire:
-// manifest tools, async hooks and extension hosts.
+// Package protocol defines the JSON that luc exchanges with the programs that manifests
+// start: structured tools, async hooks and extension hosts. Those programs know tools and
+// events by other names than the engine does. To export is to translate into the
+// programs' terms, and to import is to translate back.
 package protocol
 
 import (
@@ -8,7 +10,7 @@ import (
 	"strings"
 )
 
-// Capabilities returns what children are told as host_capabilities.
+// Capabilities returns what programs are told in host_capabilities.
 func Capabilities() []string {
 	return []string{
 		"ui.modal", "ui.confirm", "ui.view.open", "ui.command", "ui.command.shortcut", "ui.tool.run",
@@ -17,16 +19,18 @@ func Capabilities() []string {
 	}
 }
 
-// Require checks a manifest's requires_host_capabilities.
+// Require fails if a manifest's requires_host_capabilities names a capability that luc lacks.
 func Require(capabilities []string) error {
 	var missing []string
 	for _, name := range capabilities {
-		if name = strings.TrimSpace(name); name != "" && !slices.Contains(Capabilities(), strings.ToLower(name)) {
+		name = strings.TrimSpace(name)
+		if name != "" && !slices.Contains(Capabilities(), strings.ToLower(name)) {
 			missing = append(missing, name)
 		}
 	}
 	if missing != nil {
-		return fmt.Errorf("it requires %s, which this luc lacks; update luc, or correct requires_host_capabilities", strings.Join(missing, ", "))
+		return fmt.Errorf("it requires %s, which this luc lacks; update luc, or correct requires_host_capabilities",
+			strings.Join(missing, ", "))
 	}
 	return nil
 }

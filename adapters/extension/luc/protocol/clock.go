@@ -7,14 +7,14 @@ import (
 	"time"
 )
 
-// Clock measures a child's time limits, and stands still while a person is asked.
+// Clock measures a program's time limits, and can be paused while a person is asked.
 // The zero value is running. It is safe for concurrent use.
 type Clock struct {
-	mu     sync.Mutex
-	pauses int
-	since  time.Time // of the last pause
-	// limits has the moment of each timer, as it was before that pause.
-	limits map[*time.Timer]time.Time
+	mu       sync.Mutex
+	pauses   int
+	pausedAt time.Time
+	// deadlines says when each timer fires. A pause moves them only when it ends.
+	deadlines map[*time.Timer]time.Time
 }
 
 // WithTimeout returns a context that ends once the clock has run for d. Its
@@ -23,20 +23,22 @@ func (c *Clock) WithTimeout(parent context.Context, d time.Duration) (context.Co
 	ctx, cancel := context.WithCancelCause(parent)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	start, wait := time.Now(), d
+	start := time.Now()
+	wait := d
 	if c.pauses > 0 {
-		start, wait = c.since, math.MaxInt64 // until resume sets it
+		start = c.pausedAt
+		wait = math.MaxInt64 // The timer is set when the clock resumes.
 	}
 	timer := time.AfterFunc(wait, func() { cancel(context.DeadlineExceeded) })
-	if c.limits == nil {
-		c.limits = map[*time.Timer]time.Time{}
+	if c.deadlines == nil {
+		c.deadlines = map[*time.Timer]time.Time{}
 	}
-	c.limits[timer] = start.Add(d)
+	c.deadlines[timer] = start.Add(d)
 	return ctx, func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		timer.Stop()
-		delete(c.limits, timer)
+		delete(c.deadlines, timer)
 		cancel(nil)
 	}
 }
@@ -45,9 +47,10 @@ func (c *Clock) WithTimeout(parent context.Context, d time.Duration) (context.Co
 func (c *Clock) Pause() (resume func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.pauses++; c.pauses == 1 {
-		c.since = time.Now()
-		for timer := range c.limits {
+	c.pauses++
+	if c.pauses == 1 {
+		c.pausedAt = time.Now()
+		for timer := range c.deadlines {
 			timer.Stop()
 		}
 	}
@@ -57,12 +60,13 @@ func (c *Clock) Pause() (resume func()) {
 func (c *Clock) resume() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.pauses--; c.pauses > 0 {
+	c.pauses--
+	if c.pauses > 0 {
 		return
 	}
-	for timer, end := range c.limits {
-		left := end.Sub(c.since)
-		c.limits[timer] = time.Now().Add(left)
+	for timer, deadline := range c.deadlines {
+		left := deadline.Sub(c.pausedAt)
+		c.deadlines[timer] = time.Now().Add(left)
 		timer.Reset(left)
 	}
 }

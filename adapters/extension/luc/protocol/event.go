@@ -10,9 +10,10 @@ import (
 	"github.com/luc-harness/luc/api"
 )
 
-// Event is something that happened, as children know it.
+// Event is an event of a session, as programs are sent it.
 type Event struct {
-	// Seq is that of luc's event, so two may share it. It is 0 if none was stored.
+	// Seq is the number of the logged event that this one was translated from, so two
+	// events may share it. It is 0 for an event that is not in the log.
 	Seq       uint64    `json:"seq"`
 	At        time.Time `json:"at"`
 	SessionID string    `json:"session_id"`
@@ -59,7 +60,7 @@ type Attachment struct {
 // Attachments describes a prompt's images. It returns nil for none.
 func Attachments(images []api.Image) (all []Attachment) {
 	for i, image := range images {
-		all = append(all, Attachment{image.Blob, fmt.Sprint("image ", i+1), "image", image.MediaType})
+		all = append(all, Attachment{ID: image.Blob, Name: fmt.Sprint("image ", i+1), Type: "image", MediaType: image.MediaType})
 	}
 	return all
 }
@@ -73,8 +74,8 @@ type Finished struct {
 	Error    string   `json:"error,omitempty"`
 }
 
-// ExportFinished returns the result of a call as children see it. To them a
-// command's exit code is an error, and built-in tools have metadata.
+// ExportFinished returns the result of a call as programs see it. To them a
+// command's exit code other than 0 is an error, and built-in tools have metadata.
 func ExportFinished(call api.ToolCall, f api.ToolFinished) Finished {
 	out := Finished{ID: f.CallID, Name: toolnames.Dialect{}.ExportName(f.Tool), Content: f.Content, Metadata: Metadata{}}
 	switch {

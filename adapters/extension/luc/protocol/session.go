@@ -12,7 +12,7 @@ import (
 	"github.com/luc-harness/luc/engine/hook"
 )
 
-// Session is how children know their session.
+// Session describes a session to a program.
 type Session struct {
 	ID       string `json:"session_id"`
 	Provider string `json:"provider"`
@@ -21,14 +21,15 @@ type Session struct {
 
 // SessionOf describes a session as it is now.
 func SessionOf(s hook.Session) Session {
-	provider, model, found := strings.Cut(s.Facts().Model, "/")
+	name := s.Facts().Model
+	provider, model, found := strings.Cut(name, "/")
 	if !found {
-		provider, model = "", provider
+		return Session{ID: s.ID, Model: name}
 	}
 	return Session{ID: s.ID, Provider: provider, Model: model}
 }
 
-// Workspace is how children know where the session works.
+// Workspace describes to a program where its session works.
 type Workspace struct {
 	// Root is the session's directory, which need not be the git root.
 	Root      string `json:"root"`
@@ -40,10 +41,10 @@ type Workspace struct {
 // WorkspaceOf describes a session's workspace as it is now. It reads a few files.
 func WorkspaceOf(s hook.Session) Workspace {
 	sum := sha1.Sum([]byte(s.Dir))
-	return Workspace{Root: s.Dir, ProjectID: hex.EncodeToString(sum[:8]), Branch: branch(s.Dir)}
+	return Workspace{Root: s.Dir, ProjectID: hex.EncodeToString(sum[:8]), Branch: currentBranch(s.Dir)}
 }
 
-func branch(dir string) string {
+func currentBranch(dir string) string {
 	const maxHead = 4 << 10
 	repository, found := git.Find(dir)
 	if !found {
@@ -54,13 +55,13 @@ func branch(dir string) string {
 		return ""
 	}
 	defer file.Close()
-	head, _ := disk.ReadUpTo(file, info.Size(), maxHead) // what cannot be read names no branch
+	head, _ := disk.ReadUpTo(file, info.Size(), maxHead) // A HEAD that cannot be read names no branch.
 	_, name, _ := strings.Cut(strings.TrimSpace(string(head)), "refs/heads/")
-	if name == ".invalid" { // the placeholder of a repository with a reftable
+	if name == ".invalid" { // A repository with a reftable has this placeholder.
 		return ""
 	}
 	return name
 }
 
-// AgentID returns "root", or the id of the subagent whose session it is.
+// AgentID returns the subagent's id for the session of a subagent, and otherwise "root".
 func AgentID(s hook.Session) string { return cmp.Or(s.Agent.ID, "root") }

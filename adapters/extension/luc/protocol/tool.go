@@ -12,7 +12,7 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// IsToolName reports whether every provider takes name for a tool's.
+// IsToolName reports whether every provider accepts the name for a tool.
 func IsToolName(name string) bool {
 	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 	return name != "" && len(name) <= 64 && strings.Trim(name, allowed) == ""
@@ -38,27 +38,27 @@ type ViewContext struct {
 // NewToolRequest returns the request for one call.
 func NewToolRequest(s hook.Session, env *tool.Env, name string, input json.RawMessage) ToolRequest {
 	request := ToolRequest{
-		ToolName: name, Arguments: unlessEmpty(input), Workspace: s.Dir,
+		ToolName: name, Arguments: nilIfEmpty(input), Workspace: s.Dir,
 		SessionID: s.ID, AgentID: AgentID(s), HostCapabilities: Capabilities(),
 	}
 	if env.View != nil {
-		request.ViewContext = &ViewContext{env.View.ID, env.View.Placement}
+		request.ViewContext = &ViewContext{ViewID: env.View.ID, Placement: env.View.Placement}
 	}
 	return request
 }
 
-func unlessEmpty(object json.RawMessage) json.RawMessage {
+func nilIfEmpty(object json.RawMessage) json.RawMessage {
 	if len(bytes.Trim(object, "{} \t\r\n")) == 0 {
 		return nil
 	}
 	return object
 }
 
-// ExportCall returns a call as children see it. Empty arguments are nil. Bash is
-// "bash" even beside a tool of that name, so that a guard of one covers both.
+// ExportCall returns a call as programs see it. Empty arguments are nil. Bash is "bash"
+// even if another tool has that name, so that a guard of either tool covers both.
 func ExportCall(call api.ToolCall) (name string, arguments json.RawMessage) {
 	name, arguments = toolnames.Dialect{}.Export(call.Tool, call.Input)
-	return name, unlessEmpty(arguments)
+	return name, nilIfEmpty(arguments)
 }
 
 // Metadata is a JSON object whose numbers keep their digits.
@@ -79,7 +79,7 @@ type Result struct {
 	CollapsedSummary string   `json:"collapsed_summary,omitempty"`
 }
 
-// Tool returns the result in luc's terms, with the display hints in its Metadata.
+// Tool returns the result in the engine's terms, with the display hints in its Metadata.
 func (r Result) Tool() tool.Result {
 	metadata := Metadata{}
 	maps.Copy(metadata, r.Metadata)
@@ -91,7 +91,7 @@ func (r Result) Tool() tool.Result {
 	}
 	result := tool.Result{Text: r.Content}
 	if len(metadata) > 0 {
-		result.Metadata, _ = api.Encode(metadata) // it holds only JSON values
+		result.Metadata, _ = api.Encode(metadata) // Metadata holds only JSON values.
 	}
 	return result
 }
