@@ -7,67 +7,83 @@ import (
 	"time"
 
 	"github.com/luc-harness/luc/adapters/extension/luc/protocol"
-	"github.com/luc-harness/luc/adapters/system/configfile"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/asset"
 )
 
-const hookTimeout = 10 * time.Second
+const defaultHookTimeout = 10 * time.Second
 
-// asyncHook is a program that is run for each event of some kinds.
-type asyncHook struct {
-	id, source string
-	kinds      []string
-	program
+type hookManifest struct {
+	Schema      string   `yaml:"schema"`
+	ID          string   `yaml:"id"`
+	Description string   `yaml:"description"`
+	Requires    []string `yaml:"requires_host_capabilities"`
+	Events      []string `yaml:"events"`
+	Runtime     struct {
+		Kind         string   `yaml:"kind"`
+		Command      string   `yaml:"command"`
+		Capabilities []string `yaml:"capabilities"`
+	} `yaml:"runtime"`
+	Delivery struct {
+		Mode    string  `yaml:"mode"`
+		Timeout float64 `yaml:"timeout_seconds"`
+	} `yaml:"delivery"`
 }
 
-func parseHook(f *file) (none asset.Found, err error) {
-	var m struct {
-		Schema      string   `yaml:"schema"`
-		ID          string   `yaml:"id"`
-		Description string   `yaml:"description"`
-		Requires    []string `yaml:"requires_host_capabilities"`
-		Events      []string `yaml:"events"`
-		Runtime     struct {
-			Kind         string   `yaml:"kind"`
-			Command      string   `yaml:"command"`
-			Capabilities []string `yaml:"capabilities"`
-		} `yaml:"runtime"`
-		Delivery struct {
-			Mode    string  `yaml:"mode"`
-			Timeout float64 `yaml:"timeout_seconds"`
-		} `yaml:"delivery"`
-	}
+// asyncHook is a program that is run for each event of some kinds. No turn waits for it.
+type asyncHook struct {
+	id      string
+	source  string
+	events  []string
+	program program
+}
+
+func parseHook(f *manifestFile) (asset.Found, error) {
+	var m hookManifest
 	if err := f.decode(&m); err != nil {
-		return none, err
+		return asset.Found{}, err
 	}
-	if err := f.checkSchema(m.Schema, "luc.hook/v1"); err != nil {
-		return none, err
+	if err := m.check(f); err != nil {
+		return asset.Found{}, err
 	}
-	if err := protocol.Require(m.Requires); err != nil {
-		return none, f.errorf("requires_host_capabilities", "%v", err)
+	command := strings.TrimSpace(m.Runtime.Command)
+	mayAct := slices.Contains(keywords(m.Runtime.Capabilities), "client_actions")
+	p, err := newProgram(f, "runtime.command", command, secondsOr(m.Delivery.Timeout, defaultHookTimeout), mayAct)
+	if err != nil {
+		return asset.Found{}, err
 	}
-	h, command := asyncHook{id: strings.TrimSpace(m.ID), source: f.path, kinds: words(m.Events)}, strings.TrimSpace(m.Runtime.Command)
-	switch {
-	case h.id == "":
-		return none, f.errorf("id", "a hook needs an id")
-	case h.kinds == nil:
-		return none, f.errorf("events", "a hook needs events, such as [message.assistant.final]")
-	case cmp.Or(word(m.Runtime.Kind), "exec") != "exec":
-		return none, f.errorf("runtime.kind", "the kind is %q; use exec", m.Runtime.Kind)
-	case command == "":
-		return none, f.errorf("runtime", "a hook needs runtime.command")
-	case cmp.Or(word(m.Delivery.Mode), "async") != "async":
-		return none, f.errorf("delivery.mode", "the mode is %q; use async, or write an extension host to step in", m.Delivery.Mode)
-	}
-	acts := slices.Contains(words(m.Runtime.Capabilities), "client_actions")
-	if h.program, err = newProgram(f, "runtime.command", command, seconds(m.Delivery.Timeout, hookTimeout), acts); err != nil {
-		return none, err
-	}
-	found := f.asset(api.KindHook, h.id, m.Description, "on "+strings.Join(h.kinds, ", ")+": "+command, asset.Content{Extension: h.start})
-	if i := slices.IndexFunc(h.kinds, func(kind string) bool { return !slices.Contains(protocol.Kinds(), kind) }); i >= 0 {
-		unknown := f.errorf("events", "there is no event %q; use one of: %s", h.kinds[i], strings.Join(protocol.Kinds(), ", "))
-		found.Diagnostics = []api.Diagnostic{configfile.Diagnose(api.KindHook, f.path, unknown)}
+	h := asyncHook{id: strings.TrimSpace(m.ID), source: f.path, events: keywords(m.Events), program: p}
+	runs := "on " + strings.Join(h.events, ", ") + ": " + command
+	found := f.asset(api.KindHook, h.id, m.Description, runs, asset.Content{Extension: h.start})
+
+	// An unknown event is reported, but the hook still runs for the others.
+	known := protocol.Kinds()
+	for _, event := range h.events {
+		if !slices.Contains(known, event) {
+			return found, f.errorf("events", "there is no event %q; use one of: %s", event, strings.Join(known, ", "))
+		}
 	}
 	return found, nil
+}
+
+func (m *hookManifest) check(f *manifestFile) error {
+	if err := f.checkSchema(m.Schema, "luc.hook/v1"); err != nil {
+		return err
+	}
+	if err := protocol.Require(m.Requires); err != nil {
+		return f.errorf("requires_host_capabilities", "%v", err)
+	}
+	switch {
+	case isBlank(m.ID):
+		return f.errorf("id", "a hook needs an id")
+	case len(keywords(m.Events)) == 0:
+		return f.errorf("events", "a hook needs events, such as [message.assistant.final]")
+	case cmp.Or(keyword(m.Runtime.Kind), "exec") != "exec":
+		return f.errorf("runtime.kind", "the kind is %q; use exec", m.Runtime.Kind)
+	case isBlank(m.Runtime.Command):
+		return f.errorf("runtime", "a hook needs runtime.command")
+	case cmp.Or(keyword(m.Delivery.Mode), "async") != "async":
+		return f.errorf("delivery.mode", "the mode is %q; use async, or write an extension host to step in", m.Delivery.Mode)
+	}
+	return nil
 }

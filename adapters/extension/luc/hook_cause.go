@@ -12,62 +12,62 @@ import (
 	"github.com/luc-harness/luc/engine/hook"
 )
 
-// cause is the hook that an event comes of, if any. What a hook causes reaches only
-// the others, and what they do about it reaches none. So hooks cannot loop.
+// cause names the hook that caused an event. The zero value means that no hook did.
+//
+// What a hook causes reaches only the other hooks, and what those do about it, as a
+// follow-up, reaches no hook. So hooks cannot loop.
 type cause struct {
-	hook  string
-	final bool
+	hookID     string
+	isFollowUp bool
 }
 
-const byHook, byFinalHook = "hook ", "follow-up hook "
+// These start the name under which a hook performs an action.
+const (
+	hookPrefix     = "hook "
+	followUpPrefix = "follow-up hook "
+)
 
-func (c cause) reaches(id string) bool { return !c.final && c.hook != id }
+// reaches reports whether a hook is run for an event with this cause.
+func (c cause) reaches(hookID string) bool { return !c.isFollowUp && c.hookID != hookID }
 
-// next returns the cause of what a hook does about an event with this one.
-func (c cause) next(id string) cause { return cause{id, c.hook != ""} }
+// next returns the cause of whatever a hook does about an event with this cause.
+func (c cause) next(hookID string) cause { return cause{hookID: hookID, isFollowUp: c.hookID != ""} }
 
-// String is what an action is performed by, and parseCause reads it back from the log.
+// String returns the name under which an action is logged. parseCause reads it back.
 func (c cause) String() string {
-	if c.final {
-		return byFinalHook + c.hook
+	if c.isFollowUp {
+		return followUpPrefix + c.hookID
 	}
-	return byHook + c.hook
+	return hookPrefix + c.hookID
 }
 
 func parseCause(by string) cause {
-	if id, ok := strings.CutPrefix(by, byFinalHook); ok {
-		return cause{id, true}
+	if id, ok := strings.CutPrefix(by, followUpPrefix); ok {
+		return cause{hookID: id, isFollowUp: true}
 	}
-	if id, ok := strings.CutPrefix(by, byHook); ok {
-		return cause{hook: id}
+	if id, ok := strings.CutPrefix(by, hookPrefix); ok {
+		return cause{hookID: id}
 	}
 	return cause{}
 }
 
-// acting returns a session that remembers the cause of each note.
-func (c cause) acting(s hook.Session) hook.Session {
-	act, notes := s.Act, notesOf(s)
-	s.Act = func(ctx context.Context, by string, action api.ClientAction) (api.ActionResult, error) {
-		if action.Kind == api.ActNote {
-			notes.add(noteKey(action.Title, action.Body), c)
-		}
-		return act(ctx, by, action)
-	}
-	return s
+// causeTracker finds the causes of a session's events. It must be given them in order.
+type causeTracker struct {
+	notes *noteCauses
+
+	mu sync.Mutex
+	// open has the causes of the calls and dialogs that have not ended, by id.
+	open map[string]cause
 }
 
-// tracer finds the causes of a session's events, which it is given in order.
-type tracer struct {
-	notes *notes
-	mu    sync.Mutex
-	open  map[string]cause // calls and dialogs, by id
+func newCauseTracker(s hook.Session) *causeTracker {
+	return &causeTracker{notes: noteCausesOf(s), open: map[string]cause{}}
 }
 
-func newTracer(s hook.Session) *tracer { return &tracer{notes: notesOf(s), open: map[string]cause{}} }
-
-func (t *tracer) of(payload api.Payload) (c cause) {
+func (t *causeTracker) causeOf(payload api.Payload) cause {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	var c cause
 	switch p := payload.(type) {
 	case api.ToolRequested:
 		c = parseCause(p.By)
@@ -76,50 +76,69 @@ func (t *tracer) of(payload api.Payload) (c cause) {
 		c = t.open[p.CallID]
 		delete(t.open, p.CallID)
 	case api.ActionRequested:
-		if c = parseCause(p.By); p.Action.IsDialog() {
+		c = parseCause(p.By)
+		if p.Action.IsDialog() {
 			t.open[p.ActionID] = c
 		}
 	case api.ActionResolved:
 		c = t.open[p.ActionID]
 		delete(t.open, p.ActionID)
 	case api.Note:
-		c = t.notes.find(noteKey(p.Title, p.Text))
+		c = t.notes.find(noteKeyOf(p.Title, p.Text))
 	}
 	return c
 }
 
-// notes are the latest that hooks have written. The log does not say whose a note is.
-type notes struct {
+// noteCauses remembers the latest notes that a session's hooks have written, because the
+// log does not say who wrote a note.
+type noteCauses struct {
 	mu     sync.Mutex
-	latest []note
+	latest []noteCause
 }
 
-type note struct {
-	key [sha256.Size]byte
-	cause
+type noteCause struct {
+	key   noteKey
+	cause cause
 }
 
-func notesOf(s hook.Session) *notes {
-	return s.Shared("lucformat.notes", func() any { return new(notes) }).(*notes)
-}
+// noteKey is the hash of a note's text.
+type noteKey [sha256.Size]byte
 
-func noteKey(title, body string) [sha256.Size]byte {
+func noteKeyOf(title, body string) noteKey {
 	return sha256.Sum256([]byte(cmp.Or(strings.TrimSpace(body), strings.TrimSpace(title))))
 }
 
-func (n *notes) add(key [sha256.Size]byte, c cause) {
-	const kept = 1024
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.latest = append(n.latest[max(0, len(n.latest)-kept):], note{key, c})
+func noteCausesOf(s hook.Session) *noteCauses {
+	return s.Shared("luc.noteCauses", func() any { return new(noteCauses) }).(*noteCauses)
 }
 
-func (n *notes) find(key [sha256.Size]byte) cause {
+// recordingNotes returns a session that records c as the cause of each note written through it.
+func recordingNotes(s hook.Session, c cause) hook.Session {
+	act := s.Act
+	notes := noteCausesOf(s)
+	s.Act = func(ctx context.Context, by string, action api.ClientAction) (api.ActionResult, error) {
+		if action.Kind == api.ActNote {
+			notes.add(noteKeyOf(action.Title, action.Body), c)
+		}
+		return act(ctx, by, action)
+	}
+	return s
+}
+
+func (n *noteCauses) add(key noteKey, c cause) {
+	const maxKept = 1024
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	for _, known := range slices.Backward(n.latest) {
-		if known.key == key {
-			return known.cause
+	kept := n.latest[max(0, len(n.latest)-maxKept):]
+	n.latest = append(kept, noteCause{key: key, cause: c})
+}
+
+func (n *noteCauses) find(key noteKey) cause {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, note := range slices.Backward(n.latest) {
+		if note.key == key {
+			return note.cause
 		}
 	}
 	return cause{}

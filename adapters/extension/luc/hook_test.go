@@ -121,7 +121,7 @@ func TestHooksCannotLoop(t *testing.T) {
 			for _, instance := range instances {
 				instance.Close(hook.Ending)
 			}
-			slots := s.Shared("lucformat.slots", func() any { return nil }).(chan struct{})
+			slots := s.Shared(slotsKey, func() any { return nil }).(chan struct{})
 			for range cap(slots) { // all are free once the runs have ended
 				slots <- struct{}{}
 			}
@@ -151,7 +151,7 @@ func TestTheQueueIsBounded(t *testing.T) {
 			<-release
 		}
 		for i := range hooks {
-			q := newQueue(s.Session, func() { drops.Add(1) })
+			q := newHookQueue(s.Session, func() { drops.Add(1) })
 			for range 2 * maxWaiting {
 				q.add(run)
 				synctest.Wait()

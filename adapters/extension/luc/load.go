@@ -1,4 +1,9 @@
-// Package luc loads a folder that is laid out like ~/.luc or a package.
+// Package luc loads a folder that is laid out like ~/.luc or a package, and runs what its
+// manifests describe.
+//
+// Each kind of manifest has a file, or a group of files with one prefix: tool, hook, ui,
+// prompt, theme and provider. Extension hosts are in the package exthost, and the JSON
+// that programs exchange with luc is in the package protocol.
 package luc
 
 import (
@@ -13,36 +18,36 @@ import (
 	"github.com/luc-harness/luc/engine/asset"
 )
 
-// Options say what kind of folder it is.
+// Options say what kind of folder is loaded.
 type Options struct {
-	// Package says that it may not replace the base prompt.
+	// Package says that the folder is an installed package, which may not replace the base prompt.
 	Package bool
 	// NoShell turns off the commands that are embedded in Markdown.
 	NoShell bool
 }
 
-// Load returns the assets in a folder. Of two with one kind and name, the later is meant.
-func Load(files asset.Files, dir string, o Options) (found asset.Found) {
+// Load returns the assets in a folder. If two have the same kind and name, the later wins.
+func Load(files asset.Files, dir string, o Options) asset.Found {
+	const recursive, flat = true, false
+	var found asset.Found
 	origin := skill.Origin{NoShell: o.NoShell}
 	for _, entry := range files.ReadDir(dir) {
 		path := filepath.Join(dir, entry.Name)
 		switch strings.ToLower(entry.Name) {
 		case "tools":
-			found.Add(parseFolder(files, api.KindTool, path, true, parseTool))
+			found.Add(parseFolder(files, api.KindTool, path, recursive, parseTool))
 		case "providers":
-			found.Add(parseFolder(files, api.KindProvider, path, true, parseProvider))
+			found.Add(parseFolder(files, api.KindProvider, path, recursive, parseProvider))
 		case "prompts":
 			found.Add(loadPrompts(files, path, o))
 		case "themes":
-			paths, faults := manifests(files, api.KindTheme, path, false)
-			found.Add(faults)
-			found.Add(parseEach(files, api.KindTheme, themeFiles(paths), parseTheme))
+			found.Add(loadThemes(files, path))
 		case "ui":
-			found.Add(parseFolder(files, api.KindView, path, false, parseUI))
+			found.Add(parseFolder(files, api.KindView, path, flat, parseUI))
 		case "hooks":
-			found.Add(parseFolder(files, api.KindHook, path, false, parseHook))
-		case "extensions": // its folders hold what hosts have stored
-			found.Add(parseFolder(files, api.KindHost, path, false, parseHost))
+			found.Add(parseFolder(files, api.KindHook, path, flat, parseHook))
+		case "extensions": // The folders in it hold what hosts have stored.
+			found.Add(parseFolder(files, api.KindHost, path, flat, parseHost))
 		case "skills":
 			found.Add(skill.LoadSkills(files, path, origin))
 		case "commands":
@@ -56,44 +61,51 @@ func Load(files asset.Files, dir string, o Options) (found asset.Found) {
 	return found
 }
 
-func manifests(files asset.Files, kind api.AssetKind, dir string, deep bool) ([]string, asset.Found) {
-	return configfile.List(files, kind, dir, deep, ".yaml", ".yml", ".json")
+// parseFunc reads one manifest. It may return assets together with an error.
+type parseFunc func(*manifestFile) (asset.Found, error)
+
+func listManifests(files asset.Files, kind api.AssetKind, dir string, recursive bool) ([]string, asset.Found) {
+	return configfile.List(files, kind, dir, recursive, ".yaml", ".yml", ".json")
 }
 
-func parseFolder(files asset.Files, kind api.AssetKind, dir string, deep bool, parse func(*file) (asset.Found, error)) asset.Found {
-	paths, found := manifests(files, kind, dir, deep)
-	found.Add(parseEach(files, kind, paths, parse))
+func parseFolder(files asset.Files, kind api.AssetKind, dir string, recursive bool, parse parseFunc) asset.Found {
+	paths, found := listManifests(files, kind, dir, recursive)
+	found.Add(parseFiles(files, kind, paths, parse))
 	return found
 }
 
-// parseEach keeps what a parser returns beside its error.
-func parseEach(files asset.Files, kind api.AssetKind, paths []string, parse func(*file) (asset.Found, error)) (found asset.Found) {
+// parseFiles turns each error into a diagnostic, and goes on.
+func parseFiles(files asset.Files, kind api.AssetKind, paths []string, parse parseFunc) asset.Found {
+	var found asset.Found
 	for _, path := range paths {
 		data, err := files.ReadFile(path)
-		if err == nil {
-			var more asset.Found
-			more, err = parse(&file{path: path, data: data})
-			found.Add(more)
-		} else if info, statErr := files.Stat(path); statErr == nil && info.Mode().IsRegular() {
-			found.Assets = append(found.Assets, unreadGuard(kind, path, err)...)
-		}
 		if err != nil {
-			found.Diagnostics = append(found.Diagnostics, configfile.Diagnose(kind, path, err))
+			found.Add(unreadableFile(files, kind, path, err))
+			continue
+		}
+		parsed, err := parse(&manifestFile{path: path, data: data})
+		found.Add(parsed)
+		if err != nil {
+			found.Add(configfile.Fault(kind, path, err))
 		}
 	}
 	return found
 }
 
-// unreadGuard returns what blocks in place of a file that cannot be read, if files
-// of its kind may be guards.
-func unreadGuard(kind api.AssetKind, path string, cause error) []asset.Asset {
+// unreadableFile reports a file that cannot be read. If a file of its kind may be a guard,
+// an asset that blocks takes its place.
+func unreadableFile(files asset.Files, kind api.AssetKind, path string, cause error) asset.Found {
+	found := configfile.Fault(kind, path, cause)
+	if info, err := files.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return found
+	}
 	switch kind {
 	case api.KindHost:
-		return []asset.Asset{exthost.Unreadable(path, cause)}
+		found.Assets = []asset.Asset{exthost.Unreadable(path, cause)}
 	case api.KindView:
-		return brokenGuard(&file{path: path}, cause).Assets
+		found.Assets = brokenPolicy(&manifestFile{path: path}, cause).Assets
 	}
-	return nil
+	return found
 }
 
-func parseHost(f *file) (asset.Found, error) { return exthost.Parse(f.path, f.data), nil }
+func parseHost(f *manifestFile) (asset.Found, error) { return exthost.Parse(f.path, f.data), nil }

@@ -172,9 +172,9 @@ func FuzzManifests(f *testing.F) {
 	}
 	f.Add([]byte(ui + "commands: [&a {id: a, action: {<<: *a, 1: 2020-01-01}}]"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		for _, parse := range []func(*file) (asset.Found, error){parseTool, parsePrompt, parseTheme, parseUI, parseHook, parseProvider} {
+		for _, parse := range []func(*manifestFile) (asset.Found, error){parseTool, parsePrompt, parseTheme, parseUI, parseHook, parseProvider} {
 			for _, path := range []string{"/a.yaml", "/a.json"} {
-				found, _ := parse(&file{path: path, data: data})
+				found, _ := parse(&manifestFile{path: path, data: data})
 				CrossCheck(found.Assets)
 				for _, a := range found.Assets {
 					if a.Name == "" || reflect.ValueOf(a.Content).IsZero() || a.Runs == "" && a.Kind != api.KindPrompt && a.Kind != api.KindTheme && a.Kind != api.KindPolicy {

@@ -1,7 +1,6 @@
 package luc
 
 import (
-	"slices"
 	"strings"
 	"time"
 
@@ -13,68 +12,66 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// file is a manifest that is being read.
-type file struct {
+// manifestFile is a manifest that is being read, or one entry of a list in it. It decodes
+// the content, gives errors their line, and makes the assets.
+type manifestFile struct {
 	path string
 	data []byte
-	// node is the whole, once it is decoded, or one entry of a list.
-	node   *yaml.Node
+	// node is the decoded file or entry. Errors are located within it.
+	node *yaml.Node
+	// digest is that of the whole file. It is computed once, for all of the file's assets.
 	digest string
 }
 
-func (f *file) decode(target any) (err error) {
+func (f *manifestFile) decode(target any) error {
 	f.digest = tool.Digest(f.data)
-	if f.node, err = configfile.Parse(f.path, f.data); err != nil {
+	node, err := configfile.Parse(f.path, f.data)
+	if err != nil {
 		return err
 	}
-	if room := maxAliased; !fits(f.node, false, &room) {
+	f.node = node
+	room := maxAliased
+	if !aliasesFit(node, false, &room) {
 		return configfile.Errorf(f.path, 1, "its YAML aliases repeat more than the limit of 4 MiB; write fewer")
 	}
-	return configfile.Decode(f.path, f.node, target)
+	return configfile.Decode(f.path, node, target)
 }
 
-// maxAliased is needed because the decoder's own limit is for one entry at a time.
+// maxAliased bounds what the YAML aliases of a whole file expand to. The decoder's own
+// limit is not enough, because it applies to one entry at a time.
 const maxAliased = 4 << 20
 
-// fits takes from room what the aliases below a node stand for.
-func fits(node *yaml.Node, aliased bool, room *int) bool {
+// aliasesFit subtracts from room the size of what the aliases below a node expand to, and
+// reports whether that fits.
+func aliasesFit(node *yaml.Node, inAlias bool, room *int) bool {
 	const nodeSize = 64
-	if aliased {
+	if inAlias {
 		*room -= nodeSize + len(node.Value)
 	}
-	if *room < 0 || node.Alias != nil && !fits(node.Alias, true, room) {
+	if *room < 0 {
 		return false
 	}
-	return !slices.ContainsFunc(node.Content, func(child *yaml.Node) bool { return !fits(child, aliased, room) })
-}
-
-// entry decodes a part of the file, and returns it as a file of its own.
-func (f *file) entry(node *yaml.Node, target any) (*file, error) {
-	return &file{f.path, f.data, node, f.digest}, configfile.Decode(f.path, node, target)
-}
-
-// errorf returns a fault at a key, in which dots part nested ones.
-func (f *file) errorf(key, format string, args ...any) error {
-	return configfile.Errorf(f.path, configfile.Line(f.node, strings.Split(key, ".")...), format, args...)
-}
-
-func (f *file) checkSchema(given, want string) error {
-	if word(given) != want {
-		return f.errorf("schema", "the schema is %q; write schema: %s", given, want)
+	if node.Alias != nil && !aliasesFit(node.Alias, true, room) {
+		return false
 	}
-	return nil
-}
-
-func (f *file) asset(kind api.AssetKind, name, description, runs string, content asset.Content) asset.Found {
-	if f.digest == "" {
-		f.digest = tool.Digest(f.data)
+	for _, child := range node.Content {
+		if !aliasesFit(child, inAlias, room) {
+			return false
+		}
 	}
-	about := api.Asset{Kind: kind, Name: name, Description: strings.TrimSpace(description), Source: f.path, Runs: runs}
-	return asset.Found{Assets: []asset.Asset{{Asset: about, Content: content, Digest: f.digest}}}
+	return true
 }
 
-// object decodes the mapping at a key into values that JSON can hold. It is empty if there is none.
-func (f *file) object(key string, node *yaml.Node) (map[string]any, error) {
+// decodeEntry decodes a part of the file, and returns a manifestFile for that part.
+func (f *manifestFile) decodeEntry(node *yaml.Node, target any) (*manifestFile, error) {
+	entry := *f
+	entry.node = node
+	return &entry, configfile.Decode(f.path, node, target)
+}
+
+// decodeObject decodes the mapping at a key into values that JSON can hold. The result is
+// empty if there is no mapping.
+func (f *manifestFile) decodeObject(key string, node *yaml.Node) (map[string]any, error) {
 	object := configfile.Object{}
 	if err := configfile.Decode(f.path, node, &object); err != nil {
 		return nil, err
@@ -88,22 +85,48 @@ func (f *file) object(key string, node *yaml.Node) (map[string]any, error) {
 	return object, nil
 }
 
-// word returns a keyword or an id in the form in which it is compared.
-func word(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
+// errorf returns an error at the line of a key. A nested key is written with dots.
+func (f *manifestFile) errorf(key, format string, args ...any) error {
+	return configfile.Errorf(f.path, configfile.Line(f.node, strings.Split(key, ".")...), format, args...)
+}
 
-func words(texts []string) (all []string) {
+func (f *manifestFile) checkSchema(given, want string) error {
+	if keyword(given) != want {
+		return f.errorf("schema", "the schema is %q; write schema: %s", given, want)
+	}
+	return nil
+}
+
+// asset returns one asset of this file. runs tells the user what trusting it would run.
+func (f *manifestFile) asset(kind api.AssetKind, name, description, runs string, content asset.Content) asset.Found {
+	if f.digest == "" {
+		f.digest = tool.Digest(f.data)
+	}
+	about := api.Asset{Kind: kind, Name: name, Description: strings.TrimSpace(description), Source: f.path, Runs: runs}
+	return asset.Found{Assets: []asset.Asset{{Asset: about, Content: content, Digest: f.digest}}}
+}
+
+// keyword returns a keyword or an id in the form in which it is compared.
+func keyword(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
+
+// keywords applies keyword to a list, and drops the blank items.
+func keywords(texts []string) []string {
+	var all []string
 	for _, text := range texts {
-		if text = word(text); text != "" {
-			all = append(all, text)
+		if !isBlank(text) {
+			all = append(all, keyword(text))
 		}
 	}
 	return all
 }
 
-func seconds(given float64, otherwise time.Duration) time.Duration {
-	const longest = 1e9 // within a Duration
-	if given > 0 {
-		return time.Duration(min(given, longest) * float64(time.Second))
+func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
+
+// secondsOr returns a number of seconds as a duration, or fallback if it is not above 0.
+func secondsOr(seconds float64, fallback time.Duration) time.Duration {
+	const maxSeconds = 1e9 // This many still fit in a Duration.
+	if seconds > 0 {
+		return time.Duration(min(seconds, maxSeconds) * float64(time.Second))
 	}
-	return otherwise
+	return fallback
 }

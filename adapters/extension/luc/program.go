@@ -14,37 +14,43 @@ import (
 	"github.com/luc-harness/luc/adapters/extension/luc/tmpl"
 	"github.com/luc-harness/luc/adapters/system/jsonl"
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/engine/hook"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// maxPrinted is how much one run of a program may print.
-const maxPrinted = 16 << 20
+const (
+	// maxProgramOutput is how much one run of a program may print.
+	maxProgramOutput = 16 << 20
+	// maxReason bounds the reason that a program gives for an error, or a policy for a question.
+	maxReason = 4 << 10
+)
 
-// program is the command of a structured tool or an async hook, which is sent
-// one request and answers with JSON objects.
+// program is the command of a structured tool or an async hook. Each run is sent one
+// request, and answers with JSON objects.
 type program struct {
 	command string
 	script  tmpl.Script
 	timeout time.Duration
-	// acts says that it has declared client_actions.
-	acts bool
+	// mayAct says that the manifest declares client_actions.
+	mayAct bool
 }
 
-func newProgram(f *file, key, command string, timeout time.Duration, acts bool) (program, error) {
-	p := program{command: command, timeout: timeout, acts: acts}
+// newProgram fills in {{ .tool_dir }}. key says where the manifest has the command.
+func newProgram(f *manifestFile, key, command string, timeout time.Duration, mayAct bool) (program, error) {
 	template, err := tmpl.ParseShellWith(command, "tool_dir")
-	if err == nil {
-		p.script, err = template.Fill(map[string]any{"tool_dir": filepath.Dir(f.path)})
-	}
 	if err != nil {
-		return p, f.errorf(key, "%v", err)
+		return program{}, f.errorf(key, "%v", err)
 	}
-	return p, nil
+	script, err := template.Fill(map[string]any{"tool_dir": filepath.Dir(f.path)})
+	if err != nil {
+		return program{}, f.errorf(key, "%v", err)
+	}
+	return program{command: command, script: script, timeout: timeout, mayAct: mayAct}, nil
 }
 
-// message is an object that a program prints.
-type message struct {
+// programMessage is an object that a program prints.
+type programMessage struct {
 	Type    string           `json:"type"`
 	Text    string           `json:"text"`
 	Message string           `json:"message"`
@@ -53,34 +59,40 @@ type message struct {
 	Result  *protocol.Result `json:"result"`
 }
 
-// exchange is one run of a program.
-type exchange struct {
-	program
+// programCall is one run of a program.
+type programCall struct {
+	program program
 	session hook.Session
-	// by names it to the user.
+	// by names the program to the user when it performs an action.
 	by string
-	// handle gets each message but client_action, done and error, and reports whether it knows the type.
-	handle func(message) bool
+	// handle gets each message except client_action, done and error. It reports whether it
+	// knows the message's type.
+	handle func(programMessage) bool
 	clock  protocol.Clock
 }
 
-// run returns the end of the program's standard error. Nothing that it started is left.
-func (x *exchange) run(ctx context.Context, processes tool.Processes, cmd tool.Command, request any) (stderr string, err error) {
+// run sends the request and handles the program's messages. It returns the end of the
+// program's standard error. Nothing that the program started is left running.
+func (c *programCall) run(ctx context.Context, processes tool.Processes, cmd tool.Command, request any) (stderr string, err error) {
+	if err := ctx.Err(); err != nil {
+		return "", err
+	}
 	line, err := api.Encode(request)
-	if err = errors.Join(err, ctx.Err()); err != nil {
+	if err != nil {
 		return "", err
 	}
 	child, err := jsonl.Start(processes, cmd)
 	if err != nil {
 		return "", err
 	}
-	limited, cancel := x.clock.WithTimeout(ctx, x.timeout)
+	limited, cancel := c.clock.WithTimeout(ctx, c.program.timeout)
 	defer cancel()
-	_ = child.Send(line) // it need not read
-	if !x.acts {
+	_ = child.Send(line) // A program need not read its request.
+	if !c.program.mayAct {
 		child.CloseInput()
 	}
-	if err = x.converse(limited, child); err == nil {
+	err = c.readMessages(limited, child)
+	if err == nil {
 		child.CloseInput()
 		err = exitError(child.Wait(limited))
 	}
@@ -88,64 +100,82 @@ func (x *exchange) run(ctx context.Context, processes tool.Processes, cmd tool.C
 	case err != nil && ctx.Err() != nil:
 		err = context.Cause(ctx)
 	case err != nil && limited.Err() != nil:
-		err = timeoutError(x.timeout)
+		err = timeoutError(c.program.timeout)
 	}
 	child.End()
 	return child.Stderr(), err
 }
 
-func (x *exchange) converse(ctx context.Context, child *jsonl.Child) error {
-	objects := json.NewDecoder(&printed{next: func() ([]byte, error) { return child.Receive(ctx) }})
+// readMessages returns at done, at the end of the output, or at the first error.
+func (c *programCall) readMessages(ctx context.Context, child *jsonl.Child) error {
+	decoder := json.NewDecoder(&outputReader{nextLine: func() ([]byte, error) { return child.Receive(ctx) }})
 	for {
-		var m message
-		switch err := objects.Decode(&m); {
-		case errors.Is(err, io.EOF):
+		var m programMessage
+		err := decoder.Decode(&m)
+		if errors.Is(err, io.EOF) {
 			return nil
-		case err != nil:
+		}
+		if err != nil {
 			return fmt.Errorf("its output cannot be read as JSON messages: %w", protocol.Explain(err))
-		case m.Type == "done":
+		}
+		switch m.Type {
+		case "done":
 			return nil
-		case m.Type == "error":
-			return errors.New(shorten(cmp.Or(m.Error, m.Message, "it reported an error"), maxReason))
-		case m.Type == "client_action" && !x.acts:
-			return errors.New("it sent a client_action; list client_actions in runtime.capabilities")
-		case m.Type == "client_action":
-			if err := child.Send(protocol.Perform(ctx, x.session, x.by, m.Action, &x.clock)); errors.Is(err, jsonl.ErrNotReading) {
+		case "error":
+			return errors.New(withEllipsis(cmp.Or(m.Error, m.Message, "it reported an error"), maxReason))
+		case "client_action":
+			if !c.program.mayAct {
+				return errors.New("it sent a client_action; list client_actions in runtime.capabilities")
+			}
+			result := protocol.Perform(ctx, c.session, c.by, m.Action, &c.clock)
+			if err := child.Send(result); errors.Is(err, jsonl.ErrNotReading) {
 				return err
 			}
-		case !x.handle(m):
-			return fmt.Errorf("it printed a message of the unknown type %.40q", m.Type)
+		default:
+			if !c.handle(m) {
+				return fmt.Errorf("it printed a message of the unknown type %.40q", m.Type)
+			}
 		}
 	}
 }
 
-// printed joins a program's lines again, since an object may span several.
-type printed struct {
-	next   func() ([]byte, error)
-	unread []byte
-	total  int
+// outputReader joins a program's lines into a stream again, since an object may span several.
+type outputReader struct {
+	nextLine func() ([]byte, error)
+	unread   []byte
+	total    int
 }
 
-func (p *printed) Read(into []byte) (int, error) {
-	if len(p.unread) == 0 {
-		line, err := p.next()
+func (r *outputReader) Read(into []byte) (int, error) {
+	if len(r.unread) == 0 {
+		line, err := r.nextLine()
 		if err != nil {
 			return 0, err
 		}
-		if p.total += len(line); p.total > maxPrinted {
+		r.total += len(line)
+		if r.total > maxProgramOutput {
 			return 0, errors.New("it printed more than the limit of 16 MiB")
 		}
-		p.unread = append(append(p.unread, line...), '\n')
+		r.unread = append(r.unread, line...)
+		r.unread = append(r.unread, '\n')
 	}
-	n := copy(into, p.unread)
-	p.unread = p.unread[n:]
+	n := copy(into, r.unread)
+	r.unread = r.unread[n:]
 	return n, nil
 }
 
-// withStderr adds to a failure what the program said of it.
+// withStderr adds a program's standard error to its failure.
 func withStderr(err error, stderr string) error {
 	if err == nil || stderr == "" {
 		return err
 	}
 	return fmt.Errorf("%w; its standard error: %s", err, stderr)
+}
+
+// withEllipsis cuts a text that is over maxBytes, and marks the cut.
+func withEllipsis(text string, maxBytes int) string {
+	if len(text) <= maxBytes {
+		return text
+	}
+	return render.Prefix(text, maxBytes) + "..."
 }

@@ -12,41 +12,47 @@ import (
 	"github.com/luc-harness/luc/engine/asset"
 )
 
+// basePrompt is the name of the prompt that system.md replaces.
 const basePrompt = "system"
 
 func loadPrompts(files asset.Files, dir string, o Options) asset.Found {
 	paths, found := configfile.List(files, api.KindPrompt, dir, false, ".yaml", ".yml", ".json", ".md")
-	found.Add(parseEach(files, api.KindPrompt, slices.DeleteFunc(paths, isOtherMarkdown), func(f *file) (asset.Found, error) {
+	paths = slices.DeleteFunc(paths, isOtherMarkdown)
+	found.Add(parseFiles(files, api.KindPrompt, paths, func(f *manifestFile) (asset.Found, error) {
 		switch {
-		case word(filepath.Ext(f.path)) != ".md":
+		case keyword(filepath.Ext(f.path)) != ".md":
 			return parsePrompt(f)
 		case o.Package:
-			return asset.Found{}, configfile.Errorf(f.path, 1, "a package cannot replace the base prompt; put the text in a luc.prompt/v1 manifest")
+			return asset.Found{}, configfile.Errorf(f.path, 1,
+				"a package cannot replace the base prompt; put the text in a luc.prompt/v1 manifest")
 		}
 		return parseBasePrompt(f), nil
 	}))
 	return found
 }
 
+// isOtherMarkdown reports whether a file is Markdown, but not system.md.
 func isOtherMarkdown(path string) bool {
-	return word(filepath.Ext(path)) == ".md" && word(configfile.Stem(path)) != basePrompt
+	return keyword(filepath.Ext(path)) == ".md" && keyword(configfile.Stem(path)) != basePrompt
 }
 
-func parseBasePrompt(f *file) asset.Found {
+func parseBasePrompt(f *manifestFile) asset.Found {
 	content := strings.TrimSpace(frontmatter.Decode(f.data))
 	if content == "" {
 		return asset.Found{}
 	}
-	return f.asset(api.KindPrompt, basePrompt, "Replaces luc's base prompt.", "", asset.Content{Prompt: &asset.Prompt{Text: content, Base: true}})
+	prompt := asset.Prompt{Text: content, Base: true}
+	return f.asset(api.KindPrompt, basePrompt, "Replaces luc's base prompt.", "", asset.Content{Prompt: &prompt})
 }
 
+// promptMatch limits a prompt to some providers and models. An empty list sets no limit.
 type promptMatch struct {
 	Providers []string `yaml:"providers"`
 	Models    []string `yaml:"models"`
 	Prefixes  []string `yaml:"model_prefixes"`
 }
 
-func parsePrompt(f *file) (none asset.Found, err error) {
+func parsePrompt(f *manifestFile) (asset.Found, error) {
 	var m struct {
 		Schema      string      `yaml:"schema"`
 		ID          string      `yaml:"id"`
@@ -55,31 +61,43 @@ func parsePrompt(f *file) (none asset.Found, err error) {
 		Match       promptMatch `yaml:"match"`
 	}
 	if err := f.decode(&m); err != nil {
-		return none, err
+		return asset.Found{}, err
 	}
 	if err := f.checkSchema(m.Schema, "luc.prompt/v1"); err != nil {
-		return none, err
+		return asset.Found{}, err
 	}
 	prompt := asset.Prompt{Text: strings.TrimSpace(m.Prompt), Matches: m.Match.matches}
 	if prompt.Text == "" {
-		return none, f.errorf("prompt", "there is no text; write it under prompt")
+		return asset.Found{}, f.errorf("prompt", "there is no text; write it under prompt")
 	}
-	id := cmp.Or(word(m.ID), word(configfile.Stem(f.path)))
-	if id == basePrompt { // which it must not replace
+	id := cmp.Or(keyword(m.ID), keyword(configfile.Stem(f.path)))
+	if id == basePrompt { // A manifest adds to the base prompt, and must not replace it.
 		id += "-addition"
 	}
 	return f.asset(api.KindPrompt, id, m.Description, "", asset.Content{Prompt: &prompt}), nil
 }
 
 func (m promptMatch) matches(provider, model string) bool {
-	providers, models, prefixes := words(m.Providers), words(m.Models), words(m.Prefixes)
-	isProvider := func(name string) bool { return unalias(name) == unalias(word(provider)) }
-	startsModel := func(prefix string) bool { return strings.HasPrefix(word(model), prefix) }
-	return (providers == nil || slices.ContainsFunc(providers, isProvider)) &&
-		(models == nil && prefixes == nil || slices.Contains(models, word(model)) || slices.ContainsFunc(prefixes, startsModel))
+	return m.matchesProvider(keyword(provider)) && m.matchesModel(keyword(model))
 }
 
-func unalias(provider string) string {
+func (m promptMatch) matchesProvider(provider string) bool {
+	providers := keywords(m.Providers)
+	isSame := func(name string) bool { return canonicalProvider(name) == canonicalProvider(provider) }
+	return len(providers) == 0 || slices.ContainsFunc(providers, isSame)
+}
+
+func (m promptMatch) matchesModel(model string) bool {
+	models := keywords(m.Models)
+	prefixes := keywords(m.Prefixes)
+	if len(models) == 0 && len(prefixes) == 0 {
+		return true
+	}
+	startsModel := func(prefix string) bool { return strings.HasPrefix(model, prefix) }
+	return slices.Contains(models, model) || slices.ContainsFunc(prefixes, startsModel)
+}
+
+func canonicalProvider(provider string) string {
 	if provider == "openai-compatible" {
 		return "openai"
 	}

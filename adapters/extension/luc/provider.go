@@ -13,15 +13,16 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-func parseProvider(f *file) (asset.Found, error) {
+func parseProvider(f *manifestFile) (asset.Found, error) {
 	d, err := provider.ParseManifest(f.path, f.data)
 	if err != nil {
 		return asset.Found{}, err
 	}
-	return f.asset(api.KindProvider, d.ID, strings.Join(slices.Sorted(maps.Keys(d.Models)), ", "), describeProvider(d), asset.Content{Definition: d}), nil
+	models := strings.Join(slices.Sorted(maps.Keys(d.Models)), ", ")
+	return f.asset(api.KindProvider, d.ID, models, describeProvider(d), asset.Content{Definition: d}), nil
 }
 
-// describeProvider names all that it contacts, runs and is given, but no secret.
+// describeProvider names all that a provider contacts, runs and is given, but no secret.
 func describeProvider(d provider.Definition) string {
 	var parts []string
 	add := func(label string, items ...string) {
@@ -42,6 +43,7 @@ func describeProvider(d provider.Definition) string {
 	add("gets a key from", d.KeyCommand)
 	var variables []string
 	for _, name := range slices.Sorted(maps.Keys(d.Headers)) {
+		// The expansion serves only to list the variables.
 		os.Expand(d.Headers[name], func(variable string) string {
 			variables = append(variables, variable)
 			return ""

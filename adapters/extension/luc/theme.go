@@ -11,7 +11,7 @@ import (
 	"github.com/luc-harness/luc/engine/asset"
 )
 
-// palette returns the colours of light or dark.
+// palette returns the colours of the built-in theme "light" or "dark", by role.
 func palette(base string) map[string]string {
 	colors := map[string]string{}
 	for _, c := range []struct{ role, light, dark string }{
@@ -34,15 +34,18 @@ func palette(base string) map[string]string {
 		{"diff_del_bg", "#f5d1d8", "#3a1b26"},
 		{"diff_del_fg", "#67060c", "#ffc2ce"},
 	} {
-		if colors[c.role] = c.dark; base == "light" {
+		if base == "light" {
 			colors[c.role] = c.light
+		} else {
+			colors[c.role] = c.dark
 		}
 	}
 	return colors
 }
 
 // Themes returns the built-in themes.
-func Themes() (found asset.Found) {
+func Themes() asset.Found {
+	var found asset.Found
 	for _, name := range []string{"dark", "light"} {
 		found.Assets = append(found.Assets, asset.Asset{
 			Asset:   api.Asset{Kind: api.KindTheme, Name: name, Description: "For a " + name + " terminal."},
@@ -52,46 +55,63 @@ func Themes() (found asset.Found) {
 	return found
 }
 
-// themeFiles keeps one file of each stem: .yaml, else .yml, else .json.
-func themeFiles(paths []string) []string {
+func loadThemes(files asset.Files, dir string) asset.Found {
+	paths, found := listManifests(files, api.KindTheme, dir, false)
+	found.Add(parseFiles(files, api.KindTheme, onePerTheme(paths), parseTheme))
+	return found
+}
+
+// onePerTheme keeps one file of each name: the .yaml, else the .yml, else the .json.
+func onePerTheme(paths []string) []string {
 	rank := func(path string) int {
-		return slices.Index([]string{".json", ".yml", ".yaml"}, word(filepath.Ext(path)))
+		return slices.Index([]string{".json", ".yml", ".yaml"}, keyword(filepath.Ext(path)))
 	}
 	best := map[string]string{}
 	for _, path := range paths {
-		if rank(path) > rank(best[configfile.Stem(path)]) {
-			best[configfile.Stem(path)] = path
+		name := configfile.Stem(path)
+		if rank(path) > rank(best[name]) {
+			best[name] = path
 		}
 	}
 	return slices.Sorted(maps.Values(best))
 }
 
-func parseTheme(f *file) (none asset.Found, err error) {
+func parseTheme(f *manifestFile) (asset.Found, error) {
 	var m struct {
 		Description string            `yaml:"description"`
 		Inherits    string            `yaml:"inherits"`
 		Colors      map[string]string `yaml:"colors"`
 	}
 	if err := f.decode(&m); err != nil {
-		return none, err
+		return asset.Found{}, err
 	}
-	theme, roles := api.Theme{Name: configfile.Stem(f.path), Inherits: "dark"}, palette("dark")
-	switch word(m.Inherits) {
+	theme := api.Theme{Name: configfile.Stem(f.path)}
+	switch keyword(m.Inherits) {
 	case "", "auto":
-		theme.Inherits, theme.Colors = "auto", map[string]string{}
+		theme.Inherits = "auto"
+		theme.Colors = map[string]string{}
 	case "light":
-		theme.Inherits, theme.Colors = "light", palette("light")
+		theme.Inherits = "light"
+		theme.Colors = palette("light")
 	default:
+		theme.Inherits = "dark"
 		theme.Colors = palette("dark")
 	}
-	for _, role := range slices.Sorted(maps.Keys(m.Colors)) {
-		switch color := word(m.Colors[role]); {
-		case color == "" || roles[word(role)] == "":
-		case len(color) != len("#rrggbb") || color[0] != '#' || strings.Trim(color[1:], "0123456789abcdef") != "":
-			return none, f.errorf("colors."+role, `%s is %.20q; write a colour as "#RRGGBB"`, role, m.Colors[role])
-		default:
-			theme.Colors[word(role)] = color
+	roles := palette("dark")
+	for _, key := range slices.Sorted(maps.Keys(m.Colors)) {
+		role := keyword(key)
+		color := keyword(m.Colors[key])
+		if _, isRole := roles[role]; !isRole || color == "" {
+			continue
 		}
+		if !isHexColor(color) {
+			return asset.Found{}, f.errorf("colors."+key, `%s is %.20q; write a colour as "#RRGGBB"`, key, m.Colors[key])
+		}
+		theme.Colors[role] = color
 	}
 	return f.asset(api.KindTheme, theme.Name, m.Description, "", asset.Content{Theme: &theme}), nil
+}
+
+func isHexColor(color string) bool {
+	return len(color) == len("#rrggbb") && color[0] == '#' && strings.Trim(color[1:], "0123456789abcdef") == ""
 }

@@ -5,11 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/luc-harness/luc/adapters/extension/luc/protocol"
@@ -20,7 +20,7 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-const toolTimeout = 30 * time.Second
+const defaultToolTimeout = 30 * time.Second
 
 type toolManifest struct {
 	Name        string    `yaml:"name"`
@@ -43,58 +43,80 @@ type toolManifest struct {
 	} `yaml:"ui"`
 }
 
-// runner is one of the three ways to serve a call.
-type runner interface {
-	// describe returns the asset's Runs.
+// toolRunner serves the calls of a manifest tool. It is a plainTool, a structuredTool or a hostedTool.
+type toolRunner interface {
+	// describe tells the user what the tool runs.
 	describe() string
-	// prepare takes the input in the manifest's terms.
+	// prepare gets the input with the field names that the manifest uses.
 	prepare(s hook.Session, env *tool.Env, input json.RawMessage) (runFunc, error)
 }
 
 type runFunc = func(context.Context, io.Writer) (tool.Result, error)
 
-func parseTool(f *file) (found asset.Found, err error) {
+func parseTool(f *manifestFile) (asset.Found, error) {
 	var m toolManifest
 	if err := f.decode(&m); err != nil {
-		return found, err
+		return asset.Found{}, err
 	}
-	m.Name, m.Description = strings.TrimSpace(m.Name), strings.TrimSpace(m.Description)
+	m.Name = strings.TrimSpace(m.Name)
+	m.Description = strings.TrimSpace(m.Description)
 	if err := m.check(f); err != nil {
-		return found, err
+		return asset.Found{}, err
 	}
 	schema, err := m.inputSchema(f)
 	if err != nil {
-		return found, err
+		return asset.Found{}, err
 	}
-	r, err := m.runner(f)
+	runner, err := m.runner(f)
 	if err != nil {
-		return found, err
+		return asset.Found{}, err
 	}
-	runs, effects := r.describe(), tool.Effects{Foreign: "the extension in " + f.path}
+	runs := runner.describe()
+	var effects tool.Effects
 	if m.ReadOnly {
-		runs, effects = runs+" (read_only: it runs unasked)", tool.Effects{}
+		runs += " (read_only: it runs unasked)"
+	} else {
+		effects.Foreign = "the extension in " + f.path
 	}
-	for _, name := range ownNames(m.Name, schema) {
+	var found asset.Found
+	for _, name := range engineNames(m.Name, schema) {
 		spec := api.ToolSpec{Name: name, Description: m.Description, InputSchema: schema}
-		found.Add(f.asset(api.KindTool, name, m.Description, runs, asset.Content{Extension: toolExtension(spec, effects, r, name != m.Name)}))
+		extension := toolExtension(spec, effects, runner, name != m.Name)
+		found.Add(f.asset(api.KindTool, name, m.Description, runs, asset.Content{Extension: extension}))
 	}
 	return found, nil
 }
 
-func toolExtension(spec api.ToolSpec, effects tool.Effects, r runner, translated bool) hook.Extension {
+// engineNames returns the names under which the engine knows a manifest tool. A tool named
+// edit becomes both Edit and MultiEdit if its schema takes both forms of input.
+func engineNames(name string, schema json.RawMessage) []string {
+	properties := gjson.GetBytes(schema, "properties")
+	switch {
+	case name != "edit" || !properties.Get("edits").Exists():
+		return []string{toolnames.Dialect{}.ImportName(name)}
+	case properties.Get("old_text").Exists():
+		return []string{"Edit", "MultiEdit"}
+	}
+	return []string{"MultiEdit"}
+}
+
+// toolExtension returns an extension that has one tool. If the tool was renamed, it replaces
+// a built-in one, and its input is translated back to the manifest's field names.
+func toolExtension(spec api.ToolSpec, effects tool.Effects, runner toolRunner, renamed bool) hook.Extension {
 	return func(s hook.Session) hook.Instance {
-		tools := []tool.Tool{{Spec: spec, Prepare: func(env *tool.Env, input json.RawMessage) (tool.Call, error) {
-			if translated {
+		prepare := func(env *tool.Env, input json.RawMessage) (tool.Call, error) {
+			if renamed {
 				_, input = toolnames.Dialect{}.Export(spec.Name, input)
 			}
-			run, err := r.prepare(s, env, input)
+			run, err := runner.prepare(s, env, input)
 			return tool.Call{Effects: effects, Run: run}, err
-		}}}
+		}
+		tools := []tool.Tool{{Spec: spec, Prepare: prepare}}
 		return hook.Instance{Tools: func(context.Context) []tool.Tool { return tools }}
 	}
 }
 
-func (m *toolManifest) check(f *file) error {
+func (m *toolManifest) check(f *manifestFile) error {
 	switch {
 	case m.Name == "":
 		return f.errorf("name", "a tool needs a name")
@@ -110,68 +132,70 @@ func (m *toolManifest) check(f *file) error {
 	return nil
 }
 
+// version returns the version that the key schema names, or "". That key may also hold
+// the input schema.
 func (m *toolManifest) version() string {
 	if m.Schema.Kind != yaml.ScalarNode || m.Schema.ShortTag() == "!!null" {
 		return ""
 	}
-	return word(m.Schema.Value)
+	return keyword(m.Schema.Value)
 }
 
-// inputSchema refuses one that would make every request fail.
-func (m *toolManifest) inputSchema(f *file) (json.RawMessage, error) {
+// inputSchema returns the tool's JSON Schema. It refuses a schema that would make every
+// request to a provider fail.
+func (m *toolManifest) inputSchema(f *manifestFile) (json.RawMessage, error) {
 	key, node := "input_schema", &m.InputSchema
 	if m.Schema.ShortTag() == "!!map" {
 		key, node = "schema", &m.Schema
 	}
-	schema, err := f.object(key, node)
+	schema, err := f.decodeObject(key, node)
 	if err != nil {
 		return nil, err
 	}
-	if kind := schema["type"]; kind != nil && kind != "object" || schema["anyOf"] != nil || schema["oneOf"] != nil || schema["allOf"] != nil {
+	isObject := schema["type"] == nil || schema["type"] == "object"
+	isCombined := schema["anyOf"] != nil || schema["oneOf"] != nil || schema["allOf"] != nil
+	if !isObject || isCombined {
 		return nil, f.errorf(key, "providers refuse this %s; give it type: object, and no anyOf, oneOf or allOf at its top", key)
 	}
-	if schema["type"] = "object"; schema["properties"] == nil {
+	schema["type"] = "object"
+	if schema["properties"] == nil {
 		schema["properties"] = map[string]any{}
 	}
-	text, _ := api.Encode(schema) // object has tried it
+	text, _ := api.Encode(schema) // decodeObject has checked that it can be encoded.
 	if _, err := tool.NewSet(tool.Tool{Spec: api.ToolSpec{InputSchema: text}}); err != nil {
 		return nil, f.errorf(key, "%s is not a JSON Schema: %v", key, protocol.Explain(err))
 	}
 	return text, nil
 }
 
-func (m *toolManifest) runner(f *file) (runner, error) {
-	timeout, capabilities := seconds(m.Timeout, toolTimeout), words(m.Runtime.Capabilities)
-	command, key := strings.TrimSpace(m.Runtime.Command), "runtime.command"
-	if command == "" {
-		command, key = strings.TrimSpace(m.Command), "command"
+func (m *toolManifest) runner(f *manifestFile) (toolRunner, error) {
+	timeout := secondsOr(m.Timeout, defaultToolTimeout)
+	kind := cmp.Or(keyword(m.Runtime.Kind), "exec")
+	if kind == "extension" {
+		return newHostedTool(f, m, timeout)
 	}
-	acts := slices.Contains(capabilities, "client_actions")
-	switch kind := cmp.Or(word(m.Runtime.Kind), "exec"); {
-	case kind == "extension":
-		return m.hosted(f, timeout)
-	case kind != "exec":
+	if kind != "exec" {
 		return nil, f.errorf("runtime.kind", "the kind is %q; use exec or extension", m.Runtime.Kind)
+	}
+	key, command := m.command()
+	capabilities := keywords(m.Runtime.Capabilities)
+	mayAct := slices.Contains(capabilities, "client_actions")
+	switch {
 	case command == "":
 		return nil, f.errorf("runtime", "a tool needs a command")
 	case slices.Contains(capabilities, "structured_io"):
-		p, err := newProgram(f, key, command, timeout, acts)
-		return structuredTool{m.Name, p}, err
-	case acts:
+		p, err := newProgram(f, key, command, timeout, mayAct)
+		return structuredTool{name: m.Name, program: p}, err
+	case mayAct:
 		return nil, f.errorf("runtime.capabilities", "client_actions needs structured_io; list both")
 	}
-	p := plainTool{source: f.path, dir: filepath.Dir(f.path), command: command, timeout: timeout, collapsed: m.UI.Collapsed}
-	err := p.parse(f, key, m.UI.Summary)
-	return p, err
+	return newPlainTool(f, m, timeout)
 }
 
-func (m *toolManifest) hosted(f *file, timeout time.Duration) (runner, error) {
-	h := hostedTool{m.Name, strings.TrimSpace(m.Runtime.Host), strings.TrimSpace(m.Runtime.Handler), timeout}
-	switch {
-	case m.version() != "luc.tool/v2":
-		return nil, f.errorf("schema", "a tool of the kind extension needs schema: luc.tool/v2")
-	case h.host == "" || h.handler == "":
-		return nil, f.errorf("runtime", "a tool of the kind extension needs runtime.extension_id and runtime.handler")
+// command returns the tool's command, and the key that holds it.
+func (m *toolManifest) command() (key, command string) {
+	if !isBlank(m.Runtime.Command) {
+		return "runtime.command", strings.TrimSpace(m.Runtime.Command)
 	}
-	return h, nil
+	return "command", strings.TrimSpace(m.Command)
 }

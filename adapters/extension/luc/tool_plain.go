@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"path/filepath"
+
 	"github.com/luc-harness/luc/adapters/extension/luc/protocol"
 	"github.com/luc-harness/luc/adapters/extension/luc/tmpl"
 	"github.com/luc-harness/luc/api"
@@ -19,65 +21,77 @@ import (
 
 const (
 	maxSummary = 1 << 10
-	// maxSummarised is how much output a summary's template is shown.
-	maxSummarised = 1 << 20
+	// maxSummaryInput is how much of the output the template of a summary is given.
+	maxSummaryInput = 1 << 20
 )
 
-// plainTool is a shell template whose output is the result.
+// plainTool is a tool that fills in a shell command, and whose result is the command's output.
 type plainTool struct {
-	source, dir, command string
-	template             tmpl.Shell
-	timeout              time.Duration
-	collapsed            bool
-	summary              *tmpl.Text
+	source    string
+	command   string
+	template  tmpl.Shell
+	timeout   time.Duration
+	collapsed bool
+	// summary is nil if the manifest has no collapsed_summary.
+	summary *tmpl.Text
 }
 
-func (p *plainTool) parse(f *file, key, summary string) (err error) {
-	if p.template, err = tmpl.ParseShell(p.command); err != nil {
-		return f.errorf(key, "%v", err)
-	}
-	if word(summary) == "" {
-		return nil
-	}
-	text, err := tmpl.ParseText("collapsed_summary", summary, tmpl.Fail)
+func newPlainTool(f *manifestFile, m *toolManifest, timeout time.Duration) (toolRunner, error) {
+	key, command := m.command()
+	template, err := tmpl.ParseShell(command)
 	if err != nil {
-		return f.errorf("ui.collapsed_summary", "%v", err)
+		return nil, f.errorf(key, "%v", err)
 	}
-	p.summary = &text
-	return nil
+	t := plainTool{source: f.path, command: command, template: template, timeout: timeout, collapsed: m.UI.Collapsed}
+	if !isBlank(m.UI.Summary) {
+		summary, err := tmpl.ParseText("collapsed_summary", m.UI.Summary, tmpl.Fail)
+		if err != nil {
+			return nil, f.errorf("ui.collapsed_summary", "%v", err)
+		}
+		t.summary = &summary
+	}
+	return t, nil
 }
 
-func (p plainTool) describe() string { return p.command }
+func (t plainTool) describe() string { return t.command }
 
-func (p plainTool) prepare(s hook.Session, env *tool.Env, input json.RawMessage) (runFunc, error) {
+func (t plainTool) prepare(s hook.Session, env *tool.Env, input json.RawMessage) (runFunc, error) {
+	// luc's own keys win over arguments of the same name, which stay reachable under args.
 	arguments := tmpl.Arguments(input)
 	data := maps.Clone(arguments)
-	maps.Copy(data, map[string]any{"args": arguments, "workspace": env.Dir, "session_id": s.ID, "agent_id": protocol.AgentID(s), "tool_dir": p.dir})
-	script, err := p.template.Fill(data)
+	data["args"] = arguments
+	data["workspace"] = env.Dir
+	data["session_id"] = s.ID
+	data["agent_id"] = protocol.AgentID(s)
+	data["tool_dir"] = filepath.Dir(t.source)
+	script, err := t.template.Fill(data)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", p.source, err)
+		return nil, fmt.Errorf("%s: %w", t.source, err)
 	}
 	return func(ctx context.Context, out io.Writer) (tool.Result, error) {
-		var output head
-		if p.summary != nil {
+		var output summaryInput
+		if t.summary != nil {
 			out = io.MultiWriter(out, &output)
 		}
-		err := p.execute(ctx, env, script, out)
+		err := t.execute(ctx, env, script, out)
 		timedOut := errors.Is(err, errTimeout)
-		result := protocol.Result{DefaultCollapsed: p.collapsed, Metadata: protocol.Metadata{"command": script.Shown, "timeout": p.timeout.String()}}
+		metadata := protocol.Metadata{"command": script.Shown, "timeout": t.timeout.String()}
 		if timedOut {
-			result.Metadata["timed_out"] = true
+			metadata["timed_out"] = true
 		}
-		if p.summary != nil {
-			data := maps.Clone(data)
-			maps.Copy(data, map[string]any{"command": script.Shown, "output": string(output), "timed_out": timedOut})
-			result.CollapsedSummary = p.summarise(s, data)
+		result := protocol.Result{DefaultCollapsed: t.collapsed, Metadata: metadata}
+		if t.summary != nil {
+			summaryData := maps.Clone(data)
+			summaryData["command"] = script.Shown
+			summaryData["output"] = string(output)
+			summaryData["timed_out"] = timedOut
+			result.CollapsedSummary = t.summarize(s, summaryData)
 		}
 		return result.Tool(), err
 	}, nil
 }
 
-func (p plainTool) execute(ctx context.Context, env *tool.Env, script tmpl.Script, out io.Writer) error {
+func (t plainTool) execute(ctx context.Context, env *tool.Env, script tmpl.Script, out io.Writer) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -90,28 +104,30 @@ func (p plainTool) execute(ctx context.Context, env *tool.Env, script tmpl.Scrip
 	if err != nil {
 		return err
 	}
-	limited, cancel := context.WithTimeout(ctx, p.timeout)
+	limited, cancel := context.WithTimeout(ctx, t.timeout)
 	defer cancel()
 	exit, err := process.Wait(limited)
 	if err != nil && limited.Err() != nil && ctx.Err() == nil {
-		return timeoutError(p.timeout)
+		return timeoutError(t.timeout)
 	}
 	return exitError(exit, err)
 }
 
-func (p plainTool) summarise(s hook.Session, data map[string]any) string {
-	summary, err := p.summary.Fill(data)
+// summarize fills in the summary. An error in it is reported, and does not fail the call.
+func (t plainTool) summarize(s hook.Session, data map[string]any) string {
+	summary, err := t.summary.Fill(data)
 	if err != nil {
-		s.Report(api.Diagnostic{Kind: api.KindTool, Source: p.source, Message: err.Error()})
+		s.Report(api.Diagnostic{Kind: api.KindTool, Source: t.source, Message: err.Error()})
 		return ""
 	}
-	return shorten(strings.TrimSpace(summary), maxSummary)
+	return withEllipsis(strings.TrimSpace(summary), maxSummary)
 }
 
-// head keeps the start of what is written to it.
-type head []byte
+// summaryInput keeps the first maxSummaryInput bytes that are written to it.
+type summaryInput []byte
 
-func (h *head) Write(p []byte) (int, error) {
-	*h = append(*h, p[:min(len(p), maxSummarised-len(*h))]...)
+func (s *summaryInput) Write(p []byte) (int, error) {
+	room := maxSummaryInput - len(*s)
+	*s = append(*s, p[:min(len(p), room)]...)
 	return len(p), nil
 }

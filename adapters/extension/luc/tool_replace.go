@@ -5,32 +5,25 @@ import (
 	"encoding/json"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"errors"
+	"maps"
 
 	"github.com/luc-harness/luc/adapters/tools/toolnames"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// ownNames returns luc's names for a manifest tool. "edit" is two tools if it takes both forms.
-func ownNames(name string, schema json.RawMessage) []string {
-	switch properties := gjson.GetBytes(schema, "properties"); {
-	case name != "edit" || !properties.Get("edits").Exists():
-		return []string{toolnames.Dialect{}.ImportName(name)}
-	case properties.Get("old_text").Exists():
-		return []string{"Edit", "MultiEdit"}
-	}
-	return []string{"MultiEdit"}
-}
-
-// Replace returns a manifest tool as it stands in for the built-in one of its name:
-// with that one's fields, where it has them, and judged by that one's effects. One
-// that lacks the command or the path keeps its own effects.
+// Replace returns a manifest tool as it stands in for the built-in tool of the same name.
+// It takes the built-in's input fields where it has their like, and its calls are judged by
+// the built-in's effects. A replacement that lacks the built-in's main field, the command
+// or the path, keeps its own effects.
 func Replace(builtin, replacement tool.Tool) tool.Tool {
-	var judged bool
-	if replacement.Spec.InputSchema, judged = adoptFields(builtin.Spec, replacement.Spec.InputSchema); !judged {
+	schema, hasMainField := adoptFields(builtin.Spec, replacement.Spec.InputSchema)
+	replacement.Spec.InputSchema = schema
+	if !hasMainField {
 		return replacement
 	}
 	return tool.Tool{Spec: replacement.Spec, Prepare: func(env *tool.Env, input json.RawMessage) (tool.Call, error) {
@@ -43,75 +36,84 @@ func Replace(builtin, replacement tool.Tool) tool.Tool {
 		}
 		call, err := replacement.Prepare(env, input)
 		if builtin.Spec.Name == "Read" {
-			call.Run = alsoSeeing(call.Run, original.Run)
+			call.Run = recordingSeen(call.Run, original.Run)
 		}
 		return tool.Call{Effects: original.Effects, Memory: original.Memory, Run: call.Run}, err
 	}}
 }
 
-// alsoSeeing notes which version of a file was read, without which Edit would refuse it.
-func alsoSeeing(run, read runFunc) runFunc {
+// recordingSeen also runs the built-in Read, to record which version of the file was read.
+// Without that record, Edit would refuse the file.
+func recordingSeen(run, builtinRead runFunc) runFunc {
 	return func(ctx context.Context, out io.Writer) (tool.Result, error) {
-		seen, _ := read(ctx, io.Discard) // the replacement may read what Read cannot
+		read, _ := builtinRead(ctx, io.Discard) // The replacement may read what Read cannot.
 		result, err := run(ctx, out)
 		if err == nil {
-			result.Seen = seen.Seen
+			result.Seen = read.Seen
 		}
 		return result, err
 	}
 }
 
-// adoptFields puts the built-in's fields in place of those that translate to them. It
-// reports whether the first that the built-in requires is among them.
-func adoptFields(builtin api.ToolSpec, schema json.RawMessage) (_ json.RawMessage, hasSubject bool) {
-	var whole map[string]json.RawMessage
-	var own, theirs struct {
-		Properties map[string]json.RawMessage
-		Required   []string
-	}
-	if json.Unmarshal(schema, &whole) != nil || json.Unmarshal(schema, &own) != nil || json.Unmarshal(builtin.InputSchema, &theirs) != nil {
-		return schema, false
-	}
-	if len(own.Properties) == 0 {
-		return builtin.InputSchema, true
-	}
-	for inner, definition := range theirs.Properties {
-		_, exported := toolnames.Dialect{}.Export(builtin.Name, json.RawMessage(`{"`+inner+`":0}`))
-		outer := gjson.GetBytes(exported, "@keys.0").Str
-		if own.Properties[outer] == nil && own.Properties[inner] == nil {
-			continue
-		}
-		delete(own.Properties, outer)
-		own.Properties[inner] = definition
-		if slices.Contains(own.Required, outer) || slices.Contains(theirs.Required, inner) {
-			own.Required = append(slices.DeleteFunc(own.Required, func(name string) bool { return name == outer }), inner)
-		}
-	}
-	for _, name := range map[string][]string{"Edit": {"edits"}, "MultiEdit": {"old_text", "new_text", "replace_all"}}[builtin.Name] {
-		delete(own.Properties, name) // it is the other tool's
-	}
-	required := slices.DeleteFunc(append([]string{}, own.Required...), func(name string) bool { return own.Properties[name] == nil })
-	slices.Sort(required)
-	// All of it came of JSON, so it can be encoded.
-	whole["properties"], _ = api.Encode(own.Properties)
-	whole["required"], _ = api.Encode(slices.Compact(required))
-	schema, _ = api.Encode(whole)
-	return schema, len(theirs.Required) > 0 && own.Properties[theirs.Required[0]] != nil
+// schemaFields is the part of an input schema that adoptFields changes.
+type schemaFields struct {
+	Properties map[string]json.RawMessage
+	Required   []string
 }
 
-// ListTools returns list_tools, which names the tools as manifests know them.
-func ListTools(specs func() []api.ToolSpec) tool.Tool {
-	spec := api.ToolSpec{Name: "list_tools", Description: "Lists the tools that can be called.", InputSchema: json.RawMessage(`{"type":"object","properties":{}}`)}
-	t := tool.New(spec, func(*tool.Env, struct{}) (tool.Call, error) {
-		return tool.Call{Run: func(context.Context, io.Writer) (tool.Result, error) {
-			var lines []string
-			all := specs()
-			for _, spec := range toolnames.For(all).ExportSpecs(all) {
-				lines = append(lines, "- "+spec.Name+": "+strings.Join(strings.Fields(spec.Description), " "))
-			}
-			return tool.Result{Text: strings.Join(lines, "\n")}, nil
-		}}, nil
-	})
-	t.Unlisted = true
-	return t
+// adoptFields returns a manifest's schema with the built-in's fields in place of those that
+// translate to them. It reports whether the result has the built-in's first required field.
+func adoptFields(builtin api.ToolSpec, schema json.RawMessage) (adopted json.RawMessage, hasMainField bool) {
+	var whole map[string]json.RawMessage
+	var fields, builtinFields schemaFields
+	err := errors.Join(json.Unmarshal(schema, &whole), json.Unmarshal(schema, &fields), json.Unmarshal(builtin.InputSchema, &builtinFields))
+	if err != nil {
+		return schema, false
+	}
+	if len(fields.Properties) == 0 {
+		return builtin.InputSchema, true
+	}
+	required := map[string]bool{}
+	for _, name := range fields.Required {
+		required[name] = true
+	}
+	for name, definition := range builtinFields.Properties {
+		manifestName := exportFieldName(builtin.Name, name)
+		if fields.Properties[manifestName] == nil && fields.Properties[name] == nil {
+			continue
+		}
+		delete(fields.Properties, manifestName)
+		fields.Properties[name] = definition
+		if required[manifestName] || slices.Contains(builtinFields.Required, name) {
+			required[name] = true
+		}
+	}
+
+	// A manifest's edit may have the fields of both Edit and MultiEdit. Each keeps only its own.
+	switch builtin.Name {
+	case "Edit":
+		delete(fields.Properties, "edits")
+	case "MultiEdit":
+		delete(fields.Properties, "old_text")
+		delete(fields.Properties, "new_text")
+		delete(fields.Properties, "replace_all")
+	}
+	requiredNames := []string{}
+	for _, name := range slices.Sorted(maps.Keys(fields.Properties)) {
+		if required[name] {
+			requiredNames = append(requiredNames, name)
+		}
+	}
+
+	// All of this was decoded from JSON, so it can be encoded.
+	whole["properties"], _ = api.Encode(fields.Properties)
+	whole["required"], _ = api.Encode(requiredNames)
+	adopted, _ = api.Encode(whole)
+	return adopted, len(builtinFields.Required) > 0 && fields.Properties[builtinFields.Required[0]] != nil
+}
+
+// exportFieldName returns the name that manifests use for a field of a built-in tool.
+func exportFieldName(toolName, field string) string {
+	_, exported := toolnames.Dialect{}.Export(toolName, json.RawMessage(`{"`+field+`":0}`))
+	return gjson.GetBytes(exported, "@keys.0").Str
 }

@@ -97,7 +97,7 @@ func TestStructuredFailures(t *testing.T) {
 		`yes "{\"type\":\"stdout\",\"text\":\"$(printf %099999d 0)\"}"`: "16 MiB",
 	} {
 		got, err := s.call(t.Context(), s.tool(loadClean(t, tree{"tools/t.yaml": structured + "]", "tools/t.sh": script})[0]), "{}")
-		if wantText(t, fmt.Sprint(shorten(got.Text, 10), "|", err), want); err == nil {
+		if wantText(t, fmt.Sprint(withEllipsis(got.Text, 10), "|", err), want); err == nil {
 			t.Errorf("%s did not fail", script)
 		}
 	}
@@ -182,6 +182,9 @@ func TestListTools(t *testing.T) {
 	list := ListTools(func() []api.ToolSpec {
 		return []api.ToolSpec{{Name: "Bash", Description: "Runs\nthings."}, {Name: "t", Description: "d"}}
 	})
+	if got := string(list.Spec.InputSchema); got != `{"type":"object","properties":{}}` {
+		t.Errorf("the schema is %s", got)
+	}
 	if got := must(newSession(t).call(t.Context(), list, "{}")).Text; got != "- bash: Runs things.\n- t: d" {
 		t.Errorf("got %q", got)
 	}

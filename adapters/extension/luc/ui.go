@@ -11,32 +11,33 @@ import (
 	"github.com/luc-harness/luc/engine/asset"
 )
 
-// parseUI loses only the entry that has a fault, unless that is a policy.
-func parseUI(f *file) (found asset.Found, err error) {
-	var m struct {
-		Schema   string      `yaml:"schema"`
-		ID       string      `yaml:"id"`
-		Requires []string    `yaml:"requires_host_capabilities"`
-		Commands []yaml.Node `yaml:"commands"`
-		Views    []yaml.Node `yaml:"views"`
-		Policies []yaml.Node `yaml:"approval_policies"`
-	}
-	if err = f.decode(&m); err == nil {
-		err = f.checkSchema(m.Schema, "luc.ui/v1")
-	}
-	if err == nil && word(m.ID) == "" {
-		err = f.errorf("id", "the manifest needs an id")
-	}
-	if err != nil && strings.Contains(word(string(configfile.Text(f.data))), "approval_policies") {
-		return brokenGuard(f, err), nil
-	}
+type uiManifest struct {
+	Schema   string      `yaml:"schema"`
+	ID       string      `yaml:"id"`
+	Requires []string    `yaml:"requires_host_capabilities"`
+	Commands []yaml.Node `yaml:"commands"`
+	Views    []yaml.Node `yaml:"views"`
+	Policies []yaml.Node `yaml:"approval_policies"`
+}
+
+// parseUI reads a manifest of commands, views and approval policies. A broken command or
+// view costs only that entry. A broken policy denies every tool.
+func parseUI(f *manifestFile) (asset.Found, error) {
+	m, err := decodeUI(f)
 	if err != nil {
-		return found, err
+		mayHavePolicies := strings.Contains(strings.ToLower(string(configfile.Text(f.data))), "approval_policies")
+		if mayHavePolicies {
+			return brokenPolicy(f, err), nil
+		}
+		return asset.Found{}, err
 	}
-	for _, node := range m.Policies { // whatever the rest requires, a guard stays up
+
+	// The policies come first, because they apply even if luc lacks a required capability.
+	var found asset.Found
+	for _, node := range m.Policies {
 		policy, err := parsePolicy(f, &node)
 		if err != nil {
-			policy = brokenGuard(f, err)
+			policy = brokenPolicy(f, err)
 		}
 		found.Add(policy)
 	}
@@ -48,15 +49,34 @@ func parseUI(f *file) (found asset.Found, err error) {
 	return found, nil
 }
 
-func parseEntries(f *file, kind api.AssetKind, nodes []yaml.Node, parse func(*file, *yaml.Node) (asset.Found, error)) (found asset.Found) {
+func decodeUI(f *manifestFile) (uiManifest, error) {
+	var m uiManifest
+	if err := f.decode(&m); err != nil {
+		return m, err
+	}
+	if err := f.checkSchema(m.Schema, "luc.ui/v1"); err != nil {
+		return m, err
+	}
+	if isBlank(m.ID) {
+		return m, f.errorf("id", "the manifest needs an id")
+	}
+	return m, nil
+}
+
+// parseEntryFunc reads one entry of a list in a manifest.
+type parseEntryFunc func(*manifestFile, *yaml.Node) (asset.Found, error)
+
+func parseEntries(f *manifestFile, kind api.AssetKind, nodes []yaml.Node, parse parseEntryFunc) asset.Found {
+	var found asset.Found
 	for _, node := range nodes {
-		more, err := parse(f, &node)
+		entry, err := parse(f, &node)
 		if err != nil {
-			more.Diagnostics = []api.Diagnostic{configfile.Diagnose(kind, f.path, err)}
+			entry = configfile.Fault(kind, f.path, err)
 		}
-		found.Add(more)
+		found.Add(entry)
 	}
 	return found
 }
 
-func shortcut(text string) string { return strings.Join(strings.Fields(word(text)), "") }
+// normalizeShortcut turns "Ctrl + K" into "ctrl+k".
+func normalizeShortcut(text string) string { return strings.Join(strings.Fields(keyword(text)), "") }

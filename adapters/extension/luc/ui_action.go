@@ -12,45 +12,61 @@ import (
 )
 
 // parseAction reads the action of a command or of a view's button.
-func parseAction(f *file, node *yaml.Node) (action api.ClientAction, err error) {
-	object, err := f.object("action", node)
+func parseAction(f *manifestFile, node *yaml.Node) (api.ClientAction, error) {
+	object, err := f.decodeObject("action", node)
 	if err != nil {
-		return action, err
+		return api.ClientAction{}, err
 	}
-	text, _ := api.Encode(object) // object has tried it
+	text, _ := api.Encode(object) // decodeObject has checked that it can be encoded.
+	var action api.ClientAction
 	if err := json.Unmarshal(text, &action); err != nil {
-		return action, f.errorf("action", "the action is malformed: %v", protocol.Explain(err))
+		return api.ClientAction{}, f.errorf("action", "the action is malformed: %v", protocol.Explain(err))
 	}
-	action.ID, action.Blocking, action.Context = "", true, nil
-	action.Kind, action.ViewID, action.CommandID = word(action.Kind), word(action.ViewID), word(action.CommandID)
+	action.ID = ""
+	action.Blocking = true
+	action.Context = nil
+	action.Kind = keyword(action.Kind)
+	action.ViewID = keyword(action.ViewID)
+	action.CommandID = keyword(action.CommandID)
 	action.ToolName = strings.TrimSpace(action.ToolName)
-	kinds := []string{api.ActTool, api.ActOpenView, api.ActRefreshView, api.ActCommand, api.ActHandoff, api.ActNote, api.ActModal, api.ActConfirm}
+	return action, checkAction(f, action)
+}
+
+func checkAction(f *manifestFile, action api.ClientAction) error {
+	kinds := []string{
+		api.ActTool, api.ActOpenView, api.ActRefreshView, api.ActCommand,
+		api.ActHandoff, api.ActNote, api.ActModal, api.ActConfirm,
+	}
 	switch {
 	case !slices.Contains(kinds, action.Kind):
-		err = f.errorf("action.kind", "the action's kind is %q; use one of: %s", action.Kind, strings.Join(kinds, ", "))
+		return f.errorf("action.kind", "the action's kind is %q; use one of: %s", action.Kind, strings.Join(kinds, ", "))
 	case action.Kind == api.ActTool && action.ToolName == "":
-		err = f.errorf("action", "tool.run needs a tool_name")
+		return f.errorf("action", "tool.run needs a tool_name")
 	case action.Arguments != nil && json.Unmarshal(action.Arguments, new(map[string]json.RawMessage)) != nil:
-		err = f.errorf("action.arguments", "the arguments must be a mapping")
+		return f.errorf("action.arguments", "the arguments must be a mapping")
 	case action.Kind == api.ActOpenView && action.ViewID == "":
-		err = f.errorf("action", "view.open needs a view_id")
+		return f.errorf("action", "view.open needs a view_id")
 	case action.Kind == api.ActCommand && action.CommandID == "":
-		err = f.errorf("action", "command.run needs a command_id")
+		return f.errorf("action", "command.run needs a command_id")
 	}
-	return action, err
+	return nil
 }
 
-// performs starts the description of an action, from which actionOf reads it back.
-const performs = "performs "
+const actionPrefix = "performs "
 
+// describeAction tells the user what an action does.
 func describeAction(action api.ClientAction) string {
 	action.Blocking = false
-	text, _ := api.Encode(action) // it came of JSON
-	return performs + string(text)
+	text, _ := api.Encode(action) // The action was decoded from JSON.
+	return actionPrefix + string(text)
 }
 
-func actionOf(runs string) (action api.ClientAction, ok bool) {
-	text, ok := strings.CutPrefix(runs, performs)
-	ok = ok && json.Unmarshal([]byte(text), &action) == nil
-	return action, ok
+// actionOf reads an action back from what describeAction returned.
+func actionOf(runs string) (api.ClientAction, bool) {
+	text, isAction := strings.CutPrefix(runs, actionPrefix)
+	var action api.ClientAction
+	if !isAction || json.Unmarshal([]byte(text), &action) != nil {
+		return api.ClientAction{}, false
+	}
+	return action, true
 }

@@ -14,7 +14,8 @@ import (
 	"github.com/luc-harness/luc/engine/hook"
 )
 
-func parseCommand(whole *file, node *yaml.Node) (none asset.Found, err error) {
+// parseCommand reads a slash command, which performs one action.
+func parseCommand(parent *manifestFile, node *yaml.Node) (asset.Found, error) {
 	var m struct {
 		ID          string    `yaml:"id"`
 		Name        string    `yaml:"name"`
@@ -23,39 +24,46 @@ func parseCommand(whole *file, node *yaml.Node) (none asset.Found, err error) {
 		Shortcut    string    `yaml:"shortcut"`
 		Action      yaml.Node `yaml:"action"`
 	}
-	f, err := whole.entry(node, &m)
+	f, err := parent.decodeEntry(node, &m)
 	if err != nil {
-		return none, err
+		return asset.Found{}, err
 	}
-	id := word(m.ID)
+	id := keyword(m.ID)
 	if id == "" {
-		return none, f.errorf("id", "a command needs an id")
+		return asset.Found{}, f.errorf("id", "a command needs an id")
 	}
 	action, err := parseAction(f, &m.Action)
 	if err != nil {
-		return none, err
+		return asset.Found{}, err
 	}
 	if action.IsDialog() {
-		return none, f.errorf("action.kind", "a command cannot open a dialog, since nothing would get the answer; run a tool that opens it")
+		return asset.Found{}, f.errorf("action.kind",
+			"a command cannot open a dialog, since nothing would get the answer; run a tool that opens it")
 	}
 	about := api.Command{
-		Name: id, Title: strings.TrimSpace(cmp.Or(m.Name, m.ID)), Description: strings.TrimSpace(m.Description),
-		Category: strings.TrimSpace(m.Category), Shortcut: shortcut(m.Shortcut), Source: f.path,
+		Name:        id,
+		Title:       strings.TrimSpace(cmp.Or(m.Name, m.ID)),
+		Description: strings.TrimSpace(m.Description),
+		Category:    strings.TrimSpace(m.Category),
+		Shortcut:    normalizeShortcut(m.Shortcut),
+		Source:      f.path,
 	}
 	run := func(ctx context.Context, s hook.Session, arguments string) (hook.Expansion, error) {
-		if strings.TrimSpace(arguments) != "" {
+		if !isBlank(arguments) {
 			return hook.Expansion{}, fmt.Errorf("/%s takes no arguments; give it alone", id)
 		}
 		result, err := s.Act(ctx, "/"+id, protocol.ImportAction(action))
 		if err != nil {
 			return hook.Expansion{}, err
 		}
-		return hook.Expansion{Output: outputOf(action, result)}, nil
+		return hook.Expansion{Output: commandOutput(action, result)}, nil
 	}
-	return f.asset(api.KindCommand, id, cmp.Or(about.Description, about.Title), describeAction(action), asset.Content{Command: &hook.Command{Command: about, Run: run}}), nil
+	content := asset.Content{Command: &hook.Command{Command: about, Run: run}}
+	return f.asset(api.KindCommand, id, cmp.Or(about.Description, about.Title), describeAction(action), content), nil
 }
 
-func outputOf(action api.ClientAction, result api.ActionResult) string {
+// commandOutput returns what the user is shown once the action is performed.
+func commandOutput(action api.ClientAction, result api.ActionResult) string {
 	if content, _ := result.Data["content"].(string); content != "" {
 		return content
 	}

@@ -18,16 +18,17 @@ import (
 	"github.com/luc-harness/luc/engine/hook"
 )
 
-const maxReason = 4 << 10
-
+// policy is an approval policy. It denies the calls of some tools, or makes the user confirm them.
 type policy struct {
-	id, title string
-	tools     []string
-	deny      bool
-	body      *tmpl.Text
+	id    string
+	title string
+	tools []string
+	deny  bool
+	// body is nil if the manifest has no usable body_template.
+	body *tmpl.Text
 }
 
-func parsePolicy(whole *file, node *yaml.Node) (none asset.Found, err error) {
+func parsePolicy(parent *manifestFile, node *yaml.Node) (asset.Found, error) {
 	var m struct {
 		ID    string   `yaml:"id"`
 		Tools []string `yaml:"tool_names"`
@@ -35,79 +36,87 @@ func parsePolicy(whole *file, node *yaml.Node) (none asset.Found, err error) {
 		Title string   `yaml:"title"`
 		Body  string   `yaml:"body_template"`
 	}
-	f, err := whole.entry(node, &m)
+	f, err := parent.decodeEntry(node, &m)
 	if err != nil {
-		return none, err
+		return asset.Found{}, err
 	}
-	p := policy{id: strings.TrimSpace(m.ID), title: strings.TrimSpace(m.Title), tools: words(m.Tools), deny: word(m.Mode) == "deny"}
+	mode := keyword(m.Mode)
+	p := policy{id: strings.TrimSpace(m.ID), title: strings.TrimSpace(m.Title), tools: keywords(m.Tools), deny: mode == "deny"}
 	switch {
 	case p.id == "":
-		return none, f.errorf("id", "a policy needs an id")
-	case !p.deny && word(m.Mode) != "confirm":
-		return none, f.errorf("mode", "the mode is %q; use confirm or deny", m.Mode)
+		return asset.Found{}, f.errorf("id", "a policy needs an id")
+	case mode != "deny" && mode != "confirm":
+		return asset.Found{}, f.errorf("mode", "the mode is %q; use confirm or deny", m.Mode)
 	}
-	var faults []api.Diagnostic
-	if p.tools == nil {
-		faults = append(faults, configfile.Diagnose(api.KindPolicy, f.path, f.errorf("tool_names", "the policy %s names no tool, so it does nothing; list them in tool_names", p.id)))
+
+	// The following mistakes are reported, but the policy still applies.
+	var found asset.Found
+	if len(p.tools) == 0 {
+		err := f.errorf("tool_names", "the policy %s names no tool, so it does nothing; list them in tool_names", p.id)
+		found.Add(configfile.Fault(api.KindPolicy, f.path, err))
 	}
-	if body, err := tmpl.ParseText("body_template", m.Body, tmpl.Tolerate); err != nil {
-		faults = append(faults, configfile.Diagnose(api.KindPolicy, f.path, f.errorf("body_template", "%v", err)))
-	} else if word(m.Body) != "" {
+	body, err := tmpl.ParseText("body_template", m.Body, tmpl.Tolerate)
+	if err != nil {
+		found.Add(configfile.Fault(api.KindPolicy, f.path, f.errorf("body_template", "%v", err)))
+	} else if !isBlank(m.Body) {
 		p.body = &body
 	}
-	found := guard(f, p.id, word(m.Mode)+" "+strings.Join(p.tools, ", "), p.covers, p.judge)
-	found.Diagnostics = faults
+	found.Add(policyAsset(f, p.id, mode+" "+strings.Join(p.tools, ", "), p.covers, p.judge))
 	return found, nil
 }
 
-// covers takes a tool by either of its names, so "edit" is also MultiEdit.
+// covers accepts the engine's name of a tool and the manifests' name, so "edit" also covers MultiEdit.
 func (p policy) covers(tool string) bool {
-	return slices.Contains(p.tools, word(tool)) || slices.Contains(p.tools, word(toolnames.Dialect{}.ExportName(tool)))
+	return slices.Contains(p.tools, keyword(tool)) || slices.Contains(p.tools, keyword(toolnames.Dialect{}.ExportName(tool)))
 }
 
 func (p policy) judge(call api.ToolCall) hook.Outcome {
 	if p.deny {
 		return hook.Outcome{Permission: api.ActionDeny, Reason: fmt.Sprintf("the approval policy %s denies %s", p.id, call.Tool)}
 	}
+	title := cmp.Or(p.title, "The approval policy "+p.id+" asks about this call.")
+	question := strings.TrimSpace(title + "\n" + p.describeCall(call))
+	return hook.Outcome{Permission: api.ActionAsk, Reason: withEllipsis(question, maxReason)}
+}
+
+// describeCall fills in the body template. Without one, or if it fails, the call is shown as it is.
+func (p policy) describeCall(call api.ToolCall) string {
 	name, arguments := protocol.ExportCall(call)
 	raw := cmp.Or(string(arguments), "{}")
-	body := name + " " + raw
-	if p.body != nil {
-		filled, err := p.body.Fill(map[string]any{"tool_name": name, "arguments": tmpl.Arguments(arguments), "raw_args": raw})
-		if body = fmt.Sprintf("(body_template failed: %v)\n%s", err, body); err == nil {
-			body = filled
-		}
+	if p.body == nil {
+		return name + " " + raw
 	}
-	title := cmp.Or(p.title, "The approval policy "+p.id+" asks about this call.")
-	return hook.Outcome{Permission: api.ActionAsk, Reason: shorten(strings.TrimSpace(title+"\n"+body), maxReason)}
+	body, err := p.body.Fill(map[string]any{"tool_name": name, "arguments": tmpl.Arguments(arguments), "raw_args": raw})
+	if err != nil {
+		return fmt.Sprintf("(body_template failed: %v)\n%s %s", err, name, raw)
+	}
+	return body
 }
 
-func shorten(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "..."
-}
-
-// brokenGuard stands in for policies that cannot be read.
-func brokenGuard(f *file, cause error) asset.Found {
-	fault := configfile.Diagnose(api.KindPolicy, f.path, cause)
-	denial := hook.Outcome{Permission: api.ActionDeny, Reason: fmt.Sprintf("no tool may run while an approval policy is broken; the user must mend or remove its file (%s)", fault)}
-	found := guard(f, "broken", "deny every tool", func(string) bool { return true }, func(api.ToolCall) hook.Outcome { return denial })
-	fault.Message += "; until this is mended, approvals_mode: policy denies every tool"
-	found.Diagnostics = []api.Diagnostic{fault}
+// brokenPolicy returns a policy that denies every tool, in place of policies that cannot be read.
+func brokenPolicy(f *manifestFile, cause error) asset.Found {
+	diagnostic := configfile.Diagnose(api.KindPolicy, f.path, cause)
+	reason := fmt.Sprintf("no tool may run while an approval policy is broken; the user must mend or remove its file (%s)", diagnostic)
+	coversAll := func(string) bool { return true }
+	deny := func(api.ToolCall) hook.Outcome { return hook.Outcome{Permission: api.ActionDeny, Reason: reason} }
+	found := policyAsset(f, "broken", "deny every tool", coversAll, deny)
+	diagnostic.Message += "; until this is mended, approvals_mode: policy denies every tool"
+	found.Diagnostics = []api.Diagnostic{diagnostic}
 	return found
 }
 
-// guard names a policy after its file too, so that no other file's can replace it.
-func guard(f *file, id, description string, covers func(tool string) bool, judge func(api.ToolCall) hook.Outcome) asset.Found {
+// policyAsset returns a policy as a preflight hook. The asset's name includes the path of
+// its file, so that a policy of another file cannot replace it.
+func policyAsset(f *manifestFile, id, description string, covers func(string) bool, judge func(api.ToolCall) hook.Outcome) asset.Found {
 	preflight := hook.Hook{
 		Name: "policy " + id, Point: hook.Preflight, Chained: true, Closed: true,
 		Matches: func(e hook.Event) bool { return !isSkillTool(e.Call.Tool) && covers(e.Call.Tool) },
 		Run:     func(_ context.Context, e hook.Event) (hook.Outcome, error) { return judge(e.Call), nil },
 	}
-	extension := hook.Extension(func(hook.Session) hook.Instance { return hook.Instance{Hooks: []hook.Hook{preflight}} })
+	extension := func(hook.Session) hook.Instance { return hook.Instance{Hooks: []hook.Hook{preflight}} }
 	return f.asset(api.KindPolicy, id+"@"+f.path, description, "", asset.Content{Extension: extension})
 }
 
+// isSkillTool reports whether a tool only loads skills. No policy covers such a tool, and
+// no manifest replaces it.
 func isSkillTool(name string) bool { return name == "Skill" || name == "read_skill_resource" }

@@ -13,8 +13,9 @@ import (
 	"github.com/luc-harness/luc/engine/asset"
 )
 
-// parseView gives tools and their arguments in luc's terms, since clients send them back as they are.
-func parseView(whole *file, node *yaml.Node) (none asset.Found, err error) {
+// parseView reads a view. It translates tools and their arguments to the engine's names,
+// because clients send them back as they are.
+func parseView(parent *manifestFile, node *yaml.Node) (asset.Found, error) {
 	var m struct {
 		ID         string      `yaml:"id"`
 		Title      string      `yaml:"title"`
@@ -23,50 +24,62 @@ func parseView(whole *file, node *yaml.Node) (none asset.Found, err error) {
 		Render     string      `yaml:"render"`
 		Actions    []yaml.Node `yaml:"actions"`
 	}
-	f, err := whole.entry(node, &m)
+	f, err := parent.decodeEntry(node, &m)
 	if err != nil {
-		return none, err
+		return asset.Found{}, err
 	}
 	view := api.View{
-		ID: word(m.ID), Title: strings.TrimSpace(cmp.Or(m.Title, m.ID)), Placement: word(m.Placement),
-		SourceTool: toolnames.Dialect{}.ImportName(strings.TrimSpace(m.SourceTool)), Render: word(m.Render),
+		ID:         keyword(m.ID),
+		Title:      strings.TrimSpace(cmp.Or(m.Title, m.ID)),
+		Placement:  keyword(m.Placement),
+		SourceTool: toolnames.Dialect{}.ImportName(strings.TrimSpace(m.SourceTool)),
+		Render:     keyword(m.Render),
 	}
 	switch {
 	case view.ID == "":
-		return none, f.errorf("id", "a view needs an id")
+		return asset.Found{}, f.errorf("id", "a view needs an id")
 	case view.Placement != "inspector_tab" && view.Placement != "page":
-		return none, f.errorf("placement", "the placement is %q; use inspector_tab or page", m.Placement)
+		return asset.Found{}, f.errorf("placement", "the placement is %q; use inspector_tab or page", m.Placement)
 	case view.SourceTool == "":
-		return none, f.errorf("source_tool", "a view needs a source_tool, which gives its content")
+		return asset.Found{}, f.errorf("source_tool", "a view needs a source_tool, which gives its content")
 	case !slices.Contains([]string{"markdown", "json", "kv", "table"}, view.Render):
-		return none, f.errorf("render", "render is %q; use markdown, json, kv or table", m.Render)
+		return asset.Found{}, f.errorf("render", "render is %q; use markdown, json, kv or table", m.Render)
 	}
 	runs := []string{"calls " + view.SourceTool}
 	for _, node := range m.Actions {
 		button, err := parseButton(f, &node)
 		if err != nil {
-			return none, err
+			return asset.Found{}, err
 		}
-		view.Actions, runs = append(view.Actions, button), append(runs, button.ID+" "+describeAction(button.Action))
+		view.Actions = append(view.Actions, button)
+		runs = append(runs, button.ID+" "+describeAction(button.Action))
 	}
 	return f.asset(api.KindView, view.ID, view.Title, strings.Join(runs, "; "), asset.Content{View: &view}), nil
 }
 
-func parseButton(view *file, node *yaml.Node) (none api.ViewAction, err error) {
+func parseButton(view *manifestFile, node *yaml.Node) (api.ViewAction, error) {
 	var m struct {
 		ID       string    `yaml:"id"`
 		Label    string    `yaml:"label"`
 		Shortcut string    `yaml:"shortcut"`
 		Action   yaml.Node `yaml:"action"`
 	}
-	f, err := view.entry(node, &m)
+	f, err := view.decodeEntry(node, &m)
 	if err != nil {
-		return none, err
+		return api.ViewAction{}, err
 	}
 	id := strings.TrimSpace(m.ID)
 	if id == "" {
-		return none, f.errorf("id", "a view's action needs an id")
+		return api.ViewAction{}, f.errorf("id", "a view's action needs an id")
 	}
 	action, err := parseAction(f, &m.Action)
-	return api.ViewAction{ID: id, Label: cmp.Or(strings.TrimSpace(m.Label), id), Shortcut: shortcut(m.Shortcut), Action: protocol.ImportAction(action)}, err
+	if err != nil {
+		return api.ViewAction{}, err
+	}
+	return api.ViewAction{
+		ID:       id,
+		Label:    cmp.Or(strings.TrimSpace(m.Label), id),
+		Shortcut: normalizeShortcut(m.Shortcut),
+		Action:   protocol.ImportAction(action),
+	}, nil
 }

@@ -6,16 +6,22 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/luc-harness/luc/adapters/system/disk/text"
 )
 
-// Past these, a layout would be far larger than its content.
-const maxCells, maxNesting = 1 << 20, 64
+// Past these limits, a table or indented JSON would be far larger than its content.
+const (
+	maxCells   = 1 << 20
+	maxNesting = 64
+)
 
 type record = map[string]json.RawMessage
 
-// Render lays out a view's content as Markdown. What does not suit its kind stays as it is.
+// Render lays out a view's content as Markdown. Content that does not suit the kind is
+// returned as it is.
 func Render(kind, content string) string {
-	data := []byte(strings.TrimSpace(strings.TrimPrefix(content, "\ufeff")))
+	data := []byte(strings.TrimSpace(text.StripBOM(content)))
 	var object record
 	var records []record
 	switch {
@@ -31,20 +37,22 @@ func Render(kind, content string) string {
 	return content
 }
 
-// renderJSON needs no longer fence, since no line of JSON starts with a backquote.
+// renderJSON returns a code block. Three backquotes always suffice as its fence, since no
+// line of JSON starts with a backquote.
 func renderJSON(data []byte) string {
 	var pretty bytes.Buffer
-	if isDeep(data) || json.Indent(&pretty, data, "", "  ") != nil {
+	if isNestedTooDeeply(data) || json.Indent(&pretty, data, "", "  ") != nil {
 		pretty.Write(data)
 	}
 	return "```json\n" + pretty.String() + "\n```"
 }
 
-func isDeep(data []byte) bool {
+func isNestedTooDeeply(data []byte) bool {
 	tokens := json.NewDecoder(bytes.NewReader(data))
 	tokens.UseNumber()
 	for depth := 0; depth <= maxNesting; {
-		switch token, err := tokens.Token(); {
+		token, err := tokens.Token()
+		switch {
 		case err != nil:
 			return false
 		case token == json.Delim('{') || token == json.Delim('['):
@@ -59,18 +67,22 @@ func isDeep(data []byte) bool {
 func renderPairs(object record) string {
 	var lines []string
 	for _, key := range slices.Sorted(maps.Keys(object)) {
-		lines = append(lines, strings.TrimSpace("- **"+inline(key)+"**: "+cell(object[key])))
+		lines = append(lines, strings.TrimSpace("- **"+plainLine(key)+"**: "+cell(object[key])))
 	}
 	return strings.Join(lines, "\n")
 }
 
+// renderTable gives each key a column. It fails if the table would have too many cells.
 func renderTable(records []record) (table string, ok bool) {
 	keys := record{}
 	for _, r := range records {
 		maps.Copy(keys, r)
 	}
-	if len(keys) == 0 || len(keys)*len(records) > maxCells {
-		return "", len(keys) == 0
+	if len(keys) == 0 {
+		return "", true
+	}
+	if len(keys)*len(records) > maxCells {
+		return "", false
 	}
 	columns := slices.Sorted(maps.Keys(keys))
 	row := func(fill func(column string) string) string {
@@ -80,7 +92,7 @@ func renderTable(records []record) (table string, ok bool) {
 		}
 		return line.String() + "|"
 	}
-	lines := []string{row(inline), row(func(string) string { return "---" })}
+	lines := []string{row(plainLine), row(func(string) string { return "---" })}
 	for _, r := range records {
 		lines = append(lines, row(func(column string) string { return cell(r[column]) }))
 	}
@@ -89,17 +101,17 @@ func renderTable(records []record) (table string, ok bool) {
 
 // cell shows a string without its quotes, null as nothing, and any other value as JSON.
 func cell(value json.RawMessage) string {
-	var text string
-	if json.Unmarshal(value, &text) != nil {
-		text = string(value)
+	var unquoted string
+	if json.Unmarshal(value, &unquoted) != nil {
+		return plainLine(string(value))
 	}
-	return inline(text)
+	return plainLine(unquoted)
 }
 
-// inline returns text on one line, with nothing that Markdown would take as markup.
-func inline(text string) string {
+// plainLine returns s on one line, with nothing that Markdown would take as markup.
+func plainLine(s string) string {
 	var escaped strings.Builder
-	for _, r := range strings.Join(strings.Fields(text), " ") {
+	for _, r := range strings.Join(strings.Fields(s), " ") {
 		if strings.ContainsRune("\\`*_[]<>|&~", r) {
 			escaped.WriteByte('\\')
 		}
