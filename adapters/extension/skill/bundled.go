@@ -18,22 +18,30 @@ var bundled embed.FS
 
 // Bundled returns the skills that luc comes with. Their text is not expanded, so
 // it grants and runs nothing, and can show placeholders as examples.
-func Bundled() (found asset.Found) {
-	entries, _ := bundled.ReadDir("bundled") // what is embedded can be read
+func Bundled() asset.Found {
+	var found asset.Found
+	entries, _ := bundled.ReadDir("bundled") // Embedded files can always be read.
 	for _, entry := range entries {
 		content, _ := bundled.ReadFile("bundled/" + entry.Name())
-		fields, body := frontmatter.Parse(content)
-		name := configfile.Stem(entry.Name())
-		found.Assets = append(found.Assets, asset.Asset{
-			Asset:  api.Asset{Kind: api.KindSkill, Name: name, Description: fields.String("description"), Source: string(api.BuiltIn)},
-			Digest: tool.Digest(content),
-			Content: asset.Content{Skill: &asset.Skill{
-				ArgumentHint: fields.String("argument-hint"), ForUser: true, ForModel: !fields.Bool("disable-model-invocation"),
-				Expand: func(_ context.Context, _ hook.Session, typed string) (hook.Expansion, error) {
-					return hook.Expansion{Prompt: withArguments(frame(name, "", strings.TrimSpace(body)), strings.TrimSpace(typed))}, nil
-				},
-			}},
-		})
+		found.Assets = append(found.Assets, bundledSkill(configfile.Stem(entry.Name()), content))
 	}
 	return found
+}
+
+func bundledSkill(name string, content []byte) asset.Asset {
+	fields, body := frontmatter.Parse(content)
+	skill := asset.Skill{
+		ArgumentHint: fields.String("argument-hint"),
+		ForUser:      true,
+		ForModel:     !fields.Bool("disable-model-invocation"),
+		Expand: func(_ context.Context, _ hook.Session, typed string) (hook.Expansion, error) {
+			text := wrapSkill(name, "", strings.TrimSpace(body))
+			return hook.Expansion{Prompt: withArguments(text, strings.TrimSpace(typed))}, nil
+		},
+	}
+	return asset.Asset{
+		Asset:   api.Asset{Kind: api.KindSkill, Name: name, Description: fields.String("description"), Source: string(api.BuiltIn)},
+		Content: asset.Content{Skill: &skill},
+		Digest:  tool.Digest(content),
+	}
 }

@@ -11,7 +11,12 @@ import (
 	"github.com/luc-harness/luc/engine/asset"
 )
 
-const maxEntry = 1536
+const (
+	// maxEntry bounds the characters of one skill's line in the catalog.
+	maxEntry = 1536
+	// minDescription is the shortest description that tells anything. Below it, only the name is listed.
+	minDescription = 20
+)
 
 // Catalog returns the system prompt's list of what the Skill tool can load, or "" if
 // there is nothing.
@@ -19,7 +24,7 @@ func Catalog(assets []asset.Asset) string { return catalog(assets, maxEntry, max
 
 // CatalogWithin returns the list in at most room bytes, if names alone fit, and says
 // what it cut. The descriptions from plugins and luc itself are shortened first, and
-// the user's own and the project's only when those are down to their names.
+// the user's own and the project's only when the others are down to their names.
 func CatalogWithin(assets []asset.Asset, room int) (text, lost string) {
 	longestThatFits := func(build func(limit int) string) int {
 		return sort.Search(maxEntry+1, func(limit int) bool { return len(build(limit)) > room }) - 1
@@ -35,9 +40,6 @@ func CatalogWithin(assets []asset.Asset, room int) (text, lost string) {
 	return catalog(assets, own, 0), describeCut(own, "the descriptions of skills")
 }
 
-// minDescription is the least that tells anything.
-const minDescription = 20
-
 func describeCut(limit int, what string) string {
 	if limit < minDescription {
 		return what
@@ -45,7 +47,8 @@ func describeCut(limit int, what string) string {
 	return fmt.Sprintf("all past %d characters of %s", limit, what)
 }
 
-// catalog cuts the descriptions of the user's own skills, and of the others, to so many characters.
+// catalog cuts the descriptions of the user's own skills to ownLimit characters, and the
+// descriptions of the other skills to otherLimit.
 func catalog(assets []asset.Asset, ownLimit, otherLimit int) string {
 	var entries []string
 	for _, a := range assets {
@@ -58,7 +61,7 @@ func catalog(assets []asset.Asset, ownLimit, otherLimit int) string {
 		}
 		entry := a.Name
 		if limit >= minDescription {
-			entry = clip(a.Name+": "+clip(a.Description, limit), maxEntry)
+			entry = clipDescription(a.Name+": "+clipDescription(a.Description, limit), maxEntry)
 		}
 		entries = append(entries, entry)
 	}
@@ -90,8 +93,9 @@ func Hint(assets []asset.Asset, prompt string) string {
 	return "These skills may help with this request; load them with the Skill tool if you have not: " + strings.Join(names, ", ")
 }
 
-// clip returns text as one line of at most limit characters.
-func clip(text string, limit int) string {
+// clipDescription returns text as one line of at most limit characters. It is for the model,
+// so unlike render.Line it keeps invisible characters, such as the joiners of Persian and emoji.
+func clipDescription(text string, limit int) string {
 	text = strings.Join(strings.Fields(text), " ")
 	if utf8.RuneCountInString(text) <= limit {
 		return text

@@ -15,14 +15,16 @@ import (
 
 // document is a Markdown file with its front matter.
 type document struct {
-	frontmatter.Fields
-	kind       api.AssetKind
-	path, body string
-	content    []byte
+	kind   api.AssetKind
+	path   string
+	fields frontmatter.Fields
+	body   string
+	// content is the whole file, from which the asset's digest is made.
+	content []byte
 }
 
-// keys returns all that may start a field in front matter that is not YAML.
-func keys(kind api.AssetKind) []string {
+// knownKeys returns the keys that may start a field in front matter that is not valid YAML.
+func knownKeys(kind api.AssetKind) []string {
 	if kind == api.KindAgent {
 		return []string{
 			"name", "description", "tools", "disallowedTools", "model", "color", "hooks", "permissionMode",
@@ -37,11 +39,12 @@ func keys(kind api.AssetKind) []string {
 	}
 }
 
-// unused names the keys of the front matter that have no effect, besides the used
-// ones and those that only describe the file.
-func (d document) unused(name string, used ...string) []api.Diagnostic {
-	used = append(used, "name", "description", "model", "hooks", "license", "compatibility", "metadata", "version", "author", "tags")
-	keys := configfile.Without(d.Keys(), used...)
+// unusedKeys reports the keys of the front matter that have no effect. used lists the keys
+// that this kind of document reads, beyond those common to all kinds.
+func (d document) unusedKeys(name string, used []string) []api.Diagnostic {
+	common := []string{"name", "description", "model", "hooks"}
+	descriptive := []string{"license", "compatibility", "metadata", "version", "author", "tags"}
+	keys := configfile.Without(d.fields.Keys(), slices.Concat(used, common, descriptive)...)
 	if len(keys) == 0 {
 		return nil
 	}
@@ -57,20 +60,22 @@ func readDocument(files asset.Files, kind api.AssetKind, path string) (document,
 }
 
 func parseDocument(kind api.AssetKind, path string, content []byte) (document, error) {
-	known := keys(kind)
+	known := knownKeys(kind)
 	fields, body := frontmatter.Parse(content, known...)
-	d := document{Fields: fields, kind: kind, path: path, body: strings.TrimSpace(body), content: content}
+	d := document{fields: fields, kind: kind, path: path, body: strings.TrimSpace(body), content: content}
 	if strings.Contains(body, "\x00") {
 		return d, configfile.Errorf(path, 1, "this is not text; save it as UTF-8")
 	}
-	rest, ruled := strings.CutPrefix(d.body, "---\n")
-	if key, _, _ := strings.Cut(rest, ":"); ruled && slices.Contains(known, key) && !slices.ContainsFunc(known, d.Has) {
+	// Front matter that is never closed shows as a body that starts with a rule and a key.
+	rest, startsWithRule := strings.CutPrefix(d.body, "---\n")
+	key, _, _ := strings.Cut(rest, ":")
+	if startsWithRule && slices.Contains(known, key) && !slices.ContainsFunc(known, fields.Has) {
 		return d, configfile.Errorf(path, d.line(key), "the front matter has no end; close it with a line of ---")
 	}
 	return d, nil
 }
 
-// line returns where a key of the front matter is.
+// line returns the number of the line that holds a key of the front matter, or 1.
 func (d document) line(key string) int {
 	for i, line := range strings.Split(frontmatter.Decode(d.content), "\n") {
 		if name, _, isKey := strings.Cut(line, ":"); isKey && strings.EqualFold(strings.TrimRight(name, " \t"), key) {
@@ -80,62 +85,62 @@ func (d document) line(key string) int {
 	return 1
 }
 
-// model returns the model that the file asks for, or "" for the session's.
+// model returns the model that the file asks for, or "" to keep the session's model.
 func (d document) model() string {
-	if model := d.String("model"); !strings.EqualFold(model, "inherit") {
+	if model := d.fields.String("model"); !strings.EqualFold(model, "inherit") {
 		return model
 	}
 	return ""
 }
 
-// firstLine stands in for a description.
+// firstLine returns the start of the body, for a document that has no description.
 func (d document) firstLine() string {
 	line, _, _ := strings.Cut(d.body, "\n")
-	return clip(strings.TrimLeft(line, "# "), 200)
+	return clipDescription(strings.TrimLeft(line, "# "), 200)
 }
 
-// hooks returns those of the front matter, if any, with what they run, and their
-// faults and unused keys.
-func (d document) hooks(o Origin) (joined hook.Extension, runs []string, notes asset.Found) {
-	if d.String("hooks") == "" {
-		return nil, nil, notes
+// parseHooks returns the hooks of the front matter as one extension, which is nil if there
+// are none. runs describes them, and problems has their diagnostics and unused keys.
+func (d document) parseHooks(o Origin) (extension hook.Extension, runs []string, problems asset.Found) {
+	if d.fields.String("hooks") == "" {
+		return nil, nil, asset.Found{}
 	}
-	found := hooks.Parse(d.path, d.Node("hooks"), hooks.Origin{Plugin: o.Plugin, Variables: o.Variables})
-	line := d.line("hooks") // the nodes' own lines do not count from the top of the file
-	for _, fault := range found.Diagnostics {
-		fault.Line = line
-		notes.Diagnostics = append(notes.Diagnostics, fault)
+	found := hooks.Parse(d.path, d.fields.Node("hooks"), hooks.Origin{Plugin: o.Plugin, Variables: o.Variables})
+	line := d.line("hooks") // The lines of the YAML nodes do not count from the top of the file.
+	for _, diagnostic := range found.Diagnostics {
+		diagnostic.Line = line
+		problems.Diagnostics = append(problems.Diagnostics, diagnostic)
 	}
 	for _, unused := range found.Unused {
 		unused.Line = line
-		notes.Unused = append(notes.Unused, unused)
+		problems.Unused = append(problems.Unused, unused)
 	}
 	for _, a := range found.Assets {
 		runs = append(runs, "hook "+a.Runs)
 	}
 	if len(found.Assets) > 0 {
-		joined = hooks.Join(found)
+		extension = hooks.Join(found)
 	}
-	return joined, runs, notes
+	return extension, runs, problems
 }
 
-// WithoutHooks returns a skill, command or agent less the hooks of its front matter.
+// WithoutHooks returns a skill, command or agent without the hooks of its front matter.
 // Any other asset stays as it is.
 func WithoutHooks(a asset.Asset) asset.Asset {
 	switch {
 	case a.Agent != nil:
-		value := *a.Agent
-		value.Hooks = nil
-		a.Agent = &value
+		agent := *a.Agent
+		agent.Hooks = nil
+		a.Agent = &agent
 	case a.Skill != nil:
-		value := *a.Skill
-		value.Hooks = nil
-		expand := value.Expand
-		value.Expand = func(ctx context.Context, s hook.Session, arguments string) (hook.Expansion, error) {
+		skill := *a.Skill
+		skill.Hooks = nil
+		expand := skill.Expand
+		skill.Expand = func(ctx context.Context, s hook.Session, arguments string) (hook.Expansion, error) {
 			s.Extend = func(string, hook.Extension) {}
 			return expand(ctx, s, arguments)
 		}
-		a.Skill = &value
+		a.Skill = &skill
 	}
 	return a
 }

@@ -3,36 +3,41 @@ package skill
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"strings"
 
 	"github.com/luc-harness/luc/adapters/extension/claude/hooks"
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/engine/hook"
 )
 
 // template is a skill or a command, ready to be expanded any number of times.
 type template struct {
-	kind            api.AssetKind
-	name, dir, body string
-	variables       map[string]string
-	model, agent    string
-	fork            bool
-	// denied are the rules of disallowed-tools, which need no trust.
+	kind      api.AssetKind
+	name      string
+	dir       string
+	body      string
+	variables map[string]string
+	model     string
+	// fork says that a subagent of the type agent follows the text.
+	fork  bool
+	agent string
+	// denied has the rules of disallowed-tools, which need no trust.
 	denied []string
 
-	// These three need trust.
-	rules []string
-	hooks hook.Extension
-	shell bool
+	// The rules of allowed-tools, the hooks and running embedded commands all need trust.
+	allowed []string
+	hooks   hook.Extension
+	shell   bool
 }
 
-// runs describes the rules that it grants and the commands that it embeds.
-func (t template) runs() (runs []string) {
-	if len(t.rules) > 0 {
-		runs = append(runs, "allows "+strings.Join(t.rules, ", "))
+// runs describes the rules that the template grants and the commands that it embeds.
+func (t template) runs() []string {
+	var runs []string
+	if len(t.allowed) > 0 {
+		runs = append(runs, "allows "+strings.Join(t.allowed, ", "))
 	}
 	if t.shell && strings.Contains(t.body, "!") {
 		for _, p := range scan(t.body) {
@@ -44,21 +49,23 @@ func (t template) runs() (runs []string) {
 	return runs
 }
 
+// expand applies the template's rules and hooks to the session, and returns its text. For a
+// fork it returns the subagent's reply instead.
 func (t template) expand(ctx context.Context, s hook.Session, typed string) (hook.Expansion, error) {
-	v := &values{variables: map[string]string{"CLAUDE_PROJECT_DIR": s.Workspace, "CLAUDE_SESSION_ID": s.ID}}
-	maps.Copy(v.variables, t.variables)
+	f := &filler{variables: map[string]string{"CLAUDE_PROJECT_DIR": s.Workspace, "CLAUDE_SESSION_ID": s.ID}}
+	maps.Copy(f.variables, t.variables)
 	if len(t.denied) > 0 {
-		s.Forbid(t.name, v.inRules(t.denied))
+		s.Forbid(t.name, f.fillRules(t.denied))
 	}
-	if len(t.rules) > 0 {
-		s.Grant(t.name, v.inRules(t.rules))
+	if len(t.allowed) > 0 {
+		s.Grant(t.name, f.fillRules(t.allowed))
 	}
 	if t.hooks != nil {
 		s.Extend(string(t.kind)+":"+t.name, t.hooks)
 	}
 	typed = strings.TrimSpace(typed)
-	v.arguments = &arguments{typed: typed, words: splitWords(typed)}
-	prompt, err := t.render(ctx, s, v)
+	f.arguments = &arguments{typed: typed, words: splitWords(typed)}
+	prompt, err := t.render(ctx, s, f)
 	if err != nil {
 		return hook.Expansion{}, fmt.Errorf("the %s %s was not loaded: %w", t.kind, t.name, err)
 	}
@@ -72,38 +79,39 @@ func (t template) expand(ctx context.Context, s hook.Session, typed string) (hoo
 	return hook.Expansion{Output: reply}, nil
 }
 
-func (t template) render(ctx context.Context, s hook.Session, v *values) (string, error) {
+// render fills in the body, runs its embedded commands and attaches the files that it mentions.
+func (t template) render(ctx context.Context, s hook.Session, f *filler) (string, error) {
 	var (
 		body     strings.Builder
 		mentions []string
 	)
 	for _, p := range scan(t.body) {
 		if p.script == "" || !t.shell {
-			body.WriteString(v.inText(p.source))
+			body.WriteString(f.fillText(p.source))
 			if p.mention != "" {
-				mentions = append(mentions, v.inText(p.mention))
+				mentions = append(mentions, f.fillText(p.mention))
 			}
 			continue
 		}
-		script := v.inScript(p.script)
-		if v.overflowed() { // so the script lacks some of its values
+		script := f.fillScript(p.script)
+		if f.overflowed() { // The script lacks some of its values, so it must not run.
 			return "", errTooLong
 		}
-		output, err := t.run(ctx, s, script)
+		output, err := t.runScript(ctx, s, script)
 		if err != nil {
 			return "", err
 		}
-		body.WriteString(v.spend(output))
+		body.WriteString(f.count(output))
 	}
 	text := body.String()
 	if t.kind == api.KindSkill {
-		text = frame(t.name, t.dir, text)
+		text = wrapSkill(t.name, t.dir, text)
 	}
-	if !v.arguments.placed {
-		text = withArguments(text, v.arguments.typed)
+	if !f.arguments.used {
+		text = withArguments(text, f.arguments.typed)
 	}
-	attached := attach(ctx, s, t.name, mentions, v)
-	if v.overflowed() {
+	attached := attachMentions(ctx, s, t.name, mentions, f)
+	if f.overflowed() {
 		return "", errTooLong
 	}
 	return text + attached, ctx.Err()
@@ -116,26 +124,28 @@ func withArguments(text, typed string) string {
 	return text + "\n\nARGUMENTS: " + typed
 }
 
-// run returns the output of an embedded command.
-func (t template) run(ctx context.Context, s hook.Session, script string) (string, error) {
-	finished, err := invoke(hooks.EmbeddedIn(ctx, t.name), s, t.name, "Bash", "command", script)
-	output, shown := strings.TrimRight(finished.Content, "\n"), clip(script, 200)
+// runScript returns the output of an embedded command.
+func (t template) runScript(ctx context.Context, s hook.Session, script string) (string, error) {
+	finished, err := invokeTool(hooks.EmbeddedIn(ctx, t.name), s, t.name, "Bash", "command", script)
+	output := strings.TrimRight(finished.Content, "\n")
+	shown := render.Line(script, 200)
 	switch {
 	case err != nil:
 		return "", fmt.Errorf("`%s` could not be run: %w", shown, err)
 	case finished.Status == api.ToolDenied:
-		return "", fmt.Errorf("`%s` is not allowed. An embedded command needs a rule in allowed-tools or in your settings, and none against it.\n%s", shown, output)
+		return "", fmt.Errorf("`%s` is not allowed. "+
+			"An embedded command needs a rule in allowed-tools or in your settings, and none against it.\n%s", shown, output)
 	case finished.Status != api.ToolOK || finished.ExitCode != 0:
 		return "", fmt.Errorf("`%s` failed:\n%s", shown, output)
 	}
 	return output, nil
 }
 
-// invoke calls a tool with one field, under the user's rules and without asking.
-func invoke(ctx context.Context, s hook.Session, by, tool, field, value string) (api.ToolFinished, error) {
+// invokeTool calls a tool whose input has one field. The user's rules apply, and nobody is asked.
+func invokeTool(ctx context.Context, s hook.Session, by, tool, field, value string) (api.ToolFinished, error) {
 	input, err := api.Encode(map[string]string{field: value})
 	if err != nil {
 		return api.ToolFinished{}, err
 	}
-	return s.Invoke(ctx, by, tool, json.RawMessage(input), true)
+	return s.Invoke(ctx, by, tool, input, true)
 }

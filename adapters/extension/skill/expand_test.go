@@ -64,8 +64,8 @@ func TestOneArgumentStaysTextInAScript(t *testing.T) {
 		`printf %s $0`, `printf %s "$0"`, `printf %s '$0'`, `printf %s "$(printf %s "$0")"`, "# it's $0\nprintf %s $0", `: \" "'" a#b; printf %s $0`,
 	} {
 		for _, value := range []string{"a; echo b", "$(echo b) `echo c` $HOME *", `it's "x" \`, "a\necho b", ""} {
-			v := values{arguments: &arguments{words: []string{value}}}
-			output, err := exec.CommandContext(t.Context(), "bash", "-c", v.inScript(script)).Output()
+			v := filler{arguments: &arguments{words: []string{value}}}
+			output, err := exec.CommandContext(t.Context(), "bash", "-c", v.fillScript(script)).Output()
 			must(t, err)
 			equal(t, string(output), value)
 		}
@@ -233,8 +233,8 @@ func FuzzDefinition(f *testing.F) {
 		if err != nil {
 			return
 		}
-		_, _ = parseAgent(d, values{})
-		for _, a := range define(d).load(Origin{}).Assets {
+		_, _ = parseAgent(d, filler{})
+		for _, a := range newDefinition(d).load(Origin{}).Assets {
 			harmless := a.Untrusted
 			if a.Runs == "" {
 				harmless = &a.Content

@@ -25,18 +25,20 @@ func LoadSkills(files asset.Files, dir string, o Origin) asset.Found {
 		s.found.Add(top.load(files, o))
 	}
 	for _, entry := range top.entries {
-		if o.Plugin == "" && !entry.IsDir && isEntry(entry.Name) && !isSkipped(entry.Name) && entry.Name != top.markdown {
-			s.found.Add(loadLoose(files, filepath.Join(dir, entry.Name), o))
+		isSkillFile := !entry.IsDir && isDocument(entry.Name) && !isSkipped(entry.Name) && entry.Name != top.markdown
+		if isSkillFile && o.Plugin == "" {
+			s.found.Add(loadSkillFile(files, filepath.Join(dir, entry.Name), o))
 		}
 	}
-	s.below(top, nil)
+	s.descend(top, nil)
 	if s.visited > maxFolders {
-		s.found.Add(configfile.Fault(api.KindSkill, dir, fmt.Errorf("it has over %d folders, and the rest were passed over; move out what is no skill", maxFolders)))
+		err := fmt.Errorf("it has over %d folders, and the rest were passed over; move out what is no skill", maxFolders)
+		s.found.Add(configfile.Fault(api.KindSkill, dir, err))
 	}
 	return s.found
 }
 
-// LoadSkill returns the skill that a folder is, or nothing if it is none.
+// LoadSkill returns the skill in one folder, or nothing if the folder is not a skill.
 func LoadSkill(files asset.Files, dir string, o Origin) asset.Found {
 	if f := openFolder(files, dir); f.isSkill() {
 		return f.load(files, o)
@@ -44,6 +46,7 @@ func LoadSkill(files asset.Files, dir string, o Origin) asset.Found {
 	return asset.Found{}
 }
 
+// search is one walk through a tree of folders.
 type search struct {
 	files   asset.Files
 	origin  Origin
@@ -51,26 +54,28 @@ type search struct {
 	found   asset.Found
 }
 
-// below searches the folders in a folder, unless a link has led back to one above.
-func (s *search) below(parent folder, above []fs.FileInfo) {
+// descend searches the folders in a folder, unless a link has led back to one of its ancestors.
+func (s *search) descend(parent folder, ancestors []fs.FileInfo) {
 	if len(parent.entries) == 0 {
 		return
 	}
 	info, err := s.files.Stat(parent.dir)
-	if err != nil || slices.ContainsFunc(above, func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
+	if err != nil || slices.ContainsFunc(ancestors, func(other fs.FileInfo) bool { return os.SameFile(info, other) }) {
 		return
 	}
 	for _, entry := range parent.entries {
 		if !entry.IsDir || isSkipped(entry.Name) {
 			continue
 		}
-		if s.visited++; s.visited > maxFolders {
+		s.visited++
+		if s.visited > maxFolders {
 			return
 		}
-		if f := openFolder(s.files, filepath.Join(parent.dir, entry.Name)); f.isSkill() {
+		f := openFolder(s.files, filepath.Join(parent.dir, entry.Name))
+		if f.isSkill() {
 			s.found.Add(f.load(s.files, s.origin))
 		} else {
-			s.below(f, append(above, info))
+			s.descend(f, append(ancestors, info))
 		}
 	}
 }
@@ -79,21 +84,25 @@ func isSkipped(name string) bool {
 	return strings.HasPrefix(name, ".") || name == "node_modules" || name == "__pycache__"
 }
 
-// folder is a listing, with the names that SKILL.md and luc.yaml have in it.
+// folder is the listing of a folder that may be a skill.
 type folder struct {
-	dir                string
-	entries            []asset.Entry
-	markdown, manifest string
+	dir     string
+	entries []asset.Entry
+	// markdown and manifest are the names that SKILL.md and luc.yaml have here, or "".
+	markdown string
+	manifest string
 }
 
 func openFolder(files asset.Files, dir string) folder {
 	f := folder{dir: filepath.Clean(dir)}
 	f.entries = files.ReadDir(f.dir)
-	f.markdown, f.manifest = f.file("SKILL.md"), cmp.Or(f.file("luc.yaml"), f.file("luc.yml"), f.file("luc.json"))
+	f.markdown = f.findFile("SKILL.md")
+	f.manifest = cmp.Or(f.findFile("luc.yaml"), f.findFile("luc.yml"), f.findFile("luc.json"))
 	return f
 }
 
-func (f folder) file(name string) string {
+// findFile returns the name of the file that matches in any letter case, or "".
+func (f folder) findFile(name string) string {
 	for _, entry := range f.entries {
 		if !entry.IsDir && strings.EqualFold(entry.Name, name) {
 			return entry.Name
@@ -105,34 +114,38 @@ func (f folder) file(name string) string {
 func (f folder) isSkill() bool { return f.markdown != "" || f.manifest != "" }
 
 func (f folder) load(files asset.Files, o Origin) asset.Found {
-	d := definition{document: document{kind: api.KindSkill, path: filepath.Join(f.dir, cmp.Or(f.markdown, f.manifest))}}
+	path := filepath.Join(f.dir, cmp.Or(f.markdown, f.manifest))
+	doc := document{kind: api.KindSkill, path: path}
 	if f.markdown != "" {
-		read, err := readDocument(files, api.KindSkill, d.path)
+		var err error
+		doc, err = readDocument(files, api.KindSkill, path)
 		if err != nil {
-			return configfile.Fault(api.KindSkill, d.path, err)
-		}
-		d = define(read)
-	}
-	if f.manifest != "" {
-		path := filepath.Join(f.dir, f.manifest)
-		if err := d.overlay(files, path); err != nil {
 			return configfile.Fault(api.KindSkill, path, err)
 		}
 	}
-	if o.Plugin != "" {
-		d.name = ""
+	d := newDefinition(doc)
+	if f.manifest != "" {
+		manifest := filepath.Join(f.dir, f.manifest)
+		if err := d.applyManifest(files, manifest); err != nil {
+			return configfile.Fault(api.KindSkill, manifest, err)
+		}
 	}
-	d.name, d.dir = tokenOr(d.name, filepath.Base(f.dir)), f.dir
-	d.hasFiles = slices.ContainsFunc(f.entries, func(e asset.Entry) bool { return e.Name != f.markdown && e.Name != f.manifest })
+	if o.Plugin != "" {
+		d.name = "" // A plugin's skill is always named after its folder.
+	}
+	d.name = plainNameOr(d.name, filepath.Base(f.dir))
+	d.dir = f.dir
+	d.hasResources = slices.ContainsFunc(f.entries, func(e asset.Entry) bool { return e.Name != f.markdown && e.Name != f.manifest })
 	return d.load(o)
 }
 
-func loadLoose(files asset.Files, path string, o Origin) asset.Found {
-	read, err := readDocument(files, api.KindSkill, path)
+// loadSkillFile loads a skill that is one Markdown file, with no folder of its own.
+func loadSkillFile(files asset.Files, path string, o Origin) asset.Found {
+	doc, err := readDocument(files, api.KindSkill, path)
 	if err != nil {
 		return configfile.Fault(api.KindSkill, path, err)
 	}
-	d := define(read)
-	d.name = tokenOr(d.name, configfile.Stem(path))
+	d := newDefinition(doc)
+	d.name = plainNameOr(d.name, configfile.Stem(path))
 	return d.load(o)
 }

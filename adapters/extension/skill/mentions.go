@@ -12,35 +12,37 @@ import (
 	"github.com/luc-harness/luc/engine/hook"
 )
 
-// attach returns the mentioned files that exist, are text and may be read, each once.
-func attach(ctx context.Context, s hook.Session, by string, mentions []string, v *values) string {
+// attachMentions returns the content of each mentioned file that exists, is text and may be
+// read. A file that is mentioned twice is attached once.
+func attachMentions(ctx context.Context, s hook.Session, by string, mentions []string, f *filler) string {
 	var attached strings.Builder
-	seen := map[string]bool{"": true}
+	seen := map[string]bool{}
 	for _, mention := range mentions {
-		path := mentioned(s, mention)
-		if seen[path] || v.overflowed() {
+		path := resolveMention(s, mention)
+		if path == "" || seen[path] || f.overflowed() {
 			continue
 		}
 		seen[path] = true
-		if read, err := invoke(ctx, s, by, "Read", "file_path", path); err == nil && read.Status == api.ToolOK && len(read.Images) == 0 {
-			fmt.Fprintf(&attached, "\n\n<file path=%q>\n%s\n</file>", path, v.spend(strings.TrimRight(read.Content, "\n")))
+		read, err := invokeTool(ctx, s, by, "Read", "file_path", path)
+		if err == nil && read.Status == api.ToolOK && len(read.Images) == 0 {
+			fmt.Fprintf(&attached, "\n\n<file path=%q>\n%s\n</file>", path, f.count(strings.TrimRight(read.Content, "\n")))
 		}
 	}
 	return attached.String()
 }
 
-// mentioned returns the file that a mention names, with or without an anchor and
-// the punctuation after it, or "".
-func mentioned(s hook.Session, mention string) string {
-	for _, reading := range markdown.Readings(mention) {
-		if rest, inHome := strings.CutPrefix(reading, "~/"); inHome {
-			reading = s.Facts().Getenv("HOME") + "/" + rest
+// resolveMention returns the file that a mention names, with or without an anchor and
+// the punctuation after it. It returns "" if there is no such file.
+func resolveMention(s hook.Session, mention string) string {
+	for _, path := range markdown.Readings(mention) {
+		if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
+			path = s.Facts().Getenv("HOME") + "/" + rest
 		}
-		if !filepath.IsAbs(reading) {
-			reading = filepath.Join(s.Dir, reading)
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(s.Dir, path)
 		}
-		if info, err := os.Stat(reading); err == nil && info.Mode().IsRegular() {
-			return reading
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			return path
 		}
 	}
 	return ""

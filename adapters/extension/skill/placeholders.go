@@ -14,108 +14,133 @@ const (
 
 var errTooLong = errors.New("what is filled in comes to over 4 MiB; give shorter arguments, or embed less")
 
-// values fills the placeholders of one text. What it inserts is never read again.
-type values struct {
+// filler replaces the placeholders of one document: ${NAME}, $ARGUMENTS, $ARGUMENTS[0] and $0.
+// What it inserts is never scanned again.
+type filler struct {
 	variables map[string]string
-	// arguments is nil where they have no meaning.
+	// arguments is nil where they have no meaning, as in an agent or a tool rule.
 	arguments *arguments
 	inserted  int
 }
 
-type arguments struct {
-	typed string
-	words []string
-	// placed says that a placeholder has taken some of them.
-	placed bool
-}
+func (f *filler) overflowed() bool { return f.inserted > maxInserted }
 
-func (v *values) overflowed() bool { return v.inserted > maxInserted }
-
-// spend returns the value, or nothing once the limit is passed.
-func (v *values) spend(value string) string {
-	if v.inserted += len(value); v.overflowed() {
+// count adds a value to the bytes inserted. It returns the value, or "" once the limit is passed.
+func (f *filler) count(value string) string {
+	f.inserted += len(value)
+	if f.overflowed() {
 		return ""
 	}
 	return value
 }
 
-func (v *values) inText(text string) string {
-	return v.fill(text, func(_, _, value string) string { return value })
+// fillText inserts each value as it is.
+func (f *filler) fillText(text string) string {
+	return f.fill(text, func(_, _, value string) string { return value })
 }
 
-// inScript makes each value stay text for the shell, except $ARGUMENTS: scripts
-// count on that being split into words, so it goes in as typed.
-func (v *values) inScript(script string) string {
-	var context quoting // which takes a # for a comment only after a blank
-	return v.fill("\n"+script, func(before, placeholder, value string) string {
-		if context.read(before); placeholder == allArguments {
+// fillScript quotes each value for the shell, except $ARGUMENTS. Scripts count on that
+// being split into words, so it goes in as typed.
+func (f *filler) fillScript(script string) string {
+	var shell shellContext
+	// A # starts a comment only after a blank, so one is put before the first line.
+	filled := f.fill("\n"+script, func(before, placeholder, value string) string {
+		shell.advance(before)
+		if placeholder == allArguments {
 			return value
 		}
-		return context.quote(value)
-	})[1:]
+		return shell.quote(value)
+	})
+	return filled[1:]
 }
 
-// fill gives render each placeholder that has a value, with the text since the last.
-// One after a backslash is left alone.
-func (v *values) fill(text string, render func(before, placeholder, value string) string) string {
+// fillRules replaces the variables in what tool rules have in parentheses.
+func (f *filler) fillRules(rules []string) []string {
+	var filled []string
+	for _, rule := range rules {
+		filled = append(filled, f.fillRule(rule))
+	}
+	return filled
+}
+
+func (f *filler) fillRule(rule string) string {
+	name, pattern, hasPattern := strings.Cut(rule, "(")
+	if !hasPattern {
+		return rule
+	}
+	if strings.EqualFold(name, "Bash") {
+		return name + "(" + f.fillScript(pattern)
+	}
+	path := f.fillText(pattern)
+	if !strings.HasPrefix(pattern, "/") && strings.HasPrefix(path, "/") {
+		path = "/" + path // With one slash, the path would start at the project's root.
+	}
+	return name + "(" + path
+}
+
+// fill replaces each placeholder that has a value with what insert returns. insert also gets
+// the text since the previous placeholder. A placeholder after a backslash is left alone.
+func (f *filler) fill(text string, insert func(before, placeholder, value string) string) string {
 	var filled strings.Builder
 	start := 0
 	for i := 0; i < len(text); i++ {
-		if text[i] != '$' || i > 0 && text[i-1] == '\\' {
+		if text[i] != '$' || strings.HasSuffix(text[:i], `\`) {
 			continue
 		}
-		if placeholder, value, ok := v.lookup(text[i:]); ok {
-			filled.WriteString(text[start:i])
-			filled.WriteString(render(text[start:i], placeholder, v.spend(value)))
-			start = i + len(placeholder)
-			i = start - 1
+		placeholder, value, ok := f.lookup(text[i:])
+		if !ok {
+			continue
 		}
+		before := text[start:i]
+		filled.WriteString(before)
+		filled.WriteString(insert(before, placeholder, f.count(value)))
+		start = i + len(placeholder)
+		i = start - 1
 	}
 	return filled.String() + text[start:]
 }
 
-// lookup reads the placeholder at the start of text, which is a dollar sign.
-func (v *values) lookup(text string) (placeholder, value string, ok bool) {
-	if name, closed := enclosed(text[1:], '{', '}'); closed {
-		value, ok = v.variables[name]
-		return text[:len(name)+3], value, ok
+// lookup reads the placeholder at the start of text, whose first character is a dollar sign.
+func (f *filler) lookup(text string) (placeholder, value string, ok bool) {
+	if name, isVariable := enclosedIdentifier(text[1:], '{', '}'); isVariable {
+		value, ok = f.variables[name]
+		return "${" + name + "}", value, ok
 	}
-	if v.arguments == nil {
+	if f.arguments == nil {
 		return "", "", false
 	}
-	index := identifier(text[1:])
-	placeholder = text[:1+len(index)]
+	index := leadingIdentifier(text[1:])
+	placeholder = "$" + index
 	if placeholder == allArguments {
-		var indexed bool
-		if index, indexed = enclosed(text[len(placeholder):], '[', ']'); !indexed {
-			v.arguments.placed = true
-			return placeholder, v.arguments.typed, true
+		var hasIndex bool
+		index, hasIndex = enclosedIdentifier(text[len(allArguments):], '[', ']')
+		if !hasIndex {
+			f.arguments.used = true
+			return placeholder, f.arguments.typed, true
 		}
-		placeholder = text[:len(placeholder)+len(index)+2]
+		placeholder += "[" + index + "]"
 	}
 	n, err := strconv.Atoi(index)
-	if err != nil || n >= len(v.arguments.words) {
+	if err != nil || n >= len(f.arguments.words) {
 		return "", "", false
 	}
-	v.arguments.placed = true
-	return placeholder, v.arguments.words[n], true
+	f.arguments.used = true
+	return placeholder, f.arguments.words[n], true
 }
 
-// identifier returns the letters, digits and underscores at the start of text.
-func identifier(text string) string {
-	for i := range len(text) {
-		if c := text[i]; c != '_' && (c < '0' || c > '9') && (c|0x20 < 'a' || c|0x20 > 'z') {
-			return text[:i]
-		}
-	}
-	return text
+// leadingIdentifier returns the ASCII letters, digits and underscores at the start of text.
+func leadingIdentifier(text string) string {
+	const allowed = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
+	rest := strings.TrimLeft(text, allowed)
+	return text[:len(text)-len(rest)]
 }
 
-// enclosed returns the identifier between the brackets at the start of text.
-func enclosed(text string, opening, closing byte) (name string, ok bool) {
+// enclosedIdentifier returns the identifier between the brackets at the start of text.
+func enclosedIdentifier(text string, opening, closing byte) (name string, ok bool) {
 	if text == "" || text[0] != opening {
 		return "", false
 	}
-	name = identifier(text[1:])
-	return name, name != "" && len(text) > len(name)+1 && text[len(name)+1] == closing
+	name = leadingIdentifier(text[1:])
+	rest := text[1+len(name):]
+	return name, name != "" && rest != "" && rest[0] == closing
 }

@@ -5,47 +5,75 @@ import (
 	"unicode"
 )
 
-// quoting holds the quotes, brackets and comment that are open at a place in a
-// script, the innermost last. It knows no here-documents: what a command may do
-// is still decided by the permission check, on the script as it is filled in.
-type quoting []byte
+// A skill's embedded command runs through the Bash tool, and the permission check must see
+// the values in it. So they are written into the script in quotes. The commands of
+// manifests and hooks are not checked, and get their values through the environment instead.
 
-func (q quoting) innermost() byte {
-	if len(q) == 0 {
-		return 0
-	}
-	return q[len(q)-1]
+// shellContext tracks the quotes, parentheses and comment that are open at a place in a
+// script. It does not know here-documents. That is safe, because the permission check still
+// decides what the script may do, once it is filled in.
+type shellContext struct {
+	// open has the character that opened each construct, the innermost last.
+	open []byte
 }
 
-// read moves past a part of the script.
-func (q *quoting) read(script string) {
-	for i := 0; i < len(script); i++ {
-		switch c, in := script[i], q.innermost(); {
-		case in == '#' && c == '\n', in == '(' && c == ')', (in == '\'' || in == '"') && c == in:
-			*q = (*q)[:len(*q)-1]
-		case in == '#' || in == '\'':
+// innermost returns the character that opened the innermost construct, or 0.
+func (sc *shellContext) innermost() byte {
+	if len(sc.open) == 0 {
+		return 0
+	}
+	return sc.open[len(sc.open)-1]
+}
+
+// advance moves past a part of the script.
+func (sc *shellContext) advance(part string) {
+	for i := 0; i < len(part); i++ {
+		c := part[i]
+		inside := sc.innermost()
+		switch {
+		case closes(inside, c):
+			sc.open = sc.open[:len(sc.open)-1]
+		case inside == '#' || inside == '\'':
+			// Nothing else is special here.
 		case c == '\\':
 			i++
-		case in == '"':
-			if c == '(' && i > 0 && script[i-1] == '$' {
-				*q = append(*q, c)
+		case inside == '"':
+			if strings.HasSuffix(part[:i+1], "$(") {
+				sc.open = append(sc.open, c)
 			}
-		case c == '\'', c == '"', c == '(', c == '#' && i > 0 && script[i-1] <= ' ':
-			*q = append(*q, c)
+		case c == '\'' || c == '"' || c == '(':
+			sc.open = append(sc.open, c)
+		case c == '#' && i > 0 && part[i-1] <= ' ':
+			sc.open = append(sc.open, c)
 		}
 	}
 }
 
-// quote returns what stands for the value at this place.
-func (q quoting) quote(value string) string {
-	special := func(r rune) bool {
+func closes(opener, c byte) bool {
+	switch opener {
+	case '#':
+		return c == '\n'
+	case '(':
+		return c == ')'
+	case '\'', '"':
+		return c == opener
+	}
+	return false
+}
+
+// quote returns what stands for a value at this place.
+//
+// It does not use syntax.Quote. For sh, that refuses a line break or a tab. For bash, it
+// writes $'...', which the sh that stands in for a missing bash may read as other code.
+func (sc *shellContext) quote(value string) string {
+	isSpecial := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./:@+", r)
 	}
-	if value != "" && !strings.ContainsFunc(value, special) {
+	if value != "" && !strings.ContainsFunc(value, isSpecial) {
 		return value
 	}
 	escaped := strings.ReplaceAll(value, `'`, `'\''`)
-	switch q.innermost() {
+	switch sc.innermost() {
 	case '#':
 		return ""
 	case '\'':

@@ -1,5 +1,8 @@
 // Package skill loads the extensions that are written in Markdown: skills,
 // commands and agents, in Luc's format and in Claude Code's.
+//
+// A file is read as a document (document.go). The document of a skill or a command becomes
+// a definition (definition.go), and then a template, which is expanded at each use (expand.go).
 package skill
 
 import (
@@ -17,7 +20,7 @@ import (
 
 // Origin says where the files come from.
 type Origin struct {
-	// Plugin, if set, goes before each name.
+	// Plugin is the name of their plugin, if any. It goes before each of their names.
 	Plugin string
 	// Variables are replaced where a file has ${NAME}.
 	Variables map[string]string
@@ -34,47 +37,50 @@ func (o Origin) qualify(name string) string {
 	return o.Plugin + ":" + name
 }
 
-// tokenOr returns name if it is one plain word, and otherwise the fallback.
-func tokenOr(name, fallback string) string {
-	odd := func(r rune) bool {
+// plainNameOr returns name if it is one plain word, and otherwise the fallback.
+func plainNameOr(name, fallback string) string {
+	isSpecial := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.:", r)
 	}
-	if strings.ContainsFunc(name, odd) {
+	if strings.ContainsFunc(name, isSpecial) {
 		return fallback
 	}
 	return cmp.Or(name, fallback)
 }
 
-// isEntry reports whether a file is Markdown, and no description of its folder.
-func isEntry(path string) bool {
+// isDocument reports whether a file is Markdown, and not the README of its folder.
+func isDocument(path string) bool {
 	return strings.EqualFold(filepath.Ext(path), ".md") && !strings.EqualFold(filepath.Base(path), "README.md")
 }
 
-// loadEach loads the Markdown files below a folder, or the one file that is named.
-// Load gets each with its path from there, less the extension.
-func loadEach(files asset.Files, kind api.AssetKind, dirOrFile string, load func(d document, relative string) asset.Found) (found asset.Found) {
-	add := func(path, dir string) {
+// loadFunc makes the assets of one document. relative is the document's path from the
+// folder that is being loaded, without the extension.
+type loadFunc func(d document, relative string) asset.Found
+
+// loadDocuments loads the Markdown files below a folder, or the one file that is named.
+func loadDocuments(files asset.Files, kind api.AssetKind, dirOrFile string, load loadFunc) asset.Found {
+	loadFile := func(dir, path string) asset.Found {
 		d, err := readDocument(files, kind, path)
 		if err != nil {
-			found.Add(configfile.Fault(kind, path, err))
-			return
+			return configfile.Fault(kind, path, err)
 		}
-		found.Add(load(d, strings.TrimSuffix(strings.TrimPrefix(path[len(dir):], "/"), filepath.Ext(path))))
+		relative := strings.TrimPrefix(path[len(dir):], "/")
+		return load(d, strings.TrimSuffix(relative, filepath.Ext(path)))
 	}
 	dirOrFile = filepath.Clean(dirOrFile)
-	switch info, err := files.Stat(dirOrFile); {
+	info, err := files.Stat(dirOrFile)
+	switch {
 	case errors.Is(err, fs.ErrNotExist):
+		return asset.Found{}
 	case err != nil:
 		return configfile.Fault(kind, dirOrFile, err)
 	case !info.IsDir():
-		add(dirOrFile, filepath.Dir(dirOrFile))
-	default:
-		paths, faults := configfile.List(files, kind, dirOrFile, true, ".md")
-		found.Add(faults)
-		for _, path := range paths {
-			if isEntry(path) {
-				add(path, dirOrFile)
-			}
+		return loadFile(filepath.Dir(dirOrFile), dirOrFile)
+	}
+	paths, found := configfile.List(files, kind, dirOrFile, true, ".md")
+	for _, path := range paths {
+		if isDocument(path) {
+			found.Add(loadFile(dirOrFile, path))
 		}
 	}
 	return found

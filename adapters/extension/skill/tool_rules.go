@@ -6,76 +6,73 @@ import (
 	"github.com/luc-harness/luc/adapters/extension/claude/hooks"
 )
 
-// toolRules returns the names and rules in the items of a list of tools, each
-// once and under the name that its tool has today.
-func toolRules(items []string) (rules []string) {
+// toolRules returns the tool names and rules under some keys of the front matter. Each comes
+// once, and under the name that its tool has today.
+func (d document) toolRules(keys ...string) []string {
+	var items []string
+	for _, key := range keys {
+		items = append(items, d.fields.List(key)...)
+	}
+	var rules []string
 	seen := map[string]bool{}
 	for _, item := range items {
 		for _, rule := range splitRules(item) {
 			name, _, _ := strings.Cut(rule, "(")
 			rule = hooks.CurrentName(name) + rule[len(name):]
 			if !seen[rule] {
-				seen[rule], rules = true, append(rules, rule)
+				seen[rule] = true
+				rules = append(rules, rule)
 			}
 		}
 	}
 	return rules
 }
 
-// splitRules cuts text at the commas and blanks outside brackets. A blank before
-// a bracket cuts nothing, or "Bash (ls)" would allow every command.
-func splitRules(text string) (rules []string) {
+// splitRules cuts text at the commas and blanks outside parentheses. A blank before a
+// parenthesis cuts nothing, or "Bash (ls)" would allow every command.
+func splitRules(text string) []string {
 	const separators = ", \t\n"
-	for text = strings.TrimLeft(text, separators); text != ""; text = strings.TrimLeft(text, separators) {
+	var rules []string
+	for {
+		text = strings.TrimLeft(text, separators)
+		if text == "" {
+			return rules
+		}
 		end := strings.IndexAny(text, separators+"(")
 		if end < 0 {
 			end = len(text)
 		}
-		name, spec := text[:end], ""
-		if text = strings.TrimLeft(text[end:], " \t"); strings.HasPrefix(text, "(") {
-			spec = bracketed(text)
+		rule := text[:end]
+		text = strings.TrimLeft(text[end:], " \t")
+		if strings.HasPrefix(text, "(") {
+			pattern := parenthesized(text)
+			rule += pattern
+			text = text[len(pattern):]
 		}
-		rules, text = append(rules, name+spec), text[len(spec):]
+		rules = append(rules, rule)
 	}
-	return rules
 }
 
-// bracketed returns text up to the bracket that closes its first, or else all of it.
-func bracketed(text string) string {
+// parenthesized returns text up to the parenthesis that closes its first, or else all of it.
+// Parentheses in quotes or after a backslash do not count.
+func parenthesized(text string) string {
 	depth := 0
 	for i := 0; i < len(text); i++ {
 		switch text[i] {
 		case '\\':
 			i++
 		case '"', '\'':
-			i += 1 + strings.IndexByte(text[i+1:], text[i])
+			if length := strings.IndexByte(text[i+1:], text[i]); length >= 0 {
+				i += length + 1
+			}
 		case '(':
 			depth++
 		case ')':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return text[:i+1]
 			}
 		}
 	}
 	return text
-}
-
-// inRules replaces the variables in rules.
-func (v *values) inRules(rules []string) (filled []string) {
-	for _, rule := range rules {
-		name, spec, hasSpec := strings.Cut(rule, "(")
-		switch {
-		case !hasSpec:
-		case strings.EqualFold(name, "Bash"):
-			rule = name + "(" + v.inScript(spec)
-		default:
-			path := v.inText(spec)
-			if !strings.HasPrefix(spec, "/") && strings.HasPrefix(path, "/") {
-				path = "/" + path // with one slash, it would start at the project's root
-			}
-			rule = name + "(" + path
-		}
-		filled = append(filled, rule)
-	}
-	return filled
 }

@@ -62,6 +62,13 @@ func TestTool(t *testing.T) {
 	fails(t, err, "only the user", "/p:manual")
 }
 
+func TestToolSchemas(t *testing.T) {
+	equal(t, string(Tool(newSession("/").Session, nil, nil, nil).Spec.InputSchema),
+		`{"type":"object","properties":{"skill":{"type":"string"},"args":{"type":"string"}},"required":["skill"]}`)
+	equal(t, string(ResourceTool(nil).Spec.InputSchema),
+		`{"type":"object","properties":{"name":{"type":"string"},"path":{"type":"string"}},"required":["name","path"]}`)
+}
+
 func TestResourceTool(t *testing.T) {
 	dir := tree(t, "real/s/SKILL.md", "x", "real/s/docs/a.md", "\uFEFFnotes", "real/s/bin", "\x00", "real/s2/SKILL.md", "x")
 	must(t, os.Symlink("real", dir+"/link"))

@@ -14,18 +14,18 @@ type Fields struct {
 	keys  []string
 }
 
-// Keys returns the keys as they are written, with those that were passed over.
+// Keys returns the keys as they are written, including unknown ones whose values were not kept.
 func (f Fields) Keys() []string { return f.keys }
 
 // Has reports whether the key is there, even with no value.
 func (f Fields) Has(key string) bool { return f.Node(key) != nil }
 
 // Node returns the value as it was parsed, or nil.
-func (f Fields) Node(key string) *yaml.Node { return resolve(f.nodes[strings.ToLower(key)]) }
+func (f Fields) Node(key string) *yaml.Node { return followAlias(f.nodes[strings.ToLower(key)]) }
 
 // String returns the value without the space around it. What YAML takes for a
 // list or a mapping, such as "[name]", comes back with its brackets.
-func (f Fields) String(key string) string { return render(f.Node(key)) }
+func (f Fields) String(key string) string { return textOf(f.Node(key)) }
 
 // Bool reports whether the value is true, yes, on or 1, quoted or not.
 func (f Fields) Bool(key string) bool {
@@ -47,73 +47,65 @@ func (f Fields) Int(key string) int {
 
 // List returns the items of a list, or of text that is split at the commas and
 // line ends outside brackets. No item is empty.
-func (f Fields) List(key string) (items []string) {
-	add := func(item string) {
-		if item != "" {
-			items = append(items, item)
-		}
-	}
+func (f Fields) List(key string) []string {
+	var items []string
 	node := f.Node(key)
-	if node == nil || node.Kind != yaml.SequenceNode {
-		for _, item := range splitList(withoutBrackets(render(node))) {
-			add(unquote(strings.TrimSpace(item)))
+	if node != nil && node.Kind == yaml.SequenceNode {
+		items = sequenceItems(node)
+	} else {
+		items = textItems(textOf(node))
+	}
+	var nonEmpty []string
+	for _, item := range items {
+		if item != "" {
+			nonEmpty = append(nonEmpty, item)
 		}
-		return items
 	}
-	rendered := make([]string, len(node.Content))
-	for i, item := range node.Content {
-		rendered[i] = render(resolveScalar(item))
-	}
-	if node.Style&yaml.FlowStyle != 0 {
-		rendered = rejoin(rendered)
-	}
-	for _, item := range rendered {
-		add(item)
-	}
-	return items
+	return nonEmpty
 }
 
-func resolve(node *yaml.Node) *yaml.Node {
+func followAlias(node *yaml.Node) *yaml.Node {
 	if node != nil && node.Kind == yaml.AliasNode {
 		return node.Alias
 	}
 	return node
 }
 
-// resolveScalar follows only an alias of a short text, since aliases multiply what they name.
-func resolveScalar(node *yaml.Node) *yaml.Node {
-	if target := resolve(node); target.Kind == yaml.ScalarNode && len(target.Value) <= 256 {
-		return target
-	}
-	return node
-}
-
-func render(node *yaml.Node) string {
+func textOf(node *yaml.Node) string {
 	var text strings.Builder
 	if node != nil && node.Tag != "!!null" {
-		write(&text, node)
+		writeNode(&text, node)
 	}
 	return strings.TrimSpace(text.String())
 }
 
-func write(text *strings.Builder, node *yaml.Node) {
-	brackets := "[]"
+// writeNode writes a list or a mapping in YAML's flow style, without quotes.
+func writeNode(text *strings.Builder, node *yaml.Node) {
 	switch node.Kind {
 	case yaml.ScalarNode, yaml.AliasNode:
 		text.WriteString(node.Value)
-		return
 	case yaml.MappingNode:
-		brackets = "{}"
-	}
-	text.WriteByte(brackets[0])
-	for i, child := range node.Content {
-		switch isValue := node.Kind == yaml.MappingNode && i%2 == 1; {
-		case isValue && (child.Value != "" || child.Kind != yaml.ScalarNode):
-			text.WriteString(": ")
-		case !isValue && i > 0:
-			text.WriteString(", ")
+		text.WriteByte('{')
+		for i := 0; i < len(node.Content); i += 2 {
+			if i > 0 {
+				text.WriteString(", ")
+			}
+			writeNode(text, node.Content[i])
+			value := node.Content[i+1]
+			if value.Value != "" || value.Kind != yaml.ScalarNode {
+				text.WriteString(": ")
+				writeNode(text, value)
+			}
 		}
-		write(text, child)
+		text.WriteByte('}')
+	default:
+		text.WriteByte('[')
+		for i, item := range node.Content {
+			if i > 0 {
+				text.WriteString(", ")
+			}
+			writeNode(text, item)
+		}
+		text.WriteByte(']')
 	}
-	text.WriteByte(brackets[1])
 }

@@ -1,6 +1,6 @@
 // Package frontmatter reads Markdown files that may start with YAML between two
 // lines of "---". Much of what people write there is not valid YAML, so reading
-// never fails.
+// never fails. The front matter libraries refuse such files, which is why none is used.
 package frontmatter
 
 import (
@@ -12,19 +12,20 @@ import (
 )
 
 // Parse returns a file's fields and its body, decoded as by Decode. Where the
-// front matter is not valid YAML, only the known keys start a field, so name
-// all that the format has.
+// front matter is not valid YAML, only the known keys start a field, so the caller
+// should list every key of its format.
 func Parse(file []byte, known ...string) (fields Fields, body string) {
 	whole := Decode(file)
-	head, body, found := split(whole)
+	head, body, found := splitHead(whole)
 	if !found {
 		return Fields{}, whole
 	}
 	fields, valid := parseYAML(head)
 	if !valid {
 		fields = parseLines(head, known)
-		if _, _, isKey := cutKey(strings.TrimSpace(head)); !isKey && len(fields.nodes) == 0 {
-			return Fields{}, whole // prose between two horizontal rules
+		_, _, startsWithKey := cutKey(strings.TrimSpace(head))
+		if !startsWithKey && len(fields.nodes) == 0 {
+			return Fields{}, whole // This is prose between two horizontal rules.
 		}
 	}
 	return fields, body
@@ -32,11 +33,14 @@ func Parse(file []byte, known ...string) (fields Fields, body string) {
 
 // Decode returns a file's text as valid UTF-8, with LF and without a byte order mark.
 func Decode(file []byte) string {
-	decoded := strings.TrimLeft(string(text.Valid(text.Detect(file).Decode(file))), "\uFEFF")
-	return strings.ReplaceAll(strings.ReplaceAll(decoded, "\r\n", "\n"), "\r", "\n")
+	decoded := string(text.Valid(text.Detect(file).Decode(file)))
+	decoded = strings.TrimLeft(decoded, "\uFEFF") // Decoding removes one mark, but a file may have several.
+	decoded = strings.ReplaceAll(decoded, "\r\n", "\n")
+	return strings.ReplaceAll(decoded, "\r", "\n")
 }
 
-func split(whole string) (head, body string, found bool) {
+// splitHead returns the text between the two lines of "---", and the text after them.
+func splitHead(whole string) (head, body string, found bool) {
 	first, rest, _ := strings.Cut(skipBlankLines(whole), "\n")
 	if !isFence(first) {
 		return "", "", false
@@ -53,13 +57,14 @@ func split(whole string) (head, body string, found bool) {
 
 func isFence(line string) bool { return strings.TrimRight(line, " \t\n") == "---" }
 
+// skipBlankLines keeps the indentation of the first line that is not blank.
 func skipBlankLines(s string) string {
 	blank := s[:len(s)-len(strings.TrimLeft(s, " \t\n"))]
 	return s[strings.LastIndexByte(blank, '\n')+1:]
 }
 
 func parseYAML(head string) (fields Fields, valid bool) {
-	const maxBytes = 256 << 10 // the parser may take 200 times that
+	const maxBytes = 256 << 10 // The parser may take 200 times as much memory.
 	var document yaml.Node
 	if len(head) > maxBytes || yaml.Unmarshal([]byte(head), &document) != nil {
 		return Fields{}, false
@@ -73,8 +78,9 @@ func parseYAML(head string) (fields Fields, valid bool) {
 	}
 	fields.nodes = make(map[string]*yaml.Node, len(root.Content)/2)
 	for i := 0; i < len(root.Content); i += 2 {
-		fields.nodes[strings.ToLower(root.Content[i].Value)] = root.Content[i+1]
-		fields.keys = append(fields.keys, root.Content[i].Value)
+		key := root.Content[i].Value
+		fields.nodes[strings.ToLower(key)] = root.Content[i+1]
+		fields.keys = append(fields.keys, key)
 	}
 	return fields, true
 }

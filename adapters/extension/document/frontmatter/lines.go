@@ -16,7 +16,7 @@ func parseLines(head string, known []string) Fields {
 	var (
 		key   string
 		value strings.Builder
-		first string // the value's first line that is not blank
+		first string // This is the value's first line that is not blank.
 		prose bool
 	)
 	finish := func() {
@@ -31,7 +31,9 @@ func parseLines(head string, known []string) Fields {
 		switch {
 		case isKey && slices.ContainsFunc(known, func(k string) bool { return strings.EqualFold(k, name) }):
 			finish()
-			key, line, first = name, rest, ""
+			key = name
+			line = rest
+			first = ""
 			fields.keys = append(fields.keys, name)
 		case isKey && !prose:
 			finish()
@@ -51,8 +53,8 @@ func parseLines(head string, known []string) Fields {
 func cutKey(line string) (key, rest string, ok bool) {
 	key, rest, ok = strings.Cut(line, ":")
 	key = strings.TrimRight(key, " \t")
-	odd := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_' }
-	return key, rest, ok && key != "" && key[0] != '-' && !strings.ContainsFunc(key, odd)
+	isSpecial := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_' }
+	return key, rest, ok && key != "" && key[0] != '-' && !strings.ContainsFunc(key, isSpecial)
 }
 
 // isProse reports whether a value that starts with this line is bare words.
@@ -61,7 +63,8 @@ func isProse(line string) bool {
 		return false
 	}
 	quoted := (line[0] == '"' || line[0] == '\'') && strings.IndexByte(line[1:], line[0]) >= 0
-	return !quoted && strings.Contains(strings.ReplaceAll(line, ", ", ""), " ")
+	hasSeveralWords := strings.Contains(strings.ReplaceAll(line, ", ", ""), " ") // "Read, Grep" is a list, not prose.
+	return !quoted && hasSeveralWords
 }
 
 // parseValue reads what follows a key's colon: as YAML if it can, or else as a
@@ -88,6 +91,7 @@ func scalar(value string) *yaml.Node {
 	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: unquote(value)}
 }
 
+// unquote removes the quotes around s, unless the same quote also occurs inside.
 func unquote(s string) string {
 	if len(s) >= 2 && (s[0] == '"' || s[0] == '\'') && strings.IndexByte(s[1:], s[0]) == len(s)-2 {
 		return s[1 : len(s)-1]

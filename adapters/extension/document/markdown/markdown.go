@@ -1,12 +1,13 @@
-// Package markdown tells code from prose, for those who look for marks in the prose alone.
+// Package markdown tells code from prose, so that callers can look for @mentions and
+// embedded commands in the prose alone.
 package markdown
 
 import "strings"
 
-// Line is a line without its indentation, its marks of quotation and its end.
+// Line is a line without its indentation, its block quote marks and its line break.
 type Line string
 
-// LineOf takes a line as it stands in a text.
+// LineOf returns the Line for a line as it stands in a file.
 func LineOf(text string) Line { return Line(strings.TrimSpace(strings.TrimLeft(text, " \t>"))) }
 
 // Content returns the line without the marker of a list item.
@@ -15,10 +16,11 @@ func (l Line) Content() string { return strings.TrimLeft(string(l), "-*+01234567
 // StartsBlock reports whether the line is blank, a heading or a list item. No code
 // span goes on into it.
 func (l Line) StartsBlock() bool {
-	return l == "" || l[0] == '#' || strings.HasSuffix(string(l[:len(l)-len(l.Content())]), " ")
+	marker := strings.TrimSuffix(string(l), l.Content())
+	return l == "" || l[0] == '#' || strings.HasSuffix(marker, " ")
 }
 
-// Opens returns the fence that the line opens, or "".
+// Opens returns the backticks or tildes with which the line opens a code block, or "".
 func (l Line) Opens() (fence string) {
 	content := l.Content()
 	if !strings.HasPrefix(content, "```") && !strings.HasPrefix(content, "~~~") {
@@ -36,21 +38,19 @@ func (l Line) Closes(fence string) bool {
 	return strings.HasPrefix(string(l), fence) && strings.Trim(string(l), fence[:1]) == ""
 }
 
-// Backticks returns how many of them text starts with.
-func Backticks(text string) (n int) {
-	for n < len(text) && text[n] == '`' {
-		n++
-	}
-	return n
+// Backticks returns the number of backticks that text starts with.
+func Backticks(text string) int {
+	return len(text) - len(strings.TrimLeft(text, "`"))
 }
 
 // LastRuns returns, by length, where the last run of backticks in text[from:] starts.
-// A run opens a code span only if one of its length follows.
+// A run opens a code span only if another run of the same length follows.
 func LastRuns(text string, from int) map[int]int {
 	last := map[int]int{}
 	for i := from; i < len(text); i++ {
 		if n := Backticks(text[i:]); n > 0 {
-			last[n], i = i, i+n
+			last[n] = i
+			i += n
 		}
 	}
 	return last

@@ -6,22 +6,30 @@ import (
 	"unicode"
 )
 
-// Mention returns the start of s, which follows an @, up to a backtick, the target of a link, or
-// a space that is not escaped.
+// Mention returns the mention at the start of s, which is the text after an @. The mention
+// ends at a backtick, at the target of a link, or at white space other than an escaped blank.
 func Mention(s string) string {
 	for i, r := range s {
-		if r == '`' || strings.HasPrefix(s[i:], "](") || unicode.IsSpace(r) && (r != ' ' || !strings.HasSuffix(s[:i], `\`)) {
+		isEscapedBlank := r == ' ' && strings.HasSuffix(s[:i], `\`)
+		if r == '`' || strings.HasPrefix(s[i:], "](") || (unicode.IsSpace(r) && !isEscapedBlank) {
 			return s[:i]
 		}
 	}
 	return s
 }
 
-// Readings returns the paths that a mention may stand for, the most literal first.
+// Readings returns the paths that a mention may stand for, the most literal first: as it is
+// written, without the punctuation after it, and without its anchor too.
 func Readings(mention string) []string {
 	literal := strings.ReplaceAll(mention, `\ `, " ")
 	withoutAnchor, _, _ := strings.Cut(literal, "#")
-	return slices.Compact([]string{literal, strings.TrimRightFunc(literal, isClosing), strings.TrimRightFunc(withoutAnchor, isClosing)})
+	return slices.Compact([]string{
+		literal,
+		strings.TrimRightFunc(literal, isTrailingPunctuation),
+		strings.TrimRightFunc(withoutAnchor, isTrailingPunctuation),
+	})
 }
 
-func isClosing(r rune) bool { return r != '/' && unicode.IsPunct(r) || r == '>' || r == '|' }
+func isTrailingPunctuation(r rune) bool {
+	return (unicode.IsPunct(r) && r != '/') || r == '>' || r == '|'
+}

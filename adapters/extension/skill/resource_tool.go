@@ -2,7 +2,6 @@ package skill
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 
@@ -13,18 +12,16 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// ResourceTool returns read_skill_resource, which skills in Luc's format ask for by name.
+type resourceInput struct {
+	Name string `json:"name"`
+	Path string `json:"path"`
+}
+
+// ResourceTool returns the tool read_skill_resource, which skills in Luc's format ask for by name.
 func ResourceTool(find Finder) tool.Tool {
-	type input struct {
-		Name string `json:"name"`
-		Path string `json:"path"`
-	}
-	t := tool.New(api.ToolSpec{
-		Name:        "read_skill_resource",
-		Description: "Reads a text file in a skill's folder.",
-		InputSchema: json.RawMessage(`{"type":"object","properties":{"name":{"type":"string"},"path":{"type":"string"}},"required":["name","path"]}`),
-	}, func(_ *tool.Env, in input) (tool.Call, error) {
-		name, skill, ok := find(bareName(in.Name))
+	spec := api.ToolSpec{Name: "read_skill_resource", Description: "Reads a text file in a skill's folder."}
+	t := tool.New(spec, func(_ *tool.Env, in resourceInput) (tool.Call, error) {
+		name, skill, ok := find(withoutSlash(in.Name))
 		if !ok {
 			return tool.Call{}, fmt.Errorf("there is no skill %.100q; give the name of a listed one", in.Name)
 		}
@@ -40,13 +37,14 @@ func ResourceTool(find Finder) tool.Tool {
 			if err != nil {
 				return tool.Result{}, err
 			}
-			return metadata{Name: name, Path: path}.with(tool.Result{Text: content})
+			return withMetadata(tool.Result{Text: content}, resultMetadata{Name: name, Path: path})
 		}}, nil
 	})
 	t.Unlisted = true
 	return t
 }
 
+// resolveWithin follows the links in a path, and fails if the result is outside dir.
 func resolveWithin(dir, path string) (string, error) {
 	dir, err := disk.Resolve("/", "", dir)
 	if err != nil {
