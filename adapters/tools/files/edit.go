@@ -46,7 +46,8 @@ func editTool(f *disk.Files) tool.Tool {
 	return tool.New(api.ToolSpec{
 		Name: "Edit",
 		Description: "Replaces old_string with new_string in a text file (up to 16 MiB). Copy old_string exactly, " +
-			"with its indentation and without line numbers. It must occur once, unless replace_all is set. Line endings and encoding are kept.",
+			"with its indentation and without line numbers. It must occur once, unless replace_all is set. " +
+			"Line endings and encoding are kept.",
 	}, func(env *tool.Env, in editInput) (tool.Call, error) {
 		if err := in.check(); err != nil {
 			return tool.Call{}, err
@@ -134,7 +135,8 @@ func (e edit) plan(current []byte, known seenState) (proposal, error) {
 func (e edit) checkMatches(content []byte, m matches, known seenState) error {
 	switch {
 	case known.stale && (m.count != 1 || m.loose):
-		return fmt.Errorf("%s has changed since you last saw it, and old_string does not match it exactly once; Read it again first", e.path)
+		return fmt.Errorf("%s has changed since you last saw it, and old_string does not match it exactly once; "+
+			"Read it again first", e.path)
 	case m.count == 0 && isNotebook(e.path):
 		return fmt.Errorf("old_string was not found in the JSON of %s; use NotebookEdit to change a cell", e.path)
 	case m.count == 0:
@@ -162,7 +164,8 @@ func notFoundHint(content, old []byte) string {
 		return "The file has bytes that are not UTF-8, which Read shows as U+FFFD; match only the text around them."
 	}
 	if m := find(content, first); m.count > 0 {
-		return fmt.Sprintf("Its first line occurs at %s; compare the indentation (tabs or spaces) and the lines that follow.", m.lines(content))
+		return fmt.Sprintf("Its first line occurs at %s; compare the indentation (tabs or spaces) and the lines that follow.",
+			m.lines(content))
 	}
 	return "Read the file and copy the text exactly."
 }

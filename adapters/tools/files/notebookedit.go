@@ -126,8 +126,8 @@ func (e cellEdit) applyToPartlySeen(n *notebook.Notebook, i int, current []byte,
 		before = cell.First - 1
 		missing := tool.CommonLines(unseen, []api.LineRange{{First: cell.First, Last: cell.SourceEnd}})
 		if len(missing) > 0 {
-			return proposal{}, fmt.Errorf("you have not seen all of the cell %s of %s, so nothing was written; Read it with offset=%d first",
-				n.Cells()[i].Name, e.Path, missing[0].First)
+			return proposal{}, fmt.Errorf("you have not seen all of the cell %s of %s, so nothing was written; "+
+				"Read it with offset=%d first", n.Cells()[i].Name, e.Path, missing[0].First)
 		}
 	}
 	oldTotal := countLines(view.Text)

@@ -25,7 +25,8 @@ func readTool() tool.Tool {
 	return tool.New(api.ToolSpec{
 		Name: "Read",
 		Description: "Reads a text file, or shows an image (PNG, JPEG, GIF, WebP) or the cells of a notebook. " +
-			"Each line comes as NUMBER→text; the number and arrow are not in the file. A long file comes in pages that say how to continue.",
+			"Each line comes as NUMBER→text; the number and arrow are not in the file. " +
+			"A long file comes in pages that say how to continue.",
 	}, prepareRead)
 }
 

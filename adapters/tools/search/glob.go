@@ -48,7 +48,8 @@ func prepareGlob(env *tool.Env, in globInput) (tool.Call, error) {
 	}
 	names := strings.FieldsFunc(pattern, func(r rune) bool { return strings.ContainsRune("/{,}", r) })
 	if slices.Contains(names, "..") {
-		return tool.Call{}, fmt.Errorf(`in the pattern %q, ".." may only lead to the directory to start from; give that as path`, in.Pattern)
+		return tool.Call{}, fmt.Errorf(`in the pattern %q, ".." may only lead to the directory to start from; give that as path`,
+			in.Pattern)
 	}
 	start, err := resolve(env, env.Dir, in.Path)
 	if err != nil {

@@ -70,7 +70,8 @@ func Parse(content []byte) (*Notebook, error) {
 	case version.Type != gjson.Number:
 		return nil, errors.New(`it has no number "nbformat"`)
 	case version.Num != 4:
-		return nil, fmt.Errorf("it has format %v, not 4 (`jupyter nbconvert --to notebook --inplace FILE` converts an older one)", version.Num)
+		return nil, fmt.Errorf("it has format %v, not 4 (`jupyter nbconvert --to notebook --inplace FILE` converts an older one)",
+			version.Num)
 	case !cells.IsArray():
 		return nil, errors.New(`it has no list "cells"`)
 	}

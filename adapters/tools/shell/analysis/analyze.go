@@ -1,32 +1,23 @@
 // Package analysis tells what a bash command would run, read and write,
 // without running it.
 //
-// It walks the syntax tree with a state that holds every directory and every
-// variable value that is possible at that point. After an Unknown the state is
-// only a best guess, and the walk goes on so that rules still see what follows.
+// A walker goes through the statements of the syntax tree, and an expander works
+// out what their words may be. Both keep a shell up to date, which holds every
+// directory and every variable value that is possible at that point. For each
+// program that the walker reaches it makes a call, which is filled in from what
+// is known of that program: see call.describe. The findings go into a report.
+//
+// What cannot be told is reported as a tool.Unknown. After that the state is only
+// a best guess, and the walk goes on so that rules still see what follows.
+//
+// A list of names, such as a program's options, is written as one string with
+// spaces between the names: see inList.
 package analysis
 
 import (
-	"reflect"
-	"slices"
-
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/luc-harness/luc/engine/tool"
-)
-
-// What lies past a limit is Unknown.
-const (
-	maxSize    = 512 << 10 // bytes parsed, those of inner scripts included
-	maxFrames  = 2000      // of the stack, while parsing
-	maxDepth   = 200       // of the walk
-	maxSteps   = 20_000    // nodes walked
-	maxValues  = 2000      // that one word or variable may have
-	maxWords   = 1000      // of one command
-	maxDirs    = 16        // that the shell may be in
-	maxNames   = 200       // variables followed
-	maxEntries = 100_000   // directory entries read and values built
-	maxPaths   = 20_000    // resolved
 )
 
 // Analyze describes a command that bash would run in dir, with the environment
@@ -39,84 +30,44 @@ func Analyze(command, dir string, getenv func(string) string) *tool.Script {
 // AnalyzeSearches is Analyze for a caller that runs the command. That caller must
 // keep guarded files out of the searches, which is what makes a read Screened.
 func AnalyzeSearches(command, dir string, getenv func(string) string) (*tool.Script, []*Search) {
-	a := &analyzer{out: &tool.Script{Text: command}, getenv: getenv}
-	a.consequences.changing = map[*syntax.Stmt]bool{}
-	a.start(dir)
-	a.script(command)
-	a.runTraps()
-	if a.reopensOutput && a.movesInput {
-		a.unknownPath("it reopens a descriptor that may stand for a file")
+	w := newWalker(command, getenv)
+	w.shell.start(dir)
+	w.script(command)
+	w.runTraps()
+	if w.files.reopensOutput && w.movesInput {
+		w.report.unknownPath("it reopens a descriptor that may stand for a file")
 	}
-	a.settleSecrets()
-	a.settleSearches()
-	a.out.Invocations = distinct(a.out.Invocations)
-	return a.out, a.searches
+	w.secrets.finish()
+	w.searches.finish()
+	script := w.report.script
+	script.Invocations = dropRepeats(script.Invocations)
+	return script, w.searches.found
 }
 
-type analyzer struct {
-	out    *tool.Script
-	getenv func(string) string
-	source string // the text being walked
-	state  state
-	// trail joins every state since the start of the innermost loop, function or
-	// line, each of which can be left at any point.
-	trail    state
-	mayAbort bool // an expansion may fail, which skips the rest of the line
-
-	functions []function
-	traps     []string
-	ever      flags    // all that were raised anywhere, and adrift if it ever moves
-	frozen    []string // read-only variables
-	hasArrays bool
-
-	reopensOutput, movesInput bool
-
-	searches     []*Search
-	consequences consequences
-	// reread is above zero inside text that bash unquotes before it parses it.
-	reread  int
-	secrets secretFlow
-
-	spent struct{ bytes, depth, steps, entries, paths int }
-}
-
-func (a *analyzer) unknown(why string)     { a.note(tool.Unknown{Why: why}) }
-func (a *analyzer) unknownPath(why string) { a.note(tool.Unknown{Why: why, PathOnly: true}) }
-
-func (a *analyzer) note(u tool.Unknown) {
-	const plenty = 32
-	a.consequences.changes++
-	seen := func(v tool.Unknown) bool {
-		return v == u || len(a.out.Unknown) >= plenty && v.PathOnly == u.PathOnly
+// newWalker connects the parts that analyse one command.
+func newWalker(command string, getenv func(string) string) *walker {
+	w := &walker{
+		report: &report{script: &tool.Script{Text: command}},
+		shell:  &shell{getenv: getenv},
+		source: &source{command: command},
 	}
-	if !slices.ContainsFunc(a.out.Unknown, seen) {
-		a.out.Unknown = append(a.out.Unknown, u)
+	w.budget = &budget{report: w.report}
+	w.secrets = &secretFlow{
+		report:       w.report,
+		shell:        w.shell,
+		source:       w.source,
+		hasFunctions: func() bool { return len(w.functions) > 0 },
 	}
-}
-
-// enter accounts for one step down the tree. If it agrees, leave must follow.
-func (a *analyzer) enter() bool {
-	if a.spent.steps++; a.spent.steps > maxSteps || a.spent.depth >= maxDepth {
-		a.unknown("it is too long or too deeply nested")
-		return false
+	w.searches = &searchList{report: w.report, source: w.source, changing: map[*syntax.Stmt]bool{}}
+	w.files = &fileResolver{report: w.report, budget: w.budget, shell: w.shell, searches: w.searches}
+	w.words = &expander{
+		report:    w.report,
+		budget:    w.budget,
+		shell:     w.shell,
+		source:    w.source,
+		secrets:   w.secrets,
+		files:     w.files,
+		walkStmts: w.stmts,
 	}
-	a.spent.depth++
-	return true
-}
-
-func (a *analyzer) leave() { a.spent.depth-- }
-
-// distinct drops the repeats that come of walking a loop or a function again.
-func distinct(list []tool.Invocation) []tool.Invocation {
-	const window = 64
-	kept := list[:0]
-	for _, inv := range list {
-		same := func(other tool.Invocation) bool {
-			return slices.Equal(inv.Words, other.Words) && reflect.DeepEqual(inv, other)
-		}
-		if !slices.ContainsFunc(kept[max(0, len(kept)-window):], same) {
-			kept = append(kept, inv)
-		}
-	}
-	return kept
+	return w
 }

@@ -17,6 +17,7 @@ const (
 	// Setting one of these can run a command, or change how bash reads the rest.
 	evaluatedVariables = "PS4 ENV BASH_ENV BASH_CMDS BASH_ALIASES BASH_COMPAT BASHOPTS SHELLOPTS POSIXLY_CORRECT PWD DIRSTACK " +
 		"PROMPT_COMMAND TEXTDOMAIN TEXTDOMAINDIR"
+	// Bash evaluates what is assigned to one of these as arithmetic.
 	integerVariables = "HISTCMD BASH_SUBSHELL"
 	// These can be passed to a program without making it run or open anything else.
 	harmlessVariables = "LANG LANGUAGE LC_ALL LC_COLLATE LC_CTYPE LC_MESSAGES LC_NUMERIC LC_TIME TZ TERM COLUMNS LINES IFS CI " +
@@ -24,13 +25,14 @@ const (
 		"RUST_BACKTRACE RUST_LOG PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE PYTHONHASHSEED GIT_OPTIONAL_LOCKS GIT_TERMINAL_PROMPT"
 )
 
-func (a *analyzer) variable(name string) value { return a.variableIn(a.state, name) }
+// variable returns what is known of a variable in the current state.
+func (sh *shell) variable(name string) value { return sh.variableIn(sh.state, name) }
 
-func (a *analyzer) variableIn(s state, name string) value {
+func (sh *shell) variableIn(s state, name string) value {
 	switch {
-	case among(numericVariables, name):
+	case inList(numericVariables, name):
 		return value{number: true}
-	case s.has(vague), !isName(name), among(shellVariables, name), strings.HasPrefix(name, "BASH"):
+	case s.has(varsUnknown), !isName(name), inList(shellVariables, name), strings.HasPrefix(name, "BASH"):
 		return value{}
 	case name == "PWD":
 		return workingDirectory(s)
@@ -38,123 +40,133 @@ func (a *analyzer) variableIn(s state, name string) value {
 	if v, ok := s.vars[name]; ok {
 		return v
 	}
-	text := a.getenv(name)
-	if text == "" && among(defaultedVariables, name) {
+	text := sh.getenv(name)
+	if text == "" && inList(defaultedVariables, name) {
 		return value{}
 	}
-	v := exactly(text)
+	v := exactValue(text)
 	v.private = true
 	return v
 }
 
-// set records an assignment, which programs see if it is exported.
-func (a *analyzer) set(name string, v value, exported bool) {
+// setVariable records an assignment. Programs see the variable if it is exported.
+func (e *expander) setVariable(name string, v value, exported bool) {
+	holdsNumber := inList(integerVariables, name) || inList(numericVariables, name)
 	switch {
-	case !isName(name), among(evaluatedVariables, name), (among(integerVariables, name) || among(numericVariables, name)) && !v.number:
-		a.unknown("it sets " + brief(name) + ", which can make bash run other commands")
+	case !isName(name), inList(evaluatedVariables, name), holdsNumber && !v.number:
+		e.report.unknown("it sets " + shorten(name) + ", which can make bash run other commands")
 		for _, text := range v.texts {
-			a.expandedAgain(text)
+			e.expandedAgain(text)
 		}
 	case name == "GLOBIGNORE":
-		a.raise(oddGlobs)
+		e.shell.setFlags(globsChanged)
 	}
-	if a.alters(name, v, exported) {
-		a.raise(altered)
+	if e.shell.altersPrograms(name, v, exported) {
+		e.shell.setFlags(envAltered)
 	}
-	if slices.Contains(a.frozen, name) {
-		v, a.mayAbort = value{}, true
+	if slices.Contains(e.shell.readOnlyVars, name) {
+		v = value{}
+		e.shell.mayAbort = true
 	}
-	a.mayAbort = a.mayAbort || among("UID EUID PPID", name) || strings.HasPrefix(name, "BASH")
-	a.become(a.state.with(name, v))
+	e.shell.mayAbort = e.shell.mayAbort || inList("UID EUID PPID", name) || strings.HasPrefix(name, "BASH")
+	e.shell.setState(e.shell.state.with(name, v))
 }
 
-func (a *analyzer) alters(name string, v value, exported bool) bool {
-	if among(harmlessVariables, name) {
+// altersPrograms reports whether an assignment may change what programs do.
+func (sh *shell) altersPrograms(name string, v value, exported bool) bool {
+	if inList(harmlessVariables, name) {
 		return false
 	}
-	if among("PAGER GIT_PAGER", name) && len(v.texts) == 1 && (v.texts[0] == "cat" || v.texts[0] == "") {
+	if inList("PAGER GIT_PAGER", name) && len(v.texts) == 1 && (v.texts[0] == "cat" || v.texts[0] == "") {
 		return false
 	}
-	return exported || a.getenv(name) != "" || among("PATH EXECIGNORE HOME", name) || hasAnyPrefix(name, "LD_", "DYLD_", "GIT_", "BASH_")
+	return exported || sh.getenv(name) != "" || inList("PATH EXECIGNORE HOME", name) || hasAnyPrefix(name, "LD_", "DYLD_", "GIT_", "BASH_")
 }
 
 // setNamed sets the variable that an argument names, as read and unset do.
-func (a *analyzer) setNamed(name argument) {
+func (e *expander) setNamed(name argument) {
 	if text, ok := name.sure(); ok && isName(text) {
-		a.set(text, value{}, false)
+		e.setVariable(text, value{}, false)
 	} else {
-		a.evaluates(name.value, name.shown)
+		e.evaluates(name.value, name.shown)
 	}
 }
 
-func (a *analyzer) assign(n *syntax.Assign, exported bool) {
-	v := exactly("")
+// assign walks name=value, also with an index or an array.
+func (w *walker) assign(n *syntax.Assign, exported bool) {
+	v := exactValue("")
 	if n.Value != nil {
-		v = a.assigned(n.Value)
+		v = w.words.assigned(n.Value)
 	}
-	a.subscript(n.Index)
+	w.words.subscript(n.Index)
 	if n.Array != nil {
 		for _, element := range n.Array.Elems {
-			a.subscript(element.Index)
-			a.text(element.Value)
+			w.words.subscript(element.Index)
+			w.words.text(element.Value)
 		}
 	}
 	if n.Array != nil || n.Index != nil {
-		a.hasArrays, v = true, value{}
+		w.shell.hasArrays = true
+		v = value{}
 	}
 	if n.Append {
 		v = value{}
 	}
-	a.set(n.Name.Value, v, exported)
+	w.words.setVariable(n.Name.Value, v, exported)
 }
 
 // declare walks export, local, declare, typeset and readonly.
-func (a *analyzer) declare(n *syntax.DeclClause) {
-	variant, letters := n.Variant.Value, ""
+func (w *walker) declare(n *syntax.DeclClause) {
+	variant := n.Variant.Value
+	letters := "" // of its options
 	words := []argument{literalArgument(variant)}
 	for _, assign := range n.Args {
-		shown := argument{shown: a.sourceOf(assign)}
+		shown := argument{shown: w.source.of(assign)}
 		if assign.Name == nil {
-			shown = argument{value: a.text(assign.Value), shown: shown.shown, single: true}
+			shown = argument{value: w.words.text(assign.Value), shown: shown.shown, single: true}
 			if text, _ := shown.sure(); hasAnyPrefix(text, "-", "+") {
 				letters += text[1:]
 			} else {
-				a.evaluates(shown.value, shown.shown)
+				w.words.evaluates(shown.value, shown.shown)
 			}
 		}
 		words = append(words, shown)
 	}
 	if strings.Contains(letters, "p") || !slices.ContainsFunc(n.Args, func(assign *syntax.Assign) bool { return assign.Name != nil }) {
-		a.printSecret(wholeEnvironment)
+		w.secrets.print(wholeEnvironment)
 	}
 	if strings.Trim(letters, "aAgprx-") != "" {
-		a.unknown(variant + " -" + brief(letters) + " changes what names mean")
+		w.report.unknown(variant + " -" + shorten(letters) + " changes what names mean")
 	}
-	a.hasArrays = a.hasArrays || strings.ContainsAny(letters, "aA")
-	before := a.state
+	w.shell.hasArrays = w.shell.hasArrays || strings.ContainsAny(letters, "aA")
+	before := w.shell.state
 	for _, assign := range n.Args {
 		if assign.Name == nil {
 			continue
 		}
-		name, exported := assign.Name.Value, variant == "export" || strings.Contains(letters, "x")
-		a.assign(assign, exported)
-		v := a.variable(name)
-		if assign.Value != nil && (a.hasArrays || among(shellVariables+" PIPESTATUS", name) || strings.HasPrefix(name, "BASH")) &&
-			(v.texts == nil || strings.Contains(strings.Join(v.texts, ""), "(")) {
-			a.evaluates(v, a.sourceOf(assign))
+		name := assign.Name.Value
+		exported := variant == "export" || strings.Contains(letters, "x")
+		w.assign(assign, exported)
+		v := w.shell.variable(name)
+		// If the variable is an array, bash evaluates a value such as "(...)".
+		mayBeArray := w.shell.hasArrays || inList(shellVariables+" PIPESTATUS", name) || strings.HasPrefix(name, "BASH")
+		mayBeList := v.texts == nil || strings.Contains(strings.Join(v.texts, ""), "(")
+		if assign.Value != nil && mayBeArray && mayBeList {
+			w.words.evaluates(v, w.source.of(assign))
 		}
 		// All the words are expanded before any is assigned, and local fails outside a function.
-		source := a.sourceOf(assign)
+		source := w.source.of(assign)
 		braces := strings.Contains(strings.ReplaceAll(source, "${", ""), "{")
 		if assign.Naked || braces || len(n.Args) > 1 && strings.ContainsAny(source, "$~") || strings.Contains(letters, "p") {
-			a.set(name, value{}, exported)
+			w.words.setVariable(name, value{}, exported)
 		} else if variant == "local" {
-			a.set(name, v.or(a.variableIn(before, name)), exported)
+			w.words.setVariable(name, v.or(w.shell.variableIn(before, name)), exported)
 		}
 		if variant == "readonly" || strings.Contains(letters, "r") {
-			a.frozen = union(a.frozen, []string{name})
+			w.shell.readOnlyVars = union(w.shell.readOnlyVars, []string{name})
 		}
 	}
-	a.out.Invocations = append(a.out.Invocations, a.invocation(words))
-	a.out.Invocations[len(a.out.Invocations)-1].ReadOnly = true
+	inv := w.invocation(words)
+	inv.ReadOnly = true
+	w.report.script.Invocations = append(w.report.script.Invocations, inv)
 }

@@ -8,16 +8,17 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// awkPlainPrint matches a print statement that is seen to end with no redirection.
+// awkPlainPrint matches a print statement that visibly ends without a redirection.
 var awkPlainPrint = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`printf?(?:[^"/>|;}\n#\\]|"(?:[^"\\\n>|]|\\[^\n>|"])*")*[;}]`)
 })
 
+// awkOnlyPrints reports whether a program is sure to run no command and open no file by itself.
 func awkOnlyPrints(program string) bool {
 	if containsAny(program, "system", "getline", "ARG", "SYMTAB", "@") {
 		return false
 	}
-	// Each print is judged on its own, as one that is in a string could hide the next.
+	// Each print is judged on its own, since a print inside a string could hide the next.
 	for rest := program; ; {
 		i := strings.Index(rest, "print")
 		if i < 0 {
@@ -35,18 +36,19 @@ func awkOnlyPrints(program string) bool {
 	}
 }
 
-func (c *call) awk() {
-	line := c.parse(&grammar{texts: "-F -v", reads: "-f", flags: "--", ordered: true})
+func describeAwk(c *call) {
+	line := c.parse(&grammar{valued: "-F -v", reads: "-f", flags: "--", stopsAtOperand: true})
 	texts, files := programs(line, "", "-f")
-	c.ReadOnly = !line.doubtful && !line.has("-f") && allSatisfy(texts, func(text string) bool { return len(text) < 4096 && awkOnlyPrints(text) })
+	onlyPrints := func(text string) bool { return len(text) < 4096 && awkOnlyPrints(text) }
+	c.ReadOnly = !line.uncertain && !line.has("-f") && allSatisfy(texts, onlyPrints)
 	c.use(tool.Read, false, files...)
 	c.readsEnvironment(texts, awkEnvironment())
-	if containsAny(spelt(texts), "system", "getline") {
-		c.unknown("the program of awk may run a command")
+	if containsAny(joinScript(texts), "system", "getline") {
+		c.report.unknown("the program of awk may run a command")
 	} else if !c.ReadOnly {
-		c.unknownPath("the program of awk may use other files")
+		c.report.unknownPath("the program of awk may use other files")
 	}
-	if strings.Contains(spelt(files), "/inet") {
+	if strings.Contains(joinScript(files), "/inet") { // gawk opens a network connection for such a name
 		c.ReadOnly = false
 	}
 }

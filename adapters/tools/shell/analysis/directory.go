@@ -7,26 +7,28 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func (a *analyzer) start(dir string) {
+// start puts the shell in its first directory.
+func (sh *shell) start(dir string) {
 	real, ok := resolve("", dir)
 	if !ok || !path.IsAbs(dir) {
-		a.raise(adrift)
+		sh.setFlags(dirUnknown)
 		return
 	}
-	here := place{real, real}
-	// Bash keeps the environment's name for the directory, if it is one.
-	if pwd := a.getenv("PWD"); pwd != real && path.IsAbs(pwd) {
+	here := workDir{real, real}
+	// Bash keeps the environment's PWD as the directory's name, if that leads to the directory.
+	if pwd := sh.getenv("PWD"); pwd != real && path.IsAbs(pwd) {
 		if target, _ := resolve("", pwd); target == real {
 			here.logical = path.Clean(pwd)
 		}
 	}
-	a.state.dirs = []place{here}
-	a.trail = a.state
+	sh.state.dirs = []workDir{here}
+	sh.visited = sh.state
 }
 
+// workingDirectory returns the value of $PWD.
 func workingDirectory(s state) value {
 	v := value{noOption: true}
-	if !s.has(adrift) {
+	if !s.has(dirUnknown) {
 		for _, dir := range s.dirs {
 			v.texts = append(v.texts, dir.logical)
 		}
@@ -34,8 +36,9 @@ func workingDirectory(s state) value {
 	return v
 }
 
+// realDirs returns the resolved directories that the shell may be in, or nil if they are not all known.
 func (s state) realDirs() (dirs []string) {
-	if !s.has(adrift) {
+	if !s.has(dirUnknown) {
 		for _, dir := range s.dirs {
 			dirs = append(dirs, dir.real)
 		}
@@ -43,70 +46,85 @@ func (s state) realDirs() (dirs []string) {
 	return dirs
 }
 
-// moved returns the state after a change of directory, and whether the change
-// is sure to succeed. A logical one takes ".." from the name, as cd does.
-func (a *analyzer) moved(target argument, logical bool) (next state, sure bool) {
-	next, sure = a.state, target.single
-	a.ever |= adrift
+// afterChdir returns the state after a change of directory, and whether the change is sure to
+// succeed. A logical change applies ".." to the directory's name, as cd does, and not to
+// the directory that links lead to.
+func (sh *shell) afterChdir(target argument, logical bool) (next state, sure bool) {
+	next = sh.state
+	sh.everSet |= dirUnknown
 	if len(target.texts) == 0 || len(target.texts) > maxDirs {
-		next.flags |= adrift
+		next.flags |= dirUnknown
 		return next, false
 	}
 	next.dirs = nil
-	lost := false
+	sure = target.single
+	lost := false // it may end in a directory that is not known
 	for _, text := range target.texts {
-		lost = lost || a.state.has(adrift) && !path.IsAbs(text)
-		for _, dir := range a.state.dirs {
-			name := path.Clean(from(dir.logical, text))
+		if sh.state.has(dirUnknown) && !path.IsAbs(text) {
+			lost = true
+		}
+		for _, dir := range sh.state.dirs {
+			name := path.Clean(joinPath(dir.logical, text))
 			real, ok := resolve("", name)
-			if !logical || !ok || !enterable(real) || strings.Contains(text, "..") && !enterable(from(dir.logical, text)) {
-				if logical && ok {
-					next.dirs, sure = union(next.dirs, []place{{name, real}}), false
+			if logical && ok {
+				next.dirs = union(next.dirs, []workDir{{name, real}})
+				if canEnter(real) && (!strings.Contains(text, "..") || canEnter(joinPath(dir.logical, text))) {
+					continue
 				}
-				real, ok = resolve(dir.real, text)
-				name, sure = real, sure && enterable(real)
+				sure = false
 			}
-			if lost = lost || !ok; ok {
-				next.dirs = union(next.dirs, []place{{name, real}})
+			// The change is physical, or bash tries that after the logical change fails.
+			real, ok = resolve(dir.real, text)
+			sure = sure && canEnter(real)
+			if ok {
+				next.dirs = union(next.dirs, []workDir{{real, real}})
+			} else {
+				lost = true
 			}
 		}
 	}
-	if next.flags &^= adrift; lost || len(next.dirs) == 0 || len(next.dirs) > maxDirs {
-		next.dirs, next.flags = next.dirs[:min(len(next.dirs), maxDirs)], next.flags|adrift
+	next.flags &^= dirUnknown
+	if lost || len(next.dirs) == 0 || len(next.dirs) > maxDirs {
+		next.dirs = next.dirs[:min(len(next.dirs), maxDirs)]
+		next.flags |= dirUnknown
 	}
 	return next, sure && !lost
 }
 
-func enterable(dir string) bool { return unix.Access(dir+"/", unix.X_OK) == nil }
+func canEnter(dir string) bool { return unix.Access(dir+"/", unix.X_OK) == nil }
 
-// cd also serves pushd and popd, whose stack is not followed.
-func (c *call) cd() {
+// describeCd describes cd, and also pushd and popd, whose stack is not followed.
+func describeCd(c *call) {
 	c.ReadOnly = true
-	parsed := c.parse(&grammar{flags: "-L -P", ordered: true})
+	parsed := c.parse(&grammar{flags: "-L -P", stopsAtOperand: true})
 	target := argument{}
 	switch {
-	case parsed.doubtful, len(parsed.operands) > 1, c.name == "popd":
+	case parsed.uncertain, len(parsed.operands) > 1, c.name == "popd":
 	case len(parsed.operands) == 1:
 		target = parsed.operands[0]
 	case c.name == "cd":
-		target = argument{value: c.variable("HOME")}
+		target = argument{value: c.shell.variable("HOME")}
 	}
-	searched := c.variable("CDPATH")
-	searches := len(searched.texts) != 1 || searched.texts[0] != ""
+	cdPath := c.shell.variable("CDPATH")
+	mayHaveCDPath := len(cdPath.texts) != 1 || cdPath.texts[0] != ""
 	lost := parsed.has("-L") && parsed.has("-P")
 	for _, text := range target.texts {
 		if text == "-" || strings.HasPrefix(text, "+") {
 			target = argument{}
 		}
-		lost = lost || searches && text != "." && text != ".." && !hasAnyPrefix(text, "/", "./", "../")
+		ignoresCDPath := text == "." || text == ".." || hasAnyPrefix(text, "/", "./", "../")
+		if mayHaveCDPath && !ignoresCDPath {
+			lost = true
+		}
 	}
-	next, sure := c.moved(target, !parsed.has("-P"))
+	next, sure := c.shell.afterChdir(target, !parsed.has("-P"))
 	if lost {
-		next.flags, sure = next.flags|adrift, false
+		next.flags |= dirUnknown
+		sure = false
 	}
 	c.end = &outcome{success: next, failure: next}
 	if !sure {
-		c.end.failure = c.state
+		c.end.failure = c.shell.state
 	}
-	c.become(c.join(c.end.success, c.end.failure))
+	c.shell.setState(c.shell.join(c.end.success, c.end.failure))
 }

@@ -16,26 +16,25 @@ const (
 		"-readable -writable -executable -nouser -nogroup -daystart -noleaf -follow -H -L -P -E"
 )
 
-// finder is a call of find, while its expression is read from left to right.
-type finder struct {
+// findCall is a call of find, while its expression is read from left to right.
+type findCall struct {
 	*call
 	roots []argument
 	// found is what the tests since the last -o say of each name. Only tests outside
-	// brackets count, since nothing can go round those.
-	found listing
-	// printed holds found as it was at each -print, and branches says that there was an -o.
-	printed  []listing
-	branches bool
-	depth    int  // of brackets
-	negated  bool // a ! came last
-	follows  bool // links
+	// parentheses count, since no name can bypass those.
+	found    listing
+	printed  []listing // found as it was at each -print
+	branches bool      // there was an -o
+	depth    int       // of parentheses
+	negated  bool      // the last argument was ! or -not
+	follows  bool      // it follows links
 }
 
-func (c *call) find() {
+func describeFind(c *call) {
 	c.ReadOnly = true
 	roots, expression := findRoots(c.args)
 	c.use(tool.List, false, roots...)
-	f := finder{call: c, roots: roots, found: listing{hidden: true}}
+	f := findCall{call: c, roots: roots, found: listing{hidden: true}}
 	f.follows = f.mentions("-L -follow")
 	for len(expression) > 0 {
 		expression = f.primary(expression[0], expression[1:])
@@ -46,16 +45,18 @@ func (c *call) find() {
 	case len(f.printed) > 1 || f.branches:
 		f.found = listing{hidden: true}
 	}
-	if item := f.item(false); c.ReadOnly && item.listing != nil && !f.mentions("-printf -ls -exec -execdir -ok -okdir") {
+	item := f.item(false)
+	if c.ReadOnly && item.listing != nil && !f.mentions("-printf -ls -exec -execdir -ok -okdir") {
 		c.output = &stream{lines: item.value}
 	}
 }
 
+// findRoots splits find's arguments into the paths to start from and the expression.
 func findRoots(args []argument) (roots, expression []argument) {
 	for len(args) > 0 && (args[0].is("-H") || args[0].is("-L") || args[0].is("-P") || args[0].is("-E")) {
 		args = args[1:]
 	}
-	count := slices.IndexFunc(args, func(g argument) bool { return g.mayBeOption() || g.is("(") || g.is("!") })
+	count := slices.IndexFunc(args, func(arg argument) bool { return arg.mayBeOption() || arg.is("(") || arg.is("!") })
 	if count < 0 {
 		count = len(args)
 	}
@@ -65,26 +66,31 @@ func findRoots(args []argument) (roots, expression []argument) {
 	return args[:count], args[count:]
 }
 
-func (f *finder) mentions(names string) bool {
-	return slices.ContainsFunc(f.args, func(g argument) bool { text, _ := g.sure(); return among(names, text) })
+// mentions reports whether any argument is one of names.
+func (f *findCall) mentions(names string) bool {
+	return slices.ContainsFunc(f.args, func(arg argument) bool {
+		text, _ := arg.sure()
+		return inList(names, text)
+	})
 }
 
-// item stands for each name that gets this far.
-func (f *finder) item(whole bool) argument {
+// item returns an argument that stands for each name that passes the tests so far.
+// whole says that the name's user does not split it at blanks.
+func (f *findCall) item(whole bool) argument {
 	l := f.found
 	l.whole = whole
-	if names := f.listed(f.roots, l); names != nil && !f.follows {
+	if names := f.listingOutput(f.roots, l); names != nil && !f.follows {
 		return argument{value: names.lines, shown: "{}"}
 	}
 	return argument{value: value{noOption: true}, shown: "{}"}
 }
 
-func (f *finder) mayBeAction(g argument) {
-	f.unknown("find is given " + brief(g.shown) + ", which could be an action")
+func (f *findCall) mayBeAction(arg argument) {
+	f.report.unknown("find is given " + shorten(arg.shown) + ", which could be an action")
 }
 
 // primary reads one operator, test or action, and returns the arguments after its own.
-func (f *finder) primary(first argument, rest []argument) []argument {
+func (f *findCall) primary(first argument, rest []argument) []argument {
 	text, _ := first.sure()
 	switch {
 	case text == "(":
@@ -95,13 +101,13 @@ func (f *finder) primary(first argument, rest []argument) []argument {
 		f.depth++
 	case text == ")":
 		f.depth--
-	case among("-o -or ,", text) && f.depth == 0:
+	case inList("-o -or ,", text) && f.depth == 0:
 		f.found = listing{hidden: true}
 		f.branches = true
-	case among("-print -print0", text):
+	case inList("-print -print0", text):
 		f.printed = append(f.printed, f.found)
-	case among(findFlags, text):
-	case among(findValued, text) && len(rest) > 0:
+	case inList(findFlags, text):
+	case inList(findValued, text) && len(rest) > 0:
 		f.narrow(text, rest[0])
 		rest = rest[1:]
 	case text == "-delete":
@@ -111,13 +117,14 @@ func (f *finder) primary(first argument, rest []argument) []argument {
 		} else {
 			f.use(tool.Write, true, item)
 		}
-	case among("-fprint -fprint0 -fprintf -fls", text) && len(rest) > 0:
+	case inList("-fprint -fprint0 -fprintf -fls", text) && len(rest) > 0:
 		f.ReadOnly = false
 		f.use(tool.Write, false, rest[0])
-		if rest = rest[1:]; text == "-fprintf" && len(rest) > 0 {
+		rest = rest[1:]
+		if text == "-fprintf" && len(rest) > 0 { // its format
 			rest = rest[1:]
 		}
-	case among("-exec -execdir -ok -okdir", text):
+	case inList("-exec -execdir -ok -okdir", text):
 		rest = f.exec(rest, strings.HasSuffix(text, "dir"))
 	case text == "":
 		f.mayBeAction(first)
@@ -130,9 +137,9 @@ func (f *finder) primary(first argument, rest []argument) []argument {
 }
 
 // narrows reports whether each name that gets further has passed the next test.
-func (f *finder) narrows() bool { return f.depth == 0 && !f.negated }
+func (f *findCall) narrows() bool { return f.depth == 0 && !f.negated }
 
-// namePattern returns the glob that -name or -iname holds a name against, or "".
+// namePattern returns the glob that -name or -iname matches a name against, or "".
 func namePattern(test, operand string) string {
 	if test == "-name" {
 		return operand
@@ -173,11 +180,12 @@ func alternativeNames(args []argument) []string {
 }
 
 // narrow notes what a test with an operand says of the names that pass it.
-func (f *finder) narrow(test string, operand argument) {
+func (f *findCall) narrow(test string, operand argument) {
 	if !operand.single && (len(operand.texts) == 0 || operand.mayBeOption()) {
 		f.mayBeAction(operand)
 	}
-	switch text, _ := operand.sure(); {
+	text, _ := operand.sure()
+	switch {
 	case !f.narrows():
 	case namePattern(test, text) != "":
 		f.found.names = []string{namePattern(test, text)}
@@ -186,24 +194,31 @@ func (f *finder) narrow(test string, operand argument) {
 	}
 }
 
-// exec lists the command of an -exec, and returns the arguments after it.
-func (f *finder) exec(args []argument, moves bool) []argument {
-	item, end := f.item(true), 0
-	for ; end < len(args) && !args[end].is(";") && (end == 0 || !args[end].is("+") || !args[end-1].is("{}")); end++ {
-		if g := args[end]; g.texts == nil || slices.Contains(g.texts, ";") || !g.literal && slices.Contains(g.texts, "+") {
-			f.mayBeAction(g)
+// exec lists the command of an -exec, and returns the arguments after it. moves says that
+// the command runs in each file's own directory.
+func (f *findCall) exec(args []argument, moves bool) []argument {
+	item := f.item(true)
+	end := 0
+	for ; end < len(args); end++ {
+		arg := args[end]
+		if arg.is(";") || arg.is("+") && end > 0 && args[end-1].is("{}") {
+			break
+		}
+		mayEndCommand := arg.texts == nil || slices.Contains(arg.texts, ";") || !arg.literal && slices.Contains(arg.texts, "+")
+		if mayEndCommand {
+			f.mayBeAction(arg)
 		}
 	}
-	f.subshell(func() {
+	f.shell.subshell(func() {
 		if moves {
-			f.raise(adrift)
+			f.shell.setFlags(dirUnknown)
 			item.listing = nil
 		}
-		words := replaced(args[:end], "{}", item)
+		words := replacePlaceholder(args[:end], "{}", item)
 		if end < len(args) && args[end].is("+") {
 			words[end-1].single = false
 		}
-		f.run(words, nil)
+		f.walker.run(words, nil)
 	})
 	return args[min(end+1, len(args)):]
 }

@@ -23,10 +23,15 @@ const (
 		"--points-at --sort --format --color --no-color --column --no-column --abbrev --no-abbrev"
 )
 
-func (c *call) git() {
-	c.subshell(func() {
-		args, plain := c.gitOptions()
-		c.Dirs = c.state.realDirs()
+// gitCall is a call of git while it is being described. Once the git command is
+// known, args holds only the arguments after it.
+type gitCall struct{ *call }
+
+func describeGit(base *call) {
+	c := &gitCall{base}
+	c.shell.subshell(func() { // git -C changes the directory only for git
+		args, plain := c.ownOptions()
+		c.Dirs = c.shell.state.realDirs()
 		if len(args) == 0 {
 			c.ReadOnly = plain
 			return
@@ -37,45 +42,51 @@ func (c *call) git() {
 		command, _ := args[0].sure()
 		own := c.args[:len(c.args)-len(args)]
 		last := args[len(args)-1]
-		if c.args = args[1:]; !c.gitReads(command) {
+		c.args = args[1:]
+		if !c.isReader(command) {
 			c.mentionAll()
-			c.gitExports(command)
-			c.gitRuns(command)
+			c.recordExports(command)
+			c.walkInnerCommand(command)
 			return
 		}
-		if c.ReadOnly = c.gitPaths(command) && plain; c.state.has(adrift) {
-			c.unknownPath("the repository that git reads is not known")
+		c.ReadOnly = c.recordReads(command) && plain
+		if c.shell.state.has(dirUnknown) {
+			c.report.unknownPath("the repository that git reads is not known")
 			return
 		}
-		c.gitSearch(command, own, last)
+		c.recordSearch(command, own, last)
 	})
 }
 
-// gitOptions follows git's own options. They are plain if none changes what a command does.
-func (c *call) gitOptions() (rest []argument, plain bool) {
-	rest, plain = c.args, true
+// ownOptions reads git's own options, and returns the arguments from the git command on.
+// plain says that no option changes what that command does.
+func (c *gitCall) ownOptions() (rest []argument, plain bool) {
+	rest = c.args
+	plain = true
 	for len(rest) > 0 {
 		text, sure := rest[0].sure()
 		switch {
 		case !sure:
-			c.unknown("the git command " + brief(rest[0].shown) + " is only known when it runs")
+			c.report.unknown("the git command " + shorten(rest[0].shown) + " is only known when it runs")
 			return rest, false
 		case !strings.HasPrefix(text, "-"):
 			return rest, plain
-		case among(gitValuedOptions, text) && len(rest) > 1:
-			if rest = rest[1:]; !rest[0].single {
-				c.unknown("the git command is only known when it runs")
+		case inList(gitValuedOptions, text) && len(rest) > 1:
+			rest = rest[1:]
+			if !rest[0].single {
+				c.report.unknown("the git command is only known when it runs")
 			}
 			if text == "-C" {
-				c.state, _ = c.moved(rest[0], false)
+				c.shell.state, _ = c.shell.afterChdir(rest[0], false)
 				break
 			}
 			fallthrough
-		case !among(gitHarmlessOptions, text):
+		case !inList(gitHarmlessOptions, text):
 			plain = false
-			c.Paths = c.mention(c.Paths, rest[0])
-			if setting := strings.ToLower(spelt(rest[:1])); strings.Contains(setting, "alias.") || rest[0].texts == nil {
-				c.unknown("git may be given an alias, which changes what its command runs")
+			c.Paths = c.files.mention(c.Paths, rest[0])
+			setting := strings.ToLower(joinScript(rest[:1]))
+			if strings.Contains(setting, "alias.") || rest[0].texts == nil {
+				c.report.unknown("git may be given an alias, which changes what its command runs")
 			}
 		}
 		rest = rest[1:]
@@ -83,58 +94,67 @@ func (c *call) gitOptions() (rest []argument, plain bool) {
 	return nil, plain
 }
 
-func (c *call) gitReads(command string) bool {
+// isReader reports whether the git command, with these arguments, is one that only reads.
+func (c *gitCall) isReader(command string) bool {
 	var first string
 	if len(c.args) > 0 {
 		first, _ = c.args[0].sure()
 	}
 	switch command {
 	case "branch", "tag":
-		g := grammar{flags: gitListingOptions, texts: "--sort --format --points-at"}
+		g := grammar{flags: gitListingOptions, valued: "--sort --format --points-at"}
 		if command == "tag" {
-			g.flags, g.attached = strings.TrimPrefix(g.flags, "-a -r -v "), "-n"
+			g.flags = strings.TrimPrefix(g.flags, "-a -r -v ")
+			g.attached = "-n"
 		}
 		line := g.parse(c.args)
-		return !line.doubtful && (len(line.operands) == 0 || line.has("-l --list --contains --no-contains --merged --no-merged --points-at"))
+		lists := len(line.operands) == 0 || line.has("-l --list --contains --no-contains --merged --no-merged --points-at")
+		return !line.uncertain && lists
 	case "config":
-		line := (&grammar{ordered: true, flags: "--get --get-all --get-regexp --list -l --local --global --show-origin --show-scope --bool --name-only"}).parse(c.args)
-		return !line.doubtful && (line.has("--get --get-all --get-regexp --list -l") || among("get list", first) && !slices.ContainsFunc(c.args, argument.mayBeOption) ||
-			len(line.operands) == 1 && line.operands[0].literal && strings.Contains(line.operands[0].shown, "."))
+		g := grammar{
+			stopsAtOperand: true,
+			flags:          "--get --get-all --get-regexp --list -l --local --global --show-origin --show-scope --bool --name-only",
+		}
+		line := g.parse(c.args)
+		byOption := line.has("--get --get-all --get-regexp --list -l")
+		bySubcommand := inList("get list", first) && !slices.ContainsFunc(c.args, argument.mayBeOption)
+		byKeyAlone := len(line.operands) == 1 && line.operands[0].literal && strings.Contains(line.operands[0].shown, ".")
+		return !line.uncertain && (byOption || bySubcommand || byKeyAlone)
 	case "remote":
-		return len(c.args) == 0 || len(c.args) == 1 && among("-v --verbose", first) || first == "get-url"
+		return len(c.args) == 0 || len(c.args) == 1 && inList("-v --verbose", first) || first == "get-url"
 	case "stash":
-		return among("list show", first)
+		return inList("list show", first)
 	case "worktree":
 		return first == "list"
 	case "submodule":
 		return first == "status"
 	case "reflog":
-		return len(c.args) == 0 || among("show HEAD -n", first) || len(first) > 1 && isInteger(first)
+		return len(c.args) == 0 || inList("show HEAD -n", first) || len(first) > 1 && isInteger(first)
 	case "symbolic-ref":
 		line := (&grammar{flags: "--short -q --quiet"}).parse(c.args)
-		return !line.doubtful && len(line.operands) == 1 && line.operands[0].single
+		return !line.uncertain && len(line.operands) == 1 && line.operands[0].single
 	}
-	return among(gitReaders, command)
+	return inList(gitReaders, command)
 }
 
-// gitPaths records what a reading command reads, and reports whether that is all that it does.
-func (c *call) gitPaths(command string) bool {
+// recordReads records what a reading command reads, and reports whether that is all that it does.
+func (c *gitCall) recordReads(command string) bool {
 	g := grammar{reads: "--pathspec-from-file"}
 	switch command {
 	case "grep":
-		g = grammar{texts: "-e -A -B -C -m", reads: "-f"}
+		g = grammar{valued: "-e -A -B -C -m", reads: "-f"}
 	case "blame", "annotate":
-		g = grammar{texts: "-L", reads: "--contents -S --ignore-revs-file"}
+		g = grammar{valued: "-L", reads: "--contents -S --ignore-revs-file"}
 	case "ls-files":
-		g = grammar{texts: "-x --exclude", reads: "-X --exclude-from"}
+		g = grammar{valued: "-x --exclude", reads: "-X --exclude-from"}
 	case "log", "show", "diff", "whatchanged", "diff-tree", "diff-files", "diff-index", "stash", "reflog":
-		g = grammar{texts: "-S -G -L -I -n --grep --author --since --until --after --before", reads: "-O", writes: "--output"}
+		g = grammar{valued: "-S -G -L -I -n --grep --author --since --until --after --before", reads: "-O", writes: "--output"}
 	}
 	line := c.parse(&g)
 	c.use(tool.List, false, literalArgument("."))
 	files := line.operands
-	// With no repository, git reads the folders that it is given. In one, gitSearch sees to what it prints.
-	tree := line.mayHave("--no-index") || among("diff grep", command) && len(c.gitTops()) < len(c.state.dirs)
+	// Outside a repository, git reads the folders that it is given. Inside, recordSearch covers what it prints.
+	tree := line.mayHave("--no-index") || inList("diff grep", command) && len(c.workTreeTops()) < len(c.shell.state.dirs)
 	if command == "diff" {
 		_, maybe := c.comparesFolders(gitDiffGrammar().parse(c.args))
 		tree = tree || maybe
@@ -143,56 +163,67 @@ func (c *call) gitPaths(command string) bool {
 		if !line.has("-e -f") && len(files) > 0 && files[0].single {
 			files = files[1:]
 		}
-		if tree && !slices.ContainsFunc(files, func(g argument) bool { return len(g.texts) > 0 && c.exists(g.texts[0]) }) {
+		if tree && !slices.ContainsFunc(files, func(arg argument) bool { return len(arg.texts) > 0 && c.files.exists(arg.texts[0]) }) {
 			c.use(tool.Read, true, literalArgument("."))
 		}
 	}
 	use := tool.Read
-	if among("status ls-files ls-tree check-ignore rev-parse", command) || !tree && c.gitSummarizes(command) {
+	if inList("status ls-files ls-tree check-ignore rev-parse", command) || !tree && c.onlySummarizes(command) {
 		use = tool.List
 	}
 	for _, file := range append(files, line.values("-L")...) {
-		if file.revision || among("branch tag config remote", command) {
+		if file.revision || inList("branch tag config remote", command) {
 			continue
 		}
 		c.use(use, tree, file)
-		for _, text := range file.texts {
-			if _, inner, ok := strings.Cut(text, ":"); ok {
-				inner = inner[strings.LastIndex(inner, ":")+1:]
-				if c.use(use, false, file.part(inner)); !hasAnyPrefix(inner, "./", "../") {
-					for _, top := range c.gitTops() {
-						c.use(use, false, file.part(top+"/"+inner))
-					}
-				}
-			}
-		}
+		c.useObjectPaths(use, file)
 	}
-	c.output = c.gitOutput(command, line)
-	unsafe := slices.ContainsFunc(c.args, func(g argument) bool {
-		return slices.ContainsFunc(g.texts, func(text string) bool {
+	c.output = c.knownOutput(command, line)
+	unsafe := slices.ContainsFunc(c.args, func(arg argument) bool {
+		return slices.ContainsFunc(arg.texts, func(text string) bool {
 			name, _, _ := strings.Cut(text, "=")
-			return abbreviates(name, gitUnsafeOptions) && !among("--text --filter", name)
+			return abbreviates(name, gitUnsafeOptions) && !inList("--text --filter", name)
 		})
 	})
-	return !line.doubtful && !unsafe && (command != "grep" || !line.has("-O"))
+	return !line.uncertain && !unsafe && (command != "grep" || !line.has("-O"))
 }
 
-// gitSummarizes reports whether it is a log or a diff that surely prints no line of a file.
-func (c *call) gitSummarizes(command string) bool {
-	if !among("log diff", command) {
+// useObjectPaths records the file in an operand such as HEAD:file or 1,5:file. Unless it
+// starts with ./ or ../, that file may also be relative to the top of the work tree.
+func (c *gitCall) useObjectPaths(use tool.Use, operand argument) {
+	for _, text := range operand.texts {
+		colon := strings.LastIndex(text, ":")
+		if colon < 0 {
+			continue
+		}
+		file := text[colon+1:]
+		c.use(use, false, operand.part(file))
+		if hasAnyPrefix(file, "./", "../") {
+			continue
+		}
+		for _, top := range c.workTreeTops() {
+			c.use(use, false, operand.part(top+"/"+file))
+		}
+	}
+}
+
+// onlySummarizes reports whether the call is a log or a diff that surely prints no line of a file.
+func (c *gitCall) onlySummarizes(command string) bool {
+	if !inList("log diff", command) {
 		return false
 	}
 	line := gitDiffGrammar().parse(c.args)
 	patches, summary := gitOutputs(line, c.args)
-	return !line.doubtful && !patches && (command == "log" || summary)
+	return !line.uncertain && !patches && (command == "log" || summary)
 }
 
-// gitEndings returns the pathspecs if each is like *.go, and so says what a file's name is.
-func (c *call) gitEndings(line commandLine) []string {
+// endingPatterns returns the pathspecs if each is like *.go, and so says what a file's name is.
+func (c *gitCall) endingPatterns(line commandLine) []string {
 	var names []string
 	for _, operand := range line.operands {
 		text, _ := operand.sure()
-		if !strings.HasPrefix(text, "*.") || strings.ContainsAny(text[1:], `*?[\/`) || c.exists(text) || c.getenv("GIT_ICASE_PATHSPECS") != "" {
+		isEnding := strings.HasPrefix(text, "*.") && !strings.ContainsAny(text[1:], `*?[\/`)
+		if !isEnding || c.files.exists(text) || c.shell.getenv("GIT_ICASE_PATHSPECS") != "" {
 			return nil
 		}
 		names = append(names, text)
@@ -200,35 +231,40 @@ func (c *call) gitEndings(line commandLine) []string {
 	return names
 }
 
-func (c *call) gitOutput(command string, line commandLine) *stream {
-	inside := !slices.ContainsFunc(line.operands, func(g argument) bool {
-		return g.texts == nil || slices.ContainsFunc(g.texts, func(text string) bool { return mayLeave(text) || strings.HasPrefix(text, ":") })
+// knownOutput returns what is known of the text that a reading command prints, or nil.
+func (c *gitCall) knownOutput(command string, line commandLine) *stream {
+	mayBeOutside := func(text string) bool { return mayLeaveDir(text) || strings.HasPrefix(text, ":") }
+	inside := !slices.ContainsFunc(line.operands, func(arg argument) bool {
+		return arg.texts == nil || slices.ContainsFunc(arg.texts, mayBeOutside)
 	})
-	revision := &stream{lines: value{revision: true, noOption: true}, oneLine: true}
+	here := []argument{literalArgument(".")}
+	printsHead := command == "rev-parse" && line.only("--short") && len(line.operands) == 1 && line.operands[0].is("HEAD")
 	switch {
 	case command == "ls-files" && inside && line.only("-z -c -m -o --cached --modified --others --exclude-standard"):
-		return c.listed([]argument{literalArgument(".")}, listing{names: c.gitEndings(line), source: c.gitNames(command, line)})
+		return c.listingOutput(here, listing{names: c.endingPatterns(line), source: c.searchBehindNames(command, line)})
 	case command == "diff" && inside && line.has("--name-only") && line.only("--name-only -z --cached --staged --diff-filter"):
-		if slices.Equal(c.gitTops(), c.Dirs) { // its names start at the top
-			return c.listed([]argument{literalArgument(".")}, listing{source: c.gitNames(command, line)})
+		if slices.Equal(c.workTreeTops(), c.Dirs) { // its names start at the top
+			return c.listingOutput(here, listing{source: c.searchBehindNames(command, line)})
 		}
 	case command == "rev-parse" && len(c.args) == 1 && line.has("--show-toplevel"):
-		if tops := c.gitTops(); len(tops) == len(c.state.dirs) && !c.state.has(adrift) && c.getenv("GIT_WORK_TREE")+c.getenv("GIT_DIR") == "" {
+		tops := c.workTreeTops()
+		isRelocated := c.shell.getenv("GIT_WORK_TREE") != "" || c.shell.getenv("GIT_DIR") != ""
+		if len(tops) == len(c.shell.state.dirs) && !c.shell.state.has(dirUnknown) && !isRelocated {
 			return &stream{lines: value{texts: tops}, oneLine: true}
 		}
-	case command == "merge-base" && line.only(""), command == "rev-parse" && line.only("--short") && len(line.operands) == 1 && line.operands[0].is("HEAD"):
-		return revision
+	case command == "merge-base" && line.only(""), printsHead:
+		return &stream{lines: value{revision: true, noOption: true}, oneLine: true}
 	}
 	return nil
 }
 
-// mayLeave reports whether a path may lead out of the working directory.
-func mayLeave(text string) bool { return path.IsAbs(text) || strings.Contains("/"+text+"/", "/../") }
+// mayLeaveDir reports whether a path may lead out of the working directory.
+func mayLeaveDir(text string) bool { return path.IsAbs(text) || strings.Contains("/"+text+"/", "/../") }
 
-// gitTops returns the top of the work tree for each directory that is in one.
-func (c *call) gitTops() (tops []string) {
-	for _, dir := range c.state.dirs {
-		if !enterable(dir.real) || strings.Contains(dir.real+"/", "/.git/") {
+// workTreeTops returns the top of the work tree for each possible directory that is inside a work tree.
+func (c *gitCall) workTreeTops() (tops []string) {
+	for _, dir := range c.shell.state.dirs {
+		if !canEnter(dir.real) || strings.Contains(dir.real+"/", "/.git/") {
 			continue
 		}
 		for top := dir.real; top != "/"; top = path.Dir(top) {
@@ -241,17 +277,17 @@ func (c *call) gitTops() (tops []string) {
 	return tops
 }
 
-// gitRuns lists the commands that git is told to run.
-func (c *call) gitRuns(command string) {
+// walkInnerCommand lists the commands that git is told to run.
+func (c *gitCall) walkInnerCommand(command string) {
 	for i, arg := range c.args {
 		text, _ := arg.sure()
 		name, inline, hasInline := strings.Cut(text, "=")
-		if among("bisect:run submodule:foreach rebase:-x rebase:--exec difftool:-x difftool:--extcmd", command+":"+name) {
-			c.unknown("git " + command + " runs another command")
+		if inList("bisect:run submodule:foreach rebase:-x rebase:--exec difftool:-x difftool:--extcmd", command+":"+name) {
+			c.report.unknown("git " + command + " runs another command")
 			if !hasInline {
-				inline = spelt(c.args[i+1:])
+				inline = joinScript(c.args[i+1:])
 			}
-			c.script(inline)
+			c.walker.script(inline)
 			return
 		}
 	}

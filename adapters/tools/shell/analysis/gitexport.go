@@ -20,12 +20,12 @@ type GitAlias struct {
 	Arguments string
 }
 
-// gitExports records what a git command that is not a plain reader may give away of tracked files.
-func (c *call) gitExports(command string) {
+// recordExports records a search if a git command that is not a plain reader may print or copy tracked files.
+func (c *gitCall) recordExports(command string) {
 	git := &GitSearch{AfterChange: c.followsChange()}
-	line := (&grammar{texts: "-m -F -b -B -c -C --message --file --author --date", attached: "-S -u"}).parse(c.args)
+	line := (&grammar{valued: "-m -F -b -B -c -C --message --file --author --date", attached: "-S -u"}).parse(c.args)
 	has := func(names string) bool {
-		return slices.ContainsFunc(line.options, func(o option) bool { return among(names, o.name) || abbreviates(o.name, names) })
+		return slices.ContainsFunc(line.options, func(o option) bool { return inList(names, o.name) || abbreviates(o.name, names) })
 	}
 	first := ""
 	if len(c.args) > 0 {
@@ -46,23 +46,23 @@ func (c *call) gitExports(command string) {
 	case "am", "rebase":
 		exports = has("--show-current-patch")
 	case "bundle":
-		exports = !among("verify list-heads unbundle", first)
+		exports = !inList("verify list-heads unbundle", first)
 	case "rerere":
 		exports = first == "diff"
 	default:
-		exports = command != "" && !among(gitCommonCommands, command)
-		if !among(gitExporters, command) && !c.mayDefineAlias() {
+		exports = command != "" && !inList(gitCommonCommands, command)
+		if !inList(gitExporters, command) && !c.mayDefineAlias() {
 			git.Alias = &GitAlias{Name: command, Arguments: asShellText(c.args)}
 		}
 	}
 	if exports {
-		c.addSearch(&Search{Program: c.Words[0], Dirs: c.Dirs, Git: git})
+		c.searches.add(&Search{Program: c.Words[0], Dirs: c.Dirs, Git: git})
 	}
 }
 
 // mayDefineAlias reports whether the command so far names the key of an alias.
-func (c *call) mayDefineAlias() bool {
-	for _, call := range c.out.Invocations {
+func (c *gitCall) mayDefineAlias() bool {
+	for _, call := range c.report.script.Invocations {
 		if slices.ContainsFunc(call.Words, func(word string) bool { return strings.HasPrefix(strings.ToLower(word), "alias.") }) {
 			return true
 		}
@@ -70,6 +70,7 @@ func (c *call) mayDefineAlias() bool {
 	return false
 }
 
+// asShellText returns shell text that stands for the arguments, each after a blank.
 func asShellText(args []argument) string {
 	var text strings.Builder
 	for _, arg := range args {

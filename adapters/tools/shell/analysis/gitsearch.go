@@ -3,7 +3,6 @@ package analysis
 import (
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/luc-harness/luc/engine/tool"
@@ -18,7 +17,7 @@ type GitSearch struct {
 	Options, Operands []string
 	// Objects are the operands that may name a git object.
 	Objects []string
-	// OnlyObjects says that it prints nothing but those.
+	// OnlyObjects says that the command prints nothing but Objects.
 	OnlyObjects bool
 	// AllCommits says that no path limits which commits a log or show prints.
 	AllCommits bool
@@ -28,11 +27,11 @@ type GitSearch struct {
 	Setting string
 	// AfterChange says that an earlier part of the command may change the repository.
 	AfterChange bool
-	// Alias, if set, says that it prints only what that alias does, if there is one.
+	// Alias, if set, says that the command prints only what this alias prints, if the alias exists.
 	Alias *GitAlias
 }
 
-// The options of git diff, log and show. With any other, what is printed is not known.
+// These are the options of git diff, log and show. With any other option, what is printed is not known.
 const (
 	// These print lines of files, or tell whether a text is in them.
 	gitPatchFlags    = "-p -u -W --patch --patch-with-stat --patch-with-raw --binary --check --function-context"
@@ -60,15 +59,15 @@ const (
 
 func gitDiffGrammar() *grammar {
 	return &grammar{
-		texts:    "-L -n --max-count --skip " + gitProbes + " " + gitStyleValued + " " + gitChoiceValued,
+		valued:   "-L -n --max-count --skip " + gitProbes + " " + gitStyleValued + " " + gitChoiceValued,
 		attached: gitPatchAttached + " " + gitStyleAttached + " " + gitChoiceAttached,
 		flags:    gitPatchFlags + " " + gitSummaries + " " + gitStyleFlags + " " + gitChoiceFlags + " " + gitCountOptions,
 	}
 }
 
-// gitSearch records what a reading git command may print of files that it does not
+// recordSearch records what a reading git command may print of files that it does not
 // name. own are git's own options, and last is the last argument.
-func (c *call) gitSearch(command string, own []argument, last argument) {
+func (c *gitCall) recordSearch(command string, own []argument, last argument) {
 	s := &Search{Program: c.Words[0], Dirs: c.Dirs, Git: &GitSearch{}}
 	line := gitDiffGrammar().parse(c.args)
 	onDisk, _ := c.comparesFolders(line)
@@ -76,7 +75,7 @@ func (c *call) gitSearch(command string, own []argument, last argument) {
 		return
 	}
 	patches, summary := gitOutputs(line, c.args)
-	excludes := false
+	excludes := false // pathspecs that leave files out can be appended
 	switch command {
 	case "diff", "log", "show":
 		if !patches && (command == "log" || summary) {
@@ -85,17 +84,17 @@ func (c *call) gitSearch(command string, own []argument, last argument) {
 			}
 			s.Git.OnlyObjects = true
 		}
-		excludes = c.gitChanges(s, command, line)
+		excludes = c.describeChanges(s, command, line)
 	case "grep":
-		excludes = c.gitGrep(s.Git)
+		excludes = c.describeGrep(s.Git)
 	case "stash":
 		if !patches && (c.args[0].is("list") || summary) {
 			return
 		}
 		if c.args[0].is("show") && len(line.operands) > 0 {
 			line.operands = line.operands[1:]
-			c.gitChanges(s, "stash show", line)
-			if len(line.options) == 0 && !line.doubtful {
+			c.describeChanges(s, "stash show", line)
+			if len(line.options) == 0 && !line.uncertain {
 				s.Git.Setting = "stash.showPatch"
 			}
 			if line.has("-u") {
@@ -104,13 +103,13 @@ func (c *call) gitSearch(command string, own []argument, last argument) {
 		}
 	case "cat-file":
 		line = (&grammar{flags: "-p -t -s -e --batch-check"}).parse(c.args)
-		if !line.doubtful && line.has("-t -s -e --batch-check") {
+		if !line.uncertain && line.has("-t -s -e --batch-check") {
 			return
 		}
 		if line.mayHave("--batch-all-objects") {
-			c.unknownPath("git prints objects whatever file they came from")
+			c.report.unknownPath("git prints objects whatever file they came from")
 		}
-		s.Git.OnlyObjects = !line.doubtful && s.Git.addObjects(line.operands)
+		s.Git.OnlyObjects = !line.uncertain && s.Git.addObjects(line.operands)
 	case "status":
 		line = (&grammar{attached: "-u"}).parse(c.args)
 		if !line.mayHave("-v --verbose") {
@@ -124,27 +123,30 @@ func (c *call) gitSearch(command string, own []argument, last argument) {
 	default:
 		return
 	}
-	if slices.ContainsFunc(line.values("--submodule"), func(g argument) bool { return g.is("diff") }) {
-		c.unknownPath("git prints the files of submodules")
+	if slices.ContainsFunc(line.values("--submodule"), func(arg argument) bool { return arg.is("diff") }) {
+		c.report.unknownPath("git prints the files of submodules")
 	}
-	literal := c.getenv("GIT_LITERAL_PATHSPECS") != "" || slices.ContainsFunc(own, func(g argument) bool { return g.is("--literal-pathspecs") })
-	if literal || slices.ContainsFunc(own, func(g argument) bool { return g.is("--no-replace-objects") }) {
+	hasOwn := func(name string) bool {
+		return slices.ContainsFunc(own, func(arg argument) bool { return arg.is(name) })
+	}
+	if c.shell.getenv("GIT_LITERAL_PATHSPECS") != "" || hasOwn("--literal-pathspecs") || hasOwn("--no-replace-objects") {
 		s.Git.Command = ""
 	} else if excludes {
 		s.At = last.end
 	}
 	s.Git.AfterChange = c.followsChange()
-	c.addSearch(s)
+	c.searches.add(s)
 	if !s.Git.OnlyObjects {
-		c.Paths = c.access(c.Paths, literalArgument("."), tool.Access{Use: tool.Read, Tree: true, Screened: true})
+		c.Paths = c.files.access(c.Paths, literalArgument("."), tool.Access{Use: tool.Read, Tree: true, Screened: true})
 	}
 }
 
-// gitOutputs reports whether options may ask for the lines of files, and whether one
-// surely asks for a summary in their place.
+// gitOutputs reports whether the options may ask for the lines of files, and whether an
+// option surely asks for a summary in their place.
 func gitOutputs(line commandLine, args []argument) (patches, summary bool) {
-	const lines = gitPatchFlags + " " + gitPatchAttached + " " + gitProbes + " -c -L --word-diff-regex --cc --dd --remerge-diff --diff-merges --no-quiet"
-	if !line.doubtful {
+	const lines = gitPatchFlags + " " + gitPatchAttached + " " + gitProbes +
+		" -c -L --word-diff-regex --cc --dd --remerge-diff --diff-merges --no-quiet"
+	if !line.uncertain {
 		return line.has(lines), line.has(gitSummaries)
 	}
 	// An option that is not known may take the next argument, whatever that looks like.
@@ -152,60 +154,57 @@ func gitOutputs(line commandLine, args []argument) (patches, summary bool) {
 		alone := gitDiffGrammar().parse([]argument{arg})
 		patches = patches || alone.has(lines)
 	}
-	return patches, len(line.options) > 0 && among(gitSummaries, line.options[0].name)
+	return patches, len(line.options) > 0 && inList(gitSummaries, line.options[0].name)
 }
 
-// comparesFolders reports whether git diff compares two paths on disk, as diff -r
-// does, and whether it may. It does so by itself if one lies outside the repository.
-func (c *call) comparesFolders(line commandLine) (surely, maybe bool) {
-	tops := c.gitTops()
+// comparesFolders reports whether git diff surely compares two paths on disk, as diff -r does,
+// and whether it may. Git does so without --no-index if a path lies outside the repository.
+func (c *gitCall) comparesFolders(line commandLine) (surely, maybe bool) {
+	tops := c.workTreeTops()
 	maybe = line.mayHave("--no-index")
 	surely = line.has("--no-index")
 	for _, operand := range line.operands {
 		for _, text := range operand.texts {
-			for _, dir := range c.state.dirs {
-				if !mayLeave(text) {
+			for _, dir := range c.shell.state.dirs {
+				if !mayLeaveDir(text) {
 					continue
 				}
 				real, _ := resolve(dir.real, text)
-				leaves := len(tops) != 1 || !tool.Within(path.Clean(from(dir.real, text)), tops[0])
+				leaves := len(tops) != 1 || !tool.Within(path.Clean(joinPath(dir.real, text)), tops[0])
 				maybe = maybe || leaves
-				isOnlyChoice := len(operand.texts) == 1 && len(tops) == 1 && len(c.state.dirs) == 1
+				isOnlyChoice := len(operand.texts) == 1 && len(tops) == 1 && len(c.shell.state.dirs) == 1
 				surely = surely || leaves && isOnlyChoice && !tool.Within(real, tops[0]) && len(line.operands) == 2
 			}
 		}
 	}
-	return surely && !line.doubtful, maybe
+	return surely && !line.uncertain, maybe
 }
 
 // followsChange reports whether something that may write has been seen before this call.
-func (c *call) followsChange() bool {
-	return slices.ContainsFunc(c.out.Invocations, func(inv tool.Invocation) bool {
+func (c *gitCall) followsChange() bool {
+	return slices.ContainsFunc(c.report.script.Invocations, func(inv tool.Invocation) bool {
 		// An invocation that is still being described, such as this one, has no Dirs yet.
 		return inv.Dirs != nil && !inv.ReadOnly && !inv.Wrapper
 	})
 }
 
-// gitChanges describes a command that prints changes, and reports whether it takes
-// further pathspecs.
-func (c *call) gitChanges(s *Search, command string, line commandLine) (excludes bool) {
+// describeChanges fills in the search of a command that prints changes, and reports whether
+// the command takes further pathspecs.
+func (c *gitCall) describeChanges(s *Search, command string, line commandLine) (excludes bool) {
 	git := s.Git
-	revisions := line.operands
-	if line.dashes != nil {
-		revisions = line.operands[:line.before]
-	}
+	revisions := line.operandsBeforeDashes()
 	named := git.addObjects(slices.DeleteFunc(slices.Clone(revisions), c.isPathspec))
 	if git.OnlyObjects {
 		git.OnlyObjects = named && !line.has("--stdin")
 		return false
 	}
-	if !named || line.doubtful || line.dangling {
+	if !named || line.uncertain || line.missingValue {
 		return false
 	}
 	git.AllCommits = command != "diff" && line.dashes == nil && !slices.ContainsFunc(revisions, c.isPathspec) &&
 		!line.has(gitProbes+" --diff-filter")
 	options, optionsKnown := gitChoices(line, c.args)
-	operands, operandsKnown := c.gitOperands(line)
+	operands, operandsKnown := c.knownOperands(line)
 	ranges := line.values("-L")
 	switch {
 	case len(ranges) == 1 && line.dashes == nil:
@@ -238,10 +237,10 @@ func gitChoices(line commandLine, args []argument) (options []string, known bool
 			spelling = o.name + "=" + text
 		}
 		switch {
-		case !among(gitChoiceFlags+" "+gitChoiceAttached+" "+gitChoiceValued+" -n --max-count --skip", o.name):
+		case !inList(gitChoiceFlags+" "+gitChoiceAttached+" "+gitChoiceValued+" -n --max-count --skip", o.name):
 		case !sure && o.value.shown != "":
 			return nil, false
-		case among("-n --max-count --skip", o.name):
+		case inList("-n --max-count --skip", o.name):
 			counts = append(counts, spelling)
 		default:
 			options = append(options, spelling)
@@ -253,7 +252,7 @@ func gitChoices(line commandLine, args []argument) (options []string, known bool
 			counts = append(counts, text)
 		}
 	}
-	// Which files match a probe is itself a secret, so a probe is left out. It is then
+	// Which files match a probe such as -S is itself a secret, so a probe is left out. It is then
 	// not known which commits are counted.
 	if len(counts) == 1 && !line.has(gitProbes) {
 		options = append(options, counts[0])
@@ -262,34 +261,36 @@ func gitChoices(line commandLine, args []argument) (options []string, known bool
 }
 
 // isPathspec reports whether git takes an operand that precedes "--" for paths.
-func (c *call) isPathspec(operand argument) bool {
+func (c *gitCall) isPathspec(operand argument) bool {
 	isPath := func(text string) bool {
-		return c.exists(text) || hasAnyPrefix(text, ":!", ":^", ":(") || strings.ContainsAny(text, "*?") && !strings.ContainsAny(text, ":{")
+		isGlob := strings.ContainsAny(text, "*?") && !strings.ContainsAny(text, ":{")
+		return c.files.exists(text) || hasAnyPrefix(text, ":!", ":^", ":(") || isGlob
 	}
-	return operand.listing != nil || len(operand.texts) > 0 && !slices.ContainsFunc(operand.texts, func(text string) bool { return !isPath(text) })
+	allArePaths := len(operand.texts) > 0 && !slices.ContainsFunc(operand.texts, func(text string) bool { return !isPath(text) })
+	return operand.listing != nil || allArePaths
 }
 
-// gitOperands returns the operands with their "--", and whether they are known.
-func (c *call) gitOperands(line commandLine) (operands []string, known bool) {
+// knownOperands returns the operands with their "--", and whether they are known.
+func (c *gitCall) knownOperands(line commandLine) (operands []string, known bool) {
 	for i, operand := range line.operands {
-		isAfterDashes := line.dashes != nil && i >= line.before
-		if isAfterDashes && i == line.before {
+		isAfterDashes := line.dashes != nil && i >= line.beforeDashes
+		if isAfterDashes && i == line.beforeDashes {
 			operands = append(operands, "--")
 		}
 		_, sure := operand.sure()
-		isGlob := !operand.single && len(operand.texts) > 0 && (isAfterDashes || len(c.state.dirs) == 1 && c.isPathspec(operand))
+		isGlob := !operand.single && len(operand.texts) > 0 && (isAfterDashes || len(c.shell.state.dirs) == 1 && c.isPathspec(operand))
 		if !sure && !isGlob {
 			return nil, false
 		}
 		operands = append(operands, operand.texts...)
 	}
-	if line.dashes != nil && line.before == len(line.operands) {
+	if line.dashes != nil && line.beforeDashes == len(line.operands) {
 		operands = append(operands, "--")
 	}
 	return operands, true
 }
 
-// addObjects reports whether each operand is known, or is known to be a commit.
+// addObjects adds the operands to Objects, and reports whether each is known, or is known to be a commit.
 func (s *GitSearch) addObjects(operands []argument) bool {
 	for _, operand := range operands {
 		if operand.texts == nil && !operand.revision {
@@ -300,11 +301,11 @@ func (s *GitSearch) addObjects(operands []argument) bool {
 	return true
 }
 
-// gitGrep describes git grep, and reports whether it takes further pathspecs.
-func (c *call) gitGrep(git *GitSearch) (excludes bool) {
+// describeGrep describes git grep, and reports whether it takes further pathspecs.
+func (c *gitCall) describeGrep(git *GitSearch) (excludes bool) {
 	const choices = "--cached --untracked --no-index --exclude-standard --no-exclude-standard --recurse-submodules"
 	line := (&grammar{
-		texts:    "-e -f -A -B -C -m --after-context --before-context --context --max-count --max-depth --threads",
+		valued:   "-e -f -A -B -C -m --after-context --before-context --context --max-count --max-depth --threads",
 		attached: "--color",
 		flags: choices + " -a -c -h -i -l -n -o -p -q -r -v -w -z -E -F -G -H -I -L -P -W -0 -1 -2 -3 -4 -5 -6 -7 -8 -9 --text --count " +
 			"--ignore-case --files-with-matches --files-without-match --name-only --line-number --column --only-matching --show-function " +
@@ -314,29 +315,28 @@ func (c *call) gitGrep(git *GitSearch) (excludes bool) {
 	if line.mayHave("--untracked --no-index") {
 		c.use(tool.Read, true, literalArgument("."))
 	}
-	if line.doubtful || line.dangling || slices.ContainsFunc(line.operands, func(g argument) bool { return g.is("(") }) {
+	if line.uncertain || line.missingValue || slices.ContainsFunc(line.operands, func(arg argument) bool { return arg.is("(") }) {
 		return false
 	}
 	if !line.has("-e -f") {
-		if len(line.operands) == 0 || !line.operands[0].single || line.dashes != nil && line.before == 0 && len(line.operands) > 1 {
+		// The first operand is the pattern.
+		dashesComeFirst := line.dashes != nil && line.beforeDashes == 0 && len(line.operands) > 1
+		if len(line.operands) == 0 || !line.operands[0].single || dashesComeFirst {
 			return false
 		}
 		line.operands = line.operands[1:]
-		line.before = max(0, line.before-1)
+		line.beforeDashes = max(0, line.beforeDashes-1)
 	}
-	revisions := line.operands
-	if line.dashes != nil {
-		revisions = line.operands[:line.before]
-	}
+	revisions := line.operandsBeforeDashes()
 	if !git.addObjects(slices.DeleteFunc(slices.Clone(revisions), c.isPathspec)) {
 		return false
 	}
-	operands, known := c.gitOperands(line)
+	operands, known := c.knownOperands(line)
 	if known {
 		git.Command = "grep"
 		git.Operands = operands
 		for _, o := range line.options {
-			if among(choices, o.name) {
+			if inList(choices, o.name) {
 				git.Options = append(git.Options, o.name)
 			}
 		}
@@ -344,41 +344,20 @@ func (c *call) gitGrep(git *GitSearch) (excludes bool) {
 	return true
 }
 
-// gitNames returns the search behind the names that git ls-files or git diff prints, or nil.
-func (c *call) gitNames(command string, line commandLine) *Search {
-	operands, known := c.gitOperands(line)
-	if !known || c.state.has(altered|vague) || c.followsChange() || line.has("--diff-filter") {
+// searchBehindNames returns the search behind the names that git ls-files or git diff prints, or nil.
+func (c *gitCall) searchBehindNames(command string, line commandLine) *Search {
+	operands, known := c.knownOperands(line)
+	if !known || c.shell.state.has(envAltered|varsUnknown) || c.followsChange() || line.has("--diff-filter") {
 		return nil
 	}
 	git := &GitSearch{Command: command, Operands: operands}
 	for _, o := range line.options {
 		switch {
-		case among("-m --modified", o.name): // to tell which are modified, git may run filters
+		case inList("-m --modified", o.name): // to tell which are modified, git may run filters
 			git.Options = append(git.Options, "--cached")
-		case !among("-z --name-only", o.name):
+		case !inList("-z --name-only", o.name):
 			git.Options = append(git.Options, o.name)
 		}
 	}
 	return &Search{Program: c.Words[0], Dirs: c.Dirs, Git: git}
-}
-
-// limitHistory notes that head passes on only the start of a git log, so that
-// the rest of a long history need not be checked.
-func (c *call) limitHistory(line commandLine) {
-	if c.input == nil || c.input.history == nil || len(c.functions) > 0 || c.state.has(altered) {
-		return
-	}
-	count := ""
-	switch {
-	case len(c.args) == 0:
-		count = "10"
-	case len(line.options) == 1 && line.only("-n"):
-		count, _ = line.options[0].value.sure()
-	case len(c.args) == 1 && c.args[0].literal:
-		count = strings.TrimPrefix(c.args[0].shown, "-")
-	}
-	lines, err := strconv.Atoi(count)
-	if err == nil && lines > 0 {
-		c.input.history.Git.FirstCommits = lines
-	}
 }

@@ -9,30 +9,32 @@ import (
 	"unicode/utf8"
 )
 
-// matchAll returns the names that a word with wildcards may give. A pattern
-// that matches nothing stands for itself.
-func (a *analyzer) matchAll(list []piece, unmatched value) value {
-	patterns := a.product(list, func(p piece, text string) string {
+// matchAll returns the names that a word with wildcards may give. A pattern that matches
+// nothing stands for itself; unmatched holds those texts.
+func (e *expander) matchAll(list []piece, unmatched value) value {
+	patterns := e.product(list, func(p piece, text string) string {
 		if p.quoted {
 			return escapeWildcards(text)
 		}
 		return text
 	})
-	unknown := value{noOption: !slices.ContainsFunc(unmatched.texts, func(text string) bool { return hasAnyPrefix(text, "-", "*", "?", "[") })}
-	if patterns == nil || a.state.has(oddGlobs) {
+	mayStartWithDash := func(text string) bool { return hasAnyPrefix(text, "-", "*", "?", "[") }
+	unknown := value{noOption: !slices.ContainsFunc(unmatched.texts, mayStartWithDash)}
+	if patterns == nil || e.shell.state.has(globsChanged) {
 		return unknown
 	}
 	found := value{private: unmatched.private}
 	for i, pattern := range patterns {
-		if a.state.has(adrift) && !path.IsAbs(pattern) {
+		if e.shell.state.has(dirUnknown) && !path.IsAbs(pattern) {
 			return unknown
 		}
-		for _, dir := range a.state.dirs {
-			names, ok := a.match(dir.real, pattern)
+		for _, dir := range e.shell.state.dirs {
+			names, ok := e.files.match(dir.real, pattern)
 			if len(names) == 0 || strings.Contains(pattern, "[") {
 				names = append(names, unmatched.texts[i])
 			}
-			if found.texts = append(found.texts, names...); !ok || len(found.texts) > maxValues {
+			found.texts = append(found.texts, names...)
+			if !ok || len(found.texts) > maxValues {
 				return unknown
 			}
 		}
@@ -51,28 +53,32 @@ func escapeWildcards(text string) string {
 	return escaped.String()
 }
 
-func (a *analyzer) match(dir, pattern string) (names []string, ok bool) {
-	if dir += "/"; path.IsAbs(pattern) {
+// match returns the existing paths that a pattern may match in dir. It fails past a limit.
+func (r *fileResolver) match(dir, pattern string) (names []string, ok bool) {
+	dir += "/"
+	if path.IsAbs(pattern) {
 		dir = ""
 	}
 	names = []string{""}
-	for rest, more := pattern, true; more && len(names) > 0; {
-		var part, slash string
-		if part, rest, more = strings.Cut(rest, "/"); more {
-			slash = "/"
+	for component := range strings.SplitAfterSeq(pattern, "/") {
+		if len(names) == 0 {
+			break
 		}
+		part := strings.TrimSuffix(component, "/")
+		slash := component[len(part):]
 		var next []string
 		for _, parent := range names {
 			candidates := []string{part}
 			if strings.ContainsAny(part, `\*?[`) {
-				candidates = a.matchEntries(dir+parent, part)
+				candidates = r.matchEntries(dir+parent, part)
 			}
 			for _, name := range candidates {
 				if _, err := os.Lstat(dir + parent + name + slash); err == nil {
 					next = append(next, parent+name+slash)
 				}
 			}
-			if a.spent.entries += len(candidates); a.spent.entries > maxEntries || len(next) > maxValues {
+			r.budget.entries += len(candidates)
+			if r.budget.entries > maxEntries || len(next) > maxValues {
 				return nil, false
 			}
 		}
@@ -81,12 +87,13 @@ func (a *analyzer) match(dir, pattern string) (names []string, ok bool) {
 	return names, true
 }
 
-func (a *analyzer) matchEntries(dir, pattern string) (names []string) {
+// matchEntries returns the names in dir that a pattern without slashes may match.
+func (r *fileResolver) matchEntries(dir, pattern string) (names []string) {
 	// Before version 5.2, bash lets .* match the parent directory.
 	if pattern[0] == '.' && !strings.HasPrefix(pattern, ".[!.]") && !strings.HasPrefix(pattern, ".[^.]") && mayMatch(pattern, "..") {
 		names = append(names, "..")
 	}
-	for _, entry := range a.readDir(dir) {
+	for _, entry := range r.readDir(dir) {
 		if name := entry.Name(); (name[0] != '.' || pattern[0] == '.') && mayMatch(pattern, name) {
 			names = append(names, name)
 		}
@@ -95,11 +102,12 @@ func (a *analyzer) matchEntries(dir, pattern string) (names []string) {
 	return names
 }
 
-// mayMatch errs towards a match where the locale decides: in brackets, and in
-// what one character is.
+// mayMatch reports whether a pattern may match a name. It errs towards a match where the
+// locale decides: in brackets, and in what counts as one character.
 func mayMatch(pattern, name string) bool {
 	if open := strings.Index(pattern, "["); open >= 0 {
-		pattern = strings.TrimRight(pattern[:open], `\`) + "*" + pattern[max(open, strings.LastIndex(pattern, "]"), strings.LastIndex(pattern, "["))+1:]
+		last := max(strings.LastIndex(pattern, "]"), strings.LastIndex(pattern, "["))
+		pattern = strings.TrimRight(pattern[:open], `\`) + "*" + pattern[last+1:]
 	}
 	if utf8.RuneCountInString(name) != len(name) {
 		pattern = strings.ReplaceAll(strings.ReplaceAll(pattern, `\?`, "*"), "?", "*")
@@ -108,9 +116,9 @@ func mayMatch(pattern, name string) bool {
 	return matched || err != nil
 }
 
-// readDir stops one entry past the limit, which its callers then find exceeded.
-func (a *analyzer) readDir(dir string) []fs.DirEntry {
-	if a.spent.entries > maxEntries {
+// readDir lists a directory. It stops one entry past the budget, so that its callers find the budget exceeded.
+func (r *fileResolver) readDir(dir string) []fs.DirEntry {
+	if r.budget.entries > maxEntries {
 		return nil
 	}
 	f, err := os.Open(dir + "/") // the slash keeps a named pipe from being opened
@@ -118,7 +126,7 @@ func (a *analyzer) readDir(dir string) []fs.DirEntry {
 		return nil
 	}
 	defer f.Close()
-	entries, _ := f.ReadDir(maxEntries - a.spent.entries + 1)
-	a.spent.entries += len(entries) + 1
+	entries, _ := f.ReadDir(maxEntries - r.budget.entries + 1)
+	r.budget.entries += len(entries) + 1
 	return entries
 }

@@ -11,53 +11,57 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// listing is the names that find or git ls-files gives: some of those below roots.
+// listing stands for the names that a command such as find or git ls-files prints:
+// some of the names below roots.
 type listing struct {
-	roots    []string // as they are written
-	dirs     []place  // where the command ran
-	names    []string // patterns of which each matches one, if there are any
-	noLinks  bool
-	hidden   bool // it includes what is in .git
-	whole    bool // its reader does not split a name at blanks
-	prefixed bool // each starts with its root, so it is no option
-	// source, if set, is a search that finds all of them when the command runs.
+	roots    []string  // as they are written
+	dirs     []workDir // where the command ran
+	names    []string  // if set, each name matches one of these patterns
+	noLinks  bool      // no name is that of a link
+	hidden   bool      // it includes what is in .git
+	whole    bool      // the program that takes the names does not split them at blanks
+	prefixed bool      // each name starts with its root, so it cannot be an option
+	// source, if set, is a search that finds all of the names when the command runs.
 	source *Search
 }
 
 // accessListed appends the use of a listing's names. That is the use of its
 // roots, and of what the links below them point to.
-func (a *analyzer) accessListed(paths []tool.Access, l *listing, how tool.Access) []tool.Access {
-	if !slices.Equal(l.dirs, a.state.dirs) {
-		return a.accessUnknown(paths, "a listed file", how)
+func (r *fileResolver) accessListed(paths []tool.Access, l *listing, how tool.Access) []tool.Access {
+	if !slices.Equal(l.dirs, r.shell.state.dirs) {
+		return r.accessUnknown(paths, "a listed file", how)
 	}
 	entersFolders := how.Tree
 	if (how.Use == tool.Read || how.Use == tool.Mention) && !entersFolders && !how.Screened && l.source != nil {
-		a.addSearch(l.source)
+		r.searches.add(l.source)
 		how.Screened = true
 	}
 	how.Tree = how.Use != tool.List
 	first := len(paths)
 	for _, root := range l.roots {
-		paths = a.accessText(paths, root, how)
+		paths = r.accessText(paths, root, how)
 	}
 	roots := slices.Clone(paths[first:])
 	switch how.Use {
 	case tool.List:
 		return paths
 	case tool.Mention:
-		return append(paths[:first], narrowed(roots, l.names)...)
+		return append(paths[:first], narrowToPatterns(roots, l.names)...)
 	}
-	var pending []string
+	var pending []string // directories still to look into
 	for _, root := range roots {
 		pending = append(pending, root.Path)
 	}
 	namesFolder := slices.ContainsFunc(l.roots, func(root string) bool { return l.mayName(path.Base(root)) })
-	pieces := tool.Access{Use: how.Use, Tree: entersFolders}
-	ordinary := !slices.ContainsFunc(l.roots, func(root string) bool { return l.misread(root) || !l.whole && strings.Contains(root, " ") })
+	firstWord := tool.Access{Use: how.Use, Tree: entersFolders} // of a name that is split at blanks
+	// ordinary says that no name so far could be misread.
+	ordinary := !slices.ContainsFunc(l.roots, func(root string) bool {
+		return l.mayMisread(root) || !l.whole && strings.Contains(root, " ")
+	})
 	for len(pending) > 0 && ordinary {
 		dir := pending[0]
 		pending = pending[1:]
-		for _, entry := range a.readDir(dir) {
+		for _, entry := range r.readDir(dir) {
 			name := entry.Name()
 			switch {
 			case entry.IsDir() && (l.hidden || name != ".git"):
@@ -66,23 +70,24 @@ func (a *analyzer) accessListed(paths []tool.Access, l *listing, how tool.Access
 			case entry.IsDir(), !l.mayName(name):
 				continue
 			case entry.Type()&fs.ModeSymlink != 0 && !l.noLinks:
-				paths = a.accessText(paths, dir+"/"+name, how)
+				paths = r.accessText(paths, dir+"/"+name, how)
 			}
-			ordinary = ordinary && !l.misread(name)
+			ordinary = ordinary && !l.mayMisread(name)
 			if !l.whole && strings.Contains(name, " ") {
 				start, rest, _ := strings.Cut(name, " ")
-				paths = a.accessText(paths, dir+"/"+start, pieces)
+				paths = r.accessText(paths, dir+"/"+start, firstWord)
 				for word := range strings.FieldsSeq(rest) {
-					paths = a.accessText(paths, word, how)
+					paths = r.accessText(paths, word, how)
 				}
 			}
 		}
 	}
-	if !ordinary || a.spent.entries > maxEntries {
-		a.unknownPath("the files below " + brief(strings.Join(l.roots, ", ")) + " are too many, or have names that would be misread")
+	if !ordinary || r.budget.entries > maxEntries {
+		roots := shorten(strings.Join(l.roots, ", "))
+		r.report.unknownPath("the files below " + roots + " are too many, or have names that would be misread")
 	}
 	if how.Use == tool.Read && (!entersFolders || !namesFolder || l.noLinks) {
-		paths = slices.Replace(paths, first, first+len(roots), narrowed(roots, l.names)...)
+		paths = slices.Replace(paths, first, first+len(roots), narrowToPatterns(roots, l.names)...)
 	}
 	return paths
 }
@@ -101,9 +106,9 @@ func (l *listing) mayName(name string) bool {
 // plainGlob matches a glob of text, * and sets of letters and digits.
 var plainGlob = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:[^?\[\\]|\[[[:alnum:]]+\])*$`) })
 
-// narrowed limits reads of trees to the files that the patterns name, unless
+// narrowToPatterns limits reads of trees to the files that the patterns name, unless
 // programs differ on what one of the patterns means.
-func narrowed(trees []tool.Access, patterns []string) []tool.Access {
+func narrowToPatterns(trees []tool.Access, patterns []string) []tool.Access {
 	if len(patterns) == 0 || slices.ContainsFunc(patterns, func(pattern string) bool { return !plainGlob().MatchString(pattern) }) {
 		return trees
 	}
@@ -117,8 +122,8 @@ func narrowed(trees []tool.Access, patterns []string) []tool.Access {
 	return narrow
 }
 
-// misread reports whether a name could come through as an option or another path.
-func (l *listing) misread(name string) bool {
+// mayMisread reports whether the program that is given a name could take it for an option or another path.
+func (l *listing) mayMisread(name string) bool {
 	if strings.Contains(name, "\n") || strings.HasPrefix(path.Base(name), "-") && !l.prefixed {
 		return true
 	}

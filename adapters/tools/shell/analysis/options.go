@@ -7,50 +7,52 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// grammar is a program's options, in lists that are separated by spaces.
+// grammar describes a program's options. Each list holds names separated by spaces.
 type grammar struct {
-	texts    string // take a value that is no file
-	reads    string // take a file that is read
-	writes   string // take a file that is written
-	attached string // may have a value, but only in the same argument
-	// flags take no value. If it is set, an option in no list is doubtful.
-	flags   string
-	ordered bool // the first operand ends the options
+	valued   string // these take a value that is not a file
+	reads    string // these take a file that is read
+	writes   string // these take a file that is written
+	attached string // these may have a value, but only in the same argument
+	// flags take no value. If flags is set, an option that is in no list makes the line uncertain.
+	flags          string
+	stopsAtOperand bool // the first operand ends the options
 }
 
 type option struct {
-	name  string
-	value argument
-	whole bool // the name is known to be no abbreviation
+	name     string
+	value    argument
+	fullName bool // the name is known not to be an abbreviation
 }
 
+// commandLine is a call's arguments, split into options and operands.
 type commandLine struct {
 	options  []option
 	operands []argument
-	// doubtful says that there may be options other than those found.
-	doubtful bool
-	// dangling says that the last option lacks its value.
-	dangling bool
+	// uncertain says that there may be options other than those found.
+	uncertain bool
+	// missingValue says that the last option lacks its value.
+	missingValue bool
 	// lastOption is the last argument that is an option or the value of one.
 	lastOption *argument
-	// dashes is the "--" that ends the options, and before is how many operands precede it.
-	dashes *argument
-	before int
+	// dashes is the "--" that ends the options, and beforeDashes is how many operands precede it.
+	dashes       *argument
+	beforeDashes int
 }
 
 // parse splits the arguments as getopt does, and records the files that options name.
 func (c *call) parse(g *grammar) commandLine {
 	line := g.parse(c.args)
 	for _, o := range line.options {
-		if among(g.reads, o.name) {
+		if inList(g.reads, o.name) {
 			c.use(tool.Read, false, o.value)
-		} else if among(g.writes, o.name) && !o.value.is("-") {
+		} else if inList(g.writes, o.name) && !o.value.is("-") {
 			c.use(tool.Write, false, o.value)
 		}
 	}
 	return line
 }
 
+// parse splits arguments as getopt does.
 func (g *grammar) parse(all []argument) (line commandLine) {
 	args := all
 	for len(args) > 0 {
@@ -59,7 +61,7 @@ func (g *grammar) parse(all []argument) (line commandLine) {
 		switch {
 		case text == "--":
 			line.dashes = &args[0]
-			line.before = len(line.operands)
+			line.beforeDashes = len(line.operands)
 			line.operands = append(line.operands, args[1:]...)
 			return line
 		case sure && len(text) > 1 && text[0] == '-':
@@ -74,12 +76,13 @@ func (g *grammar) parse(all []argument) (line commandLine) {
 			args = args[1:]
 			continue
 		}
-		line.doubtful = line.doubtful || !sure && arg.mayBeOption()
-		if g.ordered {
+		line.uncertain = line.uncertain || !sure && arg.mayBeOption()
+		if g.stopsAtOperand {
 			line.operands = append(line.operands, args...)
 			return line
 		}
-		line.operands, args = append(line.operands, arg), args[1:]
+		line.operands = append(line.operands, arg)
+		args = args[1:]
 	}
 	return line
 }
@@ -94,85 +97,108 @@ func isInlineOption(arg argument) bool {
 // option reads one argument of options, and returns the arguments that are left.
 func (g *grammar) option(line *commandLine, arg argument, rest []argument) []argument {
 	add := func(name, inline string, hasInline bool) {
-		o := option{name: name, whole: g.takesValue(name)}
+		o := option{name: name, fullName: g.takesValue(name)}
 		switch {
 		case hasInline:
 			o.value = arg.part(inline)
 		case g.takesValue(name) && len(rest) > 0:
-			if o.value, rest = rest[0], rest[1:]; !o.value.single { // the others would be operands
+			o.value = rest[0]
+			rest = rest[1:]
+			if !o.value.single { // if it gives several arguments, the later ones are operands
 				line.operands = append(line.operands, o.value)
-				line.doubtful = line.doubtful || o.value.mayBeOption() || g.ordered || len(o.value.texts) == 0
+				line.uncertain = line.uncertain || o.value.mayBeOption() || g.stopsAtOperand || len(o.value.texts) == 0
 			}
 		case g.takesValue(name):
-			line.dangling = true
+			line.missingValue = true
 		}
-		line.doubtful = line.doubtful || g.flags != "" && !g.takesValue(name) && !among(g.flags, name) && !among(g.attached, name)
+		if g.flags != "" && !g.knows(name) {
+			line.uncertain = true
+		}
 		line.options = append(line.options, o)
 	}
 	text := arg.texts[0]
 	if strings.HasPrefix(text, "--") {
 		name, inline, hasInline := strings.Cut(text, "=")
-		isKnown := g.takesValue(name) || among(g.flags, name) || among(g.attached, name)
-		if !isKnown && (!hasInline && abbreviates(name, g.texts) || abbreviates(name, g.reads) || abbreviates(name, g.writes)) {
-			line.doubtful = true
+		mayTakeValue := !hasInline && abbreviates(name, g.valued) || abbreviates(name, g.reads) || abbreviates(name, g.writes)
+		if !g.knows(name) && mayTakeValue {
+			line.uncertain = true
 		}
 		add(name, inline, hasInline)
 		return rest
 	}
-	for i := 1; i < len(text) && i < 64; i++ {
+	const maxLetters = 64
+	for i := 1; i < len(text) && i < maxLetters; i++ {
 		name := "-" + text[i:i+1]
-		if g.takesValue(name) || among(g.attached, name) {
+		if g.takesValue(name) || inList(g.attached, name) {
 			add(name, text[i+1:], i+1 < len(text))
 			return rest
 		}
 		add(name, "", false)
 	}
-	line.doubtful = line.doubtful || len(text) > 64
+	line.uncertain = line.uncertain || len(text) > maxLetters
 	return rest
 }
 
 func (g *grammar) takesValue(name string) bool {
-	return among(g.texts, name) || among(g.reads, name) || among(g.writes, name)
+	return inList(g.valued, name) || inList(g.reads, name) || inList(g.writes, name)
 }
 
+func (g *grammar) knows(name string) bool {
+	return g.takesValue(name) || inList(g.flags, name) || inList(g.attached, name)
+}
+
+// abbreviates reports whether name is the start of a long option in the list.
 func abbreviates(name, list string) bool {
 	return len(name) > 2 && (strings.HasPrefix(list, name) || strings.Contains(list, " "+name))
 }
 
-// has looks for one of the options, spelt in full.
+// has reports whether one of the options is given, spelled in full.
 func (l *commandLine) has(names string) bool {
-	return slices.ContainsFunc(l.options, func(o option) bool { return among(names, o.name) })
+	return slices.ContainsFunc(l.options, func(o option) bool { return inList(names, o.name) })
 }
 
-// mayHave also accepts an abbreviation.
+// mayHave reports whether one of the options is given, in full or abbreviated.
 func (l *commandLine) mayHave(names string) bool {
-	return slices.ContainsFunc(l.options, func(o option) bool { return among(names, o.name) || !o.whole && abbreviates(o.name, names) })
+	return slices.ContainsFunc(l.options, func(o option) bool { return inList(names, o.name) || !o.fullName && abbreviates(o.name, names) })
 }
 
 // only reports whether there is no option but these.
 func (l *commandLine) only(names string) bool {
-	return !l.doubtful && !slices.ContainsFunc(l.options, func(o option) bool { return !among(names, o.name) })
+	return !l.uncertain && !slices.ContainsFunc(l.options, func(o option) bool { return !inList(names, o.name) })
 }
 
+// operandsBeforeDashes returns the operands that precede "--", or all of them if there is no "--".
+func (l *commandLine) operandsBeforeDashes() []argument {
+	if l.dashes == nil {
+		return l.operands
+	}
+	return l.operands[:l.beforeDashes]
+}
+
+// values returns the values of these options, in order.
 func (l *commandLine) values(names string) (values []argument) {
 	for _, o := range l.options {
-		if among(names, o.name) {
+		if inList(names, o.name) {
 			values = append(values, o.value)
 		}
 	}
 	return values
 }
 
-// programs returns the texts that options give, or else the first operand, and the files after them.
+// programs returns the programs of a call such as sed, and the files to run them on. inline
+// lists the options that give a program, and fromFile those that name a program's file.
+// With none of these, the first operand is the program.
 func programs(line commandLine, inline, fromFile string) (texts, files []argument) {
-	if texts = line.values(inline); len(texts) > 0 || line.has(fromFile) || len(line.operands) == 0 {
+	texts = line.values(inline)
+	if len(texts) > 0 || line.has(fromFile) || len(line.operands) == 0 {
 		return texts, line.operands
 	}
 	return line.operands[:1], line.operands[1:]
 }
 
+// allSatisfy reports whether each program is known, and ok accepts every text that it may be.
 func allSatisfy(programs []argument, ok func(string) bool) bool {
-	return !slices.ContainsFunc(programs, func(g argument) bool {
-		return !g.single || g.texts == nil || slices.ContainsFunc(g.texts, func(text string) bool { return !ok(text) })
+	return !slices.ContainsFunc(programs, func(arg argument) bool {
+		return !arg.single || arg.texts == nil || slices.ContainsFunc(arg.texts, func(text string) bool { return !ok(text) })
 	})
 }

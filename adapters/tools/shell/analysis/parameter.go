@@ -7,48 +7,54 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-func (a *analyzer) parameter(n *syntax.ParamExp, quoted bool) piece {
+// parameter expands $name or ${...}.
+func (e *expander) parameter(n *syntax.ParamExp, quoted bool) piece {
 	if n.Param == nil {
-		a.unknown("it uses an expansion that is not understood")
+		e.report.unknown("it uses an expansion that is not understood")
 		return piece{}
 	}
 	name := n.Param.Value
-	a.expandSecret(n, quoted)
-	p := piece{value: a.variable(name), quoted: quoted, several: name == "@" || n.Excl}
+	e.secrets.expandParameter(n, quoted)
+	p := piece{value: e.shell.variable(name), quoted: quoted, several: name == "@" || n.Excl}
 	if n.Index != nil {
-		a.subscript(n.Index)
-		p.value, p.several = value{number: name == "PIPESTATUS"}, strings.Contains(a.sourceOf(n), "@")
+		e.subscript(n.Index)
+		p.value = value{number: name == "PIPESTATUS"}
+		p.several = strings.Contains(e.source.of(n), "@")
 	}
 	if n.Excl {
-		a.evaluates(p.value, a.sourceOf(n))
+		e.evaluates(p.value, e.source.of(n))
 		p.value = value{}
 	}
 	if n.Slice != nil {
-		a.perhaps(func() { a.arithmetic(n.Slice.Offset); a.arithmetic(n.Slice.Length) })
+		e.shell.maybe(func() {
+			e.arithmetic(n.Slice.Offset)
+			e.arithmetic(n.Slice.Length)
+		})
 		p.value = value{}
 	}
 	if n.Repl != nil {
-		a.nested(n.Repl.Orig)
-		a.nested(n.Repl.With)
+		e.innerWord(n.Repl.Orig)
+		e.innerWord(n.Repl.With)
 		p.value = value{}
 	}
 	if n.Exp != nil {
-		p.value = a.operate(n, p.value)
-		p.several = p.several || strings.Contains(a.sourceOf(n), "@")
+		p.value = e.applyOperator(n, p.value)
+		p.several = p.several || strings.Contains(e.source.of(n), "@")
 	}
 	if n.Length {
-		p.value, p.several = value{number: true}, false
+		p.value = value{number: true}
+		p.several = false
 	}
 	return p
 }
 
-// operate applies the operator of ${name:-word} and the like.
-func (a *analyzer) operate(n *syntax.ParamExp, v value) value {
-	expanded := len(a.secrets.expanded)
-	word := a.nested(n.Exp.Word)
+// applyOperator applies the operator of ${name:-word} and the like.
+func (e *expander) applyOperator(n *syntax.ParamExp, v value) value {
+	expanded := len(e.secrets.expanded)
+	word := e.innerWord(n.Exp.Word)
 	switch n.Exp.Op {
 	case syntax.DefaultUnset, syntax.DefaultUnsetOrNull:
-		if n.Exp.Word == nil || !strings.ContainsAny(a.sourceOf(n.Exp.Word), `'"\~`) {
+		if n.Exp.Word == nil || !strings.ContainsAny(e.source.of(n.Exp.Word), `'"\~`) {
 			if n.Exp.Op == syntax.DefaultUnsetOrNull && len(v.texts) == 1 {
 				if v.texts[0] == "" {
 					return word
@@ -62,29 +68,34 @@ func (a *analyzer) operate(n *syntax.ParamExp, v value) value {
 			return v
 		}
 	case syntax.AssignUnset, syntax.AssignUnsetOrNull:
-		a.mayAbort = true
-		if len(a.secrets.expanded) > expanded {
-			a.reveal(a.secrets.expanded[expanded], "it passes a variable on")
+		e.shell.mayAbort = true
+		if len(e.secrets.expanded) > expanded {
+			e.report.reveal(e.secrets.expanded[expanded], "it passes a variable on")
 		}
-		a.set(n.Param.Value, value{}, false)
+		e.setVariable(n.Param.Value, value{}, false)
 	case syntax.OtherParamOps:
-		if n.Exp.Word == nil || !among("Q U u L", n.Exp.Word.Lit()) {
-			a.evaluates(v, a.sourceOf(n))
+		if n.Exp.Word == nil || !inList("Q U u L", n.Exp.Word.Lit()) {
+			e.evaluates(v, e.source.of(n))
 		}
 	}
 	return value{}
 }
 
-// nested walks a word inside ${...}, where single quotes do not always quote.
-func (a *analyzer) nested(word *syntax.Word) (v value) {
+// innerWord walks a word inside ${...}, where single quotes do not always quote.
+func (e *expander) innerWord(word *syntax.Word) (v value) {
 	if word == nil {
-		return exactly("")
+		return exactValue("")
 	}
 	for _, part := range word.Parts {
-		if p, ok := part.(*syntax.SglQuoted); ok && (strings.ContainsAny(p.Value, "$`\"}") || p.Dollar && containsAny(p.Value, `\x`, `\0`, `\1`, `\4`, `\u`, `\U`, `\'`)) {
-			a.evaluates(exactly(p.Value), a.sourceOf(p))
+		p, ok := part.(*syntax.SglQuoted)
+		if !ok {
+			continue
+		}
+		escapesMaySpellSpecial := p.Dollar && containsAny(p.Value, `\x`, `\0`, `\1`, `\4`, `\u`, `\U`, `\'`)
+		if strings.ContainsAny(p.Value, "$`\"}") || escapesMaySpellSpecial {
+			e.evaluates(exactValue(p.Value), e.source.of(p))
 		}
 	}
-	a.perhaps(func() { v = a.text(word) })
+	e.shell.maybe(func() { v = e.text(word) })
 	return v
 }

@@ -10,87 +10,67 @@ import (
 )
 
 // script walks shell text in the current state.
-func (a *analyzer) script(text string) {
-	if !a.admit(text) || !a.enter() {
+func (w *walker) script(text string) {
+	if !w.budget.admitText(text) || !w.budget.enter() {
 		return
 	}
-	defer a.leave()
-	defer a.reading(text)()
+	defer w.budget.leave()
+	restore := w.source.switchTo(text)
+	defer restore()
 	// Statements come one by one, as bash runs the lines before a syntax error.
 	var stmts []*syntax.Stmt
 	for stmt, err := range syntax.NewParser().StmtsSeq(&shallowReader{text: text}) {
 		if err != nil {
-			a.unknown("it cannot be parsed (" + brief(err.Error()) + ")")
+			w.report.unknown("it cannot be parsed (" + shorten(err.Error()) + ")")
 		} else {
 			stmts = append(stmts, stmt)
 		}
 	}
 	if mayBeMisread(text, stmts) {
-		a.unknown("bash may read a continued line or a # differently")
+		w.report.unknown("bash may read a continued line or a # differently")
 		// What the parser skipped is still worth listing.
-		if repaired := strings.NewReplacer("$\\\n", "$", "\\\n", "\n", ")#", ")", "'#", "'", `"#`, `"`).Replace(text); repaired != text {
-			defer a.script(repaired)
+		repaired := strings.NewReplacer("$\\\n", "$", "\\\n", "\n", ")#", ")", "'#", "'", `"#`, `"`).Replace(text)
+		if repaired != text {
+			defer w.script(repaired)
 		}
 	}
-	a.track(func() {
+	w.shell.track(func() {
 		for i, stmt := range stmts {
 			if i > 0 && startsLine(text, stmts[i-1], stmt) {
-				if a.mayAbort {
-					a.state, a.mayAbort = a.trail, false
+				if w.shell.mayAbort { // the last line may have stopped at any point
+					w.shell.state = w.shell.visited
+					w.shell.mayAbort = false
 				}
-				a.trail = a.state
+				w.shell.visited = w.shell.state
 			}
-			a.stmt(stmt, nil)
+			w.stmt(stmt, nil)
 		}
 	})
 }
 
+// startsLine reports whether stmt is on a later line than the statement before it.
 func startsLine(text string, previous, stmt *syntax.Stmt) bool {
-	from, to := previous.End().Offset(), stmt.Pos().Offset()
-	if from > to || to > uint(len(text)) {
+	start, end := previous.End().Offset(), stmt.Pos().Offset()
+	if start > end || end > uint(len(text)) {
 		return false
 	}
-	return strings.Contains(strings.ReplaceAll(text[from:to], "\\\n", ""), "\n")
+	return strings.Contains(strings.ReplaceAll(text[start:end], "\\\n", ""), "\n")
 }
 
 // expandedAgain lists the commands in text that bash may expand a second time.
-func (a *analyzer) expandedAgain(text string) {
-	if !strings.ContainsAny(text, "$`") || !a.admit(text) {
+func (e *expander) expandedAgain(text string) {
+	if !strings.ContainsAny(text, "$`") || !e.budget.admitText(text) {
 		return
 	}
-	defer a.reading(text)()
+	restore := e.source.switchTo(text)
+	defer restore()
 	if word, err := syntax.NewParser().Document(&shallowReader{text: text}); err == nil {
-		a.text(word)
+		e.text(word)
 	}
 }
 
-func (a *analyzer) admit(text string) bool {
-	if a.spent.bytes += len(text) + 64; a.spent.bytes > maxSize {
-		a.unknown("it is too long")
-		return false
-	}
-	if strings.IndexByte(text, 0) >= 0 || strings.IndexByte(text, '\r') >= 0 {
-		a.unknown("it holds a NUL or a carriage return")
-	}
-	return true
-}
-
-func (a *analyzer) reading(text string) (restore func()) {
-	outer := a.source
-	a.source = text
-	return func() { a.source = outer }
-}
-
-func (a *analyzer) sourceOf(node syntax.Node) string {
-	from, to := int(node.Pos().Offset()), int(node.End().Offset())
-	if from > to || to > len(a.source) {
-		return "..."
-	}
-	return a.source[from:to]
-}
-
-// shallowReader stops the parser, which has no limit of its own, from recursing
-// far. The parser asks for a kilobyte at a time, from wherever it is.
+// shallowReader keeps the parser, which has no limit of its own, from recursing too deeply.
+// The parser reads a kilobyte at a time, so each Read can measure the stack.
 type shallowReader struct {
 	text string
 	read int

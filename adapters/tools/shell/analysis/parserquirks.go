@@ -23,7 +23,8 @@ func mayBeMisread(text string, stmts []*syntax.Stmt) bool {
 		}
 		comment, _, _ := strings.Cut(text[i:], "\n")
 		before := strings.TrimSuffix(text[:i], "\\\n")
-		if strings.HasSuffix(comment, `\`) || before != "" && strings.IndexByte(" \t\n;&|(", before[len(before)-1]) < 0 {
+		startsInsideWord := before != "" && strings.IndexByte(" \t\n;&|(", before[len(before)-1]) < 0
+		if startsInsideWord || strings.HasSuffix(comment, `\`) {
 			return true
 		}
 		i += len(comment)
@@ -34,8 +35,8 @@ func mayBeMisread(text string, stmts []*syntax.Stmt) bool {
 // wordBytes marks the places where the parser takes a # as text or as an operator.
 func wordBytes(size int, stmts []*syntax.Stmt) []bool {
 	marks := make([]bool, size)
-	mark := func(from, to uint) {
-		for i := from; i < min(to, uint(size)); i++ {
+	mark := func(start, end uint) {
+		for i := start; i < min(end, uint(size)); i++ {
 			marks[i] = true
 		}
 	}

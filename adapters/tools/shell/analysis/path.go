@@ -17,51 +17,67 @@ import (
 // it, as it holds a NUL.
 const pipePath = "/dev/fd/\x00"
 
-// access appends the paths that an argument may name, used as how says.
-func (a *analyzer) access(paths []tool.Access, arg argument, how tool.Access) []tool.Access {
+// fileResolver finds the files that arguments name, in each directory that the shell
+// may be in. It looks at the disk, and changes nothing there.
+type fileResolver struct {
+	report   *report
+	budget   *budget
+	shell    *shell
+	searches *searchList
+
+	// reopensOutput says that the command writes to a path such as /dev/stdout.
+	reopensOutput bool
+}
+
+// access appends to paths each path that an argument may name. how says how they are used.
+func (r *fileResolver) access(paths []tool.Access, arg argument, how tool.Access) []tool.Access {
 	switch {
-	case a.spent.paths > maxPaths:
-		a.unknownPath("it names too many files")
+	case r.budget.paths > maxPaths:
+		r.report.unknownPath("it names too many files")
 		return paths
 	case arg.listing != nil:
-		return a.accessListed(paths, arg.listing, how)
+		return r.accessListed(paths, arg.listing, how)
 	case arg.texts == nil:
-		return a.accessUnknown(paths, arg.shown, how)
+		return r.accessUnknown(paths, arg.shown, how)
 	}
 	for _, text := range arg.texts {
-		paths = a.accessText(paths, text, how)
+		paths = r.accessText(paths, text, how)
 	}
 	return paths
 }
 
-func (a *analyzer) accessUnknown(paths []tool.Access, shown string, how tool.Access) []tool.Access {
+// accessUnknown records that a file which is read or written is not known.
+func (r *fileResolver) accessUnknown(paths []tool.Access, shown string, how tool.Access) []tool.Access {
 	switch how.Use {
 	case tool.Read:
-		a.unknownPath("the file that it reads as " + brief(shown) + " is not known")
+		r.report.unknownPath("the file that it reads as " + shorten(shown) + " is not known")
 	case tool.Write:
-		a.unknownPath("the file that it writes as " + brief(shown) + " is not known")
+		r.report.unknownPath("the file that it writes as " + shorten(shown) + " is not known")
 	}
 	return paths
 }
 
-func (a *analyzer) accessText(paths []tool.Access, text string, how tool.Access) []tool.Access {
-	if text == "" || a.isDevice(text, how.Use) {
+// accessText appends the path that text names in each directory that the shell may be in.
+func (r *fileResolver) accessText(paths []tool.Access, text string, how tool.Access) []tool.Access {
+	if text == "" || r.isDevice(text, how.Use) {
 		return paths
 	}
-	dirs := a.state.dirs
+	dirs := r.shell.state.dirs
 	if path.IsAbs(text) {
-		dirs = []place{{}}
-	} else if a.state.has(adrift) {
-		a.accessUnknown(nil, text, how)
+		dirs = []workDir{{}}
+	} else if r.shell.state.has(dirUnknown) {
+		r.accessUnknown(nil, text, how)
 	}
 	for _, dir := range dirs {
-		if a.spent.paths++; a.spent.paths > maxPaths {
-			a.unknownPath("it names too many files")
+		r.budget.paths++
+		if r.budget.paths > maxPaths {
+			r.report.unknownPath("it names too many files")
 			break
 		}
 		var ok bool
-		if how.Path, ok = resolveBelow(dir.real, text); !ok {
-			a.accessUnknown(nil, text, how)
+		how.Path, ok = resolveBelow(dir.real, text)
+		if !ok {
+			r.accessUnknown(nil, text, how)
 		} else if len(paths) > 16 || !slices.Contains(paths, how) {
 			paths = append(paths, how)
 		}
@@ -69,27 +85,29 @@ func (a *analyzer) accessText(paths []tool.Access, text string, how tool.Access)
 	return paths
 }
 
-func (a *analyzer) isDevice(text string, use tool.Use) bool {
+// isDevice reports whether text names a device whose use needs no permission.
+func (r *fileResolver) isDevice(text string, use tool.Use) bool {
 	switch text {
 	case "/dev/null", "/dev/zero", "/dev/random", "/dev/urandom", pipePath:
 		return true
 	case "/dev/stdin", "/dev/fd/0":
 		return use != tool.Write
 	case "/dev/stdout", "/dev/stderr", "/dev/fd/1", "/dev/fd/2":
-		a.reopensOutput = a.reopensOutput || use == tool.Write
+		r.reopensOutput = r.reopensOutput || use == tool.Write
 		return true
 	}
 	return false
 }
 
-// resolveBelow is resolve for a dir that is resolved already, and need not be looked at again.
+// resolveBelow is a quicker resolve, for a dir that is resolved already.
 func resolveBelow(dir, text string) (string, bool) {
 	if path.IsAbs(text) || len(text) > 256 || containsAny(dir+"/"+text, "\x00", "/proc", "/dev") {
 		return resolve(dir, text)
 	}
 	below := dir
 	for name := range strings.SplitSeq(text, "/") {
-		if below = path.Join(below, name); name == "" || name == "." {
+		below = path.Join(below, name)
+		if name == "" || name == "." {
 			continue
 		}
 		if _, err := os.Readlink(below); !errors.Is(err, syscall.EINVAL) && !errors.Is(err, fs.ErrNotExist) {
@@ -99,7 +117,8 @@ func resolveBelow(dir, text string) (string, bool) {
 	return below, true
 }
 
-// resolve fails for a path that means something else to the shell than to this process.
+// resolve returns the path that text names in dir, without links. It fails for a path such
+// as /proc/self/cwd, which means something else to the shell than to this process.
 func resolve(dir, text string) (string, bool) {
 	const longest = 4096
 	if !path.IsAbs(text) {
@@ -110,7 +129,8 @@ func resolve(dir, text string) (string, bool) {
 	}
 	if containsAny(text, "self/", "/fd/", "/std") {
 		clean := path.Clean(text)
-		if hasAnyPrefix(clean, "/proc/self/", "/proc/thread-self/", "/dev/fd/", "/dev/std") || containsAny(text, "/self/cwd", "/self/root") {
+		isPerProcess := hasAnyPrefix(clean, "/proc/self/", "/proc/thread-self/", "/dev/fd/", "/dev/std")
+		if isPerProcess || containsAny(text, "/self/cwd", "/self/root") {
 			return "", false
 		}
 	}
@@ -119,16 +139,16 @@ func resolve(dir, text string) (string, bool) {
 }
 
 // mention appends what an argument of an unknown program may name.
-func (a *analyzer) mention(paths []tool.Access, arg argument) []tool.Access {
+func (r *fileResolver) mention(paths []tool.Access, arg argument) []tool.Access {
 	how := tool.Access{Use: tool.Mention}
 	if arg.listing != nil {
-		return a.accessListed(paths, arg.listing, how)
+		return r.accessListed(paths, arg.listing, how)
 	}
 	for _, text := range arg.texts {
 		for _, candidate := range pathsWithin(text) {
 			// A value from the environment may be a secret, and is given out only as a real file's name.
-			if !arg.private || a.exists(candidate) || a.exists(path.Dir(candidate)) && path.Dir(candidate) != "." {
-				paths = a.accessText(paths, candidate, how)
+			if !arg.private || r.exists(candidate) || r.exists(path.Dir(candidate)) && path.Dir(candidate) != "." {
+				paths = r.accessText(paths, candidate, how)
 			}
 		}
 	}
@@ -159,31 +179,38 @@ func pathsWithin(text string) (found []string) {
 	return found
 }
 
-func (a *analyzer) exists(text string) bool {
-	return slices.ContainsFunc(a.state.dirs, func(dir place) bool {
-		_, err := os.Lstat(from(dir.real, text))
+// exists reports whether text names something in any directory that the shell may be in.
+func (r *fileResolver) exists(text string) bool {
+	return slices.ContainsFunc(r.shell.state.dirs, func(dir workDir) bool {
+		_, err := os.Lstat(joinPath(dir.real, text))
 		return err == nil
 	})
 }
 
-// isFile reports whether text names something that is no directory.
-func (a *analyzer) isFile(text string) bool {
-	return slices.ContainsFunc(a.state.dirs, func(dir place) bool {
-		info, err := os.Stat(from(dir.real, text))
+// isFile reports whether text names something that is not a directory.
+func (r *fileResolver) isFile(text string) bool {
+	return slices.ContainsFunc(r.shell.state.dirs, func(dir workDir) bool {
+		info, err := os.Stat(joinPath(dir.real, text))
 		return err == nil && !info.IsDir()
 	})
 }
 
-func (a *analyzer) isLink(text string) bool {
-	return slices.ContainsFunc(a.state.dirs, func(dir place) bool {
-		_, err := os.Readlink(from(dir.real, text))
+func (r *fileResolver) isLink(text string) bool {
+	return slices.ContainsFunc(r.shell.state.dirs, func(dir workDir) bool {
+		_, err := os.Readlink(joinPath(dir.real, text))
 		return err == nil
 	})
 }
 
-func from(dir, text string) string {
+// joinPath returns a path as seen from dir. It is not cleaned, since ".." may follow a link.
+func joinPath(dir, text string) string {
 	if path.IsAbs(text) {
 		return text
 	}
 	return dir + "/" + text
+}
+
+func (r *fileResolver) isDirectory(text string) bool {
+	exists := slices.ContainsFunc(r.shell.state.dirs, func(dir workDir) bool { return canEnter(joinPath(dir.real, text)) })
+	return exists || strings.HasSuffix(text, "/")
 }

@@ -7,13 +7,13 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// ps judges the options that print the environments of processes as a read of those.
-func (c *call) ps() {
+// describePs describes ps. An option that prints the environments of processes counts as reading them.
+func describePs(c *call) {
 	c.ReadOnly = true
-	line := (&grammar{texts: "-o -O -p -q -C -G -g -U -u -s -t --format --pid --ppid --sort --user --group --cols --width"}).parse(c.args)
-	shows := line.has("-E")
+	line := (&grammar{valued: "-o -O -p -q -C -G -g -U -u -s -t --format --pid --ppid --sort --user --group --cols --width"}).parse(c.args)
+	showsEnvironment := line.has("-E")
 	for _, format := range line.values("-o -O --format") {
-		shows = shows || strings.Contains(spelt([]argument{format}), "env")
+		showsEnvironment = showsEnvironment || strings.Contains(joinScript([]argument{format}), "env")
 	}
 	known := true
 	isValue := false
@@ -22,7 +22,7 @@ func (c *call) ps() {
 		known = known && (sure || operand.number)
 		if isValue {
 			isValue = false
-			shows = shows || strings.Contains(text, "env")
+			showsEnvironment = showsEnvironment || strings.Contains(text, "env")
 			continue
 		}
 		// Options in the style of BSD have no dash, and end at a letter that takes a value.
@@ -31,21 +31,21 @@ func (c *call) ps() {
 			letters = text[:i]
 			isValue = i == len(text)-1
 		}
-		shows = shows || strings.Contains(letters, "e") || strings.Contains(text, "env")
+		showsEnvironment = showsEnvironment || strings.Contains(letters, "e") || strings.Contains(text, "env")
 	}
 	switch {
-	case shows:
+	case showsEnvironment:
 		c.Paths = append(c.Paths, tool.Access{Path: "/proc/*/environ", Use: tool.Read})
 	case !known || psMayFallBack(line, c.args):
-		c.reveal(wholeEnvironment, "ps may take an argument for its option e")
+		c.report.reveal(wholeEnvironment, "ps may take an argument for its option e")
 	}
 }
 
 // psMayFallBack reports whether ps may refuse a -e, which selects every process.
 // On Linux it then reads the line again in the style of BSD, where e shows the environment.
 func psMayFallBack(line commandLine, args []argument) bool {
-	hasE := slices.ContainsFunc(args, func(g argument) bool {
-		text, _ := g.sure()
+	hasE := slices.ContainsFunc(args, func(arg argument) bool {
+		text, _ := arg.sure()
 		letters, _, _ := strings.Cut(text, "o")
 		return strings.HasPrefix(text, "-") && !strings.HasPrefix(text, "--") && strings.Contains(letters, "e")
 	})

@@ -2,13 +2,8 @@ package analysis
 
 import (
 	"path"
-	"reflect"
 	"slices"
 	"strings"
-
-	"mvdan.cc/sh/v3/syntax"
-
-	"github.com/luc-harness/luc/engine/tool"
 )
 
 // Search is an invocation that prints the content of files which it finds by
@@ -59,84 +54,6 @@ type RipgrepSearch struct {
 	Roots, Options []string
 }
 
-// endOf returns the offset after a word, or 0 unless text that is inserted there
-// would be read once, as further words.
-func (a *analyzer) endOf(word *syntax.Word) int {
-	end := int(word.End().Offset())
-	if a.reread > 0 || a.source != a.out.Text || end > len(a.source) {
-		return 0
-	}
-	rest := a.source[end:]
-	if rest != "" && !strings.ContainsAny(rest[:1], " \t\n;&|<>)") || strings.HasSuffix(a.source[:end], `\`) {
-		return 0
-	}
-	return end
-}
-
-func (a *analyzer) addSearch(s *Search) {
-	const window = 64
-	recent := a.searches[max(0, len(a.searches)-window):]
-	if !slices.ContainsFunc(recent, func(other *Search) bool { return other == s || reflect.DeepEqual(other, s) }) {
-		a.searches = append(a.searches, s)
-	}
-}
-
-// searchOf returns the search that a reader makes, or nil if it makes none that can be screened.
-func (c *call) searchOf(r *reader, line commandLine, files []argument, tree bool) *Search {
-	if c.state.has(adrift|altered|vague) || line.dangling || !c.program.literal || len(files) == 0 {
-		return nil
-	}
-	s := &Search{Program: c.program.shown, Dirs: c.state.realDirs(), At: c.afterOptions(line)}
-	follows := line.mayHave(r.follows)
-	switch {
-	case among("grep egrep fgrep", c.name) && s.At > 0 && c.getenv("POSIXLY_CORRECT") == "":
-		if tree {
-			s.Grep = recursiveGrep(line, files, follows)
-		} else {
-			s.Grep = c.listedGrep(files)
-		}
-	case c.name == "rg":
-		s.Ripgrep = ripgrep(line, files)
-		if line.has("--files --iglob --glob-case-insensitive") { // a later --glob does not beat these
-			s.At = 0
-		}
-	}
-	if s.Grep == nil && s.Ripgrep == nil {
-		return nil
-	}
-	return s
-}
-
-// useScreened records that a search reads an operand.
-func (c *call) useScreened(search *Search, tree bool, file argument) {
-	c.addSearch(search)
-	// What a glob such as * gives in the working directory is part of that tree, and grep can leave it out.
-	if search.Grep != nil && tree && !file.single && file.listing == nil {
-		others := []string{"."}
-		for _, text := range file.texts {
-			if strings.Contains(text, "/") || text == ".." || c.isLink(text) {
-				others = append(others, text)
-			}
-		}
-		if len(others) <= len(file.texts) {
-			file.texts = others
-		}
-	}
-	c.Paths = c.access(c.Paths, file, tool.Access{Use: tool.Read, Tree: tree, Screened: true})
-}
-
-// afterOptions returns the place for options that must come after all others.
-func (c *call) afterOptions(line commandLine) int {
-	last := c.program
-	if line.lastOption != nil {
-		last = *line.lastOption
-	}
-	if line.dashes != nil && line.dashes.end == last.end {
-		return 0
-	}
-	return last.end
-}
-
 // writtenRoots returns all that the files may be, or nil if one is not known.
 func writtenRoots(files []argument) []string {
 	var roots []string
@@ -151,9 +68,10 @@ func writtenRoots(files []argument) []string {
 	return roots
 }
 
+// recursiveGrep describes a grep -r, or returns nil if its files are not known.
 func recursiveGrep(line commandLine, files []argument, follows bool) *GrepSearch {
 	s := &GrepSearch{Roots: writtenRoots(files), Follows: follows}
-	if s.Roots == nil || line.doubtful {
+	if s.Roots == nil || line.uncertain {
 		return nil
 	}
 	// After a first --exclude, GNU grep reads the files that no option names.
@@ -168,7 +86,7 @@ func recursiveGrep(line commandLine, files []argument, follows bool) *GrepSearch
 		}
 		switch {
 		case o.name == "--include":
-			// BSD grep holds a pattern against the whole path too, which matters for any other form.
+			// BSD grep matches a pattern against the whole path too, which matters unless it is a name or *ending.
 			narrows = narrows && text != "" && !strings.ContainsAny(strings.TrimPrefix(text, "*"), `*?[\/`)
 			s.Names = append(s.Names, text)
 		case o.name == "--exclude-dir":
@@ -186,47 +104,49 @@ func recursiveGrep(line commandLine, files []argument, follows bool) *GrepSearch
 }
 
 // listedGrep describes a grep whose files all come from one listing.
-func (c *call) listedGrep(files []argument) *GrepSearch {
-	var from *listing
+func listedGrep(files []argument) *GrepSearch {
+	var source *listing
 	for _, file := range files {
 		switch {
 		case file.listing == nil && file.literal: // such as /dev/null
-		case file.listing == nil || from != nil:
+		case file.listing == nil || source != nil:
 			return nil
 		default:
-			from = file.listing
+			source = file.listing
 		}
 	}
-	if from == nil {
+	if source == nil {
 		return nil
 	}
-	s := &GrepSearch{Roots: from.roots, Names: from.names, Listed: true}
-	if !from.hidden {
+	s := &GrepSearch{Roots: source.roots, Names: source.names, Listed: true}
+	if !source.hidden {
 		s.SkippedDirs = []string{".git"}
 	}
 	return s
 }
 
+// ripgrep describes a call of rg, or returns nil if its files are not known.
 func ripgrep(line commandLine, files []argument) *RipgrepSearch {
 	const (
-		flags  = "-u -L -. --unrestricted --follow --no-follow --hidden --no-hidden --no-config --require-git --no-require-git --glob-case-insensitive"
+		flags = "-u -L -. --unrestricted --follow --no-follow --hidden --no-hidden --no-config --require-git --no-require-git " +
+			"--glob-case-insensitive"
 		valued = "-g -t -T -d --glob --iglob --type --type-not --type-add --type-clear --max-depth --maxdepth --ignore-file"
 	)
 	// No glob leaves out a file that is an argument, so the files of a listing are not screened.
-	s := &RipgrepSearch{Roots: writtenRoots(slices.DeleteFunc(slices.Clone(files), func(g argument) bool { return g.listing != nil }))}
-	if s.Roots == nil || line.doubtful {
+	s := &RipgrepSearch{Roots: writtenRoots(slices.DeleteFunc(slices.Clone(files), func(arg argument) bool { return arg.listing != nil }))}
+	if s.Roots == nil || line.uncertain {
 		return nil
 	}
 	for _, o := range line.options {
 		text, sure := o.value.sure()
 		switch {
-		case among(valued, o.name) && (!sure || strings.HasPrefix(text, "=")):
+		case inList(valued, o.name) && (!sure || strings.HasPrefix(text, "=")):
 			return nil
-		case among(valued, o.name) && len(o.name) == 2:
+		case inList(valued, o.name) && len(o.name) == 2:
 			s.Options = append(s.Options, o.name, text)
-		case among(valued, o.name):
+		case inList(valued, o.name):
 			s.Options = append(s.Options, o.name+"="+text)
-		case among(flags, o.name), hasAnyPrefix(o.name, "--ignore", "--no-ignore"):
+		case inList(flags, o.name), hasAnyPrefix(o.name, "--ignore", "--no-ignore"):
 			s.Options = append(s.Options, o.name)
 		}
 	}

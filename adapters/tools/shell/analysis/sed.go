@@ -20,9 +20,12 @@ var sedPrinting = sync.OnceValue(func() *regexp.Regexp {
 	for _, d := range []string{"/", `\|`, "#", ",", "@", "!", "%", ":"} {
 		commands = append(commands, `s`+d+pattern(d)+d+`(?:[^\\\n`+d+`]|\\[^\n])*`+d+`[gpiImM0-9]*`)
 	}
-	return regexp.MustCompile(`^[\s;]*(?:` + address + `(?: *, *(?:` + address + `|[+~][0-9]+))?)? *!? *(?:\{|` + appends + `|(?:` + strings.Join(commands, "|") + `)[ }]*(?:[;\n]|$))[\s;]*`)
+	addresses := `(?:` + address + `(?: *, *(?:` + address + `|[+~][0-9]+))?)?`
+	command := `(?:\{|` + appends + `|(?:` + strings.Join(commands, "|") + `)[ }]*(?:[;\n]|$))`
+	return regexp.MustCompile(`^[\s;]*` + addresses + ` *!? *` + command + `[\s;]*`)
 })
 
+// sedOnlyPrints reports whether a script is sure to run no command and open no file by itself.
 func sedOnlyPrints(script string) bool {
 	if strings.TrimLeft(script, "0123456789,$") == "p" {
 		return true
@@ -37,28 +40,30 @@ func sedOnlyPrints(script string) bool {
 	return true
 }
 
-func (c *call) sed() {
-	line := c.parse(&grammar{texts: "-e --expression", reads: "-f --file", attached: "-i -I --in-place",
+func describeSed(c *call) {
+	line := c.parse(&grammar{valued: "-e --expression", reads: "-f --file", attached: "-i -I --in-place",
 		flags: "-n -E -r -s -u -z --quiet --silent --regexp-extended --separate --null-data --posix"})
 	inPlace := line.mayHave("-i -I --in-place")
 	if inPlace && len(line.operands) > 0 && line.operands[0].is("") { // the empty suffix of BSD's -i
 		line.operands = line.operands[1:]
 	}
 	scripts, files := programs(line, "-e --expression", "-f --file")
-	prints := !line.doubtful && !line.has("-f --file") && allSatisfy(scripts, sedOnlyPrints)
+	prints := !line.uncertain && !line.has("-f --file") && allSatisfy(scripts, sedOnlyPrints)
 	c.ReadOnly = prints && !inPlace
-	if c.use(tool.Read, false, files...); inPlace {
+	c.use(tool.Read, false, files...)
+	if inPlace {
 		c.use(tool.Write, false, files...)
 	}
 	for _, suffix := range line.values("-i -I --in-place") {
 		if text, ok := suffix.sure(); ok {
 			prints = prints && !strings.ContainsAny(text, "/*")
 			for _, file := range files {
-				c.use(tool.Write, false, argument{value: c.concatenate([]piece{{value: file.value}, {value: suffix.value}}), shown: file.shown})
+				backup := c.words.concatenate([]piece{{value: file.value}, {value: suffix.value}})
+				c.use(tool.Write, false, argument{value: backup, shown: file.shown})
 			}
 		}
 	}
 	if !prints {
-		c.unknown("the script of sed may use other files or run a command")
+		c.report.unknown("the script of sed may use other files or run a command")
 	}
 }

@@ -7,70 +7,77 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// shell describes a call of bash or another shell.
-func (c *call) shell() {
-	args, inline, plain := c.args, false, true
+// describeShell describes a call of bash or another shell.
+func describeShell(c *call) {
+	args := c.args
+	inline := false // -c is given
+	plain := true   // no option changes how the script is read
 	for len(args) > 0 {
 		text, _ := args[0].sure()
 		if !hasAnyPrefix(text, "-", "+") {
 			break
 		}
-		if args = args[1:]; text == "--" || text == "-" {
+		args = args[1:]
+		if text == "--" || text == "-" {
 			break
 		}
 		switch {
-		case among("--version --help", text) && len(c.args) == 1:
+		case inList("--version --help", text) && len(c.args) == 1:
 			c.ReadOnly = true
 			return
-		case among("--norc --noprofile", text):
+		case inList("--norc --noprofile", text):
 			continue
 		case strings.HasSuffix(text, "o") && len(args) > 0:
 			name, _ := args[0].sure()
-			plain, args, text = plain && among(plainShellOptions, name), args[1:], text[:len(text)-1]
+			plain = plain && inList(plainShellOptions, name)
+			args = args[1:]
+			text = text[:len(text)-1]
 		}
 		inline = inline || !strings.HasPrefix(text, "--") && strings.Contains(text, "c")
 		plain = plain && strings.Trim(text[1:], "ceuxvnl") == ""
 	}
 	if !plain {
-		c.unknown(c.name + " has options that are not understood")
+		c.report.unknown(c.name + " has options that are not understood")
 	}
-	c.subshell(func() {
+	c.shell.subshell(func() {
 		// The new shell has only the variables that were exported.
-		for name := range c.state.vars {
-			c.state = c.state.with(name, value{})
+		for name := range c.shell.state.vars {
+			c.shell.state = c.shell.state.with(name, value{})
 		}
 		if inline && len(args) > 0 {
-			c.inlineScript(args[0])
+			walkInlineScript(c, args[0])
 			return
 		}
 		c.mentionAll()
 		if len(args) == 0 || args[0].texts == nil || !plain || containsAny(strings.Join(args[0].texts, " "), "/dev/", "/proc/") {
-			c.unknown(c.name + " runs the commands in its input")
-			c.scriptFromInput()
+			c.report.unknown(c.name + " runs the commands in its input")
+			walkScriptFromInput(c)
 		} else {
 			c.use(tool.Mention, false, args[0])
 		}
 	})
 }
 
-func (c *call) inlineScript(arg argument) {
-	text := spelt([]argument{arg})
+// walkInlineScript walks the script of a shell's -c.
+func walkInlineScript(c *call, arg argument) {
+	text := joinScript([]argument{arg})
 	if _, sure := arg.sure(); !sure || arg.private {
-		c.unknown("the script of " + c.name + " -c is only known when it runs")
+		c.report.unknown("the script of " + c.name + " -c is only known when it runs")
 	}
 	bashOnly := containsAny(strings.ReplaceAll(text, "$((", ""), "$'", `$"`, "$[", "((", "[[", "&>", "function", "select", "+=", "]=")
-	if c.name != "bash" && (bashOnly || !among("sh dash ash", c.name)) {
-		c.unknown(c.name + " may read its script differently from bash")
+	if c.name != "bash" && (bashOnly || !inList("sh dash ash", c.name)) {
+		c.report.unknown(c.name + " may read its script differently from bash")
 	}
 	// A login shell runs its profile first.
-	c.Wrapper = !slices.ContainsFunc(c.args, func(g argument) bool {
-		return strings.HasPrefix(g.shown, "-") && strings.Contains(g.shown, "l") && !strings.HasPrefix(g.shown, "--")
+	c.Wrapper = !slices.ContainsFunc(c.args, func(arg argument) bool {
+		return strings.HasPrefix(arg.shown, "-") && strings.Contains(arg.shown, "l") && !strings.HasPrefix(arg.shown, "--")
 	})
-	c.script(text)
+	c.walker.script(text)
 }
 
-func (c *call) scriptFromInput() {
+// walkScriptFromInput walks the script that a shell reads from its input, if that is known.
+func walkScriptFromInput(c *call) {
 	if c.input != nil && c.input.document != nil {
-		c.script(*c.input.document)
+		c.walker.script(*c.input.document)
 	}
 }

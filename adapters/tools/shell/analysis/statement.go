@@ -6,7 +6,25 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// outcome is how a statement may end. After the walk of one, the analyzer's
+// walker goes through statements in the order in which bash runs them.
+type walker struct {
+	report   *report
+	budget   *budget
+	shell    *shell
+	source   *source
+	secrets  *secretFlow
+	files    *fileResolver
+	searches *searchList
+	words    *expander
+
+	functions []function // those defined so far
+	traps     []string   // the actions of the traps set so far
+	// movesInput says that a descriptor may have been opened for reading or copied. A write
+	// to a path such as /dev/stdout could then open that descriptor's file again.
+	movesInput bool
+}
+
+// outcome is how a statement may end. After a statement is walked, the shell's
 // state covers both success and failure.
 type outcome struct {
 	success, failure state
@@ -15,18 +33,16 @@ type outcome struct {
 
 // stream is what is known of the text that flows through a pipe.
 type stream struct {
-	lines    value   // each of them
-	oneLine  bool    // there is exactly one
-	document *string // the whole text
+	lines    value   // what is known of each line
+	oneLine  bool    // there is exactly one line
+	document *string // the whole text, if it is known
 	history  *Search // it is the output of this git log, a line or more for each commit
 }
 
-func (a *analyzer) either() outcome { return outcome{success: a.state, failure: a.state} }
-
-func (a *analyzer) stmts(list []*syntax.Stmt) outcome {
-	end := a.either()
+func (w *walker) stmts(list []*syntax.Stmt) outcome {
+	end := w.shell.anyOutcome()
 	for _, stmt := range list {
-		end = a.stmt(stmt, nil)
+		end = w.stmt(stmt, nil)
 	}
 	if len(list) > 1 {
 		end.output = nil
@@ -34,161 +50,146 @@ func (a *analyzer) stmts(list []*syntax.Stmt) outcome {
 	return end
 }
 
-func (a *analyzer) stmt(n *syntax.Stmt, input *stream) (end outcome) {
-	if n == nil || !a.enter() {
-		return a.either()
+// stmt walks a statement. input is what is known of its standard input, or nil.
+func (w *walker) stmt(n *syntax.Stmt, input *stream) outcome {
+	if n == nil || !w.budget.enter() {
+		return w.shell.anyOutcome()
 	}
-	defer a.leave()
-	done := a.watch(n)
+	defer w.budget.leave()
+	done := w.searches.watch(n)
 	defer done()
 	if n.Background {
-		a.subshell(func() { a.redirected(n, input) })
-		return a.either()
+		w.shell.subshell(func() { w.redirected(n, input) })
+		return w.shell.anyOutcome()
 	}
-	if end = a.redirected(n, input); n.Negated {
+	end := w.redirected(n, input)
+	if n.Negated {
 		end.success, end.failure = end.failure, end.success
 	}
 	return end
 }
 
-func (a *analyzer) redirected(n *syntax.Stmt, input *stream) outcome {
+// redirected walks a statement's command together with its redirections.
+func (w *walker) redirected(n *syntax.Stmt, input *stream) outcome {
 	if len(n.Redirs) == 0 {
-		return a.command(n.Cmd, input)
+		return w.command(n.Cmd, input)
 	}
 	simple, isSimple := n.Cmd.(*syntax.CallExpr)
 	var words []argument
 	if isSimple {
 		if len(simple.Args) == 0 { // the assignments come before the redirections
-			a.perhaps(func() { a.simple(simple, nil, nil) })
-			a.redirections(n.Redirs, input)
-			return a.either()
+			w.shell.maybe(func() { w.simpleCommand(simple, nil, nil) })
+			w.redirections(n.Redirs, input)
+			return w.shell.anyOutcome()
 		}
-		words = a.callArguments(simple.Args)
+		words = w.words.callArguments(simple.Args)
 	}
-	input, mayFail := a.redirections(n.Redirs, input)
-	before := a.state
+	input, mayFail := w.redirections(n.Redirs, input)
+	before := w.shell.state
 	var end outcome
 	if isSimple {
-		end = a.simple(simple, words, input)
+		end = w.simpleCommand(simple, words, input)
 	} else {
-		end = a.command(n.Cmd, input)
+		end = w.command(n.Cmd, input)
 	}
 	if mayFail {
-		end.failure, a.state = a.join(end.failure, before), a.join(a.state, before)
+		end.failure = w.shell.join(end.failure, before)
+		w.shell.state = w.shell.join(w.shell.state, before)
 	}
-	// A command that is skipped prints nothing, which matters where its text was known.
-	if out := end.output; out != nil && (slices.ContainsFunc(n.Redirs, divertsOutput) ||
-		out.lines.texts != nil && (mayFail || input != nil) || out.document != nil && (mayFail || len(n.Redirs) > 1)) {
-		end.output = nil
+	if out := end.output; out != nil {
+		// A command that is skipped prints nothing, which matters where its text was known.
+		linesUncertain := out.lines.texts != nil && (mayFail || input != nil)
+		documentUncertain := out.document != nil && (mayFail || len(n.Redirs) > 1)
+		if linesUncertain || documentUncertain || slices.ContainsFunc(n.Redirs, divertsOutput) {
+			end.output = nil
+		}
 	}
 	return end
 }
 
-func (a *analyzer) command(node syntax.Command, input *stream) outcome {
+func (w *walker) command(node syntax.Command, input *stream) outcome {
 	switch n := node.(type) {
 	case nil:
 	case *syntax.CallExpr:
-		return a.simple(n, a.callArguments(n.Args), input)
+		return w.simpleCommand(n, w.words.callArguments(n.Args), input)
 	case *syntax.BinaryCmd:
-		return a.binary(n, input)
+		return w.binary(n, input)
 	case *syntax.Block:
-		return a.stmts(n.Stmts)
+		return w.stmts(n.Stmts)
 	case *syntax.Subshell:
-		a.subshell(func() { a.stmts(n.Stmts) })
+		w.shell.subshell(func() { w.stmts(n.Stmts) })
 	case *syntax.IfClause:
-		a.conditional(n)
+		w.conditional(n)
 	case *syntax.CaseClause:
-		a.cases(n)
+		w.cases(n)
 	case *syntax.WhileClause:
-		a.loop(func() { a.stmts(n.Cond); a.stmts(n.Do) })
+		w.loop(func() {
+			w.stmts(n.Cond)
+			w.stmts(n.Do)
+		})
 	case *syntax.ForClause:
-		a.forLoop(n)
+		w.forLoop(n)
 	case *syntax.FuncDecl:
-		a.define(n)
+		w.define(n)
 	case *syntax.DeclClause:
-		a.declare(n)
+		w.declare(n)
 	case *syntax.TestClause:
-		a.test(n.X)
+		w.test(n.X)
 	case *syntax.ArithmCmd:
-		a.arithmetic(n.X)
+		w.words.arithmetic(n.X)
 	case *syntax.LetClause:
 		for _, expression := range n.Exprs {
-			a.arithmetic(expression)
+			w.words.arithmetic(expression)
 		}
-		a.unknown("let evaluates its words after they are expanded")
+		w.report.unknown("let evaluates its words after they are expanded")
 	case *syntax.TimeClause:
-		a.timed(n, input)
+		w.timed(n, input)
 	case *syntax.CoprocClause:
-		a.unknown("it starts a coprocess")
-		a.subshell(func() { a.stmt(n.Stmt, nil) })
+		w.report.unknown("it starts a coprocess")
+		w.shell.subshell(func() { w.stmt(n.Stmt, nil) })
 	default:
-		a.unknown("it uses syntax that is not understood")
+		w.report.unknown("it uses syntax that is not understood")
 	}
-	return a.either()
+	return w.shell.anyOutcome()
 }
 
-func (a *analyzer) timed(n *syntax.TimeClause, input *stream) {
-	first := len(a.out.Invocations)
-	// After a pipe it is a program, which leaves the shell as it was.
-	a.perhaps(func() { a.stmt(n.Stmt, input) })
-	for _, inner := range a.out.Invocations[first:] {
+func (w *walker) timed(n *syntax.TimeClause, input *stream) {
+	first := len(w.report.script.Invocations)
+	// After a pipe, time is a program and not a keyword, and then it leaves the shell as it was.
+	w.shell.maybe(func() { w.stmt(n.Stmt, input) })
+	for _, inner := range w.report.script.Invocations[first:] {
 		if hasAnyPrefix(inner.Words[0], "-") {
-			a.unknown("time has options that are not understood")
+			w.report.unknown("time has options that are not understood")
 		}
 	}
 }
 
-func (a *analyzer) binary(n *syntax.BinaryCmd, input *stream) outcome {
-	if n.Op == syntax.Pipe || n.Op == syntax.PipeAll {
+// binary walks a pipe, && or ||.
+func (w *walker) binary(n *syntax.BinaryCmd, input *stream) outcome {
+	if isPipe(n) {
 		var flow *stream
-		printed := len(a.secrets.printed)
-		a.subshell(func() { flow = a.stmt(n.X, input).output })
+		printed := len(w.secrets.printed)
+		w.shell.subshell(func() { flow = w.stmt(n.X, input).output })
 		if n.Op == syntax.PipeAll || flow == nil {
 			flow = &stream{}
 		}
-		a.pipeSecrets(printed, n.Y, func() {
-			a.subshell(func() { flow = a.stmt(n.Y, flow).output })
+		w.secrets.pipe(printed, n.Y, func() {
+			w.shell.subshell(func() { flow = w.stmt(n.Y, flow).output })
 		})
-		return outcome{a.state, a.state, flow}
+		return outcome{w.shell.state, w.shell.state, flow}
 	}
-	first := a.stmt(n.X, nil)
+	first := w.stmt(n.X, nil)
 	var end outcome
 	if n.Op == syntax.AndStmt {
-		a.state = first.success
-		end = a.stmt(n.Y, nil)
-		end.failure = a.join(first.failure, end.failure)
+		w.shell.state = first.success
+		end = w.stmt(n.Y, nil)
+		end.failure = w.shell.join(first.failure, end.failure)
 	} else {
-		a.state = first.failure
-		end = a.stmt(n.Y, nil)
-		end.success = a.join(first.success, end.success)
+		w.shell.state = first.failure
+		end = w.stmt(n.Y, nil)
+		end.success = w.shell.join(first.success, end.success)
 	}
-	a.state, end.output = a.join(end.success, end.failure), nil
+	w.shell.state = w.shell.join(end.success, end.failure)
+	end.output = nil
 	return end
-}
-
-func (a *analyzer) conditional(n *syntax.IfClause) {
-	var ends []state
-	for ; n != nil; n = n.Else {
-		condition := a.stmts(n.Cond)
-		a.state = condition.success
-		a.stmts(n.Then)
-		if len(n.Cond) > 0 {
-			ends, a.state = append(ends, a.state), condition.failure
-		}
-	}
-	for _, end := range ends {
-		a.state = a.join(a.state, end)
-	}
-}
-
-func (a *analyzer) cases(n *syntax.CaseClause) {
-	a.text(n.Word)
-	for _, item := range n.Items {
-		a.perhaps(func() {
-			for _, pattern := range item.Patterns {
-				a.perhaps(func() { a.text(pattern) })
-			}
-			a.stmts(item.Stmts)
-		})
-	}
 }

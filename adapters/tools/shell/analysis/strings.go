@@ -3,20 +3,24 @@ package analysis
 import (
 	"slices"
 	"strings"
+
+	"github.com/luc-harness/luc/api/render"
 )
 
+// isInteger reports whether text is digits after an optional dash. The empty text counts.
 func isInteger(text string) bool {
 	return strings.Trim(strings.TrimPrefix(text, "-"), "0123456789") == ""
 }
 
+// isName reports whether text can be the name of a variable.
 func isName(text string) bool {
 	return text != "" && (text[0] < '0' || text[0] > '9') && !strings.ContainsFunc(text, func(r rune) bool {
 		return r != '_' && (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z')
 	})
 }
 
-// among reports whether word is in a list that is separated by spaces.
-func among(list, word string) bool {
+// inList reports whether word is in a list that is separated by spaces.
+func inList(list, word string) bool {
 	for word != "" && !strings.Contains(word, " ") {
 		i := strings.Index(list, word)
 		if i < 0 {
@@ -39,12 +43,12 @@ func containsAny(text string, pieces ...string) bool {
 	return slices.ContainsFunc(pieces, func(piece string) bool { return strings.Contains(text, piece) })
 }
 
-// brief shortens text that is quoted in a reason.
-func brief(text string) string {
+// shorten shortens text that is quoted in a reason.
+func shorten(text string) string {
 	if len(text) <= 80 {
 		return text
 	}
-	return strings.ToValidUTF8(text[:80], "") + "..."
+	return render.Prefix(text, 80) + "..."
 }
 
 // SingleQuote returns text as one shell word that sh and bash read alike in every locale.

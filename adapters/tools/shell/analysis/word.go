@@ -8,6 +8,19 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
+// expander works out what words may expand to. It also records assignments, since
+// expansions such as ${a:=b} and $((a++)) make them.
+type expander struct {
+	report  *report
+	budget  *budget
+	shell   *shell
+	source  *source
+	secrets *secretFlow
+	files   *fileResolver
+	// walkStmts walks the commands of a substitution.
+	walkStmts func([]*syntax.Stmt) outcome
+}
+
 // piece is one part of a word, expanded.
 type piece struct {
 	value
@@ -18,55 +31,57 @@ type piece struct {
 }
 
 func writtenPiece(text string, quoted bool) piece {
-	return piece{value: exactly(text), quoted: quoted, written: true}
+	return piece{value: exactValue(text), quoted: quoted, written: true}
 }
 
 // text expands a word where bash neither splits it nor matches it with files.
-func (a *analyzer) text(word *syntax.Word) value {
+func (e *expander) text(word *syntax.Word) value {
 	if word == nil {
-		return exactly("")
+		return exactValue("")
 	}
-	return a.concatenate(a.tilde(a.pieces(nil, word.Parts, false)))
+	return e.concatenate(e.tilde(e.pieces(nil, word.Parts, false)))
 }
 
-// assigned is text for the right side of an assignment, where ~ also follows a colon.
-func (a *analyzer) assigned(word *syntax.Word) value {
-	if v := a.text(word); !strings.Contains(a.sourceOf(word), ":~") {
-		return v
+// assigned expands the right side of an assignment, where bash also expands ~ after a colon.
+func (e *expander) assigned(word *syntax.Word) value {
+	v := e.text(word)
+	if strings.Contains(e.source.of(word), ":~") {
+		return value{}
 	}
-	return value{}
+	return v
 }
 
-func (a *analyzer) pieces(list []piece, parts []syntax.WordPart, quoted bool) []piece {
-	if !a.enter() {
+// pieces expands the parts of a word, and appends them to list.
+func (e *expander) pieces(list []piece, parts []syntax.WordPart, quoted bool) []piece {
+	if !e.budget.enter() {
 		return append(list, piece{})
 	}
-	defer a.leave()
+	defer e.budget.leave()
 	for _, part := range parts {
 		switch p := part.(type) {
 		case *syntax.Lit:
-			list = a.unescape(list, p.Value, quoted)
+			list = e.unescape(list, p.Value, quoted)
 		case *syntax.SglQuoted:
 			list = append(list, singleQuoted(p))
 		case *syntax.DblQuoted:
-			list = a.pieces(append(list, writtenPiece("", true)), p.Parts, true)
+			list = e.pieces(append(list, writtenPiece("", true)), p.Parts, true)
 		case *syntax.ParamExp:
-			list = append(list, a.parameter(p, quoted))
+			list = append(list, e.parameter(p, quoted))
 		case *syntax.CmdSubst:
-			list = append(list, piece{value: a.substitute(p, quoted), quoted: quoted})
+			list = append(list, piece{value: e.substitute(p, quoted), quoted: quoted})
 		case *syntax.ArithmExp:
-			a.arithmetic(p.X)
+			e.arithmetic(p.X)
 			list = append(list, piece{value: value{number: true}, quoted: quoted, computed: true})
 		case *syntax.ProcSubst:
-			a.secrets.diverted = a.secrets.diverted || p.Op == syntax.CmdOut
-			a.captureSecrets(func() {
-				a.subshell(func() { a.stmts(p.Stmts) })
+			e.secrets.diverted = e.secrets.diverted || p.Op == syntax.CmdOut
+			e.secrets.capture(func() {
+				e.shell.subshell(func() { e.walkStmts(p.Stmts) })
 			})
-			list = append(list, piece{value: exactly(pipePath), quoted: true})
+			list = append(list, piece{value: exactValue(pipePath), quoted: true})
 		default:
-			a.unknown("it uses the pattern " + brief(a.sourceOf(part)))
+			e.report.unknown("it uses the pattern " + shorten(e.source.of(part)))
 			if pattern, ok := part.(*syntax.ExtGlob); ok {
-				a.expandedAgain(pattern.Pattern.Value)
+				e.expandedAgain(pattern.Pattern.Value)
 			}
 			list = append(list, piece{})
 		}
@@ -75,11 +90,11 @@ func (a *analyzer) pieces(list []piece, parts []syntax.WordPart, quoted bool) []
 }
 
 // unescape appends literal text, in which a backslash quotes.
-func (a *analyzer) unescape(list []piece, text string, quoted bool) []piece {
+func (e *expander) unescape(list []piece, text string, quoted bool) []piece {
 	for {
 		before, after, found := strings.Cut(text, `\`)
 		if containsAny(before, "$(", "`", "${", "$[") || !quoted && containsAny(before, "<(", ">(") {
-			a.unknown("bash may find a command in " + brief(before))
+			e.report.unknown("bash may find a command in " + shorten(before))
 		}
 		if before != "" {
 			list = append(list, writtenPiece(before, quoted))
@@ -99,34 +114,38 @@ func (a *analyzer) unescape(list []piece, text string, quoted bool) []piece {
 	}
 }
 
+// singleQuoted expands '...' or $'...'. The result is not known for escapes that bash may read differently.
 func singleQuoted(p *syntax.SglQuoted) piece {
 	if !p.Dollar || !strings.Contains(p.Value, `\`) {
 		return writtenPiece(p.Value, true)
 	}
 	text, _, err := expand.Format(&expand.Config{}, p.Value, nil)
-	if err != nil || containsAny(p.Value, `\c`, `\u`, `\U`, `\x{`, "%") || strings.ContainsFunc(text, func(r rune) bool { return r == 0 || r > 126 }) {
+	beyondASCII := strings.ContainsFunc(text, func(r rune) bool { return r == 0 || r > '~' })
+	if err != nil || beyondASCII || containsAny(p.Value, `\c`, `\u`, `\U`, `\x{`, "%") {
 		return piece{quoted: true}
 	}
 	return writtenPiece(text, true)
 }
 
-func (a *analyzer) substitute(n *syntax.CmdSubst, quoted bool) value {
-	if source := a.sourceOf(n); n.Backquotes && strings.ContainsAny(source, "\\#\n") || n.Backquotes && strings.Count(source, "`") != 2 {
-		a.unknown("bash may read these backquotes differently; use $(...)")
+// substitute walks $(...) or backquotes, and returns what is known of the output.
+func (e *expander) substitute(n *syntax.CmdSubst, quoted bool) value {
+	source := e.source.of(n)
+	if n.Backquotes && (strings.ContainsAny(source, "\\#\n") || strings.Count(source, "`") != 2) {
+		e.report.unknown("bash may read these backquotes differently; use $(...)")
 	}
 	if n.Backquotes {
-		a.reread++
-		defer func() { a.reread-- }()
+		e.source.reread++
+		defer func() { e.source.reread-- }()
 	}
 	var output *stream
-	a.captureSecrets(func() {
-		a.subshell(func() { output = a.stmts(n.Stmts).output })
+	e.secrets.capture(func() {
+		e.shell.subshell(func() { output = e.walkStmts(n.Stmts).output })
 	})
 	switch {
 	case output == nil:
 		return value{}
 	case output.document != nil:
-		return exactly(strings.TrimRight(*output.document, "\n"))
+		return exactValue(strings.TrimRight(*output.document, "\n"))
 	case output.oneLine || !quoted:
 		return output.lines
 	}
@@ -134,12 +153,12 @@ func (a *analyzer) substitute(n *syntax.CmdSubst, quoted bool) value {
 }
 
 // tilde replaces a leading ~.
-func (a *analyzer) tilde(list []piece) []piece {
+func (e *expander) tilde(list []piece) []piece {
 	if len(list) == 0 || list[0].quoted || !list[0].written || !strings.HasPrefix(list[0].texts[0], "~") {
 		return list
 	}
 	user, rest, slash := strings.Cut(list[0].texts[0][1:], "/")
-	home := a.variable("HOME")
+	home := e.shell.variable("HOME")
 	if user != "" || !slash && len(list) > 1 || slices.Contains(home.texts, "") {
 		return append([]piece{{quoted: true}}, list[1:]...)
 	}
@@ -151,34 +170,42 @@ func (a *analyzer) tilde(list []piece) []piece {
 }
 
 // concatenate returns all that the pieces can spell.
-func (a *analyzer) concatenate(list []piece) value {
+func (e *expander) concatenate(list []piece) value {
 	list = slices.DeleteFunc(slices.Clone(list), func(p piece) bool { return p.written && p.texts[0] == "" })
 	switch len(list) {
 	case 0:
-		return exactly("")
+		return exactValue("")
 	case 1:
 		return list[0].value
 	}
-	whole := value{texts: a.product(list, func(_ piece, text string) string { return text })}
+	whole := value{texts: e.product(list, func(_ piece, text string) string { return text })}
 	for _, p := range list {
 		whole.private = whole.private || p.private
 	}
-	if first := list[0]; whole.texts == nil {
-		whole.noOption = !first.mayBeOption() && !slices.Contains(first.texts, "") && (first.texts != nil || list[1].written && !list[1].mayBeOption())
-		whole.revision = first.revision && len(list) == 2 && list[1].written && !strings.ContainsAny(list[1].texts[0], "/:")
+	if whole.texts == nil {
+		first, second := list[0], list[1]
+		// If the first piece is not known, it may be empty, and then the second starts the word.
+		startIsKnown := first.texts != nil || second.written && !second.mayBeOption()
+		whole.noOption = !first.mayBeOption() && !slices.Contains(first.texts, "") && startIsKnown
+		whole.revision = first.revision && len(list) == 2 && second.written && !strings.ContainsAny(second.texts[0], "/:")
 	}
 	return whole
 }
 
-func (a *analyzer) product(list []piece, spell func(piece, string) string) []string {
-	count, size := 1, 0
+// product returns every combination of the pieces' texts, each written by spell. It returns
+// nil if a piece is not known or there are too many combinations.
+func (e *expander) product(list []piece, spell func(piece, string) string) []string {
+	count := 1 // of combinations
+	size := 0  // of the longest
 	for _, p := range list {
-		if count *= len(p.texts); count == 0 || count > maxValues {
+		count *= len(p.texts)
+		if count == 0 || count > maxValues {
 			return nil
 		}
 		size += len(slices.MaxFunc(p.texts, func(s, t string) int { return len(s) - len(t) }))
 	}
-	if a.spent.entries += count * (1 + size/256); a.spent.entries > maxEntries {
+	e.budget.entries += count * (1 + size/256)
+	if e.budget.entries > maxEntries {
 		return nil
 	}
 	texts := make([]string, count)
