@@ -93,6 +93,8 @@ func (c *gitCall) recordSearch(command string, own []argument, last argument) {
 		}
 		if c.args[0].is("show") && len(line.operands) > 0 {
 			line.operands = line.operands[1:]
+			// Git takes an operand for the stash even after "--", so the count is only kept in range.
+			line.beforeDashes = min(line.beforeDashes, len(line.operands))
 			c.describeChanges(s, "stash show", line)
 			if len(line.options) == 0 && !line.uncertain {
 				s.Git.Setting = "stash.showPatch"
