@@ -47,3 +47,11 @@ func TestOutputsAreBounded(t *testing.T) {
 		}
 	}
 }
+
+func TestEscapesAreDroppedButLaterLinesStay(t *testing.T) {
+	const text = `\u001b[1m10%\r\tdoné\u001b[0m\n\u001b]8;;target\u0007link\u001b]8;;\u0007\nopen\u001b]0;title\nlast`
+	shown := string(parse(t, withOutputs(`{"output_type":"stream","text":"`+text+`"}`)).View().Text)
+	if !strings.Contains(shown, ">\n\tdoné\nlink\nopen\nlast\n</output>") {
+		t.Errorf("got %q", shown)
+	}
+}

@@ -43,10 +43,10 @@ func (s *screener) grep(ctx context.Context, at int, searches []*analysis.Search
 		return nil
 	}
 	s.inexact = s.inexact || w.search.Listed
-	for _, dirNames := range w.harmless {
-		for _, name := range dirNames.names {
+	for _, dir := range w.harmless {
+		for _, name := range dir.names {
 			if w.guardedNames[name] {
-				s.sameNamed = append(s.sameNamed, joinPath(dirNames.path, name))
+				s.sameNamed = append(s.sameNamed, joinPath(dir.path, name))
 			}
 		}
 	}
