@@ -31,8 +31,9 @@ func loadAgent(d document, name string, o Origin) asset.Found {
 	if agent.Mode != "" && agent.Mode != api.ModePlan { // Any other mode may be looser than the parent's.
 		runs = append(runs, fmt.Sprintf("works in the permission mode %s", agent.Mode))
 	}
+	description := d.fields.String("description")
 	a := asset.Asset{
-		Asset:   api.Asset{Kind: d.kind, Name: name, Description: d.fields.String("description"), Source: d.path, Runs: strings.Join(runs, "; ")},
+		Asset:   api.Asset{Kind: d.kind, Name: name, Description: description, Source: d.path, Runs: strings.Join(runs, "; ")},
 		Content: asset.Content{Agent: &agent},
 		Digest:  tool.Digest(d.content),
 	}

@@ -42,7 +42,8 @@ func Tool(s hook.Session, find Finder, names func() []string, loaded func(pin st
 	return tool.New(spec, func(_ *tool.Env, in skillInput) (tool.Call, error) {
 		name, skill, ok := find(withoutSlash(in.Skill))
 		if !ok {
-			return tool.Call{}, fmt.Errorf("there is no skill %.100q; use one of: %s", in.Skill, render.Line(strings.Join(names(), ", "), 2000))
+			known := render.Line(strings.Join(names(), ", "), 2000)
+			return tool.Call{}, fmt.Errorf("there is no skill %.100q; use one of: %s", in.Skill, known)
 		}
 		if !skill.ForModel {
 			return tool.Call{}, fmt.Errorf("only the user can start %s, by typing /%[1]s", name)

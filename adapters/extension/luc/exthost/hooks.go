@@ -116,7 +116,8 @@ func durationOr(count float64, unit, fallback time.Duration) time.Duration {
 func (s syncEvent) decide(e hook.Event, d decision) (hook.Outcome, error) {
 	d.Decision = keyword(d.Decision)
 	if !slices.Contains(s.decisions, d.Decision) && !slices.Contains([]string{"", "continue", "noop"}, d.Decision) {
-		return hook.Outcome{}, fmt.Errorf("the decision %.80q is not known here; use continue, %s", d.Decision, strings.Join(s.decisions, ", "))
+		known := strings.Join(s.decisions, ", ")
+		return hook.Outcome{}, fmt.Errorf("the decision %.80q is not known here; use continue, %s", d.Decision, known)
 	}
 	return s.outcome(e, d)
 }
