@@ -29,21 +29,23 @@ func Errorf(path string, line int, format string, args ...any) error {
 	return &Error{path, max(line, 1), fmt.Sprintf(format, args...)}
 }
 
-// Parse returns a file's top node. One that is blank is an empty mapping.
+// Parse returns a file's top node. A blank file gives an empty mapping.
 func Parse(path string, data []byte) (*yaml.Node, error) {
 	data = Text(data)
 	if err := CheckSize(path, data); err != nil {
 		return nil, err
 	}
 	if strings.HasSuffix(strings.ToLower(path), ".json") && len(bytes.TrimSpace(data)) > 0 {
-		if syntax, bad := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage))); bad {
-			return nil, Errorf(path, 1+bytes.Count(data[:max(0, syntax.Offset-1)], []byte("\n")), "this is not valid JSON: %v", syntax)
+		err := json.Unmarshal(data, new(json.RawMessage))
+		if syntax, bad := errors.AsType[*json.SyntaxError](err); bad {
+			line := 1 + bytes.Count(data[:max(0, syntax.Offset-1)], []byte("\n"))
+			return nil, Errorf(path, line, "this is not valid JSON: %v", syntax)
 		}
 		return JSONTree(data), nil
 	}
 	var document yaml.Node
 	if err := yaml.Unmarshal(data, &document); err != nil {
-		return nil, locate(path, "this is not valid YAML: ", err)
+		return nil, yamlError(path, "this is not valid YAML: ", err)
 	}
 	if len(document.Content) == 0 {
 		return &yaml.Node{Kind: yaml.MappingNode, Line: 1}, nil
@@ -66,11 +68,11 @@ func CheckSize(path string, data []byte) error {
 }
 
 // Decode fills a struct from a node of the file at path. Field names match in any
-// letter case, and unknown ones are passed over.
+// letter case, and unknown fields are passed over.
 func Decode(path string, node *yaml.Node, target any) error {
-	respell(node, reflect.TypeOf(target))
+	normalize(node, reflect.TypeOf(target))
 	if err := node.Decode(target); err != nil {
-		return locate(path, "a value has the wrong type: ", err)
+		return yamlError(path, "a value has the wrong type: ", err)
 	}
 	return nil
 }
@@ -97,8 +99,10 @@ func Line(node *yaml.Node, keys ...string) int {
 	return node.Line
 }
 
-func locate(path, what string, err error) error {
-	line, cause := 1, strings.TrimPrefix(err.Error(), "yaml: ")
+// yamlError turns an error of the YAML library into an *Error whose message starts with what.
+func yamlError(path, what string, err error) error {
+	line := 1
+	cause := strings.TrimPrefix(err.Error(), "yaml: ")
 	if wrong, ok := errors.AsType[*yaml.TypeError](err); ok {
 		cause, _, _ = strings.Cut(wrong.Errors[0], " into ") // Go's name for the type helps nobody
 	}
@@ -108,30 +112,35 @@ func locate(path, what string, err error) error {
 	return Errorf(path, line, "%s%s", what, cause)
 }
 
-// respell gives the keys of a node the letter case of the fields that they name,
+// normalize gives the keys of a node the letter case of the fields that they name,
 // and takes the quotes off numbers.
-func respell(node *yaml.Node, t reflect.Type) {
+func normalize(node *yaml.Node, t reflect.Type) {
 	switch t.Kind() {
 	case reflect.Pointer:
-		respell(node, t.Elem())
+		normalize(node, t.Elem())
 	case reflect.Int, reflect.Int64, reflect.Float64:
 		if _, err := strconv.ParseFloat(node.Value, 64); err == nil && node.Kind == yaml.ScalarNode {
-			node.Tag, node.Style = "", 0
+			node.Tag = ""
+			node.Style = 0
 		}
 	case reflect.Slice, reflect.Map:
 		for _, child := range node.Content {
-			respell(child, t.Elem())
+			normalize(child, t.Elem())
 		}
 	case reflect.Struct:
 		for field := range t.Fields() {
 			name, options, _ := strings.Cut(field.Tag.Get("yaml"), ",")
 			if options == "inline" {
-				respell(node, field.Type)
+				normalize(node, field.Type)
+			}
+			if node.Kind != yaml.MappingNode || name == "" {
+				continue
 			}
 			for pair := range slices.Chunk(node.Content, 2) {
-				if node.Kind == yaml.MappingNode && name != "" && strings.EqualFold(strings.TrimSpace(pair[0].Value), name) {
-					pair[0].Value = name
-					respell(pair[1], field.Type)
+				key, value := pair[0], pair[1]
+				if strings.EqualFold(strings.TrimSpace(key.Value), name) {
+					key.Value = name
+					normalize(value, field.Type)
 				}
 			}
 		}

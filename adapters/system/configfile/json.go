@@ -13,7 +13,8 @@ import (
 func JSONTree(text []byte) *yaml.Node {
 	tokens := json.NewDecoder(bytes.NewReader(text))
 	tokens.UseNumber()
-	line, open := 1, []*yaml.Node{{}}
+	line := 1
+	open := []*yaml.Node{{}} // the unclosed objects and arrays, below a holder for the result
 	for {
 		start := tokens.InputOffset()
 		token, err := tokens.Token()
@@ -21,15 +22,18 @@ func JSONTree(text []byte) *yaml.Node {
 			return open[0].Content[0]
 		}
 		line += bytes.Count(text[start:tokens.InputOffset()], []byte("\n"))
-		node, parent := &yaml.Node{Kind: yaml.ScalarNode, Line: line}, open[len(open)-1]
+		node := &yaml.Node{Kind: yaml.ScalarNode, Line: line}
+		parent := open[len(open)-1]
 		switch token {
 		case json.Delim('}'), json.Delim(']'):
 			open = open[:len(open)-1]
 			continue
 		case json.Delim('{'):
-			node.Kind, open = yaml.MappingNode, append(open, node)
+			node.Kind = yaml.MappingNode
+			open = append(open, node)
 		case json.Delim('['):
-			node.Kind, open = yaml.SequenceNode, append(open, node)
+			node.Kind = yaml.SequenceNode
+			open = append(open, node)
 		case nil:
 			node.Tag = "!!null"
 		default:

@@ -10,7 +10,7 @@ import (
 // digits that were written, and what YAML would take for a date stays text.
 type Object map[string]any
 
-// UnmarshalYAML has the older form, which keeps the decoder's limits on aliases.
+// UnmarshalYAML takes a function and not a node, since only that form keeps the decoder's limits on aliases.
 func (o *Object) UnmarshalYAML(decode func(any) error) error {
 	var members map[string]value
 	if err := decode(&members); err != nil {
@@ -27,11 +27,12 @@ func (o *Object) UnmarshalYAML(decode func(any) error) error {
 type value struct{ plain any }
 
 func (v *value) UnmarshalYAML(decode func(any) error) error {
-	var found nodeOf
+	var found rawNode
 	if err := decode(&found); err != nil {
 		return err
 	}
-	switch node := found.node; {
+	node := found.node
+	switch {
 	case node.Kind == yaml.MappingNode:
 		var object Object
 		err := decode(&object)
@@ -58,10 +59,10 @@ func (v *value) UnmarshalYAML(decode func(any) error) error {
 	return decode(&v.plain)
 }
 
-// nodeOf decodes to the node itself.
-type nodeOf struct{ node *yaml.Node }
+// rawNode decodes to the node itself.
+type rawNode struct{ node *yaml.Node }
 
-func (n *nodeOf) UnmarshalYAML(node *yaml.Node) error {
+func (n *rawNode) UnmarshalYAML(node *yaml.Node) error {
 	n.node = node
 	return nil
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/luc-harness/luc/api"
 )
 
-// UnusedKeys names, in one note, the keys of a mapping that are not among the used
-// ones in any letter case. Owner says whose keys they are, as in "the MCP server x".
+// UnusedKeys names, in one note, the keys of a mapping that are not among used
+// in any letter case. owner says whose keys they are, as in "the MCP server x".
 func UnusedKeys(kind api.AssetKind, path string, node *yaml.Node, owner string, used ...string) []api.Diagnostic {
 	if node == nil || node.Kind != yaml.MappingNode {
 		return nil

@@ -15,7 +15,7 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// Files changes files, one change at a time for each. A daemon has one.
+// Files changes files, one change at a time for each file. A daemon has a single Files.
 type Files struct {
 	journal journal
 
@@ -90,7 +90,7 @@ func rootGone(root string) error {
 
 // UpdateWith is Update with options. Once ctx has ended it starts no write, however
 // long the disk has kept it waiting.
-func (f *Files) UpdateWith(ctx context.Context, options Options, path string, change func(current []byte) (next []byte, err error)) error {
+func (f *Files) UpdateWith(ctx context.Context, options Options, path string, change func(current []byte) ([]byte, error)) error {
 	unlock, err := f.lock(ctx, strings.ToLower(path)) // some file systems ignore case
 	if err != nil {
 		return err
@@ -157,7 +157,7 @@ func (f *Files) lock(ctx context.Context, key string) (unlock func(), err error)
 }
 
 // Same reports whether two contents are equal, where nil, no file, differs from
-// an empty one.
+// an empty file.
 func Same(a, b []byte) bool {
 	return (a == nil) == (b == nil) && bytes.Equal(a, b)
 }

@@ -19,24 +19,28 @@ const maxVisited = 200_000
 // are looked at. A link stands for what it leads to, since many programs follow
 // links. What cannot be read is passed over.
 func Find(dir, glob string, match func(path string) bool) (found string) {
-	named := func(entry fs.DirEntry) bool {
+	nameFits := func(entry fs.DirEntry) bool {
 		if glob == "" {
 			return true
 		}
 		fits, err := filepath.Match(glob, entry.Name())
 		return !entry.IsDir() && (fits || err != nil)
 	}
-	roots, visited := []string{dir}, 0
+	roots := []string{dir} // dir, and the folders outside it that links lead to
+	isInRoots := func(path string) bool {
+		return slices.ContainsFunc(roots, func(root string) bool { return tool.Within(path, root) })
+	}
+	visited := 0
 	visit := func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type() == fs.ModeSymlink {
 			path, err = filepath.EvalSymlinks(path)
-			if err == nil && IsDir(path) && !slices.ContainsFunc(roots, func(root string) bool { return tool.Within(path, root) }) {
+			if err == nil && IsDir(path) && !isInRoots(path) {
 				roots = append(roots, path)
 			}
 		}
 		visited++
 		switch {
-		case err == nil && named(entry) && match(path):
+		case err == nil && nameFits(entry) && match(path):
 			found = path
 		case visited > maxVisited:
 			found = dir

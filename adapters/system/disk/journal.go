@@ -17,7 +17,7 @@ import (
 const sweepWait = time.Second
 
 // journal is a folder with a link to each temporary file that is being written, under the
-// same name. A daemon that is killed leaves both, and the next one removes both. It also
+// same name. A daemon that is killed leaves both, and the next daemon removes both. It also
 // holds what it takes to undo each write in place. The empty journal records nothing.
 type journal string
 
@@ -42,7 +42,7 @@ type inPlace struct {
 	Current, Next []byte
 }
 
-// recordInPlace is record for such a write.
+// recordInPlace notes a write in place before it begins, and returns the function that drops the note.
 func (j journal) recordInPlace(write inPlace) (drop func()) {
 	if j == "" {
 		return func() {}
@@ -82,9 +82,11 @@ func undoInPlace(note string) {
 	var write inPlace
 	// A note that is incomplete means that the write never began.
 	if gob.NewDecoder(bytes.NewReader(data)).Decode(&write) == nil {
-		content, _ := Load(write.Path) // what cannot be loaded is not this write's
-		if write.halfDone(content) && overwrite(context.Background(), write.Path, content, write.Current) != nil {
-			return
+		content, _ := Load(write.Path) // a file that cannot be loaded was not left by this write
+		if write.halfDone(content) {
+			if err := overwrite(context.Background(), write.Path, content, write.Current); err != nil {
+				return // the note stays for the next daemon
+			}
 		}
 	}
 	_ = os.Remove(note)

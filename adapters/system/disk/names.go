@@ -39,7 +39,7 @@ func spellingIn(dir, name string) (string, error) {
 		return name, nil //nolint:nilerr // Opening the path reports the trouble.
 	}
 	defer folder.Close()
-	neighbours, _ := folder.Readdirnames(-1) // as above
+	neighbours, _ := folder.Readdirnames(-1) // opening the path reports this trouble too
 
 	plain := PlainName(name)
 	var alike, equivalent []string
@@ -60,7 +60,8 @@ func spellingIn(dir, name string) (string, error) {
 	case len(equivalent) == 1:
 		return equivalent[0], nil
 	}
-	return "", fmt.Errorf("%d names in %s look like %q, but none is spelled that way; copy the one you mean from Glob's result", len(alike), dir, name)
+	return "", fmt.Errorf("%d names in %s look like %q, but none is spelled that way; copy the one you mean from Glob's result",
+		len(alike), dir, name)
 }
 
 // PlainName returns one spelling for all the names, paths or patterns that look the same.
@@ -101,7 +102,7 @@ var bracketedName = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\\.|\[+[\pL\pN_.][\pL\pN_.=-]*\]+|\{\{[\pL\pN_. -]+\}\}`)
 })
 
-// PlainPattern returns a glob to hold against the PlainName of paths. A part such as [id]
+// PlainPattern returns a glob to match against the PlainName of paths. A part such as [id]
 // then matches that very text, besides what it means in a glob.
 func PlainPattern(glob string) string {
 	const maxBracketed = 8 // each doubles the work of a match

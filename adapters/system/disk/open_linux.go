@@ -17,7 +17,7 @@ func openNoLinks(path string, flags int) (int, error) {
 // checkAndOpen stands in for openat2 before Linux 5.6 and in containers that
 // forbid it. A link that appears between its two steps goes unnoticed.
 func checkAndOpen(path string, flags int) (int, error) {
-	if resolved, err := follow(path); err == nil && resolved != path {
+	if resolved, err := resolveLinks(path); err == nil && resolved != path {
 		return -1, unix.ELOOP
 	}
 	return unix.Open(path, flags|unix.O_NOFOLLOW, 0)

@@ -24,7 +24,7 @@ func Resolve(dir, home, path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return follow(full)
+	return resolveLinks(full)
 }
 
 func absolute(dir, home, path string) (string, error) {
@@ -46,13 +46,14 @@ func absolute(dir, home, path string) (string, error) {
 	return dir + "/" + path, nil
 }
 
-func follow(path string) (string, error) {
+func resolveLinks(path string) (string, error) {
 	return walk(path, func(_, name string) (string, error) { return name, nil })
 }
 
 // walk resolves an absolute path. spell says under which name a folder holds each part.
 func walk(path string, spell func(dir, name string) (string, error)) (string, error) {
-	resolved, links := "/", 0
+	resolved := "/"
+	links := 0
 	for rest := path; rest != ""; {
 		var name string
 		name, rest, _ = strings.Cut(rest, "/")
@@ -68,7 +69,8 @@ func walk(path string, spell func(dir, name string) (string, error)) (string, er
 		target, err := os.Readlink(next)
 		switch {
 		case err == nil:
-			if links++; links > maxLinks {
+			links++
+			if links > maxLinks {
 				return "", fmt.Errorf("%s leads into a loop of symbolic links", path)
 			}
 			if filepath.IsAbs(target) {

@@ -17,8 +17,8 @@ import (
 
 const (
 	maxAssetBytes = 4 << 20
-	// clockGrain is the time within which a file system may give two changes one time.
-	clockGrain = 20 * time.Millisecond
+	// timestampResolution is the time within which a file system may give two changes one time.
+	timestampResolution = 20 * time.Millisecond
 )
 
 // Tracker is asset.Files. It remembers what it was asked for, so that a few
@@ -26,10 +26,11 @@ const (
 // ready; once the reading is done, Stale is safe for concurrent use.
 type Tracker struct {
 	stamps map[string]stamp
-	unsure bool
+	// changedRecently says that a file was so new that a further change might not alter its stamp.
+	changedRecently bool
 }
 
-// stamp is zero for what is not there.
+// stamp changes whenever a file does. It is zero for a file that is not there.
 type stamp struct{ inode, size, changed int64 }
 
 func stampOf(path string) stamp {
@@ -42,7 +43,7 @@ func stampOf(path string) stamp {
 
 // Stat implements asset.Files.
 func (t *Tracker) Stat(path string) (fs.FileInfo, error) {
-	was := stampOf(path) // first, so that a change in between shows
+	before := stampOf(path) // first, so that a change in between shows
 	info, err := os.Stat(path)
 	if errors.Is(err, syscall.ENOTDIR) {
 		err = fs.ErrNotExist
@@ -51,14 +52,20 @@ func (t *Tracker) Stat(path string) (fs.FileInfo, error) {
 		t.stamps = map[string]stamp{}
 	}
 	// That nothing is there follows from what is known of the folder above.
-	if _, implied := t.stamps[filepath.Dir(path)]; err == nil || !implied || isLink(path) {
-		t.stamps[path] = was
+	_, parentIsTracked := t.stamps[filepath.Dir(path)]
+	if err == nil || !parentIsTracked || isLink(path) {
+		t.stamps[path] = before
 	}
-	t.unsure = t.unsure || err == nil && time.Since(time.Unix(0, was.changed)).Abs() < clockGrain
+	if err == nil && time.Since(time.Unix(0, before.changed)).Abs() < timestampResolution {
+		t.changedRecently = true
+	}
 	return info, err
 }
 
-func isLink(path string) bool { _, err := os.Readlink(path); return err == nil }
+func isLink(path string) bool {
+	_, err := os.Readlink(path)
+	return err == nil
+}
 
 // ReadFile implements asset.Files.
 func (t *Tracker) ReadFile(path string) ([]byte, error) {
@@ -84,7 +91,7 @@ func (t *Tracker) ReadDir(path string) (entries []asset.Entry) {
 	if info, err := t.Stat(path); err != nil || !info.IsDir() {
 		return nil
 	}
-	listed, _ := os.ReadDir(path) // one that cannot be read holds nothing
+	listed, _ := os.ReadDir(path) // a folder that cannot be read holds nothing
 	for _, entry := range listed {
 		isDir := entry.IsDir()
 		if entry.Type() == fs.ModeSymlink {
@@ -103,5 +110,5 @@ func (t *Tracker) Stale() bool {
 			return true
 		}
 	}
-	return t.unsure
+	return t.changedRecently
 }

@@ -49,7 +49,7 @@ func (w writer) commit(ctx context.Context, path string, current, next []byte) e
 		return err
 	}
 	if stat.Nlink <= 1 {
-		err := w.replace(ctx, dir, path, next, 0o600, func(fd int) error { return inherit(fd, old, &stat) })
+		err := w.replace(ctx, dir, path, next, 0o600, func(fd int) error { return copyMetadata(fd, old, &stat) })
 		// EBUSY is a file that is a mount point, as in containers.
 		if !errors.Is(err, fs.ErrPermission) && !errors.Is(err, unix.EBUSY) && !errors.Is(err, unix.EROFS) {
 			return err
@@ -60,6 +60,7 @@ func (w writer) commit(ctx context.Context, path string, current, next []byte) e
 	return overwrite(ctx, path, current, next)
 }
 
+// openOrMakeDir opens a resolved folder, and first makes it and its parents if need be.
 func (w writer) openOrMakeDir(ctx context.Context, path string) (int, error) {
 	const flags = unix.O_RDONLY | unix.O_DIRECTORY
 	dir, err := OpenFD(path, flags)
@@ -96,7 +97,8 @@ func (w writer) replace(ctx context.Context, dir int, path string, content []byt
 		return err
 	}
 	file := os.NewFile(uintptr(fd), name)
-	if _, err = file.Write(content); err == nil {
+	_, err = file.Write(content)
+	if err == nil {
 		err = finish(fd)
 	}
 	if err == nil {
@@ -112,13 +114,14 @@ func (w writer) replace(ctx context.Context, dir int, path string, content []byt
 	return err
 }
 
-// inherit gives fd the owner, mode and extended attributes of old.
-func inherit(fd, old int, want *unix.Stat_t) error {
+// copyMetadata gives fd the owner, mode and extended attributes of old.
+func copyMetadata(fd, old int, want *unix.Stat_t) error {
 	var have unix.Stat_t
 	if err := unix.Fstat(fd, &have); err != nil {
 		return err
 	}
-	if (have.Uid != want.Uid || have.Gid != want.Gid) && unix.Fchown(fd, int(want.Uid), int(want.Gid)) != nil {
+	sameOwner := have.Uid == want.Uid && have.Gid == want.Gid
+	if !sameOwner && unix.Fchown(fd, int(want.Uid), int(want.Gid)) != nil {
 		return fs.ErrPermission
 	}
 	copyAttributes(fd, old)
@@ -162,16 +165,16 @@ func overwrite(ctx context.Context, path string, current, next []byte) error {
 	if _, err := file.WriteAt(next[shared:], int64(shared)); err != nil {
 		return errors.Join(err, file.Truncate(int64(len(current))))
 	}
-	if err := put(file, next[:shared], len(next)); err != nil {
-		if undo := put(file, current, len(current)); undo != nil {
-			return fmt.Errorf("%w; the old content could not be put back: %w", err, undo)
+	if err := writeAndTruncate(file, next[:shared], len(next)); err != nil {
+		if undoErr := writeAndTruncate(file, current, len(current)); undoErr != nil {
+			return fmt.Errorf("%w; the old content could not be put back: %w", err, undoErr)
 		}
 		return err
 	}
 	return nil
 }
 
-func put(file *os.File, start []byte, size int) error {
+func writeAndTruncate(file *os.File, start []byte, size int) error {
 	if _, err := file.WriteAt(start, 0); err != nil {
 		return err
 	}

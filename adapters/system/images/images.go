@@ -34,7 +34,7 @@ const (
 var ErrTooLarge = errors.New("the image is larger than the limit of 64 MiB; scale it down first")
 
 // decodingLarge makes large images take turns, since each needs hundreds of megabytes.
-// It is the process's, as that memory is, and covers the images whose size no call can
+// The lock is global, like that memory, and covers the images whose size no call can
 // declare in advance: those of notebooks and of the web. No I/O is done under it.
 var decodingLarge sync.Mutex
 
@@ -67,7 +67,7 @@ func Is(data []byte) bool {
 	return ok
 }
 
-// Fit returns data as an image of at most 2000 pixels a side and 3.5 MB. One
+// Fit returns data as an image of at most 2000 pixels a side and 3.5 MB. An image
 // that already fits is returned unchanged, once it has proved to decode. Of an
 // animated GIF, which some providers refuse, the first frame is kept.
 func Fit(data []byte) (tool.Image, error) {
@@ -75,7 +75,7 @@ func Fit(data []byte) (tool.Image, error) {
 }
 
 func fit(data []byte, byteLimit int) (tool.Image, error) {
-	f, config, err := check(data)
+	f, config, err := readHeader(data)
 	if err != nil {
 		return tool.Image{}, err
 	}
@@ -83,7 +83,7 @@ func fit(data []byte, byteLimit int) (tool.Image, error) {
 	if side > maxSide || len(data) > byteLimit || decodingMemory(f, config, data) > smallDecoding {
 		decodingLarge.Lock()
 		defer decodingLarge.Unlock()
-		defer runtime.GC() // so that the next can have its memory
+		defer runtime.GC() // so that the next large image can reuse the memory
 	}
 	r := bytes.NewReader(data)
 	img, err := f.decode(r)
@@ -93,7 +93,7 @@ func fit(data []byte, byteLimit int) (tool.Image, error) {
 	if img.Bounds().Empty() {
 		return tool.Image{}, errors.New("the image has no pixels")
 	}
-	// The decoder stops after a GIF's first frame; a still one has only its trailer left.
+	// The decoder stops after a GIF's first frame; a still GIF has only its trailer left.
 	moreFrames := f.mediaType == "image/gif" && string(data[len(data)-r.Len():]) != ";"
 	if side <= maxSide && len(data) <= byteLimit && !moreFrames {
 		return tool.Image{MediaType: f.mediaType, Data: data}, nil
@@ -109,8 +109,8 @@ func fit(data []byte, byteLimit int) (tool.Image, error) {
 	return tool.Image{MediaType: "image/png", Data: out.Bytes()}, nil
 }
 
-// check refuses what it can from the header alone.
-func check(data []byte) (f format, config image.Config, err error) {
+// readHeader returns an image's format and size, and refuses what it can from the header alone.
+func readHeader(data []byte) (f format, config image.Config, err error) {
 	f, ok := sniff(data)
 	switch {
 	case len(data) == 0:
@@ -132,7 +132,8 @@ func check(data []byte) (f format, config image.Config, err error) {
 			config.Width, config.Height, maxPixels/1_000_000, maxInputSide)
 	}
 	if decodingMemory(f, config, data) > maxDecoding {
-		return f, config, fmt.Errorf("decoding this kind of %s at %d×%d pixels takes over the limit of %d MiB of memory; scale it down first",
+		return f, config, fmt.Errorf("decoding this kind of %s at %d×%d pixels takes over the limit of %d MiB of memory; "+
+			"scale it down first",
 			f.mediaType, config.Width, config.Height, maxDecoding>>20)
 	}
 	return f, config, nil

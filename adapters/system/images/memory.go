@@ -1,7 +1,6 @@
 package images
 
 import (
-	"encoding/binary"
 	"image"
 	"image/color"
 )
@@ -22,7 +21,7 @@ const (
 // the image's own. It reads only the header, so the start of the data is enough. It
 // returns 0 for data that Fit refuses by its header.
 func Memory(data []byte) int64 {
-	f, config, err := check(data)
+	f, config, err := readHeader(data)
 	if err != nil {
 		return 0
 	}
@@ -37,7 +36,7 @@ func decodingMemory(f format, config image.Config, data []byte) int64 {
 	case "image/jpeg":
 		return int64(float64(pixels) * jpegBytesPerPixel(data))
 	case "image/gif":
-		return 2 * pixels // an interlaced one is copied
+		return 2 * pixels // an interlaced image is copied
 	case "image/webp":
 		if config.ColorModel == color.YCbCrModel {
 			return 2 * pixels
@@ -56,42 +55,4 @@ func decodingMemory(f format, config image.Config, data []byte) int64 {
 		perPixel *= 2
 	}
 	return perPixel * pixels
-}
-
-// jpegBytesPerPixel reads the frame header. If it finds none, it assumes the worst.
-func jpegBytesPerPixel(data []byte) float64 {
-	const (
-		baseline, extended, progressive = 0xc0, 0xc1, 0xc2
-		componentsAt, componentSize     = 10, 3
-		// A progressive image keeps an int32 for each sample until its last scan.
-		coefficientSize = 4
-		convertedSize   = 4
-	)
-	for rest := data[2:]; len(rest) >= 4 && rest[0] == 0xff; {
-		marker := rest[1]
-		end := 2 + int(binary.BigEndian.Uint16(rest[2:]))
-		if end > len(rest) {
-			break
-		}
-		if marker != baseline && marker != extended && marker != progressive || end <= componentsAt {
-			rest = rest[end:]
-			continue
-		}
-		components := rest[componentsAt:end]
-		samples, densest := 0, 1
-		for i := 1; i < len(components); i += componentSize {
-			density := int(components[i]>>4) * int(components[i]&0xf)
-			samples += density
-			densest = max(densest, density)
-		}
-		perPixel := float64(samples) / float64(densest)
-		if marker == progressive {
-			perPixel *= 1 + coefficientSize
-		}
-		if len(components) > 3*componentSize || components[0] == 'R' { // CMYK and RGB are converted
-			perPixel += convertedSize
-		}
-		return perPixel
-	}
-	return 4*(1+coefficientSize) + convertedSize
 }

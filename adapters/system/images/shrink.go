@@ -16,7 +16,8 @@ func shrink(src image.Image, side int) *image.RGBA {
 
 	dst := image.NewRGBA(image.Rect(0, 0, w, h))
 	row := image.NewRGBA(image.Rect(0, 0, srcW, 1))
-	narrow, sums := make([]int, 4*(w+1)), make([]int, 4*w)
+	narrow := make([]int, 4*(w+1)) // the current source row, scaled to the new width
+	sums := make([]int, 4*w)       // the new row so far
 	area := srcW * srcH
 	for y := range srcH {
 		draw.Draw(row, row.Rect, src, bounds.Min.Add(image.Pt(0, y)), draw.Src)

@@ -41,7 +41,8 @@ func (b *backlog) add(line []byte) error {
 	case b.size > maxBacklog:
 		return ErrNotReading
 	}
-	b.unread, b.size = append(b.unread, line, []byte("\n")), b.size+len(line)+1
+	b.unread = append(b.unread, line, []byte("\n"))
+	b.size += len(line) + 1
 	b.changed.Signal()
 	return nil
 }

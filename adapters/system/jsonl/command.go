@@ -14,21 +14,22 @@ import (
 // the umask 022. An absolute name stays, one with a slash is taken from dir, and a
 // bare one is searched for in environ's PATH. Of a repeated variable, the last counts.
 func Command(name string, args []string, dir string, environ []string) (tool.Command, error) {
-	environ = lastOfEach(environ)
+	environ = withoutRepeats(environ)
 	path, err := proc.LookPath(name, tool.Getenv(environ, "PATH"), dir)
 	switch {
 	case errors.Is(err, fs.ErrPermission):
 		return tool.Command{}, fmt.Errorf("the command %q cannot be run (%w); make it executable with chmod +x", name, errors.Unwrap(err))
 	case err != nil && !strings.Contains(name, "/"):
-		return tool.Command{}, fmt.Errorf("the command %q is not in PATH; install it, or write ./%[1]s for a file beside the manifest", name)
+		return tool.Command{}, fmt.Errorf("the command %q is not in PATH; install it, or write ./%[1]s for a file beside the manifest",
+			name)
 	case err != nil:
 		return tool.Command{}, fmt.Errorf("the command %q cannot be run: %w", name, errors.Unwrap(err))
 	}
 	return tool.Command{Path: path, Args: append([]string{path}, args...), Dir: dir, Env: environ, Umask: 0o022}, nil
 }
 
-// lastOfEach is needed because programs differ on which entry they take.
-func lastOfEach(environ []string) (unique []string) {
+// withoutRepeats keeps only the last value of each variable, because programs differ on which they take.
+func withoutRepeats(environ []string) (unique []string) {
 	places := map[string]int{}
 	for _, entry := range environ {
 		key, _, _ := strings.Cut(entry, "=")
@@ -36,7 +37,8 @@ func lastOfEach(environ []string) (unique []string) {
 			unique[i] = entry
 			continue
 		}
-		places[key], unique = len(unique), append(unique, entry)
+		places[key] = len(unique)
+		unique = append(unique, entry)
 	}
 	return unique
 }

@@ -3,7 +3,6 @@ package jsonl
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
 	"io"
 )
@@ -32,12 +31,17 @@ func (r reader) next() ([]byte, error) {
 		if len(line) > MaxLine {
 			return nil, ErrTooLong
 		}
-		if line = bytes.TrimSpace(line); len(line) > 0 {
+		line = bytes.TrimSpace(line)
+		if len(line) > 0 {
 			return line, nil
 		}
 	}
-	if errors.Is(r.scanner.Err(), bufio.ErrTooLong) {
+	err := r.scanner.Err()
+	switch {
+	case err == nil:
+		return nil, io.EOF
+	case errors.Is(err, bufio.ErrTooLong):
 		return nil, ErrTooLong
 	}
-	return nil, cmp.Or(r.scanner.Err(), io.EOF)
+	return nil, err
 }

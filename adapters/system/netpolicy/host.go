@@ -13,14 +13,15 @@ import (
 	"golang.org/x/net/idna"
 )
 
-// CanonicalHost leaves a host one spelling, so that no other gets past a rule.
-// Its error continues "the URL", and does not repeat it.
+// CanonicalHost returns the one spelling of a host, so that no other spelling gets past a rule.
+// The text of its error is meant to follow the words "the URL", and does not quote the host.
 func CanonicalHost(host string) (string, error) {
 	if strings.ContainsFunc(host, func(r rune) bool { return r >= utf8.RuneSelf }) {
-		var err error
-		if host, err = idna.Lookup.ToASCII(host); err != nil {
+		ascii, err := idna.Lookup.ToASCII(host)
+		if err != nil {
 			return "", fmt.Errorf("has an invalid host name: %w", err)
 		}
+		host = ascii
 	}
 	host = strings.TrimSuffix(strings.ToLower(host), ".")
 	if addr, err := netip.ParseAddr(host); err == nil && addr.Zone() == "" {
@@ -42,7 +43,7 @@ func CanonicalHost(host string) (string, error) {
 // PlainlyPrivate reports whether a canonical host is private without being looked up.
 func PlainlyPrivate(host string) bool {
 	addr, err := netip.ParseAddr(host)
-	return err == nil && Private(addr) || Localhost(host)
+	return (err == nil && Private(addr)) || Localhost(host)
 }
 
 // Localhost reports whether a host, in any letter case, is a name of this machine.
@@ -59,8 +60,9 @@ func Within(host, domain string) bool {
 func Private(addr netip.Addr) bool {
 	addr = addr.WithZone("").Unmap()
 	in := func(prefix string) bool { return netip.MustParsePrefix(prefix).Contains(addr) }
-	switch b := addr.As16(); {
-	case in("64:ff9b::/96"): // NAT64
+	switch {
+	case in("64:ff9b::/96"): // NAT64, which ends in an IPv4 address
+		b := addr.As16()
 		return Private(netip.AddrFrom4([4]byte(b[12:])))
 	case addr.Is6():
 		return !in("2000::/3") || in("2001::/32") || in("2002::/16") // all that is not global, and tunnels to IPv4

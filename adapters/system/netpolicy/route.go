@@ -16,14 +16,15 @@ type Environment func(name string) string
 
 func (e Environment) get(name string) string { return strings.TrimSpace(e(name)) }
 
-func (e Environment) either(name string) string {
+func (e Environment) getAnyCase(name string) string {
 	return cmp.Or(e.get(name), e.get(strings.ToLower(name)))
 }
 
 // Copy keeps only the variables that say how servers are reached.
 func (e Environment) Copy() Environment {
 	values := map[string]string{}
-	for _, name := range []string{"HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR"} {
+	names := []string{"HTTP_PROXY", "http_proxy", "HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR"}
+	for _, name := range names {
 		if value := e(name); value != "" {
 			values[name] = value
 		}
@@ -40,11 +41,12 @@ type Route struct {
 // Route returns the way to u.
 func (e Environment) Route(u *url.URL) (r Route, err error) {
 	if !e.Exempts(u) {
-		if r.Proxy, err = e.Proxy(u.Scheme); err != nil {
+		r.Proxy, err = e.Proxy(u.Scheme)
+		if err != nil {
 			return Route{}, err
 		}
 	}
-	if u.Scheme == "https" || r.Proxy != nil && r.Proxy.Scheme == "https" {
+	if u.Scheme == "https" || (r.Proxy != nil && r.Proxy.Scheme == "https") {
 		r.Trust, err = e.Trust()
 	}
 	return r, err
@@ -52,8 +54,8 @@ func (e Environment) Route(u *url.URL) (r Route, err error) {
 
 // Exempts reports whether u is reached without a proxy, as this machine always is.
 func (e Environment) Exempts(u *url.URL) bool {
-	// httpproxy goes direct when it cannot read a value, so it is not given the real ones.
-	config := httpproxy.Config{HTTPProxy: "proxy", HTTPSProxy: "proxy", NoProxy: e.either("NO_PROXY")}
+	// httpproxy goes direct when it cannot read a value, so it is not given the real proxies.
+	config := httpproxy.Config{HTTPProxy: "proxy", HTTPSProxy: "proxy", NoProxy: e.getAnyCase("NO_PROXY")}
 	proxy, _ := config.ProxyFunc()(u) // it fails only under CGI
 	return proxy == nil || Localhost(u.Hostname())
 }
@@ -61,7 +63,7 @@ func (e Environment) Exempts(u *url.URL) bool {
 // Proxy returns the proxy for the URLs of a scheme that are not exempt, or nil.
 func (e Environment) Proxy(scheme string) (*url.URL, error) {
 	name := strings.ToUpper(scheme) + "_PROXY"
-	value := e.either(name)
+	value := e.getAnyCase(name)
 	if value == "" {
 		return nil, nil
 	}

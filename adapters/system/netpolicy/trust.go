@@ -1,13 +1,14 @@
 package netpolicy
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/x509"
 	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
+
+	"github.com/luc-harness/luc/adapters/system/disk/text"
 )
 
 const maxCertFile = 16 << 20
@@ -16,7 +17,7 @@ const maxCertFile = 16 << 20
 // SSL_CERT_FILE replaces the system's bundle and SSL_CERT_DIR its folders.
 //
 // x509.SystemCertPool is of no use here: it reads those variables from the
-// daemon's environment. Two that are equal load the same.
+// daemon's environment. Two equal Trust values load the same certificates.
 type Trust struct {
 	file, dirs string
 	custom     bool   // the client named file
@@ -56,7 +57,7 @@ func systemBundle() string {
 	return ""
 }
 
-// Load returns nil for the zero Trust.
+// Load reads the certificates. It returns nil for the zero Trust.
 func (t Trust) Load() (*x509.CertPool, error) {
 	if t == (Trust{}) {
 		return nil, nil
@@ -79,5 +80,5 @@ func addCertificates(roots *x509.CertPool, path string) bool {
 		return false
 	}
 	pem, err := os.ReadFile(path)
-	return err == nil && roots.AppendCertsFromPEM(bytes.TrimPrefix(pem, []byte("\ufeff")))
+	return err == nil && roots.AppendCertsFromPEM(text.StripBOM(pem))
 }

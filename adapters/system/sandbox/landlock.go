@@ -22,7 +22,8 @@ func planLandlock(p paths, landlockABI int) (*proc.Confinement, error) {
 	hidden := []string{"/dev"}
 	for _, r := range p.hidden {
 		if info, err := os.Stat(r.full); err == nil && info.IsDir() && p.inWritable(r.full) {
-			return nil, fmt.Errorf("%s lies in a writable folder, where Landlock cannot hide it; work in a folder that does not hold it", r.full)
+			return nil, fmt.Errorf("%s lies in a writable folder, where Landlock cannot hide it; work in a folder that does not hold it",
+				r.full)
 		}
 		hidden = append(hidden, r.full)
 	}

@@ -28,8 +28,8 @@ type route struct {
 	via, links []string
 }
 
-// follow differs from disk.Resolve in that it records the way, and stops at the first
-// part that is missing or closed: that is where a protection must go.
+// follow resolves the links of an absolute path. Unlike disk.Resolve it records the way, and
+// stops at the first part that is missing or closed: that is where a protection must go.
 func follow(path string) route {
 	const maxLinks = 40
 	r := route{end: "/"}

@@ -1,7 +1,8 @@
 // Package yamledit changes one key of a YAML file. It parses the file into a yaml.Node,
-// changes the tree and writes the tree out again. Comments, the order of keys, quoting, the
-// encoding and the line ends stay; spacing and blank lines inside a section may not. A change
-// is refused if the result would not read back as the old data with that one change.
+// changes the tree and writes the tree out again. Comments, the order of keys, the encoding
+// and the line ends stay; spacing and the blank lines inside a section may not. A change is
+// refused if it would lose a comment, or if the result would not read back as the old data
+// with that one change.
 //
 // Keys match in any letter case, and one key may join several elements of a path
 // with dots. An element is never split.

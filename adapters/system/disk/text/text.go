@@ -52,7 +52,7 @@ func IsBinary(head []byte) bool {
 }
 
 // IsReadable reports whether a file that starts with head can be shown and searched as
-// text. That holds for some binary ones: a log may have a stray NUL, or a run of them
+// text. That holds for some binary files: a log may have a stray NUL, or a run of them
 // where a crash left a hole.
 func IsReadable(head []byte) bool {
 	if !IsBinary(head) {
@@ -67,13 +67,19 @@ func IsReadable(head []byte) bool {
 			if i == 0 || head[i-1] != 0 {
 				holes++
 			}
-		case b < '\a' || b > '\r' && b < ' ' && b != '\x1b' || b == '\x7f':
+		case isUnusualControl(b):
 			controls++
 		default:
 			characters++
 		}
 	}
 	return characters >= 4*holes && characters >= 50*controls
+}
+
+// isUnusualControl reports whether b is a control character that text and terminal output do not use.
+func isUnusualControl(b byte) bool {
+	isUsual := (b >= '\a' && b <= '\r') || b == '\x1b'
+	return (b < ' ' && !isUsual) || b == '\x7f'
 }
 
 // Wide reports whether the encoding is UTF-16.
@@ -106,7 +112,9 @@ func (e Encoding) Encode(text []byte) []byte {
 	if e.Wide() {
 		text, _ = e.utf16().NewEncoder().Bytes(text) // as in Decode
 	}
-	return append(append(make([]byte, 0, len(e)+len(text)), e...), text...)
+	file := make([]byte, 0, len(e)+len(text))
+	file = append(file, e...)
+	return append(file, text...)
 }
 
 func (e Encoding) utf16() encoding.Encoding {
