@@ -3,6 +3,8 @@ package git
 import (
 	"fmt"
 	"strings"
+
+	disktext "github.com/luc-harness/luc/adapters/system/disk/text"
 )
 
 const (
@@ -14,21 +16,22 @@ const (
 // setting is one assignment in a configuration file. Section and name are in lower case.
 type setting struct {
 	section, subsection, name, value string
-	// nested is set if there is a subsection, be it empty, and bare if there is
-	// no "=", which means true.
-	nested, bare bool
-	// included is set if it came from a file that another includes.
+	// hasSubsection is set even if the subsection is empty.
+	hasSubsection bool
+	// valueless is set if there is no "=", which means true.
+	valueless bool
+	// included is set if the setting came from a file that another includes.
 	included bool
 }
 
 func (s setting) is(section, name string) bool {
-	return s.section == section && !s.nested && s.name == name
+	return s.section == section && !s.hasSubsection && s.name == name
 }
 
 // key returns the name by which git config knows the setting.
 func (s setting) key() string {
 	switch {
-	case s.nested:
+	case s.hasSubsection:
 		return s.section + "." + s.subsection + "." + s.name
 	case s.section == "":
 		return s.name
@@ -47,7 +50,7 @@ func readConfig(dir, name string) ([]setting, error) {
 // parseConfig reads the format of git-config(1). Unlike git it refuses NUL, with
 // which one key could pass for another.
 func parseConfig(text string) ([]setting, error) {
-	text = strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n")
+	text = strings.ReplaceAll(disktext.StripBOM(text), "\r\n", "\n")
 	malformed := func(offset int) error {
 		return fmt.Errorf("malformed at line %d", 1+strings.Count(text[:offset], "\n"))
 	}
@@ -56,10 +59,13 @@ func parseConfig(text string) ([]setting, error) {
 	}
 	var settings []setting
 	var header setting
-	for rest, ok := text, true; ; {
-		if rest = strings.TrimLeft(rest, spaces); rest == "" {
+	rest := text
+	for {
+		rest = strings.TrimLeft(rest, spaces)
+		if rest == "" {
 			return settings, nil
 		}
+		ok := true
 		start := len(text) - len(rest)
 		switch rest[0] {
 		case '#', ';':
@@ -80,29 +86,47 @@ func parseConfig(text string) ([]setting, error) {
 // cutHeader reads what follows "[": section], section.sub] or section "sub"].
 func cutHeader(text string) (header setting, rest string, ok bool) {
 	name, rest := cutName(text, "-.")
-	if quoted, found := strings.CutPrefix(strings.TrimLeft(rest, " \t\r"), `"`); found && rest[0] != '"' {
-		var subsection []byte
-		for ; quoted != "" && quoted[0] != '"'; quoted = quoted[1:] {
-			if quoted = strings.TrimPrefix(quoted, `\`); quoted == "" || quoted[0] == '\n' {
-				return header, "", false
-			}
-			subsection = append(subsection, quoted[0])
+	quoted, hasQuote := strings.CutPrefix(strings.TrimLeft(rest, " \t\r"), `"`)
+	if hasQuote && rest[0] != '"' { // a blank must come before the quote
+		var subsection string
+		subsection, rest, ok = cutSubsection(quoted)
+		if !ok {
+			return setting{}, "", false
 		}
-		name, rest = name+"."+string(subsection), strings.TrimPrefix(quoted, `"`)
+		name += "." + subsection
 	}
-	header.section, header.subsection, header.nested = strings.Cut(name, ".")
+	header.section, header.subsection, header.hasSubsection = strings.Cut(name, ".")
 	rest, ok = strings.CutPrefix(rest, "]")
 	return header, rest, ok && name != "" && len(name) <= maxHeader
 }
 
+// cutSubsection reads what follows the opening quote. A backslash makes the next byte literal.
+func cutSubsection(text string) (subsection, rest string, ok bool) {
+	var out []byte
+	for text != "" && text[0] != '"' {
+		text = strings.TrimPrefix(text, `\`)
+		if text == "" || text[0] == '\n' {
+			return "", "", false
+		}
+		out = append(out, text[0])
+		text = text[1:]
+	}
+	return string(out), strings.TrimPrefix(text, `"`), true
+}
+
+// cutAssignment reads "name = value", or a name alone, into s.
 func (s *setting) cutAssignment(text string) (rest string, ok bool) {
 	if !isLetter(text[0]) {
 		return "", false
 	}
 	s.name, rest = cutName(text, "-")
 	rest = strings.TrimLeft(rest, " \t")
-	if s.bare = rest == "" || rest[0] == '\n'; s.bare || rest[0] != '=' {
-		return rest, s.bare
+	if rest == "" || rest[0] == '\n' {
+		s.valueless = true
+		return rest, true
+	}
+	if rest[0] != '=' {
+		return rest, false
 	}
 	s.value, rest, ok = cutValue(rest[1:])
 	return rest, ok
@@ -111,20 +135,26 @@ func (s *setting) cutAssignment(text string) (rest string, ok bool) {
 // cutName returns the leading letters, digits and marks, in lower case.
 func cutName(text, marks string) (name, rest string) {
 	i := 0
-	for i < len(text) && (isLetter(text[i]) || '0' <= text[i] && text[i] <= '9' || strings.IndexByte(marks, text[i]) >= 0) {
+	for i < len(text) && (isLetter(text[i]) || isDigit(text[i]) || strings.IndexByte(marks, text[i]) >= 0) {
 		i++
 	}
 	return strings.ToLower(text[:i]), text[i:]
 }
 
-func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+func isLetter(c byte) bool { return ('a' <= c && c <= 'z') || ('A' <= c && c <= 'Z') }
 
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// cutValue reads what follows "=", up to the end of the line.
 func cutValue(text string) (value, rest string, ok bool) {
 	out := make([]byte, 0, 128)
-	kept, quoted := 0, false // out[kept:] is space that a value does not end with
+	kept := 0 // out[kept:] is blank, and is dropped if the value ends there
+	quoted := false
 	for i := 0; i < len(text); i++ {
-		switch c := text[i]; {
-		case c == '\n' || !quoted && (c == '#' || c == ';'):
+		c := text[i]
+		startsComment := !quoted && (c == '#' || c == ';')
+		switch {
+		case c == '\n' || startsComment:
 			_, rest, _ = strings.Cut(text[i:], "\n")
 			return string(out[:kept]), rest, !quoted
 		case !quoted && (c == ' ' || c == '\t' || c == '\r'):
@@ -137,7 +167,8 @@ func cutValue(text string) (value, rest string, ok bool) {
 		case c != '\\':
 			out = append(out, c)
 		default:
-			if i++; i < len(text) && text[i] != '\n' {
+			i++
+			if i < len(text) && text[i] != '\n' { // before a line break, a backslash continues the value
 				escape := strings.IndexByte(`ntb\"`, text[i])
 				if escape < 0 {
 					return "", "", false

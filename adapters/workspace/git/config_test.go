@@ -11,7 +11,7 @@ func list(settings []setting) string {
 	var out strings.Builder
 	for _, s := range settings {
 		out.WriteString(s.key())
-		if !s.bare {
+		if !s.valueless {
 			out.WriteString("\n" + s.value)
 		}
 		out.WriteByte(0)
@@ -74,12 +74,12 @@ func FuzzParseConfig(f *testing.F) {
 		settings, _ := parseConfig(text)
 		for _, s := range settings {
 			written := s.name
-			if s.nested {
+			if s.hasSubsection {
 				written = "[" + s.section + ` "` + escape(s.subsection) + `"]` + written
 			} else if s.section != "" {
 				written = "[" + s.section + "]" + written
 			}
-			if !s.bare {
+			if !s.valueless {
 				written += `="` + escape(s.value) + `"`
 			}
 			if again, err := parseConfig(written); err != nil || len(again) != 1 || again[0] != s {

@@ -23,12 +23,14 @@ var (
 // the next. Unlike disk.Resolve it needs every part to exist, as git does.
 func resolve(dir, path string) (string, error) {
 	const maxLinks = 255 // more than any kernel follows
-	for links := 0; ; {
+	links := 0
+	for {
 		if strings.HasPrefix(path, "/") {
 			dir = "/"
 		}
 		var name string
-		if name, path, _ = strings.Cut(strings.TrimLeft(path, "/"), "/"); name == "" {
+		name, path, _ = strings.Cut(strings.TrimLeft(path, "/"), "/")
+		if name == "" {
 			return dir, nil
 		}
 		path = strings.TrimLeft(path, "/")
@@ -36,7 +38,8 @@ func resolve(dir, path string) (string, error) {
 		if next == "/proc" || next == "/dev/fd" {
 			return "", errOpaque
 		}
-		switch target, err := os.Readlink(next); {
+		target, err := os.Readlink(next)
+		switch {
 		case errors.Is(err, unix.EINVAL): // no link
 			dir = next
 		case errors.Is(err, unix.ENAMETOOLONG) || links == maxLinks:
@@ -50,12 +53,13 @@ func resolve(dir, path string) (string, error) {
 	}
 }
 
-// follow returns where a file in dir points that holds a path.
-func follow(dir, name string) (string, error) {
+// followPointer reads a file in dir that holds a path, and resolves that path.
+func followPointer(dir, name string) (string, error) {
 	path, err := resolve(dir, name)
-	if err == nil {
-		path, err = readPointer(path)
+	if err != nil {
+		return "", err
 	}
+	path, err = readPointer(path)
 	if err != nil {
 		return "", err
 	}
@@ -98,7 +102,8 @@ func readStart(path string, limit int) ([]byte, error) {
 	defer unix.Close(fd)
 	data := make([]byte, min(stat.Size, int64(limit)))
 	for done := 0; done < len(data); {
-		switch n, err := unix.Read(fd, data[done:]); {
+		n, err := unix.Read(fd, data[done:])
+		switch {
 		case errors.Is(err, unix.EINTR):
 		case err != nil:
 			return nil, err

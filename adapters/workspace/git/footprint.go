@@ -12,10 +12,12 @@ func Footprint(root string) (shared, controls []string) {
 	dotGit := filepath.Join(root, ".git")
 	dirs := []string{dotGit}
 	if info, err := os.Lstat(dotGit); err == nil && !info.IsDir() {
-		dirs, controls = nil, []string{dotGit}
-		// Only a worktree that its repository lists: anyone can write a .git file.
+		dirs = nil
+		controls = []string{dotGit}
+		// Only a worktree that its repository lists counts, since anyone can write a .git file.
 		if repo, found := Find(root); found && repo.Identity() != repo.Root {
-			dirs, shared = []string{repo.Common}, []string{repo.Common}
+			dirs = []string{repo.Common}
+			shared = []string{repo.Common}
 		}
 	}
 	const maxDirs = 256 // a link may lead in a circle
@@ -42,7 +44,7 @@ func inside(dir string, names ...string) (paths []string) {
 	return paths
 }
 
-// gitDirsBelow goes as deep as it must: a submodule's name may hold slashes.
+// gitDirsBelow finds the git directories at any depth below dir, since a submodule's name may hold slashes.
 func gitDirsBelow(dir string) (found []string) {
 	entries, _ := os.ReadDir(dir) // there may be none
 	for _, entry := range entries {

@@ -29,21 +29,30 @@ func readIndex(dir, name string, hashSize int) (index, error) {
 }
 
 func parseIndex(data []byte, hashSize int) (index, error) {
-	const headerSize, modeAt, typeMask, gitlink, maxPath = 12, 24, 0o170000, 0o160000, 4096
+	const (
+		headerSize = 12
+		modeAt     = 24 // in an entry
+		typeMask   = 0o170000
+		gitlink    = 0o160000
+		maxPath    = 4096
+	)
 	if len(data) < headerSize+hashSize || string(data[:4]) != "DIRC" {
 		return index{}, errIndex
 	}
-	version, count := binary.BigEndian.Uint32(data[4:]), binary.BigEndian.Uint32(data[8:])
+	version := binary.BigEndian.Uint32(data[4:])
+	count := binary.BigEndian.Uint32(data[8:])
 	if version < 2 || version > 4 {
 		return index{}, errIndex
 	}
 	var found index
 	var path []byte
-	rest := data[headerSize : len(data)-hashSize]
+	checksumAt := len(data) - hashSize
+	rest := data[headerSize:checksumAt]
 	for range count {
 		entry := rest
 		var ok bool
-		if path, rest, ok = cutEntry(entry, path, version, hashSize); !ok {
+		path, rest, ok = cutEntry(entry, path, version, hashSize)
+		if !ok {
 			return index{}, errIndex
 		}
 		if binary.BigEndian.Uint32(entry[modeAt:])&typeMask != gitlink {
@@ -54,17 +63,21 @@ func parseIndex(data []byte, hashSize int) (index, error) {
 		}
 		found.gitlinks = append(found.gitlinks, string(path))
 	}
-	// Git goes by the offsets in EOIE and IEOT, which could lead it to other entries.
-	if end := len(data) - hashSize - (12 + hashSize); end >= headerSize && string(data[end:end+4]) == "EOIE" &&
-		int(binary.BigEndian.Uint32(data[end+8:])) != len(data)-hashSize-len(rest) {
+	// Git goes by the offsets in the extensions EOIE and IEOT, which could lead it to other entries.
+	entriesEnd := checksumAt - len(rest)
+	eoieAt := checksumAt - (12 + hashSize) // its name, size, offset and hash
+	hasEOIE := eoieAt >= headerSize && string(data[eoieAt:eoieAt+4]) == "EOIE"
+	if hasEOIE && int(binary.BigEndian.Uint32(data[eoieAt+8:])) != entriesEnd {
 		return index{}, errIndex
 	}
 	for len(rest) >= 8 {
-		name, size, body := rest[:4], int(binary.BigEndian.Uint32(rest[4:])), rest[8:]
-		if size > len(body) || string(name) == "IEOT" {
+		name := string(rest[:4])
+		size := int(binary.BigEndian.Uint32(rest[4:]))
+		body := rest[8:]
+		if size > len(body) || name == "IEOT" {
 			return index{}, errIndex
 		}
-		if string(name) == "link" && size >= hashSize {
+		if name == "link" && size >= hashSize {
 			found.shared = "sharedindex." + hex.EncodeToString(body[:hashSize])
 		}
 		rest = body[size:]
@@ -75,7 +88,11 @@ func parseIndex(data []byte, hashSize int) (index, error) {
 // cutEntry returns the path of the first entry. In version 4 that is written as a
 // change to the previous path, which is overwritten.
 func cutEntry(data, previous []byte, version uint32, hashSize int) (path, rest []byte, ok bool) {
-	const statSize, extended, lengthMask = 40, 0x4000, 0xfff
+	const (
+		statSize   = 40
+		extended   = 0x4000 // the flag for two more bytes of flags
+		lengthMask = 0xfff
+	)
 	at := statSize + hashSize + 2
 	if len(data) < at+2 {
 		return nil, nil, false
@@ -85,12 +102,13 @@ func cutEntry(data, previous []byte, version uint32, hashSize int) (path, rest [
 		at += 2
 	}
 	if version == 4 {
-		drop := -1
+		drop := -1 // how many bytes of the previous path go, written in git's variable-length form
 		for more := true; more; at++ {
 			if at == len(data) || drop > len(previous) {
 				return nil, nil, false
 			}
-			drop, more = (drop+1)<<7|int(data[at]&0x7f), data[at]&0x80 != 0
+			drop = (drop+1)<<7 | int(data[at]&0x7f)
+			more = data[at]&0x80 != 0
 		}
 		if drop > len(previous) {
 			return nil, nil, false
@@ -105,7 +123,8 @@ func cutEntry(data, previous []byte, version uint32, hashSize int) (path, rest [
 	if version == 4 {
 		path = append(path, data[at:at+length]...)
 	} else {
-		path, end = data[at:at+length], (end+7)&^7
+		path = data[at : at+length]
+		end = (end + 7) &^ 7 // an entry is padded to a multiple of 8 bytes
 	}
 	if end > len(data) || min(len(path), lengthMask) != int(flags&lengthMask) {
 		return nil, nil, false

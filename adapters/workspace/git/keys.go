@@ -10,7 +10,7 @@ func namesProgram(s setting) bool {
 	if s.section == "url" {
 		return namesHelper(s.subsection) // what other URLs are rewritten to
 	}
-	if s.value == "" && !s.bare {
+	if s.value == "" && !s.valueless {
 		return false // this turns a program off
 	}
 	switch s.section {
@@ -46,7 +46,7 @@ func namesProgram(s setting) bool {
 	case "submodule.update":
 		return strings.HasPrefix(s.value, "!")
 	case "protocol.allow":
-		return (!s.nested || s.subsection == "ext") && !strings.EqualFold(s.value, "never")
+		return (!s.hasSubsection || s.subsection == "ext") && !strings.EqualFold(s.value, "never")
 	case "branch.pushremote", "branch.remote", "remote.pushdefault", "remote.pushurl", "remote.url", "submodule.url":
 		return namesHelper(s.value)
 	}
@@ -64,13 +64,13 @@ func isBoolean(s setting) bool {
 	case "true", "yes", "on", "1":
 		return true
 	}
-	return s.bare || isFalse(s)
+	return s.valueless || isFalse(s)
 }
 
 func isFalse(s setting) bool {
 	switch strings.ToLower(s.value) {
 	case "false", "no", "off", "0", "":
-		return !s.bare
+		return !s.valueless
 	}
 	return false
 }

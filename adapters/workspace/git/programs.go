@@ -35,11 +35,11 @@ func (r Repository) Programs() []string {
 // audit gathers the lines of Programs. In its methods, label starts each line and
 // says which submodule it is about.
 type audit struct {
-	top     Repository
-	visited []Repository
-	files   int
-	lines   []string
-	places  *strings.Replacer
+	top          Repository
+	visited      []Repository
+	files        int
+	lines        []string
+	pathReplacer *strings.Replacer
 }
 
 func (a *audit) repository(r Repository, label string) {
@@ -48,15 +48,17 @@ func (a *audit) repository(r Repository, label string) {
 	}
 	a.visited = append(a.visited, r)
 	if r.opaque {
-		a.unchecked(label, ".git", errOpaque)
+		a.noteUnchecked(label, ".git", errOpaque)
 		return
 	}
 	settings := a.config(label, r.Common, "config", 0, map[string]bool{})
-	if r.Dir != r.Common && !slices.ContainsFunc(settings, func(s setting) bool { return s.is("extensions", "worktreeconfig") }) {
-		// This one is then for the main work tree alone.
+	hasWorktreeConfig := slices.ContainsFunc(settings, func(s setting) bool { return s.is("extensions", "worktreeconfig") })
+	if r.Dir != r.Common && !hasWorktreeConfig {
+		// core.worktree then applies to the main work tree alone.
 		settings = slices.DeleteFunc(settings, func(s setting) bool { return s.is("core", "worktree") })
 	}
-	for _, s := range append(settings, a.config(label, r.Dir, "config.worktree", 0, map[string]bool{})...) {
+	worktreeSettings := a.config(label, r.Dir, "config.worktree", 0, map[string]bool{})
+	for _, s := range slices.Concat(settings, worktreeSettings) {
 		a.setting(r, label, s)
 	}
 	a.hook(label, r.Common, "hooks")
@@ -73,32 +75,36 @@ func (a *audit) config(label, dir, name string, depth int, read map[string]bool)
 	parent, base := filepath.Split(name)
 	dir, err := resolve(dir, parent)
 	if err != nil || read[dir+"/"+base] {
-		a.unchecked(label, name, err)
+		a.noteUnchecked(label, name, err)
 		return nil
 	}
 	read[dir+"/"+base] = true
 	settings, err := readConfig(dir, base)
-	a.unchecked(label, name, err)
+	a.noteUnchecked(label, name, err)
 	for i, s := range settings {
 		settings[i].included = depth > 0
+		isInclude := s.name == "path" && (s.section == "include" || s.section == "includeif")
+		if !isInclude {
+			continue
+		}
 		switch {
-		case s.name != "path" || s.section != "include" && s.section != "includeif":
 		case strings.HasPrefix(s.value, "~") || strings.HasPrefix(s.value, "%(") || strings.HasPrefix(s.value, ":("):
-			a.unchecked(label, s.value, errOpaque)
+			a.noteUnchecked(label, s.value, errOpaque)
 		case depth == maxIncludeDepth:
-			a.unchecked(label, s.value, errors.New("included too deeply"))
-		case a.admit():
+			a.noteUnchecked(label, s.value, errors.New("included too deeply"))
+		case a.countFile():
 			settings = append(settings, a.config(label, dir, s.value, depth+1, read)...)
 		}
 	}
 	return settings
 }
 
+// setting adds a line for a setting that can make git run a program.
 func (a *audit) setting(r Repository, label string, s setting) {
 	if !namesProgram(s) && !movesWorkTree(r, s) {
 		return
 	}
-	if s.bare {
+	if s.valueless {
 		s.value = "true"
 	}
 	if s.is("core", "hookspath") && r.Root != "" {
@@ -109,6 +115,7 @@ func (a *audit) setting(r Repository, label string, s setting) {
 	a.lines = append(a.lines, label+s.key()+" = "+value)
 }
 
+// movesWorkTree reports whether a setting makes git use another work tree than r.Root.
 func movesWorkTree(r Repository, s setting) bool {
 	if !s.is("core", "worktree") || r.Root == "" {
 		return false
@@ -117,27 +124,31 @@ func movesWorkTree(r Repository, s setting) bool {
 	return err != nil || root != r.Root
 }
 
+// hook adds a line for the readHook in the folder hooks, as seen from dir, if there is such a hook.
 func (a *audit) hook(label, dir, hooks string) {
 	name := hooks + "/" + readHook
-	if hooks != "hooks" && !a.admit() {
+	if hooks != "hooks" && !a.countFile() {
 		return
 	}
 	content, err := readFile(dir, name, maxFile)
-	if a.unchecked(label, name, err); err == nil {
+	a.noteUnchecked(label, name, err)
+	if err == nil {
 		a.lines = append(a.lines, fmt.Sprintf("%s%s %s", label, showName(a.relative(name)), digest(string(content))))
 	}
 }
 
-// admit counts one more file, unless there have been too many.
-func (a *audit) admit() bool {
-	if a.files++; a.files == maxFiles+1 {
+// countFile counts one more file, and reports whether it is still within maxFiles.
+func (a *audit) countFile() bool {
+	a.files++
+	if a.files == maxFiles+1 {
 		a.lines = append(a.lines, fmt.Sprintf("more than %d included files and submodules cannot be checked", maxFiles))
 	}
 	return a.files <= maxFiles
 }
 
-// unchecked records err, if there is one and the file exists.
-func (a *audit) unchecked(label, name string, err error) {
+// noteUnchecked adds a line for a file that could not be checked. It does nothing
+// if err is nil or says that the file is missing.
+func (a *audit) noteUnchecked(label, name string, err error) {
 	if err != nil && !isMissing(err) {
 		a.lines = append(a.lines, fmt.Sprintf("%s%s cannot be checked: %v", label, showName(a.relative(name)), err))
 	}
@@ -145,13 +156,13 @@ func (a *audit) unchecked(label, name string, err error) {
 
 // relative takes the repository's own paths out of text.
 func (a *audit) relative(text string) string {
-	if a.places == nil {
+	if a.pathReplacer == nil {
 		var pairs []string
 		add := func(path, name string) { pairs = append(pairs, path+"/", name+"/", path+" ", name+" ") }
 		add(a.top.Common, "<git directory>")
 		add(a.top.Root, "<work tree>")
 		add(a.top.Identity(), "<work tree>")
-		a.places = strings.NewReplacer(pairs...)
+		a.pathReplacer = strings.NewReplacer(pairs...)
 	}
-	return strings.TrimSuffix(a.places.Replace(text+" "), " ")
+	return strings.TrimSuffix(a.pathReplacer.Replace(text+" "), " ")
 }

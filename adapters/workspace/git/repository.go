@@ -55,16 +55,20 @@ func openWorkTree(root string) (Repository, error) {
 	if err != nil || !ok {
 		return Repository{}, errBroken
 	}
-	var r Repository
-	if dir, err = resolve(root, target); err == nil {
-		r, err = open(root, dir)
-	} else {
-		r, err = notFound(root, err)
-	}
+	r, err := openAt(root, target)
 	if err != nil {
-		return r, errBroken
+		return Repository{}, errBroken
 	}
 	return r, nil
+}
+
+// openAt opens the git directory that target names, as seen from root.
+func openAt(root, target string) (Repository, error) {
+	dir, err := resolve(root, target)
+	if err != nil {
+		return notFound(root, err)
+	}
+	return open(root, dir)
 }
 
 // open applies git's own test of a git directory. To be stricter or laxer would be
@@ -75,12 +79,14 @@ func open(root, dir string) (Repository, error) {
 	}
 	r := Repository{Root: root, Dir: dir, Common: dir}
 	if _, err := os.Lstat(dir + "/commondir"); err == nil {
-		if r.Common, err = follow(dir, "commondir"); err != nil {
+		r.Common, err = followPointer(dir, "commondir")
+		if err != nil {
 			return notFound(root, errOpaque)
 		}
 	}
 	for _, name := range []string{"objects", "refs"} {
-		if _, err := resolve(r.Common, name); err != nil || unix.Access(r.Common+"/"+name, unix.X_OK) != nil {
+		_, err := resolve(r.Common, name)
+		if err != nil || unix.Access(r.Common+"/"+name, unix.X_OK) != nil {
 			return notFound(root, err)
 		}
 	}
@@ -98,7 +104,8 @@ func notFound(root string, cause error) (Repository, error) {
 }
 
 func hasHead(dir string) bool {
-	const sha1Digits, headSize = 40, 255
+	const sha1Digits = 40
+	const headSize = 255
 	if target, err := os.Readlink(dir + "/HEAD"); err == nil {
 		return strings.HasPrefix(target, "refs/")
 	}

@@ -50,7 +50,8 @@ func show(whole, shown string) string {
 		shown = strings.ToValidUTF8(shown[:maxShown], "") + "…"
 	}
 	line := shown
-	if strings.ContainsFunc(shown, func(r rune) bool { return !strconv.IsPrint(r) || r == '\uFFFD' }) || strings.HasPrefix(shown, `"`) {
+	isUnprintable := func(r rune) bool { return !strconv.IsPrint(r) || r == '\uFFFD' }
+	if strings.ContainsFunc(shown, isUnprintable) || strings.HasPrefix(shown, `"`) {
 		line = strconv.Quote(shown)
 	}
 	if shown != whole {

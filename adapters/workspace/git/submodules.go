@@ -11,7 +11,8 @@ import (
 
 // hashSize returns the size of an object's name, which git takes from no included file.
 func hashSize(settings []setting) (int, error) {
-	format, version := "sha1", ""
+	format := "sha1"
+	version := ""
 	for _, s := range settings {
 		switch {
 		case s.included:
@@ -30,25 +31,27 @@ func hashSize(settings []setting) (int, error) {
 	return 0, errIndex
 }
 
+// checkedOutSubmodules checks the submodules that the index lists and that have a work tree.
 func (a *audit) checkedOutSubmodules(r Repository, label string, settings []setting) {
 	var own index
 	size, err := hashSize(settings)
 	if err == nil {
 		own, err = readIndex(r.Dir, "index", size)
 	}
-	a.unchecked(label, "index", err)
+	a.noteUnchecked(label, "index", err)
 	paths := own.gitlinks
 	if own.shared != "" {
 		shared, err := readIndex(r.Dir, own.shared, size)
-		a.unchecked(label, "the shared index", err)
+		a.noteUnchecked(label, "the shared index", err)
 		paths = append(paths, shared.gitlinks...)
 	}
 	for _, path := range paths {
-		if !a.admit() {
+		if !a.countFile() {
 			return
 		}
 		root, err := resolve(r.Root, path)
-		if a.unchecked(label, path, err); err != nil {
+		if err != nil {
+			a.noteUnchecked(label, path, err)
 			continue
 		}
 		if sub, err := openWorkTree(root); err == nil {
@@ -61,7 +64,11 @@ func (a *audit) checkedOutSubmodules(r Repository, label string, settings []sett
 // are not checked out. They have no Root.
 func (a *audit) storedSubmodules(label, dir, name string) {
 	path, err := resolve(dir, name)
-	if a.unchecked(label, name, err); err != nil || !a.admit() {
+	if err != nil {
+		a.noteUnchecked(label, name, err)
+		return
+	}
+	if !a.countFile() {
 		return
 	}
 	if sub, err := open("", path); err == nil {
@@ -71,7 +78,7 @@ func (a *audit) storedSubmodules(label, dir, name string) {
 		return
 	}
 	entries, err := os.ReadDir(path)
-	a.unchecked(label, name, errors.Unwrap(err))
+	a.noteUnchecked(label, name, errors.Unwrap(err))
 	for _, e := range entries {
 		if !e.Type().IsRegular() {
 			a.storedSubmodules(label, dir, name+"/"+e.Name())

@@ -26,12 +26,12 @@ const (
 func find(dir string, limit int, names ...string) [][]string {
 	found := make([][]string, len(names))
 	entries, err := list(dir, limit)
-	if absent(err) {
+	if isMissing(err) {
 		return found
 	}
 	for i, name := range names {
 		if err != nil || len(entries) == limit {
-			found[i] = probe(dir, name)
+			found[i] = trySpellings(dir, name)
 			continue
 		}
 		for _, entry := range entries {
@@ -44,11 +44,12 @@ func find(dir string, limit int, names ...string) [][]string {
 	return found
 }
 
-// probe stops at the first spelling, since a disk that ignores case has them all.
-func probe(dir, name string) []string {
+// trySpellings stops at the first spelling, since a disk that ignores case has them all.
+func trySpellings(dir, name string) []string {
 	lower := strings.ToLower(name)
 	for _, spelling := range slices.Compact([]string{name, lower, strings.ToUpper(name[:1]) + lower[1:]}) {
-		if path := filepath.Join(dir, spelling); unix.Lstat(path, new(unix.Stat_t)) == nil {
+		path := filepath.Join(dir, spelling)
+		if unix.Lstat(path, new(unix.Stat_t)) == nil {
 			return []string{path}
 		}
 	}
@@ -70,9 +71,9 @@ func list(dir string, limit int) ([]string, error) {
 	return names, err
 }
 
-func absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR) }
+func isMissing(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR) }
 
-// resolveFolder returns dir without links. Most have none, which one call shows.
+// resolveFolder returns dir without links. Most paths have no link, which one system call shows.
 func resolveFolder(dir string) string {
 	if !filepath.IsAbs(dir) {
 		return dir

@@ -36,21 +36,22 @@ type Set struct {
 	// Problems tell the user, in a line each, what was left out and what to do.
 	Problems []string
 
-	loader Loader
-	// visited holds resolved paths, and texts those of Files without the space around them.
-	visited, texts map[string]bool
-	rules          []rule
+	loader  Loader
+	visited map[string]bool // resolved paths
+	texts   map[string]bool // the texts of Files, without the space around them
+	rules   []rule
 }
 
 // Load reads the global folders, and then each folder from the root down to Cwd.
 func (l Loader) Load() Set {
-	l.Workspace, l.Cwd = resolveFolder(l.Workspace), resolveFolder(l.Cwd)
+	l.Workspace = resolveFolder(l.Workspace)
+	l.Cwd = resolveFolder(l.Cwd)
 	s := search{Set: Set{loader: l, visited: map[string]bool{}, texts: map[string]bool{}}}
 	for _, dir := range l.Global {
-		s.configFolder(dir, origin{global: true, base: l.Workspace})
+		s.addConfigFolder(dir, origin{global: true, base: l.Workspace})
 	}
-	for _, dir := range descent("/", l.Cwd) {
-		s.folder(dir)
+	for _, dir := range foldersBetween("/", l.Cwd) {
+		s.addFolder(dir)
 	}
 	return s.Set
 }
@@ -60,19 +61,19 @@ func (l Loader) Load() Set {
 // and the rules whose paths match it. Calls may repeat each other's results.
 func (set Set) For(path string) (files []File, problems []string) {
 	s := search{Set: Set{loader: set.loader, visited: maps.Clone(set.visited), texts: maps.Clone(set.texts)}}
-	s.apply(set.rules, path)
-	for _, dir := range descent(set.loader.Workspace, filepath.Dir(path)) {
+	s.addMatchingRules(set.rules, path)
+	for _, dir := range foldersBetween(set.loader.Workspace, filepath.Dir(path)) {
 		if !tool.Within(set.loader.Cwd, dir) {
-			s.folder(dir)
-			s.apply(s.rules, path)
+			s.addFolder(dir)
+			s.addMatchingRules(s.rules, path)
 			s.rules = nil
 		}
 	}
 	return s.Files, s.Problems
 }
 
-// descent lists the folders from top down to bottom, or none if it is not below.
-func descent(top, bottom string) (dirs []string) {
+// foldersBetween lists the folders from top down to bottom, or none if bottom is not within top.
+func foldersBetween(top, bottom string) (dirs []string) {
 	if !filepath.IsAbs(top) || !filepath.IsAbs(bottom) || !tool.Within(bottom, top) {
 		return nil
 	}

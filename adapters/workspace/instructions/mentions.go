@@ -12,23 +12,23 @@ import (
 // maxMention is the length of the longest path that macOS takes.
 const maxMention = 1024
 
-// mentions yields the word after each @ that starts one, outside code and comments.
+// mentions yields what follows each @ at the start of a word, outside code and comments.
 func mentions(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		if !strings.Contains(text, "@") {
 			return
 		}
-		for block := range prose(text) {
-			if strings.Contains(block, "@") && !scan(block, yield) {
+		for block := range proseBlocks(text) {
+			if strings.Contains(block, "@") && !scanBlock(block, yield) {
 				return
 			}
 		}
 	}
 }
 
-// prose yields the paragraphs, headings and list items outside fences and outside
+// proseBlocks yields the paragraphs, headings and list items outside fences and outside
 // comments that start a line. A code span never leaves such a block.
-func prose(text string) iter.Seq[string] {
+func proseBlocks(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		var (
 			start, end int
@@ -47,7 +47,8 @@ func prose(text string) iter.Seq[string] {
 				}
 			case comment || strings.HasPrefix(bare.Content(), "<!--"):
 				_, after, closed := strings.Cut(line, "-->")
-				comment, next = !closed, end-len(after)
+				comment = !closed
+				next = end - len(after)
 			case bare.Opens() != "":
 				fence = bare.Opens()
 			case bare.StartsBlock():
@@ -64,12 +65,13 @@ func prose(text string) iter.Seq[string] {
 	}
 }
 
-// scan yields the mentions of one block.
-func scan(block string, yield func(string) bool) bool {
+// scanBlock yields the mentions of one block. It returns false if yield does.
+func scanBlock(block string, yield func(string) bool) bool {
 	lastRun := markdown.LastRuns(block, 0)
 	span := 0 // the length of the run that opened the current code span
 	for i := 0; i < len(block); {
-		switch n := markdown.Backticks(block[i:]); {
+		n := markdown.Backticks(block[i:])
+		switch {
 		case n > 0:
 			if span == n {
 				span = 0

@@ -17,18 +17,18 @@ const (
 	maxAlternatives = 256
 )
 
-// rule is a file that waits until one that matches its globs is touched.
+// rule is a file of instructions that applies only once a file that matches its globs is read or changed.
 type rule struct {
 	File
 	from  origin
 	globs []string
 }
 
-// ruleFolder takes the Markdown files at any depth below dir, sorted by name.
-func (s *search) ruleFolder(dir string, from origin) {
+// addRuleFolder takes the Markdown files at any depth below dir, sorted by name.
+func (s *search) addRuleFolder(dir string, from origin) {
 	names, err := list(dir, maxSteps+1)
 	if err != nil {
-		if !absent(err) {
+		if !isMissing(err) {
 			s.problem("%s was left out: %v; repair or remove it", dir, err)
 		}
 		return
@@ -40,34 +40,37 @@ func (s *search) ruleFolder(dir string, from origin) {
 	s.visited[resolved] = true
 	slices.Sort(names)
 	for _, name := range names {
-		switch path := filepath.Join(dir, name); {
-		case !s.spend(1, dir):
+		path := filepath.Join(dir, name)
+		switch {
+		case !s.countSteps(1, dir):
 			return
 		case strings.HasPrefix(name, "."): // such as .git, and what editors and macOS leave behind
 		case strings.EqualFold(filepath.Ext(name), ".md"):
-			s.ruleFile(path, from)
+			s.addRuleFile(path, from)
 		default:
-			s.ruleFolder(path, from)
+			s.addRuleFolder(path, from)
 		}
 	}
 }
 
-func (s *search) ruleFile(path string, from origin) {
-	resolved, content, ok := s.follow(path, from)
+func (s *search) addRuleFile(path string, from origin) {
+	resolved, content, ok := s.readLinked(path, from)
 	if !ok {
 		return
 	}
 	fields, body := frontmatter.Parse(content, "paths", "description")
-	r, globs := rule{File: File{resolved, body}, from: from}, fields.List("paths")
+	r := rule{File: File{resolved, body}, from: from}
+	globs := fields.List("paths")
 	if len(globs) == 0 {
 		s.add(r.File, from)
 		return
 	}
 	for _, glob := range globs {
-		switch n := alternatives(glob); {
+		n := countAlternatives(glob)
+		switch {
 		case len(glob) > maxGlobSize || n > maxAlternatives:
 			s.problem("%s: the path %.60q is too long or has too many {a,b} alternatives; simplify it", path, glob)
-		case !s.spend(n, path):
+		case !s.countSteps(n, path):
 			return
 		case !doublestar.ValidatePattern(glob):
 			s.problem("%s: the path %.60q is not a valid glob; close or escape its brackets", path, glob)
@@ -78,8 +81,8 @@ func (s *search) ruleFile(path string, from origin) {
 	s.rules = append(s.rules, r)
 }
 
-// alternatives bounds how many patterns the {a,b} groups of a glob make. Matching tries each.
-func alternatives(glob string) int {
+// countAlternatives bounds how many patterns the {a,b} groups of a glob make. Matching tries each.
+func countAlternatives(glob string) int {
 	n := 1
 	for group := range strings.SplitSeq(glob, "{") {
 		n = min(n*(strings.Count(group, ",")+1), maxAlternatives+1)
@@ -87,8 +90,8 @@ func alternatives(glob string) int {
 	return n
 }
 
-// apply adds the rules that match path.
-func (s *search) apply(rules []rule, path string) {
+// addMatchingRules adds the rules that match path.
+func (s *search) addMatchingRules(rules []rule, path string) {
 	for _, r := range rules {
 		if r.matches(path) {
 			s.add(r.File, r.from)
@@ -105,7 +108,8 @@ func (r rule) matches(path string) (matches bool) {
 	relative := disk.PlainName(strings.TrimPrefix(path[len(r.from.base):], "/"))
 	for _, glob := range r.globs {
 		glob, negated := strings.CutPrefix(glob, "!")
-		if glob = strings.TrimSuffix(glob, "/"); !strings.Contains(glob, "/") {
+		glob = strings.TrimSuffix(glob, "/")
+		if !strings.Contains(glob, "/") {
 			glob = "**/" + glob
 		}
 		glob = disk.PlainPattern(strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/"))

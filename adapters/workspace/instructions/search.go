@@ -44,41 +44,44 @@ type origin struct {
 	depth int
 }
 
-// folder takes the instructions of a project's folder, or of one above it.
-func (s *search) folder(dir string) {
+// addFolder takes the instructions of a project's folder, or of a folder above the project.
+func (s *search) addFolder(dir string) {
 	limit := fewEntries
 	if tool.Within(dir, s.loader.Workspace) {
 		limit = manyEntries
 	}
-	found, from := find(dir, limit, "AGENTS.md", "CLAUDE.md", ".claude", "CLAUDE.local.md"), origin{base: dir}
-	s.files(slices.Concat(found[0], found[1]), from)
-	for _, config := range found[2] {
-		s.configFolder(config, from)
+	found := find(dir, limit, "AGENTS.md", "CLAUDE.md", ".claude", "CLAUDE.local.md")
+	agents, claude, configFolders, local := found[0], found[1], found[2], found[3]
+	from := origin{base: dir}
+	s.addFiles(slices.Concat(agents, claude), from)
+	for _, config := range configFolders {
+		s.addConfigFolder(config, from)
 	}
-	s.files(found[3], from)
+	s.addFiles(local, from)
 }
 
-// configFolder takes the instructions of a global folder or a project's .claude.
-func (s *search) configFolder(dir string, from origin) {
+// addConfigFolder takes the instructions of a global folder or a project's .claude.
+func (s *search) addConfigFolder(dir string, from origin) {
 	found := find(dir, manyEntries, "AGENTS.md", "CLAUDE.md", "rules")
-	s.files(slices.Concat(found[0], found[1]), from)
-	for _, rules := range found[2] {
-		s.ruleFolder(rules, from)
+	agents, claude, ruleFolders := found[0], found[1], found[2]
+	s.addFiles(slices.Concat(agents, claude), from)
+	for _, rules := range ruleFolders {
+		s.addRuleFolder(rules, from)
 	}
 }
 
-func (s *search) files(paths []string, from origin) {
+func (s *search) addFiles(paths []string, from origin) {
 	for _, path := range paths {
-		if resolved, content, ok := s.follow(path, from); ok {
+		if resolved, content, ok := s.readLinked(path, from); ok {
 			s.add(File{resolved, frontmatter.Decode(content)}, from)
 		}
 	}
 }
 
-// add takes a file and its imports. A copy of an earlier file may import others
-// than that did.
+// add takes a file and its imports. A copy of an earlier file is left out, but its
+// imports are followed, since from its folder they may name other files.
 func (s *search) add(file File, from origin) {
-	if s.visited[file.Path] || s.loader.Skipped != nil && s.loader.Skipped(file.Path) {
+	if s.visited[file.Path] || (s.loader.Skipped != nil && s.loader.Skipped(file.Path)) {
 		return
 	}
 	s.visited[file.Path] = true
@@ -87,11 +90,11 @@ func (s *search) add(file File, from origin) {
 		s.Files = append(s.Files, file)
 	}
 	for mention := range mentions(file.Text) {
-		if !s.spend(1, file.Path) {
+		if !s.countSteps(1, file.Path) {
 			return
 		}
 		if target := s.locate(mention, filepath.Dir(file.Path)); target != "" && !s.visited[target] {
-			s.include(target, file.Path, from)
+			s.addImport(target, file.Path, from)
 		}
 	}
 }
@@ -113,10 +116,11 @@ func (s *search) locate(mention, dir string) string {
 	return ""
 }
 
-func (s *search) include(target, importer string, from origin) {
+func (s *search) addImport(target, importer string, from origin) {
 	switch {
 	case from.depth == maxDepth:
-		s.problem("%s imports %s, which was left out: imports go %d levels deep; import it from a file nearer the top", importer, target, maxDepth)
+		s.problem("%s imports %s, which was left out: imports go %d levels deep; import it from a file nearer the top",
+			importer, target, maxDepth)
 	case !from.global && !s.readable(target):
 		s.problem("%s imports %s, which was left out: %s", importer, target, notReadable)
 	default:
@@ -135,24 +139,26 @@ func (s *search) readable(path string) bool {
 	return s.loader.Readable != nil && s.loader.Readable(path)
 }
 
-// isGlobal reports whether an imported file is the user's own. A repository's is
+// isGlobal reports whether an imported file is the user's own. A repository's file is
 // not, whoever imports it.
 func (s *search) isGlobal(path string) bool {
 	return slices.ContainsFunc(s.loader.Global, func(dir string) bool {
 		dir = resolveFolder(dir)
-		return tool.Within(path, dir) && (!tool.Within(s.loader.Workspace, dir) || !tool.Within(path, s.loader.Workspace))
+		inNestedWorkspace := tool.Within(s.loader.Workspace, dir) && tool.Within(path, s.loader.Workspace)
+		return tool.Within(path, dir) && !inNestedWorkspace
 	})
 }
 
-// follow reads a file that is new to the search and may lie behind links.
-func (s *search) follow(path string, from origin) (resolved string, content []byte, ok bool) {
+// readLinked reads a file that is new to the search and may lie behind links.
+func (s *search) readLinked(path string, from origin) (resolved string, content []byte, ok bool) {
 	if s.visited[path] {
 		return "", nil, false
 	}
 	resolved = path
 	content, err := s.read(path)
 	if errors.Is(err, disk.ErrRelinked) {
-		switch resolved, err = disk.Resolve("", "", path); {
+		resolved, err = disk.Resolve("", "", path)
+		switch {
 		case err != nil:
 		case s.visited[resolved]:
 			return "", nil, false
@@ -190,12 +196,13 @@ func (s *search) read(path string) ([]byte, error) {
 	return content, err
 }
 
-// spend reports whether the search may take more steps in the file or folder at path.
-func (s *search) spend(steps int, path string) bool {
+// countSteps counts steps in the file or folder at path, and reports whether they are within maxSteps.
+func (s *search) countSteps(steps int, path string) bool {
 	if s.steps > maxSteps {
 		return false
 	}
-	if s.steps += steps; s.steps > maxSteps {
+	s.steps += steps
+	if s.steps > maxSteps {
 		s.problem("imports and rules were left out from %s on: there are more than %d of them; remove some", path, maxSteps)
 	}
 	return s.steps <= maxSteps

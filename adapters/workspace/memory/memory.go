@@ -1,5 +1,5 @@
-// Package memory reads the notes that the model keeps about a project. It writes
-// them itself, with the file tools.
+// Package memory reads the notes that the model keeps about a project. The model
+// writes them itself, with the file tools.
 package memory
 
 import (
@@ -12,14 +12,17 @@ import (
 
 	"github.com/luc-harness/luc/adapters/extension/document/frontmatter"
 	"github.com/luc-harness/luc/adapters/system/disk"
-	"github.com/luc-harness/luc/adapters/system/disk/text"
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/api/render"
 )
 
 // IndexName is the file that the model is shown in every session.
 const IndexName = "MEMORY.md"
 
-const maxIndexLines, maxIndexBytes = 200, 25_000
+const (
+	maxIndexLines = 200
+	maxIndexBytes = 25_000
+)
 
 // Folder is one project's memory. It need not exist. Links in it are not followed.
 type Folder struct {
@@ -45,11 +48,11 @@ func (f Folder) Index() string {
 			lines = slices.DeleteFunc(lines, linksTo(entry.Path))
 		}
 	}
-	index := []byte(strings.Join(lines, "\n"))
+	index := strings.Join(lines, "\n")
 	if cut || len(index) > maxIndexBytes {
-		return string(text.Prefix(index, maxIndexBytes)) + "\n[The index is too long and is cut here. Shorten it.]"
+		return render.Prefix(index, maxIndexBytes) + "\n[The index is too long and is cut here. Shorten it.]"
 	}
-	return string(index)
+	return index
 }
 
 // Entries lists the files besides the index, by name.
@@ -64,12 +67,21 @@ func (f Folder) Entries() []api.MemoryEntry {
 		path := filepath.Join(f.Dir, file.Name())
 		data, _ := disk.Load(path) // it is listed all the same, so that it can be deleted
 		fields, body := frontmatter.Parse(data, "name", "description", "type", "ttl_days", "disabled")
-		first, _, _ := strings.Cut(strings.TrimSpace(body), "\n")
-		info, err := file.Info()
-		expired := err == nil && fields.Int("ttl_days") > 0 && time.Since(info.ModTime()).Hours()/24 > float64(fields.Int("ttl_days"))
-		entries = append(entries, api.MemoryEntry{Name: name, Path: path, Description: cmp.Or(fields.String("description"), first), Hidden: expired || fields.Bool("disabled")})
+		firstLine, _, _ := strings.Cut(strings.TrimSpace(body), "\n")
+		entries = append(entries, api.MemoryEntry{
+			Name:        name,
+			Path:        path,
+			Description: cmp.Or(fields.String("description"), firstLine),
+			Hidden:      isExpired(file, fields.Int("ttl_days")) || fields.Bool("disabled"),
+		})
 	}
 	return entries
+}
+
+// isExpired reports whether a note was last changed over ttlDays ago. Without ttlDays, it never expires.
+func isExpired(file os.DirEntry, ttlDays int) bool {
+	info, err := file.Info()
+	return err == nil && ttlDays > 0 && time.Since(info.ModTime()).Hours()/24 > float64(ttlDays)
 }
 
 // Delete removes an entry and the lines of the index that link to it, or the index itself.
@@ -83,7 +95,9 @@ func (f Folder) Delete(name string) error {
 		if index == nil {
 			return nil, nil
 		}
-		return append([]byte{}, strings.Join(slices.DeleteFunc(slices.Collect(strings.Lines(string(index))), linksTo(path)), "")...), nil
+		lines := slices.Collect(strings.Lines(string(index)))
+		kept := strings.Join(slices.DeleteFunc(lines, linksTo(path)), "")
+		return []byte(kept), nil
 	})
 }
 

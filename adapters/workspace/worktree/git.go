@@ -21,7 +21,7 @@ import (
 
 const (
 	branchPrefix = "luc/"
-	heads        = "refs/heads/"
+	branchRefs   = "refs/heads/"
 	maxListing   = 256 << 20
 )
 
@@ -34,8 +34,8 @@ type Git struct {
 	Umask     fs.FileMode
 }
 
-// repository is one whose worktrees no other call of this package changes, until
-// release is called.
+// repository is a locked repository: no other call of this package changes its worktrees
+// until release is called.
 type repository struct {
 	Git
 	git.Repository
@@ -43,9 +43,9 @@ type repository struct {
 	release func()
 }
 
-// hold waits for its turn, because git fails when it meets a worktree that another
+// lock waits until no other call works on the repository, because git fails when it meets a worktree that another
 // git is making or removing.
-func (g Git) hold(ctx context.Context, found git.Repository) (*repository, error) {
+func (g Git) lock(ctx context.Context, found git.Repository) (*repository, error) {
 	program, err := proc.LookPath("git", tool.Getenv(g.Environ, "PATH"), "/")
 	if err != nil {
 		return nil, refuse("a worktree needs git, which is not on PATH; install it")
@@ -57,7 +57,7 @@ func (g Git) hold(ctx context.Context, found git.Repository) (*repository, error
 	locked := make(chan struct{})
 	go func() {
 		defer close(locked)
-		// Any other error is a file system without locks, where git's own must do.
+		// Any other error is a file system without locks, where git's own locks must do.
 		for errors.Is(unix.Flock(int(dir.Fd()), unix.LOCK_EX), unix.EINTR) {
 		}
 	}()
@@ -67,7 +67,7 @@ func (g Git) hold(ctx context.Context, found git.Repository) (*repository, error
 	}
 	select {
 	case <-locked:
-		return &repository{g, found, program, release}, nil
+		return &repository{Git: g, Repository: found, program: program, release: release}, nil
 	case <-ctx.Done():
 		go release()
 		return nil, ctx.Err()
@@ -76,34 +76,44 @@ func (g Git) hold(ctx context.Context, found git.Repository) (*repository, error
 
 // git returns what a command prints in dir, without the last line's end.
 func (r *repository) git(ctx context.Context, dir string, args ...string) (string, error) {
-	env := slices.DeleteFunc(slices.Clone(r.Environ), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(strings.Fields(`GIT_DIR GIT_WORK_TREE GIT_COMMON_DIR GIT_INDEX_FILE GIT_OBJECT_DIRECTORY
-			GIT_NAMESPACE GIT_SHALLOW_FILE GIT_GRAFT_FILE GIT_QUARANTINE_PATH GIT_CEILING_DIRECTORIES`), name)
-	})
-	for _, variable := range [][2]string{{"LC_ALL", "C"}, {"GIT_TERMINAL_PROMPT", "0"}, {"GIT_OPTIONAL_LOCKS", "0"}} {
-		env = tool.Setenv(env, variable[0], variable[1])
-	}
 	settings := []string{"git", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=", "-c", "log.showSignature=false"}
-	cmd := tool.Command{Path: r.program, Args: append(settings, args...), Dir: dir, Env: env, Umask: r.Umask}
+	cmd := tool.Command{Path: r.program, Args: append(settings, args...), Dir: dir, Env: r.gitEnviron(), Umask: r.Umask}
 	out, stderr, exit, err := proc.Capture(ctx, r.Processes, cmd, maxListing)
 	if err == nil && exit != (tool.Exit{}) {
-		err = &failure{exit, refuse("git %s failed in %s: %s", args[0], dir, cmp.Or(strings.Join(strings.Fields(stderr), " "), exit.Signal, "it gave no reason"))}
+		reason := cmp.Or(strings.Join(strings.Fields(stderr), " "), exit.Signal, "it gave no reason")
+		err = &exitError{exit, refuse("git %s failed in %s: %s", args[0], dir, reason)}
 	}
 	return strings.TrimSuffix(string(out), "\n"), err
 }
 
-type failure struct {
+// gitEnviron returns the client's environment without the variables that could lead git to
+// another repository. Git then speaks English, asks nothing and takes no lock that it can do without.
+func (g Git) gitEnviron() []string {
+	dropped := []string{
+		"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY",
+		"GIT_NAMESPACE", "GIT_SHALLOW_FILE", "GIT_GRAFT_FILE", "GIT_QUARANTINE_PATH", "GIT_CEILING_DIRECTORIES",
+	}
+	env := slices.DeleteFunc(slices.Clone(g.Environ), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(dropped, name)
+	})
+	env = tool.Setenv(env, "LC_ALL", "C")
+	env = tool.Setenv(env, "GIT_TERMINAL_PROMPT", "0")
+	return tool.Setenv(env, "GIT_OPTIONAL_LOCKS", "0")
+}
+
+// exitError is the error of a git command that ran and failed.
+type exitError struct {
 	exit tool.Exit
 	error
 }
 
-func (f *failure) Unwrap() error { return f.error }
+func (f *exitError) Unwrap() error { return f.error }
 
-// ask is for the commands that answer "there is none" with exit code 1.
-func (r *repository) ask(ctx context.Context, dir string, args ...string) (string, error) {
+// gitOptional is git for the commands that answer "there is none" with exit code 1. It then returns "".
+func (r *repository) gitOptional(ctx context.Context, dir string, args ...string) (string, error) {
 	out, err := r.git(ctx, dir, args...)
-	if f, failed := errors.AsType[*failure](err); failed && f.exit == (tool.Exit{Code: 1}) {
+	if f, failed := errors.AsType[*exitError](err); failed && f.exit == (tool.Exit{Code: 1}) {
 		return "", nil
 	}
 	return out, err
@@ -111,7 +121,7 @@ func (r *repository) ask(ctx context.Context, dir string, args ...string) (strin
 
 // commit returns the id of the commit that a name stands for, or "" if there is none.
 func (r *repository) commit(ctx context.Context, name string) (string, error) {
-	return r.ask(ctx, r.Root, "rev-parse", "--quiet", "--verify", name+"^{commit}")
+	return r.gitOptional(ctx, r.Root, "rev-parse", "--quiet", "--verify", name+"^{commit}")
 }
 
 func refuse(format string, args ...any) error {

@@ -23,7 +23,7 @@ func (g Git) Leave(ctx context.Context, w api.Worktree) (kept string, err error)
 	if !ok {
 		return "", refuse("%s is no longer a git repository, so %s is left as it is", w.From, w.Path)
 	}
-	r, err := g.hold(ctx, found)
+	r, err := g.lock(ctx, found)
 	if err != nil {
 		return "", err
 	}
@@ -42,10 +42,12 @@ func (r *repository) leave(ctx context.Context, path, branch string) (kept strin
 		if own == nil || !intact {
 			return "", refuse("%s is no longer a worktree of %s, so it is left as it is", path, r.Root)
 		}
-		if work, err = r.uncommitted(ctx, path, gitDir); err != nil {
+		work, err = r.uncommitted(ctx, path, gitDir)
+		if err != nil {
 			return "", err
 		}
-		if tips, err = r.privateTips(ctx, *own); err != nil {
+		tips, err = r.privateCommits(ctx, *own)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -55,29 +57,32 @@ func (r *repository) leave(ctx context.Context, path, branch string) (kept strin
 			work = append(work, "a lock (git worktree unlock lifts it)")
 		}
 	}
-	tip, err := r.commit(ctx, heads+branch)
+	tip, err := r.commit(ctx, branchRefs+branch)
 	if err != nil {
 		return "", err
 	}
-	commits, err := r.onlyAt(ctx, append(tips, tip), branch, others)
+	commits, err := r.commitsOnlyAt(ctx, append(tips, tip), branch, others)
 	if err != nil {
 		return "", err
 	}
-	if work = tally(work, "unmerged commit", commits); len(work) > 0 {
-		return describe(path, branch, own, work), nil
+	work = appendCount(work, "unmerged commit", commits)
+	if len(work) > 0 {
+		return describeKept(path, branch, own, work), nil
 	}
 	if own != nil {
 		if _, err := r.git(ctx, r.Root, "worktree", "remove", path); err != nil {
 			return "", err
 		}
 	}
-	if tip != "" && !slices.ContainsFunc(others, func(w listed) bool { return w.branch == branch }) {
+	usedElsewhere := slices.ContainsFunc(others, func(w record) bool { return w.branch == branch })
+	if tip != "" && !usedElsewhere {
 		_, err = r.git(ctx, r.Root, "branch", "--quiet", "-D", branch)
 	}
 	return "", err
 }
 
-func describe(path, branch string, own *listed, work []string) string {
+// describeKept tells the user what was kept, and which work was the reason.
+func describeKept(path, branch string, own *record, work []string) string {
 	var place string
 	switch {
 	case own == nil:

@@ -8,22 +8,22 @@ import (
 	"github.com/luc-harness/luc/adapters/workspace/git"
 )
 
-// listed is a worktree as its repository knows it. branch is empty on a detached
+// record is what `git worktree list` says about a worktree. branch is empty on a detached
 // HEAD, and head on a branch without a commit.
-type listed struct {
+type record struct {
 	path, head, branch string
 	locked             bool
 	lockReason         string
 }
 
 // list returns the linked worktree at path, if there is one, and all the others.
-func (r *repository) list(ctx context.Context, path string) (own *listed, others []listed, err error) {
+func (r *repository) list(ctx context.Context, path string) (own *record, others []record, err error) {
 	out, err := r.git(ctx, r.Root, "worktree", "list", "--porcelain")
 	if err != nil {
 		return nil, nil, err
 	}
 	for i, w := range parseList(out) {
-		if w.path == path && i > 0 { // the first is the main one
+		if w.path == path && i > 0 { // the first is the main work tree
 			own = &w
 		} else {
 			others = append(others, w)
@@ -32,19 +32,21 @@ func (r *repository) list(ctx context.Context, path string) (own *listed, others
 	return own, others, nil
 }
 
-func parseList(text string) (all []listed) {
-	for record := range strings.SplitSeq(strings.TrimSpace(text), "\n\n") {
-		var w listed
-		for line := range strings.SplitSeq(record, "\n") {
-			switch key, value, _ := strings.Cut(line, " "); {
+func parseList(text string) (all []record) {
+	for paragraph := range strings.SplitSeq(strings.TrimSpace(text), "\n\n") {
+		var w record
+		for line := range strings.SplitSeq(paragraph, "\n") {
+			key, value, _ := strings.Cut(line, " ")
+			switch {
 			case key == "worktree":
 				w.path = value
 			case key == "HEAD" && strings.Trim(value, "0") != "":
 				w.head = value
 			case key == "branch":
-				w.branch = strings.TrimPrefix(value, heads)
+				w.branch = strings.TrimPrefix(value, branchRefs)
 			case key == "locked":
-				w.locked, w.lockReason = true, value
+				w.locked = true
+				w.lockReason = value
 			}
 		}
 		all = append(all, w)

@@ -30,7 +30,7 @@ func Unfinished(path string) bool { return exists(markerOf(path)) }
 
 // halfMade reports whether what is at w's place stems from a checkout that was cut short.
 // own is git's record of that place, if it has one.
-func (r *repository) halfMade(w api.Worktree, own *listed) bool {
+func (r *repository) halfMade(w api.Worktree, own *record) bool {
 	if own != nil && own.head != "" && own.branch != w.Branch {
 		return false // someone has put it to other use
 	}
@@ -52,7 +52,7 @@ func (r *repository) markUnfinished(path string) error {
 }
 
 // setAside clears the place of a half-made worktree without deleting a file.
-func (r *repository) setAside(ctx context.Context, path string, own *listed) error {
+func (r *repository) setAside(ctx context.Context, path string, own *record) error {
 	err := r.markUnfinished(path)
 	if err != nil {
 		return err
@@ -68,8 +68,8 @@ func (r *repository) setAside(ctx context.Context, path string, own *listed) err
 	return nil
 }
 
-// finish takes over the work in the folders that were set aside, and removes the marker.
-func finish(path string) error {
+// finishCheckout takes over the work in the folders that were set aside, and removes the marker.
+func finishCheckout(path string) error {
 	if !Unfinished(path) {
 		return nil
 	}
@@ -88,13 +88,15 @@ func finish(path string) error {
 			err = moveWork(aside, path)
 		}
 		if err != nil {
-			return fmt.Errorf("the files in %s, from a checkout that was cut short, could not be moved to %s; move or delete them: %w", aside, path, err)
+			return fmt.Errorf("the files in %s, from a checkout that was cut short, could not be moved to %s; move or delete them: %w",
+				aside, path, err)
 		}
 	}
 	return os.Remove(marker)
 }
 
-// moveWork moves from to the same place in the fresh checkout, or deletes it if that holds all of it.
+// moveWork moves a file or folder from the old checkout to the same place in the fresh checkout.
+// A file is deleted instead if the fresh file holds all of its content.
 func moveWork(from, to string) error {
 	old, err := os.Lstat(from)
 	if err != nil {
@@ -136,7 +138,8 @@ func isStartOf(part, whole string) bool {
 	defer wholeFile.Close()
 
 	const chunk = 32 << 10
-	a, b := make([]byte, chunk), make([]byte, chunk)
+	a := make([]byte, chunk)
+	b := make([]byte, chunk)
 	for {
 		n, readErr := partFile.Read(a)
 		_, err = io.ReadFull(wholeFile, b[:n])

@@ -13,22 +13,31 @@ import (
 
 // uncommitted describes what the worktree holds that is in no commit.
 func (r *repository) uncommitted(ctx context.Context, path, gitDir string) (work []string, err error) {
-	for _, operation := range [][2]string{
-		{"rebase-merge", "rebase"}, {"rebase-apply", "rebase or git am"}, {"MERGE_HEAD", "merge"}, {"CHERRY_PICK_HEAD", "cherry-pick"},
-		{"REVERT_HEAD", "revert"}, {"sequencer", "series of picks"}, {"BISECT_LOG", "bisection"}, {"index.lock", "git command"},
+	for _, operation := range []struct{ file, name string }{
+		{"rebase-merge", "rebase"},
+		{"rebase-apply", "rebase or git am"},
+		{"MERGE_HEAD", "merge"},
+		{"CHERRY_PICK_HEAD", "cherry-pick"},
+		{"REVERT_HEAD", "revert"},
+		{"sequencer", "series of picks"},
+		{"BISECT_LOG", "bisection"},
+		{"index.lock", "git command"},
 	} {
-		if exists(filepath.Join(gitDir, operation[0])) {
-			work = append(work, "a "+operation[1]+" in progress")
+		if exists(filepath.Join(gitDir, operation.file)) {
+			work = append(work, "a "+operation.name+" in progress")
 		}
 	}
-	status, err := r.git(ctx, path, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignored", "--ignore-submodules=dirty")
+	status, err := r.git(ctx, path,
+		"status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignored", "--ignore-submodules=dirty")
 	if err != nil {
 		return nil, err
 	}
 	changed, untracked, ignored := parseStatus(status)
-	work = tally(tally(tally(work, "changed file", changed), "untracked path", untracked), "ignored path", ignored)
+	work = appendCount(work, "changed file", changed)
+	work = appendCount(work, "untracked path", untracked)
+	work = appendCount(work, "ignored path", ignored)
 
-	// The status is blind to these.
+	// The status shows neither the files that git was told not to watch, nor what submodules hold.
 	index, err := r.git(ctx, path, "ls-files", "-z", "-v", "--stage")
 	if err != nil {
 		return nil, err
@@ -42,7 +51,8 @@ func (r *repository) uncommitted(ctx context.Context, path, gitDir string) (work
 	if len(submodules) == 0 && exists(filepath.Join(gitDir, "modules")) {
 		work = append(work, "the history of a submodule")
 	}
-	return tally(tally(work, "assume-unchanged or skip-worktree file", unwatched), "submodule", submodules), nil
+	work = appendCount(work, "assume-unchanged or skip-worktree file", unwatched)
+	return appendCount(work, "submodule", submodules), nil
 }
 
 func parseStatus(text string) (changed, untracked, ignored []string) {
@@ -60,9 +70,11 @@ func parseStatus(text string) (changed, untracked, ignored []string) {
 	return changed, untracked, ignored
 }
 
+// parseIndex reads the output of `git ls-files -z -v --stage`.
 func parseIndex(text string) (unwatched, submodules []string) {
 	for entry := range strings.SplitSeq(text, "\x00") {
-		switch facts, name, ok := strings.Cut(entry, "\t"); {
+		facts, name, ok := strings.Cut(entry, "\t")
+		switch {
 		case !ok || facts == "":
 		case strings.HasPrefix(facts[1:], " 160000 "):
 			submodules = append(submodules, name)
@@ -73,9 +85,9 @@ func parseIndex(text string) (unwatched, submodules []string) {
 	return unwatched, submodules
 }
 
-// privateTips returns the commits besides HEAD that the worktree's own records lead
+// privateCommits returns the commits besides HEAD that the worktree's own records lead
 // to: its own refs, and each detached HEAD that a checkout has moved away from.
-func (r *repository) privateTips(ctx context.Context, w listed) ([]string, error) {
+func (r *repository) privateCommits(ctx context.Context, w record) ([]string, error) {
 	refs, err := r.git(ctx, w.path, "for-each-ref", "--format=%(objectname)", "refs/worktree")
 	tips := strings.Fields(refs)
 	if err != nil || w.head == "" {
@@ -84,27 +96,31 @@ func (r *repository) privateTips(ctx context.Context, w listed) ([]string, error
 	moves, err := r.git(ctx, w.path, "log", "--walk-reflogs", "--format=%gs", "HEAD", "--")
 	for move := range strings.Lines(moves) {
 		rest, moved := strings.CutPrefix(move, "checkout: moving from ")
-		if from, _, _ := strings.Cut(rest, " "); moved && len(from) == len(w.head) && strings.Trim(from, "0123456789abcdef") == "" {
+		from, _, _ := strings.Cut(rest, " ")
+		isCommitID := len(from) == len(w.head) && strings.Trim(from, "0123456789abcdef") == ""
+		if moved && isCommitID {
 			tips = append(tips, from)
 		}
 	}
 	return tips, err
 }
 
-// onlyAt returns the commits that the tips lead to, and no tag, other branch or other
+// commitsOnlyAt returns the commits that the tips lead to, and no tag, other branch or other
 // worktree does. Empty tips are passed over.
-func (r *repository) onlyAt(ctx context.Context, tips []string, branch string, others []listed) ([]string, error) {
-	args := append([]string{"rev-list", "--abbrev-commit", "--ignore-missing"}, slices.Compact(slices.Sorted(slices.Values(tips)))...)
+func (r *repository) commitsOnlyAt(ctx context.Context, tips []string, branch string, others []record) ([]string, error) {
+	args := []string{"rev-list", "--abbrev-commit", "--ignore-missing"}
+	args = append(args, slices.Compact(slices.Sorted(slices.Values(tips)))...)
 	args = append(args, "--not", "--exclude="+branch, "--branches", "--tags", "--remotes")
 	for _, w := range others {
 		args = append(args, w.head)
 	}
-	out, err := r.git(ctx, r.Root, append(slices.DeleteFunc(args, func(arg string) bool { return arg == "" }), "--")...)
+	args = slices.DeleteFunc(args, func(arg string) bool { return arg == "" })
+	out, err := r.git(ctx, r.Root, append(args, "--")...)
 	return strings.Fields(out), err
 }
 
-// tally adds a phrase such as `2 changed files (a.go, "b c.go")`, unless there are no names.
-func tally(work []string, noun string, names []string) []string {
+// appendCount adds a phrase such as `2 changed files (a.go, "b c.go")`, unless there are no names.
+func appendCount(work []string, noun string, names []string) []string {
 	const maxNamed = 5
 	if len(names) == 0 {
 		return work

@@ -318,7 +318,7 @@ func TestSixteenAtOnce(t *testing.T) {
 func TestWaitingForAnotherCanBeCancelled(t *testing.T) {
 	s := newSite(t)
 	found, _ := git.Find(s.repo)
-	other, err := s.hold(t.Context(), found)
+	other, err := s.lock(t.Context(), found)
 	check(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
@@ -338,7 +338,7 @@ func FuzzListings(f *testing.F) {
 		changed, untracked, ignored := parseStatus(text)
 		unwatched, submodules := parseIndex(text)
 		for _, names := range [][]string{changed, untracked, ignored, unwatched, submodules} {
-			if phrase := strings.Join(tally(nil, "file", names), ""); strings.ContainsAny(phrase, "\x00\n\x1b") {
+			if phrase := strings.Join(appendCount(nil, "file", names), ""); strings.ContainsAny(phrase, "\x00\n\x1b") {
 				t.Errorf("%q has a control character", phrase)
 			}
 		}
@@ -347,7 +347,7 @@ func FuzzListings(f *testing.F) {
 				t.Errorf("the path %q is made up", w.path)
 			}
 		}
-		if path := filepath.Join("/parent", text); isName(text) && (filepath.Base(path) != text || !tool.Within(path, "/parent")) {
+		if path := filepath.Join("/parent", text); isValidName(text) && (filepath.Base(path) != text || !tool.Within(path, "/parent")) {
 			t.Errorf("%q passes for a name", text)
 		}
 	})
