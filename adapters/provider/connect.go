@@ -14,7 +14,7 @@ import (
 	"github.com/luc-harness/luc/adapters/provider/bedrock"
 	"github.com/luc-harness/luc/adapters/provider/chat"
 	"github.com/luc-harness/luc/adapters/provider/execadapter"
-	"github.com/luc-harness/luc/adapters/provider/internal/exchange"
+	"github.com/luc-harness/luc/adapters/provider/internal/httpstream"
 	"github.com/luc-harness/luc/adapters/provider/probe"
 	"github.com/luc-harness/luc/adapters/provider/responses"
 	"github.com/luc-harness/luc/adapters/provider/vertex"
@@ -60,7 +60,7 @@ func (c *Choice) useServer(d Definition, s Setup) error {
 	if err != nil {
 		return err
 	}
-	endpoint := exchange.Endpoint{Base: base, Transport: transport, IdleTimeout: s.IdleTimeout}
+	endpoint := httpstream.Endpoint{Base: base, Transport: transport, IdleTimeout: s.IdleTimeout}
 	var headerSecrets []string
 	if endpoint.Header, headerSecrets, err = s.env().headers(d); err != nil {
 		return err
@@ -89,11 +89,11 @@ func endpointOf(base *url.URL) string {
 }
 
 // builder reads what a wire needs of the environment now, and builds its adapter later.
-func (p *Pool) builder(wire Wire, d Definition, s Setup, transport http.RoundTripper, efforts []api.Effort) func(exchange.Endpoint, string) model.Provider {
+func (p *Pool) builder(wire Wire, d Definition, s Setup, transport http.RoundTripper, efforts []api.Effort) func(httpstream.Endpoint, string) model.Provider {
 	switch wire {
 	case WireAnthropic:
 		isToken := d.ID == "anthropic" && s.env().get("ANTHROPIC_AUTH_TOKEN") != ""
-		return func(e exchange.Endpoint, key string) model.Provider {
+		return func(e httpstream.Endpoint, key string) model.Provider {
 			if isToken {
 				return &anthropic.Provider{Endpoint: e, Token: key, Efforts: efforts, Quirks: d.Quirks}
 			}
@@ -101,16 +101,16 @@ func (p *Pool) builder(wire Wire, d Definition, s Setup, transport http.RoundTri
 		}
 	case WireBedrock:
 		region, source := bedrock.Region(s.Getenv), p.aws.Source(s.Getenv, s.output)
-		return func(e exchange.Endpoint, key string) model.Provider {
+		return func(e httpstream.Endpoint, key string) model.Provider {
 			return &bedrock.Provider{Endpoint: e, Region: regionIn(e.Base, region), Key: key, Credentials: source, Efforts: efforts, Quirks: d.Quirks}
 		}
 	case WireVertex:
 		project, region, source := vertex.Project(s.Getenv), vertex.Region(s.Getenv), p.google.Source(s.Getenv, transport, s.output)
-		return func(e exchange.Endpoint, key string) model.Provider {
+		return func(e httpstream.Endpoint, key string) model.Provider {
 			return &vertex.Provider{Endpoint: e, Project: project, Region: regionIn(e.Base, region), Key: key, Credentials: source, Efforts: efforts, Quirks: d.Quirks}
 		}
 	}
-	return func(e exchange.Endpoint, key string) model.Provider {
+	return func(e httpstream.Endpoint, key string) model.Provider {
 		viaChat, viaResponses := &chat.Provider{Endpoint: e, Key: key, Efforts: efforts, Quirks: d.Quirks}, &responses.Provider{Endpoint: e, Key: key, Efforts: efforts}
 		switch wire {
 		case WireResponses:

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/luc-harness/luc/adapters/provider/bedrock"
-	"github.com/luc-harness/luc/adapters/provider/internal/exchange"
+	"github.com/luc-harness/luc/adapters/provider/internal/httpstream"
 	"github.com/luc-harness/luc/adapters/provider/vertex"
 	"github.com/luc-harness/luc/adapters/system/netpolicy"
 )
@@ -138,7 +138,7 @@ func newTransport(way netpolicy.Route) (*http.Transport, error) {
 	}
 	return &http.Transport{
 		Proxy:                  http.ProxyURL(way.Proxy),
-		OnProxyConnectResponse: exchange.CheckTunnel,
+		OnProxyConnectResponse: httpstream.CheckTunnel,
 		DialContext:            (&net.Dialer{Timeout: connectWait}).DialContext,
 		TLSClientConfig:        &tls.Config{RootCAs: roots},
 		TLSHandshakeTimeout:    connectWait,

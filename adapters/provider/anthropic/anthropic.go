@@ -5,8 +5,10 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"net/url"
 
-	"github.com/luc-harness/luc/adapters/provider/internal/exchange"
+	"github.com/luc-harness/luc/adapters/provider/internal/httpstream"
+	"github.com/luc-harness/luc/adapters/provider/internal/rawjson"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/model"
 )
@@ -16,7 +18,7 @@ const Path = "/v1/messages"
 
 // Provider implements model.Provider.
 type Provider struct {
-	Endpoint exchange.Endpoint
+	Endpoint httpstream.Endpoint
 	// Token is sent as a bearer token. Without one, Key is sent as x-api-key,
 	// or as a bearer token to a server that wants that.
 	Token, Key string
@@ -37,10 +39,10 @@ func (p *Provider) Stream(ctx context.Context, req model.Request, progress model
 	default:
 		header.Set("X-Api-Key", key)
 	}
-	return p.Endpoint.Stream(ctx, req, progress, exchange.Post{
+	return p.Endpoint.Stream(ctx, req, progress, httpstream.Post{
 		Path:   Path,
 		Header: header,
-		Encode: func(body *exchange.Body) {
+		Encode: func(body *rawjson.Body) {
 			body.Raw(`{"model":`)
 			body.Quote(req.Model)
 			body.Raw(`,"stream":true`)
@@ -48,4 +50,28 @@ func (p *Provider) Stream(ctx context.Context, req model.Request, progress model
 		},
 		Decoder: &decoder{progress: progress},
 	})
+}
+
+// Hosted is the protocol as the clouds serve it, with the model in the URL and
+// the version in the body.
+type Hosted struct {
+	// Fields open the body: JSON members with commas between them.
+	Fields string
+	// Efforts and Quirks are as in Provider.
+	Efforts []api.Effort
+	Quirks  map[string]bool
+}
+
+// Post returns the request to path, still without a credential.
+func (h Hosted) Post(path string, req model.Request, progress model.Progress) httpstream.Post {
+	d := dialectOf(&url.URL{}, req, h.Efforts, h.Quirks)
+	return httpstream.Post{
+		Path:   path,
+		Header: http.Header{},
+		Encode: func(body *rawjson.Body) {
+			body.Raw(`{` + h.Fields)
+			d.encodeRequest(body, req)
+		},
+		Decoder: &decoder{progress: progress},
+	}
 }

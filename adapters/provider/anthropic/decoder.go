@@ -7,8 +7,11 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/luc-harness/luc/adapters/provider/internal/exchange"
+	"github.com/luc-harness/luc/adapters/provider/internal/apierror"
+	"github.com/luc-harness/luc/adapters/provider/internal/compat"
 	"github.com/luc-harness/luc/adapters/provider/internal/fragment"
+	"github.com/luc-harness/luc/adapters/provider/internal/httpstream"
+	"github.com/luc-harness/luc/adapters/provider/internal/rawjson"
 	"github.com/luc-harness/luc/adapters/provider/internal/sse"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/model"
@@ -34,15 +37,15 @@ type block struct {
 	initial string
 }
 
-func (d *decoder) Decode(event sse.Event) (exchange.State, error) {
+func (d *decoder) Decode(event sse.Event) (httpstream.State, error) {
 	data, ok := fragment.Parse(event.Data)
 	switch {
 	case event.Name == "error":
-		return exchange.Open, exchange.Reported{Body: event.Data}
-	case !ok && (event.Name == "ping" || exchange.Blank(event.Data)):
-		return exchange.Open, nil
+		return httpstream.Open, apierror.Reported{Body: event.Data}
+	case !ok && (event.Name == "ping" || compat.Blank(event.Data)):
+		return httpstream.Open, nil
 	case !ok:
-		return exchange.Open, exchange.Malformed(event.Data)
+		return httpstream.Open, apierror.Malformed(event.Data)
 	}
 
 	// One pass over the fields: this runs for every token.
@@ -70,13 +73,13 @@ func (d *decoder) Decode(event sse.Event) (exchange.State, error) {
 		d.stop = cmp.Or(strings.Clone(delta.Get("stop_reason").Str), d.stop)
 		d.count(data.Get("usage"))
 	case "message_stop":
-		return exchange.Ended, nil
+		return httpstream.Ended, nil
 	case "error", "":
 		if kind == "error" || data.Get("error").Type != gjson.Null {
-			return exchange.Open, exchange.Reported{Body: event.Data}
+			return httpstream.Open, apierror.Reported{Body: event.Data}
 		}
 	}
-	return exchange.Open, nil
+	return httpstream.Open, nil
 }
 
 func (d *decoder) start(index int64, content gjson.Result) {
@@ -168,7 +171,7 @@ func (d *decoder) Reply() model.Reply {
 		case api.BlockText, api.BlockThinking:
 			done.Text = b.text.String()
 			if signature := b.signature.String(); signature != "" {
-				done.Native = string(exchange.AppendQuoted(nil, signature))
+				done.Native = string(rawjson.AppendQuoted(nil, signature))
 			}
 		case api.BlockOpaque:
 			done.Native = strings.ToValidUTF8(b.initial, "\ufffd")

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/luc-harness/luc/adapters/provider/internal/exchange"
+	"github.com/luc-harness/luc/adapters/provider/internal/compat"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/model"
 )
@@ -62,7 +62,7 @@ func dialectOf(base *url.URL, req model.Request, efforts []api.Effort, overrides
 }
 
 func detect(base *url.URL, req model.Request) dialect {
-	target := exchange.Target{Host: base.Hostname(), Model: req.Model}
+	target := compat.Target{Host: base.Hostname(), Model: req.Model}
 	at, named := target.At, target.Named
 	deepSeek := at("deepseek.com") || named("deepseek")
 	kimi := at("kimi.com", "moonshot.ai", "moonshot.cn") || named("kimi")

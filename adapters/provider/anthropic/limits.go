@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/luc-harness/luc/adapters/provider/internal/exchange"
+	"github.com/luc-harness/luc/adapters/provider/internal/compat"
+	"github.com/luc-harness/luc/adapters/provider/internal/rawjson"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/model"
 )
@@ -20,10 +21,10 @@ const (
 )
 
 // encodeLimits writes the fields for thinking and for the length of the reply.
-func (d dialect) encodeLimits(body *exchange.Body, req model.Request) {
+func (d dialect) encodeLimits(body *rawjson.Body, req model.Request) {
 	ceiling := cmp.Or(max(req.MaxOutput, 0), math.MaxInt)
 	maxTokens := min(cmp.Or(req.MaxTokens, defaultMaxTokens), ceiling)
-	effort := exchange.EffortOf(req, d.efforts)
+	effort := compat.EffortOf(req, d.efforts)
 	switch {
 	case effort == "" || d.noThinking:
 	case d.adaptiveThinking:
@@ -46,7 +47,7 @@ func (d dialect) encodeLimits(body *exchange.Body, req model.Request) {
 	body.Raw(`,"max_tokens":` + strconv.Itoa(maxTokens))
 }
 
-func encodeEffort(body *exchange.Body, effort api.Effort) {
+func encodeEffort(body *rawjson.Body, effort api.Effort) {
 	body.Raw(`,"output_config":{"effort":`)
 	body.Quote(string(effort))
 	body.Raw(`}`)

@@ -3,7 +3,8 @@ package anthropic
 import (
 	"fmt"
 
-	"github.com/luc-harness/luc/adapters/provider/internal/exchange"
+	"github.com/luc-harness/luc/adapters/provider/internal/compat"
+	"github.com/luc-harness/luc/adapters/provider/internal/rawjson"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/model"
 )
@@ -11,7 +12,7 @@ import (
 const breakpoint = `,"cache_control":{"type":"ephemeral"}`
 
 // encodeRequest continues an object that has its first field.
-func (d dialect) encodeRequest(body *exchange.Body, req model.Request) {
+func (d dialect) encodeRequest(body *rawjson.Body, req model.Request) {
 	d.encodeLimits(body, req)
 	mark := breakpoint
 	if d.noCacheControl {
@@ -19,7 +20,7 @@ func (d dialect) encodeRequest(body *exchange.Body, req model.Request) {
 	}
 
 	// The cache reads tools, then system, so one breakpoint covers both.
-	if exchange.Blank(req.System) {
+	if compat.Blank(req.System) {
 		encodeTools(body, req.Tools, mark)
 	} else {
 		encodeTools(body, req.Tools, "")
@@ -32,7 +33,7 @@ func (d dialect) encodeRequest(body *exchange.Body, req model.Request) {
 	body.Raw(`]}`)
 }
 
-func encodeTools(body *exchange.Body, tools []api.ToolSpec, mark string) {
+func encodeTools(body *rawjson.Body, tools []api.ToolSpec, mark string) {
 	if len(tools) == 0 {
 		return
 	}
@@ -55,7 +56,7 @@ func encodeTools(body *exchange.Body, tools []api.ToolSpec, mark string) {
 //
 // It sets a breakpoint at the end, and one where the previous request ended: the
 // vendor looks back only 20 blocks for a cached prefix, and a round may add more.
-func (d dialect) encodeHistory(body *exchange.Body, req model.Request, mark string) {
+func (d dialect) encodeHistory(body *rawjson.Body, req model.Request, mark string) {
 	style := style{source: req.Source, flat: len(req.Tools) == 0, unsigned: d.unsignedThinking, padded: d.thinkingBeforeCalls}
 	key, encode := fmt.Sprint("anthropic ", style), style.encodeBlocks
 	lastReply := len(req.Messages) - 1
@@ -82,7 +83,7 @@ func (d dialect) encodeHistory(body *exchange.Body, req model.Request, mark stri
 // userTurn joins neighbouring results and user messages into one message. It
 // leaves the last block open, so that a breakpoint can go into it.
 type userTurn struct {
-	body *exchange.Body
+	body *rawjson.Body
 	mark string // a breakpoint, or nothing
 	open bool
 }
@@ -99,7 +100,7 @@ func (t *userTurn) add(blocks []byte) {
 
 func (t *userTurn) close(cached bool) {
 	if !t.open {
-		t.add(appendText(nil, exchange.Continue))
+		t.add(appendText(nil, compat.Continue))
 	}
 	if cached {
 		t.body.Raw(t.mark)

@@ -20,14 +20,15 @@ import (
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 
 	"github.com/luc-harness/luc/adapters/provider/anthropic"
-	"github.com/luc-harness/luc/adapters/provider/internal/exchange"
+	"github.com/luc-harness/luc/adapters/provider/internal/compat"
+	"github.com/luc-harness/luc/adapters/provider/internal/httpstream"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/model"
 )
 
 // Provider implements model.Provider.
 type Provider struct {
-	Endpoint exchange.Endpoint
+	Endpoint httpstream.Endpoint
 	// Key is a Bedrock API key, sent as a bearer token. It wins over Credentials.
 	Region, Key string
 	Credentials Source
@@ -42,14 +43,14 @@ func BaseURL(region string) string { return "https://bedrock-runtime." + region 
 // Stream implements model.Provider.
 func (p *Provider) Stream(ctx context.Context, req model.Request, progress model.Progress) (model.Reply, error) {
 	endpoint := p.Endpoint
-	if !exchange.Alphanumeric(p.Region, "-") {
+	if !compat.Alphanumeric(p.Region, "-") {
 		return model.Reply{}, endpoint.Refuse(ctx, fmt.Errorf("%q is not an AWS region; set AWS_REGION to one such as %s", p.Region, defaultRegion))
 	}
 	// The id is one segment, though an ARN holds a slash.
 	path := "/model/" + strings.ReplaceAll(url.PathEscape(req.Model), ":", "%3A") + "/invoke-with-response-stream"
 	// The later version, 2026-10-21, serves only models from Claude 4.7 on.
 	post := anthropic.Hosted{Fields: `"anthropic_version":"bedrock-2023-05-31"`, Efforts: p.Efforts, Quirks: p.Quirks}.Post(path, req, progress)
-	post.Frames = func(body io.Reader) exchange.Events { return newEvents(body) }
+	post.Frames = func(body io.Reader) httpstream.Events { return newEvents(body) }
 
 	forget, err := p.authorize(ctx, &post)
 	endpoint.Secrets = slices.Concat(endpoint.Secrets, []string{p.Key}, p.Credentials.Secrets())
@@ -64,7 +65,7 @@ func (p *Provider) Stream(ctx context.Context, req model.Request, progress model
 }
 
 // authorize gives post a credential. forget, unless nil, drops that from the cache.
-func (p *Provider) authorize(ctx context.Context, post *exchange.Post) (forget func(), err error) {
+func (p *Provider) authorize(ctx context.Context, post *httpstream.Post) (forget func(), err error) {
 	if p.Endpoint.Authorized() {
 		return nil, nil
 	}

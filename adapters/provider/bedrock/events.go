@@ -10,8 +10,9 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/luc-harness/luc/adapters/provider/internal/exchange"
+	"github.com/luc-harness/luc/adapters/provider/internal/apierror"
 	"github.com/luc-harness/luc/adapters/provider/internal/fragment"
+	"github.com/luc-harness/luc/adapters/provider/internal/rawjson"
 	"github.com/luc-harness/luc/adapters/provider/internal/sse"
 )
 
@@ -64,7 +65,7 @@ func unwrap(payload string) (sse.Event, error) {
 	chunk, ok := fragment.Parse(payload)
 	data, err := base64.StdEncoding.DecodeString(chunk.Get("bytes").Str)
 	if !ok || err != nil || len(data) == 0 {
-		return sse.Event{}, exchange.Malformed(payload)
+		return sse.Event{}, apierror.Malformed(payload)
 	}
 	return sse.Event{Data: string(data)}, nil
 }
@@ -79,5 +80,5 @@ func exception(name, message string) error {
 	case "validationexception", "accessdeniedexception", "resourcenotfoundexception", "servicequotaexceededexception":
 		status = http.StatusBadRequest
 	}
-	return exchange.Reported{Body: fmt.Sprintf(`{"error":{"code":%d,"message":%s}}`, status, exchange.AppendQuoted(nil, name+": "+message))}
+	return apierror.Reported{Body: fmt.Sprintf(`{"error":{"code":%d,"message":%s}}`, status, rawjson.AppendQuoted(nil, name+": "+message))}
 }

@@ -5,7 +5,8 @@ package chat
 import (
 	"context"
 
-	"github.com/luc-harness/luc/adapters/provider/internal/exchange"
+	"github.com/luc-harness/luc/adapters/provider/internal/httpstream"
+	"github.com/luc-harness/luc/adapters/provider/internal/rawjson"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/model"
 )
@@ -15,7 +16,7 @@ const Path = "/chat/completions"
 
 // Provider implements model.Provider.
 type Provider struct {
-	Endpoint exchange.Endpoint
+	Endpoint httpstream.Endpoint
 	// Key is sent as a bearer token, if there is one.
 	Key string
 	// Efforts are the levels that the model takes, if they are known.
@@ -28,10 +29,10 @@ type Provider struct {
 // Stream implements model.Provider.
 func (p *Provider) Stream(ctx context.Context, req model.Request, progress model.Progress) (model.Reply, error) {
 	dialect := dialectOf(p.Endpoint.Base.Hostname(), req.Model).with(p.Quirks)
-	return p.Endpoint.Stream(ctx, req, progress, exchange.Post{
+	return p.Endpoint.Stream(ctx, req, progress, httpstream.Post{
 		Path:    Path,
-		Header:  exchange.Bearer(p.Key),
-		Encode:  func(body *exchange.Body) { encodeRequest(body, req, dialect, p.Efforts) },
+		Header:  httpstream.Bearer(p.Key),
+		Encode:  func(body *rawjson.Body) { encodeRequest(body, req, dialect, p.Efforts) },
 		Decoder: &decoder{progress: progress},
 	})
 }

@@ -6,8 +6,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/luc-harness/luc/adapters/provider/internal/exchange"
+	"github.com/luc-harness/luc/adapters/provider/internal/apierror"
 	"github.com/luc-harness/luc/adapters/provider/internal/fragment"
+	"github.com/luc-harness/luc/adapters/provider/internal/httpstream"
 	"github.com/luc-harness/luc/adapters/provider/internal/sse"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/model"
@@ -32,7 +33,7 @@ type decoder struct {
 	usage   api.Usage
 }
 
-func (d *decoder) Decode(event sse.Event) (exchange.State, error) {
+func (d *decoder) Decode(event sse.Event) (httpstream.State, error) {
 	chunk, ok := fragment.Parse(event.Data)
 	switch data := strings.TrimSpace(event.Data); {
 	case event.Name == "error":
@@ -40,17 +41,17 @@ func (d *decoder) Decode(event sse.Event) (exchange.State, error) {
 	case ok:
 		d.chunk(chunk)
 	case data == "[DONE]":
-		return exchange.Ended, nil
+		return httpstream.Ended, nil
 	case data != "" && event.Name != "ping":
-		return exchange.Open, exchange.Malformed(data)
+		return httpstream.Open, apierror.Malformed(data)
 	}
 	switch {
 	case d.failed:
-		return exchange.Open, exchange.Reported{Body: event.Data}
+		return httpstream.Open, apierror.Reported{Body: event.Data}
 	case d.finish != "":
-		return exchange.Whole, nil
+		return httpstream.Whole, nil
 	}
-	return exchange.Open, nil
+	return httpstream.Open, nil
 }
 
 func (d *decoder) chunk(chunk gjson.Result) {

@@ -1,7 +1,7 @@
 package chat
 
 import (
-	"github.com/luc-harness/luc/adapters/provider/internal/exchange"
+	"github.com/luc-harness/luc/adapters/provider/internal/compat"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/model"
 )
@@ -30,13 +30,13 @@ type dialect struct {
 }
 
 func dialectOf(host, model string) dialect {
-	target := exchange.Target{Host: host, Model: model}
+	target := compat.Target{Host: host, Model: model}
 	at, named := target.At, target.Named
 	openAI := at("openai.com", "openai.azure.com")
 	mistral := at("mistral.ai") || named("mistral", "ministral", "magistral", "devstral", "codestral", "mixtral", "pixtral", "voxtral")
 	return dialect{
 		allEfforts:         openAI,
-		completionTokens:   openAI || exchange.IsOpenAIReasoner(model),
+		completionTokens:   openAI || compat.IsOpenAIReasoner(model),
 		noStreamOptions:    at("mistral.ai"),
 		shortCallIDs:       mistral,
 		bridgeAfterResults: mistral,
@@ -55,13 +55,52 @@ func (d dialect) effort(req model.Request, levels []api.Effort) api.Effort {
 	if len(levels) == 0 && !d.allEfforts {
 		levels = []api.Effort{api.EffortLow, api.EffortMedium, api.EffortHigh}
 	}
-	return exchange.EffortOf(req, levels)
+	return compat.EffortOf(req, levels)
 }
 
 // callID keeps an id wherever that is allowed, because some models read theirs.
 func (d dialect) callID(id string) string {
-	if d.shortCallIDs && (len(id) != 9 || !exchange.Alphanumeric(id, "")) {
-		return exchange.HashID(id, 9)
+	if d.shortCallIDs && (len(id) != 9 || !compat.Alphanumeric(id, "")) {
+		return compat.HashID(id, 9)
 	}
-	return exchange.ChatCallID(id)
+	return compat.ChatCallID(id)
+}
+
+// quirk is a part of a dialect under the name by which a user sets it.
+type quirk struct {
+	name string
+	on   *bool
+}
+
+func (d *dialect) quirks() []quirk {
+	return []quirk{
+		{"max_completion_tokens", &d.completionTokens},
+		{"no_stream_options", &d.noStreamOptions},
+		{"short_call_ids", &d.shortCallIDs},
+		{"bridge_after_results", &d.bridgeAfterResults},
+		{"reasoning_content", &d.reasoningContent},
+		{"thought_signature", &d.thoughtSignature},
+		{"no_reasoning_effort", &d.noReasoningEffort},
+	}
+}
+
+// QuirkNames lists the keys of Provider.Quirks.
+func QuirkNames() []string {
+	var names []string
+	for _, q := range new(dialect).quirks() {
+		names = append(names, q.name)
+	}
+	return names
+}
+
+// with returns d as the user's settings change it.
+func (d dialect) with(settings map[string]bool) dialect {
+	for _, q := range d.quirks() {
+		if on, set := settings[q.name]; set {
+			*q.on = on
+		}
+	}
+	_, set := settings["reasoning_content"]
+	d.noReasoningContent = set && !d.reasoningContent
+	return d
 }

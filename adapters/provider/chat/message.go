@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/luc-harness/luc/adapters/provider/internal/exchange"
+	"github.com/luc-harness/luc/adapters/provider/internal/compat"
+	"github.com/luc-harness/luc/adapters/provider/internal/rawjson"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/model"
 )
@@ -29,16 +30,16 @@ func encodeMessage(m *model.Message, source string, d dialect) []byte {
 		id := d.callID(m.CallID)
 		if len(images) > 0 {
 			text = paragraphs(text, "[The images of this result are in the next user message.]")
-			label := exchange.AppendQuoted([]byte(`{"type":"text","text":`), "Images from "+m.Tool+" call "+id+":")
+			label := rawjson.AppendQuoted([]byte(`{"type":"text","text":`), "Images from "+m.Tool+" call "+id+":")
 			images = slices.Concat(label, []byte(`},`), images)
 		}
 		if text == "" {
-			text = exchange.NoOutput
+			text = compat.NoOutput
 		}
-		out = exchange.AppendQuoted(append(out, `{"role":"tool","tool_call_id":`...), id)
-		out = append(exchange.AppendQuoted(append(out, `,"content":`...), text), '}')
+		out = rawjson.AppendQuoted(append(out, `{"role":"tool","tool_call_id":`...), id)
+		out = append(rawjson.AppendQuoted(append(out, `,"content":`...), text), '}')
 	} else {
-		out = exchange.AppendEscaped(out, text)
+		out = rawjson.AppendEscaped(out, text)
 	}
 	if len(images) > 0 {
 		out = append(append(out, imagesFollow), images...)
@@ -56,7 +57,7 @@ func loadImages(m *model.Message) (text string, parts []byte) {
 			text = paragraphs(text, model.MissingImage)
 			continue
 		}
-		parts = exchange.AppendEscaped(exchange.AppendElement(parts, `{"type":"image_url","image_url":{"url":"data:`), image.MediaType)
+		parts = rawjson.AppendEscaped(rawjson.AppendElement(parts, `{"type":"image_url","image_url":{"url":"data:`), image.MediaType)
 		parts = base64.StdEncoding.AppendEncode(append(parts, `;base64,`...), data)
 		parts = append(parts, `"}}`...)
 	}
@@ -67,8 +68,8 @@ func encodeReply(blocks []model.Block, own bool, d dialect) []byte {
 	text, calls := joined(blocks, api.BlockText), encodeCalls(blocks, own, d)
 	out := []byte(`{"role":"assistant","content":`)
 	switch {
-	case !exchange.Blank(text):
-		out = exchange.AppendQuoted(out, text)
+	case !compat.Blank(text):
+		out = rawjson.AppendQuoted(out, text)
 	case len(calls) > 0:
 		out = append(out, `null`...)
 	default:
@@ -83,7 +84,7 @@ func encodeReply(blocks []model.Block, own bool, d dialect) []byte {
 		out = append(append(out, `,"reasoning_details":`...), details...)
 	}
 	if field == reasoningContent || field == reasoning && details == "" {
-		out = exchange.AppendQuoted(append(out, `,`+field+`:`...), joined(blocks, api.BlockThinking))
+		out = rawjson.AppendQuoted(append(out, `,`+field+`:`...), joined(blocks, api.BlockThinking))
 	} else if d.reasoningContent && details == "" {
 		out = append(out, `,`+reasoningContent+`:""`...)
 	}
@@ -106,9 +107,9 @@ func encodeCalls(blocks []model.Block, own bool, d dialect) []byte {
 		} else if d.thoughtSignature && len(out) == 0 {
 			extra = unsigned
 		}
-		out = exchange.AppendQuoted(append(out, before+`{"id":`...), d.callID(block.Call.ID))
-		out = exchange.AppendQuoted(append(out, `,"type":"function","function":{"name":`...), block.Call.Name)
-		out = append(exchange.AppendQuoted(append(out, `,"arguments":`...), block.Call.Arguments), '}')
+		out = rawjson.AppendQuoted(append(out, before+`{"id":`...), d.callID(block.Call.ID))
+		out = rawjson.AppendQuoted(append(out, `,"type":"function","function":{"name":`...), block.Call.Name)
+		out = append(rawjson.AppendQuoted(append(out, `,"arguments":`...), block.Call.Arguments), '}')
 		if extra != "" {
 			out = append(append(out, `,"extra_content":`...), extra...)
 		}
@@ -132,10 +133,48 @@ func joined(blocks []model.Block, kind api.BlockType) string {
 
 func paragraphs(first, second string) string {
 	switch {
-	case exchange.Blank(second):
+	case compat.Blank(second):
 		return first
 	case first == "":
 		return second
 	}
 	return first + "\n\n" + second
+}
+
+// A thinking block's Native is the field that it came in, and goes back in.
+// That of an opaque block is reasoning_details, and that of a call extra_content.
+const (
+	reasoningContent = `"reasoning_content"`
+	reasoning        = `"reasoning"`
+)
+
+// isOurs tells a block's Native from what another wire to the same model left.
+func isOurs(block model.Block) bool {
+	switch block.Type {
+	case api.BlockThinking:
+		return block.Native == reasoningContent || block.Native == reasoning
+	case api.BlockOpaque:
+		return strings.HasPrefix(block.Native, "[{")
+	case api.BlockToolCall:
+		return strings.HasPrefix(block.Native, "{")
+	}
+	return false
+}
+
+func firstNative(blocks []model.Block, kind api.BlockType) string {
+	for _, block := range blocks {
+		if block.Type == kind && isOurs(block) {
+			return block.Native
+		}
+	}
+	return ""
+}
+
+// reasoningField is the field in which the thinking of blocks goes back, or "".
+func (d dialect) reasoningField(blocks []model.Block) string {
+	field := firstNative(blocks, api.BlockThinking)
+	if field == reasoningContent && d.noReasoningContent {
+		return ""
+	}
+	return field
 }

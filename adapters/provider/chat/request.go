@@ -5,22 +5,23 @@ import (
 	"fmt"
 	"strconv"
 
-	"github.com/luc-harness/luc/adapters/provider/internal/exchange"
+	"github.com/luc-harness/luc/adapters/provider/internal/compat"
+	"github.com/luc-harness/luc/adapters/provider/internal/rawjson"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/model"
 )
 
-func encodeRequest(body *exchange.Body, req model.Request, d dialect, efforts []api.Effort) {
+func encodeRequest(body *rawjson.Body, req model.Request, d dialect, efforts []api.Effort) {
 	body.Raw(`{"model":`)
 	body.Quote(req.Model)
 	body.Raw(`,"stream":true`)
 	if !d.noStreamOptions {
 		body.Raw(`,"stream_options":{"include_usage":true}`)
 	}
-	if req.Temperature != nil && !exchange.IsOpenAIReasoner(req.Model) {
+	if req.Temperature != nil && !compat.IsOpenAIReasoner(req.Model) {
 		body.Raw(`,"temperature":` + strconv.FormatFloat(*req.Temperature, 'f', -1, 64))
 	}
-	if limit := exchange.MaxTokens(req); limit > 0 && d.completionTokens {
+	if limit := compat.MaxTokens(req); limit > 0 && d.completionTokens {
 		body.Raw(`,"max_completion_tokens":` + strconv.Itoa(limit))
 	} else if limit > 0 {
 		body.Raw(`,"max_tokens":` + strconv.Itoa(limit))
@@ -32,7 +33,7 @@ func encodeRequest(body *exchange.Body, req model.Request, d dialect, efforts []
 	encodeTools(body, req.Tools)
 
 	body.Raw(`,"messages":[`)
-	if !exchange.Blank(req.System) {
+	if !compat.Blank(req.System) {
 		body.Raw(`{"role":"system","content":`)
 		body.Quote(req.System)
 		body.Raw(`},`)
@@ -41,7 +42,7 @@ func encodeRequest(body *exchange.Body, req model.Request, d dialect, efforts []
 	body.Raw(`]}`)
 }
 
-func encodeTools(body *exchange.Body, tools []api.ToolSpec) {
+func encodeTools(body *rawjson.Body, tools []api.ToolSpec) {
 	if len(tools) == 0 {
 		return
 	}
@@ -59,7 +60,7 @@ func encodeTools(body *exchange.Body, tools []api.ToolSpec) {
 	body.Raw(`}}]`)
 }
 
-func encodeHistory(body *exchange.Body, req model.Request, d dialect) {
+func encodeHistory(body *rawjson.Body, req model.Request, d dialect) {
 	key := fmt.Sprint("chat ", d, req.Source)
 	encode := func(m *model.Message) []byte { return encodeMessage(m, req.Source, d) }
 	t := transcript{body: body, dialect: d}

@@ -7,8 +7,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/luc-harness/luc/adapters/provider/internal/exchange"
+	"github.com/luc-harness/luc/adapters/provider/internal/apierror"
 	"github.com/luc-harness/luc/adapters/provider/internal/fragment"
+	"github.com/luc-harness/luc/adapters/provider/internal/httpstream"
 	"github.com/luc-harness/luc/adapters/provider/internal/sse"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/model"
@@ -61,17 +62,17 @@ func readEvent(name string, data gjson.Result) event {
 	return e
 }
 
-func (d *decoder) Decode(sent sse.Event) (exchange.State, error) {
+func (d *decoder) Decode(sent sse.Event) (httpstream.State, error) {
 	data, ok := fragment.Parse(sent.Data)
 	if text := strings.TrimSpace(sent.Data); !ok && sent.Name != "error" {
 		if text == "" || text == "[DONE]" || sent.Name == "ping" {
-			return exchange.Open, nil
+			return httpstream.Open, nil
 		}
-		return exchange.Open, exchange.Malformed(text)
+		return httpstream.Open, apierror.Malformed(text)
 	}
 	e := readEvent(sent.Name, data)
 	if e.kind == "error" || fragment.IsError(e.reported) {
-		return exchange.Open, failure(sent.Data)
+		return httpstream.Open, failure(sent.Data)
 	}
 	switch e.kind {
 	case "response.output_text.delta":
@@ -96,9 +97,9 @@ func (d *decoder) Decode(sent sse.Event) (exchange.State, error) {
 			d.finish(d.find(kind, placeOf(e.place.index, e.item)), e.item)
 		}
 	case "response.completed", "response.incomplete", "response.failed":
-		return exchange.Ended, d.end(strings.TrimPrefix(e.kind, "response."), e.response)
+		return httpstream.Ended, d.end(strings.TrimPrefix(e.kind, "response."), e.response)
 	}
-	return exchange.Open, nil
+	return httpstream.Open, nil
 }
 
 // failure keeps a verdict on the request from passing for an outage, as an
@@ -111,7 +112,7 @@ func failure(body string) error {
 	if code := detail.Get("code").Str; strings.Contains(code, "policy") || code == "data_residency_mismatch" {
 		return &model.Error{Kind: model.Rejected, Message: "the provider refused the request (" + code + "): " + detail.Get("message").Str}
 	}
-	return exchange.Reported{Body: body}
+	return apierror.Reported{Body: body}
 }
 
 // end takes the final event. Gateways call it completed whatever its status is.

@@ -5,7 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/luc-harness/luc/adapters/provider/internal/exchange"
+	"github.com/luc-harness/luc/adapters/provider/internal/compat"
+	"github.com/luc-harness/luc/adapters/provider/internal/rawjson"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/model"
 )
@@ -13,14 +14,14 @@ import (
 // minOutput is the lowest limit that OpenAI accepts.
 const minOutput = 16
 
-const continueItem = `{"type":"message","role":"user","content":"` + exchange.Continue + `"}`
+const continueItem = `{"type":"message","role":"user","content":"` + compat.Continue + `"}`
 
-func encodeRequest(body *exchange.Body, req model.Request, efforts []api.Effort) {
+func encodeRequest(body *rawjson.Body, req model.Request, efforts []api.Effort) {
 	body.Raw(`{"model":`)
 	body.Quote(req.Model)
 	body.Raw(`,"stream":true,"store":false`)
 	if req.MaxTokens > 0 {
-		limit := exchange.MaxTokens(req)
+		limit := compat.MaxTokens(req)
 		body.Raw(`,"max_output_tokens":` + strconv.Itoa(max(limit, minOutput)))
 	}
 	if req.Temperature != nil && !isReasoner(req.Model) {
@@ -28,7 +29,7 @@ func encodeRequest(body *exchange.Body, req model.Request, efforts []api.Effort)
 	}
 	// OpenAI refuses summaries to an organisation that it has not verified, so
 	// they are asked for only along with an effort.
-	effort := exchange.EffortOf(req, efforts)
+	effort := compat.EffortOf(req, efforts)
 	if effort != "" {
 		body.Raw(`,"reasoning":{"effort":`)
 		body.Quote(string(effort))
@@ -39,7 +40,7 @@ func encodeRequest(body *exchange.Body, req model.Request, efforts []api.Effort)
 	if effort != "" || len(efforts) > 0 || isReasoner(req.Model) {
 		body.Raw(`,"include":["reasoning.encrypted_content"]`)
 	}
-	if !exchange.Blank(req.System) {
+	if !compat.Blank(req.System) {
 		body.Raw(`,"instructions":`)
 		body.Quote(req.System)
 	}
@@ -51,12 +52,12 @@ func encodeRequest(body *exchange.Body, req model.Request, efforts []api.Effort)
 
 // isReasoner leaves out GPT's chat models.
 func isReasoner(model string) bool {
-	return exchange.IsOpenAIReasoner(model) && !strings.Contains(strings.ToLower(path.Base(model)), "-chat")
+	return compat.IsOpenAIReasoner(model) && !strings.Contains(strings.ToLower(path.Base(model)), "-chat")
 }
 
 // encodeTools turns strict mode off, which is on by default and makes every
 // property of a schema required.
-func encodeTools(body *exchange.Body, tools []api.ToolSpec) {
+func encodeTools(body *rawjson.Body, tools []api.ToolSpec) {
 	if len(tools) == 0 {
 		return
 	}
@@ -76,7 +77,7 @@ func encodeTools(body *exchange.Body, tools []api.ToolSpec) {
 
 // encodeHistory puts the user's side before each reply and at the end, which
 // the models behind a gateway may insist on.
-func encodeHistory(body *exchange.Body, req model.Request) {
+func encodeHistory(body *rawjson.Body, req model.Request) {
 	key := "responses " + req.Source
 	encode := func(m *model.Message) []byte { return encodeItems(m, req.Source) }
 	comma, prompted := "", false

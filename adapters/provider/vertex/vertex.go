@@ -11,7 +11,8 @@ import (
 	"slices"
 
 	"github.com/luc-harness/luc/adapters/provider/anthropic"
-	"github.com/luc-harness/luc/adapters/provider/internal/exchange"
+	"github.com/luc-harness/luc/adapters/provider/internal/compat"
+	"github.com/luc-harness/luc/adapters/provider/internal/httpstream"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/model"
 )
@@ -19,7 +20,7 @@ import (
 // Provider implements model.Provider.
 type Provider struct {
 	// Endpoint's Base includes the API's version, as BaseURL does.
-	Endpoint        exchange.Endpoint
+	Endpoint        httpstream.Endpoint
 	Project, Region string
 	// Key is a ready access token. It wins over Credentials.
 	Key         string
@@ -44,7 +45,7 @@ func BaseURL(region string) string {
 func (p *Provider) Stream(ctx context.Context, req model.Request, progress model.Progress) (model.Reply, error) {
 	endpoint := p.Endpoint
 	switch {
-	case !exchange.Alphanumeric(p.Region, "-"):
+	case !compat.Alphanumeric(p.Region, "-"):
 		return model.Reply{}, endpoint.Refuse(ctx, fmt.Errorf("%q is not a Google Cloud region; set CLOUD_ML_REGION to one such as global or us-east5", p.Region))
 	case p.Project == "":
 		return model.Reply{}, endpoint.Refuse(ctx, errors.New("no Google Cloud project is named; set ANTHROPIC_VERTEX_PROJECT_ID"))

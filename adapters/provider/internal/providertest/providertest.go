@@ -12,13 +12,13 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/luc-harness/luc/adapters/provider/internal/exchange"
+	"github.com/luc-harness/luc/adapters/provider/internal/httpstream"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/model"
 )
 
 // Serve runs handler on loopback until the test ends.
-func Serve(t testing.TB, handler http.HandlerFunc) exchange.Endpoint {
+func Serve(t testing.TB, handler http.HandlerFunc) httpstream.Endpoint {
 	t.Helper()
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
@@ -26,7 +26,7 @@ func Serve(t testing.TB, handler http.HandlerFunc) exchange.Endpoint {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return exchange.Endpoint{Base: base, Transport: server.Client().Transport}
+	return httpstream.Endpoint{Base: base, Transport: server.Client().Transport}
 }
 
 // Answer is a handler that reads the request and writes body.
@@ -39,9 +39,9 @@ func Answer(body string) http.HandlerFunc {
 
 // Canned is an endpoint at base that needs no network. It hands each request
 // to inspect, if that is set, and answers with body.
-func Canned(base, body string, inspect func(*http.Request)) exchange.Endpoint {
+func Canned(base, body string, inspect func(*http.Request)) httpstream.Endpoint {
 	u, _ := url.Parse(base)
-	return exchange.Endpoint{Base: u, Transport: canned{body, inspect}}
+	return httpstream.Endpoint{Base: u, Transport: canned{body, inspect}}
 }
 
 type canned struct {

@@ -1,4 +1,4 @@
-package exchange
+package apierror
 
 import (
 	"cmp"
@@ -31,7 +31,7 @@ func (r Reported) Error() string {
 	return fmt.Sprintf("the provider answered HTTP %d", r.Status)
 }
 
-func (r Reported) classify(sentImages bool) *model.Error {
+func (r Reported) Classify(sentImages bool) *model.Error {
 	detail := errorDetail(r.Body)
 	said := cmp.Or(serverText(detail), strings.TrimSpace(r.Body), http.StatusText(r.Status))
 	codes := strings.ToLower(detail.Get("type").String() + " " + detail.Get("code").String() + " " + detail.Get("status").String())
@@ -76,7 +76,7 @@ func errorDetail(body string) gjson.Result {
 	return root
 }
 
-func isErrorBody(body string) bool { return serverText(errorDetail(body)) != "" }
+func IsErrorBody(body string) bool { return serverText(errorDetail(body)) != "" }
 
 func serverText(detail gjson.Result) string {
 	text := cmp.Or(detail.Str, detail.Get("message").String(), detail.Get("Message").String(), detail.Get("detail").String())
@@ -154,4 +154,19 @@ func retryAfter(header http.Header, detail gjson.Result) time.Duration {
 		now = time.Now()
 	}
 	return max(at.Sub(now), 0)
+}
+
+// Malformed returns the failure for an event that is not JSON.
+func Malformed(data string) error {
+	return Transient("the provider sent an event that is not JSON: %s", data)
+}
+
+// Rejected returns a failure that a retry would not cure.
+func Rejected(format string, args ...any) *model.Error {
+	return &model.Error{Kind: model.Rejected, Message: fmt.Sprintf(format, args...)}
+}
+
+// Transient returns a failure that is worth a retry.
+func Transient(format string, args ...any) *model.Error {
+	return &model.Error{Kind: model.Transient, Message: fmt.Sprintf(format, args...)}
 }

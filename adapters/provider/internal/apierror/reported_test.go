@@ -1,4 +1,4 @@
-package exchange
+package apierror
 
 import (
 	"net/http"
@@ -64,10 +64,10 @@ func TestClassification(t *testing.T) {
 	} {
 		for _, a := range answers {
 			r := Reported{Status: a.status, Body: a.body}
-			if got := r.classify(true); got.Kind != kind {
+			if got := r.Classify(true); got.Kind != kind {
 				t.Errorf("%v: got %+v, want kind %d", a, got, kind)
 			}
-			if got := r.classify(false); got.Kind == model.BadImage {
+			if got := r.Classify(false); got.Kind == model.BadImage {
 				t.Errorf("%v blames images that were not sent", a)
 			}
 		}
@@ -92,7 +92,7 @@ func TestRetryAfter(t *testing.T) {
 		{http.Header{"Retry-After": {"7200"}}, "", 2 * time.Hour, model.Transient},
 		{http.Header{"X-Should-Retry": {"false"}}, "", 0, model.Rejected},
 	} {
-		if got := (Reported{Status: 503, Header: c.header, Body: c.body}).classify(false); got.RetryAfter != c.wait || got.Kind != c.kind {
+		if got := (Reported{Status: 503, Header: c.header, Body: c.body}).Classify(false); got.RetryAfter != c.wait || got.Kind != c.kind {
 			t.Errorf("%v: got %+v", c, got)
 		}
 	}
@@ -100,12 +100,12 @@ func TestRetryAfter(t *testing.T) {
 
 func TestPresentable(t *testing.T) {
 	secrets := []string{"sk-a/b+c-12345", "x", ""}
-	got := presentable("bad\x1b[0m\r\n key sk-a/b+c-12345 sk-a%2Fb%2Bc-12345 sk-a\\/b+c-12345, max 'x'", secrets)
+	got := Sanitize("bad\x1b[0m\r\n key sk-a/b+c-12345 sk-a%2Fb%2Bc-12345 sk-a\\/b+c-12345, max 'x'", secrets)
 	if want := "bad [0m key [redacted] [redacted] [redacted], max '[redacted]'"; got != want {
 		t.Errorf("got %q", got)
 	}
 	for pad := maxMessage - 20; pad < maxMessage; pad++ {
-		got := presentable(strings.Repeat(".", pad)+secrets[0]+strings.Repeat("é", 99), secrets)
+		got := Sanitize(strings.Repeat(".", pad)+secrets[0]+strings.Repeat("é", 99), secrets)
 		if strings.Contains(got, "sk-") || len(got) > maxMessage+3 || !utf8.ValidString(got) {
 			t.Errorf("cut to %q", got[pad:])
 		}
@@ -130,7 +130,7 @@ func TestOverflowNamesTheWindow(t *testing.T) {
 		said("the maximum context length is 1000.5 million"): 0,
 		said("the maximum context length is 0 tokens"):       0,
 	} {
-		if got := (Reported{Status: 400, Body: body}).classify(false); got.Kind != model.Overflow || got.Window != want || got.Status != 400 {
+		if got := (Reported{Status: 400, Body: body}).Classify(false); got.Kind != model.Overflow || got.Window != want || got.Status != 400 {
 			t.Errorf("%s: got %#v", body, got)
 		}
 	}
@@ -149,7 +149,7 @@ func TestClassifyBareText(t *testing.T) {
 		"bad key\nsk-0123456789":              {},
 		"":                                    {},
 	} {
-		got := Classify(text, true, []string{"sk-0123456789"})
+		got := FromText(text, true, []string{"sk-0123456789"})
 		if got.Kind != want.Kind || got.Window != want.Window || got.Message == "" || strings.Contains(got.Message, "sk-") {
 			t.Errorf("%q: got %#v", text, got)
 		}

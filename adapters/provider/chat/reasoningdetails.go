@@ -6,8 +6,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/luc-harness/luc/adapters/provider/internal/exchange"
 	"github.com/luc-harness/luc/adapters/provider/internal/fragment"
+	"github.com/luc-harness/luc/adapters/provider/internal/rawjson"
 )
 
 // reasoningDetails gathers OpenRouter's reasoning_details. An item with text
@@ -78,7 +78,7 @@ func (r reasoningDetails) encode() string {
 		fields := make([]string, len(d.fields))
 		for j, f := range d.fields {
 			if text := d.text.String(); text != "" && f.name == `"`+d.textField+`"` {
-				f.value = string(exchange.AppendQuoted(nil, text))
+				f.value = string(rawjson.AppendQuoted(nil, text))
 			}
 			fields[j] = f.name + ":" + f.value
 		}

@@ -1,3 +1,4 @@
+// Package fragment reads the JSON pieces of a streamed reply and joins them.
 package fragment
 
 import (
@@ -7,6 +8,47 @@ import (
 
 	"github.com/tidwall/gjson"
 )
+
+// gjson recurses without limit, so longer texts go to the slower standard
+// validator, which refuses deep nesting.
+const maxQuickCheck = 16 << 10
+
+// Parse returns data as a JSON value, or false if it is none.
+func Parse(data string) (gjson.Result, bool) {
+	if len(data) <= maxQuickCheck && gjson.Valid(data) || json.Valid([]byte(data)) {
+		return gjson.Parse(data), true
+	}
+	return gjson.Result{}, false
+}
+
+// Count returns a number of tokens. What is absent or absurd counts as 0.
+func Count(value gjson.Result) int64 {
+	if n := value.Int(); n > 0 && n < 1<<40 {
+		return n
+	}
+	return 0
+}
+
+// IsError is false for the null, false, "" and {} that some servers put in every event.
+func IsError(value gjson.Result) bool { return value.Str != "" || len(value.Map()) > 0 }
+
+// MaxReply bounds the bytes that are kept of one reply.
+const MaxReply = 16 << 20
+
+// blockCost makes MaxReply bound the number of blocks too.
+const blockCost = 4 << 10
+
+// Budget counts what a decoder keeps. The zero value has spent nothing.
+type Budget struct{ spent int }
+
+// Spend counts bytes that are kept outside a Text.
+func (b *Budget) Spend(bytes int) { b.spent += bytes }
+
+// SpendBlock counts one more block or call.
+func (b *Budget) SpendBlock() { b.spent += blockCost }
+
+// Exceeded reports whether the reply has passed MaxReply.
+func (b *Budget) Exceeded() bool { return b.spent > MaxReply }
 
 // Runes decodes successive JSON strings into valid UTF-8, also where a server
 // cut a character in two: between its bytes, or between its surrogates.

@@ -1,4 +1,4 @@
-package exchange
+package rawjson
 
 import (
 	"encoding/json"
@@ -11,7 +11,7 @@ import (
 func TestUpload(t *testing.T) {
 	const want = `ab{"a":1}{"type":"object","properties":{}}c"d"e`
 	for range 2 { // the second Body is a used one
-		u := newUpload(func(b *Body) {
+		u := NewReader(func(b *Body) {
 			b.Share([]byte("a"))
 			b.Share(nil)
 			b.Share([]byte("b"))

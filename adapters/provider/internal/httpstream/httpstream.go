@@ -1,10 +1,11 @@
-// Package exchange is what the providers share: it posts one request, feeds the
+// Package httpstream posts one request, feeds the
 // events of the response to a decoder, and classifies whatever goes wrong.
-package exchange
+package httpstream
 
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"io"
 	"net/http"
@@ -14,7 +15,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/luc-harness/luc/adapters/provider/internal/apierror"
+	"github.com/luc-harness/luc/adapters/provider/internal/compat"
 	"github.com/luc-harness/luc/adapters/provider/internal/fragment"
+	"github.com/luc-harness/luc/adapters/provider/internal/rawjson"
 	"github.com/luc-harness/luc/adapters/provider/internal/sse"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/model"
@@ -51,7 +55,7 @@ type Post struct {
 	Path   string
 	Header http.Header
 	// Encode writes the body. It is called again if the body must be resent.
-	Encode  func(*Body)
+	Encode  func(*rawjson.Body)
 	Decoder Decoder
 	// Sign, if set, is the last to change the request. It reads the body
 	// through GetBody.
@@ -91,7 +95,7 @@ const (
 
 // Decoder assembles one reply.
 type Decoder interface {
-	// Decode takes the next event. It fails with an *model.Error or a Reported.
+	// Decode takes the next event. It fails with an *model.Error or a apierror.Reported.
 	Decode(sse.Event) (State, error)
 	// Exceeded reports whether the reply is over fragment.MaxReply.
 	Exceeded() bool
@@ -122,8 +126,8 @@ func (e Endpoint) Stream(ctx context.Context, req model.Request, progress model.
 	case err == nil:
 		return post.Decoder.Reply(), nil
 	}
-	failure := e.classify(err, context.Cause(watched), hasImages(req.Messages))
-	failure.Message = presentable(failure.Message, e.Secrets)
+	failure := e.classify(err, context.Cause(watched), compat.HasImages(req.Messages))
+	failure.Message = apierror.Sanitize(failure.Message, e.Secrets)
 	return model.Reply{Usage: post.Decoder.Usage()}, failure
 }
 
@@ -137,7 +141,7 @@ func (e Endpoint) Refuse(ctx context.Context, err error) error {
 	if !ok {
 		failure = &model.Error{}
 	}
-	failure.Message = presentable(err.Error(), e.Secrets)
+	failure.Message = apierror.Sanitize(err.Error(), e.Secrets)
 	return failure
 }
 
@@ -169,13 +173,13 @@ func (e Endpoint) send(ctx context.Context, post Post, sent func()) (*http.Respo
 		req.Header[http.CanonicalHeaderKey(name)] = values
 	}
 	req.Host = cmp.Or(req.Header.Get("Host"), req.Host) // net/http ignores it as a header
-	body := newUpload(post.Encode)
-	req.Body, req.ContentLength = body, body.size
-	req.GetBody = func() (io.ReadCloser, error) { return newUpload(post.Encode), nil }
+	body := rawjson.NewReader(post.Encode)
+	req.Body, req.ContentLength = body, body.Size()
+	req.GetBody = func() (io.ReadCloser, error) { return rawjson.NewReader(post.Encode), nil }
 	if post.Sign != nil {
 		if err := post.Sign(req); err != nil {
 			_ = body.Close()
-			return nil, rejected("the request cannot be signed: %v", err)
+			return nil, apierror.Rejected("the request cannot be signed: %v", err)
 		}
 	}
 
@@ -187,7 +191,7 @@ func (e Endpoint) send(ctx context.Context, post Post, sent func()) (*http.Respo
 func sameServerOnly(next *http.Request, via []*http.Request) error {
 	first := via[0].URL
 	if next.Method != http.MethodPost || next.URL.Scheme != first.Scheme || next.URL.Host != first.Host || len(via) > maxRedirects {
-		return rejected("the provider redirects to %s; if you trust that address, use it as the base URL", tool.PublicURL(next.URL.String()))
+		return apierror.Rejected("the provider redirects to %s; if you trust that address, use it as the base URL", tool.PublicURL(next.URL.String()))
 	}
 	return nil
 }
@@ -197,7 +201,7 @@ func receive(resp *http.Response, dog *watchdog, post Post) error {
 	if resp.StatusCode != http.StatusOK {
 		dog.tighten(trailerWait)
 		text, _ := io.ReadAll(io.LimitReader(body, maxErrorBody)) // the status alone will do
-		return Reported{Status: resp.StatusCode, Header: resp.Header, Body: string(text)}
+		return apierror.Reported{Status: resp.StatusCode, Header: resp.Header, Body: string(text)}
 	}
 
 	var events Events = sse.NewReader(body, fragment.MaxReply)
@@ -236,10 +240,46 @@ func interrupted(err error, state State, streamed bool, stray string) error {
 		return nil
 	case !errors.Is(err, io.EOF):
 		return err
-	case isErrorBody(stray):
-		return Reported{Body: stray}
+	case apierror.IsErrorBody(stray):
+		return apierror.Reported{Body: stray}
 	case !streamed && strings.ContainsAny(stray, "<{ "): // a page, JSON or prose, not half a field name
-		return rejected("the provider's answer is not an event stream; check the base URL: %s", stray)
+		return apierror.Rejected("the provider's answer is not an event stream; check the base URL: %s", stray)
 	}
-	return transient("the provider's stream ended before the reply was complete. %s", stray)
+	return apierror.Transient("the provider's stream ended before the reply was complete. %s", stray)
+}
+
+// CheckTunnel is an http.Transport's OnProxyConnectResponse. It keeps the
+// status of a refusal, which tells a wrong password from an outage.
+func CheckTunnel(_ context.Context, _ *url.URL, _ *http.Request, resp *http.Response) error {
+	if resp.StatusCode == http.StatusOK {
+		return nil
+	}
+	return apierror.Reported{Status: resp.StatusCode, Header: resp.Header, Body: "the proxy refused the connection; check HTTPS_PROXY"}
+}
+
+// classify turns any failure into the engine's terms; cause is why the request's
+// context ended, if it did. The message may still hold secrets.
+func (e Endpoint) classify(err, cause error, sentImages bool) *model.Error {
+	if failure, ok := errors.AsType[*model.Error](err); ok {
+		return failure
+	}
+	if reported, ok := errors.AsType[apierror.Reported](err); ok {
+		return reported.Classify(sentImages)
+	}
+	if withURL, ok := errors.AsType[*url.Error](err); ok {
+		err = withURL.Err
+	}
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	server := tool.PublicURL(e.Base.String())
+	switch {
+	case errors.Is(err, sse.ErrTooLong):
+		return apierror.Rejected("the provider's reply is over the limit of %d MiB", fragment.MaxReply>>20)
+	case errors.Is(cause, errSilent):
+		return apierror.Transient("%s sent nothing for %s; raise the idle timeout if the model needs longer", server, e.IdleTimeout)
+	case untrusted:
+		return apierror.Rejected("%s: %v; to trust a private authority, set SSL_CERT_FILE", server, err)
+	case errors.Is(err, http.ErrSchemeMismatch):
+		return apierror.Rejected("%s does not speak TLS; start the base URL with http://", server)
+	}
+	return apierror.Transient("the connection to %s failed: %v", server, err)
 }

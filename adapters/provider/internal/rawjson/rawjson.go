@@ -1,11 +1,54 @@
-package exchange
+package rawjson
 
 import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"strings"
 	"sync"
+	"unicode/utf8"
 )
+
+// AppendQuoted appends text as a JSON string.
+func AppendQuoted(dst []byte, text string) []byte {
+	return append(AppendEscaped(append(dst, '"'), text), '"')
+}
+
+// AppendEscaped appends the inside of a JSON string. Bytes that are not UTF-8
+// become U+FFFD, because vendors refuse the whole request for one of them.
+func AppendEscaped(dst []byte, text string) []byte {
+	const hex = "0123456789abcdef"
+	if !utf8.ValidString(text) {
+		text = strings.ToValidUTF8(text, "\ufffd")
+	}
+	start := 0
+	for i := range len(text) {
+		c := text[i]
+		if c >= ' ' && c != '"' && c != '\\' {
+			continue
+		}
+		dst, start = append(dst, text[start:i]...), i+1
+		switch c {
+		case '"', '\\':
+			dst = append(dst, '\\', c)
+		case '\n':
+			dst = append(dst, `\n`...)
+		case '\t':
+			dst = append(dst, `\t`...)
+		default:
+			dst = append(dst, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
+		}
+	}
+	return append(dst, text[start:]...)
+}
+
+// AppendElement appends the start of an array's element, after a comma if another precedes it.
+func AppendElement(dst []byte, text string) []byte {
+	if len(dst) > 0 && dst[len(dst)-1] != '[' && text != "" {
+		dst = append(dst, ',')
+	}
+	return append(dst, text...)
+}
 
 // Body is a request under construction. It refers to the cached bytes of the
 // history and never copies them.
@@ -42,7 +85,7 @@ func (b *Body) Share(text []byte) { b.splices = append(b.splices, splice{len(b.o
 
 // upload reads a Body out once. The transport closes it when it has been sent,
 // so a request that waits for its reply holds no Body.
-type upload struct {
+type Reader struct {
 	size int64
 
 	mu     sync.Mutex // the transport may close during a read
@@ -54,17 +97,17 @@ type upload struct {
 
 var bodies = sync.Pool{New: func() any { return new(Body) }}
 
-func newUpload(encode func(*Body)) *upload {
+func NewReader(encode func(*Body)) *Reader {
 	body := bodies.Get().(*Body)
 	encode(body)
 	size := len(body.own)
 	for _, s := range body.splices {
 		size += len(s.shared)
 	}
-	return &upload{body: body, size: int64(size)}
+	return &Reader{body: body, size: int64(size)}
 }
 
-func (u *upload) Read(p []byte) (int, error) {
+func (u *Reader) Read(p []byte) (int, error) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if u.body == nil {
@@ -82,7 +125,7 @@ func (u *upload) Read(p []byte) (int, error) {
 }
 
 // advance moves to the next piece, if there is one.
-func (u *upload) advance() bool {
+func (u *Reader) advance() bool {
 	end := len(u.body.own)
 	if u.splice < len(u.body.splices) {
 		next := u.body.splices[u.splice]
@@ -97,7 +140,7 @@ func (u *upload) advance() bool {
 	return len(u.rest) > 0
 }
 
-func (u *upload) Close() error {
+func (u *Reader) Close() error {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if body := u.body; body != nil {
@@ -108,3 +151,6 @@ func (u *upload) Close() error {
 	}
 	return nil
 }
+
+// Size returns the length of the whole body in bytes.
+func (u *Reader) Size() int64 { return u.size }

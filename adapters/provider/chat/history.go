@@ -1,7 +1,8 @@
 package chat
 
 import (
-	"github.com/luc-harness/luc/adapters/provider/internal/exchange"
+	"github.com/luc-harness/luc/adapters/provider/internal/compat"
+	"github.com/luc-harness/luc/adapters/provider/internal/rawjson"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/model"
 )
@@ -24,7 +25,7 @@ const (
 // merges neighbouring user messages, begins and ends on the user's side, and
 // never looks ahead, so that more history only adds bytes.
 type transcript struct {
-	body    *exchange.Body
+	body    *rawjson.Body
 	dialect dialect
 	at      position
 	// images wait for the last result of their batch: tool messages hold none.
@@ -119,7 +120,7 @@ func (t *transcript) flushImages() {
 func (t *transcript) endUserSide() {
 	t.flushImages()
 	if t.at == atStart || t.at == afterReply {
-		t.userText([]byte(exchange.Continue))
+		t.userText([]byte(compat.Continue))
 	}
 	t.closeUser()
 }

@@ -7,7 +7,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/luc-harness/luc/adapters/provider/internal/exchange"
+	"github.com/luc-harness/luc/adapters/provider/internal/compat"
+	"github.com/luc-harness/luc/adapters/provider/internal/rawjson"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/model"
 )
@@ -44,13 +45,13 @@ func (s style) encodeReply(blocks []model.Block, own bool) []byte {
 	thought := false
 	for _, block := range blocks {
 		switch {
-		case block.Type == api.BlockText && !exchange.Blank(block.Text):
+		case block.Type == api.BlockText && !compat.Blank(block.Text):
 			out = appendText(out, block.Text)
 			said = len(out)
 		case isCall(block):
 			if s.padded && !thought {
 				// Not empty, which some servers take for absent.
-				out, thought = exchange.AppendElement(appendThinking(nil, " ", `""`), string(out)), true
+				out, thought = rawjson.AppendElement(appendThinking(nil, " ", `""`), string(out)), true
 			}
 			out = appendCall(out, block.Call)
 			said = len(out)
@@ -58,7 +59,7 @@ func (s style) encodeReply(blocks []model.Block, own bool) []byte {
 		case isSigned(block):
 			out, thought = appendThinking(out, block.Text, block.Native), true
 		case isRedacted(block):
-			out = exchange.AppendElement(out, block.Native)
+			out = rawjson.AppendElement(out, block.Native)
 		case block.Type == api.BlockThinking && s.unsigned && block.Text != "":
 			out, thought = appendThinking(out, block.Text, `""`), true
 		}
@@ -80,12 +81,12 @@ func isRedacted(block model.Block) bool {
 }
 
 func appendThinking(out []byte, text, signature string) []byte {
-	out = exchange.AppendQuoted(exchange.AppendElement(out, `{"type":"thinking","thinking":`), text)
+	out = rawjson.AppendQuoted(rawjson.AppendElement(out, `{"type":"thinking","thinking":`), text)
 	return append(out, `,"signature":`+signature+`}`...)
 }
 
 func encodeResult(m *model.Message) []byte {
-	out := exchange.AppendQuoted([]byte(`{"type":"tool_result","tool_use_id":`), callID(m.CallID))
+	out := rawjson.AppendQuoted([]byte(`{"type":"tool_result","tool_use_id":`), callID(m.CallID))
 	if m.Failed {
 		out = append(out, `,"is_error":true`...)
 	}
@@ -93,16 +94,16 @@ func encodeResult(m *model.Message) []byte {
 	switch {
 	case len(m.Images) > 0:
 		out = append(appendContent(append(out, '['), m), ']')
-	case exchange.Blank(m.Text):
-		out = exchange.AppendQuoted(out, exchange.NoOutput)
+	case compat.Blank(m.Text):
+		out = rawjson.AppendQuoted(out, compat.NoOutput)
 	default:
-		out = exchange.AppendQuoted(out, m.Text)
+		out = rawjson.AppendQuoted(out, m.Text)
 	}
 	return append(out, '}')
 }
 
 func appendContent(out []byte, m *model.Message) []byte {
-	if !exchange.Blank(m.Text) {
+	if !compat.Blank(m.Text) {
 		out = appendText(out, m.Text)
 	}
 	for _, image := range m.Images {
@@ -111,7 +112,7 @@ func appendContent(out []byte, m *model.Message) []byte {
 			out = appendText(out, model.MissingImage)
 			continue
 		}
-		out = exchange.AppendQuoted(exchange.AppendElement(out, `{"type":"image","source":{"type":"base64","media_type":`), image.MediaType)
+		out = rawjson.AppendQuoted(rawjson.AppendElement(out, `{"type":"image","source":{"type":"base64","media_type":`), image.MediaType)
 		out = base64.StdEncoding.AppendEncode(append(out, `,"data":"`...), data)
 		out = append(out, `"}}`...)
 	}
@@ -119,18 +120,44 @@ func appendContent(out []byte, m *model.Message) []byte {
 }
 
 func appendText(out []byte, text string) []byte {
-	return append(exchange.AppendQuoted(exchange.AppendElement(out, `{"type":"text","text":`), text), '}')
+	return append(rawjson.AppendQuoted(rawjson.AppendElement(out, `{"type":"text","text":`), text), '}')
 }
 
 func appendCall(out []byte, call model.Call) []byte {
-	out = exchange.AppendQuoted(exchange.AppendElement(out, `{"type":"tool_use","id":`), callID(call.ID))
-	out = exchange.AppendQuoted(append(out, `,"name":`...), call.Name)
+	out = rawjson.AppendQuoted(rawjson.AppendElement(out, `{"type":"tool_use","id":`), callID(call.ID))
+	out = rawjson.AppendQuoted(append(out, `,"name":`...), call.Name)
 	return append(append(append(out, `,"input":`...), call.Arguments...), '}')
 }
 
 func callID(id string) string {
-	if len(id) <= 64 && exchange.Alphanumeric(id, "_-") {
+	if len(id) <= 64 && compat.Alphanumeric(id, "_-") {
 		return id
 	}
-	return "toolu_" + exchange.HashID(id, 24)
+	return "toolu_" + compat.HashID(id, 24)
+}
+
+// flattenReply writes a reply with calls as text. Its thinking is left out,
+// because that may go back only with the reply as it was.
+func flattenReply(blocks []model.Block) []byte {
+	var out []byte
+	for _, block := range blocks {
+		switch {
+		case block.Type == api.BlockText && !compat.Blank(block.Text):
+			out = appendText(out, block.Text)
+		case isCall(block):
+			out = appendText(out, "[Called "+block.Call.Name+" with "+block.Call.Arguments+"]")
+		}
+	}
+	return out
+}
+
+func flattenResult(m *model.Message) []byte {
+	outcome, text := " returned]\n", m.Text
+	if m.Failed {
+		outcome = " failed]\n"
+	}
+	if compat.Blank(text) && len(m.Images) == 0 {
+		text = compat.NoOutput
+	}
+	return appendContent(nil, &model.Message{Text: "[" + m.Tool + outcome + text, Images: m.Images})
 }

@@ -1,4 +1,4 @@
-package exchange_test
+package httpstream_test
 
 import (
 	"context"
@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/luc-harness/luc/adapters/provider/chat"
-	"github.com/luc-harness/luc/adapters/provider/internal/exchange"
+	"github.com/luc-harness/luc/adapters/provider/internal/httpstream"
 	. "github.com/luc-harness/luc/adapters/provider/internal/providertest"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/model"
@@ -25,7 +25,7 @@ const (
 	done     = "data: [DONE]\n\n"
 )
 
-func at(endpoint exchange.Endpoint) model.Provider {
+func at(endpoint httpstream.Endpoint) model.Provider {
 	endpoint.Secrets = append(endpoint.Secrets, key)
 	return &chat.Provider{Endpoint: endpoint, Key: key}
 }

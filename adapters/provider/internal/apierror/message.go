@@ -1,4 +1,4 @@
-package exchange
+package apierror
 
 import (
 	"cmp"
@@ -18,9 +18,9 @@ const (
 	redacted   = "[redacted]"
 )
 
-// presentable makes a message one short line without secrets or control
+// Sanitize makes a message one short line without secrets or control
 // characters. It scrubs before it cuts, or half a key could remain.
-func presentable(message string, secrets []string) string {
+func Sanitize(message string, secrets []string) string {
 	longestFirst := slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	for _, secret := range longestFirst {
 		message = scrub(message, secret)

@@ -1,0 +1,111 @@
+package compat
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"slices"
+	"strings"
+
+	"github.com/luc-harness/luc/adapters/system/netpolicy"
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/model"
+)
+
+// Words that an adapter supplies where a vendor refuses a gap in the history.
+const (
+	// Continue is the user's turn where the history has none: at its start, at
+	// its end, or between two replies.
+	Continue = "Continue."
+	// NoOutput is the text of a blank tool result.
+	NoOutput = "(no output)"
+)
+
+const alphanumerics = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
+
+// HashID maps a call id to size (at most 32) letters and digits, the same each time.
+func HashID(id string, size int) string {
+	sum := sha256.Sum256([]byte(id))
+	for i := range size {
+		sum[i] = alphanumerics[int(sum[i])%len(alphanumerics)]
+	}
+	return string(sum[:size])
+}
+
+// ChatCallID keeps an id that Chat Completions takes, and maps any other to one.
+func ChatCallID(id string) string {
+	if len(id) <= 40 && Alphanumeric(id, "_-.:") {
+		return id
+	}
+	return "call_" + HashID(id, 24)
+}
+
+// Alphanumeric reports whether id consists of letters, digits and extra.
+func Alphanumeric(id, extra string) bool {
+	return id != "" && strings.Trim(id, alphanumerics+extra) == ""
+}
+
+// Blank reports whether vendors would count text as empty.
+func Blank(text string) bool { return strings.TrimSpace(text) == "" }
+
+// MaxTokens returns the limit that req asks for, within the model's. It is 0 if it asks for none.
+func MaxTokens(req model.Request) int {
+	return min(req.MaxTokens, cmp.Or(req.MaxOutput, req.MaxTokens))
+}
+
+func HasImages(messages []*model.Message) bool {
+	return slices.ContainsFunc(messages, func(m *model.Message) bool { return len(m.Images) > 0 })
+}
+
+// Target is a server and a model, from whose names an adapter guesses their quirks.
+type Target struct{ Host, Model string }
+
+// At reports whether the server is in one of the domains.
+func (t Target) At(domains ...string) bool {
+	return slices.ContainsFunc(domains, func(domain string) bool { return netpolicy.Within(strings.ToLower(t.Host), domain) })
+}
+
+// Named reports whether the model's id holds one of the lower-case words.
+func (t Target) Named(words ...string) bool {
+	id := strings.ToLower(t.Model)
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(id, word) })
+}
+
+// IsOpenAIReasoner recognises the o series, and GPT from 5 on, also behind a gateway.
+func IsOpenAIReasoner(model string) bool {
+	name := strings.ToLower(model[strings.LastIndexByte(model, '/')+1:])
+	return name >= "o1" && name < "o:" || name >= "gpt-5" && name < "gpt-:" // ':' follows '9'
+}
+
+// effortFor is the nearest word for a thinking budget, for models that take no number.
+func effortFor(budget int) api.Effort {
+	switch {
+	case budget <= 4096:
+		return api.EffortLow
+	case budget <= 16384:
+		return api.EffortMedium
+	}
+	return api.EffortHigh
+}
+
+// EffortOf returns the effort that req asks for, in a word or as a budget, or ""
+// if it asks for none. Given levels, it returns the nearest of them, and of two
+// that are equally near the lower.
+func EffortOf(req model.Request, levels []api.Effort) api.Effort {
+	asked := req.Effort
+	if asked == "" && req.ThinkingBudget > 0 {
+		asked = effortFor(req.ThinkingBudget)
+	}
+	scale := asked.Values()
+	at := slices.Index(scale, string(asked))
+	if at < 0 {
+		return asked
+	}
+	for distance := range scale {
+		for _, i := range [...]int{at - distance, at + distance} {
+			if i >= 0 && i < len(scale) && slices.Contains(levels, api.Effort(scale[i])) {
+				return api.Effort(scale[i])
+			}
+		}
+	}
+	return asked
+}
