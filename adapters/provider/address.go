@@ -3,8 +3,8 @@ package provider
 import (
 	"cmp"
 	"fmt"
+	"net/netip"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/luc-harness/luc/adapters/provider/anthropic"
@@ -15,55 +15,136 @@ import (
 )
 
 // address returns where a provider's requests go, and in which protocol.
-func (s Setup) address(d Definition) (base *url.URL, wire Wire, err error) {
-	text, from := s.EnvironmentURL(d), d.urlVariable
+func (s Setup) address(d Definition) (*url.URL, Wire, error) {
+	text := s.EnvironmentURL(d)
+	origin := d.urlVariable
 	if text == "" {
-		text, from = d.BaseURL, "the base_url of "+d.ID
+		text = s.configuredURL(d)
+		origin = "the base_url of " + d.ID
 	}
-	switch {
-	case text != "":
-	case d.Wire == WireBedrock:
-		text = bedrock.BaseURL(bedrock.Region(s.Getenv))
-	case d.Wire == WireVertex:
-		text = vertex.BaseURL(vertex.Region(s.Getenv))
+	base, err := url.Parse(text)
+	if err != nil || !isServerURL(base) {
+		return nil, "", fmt.Errorf("%s is not an http:// or https:// URL such as %s", origin, openAIBaseURL)
 	}
-	base, err = url.Parse(text)
-	if err != nil || base.Hostname() == "" || base.Scheme != "http" && base.Scheme != "https" || strings.Contains(base.RawQuery, " ") {
-		return nil, "", fmt.Errorf("%s is not an http:// or https:// URL such as %s", from, openAI)
+	base.Fragment = ""
+	base.RawFragment = ""
+	trimPath(base, chat.Path, responses.Path, anthropic.Path) // People copy these along with the base URL.
+
+	wire, err := s.chooseWire(d, base)
+	if err != nil {
+		return nil, "", err
 	}
-	base.Fragment, base.RawFragment = "", ""
-	trimPath(base, chat.Path, responses.Path, anthropic.Path) // people copy them along
-	if wire, err = s.wire(d, base); wire == WireAnthropic {
+	if wire == WireAnthropic {
 		trimPath(base, "/v1")
 	}
-	return base, wire, err
+	return base, wire, nil
 }
 
-// wire takes the user's word, else what the address shows, else the preset's.
-func (s Setup) wire(d Definition, base *url.URL) (Wire, error) {
-	if variable := strings.ToUpper(d.ID) + "_WIRE"; d.preset && s.env().get(variable) != "" {
-		wire := Wire(strings.ToLower(s.env().get(variable)))
-		if !slices.Contains(wire.Values(), string(wire)) {
+// configuredURL returns the definition's base URL, or else a cloud's own address in the client's region.
+func (s Setup) configuredURL(d Definition) string {
+	switch {
+	case d.BaseURL == "" && d.Wire == WireBedrock:
+		return bedrock.BaseURL(bedrock.Region(s.Getenv))
+	case d.BaseURL == "" && d.Wire == WireVertex:
+		return vertex.BaseURL(vertex.Region(s.Getenv))
+	}
+	return d.BaseURL
+}
+
+func isServerURL(u *url.URL) bool {
+	return (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != "" && !strings.Contains(u.RawQuery, " ")
+}
+
+// trimPath removes the first of the suffixes that the path has, and the slashes around it.
+func trimPath(base *url.URL, suffixes ...string) {
+	path := strings.TrimRight(base.EscapedPath(), "/")
+	for _, suffix := range suffixes {
+		if rest, found := strings.CutSuffix(path, suffix); found {
+			path = strings.TrimRight(rest, "/")
+			break
+		}
+	}
+	base.Path, _ = url.PathUnescape(path) // EscapedPath is always well formed.
+	base.RawPath = path
+}
+
+// chooseWire returns the wire that the user names, or else the wire that the address suggests, or else the preset's wire.
+func (s Setup) chooseWire(d Definition, base *url.URL) (Wire, error) {
+	variable := strings.ToUpper(d.ID) + "_WIRE"
+	if d.preset && s.variable(variable) != "" {
+		wire := Wire(strings.ToLower(s.variable(variable)))
+		if !wire.isValid() {
 			return "", fmt.Errorf("%s must be one of: %s", variable, strings.Join(wire.Values(), ", "))
 		}
 		return wire, nil
 	}
-	switch guessed := wireAt(base); {
-	case !d.preset && d.Models != nil:
+
+	guessed := wireAt(base)
+	configured := s.Providers[d.ID].Wire
+	fromManifest := !d.preset && d.Models != nil
+	switch {
+	case fromManifest:
 		return cmp.Or(d.Wire, guessed, WireEither), nil
 	case guessed == WireResponses && s.EnvironmentURL(d) != "":
-		return cmp.Or(s.Providers[d.ID].Wire, WireChat), nil // what OPENAI_BASE_URL means, wherever it points
-	default:
-		return cmp.Or(s.Providers[d.ID].Wire, guessed, d.Wire, WireChat), nil
+		// OPENAI_BASE_URL means Chat Completions, wherever it points.
+		return cmp.Or(configured, WireChat), nil
 	}
+	return cmp.Or(configured, guessed, d.Wire, WireChat), nil
 }
 
-// trimPath removes the first of the endings that the path has, and slashes around it.
-func trimPath(base *url.URL, endings ...string) {
-	path := strings.TrimRight(base.EscapedPath(), "/")
-	if i := slices.IndexFunc(endings, func(ending string) bool { return strings.HasSuffix(path, ending) }); i >= 0 {
-		path = strings.TrimRight(strings.TrimSuffix(path, endings[i]), "/")
+// wireAt guesses the wire of a server from its address, or returns "".
+func wireAt(base *url.URL) Wire {
+	host := strings.ToLower(base.Hostname())
+	switch {
+	case strings.HasPrefix(host, "bedrock-runtime") && strings.HasSuffix(host, ".amazonaws.com") && base.Path == "":
+		return WireBedrock
+	case strings.Contains(host, "aiplatform.") && strings.HasSuffix(host, ".googleapis.com") && !strings.Contains(base.Path, "/endpoints/"):
+		return WireVertex
+	case host == "api.anthropic.com",
+		host == "api.kimi.com" && base.Path == "/coding",
+		strings.HasSuffix(strings.TrimSuffix(base.Path, "/v1"), "/anthropic"):
+		return WireAnthropic
+	case host == "api.openai.com":
+		return WireResponses
 	}
-	base.Path, _ = url.PathUnescape(path) // EscapedPath is always well formed
-	base.RawPath = path
+	return ""
+}
+
+// vendorAt returns the id of the preset whose vendor runs a server, or "".
+func vendorAt(base *url.URL, wire Wire) string {
+	if wire.isCloud() {
+		return string(wire)
+	}
+	for _, d := range presets() {
+		if !d.local && strings.Contains(d.BaseURL+"/", "//"+base.Host+"/") {
+			return d.ID
+		}
+	}
+	return ""
+}
+
+// regionIn returns the region in a cloud's own host name, or else fallback.
+func regionIn(base *url.URL, fallback string) string {
+	labels := strings.Split(base.Hostname(), ".")
+	if len(labels) == 4 && wireAt(base) == WireBedrock {
+		return labels[1]
+	}
+	if region, found := strings.CutSuffix(base.Hostname(), "-aiplatform.googleapis.com"); found {
+		return region
+	}
+	return fallback
+}
+
+// isOnLocalNetwork reports whether a host is this machine or a machine on its network.
+func isOnLocalNetwork(host string) bool {
+	if ip, err := netip.ParseAddr(host); err == nil {
+		return ip.IsLoopback() || ip.IsPrivate()
+	}
+	return !strings.Contains(host, ".") || strings.HasSuffix(host, ".local") || strings.HasSuffix(host, ".internal")
+}
+
+// endpointOf returns the name of a server in the log: its URL without user, password,
+// query and fragment. Stored routes are compared with it, so its form must not change.
+func endpointOf(base *url.URL) string {
+	return (&url.URL{Scheme: base.Scheme, Host: base.Host, Path: base.Path, RawPath: base.RawPath}).String()
 }

@@ -7,9 +7,9 @@ import (
 	"github.com/luc-harness/luc/adapters/provider/catalog"
 )
 
-// ClaudeModel returns "provider/model" for the model that Claude Code's settings name.
-// It counts only where the provider that would be used for current serves Claude,
-// and no variable names a model.
+// ClaudeModel returns "provider/model" for the model that Claude Code's settings name, such as
+// "opus". It reports false unless the provider of the current model serves Claude, and no
+// variable names a model.
 func (s Setup) ClaudeModel(name, current string) (string, bool) {
 	name = strings.TrimSuffix(name, "[1m]")
 	if name == "" || s.Getenv("ANTHROPIC_MODEL") != "" {
@@ -23,26 +23,28 @@ func (s Setup) ClaudeModel(name, current string) (string, bool) {
 	switch {
 	case family == "default" || family == "best":
 		return d.ID + "/" + d.DefaultModel, true
-	case strings.ContainsAny(family, "0123456789-/:"):
+	case strings.ContainsAny(family, "0123456789-/:"): // This is a model's id, and not a family.
 		return d.ID + "/" + name, true
 	}
 	id := s.Getenv("ANTHROPIC_DEFAULT_" + strings.ToUpper(family) + "_MODEL")
 	if id == "" {
-		id = newest(d.ID, family)
+		id = newestClaude(d.ID, family)
 	}
 	return d.ID + "/" + id, id != ""
 }
 
-// newest returns the provider's id of the latest Claude of a family, or "".
-func newest(provider, family string) (newestID string) {
-	var latest []string
+// newestClaude returns the provider's id for the latest Claude of a family, or "".
+func newestClaude(provider, family string) string {
+	isSeparator := func(r rune) bool { return r == '-' || r == '@' }
+	isDateOrRevision := func(part string) bool { return len(part) != 1 }
+	var newestID string
+	var newestVersion []string
 	for _, id := range catalog.Models(provider) {
-		_, version, found := strings.Cut(id, "claude-"+family+"-")
-		isDateOrRevision := func(part string) bool { return len(part) != 1 }
-		numbers := slices.DeleteFunc(strings.FieldsFunc(version, func(r rune) bool { return r == '-' || r == '@' }), isDateOrRevision)
-		if found && slices.Compare(numbers, latest) > 0 {
+		_, rest, found := strings.Cut(id, "claude-"+family+"-")
+		version := slices.DeleteFunc(strings.FieldsFunc(rest, isSeparator), isDateOrRevision)
+		if found && slices.Compare(version, newestVersion) > 0 {
 			newestID = id
-			latest = numbers
+			newestVersion = version
 		}
 	}
 	return newestID

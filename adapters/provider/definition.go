@@ -28,8 +28,12 @@ const (
 // Values lists the wires that settings may name.
 func (Wire) Values() []string { return []string{"anthropic", "chat", "responses", "bedrock", "vertex"} }
 
+func (w Wire) isValid() bool { return slices.Contains(w.Values(), string(w)) }
+
+func (w Wire) isCloud() bool { return w == WireBedrock || w == WireVertex }
+
 // Settings say how a provider is reached. A manifest and the user's
-// configuration have the same ones.
+// configuration have the same settings.
 type Settings struct {
 	Wire         Wire   `key:"wire" yaml:"wire"`
 	BaseURL      string `key:"base_url" yaml:"base_url"`
@@ -41,11 +45,16 @@ type Settings struct {
 	Quirks  map[string]bool   `key:"quirks" yaml:"quirks"`
 }
 
-// over returns base with what s sets.
-func (s Settings) over(base Settings) Settings {
+// applyTo returns base with the fields that s sets.
+func (s Settings) applyTo(base Settings) Settings {
 	return Settings{
-		cmp.Or(s.Wire, base.Wire), cmp.Or(s.BaseURL, base.BaseURL), cmp.Or(s.KeyVariable, base.KeyVariable), cmp.Or(s.KeyCommand, base.KeyCommand),
-		cmp.Or(s.DefaultModel, base.DefaultModel), merged(base.Headers, s.Headers), merged(base.Quirks, s.Quirks),
+		Wire:         cmp.Or(s.Wire, base.Wire),
+		BaseURL:      cmp.Or(s.BaseURL, base.BaseURL),
+		KeyVariable:  cmp.Or(s.KeyVariable, base.KeyVariable),
+		KeyCommand:   cmp.Or(s.KeyCommand, base.KeyCommand),
+		DefaultModel: cmp.Or(s.DefaultModel, base.DefaultModel),
+		Headers:      merged(base.Headers, s.Headers),
+		Quirks:       merged(base.Quirks, s.Quirks),
 	}
 }
 
@@ -65,14 +74,14 @@ type Definition struct {
 	Settings
 	// Program is set for an exec adapter, which has no wire.
 	Program *Program
-	// Models are those that a manifest lists.
+	// Models are the models that a manifest lists. The map is nil unless a manifest defines the provider.
 	Models map[string]ModelSettings
 
-	// The rest is for presets.
-	otherKeys                  []string // variables tried after KeyVariable
+	// The other fields are set only for presets.
+	otherKeyVariables          []string // variables tried after KeyVariable
 	urlVariable, modelVariable string
-	// switchVariable selects a provider whose credentials may be there for other work.
-	switchVariable string
+	// enableVariable turns on a provider whose credentials the user may have for other work.
+	enableVariable string
 	// local marks a server of the user's own: free, and without need of a key.
 	local  bool
 	preset bool
@@ -84,12 +93,16 @@ type Program struct {
 	Args    []string
 	Env     map[string]string
 	Dir     string
-	// ClientActions says that it may put dialogs to the user.
+	// ClientActions says that the program may show dialogs to the user.
 	ClientActions bool
 }
 
+// keyVariables returns the variables that may hold the provider's key.
 func (d Definition) keyVariables() []string {
-	return slices.DeleteFunc(append([]string{d.KeyVariable}, d.otherKeys...), func(name string) bool { return name == "" })
+	if d.KeyVariable == "" {
+		return d.otherKeyVariables
+	}
+	return append([]string{d.KeyVariable}, d.otherKeyVariables...)
 }
 
 // ModelSettings say, or correct, what is known of one model.
@@ -105,21 +118,25 @@ type ModelSettings struct {
 	} `key:"price" yaml:"price"`
 }
 
-// over returns info with what m sets. A new price needs input and output; cached
-// tokens then cost as much as input unless it says otherwise.
-func (m ModelSettings) over(info model.Info) model.Info {
-	info.Window, info.MaxOutput = cmp.Or(m.ContextWindow, info.Window), cmp.Or(m.MaxOutput, info.MaxOutput)
+// applyTo returns info with the fields that m sets. A model without a price gets one only if m
+// has both input and output. With both, cached tokens cost as much as input unless m prices them.
+func (m ModelSettings) applyTo(info model.Info) model.Info {
+	info.Window = cmp.Or(m.ContextWindow, info.Window)
+	info.MaxOutput = cmp.Or(m.MaxOutput, info.MaxOutput)
 	if m.Images != nil {
 		info.TextOnly = !*m.Images
 	}
-	given, old := m.Price, info.Price
+	given := m.Price
+	base := info.Price
 	if given.Input != nil && given.Output != nil {
-		old = &api.Price{CacheRead: *given.Input, CacheWrite: *given.Input}
+		base = &api.Price{CacheRead: *given.Input, CacheWrite: *given.Input}
 	}
-	if old != nil {
+	if base != nil {
 		info.Price = &api.Price{
-			Input: *cmp.Or(given.Input, &old.Input), Output: *cmp.Or(given.Output, &old.Output),
-			CacheRead: *cmp.Or(given.CacheRead, &old.CacheRead), CacheWrite: *cmp.Or(given.CacheWrite, &old.CacheWrite),
+			Input:      *cmp.Or(given.Input, &base.Input),
+			Output:     *cmp.Or(given.Output, &base.Output),
+			CacheRead:  *cmp.Or(given.CacheRead, &base.CacheRead),
+			CacheWrite: *cmp.Or(given.CacheWrite, &base.CacheWrite),
 		}
 	}
 	return info

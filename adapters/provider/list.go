@@ -7,84 +7,79 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/luc-harness/luc/adapters/provider/catalog"
-	"github.com/luc-harness/luc/adapters/provider/probe"
 	"github.com/luc-harness/luc/api"
 )
 
-// windows remembers the local servers that do not tell their window. One that
-// does is asked at every turn, since it may have been started anew with another.
-type windows struct{ silent expiring[string, bool] }
-
-func (w *windows) get(ctx context.Context, server probe.Server, id string) int {
-	key := server.Base.String() + " " + id
-	if _, fresh := w.silent.load(key); fresh {
-		return 0
+// List returns the models of every provider that is set up, or only of the provider with the given id.
+func (p *Pool) List(ctx context.Context, only string, s Setup) (api.Models, error) {
+	list := api.Models{Models: []api.Model{}}
+	providers, err := s.providersToList(only)
+	if err != nil {
+		return list, err
 	}
-	tokens := server.Window(ctx, id)
-	if tokens == 0 && ctx.Err() == nil {
-		w.silent.store(key, true, time.Minute)
-	}
-	return tokens
-}
-
-// List returns the models of every provider that is set up, or of the one named.
-func (p *Pool) List(ctx context.Context, only string, s Setup) (list api.Models, err error) {
-	list.Models = []api.Model{}
-	all := s.Definitions()
-	if only != "" {
-		d, _, err := s.resolve(only + "/MODEL")
-		if !slices.ContainsFunc(all, func(d Definition) bool { return strings.EqualFold(d.ID, only) }) {
-			err = s.NoSuchProvider(only)
-		}
-		if err != nil {
-			return list, err
-		}
-		all = []Definition{d}
-	}
-	for _, d := range all {
-		_, configured := s.Providers[d.ID]
-		if only == "" && (!s.supplies(d) || d.local && !s.selects(d) && !configured && s.EnvironmentURL(d) == "") {
-			continue
-		}
+	for _, d := range providers {
 		models, err := p.modelsOf(ctx, d, s)
-		if list.Models = append(list.Models, models...); err != nil {
+		list.Models = append(list.Models, models...)
+		if err != nil {
 			list.Problems = append(list.Problems, fmt.Sprintf("%s: %v", d.ID, err))
 		}
 	}
 	return list, nil
 }
 
-func (p *Pool) modelsOf(ctx context.Context, d Definition, s Setup) (models []api.Model, err error) {
-	c, err := p.choose(d, d.DefaultModel, s)
+func (s Setup) providersToList(only string) ([]Definition, error) {
+	all := s.Definitions()
+	if only != "" {
+		if !slices.ContainsFunc(all, func(d Definition) bool { return strings.EqualFold(d.ID, only) }) {
+			return nil, s.NoSuchProvider(only)
+		}
+		d, _, err := s.resolve(only + "/MODEL")
+		return []Definition{d}, err
+	}
+	var listed []Definition
+	for _, d := range all {
+		// A local server is always usable, but is asked only if the user has pointed to it.
+		_, inSettings := s.Providers[d.ID]
+		if s.isUsable(d) && (!d.local || inSettings || s.isSetUp(d) || s.EnvironmentURL(d) != "") {
+			listed = append(listed, d)
+		}
+	}
+	return listed, nil
+}
+
+// modelsOf returns a provider's models, sorted. It may return some models along with an error.
+func (p *Pool) modelsOf(ctx context.Context, d Definition, s Setup) ([]api.Model, error) {
+	choice, err := p.newChoice(d, d.DefaultModel, s)
 	if err != nil {
 		return nil, err
 	}
-	ids := slices.Collect(maps.Keys(d.Models))
-	switch chosen := s.env().get(d.modelVariable); {
-	case len(ids) > 0:
-	case c.server != nil:
-		if c.key != nil {
-			c.server.Key, _ = c.key(ctx) // the server says so if it needs one
-		}
-		if ids, err = c.server.Models(ctx); chosen != "" {
-			ids = append(ids, chosen)
-		}
+	named := s.variable(d.modelVariable)
+	var ids []string
+	switch {
+	case len(d.Models) > 0:
+		ids = slices.Collect(maps.Keys(d.Models))
+	case choice.localServer != nil:
+		choice.localServer.Key, _ = choice.fetchKey(ctx) // The server says so if it needs a key.
+		ids, err = choice.localServer.Models(ctx)
+		ids = append(ids, named)
 	default:
-		ids = append(catalog.Models(d.ID), cmp.Or(chosen, d.DefaultModel))
+		ids = append(catalog.Models(d.ID), cmp.Or(named, d.DefaultModel))
 	}
+
 	slices.Sort(ids)
+	var models []api.Model
 	for _, id := range slices.Compact(ids) {
-		if info := s.info(d, "", id); id != "" {
+		if id != "" {
+			info := s.modelInfo(d, "", id)
 			models = append(models, api.Model{ID: d.ID + "/" + id, ContextWindow: info.Window, Price: info.Price})
 		}
 	}
 	return models, err
 }
 
-// NoSuchProvider is the error for an id that nothing defines.
+// NoSuchProvider returns the error for an id that nothing defines.
 func (s Setup) NoSuchProvider(id string) error {
 	var ids []string
 	for _, d := range s.Definitions() {

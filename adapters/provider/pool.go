@@ -16,32 +16,34 @@ import (
 )
 
 const (
-	maxTransports = 16
-	maxIdleConns  = 256 // per transport
-	connectWait   = 30 * time.Second
-	idleConnLife  = 90 * time.Second
+	maxTransports   = 16
+	maxIdleConns    = 256 // per transport
+	connectTimeout  = 30 * time.Second
+	idleConnTimeout = 90 * time.Second
 )
 
-// Pool shares connections between turns whose proxy and certificate settings
-// are equal, and what is slow to find out again. It is safe for concurrent use.
+// Pool holds what turns share: connections, where their proxy and certificate settings
+// are equal, and whatever is slow to find out again. It is safe for concurrent use.
 type Pool struct {
 	mu     sync.Mutex
-	shared []sharedTransport // the one used last comes last
+	shared []sharedTransport // ordered from least to most recently used
 
-	keys     commandKeys
-	windows  windows
-	chatOnly sync.Map // the servers that have no Responses
+	keys commandKeys
+	// noWindow is the set of local models whose server does not tell their window.
+	noWindow ttlCache[string, bool]
+	// chatOnly is the set of servers that do not speak Responses.
+	chatOnly sync.Map
 	aws      bedrock.Cache
 	google   vertex.Cache
 }
 
 type sharedTransport struct {
-	route     route
+	key       transportKey
 	transport *http.Transport
 }
 
-// route is everything that a transport depends on.
-type route struct {
+// transportKey is everything that a transport depends on.
+type transportKey struct {
 	proxy string
 	trust netpolicy.Trust
 }
@@ -59,96 +61,115 @@ func (p *Pool) Close() {
 	p.shared = nil
 }
 
-// router sends each request the way that a client's environment says. Credentials
-// may be fetched from another host than the provider's, by another way.
-type router struct {
+// Transport returns a transport to any server for a client with this environment.
+func (p *Pool) Transport(getenv func(string) string) http.RoundTripper {
+	return p.newClientTransport(getenv)
+}
+
+// clientTransport sends each request through the proxy, and with the certificates, that a
+// client's environment gives for the request's host. That host need not be the provider's:
+// credentials may be fetched from another.
+type clientTransport struct {
 	pool *Pool
 	env  netpolicy.Environment
 
-	origin    string // that was checked
-	transport *http.Transport
+	// prepared is the transport for preparedOrigin, the server that most requests go to.
+	preparedOrigin string
+	prepared       *http.Transport
 }
 
-// Transport returns the way to any server for a client with this environment.
-func (p *Pool) Transport(getenv func(string) string) http.RoundTripper {
-	return &router{pool: p, env: netpolicy.Environment(getenv).Copy()}
+func (p *Pool) newClientTransport(getenv func(string) string) *clientTransport {
+	return &clientTransport{pool: p, env: netpolicy.Environment(getenv).Copy()}
 }
 
-// check makes the way to one server ready, before the router is in use.
-func (r *router) check(base *url.URL) (proxy *url.URL, err error) {
-	way, err := r.env.Route(base)
-	if err == nil {
-		r.origin = base.Scheme + base.Host
-		r.transport, err = r.pool.transport(way)
-	}
-	return way.Proxy, err
-}
-
-func (r *router) RoundTrip(req *http.Request) (*http.Response, error) {
-	if req.URL.Scheme+req.URL.Host != r.origin {
-		r = &router{pool: r.pool, env: r.env}
-		if _, err := r.check(req.URL); err != nil {
-			return nil, err
-		}
-	}
-	return r.transport.RoundTrip(req)
-}
-
-func (p *Pool) transport(way netpolicy.Route) (*http.Transport, error) {
-	r := route{trust: way.Trust}
-	if way.Proxy != nil {
-		r.proxy = way.Proxy.String()
-	}
-
-	if found := p.share(r, nil); found != nil {
-		return found, nil
-	}
-	fresh, err := newTransport(way) // outside the lock, since it reads the client's certificates
+// prepare makes the transport to one server ready, so that bad settings show before any request.
+// It returns the server's proxy, or nil. It must not be called once t is in use.
+func (t *clientTransport) prepare(base *url.URL) (*url.URL, error) {
+	route, err := t.env.Route(base)
 	if err != nil {
 		return nil, err
 	}
-	return p.share(r, fresh), nil
+	t.preparedOrigin = base.Scheme + base.Host
+	t.prepared, err = t.pool.transportFor(route)
+	return route.Proxy, err
 }
 
-// share returns the transport of a route. If there is none it keeps fresh, unless that is nil.
-func (p *Pool) share(r route, fresh *http.Transport) *http.Transport {
+func (t *clientTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.URL.Scheme+req.URL.Host == t.preparedOrigin {
+		return t.prepared.RoundTrip(req)
+	}
+	route, err := t.env.Route(req.URL)
+	if err != nil {
+		return nil, err
+	}
+	transport, err := t.pool.transportFor(route)
+	if err != nil {
+		return nil, err
+	}
+	return transport.RoundTrip(req)
+}
+
+// transportFor returns the shared transport of a route, which it makes if there is none.
+func (p *Pool) transportFor(route netpolicy.Route) (*http.Transport, error) {
+	key := transportKey{trust: route.Trust}
+	if route.Proxy != nil {
+		key.proxy = route.Proxy.String()
+	}
+	p.mu.Lock()
+	found := p.findLocked(key)
+	p.mu.Unlock()
+	if found != nil {
+		return found, nil
+	}
+
+	fresh, err := newTransport(route) // This is outside the lock, because it reads the client's certificates.
+	if err != nil {
+		return nil, err
+	}
+
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if i := slices.IndexFunc(p.shared, func(s sharedTransport) bool { return s.route == r }); i >= 0 {
-		found := p.shared[i]
-		p.shared = append(slices.Delete(p.shared, i, i+1), found)
-		return found.transport
-	}
-	if fresh == nil {
-		return nil
+	if found := p.findLocked(key); found != nil {
+		return found, nil
 	}
 	if len(p.shared) == maxTransports {
-		// A turn that still holds it can go on; its connections then time out.
+		// A turn that still holds the oldest transport can go on. Its connections then time out.
 		go p.shared[0].transport.CloseIdleConnections()
 		p.shared = slices.Delete(p.shared, 0, 1)
 	}
-	p.shared = append(p.shared, sharedTransport{r, fresh})
-	return fresh
+	p.shared = append(p.shared, sharedTransport{key: key, transport: fresh})
+	return fresh, nil
 }
 
-func newTransport(way netpolicy.Route) (*http.Transport, error) {
-	roots, err := way.Trust.Load()
+// findLocked returns the transport for key, or nil, and marks it as the most recently used.
+func (p *Pool) findLocked(key transportKey) *http.Transport {
+	i := slices.IndexFunc(p.shared, func(s sharedTransport) bool { return s.key == key })
+	if i < 0 {
+		return nil
+	}
+	found := p.shared[i]
+	p.shared = append(slices.Delete(p.shared, i, i+1), found)
+	return found.transport
+}
+
+func newTransport(route netpolicy.Route) (*http.Transport, error) {
+	roots, err := route.Trust.Load()
 	if err != nil {
 		return nil, err
 	}
 	return &http.Transport{
-		Proxy:                  http.ProxyURL(way.Proxy),
+		Proxy:                  http.ProxyURL(route.Proxy),
 		OnProxyConnectResponse: httpstream.CheckTunnel,
-		DialContext:            (&net.Dialer{Timeout: connectWait}).DialContext,
+		DialContext:            (&net.Dialer{Timeout: connectTimeout}).DialContext,
 		TLSClientConfig:        &tls.Config{RootCAs: roots},
-		TLSHandshakeTimeout:    connectWait,
+		TLSHandshakeTimeout:    connectTimeout,
 		ForceAttemptHTTP2:      true,
 		// Without pings, a retry would be sent down the same dead connection.
-		HTTP2:                  &http.HTTP2Config{SendPingTimeout: connectWait},
-		DisableCompression:     true, // a compressor holds deltas back
+		HTTP2:                  &http.HTTP2Config{SendPingTimeout: connectTimeout},
+		DisableCompression:     true, // A compressor holds deltas back.
 		MaxIdleConns:           maxIdleConns,
 		MaxIdleConnsPerHost:    maxIdleConns,
-		IdleConnTimeout:        idleConnLife,
+		IdleConnTimeout:        idleConnTimeout,
 		MaxResponseHeaderBytes: 256 << 10,
 	}, nil
 }

@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"net/url"
 	"strings"
 	"sync"
 )
@@ -18,7 +17,7 @@ var presets = sync.OnceValue(func() []Definition {
 		cloud("bedrock", "AWS_BEARER_TOKEN_BEDROCK", "global.anthropic."+DefaultAnthropicModel),
 		cloud("vertex", "VERTEX_ACCESS_TOKEN", DefaultAnthropicModel),
 		hosted("anthropic", WireAnthropic, "https://api.anthropic.com", DefaultAnthropicModel, "ANTHROPIC_AUTH_TOKEN"),
-		hosted("openai", "", openAI, DefaultOpenAIModel),
+		hosted("openai", "", openAIBaseURL, DefaultOpenAIModel),
 		hosted("openrouter", WireChat, "https://openrouter.ai/api/v1", "anthropic/"+DefaultAnthropicModel),
 		hosted("gemini", WireChat, "https://generativelanguage.googleapis.com/v1beta/openai", "gemini-3.7-flash"),
 		hosted("deepseek", WireChat, "https://api.deepseek.com/v1", "deepseek-v4-pro"),
@@ -37,52 +36,36 @@ var presets = sync.OnceValue(func() []Definition {
 	}
 })
 
-const openAI = "https://api.openai.com/v1"
+const openAIBaseURL = "https://api.openai.com/v1"
 
-func hosted(id string, wire Wire, baseURL, defaultModel string, otherKeys ...string) Definition {
+// hosted defines a vendor's service. Its variables start with its id, as in GROQ_API_KEY.
+func hosted(id string, wire Wire, baseURL, defaultModel string, otherKeyVariables ...string) Definition {
 	prefix := strings.ToUpper(id)
 	return Definition{
-		ID: id, Settings: Settings{Wire: wire, BaseURL: baseURL, KeyVariable: prefix + "_API_KEY", DefaultModel: defaultModel},
-		otherKeys: otherKeys, urlVariable: prefix + "_BASE_URL", modelVariable: prefix + "_MODEL", preset: true,
+		ID:                id,
+		Settings:          Settings{Wire: wire, BaseURL: baseURL, KeyVariable: prefix + "_API_KEY", DefaultModel: defaultModel},
+		otherKeyVariables: otherKeyVariables,
+		urlVariable:       prefix + "_BASE_URL",
+		modelVariable:     prefix + "_MODEL",
+		preset:            true,
 	}
 }
 
+// local defines a server that the user runs.
 func local(id, baseURL string) Definition {
 	d := hosted(id, WireChat, baseURL, "")
 	d.local = true
 	return d
 }
 
-// cloud takes the variables that Claude Code does.
+// cloud defines Claude at a cloud provider, with the variables that Claude Code takes.
 func cloud(id, keyVariable, defaultModel string) Definition {
 	return Definition{
-		ID: id, Settings: Settings{Wire: Wire(id), KeyVariable: keyVariable, DefaultModel: defaultModel}, preset: true,
-		urlVariable: "ANTHROPIC_" + strings.ToUpper(id) + "_BASE_URL", modelVariable: "ANTHROPIC_MODEL", switchVariable: "CLAUDE_CODE_USE_" + strings.ToUpper(id),
+		ID:             id,
+		Settings:       Settings{Wire: Wire(id), KeyVariable: keyVariable, DefaultModel: defaultModel},
+		urlVariable:    "ANTHROPIC_" + strings.ToUpper(id) + "_BASE_URL",
+		modelVariable:  "ANTHROPIC_MODEL",
+		enableVariable: "CLAUDE_CODE_USE_" + strings.ToUpper(id),
+		preset:         true,
 	}
-}
-
-// wireAt guesses the wire of a server from its address, or returns "".
-func wireAt(base *url.URL) Wire {
-	host := strings.ToLower(base.Hostname())
-	switch {
-	case strings.HasPrefix(host, "bedrock-runtime") && strings.HasSuffix(host, ".amazonaws.com") && base.Path == "":
-		return WireBedrock
-	case strings.Contains(host, "aiplatform.") && strings.HasSuffix(host, ".googleapis.com") && !strings.Contains(base.Path, "/endpoints/"):
-		return WireVertex
-	case strings.HasSuffix(strings.TrimSuffix(base.Path, "/v1"), "/anthropic"), host == "api.anthropic.com", host == "api.kimi.com" && base.Path == "/coding":
-		return WireAnthropic
-	case host == "api.openai.com":
-		return WireResponses
-	}
-	return ""
-}
-
-// vendorAt returns the preset whose vendor runs a host, or "".
-func vendorAt(host string) string {
-	for _, d := range presets() {
-		if !d.local && strings.Contains(d.BaseURL+"/", "//"+host+"/") {
-			return d.ID
-		}
-	}
-	return ""
 }

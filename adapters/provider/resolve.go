@@ -12,55 +12,67 @@ import (
 // Default stands for a provider's default model, after its id and a slash.
 const Default = "*"
 
-// resolve splits a model name into its provider and the provider's id.
-func (s Setup) resolve(name string) (none Definition, id string, err error) {
+// resolve returns the provider that a model name leads to, and the provider's own id for the model.
+func (s Setup) resolve(name string) (Definition, string, error) {
 	all := s.Definitions()
 	prefix, id, hasSlash := strings.Cut(name, "/")
-	named := slices.IndexFunc(all, func(d Definition) bool { return hasSlash && strings.EqualFold(d.ID, prefix) })
-	if named < 0 {
-		d, model, err := s.resolveBare(all, name)
-		if meant := misspeltProvider(all, prefix); err == nil && hasSlash && meant != "" && !offers(d, name) {
-			return none, "", fmt.Errorf("there is no provider %s; did you mean %s/%s? To ask %s for that model, name it %[4]s/%s", prefix, meant, id, d.ID, name)
-		}
-		return d, model, err
+	if !hasSlash {
+		return s.resolveWithoutProvider(all, name)
 	}
-	d := all[named]
+	for _, d := range all {
+		if strings.EqualFold(d.ID, prefix) {
+			return s.resolveWithProvider(all, d, name, id)
+		}
+	}
+
+	// The slash is part of the model's id, as it is at gateways, unless the prefix looks like a typo.
+	d, modelID, err := s.resolveWithoutProvider(all, name)
+	if meant := misspeltProvider(all, prefix); err == nil && meant != "" && !ownsModel(d, name) {
+		const format = "there is no provider %s; did you mean %s/%s? To ask %s for that model, name it %[4]s/%s"
+		return Definition{}, "", fmt.Errorf(format, prefix, meant, id, d.ID, name)
+	}
+	return d, modelID, err
+}
+
+// resolveWithProvider resolves a name that is made of d's id, a slash and id.
+func (s Setup) resolveWithProvider(all []Definition, d Definition, name, id string) (Definition, string, error) {
 	if id == Default {
 		id = d.DefaultModel
 	}
 	if id == "" {
-		return none, "", fmt.Errorf("%q names no model: write it as %s%s", name, name, cmp.Or(d.DefaultModel, "MODEL"))
+		return Definition{}, "", fmt.Errorf("%q names no model: write it as %s%s", name, name, cmp.Or(d.DefaultModel, "MODEL"))
 	}
-	if s.supplies(d) {
+	if s.isUsable(d) {
 		return d, id, nil
 	}
-	if _, found := s.stored(d, true); found {
+	const searchKeychain = true
+	if _, found := s.storedKey(d, searchKeychain); found {
 		return d, id, nil
 	}
-	err = fmt.Errorf("%w for %s: %s", ErrNone, name, howToSupply(d))
-	if first := slices.IndexFunc(all, s.selects); first >= 0 {
+	err := fmt.Errorf("%w for %s: %s", ErrNone, name, howToSetUp(d))
+	if first := slices.IndexFunc(all, s.isSetUp); first >= 0 {
 		err = fmt.Errorf("%w; or, to ask %s for that model, name it %[2]s/%s", err, all[first].ID, name)
 	}
-	return none, "", err
+	return Definition{}, "", err
 }
 
-// misspeltProvider returns the provider whose id is one slip of the finger from a
-// prefix, or "". Short ids are left out, as is what gateways and model hubs call a
-// vendor, such as x-ai or mistralai.
+// misspeltProvider returns the provider whose id is one typo away from a prefix,
+// or "". It leaves out short ids, and the names that gateways and model hubs give to
+// vendors, such as x-ai or mistralai.
 func misspeltProvider(all []Definition, prefix string) string {
 	const shortest = 6
 	prefix = strings.ToLower(prefix)
 	for _, d := range all {
-		if len(d.ID) >= shortest && !strings.ContainsAny(prefix, "-_.@~") && oneSlipApart(prefix, strings.ToLower(d.ID)) {
+		if len(d.ID) >= shortest && !strings.ContainsAny(prefix, "-_.@~") && oneTypoApart(prefix, strings.ToLower(d.ID)) {
 			return d.ID
 		}
 	}
 	return ""
 }
 
-// oneSlipApart reports whether one letter that is added, dropped, changed or swapped
+// oneTypoApart reports whether one letter that is added, dropped, changed or swapped
 // with its neighbour turns a into b.
-func oneSlipApart(a, b string) bool {
+func oneTypoApart(a, b string) bool {
 	for a != "" && b != "" && a[0] == b[0] {
 		a, b = a[1:], b[1:]
 	}
@@ -71,43 +83,49 @@ func oneSlipApart(a, b string) bool {
 	return a[1:] == b || a == b[1:] || a[1:] == b[1:] || swapped
 }
 
-// resolveBare gives a name without a provider to the first one that is set up,
-// unless that is a vendor's own server and the model is another's.
-func (s Setup) resolveBare(all []Definition, name string) (Definition, string, error) {
-	first := slices.IndexFunc(all, s.selects)
-	if name != "" && (first < 0 || !s.isGateway(all[first]) && !offers(all[first], name)) {
-		if i := slices.IndexFunc(all, func(d Definition) bool { return offers(d, name) && s.supplies(d) }); i >= 0 {
-			first = i
+// resolveWithoutProvider gives a model to the first provider that is set up, unless that is
+// a vendor's own server and the model belongs to another provider that can be used.
+func (s Setup) resolveWithoutProvider(all []Definition, name string) (Definition, string, error) {
+	chosen := slices.IndexFunc(all, s.isSetUp)
+	if name != "" && (chosen < 0 || !s.mayServe(all[chosen], name)) {
+		if owner := slices.IndexFunc(all, func(d Definition) bool { return ownsModel(d, name) && s.isUsable(d) }); owner >= 0 {
+			chosen = owner
 		}
 	}
-	if first < 0 {
-		return Definition{}, "", fmt.Errorf("%w: set ANTHROPIC_API_KEY or ANTHROPIC_AUTH_TOKEN or OPENAI_API_KEY or OPENAI_BASE_URL, store a key with `luc auth set PROVIDER`, or name a local model as in -m ollama/qwen3", ErrNone)
+	if chosen < 0 {
+		return Definition{}, "", fmt.Errorf("%w: set ANTHROPIC_API_KEY or ANTHROPIC_AUTH_TOKEN or OPENAI_API_KEY or OPENAI_BASE_URL, "+
+			"store a key with `luc auth set PROVIDER`, or name a local model as in -m ollama/qwen3", ErrNone)
 	}
-	d := all[first]
-	if name = cmp.Or(name, s.env().get(d.modelVariable), d.DefaultModel); name == "" {
+	d := all[chosen]
+	id := cmp.Or(name, s.variable(d.modelVariable), d.DefaultModel)
+	if id == "" {
 		return d, "", fmt.Errorf("%w: %s has no default model; name one with -m %[2]s/MODEL", ErrNone, d.ID)
 	}
-	return d, name, nil
+	return d, id, nil
 }
 
-func (s Setup) isGateway(d Definition) bool {
-	return d.local || d.switchVariable != "" || s.EnvironmentURL(d) != "" || s.Providers[d.ID].BaseURL != ""
+// mayServe reports whether a provider owns a model, or is a gateway, which may serve any model.
+func (s Setup) mayServe(d Definition, name string) bool {
+	isGateway := d.local || d.enableVariable != "" || s.hasCustomURL(d)
+	return isGateway || ownsModel(d, name)
 }
 
-// offers reports whether a model's name shows it to be this provider's.
-func offers(d Definition, name string) bool {
-	switch bedrocks, vertexes := strings.Contains(name, "anthropic.claude") || strings.HasPrefix(name, "arn:"), strings.HasPrefix(name, "claude") && strings.Contains(name, "@"); {
-	case bedrocks, d.Wire == WireBedrock:
-		return bedrocks && d.Wire == WireBedrock
-	case vertexes, d.Wire == WireVertex:
-		return vertexes && d.Wire == WireVertex
+// ownsModel reports whether a model's name shows that it belongs to this provider.
+func ownsModel(d Definition, name string) bool {
+	isBedrockID := strings.Contains(name, "anthropic.claude") || strings.HasPrefix(name, "arn:")
+	if isBedrockID || d.Wire == WireBedrock {
+		return isBedrockID && d.Wire == WireBedrock
 	}
-	_, listed := d.Models[name]
-	_, known := catalog.Lookup(d.ID, name)
-	return listed || known || d.ID == "moonshot" && strings.HasPrefix(name, "kimi-k")
+	isVertexID := strings.HasPrefix(name, "claude") && strings.Contains(name, "@")
+	if isVertexID || d.Wire == WireVertex {
+		return isVertexID && d.Wire == WireVertex
+	}
+	_, inManifest := d.Models[name]
+	_, inCatalog := catalog.Lookup(d.ID, name)
+	return inManifest || inCatalog || (d.ID == "moonshot" && strings.HasPrefix(name, "kimi-k"))
 }
 
-func howToSupply(d Definition) string {
+func howToSetUp(d Definition) string {
 	switch d.Wire {
 	case WireBedrock:
 		return "set AWS_PROFILE, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or " + d.KeyVariable
@@ -120,15 +138,16 @@ func howToSupply(d Definition) string {
 // NameOf returns the provider that a model name may lead to, going by the
 // environment alone. Two names with one result lead to one provider.
 func NameOf(modelName string, getenv func(string) string) string {
-	s, name := Setup{Getenv: getenv}, strings.TrimSpace(modelName)
+	s := Setup{Getenv: getenv}
+	name := strings.TrimSpace(modelName)
 	if prefix, _, hasSlash := strings.Cut(name, "/"); hasSlash {
 		return strings.ToLower(prefix)
 	}
 	first, _, _ := s.resolve("")
-	if name == "" || first.ID != "" && (s.isGateway(first) || offers(first, name)) {
+	if name == "" || (first.ID != "" && s.mayServe(first, name)) {
 		return first.ID
 	}
-	if i := slices.IndexFunc(presets(), func(d Definition) bool { return offers(d, name) }); i >= 0 {
+	if i := slices.IndexFunc(presets(), func(d Definition) bool { return ownsModel(d, name) }); i >= 0 {
 		return presets()[i].ID
 	}
 	return first.ID

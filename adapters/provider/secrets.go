@@ -11,17 +11,12 @@ import (
 	"strings"
 )
 
-// environment reads a client's variables. Its errors name a variable and never
-// quote the value, which may hold a credential.
-type environment func(name string) string
-
-func (e environment) get(name string) string { return strings.TrimSpace(e(name)) }
-
-// keys returns the values of those variables that are set.
-func (e environment) keys(names []string) ([]string, error) {
+// environmentKeys returns the values of the provider's key variables that are set.
+// Its error names a variable and never quotes the value.
+func (s Setup) environmentKeys(d Definition) ([]string, error) {
 	var keys []string
-	for _, name := range names {
-		key := e.get(name)
+	for _, name := range d.keyVariables() {
+		key := s.variable(name)
 		if !IsKey(key) {
 			return nil, fmt.Errorf("%s holds a line break or another character that no key has; copy the key again", name)
 		}
@@ -37,26 +32,33 @@ func IsKey(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' })
 }
 
-// headers returns a provider's own headers, and those values that may be secrets.
-func (e environment) headers(d Definition) (header http.Header, secrets []string, err error) {
-	header = http.Header{}
+// headers returns a provider's own headers with their variables expanded, and the values
+// in them that may be secrets. Its error never quotes a value.
+func (s Setup) headers(d Definition) (http.Header, []string, error) {
+	header := http.Header{}
+	var secrets []string
 	for name, template := range d.Headers {
+		var unsetErr error
 		value := os.Expand(template, func(variable string) string {
-			if value := e.get(variable); value != "" {
-				secrets = append(secrets, value)
-				return value
+			value := s.variable(variable)
+			if value == "" {
+				unsetErr = fmt.Errorf("the header %s of %s needs the variable %s, which is not set", name, d.ID, variable)
 			}
-			err = fmt.Errorf("the header %s of %s needs the variable %s, which is not set", name, d.ID, variable)
-			return ""
+			secrets = append(secrets, value)
+			return value
 		})
 		if !IsKey(name+value) || strings.ContainsAny(name, " :") {
-			err = fmt.Errorf("the header %.40q of %s holds a character that no header has", name, d.ID)
+			return nil, nil, fmt.Errorf("the header %.40q of %s holds a character that no header has", name, d.ID)
 		}
-		if header.Set(name, value); isSecretParameter(strings.ToLower(name)) {
+		if unsetErr != nil {
+			return nil, nil, unsetErr
+		}
+		header.Set(name, value)
+		if namesSecret(name) {
 			secrets = append(secrets, strings.TrimPrefix(value, "Bearer "))
 		}
 	}
-	return header, secrets, err
+	return header, secrets, nil
 }
 
 // urlSecrets returns the credentials in u, which may be nil, in each form that
@@ -72,14 +74,16 @@ func urlSecrets(u *url.URL) []string {
 		secrets = append(secrets, cmp.Or(password, user.Username()), basic)
 	}
 	for name, values := range u.Query() {
-		if isSecretParameter(strings.ToLower(name)) {
+		if namesSecret(name) {
 			secrets = append(secrets, values...)
 		}
 	}
 	return secrets
 }
 
-func isSecretParameter(name string) bool {
+// namesSecret reports whether the name of a header or a query parameter suggests a credential.
+func namesSecret(name string) bool {
+	name = strings.ToLower(name)
 	words := []string{"key", "token", "secret", "pass", "auth", "sig", "code", "credential"}
 	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(name, word) })
 }

@@ -1,5 +1,9 @@
 // Package provider chooses a model provider from a client's environment and the
 // settings. It never reads the environment of its own process.
+//
+// A Setup holds what the choice depends on. Pool.Select resolves a model name to a
+// Definition and returns a Choice, and Choice.Open fetches the key and returns a
+// model.Provider. Each wire, or protocol, has a package of its own below this one.
 package provider
 
 import (
@@ -9,6 +13,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/luc-harness/luc/adapters/provider/catalog"
 	"github.com/luc-harness/luc/adapters/provider/probe"
@@ -16,7 +21,7 @@ import (
 	"github.com/luc-harness/luc/engine/model"
 )
 
-// ErrNone means that nothing supplies the provider. Any other error of Select is
+// ErrNone means that the provider is not set up. Any other error of Select is
 // a mistake in the configuration.
 var ErrNone = errors.New("no model provider is configured")
 
@@ -30,14 +35,15 @@ type Choice struct {
 	Info model.Info
 
 	pool    *Pool
-	setup   Setup // without Getenv
-	def     Definition
-	key     func(context.Context) (string, error)
 	secrets []string
-	// connect builds the adapter around a key, which may be empty.
-	connect func(key string, secrets []string) model.Provider
-	// server is set for one that may be asked about its models.
-	server *probe.Server
+	// fetchKey returns the key, or "" if there is none. It may take a while.
+	fetchKey func(context.Context) (string, error)
+	connect  connector
+	// localServer is set for a server that may be asked about its models.
+	localServer *probe.Server
+
+	hasKeyCommand    bool
+	windowInSettings bool
 }
 
 // Route returns the choice as the log names it.
@@ -54,26 +60,40 @@ func (p *Pool) Select(modelName string, s Setup) (Choice, error) {
 	if err != nil {
 		return Choice{}, err
 	}
-	return p.choose(d, id, s)
+	return p.newChoice(d, id, s)
 }
 
-func (p *Pool) choose(d Definition, id string, s Setup) (c Choice, err error) {
-	c = Choice{Name: d.ID, Model: id, pool: p, def: d, setup: s}
-	c.setup.Getenv = nil
-	if c.secrets, err = s.env().keys(d.keyVariables()); err != nil {
+func (p *Pool) newChoice(d Definition, id string, s Setup) (Choice, error) {
+	keys, err := s.environmentKeys(d)
+	if err != nil {
 		return Choice{}, err
 	}
-	stored, isStored := s.stored(d, !s.supplies(d))
-	switch keys := c.secrets; {
-	case len(keys) > 0: // a token comes last, and wins
-		c.key = func(context.Context) (string, error) { return keys[len(keys)-1], nil }
-	case d.KeyCommand != "":
-		c.key = func(ctx context.Context) (string, error) { return p.keys.run(ctx, s, d) }
-	case isStored:
-		c.key, d.BaseURL = stored.Read, cmp.Or(stored.BaseURL, d.BaseURL)
+	c := Choice{
+		Name:             d.ID,
+		Model:            id,
+		pool:             p,
+		secrets:          keys,
+		hasKeyCommand:    d.KeyCommand != "",
+		windowInSettings: s.applyModelSettings(d.ID, id, model.Info{}).Window != 0,
 	}
+
+	searchKeychain := !s.isUsable(d)
+	stored, isStored := s.storedKey(d, searchKeychain)
+	switch {
+	case len(keys) > 0:
+		key := keys[len(keys)-1] // A token comes after a key, and wins.
+		c.fetchKey = func(context.Context) (string, error) { return key, nil }
+	case d.KeyCommand != "":
+		c.fetchKey = func(ctx context.Context) (string, error) { return p.keys.get(ctx, s, d) }
+	case isStored:
+		c.fetchKey = stored.Read
+		d.BaseURL = cmp.Or(stored.BaseURL, d.BaseURL)
+	default:
+		c.fetchKey = func(context.Context) (string, error) { return "", nil }
+	}
+
 	if d.Program != nil {
-		c.useProgram()
+		c.useProgram(d, s)
 	} else if err := c.useServer(d, s); err != nil {
 		return Choice{}, err
 	}
@@ -89,43 +109,59 @@ type Connection struct {
 }
 
 // Open fetches the key, and asks a local server for its window. Its error is a *model.Error.
-func (c Choice) Open(ctx context.Context) (conn Connection, err error) {
-	key := ""
-	if c.key != nil {
-		if key, err = c.key(ctx); err != nil {
-			return Connection{Info: c.Info}, &model.Error{Message: fmt.Sprintf("cannot get the key of %s: %v", c.Name, err)}
-		}
+func (c Choice) Open(ctx context.Context) (Connection, error) {
+	key, err := c.fetchKey(ctx)
+	if err != nil {
+		return Connection{Info: c.Info}, &model.Error{Message: fmt.Sprintf("cannot get the key of %s: %v", c.Name, err)}
 	}
-	conn = Connection{Info: c.Info, Secrets: slices.Clip(c.secrets)}
+	conn := Connection{Info: c.Info, Secrets: slices.Clip(c.secrets)}
 	if key != "" && !slices.Contains(conn.Secrets, key) {
 		conn.Secrets = append(conn.Secrets, key)
 	}
-	if c.server != nil && c.setup.corrected(c.Name, c.Model, model.Info{}).Window == 0 {
-		server := *c.server
-		server.Key = key
-		conn.Info.Window = cmp.Or(c.pool.windows.get(ctx, server, c.Model), conn.Info.Window)
+	if c.localServer != nil && !c.windowInSettings {
+		conn.Info.Window = cmp.Or(c.localWindow(ctx, key), conn.Info.Window)
 	}
 	conn.Provider = c.connect(key, conn.Secrets)
-	if c.def.KeyCommand != "" {
-		conn.Provider = forgetful{conn.Provider, &c.pool.keys}
+	if c.hasKeyCommand {
+		conn.Provider = keyRefresher{Provider: conn.Provider, keys: &c.pool.keys}
 	}
 	return conn, nil
 }
 
-// info returns what is known of a model, if vendor is who serves it.
-func (s Setup) info(d Definition, vendor, id string) model.Info {
-	info, known := catalog.Lookup(cmp.Or(vendor, d.ID), id)
-	if !known && !d.local {
-		info, _ = catalog.Guess(id)
+// localWindow asks the local server for the model's window, and returns 0 if the server does
+// not tell. Such a server is then left alone for a minute. A server that does tell is asked
+// at every turn, since it may have been restarted with another window.
+func (c Choice) localWindow(ctx context.Context, key string) int {
+	server := *c.localServer
+	server.Key = key
+	cacheKey := server.Base.String() + " " + c.Model
+	if _, fresh := c.pool.noWindow.load(cacheKey); fresh {
+		return 0
 	}
-	if d.local {
-		info.Price = &api.Price{}
+	tokens := server.Window(ctx, c.Model)
+	if tokens == 0 && ctx.Err() == nil {
+		c.pool.noWindow.store(cacheKey, true, time.Minute)
 	}
-	return s.corrected(d.ID, id, d.Models[id].over(info))
+	return tokens
 }
 
-// corrected applies the user's settings to what is known of a model.
-func (s Setup) corrected(providerID, id string, info model.Info) model.Info {
-	info.Window, id = cmp.Or(s.ContextWindow, info.Window), strings.ToLower(id)
-	return s.Models[providerID+"/"+id].over(s.Models[id].over(info))
+// modelInfo returns what the catalogue, the manifest and the settings say of a model.
+// vendor is the preset whose vendor runs the server, or "" if that is not known.
+func (s Setup) modelInfo(d Definition, vendor, id string) model.Info {
+	info, known := catalog.Lookup(cmp.Or(vendor, d.ID), id)
+	if d.local {
+		info.Price = &api.Price{}
+	} else if !known {
+		info, _ = catalog.Guess(id)
+	}
+	info = d.Models[id].applyTo(info)
+	return s.applyModelSettings(d.ID, id, info)
+}
+
+// applyModelSettings applies the user's settings to what is known of a model, the most specific last.
+func (s Setup) applyModelSettings(providerID, id string, info model.Info) model.Info {
+	id = strings.ToLower(id)
+	info.Window = cmp.Or(s.ContextWindow, info.Window)
+	info = s.Models[id].applyTo(info)
+	return s.Models[providerID+"/"+id].applyTo(info)
 }

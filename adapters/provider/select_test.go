@@ -39,7 +39,7 @@ func choose(t testing.TB, pool *Pool, env ...string) Connection {
 	if err != nil {
 		t.Fatal(err)
 	}
-	choice.server = nil // these tests count requests
+	choice.localServer = nil // these tests count requests
 	connection, err := choice.Open(t.Context())
 	if err != nil {
 		t.Fatal(err)

@@ -29,7 +29,7 @@ type Setup struct {
 	// ContextWindow, if set, is the window of every model that has no setting of its own.
 	ContextWindow int
 	// Stored returns the key that is stored for a provider. With search, it may
-	// look in the keychain for one that luc did not put there.
+	// look in the keychain for a key that luc did not put there.
 	Stored func(id string, search bool) (StoredKey, bool)
 	// Processes and Environ are for key commands and exec adapters.
 	Processes tool.Processes
@@ -37,13 +37,13 @@ type Setup struct {
 	Umask     fs.FileMode
 	// Act performs the client action of an exec adapter, and returns its result.
 	Act func(ctx context.Context, by string, action json.RawMessage) (json.RawMessage, error)
-	// IdleTimeout is the longest silence of a server; 0 allows any.
+	// IdleTimeout is the longest that a server may be silent. Zero means no limit.
 	IdleTimeout time.Duration
 }
 
 // StoredKey is a key that may take a while to read.
 type StoredKey struct {
-	// BaseURL, if set, is the only place that it may be sent to.
+	// BaseURL, if set, is the only place that the key may be sent to.
 	BaseURL string
 	Read    func(context.Context) (string, error)
 }
@@ -51,25 +51,26 @@ type StoredKey struct {
 // Definitions returns every provider, in order of precedence.
 func (s Setup) Definitions() []Definition {
 	all := slices.Clone(presets())
-	find := func(id string) *Definition {
+	findOrAdd := func(id string) *Definition {
 		i := slices.IndexFunc(all, func(d Definition) bool { return d.ID == id })
 		if i < 0 {
-			i, all = len(all), append(all, Definition{ID: id})
+			i = len(all)
+			all = append(all, Definition{ID: id})
 		}
 		return &all[i]
 	}
 	for _, d := range s.Manifests {
-		*find(d.ID) = d
+		*findOrAdd(d.ID) = d
 	}
 	for _, id := range slices.Sorted(maps.Keys(s.Providers)) {
-		d := find(id)
-		d.Settings = s.Providers[id].over(d.Settings)
+		d := findOrAdd(id)
+		d.Settings = s.Providers[id].applyTo(d.Settings)
 	}
 	return all
 }
 
 // KeyVariables returns the variables that hold provider keys, which are withheld
-// from commands. Those of a cloud account are not: commands have their own use for them.
+// from commands. The variables of a cloud account are not among them, because commands need those.
 func (s Setup) KeyVariables() (names []string) {
 	for _, d := range slices.Concat(presets(), s.Manifests) {
 		names = append(names, d.keyVariables()...)
@@ -80,7 +81,7 @@ func (s Setup) KeyVariables() (names []string) {
 	return names
 }
 
-// SecretVariables returns those, and the others whose values are cut out of any output.
+// SecretVariables returns the variables whose values are cut out of any output: KeyVariables and the clouds' secrets.
 func (s Setup) SecretVariables() []string {
 	return slices.Concat(s.KeyVariables(), bedrock.KeyVariables(), vertex.KeyVariables())
 }
@@ -88,7 +89,7 @@ func (s Setup) SecretVariables() []string {
 // KeyVariable returns the variable that holds a provider's key in this environment, or "".
 func (s Setup) KeyVariable(d Definition) string {
 	for _, name := range d.keyVariables() {
-		if s.env().get(name) != "" {
+		if s.variable(name) != "" {
 			return name
 		}
 	}
@@ -97,10 +98,10 @@ func (s Setup) KeyVariable(d Definition) string {
 
 // EnvironmentURL returns the base URL that the environment gives a provider, or "".
 func (s Setup) EnvironmentURL(d Definition) string {
-	if d.ID == "ollama" && d.preset && s.env().get(d.urlVariable) == "" {
-		return ollamaURL(s.env().get("OLLAMA_HOST"))
+	if d.ID == "ollama" && d.preset && s.variable(d.urlVariable) == "" {
+		return ollamaURL(s.variable("OLLAMA_HOST"))
 	}
-	return s.env().get(d.urlVariable)
+	return s.variable(d.urlVariable)
 }
 
 // ollamaURL reads a host as Ollama does: scheme and port are optional.
@@ -114,51 +115,63 @@ func ollamaURL(host string) string {
 		}
 		host = "http://" + host
 	}
-	host = strings.NewReplacer("//0.0.0.0", "//127.0.0.1", "//:", "//127.0.0.1:").Replace(host) // where the server listens
+	// The variable says where the server listens, which may be on every address.
+	host = strings.NewReplacer("//0.0.0.0", "//127.0.0.1", "//:", "//127.0.0.1:").Replace(host)
 	return strings.TrimSuffix(strings.TrimRight(host, "/"), "/v1") + "/v1"
 }
 
-func (s Setup) env() environment { return s.Getenv }
+// variable returns the value of a client's variable, without white space around it.
+func (s Setup) variable(name string) string { return strings.TrimSpace(s.Getenv(name)) }
 
-// stored returns the stored key, if no other comes first and it may go where the
-// environment points.
-func (s Setup) stored(d Definition, search bool) (key StoredKey, ok bool) {
-	if s.Stored != nil && s.KeyVariable(d) == "" && d.KeyCommand == "" {
-		key, ok = s.Stored(d.ID, search)
+// hasCustomURL reports whether the environment or the settings give a provider a base URL.
+func (s Setup) hasCustomURL(d Definition) bool {
+	return s.EnvironmentURL(d) != "" || s.Providers[d.ID].BaseURL != ""
+}
+
+// storedKey returns the provider's stored key. It reports false if a variable or a command
+// gives the key instead, or if the key may not be sent to where the environment points.
+func (s Setup) storedKey(d Definition, searchKeychain bool) (StoredKey, bool) {
+	if s.Stored == nil || s.KeyVariable(d) != "" || d.KeyCommand != "" {
+		return StoredKey{}, false
 	}
-	wanted := strings.TrimRight(s.EnvironmentURL(d), "/")
-	return key, ok && (key.BaseURL == "" || wanted == "" || wanted == strings.TrimRight(key.BaseURL, "/"))
+	key, found := s.Stored(d.ID, searchKeychain)
+	target := strings.TrimRight(s.EnvironmentURL(d), "/")
+	mayBeSent := key.BaseURL == "" || target == "" || target == strings.TrimRight(key.BaseURL, "/")
+	return key, found && mayBeSent
 }
 
 func (s Setup) hasKey(d Definition) bool {
-	_, stored := s.stored(d, false)
+	_, stored := s.storedKey(d, false)
 	return stored || d.KeyCommand != "" || s.KeyVariable(d) != ""
 }
 
-// selects reports whether the user has set a provider up, so that it may be used unnamed.
-func (s Setup) selects(d Definition) bool {
+// isSetUp reports whether the user has set a provider up, so that it may be used without being named.
+func (s Setup) isSetUp(d Definition) bool {
 	switch {
-	case d.switchVariable != "":
-		return slices.Contains([]string{"1", "true"}, strings.ToLower(s.env().get(d.switchVariable)))
-	case d.ID == "anthropic" && s.atCloud(d):
+	case d.enableVariable != "":
+		value := strings.ToLower(s.variable(d.enableVariable))
+		return value == "1" || value == "true"
+	case d.ID == "anthropic" && s.pointsAtCloud(d):
 		return true
-	case d.ID == "openai" && (s.EnvironmentURL(d) != "" || s.Providers[d.ID].BaseURL != ""):
+	case d.ID == "openai" && s.hasCustomURL(d):
 		return true
 	case d.local:
-		return s.env().get(d.modelVariable) != "" || d.DefaultModel != ""
+		return s.variable(d.modelVariable) != "" || d.DefaultModel != ""
 	}
-	return s.hasKey(d) || !d.preset && d.KeyVariable == "" && d.DefaultModel != ""
+	needsNoKey := !d.preset && d.KeyVariable == ""
+	return s.hasKey(d) || (needsNoKey && d.DefaultModel != "")
 }
 
-func (s Setup) atCloud(d Definition) bool {
+// pointsAtCloud reports whether a provider's base URL is that of Bedrock or Vertex.
+func (s Setup) pointsAtCloud(d Definition) bool {
 	base, err := url.Parse(strings.TrimRight(cmp.Or(s.EnvironmentURL(d), d.BaseURL), "/"))
-	return err == nil && (wireAt(base) == WireBedrock || wireAt(base) == WireVertex)
+	return err == nil && wireAt(base).isCloud()
 }
 
-// supplies reports whether a provider can be used when it is named.
-func (s Setup) supplies(d Definition) bool {
+// isUsable reports whether a provider can be used when it is named.
+func (s Setup) isUsable(d Definition) bool {
 	switch {
-	case s.selects(d), s.hasKey(d), d.local:
+	case s.isSetUp(d), s.hasKey(d), d.local:
 		return true
 	case d.Wire == WireBedrock:
 		return bedrock.Supplied(s.Getenv)

@@ -5,37 +5,38 @@ import (
 	"time"
 )
 
-const maxRemembered = 64
+const maxCacheEntries = 64
 
-// expiring remembers a few values for a while. The zero value is ready for concurrent use.
-type expiring[K comparable, V any] struct {
+// ttlCache keeps a few values, each for a limited time. When it is full, it starts
+// afresh. The zero value is empty, and it is safe for concurrent use.
+type ttlCache[K comparable, V any] struct {
 	mu      sync.Mutex
-	entries map[K]expiry[V]
+	entries map[K]cacheEntry[V]
 }
 
-type expiry[V any] struct {
-	value V
-	until time.Time
+type cacheEntry[V any] struct {
+	value   V
+	expires time.Time
 }
 
-func (e *expiring[K, V]) load(key K) (value V, fresh bool) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	found := e.entries[key]
-	return found.value, time.Now().Before(found.until)
+func (c *ttlCache[K, V]) load(key K) (value V, fresh bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	entry := c.entries[key]
+	return entry.value, time.Now().Before(entry.expires)
 }
 
-func (e *expiring[K, V]) store(key K, value V, life time.Duration) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.entries == nil || len(e.entries) >= maxRemembered {
-		e.entries = map[K]expiry[V]{}
+func (c *ttlCache[K, V]) store(key K, value V, ttl time.Duration) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.entries == nil || len(c.entries) >= maxCacheEntries {
+		c.entries = map[K]cacheEntry[V]{}
 	}
-	e.entries[key] = expiry[V]{value, time.Now().Add(life)}
+	c.entries[key] = cacheEntry[V]{value: value, expires: time.Now().Add(ttl)}
 }
 
-func (e *expiring[K, V]) clear() {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.entries = nil
+func (c *ttlCache[K, V]) clear() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.entries = nil
 }

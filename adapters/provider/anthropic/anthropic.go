@@ -22,9 +22,9 @@ type Provider struct {
 	// Token is sent as a bearer token. Without one, Key is sent as x-api-key,
 	// or as a bearer token to a server that wants that.
 	Token, Key string
-	// Efforts are the levels that the model takes; empty if not known.
+	// Efforts are the levels that the model takes, if they are known.
 	Efforts []api.Effort
-	// Quirks turns those of QuirkNames on or off, whatever was detected.
+	// Quirks turn on or off what is otherwise guessed from the host and the model. The keys are among QuirkNames.
 	Quirks map[string]bool
 }
 
@@ -32,14 +32,15 @@ type Provider struct {
 func (p *Provider) Stream(ctx context.Context, req model.Request, progress model.Progress) (model.Reply, error) {
 	d := dialectOf(p.Endpoint.Base, req, p.Efforts, p.Quirks)
 	header := http.Header{"Anthropic-Version": {"2023-06-01"}}
-	switch key := cmp.Or(p.Token, p.Key); {
+	key := cmp.Or(p.Token, p.Key)
+	switch {
 	case key == "":
 	case p.Token != "" || d.bearerAuth:
 		header.Set("Authorization", "Bearer "+key)
 	default:
 		header.Set("X-Api-Key", key)
 	}
-	return p.Endpoint.Stream(ctx, req, progress, httpstream.Post{
+	return p.Endpoint.Stream(ctx, req, progress, httpstream.Request{
 		Path:   Path,
 		Header: header,
 		Encode: func(body *rawjson.Body) {
@@ -55,17 +56,17 @@ func (p *Provider) Stream(ctx context.Context, req model.Request, progress model
 // Hosted is the protocol as the clouds serve it, with the model in the URL and
 // the version in the body.
 type Hosted struct {
-	// Fields open the body: JSON members with commas between them.
+	// Fields are the first fields of the body, as JSON with commas between them.
 	Fields string
 	// Efforts and Quirks are as in Provider.
 	Efforts []api.Effort
 	Quirks  map[string]bool
 }
 
-// Post returns the request to path, still without a credential.
-func (h Hosted) Post(path string, req model.Request, progress model.Progress) httpstream.Post {
+// Request returns the request to path, still without a credential.
+func (h Hosted) Request(path string, req model.Request, progress model.Progress) httpstream.Request {
 	d := dialectOf(&url.URL{}, req, h.Efforts, h.Quirks)
-	return httpstream.Post{
+	return httpstream.Request{
 		Path:   path,
 		Header: http.Header{},
 		Encode: func(body *rawjson.Body) {

@@ -17,6 +17,7 @@ import (
 	"github.com/luc-harness/luc/engine/model"
 )
 
+// decoder assembles a reply from the events of a stream.
 type decoder struct {
 	fragment.Budget
 	progress model.Progress
@@ -30,7 +31,7 @@ type block struct {
 	index int64
 	// kind is empty for a block that we never ask for and could not send back.
 	kind      api.BlockType
-	text      fragment.Text // or a call's arguments
+	text      fragment.Text // the text, or a call's arguments
 	signature fragment.Text
 	id, name  string
 	// initial is a call's input, or all of an opaque block, as its start gave it.
@@ -41,15 +42,17 @@ func (d *decoder) Decode(event sse.Event) (httpstream.State, error) {
 	data, ok := fragment.Parse(event.Data)
 	switch {
 	case event.Name == "error":
-		return httpstream.Open, apierror.Reported{Body: event.Data}
-	case !ok && (event.Name == "ping" || compat.Blank(event.Data)):
-		return httpstream.Open, nil
+		return httpstream.Incomplete, apierror.Reported{Body: event.Data}
+	case !ok && (event.Name == "ping" || compat.IsBlank(event.Data)):
+		return httpstream.Incomplete, nil
 	case !ok:
-		return httpstream.Open, apierror.Malformed(event.Data)
+		return httpstream.Incomplete, apierror.Malformed(event.Data)
 	}
 
-	// One pass over the fields: this runs for every token.
-	kind, index, delta := event.Name, int64(0), gjson.Result{}
+	// The fields are read in one pass, because this runs for every token.
+	kind := event.Name
+	var index int64
+	var delta gjson.Result
 	data.ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
 		case "type":
@@ -64,57 +67,64 @@ func (d *decoder) Decode(event sse.Event) (httpstream.State, error) {
 
 	switch kind {
 	case "content_block_delta":
-		d.extend(index, delta)
+		d.extendBlock(index, delta)
 	case "content_block_start":
-		d.start(index, data.Get("content_block"))
+		d.startBlock(index, data.Get("content_block"))
 	case "message_start":
-		d.count(data.Get("message.usage"))
+		d.readUsage(data.Get("message.usage"))
 	case "message_delta":
 		d.stop = cmp.Or(strings.Clone(delta.Get("stop_reason").Str), d.stop)
-		d.count(data.Get("usage"))
+		d.readUsage(data.Get("usage"))
 	case "message_stop":
 		return httpstream.Ended, nil
 	case "error", "":
 		if kind == "error" || data.Get("error").Type != gjson.Null {
-			return httpstream.Open, apierror.Reported{Body: event.Data}
+			return httpstream.Incomplete, apierror.Reported{Body: event.Data}
 		}
 	}
-	return httpstream.Open, nil
+	return httpstream.Incomplete, nil
 }
 
-func (d *decoder) start(index int64, content gjson.Result) {
-	b := d.open(index, "")
+func (d *decoder) startBlock(index int64, content gjson.Result) {
+	b := d.addBlock(index, "")
 	switch content.Get("type").Str {
 	case "text":
 		b.kind = api.BlockText
 	case "thinking":
 		b.kind = api.BlockThinking
 	case "redacted_thinking":
-		b.kind, b.initial = api.BlockOpaque, strings.Clone(content.Raw)
+		b.kind = api.BlockOpaque
+		b.initial = strings.Clone(content.Raw)
 	case "tool_use":
-		b.kind, b.initial = api.BlockToolCall, strings.Clone(content.Get("input").String())
-		b.id, b.name = strings.Clone(content.Get("id").String()), strings.Clone(content.Get("name").Str)
+		b.kind = api.BlockToolCall
+		b.initial = strings.Clone(content.Get("input").String())
+		b.id = strings.Clone(content.Get("id").String())
+		b.name = strings.Clone(content.Get("name").Str)
 		if b.initial != "" && b.initial != "{}" {
 			d.progress.Arguments(b.initial)
 		}
 	}
 	d.Spend(len(content.Raw))
 	if b.kind != api.BlockOpaque {
-		d.extend(index, content) // gateways put whole blocks into their start
+		d.extendBlock(index, content) // Gateways put a whole block into its start event.
 	}
 }
 
-func (d *decoder) extend(index int64, delta gjson.Result) {
+func (d *decoder) extendBlock(index int64, delta gjson.Result) {
 	delta.ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
 		case "text":
-			d.show(api.DeltaText, d.find(index, api.BlockText).text.AddJSON(value, &d.Budget))
+			b := d.findBlock(index, api.BlockText)
+			d.emit(api.DeltaText, b.text.AddJSON(value, &d.Budget))
 		case "thinking":
-			d.show(api.DeltaThinking, d.find(index, api.BlockThinking).text.AddJSON(value, &d.Budget))
+			b := d.findBlock(index, api.BlockThinking)
+			d.emit(api.DeltaThinking, b.text.AddJSON(value, &d.Budget))
 		case "signature":
-			d.find(index, api.BlockThinking).signature.AddJSON(value, &d.Budget)
+			b := d.findBlock(index, api.BlockThinking)
+			b.signature.AddJSON(value, &d.Budget)
 		case "partial_json":
-			if piece := d.find(index, api.BlockToolCall).text.AddJSON(value, &d.Budget); piece != "" {
+			b := d.findBlock(index, api.BlockToolCall)
+			if piece := b.text.AddJSON(value, &d.Budget); piece != "" {
 				d.progress.Arguments(piece)
 			}
 		}
@@ -122,42 +132,43 @@ func (d *decoder) extend(index int64, delta gjson.Result) {
 	})
 }
 
-// find returns the block that a delta belongs to. Text needs no start, but
+// findBlock returns the block that a delta belongs to. Text needs no start event, but
 // arguments without a call go into a block that is left out of the reply.
-func (d *decoder) find(index int64, kind api.BlockType) *block {
+func (d *decoder) findBlock(index int64, kind api.BlockType) *block {
 	for _, b := range slices.Backward(d.blocks) {
-		if b.index == index && (b.kind == kind || b.kind == "" && kind == api.BlockToolCall) {
+		takesStrayArguments := b.kind == "" && kind == api.BlockToolCall
+		if b.index == index && (b.kind == kind || takesStrayArguments) {
 			return b
 		}
 	}
 	if kind == api.BlockToolCall {
 		kind = ""
 	}
-	return d.open(index, kind)
+	return d.addBlock(index, kind)
 }
 
-func (d *decoder) open(index int64, kind api.BlockType) *block {
+func (d *decoder) addBlock(index int64, kind api.BlockType) *block {
 	d.SpendBlock()
 	b := &block{index: index, kind: kind}
 	d.blocks = append(d.blocks, b)
 	return b
 }
 
-func (d *decoder) show(kind api.DeltaKind, text string) {
+func (d *decoder) emit(kind api.DeltaKind, text string) {
 	if text != "" {
 		d.progress.Delta(kind, text)
 	}
 }
 
-// count takes totals so far, of which any may be missing.
-func (d *decoder) count(usage gjson.Result) {
+// readUsage takes the totals so far. A total that is missing keeps its earlier value.
+func (d *decoder) readUsage(usage gjson.Result) {
 	for field, total := range map[string]*int64{
 		"input_tokens":                &d.usage.InputTokens,
 		"output_tokens":               &d.usage.OutputTokens,
 		"cache_read_input_tokens":     &d.usage.CacheReadTokens,
 		"cache_creation_input_tokens": &d.usage.CacheWriteTokens,
 	} {
-		*total = cmp.Or(fragment.Count(usage.Get(field)), *total)
+		*total = cmp.Or(fragment.Tokens(usage.Get(field)), *total)
 	}
 }
 
@@ -196,5 +207,5 @@ func stopReason(word string) model.Stop {
 	case "model_context_window_exceeded":
 		return model.StopMaxTokens
 	}
-	return model.Stop(word) // the engine's words are the vendor's
+	return model.Stop(word) // The engine uses Anthropic's words for the other reasons.
 }

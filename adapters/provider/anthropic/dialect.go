@@ -14,7 +14,7 @@ import (
 
 // dialect is what one server or model needs and others refuse.
 type dialect struct {
-	// efforts are the levels that the model takes; empty allows any.
+	// efforts are the levels that the model takes. An empty list allows any level.
 	efforts []api.Effort
 
 	// adaptiveThinking asks for an effort in place of a budget.
@@ -23,7 +23,7 @@ type dialect struct {
 	bearerAuth bool
 	// effortWithBudget sends the effort too, where the budget is ignored.
 	effortWithBudget bool
-	// noCacheControl refuses breakpoints.
+	// noCacheControl refuses cache breakpoints.
 	noCacheControl bool
 	// noThinking refuses to be asked for thinking.
 	noThinking bool
@@ -33,6 +33,7 @@ type dialect struct {
 	unsignedThinking bool
 }
 
+// quirks returns the fields of d by the names under which a user sets them.
 func (d *dialect) quirks() map[string]*bool {
 	return map[string]*bool{
 		"adaptive_thinking":     &d.adaptiveThinking,
@@ -48,8 +49,9 @@ func (d *dialect) quirks() map[string]*bool {
 // QuirkNames returns the keys that Quirks may have, sorted.
 func QuirkNames() []string { return slices.Sorted(maps.Keys(new(dialect).quirks())) }
 
+// dialectOf guesses the dialect, and then applies what the catalogue and the user's settings say.
 func dialectOf(base *url.URL, req model.Request, efforts []api.Effort, overrides map[string]bool) dialect {
-	d := detect(base, req)
+	d := guessDialect(base, req)
 	if len(efforts) > 0 {
 		d.efforts = efforts
 	}
@@ -61,27 +63,27 @@ func dialectOf(base *url.URL, req model.Request, efforts []api.Effort, overrides
 	return d
 }
 
-func detect(base *url.URL, req model.Request) dialect {
+func guessDialect(base *url.URL, req model.Request) dialect {
 	target := compat.Target{Host: base.Hostname(), Model: req.Model}
-	at, named := target.At, target.Named
-	deepSeek := at("deepseek.com") || named("deepseek")
-	kimi := at("kimi.com", "moonshot.ai", "moonshot.cn") || named("kimi")
-	ollama := at("ollama.com") || base.Port() == "11434"
-	bearer := at("minimax.io", "minimaxi.com", "z.ai", "bigmodel.cn", "moonshot.ai", "moonshot.cn", "ollama.com")
+	deepSeek := target.At("deepseek.com") || target.Named("deepseek")
+	kimi := target.At("kimi.com", "moonshot.ai", "moonshot.cn") || target.Named("kimi")
+	ollama := target.At("ollama.com") || base.Port() == "11434"
+	bearer := target.At("minimax.io", "minimaxi.com", "z.ai", "bigmodel.cn", "moonshot.ai", "moonshot.cn", "ollama.com")
 
 	d := dialect{
-		bearerAuth:          bearer || at("openrouter.ai"),
-		effortWithBudget:    at("deepseek.com"),
+		bearerAuth:          bearer || target.At("openrouter.ai"),
+		effortWithBudget:    target.At("deepseek.com"),
 		thinkingBeforeCalls: (deepSeek || kimi) && !ollama,
-		unsignedThinking:    deepSeek || kimi || ollama || bearer || named("minimax", "glm-", "qwen", "gpt-oss", "mimo-"),
+		unsignedThinking:    deepSeek || kimi || ollama || bearer || target.Named("minimax", "glm-", "qwen", "gpt-oss", "mimo-"),
 	}
-	if d.unsignedThinking { // not Claude, though some of these answer to its names
+	if d.unsignedThinking { // The model is not Claude, though some of these servers answer to Claude's names.
 		return d
 	}
-	switch version := claudeVersion(strings.ToLower(req.Model)); {
-	case version >= 407 || named("claude-mythos"):
+	version := claudeVersion(strings.ToLower(req.Model))
+	switch {
+	case version >= 407 || target.Named("claude-mythos"):
 		d.adaptiveThinking = true
-	case version == 406: // the only one to take both
+	case version == 406: // Only Claude 4.6 takes both an effort and a budget.
 		d.adaptiveThinking = req.Effort != ""
 		d.efforts = []api.Effort{api.EffortLow, api.EffortMedium, api.EffortHigh, api.EffortMax}
 	case version > 0 && version < 307:
@@ -95,7 +97,7 @@ func claudeVersion(id string) int {
 	_, name, _ := strings.Cut(id, "claude-")
 	var version [2]int
 	for i, digits := range strings.FieldsFunc(name, func(r rune) bool { return r < '0' || r > '9' }) {
-		if i < len(version) && len(digits) <= 2 { // longer is a date
+		if i < len(version) && len(digits) <= 2 { // A longer number is a date.
 			version[i], _ = strconv.Atoi(digits)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// The protocol requires a limit. Every model since Claude 3.7 allows this one.
+	// defaultMaxTokens is sent because the protocol requires a limit. Every model since Claude 3.7 allows this much.
 	defaultMaxTokens = 32000
 	// answerTokens is the room that thinking leaves for the answer.
 	answerTokens = 8192
@@ -69,8 +69,8 @@ func fitBudget(req model.Request, effort api.Effort, ceiling int) (budget, total
 	return budget, total
 }
 
-// budgetFor keeps high within defaultMaxTokens, and max within the 64,000 that
-// Claude allows from 4.5 on.
+// budgetFor returns the thinking budget for an effort. It keeps high within defaultMaxTokens,
+// and max within the 64,000 that Claude allows from 4.5 on.
 func budgetFor(effort api.Effort) int {
 	switch effort {
 	case api.EffortLow:
@@ -89,10 +89,10 @@ func budgetFor(effort api.Effort) int {
 // calls that another model or protocol began. Its thinking cannot be replayed,
 // and thinking on a budget may not start in the middle of such a run.
 func continuesForeignCalls(req model.Request) bool {
-	if len(req.Tools) == 0 { // the calls are sent as text
+	if len(req.Tools) == 0 { // The calls are sent as text.
 		return false
 	}
-	foreign := func(b model.Block) bool { return b.Native != "" && !isSigned(b) && !isRedacted(b) }
+	isForeign := func(b model.Block) bool { return b.Native != "" && !isSigned(b) && !isRedacted(b) }
 	for i, m := range slices.Backward(req.Messages) {
 		if m.Role != model.Assistant {
 			continue
@@ -100,7 +100,7 @@ func continuesForeignCalls(req model.Request) bool {
 		if i+1 == len(req.Messages) || req.Messages[i+1].Role != model.ToolResult {
 			return false
 		}
-		if m.Source != req.Source || slices.ContainsFunc(m.Blocks, foreign) {
+		if m.Source != req.Source || slices.ContainsFunc(m.Blocks, isForeign) {
 			return true
 		}
 	}

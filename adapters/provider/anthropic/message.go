@@ -13,64 +13,70 @@ import (
 	"github.com/luc-harness/luc/engine/model"
 )
 
-// style is all that a message's bytes depend on, besides the message.
-type style struct {
+// messageEncoder holds all that a message's bytes depend on, besides the message.
+type messageEncoder struct {
+	// source is the model that is asked. Only its own thinking is sent back to it.
 	source string
-	// flat writes calls and results as text: a request that declares no tools may
-	// not hold their blocks.
-	flat bool
-	// unsigned and padded are the dialect's unsignedThinking and thinkingBeforeCalls.
-	unsigned, padded bool
+	// callsAsText writes calls and results as text, because a request that declares no tools may not hold their blocks.
+	callsAsText bool
+	// These two are as in dialect.
+	unsignedThinking, thinkingBeforeCalls bool
 }
 
-// encodeBlocks returns a message's content blocks with commas between them,
+// encode returns a message's content blocks with commas between them,
 // or nothing if it has none that can be sent.
-func (s style) encodeBlocks(m *model.Message) []byte {
+func (e messageEncoder) encode(m *model.Message) []byte {
 	switch {
-	case m.Role == model.Assistant && s.flat && slices.ContainsFunc(m.Blocks, isCall):
-		return flattenReply(m.Blocks)
+	case m.Role == model.Assistant && e.callsAsText && slices.ContainsFunc(m.Blocks, isCall):
+		return encodeReplyAsText(m.Blocks)
 	case m.Role == model.Assistant:
-		return s.encodeReply(m.Blocks, m.Source == s.source)
-	case m.Role == model.ToolResult && s.flat:
-		return flattenResult(m)
+		return e.encodeReply(m.Blocks, m.Source == e.source)
+	case m.Role == model.ToolResult && e.callsAsText:
+		return encodeResultAsText(m)
 	case m.Role == model.ToolResult:
 		return encodeResult(m)
 	}
 	return appendContent(nil, m)
 }
 
-func (s style) encodeReply(blocks []model.Block, own bool) []byte {
+func (e messageEncoder) encodeReply(blocks []model.Block, sameModel bool) []byte {
+	const noSignature = `""`
 	var out []byte
-	said := 0 // a message may not end in thinking
-	thought := false
+	end := 0 // This is the end of the last text or call, because a message may not end in thinking.
+	hasThinking := false
 	for _, block := range blocks {
 		switch {
-		case block.Type == api.BlockText && !compat.Blank(block.Text):
+		case block.Type == api.BlockText && !compat.IsBlank(block.Text):
 			out = appendText(out, block.Text)
-			said = len(out)
+			end = len(out)
 		case isCall(block):
-			if s.padded && !thought {
-				// Not empty, which some servers take for absent.
-				out, thought = rawjson.AppendElement(appendThinking(nil, " ", `""`), string(out)), true
+			if e.thinkingBeforeCalls && !hasThinking {
+				// The filler is a space, because some servers take empty thinking for absent.
+				filler := appendThinking(nil, " ", noSignature)
+				out = rawjson.AppendElement(filler, string(out))
+				hasThinking = true
 			}
 			out = appendCall(out, block.Call)
-			said = len(out)
-		case !own:
+			end = len(out)
+		case !sameModel: // Another model's thinking is left out.
 		case isSigned(block):
-			out, thought = appendThinking(out, block.Text, block.Native), true
+			out = appendThinking(out, block.Text, block.Native)
+			hasThinking = true
 		case isRedacted(block):
 			out = rawjson.AppendElement(out, block.Native)
-		case block.Type == api.BlockThinking && s.unsigned && block.Text != "":
-			out, thought = appendThinking(out, block.Text, `""`), true
+		case block.Type == api.BlockThinking && e.unsignedThinking && block.Text != "":
+			out = appendThinking(out, block.Text, noSignature)
+			hasThinking = true
 		}
 	}
-	return out[:said]
+	return out[:end]
 }
 
 func isCall(block model.Block) bool { return block.Type == api.BlockToolCall }
 
-// The same source may have been reached over another protocol before, so native
-// data is recognised by its shape. Chat Completions keeps a field's name there.
+// isSigned reports whether a block is thinking with a signature from this protocol. The same
+// model may have been reached over another protocol before, so Native is recognised by its
+// shape: a JSON string, other than the field names that Chat Completions keeps there.
 func isSigned(block model.Block) bool {
 	return block.Type == api.BlockThinking && strings.HasPrefix(block.Native, `"`) &&
 		block.Native != `"reasoning_content"` && block.Native != `"reasoning"`
@@ -80,69 +86,32 @@ func isRedacted(block model.Block) bool {
 	return block.Type == api.BlockOpaque && gjson.Get(block.Native, "type").Str == "redacted_thinking"
 }
 
-func appendThinking(out []byte, text, signature string) []byte {
-	out = rawjson.AppendQuoted(rawjson.AppendElement(out, `{"type":"thinking","thinking":`), text)
-	return append(out, `,"signature":`+signature+`}`...)
-}
-
 func encodeResult(m *model.Message) []byte {
-	out := rawjson.AppendQuoted([]byte(`{"type":"tool_result","tool_use_id":`), callID(m.CallID))
+	out := []byte(`{"type":"tool_result"`)
+	out = rawjson.AppendField(out, "tool_use_id", callID(m.CallID))
 	if m.Failed {
 		out = append(out, `,"is_error":true`...)
 	}
-	out = append(out, `,"content":`...)
 	switch {
 	case len(m.Images) > 0:
-		out = append(appendContent(append(out, '['), m), ']')
-	case compat.Blank(m.Text):
-		out = rawjson.AppendQuoted(out, compat.NoOutput)
+		out = append(out, `,"content":[`...)
+		out = appendContent(out, m)
+		out = append(out, ']')
+	case compat.IsBlank(m.Text):
+		out = rawjson.AppendField(out, "content", compat.NoOutput)
 	default:
-		out = rawjson.AppendQuoted(out, m.Text)
+		out = rawjson.AppendField(out, "content", m.Text)
 	}
 	return append(out, '}')
 }
 
-func appendContent(out []byte, m *model.Message) []byte {
-	if !compat.Blank(m.Text) {
-		out = appendText(out, m.Text)
-	}
-	for _, image := range m.Images {
-		data, err := image.Load()
-		if err != nil || len(data) == 0 || m.Failed { // a failed result may hold only text
-			out = appendText(out, model.MissingImage)
-			continue
-		}
-		out = rawjson.AppendQuoted(rawjson.AppendElement(out, `{"type":"image","source":{"type":"base64","media_type":`), image.MediaType)
-		out = base64.StdEncoding.AppendEncode(append(out, `,"data":"`...), data)
-		out = append(out, `"}}`...)
-	}
-	return out
-}
-
-func appendText(out []byte, text string) []byte {
-	return append(rawjson.AppendQuoted(rawjson.AppendElement(out, `{"type":"text","text":`), text), '}')
-}
-
-func appendCall(out []byte, call model.Call) []byte {
-	out = rawjson.AppendQuoted(rawjson.AppendElement(out, `{"type":"tool_use","id":`), callID(call.ID))
-	out = rawjson.AppendQuoted(append(out, `,"name":`...), call.Name)
-	return append(append(append(out, `,"input":`...), call.Arguments...), '}')
-}
-
-func callID(id string) string {
-	if len(id) <= 64 && compat.Alphanumeric(id, "_-") {
-		return id
-	}
-	return "toolu_" + compat.HashID(id, 24)
-}
-
-// flattenReply writes a reply with calls as text. Its thinking is left out,
-// because that may go back only with the reply as it was.
-func flattenReply(blocks []model.Block) []byte {
+// encodeReplyAsText writes a reply with calls as text. Its thinking is left out,
+// because thinking may go back only with the reply as it was.
+func encodeReplyAsText(blocks []model.Block) []byte {
 	var out []byte
 	for _, block := range blocks {
 		switch {
-		case block.Type == api.BlockText && !compat.Blank(block.Text):
+		case block.Type == api.BlockText && !compat.IsBlank(block.Text):
 			out = appendText(out, block.Text)
 		case isCall(block):
 			out = appendText(out, "[Called "+block.Call.Name+" with "+block.Call.Arguments+"]")
@@ -151,13 +120,58 @@ func flattenReply(blocks []model.Block) []byte {
 	return out
 }
 
-func flattenResult(m *model.Message) []byte {
-	outcome, text := " returned]\n", m.Text
+func encodeResultAsText(m *model.Message) []byte {
+	heading := "[" + m.Tool + " returned]\n"
 	if m.Failed {
-		outcome = " failed]\n"
+		heading = "[" + m.Tool + " failed]\n"
 	}
-	if compat.Blank(text) && len(m.Images) == 0 {
+	text := m.Text
+	if compat.IsBlank(text) && len(m.Images) == 0 {
 		text = compat.NoOutput
 	}
-	return appendContent(nil, &model.Message{Text: "[" + m.Tool + outcome + text, Images: m.Images})
+	return appendContent(nil, &model.Message{Text: heading + text, Images: m.Images})
 }
+
+// appendContent appends the blocks for a message's text and images.
+func appendContent(out []byte, m *model.Message) []byte {
+	if !compat.IsBlank(m.Text) {
+		out = appendText(out, m.Text)
+	}
+	for _, image := range m.Images {
+		data, err := image.Load()
+		if err != nil || len(data) == 0 || m.Failed { // A failed result may hold only text.
+			out = appendText(out, model.MissingImage)
+			continue
+		}
+		out = rawjson.AppendElement(out, `{"type":"image","source":{"type":"base64"`)
+		out = rawjson.AppendField(out, "media_type", image.MediaType)
+		out = append(out, `,"data":"`...)
+		out = base64.StdEncoding.AppendEncode(out, data)
+		out = append(out, `"}}`...)
+	}
+	return out
+}
+
+func appendText(out []byte, text string) []byte {
+	out = rawjson.AppendElement(out, `{"type":"text"`)
+	out = rawjson.AppendField(out, "text", text)
+	return append(out, '}')
+}
+
+// appendThinking appends a thinking block. Its signature is already a JSON string.
+func appendThinking(out []byte, text, signature string) []byte {
+	out = rawjson.AppendElement(out, `{"type":"thinking"`)
+	out = rawjson.AppendField(out, "thinking", text)
+	return append(out, `,"signature":`+signature+`}`...)
+}
+
+func appendCall(out []byte, call model.Call) []byte {
+	out = rawjson.AppendElement(out, `{"type":"tool_use"`)
+	out = rawjson.AppendField(out, "id", callID(call.ID))
+	out = rawjson.AppendField(out, "name", call.Name)
+	out = append(out, `,"input":`...)
+	out = append(out, call.Arguments...)
+	return append(out, '}')
+}
+
+func callID(id string) string { return compat.CallID(id, "toolu_") }

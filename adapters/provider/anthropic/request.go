@@ -9,46 +9,47 @@ import (
 	"github.com/luc-harness/luc/engine/model"
 )
 
-const breakpoint = `,"cache_control":{"type":"ephemeral"}`
+// cacheBreakpoint marks the block up to which the vendor caches a request.
+const cacheBreakpoint = `,"cache_control":{"type":"ephemeral"}`
 
-// encodeRequest continues an object that has its first field.
+// encodeRequest writes the rest of a request whose first field has been written.
 func (d dialect) encodeRequest(body *rawjson.Body, req model.Request) {
 	d.encodeLimits(body, req)
-	mark := breakpoint
+	breakpoint := cacheBreakpoint
 	if d.noCacheControl {
-		mark = ""
+		breakpoint = ""
 	}
 
 	// The cache reads tools, then system, so one breakpoint covers both.
-	if compat.Blank(req.System) {
-		encodeTools(body, req.Tools, mark)
+	if compat.IsBlank(req.System) {
+		encodeTools(body, req.Tools, breakpoint)
 	} else {
 		encodeTools(body, req.Tools, "")
 		body.Raw(`,"system":[{"type":"text","text":`)
 		body.Quote(req.System)
-		body.Raw(mark + `}]`)
+		body.Raw(breakpoint + `}]`)
 	}
 	body.Raw(`,"messages":[`)
-	d.encodeHistory(body, req, mark)
+	d.encodeHistory(body, req, breakpoint)
 	body.Raw(`]}`)
 }
 
-func encodeTools(body *rawjson.Body, tools []api.ToolSpec, mark string) {
+func encodeTools(body *rawjson.Body, tools []api.ToolSpec, breakpoint string) {
 	if len(tools) == 0 {
 		return
 	}
-	before := `,"tools":[`
+	separator := `,"tools":[`
 	for _, tool := range tools {
-		body.Raw(before)
+		body.Raw(separator)
 		body.Raw(`{"name":`)
 		body.Quote(tool.Name)
 		body.Raw(`,"description":`)
 		body.Quote(tool.Description)
 		body.Raw(`,"input_schema":`)
 		body.Schema(tool.InputSchema)
-		before = `},`
+		separator = `},`
 	}
-	body.Raw(mark)
+	body.Raw(breakpoint)
 	body.Raw(`}]`)
 }
 
@@ -56,17 +57,23 @@ func encodeTools(body *rawjson.Body, tools []api.ToolSpec, mark string) {
 //
 // It sets a breakpoint at the end, and one where the previous request ended: the
 // vendor looks back only 20 blocks for a cached prefix, and a round may add more.
-func (d dialect) encodeHistory(body *rawjson.Body, req model.Request, mark string) {
-	style := style{source: req.Source, flat: len(req.Tools) == 0, unsigned: d.unsignedThinking, padded: d.thinkingBeforeCalls}
-	key, encode := fmt.Sprint("anthropic ", style), style.encodeBlocks
+func (d dialect) encodeHistory(body *rawjson.Body, req model.Request, breakpoint string) {
+	encoder := messageEncoder{
+		source:              req.Source,
+		callsAsText:         len(req.Tools) == 0,
+		unsignedThinking:    d.unsignedThinking,
+		thinkingBeforeCalls: d.thinkingBeforeCalls,
+	}
+	cacheKey := fmt.Sprint("anthropic ", encoder)
 	lastReply := len(req.Messages) - 1
 	for lastReply >= 0 && req.Messages[lastReply].Role != model.Assistant {
 		lastReply--
 	}
 
-	user := userTurn{body: body, mark: mark}
+	user := userTurn{body: body, breakpoint: breakpoint}
 	for i, m := range req.Messages {
-		switch blocks := m.Encoded(key, encode); {
+		blocks := m.Encoded(cacheKey, encoder.encode)
+		switch {
 		case len(blocks) == 0:
 		case m.Role == model.Assistant:
 			user.close(i == lastReply)
@@ -83,9 +90,9 @@ func (d dialect) encodeHistory(body *rawjson.Body, req model.Request, mark strin
 // userTurn joins neighbouring results and user messages into one message. It
 // leaves the last block open, so that a breakpoint can go into it.
 type userTurn struct {
-	body *rawjson.Body
-	mark string // a breakpoint, or nothing
-	open bool
+	body       *rawjson.Body
+	breakpoint string // cacheBreakpoint, or "" for a server that refuses it
+	open       bool
 }
 
 func (t *userTurn) add(blocks []byte) {
@@ -98,12 +105,13 @@ func (t *userTurn) add(blocks []byte) {
 	t.open = true
 }
 
-func (t *userTurn) close(cached bool) {
+// close ends the message. An empty turn gets a filler text, because the vendor refuses a gap.
+func (t *userTurn) close(withBreakpoint bool) {
 	if !t.open {
 		t.add(appendText(nil, compat.Continue))
 	}
-	if cached {
-		t.body.Raw(t.mark)
+	if withBreakpoint {
+		t.body.Raw(t.breakpoint)
 	}
 	t.body.Raw(`}]}`)
 	t.open = false

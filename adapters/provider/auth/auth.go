@@ -23,7 +23,7 @@ type Entry struct {
 	Key string `json:"key,omitempty"`
 	// BaseURL, if set, is the only place that the key may be sent to.
 	BaseURL string `json:"base_url,omitempty"`
-	// Secret says that it is a tool's, such as a site's password, and no provider's.
+	// Secret marks an entry that is for a tool, such as a site's password, and not for a provider.
 	Secret bool `json:"secret,omitempty"`
 }
 
@@ -32,7 +32,7 @@ type file struct {
 	Providers map[string]Entry `json:"providers"`
 }
 
-// Store is the keys as one client reaches them.
+// Store gives one client access to the stored keys.
 type Store struct {
 	// Path is the file, with links resolved.
 	Path     string
@@ -62,37 +62,43 @@ func (s Store) Read(ctx context.Context, provider string, e Entry) (string, erro
 	return key, nil
 }
 
-// Set stores a key, and reports whether that is in the keychain.
+// Set stores a key, and reports whether it went into the keychain.
 func (s Store) Set(ctx context.Context, provider string, e Entry) (inKeychain bool, err error) {
-	switch err := s.Keychain.Set(ctx, provider, e.Key); {
-	case err == nil:
+	err = s.Keychain.Set(ctx, provider, e.Key)
+	if err == nil {
 		e.Key = ""
-	case !errors.Is(err, keychain.ErrUnavailable):
+	} else if !errors.Is(err, keychain.ErrUnavailable) {
 		return false, err
 	}
-	return e.Key == "", s.change(func(entries map[string]Entry) { entries[provider] = e })
+	return e.Key == "", s.update(func(entries map[string]Entry) { entries[provider] = e })
 }
 
-// Unset removes a key from both places, and reports whether there was one.
+// Unset removes a key from the keychain and from the file, and reports whether either had it.
 func (s Store) Unset(ctx context.Context, provider string) (found bool, err error) {
 	entries, err := s.Entries()
 	if err != nil {
 		return false, err
 	}
-	e, listed := entries[provider]
+	e, inFile := entries[provider]
+
 	err = s.Keychain.Delete(ctx, provider)
-	stranded := listed && e.Key == "" && errors.Is(err, keychain.ErrUnavailable)
-	if err != nil && !errors.Is(err, keychain.ErrNotFound) && !errors.Is(err, keychain.ErrUnavailable) {
+	noKeychain := errors.Is(err, keychain.ErrUnavailable)
+	if err != nil && !noKeychain && !errors.Is(err, keychain.ErrNotFound) {
 		return false, err
 	}
-	found = listed || err == nil
-	if err = s.change(func(entries map[string]Entry) { delete(entries, provider) }); err == nil && stranded {
-		err = errors.New("luc no longer uses the key, but it is still in a keychain that cannot be reached from here; run this again on the desktop")
+	found = inFile || err == nil
+
+	if err := s.update(func(entries map[string]Entry) { delete(entries, provider) }); err != nil {
+		return found, err
 	}
-	return found, err
+	if inFile && e.Key == "" && noKeychain {
+		return found, errors.New("luc no longer uses the key, but it is still in a keychain that cannot be reached from here; " +
+			"run this again on the desktop")
+	}
+	return found, nil
 }
 
-func (s Store) change(edit func(map[string]Entry)) error {
+func (s Store) update(edit func(map[string]Entry)) error {
 	return s.Files.UpdateUnder(0o077, s.Path, func(text []byte) ([]byte, error) {
 		f, err := s.decode(text)
 		if err != nil {
@@ -103,10 +109,15 @@ func (s Store) change(edit func(map[string]Entry)) error {
 	})
 }
 
+// decode parses the file. A nil text stands for a file that does not exist.
 func (s Store) decode(text []byte) (file, error) {
-	f := file{version, map[string]Entry{}}
-	if text != nil && (json.Unmarshal(text, &f) != nil || f.Version != version || f.Providers == nil) {
-		return f, api.Errorf(api.CodeBadConfig, "%s is damaged or from a newer luc; upgrade luc, or remove the file and store the keys again", s.Path)
+	f := file{Version: version, Providers: map[string]Entry{}}
+	if text == nil {
+		return f, nil
+	}
+	if json.Unmarshal(text, &f) != nil || f.Version != version || f.Providers == nil {
+		const format = "%s is damaged or from a newer luc; upgrade luc, or remove the file and store the keys again"
+		return f, api.Errorf(api.CodeBadConfig, format, s.Path)
 	}
 	return f, nil
 }

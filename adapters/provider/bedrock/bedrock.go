@@ -7,7 +7,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -20,6 +19,7 @@ import (
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 
 	"github.com/luc-harness/luc/adapters/provider/anthropic"
+	"github.com/luc-harness/luc/adapters/provider/internal/apierror"
 	"github.com/luc-harness/luc/adapters/provider/internal/compat"
 	"github.com/luc-harness/luc/adapters/provider/internal/httpstream"
 	"github.com/luc-harness/luc/api"
@@ -29,8 +29,9 @@ import (
 // Provider implements model.Provider.
 type Provider struct {
 	Endpoint httpstream.Endpoint
+	Region   string
 	// Key is a Bedrock API key, sent as a bearer token. It wins over Credentials.
-	Region, Key string
+	Key         string
 	Credentials Source
 	// Efforts and Quirks are as in anthropic.Provider.
 	Efforts []api.Effort
@@ -43,30 +44,32 @@ func BaseURL(region string) string { return "https://bedrock-runtime." + region 
 // Stream implements model.Provider.
 func (p *Provider) Stream(ctx context.Context, req model.Request, progress model.Progress) (model.Reply, error) {
 	endpoint := p.Endpoint
-	if !compat.Alphanumeric(p.Region, "-") {
-		return model.Reply{}, endpoint.Refuse(ctx, fmt.Errorf("%q is not an AWS region; set AWS_REGION to one such as %s", p.Region, defaultRegion))
+	if !compat.IsAlphanumeric(p.Region, "-") {
+		err := fmt.Errorf("%q is not an AWS region; set AWS_REGION to one such as %s", p.Region, defaultRegion)
+		return model.Reply{}, endpoint.NotSent(ctx, err)
 	}
 	// The id is one segment, though an ARN holds a slash.
 	path := "/model/" + strings.ReplaceAll(url.PathEscape(req.Model), ":", "%3A") + "/invoke-with-response-stream"
 	// The later version, 2026-10-21, serves only models from Claude 4.7 on.
-	post := anthropic.Hosted{Fields: `"anthropic_version":"bedrock-2023-05-31"`, Efforts: p.Efforts, Quirks: p.Quirks}.Post(path, req, progress)
-	post.Frames = func(body io.Reader) httpstream.Events { return newEvents(body) }
+	hosted := anthropic.Hosted{Fields: `"anthropic_version":"bedrock-2023-05-31"`, Efforts: p.Efforts, Quirks: p.Quirks}
+	post := hosted.Request(path, req, progress)
+	post.NewEventReader = func(body io.Reader) httpstream.EventReader { return newEventReader(body) }
 
 	forget, err := p.authorize(ctx, &post)
 	endpoint.Secrets = slices.Concat(endpoint.Secrets, []string{p.Key}, p.Credentials.Secrets())
 	if err != nil {
-		return model.Reply{}, endpoint.Refuse(ctx, err)
+		return model.Reply{}, endpoint.NotSent(ctx, err)
 	}
 	reply, err := endpoint.Stream(ctx, req, progress, post)
-	if failure, ok := errors.AsType[*model.Error](err); ok && failure.Status == http.StatusForbidden && forget != nil {
+	if apierror.HasStatus(err, http.StatusForbidden) && forget != nil {
 		forget()
 	}
 	return reply, err
 }
 
-// authorize gives post a credential. forget, unless nil, drops that from the cache.
-func (p *Provider) authorize(ctx context.Context, post *httpstream.Post) (forget func(), err error) {
-	if p.Endpoint.Authorized() {
+// authorize gives post a credential. If the credential is cached, forget drops it from the cache; else forget is nil.
+func (p *Provider) authorize(ctx context.Context, post *httpstream.Request) (forget func(), err error) {
+	if p.Endpoint.HasAuthorization() {
 		return nil, nil
 	}
 	if key := cmp.Or(p.Key, p.Credentials.env[bearerVariable]); key != "" {
@@ -78,7 +81,7 @@ func (p *Provider) authorize(ctx context.Context, post *httpstream.Post) (forget
 	return forget, err
 }
 
-func sign(r *http.Request, k keys, region string) error {
+func sign(r *http.Request, k accessKeys, region string) error {
 	body, err := r.GetBody()
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/luc-harness/luc/adapters/provider/internal/credential"
@@ -41,11 +42,11 @@ func Supplied(getenv func(string) string) bool {
 		return true
 	}
 	p, _ := loadProfile(env)
-	return p.delegated() || p.get("aws_access_key_id") != "" || p.get("credential_process") != ""
+	return p.needsCLI() || p.get("aws_access_key_id") != "" || p.get("credential_process") != ""
 }
 
-// keys are tagged as a credential process prints them.
-type keys struct {
+// accessKeys are AWS credentials. The tags are the names that a credential process prints.
+type accessKeys struct {
 	ID     string `json:"AccessKeyId"`
 	Secret string `json:"SecretAccessKey"`
 	Token  string `json:"SessionToken"`
@@ -53,96 +54,105 @@ type keys struct {
 
 // Cache keeps the credentials that programs gave, across turns. The zero value
 // is empty, and it is safe for concurrent use.
-type Cache struct{ fetched credential.Cache[keys] }
+type Cache struct{ fetched credential.Cache[accessKeys] }
 
 // Source finds one client's credentials. The zero value finds none.
 type Source struct {
 	cache *Cache
 	env   credential.Variables
-	run   func(ctx context.Context, argv []string) ([]byte, error)
+	run   credential.Runner
 	seen  *credential.Secrets
 }
 
-// Source reads its variables at once, and files only when a request needs them.
-// run starts a program in the client's environment and returns its standard
-// output. Whatever needs the network is left to programs.
-func (c *Cache) Source(getenv func(string) string, run func(ctx context.Context, argv []string) ([]byte, error)) Source {
+// Source returns the source for one client. It reads the variables at once, and files only
+// when a request needs them. Whatever needs the network is left to programs that run starts.
+func (c *Cache) Source(getenv func(string) string, run credential.Runner) Source {
 	s := Source{cache: c, env: readVariables(getenv), run: run, seen: &credential.Secrets{}}
-	s.seen.Add(s.env[bearerVariable], s.env["AWS_SECRET_ACCESS_KEY"], s.env["AWS_SESSION_TOKEN"], s.env["AWS_CONTAINER_AUTHORIZATION_TOKEN"])
+	for _, name := range []string{bearerVariable, "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_CONTAINER_AUTHORIZATION_TOKEN"} {
+		s.seen.Add(s.env[name])
+	}
 	return s
 }
 
-// Secrets returns those in the variables, and those that requests have used so far.
+// Secrets returns the secrets in the variables, and the secrets that requests have used so far.
 func (s Source) Secrets() []string { return s.seen.List() }
 
-// retrieve looks where the AWS CLI does, in its order. forget, unless nil, drops
-// the keys from the cache.
-func (s Source) retrieve(ctx context.Context) (found keys, forget func(), err error) {
+// retrieve looks for keys where the AWS CLI does, in its order. If the keys are
+// cached, forget drops them from the cache; else forget is nil.
+func (s Source) retrieve(ctx context.Context) (keys accessKeys, forget func(), err error) {
 	if s.cache == nil {
-		return keys{}, nil, errors.New("no AWS credentials: " + orSetKeys)
+		return accessKeys{}, nil, errors.New("no AWS credentials: " + orSetKeys)
 	}
-	if k := (keys{s.env["AWS_ACCESS_KEY_ID"], s.env["AWS_SECRET_ACCESS_KEY"], s.env["AWS_SESSION_TOKEN"]}); k.ID != "" {
-		return k, nil, s.check(k, "the environment")
+	if id := s.env["AWS_ACCESS_KEY_ID"]; id != "" {
+		keys = accessKeys{ID: id, Secret: s.env["AWS_SECRET_ACCESS_KEY"], Token: s.env["AWS_SESSION_TOKEN"]}
+		return keys, nil, s.check(keys, "the environment")
 	}
+
 	p, err := loadProfile(s.env)
 	if err != nil {
-		return keys{}, nil, fmt.Errorf("the AWS profile cannot be read: %w", err)
+		return accessKeys{}, nil, fmt.Errorf("the AWS profile cannot be read: %w", err)
 	}
 	where := fmt.Sprintf("the AWS profile %q", p.name)
+	inCredentialsFile := keysIn(p.credentials)
+	inConfigFile := keysIn(p.config)
 	fetch := s.askCLI
 	switch {
 	case p.credentials == nil && p.config == nil && p.name != "default":
-		return keys{}, nil, fmt.Errorf("%s does not exist; check AWS_PROFILE, or create it with `aws configure`", where)
-	case p.delegated() || s.env["AWS_WEB_IDENTITY_TOKEN_FILE"] != "":
-	case keysIn(p.credentials).ID != "":
-		return keysIn(p.credentials), nil, s.check(keysIn(p.credentials), where)
+		return accessKeys{}, nil, fmt.Errorf("%s does not exist; check AWS_PROFILE, or create it with `aws configure`", where)
+	case p.needsCLI() || s.env["AWS_WEB_IDENTITY_TOKEN_FILE"] != "": // The CLI is asked, whatever else the profile holds.
+	case inCredentialsFile.ID != "":
+		return inCredentialsFile, nil, s.check(inCredentialsFile, where)
 	case p.get("credential_process") != "":
-		fetch = func(ctx context.Context) (keys, time.Time, error) {
-			return s.ask(ctx, "the credential_process of "+where, "/bin/sh", "-c", p.get("credential_process"))
+		fetch = func(ctx context.Context) (accessKeys, time.Time, error) {
+			return s.runProcess(ctx, "the credential_process of "+where, "/bin/sh", "-c", p.get("credential_process"))
 		}
-	case keysIn(p.config).ID != "":
-		return keysIn(p.config), nil, s.check(keysIn(p.config), where)
+	case inConfigFile.ID != "":
+		return inConfigFile, nil, s.check(inConfigFile, where)
 	}
-	key := credential.KeyOf(s.env, p.files...)
-	found, err = s.cache.fetched.Get(ctx, key, fetch)
-	s.seen.Add(found.Secret, found.Token)
-	return found, func() { s.cache.fetched.Forget(key) }, err
+
+	cacheKey := credential.KeyOf(s.env, p.files...)
+	keys, err = s.cache.fetched.Get(ctx, cacheKey, fetch)
+	s.seen.Add(keys.Secret, keys.Token)
+	return keys, func() { s.cache.fetched.Forget(cacheKey) }, err
 }
 
-func (s Source) askCLI(ctx context.Context) (keys, time.Time, error) {
-	k, expiry, err := s.ask(ctx, "`aws configure export-credentials`", "aws", "configure", "export-credentials", "--format", "process")
+func (s Source) askCLI(ctx context.Context) (accessKeys, time.Time, error) {
+	const command = "aws configure export-credentials"
+	k, expiry, err := s.runProcess(ctx, "`"+command+"`", strings.Fields(command+" --format process")...)
 	if err != nil {
-		err = fmt.Errorf("no AWS credentials: install version 2 of the AWS CLI and log in, as with `aws sso login`, or %s. %w", orSetKeys, err)
+		const format = "no AWS credentials: install version 2 of the AWS CLI and log in, as with `aws sso login`, or %s. %w"
+		err = fmt.Errorf(format, orSetKeys, err)
 	}
 	return k, expiry, err
 }
 
-// ask runs a credential process. Its output is never quoted.
-func (s Source) ask(ctx context.Context, who string, argv ...string) (keys, time.Time, error) {
+// runProcess runs a credential process, which errors call who. They never quote its output.
+func (s Source) runProcess(ctx context.Context, who string, argv ...string) (accessKeys, time.Time, error) {
 	if s.run == nil {
-		return keys{}, time.Time{}, fmt.Errorf("%s cannot be run from here", who)
+		return accessKeys{}, time.Time{}, fmt.Errorf("%s cannot be run from here", who)
 	}
 	output, err := s.run(ctx, argv)
 	if err != nil {
-		return keys{}, time.Time{}, fmt.Errorf("%s failed: %w", who, err)
+		return accessKeys{}, time.Time{}, fmt.Errorf("%s failed: %w", who, err)
 	}
 	var answer struct {
-		keys
+		accessKeys
 		Version    int
 		Expiration time.Time
 	}
 	if json.Unmarshal(output, &answer) != nil || answer.Version != 1 {
-		return keys{}, time.Time{}, fmt.Errorf(`%s did not print credentials as JSON with "Version": 1`, who)
+		return accessKeys{}, time.Time{}, fmt.Errorf(`%s did not print credentials as JSON with "Version": 1`, who)
 	}
-	return answer.keys, answer.Expiration, s.check(answer.keys, who)
+	return answer.accessKeys, answer.Expiration, s.check(answer.accessKeys, who)
 }
 
-func (s Source) check(k keys, where string) error {
+// check records the keys as secrets, and fails if they cannot be used. where names their origin.
+func (s Source) check(k accessKeys, where string) error {
 	s.seen.Add(k.Secret, k.Token)
 	switch {
 	case k.ID == "" || k.Secret == "":
 		return fmt.Errorf("%s does not give both an access key id and a secret access key", where)
-	case !credential.WellFormed(k.ID, k.Secret, k.Token):
+	case !credential.IsWellFormed(k.ID, k.Secret, k.Token):
 		return fmt.Errorf("%s gives an AWS key with a blank or another character that no key has; copy the key again", where)
 	}
 	return nil

@@ -16,6 +16,8 @@ import (
 const (
 	word = `{"type":"content_block_delta","index":0,"delta":{"text":"é"}}`
 	stop = `{"type":"message_stop"}`
+
+	stringType = 7 // of a header
 )
 
 func sealed(data []byte) []byte { return binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data)) }
@@ -29,7 +31,7 @@ func framed(headers, payload string) string {
 }
 
 func header(name, value string) string {
-	return string([]byte{byte(len(name))}) + name + string([]byte{stringHeader, 0, byte(len(value))}) + value
+	return string([]byte{byte(len(name))}) + name + string([]byte{stringType, 0, byte(len(value))}) + value
 }
 
 func chunks(events ...string) (stream string) {
@@ -59,7 +61,7 @@ func TestFramesOfAnySizeAndPace(t *testing.T) {
 	if err != nil || reply.Blocks[0].Text != "é"+long {
 		t.Errorf("got %d blocks, %v", len(reply.Blocks), err)
 	}
-	if event, err := newEvents(iotest.OneByteReader(strings.NewReader(chunks(word)))).Next(); event.Data != word || err != nil {
+	if event, err := newEventReader(iotest.OneByteReader(strings.NewReader(chunks(word)))).Next(); event.Data != word || err != nil {
 		t.Errorf("got %v, %v", event, err)
 	}
 }

@@ -15,7 +15,7 @@ const defaultRegion = "us-east-1"
 type profile struct {
 	name                string
 	credentials, config map[string]string
-	// files are the whole texts, for a profile may refer to other sections.
+	// files are the whole texts of both files, because a profile may refer to other sections.
 	files []string
 }
 
@@ -33,24 +33,33 @@ func loadProfile(env credential.Variables) (profile, error) {
 	if name == "default" {
 		titles = append(titles, name)
 	}
-	return profile{name, section(credentials, name), section(config, titles...), []string{credentials, config}}, nil
+	return profile{
+		name:        name,
+		credentials: section(credentials, name),
+		config:      section(config, titles...),
+		files:       []string{credentials, config},
+	}, nil
 }
 
 func (p profile) get(setting string) string { return cmp.Or(p.credentials[setting], p.config[setting]) }
 
-// delegated reports whether only the AWS CLI can turn the profile into keys. Any
+// needsCLI reports whether only the AWS CLI can turn the profile into keys. Any
 // keys in such a profile are a step on the way.
-func (p profile) delegated() bool {
+func (p profile) needsCLI() bool {
 	return slices.ContainsFunc([]string{"role_arn", "sso_session", "sso_start_url", "login_session"},
 		func(setting string) bool { return p.get(setting) != "" })
 }
 
-func keysIn(settings map[string]string) keys {
-	return keys{uncommented(settings["aws_access_key_id"]), uncommented(settings["aws_secret_access_key"]), uncommented(settings["aws_session_token"])}
+func keysIn(settings map[string]string) accessKeys {
+	return accessKeys{
+		ID:     bareValue(settings["aws_access_key_id"]),
+		Secret: bareValue(settings["aws_secret_access_key"]),
+		Token:  bareValue(settings["aws_session_token"]),
+	}
 }
 
-// uncommented returns a value of one word without its quotes or a comment after it.
-func uncommented(value string) string {
+// bareValue returns a value of one word without its quotes or a comment after it.
+func bareValue(value string) string {
 	if i := strings.IndexAny(value, "#;"); i >= 0 {
 		value = value[:i]
 	}
@@ -61,7 +70,8 @@ func uncommented(value string) string {
 // It leaves out nested settings, which are indented below another.
 func section(text string, titles ...string) map[string]string {
 	var settings map[string]string
-	inside, depth := false, -1 // depth is the indent of the last setting
+	inside := false
+	lastIndent := -1 // of the section's last setting
 	for raw := range strings.Lines(text) {
 		line := strings.TrimSpace(raw)
 		indent := len(raw) - len(strings.TrimLeft(raw, " \t"))
@@ -70,12 +80,15 @@ func section(text string, titles ...string) map[string]string {
 		case line[0] == '[':
 			title, _, _ := strings.Cut(line[1:], "]")
 			title = strings.Join(strings.Fields(strings.ReplaceAll(title, `"`, "")), " ")
-			if inside, depth = slices.Contains(titles, title), -1; inside && settings == nil {
+			inside = slices.Contains(titles, title)
+			lastIndent = -1
+			if inside && settings == nil {
 				settings = map[string]string{}
 			}
-		case inside && (depth < 0 || indent <= depth):
+		case inside && (lastIndent < 0 || indent <= lastIndent):
 			if name, value, ok := strings.Cut(line, "="); ok {
-				settings[strings.ToLower(strings.TrimSpace(name))], depth = strings.TrimSpace(value), indent
+				settings[strings.ToLower(strings.TrimSpace(name))] = strings.TrimSpace(value)
+				lastIndent = indent
 			}
 		}
 	}
@@ -89,6 +102,6 @@ func Region(getenv func(string) string) string {
 	if region := env.First("AWS_REGION", "AWS_DEFAULT_REGION"); region != "" {
 		return region
 	}
-	p, _ := loadProfile(env) // a request that needs the files reports their faults
-	return cmp.Or(uncommented(p.get("region")), defaultRegion)
+	p, _ := loadProfile(env) // A request that needs the files reports their faults.
+	return cmp.Or(bareValue(p.get("region")), defaultRegion)
 }

@@ -11,26 +11,27 @@ import (
 )
 
 // Lookup returns what is known of a provider's model, under any of its aliases.
-// Price is nil if the id is one that is billed otherwise than the listed model.
+// Price is nil if the id is billed otherwise than the listed model.
 func Lookup(provider, id string) (model.Info, bool) {
 	asked := parseName(id)
-	found, listed := closest(asked, func(r row, n name) bool { return r.provider == provider && n.owner == asked.owner })
-	if found == (row{}) {
+	found, ok := closest(asked, func(r row) bool { return r.provider == provider && parseName(r.id).owner == asked.owner })
+	if !ok {
 		return model.Info{}, false
 	}
 	info := found.info()
-	if listed.tariff != asked.tariff {
+	if parseName(found.id).billing != asked.billing {
 		info.Price = nil
 	}
 	return info, true
 }
 
-// Guess returns what any provider says of the model, preferring its maker's
-// word. It is for gateways, which set their own prices, so Price is nil.
+// Guess returns what any provider says of the model, preferring the model's maker.
+// It is for gateways, which set their own prices, so Price is nil.
 func Guess(id string) (model.Info, bool) {
 	asked := parseName(id)
-	for first := range rowsOf(asked.model) {
-		if found, _ := closest(asked, func(r row, _ name) bool { return r.provider == first.provider }); found != (row{}) {
+	for candidate := range rowsOf(asked.model) {
+		found, ok := closest(asked, func(r row) bool { return r.provider == candidate.provider })
+		if ok {
 			info := found.info()
 			info.Price = nil
 			return info, true
@@ -51,14 +52,16 @@ func Models(provider string) []string {
 	return ids
 }
 
-// closest returns the first eligible row that is nearest to the name, or none.
-func closest(asked name, eligible func(row, name) bool) (found row, listed name) {
-	best := 0
+// closest returns the eligible row that is most like the name. Among equals, the first wins.
+func closest(asked name, eligible func(row) bool) (row, bool) {
+	var best row
+	bestScore := 0
 	for r := range rowsOf(asked.model) {
-		n := parseName(r.id)
-		if likeness := asked.likeness(n); likeness > best && eligible(r, n) {
-			found, listed, best = r, n, likeness
+		score := asked.similarity(parseName(r.id))
+		if score > bestScore && eligible(r) {
+			best = r
+			bestScore = score
 		}
 	}
-	return found, listed
+	return best, bestScore > 0
 }

@@ -68,7 +68,7 @@ func (e entry) line() string {
 	for _, effort := range e.Efforts {
 		efforts = append(efforts, string(effort))
 	}
-	fields := []any{parseName(e.id).model, e.provider, e.id, e.Window, e.MaxOutput, takes, cmp.Or(strings.Join(efforts, ","), none)}
+	fields := []any{parseName(e.id).model, e.provider, e.id, e.Window, e.MaxOutput, takes, cmp.Or(strings.Join(efforts, ","), noEfforts)}
 	if p := e.Price; p != nil {
 		fields = append(fields, p.Input, p.Output, p.CacheRead, p.CacheWrite)
 	}

@@ -8,42 +8,44 @@ type name struct {
 	owner string
 	// model is spelled the same by every provider: "claude-sonnet-4-5".
 	model string
-	// date is that of a snapshot, as eight digits.
-	date   string
-	tariff tariff
+	// date is the date of a snapshot, as eight digits.
+	date    string
+	billing billing
 }
 
-// tariff tells apart the ids of one model that are billed differently.
-type tariff int
+// billing tells apart the ids of one model that are billed differently.
+type billing int
 
 const (
-	standard tariff = iota
-	regional        // Bedrock's profiles for one geography
-	unlisted        // GovCloud, and OpenRouter's routing suffixes
+	standard billing = iota
+	regional         // Bedrock's profiles for one geography
+	unlisted         // GovCloud, and OpenRouter's routing suffixes
 )
 
 func parseName(id string) name {
 	var n name
 	id = strings.ToLower(strings.TrimSpace(id))
 	if slash := strings.LastIndexByte(id, '/'); slash >= 0 {
-		n.owner, id = id[:slash], id[slash+1:]
+		n.owner = id[:slash]
+		id = id[slash+1:]
 	}
 	government := strings.HasPrefix(n.owner, "arn:aws-us-gov:")
 	if strings.HasPrefix(n.owner, "arn:") || strings.HasSuffix("/"+n.owner, "/models") {
-		n.owner = "" // the path of a resource at Amazon or Google
+		n.owner = "" // It was the path of a resource at Amazon or Google.
 	}
 	if region, rest, bedrock := strings.Cut(id, "anthropic."); bedrock {
 		id = withoutRevision(rest)
 		switch {
 		case government || region == "us-gov.":
-			n.tariff = unlisted
+			n.billing = unlisted
 		case region != "" && region != "global.":
-			n.tariff = regional
+			n.billing = regional
 		}
 	}
 	switch rest, suffix, _ := strings.Cut(id, ":"); suffix {
 	case "nitro", "floor", "online", "exacto":
-		id, n.tariff = rest, unlisted
+		id = rest
+		n.billing = unlisted
 	}
 	id = strings.ReplaceAll(strings.ReplaceAll(id, ".", "-"), "@", "-")
 	id = strings.TrimSuffix(strings.TrimSuffix(id, "-latest"), "-default")
@@ -71,26 +73,31 @@ func cutDate(id string) (rest, date string) {
 	return id, ""
 }
 
+// hasShape reports whether text, which is as long as shape, equals it, with any digit for each #.
 func hasShape(text, shape string) bool {
 	for i := range len(shape) {
-		if digit := '0' <= text[i] && text[i] <= '9'; shape[i] == '#' && !digit || shape[i] != '#' && shape[i] != text[i] {
+		matches := text[i] == shape[i]
+		if shape[i] == '#' {
+			matches = '0' <= text[i] && text[i] <= '9'
+		}
+		if !matches {
 			return false
 		}
 	}
 	return true
 }
 
-// likeness ranks a listed name of the same model. It is 0 for another snapshot.
-func (n name) likeness(listed name) int {
+// similarity ranks a listed name of the same model. It is 0 for another snapshot.
+func (n name) similarity(listed name) int {
 	if n.date != "" && listed.date != "" && n.date != listed.date {
 		return 0
 	}
-	likeness := 1
+	score := 1
 	if n.date == listed.date {
-		likeness += 2
+		score += 2
 	}
-	if n.tariff == listed.tariff {
-		likeness++
+	if n.billing == listed.billing {
+		score++
 	}
-	return likeness
+	return score
 }

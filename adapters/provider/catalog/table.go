@@ -20,9 +20,10 @@ import (
 //go:embed models.txt
 var table string
 
-// none stands for an empty list of efforts.
-const none = "-"
+// noEfforts stands for an empty list of efforts.
+const noEfforts = "-"
 
+// row is a line of the table. facts are the fields after the id.
 type row struct{ model, provider, id, facts string }
 
 func parseRow(line string) (r row) {
@@ -35,8 +36,10 @@ func parseRow(line string) (r row) {
 // rowsOf yields the rows of one model, its maker's first.
 func rowsOf(model string) iter.Seq[row] {
 	return func(yield func(row) bool) {
-		first := sort.Search(len(table), func(at int) bool {
-			return parseRow(table[strings.LastIndexByte(table[:at], '\n')+1:]).model >= model
+		// The binary search is over bytes, each of which stands for the line that holds it.
+		first := sort.Search(len(table), func(offset int) bool {
+			lineStart := strings.LastIndexByte(table[:offset], '\n') + 1
+			return parseRow(table[lineStart:]).model >= model
 		})
 		for line := range strings.Lines(table[first:]) {
 			if r := parseRow(line); r.model != model || !yield(r) {
@@ -46,7 +49,7 @@ func rowsOf(model string) iter.Seq[row] {
 	}
 }
 
-// info ignores errors, since a test reads every row back.
+// info parses the row's facts. It ignores errors, since a test reads every row back.
 func (r row) info() model.Info {
 	facts := strings.Fields(r.facts)
 	number := func(i int) float64 {
@@ -54,7 +57,7 @@ func (r row) info() model.Info {
 		return n
 	}
 	info := model.Info{Window: int(number(0)), MaxOutput: int(number(1)), TextOnly: facts[2] == "text"}
-	if facts[3] != none {
+	if facts[3] != noEfforts {
 		for effort := range strings.SplitSeq(facts[3], ",") {
 			info.Efforts = append(info.Efforts, api.Effort(effort))
 		}

@@ -28,11 +28,11 @@ type Provider struct {
 
 // Stream implements model.Provider.
 func (p *Provider) Stream(ctx context.Context, req model.Request, progress model.Progress) (model.Reply, error) {
-	dialect := dialectOf(p.Endpoint.Base.Hostname(), req.Model).with(p.Quirks)
-	return p.Endpoint.Stream(ctx, req, progress, httpstream.Post{
+	d := guessDialect(p.Endpoint.Base.Hostname(), req.Model).withQuirks(p.Quirks)
+	return p.Endpoint.Stream(ctx, req, progress, httpstream.Request{
 		Path:    Path,
 		Header:  httpstream.Bearer(p.Key),
-		Encode:  func(body *rawjson.Body) { encodeRequest(body, req, dialect, p.Efforts) },
+		Encode:  func(body *rawjson.Body) { encodeRequest(body, req, d, p.Efforts) },
 		Decoder: &decoder{progress: progress},
 	})
 }

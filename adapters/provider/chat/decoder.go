@@ -14,58 +14,60 @@ import (
 	"github.com/luc-harness/luc/engine/model"
 )
 
-// decoder visits each level of a chunk once, because it runs for every token.
+// decoder assembles a reply from the chunks of a stream. It visits each level of a
+// chunk only once, because it runs for every token.
 type decoder struct {
 	fragment.Budget
 	progress model.Progress
 
-	content  fragment.Runes
-	tags     thinkTags
-	text     fragment.Text
-	thinking fragment.Text
-	field    string // that the thinking came in, if any
-	details  reasoningDetails
-	calls    toolCalls
+	content       fragment.RuneDecoder
+	tags          thinkTags
+	text          fragment.Text
+	thinking      fragment.Text
+	thinkingField string // the field that the thinking came in, if any
+	details       reasoningDetails
+	calls         toolCalls
 
-	finish  string
-	refused bool
-	failed  bool
-	usage   api.Usage
+	finishReason string
+	refused      bool
+	failed       bool
+	usage        api.Usage
 }
 
 func (d *decoder) Decode(event sse.Event) (httpstream.State, error) {
 	chunk, ok := fragment.Parse(event.Data)
-	switch data := strings.TrimSpace(event.Data); {
+	data := strings.TrimSpace(event.Data)
+	switch {
 	case event.Name == "error":
 		d.failed = true
 	case ok:
-		d.chunk(chunk)
+		d.readChunk(chunk)
 	case data == "[DONE]":
 		return httpstream.Ended, nil
 	case data != "" && event.Name != "ping":
-		return httpstream.Open, apierror.Malformed(data)
+		return httpstream.Incomplete, apierror.Malformed(data)
 	}
 	switch {
 	case d.failed:
-		return httpstream.Open, apierror.Reported{Body: event.Data}
-	case d.finish != "":
-		return httpstream.Whole, nil
+		return httpstream.Incomplete, apierror.Reported{Body: event.Data}
+	case d.finishReason != "":
+		return httpstream.Complete, nil
 	}
-	return httpstream.Open, nil
+	return httpstream.Incomplete, nil
 }
 
-func (d *decoder) chunk(chunk gjson.Result) {
+func (d *decoder) readChunk(chunk gjson.Result) {
 	chunk.ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
 		case "choices":
 			value.ForEach(func(_, choice gjson.Result) bool {
-				d.choice(choice)
+				d.readChoice(choice)
 				return true
 			})
 		case "usage":
-			d.count(value)
+			d.readUsage(value)
 		case "x_groq":
-			d.count(value.Get("usage"))
+			d.readUsage(value.Get("usage"))
 		case "error":
 			d.failed = d.failed || fragment.IsError(value)
 		case "object":
@@ -75,17 +77,17 @@ func (d *decoder) chunk(chunk gjson.Result) {
 	})
 }
 
-func (d *decoder) choice(choice gjson.Result) {
+func (d *decoder) readChoice(choice gjson.Result) {
 	choice.ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
 		case "delta":
-			d.delta(value)
+			d.readDelta(value)
 		case "finish_reason":
-			d.finish = cmp.Or(strings.Clone(value.Str), d.finish)
+			d.finishReason = cmp.Or(strings.Clone(value.Str), d.finishReason)
 			// DeepSeek's word for an overload is a finish reason too.
 			d.failed = d.failed || value.Str == "error" || value.Str == "insufficient_system_resource"
 		case "usage":
-			d.count(value)
+			d.readUsage(value)
 		case "error":
 			d.failed = d.failed || fragment.IsError(value)
 		}
@@ -93,7 +95,7 @@ func (d *decoder) choice(choice gjson.Result) {
 	})
 }
 
-func (d *decoder) delta(delta gjson.Result) {
+func (d *decoder) readDelta(delta gjson.Result) {
 	var content, thought gjson.Result
 	field := ""
 	delta.ForEach(func(key, value gjson.Result) bool {
@@ -102,17 +104,19 @@ func (d *decoder) delta(delta gjson.Result) {
 			content = value
 		case "reasoning_content":
 			if value.Str != "" {
-				thought, field = value, reasoningContent
+				thought = value
+				field = reasoningContentField
 			}
-		case "reasoning": // a duplicate, where both are sent
+		case "reasoning": // A server that sends both fields puts the same text in each.
 			if value.Str != "" && field == "" {
-				thought, field = value, reasoning
+				thought = value
+				field = reasoningField
 			}
 		case "reasoning_details":
 			d.details.add(value, &d.Budget)
 		case "refusal":
 			d.refused = d.refused || value.Str != ""
-			d.show(api.DeltaText, d.text.AddJSON(value, &d.Budget))
+			d.emit(api.DeltaText, d.text.AddJSON(value, &d.Budget))
 		case "tool_calls":
 			d.calls.add(value, &d.Budget, d.progress)
 		}
@@ -120,53 +124,54 @@ func (d *decoder) delta(delta gjson.Result) {
 	})
 
 	if field != "" {
-		d.field = cmp.Or(d.field, field)
-		d.show(api.DeltaThinking, d.thinking.AddJSON(thought, &d.Budget))
+		d.thinkingField = cmp.Or(d.thinkingField, field)
+		d.emit(api.DeltaThinking, d.thinking.AddJSON(thought, &d.Budget))
 	}
 	if content.IsArray() {
-		d.parts(content)
+		d.readParts(content)
 	} else if piece := d.content.Next(content); piece != "" {
-		d.inline(d.tags.split(piece))
+		d.addContent(d.tags.split(piece))
 	}
 }
 
-// parts reads content in Mistral's form, where thinking holds parts of its own.
-func (d *decoder) parts(content gjson.Result) {
+// readParts reads content in Mistral's form, where thinking holds parts of its own.
+func (d *decoder) readParts(content gjson.Result) {
 	content.ForEach(func(_, part gjson.Result) bool {
 		part.Get("thinking").ForEach(func(_, thought gjson.Result) bool {
 			if thought.IsObject() {
 				thought = thought.Get("text")
 			}
-			d.inline(thought.Str, "")
+			d.addContent(thought.Str, "")
 			return true
 		})
-		d.inline(d.tags.split(d.content.Next(part.Get("text"))))
+		d.addContent(d.tags.split(d.content.Next(part.Get("text"))))
 		return true
 	})
 }
 
-// inline takes what came as content. Thinking there repeats that of a field.
-func (d *decoder) inline(thinking, text string) {
-	if thinking != "" && d.field == "" {
-		d.show(api.DeltaThinking, d.thinking.Add(strings.ToValidUTF8(thinking, "\ufffd"), &d.Budget))
+// addContent takes what came in the content field. Thinking there is dropped if
+// thinking has also come in a field of its own, because it is the same text.
+func (d *decoder) addContent(thinking, text string) {
+	if thinking != "" && d.thinkingField == "" {
+		d.emit(api.DeltaThinking, d.thinking.Add(strings.ToValidUTF8(thinking, "\ufffd"), &d.Budget))
 	}
-	d.show(api.DeltaText, d.text.Add(text, &d.Budget))
+	d.emit(api.DeltaText, d.text.Add(text, &d.Budget))
 }
 
-func (d *decoder) show(kind api.DeltaKind, text string) {
+func (d *decoder) emit(kind api.DeltaKind, text string) {
 	if text != "" {
 		d.progress.Delta(kind, text)
 	}
 }
 
-// count takes cached tokens out of the prompt's, which include them.
-func (d *decoder) count(usage gjson.Result) {
+// readUsage takes the cached tokens out of the prompt's tokens, which include them.
+func (d *decoder) readUsage(usage gjson.Result) {
 	if !usage.IsObject() {
 		return
 	}
-	tokens := func(path string) int64 { return fragment.Count(usage.Get(path)) }
-	prompt, output := tokens("prompt_tokens"), tokens("completion_tokens")
-	d.usage.OutputTokens = cmp.Or(output, d.usage.OutputTokens)
+	tokens := func(path string) int64 { return fragment.Tokens(usage.Get(path)) }
+	d.usage.OutputTokens = cmp.Or(tokens("completion_tokens"), d.usage.OutputTokens)
+	prompt := tokens("prompt_tokens")
 	if prompt == 0 {
 		return
 	}
@@ -181,10 +186,10 @@ func (d *decoder) count(usage gjson.Result) {
 func (d *decoder) Usage() api.Usage { return d.usage }
 
 func (d *decoder) Reply() model.Reply {
-	d.inline(d.tags.rest())
+	d.addContent(d.tags.rest())
 	var blocks []model.Block
 	if thinking := d.thinking.String(); thinking != "" {
-		blocks = append(blocks, model.Block{Type: api.BlockThinking, Text: thinking, Native: d.field})
+		blocks = append(blocks, model.Block{Type: api.BlockThinking, Text: thinking, Native: d.thinkingField})
 	}
 	if details := d.details.encode(); details != "" {
 		blocks = append(blocks, model.Block{Type: api.BlockOpaque, Native: details})
@@ -195,14 +200,14 @@ func (d *decoder) Reply() model.Reply {
 	for _, call := range d.calls {
 		blocks = append(blocks, call.block())
 	}
-	return model.Reply{Blocks: blocks, Stop: d.stop(), Usage: d.usage}
+	return model.Reply{Blocks: blocks, Stop: d.stopReason(), Usage: d.usage}
 }
 
-func (d *decoder) stop() model.Stop {
+func (d *decoder) stopReason() model.Stop {
 	if d.refused {
 		return model.StopRefusal
 	}
-	switch strings.ToLower(d.finish) {
+	switch strings.ToLower(d.finishReason) {
 	case "", "stop", "end_turn", "eos", "eos_token", "stop_sequence", "tool_calls", "function_call", "tool_use":
 		if len(d.calls) > 0 {
 			return model.StopToolUse
@@ -213,5 +218,5 @@ func (d *decoder) stop() model.Stop {
 	case "content_filter", "refusal", "safety", "prohibited_content":
 		return model.StopRefusal
 	}
-	return model.Stop(d.finish)
+	return model.Stop(d.finishReason)
 }

@@ -79,10 +79,10 @@ func TestOddCalls(t *testing.T) {
 }
 
 func TestReasoningIsShownOnceAndApart(t *testing.T) {
-	wantBlocks(t, []string{delta(`"reasoning_content":"hm","content":null`), delta(`"reasoning_content":null,"content":"a"`)}, Thinking("hm", reasoningContent), Text("a"))
-	wantBlocks(t, []string{delta(`"content":"a","reasoning":"hm"`)}, Thinking("hm", reasoning), Text("a"))
-	wantBlocks(t, []string{delta(`"reasoning":"h","reasoning_content":"h"`), delta(`"reasoning_content":"m","reasoning":"m"`)}, Thinking("hm", reasoningContent))
-	wantBlocks(t, []string{delta(`"reasoning":"hm","content":"<think>hm"`), content("</think>a")}, Thinking("hm", reasoning), Text("a"))
+	wantBlocks(t, []string{delta(`"reasoning_content":"hm","content":null`), delta(`"reasoning_content":null,"content":"a"`)}, Thinking("hm", reasoningContentField), Text("a"))
+	wantBlocks(t, []string{delta(`"content":"a","reasoning":"hm"`)}, Thinking("hm", reasoningField), Text("a"))
+	wantBlocks(t, []string{delta(`"reasoning":"h","reasoning_content":"h"`), delta(`"reasoning_content":"m","reasoning":"m"`)}, Thinking("hm", reasoningContentField))
+	wantBlocks(t, []string{delta(`"reasoning":"hm","content":"<think>hm"`), content("</think>a")}, Thinking("hm", reasoningField), Text("a"))
 	wantBlocks(t, []string{
 		delta(`"content":[{"type":"thinking","thinking":[{"type":"text","text":"h"}]}]`),
 		delta(`"content":[{"type":"thinking","thinking":"m"},{"type":"text","text":"a"}]`), content("b"),
@@ -117,7 +117,7 @@ func TestSignaturesAreKept(t *testing.T) {
 		delta(`"reasoning":"h","reasoning_details":[{"type":"reasoning.text","text":"h","signature":null,"index":0}]`),
 		delta(`"reasoning":"m","reasoning_details":[{"type":"reasoning.text","text":"m","index":0}]`),
 		delta(`"reasoning_details":[{"type":"reasoning.text","signature":"s","index":0},{"type":"reasoning.encrypted","data":"1"},{"type":"reasoning.encrypted","data":"2"}]`),
-	}, Thinking("hm", reasoning), Opaque(
+	}, Thinking("hm", reasoningField), Opaque(
 		`[{"type":"reasoning.text","text":"hm","signature":"s","index":0},{"type":"reasoning.encrypted","data":"1"},{"type":"reasoning.encrypted","data":"2"}]`))
 }
 

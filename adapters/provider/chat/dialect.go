@@ -15,39 +15,39 @@ type dialect struct {
 	noStreamOptions bool
 	// shortCallIDs wants ids of nine alphanumerics.
 	shortCallIDs bool
-	// bridgeAfterResults wants no user turn after a result.
+	// bridgeAfterResults wants an assistant message between a result and a user message.
 	bridgeAfterResults bool
-	// reasoningContent wants that field on every assistant message, even if empty.
+	// reasoningContent wants reasoning_content on every assistant message, even if empty.
 	reasoningContent bool
-	// noReasoningContent refuses that field, even from a model that wrote it.
+	// noReasoningContent refuses reasoning_content, even from a model that wrote it.
 	noReasoningContent bool
-	// thoughtSignature wants one on the first call of every message.
+	// thoughtSignature wants a signature on the first call of every message.
 	thoughtSignature bool
-	// noReasoningEffort refuses that field.
+	// noReasoningEffort refuses reasoning_effort.
 	noReasoningEffort bool
 	// allEfforts knows the levels above high.
 	allEfforts bool
 }
 
-func dialectOf(host, model string) dialect {
+func guessDialect(host, model string) dialect {
 	target := compat.Target{Host: host, Model: model}
-	at, named := target.At, target.Named
-	openAI := at("openai.com", "openai.azure.com")
-	mistral := at("mistral.ai") || named("mistral", "ministral", "magistral", "devstral", "codestral", "mixtral", "pixtral", "voxtral")
+	openAI := target.At("openai.com", "openai.azure.com")
+	mistral := target.At("mistral.ai") ||
+		target.Named("mistral", "ministral", "magistral", "devstral", "codestral", "mixtral", "pixtral", "voxtral")
+		// Groq and Cerebras serve these models too, but refuse fields that they do not know.
+	deepSeekOrKimi := target.Named("deepseek", "kimi") && !target.At("groq.com", "cerebras.ai")
 	return dialect{
 		allEfforts:         openAI,
 		completionTokens:   openAI || compat.IsOpenAIReasoner(model),
-		noStreamOptions:    at("mistral.ai"),
+		noStreamOptions:    target.At("mistral.ai"),
 		shortCallIDs:       mistral,
 		bridgeAfterResults: mistral,
-		// Groq and Cerebras serve these models too, but refuse fields that they do not know.
-		reasoningContent: at("deepseek.com", "moonshot.ai", "moonshot.cn", "kimi.com") ||
-			named("deepseek", "kimi") && !at("groq.com", "cerebras.ai"),
-		thoughtSignature: at("googleapis.com") && named("gemini"),
+		reasoningContent:   target.At("deepseek.com", "moonshot.ai", "moonshot.cn", "kimi.com") || deepSeekOrKimi,
+		thoughtSignature:   target.At("googleapis.com") && target.Named("gemini"),
 	}
 }
 
-// effort is the reasoning_effort to send, or "".
+// effort returns the reasoning_effort to send, or "".
 func (d dialect) effort(req model.Request, levels []api.Effort) api.Effort {
 	if d.noReasoningEffort {
 		return ""
@@ -58,9 +58,9 @@ func (d dialect) effort(req model.Request, levels []api.Effort) api.Effort {
 	return compat.EffortOf(req, levels)
 }
 
-// callID keeps an id wherever that is allowed, because some models read theirs.
+// callID keeps an id wherever that is allowed, because some models read their ids.
 func (d dialect) callID(id string) string {
-	if d.shortCallIDs && (len(id) != 9 || !compat.Alphanumeric(id, "")) {
+	if d.shortCallIDs && (len(id) != 9 || !compat.IsAlphanumeric(id, "")) {
 		return compat.HashID(id, 9)
 	}
 	return compat.ChatCallID(id)
@@ -93,8 +93,8 @@ func QuirkNames() []string {
 	return names
 }
 
-// with returns d as the user's settings change it.
-func (d dialect) with(settings map[string]bool) dialect {
+// withQuirks returns d as the user's settings change it.
+func (d dialect) withQuirks(settings map[string]bool) dialect {
 	for _, q := range d.quirks() {
 		if on, set := settings[q.name]; set {
 			*q.on = on

@@ -24,7 +24,7 @@ func TestEachQuirkOverridesTheGuessAlone(t *testing.T) {
 		{"max_completion_tokens", "api.openai.com", "m", "max_completion_tokens", false},
 		{"no_stream_options", "api.mistral.ai", "m", "stream_options", true},
 		{"short_call_ids", "test", "devstral", `"x"`, true},
-		{"bridge_after_results", "test", "devstral", bridge, false},
+		{"bridge_after_results", "test", "devstral", bridgeText, false},
 		{"reasoning_content", "api.deepseek.com", "m", "reasoning_content", false},
 		{"thought_signature", "generativelanguage.googleapis.com", "gemini-3-pro", "thought_signature", false},
 		{"no_reasoning_effort", "test", "m", "reasoning_effort", true},
@@ -48,7 +48,7 @@ func TestEachQuirkOverridesTheGuessAlone(t *testing.T) {
 }
 
 func TestReasoningContentCanBeWithheld(t *testing.T) {
-	req := Request(User("a"), Assistant(Thinking("hm", reasoningContent), Text("b")), User("c"), Assistant(Text("d")))
+	req := Request(User("a"), Assistant(Thinking("hm", reasoningContentField), Text("b")), User("c"), Assistant(Text("d")))
 	wantAt(t, sent(t, "test", "m", req), "messages.#.reasoning_content", `["hm",""]`)
 	wantAt(t, sentBy(t, Provider{Quirks: map[string]bool{"reasoning_content": false}}, "test", "m", req), "messages.#.reasoning_content", `[]`)
 }

@@ -1,16 +1,46 @@
 package chat
 
 import (
+	"bytes"
+	"fmt"
+
 	"github.com/luc-harness/luc/adapters/provider/internal/compat"
 	"github.com/luc-harness/luc/adapters/provider/internal/rawjson"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/model"
 )
 
-// bridge is what the assistant says where templates refuse the user's turn.
-const bridge = "Noted."
+func encodeHistory(body *rawjson.Body, req model.Request, d dialect) {
+	cacheKey := fmt.Sprint("chat ", d, req.Source)
+	encode := func(m *model.Message) []byte { return encodeMessage(m, req.Source, d) }
+	w := historyWriter{body: body, dialect: d}
+	for _, m := range req.Messages {
+		encoded := m.Encoded(cacheKey, encode)
+		var images []byte
+		if len(m.Images) > 0 {
+			encoded, images, _ = bytes.Cut(encoded, []byte{imageSeparator})
+		}
+		switch {
+		case m.Role == model.ToolResult:
+			w.writeResult(encoded, images)
+		case m.Role == model.User:
+			w.writeUser(encoded, images)
+		case len(encoded) > 0:
+			w.writeReply(encoded)
+		}
+		// A model that reasons in this field wants it back from here on, whatever the model is called.
+		if !d.reasoningContent && m.Source == req.Source && d.thinkingField(m.Blocks) == reasoningContentField {
+			d.reasoningContent = true
+			cacheKey = fmt.Sprint("chat ", d, req.Source)
+		}
+	}
+	w.endUserSide()
+}
 
-// position is what a transcript wrote last.
+// bridgeText is put in as the assistant's message where a chat template would refuse a user message.
+const bridgeText = "Noted."
+
+// position is what a historyWriter wrote last.
 type position int
 
 const (
@@ -21,106 +51,107 @@ const (
 	inUserParts // inside the array of a user message
 )
 
-// transcript writes messages in an order that strict chat templates accept. It
+// historyWriter writes messages in an order that strict chat templates accept. It
 // merges neighbouring user messages, begins and ends on the user's side, and
 // never looks ahead, so that more history only adds bytes.
-type transcript struct {
+type historyWriter struct {
 	body    *rawjson.Body
 	dialect dialect
 	at      position
-	// images wait for the last result of their batch: tool messages hold none.
+	// images wait for the last result of their batch, because a tool message cannot hold an image.
 	images [][]byte
 }
 
-func (t *transcript) reply(message []byte) {
-	t.endUserSide()
-	t.body.Raw(`,`)
-	t.body.Share(message)
-	t.at = afterReply
+func (w *historyWriter) writeReply(message []byte) {
+	w.endUserSide()
+	w.body.Raw(`,`)
+	w.body.Share(message)
+	w.at = afterReply
 }
 
-func (t *transcript) result(message, images []byte) {
-	t.body.Raw(`,`)
-	t.body.Share(message)
-	t.at = afterResult
+func (w *historyWriter) writeResult(message, images []byte) {
+	w.body.Raw(`,`)
+	w.body.Share(message)
+	w.at = afterResult
 	if len(images) > 0 {
-		t.images = append(t.images, images)
+		w.images = append(w.images, images)
 	}
 }
 
-// user takes the inside of a JSON string, and content parts.
-func (t *transcript) user(text, images []byte) {
-	t.flushImages()
-	if len(text) > 0 && len(images) == 0 && t.at != inUserParts {
-		t.userText(text)
+// writeUser takes a user message's text as the inside of a JSON string, and its images as content parts.
+func (w *historyWriter) writeUser(text, images []byte) {
+	w.flushImages()
+	if len(text) > 0 && len(images) == 0 && w.at != inUserParts {
+		w.writeUserText(text)
 		return
 	}
 	if len(text) > 0 {
-		t.beginPart()
-		t.body.Raw(`{"type":"text","text":"`)
-		t.body.Share(text)
-		t.body.Raw(`"}`)
+		w.beginPart()
+		w.body.Raw(`{"type":"text","text":"`)
+		w.body.Share(text)
+		w.body.Raw(`"}`)
 	}
 	if len(images) > 0 {
-		t.beginPart()
-		t.body.Share(images)
+		w.beginPart()
+		w.body.Share(images)
 	}
 }
 
-// userText uses a plain string, which is all that some servers understand.
-func (t *transcript) userText(text []byte) {
-	if t.at == inUserText {
-		t.body.Raw(`\n\n`)
+// writeUserText uses a plain string, which is all that some servers understand.
+func (w *historyWriter) writeUserText(text []byte) {
+	if w.at == inUserText {
+		w.body.Raw(`\n\n`)
 	} else {
-		t.beginUser(`"`, inUserText)
+		w.beginUser(`"`, inUserText)
 	}
-	t.body.Share(text)
+	w.body.Share(text)
 }
 
-func (t *transcript) beginPart() {
-	if t.at == inUserParts {
-		t.body.Raw(`,`)
+func (w *historyWriter) beginPart() {
+	if w.at == inUserParts {
+		w.body.Raw(`,`)
 	} else {
-		t.beginUser(`[`, inUserParts)
+		w.beginUser(`[`, inUserParts)
 	}
 }
 
-func (t *transcript) beginUser(opening string, at position) {
-	t.closeUser()
-	if t.at == inUserText || t.at == afterResult && t.dialect.bridgeAfterResults {
-		t.body.Raw(`,`)
-		t.body.Share(encodeReply([]model.Block{{Type: api.BlockText, Text: bridge}}, false, t.dialect))
+func (w *historyWriter) beginUser(opening string, at position) {
+	w.closeUser()
+	needsBridge := w.at == inUserText || (w.at == afterResult && w.dialect.bridgeAfterResults)
+	if needsBridge {
+		w.body.Raw(`,`)
+		w.body.Share(encodeReply([]model.Block{{Type: api.BlockText, Text: bridgeText}}, false, w.dialect))
 	}
-	if t.at != atStart {
-		t.body.Raw(`,`)
+	if w.at != atStart {
+		w.body.Raw(`,`)
 	}
-	t.body.Raw(`{"role":"user","content":`)
-	t.body.Raw(opening)
-	t.at = at
+	w.body.Raw(`{"role":"user","content":`)
+	w.body.Raw(opening)
+	w.at = at
 }
 
-func (t *transcript) closeUser() {
-	switch t.at {
+func (w *historyWriter) closeUser() {
+	switch w.at {
 	case inUserText:
-		t.body.Raw(`"}`)
+		w.body.Raw(`"}`)
 	case inUserParts:
-		t.body.Raw(`]}`)
+		w.body.Raw(`]}`)
 	}
 }
 
-func (t *transcript) flushImages() {
-	for _, images := range t.images {
-		t.beginPart()
-		t.body.Share(images)
+func (w *historyWriter) flushImages() {
+	for _, images := range w.images {
+		w.beginPart()
+		w.body.Share(images)
 	}
-	t.images = t.images[:0]
+	w.images = w.images[:0]
 }
 
-// endUserSide leaves the transcript where the model is to speak.
-func (t *transcript) endUserSide() {
-	t.flushImages()
-	if t.at == atStart || t.at == afterReply {
-		t.userText([]byte(compat.Continue))
+// endUserSide closes the user's turn, with a filler text if the turn is empty, so that the model speaks next.
+func (w *historyWriter) endUserSide() {
+	w.flushImages()
+	if w.at == atStart || w.at == afterReply {
+		w.writeUserText([]byte(compat.Continue))
 	}
-	t.closeUser()
+	w.closeUser()
 }

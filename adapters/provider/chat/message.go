@@ -1,7 +1,7 @@
 package chat
 
 import (
-	"encoding/base64"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -11,15 +11,23 @@ import (
 	"github.com/luc-harness/luc/engine/model"
 )
 
-// unsigned is Google's documented stand-in for calls that Gemini did not make.
-const unsigned = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
+// A block's Native holds what must go back with it. For thinking it is the name of the
+// field that the thinking came in, as one of these JSON strings. For an opaque block it
+// is the value of reasoning_details, and for a call the value of extra_content.
+const (
+	reasoningContentField = `"reasoning_content"`
+	reasoningField        = `"reasoning"`
+)
 
-// imagesFollow ends the first half of an encoded message that has images. It
-// cannot occur there, because it is escaped.
-const imagesFollow = '\n'
+// placeholderSignature is Google's documented stand-in for calls that Gemini did not make.
+const placeholderSignature = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
 
-// encodeMessage returns a whole assistant or tool message, or the inside of a
-// user message's string, and then any images as content parts.
+// imageSeparator stands between the text and the images of an encoded message. It
+// cannot occur in the text, where a line break is escaped.
+const imageSeparator = '\n'
+
+// encodeMessage returns a whole assistant or tool message, or the inside of a user
+// message's string. Any images follow imageSeparator, as content parts.
 func encodeMessage(m *model.Message, source string, d dialect) []byte {
 	if m.Role == model.Assistant {
 		return encodeReply(m.Blocks, m.Source == source, d)
@@ -29,46 +37,48 @@ func encodeMessage(m *model.Message, source string, d dialect) []byte {
 	if m.Role == model.ToolResult {
 		id := d.callID(m.CallID)
 		if len(images) > 0 {
-			text = paragraphs(text, "[The images of this result are in the next user message.]")
-			label := rawjson.AppendQuoted([]byte(`{"type":"text","text":`), "Images from "+m.Tool+" call "+id+":")
+			text = addParagraph(text, "[The images of this result are in the next user message.]")
+			label := rawjson.AppendField([]byte(`{"type":"text"`), "text", "Images from "+m.Tool+" call "+id+":")
 			images = slices.Concat(label, []byte(`},`), images)
 		}
-		if text == "" {
-			text = compat.NoOutput
-		}
-		out = rawjson.AppendQuoted(append(out, `{"role":"tool","tool_call_id":`...), id)
-		out = append(rawjson.AppendQuoted(append(out, `,"content":`...), text), '}')
+		out = append(out, `{"role":"tool"`...)
+		out = rawjson.AppendField(out, "tool_call_id", id)
+		out = rawjson.AppendField(out, "content", cmp.Or(text, compat.NoOutput))
+		out = append(out, '}')
 	} else {
 		out = rawjson.AppendEscaped(out, text)
 	}
 	if len(images) > 0 {
-		out = append(append(out, imagesFollow), images...)
+		out = append(out, imageSeparator)
+		out = append(out, images...)
 	}
 	return out
 }
 
-// loadImages returns the message's text, which is "" if blank and mentions the
-// images that are lost, and the others as content parts.
+// loadImages returns the message's text, and its images as content parts. Blank text
+// becomes "", and the text mentions each image that cannot be loaded.
 func loadImages(m *model.Message) (text string, parts []byte) {
-	text = paragraphs("", m.Text)
+	text = addParagraph("", m.Text)
 	for _, image := range m.Images {
 		data, err := image.Load()
 		if err != nil || len(data) == 0 {
-			text = paragraphs(text, model.MissingImage)
+			text = addParagraph(text, model.MissingImage)
 			continue
 		}
-		parts = rawjson.AppendEscaped(rawjson.AppendElement(parts, `{"type":"image_url","image_url":{"url":"data:`), image.MediaType)
-		parts = base64.StdEncoding.AppendEncode(append(parts, `;base64,`...), data)
-		parts = append(parts, `"}}`...)
+		parts = rawjson.AppendElement(parts, `{"type":"image_url","image_url":{"url":`)
+		parts = rawjson.AppendDataURL(parts, image.MediaType, data)
+		parts = append(parts, `}}`...)
 	}
 	return text, parts
 }
 
-func encodeReply(blocks []model.Block, own bool, d dialect) []byte {
-	text, calls := joined(blocks, api.BlockText), encodeCalls(blocks, own, d)
+// encodeReply returns an assistant message, or nothing for a reply with neither text nor calls.
+func encodeReply(blocks []model.Block, sameModel bool, d dialect) []byte {
+	text := joinText(blocks, api.BlockText)
+	calls := encodeCalls(blocks, sameModel, d)
 	out := []byte(`{"role":"assistant","content":`)
 	switch {
-	case !compat.Blank(text):
+	case !compat.IsBlank(text):
 		out = rawjson.AppendQuoted(out, text)
 	case len(calls) > 0:
 		out = append(out, `null`...)
@@ -76,42 +86,52 @@ func encodeReply(blocks []model.Block, own bool, d dialect) []byte {
 		return nil
 	}
 
-	field, details := "", ""
-	if own {
-		field, details = d.reasoningField(blocks), firstNative(blocks, api.BlockOpaque)
+	var field, details string
+	if sameModel {
+		field = d.thinkingField(blocks)
+		details = firstNative(blocks, api.BlockOpaque)
 	}
 	if details != "" {
-		out = append(append(out, `,"reasoning_details":`...), details...)
+		out = append(out, `,"reasoning_details":`...)
+		out = append(out, details...)
 	}
-	if field == reasoningContent || field == reasoning && details == "" {
-		out = rawjson.AppendQuoted(append(out, `,`+field+`:`...), joined(blocks, api.BlockThinking))
-	} else if d.reasoningContent && details == "" {
-		out = append(out, `,`+reasoningContent+`:""`...)
+	switch {
+	case field == reasoningContentField, field == reasoningField && details == "":
+		out = append(out, `,`+field+`:`...)
+		out = rawjson.AppendQuoted(out, joinText(blocks, api.BlockThinking))
+	case d.reasoningContent && details == "":
+		out = append(out, `,`+reasoningContentField+`:""`...)
 	}
-	return append(append(out, calls...), '}')
+	out = append(out, calls...)
+	return append(out, '}')
 }
 
 // encodeCalls returns the tool_calls field with its leading comma, or nothing.
-func encodeCalls(blocks []model.Block, own bool, d dialect) []byte {
+func encodeCalls(blocks []model.Block, sameModel bool, d dialect) []byte {
 	var out []byte
 	for _, block := range blocks {
 		if block.Type != api.BlockToolCall {
 			continue
 		}
-		before, extra := `,`, ""
-		if len(out) == 0 {
-			before = `,"tool_calls":[`
+		isFirst := len(out) == 0
+		extraContent := ""
+		if sameModel && hasChatNative(block) {
+			extraContent = block.Native
+		} else if d.thoughtSignature && isFirst {
+			extraContent = placeholderSignature
 		}
-		if own && isOurs(block) {
-			extra = block.Native
-		} else if d.thoughtSignature && len(out) == 0 {
-			extra = unsigned
+
+		if isFirst {
+			out = append(out, `,"tool_calls":[`...)
 		}
-		out = rawjson.AppendQuoted(append(out, before+`{"id":`...), d.callID(block.Call.ID))
-		out = rawjson.AppendQuoted(append(out, `,"type":"function","function":{"name":`...), block.Call.Name)
-		out = append(rawjson.AppendQuoted(append(out, `,"arguments":`...), block.Call.Arguments), '}')
-		if extra != "" {
-			out = append(append(out, `,"extra_content":`...), extra...)
+		out = rawjson.AppendElement(out, `{"id":`)
+		out = rawjson.AppendQuoted(out, d.callID(block.Call.ID))
+		out = append(out, `,"type":"function","function":{"name":`...)
+		out = rawjson.AppendQuoted(out, block.Call.Name)
+		out = rawjson.AppendField(out, "arguments", block.Call.Arguments)
+		out = append(out, '}')
+		if extraContent != "" {
+			out = append(out, `,"extra_content":`+extraContent...)
 		}
 		out = append(out, '}')
 	}
@@ -121,7 +141,8 @@ func encodeCalls(blocks []model.Block, own bool, d dialect) []byte {
 	return out
 }
 
-func joined(blocks []model.Block, kind api.BlockType) string {
+// joinText returns the text of all blocks of one type.
+func joinText(blocks []model.Block, kind api.BlockType) string {
 	var text strings.Builder
 	for _, block := range blocks {
 		if block.Type == kind {
@@ -131,28 +152,23 @@ func joined(blocks []model.Block, kind api.BlockType) string {
 	return text.String()
 }
 
-func paragraphs(first, second string) string {
+// addParagraph appends a paragraph to text, unless the paragraph is blank.
+func addParagraph(text, paragraph string) string {
 	switch {
-	case compat.Blank(second):
-		return first
-	case first == "":
-		return second
+	case compat.IsBlank(paragraph):
+		return text
+	case text == "":
+		return paragraph
 	}
-	return first + "\n\n" + second
+	return text + "\n\n" + paragraph
 }
 
-// A thinking block's Native is the field that it came in, and goes back in.
-// That of an opaque block is reasoning_details, and that of a call extra_content.
-const (
-	reasoningContent = `"reasoning_content"`
-	reasoning        = `"reasoning"`
-)
-
-// isOurs tells a block's Native from what another wire to the same model left.
-func isOurs(block model.Block) bool {
+// hasChatNative reports whether a block's Native comes from this protocol. The same
+// model may have been reached over another protocol before.
+func hasChatNative(block model.Block) bool {
 	switch block.Type {
 	case api.BlockThinking:
-		return block.Native == reasoningContent || block.Native == reasoning
+		return block.Native == reasoningContentField || block.Native == reasoningField
 	case api.BlockOpaque:
 		return strings.HasPrefix(block.Native, "[{")
 	case api.BlockToolCall:
@@ -161,19 +177,20 @@ func isOurs(block model.Block) bool {
 	return false
 }
 
+// firstNative returns the first Native from this protocol among the blocks of one type, or "".
 func firstNative(blocks []model.Block, kind api.BlockType) string {
 	for _, block := range blocks {
-		if block.Type == kind && isOurs(block) {
+		if block.Type == kind && hasChatNative(block) {
 			return block.Native
 		}
 	}
 	return ""
 }
 
-// reasoningField is the field in which the thinking of blocks goes back, or "".
-func (d dialect) reasoningField(blocks []model.Block) string {
+// thinkingField returns the field in which the thinking of blocks goes back, or "".
+func (d dialect) thinkingField(blocks []model.Block) string {
 	field := firstNative(blocks, api.BlockThinking)
-	if field == reasoningContent && d.noReasoningContent {
+	if field == reasoningContentField && d.noReasoningContent {
 		return ""
 	}
 	return field

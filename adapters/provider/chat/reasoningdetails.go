@@ -17,7 +17,7 @@ type reasoningDetails []*detail
 
 type detail struct {
 	kind, index string
-	textField   string // "" for an item that comes whole
+	textField   string // the field whose text is streamed, or "" for an item that comes whole
 	text        fragment.Text
 	fields      []field
 }
@@ -28,14 +28,16 @@ type field struct{ name, value string }
 func (r *reasoningDetails) add(list gjson.Result, budget *fragment.Budget) {
 	list.ForEach(func(_, item gjson.Result) bool {
 		if item.IsObject() {
-			r.owner(item, budget).add(item, budget)
+			r.detailFor(item, budget).add(item, budget)
 		}
 		return !budget.Exceeded()
 	})
 }
 
-func (r *reasoningDetails) owner(item gjson.Result, budget *fragment.Budget) *detail {
-	kind, index := item.Get("type").Str, item.Get("index").Raw
+// detailFor returns the detail that item continues, or a new one.
+func (r *reasoningDetails) detailFor(item gjson.Result, budget *fragment.Budget) *detail {
+	kind := item.Get("type").Str
+	index := item.Get("index").Raw
 	if n := len(*r); n > 0 {
 		if last := (*r)[n-1]; last.textField != "" && last.kind == kind && last.index == index {
 			return last
@@ -50,12 +52,14 @@ func (r *reasoningDetails) owner(item gjson.Result, budget *fragment.Budget) *de
 	return d
 }
 
+// add appends the item's text, and keeps the first value of each other field that is not empty.
 func (d *detail) add(item gjson.Result, budget *fragment.Budget) {
 	item.ForEach(func(key, value gjson.Result) bool {
 		i := slices.IndexFunc(d.fields, func(f field) bool { return f.name == key.Raw })
 		if i < 0 {
-			budget.Spend(len(key.Raw) + 256) // the extra bounds the search above
-			i, d.fields = len(d.fields), append(d.fields, field{name: strings.Clone(key.Raw)})
+			budget.Spend(len(key.Raw) + 256) // The surcharge bounds the number of fields, and so the search above.
+			i = len(d.fields)
+			d.fields = append(d.fields, field{name: strings.Clone(key.Raw)})
 		}
 		if key.Str == d.textField {
 			d.text.AddJSON(value, budget)

@@ -124,7 +124,7 @@ func TestReasoningGoesBack(t *testing.T) {
 	round := func(reply *model.Message) []*model.Message { return []*model.Message{reply, Result("x", "r")} }
 	x := Call("x", "Read", "{}")
 	req := Request(User("a"))
-	for _, reply := range []*model.Message{Foreign(Thinking("theirs", reasoningContent), x), Assistant(Thinking("ours", reasoningContent), x), Assistant(x)} {
+	for _, reply := range []*model.Message{Foreign(Thinking("theirs", reasoningContentField), x), Assistant(Thinking("ours", reasoningContentField), x), Assistant(x)} {
 		req.Messages = append(req.Messages, round(reply)...)
 	}
 	wantAt(t, sent(t, "test", "deepseek-reasoner", req), "messages.#.reasoning_content", `["","ours",""]`)
@@ -132,14 +132,14 @@ func TestReasoningGoesBack(t *testing.T) {
 	wantAt(t, sent(t, "test", "alias", req), "messages.#.reasoning_content", `["ours",""]`)
 	wantAt(t, sent(t, "test", "deepseek", Request(Foreign(Text("a")), User("b"), User("", Image()))), "messages.#.reasoning_content", `["",""]`)
 	wantAt(t, sent(t, "api.groq.com", "kimi-k2", Request(round(Assistant(x))...)), "messages.#.reasoning_content", `[]`)
-	wantAt(t, sent(t, "test", "m", Request(Assistant(Thinking("hm", reasoning), Text("a")))), "messages.1.reasoning", `"hm"`)
+	wantAt(t, sent(t, "test", "m", Request(Assistant(Thinking("hm", reasoningField), Text("a")))), "messages.1.reasoning", `"hm"`)
 	wantAt(t, sent(t, "test", "m", Request(Assistant(Thinking("inline", ""), Text("a")))), "messages.1.@keys", `["role","content"]`)
 }
 
 func TestSignaturesGoOnlyToTheirModel(t *testing.T) {
 	signed := Call("x", "Read", "{}")
 	signed.Native = `{"google": "\u003d"}`
-	req := Request(User("a"), Assistant(Thinking("hm", reasoning), Opaque(`[{"data": 1}]`), signed), Result("x", "r"))
+	req := Request(User("a"), Assistant(Thinking("hm", reasoningField), Opaque(`[{"data": 1}]`), signed), Result("x", "r"))
 	body := sent(t, "test", "m", req)
 	wantAt(t, body, "messages.1.@keys", `["role","content","reasoning_details","tool_calls"]`)
 	wantAt(t, body, "messages.1.reasoning_details", `[{"data": 1}]`)
@@ -149,7 +149,7 @@ func TestSignaturesGoOnlyToTheirModel(t *testing.T) {
 	body = sent(t, "test", "next", req)
 	wantAt(t, body, "messages.1.@keys", `["role","content","tool_calls"]`)
 	wantAt(t, body, "messages.1.tool_calls.0.extra_content", "")
-	wantAt(t, sent(t, "generativelanguage.googleapis.com", "gemini-3-pro", req), "messages.1.tool_calls.0.extra_content", unsigned)
+	wantAt(t, sent(t, "generativelanguage.googleapis.com", "gemini-3-pro", req), "messages.1.tool_calls.0.extra_content", placeholderSignature)
 }
 
 func TestWhatOtherWiresLeftIsIgnored(t *testing.T) {

@@ -11,31 +11,32 @@ import (
 	"github.com/luc-harness/luc/engine/model"
 )
 
-// toolCalls sorts fragments into calls. Neither index nor id can be relied on:
+// toolCalls sorts the deltas of a stream into calls. Neither index nor id can be relied on:
 // servers leave them out, give every call the same, or change them midway.
 type toolCalls []*toolCall
 
 type toolCall struct {
-	index     int64
-	id, name  string
-	arguments fragment.Text
-	extra     string
-	// renamed says that a name has come since the last arguments.
-	renamed bool
+	index        int64
+	id, name     string
+	arguments    fragment.Text
+	extraContent string
+	// justNamed says that a name has come since the last arguments.
+	justNamed bool
 }
 
-// piece is one element of a delta's tool_calls.
-type piece struct {
-	index     int64 // -1 if absent
-	id, name  string
-	arguments gjson.Result
-	extra     gjson.Result
+// callDelta is one element of a delta's tool_calls.
+type callDelta struct {
+	index        int64 // -1 if absent
+	id, name     string
+	arguments    gjson.Result
+	extraContent gjson.Result
 }
 
 func (c *toolCalls) add(list gjson.Result, budget *fragment.Budget, progress model.Progress) {
 	list.ForEach(func(_, value gjson.Result) bool {
-		if p := readPiece(value); p.id != "" || p.name != "" || p.arguments.String() != "" || p.extra.IsObject() {
-			if added := c.owner(p, budget).add(p, budget); added != "" {
+		if delta := readCallDelta(value); !delta.isEmpty() {
+			call := c.callFor(delta, budget)
+			if added := call.add(delta, budget); added != "" {
 				progress.Arguments(added)
 			}
 		}
@@ -43,49 +44,56 @@ func (c *toolCalls) add(list gjson.Result, budget *fragment.Budget, progress mod
 	})
 }
 
-func readPiece(value gjson.Result) piece {
-	p := piece{index: -1}
+func (d callDelta) isEmpty() bool {
+	return d.id == "" && d.name == "" && d.arguments.String() == "" && !d.extraContent.IsObject()
+}
+
+func readCallDelta(value gjson.Result) callDelta {
+	delta := callDelta{index: -1}
 	value.ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
 		case "index":
 			if value.Type != gjson.Null {
-				p.index = value.Int()
+				delta.index = value.Int()
 			}
 		case "id":
-			p.id = value.String()
+			delta.id = value.String()
 		case "function":
-			p.name, p.arguments = value.Get("name").Str, value.Get("arguments")
+			delta.name = value.Get("name").Str
+			delta.arguments = value.Get("arguments")
 		case "extra_content":
-			p.extra = value
+			delta.extraContent = value
 		}
 		return true
 	})
-	return p
+	return delta
 }
 
-// owner returns the call that p continues, or a new one.
-func (c *toolCalls) owner(p piece, budget *fragment.Budget) *toolCall {
-	last := c.candidate(p)
-	if last != nil && !last.isFollowedBy(p) {
+// callFor returns the call that delta continues, or a new one.
+func (c *toolCalls) callFor(delta callDelta, budget *fragment.Budget) *toolCall {
+	last := c.latestMatch(delta)
+	if last != nil && !last.isFollowedBy(delta) {
 		return last
 	}
 	budget.SpendBlock()
-	call := &toolCall{index: p.index}
-	if last != nil && p.name == "" {
-		call.id, call.name = last.id, last.name // which were repeated for this call
+	call := &toolCall{index: delta.index}
+	if last != nil && delta.name == "" {
+		// An earlier delta repeated the id and the name to announce this call.
+		call.id = last.id
+		call.name = last.name
 	}
 	*c = append(*c, call)
 	return call
 }
 
-// candidate is the latest call at p's index, preferring one with its id.
-func (c toolCalls) candidate(p piece) *toolCall {
+// latestMatch returns the latest call at delta's index, preferring a call with delta's id, or nil.
+func (c toolCalls) latestMatch(delta callDelta) *toolCall {
 	var latest *toolCall
 	for _, call := range slices.Backward(c) {
-		if p.index >= 0 && call.index >= 0 && call.index != p.index {
+		if delta.index >= 0 && call.index >= 0 && call.index != delta.index {
 			continue
 		}
-		if p.id == "" || p.id == call.id {
+		if delta.id == "" || delta.id == call.id {
 			return call
 		}
 		if latest == nil {
@@ -95,18 +103,20 @@ func (c toolCalls) candidate(p piece) *toolCall {
 	return latest
 }
 
-// isFollowedBy reports whether p begins another call.
-func (c *toolCall) isFollowedBy(p piece) bool {
-	if p.name != "" && c.name != "" {
-		if p.id != "" && p.id != c.id {
+// isFollowedBy reports whether delta begins another call.
+func (c *toolCall) isFollowedBy(delta callDelta) bool {
+	if delta.name != "" && c.name != "" {
+		if delta.id != "" && delta.id != c.id {
 			return true
 		}
-		if p.name != c.name {
-			return !c.isNameContinuedBy(p)
+		if delta.name != c.name {
+			return !c.isNameContinuedBy(delta)
 		}
 	}
 	// With the same name and id, only a second object tells a second call.
-	if p.name == "" && !c.renamed || !strings.HasPrefix(strings.TrimSpace(p.arguments.String()), "{") {
+	announced := delta.name != "" || c.justNamed
+	startsObject := strings.HasPrefix(strings.TrimSpace(delta.arguments.String()), "{")
+	if !announced || !startsObject {
 		return false
 	}
 	arguments := strings.TrimSpace(c.arguments.String())
@@ -117,31 +127,32 @@ func (c *toolCall) isFollowedBy(p piece) bool {
 	return whole
 }
 
-func (c *toolCall) isNameContinuedBy(p piece) bool {
-	return p.id == "" && c.id != "" && c.arguments.String() == ""
+// isNameContinuedBy reports whether delta holds the next part of a name that is streamed in pieces.
+func (c *toolCall) isNameContinuedBy(delta callDelta) bool {
+	return delta.id == "" && c.id != "" && c.arguments.String() == ""
 }
 
-// add returns the text that the piece has added to the arguments.
-func (c *toolCall) add(p piece, budget *fragment.Budget) string {
+// add applies a delta, and returns the text that it added to the arguments.
+func (c *toolCall) add(delta callDelta, budget *fragment.Budget) string {
 	if c.id == "" {
-		c.id = strings.Clone(p.id)
-		budget.Spend(len(p.id))
+		c.id = strings.Clone(delta.id)
+		budget.Spend(len(delta.id))
 	}
-	if p.name != "" && p.name != c.name {
-		c.name += strings.Clone(p.name)
+	if delta.name != "" && delta.name != c.name {
+		c.name += strings.Clone(delta.name)
 		budget.Spend(len(c.name))
 	}
-	if p.extra.IsObject() {
-		c.extra = strings.Clone(strings.ToValidUTF8(p.extra.Raw, "\ufffd"))
-		budget.Spend(len(c.extra))
+	if delta.extraContent.IsObject() {
+		c.extraContent = strings.Clone(strings.ToValidUTF8(delta.extraContent.Raw, "\ufffd"))
+		budget.Spend(len(c.extraContent))
 	}
 	var added string
-	if p.arguments.Type == gjson.String {
-		added = c.arguments.AddJSON(p.arguments, budget)
-	} else if p.arguments.Type != gjson.Null {
-		added = c.arguments.Add(p.arguments.Raw, budget)
+	if delta.arguments.Type == gjson.String {
+		added = c.arguments.AddJSON(delta.arguments, budget)
+	} else if delta.arguments.Type != gjson.Null {
+		added = c.arguments.Add(delta.arguments.Raw, budget)
 	}
-	c.renamed = added == "" && (c.renamed || p.name != "")
+	c.justNamed = added == "" && (c.justNamed || delta.name != "")
 	return added
 }
 
@@ -149,6 +160,6 @@ func (c *toolCall) block() model.Block {
 	return model.Block{
 		Type:   api.BlockToolCall,
 		Call:   model.Call{ID: c.id, Name: c.name, Arguments: c.arguments.String()},
-		Native: c.extra,
+		Native: c.extraContent,
 	}
 }

@@ -19,9 +19,9 @@ import (
 // errToolLimits is how a program that runs an agent of its own asks to go on.
 var errToolLimits = errors.New("exceeded_tool_limits")
 
-// continued is the Native of the opaque block that stands where a program was told
+// continueMarker is the Native of the opaque block that stands where a program was told
 // to go on, so that later requests repeat that history.
-const continued = `"continue"`
+const continueMarker = `"continue"`
 
 // lineCost makes the budget end a flood of lines that add nothing.
 const lineCost = 32
@@ -32,11 +32,11 @@ type decoder struct {
 	dialect  toolnames.Dialect
 	budget   fragment.Budget
 
-	blocks []model.Block
-	open   *fragment.Text // of the last block, while that can grow
-	usage  api.Usage
-	stop   model.Stop
-	done   bool
+	blocks   []model.Block
+	openText *fragment.Text // the text of the last block, while that can still grow
+	usage    api.Usage
+	stop     model.Stop
+	done     bool
 }
 
 // add takes a line, and returns its action if it is a client_action.
@@ -46,7 +46,9 @@ func (d *decoder) add(line []byte) (action json.RawMessage, err error) {
 		return nil, fmt.Errorf("it printed a line that is not a JSON object (logs belong on stderr): %s", line)
 	}
 	d.budget.Spend(lineCost)
-	switch kind, failure := event.Get("type").String(), event.Get("error"); {
+	kind := event.Get("type").String()
+	failure := event.Get("error")
+	switch {
 	case kind == "client_action" && event.Get("action").IsObject():
 		d.budget.SpendBlock()
 		action = json.RawMessage(event.Get("action").Raw)
@@ -55,7 +57,7 @@ func (d *decoder) add(line []byte) (action json.RawMessage, err error) {
 	case strings.TrimSpace(failure.Str) == errToolLimits.Error():
 		err = errToolLimits
 	case failure.Type != gjson.False && failure.String() != "":
-		err = reported{errors.New(failure.String())}
+		err = reportedError{errors.New(failure.String())}
 	case kind == "text_delta":
 		d.addText(api.BlockText, api.DeltaText, event.Get("text"))
 	case kind == "thinking":
@@ -63,7 +65,9 @@ func (d *decoder) add(line []byte) (action json.RawMessage, err error) {
 	case kind == "tool_call":
 		err = d.addCall(event.Get("tool_call"))
 	case kind == "done":
-		d.done, d.usage, d.stop = true, usageOf(event.Get("usage")), model.Stop(event.Get("stop_reason").Str)
+		d.done = true
+		d.usage = usageOf(event.Get("usage"))
+		d.stop = model.Stop(event.Get("stop_reason").Str)
 	default:
 		err = fmt.Errorf("it printed a line whose type is not thinking, text_delta, tool_call, client_action or done: %s", line)
 	}
@@ -77,12 +81,12 @@ func (d *decoder) addText(block api.BlockType, delta api.DeltaKind, text gjson.R
 	if text.Str == "" {
 		return
 	}
-	if d.open == nil || d.blocks[len(d.blocks)-1].Type != block {
+	if d.openText == nil || d.blocks[len(d.blocks)-1].Type != block {
 		d.addBlock(model.Block{Type: block})
-		d.open = &fragment.Text{}
+		d.openText = &fragment.Text{}
 	}
-	if piece := d.open.AddJSON(text, &d.budget); piece != "" {
-		d.blocks[len(d.blocks)-1].Text = d.open.String()
+	if piece := d.openText.AddJSON(text, &d.budget); piece != "" {
+		d.blocks[len(d.blocks)-1].Text = d.openText.String()
 		d.progress.Delta(delta, piece)
 	}
 }
@@ -95,20 +99,22 @@ func (d *decoder) addCall(call gjson.Result) error {
 	d.progress.Arguments(arguments)
 	name, input := d.dialect.Import(call.Get("name").Str, json.RawMessage(arguments))
 	d.budget.Spend(len(call.Raw))
-	d.addBlock(model.Block{Type: api.BlockToolCall, Call: model.Call{ID: strings.Clone(call.Get("id").String()), Name: strings.Clone(name), Arguments: string(input)}})
+	id := strings.Clone(call.Get("id").String())
+	d.addBlock(model.Block{Type: api.BlockToolCall, Call: model.Call{ID: id, Name: strings.Clone(name), Arguments: string(input)}})
 	return nil
 }
 
 func (d *decoder) addBlock(block model.Block) {
 	d.budget.SpendBlock()
-	d.blocks, d.open = append(d.blocks, block), nil
+	d.blocks = append(d.blocks, block)
+	d.openText = nil
 }
 
 // markContinue ends a run that failed with errToolLimits. Its text has been shown
-// and stays; its calls would have no results before the next run, and go.
+// and stays. Its calls are dropped, because they would have no results before the next run.
 func (d *decoder) markContinue() {
 	d.blocks = slices.DeleteFunc(d.blocks, isCall)
-	d.addBlock(model.Block{Type: api.BlockOpaque, Native: continued})
+	d.addBlock(model.Block{Type: api.BlockOpaque, Native: continueMarker})
 }
 
 func isCall(b model.Block) bool { return b.Type == api.BlockToolCall }
@@ -122,16 +128,16 @@ func (d *decoder) reply() model.Reply {
 }
 
 // usageOf reads luc's own fields, or OpenAI's, which programs often hand on. Only
-// OpenAI's count cached tokens as input too.
+// OpenAI's fields count cached tokens as input too.
 func usageOf(usage gjson.Result) api.Usage {
 	count := func(path, other string) int64 {
-		return cmp.Or(fragment.Count(usage.Get(path)), fragment.Count(usage.Get(other)))
+		return cmp.Or(fragment.Tokens(usage.Get(path)), fragment.Tokens(usage.Get(other)))
 	}
 	cached := count("input_tokens_details.cached_tokens", "prompt_tokens_details.cached_tokens")
 	return api.Usage{
 		InputTokens:      max(count("input_tokens", "prompt_tokens")-cached, 0),
 		OutputTokens:     count("output_tokens", "completion_tokens"),
-		CacheReadTokens:  cmp.Or(fragment.Count(usage.Get("cache_read_input_tokens")), cached),
-		CacheWriteTokens: fragment.Count(usage.Get("cache_creation_input_tokens")),
+		CacheReadTokens:  cmp.Or(fragment.Tokens(usage.Get("cache_read_input_tokens")), cached),
+		CacheWriteTokens: fragment.Tokens(usage.Get("cache_creation_input_tokens")),
 	}
 }

@@ -10,14 +10,15 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"math"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/luc-harness/luc/adapters/provider/internal/apierror"
+	"github.com/luc-harness/luc/adapters/provider/internal/compat"
 	"github.com/luc-harness/luc/adapters/system/jsonl"
 	"github.com/luc-harness/luc/adapters/tools/toolnames"
+	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/engine/model"
 	"github.com/luc-harness/luc/engine/tool"
 )
@@ -56,6 +57,7 @@ func (p *Provider) Stream(ctx context.Context, req model.Request, progress model
 		err := p.run(ctx, p.encodeRequest(req, d.dialect), d)
 		switch {
 		case ctx.Err() != nil:
+			return model.Reply{}, ctx.Err()
 		case err == nil:
 			return d.reply(), nil
 		case errors.Is(err, errToolLimits) && continues < maxContinues:
@@ -68,6 +70,7 @@ func (p *Provider) Stream(ctx context.Context, req model.Request, progress model
 	return model.Reply{}, ctx.Err()
 }
 
+// run starts the program once, and feeds its lines to d.
 func (p *Provider) run(ctx context.Context, request []byte, d *decoder) error {
 	cmd, err := jsonl.Command(p.Command, p.Args, p.Dir, p.Environ)
 	if err != nil {
@@ -79,7 +82,7 @@ func (p *Provider) run(ctx context.Context, request []byte, d *decoder) error {
 		return err
 	}
 	defer child.End()
-	_ = child.Send(request) // if it has exited already, its output and exit say more
+	_ = child.Send(request) // If the program has exited already, its output and its exit say more.
 	if p.Actions == nil {
 		child.CloseInput()
 	}
@@ -88,7 +91,7 @@ func (p *Provider) run(ctx context.Context, request []byte, d *decoder) error {
 	for !d.done {
 		line, err := p.receive(ctx, child)
 		if errors.Is(err, io.EOF) {
-			return ending(ctx, child)
+			return exitError(ctx, child)
 		}
 		if err != nil {
 			return err
@@ -105,24 +108,29 @@ func (p *Provider) run(ctx context.Context, request []byte, d *decoder) error {
 }
 
 func (p *Provider) receive(ctx context.Context, child *jsonl.Child) ([]byte, error) {
-	limited, cancel := context.WithTimeout(ctx, cmp.Or(max(p.IdleTimeout, 0), math.MaxInt64))
-	defer cancel()
-	line, err := child.Receive(limited)
+	if p.IdleTimeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, p.IdleTimeout)
+		defer cancel()
+	}
+	line, err := child.Receive(ctx)
 	if errors.Is(err, context.DeadlineExceeded) {
-		return nil, interrupted{fmt.Errorf("it printed no line for %s; raise the idle timeout if the model needs longer%s", p.IdleTimeout, lastWords(child))}
+		const format = "it printed no line for %s; raise the idle timeout if the model needs longer%s"
+		return nil, interruptedError{fmt.Errorf(format, p.IdleTimeout, stderrTail(child))}
 	}
 	return line, err
 }
 
-// ending judges a program that exited without a done.
-func ending(ctx context.Context, child *jsonl.Child) error {
-	switch exit, err := child.Wait(ctx); {
+// exitError waits for a program whose output ended without a "done" line. A clean exit is no error.
+func exitError(ctx context.Context, child *jsonl.Child) error {
+	exit, err := child.Wait(ctx)
+	switch {
 	case err != nil:
-		return interrupted{err}
+		return interruptedError{err}
 	case exit.Signal != "":
-		return interrupted{fmt.Errorf("it was killed by %s%s", exit.Signal, lastWords(child))}
+		return interruptedError{fmt.Errorf("it was killed by %s%s", exit.Signal, stderrTail(child))}
 	case exit.Code != 0:
-		return reported{fmt.Errorf("it exited with %d%s", exit.Code, lastWords(child))}
+		return reportedError{fmt.Errorf("it exited with %d%s", exit.Code, stderrTail(child))}
 	}
 	return nil
 }
@@ -142,41 +150,41 @@ func (p *Provider) answer(ctx context.Context, child *jsonl.Child, action json.R
 	if err == nil {
 		err = child.Send(line)
 	}
-	if errors.Is(err, jsonl.ErrClosed) { // it need not wait for the answer
+	if errors.Is(err, jsonl.ErrClosed) { // The program need not wait for the answer.
 		return nil
 	}
 	return err
 }
 
-// Any failure that is of neither type is the program's own fault, and final.
+// A failure of neither of these types is the program's own fault, and is not retried.
 type (
-	// reported holds the program's words, which tell what kind of failure it is.
-	reported struct{ error }
-	// interrupted is to a program what a broken connection is to a server.
-	interrupted struct{ error }
+	// reportedError holds the program's own message, which tells what kind of failure it is.
+	reportedError struct{ error }
+	// interruptedError means that the program was cut off or fell silent. It is retried, as a broken connection is.
+	interruptedError struct{ error }
 )
 
 func (p *Provider) classify(err error, history []*model.Message) *model.Error {
-	sentImages := slices.ContainsFunc(history, func(m *model.Message) bool { return len(m.Images) > 0 })
-	failure := apierror.FromText(err.Error(), sentImages, p.Secrets)
+	failure := apierror.FromText(err.Error(), compat.HasImages(history), p.Secrets)
 	failure.Message = "the provider's program failed: " + failure.Message
-	if _, ok := errors.AsType[reported](err); ok {
+	if _, ok := errors.AsType[reportedError](err); ok {
 		return failure
 	}
-	if _, ok := errors.AsType[interrupted](err); ok {
+	if _, ok := errors.AsType[interruptedError](err); ok {
 		return &model.Error{Kind: model.Transient, Message: failure.Message}
 	}
 	return &model.Error{Kind: model.Rejected, Message: failure.Message}
 }
 
-// lastWords returns as much of the end of standard error as fits a message, which
-// is cut at its own end. It cuts between words, or half a key could remain.
-func lastWords(child *jsonl.Child) string {
-	const most = 800
+// stderrTail returns as much of the end of standard error as fits in an error message.
+// It cuts between words, or half a key could remain.
+func stderrTail(child *jsonl.Child) string {
+	const maxBytes = 800
 	text := child.Stderr()
-	if len(text) > most {
-		if blank := strings.IndexAny(text[len(text)-most:], " \t\n"); blank >= 0 {
-			text = "..." + text[len(text)-most+blank:]
+	if len(text) > maxBytes {
+		tail := render.Suffix(text, maxBytes)
+		if space := strings.IndexAny(tail, " \t\n"); space >= 0 {
+			text = "..." + tail[space:]
 		}
 	}
 	if text == "" {

@@ -109,7 +109,7 @@ func TestRequest(t *testing.T) {
 	req := pt.Request(
 		pt.User("<hi>", pt.Image(), pt.LostImage()),
 		pt.Assistant(pt.Thinking("never sent", ""), pt.Text("so"), pt.Call("c", "Read", `{"file_path":"a"}`), pt.Call("d", "Edit", `{}`)),
-		pt.Result("c", "seen", pt.Image()), failed, pt.Assistant(), pt.Foreign(pt.Opaque(continued), pt.Text("ok")))
+		pt.Result("c", "seen", pt.Image()), failed, pt.Assistant(), pt.Foreign(pt.Opaque(continueMarker), pt.Text("ok")))
 	req.System, req.MaxTokens, req.MaxOutput, req.Effort = "s", 900, 800, api.EffortHigh
 	req.Tools = []api.ToolSpec{{Name: "Write", Description: "d", InputSchema: json.RawMessage("{\n\"required\": [\"file_path\"]}")}}
 	req.Temperature = new(0.2)
@@ -218,7 +218,7 @@ func TestToolLimits(t *testing.T) {
 	p := script(t, "cat >>requests\nif ! grep -q continue requests; then\n"+
 		say(`{"type":"text_delta","text":"a"}`, `{"type":"tool_call","tool_call":{"id":"1","name":"x"}}`, limit)+"fi\n"+say(`{"type":"text_delta","text":"b"}`))
 	reply, err := pt.Stream(t, p)
-	wantReply(t, reply, err, model.Reply{Blocks: []model.Block{pt.Text("a"), pt.Opaque(continued), pt.Text("b")}, Stop: model.StopEnd})
+	wantReply(t, reply, err, model.Reply{Blocks: []model.Block{pt.Text("a"), pt.Opaque(continueMarker), pt.Text("b")}, Stop: model.StopEnd})
 	second := strings.TrimSuffix(strings.Fields(p.file("requests"))[1], "]}}")
 	next := string(p.encodeRequest(pt.Request(pt.User("hi"), pt.Assistant(reply.Blocks...)), toolnames.Dialect{}))
 	if !strings.HasSuffix(second, `{"role":"assistant","content":"a"},{"role":"user","content":"continue"}`) || !strings.HasPrefix(next, second) {

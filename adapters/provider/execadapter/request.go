@@ -39,27 +39,32 @@ func (p *Provider) encodeRequest(req model.Request, d toolnames.Dialect) []byte 
 		Model: req.Model, System: req.System, Effort: compat.EffortOf(req, nil),
 		MaxTokens: compat.MaxTokens(req),
 	}
-	if t := req.Temperature; t != nil && math.Abs(*t) <= math.MaxFloat64 { // YAML has .nan and .inf; JSON does not
+	if t := req.Temperature; t != nil && !math.IsNaN(*t) && !math.IsInf(*t, 0) { // YAML has .nan and .inf, but JSON does not.
 		head.Temperature = t
 	}
 	for _, spec := range d.ExportSpecs(req.Tools) {
 		if !json.Valid(spec.InputSchema) {
 			spec.InputSchema = json.RawMessage(`{"type":"object"}`)
 		}
-		head.Tools = append(head.Tools, toolSpec{spec.Name, spec.Description, spec.InputSchema})
+		head.Tools = append(head.Tools, toolSpec{Name: spec.Name, Description: spec.Description, Schema: spec.InputSchema})
 	}
-	out := bytes.TrimSuffix(encode(envelope{append([]string{}, p.Capabilities...), head}), []byte("}}"))
+	capabilities := append([]string{}, p.Capabilities...) // An empty list must not become null.
+	out := encode(envelope{HostCapabilities: capabilities, Request: head})
+
+	// The envelope is opened again, so that the messages can be added from their cached bytes.
+	out = bytes.TrimSuffix(out, []byte("}}"))
 	out = append(out, `,"messages":[`...)
 
-	key := fmt.Sprint("program ", d, req.Source)
+	cacheKey := fmt.Sprint("program ", d, req.Source)
 	for _, m := range req.Messages {
-		out = append(out, m.Encoded(key, func(m *model.Message) []byte { return encodeMessage(m, req.Source, d) })...)
+		out = append(out, m.Encoded(cacheKey, func(m *model.Message) []byte { return encodeMessage(m, req.Source, d) })...)
 	}
-	return append(bytes.TrimSuffix(out, []byte(",")), "]}}"...)
+	out = bytes.TrimSuffix(out, []byte(","))
+	return append(out, "]}}"...)
 }
 
 func encode(value any) []byte {
-	text, _ := api.Encode(value) // this package's types always encode
+	text, _ := api.Encode(value) // This package's types always encode.
 	return text
 }
 
@@ -92,26 +97,36 @@ func encodeMessage(m *model.Message, source string, d toolnames.Dialect) []byte 
 	case model.Assistant:
 		return encodeReply(m.Blocks, m.Source == source, d)
 	case model.ToolResult:
-		text, images := withImages(d.ExportResult(m.Tool, m.Text, m.Failed), m.Images)
-		return message{Role: "tool", ToolCallID: compat.ChatCallID(m.CallID), Name: d.ExportName(m.Tool), Content: text, Parts: images, IsError: m.Failed}.appendTo(nil)
+		text, images := loadImages(d.ExportResult(m.Tool, m.Text, m.Failed), m.Images)
+		result := message{
+			Role:       "tool",
+			ToolCallID: compat.ChatCallID(m.CallID),
+			Name:       d.ExportName(m.Tool),
+			Content:    text,
+			Parts:      images,
+			IsError:    m.Failed,
+		}
+		return result.appendTo(nil)
 	}
-	text, parts := withImages(m.Text, m.Images)
+	text, parts := loadImages(m.Text, m.Images)
 	if text != "" {
 		parts = append([]part{{Type: "text", Text: text}}, parts...)
 	}
 	return message{Role: "user", Parts: parts}.appendTo(nil)
 }
 
-// appendTo leaves out a message that says nothing and answers no call.
+// appendTo appends the message and a comma. It leaves out a message that says nothing and answers no call.
 func (m message) appendTo(out []byte) []byte {
 	if m.Role != "tool" && m.Content == "" && m.Parts == nil && m.ToolCalls == nil {
 		return out
 	}
-	return append(append(out, encode(m)...), ',')
+	out = append(out, encode(m)...)
+	return append(out, ',')
 }
 
-// withImages loads images, and mentions in the text those that are lost.
-func withImages(text string, images []model.Image) (_ string, parts []part) {
+// loadImages returns the images as parts, and the text with a mention of each image that cannot be loaded.
+func loadImages(text string, images []model.Image) (string, []part) {
+	var parts []part
 	for _, image := range images {
 		if data, err := image.Load(); err == nil && len(data) > 0 {
 			parts = append(parts, part{Type: "image", MediaType: image.MediaType, Data: data})
@@ -122,7 +137,8 @@ func withImages(text string, images []model.Image) (_ string, parts []part) {
 	return text, parts
 }
 
-func encodeReply(blocks []model.Block, own bool, d toolnames.Dialect) (out []byte) {
+func encodeReply(blocks []model.Block, sameModel bool, d toolnames.Dialect) []byte {
+	var out []byte
 	var text strings.Builder
 	var calls []toolCall
 	for _, block := range blocks {
@@ -131,8 +147,8 @@ func encodeReply(blocks []model.Block, own bool, d toolnames.Dialect) (out []byt
 			text.WriteString(block.Text)
 		case block.Type == api.BlockToolCall:
 			name, arguments := d.Export(block.Call.Name, json.RawMessage(block.Call.Arguments))
-			calls = append(calls, toolCall{compat.ChatCallID(block.Call.ID), name, string(arguments)})
-		case block.Type == api.BlockOpaque && own && block.Native == continued:
+			calls = append(calls, toolCall{ID: compat.ChatCallID(block.Call.ID), Name: name, Arguments: string(arguments)})
+		case block.Type == api.BlockOpaque && sameModel && block.Native == continueMarker:
 			out = message{Role: "assistant", Content: text.String()}.appendTo(out)
 			out = message{Role: "user", Content: "continue"}.appendTo(out)
 			text.Reset()

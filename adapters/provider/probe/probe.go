@@ -20,7 +20,7 @@ const (
 	maxBody    = 4 << 20
 )
 
-// Server is one that the user selected. No request leaves its origin.
+// Server is a local server that the user selected. No request leaves its origin.
 type Server struct {
 	// Base is the OpenAI-style base, which usually ends in /v1.
 	Base      *url.URL
@@ -55,7 +55,7 @@ func (s Server) list(ctx context.Context, u *url.URL) ([]listing, error) {
 		Data   []listing `json:"data"`
 	}
 	err := s.get(ctx, u, &reply)
-	if err == nil && reply.Data == nil && reply.Object != "list" { // an empty Ollama has null for its data
+	if err == nil && reply.Data == nil && reply.Object != "list" { // An Ollama without models has null for its data.
 		err = errNotAPI
 	}
 	if err != nil {
@@ -64,10 +64,11 @@ func (s Server) list(ctx context.Context, u *url.URL) ([]listing, error) {
 	return reply.Data, nil
 }
 
-// native returns the address of one of the server's own endpoints, which lie beside /v1.
-func (s Server) native(path string) *url.URL {
+// ownEndpoint returns the address of one of the server's own endpoints, which lie beside /v1.
+func (s Server) ownEndpoint(path string) *url.URL {
 	u := *s.Base
-	u.Path, u.RawPath = strings.TrimSuffix(strings.TrimRight(u.Path, "/"), "/v1")+path, ""
+	u.Path = strings.TrimSuffix(strings.TrimRight(u.Path, "/"), "/v1") + path
+	u.RawPath = ""
 	return &u
 }
 
@@ -76,11 +77,12 @@ var errNotAPI = errors.New("the answer is not that of an OpenAI-style API; check
 func (s Server) get(ctx context.Context, u *url.URL, reply any) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, getTimeout, errors.New("no answer within a second; check that the server is ready"))
 	defer cancel()
-	return s.exchange(ctx, http.MethodGet, u, nil, reply)
+	return s.request(ctx, http.MethodGet, u, nil, reply)
 }
 
-// exchange keeps the URL and the server's words out of its errors, since either may hold the key.
-func (s Server) exchange(ctx context.Context, method string, u *url.URL, body []byte, reply any) error {
+// request decodes the server's JSON answer into reply. It keeps the URL and the
+// server's words out of its errors, since either may hold the key.
+func (s Server) request(ctx context.Context, method string, u *url.URL, body []byte, reply any) error {
 	req, err := http.NewRequestWithContext(ctx, method, u.String(), bytes.NewReader(body))
 	if err != nil {
 		return errors.New("the base URL is malformed")
@@ -91,10 +93,11 @@ func (s Server) exchange(ctx context.Context, method string, u *url.URL, body []
 	if s.Key != "" {
 		req.Header.Set("Authorization", "Bearer "+s.Key)
 	}
-	client := http.Client{Transport: s.Transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	noRedirects := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	client := http.Client{Transport: s.Transport, CheckRedirect: noRedirects}
 	resp, err := client.Do(req)
 	if err != nil {
-		return errors.Unwrap(err)
+		return errors.Unwrap(err) // The outer error holds the URL.
 	}
 	defer resp.Body.Close()
 	data, err := io.ReadAll(io.LimitReader(resp.Body, maxBody+1))

@@ -16,7 +16,7 @@ const loadTimeout = 5 * time.Minute
 // Window returns the window, in tokens, with which the server runs a model, or
 // 0 if it does not say. It has Ollama load the model, and waits for that.
 //
-// The list of models tells the kinds of server apart, so one of no known kind
+// The list of models tells the kinds of server apart, so a server of no known kind
 // costs a single request.
 func (s Server) Window(ctx context.Context, id string) int {
 	models, _ := s.list(ctx, s.Base.JoinPath("models"))
@@ -24,14 +24,15 @@ func (s Server) Window(ctx context.Context, id string) int {
 		return 0
 	}
 	window := find(models, id).MaxModelLen
-	switch owner := models[0].OwnedBy; {
-	case window > 0:
+	owner := models[0].OwnedBy
+	switch {
+	case window > 0: // vLLM lists the window.
 	case owner == "llamacpp":
 		window = s.llamaWindow(ctx, id)
-	case owner == "organization_owner":
-		models, _ = s.list(ctx, s.native("/api/v0/models"))
+	case owner == "organization_owner": // This is LM Studio.
+		models, _ = s.list(ctx, s.ownEndpoint("/api/v0/models"))
 		window = find(models, id).LoadedContextLength
-	case find(models, tagged(id)).ID != "": // Ollama names no fixed owner, but gives every id a tag
+	case find(models, withTag(id)).ID != "": // Ollama names no fixed owner, but gives every id a tag.
 		window = s.ollamaWindow(ctx, id)
 	}
 	return max(window, 0)
@@ -46,7 +47,7 @@ func find(models []listing, id string) listing {
 
 // llamaWindow returns the window of one slot. A llama.cpp with one model ignores the id; a router needs it.
 func (s Server) llamaWindow(ctx context.Context, id string) int {
-	u := s.native("/props")
+	u := s.ownEndpoint("/props")
 	query := u.Query()
 	query.Set("model", id)
 	query.Set("autoload", "false")
@@ -63,27 +64,27 @@ func (s Server) llamaWindow(ctx context.Context, id string) int {
 }
 
 func (s Server) ollamaWindow(ctx context.Context, id string) int {
-	window, idle := s.ollamaRunning(ctx, id)
-	if idle && s.ollamaLoad(ctx, id) == nil {
+	window, notLoaded := s.ollamaRunning(ctx, id)
+	if notLoaded && s.ollamaLoad(ctx, id) == nil {
 		window, _ = s.ollamaRunning(ctx, id)
 	}
 	return window
 }
 
-// ollamaRunning returns the window of a loaded model. idle says that the server
+// ollamaRunning returns the window of a loaded model. notLoaded says that the server
 // answered as Ollama does, and has not loaded it.
-func (s Server) ollamaRunning(ctx context.Context, id string) (window int, idle bool) {
+func (s Server) ollamaRunning(ctx context.Context, id string) (window int, notLoaded bool) {
 	var running struct {
 		Models []struct {
 			Name   string `json:"name"`
 			Window int    `json:"context_length"`
 		} `json:"models"`
 	}
-	if s.get(ctx, s.native("/api/ps"), &running) != nil {
+	if s.get(ctx, s.ownEndpoint("/api/ps"), &running) != nil {
 		return 0, false
 	}
 	for _, m := range running.Models {
-		if strings.EqualFold(m.Name, tagged(id)) {
+		if strings.EqualFold(m.Name, withTag(id)) {
 			return m.Window, false
 		}
 	}
@@ -95,11 +96,11 @@ func (s Server) ollamaLoad(ctx context.Context, id string) error {
 	ctx, cancel := context.WithTimeout(ctx, loadTimeout)
 	defer cancel()
 	body, _ := json.Marshal(map[string]any{"model": id, "stream": false})
-	return s.exchange(ctx, http.MethodPost, s.native("/api/generate"), body, &struct{}{})
+	return s.request(ctx, http.MethodPost, s.ownEndpoint("/api/generate"), body, &struct{}{})
 }
 
-// tagged returns id as Ollama lists it.
-func tagged(id string) string {
+// withTag returns id as Ollama lists it.
+func withTag(id string) string {
 	if strings.Contains(path.Base(id), ":") {
 		return id
 	}

@@ -18,31 +18,33 @@ import (
 // decoder reads the events of a response, and leaves its items to output.
 type decoder struct {
 	output
-	// incomplete is why the response stopped early, if it did.
-	incomplete string
-	usage      api.Usage
+	// incompleteReason is why the response stopped early, if it did.
+	incompleteReason string
+	usage            api.Usage
 }
 
-// event holds the fields of every type of event, so that each is visited once.
+// event holds the fields of every type of event, so that an event is read in one pass.
 type event struct {
-	kind  string
-	place place
+	kind string
+	ref  itemRef
 	// part numbers the paragraphs of a reasoning item.
-	part                                   int64
-	delta, whole, item, response, reported gjson.Result
+	part int64
+	// delta is a piece of an item's text or arguments, and whole is all of them.
+	delta, whole            gjson.Result
+	item, response, failure gjson.Result
 }
 
 func readEvent(name string, data gjson.Result) event {
-	e := event{kind: name, place: place{index: -1}}
+	e := event{kind: name, ref: itemRef{index: -1}}
 	data.ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
 		case "type":
 			e.kind = cmp.Or(value.Str, name)
 		case "item_id":
-			e.place.id = value.Str
+			e.ref.id = value.Str
 		case "output_index":
 			if value.Type == gjson.Number {
-				e.place.index = value.Int()
+				e.ref.index = value.Int()
 			}
 		case "summary_index", "content_index":
 			e.part = value.Int()
@@ -55,56 +57,57 @@ func readEvent(name string, data gjson.Result) event {
 		case "response":
 			e.response = value
 		case "error":
-			e.reported = value
+			e.failure = value
 		}
 		return true
 	})
 	return e
 }
 
-func (d *decoder) Decode(sent sse.Event) (httpstream.State, error) {
-	data, ok := fragment.Parse(sent.Data)
-	if text := strings.TrimSpace(sent.Data); !ok && sent.Name != "error" {
-		if text == "" || text == "[DONE]" || sent.Name == "ping" {
-			return httpstream.Open, nil
+func (d *decoder) Decode(raw sse.Event) (httpstream.State, error) {
+	data, ok := fragment.Parse(raw.Data)
+	if !ok && raw.Name != "error" {
+		text := strings.TrimSpace(raw.Data)
+		if text == "" || text == "[DONE]" || raw.Name == "ping" {
+			return httpstream.Incomplete, nil
 		}
-		return httpstream.Open, apierror.Malformed(text)
+		return httpstream.Incomplete, apierror.Malformed(text)
 	}
-	e := readEvent(sent.Name, data)
-	if e.kind == "error" || fragment.IsError(e.reported) {
-		return httpstream.Open, failure(sent.Data)
+	e := readEvent(raw.Name, data)
+	if e.kind == "error" || fragment.IsError(e.failure) {
+		return httpstream.Incomplete, streamError(raw.Data)
 	}
 	switch e.kind {
 	case "response.output_text.delta":
-		d.add(d.find(messageItem, e.place), e.delta)
+		d.addDelta(d.find(messageItem, e.ref), e.delta)
 	case "response.refusal.delta":
 		d.refused = d.refused || e.delta.Str != ""
-		d.add(d.find(messageItem, e.place), e.delta)
+		d.addDelta(d.find(messageItem, e.ref), e.delta)
 	case "response.function_call_arguments.delta":
-		d.add(d.find(callItem, e.place), e.delta)
+		d.addDelta(d.find(callItem, e.ref), e.delta)
 	case "response.reasoning_summary_text.delta":
-		d.addThought(d.find(reasoningItem, e.place), "summary", e.part, e.delta)
+		d.addThought(d.find(reasoningItem, e.ref), "summary", e.part, e.delta)
 	case "response.reasoning_text.delta":
-		d.addThought(d.find(reasoningItem, e.place), "content", e.part, e.delta)
+		d.addThought(d.find(reasoningItem, e.ref), "content", e.part, e.delta)
 	case "response.output_text.done":
-		d.complete(d.find(messageItem, e.place), e.whole.Str)
+		d.completeText(d.find(messageItem, e.ref), e.whole.Str)
 	case "response.function_call_arguments.done":
-		d.completeArguments(d.find(callItem, e.place), e.whole)
+		d.completeArguments(d.find(callItem, e.ref), e.whole)
 	case "response.output_item.added":
-		d.open(e.place, e.item)
+		d.announce(e.ref, e.item)
 	case "response.output_item.done":
 		if kind := kindOf(e.item); kind != "" {
-			d.finish(d.find(kind, placeOf(e.place.index, e.item)), e.item)
+			d.finish(d.find(kind, refOf(e.ref.index, e.item)), e.item)
 		}
 	case "response.completed", "response.incomplete", "response.failed":
-		return httpstream.Ended, d.end(strings.TrimPrefix(e.kind, "response."), e.response)
+		return httpstream.Ended, d.readFinalEvent(strings.TrimPrefix(e.kind, "response."), e.response)
 	}
-	return httpstream.Open, nil
+	return httpstream.Incomplete, nil
 }
 
-// failure keeps a verdict on the request from passing for an outage, as an
-// unknown code inside a stream does.
-func failure(body string) error {
+// streamError returns the error for a failure inside the stream. An unknown code there
+// counts as an outage and is retried, so refusals of the request are picked out first.
+func streamError(body string) error {
 	detail, _ := fragment.Parse(body)
 	if nested := detail.Get("error"); nested.IsObject() {
 		detail = nested
@@ -115,27 +118,28 @@ func failure(body string) error {
 	return apierror.Reported{Body: body}
 }
 
-// end takes the final event. Gateways call it completed whatever its status is.
-func (d *decoder) end(outcome string, response gjson.Result) error {
+// readFinalEvent takes the whole response. Gateways call the event "completed" whatever the response's status is.
+func (d *decoder) readFinalEvent(outcome string, response gjson.Result) error {
 	if status := response.Get("status").Str; status == "incomplete" || status == "failed" || status == "cancelled" {
 		outcome = status
 	}
-	d.count(response.Get("usage")) // a response that has failed is billed too
-	switch reported := response.Get("error"); {
+	d.readUsage(response.Get("usage")) // A response that has failed is billed too.
+	reported := response.Get("error")
+	switch {
 	case fragment.IsError(reported):
-		return failure(reported.Raw)
+		return streamError(reported.Raw)
 	case outcome == "failed":
-		return failure("the response failed, and no reason was given")
+		return streamError("the response failed, and no reason was given")
 	case outcome != "completed":
-		d.incomplete = strings.Clone(cmp.Or(response.Get("incomplete_details.reason").Str, outcome))
+		d.incompleteReason = strings.Clone(cmp.Or(response.Get("incomplete_details.reason").Str, outcome))
 	}
 	d.reconcile(response.Get("output"))
 	return nil
 }
 
-// count takes cached tokens out of the input, which includes them.
-func (d *decoder) count(usage gjson.Result) {
-	tokens := func(path string) int64 { return fragment.Count(usage.Get(path)) }
+// readUsage takes cached tokens out of the input, which includes them.
+func (d *decoder) readUsage(usage gjson.Result) {
+	tokens := func(path string) int64 { return fragment.Tokens(usage.Get(path)) }
 	d.usage.OutputTokens = tokens("output_tokens")
 	d.usage.CacheReadTokens = tokens("input_tokens_details.cached_tokens")
 	d.usage.CacheWriteTokens = tokens("input_tokens_details.cache_write_tokens")
@@ -147,12 +151,12 @@ func (d *decoder) Usage() api.Usage { return d.usage }
 func (d *decoder) Reply() model.Reply {
 	reply := model.Reply{Blocks: d.blocks(), Stop: model.StopEnd, Usage: d.usage}
 	switch {
-	case d.refused || d.incomplete == "content_filter":
+	case d.refused || d.incompleteReason == "content_filter":
 		reply.Stop = model.StopRefusal
-	case d.incomplete == "max_output_tokens":
+	case d.incompleteReason == "max_output_tokens":
 		reply.Stop = model.StopMaxTokens
-	case d.incomplete != "":
-		reply.Stop = model.Stop(d.incomplete)
+	case d.incompleteReason != "":
+		reply.Stop = model.Stop(d.incompleteReason)
 	case slices.ContainsFunc(d.items, func(it *item) bool { return it.kind == callItem }):
 		reply.Stop = model.StopToolUse
 	}

@@ -1,8 +1,6 @@
 package responses
 
 import (
-	"encoding/base64"
-
 	"github.com/tidwall/gjson"
 
 	"github.com/luc-harness/luc/adapters/provider/internal/compat"
@@ -14,20 +12,26 @@ import (
 // encodeItems returns a message's input items with commas between them, or
 // nothing if it has none that can be sent.
 func encodeItems(m *model.Message, source string) []byte {
-	empty := compat.Blank(m.Text) && len(m.Images) == 0
-	switch {
-	case m.Role == model.Assistant:
+	if m.Role == model.Assistant {
 		return encodeReply(m.Blocks, m.Source == source)
-	case m.Role == model.ToolResult:
-		out := rawjson.AppendQuoted([]byte(`{"type":"function_call_output","call_id":`), callID(m.CallID))
-		if empty {
-			return append(out, `,"output":"`+compat.NoOutput+`"}`...)
+	}
+	isEmpty := compat.IsBlank(m.Text) && len(m.Images) == 0
+	if m.Role == model.ToolResult {
+		out := []byte(`{"type":"function_call_output"`)
+		out = rawjson.AppendField(out, "call_id", callID(m.CallID))
+		out = append(out, `,"output":`...)
+		if isEmpty {
+			out = rawjson.AppendQuoted(out, compat.NoOutput)
+		} else {
+			out = appendContent(out, m)
 		}
-		return append(appendContent(append(out, `,"output":`...), m), '}')
-	case empty:
+		return append(out, '}')
+	}
+	if isEmpty {
 		return nil
 	}
-	return append(appendContent([]byte(`{"type":"message","role":"user","content":`), m), '}')
+	out := appendContent([]byte(`{"type":"message","role":"user","content":`), m)
+	return append(out, '}')
 }
 
 // appendContent appends a plain string, or an array of parts if there are images.
@@ -36,7 +40,7 @@ func appendContent(out []byte, m *model.Message) []byte {
 		return rawjson.AppendQuoted(out, m.Text)
 	}
 	out = append(out, '[')
-	if !compat.Blank(m.Text) {
+	if !compat.IsBlank(m.Text) {
 		out = appendTextPart(out, m.Text)
 	}
 	for _, image := range m.Images {
@@ -45,76 +49,85 @@ func appendContent(out []byte, m *model.Message) []byte {
 			out = appendTextPart(out, model.MissingImage)
 			continue
 		}
-		out = rawjson.AppendEscaped(rawjson.AppendElement(out, `{"type":"input_image","detail":"auto","image_url":"data:`), image.MediaType)
-		out = append(base64.StdEncoding.AppendEncode(append(out, `;base64,`...), data), `"}`...)
+		out = rawjson.AppendElement(out, `{"type":"input_image","detail":"auto","image_url":`)
+		out = rawjson.AppendDataURL(out, image.MediaType, data)
+		out = append(out, '}')
 	}
 	return append(out, ']')
 }
 
 func appendTextPart(out []byte, text string) []byte {
-	return append(rawjson.AppendQuoted(rawjson.AppendElement(out, `{"type":"input_text","text":`), text), '}')
+	out = rawjson.AppendElement(out, `{"type":"input_text"`)
+	out = rawjson.AppendField(out, "text", text)
+	return append(out, '}')
 }
 
-// encodeReply keeps to OpenAI's rule that reasoning and the items that it led
-// to, which it knows by their ids, come together or not at all.
-func encodeReply(blocks []model.Block, own bool) []byte {
+// encodeReply keeps to OpenAI's rule that reasoning and the items that it led to come
+// together or not at all. OpenAI knows those items by their ids, so an item's id is
+// sent only if the reasoning before it is.
+func encodeReply(blocks []model.Block, sameModel bool) []byte {
 	var out []byte
-	said := 0         // where the last item ends that is not reasoning
-	reasoned := false // the latest reasoning is in out
+	end := 0               // where the last item ends that is not reasoning
+	reasoningSent := false // whether the latest reasoning is in out
 	for _, block := range blocks {
-		var kept gjson.Result
-		if own {
-			kept = unwrap(block.Native)
+		var native gjson.Result
+		if sameModel {
+			native = unwrapNative(block.Native)
 		}
 		id := ""
-		if reasoned {
-			id = kept.Get("id").Str
+		if reasoningSent {
+			id = native.Get("id").Str
 		}
-		switch {
-		case block.Type == api.BlockThinking:
-			if reasoned = selfContained(kept); reasoned {
-				out = rawjson.AppendElement(out, kept.Raw)
+		switch block.Type {
+		case api.BlockThinking:
+			reasoningSent = isSelfContained(native)
+			if reasoningSent {
+				out = rawjson.AppendElement(out, native.Raw)
 			} else {
-				out = out[:said]
+				out = out[:end]
 			}
-		case block.Type == api.BlockToolCall:
+		case api.BlockToolCall:
 			out = appendCall(out, block.Call, id)
-			said = len(out)
-		case block.Type == api.BlockText && (!compat.Blank(block.Text) || id != "" && said < len(out)):
-			out = appendMessage(out, block.Text, id, kept.Get("phase").Str)
-			said = len(out)
+			end = len(out)
+		case api.BlockText:
+			followsReasoning := id != "" && end < len(out)
+			if followsReasoning || !compat.IsBlank(block.Text) {
+				out = appendMessage(out, block.Text, id, native.Get("phase").Str)
+				end = len(out)
+			}
 		}
 	}
-	return out[:said]
+	return out[:end]
 }
 
 func appendMessage(out []byte, text, id, phase string) []byte {
-	out = appendField(rawjson.AppendElement(out, `{"type":"message","role":"assistant"`), "phase", phase)
+	out = rawjson.AppendElement(out, `{"type":"message","role":"assistant"`)
+	out = appendIfSet(out, "phase", phase)
 	if id == "" {
-		return append(appendField(out, "content", text), '}')
+		out = appendIfSet(out, "content", text)
+		return append(out, '}')
 	}
-	out = append(appendField(out, "id", id), `,"status":"completed","content":[{"type":"output_text","annotations":[],"text":`...)
-	return append(rawjson.AppendQuoted(out, text), `}]}`...)
+	out = rawjson.AppendField(out, "id", id)
+	out = append(out, `,"status":"completed","content":[{"type":"output_text","annotations":[]`...)
+	out = rawjson.AppendField(out, "text", text)
+	return append(out, `}]}`...)
 }
 
 func appendCall(out []byte, call model.Call, id string) []byte {
-	out = appendField(rawjson.AppendElement(out, `{"type":"function_call"`), "id", id)
-	out = appendField(out, "call_id", callID(call.ID))
-	out = appendField(out, "name", call.Name)
-	return append(appendField(out, "arguments", call.Arguments), '}')
+	out = rawjson.AppendElement(out, `{"type":"function_call"`)
+	out = appendIfSet(out, "id", id)
+	out = appendIfSet(out, "call_id", callID(call.ID))
+	out = appendIfSet(out, "name", call.Name)
+	out = appendIfSet(out, "arguments", call.Arguments)
+	return append(out, '}')
 }
 
-// appendField continues an object, unless value is empty.
-func appendField(out []byte, name, value string) []byte {
+// appendIfSet appends a string field to an object, unless the value is empty.
+func appendIfSet(out []byte, name, value string) []byte {
 	if value == "" {
 		return out
 	}
-	return rawjson.AppendQuoted(append(out, `,"`+name+`":`...), value)
+	return rawjson.AppendField(out, name, value)
 }
 
-func callID(id string) string {
-	if len(id) <= 64 && compat.Alphanumeric(id, "_-") {
-		return id
-	}
-	return "call_" + compat.HashID(id, 24)
-}
+func callID(id string) string { return compat.CallID(id, "call_") }

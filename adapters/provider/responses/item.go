@@ -19,43 +19,43 @@ const (
 	callItem      itemKind = "function_call"
 )
 
-// kindOf is "" for the items of tools that luc does not offer.
-func kindOf(sent gjson.Result) itemKind {
-	named := itemKind(sent.Get("type").Str)
+// kindOf returns an item's kind, or "" for the items of tools that luc does not offer.
+func kindOf(data gjson.Result) itemKind {
+	named := itemKind(data.Get("type").Str)
 	for _, kind := range [...]itemKind{messageItem, reasoningItem, callItem} {
 		if kind == named {
-			return kind // which holds on to no event
+			return kind // Unlike named, the constant does not keep the event in memory.
 		}
 	}
 	return ""
 }
 
-// place is how an event names its item.
-type place struct {
+// itemRef is how an event names its item.
+type itemRef struct {
 	index      int64 // -1 if absent
 	id, callID string
 }
 
-func placeOf(index int64, sent gjson.Result) place {
-	return place{index: index, id: sent.Get("id").Str, callID: sent.Get("call_id").Str}
+func refOf(index int64, data gjson.Result) itemRef {
+	return itemRef{index: index, id: data.Get("id").Str, callID: data.Get("call_id").Str}
 }
 
-// sameName goes by the ids of calls where both have one.
-func (p place) sameName(other place) bool {
-	if p.callID != "" && other.callID != "" {
-		return p.callID == other.callID
+// sameID compares the ids of the calls if both references have one, and else the ids of the items.
+func (r itemRef) sameID(other itemRef) bool {
+	if r.callID != "" && other.callID != "" {
+		return r.callID == other.callID
 	}
-	return p.id != "" && p.id == other.id
+	return r.id != "" && r.id == other.id
 }
 
-// sameIndex also holds if one is absent.
-func (p place) sameIndex(other place) bool {
-	return p.index == other.index || p.index < 0 || other.index < 0
+// sameIndex reports whether the indexes are equal, or either is absent.
+func (r itemRef) sameIndex(other itemRef) bool {
+	return r.index == other.index || r.index < 0 || other.index < 0
 }
 
 // item is one element of a response's output.
 type item struct {
-	place
+	itemRef
 	kind itemKind
 	// text is what was shown, or the pieces of a call's arguments.
 	text fragment.Text
@@ -65,7 +65,7 @@ type item struct {
 
 	name, arguments string // of a call
 
-	// list and part are where the last delta of reasoning came from.
+	// list ("summary" or "content") and part say where the last delta of reasoning came from.
 	list string
 	part int64
 	// verbatim is the finished reasoning item, if it can be sent back.
@@ -73,20 +73,29 @@ type item struct {
 }
 
 func (it *item) block() model.Block {
-	block := model.Block{Type: api.BlockText, Text: it.text.String()}
-	if it.kind == reasoningItem {
-		if block.Type = api.BlockThinking; it.verbatim != "" {
-			block.Native = wrap(it.verbatim)
+	text := it.text.String()
+	switch it.kind {
+	case reasoningItem:
+		block := model.Block{Type: api.BlockThinking, Text: text}
+		if it.verbatim != "" {
+			block.Native = wrapNative(it.verbatim)
 		}
 		return block
+	case callItem:
+		call := model.Call{ID: it.callID, Name: it.name, Arguments: cmp.Or(it.arguments, text)}
+		return model.Block{Type: api.BlockToolCall, Call: call, Native: it.nativeIDAndPhase()}
 	}
-	if it.kind == callItem {
-		block = model.Block{Type: api.BlockToolCall, Call: model.Call{ID: it.callID, Name: it.name, Arguments: cmp.Or(it.arguments, block.Text)}}
+	return model.Block{Type: api.BlockText, Text: text, Native: it.nativeIDAndPhase()}
+}
+
+// nativeIDAndPhase returns the Native of a message or a call, or "" if the item has neither an id nor a phase.
+func (it *item) nativeIDAndPhase() string {
+	fields := appendIfSet(nil, "id", it.id)
+	fields = appendIfSet(fields, "phase", it.phase)
+	if len(fields) == 0 {
+		return ""
 	}
-	if fields := appendField(appendField(nil, "id", it.id), "phase", it.phase); len(fields) > 0 {
-		block.Native = wrap("{" + string(fields[1:]) + "}")
-	}
-	return block
+	return wrapNative("{" + strings.TrimPrefix(string(fields), ",") + "}")
 }
 
 // joinParts returns the texts of a list of content parts.
@@ -101,15 +110,15 @@ func joinParts(parts gjson.Result, separator string) string {
 	return strings.Join(texts, separator)
 }
 
-// A block's Native is a pair of this tag and an object: a whole reasoning item,
-// or the id and phase of another. One model can be reached over several wires,
-// and no other keeps an array that starts with a string.
+// nativeTag starts a block's Native, which is an array of this tag and an object: a whole
+// reasoning item, or the id and phase of any other item. One model can be reached over
+// several wires, and no other wire keeps an array that starts with a string.
 const nativeTag = `["responses",`
 
-func wrap(object string) string { return nativeTag + strings.ToValidUTF8(object, "\ufffd") + `]` }
+func wrapNative(object string) string { return nativeTag + strings.ToValidUTF8(object, "\ufffd") + `]` }
 
-// unwrap returns the object that wrap was given, or nothing for any other data.
-func unwrap(native string) gjson.Result {
+// unwrapNative returns the object that wrapNative was given, or nothing for any other data.
+func unwrapNative(native string) gjson.Result {
 	rest, tagged := strings.CutPrefix(native, nativeTag)
 	if !tagged {
 		return gjson.Result{}
@@ -118,8 +127,8 @@ func unwrap(native string) gjson.Result {
 	return object
 }
 
-// selfContained reports whether a reasoning item holds its reasoning. Any other
-// refers to the server's store, which is empty.
-func selfContained(reasoning gjson.Result) bool {
+// isSelfContained reports whether a reasoning item holds its reasoning. An item
+// that does not refers to the server's store, which is empty.
+func isSelfContained(reasoning gjson.Result) bool {
 	return reasoning.Get("encrypted_content").Str != "" || reasoning.Get("content.0.text").Str != ""
 }

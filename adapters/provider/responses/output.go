@@ -13,8 +13,8 @@ import (
 
 const paragraphBreak = "\n\n"
 
-// output assembles the items of a response. OpenAI tells of each three times: in
-// deltas, when it is done, and in the final event. A gateway may do any one.
+// output assembles the items of a response. OpenAI sends each item three times: in
+// deltas, when it is done, and in the final event. A gateway may send only one of these.
 type output struct {
 	fragment.Budget
 	progress model.Progress
@@ -25,85 +25,90 @@ type output struct {
 // find returns the item that an event is about, or a new one. Neither id nor
 // index can be relied on: gateways leave them out, give two items one index, or
 // change the id with every event.
-func (o *output) find(kind itemKind, at place) *item {
+func (o *output) find(kind itemKind, ref itemRef) *item {
 	var unfinished *item
 	for _, it := range slices.Backward(o.items) {
 		if it.kind != kind {
 			continue
 		}
-		named, indexed := it.sameName(at), it.sameIndex(at)
-		if named && indexed {
+		sameID := it.sameID(ref)
+		sameIndex := it.sameIndex(ref)
+		if sameID && sameIndex {
 			return it
 		}
-		if unfinished == nil && !it.done && (named || indexed) {
+		if unfinished == nil && !it.done && (sameID || sameIndex) {
 			unfinished = it
 		}
 	}
 	if unfinished != nil {
 		return unfinished
 	}
-	return o.insert(len(o.items), kind, at)
+	return o.insert(len(o.items), kind, ref)
 }
 
-func (o *output) insert(position int, kind itemKind, at place) *item {
+func (o *output) insert(position int, kind itemKind, ref itemRef) *item {
 	o.SpendBlock()
-	it := &item{kind: kind, place: place{index: at.index}}
-	o.keep(&it.id, at.id)
+	it := &item{kind: kind, itemRef: itemRef{index: ref.index}}
+	o.copyInto(&it.id, ref.id)
 	o.items = slices.Insert(o.items, position, it)
 	return it
 }
 
-// open takes the announcement of an item, whose content is not to be used yet.
-func (o *output) open(at place, sent gjson.Result) {
-	if kind := kindOf(sent); kind != "" {
-		o.describe(o.insert(len(o.items), kind, at), sent)
+// announce adds an item that has just begun. Its content is not to be used yet.
+func (o *output) announce(ref itemRef, data gjson.Result) {
+	if kind := kindOf(data); kind != "" {
+		o.readNames(o.insert(len(o.items), kind, ref), data)
 	}
 }
 
-func (o *output) describe(it *item, sent gjson.Result) {
-	o.keep(&it.id, sent.Get("id").Str)
-	o.keep(&it.phase, sent.Get("phase").Str)
-	o.keep(&it.callID, sent.Get("call_id").Str)
-	o.keep(&it.name, sent.Get("name").Str)
+func (o *output) readNames(it *item, data gjson.Result) {
+	o.copyInto(&it.id, data.Get("id").Str)
+	o.copyInto(&it.phase, data.Get("phase").Str)
+	o.copyInto(&it.callID, data.Get("call_id").Str)
+	o.copyInto(&it.name, data.Get("name").Str)
 }
 
-// keep copies value, if there is one, out of its event.
-func (o *output) keep(field *string, value string) {
+// copyInto sets a field to a copy of value, so that the value's event can be freed. It ignores an empty value.
+func (o *output) copyInto(field *string, value string) {
 	if value != "" && value != *field {
 		o.Spend(len(value))
 		*field = strings.Clone(value)
 	}
 }
 
-func (o *output) add(it *item, delta gjson.Result) { o.show(it, it.text.AddJSON(delta, &o.Budget)) }
+func (o *output) addDelta(it *item, delta gjson.Result) {
+	o.emit(it, it.text.AddJSON(delta, &o.Budget))
+}
 
 // addThought shows the summary or the content, whichever came first.
 func (o *output) addThought(it *item, list string, part int64, delta gjson.Result) {
-	if delta.Str == "" || it.list != "" && it.list != list {
+	otherListCameFirst := it.list != "" && it.list != list
+	if delta.Str == "" || otherListCameFirst {
 		return
 	}
 	if it.list != "" && it.part != part {
-		o.show(it, it.text.Add(paragraphBreak, &o.Budget))
+		o.emit(it, it.text.Add(paragraphBreak, &o.Budget))
 	}
-	it.list, it.part = list, part
-	o.add(it, delta)
+	it.list = list
+	it.part = part
+	o.addDelta(it, delta)
 }
 
-// complete adds what the deltas left out. What they showed stands.
-func (o *output) complete(it *item, whole string) {
+// completeText adds what the deltas left out. If whole contradicts them, the text that has been shown stays.
+func (o *output) completeText(it *item, whole string) {
 	if rest, ok := strings.CutPrefix(strings.ToValidUTF8(whole, "\ufffd"), it.text.String()); ok {
-		o.show(it, it.text.Add(rest, &o.Budget))
+		o.emit(it, it.text.Add(rest, &o.Budget))
 	}
 }
 
 func (o *output) completeArguments(it *item, arguments gjson.Result) {
-	if it.arguments == "" && it.text.String() == "" { // no delta has come
-		o.show(it, arguments.String())
+	if it.arguments == "" && it.text.String() == "" { // No delta has come.
+		o.emit(it, arguments.String())
 	}
-	o.keep(&it.arguments, arguments.String()) // an object is taken as its text
+	o.copyInto(&it.arguments, arguments.String()) // An object is taken as its JSON text.
 }
 
-func (o *output) show(it *item, text string) {
+func (o *output) emit(it *item, text string) {
 	switch {
 	case text == "":
 	case it.kind == messageItem:
@@ -116,48 +121,50 @@ func (o *output) show(it *item, text string) {
 }
 
 // finish takes the whole of an item.
-func (o *output) finish(it *item, sent gjson.Result) {
+func (o *output) finish(it *item, data gjson.Result) {
 	it.done = true
-	o.describe(it, sent)
+	o.readNames(it, data)
 	switch it.kind {
 	case callItem:
-		o.completeArguments(it, sent.Get("arguments"))
+		o.completeArguments(it, data.Get("arguments"))
 	case messageItem:
-		o.refused = o.refused || sent.Get(`content.#(type=="refusal").refusal`).Str != ""
-		o.complete(it, joinParts(sent.Get("content"), ""))
+		o.refused = o.refused || data.Get(`content.#(type=="refusal").refusal`).Str != ""
+		o.completeText(it, joinParts(data.Get("content"), ""))
 	case reasoningItem:
-		thought := joinParts(sent.Get("summary"), paragraphBreak)
+		thought := joinParts(data.Get("summary"), paragraphBreak)
 		if thought == "" || it.list == "content" {
-			thought = joinParts(sent.Get("content"), paragraphBreak)
+			thought = joinParts(data.Get("content"), paragraphBreak)
 		}
-		o.complete(it, thought)
-		if it.verbatim == "" && selfContained(sent) {
-			o.keep(&it.verbatim, sent.Raw)
+		o.completeText(it, thought)
+		if it.verbatim == "" && isSelfContained(data) {
+			o.copyInto(&it.verbatim, data.Raw)
 		}
 	}
 }
 
-// reconcile takes the final event's list. An item there is the streamed one
-// with its id, or else the first of its kind that is left.
+// reconcile takes the final event's list of items. Each of them is matched with the
+// streamed item that has its id, or else with the first unmatched item of its kind.
 func (o *output) reconcile(list gjson.Result) {
-	left, next := slices.Clone(o.items), 0
-	list.ForEach(func(_, sent gjson.Result) bool {
-		kind, at := kindOf(sent), placeOf(-1, sent)
+	unmatched := slices.Clone(o.items)
+	next := 0 // where an item goes that was never streamed
+	list.ForEach(func(_, data gjson.Result) bool {
+		kind := kindOf(data)
 		if kind == "" {
 			return true
 		}
-		i := slices.IndexFunc(left, func(it *item) bool { return it.kind == kind && it.sameName(at) })
+		ref := refOf(-1, data)
+		i := slices.IndexFunc(unmatched, func(it *item) bool { return it.kind == kind && it.sameID(ref) })
 		if i < 0 {
-			i = slices.IndexFunc(left, func(it *item) bool { return it.kind == kind })
+			i = slices.IndexFunc(unmatched, func(it *item) bool { return it.kind == kind })
 		}
 		var it *item
 		if i < 0 {
-			it = o.insert(next, kind, at)
+			it = o.insert(next, kind, ref)
 		} else {
-			it = left[i]
-			left = slices.Delete(left, i, i+1)
+			it = unmatched[i]
+			unmatched = slices.Delete(unmatched, i, i+1)
 		}
-		o.finish(it, sent)
+		o.finish(it, data)
 		next = slices.Index(o.items, it) + 1
 		return !o.Exceeded()
 	})

@@ -35,12 +35,12 @@ func encodeRequest(body *rawjson.Body, req model.Request, efforts []api.Effort) 
 		body.Quote(string(effort))
 		body.Raw(`,"summary":"auto"}`)
 	}
-	// A model that does not reason refuses this. Doubt costs little: OpenAI
-	// itself sends the encrypted content unasked.
+	// A model that does not reason refuses this field. Leaving it out when in doubt costs
+	// little, because OpenAI itself sends the encrypted content unasked.
 	if effort != "" || len(efforts) > 0 || isReasoner(req.Model) {
 		body.Raw(`,"include":["reasoning.encrypted_content"]`)
 	}
-	if !compat.Blank(req.System) {
+	if !compat.IsBlank(req.System) {
 		body.Raw(`,"instructions":`)
 		body.Quote(req.System)
 	}
@@ -50,7 +50,7 @@ func encodeRequest(body *rawjson.Body, req model.Request, efforts []api.Effort) 
 	body.Raw(`]}`)
 }
 
-// isReasoner leaves out GPT's chat models.
+// isReasoner reports whether a model reasons, which GPT's chat models do not.
 func isReasoner(model string) bool {
 	return compat.IsOpenAIReasoner(model) && !strings.Contains(strings.ToLower(path.Base(model)), "-chat")
 }
@@ -61,39 +61,41 @@ func encodeTools(body *rawjson.Body, tools []api.ToolSpec) {
 	if len(tools) == 0 {
 		return
 	}
-	before := `,"tools":[`
+	separator := `,"tools":[`
 	for _, tool := range tools {
-		body.Raw(before)
+		body.Raw(separator)
 		body.Raw(`{"type":"function","name":`)
 		body.Quote(tool.Name)
 		body.Raw(`,"description":`)
 		body.Quote(tool.Description)
 		body.Raw(`,"strict":false,"parameters":`)
 		body.Schema(tool.InputSchema)
-		before = `},`
+		separator = `},`
 	}
 	body.Raw(`}]`)
 }
 
-// encodeHistory puts the user's side before each reply and at the end, which
-// the models behind a gateway may insist on.
+// encodeHistory sees to it that a user message or a result comes before each reply and
+// at the end, which the models behind a gateway may insist on.
 func encodeHistory(body *rawjson.Body, req model.Request) {
-	key := "responses " + req.Source
+	cacheKey := "responses " + req.Source
 	encode := func(m *model.Message) []byte { return encodeItems(m, req.Source) }
-	comma, prompted := "", false
+	comma := ""
+	afterUser := false
 	for _, m := range req.Messages {
-		items := m.Encoded(key, encode)
+		items := m.Encoded(cacheKey, encode)
 		if len(items) == 0 {
 			continue
 		}
 		body.Raw(comma)
-		if m.Role == model.Assistant && !prompted {
+		if m.Role == model.Assistant && !afterUser {
 			body.Raw(continueItem + `,`)
 		}
 		body.Share(items)
-		comma, prompted = `,`, m.Role != model.Assistant
+		comma = `,`
+		afterUser = m.Role != model.Assistant
 	}
-	if !prompted {
+	if !afterUser {
 		body.Raw(comma + continueItem)
 	}
 }

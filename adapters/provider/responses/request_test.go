@@ -36,7 +36,7 @@ func wantAt(t *testing.T, body, path, want string) {
 }
 
 func with(block model.Block, object string) model.Block {
-	block.Native = wrap(object)
+	block.Native = wrapNative(object)
 	return block
 }
 

@@ -25,7 +25,7 @@ type Provider struct {
 
 // Stream implements model.Provider.
 func (p *Provider) Stream(ctx context.Context, req model.Request, progress model.Progress) (model.Reply, error) {
-	return p.Endpoint.Stream(ctx, req, progress, httpstream.Post{
+	return p.Endpoint.Stream(ctx, req, progress, httpstream.Request{
 		Path:    Path,
 		Header:  httpstream.Bearer(p.Key),
 		Encode:  func(body *rawjson.Body) { encodeRequest(body, req, p.Efforts) },

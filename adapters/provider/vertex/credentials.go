@@ -11,7 +11,7 @@ import (
 	"github.com/luc-harness/luc/adapters/provider/internal/credential"
 )
 
-const logIn = "run `gcloud auth application-default login`, or set " + fileVariable + " to a service account's key file"
+const howToLogIn = "run `gcloud auth application-default login`, or set " + fileVariable + " to a service account's key file"
 
 // Cache keeps access tokens across turns. The zero value is empty, and it is
 // safe for concurrent use.
@@ -22,29 +22,28 @@ type Source struct {
 	cache     *Cache
 	env       credential.Variables
 	transport http.RoundTripper
-	run       func(ctx context.Context, argv []string) ([]byte, error)
+	run       credential.Runner
 	seen      *credential.Secrets
 }
 
-// Source reads its variables at once, and files only when a request needs them.
-// transport reaches Google's token endpoint. run starts a program in the
-// client's environment and returns its standard output.
-func (c *Cache) Source(getenv func(string) string, transport http.RoundTripper, run func(ctx context.Context, argv []string) ([]byte, error)) Source {
+// Source returns the source for one client. It reads the variables at once, and files
+// only when a request needs them. transport reaches Google's token endpoint.
+func (c *Cache) Source(getenv func(string) string, transport http.RoundTripper, run credential.Runner) Source {
 	s := Source{cache: c, env: readVariables(getenv), transport: transport, run: run, seen: &credential.Secrets{}}
 	s.seen.Add(s.env[tokenVariable])
 	return s
 }
 
-// Secrets returns those in the variables, and those that requests have used so far.
+// Secrets returns the secrets in the variables, and the secrets that requests have used so far.
 func (s Source) Secrets() []string { return s.seen.List() }
 
-// retrieve returns an access token. forget, unless nil, drops it from the cache.
+// retrieve returns an access token. If the token is cached, forget drops it from the cache; else forget is nil.
 func (s Source) retrieve(ctx context.Context) (token string, forget func(), err error) {
 	if s.cache == nil {
-		return "", nil, errors.New("no Google credentials: " + logIn)
+		return "", nil, errors.New("no Google credentials: " + howToLogIn)
 	}
-	if token = s.env[tokenVariable]; token != "" {
-		return token, nil, nil
+	if given := s.env[tokenVariable]; given != "" {
+		return given, nil, nil
 	}
 	f, err := loadFile(s.env)
 	if err != nil {
@@ -54,8 +53,8 @@ func (s Source) retrieve(ctx context.Context) (token string, forget func(), err 
 
 	key := credential.KeyOf(s.env, f.text)
 	token, err = s.cache.tokens.Get(ctx, key, func(ctx context.Context) (string, time.Time, error) {
-		if f.redeemable() {
-			return f.redeem(ctx, s.transport)
+		if f.canRequestToken() {
+			return f.requestToken(ctx, s.transport)
 		}
 		token, err := s.askGcloud(ctx)
 		return token, time.Time{}, err
@@ -64,7 +63,7 @@ func (s Source) retrieve(ctx context.Context) (token string, forget func(), err 
 	return token, func() { s.cache.tokens.Forget(key) }, err
 }
 
-// askGcloud never quotes the program's output.
+// askGcloud gets a token from gcloud. Its errors never quote the program's output.
 func (s Source) askGcloud(ctx context.Context) (string, error) {
 	const command = "gcloud auth application-default print-access-token"
 	if s.run == nil {
@@ -72,11 +71,11 @@ func (s Source) askGcloud(ctx context.Context) (string, error) {
 	}
 	output, err := s.run(ctx, strings.Fields(command))
 	if err != nil {
-		return "", fmt.Errorf("no Google credentials: install gcloud and %s. `%s` failed: %w", logIn, command, err)
+		return "", fmt.Errorf("no Google credentials: install gcloud and %s. `%s` failed: %w", howToLogIn, command, err)
 	}
 	token := strings.TrimSpace(string(output))
-	if token == "" || !credential.WellFormed(token) {
-		return "", fmt.Errorf("`%s` did not print a token; %s", command, logIn)
+	if token == "" || !credential.IsWellFormed(token) {
+		return "", fmt.Errorf("`%s` did not print a token; %s", command, howToLogIn)
 	}
 	return token, nil
 }

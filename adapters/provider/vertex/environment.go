@@ -37,7 +37,7 @@ func Project(getenv func(string) string) string {
 	if project := credential.Read(getenv, names...).First(names...); project != "" {
 		return project
 	}
-	f, _ := loadFile(readVariables(getenv)) // a request that needs the file reports its faults
+	f, _ := loadFile(readVariables(getenv)) // A request that needs the file reports its faults.
 	return cmp.Or(f.Project, f.QuotaProject)
 }
 
@@ -52,8 +52,8 @@ func Supplied(getenv func(string) string) bool {
 	return f.Type != ""
 }
 
-// file holds application default credentials. Its Type is "" if there is none.
-type file struct {
+// credentialFile holds application default credentials. Its Type is "" if there is no file.
+type credentialFile struct {
 	Type         string `json:"type"`
 	Project      string `json:"project_id"`
 	QuotaProject string `json:"quota_project_id"`
@@ -71,23 +71,29 @@ type file struct {
 	text string
 }
 
-func loadFile(env credential.Variables) (f file, err error) {
+// loadFile reads the file that the client's variable names, or else gcloud's default file, which may be missing.
+func loadFile(env credential.Variables) (credentialFile, error) {
 	path := env[fileVariable]
+	var text string
+	var err error
 	switch {
-	case strings.HasPrefix(path, "{"): // never quote it
-		return file{}, fmt.Errorf("%s holds JSON; save that in a file and give its path", fileVariable)
+	case strings.HasPrefix(path, "{"): // The error must not quote this, because it holds a key.
+		return credentialFile{}, fmt.Errorf("%s holds JSON; save that in a file and give its path", fileVariable)
 	case path != "":
-		if f.text, err = env.File(path); err != nil {
-			return file{}, fmt.Errorf("check %s: %w", fileVariable, err)
+		text, err = env.File(path)
+		if err != nil {
+			return credentialFile{}, fmt.Errorf("check %s: %w", fileVariable, err)
 		}
 	default:
 		path = filepath.Join(cmp.Or(env["CLOUDSDK_CONFIG"], "~/.config/gcloud"), "application_default_credentials.json")
-		if f.text, err = env.OptionalFile(path); f.text == "" {
-			return file{}, err
+		text, err = env.OptionalFile(path)
+		if text == "" {
+			return credentialFile{}, err
 		}
 	}
-	if json.Unmarshal([]byte(f.text), &f) != nil || f.Type == "" {
-		return file{}, fmt.Errorf("%s is not a Google credential file; %s", path, logIn)
+	f := credentialFile{text: text}
+	if json.Unmarshal([]byte(text), &f) != nil || f.Type == "" {
+		return credentialFile{}, fmt.Errorf("%s is not a Google credential file; %s", path, howToLogIn)
 	}
 	return f, nil
 }

@@ -11,8 +11,8 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/jwt"
 
+	"github.com/luc-harness/luc/adapters/provider/internal/apierror"
 	"github.com/luc-harness/luc/adapters/provider/internal/credential"
-	"github.com/luc-harness/luc/engine/model"
 )
 
 const (
@@ -20,37 +20,42 @@ const (
 	scope           = "https://www.googleapis.com/auth/cloud-platform"
 )
 
-// redeemable reports whether one request to a token endpoint turns the file
+// canRequestToken reports whether one request to a token endpoint turns the file
 // into an access token.
-func (f file) redeemable() bool {
+func (f credentialFile) canRequestToken() bool {
 	return (f.Type == "service_account" || f.Type == "authorized_user") && (f.Universe == "" || f.Universe == "googleapis.com")
 }
 
-func (f file) redeem(ctx context.Context, transport http.RoundTripper) (string, time.Time, error) {
-	if transport == nil { // the default one would read the daemon's proxy settings
+func (f credentialFile) requestToken(ctx context.Context, transport http.RoundTripper) (string, time.Time, error) {
+	if transport == nil { // The default transport would read the daemon's proxy settings.
 		return "", time.Time{}, errors.New("the token endpoint cannot be reached from here")
 	}
-	trip := &tokenTrip{ctx: ctx, transport: transport}
-	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	token, err := f.tokenSource(context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Transport: trip, CheckRedirect: stay})).Token()
+	wrapped := &tokenTransport{ctx: ctx, transport: transport}
+	noRedirects := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	client := &http.Client{Transport: wrapped, CheckRedirect: noRedirects}
+	token, err := f.tokenSource(context.WithValue(ctx, oauth2.HTTPClient, client)).Token()
 
 	refusal, refused := errors.AsType[*oauth2.RetrieveError](err)
 	switch {
-	case trip.failed:
-		return "", time.Time{}, &model.Error{Kind: model.Transient, Message: "Google's token endpoint cannot be reached: " + err.Error()}
-	case refused && (refusal.Response.StatusCode >= http.StatusInternalServerError || refusal.Response.StatusCode == http.StatusTooManyRequests):
-		return "", time.Time{}, &model.Error{Kind: model.Transient, Message: "Google's token endpoint answered " + refusal.Response.Status}
+	case wrapped.failed:
+		return "", time.Time{}, apierror.Transient("Google's token endpoint cannot be reached: %v", err)
+	case refused && isTemporary(refusal.Response.StatusCode):
+		return "", time.Time{}, apierror.Transient("Google's token endpoint answered %s", refusal.Response.Status)
 	case refused:
-		return "", time.Time{}, fmt.Errorf("the %s credentials were refused; %s. Google said: %s", f.Type, logIn, refusal.Body)
+		return "", time.Time{}, fmt.Errorf("the %s credentials were refused; %s. Google said: %s", f.Type, howToLogIn, refusal.Body)
 	case err != nil:
-		return "", time.Time{}, fmt.Errorf("the %s credentials are unusable; %s: %w", f.Type, logIn, err)
-	case token.AccessToken == "" || !credential.WellFormed(token.AccessToken):
+		return "", time.Time{}, fmt.Errorf("the %s credentials are unusable; %s: %w", f.Type, howToLogIn, err)
+	case token.AccessToken == "" || !credential.IsWellFormed(token.AccessToken):
 		return "", time.Time{}, errors.New("the token endpoint gave no access token; check token_uri in the credential file")
 	}
 	return token.AccessToken, token.Expiry, nil
 }
 
-func (f file) tokenSource(ctx context.Context) oauth2.TokenSource {
+func isTemporary(status int) bool {
+	return status >= http.StatusInternalServerError || status == http.StatusTooManyRequests
+}
+
+func (f credentialFile) tokenSource(ctx context.Context) oauth2.TokenSource {
 	tokenURL := cmp.Or(f.TokenURL, defaultTokenURL)
 	if f.Type == "service_account" {
 		// Google wants this audience at each of its endpoints, private ones too.
@@ -67,15 +72,15 @@ func (f file) tokenSource(ctx context.Context) oauth2.TokenSource {
 	return config.TokenSource(ctx, &oauth2.Token{RefreshToken: f.RefreshToken})
 }
 
-// tokenTrip makes up for package jwt, which sends its request without the
+// tokenTransport makes up for package jwt, which sends its request without the
 // context and words a broken connection like a broken key.
-type tokenTrip struct {
+type tokenTransport struct {
 	ctx       context.Context
 	transport http.RoundTripper
 	failed    bool
 }
 
-func (t *tokenTrip) RoundTrip(r *http.Request) (*http.Response, error) {
+func (t *tokenTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	resp, err := t.transport.RoundTrip(r.WithContext(t.ctx))
 	t.failed = err != nil
 	return resp, err

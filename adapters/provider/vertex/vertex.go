@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/luc-harness/luc/adapters/provider/anthropic"
+	"github.com/luc-harness/luc/adapters/provider/internal/apierror"
 	"github.com/luc-harness/luc/adapters/provider/internal/compat"
 	"github.com/luc-harness/luc/adapters/provider/internal/httpstream"
 	"github.com/luc-harness/luc/api"
@@ -45,31 +46,33 @@ func BaseURL(region string) string {
 func (p *Provider) Stream(ctx context.Context, req model.Request, progress model.Progress) (model.Reply, error) {
 	endpoint := p.Endpoint
 	switch {
-	case !compat.Alphanumeric(p.Region, "-"):
-		return model.Reply{}, endpoint.Refuse(ctx, fmt.Errorf("%q is not a Google Cloud region; set CLOUD_ML_REGION to one such as global or us-east5", p.Region))
+	case !compat.IsAlphanumeric(p.Region, "-"):
+		err := fmt.Errorf("%q is not a Google Cloud region; set CLOUD_ML_REGION to one such as global or us-east5", p.Region)
+		return model.Reply{}, endpoint.NotSent(ctx, err)
 	case p.Project == "":
-		return model.Reply{}, endpoint.Refuse(ctx, errors.New("no Google Cloud project is named; set ANTHROPIC_VERTEX_PROJECT_ID"))
+		return model.Reply{}, endpoint.NotSent(ctx, errors.New("no Google Cloud project is named; set ANTHROPIC_VERTEX_PROJECT_ID"))
 	}
 	path := "/projects/" + url.PathEscape(p.Project) + "/locations/" + p.Region +
 		"/publishers/anthropic/models/" + url.PathEscape(req.Model) + ":streamRawPredict"
-	post := anthropic.Hosted{Fields: `"anthropic_version":"vertex-2023-10-16","stream":true`, Efforts: p.Efforts, Quirks: p.Quirks}.Post(path, req, progress)
+	hosted := anthropic.Hosted{Fields: `"anthropic_version":"vertex-2023-10-16","stream":true`, Efforts: p.Efforts, Quirks: p.Quirks}
+	post := hosted.Request(path, req, progress)
 
 	forget, err := p.authorize(ctx, post.Header)
 	endpoint.Secrets = slices.Concat(endpoint.Secrets, []string{p.Key}, p.Credentials.Secrets())
 	if err != nil {
-		return model.Reply{}, endpoint.Refuse(ctx, err)
+		return model.Reply{}, endpoint.NotSent(ctx, err)
 	}
 	reply, err := endpoint.Stream(ctx, req, progress, post)
-	if failure, ok := errors.AsType[*model.Error](err); ok && failure.Status == http.StatusUnauthorized && forget != nil {
+	if apierror.HasStatus(err, http.StatusUnauthorized) && forget != nil {
 		forget()
 	}
 	return reply, err
 }
 
-// authorize puts a token in header. forget, unless nil, drops that from the cache.
+// authorize puts a token in header. If the token is cached, forget drops it from the cache; else forget is nil.
 func (p *Provider) authorize(ctx context.Context, header http.Header) (forget func(), err error) {
 	token := p.Key
-	if token == "" && !p.Endpoint.Authorized() {
+	if token == "" && !p.Endpoint.HasAuthorization() {
 		token, forget, err = p.Credentials.retrieve(ctx)
 	}
 	header.Set("Authorization", "Bearer "+token)

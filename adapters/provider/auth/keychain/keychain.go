@@ -1,6 +1,12 @@
 // Package keychain keeps secrets in the system's store: the Secret Service on
-// Linux, and the keychain on macOS. Entries are those that zalando/go-keyring
-// makes for the service "luc".
+// Linux, and the keychain on macOS. Its entries are like those that
+// zalando/go-keyring makes for the service "luc".
+//
+// That library is not used, even in a child process. On Linux it unlocks the login
+// collection before it searches, so every look for a key that is not there would
+// ask for a password, and it misses entries in other collections. On macOS its
+// errors do not tell a locked keychain from a missing one, and luc may put a key in
+// a file only when there is no keychain.
 package keychain
 
 import (
@@ -19,20 +25,20 @@ import (
 
 const service = "luc"
 
-// promptLimit is how long a person has to unlock the store.
-const promptLimit = time.Minute
+// promptTimeout is how long a person has to unlock the store.
+const promptTimeout = time.Minute
 
 var (
 	// ErrNotFound means that the account has no secret.
 	ErrNotFound = errors.New("the keychain has no such entry")
 	// ErrUnavailable means that this client has no keychain.
 	ErrUnavailable = errors.New("there is no keychain")
-	// ErrLocked means that there is one, which nobody unlocked.
+	// ErrLocked means that there is a keychain, but nobody unlocked it.
 	ErrLocked = errors.New("the keychain is locked; unlock it, or put the key in its environment variable")
 )
 
 // Keychain is one client's way to the store. It is safe for concurrent use. Each
-// call is bounded, also where its context is not.
+// call has a time limit, even if its context has none.
 type Keychain struct {
 	// Getenv reads the client's environment.
 	Getenv func(string) string
@@ -51,12 +57,12 @@ func (k Keychain) store() store {
 	if runtime.GOOS == "darwin" {
 		return securityTool(k)
 	}
-	return secretService{busAddress(k.Getenv)}
+	return secretService{address: busAddress(k.Getenv)}
 }
 
 // Get returns an account's secret.
 func (k Keychain) Get(ctx context.Context, account string) (string, error) {
-	if err := check(account); err != nil {
+	if err := checkAccount(account); err != nil {
 		return "", err
 	}
 	return k.store().get(ctx, account)
@@ -64,7 +70,7 @@ func (k Keychain) Get(ctx context.Context, account string) (string, error) {
 
 // Set stores an account's secret, in the place of any that it had.
 func (k Keychain) Set(ctx context.Context, account, secret string) error {
-	if err := check(account); err != nil {
+	if err := checkAccount(account); err != nil {
 		return err
 	}
 	return k.store().set(ctx, account, secret)
@@ -72,7 +78,7 @@ func (k Keychain) Set(ctx context.Context, account, secret string) error {
 
 // Delete removes an account's secret, or fails with ErrNotFound.
 func (k Keychain) Delete(ctx context.Context, account string) error {
-	if err := check(account); err != nil {
+	if err := checkAccount(account); err != nil {
 		return err
 	}
 	return k.store().delete(ctx, account)
@@ -85,7 +91,7 @@ func (k Keychain) List(ctx context.Context) ([]string, error) {
 	return slices.Compact(accounts), err
 }
 
-func check(account string) error {
+func checkAccount(account string) error {
 	if account == "" || !utf8.ValidString(account) || strings.ContainsFunc(account, unicode.IsControl) {
 		return fmt.Errorf("%q cannot name a keychain entry; give a provider's id", account)
 	}

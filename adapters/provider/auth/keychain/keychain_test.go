@@ -113,7 +113,7 @@ func TestLocked(t *testing.T) {
 	wantError(t, k.Set(t.Context(), "a", "s"), nil)
 	conn := must(dbus.Connect(bus.Address))
 	defer conn.Close()
-	wantError(t, conversation{conn: conn}.call(servicePath, "Service.Lock", []dbus.ObjectPath{servicePath + "/collection/login"}).Err, nil)
+	wantError(t, busClient{conn: conn}.call(servicePath, "Service.Lock", []dbus.ObjectPath{servicePath + "/collection/login"}).Err, nil)
 
 	wantAllToFail(t, k, ErrLocked) // there is no desktop
 	wantError(t, k.Set(t.Context(), "new", "s"), ErrLocked)

@@ -20,8 +20,8 @@ const (
 	maxOutput  = 64 << 20
 
 	// Secrets are encoded, since security prints some as hex and does not say so.
-	base64Mark = "go-keyring-base64:"
-	hexMark    = "go-keyring-encoded:"
+	base64Prefix = "go-keyring-base64:"
+	hexPrefix    = "go-keyring-encoded:"
 )
 
 // security exits with the low byte of the system's status.
@@ -42,9 +42,9 @@ func (s securityTool) get(ctx context.Context, account string) (string, error) {
 	}
 	out = strings.TrimSpace(out)
 	secret := []byte(out)
-	if encoded, ok := strings.CutPrefix(out, base64Mark); ok {
+	if encoded, ok := strings.CutPrefix(out, base64Prefix); ok {
 		secret, err = base64.StdEncoding.DecodeString(encoded)
-	} else if encoded, ok := strings.CutPrefix(out, hexMark); ok {
+	} else if encoded, ok := strings.CutPrefix(out, hexPrefix); ok {
 		secret, err = hex.DecodeString(encoded)
 	}
 	if err != nil {
@@ -55,15 +55,16 @@ func (s securityTool) get(ctx context.Context, account string) (string, error) {
 
 // set gives the command on standard input, where no other process can see it.
 func (s securityTool) set(ctx context.Context, account, secret string) error {
-	encoded := base64Mark + base64.StdEncoding.EncodeToString([]byte(secret))
+	encoded := base64Prefix + base64.StdEncoding.EncodeToString([]byte(secret))
 	quoted := `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(account) + `"`
 	command := "add-generic-password -U -s " + service + " -a " + quoted + " -w " + encoded + "\n"
 	if len(command) >= maxCommand {
-		return fmt.Errorf("a key of %d bytes is too long for the keychain, which takes about 3000; put it in its environment variable", len(secret))
+		const format = "a key of %d bytes is too long for the keychain, which takes about 3000; put it in its environment variable"
+		return fmt.Errorf(format, len(secret))
 	}
 	_, err := s.run(ctx, command, "-i")
 	if err != nil && strings.Contains(err.Error(), encoded) {
-		return errors.New(strings.ReplaceAll(err.Error(), encoded, "[redacted]"))
+		return errors.New(strings.ReplaceAll(err.Error(), encoded, tool.Redacted))
 	}
 	return err
 }
@@ -80,15 +81,21 @@ func (s securityTool) list(ctx context.Context) ([]string, error) {
 }
 
 func (s securityTool) run(ctx context.Context, input string, args ...string) (string, error) {
-	limited, cancel := context.WithTimeout(ctx, promptLimit)
+	limited, cancel := context.WithTimeout(ctx, promptTimeout)
 	defer cancel()
-	cmd := tool.Command{Path: securityPath, Args: append([]string{"security"}, args...), Dir: "/", Umask: 0o077, Input: strings.NewReader(input)}
+	cmd := tool.Command{
+		Path:  securityPath,
+		Args:  append([]string{"security"}, args...),
+		Dir:   "/",
+		Umask: 0o077,
+		Input: strings.NewReader(input),
+	}
 	for _, key := range []string{"HOME", "USER", "TMPDIR"} {
 		if value := s.Getenv(key); value != "" {
 			cmd.Env = append(cmd.Env, key+"="+value)
 		}
 	}
-	out, said, exit, err := proc.Capture(limited, s.Processes, cmd, maxOutput)
+	out, stderr, exit, err := proc.Capture(limited, s.Processes, cmd, maxOutput)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil:
 		return "", fmt.Errorf("%w (nobody answered its prompt)", ErrLocked)
@@ -99,11 +106,11 @@ func (s securityTool) run(ctx context.Context, input string, args ...string) (st
 	case exit.Code == exitNotFound:
 		return "", ErrNotFound
 	case exit.Code == exitNoKeychain:
-		return "", fmt.Errorf("%w: %s", ErrUnavailable, said)
+		return "", fmt.Errorf("%w: %s", ErrUnavailable, stderr)
 	case exit.Code == exitNoInteraction, exit.Code == exitCancelled:
 		return "", ErrLocked
-	case exit.Code != 0, strings.Contains(said, ": returned "): // as -i reports a failed command
-		return "", fmt.Errorf("the keychain failed: %s exited with %d: %s", securityPath, exit.Code, said)
+	case exit.Code != 0, strings.Contains(stderr, ": returned "): // With -i, a failed command shows only on stderr.
+		return "", fmt.Errorf("the keychain failed: %s exited with %d: %s", securityPath, exit.Code, stderr)
 	}
 	return string(out), nil
 }

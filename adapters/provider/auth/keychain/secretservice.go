@@ -24,7 +24,7 @@ func attributesOf(account string) map[string]string {
 
 func (s secretService) get(ctx context.Context, account string) (string, error) {
 	var secret busSecret
-	err := converse(ctx, s.address, func(c conversation) error {
+	err := withBusClient(ctx, s.address, func(c busClient) error {
 		items, err := c.itemsOf(account)
 		if err != nil {
 			return err
@@ -40,15 +40,16 @@ func (s secretService) get(ctx context.Context, account string) (string, error) 
 
 // set changes every item that get could find, so that no old secret stays in force.
 func (s secretService) set(ctx context.Context, account, value string) error {
-	return converse(ctx, s.address, func(c conversation) error {
+	return withBusClient(ctx, s.address, func(c busClient) error {
 		items, err := c.search(attributesOf(account))
 		if err != nil {
 			return err
 		}
-		secret := busSecret{Value: []byte(value), ContentType: "text/plain; charset=utf8"}
-		if secret.Session, err = c.openSession(); err != nil {
+		session, err := c.openSession()
+		if err != nil {
 			return err
 		}
+		secret := busSecret{Session: session, Value: []byte(value), ContentType: "text/plain; charset=utf8"}
 		if len(items) == 0 {
 			return c.create(account, secret)
 		}
@@ -62,8 +63,11 @@ func (s secretService) set(ctx context.Context, account, value string) error {
 }
 
 func (s secretService) delete(ctx context.Context, account string) error {
-	return converse(ctx, s.address, func(c conversation) error {
+	return withBusClient(ctx, s.address, func(c busClient) error {
 		items, err := c.itemsOf(account)
+		if err != nil {
+			return err
+		}
 		for _, item := range items {
 			var prompt dbus.ObjectPath
 			if err := c.call(item, "Item.Delete").Store(&prompt); err != nil {
@@ -73,13 +77,16 @@ func (s secretService) delete(ctx context.Context, account string) error {
 				return err
 			}
 		}
-		return err
+		return nil
 	})
 }
 
 func (s secretService) list(ctx context.Context) (accounts []string, err error) {
-	err = converse(ctx, s.address, func(c conversation) error {
+	err = withBusClient(ctx, s.address, func(c busClient) error {
 		items, err := c.search(map[string]string{"service": service})
+		if err != nil {
+			return err
+		}
 		for _, item := range items {
 			var attributes map[string]string
 			if err := c.property(item, "Item", "Attributes", &attributes); err != nil {
@@ -89,13 +96,13 @@ func (s secretService) list(ctx context.Context) (accounts []string, err error) 
 				accounts = append(accounts, account)
 			}
 		}
-		return err
+		return nil
 	})
 	return accounts, err
 }
 
 // itemsOf returns at least one item, or an error.
-func (c conversation) itemsOf(account string) ([]dbus.ObjectPath, error) {
+func (c busClient) itemsOf(account string) ([]dbus.ObjectPath, error) {
 	items, err := c.search(attributesOf(account))
 	if err == nil && len(items) == 0 {
 		err = ErrNotFound
@@ -103,8 +110,8 @@ func (c conversation) itemsOf(account string) ([]dbus.ObjectPath, error) {
 	return items, err
 }
 
-// search returns unlocked items of any collection. If it finds none, it prompts nobody.
-func (c conversation) search(attributes map[string]string) ([]dbus.ObjectPath, error) {
+// search returns the matching items of every collection, and unlocks them. If it finds none, it prompts nobody.
+func (c busClient) search(attributes map[string]string) ([]dbus.ObjectPath, error) {
 	var unlocked, locked []dbus.ObjectPath
 	err := c.call(servicePath, "Service.SearchItems", attributes).Store(&unlocked, &locked)
 	switch {
@@ -112,7 +119,7 @@ func (c conversation) search(attributes map[string]string) ([]dbus.ObjectPath, e
 	case len(locked) > 0:
 		err = c.unlock(locked...)
 	case len(unlocked) == 0:
-		_, err = c.collection()
+		_, err = c.collection() // A service without a collection counts as unavailable.
 	}
 	if err != nil {
 		return nil, err
@@ -121,29 +128,33 @@ func (c conversation) search(attributes map[string]string) ([]dbus.ObjectPath, e
 }
 
 // collection returns where new items go, which is where go-keyring looks.
-func (c conversation) collection() (path dbus.ObjectPath, err error) {
+func (c busClient) collection() (dbus.ObjectPath, error) {
 	const login = servicePath + "/collection/login"
 	var all []dbus.ObjectPath
 	if c.property(servicePath, "Service", "Collections", &all) == nil && slices.Contains(all, login) {
 		return login, nil
 	}
-	if err = c.call(servicePath, "Service.ReadAlias", "default").Store(&path); err == nil && path == noObject {
-		err = fmt.Errorf("%w: the Secret Service has no default collection", ErrUnavailable)
+	var path dbus.ObjectPath
+	if err := c.call(servicePath, "Service.ReadAlias", "default").Store(&path); err != nil {
+		return "", err
 	}
-	return path, err
+	if path == noObject {
+		return "", fmt.Errorf("%w: the Secret Service has no default collection", ErrUnavailable)
+	}
+	return path, nil
 }
 
-func (c conversation) create(account string, secret busSecret) error {
+func (c busClient) create(account string, secret busSecret) error {
 	collection, err := c.collection()
-	if err == nil {
-		err = c.unlock(collection)
-	}
 	if err != nil {
 		return err
 	}
+	if err := c.unlock(collection); err != nil {
+		return err
+	}
 	properties := map[string]dbus.Variant{
-		prefix + "Item.Label":      dbus.MakeVariant("luc: the key for " + account),
-		prefix + "Item.Attributes": dbus.MakeVariant(attributesOf(account)),
+		interfacePrefix + "Item.Label":      dbus.MakeVariant("luc: the key for " + account),
+		interfacePrefix + "Item.Attributes": dbus.MakeVariant(attributesOf(account)),
 	}
 	var item, prompt dbus.ObjectPath
 	if err := c.call(collection, "Collection.CreateItem", properties, secret, true).Store(&item, &prompt); err != nil {
@@ -152,7 +163,7 @@ func (c conversation) create(account string, secret busSecret) error {
 	return c.prompt(prompt)
 }
 
-func (c conversation) unlock(objects ...dbus.ObjectPath) error {
+func (c busClient) unlock(objects ...dbus.ObjectPath) error {
 	var unlocked []dbus.ObjectPath
 	var prompt dbus.ObjectPath
 	if err := c.call(servicePath, "Service.Unlock", objects).Store(&unlocked, &prompt); err != nil {
@@ -162,7 +173,7 @@ func (c conversation) unlock(objects ...dbus.ObjectPath) error {
 }
 
 // openSession asks for no encryption: whoever can watch the user's bus can also ask it.
-func (c conversation) openSession() (session dbus.ObjectPath, err error) {
+func (c busClient) openSession() (session dbus.ObjectPath, err error) {
 	var output dbus.Variant
 	err = c.call(servicePath, "Service.OpenSession", "plain", dbus.MakeVariant("")).Store(&output, &session)
 	return session, err

@@ -3,6 +3,7 @@ package apierror
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,59 +12,74 @@ import (
 	"github.com/luc-harness/luc/engine/model"
 )
 
-// Classify judges an error that a provider's program gave as bare text, with no
-// status to go by. What it does not recognise is Rejected.
-func FromText(text string, sentImages bool, secrets []string) *model.Error {
-	words := strings.ToLower(text)
-	failure := &model.Error{Message: cmp.Or(Sanitize(text, secrets), "the provider reported an error")}
+// FromText classifies an error that a provider's program gave as bare text, with no
+// status to go by. An error that it does not recognise is Rejected.
+func FromText(message string, sentImages bool, secrets []string) *model.Error {
+	text := strings.ToLower(message)
+	failure := &model.Error{Kind: model.Rejected, Message: cmp.Or(Sanitize(message, secrets), "the provider reported an error")}
 	switch {
-	case spentQuota(words):
-	case rateLimited(words): // may speak of tokens too
+	case saysQuotaSpent(text): // Waiting does not help, though the text may speak of a rate limit too.
+	case saysRateLimited(text): // This comes before overflow, because a rate limit may speak of tokens too.
 		failure.Kind = model.Transient
-	case overflow(words):
-		failure.Kind, failure.Window = model.Overflow, window(words, errorDetail(text))
-	case unavailable(words):
+	case saysOverflow(text):
+		failure.Kind = model.Overflow
+		failure.Window = statedWindow(text, errorDetail(message))
+	case saysUnavailable(text):
 		failure.Kind = model.Transient
-	case sentImages && badImage(words):
+	case sentImages && saysBadImage(text):
 		failure.Kind = model.BadImage
 	}
 	return failure
 }
 
-func rateLimited(words string) bool {
-	return containsAny(words, "rate limit", "rate_limit", "rate-limit", "ratelimit", "too many requests",
-		"throttl", "resource_exhausted", "resource exhausted") || namesStatus(words, `429`)
+// The functions below look for the vendors' phrases in the lower-case text of an error.
+
+func saysQuotaSpent(text string) bool {
+	return containsAny(text, "insufficient_quota", "exceeded your current quota", "exceeded_current_quota",
+		"billing_error", "billing_hard_limit", "credit balance", "insufficient balance", "insufficient credits",
+		"budget_exceeded", "spend limit", "api usage limits", "free-models-per-day", "too many tokens per day")
 }
 
-func unavailable(words string) bool {
-	return containsAny(words, "overloaded", "service unavailable", "temporarily unavailable", "bad gateway",
-		"gateway timeout", "internal server error", "try again later") || namesStatus(words, `50[0234]|529`)
+func saysRateLimited(text string) bool {
+	return containsAny(text, "rate limit", "rate_limit", "rate-limit", "ratelimit", "too many requests",
+		"throttl", "resource_exhausted", "resource exhausted") || namesStatus(text, `429`)
+}
+
+func saysUnavailable(text string) bool {
+	return containsAny(text, "overloaded", "service unavailable", "temporarily unavailable", "bad gateway",
+		"gateway timeout", "internal server error", "try again later") || namesStatus(text, `50[0234]|529`)
 }
 
 // namesStatus tells "HTTP 429" from a count that happens to be 429.
-func namesStatus(words, statuses string) bool {
-	return regexp.MustCompile(`(?:^|(?:http|status|code|error)\W{1,3})(?:` + statuses + `)\b`).MatchString(words)
+func namesStatus(text, statuses string) bool {
+	return regexp.MustCompile(`(?:^|(?:http|status|code|error)\W{1,3})(?:` + statuses + `)\b`).MatchString(text)
 }
 
-func overflow(words string) bool {
-	return containsAny(words, "prompt is too long", "prompt too long", "input is too long", "input token count",
+func saysBadImage(text string) bool {
+	// The name of a model that was not found may hold "vision" or "image" too.
+	unknownModel := containsAny(text, "not_found", "not found", "does not exist")
+	return !unknownModel && containsAny(text, "image", " vision", "multimodal", "multi-modal", "content must be a string")
+}
+
+// saysOverflow reports whether the request did not fit the model's context window.
+func saysOverflow(text string) bool {
+	if containsAny(text, "prompt is too long", "prompt too long", "input is too long", "input token count",
 		"context_length_exceeded", "exceed_context_size", "model token limit", "maximum prompt length",
-		"maximum model length", "reduce the length of the messages") ||
-		containsAny(words, "context length", "context size", "context window", "context limit") &&
-			containsAny(words, "exceed", "maximum", "too long", "too large", "longer than", "greater than", "overflow")
+		"maximum model length", "reduce the length of the messages") {
+		return true
+	}
+	return containsAny(text, "context length", "context size", "context window", "context limit") &&
+		containsAny(text, "exceed", "maximum", "too long", "too large", "longer than", "greater than", "overflow")
 }
 
-// Numbers outside this range are no model's window.
-const (
-	minWindow = 256
-	maxWindow = 100_000_000
-)
+// statedWindow returns the model's context window if an overflow names it in a known phrase, or else 0.
+func statedWindow(text string, detail gjson.Result) int {
+	// number does not match the start of "128k" or "1.5m".
+	const number = `(\d{1,3}(?:,\d{3})+|\d+)(?:$|[\s)"]|[.,;](?:\D|$))`
+	// A number outside this range is no model's window.
+	const minWindow, maxWindow = 256, 100_000_000
 
-// window returns the model's limit if an overflow's lower-case words name it in
-// a known phrase, or else 0.
-func window(words string, detail gjson.Result) int {
-	const number = `(\d{1,3}(?:,\d{3})+|\d+)(?:$|[\s)"]|[.,;](?:\D|$))` // not the start of 128k or 1.5m
-	digits := detail.Get("n_ctx").Raw                                   // llama.cpp
+	digits := detail.Get("n_ctx").Raw // llama.cpp
 	for _, phrase := range []string{
 		`\d tokens > ` + number + `maximum`,                        // Anthropic
 		`exceed context limit: \d+ \+ \d+ > ` + number,             // Anthropic
@@ -73,7 +89,7 @@ func window(words string, detail gjson.Result) int {
 		`maximum number of tokens allowed \(?` + number,            // Gemini
 		`model token limit: ` + number,                             // Kimi
 	} {
-		if match := regexp.MustCompile(phrase).FindStringSubmatch(words); match != nil {
+		if match := regexp.MustCompile(phrase).FindStringSubmatch(text); match != nil {
 			digits = strings.ReplaceAll(match[1], ",", "")
 			break
 		}
@@ -82,4 +98,8 @@ func window(words string, detail gjson.Result) int {
 		return size
 	}
 	return 0
+}
+
+func containsAny(text string, phrases ...string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }

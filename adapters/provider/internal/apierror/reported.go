@@ -1,7 +1,10 @@
+// Package apierror reads the errors that providers report, and decides what each
+// means to the engine: retry, compact the history, drop an image, or give up.
 package apierror
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -31,25 +34,27 @@ func (r Reported) Error() string {
 	return fmt.Sprintf("the provider answered HTTP %d", r.Status)
 }
 
+// Classify returns the failure in the engine's terms. Its message may still hold secrets.
 func (r Reported) Classify(sentImages bool) *model.Error {
 	detail := errorDetail(r.Body)
-	said := cmp.Or(serverText(detail), strings.TrimSpace(r.Body), http.StatusText(r.Status))
+	message := cmp.Or(serverMessage(detail), strings.TrimSpace(r.Body), http.StatusText(r.Status))
 	codes := strings.ToLower(detail.Get("type").String() + " " + detail.Get("code").String() + " " + detail.Get("status").String())
 	status := cmp.Or(r.Status, impliedStatus(detail, codes))
-	words := codes + " " + strings.ToLower(said)
-	failure := &model.Error{Status: r.Status, RetryAfter: retryAfter(r.Header, detail)}
+	text := codes + " " + strings.ToLower(message)
+	failure := &model.Error{Kind: model.Rejected, Status: r.Status, RetryAfter: retryAfter(r.Header, detail)}
 
 	advice := ""
 	switch {
 	case status == http.StatusUnauthorized:
 		advice = " (check the API key)"
-	case status == http.StatusPaymentRequired, spentQuota(words) && !perMinute(detail):
+	case status == http.StatusPaymentRequired, saysQuotaSpent(text) && !isPerMinuteQuota(detail):
 		advice = " (the account's quota or credit is spent)"
 	case status == http.StatusTooManyRequests:
 		failure.Kind = model.Transient
-	case overflow(words):
-		failure.Kind, failure.Window = model.Overflow, window(words, detail)
-	case sentImages && status <= http.StatusInternalServerError && badImage(words):
+	case saysOverflow(text):
+		failure.Kind = model.Overflow
+		failure.Window = statedWindow(text, detail)
+	case sentImages && status <= http.StatusInternalServerError && saysBadImage(text):
 		failure.Kind = model.BadImage
 	case status == http.StatusRequestEntityTooLarge:
 		failure.Kind = model.Overflow
@@ -58,7 +63,7 @@ func (r Reported) Classify(sentImages bool) *model.Error {
 	case worthRetrying(status, r.Header):
 		failure.Kind = model.Transient
 	}
-	failure.Message = r.Error() + advice + ": " + said
+	failure.Message = r.Error() + advice + ": " + message
 	return failure
 }
 
@@ -69,16 +74,19 @@ func errorDetail(body string) gjson.Result {
 		root = root.Get("0")
 	}
 	for _, path := range []string{"error", "choices.0.error", "response.error"} {
-		if detail := root.Get(path); detail.IsObject() || detail.Str != "" && !root.Get("message").Exists() {
+		detail := root.Get(path)
+		isOnlyMessage := detail.Str != "" && !root.Get("message").Exists()
+		if detail.IsObject() || isOnlyMessage {
 			return detail
 		}
 	}
 	return root
 }
 
-func IsErrorBody(body string) bool { return serverText(errorDetail(body)) != "" }
+// IsErrorBody reports whether body is JSON that describes an error.
+func IsErrorBody(body string) bool { return serverMessage(errorDetail(body)) != "" }
 
-func serverText(detail gjson.Result) string {
+func serverMessage(detail gjson.Result) string {
 	text := cmp.Or(detail.Str, detail.Get("message").String(), detail.Get("Message").String(), detail.Get("detail").String())
 	// OpenRouter's own message says only that the upstream failed.
 	return strings.TrimSpace(text + " " + detail.Get("metadata.raw").String())
@@ -86,7 +94,8 @@ func serverText(detail gjson.Result) string {
 
 // impliedStatus is the HTTP status that an error inside a stream stands for.
 func impliedStatus(detail gjson.Result, codes string) int {
-	switch code := int(detail.Get("code").Int()); {
+	code := int(detail.Get("code").Int())
+	switch {
 	case code >= 400 && code < 600:
 		return code
 	case containsAny(codes, "rate_limit", "resource_exhausted"):
@@ -102,7 +111,7 @@ func impliedStatus(detail gjson.Result, codes string) int {
 }
 
 func worthRetrying(status int, header http.Header) bool {
-	if strings.HasPrefix(header.Get("X-Amzn-Errortype"), "ModelStreamErrorException") { // Bedrock, with a 424
+	if strings.HasPrefix(header.Get("X-Amzn-Errortype"), "ModelStreamErrorException") { // Bedrock sends this with a 424.
 		return true
 	}
 	if verdict, err := strconv.ParseBool(header.Get("X-Should-Retry")); err == nil {
@@ -117,30 +126,16 @@ func worthRetrying(status int, header http.Header) bool {
 	return status >= http.StatusInternalServerError
 }
 
-func spentQuota(words string) bool {
-	return containsAny(words, "insufficient_quota", "exceeded your current quota", "exceeded_current_quota",
-		"billing_error", "billing_hard_limit", "credit balance", "insufficient balance", "insufficient credits",
-		"budget_exceeded", "spend limit", "api usage limits", "free-models-per-day", "too many tokens per day")
-}
-
-// perMinute tells Gemini's rate limit from its daily quota, which it words alike.
-func perMinute(detail gjson.Result) bool {
+// isPerMinuteQuota tells Gemini's rate limit from its daily quota, which it words alike.
+func isPerMinuteQuota(detail gjson.Result) bool {
 	quotas := detail.Get("details").Raw
 	return strings.Contains(quotas, "PerMinute") && !strings.Contains(quotas, "PerDay")
 }
 
-func badImage(words string) bool {
-	// A model's name may hold "vision" or "image" too.
-	unknownModel := containsAny(words, "not_found", "not found", "does not exist")
-	return !unknownModel && containsAny(words, "image", " vision", "multimodal", "multi-modal", "content must be a string")
-}
-
-func containsAny(text string, phrases ...string) bool {
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
-}
-
+// retryAfter returns how long the server asks us to wait, or 0.
 func retryAfter(header http.Header, detail gjson.Result) time.Duration {
-	for _, text := range []string{header.Get("Retry-After-Ms") + "ms", header.Get("Retry-After") + "s", detail.Get("details.#.retryDelay|0").Str} {
+	durations := []string{header.Get("Retry-After-Ms") + "ms", header.Get("Retry-After") + "s", detail.Get("details.#.retryDelay|0").Str}
+	for _, text := range durations {
 		if wait, err := time.ParseDuration(text); err == nil && wait > 0 {
 			return wait
 		}
@@ -149,7 +144,7 @@ func retryAfter(header http.Header, detail gjson.Result) time.Duration {
 	if err != nil {
 		return 0
 	}
-	now, err := http.ParseTime(header.Get("Date")) // the server's clock may differ from ours
+	now, err := http.ParseTime(header.Get("Date")) // The server's clock may differ from ours.
 	if err != nil {
 		now = time.Now()
 	}
@@ -169,4 +164,10 @@ func Rejected(format string, args ...any) *model.Error {
 // Transient returns a failure that is worth a retry.
 func Transient(format string, args ...any) *model.Error {
 	return &model.Error{Kind: model.Transient, Message: fmt.Sprintf(format, args...)}
+}
+
+// HasStatus reports whether err is a *model.Error with one of the HTTP statuses.
+func HasStatus(err error, statuses ...int) bool {
+	failure, ok := errors.AsType[*model.Error](err)
+	return ok && slices.Contains(statuses, failure.Status)
 }

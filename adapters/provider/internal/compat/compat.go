@@ -1,3 +1,5 @@
+// Package compat holds the rules that several wires follow to fit a request to what
+// a vendor accepts: filler texts, call ids, limits, and guesses from a host or a model's name.
 package compat
 
 import (
@@ -11,7 +13,7 @@ import (
 	"github.com/luc-harness/luc/engine/model"
 )
 
-// Words that an adapter supplies where a vendor refuses a gap in the history.
+// These are the texts that a wire supplies where a vendor refuses a gap in the history.
 const (
 	// Continue is the user's turn where the history has none: at its start, at
 	// its end, or between two replies.
@@ -31,27 +33,36 @@ func HashID(id string, size int) string {
 	return string(sum[:size])
 }
 
-// ChatCallID keeps an id that Chat Completions takes, and maps any other to one.
+// CallID returns id if Anthropic's Messages and OpenAI's Responses take it, and else prefix and a hash of id.
+func CallID(id, prefix string) string {
+	if len(id) <= 64 && IsAlphanumeric(id, "_-") {
+		return id
+	}
+	return prefix + HashID(id, 24)
+}
+
+// ChatCallID returns id if Chat Completions takes it, and else a hash of id.
 func ChatCallID(id string) string {
-	if len(id) <= 40 && Alphanumeric(id, "_-.:") {
+	if len(id) <= 40 && IsAlphanumeric(id, "_-.:") {
 		return id
 	}
 	return "call_" + HashID(id, 24)
 }
 
-// Alphanumeric reports whether id consists of letters, digits and extra.
-func Alphanumeric(id, extra string) bool {
+// IsAlphanumeric reports whether id is not empty and has only letters, digits and the characters of extra.
+func IsAlphanumeric(id, extra string) bool {
 	return id != "" && strings.Trim(id, alphanumerics+extra) == ""
 }
 
-// Blank reports whether vendors would count text as empty.
-func Blank(text string) bool { return strings.TrimSpace(text) == "" }
+// IsBlank reports whether vendors would count text as empty.
+func IsBlank(text string) bool { return strings.TrimSpace(text) == "" }
 
-// MaxTokens returns the limit that req asks for, within the model's. It is 0 if it asks for none.
+// MaxTokens returns the limit that req asks for, within the model's own limit, or 0 if req asks for none.
 func MaxTokens(req model.Request) int {
 	return min(req.MaxTokens, cmp.Or(req.MaxOutput, req.MaxTokens))
 }
 
+// HasImages reports whether any of the messages has an image.
 func HasImages(messages []*model.Message) bool {
 	return slices.ContainsFunc(messages, func(m *model.Message) bool { return len(m.Images) > 0 })
 }
@@ -73,11 +84,13 @@ func (t Target) Named(words ...string) bool {
 // IsOpenAIReasoner recognises the o series, and GPT from 5 on, also behind a gateway.
 func IsOpenAIReasoner(model string) bool {
 	name := strings.ToLower(model[strings.LastIndexByte(model, '/')+1:])
-	return name >= "o1" && name < "o:" || name >= "gpt-5" && name < "gpt-:" // ':' follows '9'
+	isOSeries := name >= "o1" && name < "o:" // ':' is the character after '9'.
+	isLateGPT := name >= "gpt-5" && name < "gpt-:"
+	return isOSeries || isLateGPT
 }
 
-// effortFor is the nearest word for a thinking budget, for models that take no number.
-func effortFor(budget int) api.Effort {
+// effortForBudget returns the effort that is nearest to a thinking budget, for models that take no number.
+func effortForBudget(budget int) api.Effort {
 	switch {
 	case budget <= 4096:
 		return api.EffortLow
@@ -93,7 +106,7 @@ func effortFor(budget int) api.Effort {
 func EffortOf(req model.Request, levels []api.Effort) api.Effort {
 	asked := req.Effort
 	if asked == "" && req.ThinkingBudget > 0 {
-		asked = effortFor(req.ThinkingBudget)
+		asked = effortForBudget(req.ThinkingBudget)
 	}
 	scale := asked.Values()
 	at := slices.Index(scale, string(asked))

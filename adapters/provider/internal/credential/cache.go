@@ -13,12 +13,12 @@ import (
 
 const (
 	maxEntries = 64
-	// fetchWait leaves time for a program that asks for a login in the browser.
-	fetchWait = 2 * time.Minute
-	// margin covers the upload of a request and a clock that is a little off.
-	margin = 5 * time.Minute
-	// undatedLife is how long a credential is kept whose expiry is not known.
-	undatedLife = 4 * time.Minute
+	// fetchTimeout leaves time for a program that asks for a login in the browser.
+	fetchTimeout = 2 * time.Minute
+	// expiryMargin covers the upload of a request and a clock that is a little off.
+	expiryMargin = 5 * time.Minute
+	// defaultLifetime is how long a credential is kept whose expiry is not known.
+	defaultLifetime = 4 * time.Minute
 )
 
 // Key stands for everything that a credential was derived from.
@@ -29,18 +29,19 @@ func KeyOf(env Variables, files ...string) Key {
 	return sha256.Sum256(fmt.Appendf(nil, "%q%q", env, files)) // a map prints sorted
 }
 
-// Cache keeps temporary credentials until they near their expiry. The zero
+// Cache keeps temporary credentials validUntil they near their expiry. The zero
 // value is empty, and it is safe for concurrent use.
 type Cache[T any] struct {
 	mu      sync.Mutex
-	entries []*entry[T] // the one used last comes last
+	entries []*entry[T] // ordered from least to most recently used
 }
 
 type entry[T any] struct {
-	key   Key
-	turn  chan struct{} // holds a token while the fields below are in use
-	value T
-	until time.Time
+	key Key
+	// lock holds a token while the fields below are in use. It is a channel, so that a wait for it can be cancelled.
+	lock       chan struct{}
+	value      T
+	validUntil time.Time
 }
 
 // Get returns the credential for key. Only one fetch runs for a key at a time,
@@ -49,26 +50,27 @@ func (c *Cache[T]) Get(ctx context.Context, key Key, fetch func(context.Context)
 	var none T
 	e := c.entry(key)
 	select {
-	case e.turn <- struct{}{}:
-		defer func() { <-e.turn }()
+	case e.lock <- struct{}{}:
+		defer func() { <-e.lock }()
 	case <-ctx.Done():
 		return none, ctx.Err()
 	}
-	if time.Now().Before(e.until) {
+	if time.Now().Before(e.validUntil) {
 		return e.value, nil
 	}
 
-	ctx, cancel := context.WithTimeout(ctx, fetchWait)
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
 	value, expiry, err := fetch(ctx)
 	if err != nil {
 		return none, err
 	}
-	until := expiry.Add(-margin)
+	validUntil := expiry.Add(-expiryMargin)
 	if expiry.IsZero() {
-		until = time.Now().Add(undatedLife)
+		validUntil = time.Now().Add(defaultLifetime)
 	}
-	e.value, e.until = value, until.Round(0) // the monotonic clock stops while a laptop sleeps
+	e.value = value
+	e.validUntil = validUntil.Round(0) // Round drops the monotonic clock, which stops while a laptop sleeps.
 	return value, nil
 }
 
@@ -79,10 +81,11 @@ func (c *Cache[T]) Forget(key Key) {
 	c.entries = slices.DeleteFunc(c.entries, func(e *entry[T]) bool { return e.key == key })
 }
 
+// entry returns the entry for key, which it makes if there is none, and marks it as the most recently used.
 func (c *Cache[T]) entry(key Key) *entry[T] {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	found := &entry[T]{key: key, turn: make(chan struct{}, 1)}
+	found := &entry[T]{key: key, lock: make(chan struct{}, 1)}
 	if i := slices.IndexFunc(c.entries, func(e *entry[T]) bool { return e.key == key }); i >= 0 {
 		found = c.entries[i]
 		c.entries = slices.Delete(c.entries, i, i+1)

@@ -1,7 +1,7 @@
 package credential
 
 import (
-	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,9 +10,14 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/luc-harness/luc/adapters/system/disk/text"
 )
 
 const maxFile = 4 << 20
+
+// Runner starts a program in the client's environment and returns its standard output.
+type Runner func(ctx context.Context, argv []string) ([]byte, error)
 
 // Variables is a copy of some of a client's environment.
 type Variables map[string]string
@@ -31,11 +36,12 @@ func Read(getenv func(string) string, names ...string) Variables {
 
 // First returns the value of the first of these variables that is set.
 func (v Variables) First(names ...string) string {
-	value := ""
 	for _, name := range names {
-		value = cmp.Or(value, v[name])
+		if v[name] != "" {
+			return v[name]
+		}
 	}
-	return value
+	return ""
 }
 
 // File returns the text of a file without its BOM, or fs.ErrNotExist. The path
@@ -53,7 +59,8 @@ func (v Variables) File(path string) (string, error) {
 		}
 		path = filepath.Join(v["PWD"], path)
 	}
-	switch info, err := os.Stat(path); {
+	info, err := os.Stat(path)
+	switch {
 	case err != nil:
 		return "", err
 	case path == os.DevNull:
@@ -61,27 +68,27 @@ func (v Variables) File(path string) (string, error) {
 	case !info.Mode().IsRegular() || info.Size() > maxFile:
 		return "", fmt.Errorf("%s is not a regular file of at most %d MiB", path, maxFile>>20)
 	}
-	text, err := os.ReadFile(path)
-	return strings.TrimPrefix(string(text), "\ufeff"), err
+	data, err := os.ReadFile(path)
+	return text.StripBOM(string(data)), err
 }
 
 // OptionalFile is File, except that a missing file is empty.
 func (v Variables) OptionalFile(path string) (string, error) {
-	text, err := v.File(path)
+	content, err := v.File(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	}
-	return text, err
+	return content, err
 }
 
 // Secrets collects the credentials that a source has come across. It is safe
-// for concurrent use, and a nil one lists nothing.
+// for concurrent use, and a nil *Secrets lists nothing.
 type Secrets struct {
 	mu   sync.Mutex
 	list []string
 }
 
-// Add notes those that are new and not empty.
+// Add records the secrets that are new and not empty.
 func (s *Secrets) Add(secrets ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -92,7 +99,7 @@ func (s *Secrets) Add(secrets ...string) {
 	}
 }
 
-// List returns a copy.
+// List returns a copy of the secrets so far.
 func (s *Secrets) List() []string {
 	if s == nil {
 		return nil
@@ -102,7 +109,7 @@ func (s *Secrets) List() []string {
 	return slices.Clone(s.list)
 }
 
-// WellFormed reports whether each secret is one word of ASCII, or empty.
-func WellFormed(secrets ...string) bool {
+// IsWellFormed reports whether each secret is one word of ASCII, or empty.
+func IsWellFormed(secrets ...string) bool {
 	return !strings.ContainsFunc(strings.Join(secrets, ""), func(r rune) bool { return r <= ' ' || r > '~' })
 }

@@ -43,7 +43,7 @@ func FuzzRunes(f *testing.F) {
 		if !ok || json.Unmarshal([]byte(data), &want) != nil {
 			return
 		}
-		var runes Runes
+		var runes RuneDecoder
 		if got := runes.Next(value); !strings.HasPrefix(want, got) || runes.held == "" && got != want {
 			t.Fatalf("got %q, want %q", got, want)
 		}

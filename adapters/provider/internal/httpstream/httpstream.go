@@ -1,5 +1,5 @@
-// Package httpstream posts one request, feeds the
-// events of the response to a decoder, and classifies whatever goes wrong.
+// Package httpstream sends one request to a model's server, feeds the events of the
+// response to a decoder, and turns whatever goes wrong into a *model.Error.
 package httpstream
 
 import (
@@ -28,11 +28,9 @@ import (
 const (
 	maxErrorBody = 64 << 10
 	maxRedirects = 3
-	// trailerWait is the longest silence after the last thing that we need, or
-	// within an error's body.
+	// trailerWait is the longest silence after a reply is complete, or within the body of an error.
 	trailerWait = 3 * time.Second
-	// drainWait is how long the end of a finished response is worth waiting
-	// for, to keep its connection.
+	// drainWait is how long to wait for the end of a finished response, so that its connection can be used again.
 	drainWait = 50 * time.Millisecond
 )
 
@@ -41,30 +39,29 @@ type Endpoint struct {
 	// Base may hold a user, a password and a query.
 	Base      *url.URL
 	Transport http.RoundTripper
-	// Header is sent with every request, and wins over the adapter's own.
+	// Header is sent with every request, and wins over the request's own headers.
 	Header http.Header
-	// IdleTimeout is the longest silence; 0 allows any.
+	// IdleTimeout is the longest that the server may be silent. Zero means no limit.
 	IdleTimeout time.Duration
 	// Secrets are removed from error messages.
 	Secrets []string
 }
 
-// Post is one request in a vendor's format.
-type Post struct {
+// Request is one POST in a vendor's format.
+type Request struct {
 	// Path is added to the Endpoint's Base.
 	Path   string
 	Header http.Header
 	// Encode writes the body. It is called again if the body must be resent.
 	Encode  func(*rawjson.Body)
 	Decoder Decoder
-	// Sign, if set, is the last to change the request. It reads the body
-	// through GetBody.
+	// Sign, if set, is the last to change the request. It reads the body through GetBody.
 	Sign func(*http.Request) error
-	// Frames, if set, splits a response that is not made of server-sent events.
-	Frames func(io.Reader) Events
+	// NewEventReader, if set, splits a response that is not made of server-sent events.
+	NewEventReader func(io.Reader) EventReader
 }
 
-// Bearer returns a header that holds key as a bearer token, if there is one.
+// Bearer returns a header that holds key as a bearer token, or an empty header for an empty key.
 func Bearer(key string) http.Header {
 	if key == "" {
 		return http.Header{}
@@ -72,12 +69,12 @@ func Bearer(key string) http.Header {
 	return http.Header{"Authorization": {"Bearer " + key}}
 }
 
-// Events is a response, split up.
-type Events interface {
+// EventReader splits a response into events.
+type EventReader interface {
 	// Next returns the next event, or io.EOF.
 	Next() (sse.Event, error)
-	// Stray returns the start of what was no part of any event.
-	Stray() string
+	// Unframed returns the start of the text that was no part of any event.
+	Unframed() string
 }
 
 // State is how far a response has come.
@@ -85,40 +82,41 @@ type State int
 
 // The states of a response.
 const (
-	// Open means that the reply is not whole.
-	Open State = iota
-	// Whole means that the reply stands, though its usage may still follow.
-	Whole
+	// Incomplete means that more of the reply must follow.
+	Incomplete State = iota
+	// Complete means that the reply can be used, though its usage may still follow.
+	Complete
 	// Ended means that the final event has come.
 	Ended
 )
 
 // Decoder assembles one reply.
 type Decoder interface {
-	// Decode takes the next event. It fails with an *model.Error or a apierror.Reported.
+	// Decode takes the next event. It fails with a *model.Error or an apierror.Reported.
 	Decode(sse.Event) (State, error)
 	// Exceeded reports whether the reply is over fragment.MaxReply.
 	Exceeded() bool
-	// Usage is what the provider has reported so far.
+	// Usage returns what the provider has reported so far.
 	Usage() api.Usage
 	Reply() model.Reply
 }
 
-// Stream does the work of model.Provider's Stream.
-func (e Endpoint) Stream(ctx context.Context, req model.Request, progress model.Progress, post Post) (model.Reply, error) {
-	watched, dog := watch(ctx, e.IdleTimeout)
-	defer dog.stop()
+// Stream does the work of model.Provider's Stream. It sends post, which is the vendor's form of req.
+func (e Endpoint) Stream(ctx context.Context, req model.Request, progress model.Progress, post Request) (model.Reply, error) {
+	requestCtx, idle := startIdleTimer(ctx, e.IdleTimeout)
+	defer idle.stop()
 
-	// Once.Do waits for a call under way, so none can outlast Stream.
+	// The transport calls reportSent on its own goroutine. Once.Do waits for a call
+	// under way, so the deferred Do keeps any call from outlasting Stream.
 	var once sync.Once
 	defer once.Do(func() {})
-	sent := func() { once.Do(progress.Sent) }
+	reportSent := func() { once.Do(progress.Sent) }
 
-	resp, err := e.send(watched, post, sent)
+	resp, err := e.send(requestCtx, post, reportSent)
 	if err == nil {
 		defer resp.Body.Close()
-		sent() // an answer can overtake the transport's report
-		err = receive(resp, dog, post)
+		reportSent() // An answer can overtake the transport's report.
+		err = receive(resp, idle, post)
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -126,28 +124,28 @@ func (e Endpoint) Stream(ctx context.Context, req model.Request, progress model.
 	case err == nil:
 		return post.Decoder.Reply(), nil
 	}
-	failure := e.classify(err, context.Cause(watched), compat.HasImages(req.Messages))
+	failure := e.classify(err, context.Cause(requestCtx), compat.HasImages(req.Messages))
 	failure.Message = apierror.Sanitize(failure.Message, e.Secrets)
 	return model.Reply{Usage: post.Decoder.Usage()}, failure
 }
 
-// Refuse is what Stream returns for err, which kept a request from being made.
-// Unless err is an *model.Error, it counts as Rejected.
-func (e Endpoint) Refuse(ctx context.Context, err error) error {
+// NotSent returns the error for a request that err kept from being made.
+// Unless err is a *model.Error, it counts as Rejected.
+func (e Endpoint) NotSent(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	failure, ok := errors.AsType[*model.Error](err)
 	if !ok {
-		failure = &model.Error{}
+		failure = &model.Error{Kind: model.Rejected}
 	}
 	failure.Message = apierror.Sanitize(err.Error(), e.Secrets)
 	return failure
 }
 
-// Authorized reports whether Header holds a credential, as for a gateway, which
-// would replace the adapter's.
-func (e Endpoint) Authorized() bool {
+// HasAuthorization reports whether Header holds a credential, as it may for a
+// gateway. That credential would replace the request's own.
+func (e Endpoint) HasAuthorization() bool {
 	for name := range e.Header {
 		if strings.EqualFold(name, "Authorization") {
 			return true
@@ -156,13 +154,13 @@ func (e Endpoint) Authorized() bool {
 	return false
 }
 
-func (e Endpoint) send(ctx context.Context, post Post, sent func()) (*http.Response, error) {
-	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteRequest: func(info httptrace.WroteRequestInfo) {
+func (e Endpoint) send(ctx context.Context, post Request, reportSent func()) (*http.Response, error) {
+	trace := &httptrace.ClientTrace{WroteRequest: func(info httptrace.WroteRequestInfo) {
 		if info.Err == nil {
-			sent()
+			reportSent()
 		}
-	}})
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, e.Base.JoinPath(post.Path).String(), nil)
+	}}
+	req, err := http.NewRequestWithContext(httptrace.WithClientTrace(ctx, trace), http.MethodPost, e.Base.JoinPath(post.Path).String(), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -172,9 +170,11 @@ func (e Endpoint) send(ctx context.Context, post Post, sent func()) (*http.Respo
 	for name, values := range e.Header {
 		req.Header[http.CanonicalHeaderKey(name)] = values
 	}
-	req.Host = cmp.Or(req.Header.Get("Host"), req.Host) // net/http ignores it as a header
+	req.Host = cmp.Or(req.Header.Get("Host"), req.Host) // net/http ignores Host as a header.
+
 	body := rawjson.NewReader(post.Encode)
-	req.Body, req.ContentLength = body, body.Size()
+	req.Body = body
+	req.ContentLength = body.Size()
 	req.GetBody = func() (io.ReadCloser, error) { return rawjson.NewReader(post.Encode), nil }
 	if post.Sign != nil {
 		if err := post.Sign(req); err != nil {
@@ -183,69 +183,76 @@ func (e Endpoint) send(ctx context.Context, post Post, sent func()) (*http.Respo
 		}
 	}
 
-	client := http.Client{Transport: e.Transport, CheckRedirect: sameServerOnly}
+	client := http.Client{Transport: e.Transport, CheckRedirect: checkRedirect}
 	return client.Do(req)
 }
 
-// sameServerOnly keeps the key and the history from going anywhere else.
-func sameServerOnly(next *http.Request, via []*http.Request) error {
+// checkRedirect keeps the key and the history from going to any other server.
+func checkRedirect(next *http.Request, via []*http.Request) error {
 	first := via[0].URL
-	if next.Method != http.MethodPost || next.URL.Scheme != first.Scheme || next.URL.Host != first.Host || len(via) > maxRedirects {
-		return apierror.Rejected("the provider redirects to %s; if you trust that address, use it as the base URL", tool.PublicURL(next.URL.String()))
+	sameServer := next.URL.Scheme == first.Scheme && next.URL.Host == first.Host
+	if sameServer && next.Method == http.MethodPost && len(via) <= maxRedirects {
+		return nil
 	}
-	return nil
+	target := tool.PublicURL(next.URL.String())
+	return apierror.Rejected("the provider redirects to %s; if you trust that address, use it as the base URL", target)
 }
 
-func receive(resp *http.Response, dog *watchdog, post Post) error {
-	body := dog.reader(resp.Body)
+// receive feeds a response to the request's decoder.
+func receive(resp *http.Response, idle *idleTimer, post Request) error {
+	body := idle.reader(resp.Body)
 	if resp.StatusCode != http.StatusOK {
-		dog.tighten(trailerWait)
-		text, _ := io.ReadAll(io.LimitReader(body, maxErrorBody)) // the status alone will do
+		idle.shorten(trailerWait)
+		text, _ := io.ReadAll(io.LimitReader(body, maxErrorBody)) // The status alone will do.
 		return apierror.Reported{Status: resp.StatusCode, Header: resp.Header, Body: string(text)}
 	}
 
-	var events Events = sse.NewReader(body, fragment.MaxReply)
-	if post.Frames != nil {
-		events = post.Frames(body)
+	var events EventReader = sse.NewReader(body, fragment.MaxReply)
+	if post.NewEventReader != nil {
+		events = post.NewEventReader(body)
 	}
-	state, streamed := Open, false
+	state := Incomplete
+	sawEvent := false
 	for state != Ended {
 		event, err := events.Next()
 		if err != nil {
-			return interrupted(err, state, streamed, events.Stray())
+			return earlyEndError(err, state, sawEvent, events.Unframed())
 		}
-		if state, err = post.Decoder.Decode(event); err != nil {
+		sawEvent = true
+		state, err = post.Decoder.Decode(event)
+		if err != nil {
 			return err
 		}
 		if post.Decoder.Exceeded() {
 			return sse.ErrTooLong
 		}
-		if streamed = true; state == Whole {
-			dog.tighten(trailerWait)
+		if state == Complete {
+			idle.shorten(trailerWait)
 		}
 	}
 	if resp.ProtoMajor == 1 {
-		dog.expireIn(drainWait)
-		_, _ = io.Copy(io.Discard, resp.Body) // only the connection is at stake
+		idle.expireIn(drainWait)
+		_, _ = io.Copy(io.Discard, resp.Body) // A failure here costs only the connection.
 	}
 	return nil
 }
 
-// interrupted judges a stream that gave out before its final event.
-func interrupted(err error, state State, streamed bool, stray string) error {
+// earlyEndError returns the error for a stream that stopped with err before its
+// final event, or nil if the reply can be used all the same.
+func earlyEndError(err error, state State, sawEvent bool, unframed string) error {
 	switch {
 	case errors.Is(err, sse.ErrTooLong):
 		return err
-	case state == Whole:
+	case state == Complete:
 		return nil
 	case !errors.Is(err, io.EOF):
 		return err
-	case apierror.IsErrorBody(stray):
-		return apierror.Reported{Body: stray}
-	case !streamed && strings.ContainsAny(stray, "<{ "): // a page, JSON or prose, not half a field name
-		return apierror.Rejected("the provider's answer is not an event stream; check the base URL: %s", stray)
+	case apierror.IsErrorBody(unframed):
+		return apierror.Reported{Body: unframed}
+	case !sawEvent && strings.ContainsAny(unframed, "<{ "): // This is a page, JSON or prose, and not half a field name.
+		return apierror.Rejected("the provider's answer is not an event stream; check the base URL: %s", unframed)
 	}
-	return apierror.Transient("the provider's stream ended before the reply was complete. %s", stray)
+	return apierror.Transient("the provider's stream ended before the reply was complete. %s", unframed)
 }
 
 // CheckTunnel is an http.Transport's OnProxyConnectResponse. It keeps the
@@ -257,8 +264,8 @@ func CheckTunnel(_ context.Context, _ *url.URL, _ *http.Request, resp *http.Resp
 	return apierror.Reported{Status: resp.StatusCode, Header: resp.Header, Body: "the proxy refused the connection; check HTTPS_PROXY"}
 }
 
-// classify turns any failure into the engine's terms; cause is why the request's
-// context ended, if it did. The message may still hold secrets.
+// classify turns any failure into a *model.Error, whose message may still hold
+// secrets. cause is why the request's context ended, if it did.
 func (e Endpoint) classify(err, cause error, sentImages bool) *model.Error {
 	if failure, ok := errors.AsType[*model.Error](err); ok {
 		return failure
@@ -274,7 +281,7 @@ func (e Endpoint) classify(err, cause error, sentImages bool) *model.Error {
 	switch {
 	case errors.Is(err, sse.ErrTooLong):
 		return apierror.Rejected("the provider's reply is over the limit of %d MiB", fragment.MaxReply>>20)
-	case errors.Is(cause, errSilent):
+	case errors.Is(cause, errIdle):
 		return apierror.Transient("%s sent nothing for %s; raise the idle timeout if the model needs longer", server, e.IdleTimeout)
 	case untrusted:
 		return apierror.Rejected("%s: %v; to trust a private authority, set SSL_CERT_FILE", server, err)

@@ -8,45 +8,47 @@ import (
 	"time"
 )
 
-var errSilent = errors.New("idle timeout")
+var errIdle = errors.New("idle timeout")
 
-// watchdog cancels a request, with the cause errSilent, when its server says
+// idleTimer cancels a request, with the cause errIdle, when its server says
 // nothing for too long. It belongs to the request's goroutine.
-type watchdog struct {
+type idleTimer struct {
 	limit  time.Duration
 	timer  *time.Timer
 	cancel context.CancelCauseFunc
 }
 
-func watch(ctx context.Context, limit time.Duration) (context.Context, *watchdog) {
+// startIdleTimer returns the context for a request, and the timer that cancels it. A limit of 0 allows any silence.
+func startIdleTimer(ctx context.Context, limit time.Duration) (context.Context, *idleTimer) {
 	if limit <= 0 {
 		limit = math.MaxInt64
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
-	return ctx, &watchdog{limit: limit, cancel: cancel, timer: time.AfterFunc(limit, func() { cancel(errSilent) })}
+	timer := time.AfterFunc(limit, func() { cancel(errIdle) })
+	return ctx, &idleTimer{limit: limit, timer: timer, cancel: cancel}
 }
 
 // reader times each read of body, and not what the caller does in between.
-func (w *watchdog) reader(body io.Reader) io.Reader { return watchedReader{w, body} }
+func (t *idleTimer) reader(body io.Reader) io.Reader { return timedReader{t, body} }
 
-// tighten lowers the limit of later reads.
-func (w *watchdog) tighten(limit time.Duration) { w.limit = min(w.limit, limit) }
+// shorten lowers the limit of later reads.
+func (t *idleTimer) shorten(limit time.Duration) { t.limit = min(t.limit, limit) }
 
 // expireIn sets a deadline for reads that do not go through reader.
-func (w *watchdog) expireIn(d time.Duration) { w.timer.Reset(d) }
+func (t *idleTimer) expireIn(d time.Duration) { t.timer.Reset(d) }
 
-func (w *watchdog) stop() {
-	w.timer.Stop()
-	w.cancel(nil)
+func (t *idleTimer) stop() {
+	t.timer.Stop()
+	t.cancel(nil)
 }
 
-type watchedReader struct {
-	dog  *watchdog
+type timedReader struct {
+	idle *idleTimer
 	body io.Reader
 }
 
-func (r watchedReader) Read(p []byte) (int, error) {
-	r.dog.timer.Reset(r.dog.limit)
-	defer r.dog.timer.Stop()
+func (r timedReader) Read(p []byte) (int, error) {
+	r.idle.timer.Reset(r.idle.limit)
+	defer r.idle.timer.Stop()
 	return r.body.Read(p)
 }

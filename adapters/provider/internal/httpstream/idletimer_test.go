@@ -18,17 +18,17 @@ func (d slowReader) Read([]byte) (int, error) {
 // The clock is synctest's, so the hours pass at once.
 func TestOnlySilenceCounts(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		ctx, dog := watch(t.Context(), 10*time.Minute)
-		defer dog.stop()
+		ctx, idle := startIdleTimer(t.Context(), 10*time.Minute)
+		defer idle.stop()
 		for range 20 {
-			_, _ = dog.reader(slowReader(9 * time.Minute)).Read(nil)
+			_, _ = idle.reader(slowReader(9 * time.Minute)).Read(nil)
 			time.Sleep(time.Hour) // a slow consumer
 		}
 		if ctx.Err() != nil {
 			t.Fatal("cancelled a stream that was alive")
 		}
-		_, _ = dog.reader(slowReader(11 * time.Minute)).Read(nil)
-		if !errors.Is(context.Cause(ctx), errSilent) {
+		_, _ = idle.reader(slowReader(11 * time.Minute)).Read(nil)
+		if !errors.Is(context.Cause(ctx), errIdle) {
 			t.Fatalf("got %v", context.Cause(ctx))
 		}
 	})

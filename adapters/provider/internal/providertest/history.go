@@ -7,7 +7,7 @@ import (
 	"github.com/luc-harness/luc/engine/model"
 )
 
-// Source is that of Request and of Assistant.
+// Source names the model that Request asks and that Assistant replies as.
 const Source = "test/m"
 
 // Request asks the model "m".
@@ -30,7 +30,7 @@ func Foreign(blocks ...model.Block) *model.Message {
 	return &model.Message{Role: model.Assistant, Source: "other/m", Blocks: blocks}
 }
 
-// Result is what Read returned.
+// Result is the result of a call of the tool Read.
 func Result(id, text string, images ...model.Image) *model.Message {
 	return &model.Message{Role: model.ToolResult, CallID: id, Tool: "Read", Text: text, Images: images}
 }

@@ -29,7 +29,7 @@ func Serve(t testing.TB, handler http.HandlerFunc) httpstream.Endpoint {
 	return httpstream.Endpoint{Base: base, Transport: server.Client().Transport}
 }
 
-// Answer is a handler that reads the request and writes body.
+// Answer returns a handler that reads the request and writes body.
 func Answer(body string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
@@ -37,7 +37,7 @@ func Answer(body string) http.HandlerFunc {
 	}
 }
 
-// Canned is an endpoint at base that needs no network. It hands each request
+// Canned returns an endpoint at base that needs no network. It hands each request
 // to inspect, if that is set, and answers with body.
 func Canned(base, body string, inspect func(*http.Request)) httpstream.Endpoint {
 	u, _ := url.Parse(base)

@@ -13,9 +13,9 @@ import (
 var ErrTooLong = errors.New("event too long")
 
 const (
-	firstBuffer = 1 << 10  // all that a waiting stream holds
-	busyBuffer  = 64 << 10 // reached by a stream that fills each read
-	maxStray    = 16 << 10
+	minBuffer    = 1 << 10  // A waiting stream holds no more than this.
+	maxReadAhead = 64 << 10 // The buffer grows to this while the stream fills each read.
+	maxUnframed  = 16 << 10
 )
 
 // Event is one event with data. Its strings share memory with neighbouring
@@ -27,14 +27,14 @@ type Event struct {
 
 // Reader splits a stream into events.
 type Reader struct {
-	source  io.Reader
-	limit   int
-	err     error
-	buffer  []byte // the start of an unfinished line
-	lines   string // whole lines that are yet to be read, each ending in LF
-	started bool   // the place for a BOM is past
-	afterCR bool   // an LF that comes next ends no line
-	stray   []byte
+	source   io.Reader
+	limit    int
+	err      error
+	buffer   []byte // the start of an unfinished line
+	lines    string // whole lines that are yet to be read, each ending in LF
+	started  bool   // whether the first line, which may start with a BOM, has been read
+	afterCR  bool   // whether the last line ended in CR, so that an LF that comes next ends no line
+	unframed []byte
 }
 
 // NewReader reads events of up to limit bytes from source.
@@ -48,7 +48,7 @@ func (r *Reader) Next() (Event, error) {
 	var event Event
 	var joined []byte // set from the second data line on
 	for {
-		line, err := r.line()
+		line, err := r.nextLine()
 		if err != nil && (event.Data == "" || !errors.Is(err, io.EOF)) {
 			return Event{}, err
 		}
@@ -74,25 +74,28 @@ func (r *Reader) Next() (Event, error) {
 			if joined == nil {
 				joined = []byte(event.Data)
 			}
-			if joined = append(append(joined, '\n'), value...); len(joined) > r.limit {
+			joined = append(joined, '\n')
+			joined = append(joined, value...)
+			if len(joined) > r.limit {
 				return Event{}, ErrTooLong
 			}
 		case "event":
 			event.Name = value
 		case "", "id", "retry":
 		default:
-			if room := maxStray - len(r.stray); room > 0 {
-				r.stray = append(append(r.stray, line[:min(len(line), room)]...), '\n')
+			if room := maxUnframed - len(r.unframed); room > 0 {
+				r.unframed = append(r.unframed, line[:min(len(line), room)]...)
+				r.unframed = append(r.unframed, '\n')
 			}
 		}
 	}
 }
 
-// Stray returns the first lines that were no part of any event, such as an
+// Unframed returns the first lines that were no part of any event, such as an
 // error that a server wrote without framing it.
-func (r *Reader) Stray() string { return string(r.stray) }
+func (r *Reader) Unframed() string { return string(r.unframed) }
 
-func (r *Reader) line() (string, error) {
+func (r *Reader) nextLine() (string, error) {
 	for r.lines == "" {
 		if r.err != nil {
 			return "", r.err
@@ -106,7 +109,8 @@ func (r *Reader) line() (string, error) {
 		return "", ErrTooLong
 	}
 	if !r.started {
-		r.started, line = true, strings.TrimPrefix(line, "\ufeff")
+		r.started = true
+		line = strings.TrimPrefix(line, "\ufeff")
 	}
 	return line, nil
 }
@@ -115,10 +119,11 @@ func (r *Reader) line() (string, error) {
 // costs no allocation of its own.
 func (r *Reader) fill() {
 	old := len(r.buffer)
-	r.buffer = slices.Grow(r.buffer, firstBuffer)
+	r.buffer = slices.Grow(r.buffer, minBuffer)
 	n, err := r.source.Read(r.buffer[old:cap(r.buffer)])
-	r.buffer, r.err = r.buffer[:old+n], err
-	if len(r.buffer) == cap(r.buffer) && cap(r.buffer) < busyBuffer {
+	r.buffer = r.buffer[:old+n]
+	r.err = err
+	if len(r.buffer) == cap(r.buffer) && cap(r.buffer) < maxReadAhead {
 		r.buffer = slices.Grow(r.buffer, cap(r.buffer))
 	}
 	if errors.Is(err, io.EOF) {
@@ -127,16 +132,17 @@ func (r *Reader) fill() {
 
 	if end := bytes.LastIndexAny(r.buffer[old:], "\r\n"); end >= 0 {
 		end += old + 1
-		r.lines = r.withLF(string(r.buffer[:end]))
-		r.buffer = r.buffer[:copy(r.buffer, r.buffer[end:])]
+		r.lines = r.normalizeLineEnds(string(r.buffer[:end]))
+		kept := copy(r.buffer, r.buffer[end:])
+		r.buffer = r.buffer[:kept]
 	}
 	if len(r.buffer) > r.limit {
 		r.err = ErrTooLong
 	}
 }
 
-// withLF rewrites the line ends CRLF and CR.
-func (r *Reader) withLF(lines string) string {
+// normalizeLineEnds turns CRLF and CR into LF.
+func (r *Reader) normalizeLineEnds(lines string) string {
 	if r.afterCR {
 		lines = strings.TrimPrefix(lines, "\n")
 	}

@@ -58,7 +58,8 @@ func StartBus(t testing.TB) *Bus {
 		pool.Close()
 		os.RemoveAll(dir)
 	})
-	socket, file := dbus.EscapeBusAddressValue(filepath.Join(dir, "bus")), filepath.Join(dir, "bus.conf")
+	socket := dbus.EscapeBusAddressValue(filepath.Join(dir, "bus"))
+	file := filepath.Join(dir, "bus.conf")
 	b := &Bus{Dir: dir, Address: "unix:path=" + socket, t: t, processes: pool.For(proc.Owner{})}
 	if err := os.WriteFile(file, fmt.Appendf(nil, config, socket), 0o600); err != nil {
 		t.Fatal(err)
@@ -103,7 +104,7 @@ func (b *Bus) StartKeyring(withCollection bool) {
 	b.t.Fatal(context.Cause(alive))
 }
 
-// start returns a context that ends, with the reason, when the program does.
+// start runs a program, and returns a context that ends, with the reason, when the program does.
 func (b *Bus) start(input io.Reader, output io.Writer, args ...string) context.Context {
 	b.t.Helper()
 	path, err := proc.LookPath(args[0], os.Getenv("PATH"), "")
