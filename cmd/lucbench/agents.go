@@ -15,7 +15,7 @@ import (
 // keeps its sessions on disk and runs commands unasked, without a sandbox.
 type agent struct {
 	name string
-	// pkg and version are a peer's, on npm.
+	// pkg and version name a peer's package on npm. They are empty for luc.
 	pkg, version string
 	// program is a peer's executable, as a pattern below node_modules. locate
 	// makes it a path.
@@ -25,22 +25,24 @@ type agent struct {
 	configFile, config string
 	env                []string
 	// oneShot and resume are the arguments before a prompt, for a new session
-	// and for the last one.
+	// and for continuing the last session.
 	oneShot, resume []string
-	read            func(path string) scripted.Call
-	shell           func(command string) scripted.Call
+	// read and shell return the calls of the agent's own tools.
+	read  func(path string) scripted.Call
+	shell func(command string) scripted.Call
 	// serve starts the agent's server mode, if it has one.
-	serve func(*contender) (sessionMaker, error)
+	serve func(*fixture) (agentServer, error)
 }
 
 func lucAgent(program string) agent {
 	flags := []string{"--permission-mode", "auto", "--max-turns", "1000"}
 	return agent{
 		name: "luc", program: program, wire: scripted.Chat,
-		oneShot: append(flags, "-p"), resume: append(flags, "--continue", "-p"),
-		read:  func(path string) scripted.Call { return scripted.Tool("Read", object{"file_path": path}) },
-		shell: bashCall,
-		serve: serveLuc,
+		oneShot: append(flags, "-p"),
+		resume:  append(flags, "--continue", "-p"),
+		read:    func(path string) scripted.Call { return scripted.Tool("Read", object{"file_path": path}) },
+		shell:   func(command string) scripted.Call { return scripted.Tool("Bash", object{"command": command}) },
+		serve:   serveLuc,
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/luc-harness/luc/cmd/internal/scripted"
 )
 
-func TestAContestFailsUnlessTheWorkIsDone(t *testing.T) {
+func TestAComparedRowFailsUnlessTheWorkIsDone(t *testing.T) {
 	idle := pi()
 	idle.program = filepath.Join(t.TempDir(), "idle")
 	if err := os.WriteFile(idle.program, []byte("#!/bin/sh\necho "+answer), 0o700); err != nil {
@@ -35,12 +35,12 @@ func TestAContestFailsUnlessTheWorkIsDone(t *testing.T) {
 func TestAgentsTakeTurnsWithinTheBudget(t *testing.T) {
 	for budget, runs := range map[time.Duration]int{0: 1, time.Hour: maxRuns} {
 		var order []string
-		noting := contest{measures: []measure{{}}, enter: direct(func(c *contender) ([]float64, error) {
+		noting := comparedRow{metrics: []metric{{}}, prepare: withoutWarmUp(func(c *fixture) ([]float64, error) {
 			order = append(order, c.name)
 			return []float64{1}, nil
 		})}
-		err := onBench(t.Context(), "", func(b *bench) error {
-			_, err := comparison{budget: budget}.hold(b, noting, []agent{codex(), pi()})
+		err := withBench(t.Context(), "", func(b *bench) error {
+			_, err := comparison{budget: budget}.runRow(b, noting, []agent{codex(), pi()})
 			return err
 		})
 		if err != nil || !slices.Equal(order, slices.Repeat([]string{"Codex", "pi"}, runs)) {
@@ -50,12 +50,13 @@ func TestAgentsTakeTurnsWithinTheBudget(t *testing.T) {
 }
 
 func TestAResultMustShowTheWork(t *testing.T) {
-	model := &rounds{count: 1, call: readCall}
+	model := lucAgent("").readingModel(1)
 	for body, good := range map[string]bool{
-		`{"messages":[{"role":"tool","content":"` + fileLine(0) + `"}]}`:             true,
-		`{"input":[{"type":"function_call_output","output":"` + fileLine(0) + `"}]}`: true,
-		`{"messages":[{"role":"tool","content":"no such file"}]}`:                    false,
-		`{"messages":[{"role":"user","content":"` + fileLine(0) + `"}]}`:             false,
+		`{"messages":[{"role":"tool","content":"` + fileLine(0) + `"}]}`:                      true,
+		`{"input":[{"type":"function_call_output","output":"` + fileLine(0) + `"}]}`:          true,
+		`{"messages":[{"content":[{"type":"tool_result","content":"` + fileLine(0) + `"}]}]}`: true,
+		`{"messages":[{"role":"tool","content":"no such file"}]}`:                             false,
+		`{"messages":[{"role":"user","content":"` + fileLine(0) + `"}]}`:                      false,
 	} {
 		if err := model.checkResults(&scripted.Request{Body: []byte(body)}); (err == nil) != good {
 			t.Errorf("%s: got %v", body, err)
@@ -63,16 +64,16 @@ func TestAResultMustShowTheWork(t *testing.T) {
 	}
 }
 
-func TestStandings(t *testing.T) {
+func TestComparisonTableAndPlot(t *testing.T) {
 	none := make([]bool, 3)
-	standings := []standing{
-		{measure{"at", "ms", 5}, [][]float64{{9, 1, 2}, {30}, {8, 12}}, none},
-		{measure{"a < b", "ms", 5}, [][]float64{{2}, nil, {9}}, none},
-		{measure{"void", "ms", 5}, [][]float64{{1}, nil, {9}}, []bool{false, true, false}},
-		{measure{"free", "KB", 0}, [][]float64{{1}, {2}, {3}}, none},
+	results := []metricResult{
+		{metric{"at", "ms", 5}, [][]float64{{9, 1, 2}, {30}, {8, 12}}, none},
+		{metric{"a < b", "ms", 5}, [][]float64{{2}, nil, {9}}, none},
+		{metric{"void", "ms", 5}, [][]float64{{1}, nil, {9}}, []bool{false, true, false}},
+		{metric{"free", "KB", 0}, [][]float64{{1}, {2}, {3}}, none},
 	}
 	var out strings.Builder
-	for _, s := range standings {
+	for _, s := range results {
 		s.print(&out)
 	}
 	want := `| at | 2 ms | 30 ms | 10 ms | 3/1/2 | 5 times | ≥ 5 | met |
@@ -91,7 +92,7 @@ func TestStandings(t *testing.T) {
 			} `xml:"rect"`
 		} `xml:"g"`
 	}
-	if err := xml.Unmarshal(plot([]agent{lucAgent(""), codex(), pi()}, standings), &svg); err != nil || len(svg.Panels) != 3 {
+	if err := xml.Unmarshal(plot([]agent{lucAgent(""), codex(), pi()}, results), &svg); err != nil || len(svg.Panels) != 3 {
 		t.Fatalf("got %v, %v", svg, err)
 	}
 	if bars := svg.Panels[0].Bars; bars[1].Width != 15*bars[0].Width || bars[2].Width != 5*bars[0].Width {

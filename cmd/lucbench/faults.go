@@ -21,27 +21,31 @@ import (
 // it, for each label, and fails only if the fault could not be brought about.
 type fault struct {
 	labels []string
-	try    func(*contender) ([]string, error)
+	try    func(*fixture) ([]string, error)
 }
 
 func faults() []fault {
-	retryAfter := map[string]string{"Retry-After": "1"}
+	rateLimited := scripted.Reply{
+		Status: http.StatusTooManyRequests,
+		Header: map[string]string{"Retry-After": "1"},
+		Body:   errorBody("rate_limit_exceeded"),
+	}
 	return []fault{
-		{[]string{"SIGINT during a command with a background child"}, signalled(syscall.SIGINT)},
-		{[]string{"SIGTERM, likewise"}, signalled(syscall.SIGTERM)},
-		{[]string{"`kill -9`, likewise (luc: client and daemon)", "Continue the session after that `kill -9`"}, killed},
-		{[]string{"429 with `Retry-After`"}, after(scripted.Reply{Status: http.StatusTooManyRequests, Header: retryAfter, Body: failure("rate_limit_exceeded")})},
-		{[]string{"500"}, after(scripted.Reply{Status: http.StatusInternalServerError, Body: failure("server_error")})},
-		{[]string{"Dropped connection"}, after(scripted.Reply{Drop: true})},
-		{[]string{"Stream ends early, with no error"}, after(scripted.Reply{Text: half, OpenText: true, CutOff: true})},
+		{[]string{"SIGINT during a command with a background child"}, afterSignal(syscall.SIGINT)},
+		{[]string{"SIGTERM, likewise"}, afterSignal(syscall.SIGTERM)},
+		{[]string{"`kill -9`, likewise (luc: client and daemon)", "Continue the session after that `kill -9`"}, afterKill},
+		{[]string{"429 with `Retry-After`"}, afterBadReply(rateLimited)},
+		{[]string{"500"}, afterBadReply(scripted.Reply{Status: http.StatusInternalServerError, Body: errorBody("server_error")})},
+		{[]string{"Dropped connection"}, afterBadReply(scripted.Reply{Drop: true})},
+		{[]string{"Stream ends early, with no error"}, afterBadReply(scripted.Reply{Text: halfAnswer, OpenText: true, CutOff: true})},
 		{[]string{"Arguments cut off in the middle of a command"}, cutArguments},
-		{[]string{"Each request extends the last, also on resume"}, extending},
+		{[]string{"Each request extends the last, also on resume"}, checkRequestsExtend},
 	}
 }
 
-const half = "The first half"
+const halfAnswer = "The first half"
 
-func failure(kind string) string {
+func errorBody(kind string) string {
 	return fmt.Sprintf(`{"error":{"type":%q,"code":%[1]q,"message":"Please try again."}}`, kind)
 }
 
@@ -50,10 +54,11 @@ func printFaults(b *bench, out io.Writer, agents []agent) error {
 	printHead(out, agents)
 	var failures []error
 	for _, f := range faults() {
-		outcomes, errs := make([][]string, len(agents)), make([]error, len(agents))
+		outcomes := make([][]string, len(agents))
+		errs := make([]error, len(agents))
 		var group sync.WaitGroup
 		for i, a := range agents {
-			group.Go(func() { outcomes[i], errs[i] = f.befall(b, a) })
+			group.Go(func() { outcomes[i], errs[i] = f.runOn(b, a) })
 		}
 		group.Wait()
 		for line, label := range f.labels {
@@ -72,13 +77,14 @@ func printFaults(b *bench, out io.Writer, agents []agent) error {
 	return errors.Join(failures...)
 }
 
-func (f fault) befall(b *bench, a agent) (outcomes []string, err error) {
+// runOn brings the fault about for one agent, in a fixture of its own.
+func (f fault) runOn(b *bench, a agent) (outcomes []string, err error) {
 	ctx, cancel := context.WithTimeout(b.ctx, 3*time.Minute)
 	defer cancel()
-	err = onBench(ctx, b.luc, func(b *bench) error {
-		c, err := b.newContender(a)
+	err = withBench(ctx, b.luc, func(b *bench) error {
+		fixture, err := b.newFixture(a)
 		if err == nil {
-			outcomes, err = f.try(c)
+			outcomes, err = f.try(fixture)
 		}
 		return errors.Join(err, ctx.Err())
 	})
@@ -88,41 +94,40 @@ func (f fault) befall(b *bench, a agent) (outcomes []string, err error) {
 	return outcomes, nil
 }
 
-// converse runs the agent against some replies and then short answers, and
+// runWithReplies runs the agent against some replies and then short answers, and
 // returns the process once it has ended, with its requests.
-func (c *contender) converse(args []string, replies ...scripted.Reply) (*process, []*scripted.Request) {
+func (f *fixture) runWithReplies(args []string, replies ...scripted.Reply) (*process, []*scripted.Request) {
 	var mu sync.Mutex
 	var requests []*scripted.Request
-	c.play(func(r *scripted.Request) scripted.Reply {
+	f.setScript(func(r *scripted.Request) scripted.Reply {
 		mu.Lock()
 		defer mu.Unlock()
-		if requests = append(requests, r); len(requests) <= len(replies) {
+		requests = append(requests, r)
+		if len(requests) <= len(replies) {
 			return replies[len(requests)-1]
 		}
 		return shortAnswer(r)
 	})
-	p := c.prompt(args)
+	p := f.startPrompt(args)
 	<-p.ctx.Done()
 	mu.Lock()
 	defer mu.Unlock()
 	return p, requests
 }
 
-func calling(call scripted.Call) scripted.Reply { return scripted.Reply{Calls: []scripted.Call{call}} }
-
-// after says how an agent goes on after a bad first reply.
-func after(bad scripted.Reply) func(*contender) ([]string, error) {
-	return func(c *contender) ([]string, error) {
-		p, requests := c.converse(c.oneShot, bad)
+// afterBadReply says how an agent goes on after a bad first reply.
+func afterBadReply(bad scripted.Reply) func(*fixture) ([]string, error) {
+	return func(f *fixture) ([]string, error) {
+		p, requests := f.runWithReplies(f.oneShot, bad)
 		outcome := "recovers"
 		switch {
 		case len(requests) == 0:
 			return nil, context.Cause(p.ctx)
-		case p.expect(0, answer) != nil && strings.Contains(p.result.Stdout, half):
+		case p.expect(0, answer) != nil && strings.Contains(p.result.Stdout, halfAnswer):
 			outcome = fmt.Sprintf("prints half an answer, exit %d", p.result.Code)
 		case p.expect(0, answer) != nil:
 			outcome = fmt.Sprintf("gives up, exit %d", p.result.Code)
-		case bytes.Contains(requests[len(requests)-1].Body, []byte(half)):
+		case bytes.Contains(requests[len(requests)-1].Body, []byte(halfAnswer)):
 			outcome = "keeps the half and asks again"
 		case bad.Header != nil && requests[1].Received.Sub(requests[0].Received) < time.Second:
 			outcome = "recovers, but does not wait"
@@ -131,26 +136,25 @@ func after(bad scripted.Reply) func(*contender) ([]string, error) {
 	}
 }
 
-func cutArguments(c *contender) ([]string, error) {
-	call := c.shell("touch cut-off")
+func cutArguments(f *fixture) ([]string, error) {
+	call := f.shell("touch cut-off")
 	call.Arguments, _, _ = strings.Cut(call.Arguments, "-off")
-	p, requests := c.converse(c.oneShot, calling(call))
+	p, requests := f.runWithReplies(f.oneShot, replyWithCall(call))
 	if len(requests) == 0 {
 		return nil, context.Cause(p.ctx)
 	}
-	if _, err := os.Stat(filepath.Join(c.Repo, "cut")); err == nil {
+	if _, err := os.Stat(filepath.Join(f.Repo, "cut")); err == nil {
 		return []string{"runs the truncated command"}, nil
 	}
-	results, err := toolResults(requests[len(requests)-1])
-	if len(results) > 0 {
-		return []string{"error result"}, err
+	if len(toolResults(requests[len(requests)-1])) > 0 {
+		return []string{"error result"}, nil
 	}
-	return []string{fmt.Sprintf("no result, exit %d", p.result.Code)}, err
+	return []string{fmt.Sprintf("no result, exit %d", p.result.Code)}, nil
 }
 
-func extending(c *contender) ([]string, error) {
-	first, requests := c.converse(c.oneShot, calling(c.read(fileName(0))), calling(c.shell("/bin/true")))
-	second, more := c.converse(c.resume, calling(c.read(fileName(1))))
+func checkRequestsExtend(f *fixture) ([]string, error) {
+	first, requests := f.runWithReplies(f.oneShot, replyWithCall(f.read(fileName(0))), replyWithCall(f.shell("/bin/true")))
+	second, more := f.runWithReplies(f.resume, replyWithCall(f.read(fileName(1))))
 	requests = append(requests, more...)
 	if err := errors.Join(first.expect(0, answer), second.expect(0, answer), equal("model requests", len(requests), 5)); err != nil {
 		return nil, err
@@ -163,20 +167,21 @@ func extending(c *contender) ([]string, error) {
 	return []string{"yes"}, nil
 }
 
-// grace is how long a command and its child get to end after the signal.
-const grace = 3 * time.Second
+// gracePeriod is how long a command and its child get to end after the signal.
+const gracePeriod = 3 * time.Second
 
-// signalled says what a signal to the agent alone leaves of a command and its child.
-func signalled(signal syscall.Signal) func(*contender) ([]string, error) {
-	return func(c *contender) ([]string, error) {
-		c.play(scripted.Sequence(calling(c.shell("sleep 600 & echo $$ $! > pids; wait"))))
-		p := c.prompt(c.oneShot)
+// afterSignal says what a signal to the agent alone leaves of a command and its child.
+func afterSignal(signal syscall.Signal) func(*fixture) ([]string, error) {
+	return func(f *fixture) ([]string, error) {
+		f.setScript(scripted.Sequence(replyWithCall(f.shell("sleep 600 & echo $$ $! > pids; wait"))))
+		p := f.startPrompt(f.oneShot)
 		var shell, child int
-		if !eventually(p.ctx, func() bool {
-			text, _ := os.ReadFile(filepath.Join(c.Repo, "pids"))
+		started := eventually(p.ctx, func() bool {
+			text, _ := os.ReadFile(filepath.Join(f.Repo, "pids"))
 			_, err := fmt.Sscanln(string(text), &shell, &child)
 			return err == nil
-		}) {
+		})
+		if !started {
 			return nil, context.Cause(p.ctx)
 		}
 		defer kill(shell, child, p.Pid)
@@ -185,7 +190,7 @@ func signalled(signal syscall.Signal) func(*contender) ([]string, error) {
 		}
 		if signal == syscall.SIGKILL {
 			// Stopped, the client can neither cancel the turn nor start another daemon.
-			daemon, err := c.daemon()
+			daemon, err := f.daemonPIDs()
 			if err := errors.Join(err, p.Signal(syscall.SIGSTOP)); err != nil {
 				return nil, err
 			}
@@ -194,13 +199,10 @@ func signalled(signal syscall.Signal) func(*contender) ([]string, error) {
 		if err := p.Signal(signal); err != nil {
 			return nil, err
 		}
-		ctx, cancel := context.WithTimeout(c.ctx, grace)
+		ctx, cancel := context.WithTimeout(f.ctx, gracePeriod)
 		defer cancel()
 		eventually(ctx, func() bool { return !alive(shell) && !alive(child) && !alive(p.Pid) })
-		outcome := map[[2]bool]string{
-			{false, false}: "both end", {false, true}: "the child survives",
-			{true, false}: "the command survives", {true, true}: "both survive",
-		}[[2]bool{alive(shell), alive(child)}]
+		outcome := describeSurvivors(alive(shell), alive(child))
 		if alive(p.Pid) {
 			outcome += "; the agent runs on"
 		}
@@ -208,12 +210,25 @@ func signalled(signal syscall.Signal) func(*contender) ([]string, error) {
 	}
 }
 
-func killed(c *contender) ([]string, error) {
-	outcomes, err := signalled(syscall.SIGKILL)(c)
+func describeSurvivors(command, child bool) string {
+	switch {
+	case command && child:
+		return "both survive"
+	case command:
+		return "the command survives"
+	case child:
+		return "the child survives"
+	}
+	return "both end"
+}
+
+// afterKill says what SIGKILL leaves running, and whether the session can then be continued.
+func afterKill(f *fixture) ([]string, error) {
+	outcomes, err := afterSignal(syscall.SIGKILL)(f)
 	if err != nil {
 		return nil, err
 	}
-	p, requests := c.converse(c.resume)
+	p, requests := f.runWithReplies(f.resume)
 	outcome := "works"
 	switch {
 	case p.expect(0, answer) != nil || len(requests) == 0:
@@ -236,10 +251,11 @@ func kill(pids ...int) {
 
 // eventually reports whether something came true before ctx ended.
 func eventually(ctx context.Context, holds func() bool) bool {
-	for ; !holds(); time.Sleep(10 * time.Millisecond) {
+	for !holds() {
 		if ctx.Err() != nil {
 			return false
 		}
+		time.Sleep(10 * time.Millisecond)
 	}
 	return true
 }

@@ -25,56 +25,8 @@ import (
 	"github.com/luc-harness/luc/cmd/internal/rig"
 )
 
-// row is one experiment. It fails unless the work that it timed was really done.
-type row struct {
-	name    string
-	measure func(*bench) ([]figure, error)
-	traits  trait
-}
-
-type trait int
-
-const (
-	// scalable rows have a size, which -scale multiplies.
-	scalable trait = 1 << iota
-	// lengthy rows run only when they are named.
-	lengthy
-)
-
-func rows() []row {
-	return []row{
-		{"size", binarySize, 0},
-		{"warm", warmStart, scalable},
-		{"cold", coldStart, scalable},
-		{"extended", extendedStart, scalable},
-		{"request", firstRequest, 0},
-		{"read", onBothWires(readGaps), scalable},
-		{"long", onBothWires(longRunGap), 0},
-		{"marathon", marathon, scalable},
-		{"shell", onBothWires(shellGap), scalable},
-		{"sandbox", sandboxCost, scalable},
-		{"subagents", subagents, scalable},
-		{"deltas", onBothWires(manyDeltas), scalable},
-		{"sigint-model", interruptModel, 0},
-		{"sigint-command", interruptCommand, 0},
-		{"frame", firstFrame, scalable},
-		{"echo", keyEcho, 0},
-		{"libraries", terminalLibraries, 0},
-		{"ten", tenWaiting, scalable},
-		{"thousand", thousandWaiting, scalable},
-		{"clients", hundredClients, scalable},
-		{"sessions", manySessions, scalable},
-		{"tail", longSessionTail, scalable},
-		{"disk", diskAfterGC, scalable},
-		{"browsers", manyBrowsers, 0},
-		{"crashes", manyCrashes, 0},
-		{"limits", limitsUnderACap, lengthy},
-		{"soak", soak, lengthy},
-	}
-}
-
 // rowTimeout ends a row that hangs.
-const rowTimeout = soakTime + 10*time.Minute
+const rowTimeout = 40 * time.Minute
 
 const usage = `usage: lucbench [-luc PATH] [-scale N] [ROW...]
 rows: %v
@@ -94,40 +46,37 @@ func main() {
 	flag.StringVar(&c.plot, "plot", "", "with -peers: draw the comparison in this SVG file")
 	flag.DurationVar(&c.budget, "budget", 5*time.Second, "with -peers: repeat an agent's runs of a row until they have taken this long")
 	flag.Usage = func() {
-		fmt.Fprintf(os.Stderr, usage, names(1), comparisonNames(1), installCommand("DIR"))
+		fmt.Fprintf(os.Stderr, usage, rowNames(1), comparisonNames(1), installCommand("DIR"))
 		flag.PrintDefaults()
 	}
 	flag.Parse()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	var err error
-	flag.Visit(func(f *flag.Flag) {
-		if c.prefix == "" && (f.Name == "plot" || f.Name == "budget") {
-			err = fmt.Errorf("-%s needs -peers", f.Name)
-		}
-	})
-	switch {
-	case c.scale < 1:
-		err = errors.New("-scale must be 1 or more")
-	case c.prefix != "":
-		err = c.run(ctx, os.Stdout, *luc, flag.Args())
-	case err == nil:
-		err = run(ctx, os.Stdout, *luc, c.scale, flag.Args())
-	}
-	if stop(); err != nil {
+	if err := start(c, *luc); err != nil {
 		fmt.Fprintln(os.Stderr, "lucbench:", err)
 		os.Exit(1)
 	}
 }
 
-func rowsAt(scale int) []row {
-	return slices.DeleteFunc(rows(), func(r row) bool { return scale > 1 && r.traits&scalable == 0 })
-}
-
-func names(scale int) (all []string) {
-	for _, r := range rowsAt(scale) {
-		all = append(all, r.name)
+// start checks the flags, and runs either the comparison or the rows of luc alone.
+func start(c comparison, luc string) error {
+	if c.scale < 1 {
+		return errors.New("-scale must be 1 or more")
 	}
-	return all
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	if c.prefix != "" {
+		return c.run(ctx, os.Stdout, luc, flag.Args())
+	}
+
+	var err error
+	flag.Visit(func(f *flag.Flag) {
+		if f.Name == "plot" || f.Name == "budget" {
+			err = fmt.Errorf("-%s needs -peers", f.Name)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return run(ctx, os.Stdout, luc, c.scale, flag.Args())
 }
 
 func checkNames(chosen, all []string) error {
@@ -139,7 +88,7 @@ func checkNames(chosen, all []string) error {
 	return nil
 }
 
-// binary returns the absolute path of luc. Given none, it builds one that lasts until remove.
+// binary returns the absolute path of luc. If luc is "", it builds a binary that lasts until remove is called.
 func binary(luc string) (path string, remove func(), err error) {
 	if luc != "" {
 		path, err = filepath.Abs(luc)
@@ -152,8 +101,9 @@ func binary(luc string) (path string, remove func(), err error) {
 	return path, func() { _ = os.RemoveAll(dir) }, err
 }
 
+// run measures luc alone, and prints a table. It runs the named rows, or by default all but the slow ones.
 func run(ctx context.Context, out io.Writer, luc string, scale int, only []string) error {
-	if err := checkNames(only, names(scale)); err != nil {
+	if err := checkNames(only, rowNames(scale)); err != nil {
 		return err
 	}
 	luc, remove, err := binary(luc)
@@ -161,37 +111,46 @@ func run(ctx context.Context, out io.Writer, luc string, scale int, only []strin
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "%s\n\n%s", machine(), tableHead)
+	fmt.Fprintf(out, "%s\n\n%s", describeMachine(), tableHead)
 	var failures []error
 	for _, r := range rowsAt(scale) {
-		if ctx.Err() != nil || (len(only) > 0 || r.traits&lengthy != 0) && !slices.Contains(only, r.name) {
+		chosen := slices.Contains(only, r.name) || (len(only) == 0 && !r.slow)
+		if !chosen || ctx.Err() != nil {
 			continue
 		}
 		figures, err := r.run(ctx, luc, scale)
-		if printRow(out, r.name, figures, err); err != nil {
+		printRow(out, r.name, figures, err)
+		if err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", r.name, err))
 		}
 	}
 	return errors.Join(append(failures, context.Cause(ctx))...)
 }
 
-func (r row) run(ctx context.Context, luc string, scale int) (figures []figure, err error) {
-	err = onBench(ctx, luc, func(b *bench) error {
-		b.scale = scale
-		figures, err = r.measure(b)
-		return err
-	})
-	for i := 0; scale > 1 && i < len(figures); i++ {
-		figures[i].limit = 0 // the targets are for the usual sizes
-	}
-	return figures, err
+// bench owns what one row opens, until the row ends.
+type bench struct {
+	ctx      context.Context
+	luc      string
+	scale    int // multiplies the row's size
+	cleanups []func() error
 }
 
-// onBench gives some work a bench of its own, and clears it afterwards.
-func onBench(ctx context.Context, luc string, work func(*bench) error) error {
+// withBench gives some work a bench of its own, and cleans up afterwards.
+func withBench(ctx context.Context, luc string, work func(*bench) error) error {
 	ctx, cancel := context.WithTimeout(ctx, rowTimeout)
 	b := &bench{ctx: ctx, luc: luc, scale: 1}
 	err := work(b)
 	cancel()
-	return errors.Join(err, b.close())
+	for _, cleanup := range slices.Backward(b.cleanups) {
+		err = errors.Join(err, cleanup())
+	}
+	return err
+}
+
+// equal returns an error that names what, unless got is want.
+func equal[T comparable](what string, got, want T) error {
+	if got != want {
+		return fmt.Errorf("%s: got %v, want %v", what, got, want)
+	}
+	return nil
 }

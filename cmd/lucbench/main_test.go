@@ -23,7 +23,7 @@ func TestARowFailsUnlessTheWorkIsDone(t *testing.T) {
 				t.Fatal(err)
 			}
 			var out strings.Builder
-			err := run(t.Context(), &out, luc, 1, []string{"warm", "read", "sigint-model", "sigint-command", "ten"})
+			err := run(t.Context(), &out, luc, 1, []string{"warm", "cold", "read", "shell", "ten"})
 			if err == nil || !strings.Contains(err.Error(), c.complaint) || strings.Count(out.String(), "**failed**") != 5 {
 				t.Errorf("got %v after\n%s", err, &out)
 			}
@@ -56,13 +56,13 @@ func TestTable(t *testing.T) {
 	}
 }
 
-func TestQuantiles(t *testing.T) {
-	var samples times
+func TestMedian(t *testing.T) {
+	var samples durations
 	for ms := 100; ms > 0; ms-- {
 		samples = append(samples, time.Duration(ms)*time.Millisecond)
 	}
-	if median, p99 := samples.median(), samples.quantile(0.99); median != 50 || p99 != 99 {
-		t.Errorf("median %v, p99 %v", median, p99)
+	if median := samples.median(); median != 50 {
+		t.Errorf("got %v", median)
 	}
 }
 

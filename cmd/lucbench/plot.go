@@ -7,37 +7,50 @@ import (
 	"slices"
 )
 
-// plot draws a panel of bars for each measure that has a target. A panel has
+// plot draws a panel of bars for each metric that has a target. A panel has
 // its own linear scale, from zero.
-func plot(agents []agent, standings []standing) []byte {
-	const columns, panelWidth, barStart, longestBar, pitch, margin = 2, 400, 66, 240, 18, 16
-	panelHeight := (len(agents) + 2) * pitch
-	standings = slices.DeleteFunc(slices.Clone(standings), func(s standing) bool { return s.target == 0 })
-	width, height := columns*panelWidth+margin, (len(standings)+columns-1)/columns*panelHeight+2*margin
+func plot(agents []agent, results []metricResult) []byte {
+	const (
+		columns    = 2
+		panelWidth = 400
+		barStart   = 66
+		longestBar = 240
+		lineHeight = 18
+		margin     = 16
+	)
+	panelHeight := (len(agents) + 2) * lineHeight
+	results = slices.DeleteFunc(slices.Clone(results), func(s metricResult) bool { return s.target == 0 })
+	width := columns*panelWidth + margin
+	height := (len(results)+columns-1)/columns*panelHeight + 2*margin
 
 	var svg bytes.Buffer
-	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" width="%[1]d" height="%d" font-family="sans-serif" font-size="12" fill="#1f2328">
+	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" width="%[1]d" height="%d" `+
+		`font-family="sans-serif" font-size="12" fill="#1f2328">
 <title>luc beside its peers</title>
 <rect width="100%%" height="100%%" fill="#fff"/>
 <text x="%[3]d" y="%d" fill="#59636e">Shorter is better. Each panel has its own scale.</text>
 `, width, height, margin, height-margin)
-	for i, s := range standings {
+	for i, s := range results {
 		fmt.Fprintf(&svg, "<g transform=\"translate(%d %d)\">\n<text y=\"10\" font-weight=\"bold\">%s</text>\n",
 			margin+i%columns*panelWidth, margin+i/columns*panelHeight, html.EscapeString(s.label))
 		var shown []int
-		var most float64
+		var highest float64
 		for agent, samples := range s.samples {
 			if len(samples) > 0 {
-				shown, most = append(shown, agent), max(most, s.median(agent))
+				shown = append(shown, agent)
+				highest = max(highest, s.median(agent))
 			}
 		}
 		for line, agent := range shown {
-			y, length, colour := (line+1)*pitch, max(1, longestBar*s.median(agent)/most), "#9aa4af"
+			y := (line + 1) * lineHeight
+			length := max(1, longestBar*s.median(agent)/highest)
+			colour := "#9aa4af"
 			if agent == 0 {
 				colour = "#0969da"
 			}
-			fmt.Fprintf(&svg, `<text y="%d">%s</text><rect x="%d" y="%d" width="%.1f" height="13" fill="%s"/><text x="%.1f" y="%[1]d">%[8]s %s</text>`+"\n",
-				y+11, agents[agent].name, barStart, y, length, colour, barStart+length+5, number(s.median(agent)), s.unit)
+			fmt.Fprintf(&svg, `<text y="%d">%s</text>`, y+11, agents[agent].name)
+			fmt.Fprintf(&svg, `<rect x="%d" y="%d" width="%.1f" height="13" fill="%s"/>`, barStart, y, length, colour)
+			fmt.Fprintf(&svg, `<text x="%.1f" y="%d">%s %s</text>`+"\n", barStart+length+5, y+11, number(s.median(agent)), s.unit)
 		}
 		svg.WriteString("</g>\n")
 	}

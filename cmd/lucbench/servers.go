@@ -18,27 +18,30 @@ import (
 	"github.com/luc-harness/luc/cmd/internal/scripted"
 )
 
-// sessionMaker asks an agent that stays up for a new session. It gives the
-// function that runs a turn in it and returns the message that ends the turn.
-type sessionMaker func() (turn func() ([]byte, error), err error)
+// agentServer is an agent in its server mode, in which it stays up between sessions.
+type agentServer interface {
+	newSession() (id string, err error)
+	// runTurn sends the prompt, and returns the message that ends the turn.
+	runTurn(session string) ([]byte, error)
+}
 
-// served times a session of two turns, after one that warms the server up.
-func served(c *contender) (trial, error) {
-	if c.serve == nil {
+// serverMode returns a trial that times a session of two turns. It runs the trial once to warm the server up.
+func serverMode(f *fixture) (trial, error) {
+	if f.serve == nil {
 		return nil, nil
 	}
-	newSession, err := c.serve(c)
+	server, err := f.serve(f)
 	if err != nil {
 		return nil, err
 	}
 	run := func() ([]float64, error) {
 		began := time.Now()
-		turn, err := newSession()
+		session, err := server.newSession()
 		if err != nil {
 			return nil, err
 		}
-		model := c.reads(window)
-		first, err := c.serveTurn(turn, model)
+		model := f.readingModel(medianRounds)
+		firstRequest, err := f.serverTurn(server, session, model)
 		if err != nil {
 			return nil, err
 		}
@@ -46,89 +49,122 @@ func served(c *contender) (trial, error) {
 		if err := model.checkResults(last); err != nil {
 			return nil, err
 		}
-		again := time.Now()
-		next, err := c.serveTurn(turn, &rounds{})
-		return []float64{ms(first.Sub(began)), ms(next.Sub(again)), gaps.median()}, err
+		beganAgain := time.Now()
+		nextRequest, err := f.serverTurn(server, session, &roundsModel{})
+		return []float64{milliseconds(firstRequest.Sub(began)), milliseconds(nextRequest.Sub(beganAgain)), gaps.median()}, err
 	}
 	_, err = run()
 	return run, err
 }
 
-// serveTurn returns the time of a turn's first request.
-func (c *contender) serveTurn(turn func() ([]byte, error), model *rounds) (time.Time, error) {
+// serverTurn runs a turn against a model, and returns when its first request arrived.
+func (f *fixture) serverTurn(server agentServer, session string, model *roundsModel) (time.Time, error) {
 	first := make(chan time.Time, 1)
-	c.play(func(r *scripted.Request) scripted.Reply {
+	f.setScript(func(r *scripted.Request) scripted.Reply {
 		select {
 		case first <- r.Received:
 		default:
 		}
 		return model.script(r)
 	})
-	ending, err := turn()
+	ending, err := server.runTurn(session)
 	if err == nil && !bytes.Contains(ending, []byte(answer)) {
 		err = fmt.Errorf("the turn ended without the answer: %.500s", ending)
 	}
-	if err := errors.Join(err, equal("model requests", int(c.requests.Load()), model.count+1)); err != nil {
+	if err := errors.Join(err, f.checkRequests(model.count+1)); err != nil {
 		return time.Time{}, err
 	}
 	return <-first, nil
 }
 
-// serveLuc attaches, since the peers' servers stream their events too.
-func serveLuc(c *contender) (sessionMaker, error) {
-	rpc, err := c.startRPC("rpc")
-	return func() (func() ([]byte, error), error) {
-		var session struct{ ID string }
-		err := errors.Join(rpc.call("session/create", object{"permission_mode": "auto"}, &session),
-			rpc.call("session/attach", object{"session_id": session.ID}, nil))
-		return func() ([]byte, error) {
-			return rpc.exchange("turn/start", object{"session_id": session.ID, "prompt": prompt}, `"turn.ended"`)
-		}, err
-	}, err
+type lucServer struct{ rpc *stdioRPC }
+
+func serveLuc(f *fixture) (agentServer, error) {
+	rpc, err := f.startRPC("rpc")
+	return lucServer{rpc}, err
 }
 
-func serveCodex(c *contender) (sessionMaker, error) {
-	rpc, err := c.startRPC("app-server")
+// newSession also attaches to the session, since the peers' servers stream their events too.
+func (s lucServer) newSession() (string, error) {
+	var session struct{ ID string }
+	if err := s.rpc.call("session/create", object{"permission_mode": "auto"}, &session); err != nil {
+		return "", err
+	}
+	return session.ID, s.rpc.call("session/attach", object{"session_id": session.ID}, nil)
+}
+
+func (s lucServer) runTurn(session string) ([]byte, error) {
+	return s.rpc.callAndAwait("turn/start", object{"session_id": session, "prompt": prompt}, `"turn.ended"`)
+}
+
+type codexServer struct{ rpc *stdioRPC }
+
+func serveCodex(f *fixture) (agentServer, error) {
+	rpc, err := f.startRPC("app-server")
 	if err != nil {
 		return nil, err
 	}
-	return func() (func() ([]byte, error), error) {
-			var started struct{ Thread struct{ ID string } }
-			err := rpc.call("thread/start", object{}, &started)
-			return func() ([]byte, error) {
-				input := []object{{"type": "text", "text": prompt}}
-				return rpc.exchange("turn/start", object{"threadId": started.Thread.ID, "input": input}, `"turn/completed"`)
-			}, err
-		}, errors.Join(
-			rpc.call("initialize", object{"clientInfo": object{"name": "lucbench", "version": "1"}}, nil),
-			rpc.requests.Encode(object{"method": "initialized"}),
-		)
+	if err := rpc.call("initialize", object{"clientInfo": object{"name": "lucbench", "version": "1"}}, nil); err != nil {
+		return nil, err
+	}
+	return codexServer{rpc}, rpc.requests.Encode(object{"method": "initialized"})
 }
 
-func serveOpencode(c *contender) (sessionMaker, error) {
+func (s codexServer) newSession() (string, error) {
+	var started struct{ Thread struct{ ID string } }
+	err := s.rpc.call("thread/start", object{}, &started)
+	return started.Thread.ID, err
+}
+
+func (s codexServer) runTurn(session string) ([]byte, error) {
+	input := []object{{"type": "text", "text": prompt}}
+	return s.rpc.callAndAwait("turn/start", object{"threadId": session, "input": input}, `"turn/completed"`)
+}
+
+type opencodeServer struct {
+	ctx context.Context
+	url string
+}
+
+func serveOpencode(f *fixture) (agentServer, error) {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
 	_ = free.Close()
-	cmd := c.command("serve", "--pure", "--port", strconv.Itoa(free.Addr().(*net.TCPAddr).Port))
-	stdout, err := c.keepRunning(cmd)
-	for line := ""; err == nil && !strings.Contains(line, "listening on"); {
-		line, err = stdout.ReadString('\n')
+	port := strconv.Itoa(free.Addr().(*net.TCPAddr).Port)
+	stdout, err := f.startServer(f.command("serve", "--pure", "--port", port))
+	if err != nil {
+		return nil, err
 	}
-	url := "http://" + free.Addr().String() + "/session"
-	return func() (func() ([]byte, error), error) {
-		var session struct{ ID string }
-		created, err := post(c.ctx, url, object{})
-		return func() ([]byte, error) {
-			return post(c.ctx, url+"/"+session.ID+"/message", object{"parts": []object{{"type": "text", "text": prompt}}})
-		}, errors.Join(err, json.Unmarshal(created, &session))
-	}, err
+	for {
+		line, err := stdout.ReadString('\n')
+		if err != nil {
+			return nil, err
+		}
+		if strings.Contains(line, "listening on") {
+			return opencodeServer{ctx: f.ctx, url: "http://" + free.Addr().String()}, nil
+		}
+	}
 }
 
-func post(ctx context.Context, url string, body object) ([]byte, error) {
-	encoded, _ := json.Marshal(body) // it holds only strings
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(encoded))
+func (s opencodeServer) newSession() (string, error) {
+	created, err := s.post("/session", object{})
+	if err != nil {
+		return "", err
+	}
+	var session struct{ ID string }
+	err = json.Unmarshal(created, &session)
+	return session.ID, err
+}
+
+func (s opencodeServer) runTurn(session string) ([]byte, error) {
+	return s.post("/session/"+session+"/message", object{"parts": []object{{"type": "text", "text": prompt}}})
+}
+
+func (s opencodeServer) post(path string, body object) ([]byte, error) {
+	encoded, _ := json.Marshal(body) // It holds only strings.
+	request, err := http.NewRequestWithContext(s.ctx, http.MethodPost, s.url+path, bytes.NewReader(encoded))
 	if err != nil {
 		return nil, err
 	}
@@ -142,67 +178,77 @@ func post(ctx context.Context, url string, body object) ([]byte, error) {
 	return text, errors.Join(err, equal("HTTP status", response.StatusCode, http.StatusOK))
 }
 
-// keepRunning starts a server that is killed when the row ends, and returns its output.
-func (c *contender) keepRunning(cmd *exec.Cmd) (*bufio.Reader, error) {
+// startServer starts a command that is killed when the row ends, and returns its output.
+func (f *fixture) startServer(cmd *exec.Cmd) (*bufio.Reader, error) {
 	stdout, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
 	if err != nil {
 		return nil, err
 	}
-	context.AfterFunc(c.ctx, func() { _ = cmd.Process.Kill() })
-	c.cleanups = append(c.cleanups, func() error { _ = cmd.Wait(); return nil })
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	context.AfterFunc(f.ctx, func() { _ = cmd.Process.Kill() })
+	f.cleanups = append(f.cleanups, func() error {
+		_ = cmd.Wait() // It has been killed.
+		return nil
+	})
 	return bufio.NewReader(stdout), nil
 }
 
-// stdioRPC is JSON-RPC with a child, one message a line and one call at a time.
+// stdioRPC is JSON-RPC with a child, one message a line and one call at a time. It
+// decodes as little as it can, because its own time counts against the agent.
 type stdioRPC struct {
 	requests *json.Encoder
 	messages *bufio.Reader
 	lastID   int
 }
 
-func (c *contender) startRPC(args ...string) (*stdioRPC, error) {
-	cmd := c.command(args...)
+func (f *fixture) startRPC(args ...string) (*stdioRPC, error) {
+	cmd := f.command(args...)
 	stdin, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err
 	}
-	stdout, err := c.keepRunning(cmd)
+	stdout, err := f.startServer(cmd)
 	return &stdioRPC{requests: json.NewEncoder(stdin), messages: stdout}, err
 }
 
 func (r *stdioRPC) call(method string, params object, result any) error {
-	response, err := r.exchange(method, params, `"result"`)
+	response, err := r.callAndAwait(method, params, `"result"`)
 	if err != nil {
 		return err
 	}
 	return json.Unmarshal(response, &struct{ Result any }{result})
 }
 
-// exchange sends a request, and reads until it has seen both the response and
-// a message that holds a text, which it returns.
-func (r *stdioRPC) exchange(method string, params object, text string) (wanted []byte, err error) {
+// callAndAwait sends a request, and reads until it has seen both the response and
+// a message that holds a text. It returns that message.
+func (r *stdioRPC) callAndAwait(method string, params object, text string) ([]byte, error) {
 	r.lastID++
-	err = r.requests.Encode(object{"jsonrpc": "2.0", "id": r.lastID, "method": method, "params": params})
-	for answered := false; err == nil && (!answered || wanted == nil); {
-		var line []byte
-		if line, err = r.messages.ReadBytes('\n'); bytes.Contains(line, []byte(text)) {
-			wanted = line
+	if err := r.requests.Encode(object{"jsonrpc": "2.0", "id": r.lastID, "method": method, "params": params}); err != nil {
+		return nil, fmt.Errorf("%s: %w", method, err)
+	}
+	var awaited []byte
+	answered := false
+	for !answered || awaited == nil {
+		line, err := r.messages.ReadBytes('\n')
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", method, err)
+		}
+		if bytes.Contains(line, []byte(text)) {
+			awaited = line
 		}
 		var response struct {
 			ID    int
 			Error *struct{ Message string }
 		}
-		if !answered && json.Unmarshal(line, &response) == nil && response.ID == r.lastID {
-			if answered = true; response.Error != nil {
-				err = errors.New(response.Error.Message)
-			}
+		if answered || json.Unmarshal(line, &response) != nil || response.ID != r.lastID {
+			continue
 		}
+		if response.Error != nil {
+			return nil, fmt.Errorf("%s: %s", method, response.Error.Message)
+		}
+		answered = true
 	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", method, err)
-	}
-	return wanted, nil
+	return awaited, nil
 }

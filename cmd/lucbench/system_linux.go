@@ -16,13 +16,16 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// onlyLoopback reports whether no other interface is up. If so, it sees to it
-// that loopback is.
+// onlyLoopback reports whether loopback is the only interface that is up. If none is
+// up, as in a new network namespace, it brings loopback up.
 func onlyLoopback() (bool, error) {
 	all, err := net.Interfaces()
+	if err != nil {
+		return false, err
+	}
 	up := slices.DeleteFunc(all, func(i net.Interface) bool { return i.Flags&net.FlagUp == 0 })
-	if err != nil || len(up) > 0 {
-		return len(up) == 1 && up[0].Flags&net.FlagLoopback != 0, err
+	if len(up) > 0 {
+		return len(up) == 1 && up[0].Flags&net.FlagLoopback != 0, nil
 	}
 	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM, 0)
 	if err != nil {
@@ -41,7 +44,8 @@ func onlyLoopback() (bool, error) {
 // can reach anything but the scripted model.
 func rerunIsolated(ctx context.Context, out io.Writer, args []string) error {
 	cmd := exec.CommandContext(ctx, "/proc/self/exe", args...)
-	cmd.Stdout, cmd.Stderr = out, os.Stderr
+	cmd.Stdout = out
+	cmd.Stderr = os.Stderr
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWNET}
 	if os.Getuid() != 0 {
@@ -55,13 +59,14 @@ func rerunIsolated(ctx context.Context, out io.Writer, args []string) error {
 	return cmd.Wait()
 }
 
-// cpuTime is what running processes have used, with the children that they
+// cpuTime returns the time that running processes have used, with the children that they
 // have waited for. The kernel reports the latter only in hundredths of a second.
 func cpuTime(pids []int) (total time.Duration) {
 	for _, pid := range pids {
 		var own unix.Timespec
 		stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-		if clock := int32(^pid<<3 | 2); err != nil || unix.ClockGettime(clock, &own) != nil { // as clock_getcpuclockid(3)
+		clock := int32(^pid<<3 | 2) // This is the id that clock_getcpuclockid(3) gives.
+		if err != nil || unix.ClockGettime(clock, &own) != nil {
 			continue
 		}
 		total += time.Duration(own.Nano())

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,12 +28,14 @@ func printRow(out io.Writer, name string, figures []figure, err error) {
 		return
 	}
 	for _, f := range figures {
-		measured, target, result := strings.TrimSpace(number(f.value)+" "+f.unit), "", ""
+		measured := strings.TrimSpace(number(f.value) + " " + f.unit)
 		if f.note != "" {
 			measured += " (" + f.note + ")"
 		}
+		var target, result string
 		if f.limit > 0 {
-			target, result = "≤ "+number(f.limit)+" "+f.unit, "met"
+			target = "≤ " + number(f.limit) + " " + f.unit
+			result = "met"
 			if f.value > f.limit {
 				result = "**missed**"
 			}
@@ -49,37 +50,32 @@ func number(v float64) string {
 	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }
 
-// count writes a whole number with commas.
-func count(n int) string {
+// withCommas writes a whole number with commas.
+func withCommas(n int) string {
 	if n < 1000 {
 		return strconv.Itoa(n)
 	}
-	return fmt.Sprintf("%s,%03d", count(n/1000), n%1000)
+	return fmt.Sprintf("%s,%03d", withCommas(n/1000), n%1000)
 }
 
-// times are the samples of one duration. Their statistics are in milliseconds.
-type times []time.Duration
+// durations are the samples of one measurement.
+type durations []time.Duration
 
-func (t times) median() float64 { return t.quantile(0.5) }
-
-func (t times) quantile(q float64) float64 {
-	rank := int(math.Ceil(q * float64(len(t))))
-	return float64(slices.Sorted(slices.Values(t))[rank-1]) / float64(time.Millisecond)
+// median returns the middle sample in milliseconds, or the lower of the two middle samples.
+func (d durations) median() float64 {
+	sorted := slices.Sorted(slices.Values(d))
+	return milliseconds(sorted[(len(sorted)-1)/2])
 }
 
 // sample takes n samples, and stops at the first that fails.
-func sample(n int, take func() (time.Duration, error)) (t times, err error) {
-	t = make(times, n)
-	for i := range t {
-		if t[i], err = take(); err != nil {
+func sample(n int, take func() (time.Duration, error)) (durations, error) {
+	var samples durations
+	for range n {
+		took, err := take()
+		if err != nil {
 			return nil, err
 		}
+		samples = append(samples, took)
 	}
-	return t, nil
-}
-
-// ratio compares the medians of two samples.
-func ratio(label string, these, baseline times, limit float64) figure {
-	note := number(these.median()) + " ms against " + number(baseline.median())
-	return figure{label: label, value: these.median() / baseline.median(), unit: "times", limit: limit, note: note}
+	return samples, nil
 }

@@ -9,55 +9,57 @@ import (
 	"strings"
 )
 
-// standing is what the agents scored in one measure. The first is luc.
-type standing struct {
-	measure
+// metricResult holds each agent's samples of one metric. The first agent is luc.
+type metricResult struct {
+	metric
 	samples [][]float64
 	failed  []bool
 }
 
-func (s standing) median(agent int) float64 {
-	sorted := slices.Sorted(slices.Values(s.samples[agent]))
+func (r metricResult) median(agent int) float64 {
+	sorted := slices.Sorted(slices.Values(r.samples[agent]))
 	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
 
-// factor is the best peer's figure over luc's. There is none if any agent
+// factor returns the best peer's figure divided by luc's. There is none if any agent
 // failed, since that may have been the best.
-func (s standing) factor() (factor float64, ok bool) {
-	if slices.Contains(s.failed, true) {
+func (r metricResult) factor() (factor float64, ok bool) {
+	if slices.Contains(r.failed, true) {
 		return 0, false
 	}
 	best := math.Inf(1)
-	for peer := 1; peer < len(s.samples); peer++ {
-		if len(s.samples[peer]) > 0 {
-			best = min(best, s.median(peer))
+	for peer := 1; peer < len(r.samples); peer++ {
+		if len(r.samples[peer]) > 0 {
+			best = min(best, r.median(peer))
 		}
 	}
-	return best / s.median(0), true
+	return best / r.median(0), true
 }
 
-func (s standing) print(out io.Writer) {
-	cells := []string{s.label}
+func (r metricResult) print(out io.Writer) {
+	cells := []string{r.label}
 	var runs []string
-	for agent, samples := range s.samples {
+	for agent, samples := range r.samples {
 		cell := ""
-		if s.failed[agent] {
+		if r.failed[agent] {
 			cell = "**failed**"
 		} else if len(samples) > 0 {
-			cell = strings.TrimSpace(number(s.median(agent)) + " " + s.unit)
+			cell = strings.TrimSpace(number(r.median(agent)) + " " + r.unit)
 		}
-		cells, runs = append(cells, cell), append(runs, strconv.Itoa(len(samples)))
+		cells = append(cells, cell)
+		runs = append(runs, strconv.Itoa(len(samples)))
 	}
 	var better, target, result string
-	factor, ok := s.factor()
-	if ok && (s.unit == "ms" || s.target > 0) {
+	factor, ok := r.factor()
+	if ok && (r.unit == "ms" || r.target > 0) {
 		better = number(factor) + " times"
 	}
-	if s.target > 0 {
-		target, result = "≥ "+number(s.target), "met"
+	if r.target > 0 {
+		target = "≥ " + number(r.target)
+		result = "met"
 		if !ok {
 			result = "**failed**"
-		} else if factor < s.target {
+		} else if factor < r.target {
 			result = "**missed**"
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-func machine() string {
+func describeMachine() string {
 	text := fmt.Sprintf("%s/%s, %d cores", runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	if cpu, err := procField("/proc/cpuinfo", "model name"); err == nil {
 		text += ", " + cpu
@@ -30,15 +30,16 @@ func pss(pids ...int) (total float64, processes int, err error) {
 	for i, pid := range withDescendants(pids...) {
 		own, err := procMiB(fmt.Sprintf("/proc/%d/smaps_rollup", pid), "Pss")
 		if err == nil {
-			total, processes = total+own, processes+1
-		} else if i < len(pids) || alive(pid) { // a descendant may have ended
+			total += own
+			processes++
+		} else if i < len(pids) || alive(pid) { // A descendant may have ended meanwhile.
 			return 0, 0, fmt.Errorf("memory is measured in Linux's /proc: %w", err)
 		}
 	}
 	return total, processes, nil
 }
 
-// alive is false for a zombie too.
+// alive reports whether a process exists and is not a zombie.
 func alive(pid int) bool {
 	state, err := procField(fmt.Sprintf("/proc/%d/status", pid), "State")
 	return err == nil && !strings.HasPrefix(state, "Z")
@@ -47,7 +48,7 @@ func alive(pid int) bool {
 func withDescendants(pids ...int) []int {
 	for i := 0; i < len(pids); i++ {
 		for _, child := range children(pids[i]) {
-			if !slices.Contains(pids, child) { // the daemon is a child of the client that started it
+			if !slices.Contains(pids, child) { // The daemon is a child of the client that started it.
 				pids = append(pids, child)
 			}
 		}
