@@ -32,6 +32,9 @@ func serveFake(quirk string) {
 		if err != nil || message.Get("method").Str == "exit" {
 			os.Exit(0)
 		}
+		if !message.Get("method").Exists() {
+			f.heard = append(f.heard, message.Get("id").Raw+" "+message.Get("result").Raw+message.Get("error.code").Raw)
+		}
 		if answer := f.handle(message.Get("method").Str, message.Get("params")); answer != nil && message.Get("id").Exists() {
 			answer["id"] = json.RawMessage(message.Get("id").Raw)
 			f.send(answer)
@@ -49,6 +52,14 @@ func (f *fake) handle(method string, params gjson.Result) object {
 	switch method {
 	case "":
 		return nil
+	case "$/cancelRequest":
+		f.heard = append(f.heard, "cancel "+params.Get("id").Raw)
+	case "textDocument/documentSymbol":
+		symbol := func(name string, kind, line int, children ...object) object {
+			return object{"name": name, "kind": kind, "selectionRange": object{"start": position{line, 0}}, "children": children}
+		}
+		locals := []object{symbol("local", kindVariable, 2), symbol("inner", kindFunction, 3)}
+		return object{"result": []object{symbol("f", kindFunction, 1, locals...), symbol("top", kindVariable, 0)}}
 	case "initialize":
 		f.heard = append(f.heard, params.Get("initializationOptions").Raw)
 		f.send(object{"method": "window/logMessage", "params": object{"message": "Found 1 source file"}})
@@ -99,6 +110,20 @@ func (f *fake) hover(word string) object {
 		}
 	case "garble":
 		fmt.Print("Content-Length: 1\r\n\r\n{")
+		return nil
+	case "sloppy": // messages that mean nothing, and then an answer without a result
+		for _, body := range []string{`{}`, `null`, `[]`, `{"id":null,"error":{"code":-32700,"message":"x"}}`, `{"id":999,"result":1}`} {
+			fmt.Printf("Content-Length: %d\r\n\r\n%s", len(body), body)
+		}
+		return object{}
+	case "refuse":
+		return object{"error": object{"code": -32803, "message": "not today"}}
+	case "ask":
+		f.send(object{"id": "a", "method": "workspace/configuration", "params": object{"items": []object{{"section": "x"}}}})
+		f.send(object{"id": 0, "method": "window/workDoneProgress/create"})
+		f.send(object{"id": 7, "method": "workspace/applyEdit"})
+	case "huge":
+		fmt.Printf("Content-Length: %d\r\n\r\n", maxMessage+1)
 		return nil
 	case "hang":
 		return nil

@@ -70,3 +70,10 @@ func TestASearchAsksTheServerOfEachLanguage(t *testing.T) {
 	u.refuses = false
 	has(t, u.call(search), "a.fake:1:1: function f | text\n(.go files were not searched: ")
 }
+
+func TestAnOutlineLeavesOutLocalValues(t *testing.T) {
+	w := newWorld(t, "pull")
+	path := w.put("a.fake", "var top\nfunc f\n var local\n func inner\n")
+	equal(t, w.user().call(object{"operation": "symbols", "file_path": path}),
+		"1: variable top | var top\n2: function f | func f\n  4: function inner | func inner")
+}
