@@ -11,39 +11,43 @@ import (
 	"time"
 
 	"github.com/luc-harness/luc/adapters/system/disk"
+	"github.com/luc-harness/luc/adapters/system/disk/text"
 	"github.com/luc-harness/luc/api"
 )
 
 const (
-	format  = 1
+	// format is the version of the file's layout.
+	format = 1
+	// maxRuns is how many past runs a schedule remembers.
 	maxRuns = 10
 )
 
-// table is the content of the file.
+// table is the content of the schedules file.
 type table struct {
 	Format    int      `json:"format"`
 	Schedules []*entry `json:"schedules"`
 }
 
+// entry is a stored schedule with its recent runs.
 type entry struct {
 	api.ScheduleSpec
-	// Since is the moment up to which its runs are dealt with.
+	// Since is the moment up to which the schedule's runs have been dealt with.
 	Since time.Time `json:"since"`
-	// Spent marks one that was to run once, from just before that run.
+	// Spent is set on a schedule that runs only once, just before that run starts.
 	Spent bool `json:"spent,omitempty"`
-	// LastSession is kept apart because skipped runs may push it out of Runs.
+	// LastSession is the session of the last run that started. It has a field of its own
+	// because skipped runs may push that run out of Runs.
 	LastSession string `json:"last_session,omitempty"`
 	// Starting is the time of the run that is being started. If the daemon dies or stops
-	// meanwhile, the next one finishes the start.
+	// meanwhile, the next daemon finishes the start.
 	Starting time.Time `json:"starting,omitzero"`
-	// Runs has the newest first. One without a session or a reason is being started,
-	// or was when a daemon died.
+	// Runs has the newest run first.
 	Runs []api.Run `json:"runs,omitempty"`
 
 	timing timing
 }
 
-// next returns when it is due, or the zero time for never.
+// next returns when the schedule is due, or the zero time for never.
 func (e *entry) next() time.Time {
 	if e.Spent {
 		return time.Time{}
@@ -51,7 +55,7 @@ func (e *entry) next() time.Time {
 	return e.timing.next(e.Since)
 }
 
-func (e *entry) record(run api.Run) {
+func (e *entry) addRun(run api.Run) {
 	e.Runs = append([]api.Run{run}, e.Runs[:min(len(e.Runs), maxRuns-1)]...)
 }
 
@@ -66,21 +70,22 @@ func (t *table) remove(e *entry) {
 	t.Schedules = slices.DeleteFunc(t.Schedules, func(other *entry) bool { return other == e })
 }
 
-// decode takes nil for no file. It refuses a field that it does not know, which may
-// be a limit that a run must not lose.
+// decode parses the schedules file, where nil data means that there is no file. It
+// refuses an unknown field, because that field may be a limit that a run must not lose.
 func decode(data []byte) (*table, error) {
 	t := &table{Format: format}
 	if data == nil {
 		return t, nil
 	}
-	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
+	data = text.StripBOM(data) // A person may have edited the file.
 	var header struct{ Format int }
 	if err := json.Unmarshal(data, &header); err != nil {
 		return nil, err
 	}
 	if header.Format > format {
 		return nil, fmt.Errorf("a newer luc wrote it, in format %d", header.Format)
-	} else if header.Format != format {
+	}
+	if header.Format != format {
 		return nil, errors.New("it names no format")
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
@@ -93,16 +98,17 @@ func decode(data []byte) (*table, error) {
 		if e == nil || e.Since.IsZero() || names[e.Name] {
 			return nil, fmt.Errorf(`schedule %d has no "since", or the name of another`, i+1)
 		}
-		var err error
-		if e.timing, err = check(e.ScheduleSpec); err != nil {
+		timing, err := validate(e.ScheduleSpec)
+		if err != nil {
 			return nil, fmt.Errorf("schedule %d: %w", i+1, err)
 		}
+		e.timing = timing
 		names[e.Name] = true
 	}
 	return t, nil
 }
 
-// encode returns nil, for no file, if there is no schedule.
+// encode returns the content of the file. Without schedules it returns nil, which removes the file.
 func (t *table) encode() ([]byte, error) {
 	if len(t.Schedules) == 0 {
 		return nil, nil
@@ -122,35 +128,46 @@ type file struct {
 	files *disk.Files
 }
 
-// update returns the table once what change made of it is on disk. A table that it
-// leaves alone is not written.
-func (f file) update(change func(*table) error) (t *table, err error) {
+// update reads the table, lets change edit it, and returns it once it is on disk. A
+// table that change leaves alone is not written.
+func (f file) update(change func(*table) error) (*table, error) {
 	path, err := disk.Resolve("", "", f.path)
 	if err != nil {
 		return nil, err
 	}
+	var updated *table
 	changed := false
 	err = f.files.UpdateUnder(0o077, path, func(current []byte) ([]byte, error) {
-		if t, err = decode(current); err != nil {
-			return nil, api.Errorf(api.CodeBadConfig, "%s cannot be read, so no schedule runs; repair it or move it away, then run `luc cron list`. The cause: %v", f.path, err)
+		t, err := decode(current)
+		if err != nil {
+			return nil, api.Errorf(api.CodeBadConfig, "%s cannot be read, so no schedule runs; repair it or move it away, "+
+				"then run `luc cron list`. The cause: %v", f.path, err)
 		}
 		before, err := t.encode()
-		if err == nil {
-			err = change(t)
-		}
 		if err != nil {
 			return nil, err
 		}
-		after, err := t.encode()
-		if changed = !disk.Same(before, after); !changed {
-			return current, err
+		if err := change(t); err != nil {
+			return nil, err
 		}
-		return after, err
+		after, err := t.encode()
+		if err != nil {
+			return nil, err
+		}
+		updated = t
+		changed = !disk.Same(before, after)
+		if !changed {
+			return current, nil
+		}
+		return after, nil
 	})
-	if err == nil && changed {
+	if err != nil {
+		return nil, err
+	}
+	if changed {
 		syncDir(filepath.Dir(path))
 	}
-	return t, err
+	return updated, nil
 }
 
 // syncDir makes a rename outlast a power cut, on the file systems that can.

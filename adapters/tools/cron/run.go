@@ -9,106 +9,112 @@ import (
 	"github.com/luc-harness/luc/api"
 )
 
-// claim is a run that is recorded, and may therefore start unless it is skipped.
-type claim struct {
+// recordedRun is a run that is in the file. A run is always recorded before it starts,
+// so that a crash can neither lose it nor start it twice.
+type recordedRun struct {
 	spec api.ScheduleSpec
 	run  api.Run
-	// early says that the schedule's own time is still to come.
+	// early says that the run was asked for by hand, and the schedule's own time is still to come.
 	early bool
 }
 
-func isOpen(run api.Run) bool { return run.SessionID == "" && run.Skipped == "" }
+// isStarting reports whether a run has no outcome yet: it is being started, or it was
+// being started when a daemon died.
+func isStarting(run api.Run) bool { return run.SessionID == "" && run.Skipped == "" }
 
 // Fire runs a schedule now, which does not move its next run. A run that is skipped
 // or fails to start is recorded, and is an error.
 func (s *Scheduler) Fire(ctx context.Context, name string) (api.Run, error) {
-	claims, err := s.claim(func(t *table, now time.Time) ([]claim, error) {
+	runs, err := s.recordRuns(func(t *table, now time.Time) ([]recordedRun, error) {
 		e, err := t.find(name)
 		if err != nil {
 			return nil, err
 		}
-		early := !e.Spent
-		c := s.note(e, now)
-		c.early = early
-		return []claim{c}, nil
+		early := !e.Spent // addRunLocked changes Spent.
+		r := s.addRunLocked(e, now)
+		r.early = early
+		return []recordedRun{r}, nil
 	})
 	if err != nil {
 		return api.Run{}, err
 	}
-	if run := claims[0].run; !isOpen(run) {
-		return run, api.Errorf(api.CodeBusy, "%s was not started: %s", name, run.Skipped)
+	r := runs[0]
+	if !isStarting(r.run) {
+		return r.run, api.Errorf(api.CodeBusy, "%s was not started: %s", name, r.run.Skipped)
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(s.life, cancel)()
-	return s.start(ctx, claims[0])
+	stop := context.AfterFunc(s.ctx, cancel)
+	defer stop()
+	return s.start(ctx, r)
 }
 
-// wake starts one run of each schedule that is due, however many it has missed.
-func (s *Scheduler) wake() {
-	claims, err := s.claim(func(t *table, now time.Time) (due []claim, _ error) {
-		for _, e := range t.Schedules {
-			if next := e.next(); !next.IsZero() && !next.After(now) {
-				e.Since, due = now, append(due, s.note(e, now))
-			} else if e.Since.Sub(now) > maxSetback {
-				e.Since = now
-			}
-		}
-		return due, nil
-	})
-	if err != nil && s.life.Err() == nil {
+// startDueRuns is what the timer calls.
+func (s *Scheduler) startDueRuns() {
+	runs, err := s.recordRuns(s.dueRuns)
+	if err != nil && s.ctx.Err() == nil {
 		s.report(fmt.Errorf("schedules wait for another minute: %w", err))
 		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.sleep(maxSleep, true)
+		s.setTimerLocked(maxSleep, true)
+		s.mu.Unlock()
 	}
-	s.startAll(claims)
+	s.startAll(runs)
 }
 
-func (s *Scheduler) startAll(claims []claim) {
-	for _, c := range claims {
-		if isOpen(c.run) {
-			go func() { _, _ = s.start(s.life, c) }() // it records and reports its failure
+// dueRuns adds one run to each schedule that is due, however many runs it has missed.
+func (s *Scheduler) dueRuns(t *table, now time.Time) ([]recordedRun, error) {
+	var due []recordedRun
+	for _, e := range t.Schedules {
+		if next := e.next(); !next.IsZero() && !next.After(now) {
+			due = append(due, s.addRunLocked(e, now))
+			e.Since = now
+		} else if e.Since.Sub(now) > maxSetback {
+			e.Since = now
 		}
 	}
+	return due, nil
 }
 
-// unfinished chooses the runs that an earlier daemon was starting.
-func (s *Scheduler) unfinished(t *table, _ time.Time) (claims []claim, _ error) {
+// interruptedRuns returns the runs that an earlier daemon was starting.
+func (s *Scheduler) interruptedRuns(t *table, _ time.Time) ([]recordedRun, error) {
+	var interrupted []recordedRun
 	for _, e := range t.Schedules {
 		if !e.Starting.IsZero() && !s.starting[e.Name] {
-			claims = append(claims, claim{spec: e.ScheduleSpec, run: api.Run{At: e.Starting}})
+			interrupted = append(interrupted, recordedRun{spec: e.ScheduleSpec, run: api.Run{At: e.Starting}})
 		}
 	}
-	return claims, nil
+	return interrupted, nil
 }
 
-// claim puts the chosen runs on disk. start must be called for each that is open.
-func (s *Scheduler) claim(choose func(*table, time.Time) ([]claim, error)) (claims []claim, err error) {
+// recordRuns calls choose with mu held, and writes the table that choose leaves. The
+// caller must call start for each returned run that is not skipped.
+func (s *Scheduler) recordRuns(choose func(t *table, now time.Time) ([]recordedRun, error)) ([]recordedRun, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.life.Err() != nil {
+	if s.ctx.Err() != nil {
 		return nil, errStopping()
 	}
-	t, err := s.file.update(func(t *table) (err error) {
-		claims, err = choose(t, s.now())
+	var runs []recordedRun
+	t, err := s.file.update(func(t *table) error {
+		var err error
+		runs, err = choose(t, s.now())
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	for _, c := range claims {
-		if isOpen(c.run) {
-			s.starting[c.spec.Name] = true
+	for _, r := range runs {
+		if isStarting(r.run) {
+			s.starting[r.spec.Name] = true
 			s.starts.Add(1)
 		}
 	}
-	s.arm(t)
-	return claims, nil
+	s.waitForNextRunLocked(t)
+	return runs, nil
 }
 
-// note adds a run to a schedule: an open one, or a skipped one if the last is not over.
-func (s *Scheduler) note(e *entry, now time.Time) claim {
+// addRunLocked adds a run to a schedule. The run is skipped if the last run is not over.
+func (s *Scheduler) addRunLocked(e *entry, now time.Time) recordedRun {
 	run := api.Run{At: now.In(e.timing.zone)}
 	switch {
 	case s.starting[e.Name]:
@@ -119,55 +125,68 @@ func (s *Scheduler) note(e *entry, now time.Time) claim {
 		e.Starting = run.At
 	}
 	e.Spent = e.Once
-	e.record(run)
-	return claim{spec: e.ScheduleSpec, run: run}
+	e.addRun(run)
+	return recordedRun{spec: e.ScheduleSpec, run: run}
 }
 
-func (s *Scheduler) start(ctx context.Context, c claim) (api.Run, error) {
+// startAll starts the runs that are not skipped, in the background.
+func (s *Scheduler) startAll(runs []recordedRun) {
+	for _, r := range runs {
+		if isStarting(r.run) {
+			go func() { _, _ = s.start(s.ctx, r) }() // start records and reports its own failure.
+		}
+	}
+}
+
+// start starts the session of a run, and records the outcome.
+func (s *Scheduler) start(ctx context.Context, r recordedRun) (api.Run, error) {
 	defer s.starts.Done()
-	id, err := s.runner.Start(ctx, c.spec, fmt.Sprintf("schedule-%s-%d", c.spec.Name, c.run.At.UnixNano()))
-	if err != nil && s.life.Err() != nil {
-		return c.run, api.Errorf(api.CodeUnavailable, "the daemon is stopping; the next one starts this run")
+	key := fmt.Sprintf("schedule-%s-%d", r.spec.Name, r.run.At.UnixNano())
+	id, err := s.runner.Start(ctx, r.spec, key)
+	switch {
+	case err == nil:
+		r.run.SessionID = id
+	case s.ctx.Err() != nil:
+		return r.run, api.Errorf(api.CodeUnavailable, "the daemon is stopping; the next one starts this run")
+	default:
+		r.run.Skipped = fmt.Sprintf("it could not start: %.500s", err)
+		s.report(fmt.Errorf("the schedule %s could not start: %w", r.spec.Name, err))
 	}
-	if err != nil {
-		c.run.Skipped = fmt.Sprintf("it could not start: %.500s", err)
-		s.report(fmt.Errorf("the schedule %s could not start: %w", c.spec.Name, err))
-	} else {
-		c.run.SessionID = id
+	if err := s.recordOutcome(r); err != nil {
+		s.report(fmt.Errorf("the run of the schedule %s could not be recorded: %w", r.spec.Name, err))
 	}
-	if err := s.settle(c); err != nil {
-		s.report(fmt.Errorf("the run of the schedule %s could not be recorded: %w", c.spec.Name, err))
-	}
-	return c.run, err
+	return r.run, err
 }
 
-// settle records how a start went, also after Close. A schedule that was to run once
-// stays if it failed, so that the reason can be seen.
-func (s *Scheduler) settle(c claim) error {
+// recordOutcome records how a start went, even after Close. A schedule that was to run
+// once is kept if its run failed, so that the reason can be seen.
+func (s *Scheduler) recordOutcome(r recordedRun) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.starting, c.spec.Name)
+	delete(s.starting, r.spec.Name)
 	t, err := s.file.update(func(t *table) error {
-		e, _ := t.find(c.spec.Name)
-		if e == nil || len(e.Runs) == 0 { // it was deleted meanwhile, and perhaps made anew
-			return nil
+		e, _ := t.find(r.spec.Name)
+		if e == nil || len(e.Runs) == 0 {
+			return nil // The schedule was deleted meanwhile, and perhaps made anew.
 		}
 		e.Starting = time.Time{}
-		if i := slices.IndexFunc(e.Runs, func(run api.Run) bool { return isOpen(run) && run.At.Equal(c.run.At) }); i >= 0 {
-			e.Runs[i] = c.run
+		isThisRun := func(run api.Run) bool { return isStarting(run) && run.At.Equal(r.run.At) }
+		if i := slices.IndexFunc(e.Runs, isThisRun); i >= 0 {
+			e.Runs[i] = r.run
 		}
 		switch {
-		case c.run.SessionID == "":
-			e.Spent = e.Spent && !c.early
-		case e.Once && c.spec.Once:
+		case r.run.SessionID == "":
+			e.Spent = e.Spent && !r.early
+		case e.Once && r.spec.Once:
 			t.remove(e)
 		default:
-			e.LastSession = c.run.SessionID
+			e.LastSession = r.run.SessionID
 		}
 		return nil
 	})
-	if err == nil {
-		s.arm(t)
+	if err != nil {
+		return err
 	}
-	return err
+	s.waitForNextRunLocked(t)
+	return nil
 }

@@ -16,79 +16,80 @@ import (
 
 const (
 	maxSchedules = 50
-	// maxSleep bounds the harm of a timer that stands still while the machine sleeps,
-	// or that does not know that the clock was set.
+	// maxSleep is the longest time between two looks at the clock. A timer stands still
+	// while the machine sleeps, and does not notice when the clock is set.
 	maxSleep = time.Minute
-	// maxSetback is how far the clock may go back and find its runs done. Past that,
-	// it was wrong before, and to wait for it could take years.
+	// maxSetback is how far the clock may go back without runs being repeated. After a
+	// larger step the old time was wrong, and waiting for it to come again could take years.
 	maxSetback = 24 * time.Hour
 )
 
 // Runner turns a run into a session.
 type Runner interface {
 	// Start begins a new session with the prompt, and returns once it has started.
-	// ctx bounds only that, and not the session. A key that is repeated, even to a
+	// ctx bounds only the start, and not the session. A key that is repeated, even to a
 	// later daemon, starts nothing more and returns the same session.
 	Start(ctx context.Context, s api.ScheduleSpec, key string) (sessionID string, err error)
-	// Busy reports whether a run is not over. The session may be of an earlier daemon,
-	// or deleted. Of the Scheduler, Busy may call only Pending.
+	// Busy reports whether a run's session is still at work. The session may belong to an
+	// earlier daemon, or be deleted. Busy may call no method of the Scheduler but Pending.
 	Busy(sessionID string) bool
 }
 
-// Scheduler is safe for concurrent use. A daemon has one.
+// Scheduler keeps a daemon's schedules and starts their runs. It is safe for concurrent use.
 type Scheduler struct {
 	file   file
 	runner Runner
 	report func(error)
 	now    func() time.Time
 
-	// life ends with Close, which then waits for the starts.
-	life    context.Context
-	end     context.CancelFunc
+	// Close cancels ctx, and then waits for the starts that are under way.
+	ctx     context.Context
+	cancel  context.CancelFunc
 	starts  sync.WaitGroup
 	pending atomic.Bool
 
 	mu       sync.Mutex
 	watching bool
 	timer    *time.Timer
+	// starting has the names of the schedules whose run this daemon is starting.
 	starting map[string]bool
 }
 
 // Open returns the scheduler of the file at path, which need not exist. report is
-// told what goes wrong while no caller waits.
+// given the errors that no caller is waiting for.
 func Open(path string, files *disk.Files, runner Runner, report func(error)) *Scheduler {
 	return open(file{path, files}, runner, report, time.Now)
 }
 
 func open(f file, runner Runner, report func(error), now func() time.Time) *Scheduler {
 	s := &Scheduler{file: f, runner: runner, report: report, starting: map[string]bool{}}
-	s.now = func() time.Time { return now().UTC() } // without the monotonic reading
-	s.life, s.end = context.WithCancel(context.Background())
+	s.now = func() time.Time { return now().UTC() } // UTC drops the monotonic reading.
+	s.ctx, s.cancel = context.WithCancel(context.Background())
 	return s
 }
 
-// Watch starts runs from now on, a missed one at once.
+// Watch makes the scheduler start runs from now on. A run that was missed starts at once.
 func (s *Scheduler) Watch() {
 	s.mu.Lock()
 	s.watching = true
 	s.mu.Unlock()
-	claims, err := s.claim(s.unfinished)
+	runs, err := s.recordRuns(s.interruptedRuns)
 	if err != nil {
 		s.report(err)
 	}
-	s.startAll(claims)
+	s.startAll(runs)
 }
 
 // Create stores a schedule that has been through Complete.
 func (s *Scheduler) Create(spec api.ScheduleSpec) (api.Schedule, error) {
-	timing, err := check(spec)
+	timing, err := validate(spec)
 	if err != nil {
 		return api.Schedule{}, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	e := &entry{ScheduleSpec: spec, Since: s.now(), timing: timing}
-	if err := s.update(func(t *table) error {
+	err = s.updateLocked(func(t *table) error {
 		if _, err := t.find(spec.Name); err == nil {
 			return invalid("there is a schedule %q already; remove it first, or choose another name", spec.Name)
 		}
@@ -97,20 +98,21 @@ func (s *Scheduler) Create(spec api.ScheduleSpec) (api.Schedule, error) {
 		}
 		t.Schedules = append(t.Schedules, e)
 		return nil
-	}); err != nil {
+	})
+	if err != nil {
 		return api.Schedule{}, err
 	}
-	return s.show(e), nil
+	return s.viewLocked(e), nil
 }
 
-// List returns the schedules by name.
+// List returns the schedules, sorted by name.
 func (s *Scheduler) List() (api.Schedules, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	all := []api.Schedule{}
-	err := s.update(func(t *table) error {
+	err := s.updateLocked(func(t *table) error {
 		for _, e := range t.Schedules {
-			all = append(all, s.show(e))
+			all = append(all, s.viewLocked(e))
 		}
 		return nil
 	})
@@ -118,15 +120,20 @@ func (s *Scheduler) List() (api.Schedules, error) {
 	return api.Schedules{Schedules: all}, err
 }
 
-func (s *Scheduler) show(e *entry) api.Schedule {
-	runs, underWay := append([]api.Run{}, e.Runs...), s.starting[e.Name]
+// viewLocked returns a schedule as clients see it.
+func (s *Scheduler) viewLocked(e *entry) api.Schedule {
+	runs := append([]api.Run{}, e.Runs...)
+	// Only the newest run without an outcome can be the run that this daemon is starting.
+	underWay := s.starting[e.Name]
 	for i, run := range runs {
-		if runs[i].At = run.At.In(e.timing.zone); isOpen(run) {
-			if !underWay {
-				runs[i].Skipped = "luc stopped or failed while it started this run, so there may be no session"
-			}
-			underWay = false
+		runs[i].At = run.At.In(e.timing.zone)
+		if !isStarting(run) {
+			continue
 		}
+		if !underWay {
+			runs[i].Skipped = "luc stopped or failed while it started this run, so there may be no session"
+		}
+		underWay = false
 	}
 	return api.Schedule{ScheduleSpec: e.ScheduleSpec, NextRun: e.next(), Runs: runs}
 }
@@ -135,10 +142,13 @@ func (s *Scheduler) show(e *entry) api.Schedule {
 func (s *Scheduler) Delete(name string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.update(func(t *table) error {
+	return s.updateLocked(func(t *table) error {
 		e, err := t.find(name)
+		if err != nil {
+			return err
+		}
 		t.remove(e)
-		return err
+		return nil
 	})
 }
 
@@ -149,42 +159,48 @@ func (s *Scheduler) Pending() bool { return s.pending.Load() }
 // Close returns when no run will start any more. Sessions that have started go on.
 func (s *Scheduler) Close() {
 	s.mu.Lock()
-	s.end()
-	s.sleep(0, false)
+	s.cancel()
+	s.setTimerLocked(0, false)
 	s.mu.Unlock()
 	s.starts.Wait()
 }
 
-// update changes the file and sets the timer by it. The caller holds mu.
-func (s *Scheduler) update(change func(*table) error) error {
-	if s.life.Err() != nil {
+// updateLocked changes the file and sets the timer for the next run in it.
+func (s *Scheduler) updateLocked(change func(*table) error) error {
+	if s.ctx.Err() != nil {
 		return errStopping()
 	}
 	t, err := s.file.update(change)
-	if err == nil {
-		s.arm(t)
+	if err != nil {
+		return err
 	}
-	return err
+	s.waitForNextRunLocked(t)
+	return nil
 }
 
 func errStopping() error { return api.Errorf(api.CodeUnavailable, "the daemon is stopping; try again") }
 
-func (s *Scheduler) arm(t *table) {
-	wait, pending := maxSleep, len(s.starting) > 0
+// waitForNextRunLocked sets the timer for the earliest run of a table.
+func (s *Scheduler) waitForNextRunLocked(t *table) {
+	wait := maxSleep
+	pending := len(s.starting) > 0
 	for _, e := range t.Schedules {
 		if next := e.next(); !next.IsZero() {
-			wait, pending = min(wait, next.Sub(s.now())), true
+			wait = min(wait, next.Sub(s.now()))
+			pending = true
 		}
 	}
-	s.sleep(wait, pending)
+	s.setTimerLocked(wait, pending)
 }
 
-// sleep replaces the timer. There is one only while a run is pending.
-func (s *Scheduler) sleep(wait time.Duration, pending bool) {
+// setTimerLocked replaces the timer. A timer exists only while a run is pending.
+func (s *Scheduler) setTimerLocked(wait time.Duration, pending bool) {
 	if s.timer != nil {
 		s.timer.Stop()
 	}
-	if s.pending.Store(pending && s.watching && s.life.Err() == nil); s.Pending() {
-		s.timer = time.AfterFunc(wait, s.wake)
+	pending = pending && s.watching && s.ctx.Err() == nil
+	s.pending.Store(pending)
+	if pending {
+		s.timer = time.AfterFunc(wait, s.startDueRuns)
 	}
 }

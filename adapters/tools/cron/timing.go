@@ -12,18 +12,24 @@ const maxExpression = 512
 
 // timing is a cron expression in a time zone.
 type timing struct {
-	// clock matches readings of the zone's clocks, written as times in UTC. Left to
-	// the library, daylight saving would drop a run in spring and double one in autumn.
+	// clock matches readings. A reading is what the zone's clocks show, written as a time
+	// in UTC. If the library handled the zone, daylight saving would drop a run in spring
+	// and double a run in autumn.
 	clock *cron.SpecSchedule
 	zone  *time.Location
 }
 
-func parseTiming(expression, zone string) (t timing, err error) {
-	if t.clock, err = parseExpression(expression); err != nil {
-		return t, invalid(`the cron expression %.80q cannot be used: %v. Give minute, hour, day of month, month and day of week, as in "30 9 * * mon-fri", or one of @hourly, @daily, @weekly, @monthly and @yearly`, expression, err)
+func parseTiming(expression, zoneName string) (timing, error) {
+	clock, err := parseExpression(expression)
+	if err != nil {
+		return timing{}, invalid(`the cron expression %.80q cannot be used: %v. Give minute, hour, day of month, month and day of week, `+
+			`as in "30 9 * * mon-fri", or one of @hourly, @daily, @weekly, @monthly and @yearly`, expression, err)
 	}
-	t.zone, err = loadZone(zone)
-	return t, err
+	zone, err := loadZone(zoneName)
+	if err != nil {
+		return timing{}, err
+	}
+	return timing{clock: clock, zone: zone}, nil
 }
 
 func parseExpression(expression string) (*cron.SpecSchedule, error) {
@@ -47,7 +53,8 @@ func parseExpression(expression string) (*cron.SpecSchedule, error) {
 		return nil, errors.New(`in place of @every, use a step, as in "*/15 * * * *"`)
 	}
 	clock.Location = time.UTC
-	if clock.Minute == 0 || clock.Hour == 0 || clock.Next(time.Unix(0, 0)).IsZero() { // it searches five years, so past a leap day
+	// Next searches five years ahead, so it also finds a run on a leap day.
+	if clock.Minute == 0 || clock.Hour == 0 || clock.Next(time.Unix(0, 0)).IsZero() {
 		return nil, errors.New("it never fires, as no date and time match it")
 	}
 	return clock, nil
@@ -68,8 +75,9 @@ func sundayAsZero(weekdays string) string {
 
 // next returns the first run that is later than a moment, or the zero time.
 func (t timing) next(after time.Time) time.Time {
-	for reading := t.clock.Next(after.Add(t.offset(after))); !reading.IsZero(); reading = t.clock.Next(reading) {
-		at := t.reaches(reading)
+	start := after.Add(t.offset(after))
+	for reading := t.clock.Next(start); !reading.IsZero(); reading = t.clock.Next(reading) {
+		at := t.momentOf(reading)
 		if !at.After(after) {
 			continue
 		}
@@ -81,8 +89,9 @@ func (t timing) next(after time.Time) time.Time {
 	return time.Time{}
 }
 
-// nextRepeat returns the first later run in a second pass of the clocks, which only
-// an expression for every hour has. It is zero unless the clocks go back about now.
+// nextRepeat returns the first later run in the hour that repeats when the clocks go
+// back. Only an expression that matches every hour runs in both passes of that hour.
+// The result is zero unless the clocks go back at about the given moment.
 func (t timing) nextRepeat(after time.Time) time.Time {
 	const everyHour = 1<<24 - 1
 	if t.clock.Hour&everyHour != everyHour {
@@ -107,10 +116,11 @@ func (t timing) nextRepeat(after time.Time) time.Time {
 	return time.Time{}
 }
 
-// reaches returns when the zone's clocks first show a reading, or jump past it.
-func (t timing) reaches(reading time.Time) time.Time {
+// momentOf returns when the zone's clocks first show a reading, or jump past it.
+func (t timing) momentOf(reading time.Time) time.Time {
 	const day = 24 * time.Hour
-	before, after := t.offset(reading.Add(-day)), t.offset(reading.Add(day))
+	before := t.offset(reading.Add(-day))
+	after := t.offset(reading.Add(day))
 	for _, offset := range []time.Duration{before, after} {
 		if at := reading.Add(-offset); t.offset(at) == offset {
 			return at
@@ -120,6 +130,7 @@ func (t timing) reaches(reading time.Time) time.Time {
 	return jump
 }
 
+// offset returns how far the zone's clocks are ahead of UTC at a moment.
 func (t timing) offset(at time.Time) time.Duration {
 	_, seconds := at.In(t.zone).Zone()
 	return time.Duration(seconds) * time.Second

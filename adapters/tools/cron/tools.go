@@ -3,7 +3,6 @@ package cron
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -22,37 +21,37 @@ type Service interface {
 	Fire(ctx context.Context, name string) (api.Run, error)
 }
 
-const (
-	createSchema = `{"type":"object","required":["name","cron","prompt"],"properties":{
-		"name":{"type":"string","description":"Letters, digits, dots, - and _"},
-		"cron":{"type":"string","description":"Minute, hour, day of month, month, day of week, as in 30 9 * * mon-fri; or @hourly, @daily, @weekly, @monthly"},
-		"prompt":{"type":"string","description":"The whole task: a run sees nothing of this conversation"},
-		"time_zone":{"type":"string","description":"An IANA name. Default: the user's"},
-		"once":{"type":"boolean","description":"Remove it after its first run"}}}`
-	nameSchema = `{"type":"object","required":["name"],"properties":{"name":{"type":"string"}}}`
-)
-
 // createInput has only what the model may choose, so that it cannot widen a run's authority.
 type createInput struct {
-	Name     string `json:"name"`
-	Cron     string `json:"cron"`
-	Prompt   string `json:"prompt"`
-	TimeZone string `json:"time_zone"`
-	Once     bool   `json:"once"`
+	Name     string `json:"name" jsonschema:"Letters, digits, dots, - and _"`
+	Cron     string `json:"cron" jsonschema:"Minute, hour, day of month, month, day of week, as in 30 9 * * mon-fri; or @hourly, @daily, @weekly, @monthly"`
+	Prompt   string `json:"prompt" jsonschema:"The whole task: a run sees nothing of this conversation"`
+	TimeZone string `json:"time_zone,omitempty" jsonschema:"An IANA name. Default: the user's"`
+	Once     bool   `json:"once,omitempty" jsonschema:"Remove it after its first run"`
 }
 
 // Tools returns CronCreate, CronList, CronDelete and RemoteTrigger. service is called
 // when one of them runs.
 func Tools(service func() Service) []tool.Tool {
-	spec := func(name, description, schema string) api.ToolSpec {
-		return api.ToolSpec{Name: name, Description: description, InputSchema: json.RawMessage(schema)}
-	}
 	t := tools{service}
 	all := []tool.Tool{
-		tool.New(spec("CronCreate", "Schedule a prompt to run later or repeatedly, each time as a new, unattended session in this directory. The schedule outlasts this session.", createSchema), t.create),
-		tool.New(spec("CronList", "List the stored cron schedules, with their next and last runs.", `{"type":"object","properties":{}}`), t.list),
-		tool.New(spec("CronDelete", "Remove a cron schedule. A run under way goes on.", nameSchema), t.delete),
-		tool.New(spec("RemoteTrigger", "Run a stored cron schedule now, as a new session. It returns when that has started, without its answer.", nameSchema), t.trigger),
+		tool.New(api.ToolSpec{
+			Name: "CronCreate",
+			Description: "Schedule a prompt to run later or repeatedly, each time as a new, unattended session in this directory. " +
+				"The schedule outlasts this session.",
+		}, t.create),
+		tool.New(api.ToolSpec{
+			Name:        "CronList",
+			Description: "List the stored cron schedules, with their next and last runs.",
+		}, t.list),
+		tool.New(api.ToolSpec{
+			Name:        "CronDelete",
+			Description: "Remove a cron schedule. A run under way goes on.",
+		}, t.delete),
+		tool.New(api.ToolSpec{
+			Name:        "RemoteTrigger",
+			Description: "Run a stored cron schedule now, as a new session. It returns when that has started, without its answer.",
+		}, t.trigger),
 	}
 	for i := range all {
 		all[i].Deferred = true
@@ -64,15 +63,19 @@ func Tools(service func() Service) []tool.Tool {
 type tools struct{ service func() Service }
 
 func (t tools) create(env *tool.Env, in createInput) (tool.Call, error) {
-	spec, err := Complete(api.ScheduleSpec{Name: in.Name, Cron: in.Cron, Prompt: in.Prompt, TimeZone: in.TimeZone, Once: in.Once}, env.Getenv)
-	return call(changes(), func(context.Context) (string, error) {
+	spec := api.ScheduleSpec{Name: in.Name, Cron: in.Cron, Prompt: in.Prompt, TimeZone: in.TimeZone, Once: in.Once}
+	spec, err := Complete(spec, env.Getenv)
+	if err != nil {
+		return tool.Call{}, err
+	}
+	return textCall(changeEffects(), func(context.Context) (string, error) {
 		s, err := t.service().Create(spec)
 		return "Stored. It runs only while luc's daemon does.\n" + describe(s), err
-	}), err
+	}), nil
 }
 
 func (t tools) list(*tool.Env, struct{}) (tool.Call, error) {
-	return call(tool.Effects{Follows: true}, func(context.Context) (string, error) {
+	return textCall(tool.Effects{Follows: true}, func(context.Context) (string, error) {
 		all, err := t.service().List()
 		var texts []string
 		for _, s := range all.Schedules {
@@ -83,25 +86,26 @@ func (t tools) list(*tool.Env, struct{}) (tool.Call, error) {
 }
 
 func (t tools) delete(_ *tool.Env, in api.ScheduleRef) (tool.Call, error) {
-	return call(changes(), func(context.Context) (string, error) {
-		return "Removed the schedule " + in.Name + ".", t.service().Delete(in.Name)
+	return textCall(changeEffects(), func(context.Context) (string, error) {
+		err := t.service().Delete(in.Name)
+		return "Removed the schedule " + in.Name + ".", err
 	}), nil
 }
 
 func (t tools) trigger(_ *tool.Env, in api.ScheduleRef) (tool.Call, error) {
-	return call(changes(), func(ctx context.Context) (string, error) {
+	return textCall(changeEffects(), func(ctx context.Context) (string, error) {
 		run, err := t.service().Fire(ctx, in.Name)
 		return fmt.Sprintf("Started %s as session %s, which goes on by itself.", in.Name, run.SessionID), err
 	}), nil
 }
 
-// changes are effects that need an approval or a rule with the tool's name.
-func changes() tool.Effects {
+// changeEffects returns effects that need an approval, or a rule with the tool's name.
+func changeEffects() tool.Effects {
 	return tool.Effects{Foreign: "the scheduler, whose sessions run unattended"}
 }
 
-// call drops the text if there is an error.
-func call(effects tool.Effects, run func(context.Context) (string, error)) tool.Call {
+// textCall returns a call whose result is the text of run. If run fails, its text is dropped.
+func textCall(effects tool.Effects, run func(context.Context) (string, error)) tool.Call {
 	return tool.Call{Effects: effects, Run: func(ctx context.Context, _ io.Writer) (tool.Result, error) {
 		text, err := run(ctx)
 		if err != nil {
@@ -121,8 +125,11 @@ func describe(s api.Schedule) string {
 	if !s.NextRun.IsZero() {
 		next = s.NextRun.Format("Mon " + time.RFC3339)
 	}
-	text += fmt.Sprintf("\n  next run: %s\n  directory: %s\n  model: %s\n  mode: %s\n  prompt: %.*q",
-		next, s.Cwd, cmp.Or(s.Model, "the default"), cmp.Or(string(s.PermissionMode), "as the settings say"), maxShownPrompt, s.Prompt)
+	text += "\n  next run: " + next
+	text += "\n  directory: " + s.Cwd
+	text += "\n  model: " + cmp.Or(s.Model, "the default")
+	text += "\n  mode: " + cmp.Or(string(s.PermissionMode), "as the settings say")
+	text += fmt.Sprintf("\n  prompt: %.*q", maxShownPrompt, s.Prompt)
 	if len([]rune(s.Prompt)) > maxShownPrompt {
 		text += " (cut short)"
 	}

@@ -16,12 +16,13 @@ func loadZone(name string) (*time.Location, error) {
 	return zone, nil
 }
 
-// defaultZone returns the name of the zone that TZ stands for, else of the one that
-// is set in the folder etc.
+// defaultZone returns the name of the zone that the value of TZ stands for. Without TZ,
+// it returns the machine's zone, which is set in the folder etc.
 func defaultZone(tz, etc string) (string, error) {
 	const fix = "give the time zone by its IANA name, such as Europe/Berlin"
 	localtime := filepath.Join(etc, "localtime")
-	if tz = strings.TrimPrefix(tz, ":"); tz != "" && tz != localtime {
+	tz = strings.TrimPrefix(tz, ":")
+	if tz != "" && tz != localtime {
 		name := tz
 		if filepath.IsAbs(tz) {
 			name = zoneOfFile(tz)
@@ -36,8 +37,8 @@ func defaultZone(tz, etc string) (string, error) {
 	if _, err := os.Lstat(localtime); os.IsNotExist(err) {
 		return "UTC", nil
 	}
-	noted, _ := os.ReadFile(filepath.Join(etc, "timezone")) // only some systems have it
-	for _, name := range []string{zoneOfFile(localtime), strings.TrimSpace(string(noted))} {
+	timezoneFile, _ := os.ReadFile(filepath.Join(etc, "timezone")) // Only some systems have this file.
+	for _, name := range []string{zoneOfFile(localtime), strings.TrimSpace(string(timezoneFile))} {
 		if _, err := loadZone(name); err == nil {
 			return name, nil
 		}
