@@ -12,8 +12,11 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/net/html/charset"
+
+	"github.com/luc-harness/luc/adapters/system/disk/text"
 )
 
+// kind says how a document is shown to the model.
 type kind int
 
 const (
@@ -26,32 +29,12 @@ const (
 // document is a server's answer.
 type document struct {
 	url *url.URL
-	// location is set for a redirect, and failure for another status that is no success.
-	location, failure string
-	contentType       string
-	body              []byte
-}
-
-func (v *visit) receive(ctx context.Context, u *url.URL, response *http.Response) (doc document, err error) {
-	doc = document{url: u, contentType: response.Header.Get("Content-Type")}
-	if response.StatusCode/100 == 3 {
-		if doc.location = response.Header.Get("Location"); doc.location != "" {
-			return doc, nil
-		}
-	}
-	reserve := func(start []byte, size int64) error {
-		return v.reserve(ctx, document{contentType: doc.contentType, body: start}, size)
-	}
-	if response.StatusCode/100 != 2 {
-		doc.failure = status(response)
-		doc.body, _ = readBody(response, reserve) // the status is the news
-		return doc, nil
-	}
-	if doc.labelled() && doc.kind() == unreadable {
-		return doc, doc.refusal()
-	}
-	doc.body, err = readBody(response, reserve)
-	return doc, err
+	// location is the target of a redirect.
+	location string
+	// errorStatus is set for a status that is neither a success nor a redirect, as in "404 Not Found".
+	errorStatus string
+	contentType string
+	body        []byte
 }
 
 func mediaTypeOf(contentType string) string {
@@ -59,14 +42,14 @@ func mediaTypeOf(contentType string) string {
 	return strings.ToLower(strings.TrimSpace(mediaType))
 }
 
-// labelled reports whether the server has said what the body is.
-func (d document) labelled() bool {
+// declaresType reports whether the server has said what the body is.
+func (d document) declaresType() bool {
 	mediaType := mediaTypeOf(d.contentType)
 	return mediaType != "" && !strings.HasSuffix(mediaType, "/octet-stream")
 }
 
 func (d document) mediaType() string {
-	if d.labelled() {
+	if d.declaresType() {
 		return mediaTypeOf(d.contentType)
 	}
 	return mediaTypeOf(http.DetectContentType(d.body))
@@ -74,11 +57,13 @@ func (d document) mediaType() string {
 
 func (d document) kind() kind {
 	family, subtype, _ := strings.Cut(d.mediaType(), "/")
+	// The syntax of both application/x-yaml and application/openapi+yaml is yaml.
 	syntax := strings.TrimPrefix(subtype[strings.LastIndexByte(subtype, '+')+1:], "x-")
+	textSyntaxes := []string{"json", "ndjson", "jsonl", "xml", "yaml", "toml", "javascript", "typescript", "sh", "sql", "graphql"}
 	switch {
 	case subtype == "html" || subtype == "xhtml+xml":
 		return webPage
-	case family == "text" || slices.Contains(strings.Fields("json ndjson jsonl xml yaml toml javascript typescript sh sql graphql"), syntax):
+	case family == "text" || slices.Contains(textSyntaxes, syntax):
 		return plainText
 	case family == "image":
 		return image
@@ -86,15 +71,16 @@ func (d document) kind() kind {
 	return unreadable
 }
 
-func (d document) refusal() error {
-	return fmt.Errorf("it is of type %.80s, and only HTML, text, JSON and images can be shown; download it with a shell command", d.mediaType())
+func (d document) unreadableError() error {
+	return fmt.Errorf("it is of type %.80s, and only HTML, text, JSON and images can be shown; "+
+		"download it with a shell command", d.mediaType())
 }
 
 // text returns the body as UTF-8, and a web page as Markdown.
 func (d document) text(ctx context.Context) (string, error) {
 	kind := d.kind()
 	if kind != plainText && kind != webPage {
-		return "", d.refusal()
+		return "", d.unreadableError()
 	}
 	body := d.decoded()
 	if kind == webPage {
@@ -106,13 +92,14 @@ func (d document) text(ctx context.Context) (string, error) {
 	return string(body), nil
 }
 
-// decoded goes by a byte order mark, then the header, then whether all of the body
-// is UTF-8, and then a page's meta tag. The last resort is Windows-1252.
+// decoded returns the body as UTF-8. The encoding is taken from a byte order mark, then
+// from the header, then from whether all of the body is valid UTF-8, and then from a
+// page's meta tag. The last resort is Windows-1252.
 func (d document) decoded() []byte {
 	encoding, _, certain := charset.DetermineEncoding(d.body, d.contentType)
 	body := d.body
 	if certain || !utf8.Valid(body) {
-		body, _ = encoding.NewDecoder().Bytes(body) // damage becomes U+FFFD, not an error
+		body, _ = encoding.NewDecoder().Bytes(body) // Damage becomes U+FFFD, not an error.
 	}
-	return bytes.TrimPrefix(bytes.ToValidUTF8(body, []byte("\uFFFD")), []byte("\uFEFF"))
+	return text.StripBOM(bytes.ToValidUTF8(body, []byte("\uFFFD")))
 }

@@ -97,7 +97,7 @@ func TestFailuresAndTheSizeLimit(t *testing.T) {
 	s.fails(at(site+"/huge"), "limit of 10 MiB")
 	s.fails(at(site+"/cut"), "broke off")
 	s.fails(at(site+"/brotli"), `"br"`)
-	s.fails(at(site+"/none"), "404 Not Found. "+asData+"\nno such thing")
+	s.fails(at(site+"/none"), "404 Not Found. "+dataWarning+"\nno such thing")
 	s.fails(input{"url": site + "/packed?3", "offset": 3}, "past the end")
 	s.fails(input{"url": site, "offset": -1}, "negative")
 }
@@ -250,7 +250,7 @@ func TestWaitingForApprovalSpendsNoTime(t *testing.T) {
 
 func TestAllWorkSharesOneAllowance(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		a := allowance{limit: 3 * time.Second}
+		a := timeBudget{limit: 3 * time.Second}
 		work := func(ctx context.Context) error { time.Sleep(2 * time.Second); return ctx.Err() }
 		must(t, a.spend(t.Context(), work))
 		equal(t, fmt.Sprint(a.spend(t.Context(), work)), "it took longer than the limit of 3s")

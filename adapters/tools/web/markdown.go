@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// Of a page with more tags or lines, only the text is shown.
+	// A page with more tags or lines than this is shown as plain text.
 	maxTags  = 150_000
 	maxLines = 500_000
 	// maxNesting bounds the lists and quotes around a line, each of which lengthens it.
@@ -49,7 +49,7 @@ func markdown(ctx context.Context, source []byte, address *url.URL) (string, err
 
 func convert(page *simplified, address *url.URL) (text string, err error) {
 	defer func() {
-		if cause := recover(); cause != nil { // no page may end the daemon
+		if cause := recover(); cause != nil { // No page may end the daemon.
 			err = fmt.Errorf("the converter failed: %v", cause)
 		}
 	}()
@@ -63,7 +63,8 @@ func convert(page *simplified, address *url.URL) (text string, err error) {
 	if declared, err := address.Parse(page.base); err == nil {
 		address = declared
 	}
-	(&tamer{base: address, linkRoom: maxBody}).tame(root, 0)
+	cleaner := treeCleaner{base: address, linkRoom: maxBody}
+	cleaner.clean(root, 0)
 	c := converter.NewConverter(converter.WithEscapeMode(converter.EscapeModeDisabled), converter.WithPlugins(
 		base.NewBasePlugin(),
 		commonmark.NewCommonmarkPlugin(
@@ -78,20 +79,24 @@ func convert(page *simplified, address *url.URL) (text string, err error) {
 	return string(converted), err
 }
 
-// tamer makes links absolute, and keeps the Markdown in proportion to the page.
-type tamer struct {
-	base     *url.URL
+// treeCleaner prepares a parsed page for the converter. It makes links absolute, and
+// keeps the size of the Markdown in proportion to the page.
+type treeCleaner struct {
+	base *url.URL
+	// linkRoom is how many more bytes of links are kept.
 	linkRoom int
 }
 
-func (t *tamer) tame(n *html.Node, nesting int) {
+// clean changes a node and its descendants. nesting counts the lists and quotes around the node.
+func (t *treeCleaner) clean(n *html.Node, nesting int) {
 	switch n.DataAtom {
 	case atom.Ul, atom.Ol, atom.Blockquote:
 		if start, err := strconv.ParseUint(attribute(n.Attr, "start"), 10, 16); err != nil || start > 9999 {
 			n.Attr = nil
 		}
-		if nesting++; nesting > maxNesting {
-			n.Data, n.DataAtom = "div", atom.Div
+		nesting++
+		if nesting > maxNesting {
+			setTag(n, atom.Div)
 		}
 	case atom.A:
 		n.Attr = []html.Attribute{{Key: "href", Val: t.absolute(attribute(n.Attr, "href"))}}
@@ -100,18 +105,23 @@ func (t *tamer) tame(n *html.Node, nesting int) {
 		if src := t.absolute(attribute(n.Attr, "src")); src != "" {
 			n.Attr = []html.Attribute{{Key: "src", Val: src}, {Key: "alt", Val: alt}}
 		} else {
-			n.Data, n.DataAtom = "span", atom.Span // the converter is slow to join bare texts
+			setTag(n, atom.Span) // The converter is slow to join bare texts.
 			n.AppendChild(&html.Node{Type: html.TextNode, Data: alt})
 		}
 	}
 	for child := range n.ChildNodes() {
-		t.tame(child, nesting)
+		t.clean(child, nesting)
 	}
 }
 
-// absolute returns nothing for a link that leads to no other document: a place on
-// this page, a script or inline data.
-func (t *tamer) absolute(link string) string {
+func setTag(n *html.Node, tag atom.Atom) {
+	n.Data = tag.String()
+	n.DataAtom = tag
+}
+
+// absolute returns a link as an absolute URL. It returns "" for a link that leads to no
+// other document: a place on this page, a script or inline data.
+func (t *treeCleaner) absolute(link string) string {
 	if link == "" || link[0] == '#' || t.linkRoom <= 0 {
 		return ""
 	}

@@ -14,15 +14,17 @@ const (
 	maxDomains = 50
 )
 
+// query is the input of WebSearch.
 type query struct {
 	Text    string   `json:"query"`
-	Allowed []string `json:"allowed_domains"`
-	Blocked []string `json:"blocked_domains"`
+	Allowed []string `json:"allowed_domains,omitempty"`
+	Blocked []string `json:"blocked_domains,omitempty"`
 }
 
-// clean checks the query and spells its domains as hosts are.
-func (q *query) clean() error {
-	switch q.Text = strings.TrimSpace(q.Text); {
+// normalize checks the query, and spells its domains as permission rules spell hosts.
+func (q *query) normalize() error {
+	q.Text = strings.TrimSpace(q.Text)
+	switch {
 	case q.Text == "":
 		return errors.New("query is empty")
 	case len(q.Text) > maxQuery:
@@ -36,10 +38,11 @@ func (q *query) clean() error {
 			for _, prefix := range []string{"https://", "http://", "*."} {
 				domain = strings.TrimPrefix(domain, prefix)
 			}
-			var err error
-			if domains[i], err = netpolicy.CanonicalHost(strings.TrimSuffix(domain, "/")); err != nil {
+			host, err := netpolicy.CanonicalHost(strings.TrimSuffix(domain, "/"))
+			if err != nil {
 				return fmt.Errorf("%.80q is no domain; give one such as go.dev, without a path", given)
 			}
+			domains[i] = host
 		}
 	}
 	return nil
@@ -53,8 +56,12 @@ func (q query) withSites() string {
 	return q.Text + " site:" + strings.Join(q.Allowed, " OR site:")
 }
 
-// admits has the last word on a result's host, whatever the service made of the domains.
-func (q query) admits(host string) bool {
+// allows reports whether a result from a host may be shown. Results are always filtered
+// here, because a service may ignore the domains.
+func (q query) allows(host string) bool {
 	covers := func(domain string) bool { return netpolicy.Within(host, domain) }
-	return !slices.ContainsFunc(q.Blocked, covers) && (len(q.Allowed) == 0 || slices.ContainsFunc(q.Allowed, covers))
+	if slices.ContainsFunc(q.Blocked, covers) {
+		return false
+	}
+	return len(q.Allowed) == 0 || slices.ContainsFunc(q.Allowed, covers)
 }

@@ -17,48 +17,50 @@ import (
 )
 
 const (
+	userAgent    = "Mozilla/5.0 (compatible; luc)"
 	maxRedirects = 10
-	// lookupWait is short, since only the proxy may be able to resolve names.
-	lookupWait = 2 * time.Second
+	// lookupTimeout is short, since only the proxy may be able to resolve names.
+	lookupTimeout = 2 * time.Second
 )
 
 var errPrivate = errors.New("it has a private address")
 
-// visit follows one URL to its end, with leave for each host on the way.
-type visit struct {
+// fetcher makes the requests of one call of WebFetch. It gets permission for each host on the way.
+type fetcher struct {
 	env      *tool.Env
 	resolver *net.Resolver
-	time     allowance
-	// allowed holds the hosts that may be contacted: true for those that may be private.
+	budget   timeBudget
+	// allowed holds the hosts that may be contacted. The value says whether a host may be private.
 	allowed map[string]bool
-	// release gives back the memory that was reserved for the last document.
+	// release gives back the memory that was reserved for the document. It is nil until then.
 	release func()
 }
 
-// effectsOf returns what can be told of contacting u before its host is looked up.
+// effectsOf returns the effects of contacting u, as far as they are known before its host is looked up.
 func effectsOf(u *url.URL) tool.Effects {
 	return tool.Effects{Hosts: []string{u.Hostname()}, Private: netpolicy.PlainlyPrivate(u.Hostname())}
 }
 
-// follow returns the document that u leads to. The effects of u itself have been allowed.
-func (v *visit) follow(ctx context.Context, u *url.URL) (document, error) {
-	v.allowed = map[string]bool{u.Hostname(): effectsOf(u).Private}
+// followRedirects returns the document that u leads to. The effects of u itself have been allowed.
+func (f *fetcher) followRedirects(ctx context.Context, u *url.URL) (document, error) {
+	f.allowed = map[string]bool{u.Hostname(): effectsOf(u).Private}
 	for range maxRedirects + 1 {
-		doc, err := v.get(ctx, u)
+		doc, err := f.get(ctx, u)
 		if errors.Is(err, errPrivate) {
-			if err := v.authorize(ctx, tool.Effects{Hosts: []string{u.Hostname()}, Private: true}); err != nil {
+			if err := f.authorize(ctx, tool.Effects{Hosts: []string{u.Hostname()}, Private: true}); err != nil {
 				return document{}, fmt.Errorf("%s has a private address: %w", u.Hostname(), err)
 			}
-			doc, err = v.get(ctx, u)
+			doc, err = f.get(ctx, u)
 		}
 		if err != nil || doc.location == "" {
 			return doc, err
 		}
-		if u, err = redirect(u, doc.location); err != nil {
+		u, err = redirectTarget(u, doc.location)
+		if err != nil {
 			return document{}, fmt.Errorf("it redirects to %.200q, which %w", doc.location, err)
 		}
-		if _, known := v.allowed[u.Hostname()]; !known {
-			if err := v.authorize(ctx, effectsOf(u)); err != nil {
+		if _, known := f.allowed[u.Hostname()]; !known {
+			if err := f.authorize(ctx, effectsOf(u)); err != nil {
 				return document{}, fmt.Errorf("it redirects to %.200s: %w", u, err)
 			}
 		}
@@ -66,36 +68,37 @@ func (v *visit) follow(ctx context.Context, u *url.URL) (document, error) {
 	return document{}, fmt.Errorf("it redirects more than %d times", maxRedirects)
 }
 
-func redirect(from *url.URL, location string) (*url.URL, error) {
+func redirectTarget(from *url.URL, location string) (*url.URL, error) {
 	if to, err := from.Parse(location); err == nil {
 		location = to.String()
 	}
 	return parseURL(location)
 }
 
-func (v *visit) authorize(ctx context.Context, effects tool.Effects) error {
-	err := v.env.Session.Authorize(ctx, effects)
-	if err == nil {
-		v.allowed[effects.Hosts[0]] = effects.Private
+func (f *fetcher) authorize(ctx context.Context, effects tool.Effects) error {
+	if err := f.env.Session.Authorize(ctx, effects); err != nil {
+		return err
 	}
-	return err
+	f.allowed[effects.Hosts[0]] = effects.Private
+	return nil
 }
 
-// get makes one request. It fails with errPrivate rather than connect to an
+// get makes one request. It fails with errPrivate rather than connect to a private
 // address that has not been allowed.
-func (v *visit) get(ctx context.Context, u *url.URL) (doc document, err error) {
-	dialer := &net.Dialer{Resolver: v.resolver, Timeout: timeLimit}
-	transport, proxied, err := route(v.env, u, dialer)
+func (f *fetcher) get(ctx context.Context, u *url.URL) (document, error) {
+	dialer := &net.Dialer{Resolver: f.resolver, Timeout: timeLimit}
+	transport, proxied, err := newTransport(f.env, u, dialer)
 	if err != nil {
-		return doc, err
+		return document{}, err
 	}
 	defer transport.CloseIdleConnections()
-	guarded := !v.allowed[u.Hostname()]
-	if guarded && !proxied {
+	mustBePublic := !f.allowed[u.Hostname()]
+	if mustBePublic && !proxied {
 		dialer.Control = refusePrivate
 	}
-	err = v.time.spend(ctx, func(ctx context.Context) error {
-		if guarded && proxied && v.seemsPrivate(ctx, u.Hostname()) {
+	var doc document
+	err = f.budget.spend(ctx, func(ctx context.Context) error {
+		if mustBePublic && proxied && f.seemsPrivate(ctx, u.Hostname()) {
 			return errPrivate
 		}
 		request, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
@@ -109,7 +112,7 @@ func (v *visit) get(ctx context.Context, u *url.URL) (doc document, err error) {
 			return err
 		}
 		defer response.Body.Close()
-		doc, err = v.receive(ctx, u, response)
+		doc, err = f.readDocument(ctx, u, response)
 		return err
 	})
 	return doc, err
@@ -124,10 +127,11 @@ func refusePrivate(_, address string, _ syscall.RawConn) error {
 	return nil
 }
 
-// seemsPrivate is all that can be known of a host that a proxy will dial.
-func (v *visit) seemsPrivate(ctx context.Context, host string) bool {
-	ctx, cancel := context.WithTimeout(ctx, lookupWait)
+// seemsPrivate looks up a host that a proxy will dial. The proxy may get another answer,
+// but nothing better can be known here.
+func (f *fetcher) seemsPrivate(ctx context.Context, host string) bool {
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
-	addrs, _ := v.resolver.LookupNetIP(ctx, "ip", host)
+	addrs, _ := f.resolver.LookupNetIP(ctx, "ip", host)
 	return slices.ContainsFunc(addrs, netpolicy.Private)
 }

@@ -6,39 +6,42 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
-	"time"
 
 	"github.com/luc-harness/luc/adapters/system/disk"
 )
 
-const (
-	timeLimit = 30 * time.Second
-	// maxBody applies after decompression.
-	maxBody   = 10 << 20
-	userAgent = "Mozilla/5.0 (compatible; luc)"
-)
-
-// allowance is the time that a call has left. Only its work spends it, so a user
-// may take any time over an approval.
-type allowance struct{ limit, spent time.Duration }
-
-func (a *allowance) spend(ctx context.Context, work func(context.Context) error) error {
-	began := time.Now()
-	limited, cancel := context.WithTimeout(ctx, a.limit-a.spent)
-	defer cancel()
-	err := work(limited)
-	a.spent += time.Since(began)
-	if err != nil && ctx.Err() == nil && a.spent >= a.limit {
-		return fmt.Errorf("it took longer than the limit of %v", a.limit)
-	}
-	return err
-}
+// maxBody is the size limit of a response, after decompression.
+const maxBody = 10 << 20
 
 var errTooLarge = fmt.Errorf("the answer is larger than the limit of %d MiB", maxBody>>20)
 
-// readBody returns a body that has come whole and is within the limit. It calls reserve
-// once, with the body's start and the most that its size can be, before it reads on.
+// readDocument turns the response to a request for u into a document.
+func (f *fetcher) readDocument(ctx context.Context, u *url.URL, response *http.Response) (document, error) {
+	doc := document{url: u, contentType: response.Header.Get("Content-Type")}
+	if location := response.Header.Get("Location"); response.StatusCode/100 == 3 && location != "" {
+		doc.location = location
+		return doc, nil
+	}
+	reserve := func(start []byte, size int64) error {
+		return f.reserveMemory(ctx, document{contentType: doc.contentType, body: start}, size)
+	}
+	if response.StatusCode/100 != 2 {
+		doc.errorStatus = statusText(response)
+		doc.body, _ = readBody(response, reserve) // The status matters more than an error in reading its page.
+		return doc, nil
+	}
+	if doc.declaresType() && doc.kind() == unreadable {
+		return doc, doc.unreadableError()
+	}
+	var err error
+	doc.body, err = readBody(response, reserve)
+	return doc, err
+}
+
+// readBody returns a body that has arrived whole and is within the limit. Before it reads
+// past the start of the body, it calls reserve with that start and the largest possible size.
 func readBody(response *http.Response, reserve func(start []byte, size int64) error) ([]byte, error) {
 	// The transport has undone gzip, the only coding that it asks for.
 	if coding := response.Header.Get("Content-Encoding"); coding != "" && !strings.EqualFold(coding, "identity") {
@@ -72,8 +75,8 @@ func readBody(response *http.Response, reserve func(start []byte, size int64) er
 	return body, nil
 }
 
-// status names a response's status in our words, not the server's.
-func status(response *http.Response) string {
+// statusText names a response's status in the standard words, not in the server's.
+func statusText(response *http.Response) string {
 	return strings.TrimSpace(fmt.Sprint(response.StatusCode, " ", http.StatusText(response.StatusCode)))
 }
 

@@ -16,38 +16,45 @@ import (
 	"github.com/luc-harness/luc/api"
 )
 
-// engine is the API of one search service.
-type engine struct {
-	base, path string
-	request    func(ctx context.Context, endpoint url.URL, q query, key string) (*http.Request, error)
-	hits       func(answer gjson.Result) ([]hit, error)
+// searchAPI is how luc talks to one kind of search service.
+type searchAPI struct {
+	// defaultURL is where the service is, unless the settings say otherwise. path is added to it.
+	defaultURL string
+	path       string
+	newRequest func(ctx context.Context, endpoint url.URL, q query, key string) (*http.Request, error)
+	readHits   func(answer gjson.Result) ([]hit, error)
 }
 
+// hit is one search result.
 type hit struct{ title, url, snippet string }
 
 var errNoResultList = errors.New("its answer is no list of results; check web.search.url")
 
-func (e Engine) api() (engine, bool) {
+func (e Engine) api() (searchAPI, bool) {
 	switch e {
 	case SearXNG:
-		return engine{"", "/search", askSearXNG, readSearXNG}, true
+		return searchAPI{"", "/search", searXNGRequest, readSearXNG}, true
 	case Brave:
-		return engine{"https://api.search.brave.com", "/res/v1/web/search", askBrave, readBrave}, true
+		return searchAPI{"https://api.search.brave.com", "/res/v1/web/search", braveRequest, readBrave}, true
 	case Tavily:
-		return engine{"https://api.tavily.com", "/search", askTavily, readTavily}, true
+		return searchAPI{"https://api.tavily.com", "/search", tavilyRequest, readTavily}, true
 	}
-	return engine{}, false
+	return searchAPI{}, false
 }
 
-func askSearXNG(ctx context.Context, endpoint url.URL, q query, key string) (*http.Request, error) {
-	request, err := getWith(ctx, endpoint, map[string]string{"q": q.withSites(), "format": "json"})
-	if err == nil && key != "" {
+func searXNGRequest(ctx context.Context, endpoint url.URL, q query, key string) (*http.Request, error) {
+	request, err := newGetRequest(ctx, endpoint, map[string]string{"q": q.withSites(), "format": "json"})
+	if err != nil {
+		return nil, err
+	}
+	if key != "" {
 		request.Header.Set("Authorization", "Bearer "+key)
 	}
-	return request, err
+	return request, nil
 }
 
-// readSearXNG tells no results from no answers: the status is 200 for both.
+// readSearXNG fails if the instance's own engines did not answer. The status is 200 then
+// too, and the list of results is merely empty.
 func readSearXNG(answer gjson.Result) ([]hit, error) {
 	hits, err := hitsIn(answer.Get("results"), "content")
 	if failed := answer.Get("unresponsive_engines"); err == nil && len(hits) == 0 && len(failed.Array()) > 0 {
@@ -56,17 +63,18 @@ func readSearXNG(answer gjson.Result) ([]hit, error) {
 	return hits, err
 }
 
-func askBrave(ctx context.Context, endpoint url.URL, q query, key string) (*http.Request, error) {
-	fits := func(text string) bool { return utf8.RuneCountInString(text) <= 400 && len(strings.Fields(text)) <= 50 }
+func braveRequest(ctx context.Context, endpoint url.URL, q query, key string) (*http.Request, error) {
 	text := q.withSites()
-	if !fits(text) {
+	if utf8.RuneCountInString(text) > 400 || len(strings.Fields(text)) > 50 {
 		return nil, errors.New("it takes at most 400 characters and 50 words, with allowed_domains; shorten the query")
 	}
-	request, err := getWith(ctx, endpoint, map[string]string{"q": text, "count": "20", "result_filter": "web", "text_decorations": "false"})
-	if err == nil {
-		request.Header.Set("X-Subscription-Token", key)
+	parameters := map[string]string{"q": text, "count": "20", "result_filter": "web", "text_decorations": "false"}
+	request, err := newGetRequest(ctx, endpoint, parameters)
+	if err != nil {
+		return nil, err
 	}
-	return request, err
+	request.Header.Set("X-Subscription-Token", key)
+	return request, nil
 }
 
 func readBrave(answer gjson.Result) ([]hit, error) {
@@ -75,12 +83,13 @@ func readBrave(answer gjson.Result) ([]hit, error) {
 	}
 	hits, err := hitsIn(answer.Get("web.results"), "description")
 	for i, h := range hits {
-		hits[i].title, hits[i].snippet = html.UnescapeString(h.title), html.UnescapeString(h.snippet)
+		hits[i].title = html.UnescapeString(h.title)
+		hits[i].snippet = html.UnescapeString(h.snippet)
 	}
 	return hits, err
 }
 
-func askTavily(ctx context.Context, endpoint url.URL, q query, key string) (*http.Request, error) {
+func tavilyRequest(ctx context.Context, endpoint url.URL, q query, key string) (*http.Request, error) {
 	body, err := api.Encode(struct {
 		Query   string   `json:"query"`
 		Max     int      `json:"max_results"`
@@ -91,17 +100,18 @@ func askTavily(ctx context.Context, endpoint url.URL, q query, key string) (*htt
 		return nil, err
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint.String(), bytes.NewReader(body))
-	if err == nil {
-		request.Header.Set("Content-Type", "application/json")
-		request.Header.Set("Authorization", "Bearer "+key)
+	if err != nil {
+		return nil, err
 	}
-	return request, err
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Authorization", "Bearer "+key)
+	return request, nil
 }
 
 func readTavily(answer gjson.Result) ([]hit, error) { return hitsIn(answer.Get("results"), "content") }
 
-// getWith keeps the parameters that the endpoint has, such as a language.
-func getWith(ctx context.Context, endpoint url.URL, parameters map[string]string) (*http.Request, error) {
+// newGetRequest adds parameters to those that the endpoint already has, such as a language.
+func newGetRequest(ctx context.Context, endpoint url.URL, parameters map[string]string) (*http.Request, error) {
 	values := endpoint.Query()
 	for name, value := range parameters {
 		values.Set(name, value)
@@ -110,12 +120,14 @@ func getWith(ctx context.Context, endpoint url.URL, parameters map[string]string
 	return http.NewRequestWithContext(ctx, http.MethodGet, endpoint.String(), nil)
 }
 
-func hitsIn(list gjson.Result, snippet string) (hits []hit, err error) {
+// hitsIn reads a list of results. The services differ only in the key of the snippet.
+func hitsIn(list gjson.Result, snippetKey string) ([]hit, error) {
 	if !list.IsArray() {
 		return nil, errNoResultList
 	}
+	var hits []hit
 	for _, result := range list.ForEach {
-		hits = append(hits, hit{result.Get("title").Str, result.Get("url").Str, result.Get(snippet).Str})
+		hits = append(hits, hit{result.Get("title").Str, result.Get("url").Str, result.Get(snippetKey).Str})
 	}
 	return hits, nil
 }

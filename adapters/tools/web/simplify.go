@@ -13,9 +13,9 @@ import (
 type simplified struct {
 	html  bytes.Buffer
 	tags  int
-	text  strings.Builder // the same without any markup
+	text  strings.Builder // the page without any markup
 	title string
-	base  string
+	base  string // the href of the page's base element
 }
 
 func simplify(source []byte) *simplified {
@@ -23,7 +23,8 @@ func simplify(source []byte) *simplified {
 	tokens := html.NewTokenizer(bytes.NewReader(source))
 	var skipping atom.Atom // the element whose content is passed over
 	for tokens.Next() != html.ErrorToken {
-		switch token := tokens.Token(); {
+		token := tokens.Token()
+		switch {
 		case token.Type == html.EndTagToken && token.DataAtom == skipping:
 			skipping = 0
 		case token.Type == html.TextToken && skipping == atom.Title && s.title == "" && s.tags == 0:
@@ -32,11 +33,11 @@ func simplify(source []byte) *simplified {
 		case token.Type == html.TextToken:
 			s.html.WriteString(html.EscapeString(token.Data))
 			s.text.WriteString(token.Data)
-		case token.Type == html.SelfClosingTagToken && unseen(token.DataAtom):
+		case token.Type == html.SelfClosingTagToken && isInvisible(token.DataAtom):
 			tokens.NextIsNotRawText()
-		case token.Type == html.StartTagToken && unseen(token.DataAtom):
+		case token.Type == html.StartTagToken && isInvisible(token.DataAtom):
 			skipping = token.DataAtom
-		case token.DataAtom == atom.Noscript: // no script runs, so this is part of the page
+		case token.DataAtom == atom.Noscript: // No script runs, so the content is part of the page.
 			tokens.NextIsNotRawText()
 		case token.DataAtom == atom.Base && s.base == "":
 			s.base = attribute(token.Attr, "href")
@@ -47,7 +48,8 @@ func simplify(source []byte) *simplified {
 	return s
 }
 
-func unseen(tag atom.Atom) bool {
+// isInvisible reports whether an element's content is not part of the page's text.
+func isInvisible(tag atom.Atom) bool {
 	switch tag {
 	case atom.Script, atom.Style, atom.Title, atom.Template, atom.Iframe, atom.Noembed, atom.Noframes:
 		return true
@@ -55,8 +57,9 @@ func unseen(tag atom.Atom) bool {
 	return false
 }
 
+// addTag writes a tag in its simplest spelling, or drops it if Markdown has no use for it.
 func (s *simplified) addTag(token html.Token) {
-	var kept []string
+	var kept []string // the names of the attributes to keep
 	switch token.DataAtom {
 	case atom.A:
 		kept = []string{"href"}

@@ -13,7 +13,7 @@ import (
 // maxSpan bounds the columns that spanning cells add to a row.
 const maxSpan = 32
 
-// registerTables stands in for the library's plugin, which allocates whatever a
+// registerTables replaces the library's table plugin, which allocates whatever a
 // colspan says and pads every row to the longest.
 func registerTables(c *converter.Converter) {
 	for _, tag := range []string{"caption", "tr", "td", "th"} {
@@ -22,7 +22,8 @@ func registerTables(c *converter.Converter) {
 	c.Register.RendererFor("table", converter.TagTypeBlock, renderTable, converter.PriorityEarly)
 }
 
-// renderTable leaves one that lays a page out to be rendered as blocks.
+// renderTable writes a table as Markdown. A table that holds headings, code or another
+// table is a page's layout, and is left to be rendered as ordinary blocks.
 func renderTable(ctx converter.Context, w converter.Writer, table *html.Node) converter.RenderStatus {
 	var rows, captions []*html.Node
 	for n := range table.Descendants() {
@@ -57,12 +58,14 @@ func renderTable(ctx converter.Context, w converter.Writer, table *html.Node) co
 			x := len(cells)
 			cells = append(cells, inline(cell))
 			for end := min(x+span(cell, "colspan"), maxSpan); x < end; x++ {
-				if covered[x] = y + span(cell, "rowspan"); x == len(cells) {
+				covered[x] = y + span(cell, "rowspan")
+				if x == len(cells) {
 					cells = append(cells, "")
 				}
 			}
 		}
-		if b.WriteString("| " + strings.Join(cells, " | ") + " |\n"); y == 0 {
+		b.WriteString("| " + strings.Join(cells, " | ") + " |\n")
+		if y == 0 {
 			b.WriteString(strings.Repeat("|---", max(len(cells), 1)) + "|\n")
 		}
 	}
@@ -70,7 +73,9 @@ func renderTable(ctx converter.Context, w converter.Writer, table *html.Node) co
 	return converter.RenderSuccess
 }
 
+// span returns a cell's colspan or rowspan.
 func span(cell *html.Node, key string) int {
-	n, _ := strconv.ParseUint(attribute(cell.Attr, key), 10, 16) // 0 if it is no number, and the most if it is too large
+	// ParseUint gives 0 for what is no number, and the maximum for a number that is too large.
+	n, _ := strconv.ParseUint(attribute(cell.Attr, key), 10, 16)
 	return max(int(n), 1)
 }

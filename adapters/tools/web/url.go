@@ -13,8 +13,8 @@ import (
 
 const maxURL = 8 << 10
 
-// parseURL returns an http or https URL with its host spelled as rules name it. Its
-// error continues "the URL", and does not repeat it.
+// parseURL returns an http or https URL with its host spelled as permission rules spell it.
+// An error completes a sentence that starts with "the URL", and does not quote the URL.
 func parseURL(text string) (*url.URL, error) {
 	if len(text) > maxURL {
 		return nil, fmt.Errorf("is longer than the limit of %d bytes", maxURL)

@@ -71,7 +71,7 @@ func (s *session) ok(in input) string {
 	s.t.Helper()
 	result, err := s.call(in)
 	must(s.t, err)
-	if _, text, found := strings.Cut(result.Text, asData+"\n\n"); found {
+	if _, text, found := strings.Cut(result.Text, dataWarning+"\n\n"); found {
 		return text
 	}
 	return result.Text
