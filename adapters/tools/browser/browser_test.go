@@ -29,7 +29,7 @@ func TestACrashedBrowserIsRestartedAndAClosedOneIsGone(t *testing.T) {
 	has(t, v.goTo("/"), "Cookie: been=here.")
 	for _, crash := range []func(*tab){
 		func(old *tab) { _ = syscall.Kill(old.pid, syscall.SIGKILL) },
-		func(old *tab) { _ = send(old.life, old.target, page.Crash, cdp.Empty{}) },
+		func(old *tab) { _ = send(old.alive, old.target, page.Crash, cdp.Empty{}) },
 	} {
 		crash(v.tab.Load())
 		has(t, v.goTo("/"), "restarted", "the browser crashed", "Cookie: .")
@@ -56,9 +56,9 @@ func TestTimeLimitsAndCancel(t *testing.T) {
 	v.fails("Navigate", obj{"url": v.site.URL + "/never"}, "did not answer within 200ms")
 	v.limit = time.Second
 	v.fails("Click", obj{"selector": "button"}, "did not answer within 1s")
-	v.limit, v.tab.Load().patience = actionLimit, 200*time.Millisecond
+	v.limit, v.tab.Load().waitLimit = actionLimit, 200*time.Millisecond
 	has(t, v.goTo("/"), "Spin")
-	v.tab.Load().patience = patience
+	v.tab.Load().waitLimit = waitLimit
 }
 
 func TestTheTimeLimitWaitsForAnApproval(t *testing.T) {
@@ -66,8 +66,8 @@ func TestTheTimeLimitWaitsForAnApproval(t *testing.T) {
 	b.limit = time.Second
 	synctest.Test(t, func(t *testing.T) {
 		slow := func(context.Context, tool.Effects) error { time.Sleep(time.Hour); return nil }
-		err := b.perform(t.Context(), &tab{chromium: &chromium{life: t.Context()}}, slow, func(ctx context.Context) error {
-			equal(t, b.gate.authorize("a.test", false), nil)
+		err := b.perform(t.Context(), &tab{chromium: &chromium{alive: t.Context()}}, slow, func(ctx context.Context) error {
+			equal(t, b.policy.authorize("a.test", false), nil)
 			equal(t, ctx.Err(), nil)
 			<-ctx.Done()
 			return nil
@@ -88,7 +88,7 @@ func TestAMissingOrBrokenBrowser(t *testing.T) {
 	equal(t, profiles(v), 0)
 	v.Path = func() string { return broken + "x" }
 	v.fails("Snapshot", obj{}, "browser.path")
-	if _, err := locate("", &tool.Env{}); err != nil { // macOS finds one without a PATH
+	if _, err := findChromium("", &tool.Env{}); err != nil { // macOS finds one without a PATH
 		v.Path, v.env.Environ = func() string { return "" }, nil
 		v.fails("Snapshot", obj{}, "install it with `")
 	}

@@ -18,9 +18,9 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// plumbing moves standard input and output to where Chromium expects its
-// debugging pipe. A debugging port would be open to every local process.
-const plumbing = `exec "$0" "$@" 3<&0 4>&1 </dev/null >&2`
+// pipeScript moves standard input and output to the descriptors on which Chromium expects
+// its debugging pipe. A debugging port would be open to every local process.
+const pipeScript = `exec "$0" "$@" 3<&0 4>&1 </dev/null >&2`
 
 var errCrashed = errors.New("the browser crashed")
 
@@ -28,12 +28,13 @@ func flags(profile string) []string {
 	return []string{
 		"--headless", "--remote-debugging-pipe", "--no-startup-window", "--user-data-dir=" + profile,
 		// Chromium's own requests go to a proxy whose name, like every other, does not resolve.
-		"--proxy-server=http://nowhere.invalid", "--proxy-bypass-list=<-loopback>", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+		"--proxy-server=http://nowhere.invalid", "--proxy-bypass-list=<-loopback>",
+		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 		"--webrtc-ip-handling-policy=disable_non_proxied_udp", "--force-webrtc-ip-handling-policy",
 		"--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-domain-reliability", "--no-pings",
 		"--disable-features=AutofillServerCommunication,MediaRouter,OptimizationHints,Translate,Prerender2,WebRtcHideLocalIpsWithMdns," +
 			"HttpsUpgrades,HttpsFirstModeIncognito,HttpsFirstBalancedModeAutoEnable," +
-			"WebUIOmniboxPopup,WebUIOmniboxAimPopup", // an address bar that nobody sees would cost a process
+			"WebUIOmniboxPopup,WebUIOmniboxAimPopup", // An address bar that nobody sees would cost a process.
 		"--no-first-run", "--no-default-browser-check", "--disable-default-apps", "--disable-extensions",
 		"--disable-component-extensions-with-background-pages", "--disable-breakpad", "--disable-back-forward-cache",
 		"--password-store=basic", "--use-mock-keychain", "--deny-permission-prompts", "--mute-audio",
@@ -41,8 +42,8 @@ func flags(profile string) []string {
 	}
 }
 
-// locate returns the program that the setting names, or else the first on the PATH.
-func locate(setting string, env *tool.Env) (string, error) {
+// findChromium returns the program that the setting names, or else the first Chromium on the PATH.
+func findChromium(setting string, env *tool.Env) (string, error) {
 	if setting != "" {
 		path, err := proc.LookPath(setting, env.Getenv("PATH"), "")
 		if err != nil {
@@ -53,7 +54,9 @@ func locate(setting string, env *tool.Env) (string, error) {
 	names := []string{"chromium", "chromium-browser", "google-chrome", "google-chrome-stable"}
 	install := "`sudo apt install chromium` or `sudo dnf install chromium`"
 	if runtime.GOOS == "darwin" {
-		names = append(names, "/Applications/Chromium.app/Contents/MacOS/Chromium", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome")
+		names = append(names,
+			"/Applications/Chromium.app/Contents/MacOS/Chromium",
+			"/Applications/Google Chrome.app/Contents/MacOS/Google Chrome")
 		install = "`brew install --cask google-chrome`"
 	}
 	for _, name := range names {
@@ -66,18 +69,18 @@ func locate(setting string, env *tool.Env) (string, error) {
 
 // chromium is a running browser. It is also chromedp's allocator.
 type chromium struct {
-	// life ends with the process, and its cause says why.
-	life context.Context
-	kill context.CancelCauseFunc
-	gone chan struct{} // closed when no process and no profile is left
-	pid  int
-	pipe *chromedp.PipeConn
-	said proc.Tail
+	// alive ends with the process, and its cause says why.
+	alive  context.Context
+	kill   context.CancelCauseFunc
+	gone   chan struct{} // closed when no process and no profile is left
+	pid    int
+	pipe   *chromedp.PipeConn
+	stderr proc.Tail
 }
 
-// launch starts Chromium on a new profile. Of the client's environment, which
-// may hold a login's values, it gets only what a program needs to run.
-func launch(life context.Context, processes tool.Processes, path, profiles string, environ, more []string) (*chromium, error) {
+// launch starts Chromium on a new profile. The client's environment may hold a login's
+// values, so Chromium gets only the variables that a program needs to run.
+func launch(ctx context.Context, processes tool.Processes, path, profiles string, environ, extraFlags []string) (*chromium, error) {
 	if err := os.MkdirAll(profiles, 0o700); err != nil {
 		return nil, err
 	}
@@ -86,33 +89,40 @@ func launch(life context.Context, processes tool.Processes, path, profiles strin
 		name, _, _ := strings.Cut(entry, "=")
 		return !slices.Contains([]string{"PATH", "LANG", "LC_ALL", "TZ", "LD_LIBRARY_PATH"}, name)
 	})
+	// TMPDIR is relative because Chromium binds a socket there, whose path must be short.
+	environ = append(environ, "HOME="+profile, "TMPDIR=.")
 	commands, send := io.Pipe()
 	receive, replies := io.Pipe()
 	c := &chromium{gone: make(chan struct{}), pipe: chromedp.NewPipeConn(receive, send)}
 	process, err := processes.Start(tool.Command{
-		Path: "/bin/sh", Args: slices.Concat([]string{"sh", "-c", plumbing, path}, flags(profile), more),
-		// TMPDIR is relative because Chromium binds a socket there, whose path must be short.
-		Dir: profile, Scratch: profile, Env: append(environ, "HOME="+profile, "TMPDIR=."), Umask: 0o077,
-		Input: commands, Output: replies, Errors: &c.said,
+		Path:    "/bin/sh",
+		Args:    slices.Concat([]string{"sh", "-c", pipeScript, path}, flags(profile), extraFlags),
+		Dir:     profile,
+		Scratch: profile,
+		Env:     environ,
+		Umask:   0o077,
+		Input:   commands,
+		Output:  replies,
+		Errors:  &c.stderr,
 	})
 	if err != nil {
 		return nil, err
 	}
 	c.pid = process.PID()
-	c.life, c.kill = context.WithCancelCause(life)
-	context.AfterFunc(c.life, func() { c.pipe.Close() })
+	c.alive, c.kill = context.WithCancelCause(ctx)
+	context.AfterFunc(c.alive, func() { c.pipe.Close() })
 	go func() {
 		defer close(c.gone)
-		_, _ = process.Wait(c.life)
+		_, _ = process.Wait(c.alive)
 		c.kill(errCrashed)
 		proc.End(process)
 	}()
 	return c, nil
 }
 
-// close returns when the processes and the profile are gone.
-func (c *chromium) close(why error) {
-	c.kill(why)
+// close ends Chromium, and returns when its processes and its profile are gone.
+func (c *chromium) close(cause error) {
+	c.kill(cause)
 	c.Wait()
 }
 

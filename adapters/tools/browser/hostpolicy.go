@@ -12,131 +12,147 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// gate decides where a session's browser may go. The hosts that it is given are canonical.
-type gate struct {
+// hostPolicy decides where a session's browser may go. The hosts that it is given are canonical.
+type hostPolicy struct {
 	notes *notes
 
-	asking sync.Mutex // held while a host is judged
-	ask    func(tool.Effects) error
+	askMu sync.Mutex // held while a host is judged
+	// ask gets permission for a new host. It is nil while no call may ask.
+	ask func(tool.Effects) error
 
 	mu sync.Mutex
-	// allowed has the hosts that the tab may show, with whether they may be private.
+	// allowed has the hosts that the tab may show. The value says whether a host may be private.
 	allowed map[string]bool
-	// page is the host that the tab shows, and heading the one that it last set out for.
-	page, heading string
-	trouble       error // why it did not get there
+	// page is the host that the tab shows.
+	page string
+	// destination is the host that the tab last set out for, and failure is why it did not get there.
+	destination string
+	failure     error
 }
 
-func newGate(n *notes) *gate { return &gate{notes: n, allowed: map[string]bool{}} }
+func newHostPolicy(n *notes) *hostPolicy { return &hostPolicy{notes: n, allowed: map[string]bool{}} }
 
-// lend lets the gate ask through a call. Taking that back waits for an open question.
-func (g *gate) lend(ask func(tool.Effects) error) (takeBack func()) {
-	g.asking.Lock()
-	defer g.asking.Unlock()
-	g.ask = ask
-	return func() { g.lend(nil) }
+// setAsk sets how permission for a new host is asked for. It waits for a question that is open.
+func (p *hostPolicy) setAsk(ask func(tool.Effects) error) {
+	p.askMu.Lock()
+	defer p.askMu.Unlock()
+	p.ask = ask
 }
 
-// allow records a host that the pipeline has let through.
-func (g *gate) allow(host string, private bool) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.allowed[host] = g.allowed[host] || private
+// allow records a host for which permission has been given.
+func (p *hostPolicy) allow(host string, private bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.allowed[host] = p.allowed[host] || private
 }
 
-// admit judges the tab's next document, before its name is even looked up.
-func (g *gate) admit(ctx context.Context, u *url.URL, r routes) bool {
-	g.asking.Lock()
-	defer g.asking.Unlock()
-	host, err := netpolicy.CanonicalHost(u.Hostname())
+// allowsNavigation judges the address of the tab's next document, and records the verdict.
+func (p *hostPolicy) allowsNavigation(ctx context.Context, u *url.URL, r routes) bool {
+	p.askMu.Lock()
+	defer p.askMu.Unlock()
+	host, err := p.authorizeURL(ctx, u, r)
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if err != nil {
-		err = fmt.Errorf("the url %w", err)
-	} else {
-		err = g.authorize(host, netpolicy.PlainlyPrivate(host))
-	}
-	if err == nil && r.upstream(u) == nil {
-		addresses, _ := r.resolve(ctx, u.Hostname()) // the proxy will meet the same error
-		err = g.authorize(host, slices.ContainsFunc(addresses, netpolicy.Private))
-	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.trouble = nil; err != nil {
-		g.trouble = fmt.Errorf("the browser did not go to %s: %w", u.Hostname(), err)
+		p.failure = fmt.Errorf("the browser did not go to %s: %w", u.Hostname(), err)
 		return false
 	}
-	g.heading = host
+	p.destination = host
+	p.failure = nil
 	return true
 }
 
-func (g *gate) authorize(host string, private bool) error {
-	g.mu.Lock()
-	mayBePrivate, allowed := g.allowed[host]
-	g.mu.Unlock()
-	switch {
-	case allowed && (mayBePrivate || !private):
+// authorizeURL gets permission for a URL's host by its name, before that name is even
+// looked up, and then for its addresses. The caller holds askMu.
+func (p *hostPolicy) authorizeURL(ctx context.Context, u *url.URL, r routes) (host string, err error) {
+	host, err = netpolicy.CanonicalHost(u.Hostname())
+	if err != nil {
+		return "", fmt.Errorf("the url %w", err)
+	}
+	if err := p.authorize(host, netpolicy.PlainlyPrivate(host)); err != nil {
+		return "", err
+	}
+	if r.upstream(u) != nil {
+		return host, nil // The client's proxy resolves the name.
+	}
+	addresses, _ := r.resolve(ctx, u.Hostname()) // luc's proxy will meet the same error.
+	return host, p.authorize(host, slices.ContainsFunc(addresses, netpolicy.Private))
+}
+
+func (p *hostPolicy) authorize(host string, private bool) error {
+	p.mu.Lock()
+	mayBePrivate, allowed := p.allowed[host]
+	p.mu.Unlock()
+	if allowed && (mayBePrivate || !private) {
 		return nil
-	case g.ask == nil:
-		g.notes.add("The page tried to go to %s, which is not allowed yet; BrowserNavigate can ask for it.", host)
+	}
+	if p.ask == nil {
+		p.notes.add("The page tried to go to %s, which is not allowed yet; BrowserNavigate can ask for it.", host)
 		return errors.New("it is not allowed yet")
 	}
-	err := g.ask(tool.Effects{Hosts: []string{host}, Private: private})
-	if err == nil {
-		g.allow(host, private)
+	if err := p.ask(tool.Effects{Hosts: []string{host}, Private: private}); err != nil {
+		return err
 	}
-	return err
+	p.allow(host, private)
+	return nil
 }
 
-// arrive records the host of the document that the tab now shows.
-func (g *gate) arrive(host string) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.page, g.heading = host, host
+// arrivedAt records the host of the document that the tab now shows.
+func (p *hostPolicy) arrivedAt(host string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.page = host
+	p.destination = host
 }
 
-// crossing reports whether a host is private while the tab is between a public page and a private one.
-func (g *gate) crossing(host string) bool {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return g.allowed[host] && g.allowed[g.page] != g.allowed[g.heading]
+// dependsOnNavigation reports whether a host is private while the tab moves between a
+// public page and a private page. Only the private page may use the host.
+func (p *hostPolicy) dependsOnNavigation(host string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.allowed[host] && p.allowed[p.page] != p.allowed[p.destination]
 }
 
-// permitsFromPage judges, by its name, the host of a request that the page makes for itself.
-func (g *gate) permitsFromPage(host string) bool {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return !g.allowed[host] && !netpolicy.PlainlyPrivate(host) || g.opens(host, g.page) == nil
+// allowsSubrequest judges, by its name, the host of a request that the page makes for itself.
+func (p *hostPolicy) allowsSubrequest(host string) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	private := p.allowed[host] || netpolicy.PlainlyPrivate(host)
+	return !private || p.checkPrivateLocked(host, p.page) == nil
 }
 
-// connectPrivately judges a connection that has turned out to lead to a private address.
-func (g *gate) connectPrivately(host string) error {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if host == g.heading {
-		return g.opens(host, host)
+// checkPrivateConnection judges a connection that has turned out to lead to a private address.
+func (p *hostPolicy) checkPrivateConnection(host string) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if host == p.destination {
+		return p.checkPrivateLocked(host, host)
 	}
-	return g.opens(host, g.page)
+	return p.checkPrivateLocked(host, p.page)
 }
 
-// opens is the rule for private hosts: each must be allowed, and only a private page may use it.
-func (g *gate) opens(host, page string) error {
-	if g.allowed[host] && g.allowed[page] {
+// checkPrivateLocked is the rule for a private host: it must have been allowed, and only a private page may use it.
+func (p *hostPolicy) checkPrivateLocked(host, page string) error {
+	if p.allowed[host] && p.allowed[page] {
 		return nil
 	}
-	g.notes.add("The page's request to %s was refused. A private host is open only to a private page, and only once BrowserNavigate has been there.", host)
+	p.notes.add("The page's request to %s was refused. "+
+		"A private host is open only to a private page, and only once BrowserNavigate has been there.", host)
 	return errors.New("it is on this machine or a private network")
 }
 
-// fail records why a host was not reached, if the tab is on its way there.
-func (g *gate) fail(host string, err error) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if host == g.heading {
-		g.trouble = fmt.Errorf("%s cannot be reached: %w", host, err)
+// connectionFailed records why a host was not reached, if the tab is on its way there.
+func (p *hostPolicy) connectionFailed(host string, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if host == p.destination {
+		p.failure = fmt.Errorf("%s cannot be reached: %w", host, err)
 	}
 }
 
-func (g *gate) lastTrouble() error {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return g.trouble
+// navigationError returns why the tab did not reach its last destination, or nil.
+func (p *hostPolicy) navigationError() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.failure
 }

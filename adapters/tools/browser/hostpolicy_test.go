@@ -82,7 +82,7 @@ func TestTheAddressIsJudgedAtConnecting(t *testing.T) {
 	r := routes{upstream: func(*url.URL) *url.URL { return nil }, resolve: func(context.Context, string) ([]netip.Addr, error) {
 		return []netip.Addr{netip.MustParseAddr("127.0.0.1")}, nil
 	}}
-	g := newGate(&notes{})
+	g := newHostPolicy(&notes{})
 	address, err := serveProxy(t.Context(), g, r)
 	if err != nil {
 		t.Fatal(err)
@@ -100,14 +100,14 @@ func TestTheAddressIsJudgedAtConnecting(t *testing.T) {
 		return string(body)
 	}
 	g.allow("inner.test", false) // as if the name had been public when it was judged
-	g.arrive("inner.test")
+	g.arrivedAt("inner.test")
 	equal(t, get(), "refused")
 
 	var asked []bool
-	defer g.lend(func(e tool.Effects) error { asked = append(asked, e.Private); return nil })()
-	equal(t, g.admit(t.Context(), inner, r), true)
+	g.setAsk(func(e tool.Effects) error { asked = append(asked, e.Private); return nil })
+	equal(t, g.allowsNavigation(t.Context(), inner, r), true)
 	equal(t, fmt.Sprint(asked), "[true]")
 	equal(t, get(), "a;b=%")
-	g.arrive("public.test")
+	g.arrivedAt("public.test")
 	equal(t, get(), "refused")
 }

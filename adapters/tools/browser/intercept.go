@@ -13,23 +13,23 @@ import (
 	"github.com/luc-harness/luc/adapters/system/rescue"
 )
 
-// intercept takes the events of the whole browser, which holds back every request
-// until it is answered. It must not wait for Chromium.
-func (t *tab) intercept(event any) {
+// onBrowserEvent is given the events of the whole browser. Chromium holds every request
+// back until luc has judged it. This function must not wait for Chromium.
+func (t *tab) onBrowserEvent(event any) {
 	defer rescue.To(t.kill)
 	switch e := event.(type) {
 	case *fetch.EventRequestPaused:
-		go t.answer(e)
+		go t.continueOrAbort(e)
 	case *fetch.EventAuthRequired:
-		go func() {
-			refusal := &fetch.AuthChallengeResponse{Response: fetch.AuthChallengeResponseResponseCancelAuth}
-			_ = send(t.life, t.browser, fetch.ContinueWithAuth, fetch.ContinueWithAuthParams{RequestID: e.RequestID, AuthChallengeResponse: refusal})
-		}()
+		refusal := fetch.ContinueWithAuthParams{
+			RequestID:             e.RequestID,
+			AuthChallengeResponse: &fetch.AuthChallengeResponse{Response: fetch.AuthChallengeResponseResponseCancelAuth},
+		}
+		go func() { _ = send(t.alive, t.browser, fetch.ContinueWithAuth, refusal) }()
 	case *target.EventTargetCreated:
 		if t.isPopup(e.TargetInfo) {
-			go func() {
-				_ = send(t.life, t.browser, target.CloseTarget, target.CloseTargetParams{TargetID: e.TargetInfo.TargetID})
-			}()
+			popup := target.CloseTargetParams{TargetID: e.TargetInfo.TargetID}
+			go func() { _ = send(t.alive, t.browser, target.CloseTarget, popup) }()
 		}
 	case *cdpbrowser.EventDownloadWillBegin:
 		t.notes.add("%s is a download, and downloads are off.", e.URL)
@@ -40,26 +40,27 @@ func (t *tab) isPopup(info *target.Info) bool {
 	return info.Type == "page" && info.TargetID != t.target.TargetID
 }
 
-// answer aborts a request that may not be made, which leaves the page as it is.
-func (t *tab) answer(e *fetch.EventRequestPaused) {
+// continueOrAbort lets a paused request go on if it is allowed. Otherwise it aborts the
+// request, which leaves the page as it is.
+func (t *tab) continueOrAbort(e *fetch.EventRequestPaused) {
 	defer rescue.To(t.kill)
-	if t.permits(e) {
-		_ = send(t.life, t.browser, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.RequestID})
-	} else {
-		_ = send(t.life, t.browser, fetch.FailRequest, fetch.FailRequestParams{RequestID: e.RequestID, ErrorReason: network.ErrorReasonAborted})
+	if t.allowsRequest(e) {
+		_ = send(t.alive, t.browser, fetch.ContinueRequest, fetch.ContinueRequestParams{RequestID: e.RequestID})
+		return
 	}
+	_ = send(t.alive, t.browser, fetch.FailRequest, fetch.FailRequestParams{RequestID: e.RequestID, ErrorReason: network.ErrorReasonAborted})
 }
 
-func (t *tab) permits(e *fetch.EventRequestPaused) bool {
+func (t *tab) allowsRequest(e *fetch.EventRequestPaused) bool {
 	u, err := url.Parse(originPart(e.Request.URL))
 	if err != nil || !isWeb(u) {
 		return false
 	}
 	if e.ResourceType == network.ResourceTypeDocument {
 		if e.FrameID == t.frame {
-			return t.gate.admit(t.life, u, t.routes)
+			return t.policy.allowsNavigation(t.alive, u, t.routes)
 		}
-		if !t.holds(e.FrameID) {
+		if !t.containsFrame(e.FrameID) {
 			return false
 		}
 	}
@@ -67,19 +68,23 @@ func (t *tab) permits(e *fetch.EventRequestPaused) bool {
 	if err != nil {
 		return false
 	}
-	// While the tab crosses the border, it is not known which side is asking.
-	for s, changed := t.watch(); s.leaving != "" && t.gate.crossing(host); s, changed = t.watch() {
+	// While the tab moves between a public and a private page, it is not known which of
+	// the two made the request. The verdict waits until the new page has arrived.
+	for {
+		s, changed := t.watch()
+		if s.nextDocument == "" || !t.policy.dependsOnNavigation(host) {
+			return t.policy.allowsSubrequest(host)
+		}
 		select {
 		case <-changed:
-		case <-t.life.Done():
+		case <-t.alive.Done():
 			return false
 		}
 	}
-	return t.gate.permitsFromPage(host)
 }
 
-// holds reports whether a frame is inside the tab, and so is no window of its own.
-func (t *tab) holds(frame cdp.FrameID) bool {
-	found, err := cdp.Call(t.life, t.browser, target.GetTargetInfo, target.GetTargetInfoParams{TargetID: target.ID(frame)})
-	return err != nil || !t.isPopup(found.TargetInfo) // most frames are no target
+// containsFrame reports whether a frame is inside the tab, and so is not a window of its own.
+func (t *tab) containsFrame(frame cdp.FrameID) bool {
+	found, err := cdp.Call(t.alive, t.browser, target.GetTargetInfo, target.GetTargetInfoParams{TargetID: target.ID(frame)})
+	return err != nil || !t.isPopup(found.TargetInfo) // The call fails for most frames, since they are not targets.
 }

@@ -25,11 +25,14 @@ type Field struct{ Selector, Env, Secret string }
 // ParseLogin reads one item of the setting browser.logins.
 func ParseLogin(node *yaml.Node) (Login, error) {
 	var login Login
-	entries, err := mapping(node, "a login", "url", "fields", "submit")
+	entries, err := readMapping(node, "a login", "url", "fields", "submit")
 	if err != nil {
 		return Login{}, err
 	}
-	if err := cmp.Or(scalar(entries, "url", &login.URL), scalar(entries, "submit", &login.Submit)); err != nil {
+	if err := readText(entries, "url", &login.URL); err != nil {
+		return Login{}, err
+	}
+	if err := readText(entries, "submit", &login.Submit); err != nil {
 		return Login{}, err
 	}
 	if _, err := parsePattern(login.URL); err != nil {
@@ -49,28 +52,36 @@ func ParseLogin(node *yaml.Node) (Login, error) {
 	return login, nil
 }
 
-func parseField(node *yaml.Node) (f Field, err error) {
-	entries, err := mapping(node, "a field", "selector", "env", "secret")
+func parseField(node *yaml.Node) (Field, error) {
+	entries, err := readMapping(node, "a field", "selector", "env", "secret")
 	if err != nil {
-		return f, err
+		return Field{}, err
 	}
-	switch err := cmp.Or(scalar(entries, "selector", &f.Selector), scalar(entries, "env", &f.Env), scalar(entries, "secret", &f.Secret)); {
-	case err != nil:
-		return f, err
+	var f Field
+	if err := readText(entries, "selector", &f.Selector); err != nil {
+		return Field{}, err
+	}
+	if err := readText(entries, "env", &f.Env); err != nil {
+		return Field{}, err
+	}
+	if err := readText(entries, "secret", &f.Secret); err != nil {
+		return Field{}, err
+	}
+	switch {
 	case f.Selector == "":
-		return f, errors.New(`it needs a CSS selector, as in selector: "#user"; without the quotes, # starts a comment`)
+		return Field{}, errors.New(`it needs a CSS selector, as in selector: "#user"; without the quotes, # starts a comment`)
 	case (f.Env == "") == (f.Secret == ""):
-		return f, errors.New("it needs one of env, a variable's name, and secret, a name given to `luc auth set`")
+		return Field{}, errors.New("it needs one of env, a variable's name, and secret, a name given to `luc auth set`")
 	case strings.ContainsAny(f.Env, "$= \t"):
-		return f, errors.New("env is the bare name of a variable, as in env: SITE_USER")
+		return Field{}, errors.New("env is the bare name of a variable, as in env: SITE_USER")
 	}
 	return f, nil
 }
 
-// mapping returns the values of a node by their keys, in lower case.
-func mapping(node *yaml.Node, what string, keys ...string) (map[string]*yaml.Node, error) {
+// readMapping returns the values of a node by their keys, in lower case. Only the given keys are accepted.
+func readMapping(node *yaml.Node, what string, keys ...string) (map[string]*yaml.Node, error) {
 	var given map[string]yaml.Node
-	if node.Decode(&given) != nil { // its message would quote the value, which may be a password
+	if node.Decode(&given) != nil { // The decoder's error would quote the value, which may be a password.
 		return nil, fmt.Errorf("%s is a mapping with the keys %s, each at most once", what, strings.Join(keys, ", "))
 	}
 	entries := map[string]*yaml.Node{}
@@ -84,7 +95,8 @@ func mapping(node *yaml.Node, what string, keys ...string) (map[string]*yaml.Nod
 	return entries, nil
 }
 
-func scalar(entries map[string]*yaml.Node, key string, into *string) error {
+// readText stores the trimmed text of an entry, if the entry is there.
+func readText(entries map[string]*yaml.Node, key string, into *string) error {
 	if node := entries[key]; node != nil && node.Decode(into) != nil {
 		return fmt.Errorf("%s must be text; put it in quotes", key)
 	}

@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 func parse(text string) (Login, error) {
@@ -96,7 +98,7 @@ func FuzzSecrets(f *testing.F) {
 			forms = append(forms, string(quoted[1:len(quoted)-1]))
 		}
 		for _, form := range forms {
-			if got := s.redact(form); got != redacted {
+			if got := s.redact(form); got != tool.Redacted {
 				t.Errorf("%q as %q became %q", value, form, got)
 			}
 		}

@@ -77,7 +77,7 @@ func visitAfresh(t *testing.T, pages map[string]any) *visitor {
 
 func needChromium(t *testing.T) {
 	t.Helper()
-	if _, err := locate("", &tool.Env{Environ: []string{"PATH=" + os.Getenv("PATH")}}); err != nil {
+	if _, err := findChromium("", &tool.Env{Environ: []string{"PATH=" + os.Getenv("PATH")}}); err != nil {
 		t.Skip(err)
 	}
 	t.Parallel()
@@ -132,10 +132,10 @@ func (v *visitor) forget() bool {
 	}
 	v.logins, v.values, v.secrets, v.nextRef = nil, nil, secrets{}, 1
 	v.notes.take(v.secrets)
-	v.gate.mu.Lock()
-	defer v.gate.mu.Unlock()
-	clear(v.gate.allowed)
-	v.gate.trouble = nil
+	v.policy.mu.Lock()
+	defer v.policy.mu.Unlock()
+	clear(v.policy.allowed)
+	v.policy.failure = nil
 	return true
 }
 

@@ -8,11 +8,13 @@ import (
 
 const (
 	maxNotes = 8
-	// A longer note is left out, since a cut could part a secret before it is looked for.
+	// maxNoteBytes is the size above which a note is left out. Cutting the note instead
+	// could split a secret, which would then not be found and redacted.
 	maxNoteBytes = 64 << 10
 )
 
-// notes keep what happened beside the page until the next result tells the model.
+// notes keeps events that a snapshot does not show, such as dialogs and refused requests,
+// until the next result tells the model of them.
 type notes struct {
 	mu   sync.Mutex
 	list []string
@@ -21,17 +23,23 @@ type notes struct {
 func (n *notes) add(format string, args ...any) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if note := fmt.Sprintf(format, args...); len(note) <= maxNoteBytes && !slices.Contains(n.list, note) {
-		n.list = append(n.list[max(0, len(n.list)+1-maxNotes):], note)
+	note := fmt.Sprintf(format, args...)
+	if len(note) > maxNoteBytes || slices.Contains(n.list, note) {
+		return
 	}
+	if len(n.list) == maxNotes {
+		n.list = n.list[1:]
+	}
+	n.list = append(n.list, note)
 }
 
 // take returns the notes as lines, and forgets them.
-func (n *notes) take(s secrets) (text string) {
+func (n *notes) take(s secrets) string {
 	n.mu.Lock()
 	defer n.mu.Unlock()
+	text := ""
 	for _, note := range n.list {
-		text += s.show(note, 500) + "\n"
+		text += s.oneLine(note, 500) + "\n"
 	}
 	n.list = nil
 	return text

@@ -27,7 +27,7 @@
   }
 
   function kindOf(el, css) {
-    if (el.localName === "form") return ""; // its fields' names hide its methods
+    if (el.localName === "form") return ""; // The names of a form's fields hide its methods.
     const role = el.getAttribute("role");
     if (el.localName === "input") return buttonTypes.includes(el.type) ? "button" : el.type;
     if (isField(el)) return el.localName;
@@ -41,8 +41,9 @@
 
   function nameOf(el) {
     const inner = el.querySelector("[aria-label],[alt],[title]");
+    const caption = buttonTypes.includes(el.type) && (el.value || el.alt || el.type);
     const names = isField(el)
-      ? [el.labels?.[0]?.innerText, buttonTypes.includes(el.type) && (el.value || el.alt || el.type), el.placeholder, el.title, el.name]
+      ? [el.labels?.[0]?.innerText, caption, el.placeholder, el.title, el.name]
       : [el.innerText ?? el.textContent, el.title, ...["aria-label", "alt", "title"].map((name) => inner?.getAttribute(name))];
     return [el.getAttribute("aria-label"), ...names].find((name) => typeof name === "string" && name.trim()) ?? "";
   }
@@ -50,8 +51,10 @@
   function describe(el, kind) {
     const piece = { kind, name: nameOf(el), ref: refs.get(el), flags: [] };
     const id = el.getAttribute("id") ?? "";
-    if (/^[a-z][\w-]{0,23}$/i.test(id) && el.getRootNode() === document && all("#" + id).length === 1) piece.id = id;
-    if (kind === "link" && el.protocol?.startsWith("http")) piece.href = el.origin === location.origin ? el.pathname + el.search + el.hash : el.href;
+    if (/^[a-z][\w-]{0,23}$/i.test(id) && el.getRootNode() === document && findAll("#" + id).length === 1) piece.id = id;
+    if (kind === "link" && el.protocol?.startsWith("http")) {
+      piece.href = el.origin === location.origin ? el.pathname + el.search + el.hash : el.href;
+    }
     if (el.localName === "select") {
       piece.value = [...el.selectedOptions].map((option) => option.label).join(", ");
       piece.options = [...el.options].slice(0, 100).map((option) => option.label);
@@ -64,6 +67,13 @@
     return piece;
   }
 
+  // separator returns what parts an element's text from the text around it.
+  function separator(el, css) {
+    if (css.display === "table-cell" || css.display === "inline-block") return " ";
+    const inline = /^(inline|contents)/.test(css.display) && el.localName !== "br";
+    return inline ? "" : "\n";
+  }
+
   // snapshot returns the page in order: runs of text, and what can be acted on.
   function snapshot(nextRef) {
     const pieces = [];
@@ -74,13 +84,14 @@
       size += more.length;
     };
     const add = (piece) => {
-      if ((size += JSON.stringify(piece).length) <= maxChars) pieces.push(piece);
+      size += JSON.stringify(piece).length;
+      if (size <= maxChars) pieces.push(piece);
     };
     function walk(el) {
       const css = style(el);
       if (css.display !== "contents" && !el.checkVisibility()) return;
       const shown = css.visibility === "visible";
-      const edge = css.display === "table-cell" || css.display === "inline-block" ? " " : /^(inline|contents)/.test(css.display) && el.localName !== "br" ? "" : "\n";
+      const edge = separator(el, css);
       const kind = shown && kindOf(el, css);
       text(edge);
       if (/^h[1-6]$/.test(el.localName)) text("#".repeat(el.localName[1]) + " ");
@@ -95,8 +106,12 @@
       }
       for (const child of kind && !el.querySelector(controls) ? [] : children(el)) {
         if (size > maxChars) break;
-        if (child.nodeType === Node.ELEMENT_NODE) walk(child);
-        else if (child.nodeType === Node.TEXT_NODE && shown) text(/^(pre|break)/.test(css.whiteSpace) ? child.data : child.data.replace(/\s+/g, " "));
+        if (child.nodeType === Node.ELEMENT_NODE) {
+          walk(child);
+        } else if (child.nodeType === Node.TEXT_NODE && shown) {
+          const keepsSpaces = /^(pre|break)/.test(css.whiteSpace);
+          text(keepsSpaces ? child.data : child.data.replace(/\s+/g, " "));
+        }
       }
       text(edge);
     }
@@ -108,13 +123,18 @@
   function offset(node) {
     const frame = node.ownerDocument.defaultView.frameElement;
     if (!frame) return { x: 0, y: 0 };
-    const [outer, box, css] = [offset(frame), frame.getBoundingClientRect(), style(frame)];
-    return { x: outer.x + box.x + frame.clientLeft + parseFloat(css.paddingLeft), y: outer.y + box.y + frame.clientTop + parseFloat(css.paddingTop) };
+    const outer = offset(frame);
+    const box = frame.getBoundingClientRect();
+    const css = style(frame);
+    return {
+      x: outer.x + box.x + frame.clientLeft + parseFloat(css.paddingLeft),
+      y: outer.y + box.y + frame.clientTop + parseFloat(css.paddingTop),
+    };
   }
 
-  // writing returns the page's text with the boxes in which it stands. What the
+  // textRuns returns the page's text with the boxes in which it stands. What the
   // login handler has filled and what cannot be read is marked as hidden.
-  function writing() {
+  function textRuns() {
     const runs = [];
     const add = (node, shape, text, hidden) => {
       const { x, y } = offset(node);
@@ -123,7 +143,9 @@
       if (seen.length) runs.push({ text, hidden, boxes: seen });
     };
     (function walk(el) {
-      const drawn = ["::before", "::after"].map((pseudo) => getComputedStyle(el, pseudo).content).filter((content) => content.includes('"'));
+      const drawn = ["::before", "::after"]
+        .map((pseudo) => getComputedStyle(el, pseudo).content)
+        .filter((content) => content.includes('"'));
       const own = isField(el) ? [el.value, el.placeholder, el.textContent] : [el.localName === "img" && el.alt];
       const text = [...own, ...drawn].filter(Boolean).join("\n");
       const hidden = filled.has(el) || (isFrame(el) && !el.contentDocument);
@@ -139,8 +161,12 @@
     return runs;
   }
 
-  function all(selector) {
-    if (/^@\d+$/.test(selector)) return [elements.get(Number(selector.slice(1)))?.deref()].filter((el) => el?.isConnected && el.ownerDocument.defaultView);
+  // findAll returns the elements that a CSS selector, or a reference such as @12, stands for.
+  function findAll(selector) {
+    if (/^@\d+$/.test(selector)) {
+      const el = elements.get(Number(selector.slice(1)))?.deref();
+      return el?.isConnected && el.ownerDocument.defaultView ? [el] : [];
+    }
     try {
       return [...document.querySelectorAll(selector)];
     } catch {
@@ -148,8 +174,9 @@
     }
   }
 
-  function one(selector) {
-    const found = all(selector);
+  // findOne returns the single visible, enabled element of a selector, or throws.
+  function findOne(selector) {
+    const found = findAll(selector);
     const shown = found.filter(visible);
     if (!found.length) throw `nothing matches ${selector}; take a new snapshot`;
     if (!shown.length) throw `${selector} is hidden`;
@@ -158,19 +185,24 @@
     return shown[0];
   }
 
-  // aim brings an element into view, and returns the point at which to click it.
-  function aim(selector) {
-    const el = one(selector);
+  // clickPoint brings an element into view, and returns the point at which to click it.
+  function clickPoint(selector) {
+    const el = findOne(selector);
     const link = el.closest("a[href]");
-    if (link?.protocol && !/^(https?|javascript):$/.test(link.protocol)) throw `${selector} is a ${link.protocol} link; the browser opens only http and https`;
-    if (el.form?.target === "_blank") el.form.target = "_self"; // there is one tab
+    if (link?.protocol && !/^(https?|javascript):$/.test(link.protocol)) {
+      throw `${selector} is a ${link.protocol} link; the browser opens only http and https`;
+    }
+    if (el.form?.target === "_blank") el.form.target = "_self"; // There is only one tab.
     el.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
     let hit;
     for (const part of [el, ...(el.labels ?? []), ...el.children]) {
       for (const box of part.getClientRects()) {
-        const [x, y] = [box.x + box.width / 2, box.y + box.height / 2];
+        const x = box.x + box.width / 2;
+        const y = box.y + box.height / 2;
         hit = el.getRootNode().elementFromPoint(x, y);
-        if (el.contains(hit) || hit?.closest("label")?.control === el || (hit && hit.assignedSlot && el.contains(hit.assignedSlot))) return { x: x + offset(el).x, y: y + offset(el).y };
+        const hitsLabel = hit?.closest("label")?.control === el;
+        const hitsSlot = hit?.assignedSlot && el.contains(hit.assignedSlot);
+        if (el.contains(hit) || hitsLabel || hitsSlot) return { x: x + offset(el).x, y: y + offset(el).y };
       }
     }
     throw hit ? `${selector} is covered by a <${hit.localName}>; close that first` : `${selector} cannot be brought into view`;
@@ -179,7 +211,7 @@
   // type replaces what a field holds. Unlike key presses, this reaches no other
   // document if the focus moves or the page is left meanwhile.
   function type(selector, text, secret) {
-    const el = one(selector);
+    const el = findOne(selector);
     const set = (value) => {
       el.value = value;
       for (const name of ["input", "change"]) el.dispatchEvent(new Event(name, { bubbles: true }));
@@ -206,8 +238,8 @@
   }
 
   return {
-    snapshot, writing, aim, type,
-    missing: (selectors) => selectors.filter((selector) => !all(selector).some(visible)),
+    snapshot, textRuns, clickPoint, type,
+    missing: (selectors) => selectors.filter((selector) => !findAll(selector).some(visible)),
     nextTask: () => new Promise((resolve) => setTimeout(resolve)),
   };
 }

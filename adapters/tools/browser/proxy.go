@@ -1,7 +1,6 @@
 package browser
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"io"
@@ -17,28 +16,29 @@ import (
 )
 
 // proxy makes every connection for the pages. Chromium resolves no name itself, so
-// the address that the gate judges is the one that is connected to.
+// the address that the hostPolicy judges is the one that is connected to.
 type proxy struct {
 	routes
-	gate *gate
-	// direct and relayed carry plain HTTP, without and with the client's proxy.
+	policy *hostPolicy
+	// direct carries plain HTTP straight to a site, and relayed carries it through the client's proxy.
 	direct, relayed *http.Transport
-	silence         *log.Logger // errors would quote addresses, which may hold secrets
+	// discardLog drops the log of net/http, whose errors quote addresses that may hold secrets.
+	discardLog *log.Logger
 }
 
-// serveProxy listens on loopback until life ends.
-func serveProxy(life context.Context, g *gate, r routes) (address string, err error) {
+// serveProxy runs a proxy on a loopback port until ctx ends.
+func serveProxy(ctx context.Context, policy *hostPolicy, r routes) (address string, err error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return "", err
 	}
-	p := &proxy{routes: r, gate: g, silence: log.New(io.Discard, "", 0)}
+	p := &proxy{routes: r, policy: policy, discardLog: log.New(io.Discard, "", 0)}
 	p.direct = &http.Transport{DisableCompression: true, DisableKeepAlives: true, DialContext: p.dial}
 	p.relayed = &http.Transport{DisableCompression: true, DisableKeepAlives: true, TLSClientConfig: &tls.Config{RootCAs: r.roots}}
 	p.relayed.Proxy = func(request *http.Request) (*url.URL, error) { return r.upstream(request.URL), nil }
-	server := &http.Server{Handler: p, ErrorLog: p.silence, BaseContext: func(net.Listener) context.Context { return life }}
+	server := &http.Server{Handler: p, ErrorLog: p.discardLog, BaseContext: func(net.Listener) context.Context { return ctx }}
 	go func() { _ = server.Serve(listener) }()
-	context.AfterFunc(life, func() { server.Close() })
+	context.AfterFunc(ctx, func() { server.Close() })
 	return listener.Addr().String(), nil
 }
 
@@ -46,62 +46,68 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.Method == http.MethodConnect {
 		r.URL.Scheme = "https"
 	}
-	transport, upstream := p.direct, p.upstream(r.URL)
+	transport := p.direct
+	upstream := p.upstream(r.URL)
 	if upstream != nil {
 		transport = p.relayed
 	}
 	host, err := netpolicy.CanonicalHost(r.URL.Hostname())
 	if err == nil && netpolicy.PlainlyPrivate(host) {
-		err = p.gate.connectPrivately(host)
+		err = p.policy.checkPrivateConnection(host)
 	}
 	if err != nil {
-		p.fail(w, r, err)
+		p.abort(w, r, err)
 	}
 	if r.Method == http.MethodConnect {
 		p.tunnel(w, r, upstream)
 		return
 	}
 	forwarder := httputil.ReverseProxy{
-		Rewrite:   func(r *httputil.ProxyRequest) { r.Out.URL = r.In.URL }, // with the query as it was
-		Transport: transport, FlushInterval: -1, ErrorLog: p.silence, ErrorHandler: p.fail,
+		Rewrite:       func(r *httputil.ProxyRequest) { r.Out.URL = r.In.URL }, // This keeps the query as it was.
+		Transport:     transport,
+		FlushInterval: -1,
+		ErrorLog:      p.discardLog,
+		ErrorHandler:  p.abort,
 	}
-	w.Header()["Content-Type"] = nil // or net/http would guess one
+	w.Header()["Content-Type"] = nil // Otherwise net/http would guess a type.
 	forwarder.ServeHTTP(w, r)
 }
 
-// fail drops the connection, since an answer would pass for the site's own. It does not return.
-func (p *proxy) fail(_ http.ResponseWriter, r *http.Request, err error) {
+// abort drops the connection, since an error page would pass for the site's own. It does not return.
+func (p *proxy) abort(_ http.ResponseWriter, r *http.Request, err error) {
 	if host, invalid := netpolicy.CanonicalHost(r.URL.Hostname()); invalid == nil && r.Context().Err() == nil {
-		p.gate.fail(host, err)
+		p.policy.connectionFailed(host, err)
 	}
 	panic(http.ErrAbortHandler)
 }
 
+// tunnel serves a CONNECT request, through the client's proxy if upstream is not nil.
 func (p *proxy) tunnel(w http.ResponseWriter, r *http.Request, upstream *url.URL) {
-	var far net.Conn
+	var remote net.Conn
 	var err error
 	if upstream != nil {
-		far, err = p.tunnelThrough(r.Context(), upstream, r.Host)
+		remote, err = p.tunnelThrough(r.Context(), upstream, r.Host)
 	} else {
-		far, err = p.dial(r.Context(), "tcp", r.Host)
+		remote, err = p.dial(r.Context(), "tcp", r.Host)
 	}
 	if err != nil {
-		p.fail(w, r, err)
+		p.abort(w, r, err)
 	}
-	defer far.Close()
-	near, buffered, err := http.NewResponseController(w).Hijack()
+	defer remote.Close()
+	local, buffered, err := http.NewResponseController(w).Hijack()
 	if err != nil {
 		return
 	}
-	defer near.Close()
+	defer local.Close()
 	go func() {
-		_, _ = io.Copy(far, buffered)
-		far.Close()
+		_, _ = io.Copy(remote, buffered)
+		remote.Close()
 	}()
-	_, _ = io.WriteString(near, "HTTP/1.1 200 OK\r\n\r\n")
-	_, _ = io.Copy(near, far)
+	_, _ = io.WriteString(local, "HTTP/1.1 200 OK\r\n\r\n")
+	_, _ = io.Copy(local, remote)
 }
 
+// dial resolves a host, has its addresses judged, and connects to the first address that answers.
 func (p *proxy) dial(ctx context.Context, network, address string) (net.Conn, error) {
 	name, port, err := net.SplitHostPort(address)
 	if err != nil {
@@ -111,20 +117,26 @@ func (p *proxy) dial(ctx context.Context, network, address string) (net.Conn, er
 	if err != nil {
 		return nil, err
 	}
-	addresses, err := p.resolve(ctx, name) // a final dot matters to the resolver
-	if err == nil && slices.ContainsFunc(addresses, netpolicy.Private) {
-		err = p.gate.connectPrivately(host)
-	}
+	addresses, err := p.resolve(ctx, name) // name keeps a final dot, which matters to the resolver.
 	if err != nil {
 		return nil, err
 	}
+	if slices.ContainsFunc(addresses, netpolicy.Private) {
+		if err := p.policy.checkPrivateConnection(host); err != nil {
+			return nil, err
+		}
+	}
+	// The addresses share the time of an action.
 	dialer := net.Dialer{Timeout: actionLimit / time.Duration(min(len(addresses)+1, 10))}
+	var firstErr error
 	for _, ip := range addresses {
-		conn, failure := dialer.DialContext(ctx, network, net.JoinHostPort(ip.Unmap().String(), port))
-		if failure == nil {
+		conn, err := dialer.DialContext(ctx, network, net.JoinHostPort(ip.Unmap().String(), port))
+		if err == nil {
 			return conn, nil
 		}
-		err = cmp.Or(err, failure)
+		if firstErr == nil {
+			firstErr = err
+		}
 	}
-	return nil, err
+	return nil, firstErr
 }

@@ -24,12 +24,14 @@ type routes struct {
 	// upstream returns the client's proxy for an address, or nil.
 	upstream func(*url.URL) *url.URL
 	resolve  func(ctx context.Context, host string) ([]netip.Addr, error)
-	// roots vouch for a proxy that speaks TLS. Chromium checks the sites itself.
+	// roots verify a proxy that speaks TLS. Chromium verifies the sites itself.
 	roots *x509.CertPool
 }
 
-func readRoutes(env *tool.Env) (r routes, err error) {
-	client, proxies := netpolicy.Environment(env.Getenv).Copy(), map[string]*url.URL{}
+// readRoutes reads the proxy and certificate variables of the client's environment.
+func readRoutes(env *tool.Env) (routes, error) {
+	client := netpolicy.Environment(env.Getenv).Copy()
+	proxies := map[string]*url.URL{}
 	var trust netpolicy.Trust
 	for _, scheme := range []string{"http", "https"} {
 		proxy, err := client.Proxy(scheme)
@@ -41,21 +43,24 @@ func readRoutes(env *tool.Env) (r routes, err error) {
 		}
 		proxies[scheme] = proxy
 	}
-	r.resolve, r.upstream = resolve, func(u *url.URL) *url.URL {
+	roots, err := trust.Load()
+	if err != nil {
+		return routes{}, err
+	}
+	upstream := func(u *url.URL) *url.URL {
 		if client.Exempts(u) {
 			return nil
 		}
 		return proxies[u.Scheme]
 	}
-	r.roots, err = trust.Load()
-	return r, err
+	return routes{upstream: upstream, resolve: resolve, roots: roots}, nil
 }
 
 func resolve(ctx context.Context, host string) ([]netip.Addr, error) {
 	if netpolicy.Localhost(host) {
 		return []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1}), netip.IPv6Loopback()}, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, 2*patience)
+	ctx, cancel := context.WithTimeout(ctx, 2*waitLimit)
 	defer cancel()
 	return net.DefaultResolver.LookupNetIP(ctx, "ip", host)
 }
@@ -84,13 +89,16 @@ func (r routes) tunnelThrough(ctx context.Context, proxy *url.URL, address strin
 	if err != nil {
 		return nil, err
 	}
-	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	unwatch := context.AfterFunc(ctx, func() { conn.Close() })
+	defer unwatch()
 	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: address}, Host: address, Header: http.Header{}}
-	if password, _ := proxy.User.Password(); proxy.User != nil {
-		request.Header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(proxy.User.Username()+":"+password)))
+	if proxy.User != nil {
+		password, _ := proxy.User.Password()
+		credentials := base64.StdEncoding.EncodeToString([]byte(proxy.User.Username() + ":" + password))
+		request.Header.Set("Proxy-Authorization", "Basic "+credentials)
 	}
-	_ = request.Write(conn) // a failure shows in the reading
-	// The browser speaks first in the tunnel, so the buffer takes none of it.
+	_ = request.Write(conn) // If this fails, so does reading the response.
+	// The browser speaks first in the tunnel, so the buffer swallows none of the tunnel's data.
 	response, err := http.ReadResponse(bufio.NewReader(conn), request) //nolint:bodyclose // the body is the tunnel
 	if err == nil && response.StatusCode != http.StatusOK {
 		err = fmt.Errorf("the proxy answered %d", response.StatusCode)

@@ -26,7 +26,7 @@ func TestTheClientsAuthoritiesVouchForItsProxy(t *testing.T) {
 	for named, trusted := range map[string]bool{file: true, "": false} {
 		r, err := readRoutes(&tool.Env{Environ: []string{"HTTP_PROXY=" + upstream.URL, "HTTPS_PROXY=" + upstream.URL, "SSL_CERT_FILE=" + named}})
 		equal(t, err, nil)
-		address, err := serveProxy(t.Context(), newGate(&notes{}), r)
+		address, err := serveProxy(t.Context(), newHostPolicy(&notes{}), r)
 		equal(t, err, nil)
 		client := http.Client{Transport: &http.Transport{Proxy: http.ProxyURL(&url.URL{Host: address})}}
 		response, err := client.Get("http://a.test/")

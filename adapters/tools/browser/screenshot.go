@@ -17,18 +17,19 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// run is text in the window, as page.js has found it.
-type run struct {
-	Text   string
+// textRun is a piece of text in the window, as page.js has found it.
+type textRun struct {
+	Text string
+	// Hidden says that the run must be blacked out, whatever its text is.
 	Hidden bool
 	Boxes  [][4]int // left, top, right, bottom
 }
 
-// screenshot pictures the window with the secrets blacked out. Their places must
-// be the same before and after, or the picture could show one on the move.
-func (t *tab) screenshot(ctx context.Context, hidden secrets) (tool.Image, error) {
+// takeScreenshot returns a picture of the window with the secrets blacked out. The secrets
+// must be in the same places before and after, or the picture could show a moving secret.
+func takeScreenshot(ctx context.Context, t *tab, hidden secrets) (tool.Image, error) {
 	for range 3 {
-		before, err := t.placesOf(ctx, hidden)
+		before, err := secretAreas(ctx, t, hidden)
 		if err != nil {
 			return tool.Image{}, err
 		}
@@ -36,7 +37,7 @@ func (t *tab) screenshot(ctx context.Context, hidden secrets) (tool.Image, error
 		if err != nil {
 			return tool.Image{}, err
 		}
-		after, err := t.placesOf(ctx, hidden)
+		after, err := secretAreas(ctx, t, hidden)
 		if err != nil {
 			return tool.Image{}, err
 		}
@@ -47,31 +48,40 @@ func (t *tab) screenshot(ctx context.Context, hidden secrets) (tool.Image, error
 	return tool.Image{}, errors.New("the page keeps moving, so a login's values cannot be masked; use BrowserSnapshot")
 }
 
-func (t *tab) placesOf(ctx context.Context, hidden secrets) (places []image.Rectangle, err error) {
+// secretAreas returns the areas of the window that show a secret.
+func secretAreas(ctx context.Context, t *tab, hidden secrets) ([]image.Rectangle, error) {
 	if hidden.pattern == nil {
 		return nil, nil
 	}
-	runs, err := read[[]run](ctx, t, "writing")
-	var all strings.Builder // a value may span several runs
+	runs, err := readPage[[]textRun](ctx, t, "textRuns")
+	if err != nil {
+		return nil, err
+	}
+	var all strings.Builder // A secret may span several runs.
 	for _, r := range runs {
 		all.WriteString(r.Text)
 	}
-	found, end := hidden.find(all.String()), 0
+	matches := hidden.find(all.String())
+	var areas []image.Rectangle
+	start := 0
 	for _, r := range runs {
-		for len(found) > 0 && found[0][1] <= end {
-			found = found[1:]
+		end := start + len(r.Text)
+		for len(matches) > 0 && matches[0][1] <= start {
+			matches = matches[1:]
 		}
-		if end += len(r.Text); r.Hidden || len(found) > 0 && found[0][0] < end {
+		overlapsSecret := len(matches) > 0 && matches[0][0] < end
+		if r.Hidden || overlapsSecret {
 			for _, box := range r.Boxes {
-				places = append(places, image.Rect(box[0], box[1], box[2], box[3]).Inset(-2))
+				areas = append(areas, image.Rect(box[0], box[1], box[2], box[3]).Inset(-2))
 			}
 		}
+		start = end
 	}
-	return places, err
+	return areas, nil
 }
 
-func blackOut(data []byte, places []image.Rectangle) (tool.Image, error) {
-	if len(places) == 0 {
+func blackOut(data []byte, areas []image.Rectangle) (tool.Image, error) {
+	if len(areas) == 0 {
 		return images.Fit(data)
 	}
 	shot, err := png.Decode(bytes.NewReader(data))
@@ -80,8 +90,8 @@ func blackOut(data []byte, places []image.Rectangle) (tool.Image, error) {
 	}
 	canvas := image.NewRGBA(shot.Bounds())
 	draw.Draw(canvas, canvas.Rect, shot, image.Point{}, draw.Src)
-	for _, place := range places {
-		draw.Draw(canvas, place, image.Black, image.Point{}, draw.Src)
+	for _, area := range areas {
+		draw.Draw(canvas, area, image.Black, image.Point{}, draw.Src)
 	}
 	var masked bytes.Buffer
 	if err := png.Encode(&masked, canvas); err != nil {

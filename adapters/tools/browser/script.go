@@ -15,9 +15,10 @@ import (
 //go:embed page.js
 var pageScript string
 
-// entry checks the origin in the same task that does the work, and before the
-// arguments reach any other code. No page can forge location.
-const entry = `function (origin, method, args) {
+// scriptWrapper loads page.js once for each document, and calls one of its functions. It
+// checks the origin in the same task that does the work, and before the arguments reach
+// any other code. No page can forge location.
+const scriptWrapper = `function (origin, method, args) {
 	if (origin && location.origin !== origin) throw "the page is no longer at " + origin;
 	return (globalThis[Symbol.for("luc")] ??= (%s)())[method](...(args ?? []));
 }`
@@ -35,17 +36,21 @@ func isScriptError(err error) bool {
 // anyOrigin lets a script run wherever the tab is.
 const anyOrigin = ""
 
-// script calls a function of page.js, provided that the page is at origin.
-func script[R any](ctx context.Context, t *tab, origin, method string, args ...any) (result R, err error) {
+// callScript calls a function of page.js, provided that the page is at origin.
+func callScript[R any](ctx context.Context, t *tab, origin, method string, args ...any) (R, error) {
+	var result R
 	world, err := cdp.Call(ctx, t.target, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: t.frame, WorldName: "luc"})
 	if err != nil {
 		return result, err
 	}
 	call := runtime.CallFunctionOnParams{
-		FunctionDeclaration: fmt.Sprintf(entry, pageScript), ExecutionContextID: world.ExecutionContextID, ReturnByValue: new(true), AwaitPromise: new(true),
+		FunctionDeclaration: fmt.Sprintf(scriptWrapper, pageScript),
+		ExecutionContextID:  world.ExecutionContextID,
+		ReturnByValue:       new(true),
+		AwaitPromise:        new(true),
 	}
 	for _, arg := range []any{origin, method, args} {
-		encoded, _ := json.Marshal(arg) // they are strings, numbers and lists
+		encoded, _ := json.Marshal(arg) // Strings, numbers and lists always encode.
 		call.Arguments = append(call.Arguments, &runtime.CallArgument{Value: encoded})
 	}
 	reply, err := cdp.Call(ctx, t.target, runtime.CallFunctionOn, call)
@@ -64,10 +69,15 @@ func script[R any](ctx context.Context, t *tab, origin, method string, args ...a
 	return result, err
 }
 
-// read is script for a function that changes nothing. It tries again if the page is left under it.
-func read[R any](ctx context.Context, t *tab, method string, args ...any) (result R, err error) {
+// readPage calls a function of page.js that changes nothing. If the page is left during
+// the call, readPage tries again on the next page.
+func readPage[R any](ctx context.Context, t *tab, method string, args ...any) (result R, err error) {
 	for range 3 {
-		if result, err = script[R](ctx, t, anyOrigin, method, args...); err == nil || isScriptError(err) || t.settle(ctx, calm) != nil {
+		result, err = callScript[R](ctx, t, anyOrigin, method, args...)
+		if err == nil || isScriptError(err) {
+			break
+		}
+		if t.settle(ctx, settleIdle) != nil {
 			break
 		}
 	}

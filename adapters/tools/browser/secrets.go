@@ -7,11 +7,12 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/luc-harness/luc/api/render"
+	"github.com/luc-harness/luc/engine/tool"
 )
 
-const redacted = "[redacted]"
-
-// maxSecretBytes bounds a search, which at worst takes that many steps for each byte of text.
+// maxSecretBytes bounds the length of a secret. At worst, a search takes that many steps for each byte of text.
 const maxSecretBytes = 1 << 10
 
 // secrets find the values that the login handler has typed, however short, also
@@ -23,29 +24,31 @@ type secrets struct {
 }
 
 func (s *secrets) add(value string) {
-	spelling := spell(value)
+	spelling := valueExpression(value)
 	if spelling == "" || slices.Contains(s.spellings, spelling) {
 		return
 	}
 	s.spellings = append(s.spellings, spelling)
 	s.pattern = regexp.MustCompile("(?i)" + strings.Join(s.spellings, "|"))
-	s.pattern.Longest() // one value may begin with another
+	s.pattern.Longest() // One value may begin with another.
 }
 
-// spell returns a regular expression for a value.
-func spell(value string) string {
+// valueExpression returns a regular expression that matches each spelling of a value.
+func valueExpression(value string) string {
 	var b strings.Builder
 	for _, r := range strings.TrimSpace(value) {
 		if unicode.IsSpace(r) {
-			b.WriteString(`(?:[\s\pZ+]|%(?:25)*2[0b]|` + spellRune(r) + `|\\[tnrf])*`)
+			b.WriteString(`(?:[\s\pZ+]|%(?:25)*2[0b]|` + runeExpression(r) + `|\\[tnrf])*`)
 		} else {
-			b.WriteString(spellRune(r))
+			b.WriteString(runeExpression(r))
 		}
 	}
 	return b.String()
 }
 
-func spellRune(r rune) string {
+// runeExpression matches a character as it is, behind a backslash, percent-encoded any
+// number of times, as a JSON escape, or as an HTML entity.
+func runeExpression(r rune) string {
 	literal := regexp.QuoteMeta(string(r))
 	if r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
 		return literal
@@ -55,7 +58,8 @@ func spellRune(r rune) string {
 		percent += fmt.Sprintf("%%(?:25)*%02x", b)
 	}
 	forms := fmt.Sprintf(`\\?%s|%s|\\u%04x|&#0*%d;|&#x0*%x;`, literal, percent, r, r, r)
-	if name, ok := map[rune]string{'&': "amp", '<': "lt", '>': "gt", '"': "quot", '\'': "apos"}[r]; ok {
+	entities := map[rune]string{'&': "amp", '<': "lt", '>': "gt", '"': "quot", '\'': "apos"}
+	if name, ok := entities[r]; ok {
 		forms += "|&" + name + ";"
 	}
 	return "(?:" + forms + ")"
@@ -73,13 +77,14 @@ func (s secrets) redact(text string) string {
 	if s.pattern == nil {
 		return text
 	}
-	return s.pattern.ReplaceAllLiteralString(text, redacted)
+	return s.pattern.ReplaceAllLiteralString(text, tool.Redacted)
 }
 
-// show returns a page's text as one line without values, cut to about so many bytes.
-func (s secrets) show(text string, limit int) string {
-	if text = strings.Join(strings.Fields(s.redact(text)), " "); len(text) > limit {
-		return strings.ToValidUTF8(text[:limit], "") + "…"
+// oneLine returns a page's text as one line, with the secrets redacted, cut to about maxBytes.
+func (s secrets) oneLine(text string, maxBytes int) string {
+	text = strings.Join(strings.Fields(s.redact(text)), " ")
+	if len(text) > maxBytes {
+		return render.Prefix(text, maxBytes) + "…"
 	}
 	return text
 }

@@ -5,13 +5,14 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/luc-harness/luc/api/render"
 )
 
 const (
 	// partBytes bounds what one result shows of a page.
 	partBytes = 16 << 10
-	// margin is dropped where page.js stopped reading, which may be inside a secret.
+	// margin is how many bytes are dropped where page.js stopped reading, since it may have stopped inside a secret.
 	margin = 4 << 10
 )
 
@@ -20,7 +21,8 @@ type snapshot struct {
 	URL, Title string
 	Pieces     []piece
 	NextRef    int
-	Cut        bool
+	// Cut says that page.js stopped before the end of the page.
+	Cut bool
 }
 
 // piece is a run of text or, with a Kind, an element.
@@ -31,24 +33,25 @@ type piece struct {
 	Options, Flags              []string
 }
 
-// describe returns a part of the page, counted from 1. The caller holds mu.
-func (b *browser) describe(ctx context.Context, t *tab, part int) (string, error) {
-	s, err := read[snapshot](ctx, t, "snapshot", b.nextRef)
+// describePage returns one part of the page as text. Parts count from 1. The caller holds mu.
+func (b *browser) describePage(ctx context.Context, t *tab, part int) (string, error) {
+	s, err := readPage[snapshot](ctx, t, "snapshot", b.nextRef)
 	if err != nil {
 		return "", err
 	}
-	b.nextRef = s.NextRef // never used twice, so a stale selector cannot hit another page's element
-	if hostOf(s.URL) == "" && len(s.Pieces) <= 1 || strings.HasPrefix(s.URL, "chrome-error:") {
+	b.nextRef = s.NextRef // No number is used twice, so a stale selector cannot hit another page's element.
+	isBlank := hostOf(s.URL) == "" && len(s.Pieces) <= 1
+	if isBlank || strings.HasPrefix(s.URL, "chrome-error:") {
 		return "No page is open; open one with BrowserNavigate.", nil
 	}
-	head := "URL: " + b.secrets.show(s.URL, 500)
-	if status := t.now().status; status >= 400 {
+	head := "URL: " + b.secrets.oneLine(s.URL, 500)
+	if status := t.current().status; status >= 400 {
 		head += fmt.Sprintf("\nStatus: %d", status)
 	}
 	if s.Title != "" {
-		head += "\nTitle: " + b.secrets.show(s.Title, 200)
+		head += "\nTitle: " + b.secrets.oneLine(s.Title, 200)
 	}
-	parts := split(s.body(b.secrets))
+	parts := splitIntoParts(s.body(b.secrets))
 	if part < 1 || part > len(parts) {
 		return "", fmt.Errorf("part must be from 1 to %d", len(parts))
 	}
@@ -59,6 +62,7 @@ func (b *browser) describe(ctx context.Context, t *tab, part int) (string, error
 	return text, nil
 }
 
+// body returns the page's text and elements, without blank lines and without the secrets.
 func (s snapshot) body(hidden secrets) string {
 	var all, body strings.Builder
 	for _, p := range s.Pieces {
@@ -66,10 +70,11 @@ func (s snapshot) body(hidden secrets) string {
 	}
 	text := all.String()
 	if s.Cut {
-		text = strings.ToValidUTF8(text[:max(0, len(text)-margin)], "") + "\n(The rest of the page is too long to read.)"
+		text = render.Prefix(text, max(0, len(text)-margin)) + "\n(The rest of the page is too long to read.)"
 	}
 	for line := range strings.Lines(text) {
-		if line = strings.Join(strings.Fields(line), " "); line != "" {
+		line = strings.Join(strings.Fields(line), " ")
+		if line != "" {
 			body.WriteString(line + "\n")
 		}
 	}
@@ -88,7 +93,7 @@ func (p piece) render(hidden secrets) string {
 	}
 	add := func(format, text string, limit int) {
 		if text != "" {
-			words = append(words, fmt.Sprintf(format, hidden.show(text, limit)))
+			words = append(words, fmt.Sprintf(format, hidden.oneLine(text, limit)))
 		}
 	}
 	add("%q", p.Name, 300)
@@ -98,19 +103,19 @@ func (p piece) render(hidden secrets) string {
 	return "[" + strings.Join(append(words, p.Flags...), " ") + "]"
 }
 
-// split cuts a text into parts, between lines where it can.
-func split(text string) (parts []string) {
+// splitIntoParts cuts a text into parts: between lines where it can, or else before an element.
+func splitIntoParts(text string) []string {
+	var parts []string
 	for len(text) > partBytes {
 		end := strings.LastIndexByte(text[:partBytes], '\n')
 		if end < partBytes/2 {
 			end = strings.LastIndexByte(text[:partBytes], '[')
 		}
 		if end < partBytes/2 {
-			for end = partBytes; !utf8.RuneStart(text[end]); {
-				end--
-			}
+			end = len(render.Prefix(text, partBytes))
 		}
-		parts, text = append(parts, text[:end]), strings.TrimPrefix(text[end:], "\n")
+		parts = append(parts, text[:end])
+		text = strings.TrimPrefix(text[end:], "\n")
 	}
 	return append(parts, text)
 }

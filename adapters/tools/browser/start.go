@@ -31,7 +31,7 @@ var errNoSandbox = errors.New("its sandbox does not work here")
 
 // start opens Chromium, in its sandbox where that works.
 func (b *browser) start(ctx context.Context, env *tool.Env) (*tab, error) {
-	path, err := locate(b.Path(), env)
+	path, err := findChromium(b.Path(), env)
 	if err != nil {
 		return nil, err
 	}
@@ -45,60 +45,91 @@ func (b *browser) start(ctx context.Context, env *tool.Env) (*tab, error) {
 	return b.startWith(ctx, env, path, "--no-sandbox")
 }
 
+// startWith launches the program at path with some extra flags, and opens its tab.
 func (b *browser) startWith(ctx context.Context, env *tool.Env, path string, flags ...string) (*tab, error) {
 	routes, err := readRoutes(env)
 	if err != nil {
 		return nil, err
 	}
-	c, err := launch(b.life, b.session.Processes, path, b.Profiles, env.Environ, flags)
+	c, err := launch(b.alive, b.session.Processes, path, b.Profiles, env.Environ, flags)
 	if err != nil {
 		return nil, err
 	}
-	defer context.AfterFunc(ctx, func() { c.kill(context.Cause(ctx)) })()
-	defer time.AfterFunc(actionLimit, func() { c.kill(fmt.Errorf("it did not answer within %v", actionLimit)) }).Stop()
-	t := newTab(c, b.gate, &b.notes)
-	if err = t.attach(routes); err == nil {
+	unwatch := context.AfterFunc(ctx, func() { c.kill(context.Cause(ctx)) })
+	defer unwatch()
+	timer := time.AfterFunc(actionLimit, func() { c.kill(fmt.Errorf("it did not answer within %v", actionLimit)) })
+	defer timer.Stop()
+
+	t := newTab(c, b.policy, &b.notes)
+	err = t.attach(routes)
+	if err == nil {
 		return t, nil
 	}
 	c.close(t.explain(err))
-	why, said := context.Cause(c.life), c.said.String()
-	if errors.Is(why, errCrashed) && (strings.Contains(said, "No usable sandbox") || strings.Contains(said, "SUID sandbox helper")) {
-		why = errNoSandbox
+	cause := context.Cause(c.alive)
+	stderr := c.stderr.String()
+	blamesSandbox := strings.Contains(stderr, "No usable sandbox") || strings.Contains(stderr, "SUID sandbox helper")
+	if errors.Is(cause, errCrashed) && blamesSandbox {
+		cause = errNoSandbox
 	}
-	return nil, fmt.Errorf("%s did not start: %w\n%s", path, why, said)
+	return nil, fmt.Errorf("%s did not start: %w\n%s", path, cause, stderr)
 }
 
-// attach opens the tab in a context of its own, which keeps cookies in memory
-// and, unlike the rest of Chromium, has a way out: the proxy.
+// attach opens the tab in a browser context of its own. That context keeps its cookies
+// in memory and, unlike the rest of Chromium, can reach the network, through luc's proxy.
 func (t *tab) attach(r routes) error {
-	address, err := serveProxy(t.life, t.gate, r)
+	address, err := serveProxy(t.alive, t.policy, r)
 	if err != nil {
 		return err
 	}
 	t.routes = r
-	allocated, _ := chromedp.NewAllocatorContext(t.life, t.chromium) // both end with t.life
-	ctx, _ := chromedp.NewContext(allocated, chromedp.WithRuntimeDisabled(), chromedp.WithNewBrowserContext(func(p *target.CreateBrowserContextParams) {
-		p.ProxyServer, p.ProxyBypassList = "http://"+address, "<-loopback>"
-	}))
+	useProxy := chromedp.WithNewBrowserContext(func(p *target.CreateBrowserContextParams) {
+		p.ProxyServer = "http://" + address
+		p.ProxyBypassList = "<-loopback>"
+	})
+	// Both contexts end with t.alive, so their cancel functions are not needed.
+	allocated, _ := chromedp.NewAllocatorContext(t.alive, t.chromium)
+	ctx, _ := chromedp.NewContext(allocated, chromedp.WithRuntimeDisabled(), useProxy)
 	if err := chromedp.Do(ctx); err != nil {
 		return err
 	}
 	c := chromedp.FromContext(ctx)
-	t.browser, t.target, t.frame = c.Browser, c.Target, cdp.FrameID(c.Target.TargetID)
-	return cmp.Or(
-		chromedp.Listen(ctx, t.observe), chromedp.ListenBrowser(ctx, t.intercept),
-		send(ctx, t.target, css.Disable, cdp.Empty{}), send(ctx, t.target, dom.Disable, cdp.Empty{}), send(ctx, t.target, log.Disable, cdp.Empty{}),
-		send(ctx, t.target, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{Width: viewWidth, Height: viewHeight, DeviceScaleFactor: 1}),
+	t.browser = c.Browser
+	t.target = c.Target
+	t.frame = cdp.FrameID(c.Target.TargetID)
+	if err := chromedp.Listen(ctx, t.onPageEvent); err != nil {
+		return err
+	}
+	if err := chromedp.ListenBrowser(ctx, t.onBrowserEvent); err != nil {
+		return err
+	}
+	return t.configure(ctx, c.BrowserContextID)
+}
+
+// configure sends all the settings of a new tab, and returns the first error.
+func (t *tab) configure(ctx context.Context, browserContext cdp.BrowserContextID) error {
+	window := emulation.SetDeviceMetricsOverrideParams{Width: viewWidth, Height: viewHeight, DeviceScaleFactor: 1}
+	noDownloads := cdpbrowser.SetDownloadBehaviorParams{
+		Behavior:         cdpbrowser.SetDownloadBehaviorBehaviorDeny,
+		BrowserContextID: browserContext,
+		EventsEnabled:    new(true),
+	}
+	errs := []error{
+		send(ctx, t.target, css.Disable, cdp.Empty{}),
+		send(ctx, t.target, dom.Disable, cdp.Empty{}),
+		send(ctx, t.target, log.Disable, cdp.Empty{}),
+		send(ctx, t.target, emulation.SetDeviceMetricsOverride, window),
 		send(ctx, t.target, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true}),
 		send(ctx, t.target, page.SetInterceptFileChooserDialog, page.SetInterceptFileChooserDialogParams{Enabled: true}),
 		send(ctx, t.target, network.SetBypassServiceWorker, network.SetBypassServiceWorkerParams{Bypass: true}),
-		send(ctx, t.browser, cdpbrowser.SetDownloadBehavior, cdpbrowser.SetDownloadBehaviorParams{Behavior: cdpbrowser.SetDownloadBehaviorBehaviorDeny, BrowserContextID: c.BrowserContextID, EventsEnabled: new(true)}),
+		send(ctx, t.browser, cdpbrowser.SetDownloadBehavior, noDownloads),
 		send(ctx, t.browser, target.SetDiscoverTargets, target.SetDiscoverTargetsParams{Discover: true}),
 		send(ctx, t.browser, fetch.Enable, fetch.EnableParams{HandleAuthRequests: new(true)}),
-	)
+	}
+	return cmp.Or(errs...)
 }
 
-// send runs a command whose result is of no use.
+// send runs a command of the DevTools protocol, and drops its result.
 func send[P, R any](ctx context.Context, to cdp.Session, command cdp.Command[P, R], params P) error {
 	_, err := cdp.Call(ctx, to, command, params)
 	return err

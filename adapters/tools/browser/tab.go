@@ -16,10 +16,10 @@ import (
 )
 
 const (
-	// calm is how long a page must be idle to count as settled.
-	calm = 100 * time.Millisecond
-	// patience bounds the wait for that, and for a sign of life.
-	patience = 5 * time.Second
+	// settleIdle is how long a page must be idle to count as settled.
+	settleIdle = 100 * time.Millisecond
+	// waitLimit bounds the wait for a page to settle, and the wait for it to answer a probe.
+	waitLimit = 5 * time.Second
 )
 
 var errStuck = errors.New("the page had stopped answering")
@@ -27,68 +27,79 @@ var errStuck = errors.New("the page had stopped answering")
 // tab is the one page of a running Chromium.
 type tab struct {
 	*chromium
-	gate     *gate
-	notes    *notes
-	routes   routes
-	browser  *chromedp.Browser
-	target   *chromedp.Target
-	frame    cdp.FrameID
-	patience time.Duration
+	policy    *hostPolicy
+	notes     *notes
+	routes    routes
+	browser   *chromedp.Browser
+	target    *chromedp.Target
+	frame     cdp.FrameID // the main frame
+	waitLimit time.Duration
 
 	mu      sync.Mutex
-	state   state
-	fetches map[network.RequestID]bool // those that scripts have begun during this action
-	changed chan struct{}              // closed and replaced at each change
+	state   pageState
+	fetches map[network.RequestID]bool // the unanswered requests that scripts have made during this action
+	changed chan struct{}              // closed and replaced at each change of state
 }
 
-// state is what events have told of the page.
-type state struct {
+// pageState is what Chromium's events have said about the page.
+type pageState struct {
 	url    string
 	status int64
-	// leaving is the request for the next document, until that arrives or fails.
-	leaving    network.RequestID
-	nextStatus int64
-	loading    bool
-	fetching   bool
-	// failure and opened are this action's: why a document did not load, and what
-	// a new window was to show.
-	failure, opened string
+	// nextDocument is the request for the next document, until that document arrives or fails.
+	nextDocument network.RequestID
+	nextStatus   int64
+	loading      bool
+	fetching     bool
+	// failure is Chromium's code for a document that did not load during this action.
+	failure string
+	// popupURL is what a new window was to show during this action.
+	popupURL string
 }
 
-func newTab(c *chromium, g *gate, n *notes) *tab {
-	g.arrive("")
-	return &tab{chromium: c, gate: g, notes: n, patience: patience, state: state{url: "about:blank"}, fetches: map[network.RequestID]bool{}, changed: make(chan struct{})}
+func newTab(c *chromium, policy *hostPolicy, n *notes) *tab {
+	policy.arrivedAt("")
+	return &tab{
+		chromium:  c,
+		policy:    policy,
+		notes:     n,
+		waitLimit: waitLimit,
+		state:     pageState{url: "about:blank"},
+		fetches:   map[network.RequestID]bool{},
+		changed:   make(chan struct{}),
+	}
 }
 
-func (t *tab) now() state {
+func (t *tab) current() pageState {
 	s, _ := t.watch()
 	return s
 }
 
-func (t *tab) watch() (state, <-chan struct{}) {
+// watch returns the page's state, and a channel that is closed at its next change.
+func (t *tab) watch() (pageState, <-chan struct{}) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.state, t.changed
 }
 
-// begin forgets the last action, and requests that may never end, such as long polls.
-func (t *tab) begin() {
+// beginAction forgets the last action, along with its requests that may never end, such as long polls.
+func (t *tab) beginAction() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	clear(t.fetches)
-	t.state.fetching, t.state.failure, t.state.opened = false, "", ""
-	t.state.loading = t.state.leaving != ""
+	t.state.fetching = false
+	t.state.failure = ""
+	t.state.popupURL = ""
+	t.state.loading = t.state.nextDocument != ""
 }
 
-// observe takes the page's events in order. It must not wait for Chromium.
-func (t *tab) observe(event any) {
+// onPageEvent is given the page's events in order. It must not wait for Chromium.
+func (t *tab) onPageEvent(event any) {
 	defer rescue.To(t.kill)
 	switch e := event.(type) {
 	case *page.EventJavascriptDialogOpening:
 		t.notes.add("A dialog (%s) was accepted: %s", e.Type, e.Message)
-		go func() {
-			_ = send(t.life, t.target, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true, PromptText: e.DefaultPrompt})
-		}()
+		accept := page.HandleJavaScriptDialogParams{Accept: true, PromptText: e.DefaultPrompt}
+		go func() { _ = send(t.alive, t.target, page.HandleJavaScriptDialog, accept) }()
 	case *page.EventFileChooserOpened:
 		t.notes.add("The page asked for a file, but uploads are off.")
 	case *inspector.EventTargetCrashed, *inspector.EventDetached:
@@ -97,28 +108,36 @@ func (t *tab) observe(event any) {
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		before := t.state
-		t.apply(event)
-		if t.state.fetching = len(t.fetches) > 0; t.state != before {
+		t.updateStateLocked(event)
+		if t.state != before {
 			close(t.changed)
 			t.changed = make(chan struct{})
 		}
 	}
 }
 
-func (t *tab) apply(event any) {
+func (t *tab) updateStateLocked(event any) {
 	s := &t.state
 	switch e := event.(type) {
 	case *page.EventFrameRequestedNavigation:
-		s.loading = s.loading || e.FrameID == t.frame && e.Disposition == page.ClientNavigationDispositionCurrentTab
+		if e.FrameID == t.frame && e.Disposition == page.ClientNavigationDispositionCurrentTab {
+			s.loading = true
+		}
 	case *page.EventFrameStartedLoading:
-		s.loading = s.loading || e.FrameID == t.frame
+		if e.FrameID == t.frame {
+			s.loading = true
+		}
 	case *page.EventFrameStoppedLoading:
-		s.loading = s.loading && e.FrameID != t.frame
+		if e.FrameID == t.frame {
+			s.loading = false
+		}
 	case *page.EventFrameNavigated:
 		if e.Frame.ID == t.frame {
-			s.url, s.status, s.leaving = e.Frame.URL+e.Frame.URLFragment, s.nextStatus, ""
+			s.url = e.Frame.URL + e.Frame.URLFragment
+			s.status = s.nextStatus
+			s.nextDocument = ""
 			clear(t.fetches)
-			t.gate.arrive(hostOf(s.url))
+			t.policy.arrivedAt(hostOf(s.url))
 		}
 	case *page.EventNavigatedWithinDocument:
 		if e.FrameID == t.frame {
@@ -126,44 +145,51 @@ func (t *tab) apply(event any) {
 		}
 	case *page.EventWindowOpen:
 		if e.UserGesture {
-			s.opened = e.URL
+			s.popupURL = e.URL
 		}
 	case *network.EventRequestWillBeSent:
 		if e.Type == network.ResourceTypeDocument && e.FrameID == t.frame {
-			s.leaving, s.nextStatus, s.failure = e.RequestID, 0, ""
+			s.nextDocument = e.RequestID
+			s.nextStatus = 0
+			s.failure = ""
 		} else if e.Type == network.ResourceTypeXHR || e.Type == network.ResourceTypeFetch {
 			t.fetches[e.RequestID] = true
 		}
 	case *network.EventResponseReceived:
-		if delete(t.fetches, e.RequestID); e.RequestID == s.leaving {
+		delete(t.fetches, e.RequestID)
+		if e.RequestID == s.nextDocument {
 			s.nextStatus = e.Response.Status
 		}
 	case *network.EventLoadingFailed:
-		if delete(t.fetches, e.RequestID); e.RequestID == s.leaving {
-			s.leaving, s.failure = "", e.ErrorText
+		delete(t.fetches, e.RequestID)
+		if e.RequestID == s.nextDocument {
+			s.nextDocument = ""
+			s.failure = e.ErrorText
 		}
 	}
+	s.fetching = len(t.fetches) > 0
 }
 
-// settle waits for a document that is on its way, and then, for as long as
-// patience lasts, for the page to have been idle for a while.
-func (t *tab) settle(ctx context.Context, while time.Duration) error {
-	for enough := time.After(t.patience); ; {
+// settle waits for a document that is on its way. Then it waits until the page has been
+// idle for idleFor, but no longer than waitLimit.
+func (t *tab) settle(ctx context.Context, idleFor time.Duration) error {
+	giveUp := time.After(t.waitLimit)
+	for {
 		s, changed := t.watch()
-		var idle <-chan time.Time
-		if s.leaving != "" {
-			enough = nil
-		} else if enough == nil {
-			enough = time.After(t.patience)
+		if s.nextDocument != "" {
+			giveUp = nil
+		} else if giveUp == nil {
+			giveUp = time.After(t.waitLimit)
 		}
-		if s.leaving == "" && !s.loading && !s.fetching {
-			idle = time.After(while)
+		var idle <-chan time.Time
+		if s.nextDocument == "" && !s.loading && !s.fetching {
+			idle = time.After(idleFor)
 		}
 		select {
 		case <-changed:
 		case <-idle:
 			return nil
-		case <-enough:
+		case <-giveUp:
 			return nil
 		case <-ctx.Done():
 			return context.Cause(ctx)
@@ -173,34 +199,35 @@ func (t *tab) settle(ctx context.Context, while time.Duration) error {
 
 // stopLoading gives up a document that is on its way.
 func (t *tab) stopLoading() {
-	ctx, cancel := context.WithTimeout(t.life, time.Second)
+	ctx, cancel := context.WithTimeout(t.alive, time.Second)
 	defer cancel()
 	_ = send(ctx, t.target, page.StopLoading, cdp.Empty{})
 }
 
-// answers reports whether the page is alive, and not caught in a script.
-func (t *tab) answers(ctx context.Context) bool {
+// isResponsive reports whether the page is alive, and not caught in a script.
+func (t *tab) isResponsive(ctx context.Context) bool {
 	probe := func() bool {
-		ctx, cancel := context.WithTimeout(ctx, t.patience)
+		ctx, cancel := context.WithTimeout(ctx, t.waitLimit)
 		defer cancel()
-		defer context.AfterFunc(t.life, cancel)()
+		unwatch := context.AfterFunc(t.alive, cancel)
+		defer unwatch()
 		err := t.explain(send(ctx, t.target, page.GetFrameTree, cdp.Empty{}))
-		return !errors.Is(err, errCrashed) && ctx.Err() == nil && t.life.Err() == nil
+		return !errors.Is(err, errCrashed) && ctx.Err() == nil && t.alive.Err() == nil
 	}
 	if probe() {
 		return true
 	}
-	if t.now().leaving == "" || t.life.Err() != nil || ctx.Err() != nil {
+	if t.current().nextDocument == "" || t.alive.Err() != nil || ctx.Err() != nil {
 		return false
 	}
-	t.stopLoading() // commands wait for the next document
+	t.stopLoading() // Chromium holds commands back until the next document arrives.
 	return probe()
 }
 
-// explain replaces the library's words for a lost connection.
+// explain replaces the library's error for a lost connection with the reason why Chromium ended.
 func (t *tab) explain(err error) error {
-	if err != nil && t.life.Err() != nil {
-		return context.Cause(t.life)
+	if err != nil && t.alive.Err() != nil {
+		return context.Cause(t.alive)
 	}
 	return err
 }

@@ -9,8 +9,9 @@ import (
 	"github.com/luc-harness/luc/adapters/system/netpolicy"
 )
 
-// parseAddress reads what the model gave, and spells its host as rules do. If Chromium
-// reads another host into it, that one meets the gate like the host of a redirect.
+// parseAddress checks an address from the model, and returns its host as permission rules
+// spell it. If Chromium reads a different host from the address, the hostPolicy judges
+// that host like the host of a redirect.
 func parseAddress(text string) (address, host string, err error) {
 	address = strings.TrimSpace(text)
 	u, err := url.Parse(originPart(address))
@@ -20,7 +21,8 @@ func parseAddress(text string) (address, host string, err error) {
 	case err != nil || !isWeb(u):
 		return "", "", errors.New("the url must start with http:// or https:// and name a host")
 	}
-	if host, err = netpolicy.CanonicalHost(u.Hostname()); err != nil {
+	host, err = netpolicy.CanonicalHost(u.Hostname())
+	if err != nil {
 		return "", "", fmt.Errorf("the url %w", err)
 	}
 	return address, host, nil
@@ -35,6 +37,7 @@ func originPart(address string) string {
 	return address
 }
 
+// hostOf returns the canonical host of an http or https address, and "" for any other address.
 func hostOf(address string) string {
 	_, host, _ := parseAddress(address)
 	return host

@@ -21,7 +21,8 @@ func parsePattern(text string) (pattern, error) {
 	u, err := url.Parse(origin)
 	switch {
 	case strings.Contains(origin, "*"):
-		return pattern{}, errors.New(`url must spell out its scheme, host and port, since they decide who gets the values; * may follow the slash, as in "https://example.com/login*"`)
+		return pattern{}, errors.New(`url must spell out its scheme, host and port, since they decide who gets the values; ` +
+			`* may follow the slash, as in "https://example.com/login*"`)
 	case err != nil || !isWeb(u):
 		return pattern{}, errors.New(`url must be an http or https address, as in "https://example.com/login*"`)
 	case u.User != nil:
@@ -29,30 +30,36 @@ func parsePattern(text string) (pattern, error) {
 	case strings.ContainsFunc(u.Host, func(r rune) bool { return r > unicode.MaxASCII }):
 		return pattern{}, errors.New("url must spell its host in ASCII, in the form that starts with xn--")
 	}
-	return pattern{originOf(u), strings.Split("/"+strings.TrimPrefix(text[len(origin):], "/"), "*")}, nil
+	path := "/" + strings.TrimPrefix(text[len(origin):], "/")
+	return pattern{origin: originOf(u), parts: strings.Split(path, "*")}, nil
 }
 
-// matches tries the path alone, then with the query, then with the fragment too.
+// matches reports whether an address fits the pattern: by its path alone, with its query, or with its fragment too.
 func (p pattern) matches(address string) bool {
 	u, err := url.Parse(address)
 	if err != nil || !isWeb(u) || originOf(u) != p.origin {
 		return false
 	}
-	return slices.ContainsFunc([]string{u.Path, u.EscapedPath(), u.RequestURI(), u.RequestURI() + "#" + u.EscapedFragment()}, p.fits)
+	spellings := []string{u.Path, u.EscapedPath(), u.RequestURI(), u.RequestURI() + "#" + u.EscapedFragment()}
+	return slices.ContainsFunc(spellings, p.matchesPath)
 }
 
-func (p pattern) fits(text string) bool {
-	text, ok := strings.CutPrefix(text, p.parts[0])
+func (p pattern) matchesPath(path string) bool {
 	last := len(p.parts) - 1
-	if !ok || last == 0 {
-		return ok && text == ""
+	if last == 0 {
+		return path == p.parts[0]
+	}
+	rest, found := strings.CutPrefix(path, p.parts[0])
+	if !found {
+		return false
 	}
 	for _, part := range p.parts[1:last] {
-		if _, text, ok = strings.Cut(text, part); !ok {
+		_, rest, found = strings.Cut(rest, part)
+		if !found {
 			return false
 		}
 	}
-	return strings.HasSuffix(text, p.parts[last])
+	return strings.HasSuffix(rest, p.parts[last])
 }
 
 // originOf spells an origin as a page's location.origin does.
