@@ -15,28 +15,31 @@ func builtins() []definition {
 		name:      "gopls",
 		Server:    Server{Command: []string{"gopls"}, Extensions: []string{".go"}, Language: "go"},
 		install:   "go install golang.org/x/tools/gopls@latest",
-		tame:      tameGopls,
+		harden:    hardenGopls,
 		manifests: []string{"go.mod", "go.sum", "go.work", "modules.txt"},
 	}, {
-		name:      "pyright",
-		Server:    Server{Command: []string{"pyright-langserver", "--stdio"}, Extensions: []string{".py", ".pyi"}, Language: "python"},
-		install:   "npm install -g pyright",
-		tame:      tamePyright,
-		manifests: []string{"pyrightconfig.json", "pyproject.toml", "requirements.txt", "uv.lock", "poetry.lock"},
-		lags:      true,
-		loaded:    `^(Found \d+|No) source file`,
+		name:              "pyright",
+		Server:            Server{Command: []string{"pyright-langserver", "--stdio"}, Extensions: []string{".py", ".pyi"}, Language: "python"},
+		install:           "npm install -g pyright",
+		harden:            hardenPyright,
+		manifests:         []string{"pyrightconfig.json", "pyproject.toml", "requirements.txt", "uv.lock", "poetry.lock"},
+		slowOnClosedFiles: true,
+		loadedPattern:     `^(Found \d+|No) source file`,
 	}, {
-		name:      "typescript",
-		Server:    Server{Command: []string{"typescript-language-server", "--stdio"}, Extensions: []string{".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"}},
-		install:   "npm install -g typescript-language-server typescript@6", // later ones have no tsserver
-		tame:      tameTypeScript,
-		manifests: []string{"tsconfig.json", "jsconfig.json", "package.json", "package-lock.json", "pnpm-lock.yaml", "yarn.lock"},
-		lags:      true,
+		name: "typescript",
+		Server: Server{
+			Command:    []string{"typescript-language-server", "--stdio"},
+			Extensions: []string{".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"},
+		},
+		install:           "npm install -g typescript-language-server typescript@6", // Later versions have no tsserver.
+		harden:            hardenTypeScript,
+		manifests:         []string{"tsconfig.json", "jsconfig.json", "package.json", "package-lock.json", "pnpm-lock.yaml", "yarn.lock"},
+		slowOnClosedFiles: true,
 	}}
 }
 
-// tameGopls keeps the go command from fetching anything and from running a C compiler.
-func tameGopls(l *launch) error {
+// hardenGopls keeps the go command from fetching anything and from running a C compiler.
+func hardenGopls(l *launch) error {
 	for _, variable := range [][2]string{
 		{"GOTOOLCHAIN", "local"}, {"CGO_ENABLED", "0"}, {"GOPACKAGESDRIVER", "off"},
 		{"GOPROXY", "off"}, {"GONOPROXY", "none"}, {"GOSUMDB", "off"}, {"GOVCS", "*:off"},
@@ -47,8 +50,9 @@ func tameGopls(l *launch) error {
 	return nil
 }
 
-// tamePyright shows it the packages of a virtual environment, whose interpreter is off the PATH.
-func tamePyright(l *launch) error {
+// hardenPyright keeps Python from importing the workspace's code. The interpreter of a virtual
+// environment is off the PATH, so pyright is told where that environment's packages are.
+func hardenPyright(l *launch) error {
 	l.Env = tool.Setenv(l.Env, "PYTHONSAFEPATH", "1")
 	for _, venv := range []string{l.getenv("VIRTUAL_ENV"), filepath.Join(l.workspace, ".venv"), filepath.Join(l.workspace, "venv")} {
 		if !filepath.IsAbs(venv) {
@@ -67,16 +71,16 @@ func tamePyright(l *launch) error {
 	return nil
 }
 
-// tameTypeScript names the tsserver to run, which loads plugins only from beside
-// itself. Given none that it can use, the server would take the workspace's.
-func tameTypeScript(l *launch) error {
+// hardenTypeScript names the tsserver to run, which loads plugins only from beside
+// itself. Without a usable tsserver, the server would run the workspace's own.
+func hardenTypeScript(l *launch) error {
 	var packages []string
 	if program, err := filepath.EvalSymlinks(l.Path); err == nil {
 		for dir := filepath.Dir(program); dir != "/"; dir = filepath.Dir(dir) {
 			packages = append(packages, filepath.Join(dir, "node_modules", "typescript"))
 		}
 	}
-	if program, err := l.find("tsserver"); err == nil {
+	if program, err := l.findProgram("tsserver"); err == nil {
 		program, _ = filepath.EvalSymlinks(program)
 		packages = append(packages, filepath.Dir(filepath.Dir(program)))
 	}

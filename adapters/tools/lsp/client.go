@@ -15,61 +15,73 @@ import (
 	"github.com/luc-harness/luc/adapters/system/rescue"
 )
 
+// clientCapabilities tells a server what luc understands.
+const clientCapabilities = `{
+	"general": {"positionEncodings": ["utf-16"]},
+	"workspace": {"configuration": true, "workspaceFolders": true, "symbol": {}, "didChangeWatchedFiles": {"dynamicRegistration": true}},
+	"textDocument": {
+		"synchronization": {"didSave": true},
+		"definition": {"linkSupport": true},
+		"references": {},
+		"hover": {"contentFormat": ["plaintext", "markdown"]},
+		"documentSymbol": {"hierarchicalDocumentSymbolSupport": true},
+		"publishDiagnostics": {"versionSupport": true},
+		"diagnostic": {"dynamicRegistration": true}
+	}
+}`
+
 // client is luc's side of one run of a server.
 type client struct {
 	*conn
 	definition
 	launch *launch
-	// ready is closed once the server has been greeted, and capabilities is set.
+	inbox  *inbox
+	// ready is closed once the initialization is over, and capabilities is set.
 	ready        chan struct{}
 	capabilities gjson.Result
-	// hasLoaded is told when the server logs a line that matches loadedLine.
+	// hasLoaded gets a value when the server logs a line that matches loadedLine.
 	loadedLine *regexp.Regexp
 	hasLoaded  chan struct{}
-	board      *board
 
-	// These belong to whoever is using the server.
-	tree      tree
-	documents []*document // the open ones, the last used first
-	recent    []string    // the files that were presented last
-	version   int
+	// The server's lock guards these fields.
+	files     fileScan    // the workspace as the server was last told of it
+	documents []*document // the open files, the last used first
+	recent    []string    // the files that were last asked about, the latest first
+	version   int         // the last version that any document was given
 }
 
-// startClient returns at once, and greets the server meanwhile. files are the
-// workspace's as they were before the start.
-func startClient(p *Pool, d definition, l *launch, files tree) (*client, error) {
-	c := &client{definition: d, launch: l, tree: files, ready: make(chan struct{}), hasLoaded: make(chan struct{}, 1), board: newBoard()}
-	if d.loaded != "" {
-		c.loadedLine = regexp.MustCompile(d.loaded)
+// startClient starts a server, and initializes it in the background. files is the
+// workspace as it was before the start.
+func startClient(p *Pool, d definition, l *launch, files fileScan) (*client, error) {
+	c := &client{definition: d, launch: l, files: files, inbox: newInbox(), ready: make(chan struct{}), hasLoaded: make(chan struct{}, 1)}
+	if d.loadedPattern != "" {
+		c.loadedLine = regexp.MustCompile(d.loadedPattern)
 	}
-	var err error
-	if c.conn, err = dial(p.processes, l.Command, &p.work, c.receive); err != nil {
+	conn, err := dial(p.processes, l.Command, &p.work, c.receive)
+	if err != nil {
 		return nil, err
 	}
+	c.conn = conn
 	unwatch := context.AfterFunc(p.alive, c.close)
 	context.AfterFunc(c.alive, func() { unwatch() })
-	p.work.Go(func() { c.greet(p.limits) })
+	p.work.Go(func() { c.initialize(p.limits) })
 	return c, nil
 }
 
-// greet opens the conversation, and ends the server if that fails.
-func (c *client) greet(limits limits) {
+// initialize does the protocol's handshake, and ends the server if that fails.
+func (c *client) initialize(limits limits) {
 	defer close(c.ready)
 	defer rescue.To(c.end)
-	limit := max(limits.answer, c.launch.startup)
+	limit := max(limits.answer, c.launch.startupLimit)
 	ctx, cancel := context.WithTimeoutCause(c.alive, limit, fmt.Errorf("it did not answer within %v of its start", limit))
 	defer cancel()
 	result, err := c.call(ctx, "initialize", object{
-		"processId": nil, "clientInfo": object{"name": "luc"}, "rootUri": uriOf(c.launch.workspace), "workspaceFolders": c.folders(),
+		"processId":             nil,
+		"clientInfo":            object{"name": "luc"},
+		"rootUri":               uriOf(c.launch.workspace),
+		"workspaceFolders":      c.folders(),
 		"initializationOptions": orEmpty(c.launch.options),
-		"capabilities": json.RawMessage(`{
-			"general": {"positionEncodings": ["utf-16"]},
-			"workspace": {"configuration": true, "workspaceFolders": true, "symbol": {}, "didChangeWatchedFiles": {"dynamicRegistration": true}},
-			"textDocument": {
-				"synchronization": {"didSave": true}, "definition": {"linkSupport": true}, "references": {},
-				"hover": {"contentFormat": ["plaintext", "markdown"]}, "documentSymbol": {"hierarchicalDocumentSymbolSupport": true},
-				"publishDiagnostics": {"versionSupport": true}, "diagnostic": {"dynamicRegistration": true}
-			}}`),
+		"capabilities":          json.RawMessage(clientCapabilities),
 	})
 	if err != nil {
 		c.end(err)
@@ -89,6 +101,16 @@ func (c *client) greet(limits limits) {
 	}
 }
 
+// waitUntilReady waits for the initialization, and fails if the server has ended.
+func (c *client) waitUntilReady(ctx context.Context) error {
+	select {
+	case <-c.ready:
+		return c.lost()
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
 func orEmpty(o object) object {
 	if o == nil {
 		return object{}
@@ -104,13 +126,13 @@ func (c *client) folders() []object {
 func (c *client) receive(method string, params gjson.Result) (any, bool) {
 	switch method {
 	case "textDocument/publishDiagnostics":
-		c.board.post(params)
+		c.inbox.publish(params)
 	case "window/showMessage":
-		c.board.complain(params)
+		c.inbox.showMessage(params)
 	case "window/logMessage":
 		if params.Get("type").Int() == severityError {
 			line, _, _ := strings.Cut(params.Get("message").Str, "\n")
-			c.board.logged.Store(new(clip(line, maxMessageText)))
+			c.inbox.lastLoggedError.Store(new(clip(line, maxMessageText)))
 		}
 		if c.loadedLine != nil && c.loadedLine.MatchString(params.Get("message").Str) {
 			select {
@@ -120,7 +142,7 @@ func (c *client) receive(method string, params gjson.Result) (any, bool) {
 		}
 	case "client/registerCapability":
 		if params.Get(`registrations.#(method=="textDocument/diagnostic")`).Exists() {
-			c.board.pulled.Store(true)
+			c.inbox.offersPull.Store(true)
 		}
 	case "workspace/configuration":
 		answers := []any{}
@@ -131,13 +153,14 @@ func (c *client) receive(method string, params gjson.Result) (any, bool) {
 	case "workspace/workspaceFolders":
 		return c.folders(), true
 	case "client/unregisterCapability", "window/workDoneProgress/create", "window/showMessageRequest", "workspace/diagnostic/refresh":
+		// These requests are acknowledged, and have no effect.
 	default:
 		return nil, false
 	}
 	return nil, true
 }
 
-// setting returns a section of the settings, or an empty object if there is none.
+// setting returns a section of the settings, named as in "python.analysis", or an empty object if there is none.
 func (c *client) setting(section string) any {
 	var found any = orEmpty(c.launch.settings)
 	for name := range strings.FieldsFuncSeq(section, func(r rune) bool { return r == '.' }) {

@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// Server is the setting lsp.servers.<name>. It overlays a built-in of that name.
+// Server is the setting lsp.servers.<name>. Its fields override those of a built-in server with that name.
 type Server struct {
 	Command    []string `key:"command"`
 	Extensions []string `key:"extensions"`
@@ -20,57 +20,64 @@ type Server struct {
 // definition is a server as it is built in, configured, or both.
 type definition struct {
 	Server
-	name    string
+	name string
+	// install is the command that installs the server.
 	install string
-	// tame changes a launch so that nothing of the repository can run. A command
-	// from the settings has none.
-	tame func(*launch) error
-	// manifests are the names of the other files that it must hear of.
+	// harden changes a launch so that no code of the repository can run. It is nil for a
+	// command from the settings or from a plugin.
+	harden func(*launch) error
+	// manifests are the names of the files, besides source code, whose changes the server must be told of.
 	manifests []string
-	// lags says that it takes its time over files that it does not have open.
-	lags bool
-	// loaded matches the line that it logs once it knows the workspace's files, if
-	// it answers before then.
-	loaded string
-	// plugin is set for a plugin's server, and languages holds its ids by extension.
+	// slowOnClosedFiles says that the server is late to notice changes in files that are not open.
+	slowOnClosedFiles bool
+	// loadedPattern matches the line that the server logs once it knows the workspace's
+	// files. It is set only for a server that would answer before then.
+	loadedPattern string
+	// plugin is set for a plugin's server, and languages holds its language ids by extension.
 	plugin    *PluginServer
 	languages map[string]string
 }
 
-// definitions returns the enabled servers in the order in which they are chosen:
-// those whose command the user has set, those of plugins, and the built-in ones.
-func definitions(settings map[string]Server, plugins []PluginServer) (all []definition) {
-	known := builtins()
+// definitions returns the enabled servers in the order in which they are chosen: servers
+// whose command the user has set, then servers of plugins, then the built-in servers.
+func definitions(settings map[string]Server, plugins []PluginServer) []definition {
+	hasUserCommand := func(name string) bool { return len(settings[name].Command) > 0 }
+	builtIn := builtins()
 	var fromPlugins []definition
 	for _, p := range plugins {
-		if len(settings[p.name].Command) == 0 && !slices.ContainsFunc(known, p.repeats) {
+		if !hasUserCommand(p.name) && !slices.ContainsFunc(builtIn, p.repeats) {
 			fromPlugins = append(fromPlugins, p.definition())
 		}
 	}
+	known := slices.Concat(fromPlugins, builtIn)
+	var fromUser, asBuiltIn []definition
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
-		if !slices.ContainsFunc(slices.Concat(fromPlugins, known), func(d definition) bool { return d.name == name }) {
-			all = append(all, definition{name: name})
+		if !slices.ContainsFunc(known, func(d definition) bool { return d.name == name }) {
+			fromUser = append(fromUser, definition{name: name})
 		}
 	}
-	isSet := func(d definition) bool { return len(settings[d.name].Command) > 0 }
-	for _, d := range known {
-		if isSet(d) {
-			all = append(all, d)
+	for _, d := range builtIn {
+		if hasUserCommand(d.name) {
+			fromUser = append(fromUser, d)
+		} else {
+			asBuiltIn = append(asBuiltIn, d)
 		}
 	}
-	all = slices.Concat(all, fromPlugins, slices.DeleteFunc(known, isSet))
+	all := slices.Concat(fromUser, fromPlugins, asBuiltIn)
 	for i := range all {
-		all[i].overlay(settings[all[i].name])
+		all[i].applySettings(settings[all[i].name])
 	}
 	return slices.DeleteFunc(all, func(d definition) bool { return d.Disabled })
 }
 
-func (d *definition) overlay(s Server) {
+func (d *definition) applySettings(s Server) {
 	if len(s.Command) > 0 {
-		if len(d.Command) == 0 || filepath.Base(s.Command[0]) != d.Command[0] { // another program
+		isOtherProgram := len(d.Command) == 0 || filepath.Base(s.Command[0]) != d.Command[0]
+		if isOtherProgram { // What luc knows of the built-in program does not apply.
 			*d = definition{name: d.name, Server: d.Server, manifests: d.manifests}
 		}
-		d.Command, d.tame = s.Command, nil
+		d.Command = s.Command
+		d.harden = nil
 	}
 	if len(s.Extensions) > 0 {
 		d.Extensions = nil
@@ -78,7 +85,8 @@ func (d *definition) overlay(s Server) {
 			d.Extensions = append(d.Extensions, plainExtension(extension))
 		}
 	}
-	d.Language, d.Disabled = cmp.Or(s.Language, d.Language), s.Disabled
+	d.Language = cmp.Or(s.Language, d.Language)
+	d.Disabled = s.Disabled
 }
 
 // plainExtension turns rs, .RS and *.rs into .rs.
@@ -90,14 +98,14 @@ func (d definition) title() string { return "the language server " + d.name }
 
 // key differs for definitions that cannot share a process.
 func (d definition) key() string {
-	key := fmt.Sprintf("%q %q %q %q %t", d.name, d.Command, d.Extensions, d.Language, d.tame == nil)
+	key := fmt.Sprintf("%q %q %q %q %t", d.name, d.Command, d.Extensions, d.Language, d.harden == nil)
 	if d.plugin != nil {
 		key += d.plugin.digest
 	}
 	return key
 }
 
-// rank is the place of a file's extension in the list, or -1.
+// rank returns the index of a file's extension in Extensions, or -1.
 func (d definition) rank(path string) int {
 	name := strings.ToLower(filepath.Base(path))
 	return slices.IndexFunc(d.Extensions, func(extension string) bool { return strings.HasSuffix(name, extension) })
@@ -105,6 +113,7 @@ func (d definition) rank(path string) int {
 
 func (d definition) serves(path string) bool { return d.rank(path) >= 0 }
 
+// watches reports whether the server must be told of changes to a file.
 func (d definition) watches(path string) bool {
 	return d.serves(path) || slices.Contains(d.manifests, filepath.Base(path))
 }
@@ -140,6 +149,7 @@ func choose(all []definition, path string) (definition, error) {
 		}
 		served = append(served, d.Extensions...)
 	}
-	return definition{}, fmt.Errorf("no language server is set up for %s (there are ones for: %s); use Grep, or have the user set lsp.servers.<name>.command and .extensions",
+	return definition{}, fmt.Errorf("no language server is set up for %s (there are ones for: %s); "+
+		"use Grep, or have the user set lsp.servers.<name>.command and .extensions",
 		filepath.Base(path), cmp.Or(strings.Join(served, " "), "nothing"))
 }

@@ -9,7 +9,13 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-const severityError, severityWarning = 1, 2
+const (
+	severityError   = 1
+	severityWarning = 2
+)
+
+// tsserverCommand passes a request on to the tsserver behind the TypeScript language server.
+const tsserverCommand = "typescript.tsserverRequest"
 
 type diagnostic struct {
 	position
@@ -17,13 +23,15 @@ type diagnostic struct {
 	message  string
 }
 
-// findings are diagnostics by file.
-type findings map[string][]diagnostic
+// diagnosticsByFile is keyed by path.
+type diagnosticsByFile map[string][]diagnostic
 
-// diagnosticsOf keeps the errors and warnings of a list.
-func diagnosticsOf(list gjson.Result) (kept []diagnostic) {
+// diagnosticsOf reads a list of diagnostics, and keeps the errors and warnings.
+func diagnosticsOf(list gjson.Result) []diagnostic {
+	var kept []diagnostic
 	for _, v := range list.Array() {
-		if severity := cmp.Or(v.Get("severity").Int(), severityError); severity == severityError || severity == severityWarning {
+		severity := cmp.Or(v.Get("severity").Int(), severityError)
+		if severity == severityError || severity == severityWarning {
 			kept = append(kept, diagnostic{positionOf(v.Get("range.start")), severity, oneLine(v.Get("message").Str)})
 		}
 	}
@@ -34,29 +42,30 @@ func oneLine(message string) string {
 	return clip(strings.Join(strings.Fields(message), " "), maxMessageText)
 }
 
-// diagnose returns what is wrong with presented files as they are now: with the first
-// for sure, and with any others that the server can speak for. Published diagnostics
-// do not say when they are complete, so each server is asked in a way that does, if it has one.
-func (c *client) diagnose(ctx context.Context, paths ...string) (findings, error) {
-	const tsserverCommand = "typescript.tsserverRequest"
-	switch provider := c.capabilities.Get("diagnosticProvider"); {
+// diagnose returns the current diagnostics of prepared files: always those of the first
+// file, and those of other files if the server can report on them. Published diagnostics
+// do not say when they are complete, so they are used only if the server offers no request.
+func (c *client) diagnose(ctx context.Context, paths ...string) (diagnosticsByFile, error) {
+	provider := c.capabilities.Get("diagnosticProvider")
+	switch {
 	case c.hasCommand(goplsCommand):
-		return c.askGopls(ctx, paths[0])
+		return c.goplsDiagnostics(ctx, paths[0])
 	case c.hasCommand(tsserverCommand):
-		return each(paths, func(path string) ([]diagnostic, error) { return c.askTSServer(ctx, tsserverCommand, path) })
-	case provider.IsObject() || provider.Bool() || c.board.pulled.Load():
-		return each(paths, func(path string) ([]diagnostic, error) { return c.pull(ctx, path) })
+		return diagnoseEach(ctx, paths, c.tsserverDiagnostics)
+	case provider.IsObject() || provider.Bool() || c.inbox.offersPull.Load():
+		return diagnoseEach(ctx, paths, c.pullDiagnostics)
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	defer context.AfterFunc(c.alive, func() { cancel(c.lost()) })()
-	return each(paths[:1], func(path string) ([]diagnostic, error) { return c.board.await(ctx, path) })
+	unwatch := context.AfterFunc(c.alive, func() { cancel(c.lost()) })
+	defer unwatch()
+	return diagnoseEach(ctx, paths[:1], c.inbox.await)
 }
 
-func each(paths []string, check func(path string) ([]diagnostic, error)) (findings, error) {
-	found := findings{}
+func diagnoseEach(ctx context.Context, paths []string, ask func(context.Context, string) ([]diagnostic, error)) (diagnosticsByFile, error) {
+	found := diagnosticsByFile{}
 	for _, path := range paths {
-		diagnostics, err := check(path)
+		diagnostics, err := ask(ctx, path)
 		if err != nil {
 			return nil, err
 		}
@@ -65,14 +74,15 @@ func each(paths []string, check func(path string) ([]diagnostic, error)) (findin
 	return found, nil
 }
 
-func (c *client) pull(ctx context.Context, path string) ([]diagnostic, error) {
-	report, err := c.call(ctx, "textDocument/diagnostic", about(path))
+func (c *client) pullDiagnostics(ctx context.Context, path string) ([]diagnostic, error) {
+	report, err := c.call(ctx, "textDocument/diagnostic", documentParams(path))
 	return diagnosticsOf(report.Get("items")), err
 }
 
-func (c *client) askTSServer(ctx context.Context, command, path string) (found []diagnostic, err error) {
+func (c *client) tsserverDiagnostics(ctx context.Context, path string) ([]diagnostic, error) {
+	var found []diagnostic
 	for _, request := range []string{"syntacticDiagnosticsSync", "semanticDiagnosticsSync"} {
-		response, err := c.command(ctx, command, request, object{"file": uriOf(path)}, object{})
+		response, err := c.command(ctx, tsserverCommand, request, object{"file": uriOf(path)}, object{})
 		if err != nil {
 			return nil, err
 		}
@@ -80,6 +90,7 @@ func (c *client) askTSServer(ctx context.Context, command, path string) (found [
 			return nil, errors.New("its tsserver gave no answer")
 		}
 		for _, v := range response.Get("body").Array() {
+			// tsserver counts from 1.
 			at := position{max(0, int(v.Get("start.line").Int())-1), max(0, int(v.Get("start.offset").Int())-1)}
 			switch v.Get("category").Str {
 			case "error":

@@ -6,10 +6,10 @@ import (
 	"slices"
 )
 
-// maxOpen is how many files a server has open. The one that was used longest ago is closed.
+// maxOpen is how many files a server has open. The file that was used longest ago is closed.
 const maxOpen = 32
 
-// maxRecent is how many files are checked around an edit, if the server cannot speak for all.
+// maxRecent is how many files are checked around an edit, if the server cannot report on the whole workspace.
 const maxRecent = 6
 
 // document is a file whose text the server has from luc, and not from the disk.
@@ -18,9 +18,9 @@ type document struct {
 	source
 }
 
-// canFollow reports whether catchUp can make the server see the changes before its next answer.
-func (c *client) canFollow(changes map[string]int) bool {
-	if !c.lags {
+// canCatchUp reports whether catchUp can make the server see the changes before its next answer.
+func (c *client) canCatchUp(changes map[string]int) bool {
+	if !c.slowOnClosedFiles {
 		return true
 	}
 	for path, change := range changes {
@@ -35,8 +35,8 @@ func (c *client) canFollow(changes map[string]int) bool {
 func (c *client) catchUp(changes map[string]int) {
 	paths := slices.Sorted(maps.Keys(changes))
 	for _, d := range slices.Clone(c.documents) {
-		if now, err := load(d.path); err != nil {
-			c.forget(d)
+		if now, err := loadSource(d.path); err != nil {
+			c.closeDocument(d)
 		} else {
 			c.update(d, now)
 		}
@@ -48,27 +48,31 @@ func (c *client) catchUp(changes map[string]int) {
 	if len(events) > 0 {
 		c.notify("workspace/didChangeWatchedFiles", object{"changes": events})
 	}
-	if c.lags {
+	if c.slowOnClosedFiles {
 		for _, path := range paths {
-			_, _ = c.open(path) // one that cannot be read is of no use to the server either
+			_, _ = c.open(path) // A file that cannot be read is of no use to the server either.
 		}
 	}
 }
 
-// present readies a file for questions, and returns it as the server has it.
-func (c *client) present(ctx context.Context, path string) (source, error) {
-	now, err := load(path)
-	if err == nil && !c.readsItself(ctx, path, now) {
+// prepareFile makes sure that the server knows a file, and returns the file as the server has it.
+func (c *client) prepareFile(ctx context.Context, path string) (source, error) {
+	now, err := loadSource(path)
+	if err != nil {
+		return source{}, err
+	}
+	if !c.goplsLoadsFromDisk(ctx, path, now) {
 		now, err = c.open(path)
+		if err != nil {
+			return source{}, err
+		}
 	}
-	if err == nil {
-		c.recent = c.recentAfter(path)
-	}
-	return now, err
+	c.recent = c.recentWith(path)
+	return now, nil
 }
 
-// recentAfter returns the recent files as they are once path has been presented.
-func (c *client) recentAfter(path string) []string {
+// recentWith returns the list of recent files with path moved to its front.
+func (c *client) recentWith(path string) []string {
 	others := slices.DeleteFunc(slices.Clone(c.recent), func(other string) bool { return other == path })
 	return append([]string{path}, others[:min(len(others), maxRecent-1)]...)
 }
@@ -79,7 +83,7 @@ func (c *client) isOpen(path string) bool {
 
 // open gives the server a file as it is now.
 func (c *client) open(path string) (source, error) {
-	now, err := load(path)
+	now, err := loadSource(path)
 	if err != nil {
 		return now, err
 	}
@@ -89,24 +93,33 @@ func (c *client) open(path string) (source, error) {
 		c.documents = slices.Delete(c.documents, i, i+1)
 		c.update(d, now)
 	} else {
-		c.notify("textDocument/didOpen", object{"textDocument": object{"uri": uriOf(path), "languageId": c.languageOf(path), "version": c.revise(path), "text": now.text}})
+		c.notify("textDocument/didOpen", object{"textDocument": object{
+			"uri":        uriOf(path),
+			"languageId": c.languageOf(path),
+			"version":    c.nextVersion(path),
+			"text":       now.text,
+		}})
 	}
-	if c.documents = slices.Insert(c.documents, 0, d); len(c.documents) > maxOpen {
-		c.forget(c.documents[maxOpen])
+	c.documents = slices.Insert(c.documents, 0, d)
+	if len(c.documents) > maxOpen {
+		c.closeDocument(c.documents[maxOpen])
 	}
 	return now, nil
 }
 
+// update sends the new text of an open file, if the text has changed.
 func (c *client) update(d *document, now source) {
 	if d.text == now.text {
 		return
 	}
 	d.source = now
 	c.notify("textDocument/didChange", object{
-		"textDocument": object{"uri": uriOf(d.path), "version": c.revise(d.path)}, "contentChanges": []object{{"text": now.text}},
+		"textDocument":   object{"uri": uriOf(d.path), "version": c.nextVersion(d.path)},
+		"contentChanges": []object{{"text": now.text}},
 	})
-	if save := c.capabilities.Get("textDocumentSync.save"); save.IsObject() || save.Bool() { // some check only then
-		saved := about(d.path)
+	// Some servers check a file only when it is saved.
+	if save := c.capabilities.Get("textDocumentSync.save"); save.IsObject() || save.Bool() {
+		saved := documentParams(d.path)
 		if save.Get("includeText").Bool() {
 			saved["text"] = now.text
 		}
@@ -114,14 +127,14 @@ func (c *client) update(d *document, now source) {
 	}
 }
 
-func (c *client) forget(d *document) {
+func (c *client) closeDocument(d *document) {
 	c.documents = slices.DeleteFunc(c.documents, func(other *document) bool { return other == d })
-	c.notify("textDocument/didClose", about(d.path))
+	c.notify("textDocument/didClose", documentParams(d.path))
 }
 
-// revise returns the version of a file's next text.
-func (c *client) revise(path string) int {
+// nextVersion returns the version for a file's next text, and makes the inbox expect its diagnostics.
+func (c *client) nextVersion(path string) int {
 	c.version++
-	c.board.expect(path, c.version)
+	c.inbox.expect(path, c.version)
 	return c.version
 }

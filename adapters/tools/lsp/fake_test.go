@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
+	"github.com/sourcegraph/jsonrpc2"
 	"github.com/tidwall/gjson"
 )
 
@@ -43,8 +44,9 @@ func serveFake(quirk string) {
 }
 
 func (f *fake) send(message object) {
-	framed, _ := frame(message)
-	os.Stdout.Write(framed)
+	message["jsonrpc"] = "2.0"
+	body, _ := json.Marshal(message)
+	os.Stdout.Write(frame(body))
 }
 
 func (f *fake) handle(method string, params gjson.Result) object {
@@ -90,7 +92,7 @@ func (f *fake) handle(method string, params gjson.Result) object {
 		}
 		return object{"result": symbols}
 	}
-	return object{"error": object{"code": codeMethodNotFound, "message": "unknown"}}
+	return object{"error": object{"code": jsonrpc2.CodeMethodNotFound, "message": "unknown"}}
 }
 
 // word returns what stands from a position to the next blank.

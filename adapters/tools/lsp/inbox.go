@@ -10,89 +10,100 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// settle is how long a server must be silent, since some publish a file's diagnostics in parts.
-const settle = 150 * time.Millisecond
+// quietPeriod is how long a server must publish nothing before a file's diagnostics count
+// as complete. Some servers publish them in parts.
+const quietPeriod = 150 * time.Millisecond
 
-// board holds what a server says unasked.
-type board struct {
-	// pulled says that it has offered to be asked for diagnostics.
-	pulled atomic.Bool
-	// logged is the last error in its log, which often says why it refuses.
-	logged atomic.Pointer[string]
-	posted chan struct{}
+// inbox holds what a server has sent without being asked.
+type inbox struct {
+	// offersPull says that the server has registered the request for a file's diagnostics.
+	offersPull atomic.Bool
+	// lastLoggedError is the last error in the server's log, which often says why it refuses a request.
+	lastLoggedError atomic.Pointer[string]
+	// changed gets a value when the server publishes diagnostics.
+	changed chan struct{}
 
 	mu        sync.Mutex
-	published findings
-	// awaited has the version of each text about which nothing has been published yet.
-	awaited   map[string]int
-	complaint string
+	published diagnosticsByFile
+	// awaited has, for each file, the version about which nothing has been published yet.
+	awaited map[string]int
+	// userError is the latest error that the server wanted to show to the user.
+	userError string
 }
 
-func newBoard() *board {
-	return &board{posted: make(chan struct{}, 1), published: findings{}, awaited: map[string]int{}}
+func newInbox() *inbox {
+	return &inbox{changed: make(chan struct{}, 1), published: diagnosticsByFile{}, awaited: map[string]int{}}
 }
 
-func (b *board) expect(path string, version int) {
+// expect notes that the server is being sent a new version of a file.
+func (b *inbox) expect(path string, version int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.awaited[path] = version
 }
 
-func (b *board) post(params gjson.Result) {
-	path, version := pathOf(params.Get("uri").Str), params.Get("version")
+// publish takes the parameters of textDocument/publishDiagnostics.
+func (b *inbox) publish(params gjson.Result) {
+	path := pathOf(params.Get("uri").Str)
+	version := params.Get("version")
+	diagnostics := diagnosticsOf(params.Get("diagnostics"))
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if version.Type != gjson.Number || int(version.Int()) >= b.awaited[path] {
 		delete(b.awaited, path)
 	}
-	if b.published[path] = diagnosticsOf(params.Get("diagnostics")); len(b.published[path]) == 0 {
+	if len(diagnostics) > 0 {
+		b.published[path] = diagnostics
+	} else {
 		delete(b.published, path)
 	}
 	select {
-	case b.posted <- struct{}{}:
+	case b.changed <- struct{}{}:
 	default:
 	}
 }
 
-func (b *board) all() findings {
+// diagnostics returns a copy of what is published now.
+func (b *inbox) diagnostics() diagnosticsByFile {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return maps.Clone(b.published)
 }
 
-// await returns what is published about a file's latest text.
-func (b *board) await(ctx context.Context, path string) ([]diagnostic, error) {
+// await waits for the diagnostics of a file's latest version.
+func (b *inbox) await(ctx context.Context, path string) ([]diagnostic, error) {
 	for {
 		b.mu.Lock()
 		_, awaited := b.awaited[path]
 		b.mu.Unlock()
-		var silence <-chan time.Time
+		var quiet <-chan time.Time
 		if !awaited {
-			silence = time.After(settle)
+			quiet = time.After(quietPeriod)
 		}
 		select {
-		case <-b.posted:
-		case <-silence:
-			return b.all()[path], nil
+		case <-b.changed:
+		case <-quiet:
+			return b.diagnostics()[path], nil
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		}
 	}
 }
 
-// complain keeps the latest error that was meant for the user.
-func (b *board) complain(params gjson.Result) {
+// showMessage takes the parameters of window/showMessage, and keeps only an error.
+func (b *inbox) showMessage(params gjson.Result) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if params.Get("type").Int() == severityError {
-		b.complaint = clip(params.Get("message").Str, maxMessageText)
+		b.userError = clip(params.Get("message").Str, maxMessageText)
 	}
 }
 
-// takeComplaint returns that once.
-func (b *board) takeComplaint() (complaint string) {
+// takeUserError returns the latest error for the user, and forgets it.
+func (b *inbox) takeUserError() string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	complaint, b.complaint = b.complaint, ""
-	return complaint
+	message := b.userError
+	b.userError = ""
+	return message
 }

@@ -12,45 +12,41 @@ import (
 func spec() api.ToolSpec {
 	return api.ToolSpec{
 		Name: "LSP",
-		Description: "Asks a language server about code: where a symbol is defined or used, its type and documentation, the symbols of a file or the workspace, and a file's errors. " +
+		Description: "Asks a language server about code: where a symbol is defined or used, its type and documentation, " +
+			"the symbols of a file or the workspace, and a file's errors. " +
 			"For definition, references and hover, give file_path, line and symbol. " +
 			"For symbols, give file_path to outline a file, or query to search the workspace. For diagnostics, give file_path. " +
 			"After a first call for a language, each edit's result lists the errors that it introduced.",
-		InputSchema: []byte(`{"type":"object","properties":{` +
-			`"operation":{"type":"string","description":"definition, references, hover, symbols or diagnostics"},` +
-			`"file_path":{"type":"string"},` +
-			`"line":{"type":"integer","description":"From 1"},` +
-			`"symbol":{"type":"string","description":"A name as it is written on that line"},` +
-			`"character":{"type":"integer","description":"The column, from 1; needed only without symbol, or if the name is on the line twice"},` +
-			`"query":{"type":"string","description":"Part of a name. A file_path beside it selects the language"}` +
-			`},"required":["operation"]}`),
 	}
 }
 
 type input struct {
-	Operation string `json:"operation"`
-	FilePath  string `json:"file_path"`
-	// OtherPath is Claude Code's spelling.
-	OtherPath string `json:"filePath"`
-	Line      int    `json:"line"`
-	Character int    `json:"character"`
-	Symbol    string `json:"symbol"`
-	Query     string `json:"query"`
+	Operation string `json:"operation" jsonschema:"definition, references, hover, symbols or diagnostics"`
+	FilePath  string `json:"file_path,omitempty"`
+	Line      int    `json:"line,omitempty" jsonschema:"From 1"`
+	Symbol    string `json:"symbol,omitempty" jsonschema:"A name as it is written on that line"`
+	Character int    `json:"character,omitempty" jsonschema:"The column, from 1; needed only without symbol, or if the name is on the line twice"`
+	Query     string `json:"query,omitempty" jsonschema:"Part of a name. A file_path beside it selects the language"`
+	// OtherPath is Claude Code's spelling of FilePath.
+	OtherPath string `json:"filePath,omitempty" unlisted:"true"`
 
 	// searches says that the operation is about the whole workspace.
 	searches bool
 }
 
-// inputError is a fault of the call that only shows when it runs.
+// inputError is a mistake in a call's input that shows only when the call runs.
 type inputError struct{ error }
 
-// operation checks the input, mends its spelling, and returns what it asks for.
-func (in *input) operation() (operation, error) {
+// parse checks the input, normalizes its fields, and returns the operation that it asks for.
+func (in *input) parse() (operation, error) {
 	if in.FilePath != "" && in.OtherPath != "" && in.FilePath != in.OtherPath {
 		return nil, errors.New("file_path and filePath differ; give only file_path")
 	}
-	in.FilePath, in.Symbol, in.Query = cmp.Or(in.FilePath, in.OtherPath), strings.TrimSpace(in.Symbol), strings.TrimSpace(in.Query)
-	switch name := strings.ToLower(strings.ReplaceAll(in.Operation, "_", "")); name {
+	in.FilePath = cmp.Or(in.FilePath, in.OtherPath)
+	in.Symbol = strings.TrimSpace(in.Symbol)
+	in.Query = strings.TrimSpace(in.Query)
+	name := strings.ToLower(strings.ReplaceAll(in.Operation, "_", ""))
+	switch name {
 	case "definition", "gotodefinition":
 		return listLocations("textDocument/definition"), in.needPosition()
 	case "references", "findreferences":
@@ -62,7 +58,8 @@ func (in *input) operation() (operation, error) {
 	case "documentsymbol":
 		return outline, in.needFile()
 	case "symbols", "workspacesymbol":
-		if in.Query = cmp.Or(in.Query, in.Symbol); in.Query != "" {
+		in.Query = cmp.Or(in.Query, in.Symbol)
+		if in.Query != "" {
 			in.searches = true
 			return searchSymbols, nil
 		}
@@ -84,7 +81,8 @@ func (in *input) needFile() error {
 func (in *input) needPosition() error {
 	switch {
 	case in.FilePath == "" || in.Line < 1:
-		return fmt.Errorf("%s needs a file_path and a line, counted from 1; to find a name without them, use symbols with a query", in.Operation)
+		return fmt.Errorf("%s needs a file_path and a line, counted from 1; "+
+			"to find a name without them, use symbols with a query", in.Operation)
 	case in.Symbol == "" && in.Character < 1:
 		return fmt.Errorf("%s needs the symbol's name, or its character, counted from 1", in.Operation)
 	}

@@ -18,34 +18,42 @@ import (
 type launch struct {
 	tool.Command
 	workspace string
-	// origin is the main work tree, if the workspace is a linked one.
-	origin string
-	// options go with the first request, and settings answer the server's questions.
-	options, settings object
-	// pluginRoot is the folder of the plugin that the server comes with, and startup
-	// the time that the plugin asks for its start.
+	// mainTree is the repository's main work tree. It differs from workspace in a linked work tree.
+	mainTree string
+	// options are sent with the initialize request.
+	options object
+	// settings answer the server's workspace/configuration requests.
+	settings object
+	// pluginRoot is the folder of the plugin that the server comes with.
 	pluginRoot string
-	startup    time.Duration
+	// startupLimit is the time that the plugin asks for the server's start.
+	startupLimit time.Duration
 }
 
-// newLaunch finds the server's program. Its error says how to get one.
+// newLaunch finds the server's program. Its error says how to get the program.
 func newLaunch(d definition, env *tool.Env) (*launch, error) {
 	if len(d.Command) == 0 {
 		return nil, fmt.Errorf("%s has no command; set lsp.servers.%s.command", d.title(), d.name)
 	}
-	l := &launch{Command: tool.Command{Dir: env.Workspace, Env: env.Environ, Umask: env.Umask}, workspace: env.Workspace, origin: env.Workspace}
+	l := &launch{
+		Command:   tool.Command{Dir: env.Workspace, Env: env.Environ, Umask: env.Umask},
+		workspace: env.Workspace,
+		mainTree:  env.Workspace,
+	}
 	if repository, found := git.Find(env.Workspace); found {
-		l.origin = repository.Identity()
+		l.mainTree = repository.Identity()
 	}
 	var err error
 	if d.plugin != nil {
-		if d.Command, err = d.plugin.apply(l); err != nil {
+		d.Command, err = d.plugin.apply(l)
+		if err != nil {
 			return nil, fmt.Errorf("%s cannot be started: %w", d.title(), err)
 		}
 	}
-	if l.Path, err = l.find(d.Command[0]); err == nil && d.tame != nil {
-		l.keepOut()
-		err = d.tame(l)
+	l.Path, err = l.findProgram(d.Command[0])
+	if err == nil && d.harden != nil {
+		l.excludeRepository()
+		err = d.harden(l)
 	}
 	switch {
 	case err != nil && d.install != "":
@@ -60,13 +68,14 @@ func newLaunch(d definition, env *tool.Env) (*launch, error) {
 
 func (l *launch) getenv(name string) string { return tool.Getenv(l.Env, name) }
 
-// find returns a program that is not the repository's.
-func (l *launch) find(name string) (string, error) {
+// findProgram looks a program up, and refuses a program from the repository.
+func (l *launch) findProgram(name string) (string, error) {
 	if home := l.getenv("HOME"); home != "" && strings.HasPrefix(name, "~/") {
 		name = filepath.Join(home, name[2:])
 	}
-	path, err := proc.LookPath(name, l.outside(l.getenv("PATH")), l.workspace)
+	path, err := proc.LookPath(name, l.withoutRepository(l.getenv("PATH")), l.workspace)
 	if err != nil {
+		// The whole PATH is tried only so that the error can say where the program is.
 		path, err = proc.LookPath(name, l.getenv("PATH"), l.workspace)
 	}
 	switch {
@@ -74,18 +83,18 @@ func (l *launch) find(name string) (string, error) {
 		return "", errors.New(name + " is not a program")
 	case err != nil:
 		return "", errors.New(name + " is not on the PATH")
-	case l.pluginRoot != "" && tool.Within(path, l.pluginRoot): // the user has turned it on or trusted it
+	case l.pluginRoot != "" && tool.Within(path, l.pluginRoot): // The user has turned the plugin on, or trusted it.
 	case l.inRepository(path) || l.inRepository(filepath.Dir(path)):
 		return "", errors.New(path + " is inside the workspace, from where no server is run")
 	}
 	return path, nil
 }
 
-// keepOut takes the repository out of the places where programs and interpreters look for code.
-func (l *launch) keepOut() {
+// excludeRepository takes the repository out of the places where programs and interpreters look for code.
+func (l *launch) excludeRepository() {
 	l.Dir = "/"
 	for _, name := range []string{"PATH", "PYTHONPATH", "NODE_PATH"} {
-		if list := l.outside(l.getenv(name)); list != "" {
+		if list := l.withoutRepository(l.getenv(name)); list != "" {
 			l.Env = tool.Setenv(l.Env, name, list)
 		} else {
 			l.Env = slices.DeleteFunc(slices.Clone(l.Env), func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
@@ -93,17 +102,17 @@ func (l *launch) keepOut() {
 	}
 }
 
-// outside returns a list of directories without those that are, or could be, the repository's.
-func (l *launch) outside(list string) string {
+// withoutRepository returns a list like PATH without the directories that are, or could be, in the repository.
+func (l *launch) withoutRepository(list string) string {
 	return strings.Join(slices.DeleteFunc(filepath.SplitList(list), func(dir string) bool {
 		return !filepath.IsAbs(dir) || l.inRepository(dir)
 	}), string(filepath.ListSeparator))
 }
 
-// inRepository reports whether a path lies there, or leads there.
+// inRepository reports whether a path is in the repository, or leads there through a link.
 func (l *launch) inRepository(path string) bool {
 	resolved, err := disk.Resolve("/", "", path)
 	return err != nil || slices.ContainsFunc([]string{filepath.Clean(path), resolved}, func(p string) bool {
-		return tool.Within(p, l.workspace) || tool.Within(p, l.origin)
+		return tool.Within(p, l.workspace) || tool.Within(p, l.mainTree)
 	})
 }

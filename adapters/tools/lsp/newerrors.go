@@ -7,44 +7,68 @@ import (
 	"sync"
 )
 
-// fault is an error, with what identifies it after its line has moved.
-type fault struct {
+// codeError is an error in the user's code, with what identifies it after its line has moved.
+type codeError struct {
 	entry
-	// gist is the message without the positions in it, and code the line that it is about.
-	gist, code string
+	// message is the server's message without the line and column numbers in it.
+	message string
+	// sourceLine is the text of the line that the error is about.
+	sourceLine string
 }
 
 var positionsInMessage = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(:|\bline |\bLn )\d+`) })
 
-// faultsOf returns the errors, in the order of their places.
-func faultsOf(found findings, t target) (faults []fault) {
-	r := &report{viewpoint: t.from, server: t.server}
+// codeErrorsOf returns the diagnostics that are errors, sorted by location.
+func codeErrorsOf(found diagnosticsByFile, t target) []codeError {
+	r := &report{view: t.view, server: t.server}
+	var all []codeError
 	for path, diagnostics := range found {
 		for _, d := range diagnostics {
-			if at := (place{path, d.position}); d.severity == severityError {
-				faults = append(faults, fault{entry{at, d.message}, positionsInMessage().ReplaceAllString(d.message, "$1"), strings.Clone(excerpt(r.lineAt(at)))})
+			if d.severity != severityError {
+				continue
 			}
+			at := location{path, d.position}
+			all = append(all, codeError{
+				entry:      entry{at, d.message},
+				message:    positionsInMessage().ReplaceAllString(d.message, "$1"),
+				sourceLine: strings.Clone(excerpt(r.lineAt(at))), // The copy lets go of the whole file's text.
+			})
 		}
 	}
-	slices.SortFunc(faults, func(a, b fault) int { return byPlace(a.entry, b.entry) })
-	return faults
+	slices.SortFunc(all, func(a, b codeError) int { return compareEntries(a.entry, b.entry) })
+	return all
 }
 
-// introduced returns the faults that are left when each old one has excused a like
-// one: that on a line of the same text if there is one, or else any in its file.
-func introduced(before, after []fault) []fault {
-	type key struct{ path, gist, code string }
-	sameLine, sameFile := map[key]int{}, map[key]int{}
-	for _, f := range before {
-		sameLine[key{f.path, f.gist, f.code}]++
-		sameFile[key{f.path, f.gist, ""}]++
+// newErrorsIn returns the errors of now that before does not account for. Each old error
+// accounts for one error with the same message: preferably on a line with the same text,
+// and otherwise anywhere in its file.
+func newErrorsIn(now, before []codeError) []codeError {
+	type inFile struct{ path, message string }
+	type onLine struct{ path, message, sourceLine string }
+	oldInFile := map[inFile]int{}
+	oldOnLine := map[onLine]int{}
+	for _, e := range before {
+		oldInFile[inFile{e.path, e.message}]++
+		oldOnLine[onLine{e.path, e.message, e.sourceLine}]++
 	}
-	excuse := func(counts map[key]int, k key) bool {
-		counts[k]--
-		return counts[k] >= 0
+	var unmatched []codeError
+	for _, e := range now {
+		line := onLine{e.path, e.message, e.sourceLine}
+		if oldOnLine[line] > 0 {
+			oldOnLine[line]--
+			oldInFile[inFile{e.path, e.message}]--
+		} else {
+			unmatched = append(unmatched, e)
+		}
 	}
-	left := slices.DeleteFunc(slices.Clone(after), func(f fault) bool {
-		return excuse(sameLine, key{f.path, f.gist, f.code}) && excuse(sameFile, key{f.path, f.gist, ""})
-	})
-	return slices.DeleteFunc(left, func(f fault) bool { return excuse(sameFile, key{f.path, f.gist, ""}) })
+	var fresh []codeError
+	for _, e := range unmatched {
+		file := inFile{e.path, e.message}
+		if oldInFile[file] > 0 {
+			oldInFile[file]--
+		} else {
+			fresh = append(fresh, e)
+		}
+	}
+	return fresh
 }

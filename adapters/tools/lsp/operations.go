@@ -10,7 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// question is a call on its way to one server, to which the file has been presented.
+// question is a call on its way to one server, for which the file has been prepared.
 type question struct {
 	input
 	client *client
@@ -22,17 +22,17 @@ type question struct {
 // operation returns the lines of an answer.
 type operation func(context.Context, question) ([]string, error)
 
-func (q question) place() (place, error) {
+func (q question) location() (location, error) {
 	at, err := q.source.locate(q.Line, q.Character, q.Symbol)
 	if err != nil {
-		return place{}, inputError{err}
+		return location{}, inputError{err}
 	}
-	return place{q.path, at}, nil
+	return location{q.path, at}, nil
 }
 
-// locations asks for a list of places that have to do with the question's.
-func (q question) locations(ctx context.Context, method string) (entries []entry, err error) {
-	at, err := q.place()
+// locations calls a method that takes the question's location and returns other locations.
+func (q question) locations(ctx context.Context, method string) ([]entry, error) {
+	at, err := q.location()
 	if err != nil {
 		return nil, err
 	}
@@ -41,14 +41,15 @@ func (q question) locations(ctx context.Context, method string) (entries []entry
 		params["context"] = object{"includeDeclaration": true}
 	}
 	result, err := q.client.call(ctx, method, params)
+	var entries []entry
 	for _, v := range result.Array() {
-		entries = append(entries, entry{place: placeOf(v)})
+		entries = append(entries, entry{location: locationOf(v)})
 	}
-	slices.SortFunc(entries, byPlace)
+	slices.SortFunc(entries, compareEntries)
 	return entries, err
 }
 
-// listLocations returns the operation that shows the places that a method gives.
+// listLocations returns the operation that shows the locations that a method returns.
 func listLocations(method string) operation {
 	return func(ctx context.Context, q question) ([]string, error) {
 		entries, err := q.locations(ctx, method)
@@ -57,11 +58,12 @@ func listLocations(method string) operation {
 }
 
 func hover(ctx context.Context, q question) ([]string, error) {
-	at, err := q.place()
+	at, err := q.location()
 	if err != nil {
 		return nil, err
 	}
-	// It quotes the declaration. Not all that has a hover has one, so an error is no matter.
+	// A hover quotes the declaration, which may be in a hidden file. Not everything with a
+	// hover has a declaration, so an error in looking for it is ignored.
 	declarations, _ := q.locations(ctx, "textDocument/definition")
 	if slices.ContainsFunc(declarations, func(e entry) bool { return q.report.hides(e.path) }) {
 		return []string{"It is declared in a file that the user's rules hide."}, nil
@@ -80,34 +82,46 @@ func hover(ctx context.Context, q question) ([]string, error) {
 }
 
 func outline(ctx context.Context, q question) ([]string, error) {
-	result, err := q.client.call(ctx, "textDocument/documentSymbol", about(q.path))
+	result, err := q.client.call(ctx, "textDocument/documentSymbol", documentParams(q.path))
 	return appendOutline(nil, result, q.source.lines(), "", false), err
 }
 
-// appendOutline adds symbols in the order of their lines, without a function's local values.
-func appendOutline(lines []string, symbols gjson.Result, code []string, indent string, local bool) []string {
+// appendOutline adds symbols in the order of their lines. Inside a function it leaves out local values.
+func appendOutline(lines []string, symbols gjson.Result, code []string, indent string, inFunction bool) []string {
 	lineOf := func(symbol gjson.Result) int {
+		// A DocumentSymbol has a selectionRange, and a SymbolInformation has a location.
 		return positionOf(symbol.Get(`[selectionRange,location.range].0.start`)).Line
 	}
-	for _, symbol := range slices.SortedStableFunc(slices.Values(symbols.Array()), func(a, b gjson.Result) int { return cmp.Compare(lineOf(a), lineOf(b)) }) {
-		kind, number := symbol.Get("kind").Int(), lineOf(symbol)
-		if local && (kind == kindVariable || kind == kindConstant || kind == kindProperty) {
+	sorted := symbols.Array()
+	slices.SortStableFunc(sorted, func(a, b gjson.Result) int { return cmp.Compare(lineOf(a), lineOf(b)) })
+	for _, symbol := range sorted {
+		kind := symbol.Get("kind").Int()
+		isValue := kind == kindVariable || kind == kindConstant || kind == kindProperty
+		if inFunction && isValue {
 			continue
 		}
-		line := fmt.Sprintf("%s%d: %s %s", indent, number+1, kindName(kind), excerpt(oneLine(symbol.Get("name").Str)))
+		number := lineOf(symbol)
+		line := fmt.Sprintf("%s%d: %s", indent, number+1, symbolLabel(symbol))
 		if number < len(code) {
 			line += " | " + excerpt(code[number])
 		}
-		lines = appendOutline(append(lines, line), symbol.Get("children"), code, indent+"  ", kind == kindFunction || kind == kindMethod || kind == kindConstructor)
+		lines = append(lines, line)
+		isFunction := kind == kindFunction || kind == kindMethod || kind == kindConstructor
+		lines = appendOutline(lines, symbol.Get("children"), code, indent+"  ", isFunction)
 	}
 	return lines
+}
+
+// symbolLabel returns a symbol's kind and name.
+func symbolLabel(symbol gjson.Result) string {
+	return kindName(symbol.Get("kind").Int()) + " " + excerpt(oneLine(symbol.Get("name").Str))
 }
 
 func searchSymbols(ctx context.Context, q question) ([]string, error) {
 	result, err := q.client.call(ctx, "workspace/symbol", object{"query": q.Query})
 	var entries []entry
 	for _, v := range result.Array() {
-		entries = append(entries, entry{placeOf(v.Get("location")), kindName(v.Get("kind").Int()) + " " + excerpt(oneLine(v.Get("name").Str))})
+		entries = append(entries, entry{locationOf(v.Get("location")), symbolLabel(v)})
 	}
 	return q.report.list(entries, maxShown, true), err
 }
@@ -123,11 +137,11 @@ func listDiagnostics(ctx context.Context, q question) ([]string, error) {
 		if d.severity == severityWarning {
 			label = "warning: "
 		}
-		entries = append(entries, entry{place{q.path, d.position}, label + d.message})
+		entries = append(entries, entry{location{q.path, d.position}, label + d.message})
 	}
 	if len(entries) == 0 {
 		return []string{"No errors or warnings."}, nil
 	}
-	slices.SortFunc(entries, byPlace)
+	slices.SortFunc(entries, compareEntries)
 	return q.report.list(entries, maxShown, true), nil
 }

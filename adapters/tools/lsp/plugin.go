@@ -1,7 +1,6 @@
 package lsp
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -18,7 +17,7 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// PluginServer is an entry of a plugin's lspServers, and the Value of an asset of
+// PluginServer is an entry of a plugin's lspServers, and the Definition of an asset of
 // api.KindLanguageServer. Its ${NAME}s are not expanded yet.
 type PluginServer struct {
 	Command   string            `yaml:"command"`
@@ -32,7 +31,7 @@ type PluginServer struct {
 
 	name   string
 	origin asset.Origin
-	// digest covers all of the above.
+	// digest covers the entry and its origin.
 	digest string
 }
 
@@ -42,10 +41,10 @@ func Load(files asset.Files, path string, o asset.Origin) asset.Found {
 	if errors.Is(err, fs.ErrNotExist) {
 		return asset.Found{}
 	}
-	var node *yaml.Node
-	if err == nil {
-		node, err = configfile.Parse(path, data)
+	if err != nil {
+		return configfile.Fault(api.KindLanguageServer, path, err)
 	}
+	node, err := configfile.Parse(path, data)
 	if err != nil {
 		return configfile.Fault(api.KindLanguageServer, path, err)
 	}
@@ -54,14 +53,17 @@ func Load(files asset.Files, path string, o asset.Origin) asset.Found {
 
 // Parse returns the servers of a mapping from names to entries, which may stand
 // under a further key "lspServers".
-func Parse(path string, node *yaml.Node, o asset.Origin) (found asset.Found) {
+func Parse(path string, node *yaml.Node, o asset.Origin) asset.Found {
 	if node.Kind != yaml.MappingNode {
 		return configfile.Fault(api.KindLanguageServer, path, configfile.Errorf(path, node.Line,
 			`the language servers must be an object, as in {"NAME": {"command": "PROGRAM", "extensionToLanguage": {".rs": "rust"}}}`))
 	}
+	var found asset.Found
 	for pair := range slices.Chunk(node.Content, 2) {
-		switch name, entry := pair[0].Value, pair[1]; {
-		case entry.Kind != yaml.MappingNode: // such as _comment
+		name := pair[0].Value
+		entry := pair[1]
+		switch {
+		case entry.Kind != yaml.MappingNode: // A key such as _comment is ignored.
 		case strings.EqualFold(name, "lspServers"):
 			found.Add(Parse(path, entry, o))
 		default:
@@ -94,7 +96,10 @@ func parseEntry(path, name string, entry *yaml.Node, o asset.Origin) asset.Found
 		runs += "; env " + strings.Join(slices.Sorted(maps.Keys(p.Env)), ", ")
 	}
 	about := api.Asset{
-		Kind: api.KindLanguageServer, Name: "plugin:" + o.Plugin + ":" + name, Source: path, Runs: runs,
+		Kind:        api.KindLanguageServer,
+		Name:        "plugin:" + o.Plugin + ":" + name,
+		Source:      path,
+		Runs:        runs,
 		Description: "For " + strings.Join(slices.Sorted(maps.Keys(p.Languages)), " "),
 	}
 	return asset.Found{
@@ -104,7 +109,7 @@ func parseEntry(path, name string, entry *yaml.Node, o asset.Origin) asset.Found
 	}
 }
 
-// AssetKind makes it an asset.Definition.
+// AssetKind implements asset.Definition.
 func (PluginServer) AssetKind() api.AssetKind { return api.KindLanguageServer }
 
 func (p PluginServer) commandLine() []string { return append([]string{p.Command}, p.Args...) }
@@ -118,20 +123,26 @@ func (p PluginServer) definition() definition {
 	return d
 }
 
-// repeats reports whether the entry asks for no more than a built-in server does,
-// which can then serve with its precautions.
+// repeats reports whether the entry asks for no more than a built-in server does. The
+// built-in server is used then, because it is hardened.
 func (p PluginServer) repeats(builtIn definition) bool {
-	plain := len(p.Env) == 0 && len(p.Options) == 0 && len(p.Settings) == 0
-	return plain && slices.Equal(p.commandLine(), builtIn.Command) &&
-		!slices.ContainsFunc(p.definition().Extensions, func(extension string) bool { return !builtIn.serves(extension) })
+	customized := len(p.Env) > 0 || len(p.Options) > 0 || len(p.Settings) > 0
+	if customized || !slices.Equal(p.commandLine(), builtIn.Command) {
+		return false
+	}
+	return !slices.ContainsFunc(p.definition().Extensions, func(extension string) bool { return !builtIn.serves(extension) })
 }
 
-// apply gives a launch what the entry says, and returns the command with its variables filled in.
-func (p PluginServer) apply(l *launch) (command []string, err error) {
+// apply copies the entry's environment and settings into a launch. It returns the command
+// with its variables filled in, and an error if a variable is not set.
+func (p PluginServer) apply(l *launch) ([]string, error) {
 	environ := tool.Setenv(l.Env, "CLAUDE_PROJECT_DIR", l.workspace)
+	var firstErr error
 	expand := func(text string) string {
-		expanded, unset := p.origin.Expand(text, func(name string) string { return tool.Getenv(environ, name) })
-		err = cmp.Or(err, unset)
+		expanded, err := p.origin.Expand(text, func(name string) string { return tool.Getenv(environ, name) })
+		if firstErr == nil {
+			firstErr = err
+		}
 		return expanded
 	}
 	l.Env = environ
@@ -141,11 +152,14 @@ func (p PluginServer) apply(l *launch) (command []string, err error) {
 	for name, value := range p.Env {
 		l.Env = tool.Setenv(l.Env, name, expand(value))
 	}
+	var command []string
 	for _, word := range p.commandLine() {
 		command = append(command, expand(word))
 	}
-	l.options, l.settings = p.Options, p.Settings
+	l.options = p.Options
+	l.settings = p.Settings
 	l.pluginRoot = p.origin.Variables["CLAUDE_PLUGIN_ROOT"]
-	l.startup = time.Duration(min(p.StartupMS, 3_600_000)) * time.Millisecond
-	return command, err
+	const hourMS = 3_600_000
+	l.startupLimit = time.Duration(min(p.StartupMS, hourMS)) * time.Millisecond
+	return command, firstErr
 }

@@ -30,8 +30,8 @@ func TestWhichServerAFileGets(t *testing.T) {
 		"a plugin's that is disabled":      {map[string]Server{"go": {Disabled: true}}, other, "gopls", true},
 	} {
 		d, err := choose(definitions(c.settings, c.plugins), "a.go")
-		if err != nil || d.Command[0] != c.command || (d.tame != nil) != c.careful {
-			t.Errorf("%s: got %q, with precautions %v, and the error %v", name, d.Command, d.tame != nil, err)
+		if err != nil || d.Command[0] != c.command || (d.harden != nil) != c.careful {
+			t.Errorf("%s: got %q, with precautions %v, and the error %v", name, d.Command, d.harden != nil, err)
 		}
 	}
 }

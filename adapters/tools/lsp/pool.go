@@ -1,5 +1,9 @@
 // Package lsp gives the model real language servers: the LSP tool, and the
 // errors that an edit has introduced.
+//
+// A definition says how to run a kind of server. The Pool holds one server for each
+// definition and workspace. A server outlasts crashes: it has a new client, with a new
+// process and conn, for each run. A session has the tool and the hooks around edits.
 package lsp
 
 import (
@@ -7,47 +11,48 @@ import (
 	"sync"
 	"time"
 
+	"github.com/luc-harness/luc/adapters/system/lease"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
 // limits are how long things may take.
 type limits struct {
-	// answer is for a call of the tool, and edit for each of the checks around an edit.
-	answer, edit time.Duration
-	// loading is for a server to say that it has found the workspace's files.
+	// answer bounds a call of the tool.
+	answer time.Duration
+	// edit bounds each of the two checks around an edit.
+	edit time.Duration
+	// loading bounds the wait for a server to say that it has found the workspace's files.
 	loading time.Duration
 	// idle is how long a server outlives its last use.
 	idle time.Duration
-	// grudge is how long a crash counts against a server.
-	grudge time.Duration
+	// crashWindow is how long a crash counts against a server.
+	crashWindow time.Duration
 }
 
-// Pool runs one server of a kind for all the sessions in a workspace. It is safe
+// Pool runs one server of each kind for all the sessions in a workspace. It is safe
 // for concurrent use.
 type Pool struct {
 	processes tool.Processes
 	limits    limits
-	alive     context.Context
-	stop      context.CancelCauseFunc
-	work      sync.WaitGroup // what Close waits for
+	servers   lease.Pool[serverKey, *server]
 
-	mu     sync.Mutex
-	leases map[leaseKey]*lease
+	// Close ends alive, and then waits for work. mu keeps new work from starting in between.
+	mu    sync.Mutex
+	alive context.Context
+	stop  context.CancelCauseFunc
+	work  sync.WaitGroup
 }
 
-type leaseKey struct{ workspace, definition string }
-
-// lease counts the users of a server.
-type lease struct {
-	server *server
-	users  int
-	idle   *time.Timer
-}
+type serverKey struct{ workspace, definition string }
 
 // NewPool returns a pool that has started nothing. processes must outlive the sessions.
 func NewPool(processes tool.Processes) *Pool {
-	p := &Pool{processes: processes, leases: map[leaseKey]*lease{}, limits: limits{
-		answer: time.Minute, edit: 5 * time.Second, loading: 15 * time.Second, idle: 10 * time.Minute, grudge: 3 * time.Minute,
+	p := &Pool{processes: processes, limits: limits{
+		answer:      time.Minute,
+		edit:        5 * time.Second,
+		loading:     15 * time.Second,
+		idle:        10 * time.Minute,
+		crashWindow: 3 * time.Minute,
 	}}
 	p.alive, p.stop = context.WithCancelCause(context.Background())
 	return p
@@ -57,78 +62,49 @@ func NewPool(processes tool.Processes) *Pool {
 func (p *Pool) Close() {
 	p.mu.Lock()
 	p.stop(errStopped)
-	for _, l := range p.leases {
-		if l.idle != nil {
-			l.idle.Stop()
-		}
-	}
 	p.mu.Unlock()
+	p.servers.Close()
 	p.work.Wait()
 }
 
-// with lends a workspace's server, started or not.
-func (p *Pool) with(workspace string, d definition, use func(*server) error) error {
-	key := leaseKey{workspace, d.key()}
+// withClient runs work with the client of a workspace's server. If env is nil, a server
+// that is not running is not started.
+func (p *Pool) withClient(ctx context.Context, workspace string, d definition, env *tool.Env, work func(*client) error) error {
 	p.mu.Lock()
 	if p.alive.Err() != nil {
 		p.mu.Unlock()
 		return errStopped
 	}
-	held := p.leases[key]
-	if held == nil {
-		held = &lease{server: &server{pool: p, definition: d, workspace: workspace, turn: make(chan struct{}, 1)}}
-		p.leases[key] = held
-	}
-	if held.users++; held.idle != nil {
-		held.idle.Stop()
-		held.idle = nil
-	}
 	p.work.Add(1)
 	p.mu.Unlock()
-	defer p.release(key, held)
-	return use(held.server)
-}
-
-func (p *Pool) release(key leaseKey, held *lease) {
 	defer p.work.Done()
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if held.users--; held.users > 0 || p.alive.Err() != nil {
-		return
-	}
-	var timer *time.Timer
-	timer = time.AfterFunc(p.limits.idle, func() {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		if held.idle == timer { // else it was taken again meanwhile
-			delete(p.leases, key)
-			held.server.retire()
-		}
-	})
-	held.idle = timer
+
+	key := serverKey{workspace, d.key()}
+	s := p.servers.Acquire(key, func() *server { return newServer(p, d, workspace) })
+	defer p.servers.Release(key, p.limits.idle, s.stopClient)
+	return s.use(ctx, env, work)
 }
 
-// anyRunning is quick.
+// anyRunning reports whether any server has a process. It is cheap enough to call at every edit.
 func (p *Pool) anyRunning() bool {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, l := range p.leases {
-		if l.server.running() {
+	for _, s := range p.servers.All() {
+		if s.running() {
 			return true
 		}
 	}
 	return false
 }
 
-// runningAround returns the innermost workspace that holds a file and has the server running, or "".
-func (p *Pool) runningAround(path string, d definition) (workspace string) {
+// runningWorkspace returns the innermost workspace that holds a file and in which a
+// definition's server is running. It returns "" if there is none.
+func (p *Pool) runningWorkspace(path string, d definition) string {
 	wanted := d.key()
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for key, l := range p.leases {
-		if key.definition == wanted && len(key.workspace) > len(workspace) && tool.Within(path, key.workspace) && l.server.running() {
-			workspace = key.workspace
+	innermost := ""
+	for key, s := range p.servers.All() {
+		serves := key.definition == wanted && tool.Within(path, key.workspace) && s.running()
+		if serves && len(key.workspace) > len(innermost) {
+			innermost = key.workspace
 		}
 	}
-	return workspace
+	return innermost
 }

@@ -58,7 +58,7 @@ func TestCrashesAreSurvivedUpToALimit(t *testing.T) {
 	has(t, u.hover("crash"), "the language server fake failed: it exited with code 7")
 	has(t, u.hover("hello"), "has failed 3 times", "code 7")
 	equal(t, w.starts.Load(), 3)
-	w.pool.limits.grudge = 0
+	w.pool.limits.crashWindow = 0
 	equal(t, u.hover("hello"), "hello")
 }
 

@@ -11,14 +11,14 @@ import (
 // object is JSON on its way to a server. What comes back has many shapes, and is read with gjson.
 type object = map[string]any
 
-// position counts from 0, and its Character in UTF-16 units.
+// position is a place in a text. Both fields count from 0, and Character counts UTF-16 units.
 type position struct {
 	Line      int `json:"line"`
 	Character int `json:"character"`
 }
 
-// place is a position in a file.
-type place struct {
+// location is a position in a file.
+type location struct {
 	path string
 	position
 }
@@ -27,17 +27,17 @@ func positionOf(v gjson.Result) position {
 	return position{max(0, int(v.Get("line").Int())), max(0, int(v.Get("character").Int()))}
 }
 
-// placeOf reads a Location or a LocationLink.
-func placeOf(v gjson.Result) place {
+// locationOf reads a Location or a LocationLink.
+func locationOf(v gjson.Result) location {
 	if target := v.Get("targetUri"); target.Exists() {
-		return place{pathOf(target.Str), positionOf(v.Get("targetSelectionRange.start"))}
+		return location{pathOf(target.Str), positionOf(v.Get("targetSelectionRange.start"))}
 	}
-	return place{pathOf(v.Get("uri").Str), positionOf(v.Get("range.start"))}
+	return location{pathOf(v.Get("uri").Str), positionOf(v.Get("range.start"))}
 }
 
 func uriOf(path string) string { return (&url.URL{Scheme: "file", Path: path}).String() }
 
-// pathOf returns a URI that names no file as it is.
+// pathOf returns the path of a file URI. A URI that names no file is returned as it is.
 func pathOf(uri string) string {
 	if u, err := url.Parse(uri); err == nil && u.Scheme == "file" && filepath.IsAbs(u.Path) {
 		return filepath.Clean(u.Path)
@@ -48,16 +48,24 @@ func pathOf(uri string) string {
 	return uri
 }
 
-func about(path string) object { return object{"textDocument": object{"uri": uriOf(path)}} }
+// documentParams returns the parameters of a request about a whole file.
+func documentParams(path string) object { return object{"textDocument": object{"uri": uriOf(path)}} }
 
-func (p place) params() object {
-	params := about(p.path)
+func (p location) params() object {
+	params := documentParams(p.path)
 	params["position"] = p.position
 	return params
 }
 
-// The kinds of symbol that are told apart.
-const kindMethod, kindConstructor, kindFunction, kindVariable, kindConstant, kindProperty = 6, 9, 12, 13, 14, 7
+// These are the protocol's kinds of symbol that an outline treats specially.
+const (
+	kindMethod      = 6
+	kindProperty    = 7
+	kindConstructor = 9
+	kindFunction    = 12
+	kindVariable    = 13
+	kindConstant    = 14
+)
 
 func kindName(kind int64) string {
 	names := strings.Split("file,module,namespace,package,class,method,property,field,constructor,enum,interface,function,variable,"+

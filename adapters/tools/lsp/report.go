@@ -8,77 +8,75 @@ import (
 	"strings"
 
 	"github.com/luc-harness/luc/adapters/system/disk"
-	"github.com/luc-harness/luc/adapters/system/disk/text"
+	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// What is shown of one result: entries, and bytes of a source line, a message and a hover.
-const maxShown, maxLineText, maxMessageText, maxHoverText = 200, 200, 600, 8 << 10
+const (
+	// maxShown is how many entries one result lists.
+	maxShown = 200
+	// These limits are the bytes that are shown of a source line, a message and a hover.
+	maxLineText    = 200
+	maxMessageText = 600
+	maxHoverText   = 8 << 10
+)
 
 // entry is one line of a result.
 type entry struct {
-	place
+	location
 	// label comes before the source line.
 	label string
 }
 
-// viewpoint is from where a session sees files.
-type viewpoint struct {
+// view is how a session sees files: from its directory, and without the files that the user's rules hide.
+type view struct {
 	dir, workspace string
 	hidden         func(path string) bool
 }
 
-// hides judges a file by where its path leads.
-func (v viewpoint) hides(path string) bool {
+// hides reports whether a path is hidden, or leads to a hidden file through a link.
+func (v view) hides(path string) bool {
 	if v.hidden == nil || !filepath.IsAbs(path) {
 		return false
 	}
 	resolved, err := disk.Resolve("/", "", path)
-	return err != nil || v.hidden(resolved) || resolved != path && v.hidden(path)
+	if err != nil || v.hidden(resolved) {
+		return true
+	}
+	return resolved != path && v.hidden(path)
 }
 
-func (v viewpoint) name(path string) string {
+// displayPath makes a path in the workspace relative to the session's directory.
+func (v view) displayPath(path string) string {
 	if relative, err := filepath.Rel(v.dir, path); err == nil && tool.Within(path, v.workspace) {
 		return relative
 	}
 	return path
 }
 
-// report turns a server's places into text.
+// report turns a server's locations into text.
 type report struct {
-	viewpoint
+	view
 	server definition
 
-	// path and lines are of the file that was last looked at.
+	// path and lines cache the file that was last read.
 	path  string
 	lines []string
 }
 
 // list returns a line for each entry that may be shown, up to a limit.
-func (r *report) list(entries []entry, limit int, withSource bool) (lines []string) {
-	hides := map[string]bool{}
+func (r *report) list(entries []entry, limit int, withSource bool) []string {
+	hidden := map[string]bool{}
 	entries = slices.DeleteFunc(entries, func(e entry) bool {
-		if _, known := hides[e.path]; !known {
-			hides[e.path] = r.hides(e.path)
+		if _, known := hidden[e.path]; !known {
+			hidden[e.path] = r.hides(e.path)
 		}
-		return hides[e.path]
+		return hidden[e.path]
 	})
 	entries = slices.Compact(entries)
+	var lines []string
 	for _, e := range entries[:min(len(entries), limit)] {
-		line, column := r.lineAt(e.place), e.Character+1
-		if line != "" {
-			column = columnOf(line, e.Character)
-		}
-		parts := []string{fmt.Sprintf("%s:%d:%d:", r.name(e.path), e.Line+1, column)}
-		if e.label != "" {
-			parts = append(parts, e.label)
-		}
-		if line = excerpt(line); withSource && line != "" && e.label != "" {
-			parts = append(parts, "|", line)
-		} else if withSource && line != "" {
-			parts = append(parts, line)
-		}
-		lines = append(lines, strings.Join(parts, " "))
+		lines = append(lines, r.format(e, withSource))
 	}
 	if len(entries) > limit {
 		lines = append(lines, fmt.Sprintf("... and %d more", len(entries)-limit))
@@ -86,32 +84,71 @@ func (r *report) list(entries []entry, limit int, withSource bool) (lines []stri
 	return lines
 }
 
-// lineAt returns "" for a line that is not there. Outside the workspace it reads
-// only source code, since a repository can make a server name any file.
-func (r *report) lineAt(p place) string {
-	if p.path != r.path {
-		r.path, r.lines = p.path, nil
-		if resolved, err := disk.Resolve("/", "", p.path); err == nil && filepath.IsAbs(p.path) && (tool.Within(resolved, r.workspace) || r.server.serves(resolved)) {
-			if s, err := load(resolved); err == nil {
-				r.lines = s.lines()
-			}
-		}
+// format returns an entry as "path:line:column: label | source".
+func (r *report) format(e entry, withSource bool) string {
+	source := r.lineAt(e.location)
+	column := e.Character + 1
+	if source != "" {
+		column = columnOf(source, e.Character)
 	}
-	if p.Line >= len(r.lines) {
-		return ""
+	text := fmt.Sprintf("%s:%d:%d:", r.displayPath(e.path), e.Line+1, column)
+	if e.label != "" {
+		text += " " + e.label
 	}
-	return r.lines[p.Line]
+	source = excerpt(source)
+	if !withSource || source == "" {
+		return text
+	}
+	if e.label != "" {
+		text += " |"
+	}
+	return text + " " + source
 }
 
-func byPlace(a, b entry) int {
-	return cmp.Or(strings.Compare(a.path, b.path), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Character, b.Character), strings.Compare(a.label, b.label))
+// lineAt returns the source line at a location, or "" if that cannot be read.
+func (r *report) lineAt(at location) string {
+	if at.path != r.path {
+		r.path = at.path
+		r.lines = r.readLines(at.path)
+	}
+	if at.Line >= len(r.lines) {
+		return ""
+	}
+	return r.lines[at.Line]
+}
+
+// readLines returns the lines of a file, or nil. Outside the workspace it reads only
+// source code, since a repository can make a server name any file.
+func (r *report) readLines(path string) []string {
+	resolved, err := disk.Resolve("/", "", path)
+	if err != nil || !filepath.IsAbs(path) {
+		return nil
+	}
+	if !tool.Within(resolved, r.workspace) && !r.server.serves(resolved) {
+		return nil
+	}
+	s, err := loadSource(resolved)
+	if err != nil {
+		return nil
+	}
+	return s.lines()
+}
+
+func compareEntries(a, b entry) int {
+	return cmp.Or(
+		strings.Compare(a.path, b.path),
+		cmp.Compare(a.Line, b.Line),
+		cmp.Compare(a.Character, b.Character),
+		strings.Compare(a.label, b.label),
+	)
 }
 
 func excerpt(line string) string { return clip(strings.TrimSpace(line), maxLineText) }
 
-func clip(s string, limit int) string {
-	if len(s) <= limit {
-		return s
+// clip cuts a text to maxBytes, and marks the cut.
+func clip(text string, maxBytes int) string {
+	if len(text) <= maxBytes {
+		return text
 	}
-	return string(text.Prefix([]byte(s[:limit+1]), limit)) + "…"
+	return render.Prefix(text, maxBytes) + "…"
 }

@@ -9,14 +9,18 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// maxEntries bounds a look at a workspace.
+// maxEntries is how many files and folders a scan looks at.
 const maxEntries = 200_000
 
-// The protocol's kinds of change to a file.
-const created, changed, deleted = 1, 2, 3
+// These are the protocol's kinds of change to a file.
+const (
+	created = 1
+	changed = 2
+	deleted = 3
+)
 
-// tree is the state of a workspace's files that matter to a server.
-type tree struct {
+// fileScan is the state of those files in a workspace that matter to a server.
+type fileScan struct {
 	stamps map[string]stamp
 	// partial says that the workspace has more than maxEntries.
 	partial bool
@@ -29,36 +33,43 @@ type stamp struct {
 	changed unix.Timespec
 }
 
-// scan looks at the files that are wanted. It enters no link, hidden folder or
-// folder of installed packages.
-func scan(ctx context.Context, root string, wanted func(path string) bool) (tree, error) {
-	t, entries := tree{stamps: map[string]stamp{}}, 0
+// scan records the state of the wanted files below root. It follows no links.
+func scan(ctx context.Context, root string, wanted func(path string) bool) (fileScan, error) {
+	files := fileScan{stamps: map[string]stamp{}}
+	entries := 0
 	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if entries++; entries > maxEntries {
-			t.partial = true
+		entries++
+		if entries > maxEntries {
+			files.partial = true
 			return fs.SkipAll
 		}
 		if err != nil || path == root {
-			return nil // what cannot be read has nothing to show
+			return nil // What cannot be read is of no use to a server.
+		}
+		if entry.IsDir() {
+			if isSkippedDir(entry.Name()) {
+				return fs.SkipDir
+			}
+			return context.Cause(ctx)
 		}
 		var stat unix.Stat_t
-		switch name := entry.Name(); {
-		case entry.IsDir() && (strings.HasPrefix(name, ".") || name == "node_modules" || name == "site-packages" || name == "__pycache__"):
-			return fs.SkipDir
-		case entry.IsDir():
-			return context.Cause(ctx)
-		case entry.Type().IsRegular() && wanted(path) && unix.Lstat(path, &stat) == nil:
-			t.stamps[path] = stamp{stat.Ino, stat.Size, stat.Ctim}
+		if entry.Type().IsRegular() && wanted(path) && unix.Lstat(path, &stat) == nil {
+			files.stamps[path] = stamp{stat.Ino, stat.Size, stat.Ctim}
 		}
 		return nil
 	})
-	return t, err
+	return files, err
 }
 
-// since returns the kind of change for each file that has had one.
-func (t tree) since(before tree) map[string]int {
+// isSkippedDir reports whether a folder is hidden, or holds installed packages or caches.
+func isSkippedDir(name string) bool {
+	return strings.HasPrefix(name, ".") || name == "node_modules" || name == "site-packages" || name == "__pycache__"
+}
+
+// changesSince returns the kind of change for each file that has changed.
+func (s fileScan) changesSince(before fileScan) map[string]int {
 	changes := map[string]int{}
-	for path, now := range t.stamps {
+	for path, now := range s.stamps {
 		if was, existed := before.stamps[path]; !existed {
 			changes[path] = created
 		} else if was != now {
@@ -66,8 +77,12 @@ func (t tree) since(before tree) map[string]int {
 		}
 	}
 	for path := range before.stamps {
+		if _, seen := s.stamps[path]; seen {
+			continue
+		}
+		// A partial scan may have stopped before it reached the file.
 		var stat unix.Stat_t
-		if _, exists := t.stamps[path]; !exists && (!t.partial || unix.Lstat(path, &stat) != nil) {
+		if !s.partial || unix.Lstat(path, &stat) != nil {
 			changes[path] = deleted
 		}
 	}

@@ -8,29 +8,32 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/sourcegraph/jsonrpc2"
+
 	"github.com/luc-harness/luc/engine/tool"
 )
 
 const (
-	// maxCrashes is how many a server may have within limits.grudge.
+	// maxCrashes is how many crashes within limits.crashWindow keep a server from being started again.
 	maxCrashes = 3
-	// maxSilences is how many calls in a row it may leave unanswered.
-	maxSilences = 3
+	// maxTimeouts is how many calls in a row a server may leave unanswered before it is killed.
+	maxTimeouts = 3
 )
 
-var errSilent = errors.New("it gave no answer in time; it may still be loading the workspace, so try once more, or use Grep")
+var errTimeout = errors.New("it gave no answer in time; it may still be loading the workspace, so try once more, or use Grep")
 
 // server is a language server in one workspace, through all its runs.
 type server struct {
-	pool *Pool
 	definition
+	pool      *Pool
 	workspace string
-	client    atomic.Pointer[client]
+	// client is the current run, or nil.
+	client atomic.Pointer[client]
 
-	// turn is held by its one user, who owns the rest.
-	turn     chan struct{}
+	// lock is a mutex that a context can interrupt. It guards the fields below, and the use of the client.
+	lock     chan struct{}
 	crashes  []crash
-	silences int
+	timeouts int
 }
 
 type crash struct {
@@ -38,72 +41,77 @@ type crash struct {
 	cause error
 }
 
+func newServer(p *Pool, d definition, workspace string) *server {
+	return &server{definition: d, pool: p, workspace: workspace, lock: make(chan struct{}, 1)}
+}
+
 func (s *server) running() bool {
 	c := s.client.Load()
 	return c != nil && c.lost() == nil
 }
 
-// retire ends the present run, without waiting.
-func (s *server) retire() {
+// stopClient ends the current run, without waiting.
+func (s *server) stopClient() {
 	if c := s.client.Swap(nil); c != nil {
 		go c.close()
 	}
 }
 
-// use runs work with a client that knows the files as they are now, and once more
-// if the server dies under it. Without env, no server that is down is started.
+// use runs work with a client that knows the files as they are now. If the server dies
+// meanwhile, work runs once more with a new client. If env is nil, no server is started.
 func (s *server) use(ctx context.Context, env *tool.Env, work func(*client) error) error {
 	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
+	case s.lock <- struct{}{}:
+		defer func() { <-s.lock }()
 	case <-ctx.Done():
 		return s.explain(context.Cause(ctx))
 	}
-	for again := env != nil; ; again = false {
-		c, err := s.prepare(ctx, env)
+	mayRetry := env != nil
+	for {
+		c, err := s.currentClient(ctx, env)
 		if err != nil {
 			return err
 		}
-		select {
-		case <-c.ready:
-			if err = c.lost(); err == nil {
-				err = work(c)
-			}
-		case <-ctx.Done():
-			err = context.Cause(ctx)
+		err = c.waitUntilReady(ctx)
+		if err == nil {
+			err = work(c)
 		}
 		switch {
 		case err == nil:
-			s.silences = 0
+			s.timeouts = 0
 			return nil
-		case errors.Is(err, errSilent):
-			if s.silences++; s.silences >= maxSilences {
+		case errors.Is(err, errTimeout):
+			s.timeouts++
+			if s.timeouts >= maxTimeouts {
 				c.end(errors.New("it stopped answering"))
 				err = errors.New("it has stopped answering, and was ended; the next call starts it again")
 			}
-		case c.lost() != nil && again:
+		case c.lost() != nil && mayRetry:
+			mayRetry = false
 			continue
 		}
-		if _, refused := errors.AsType[*refusal](err); refused && c.board.logged.Load() != nil {
-			err = fmt.Errorf("%w (the last error that it logged: %s)", err, *c.board.logged.Load())
+		_, refused := errors.AsType[*responseError](err)
+		if logged := c.inbox.lastLoggedError.Load(); refused && logged != nil {
+			err = fmt.Errorf("%w (the last error that it logged: %s)", err, *logged)
 		}
 		return s.explain(err)
 	}
 }
 
-// explain names the server in an error that is its own.
+// explain adds the server's name to an error, unless the call's input is at fault.
 func (s *server) explain(err error) error {
-	if _, ours := errors.AsType[inputError](err); ours {
+	if _, ok := errors.AsType[inputError](err); ok {
 		return err
 	}
-	if r, ok := errors.AsType[*refusal](err); ok && r.code == codeMethodNotFound {
+	if refusal, ok := errors.AsType[*responseError](err); ok && refusal.code == jsonrpc2.CodeMethodNotFound {
 		return fmt.Errorf("%s does not offer this operation", s.title())
 	}
 	return fmt.Errorf("%s failed: %w", s.title(), err)
 }
 
-// prepare returns a client that has been told of every change, or has just been started.
-func (s *server) prepare(ctx context.Context, env *tool.Env) (*client, error) {
+// currentClient returns a client that has been told of every change to the files, or
+// that has just been started.
+func (s *server) currentClient(ctx context.Context, env *tool.Env) (*client, error) {
 	c := s.client.Load()
 	if c != nil && c.lost() != nil {
 		s.crashes = append(s.crashes, crash{time.Now(), c.lost()})
@@ -119,28 +127,30 @@ func (s *server) prepare(ctx context.Context, env *tool.Env) (*client, error) {
 		return nil, s.explain(err)
 	}
 	if c != nil {
-		changes := files.since(c.tree)
-		if c.canFollow(changes) {
+		changes := files.changesSince(c.files)
+		if c.canCatchUp(changes) {
 			select {
 			case <-c.ready:
 			case <-ctx.Done():
 				return nil, s.explain(context.Cause(ctx))
 			}
-			c.tree = files
+			c.files = files
 			c.catchUp(changes)
 			return c, nil
 		}
-		s.retire()
+		s.stopClient()
 	}
-	if c, err = startClient(s.pool, s.definition, l, files); err != nil {
+	c, err = startClient(s.pool, s.definition, l, files)
+	if err != nil {
 		return nil, s.explain(err)
 	}
-	s.silences = 0
+	s.timeouts = 0
 	s.client.Store(c)
 	return c, nil
 }
 
-// nextLaunch returns how the server would be started now, given its present client if it has one.
+// nextLaunch returns how the server would be started now. While the server has a
+// client c, a restart repeats that client's launch.
 func (s *server) nextLaunch(c *client, env *tool.Env) (*launch, error) {
 	if c != nil {
 		return c.launch, nil
@@ -148,10 +158,12 @@ func (s *server) nextLaunch(c *client, env *tool.Env) (*launch, error) {
 	if env == nil || s.pool.alive.Err() != nil {
 		return nil, s.explain(errStopped)
 	}
-	grudge := s.pool.limits.grudge
-	if s.crashes = slices.DeleteFunc(s.crashes, func(c crash) bool { return time.Since(c.at) > grudge }); len(s.crashes) >= maxCrashes {
+	window := s.pool.limits.crashWindow
+	s.crashes = slices.DeleteFunc(s.crashes, func(c crash) bool { return time.Since(c.at) > window })
+	if len(s.crashes) >= maxCrashes {
+		pause := (window - time.Since(s.crashes[0].at)).Round(time.Second)
 		return nil, fmt.Errorf("%s has failed %d times, and is not started again for %v; use Grep. The last time: %w",
-			s.title(), len(s.crashes), (grudge - time.Since(s.crashes[0].at)).Round(time.Second), s.crashes[len(s.crashes)-1].cause)
+			s.title(), len(s.crashes), pause, s.crashes[len(s.crashes)-1].cause)
 	}
 	return newLaunch(s.definition, env)
 }

@@ -9,19 +9,20 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// maxViewpoints bounds the directories that a session is remembered to have been in.
-const maxViewpoints = 4
+// maxViews is how many of a session's working directories are remembered.
+const maxViews = 4
 
-// session is the pool's part in one session.
+// session is the state of the LSP tool and its hooks in one session.
 type session struct {
 	pool     *Pool
 	settings func() (map[string]Server, []PluginServer)
 
 	mu sync.Mutex
-	// viewpoints are where it began and where it has called the tool, the latest
-	// first. A hook is told neither its directory nor what is hidden from it.
-	viewpoints []viewpoint
-	baselines  []*baseline
+	// views has a view for the directory where the session began, and for each directory
+	// from which it has called the tool, the latest first. They are remembered because a
+	// hook is told neither the session's directory nor which files are hidden from it.
+	views     []view
+	baselines []*baseline
 }
 
 // Extension returns the LSP tool and the hooks around edits. servers returns the
@@ -31,7 +32,7 @@ func (p *Pool) Extension(servers func() (map[string]Server, []PluginServer)) hoo
 	return func(h hook.Session) hook.Instance {
 		s := &session{pool: p, settings: servers}
 		if h.Dir != "" {
-			s.viewpoints = []viewpoint{{dir: h.Dir, workspace: h.Workspace}}
+			s.views = []view{{dir: h.Dir, workspace: h.Workspace}}
 		}
 		t := tool.New(spec(), s.prepare)
 		t.Deferred = true
@@ -39,16 +40,16 @@ func (p *Pool) Extension(servers func() (map[string]Server, []PluginServer)) hoo
 		return hook.Instance{
 			Tools: func(context.Context) []tool.Tool { return tools },
 			Hooks: []hook.Hook{
-				{Name: "lsp", Point: hook.Preflight, Matches: func(e hook.Event) bool { return len(s.targets(e)) > 0 }, Run: s.beforeEdit},
-				{Name: "lsp", Point: hook.Result, Matches: s.awaits, Run: s.afterEdit},
+				{Name: "lsp", Point: hook.Preflight, Matches: s.hasTargets, Run: s.beforeEdit},
+				{Name: "lsp", Point: hook.Result, Matches: s.hasBaseline, Run: s.afterEdit},
 			},
 		}
 	}
 }
 
-func (s *session) visit(v viewpoint) {
+func (s *session) rememberView(v view) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	others := slices.DeleteFunc(slices.Clone(s.viewpoints), func(other viewpoint) bool { return other.dir == v.dir })
-	s.viewpoints = append([]viewpoint{v}, others[:min(len(others), maxViewpoints-1)]...)
+	others := slices.DeleteFunc(slices.Clone(s.views), func(other view) bool { return other.dir == v.dir })
+	s.views = append([]view{v}, others[:min(len(others), maxViews-1)]...)
 }
