@@ -222,7 +222,8 @@
     if (secret) filled.add(el);
     el.focus();
     if (el.localName === "select") {
-      const option = [...el.options].find((o) => [o.label, o.value].some((name) => name.trim().toLowerCase() === text.trim().toLowerCase()));
+      const isWanted = (name) => name.trim().toLowerCase() === text.trim().toLowerCase();
+      const option = [...el.options].find((o) => isWanted(o.label) || isWanted(o.value));
       if (!option) throw `${selector} has no such option`;
       return set(option.value);
     }

@@ -40,7 +40,8 @@ func (b *browser) start(ctx context.Context, env *tool.Env) (*tab, error) {
 		if !errors.Is(err, errNoSandbox) {
 			return t, err
 		}
-		b.session.Report(api.Diagnostic{Message: "Chromium runs without its sandbox, which needs user namespaces or the package chromium-sandbox"})
+		const warning = "Chromium runs without its sandbox, which needs user namespaces or the package chromium-sandbox"
+		b.session.Report(api.Diagnostic{Message: warning})
 	}
 	return b.startWith(ctx, env, path, "--no-sandbox")
 }

@@ -174,7 +174,8 @@ func (c *client) setting(section string) any {
 }
 
 func (c *client) hasCommand(name string) bool {
-	return slices.ContainsFunc(c.capabilities.Get("executeCommandProvider.commands").Array(), func(v gjson.Result) bool { return v.Str == name })
+	commands := c.capabilities.Get("executeCommandProvider.commands").Array()
+	return slices.ContainsFunc(commands, func(v gjson.Result) bool { return v.Str == name })
 }
 
 func (c *client) command(ctx context.Context, name string, arguments ...any) (gjson.Result, error) {
