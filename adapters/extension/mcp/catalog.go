@@ -14,34 +14,39 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/luc-harness/luc/adapters/extension/mcp/internal/schema"
-	"github.com/luc-harness/luc/adapters/system/disk/text"
 	"github.com/luc-harness/luc/adapters/system/rescue"
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/api/render"
 )
 
 const (
-	maxPages, maxItems = 1000, 5000
-	maxDescription     = 8 << 10
-	// maxInstructions is for one server, and maxAllInstructions for those of a session.
-	maxInstructions, maxAllInstructions = 4 << 10, 16 << 10
-	// relistWait is how long a round waits for lists that were said to have changed,
-	// and relistPause keeps a server that says so all the time from using up a core.
-	relistWait, relistPause = time.Second, 50 * time.Millisecond
+	// maxPages and maxItems bound one list of a server.
+	maxPages       = 1000
+	maxItems       = 5000
+	maxDescription = 8 << 10
+	// maxInstructions bounds the instructions of one server, and maxAllInstructions those of a session.
+	maxInstructions    = 4 << 10
+	maxAllInstructions = 16 << 10
+	// refreshWait is how long a round waits for lists that the server has said have changed.
+	refreshWait = time.Second
+	// refreshPause keeps a server that announces changes all the time from using up a core.
+	refreshPause = 50 * time.Millisecond
 )
 
-// catalog is what a server offers, by name. It is replaced only if it differs.
+// catalog is what a server offers, sorted by name. It is never changed, and it is replaced
+// only by a catalog that differs, so sessions can compare pointers.
 type catalog struct {
-	tools     []offeredTool
-	prompts   []offeredPrompt
-	resources bool
-	warnings  []string
+	tools        []offeredTool
+	prompts      []offeredPrompt
+	hasResources bool
+	warnings     []string
 	// instructions are what the server says of how to use it.
 	instructions string
 }
 
 type offeredTool struct {
 	spec     api.ToolSpec
-	name     string // the server's own
+	name     string // the server's own name for the tool
 	readOnly bool
 }
 
@@ -50,51 +55,55 @@ type offeredPrompt struct {
 	*sdk.Prompt
 }
 
-// relisting lasts from a list_changed until the catalog is up to date.
-type relisting struct {
-	done     chan struct{}
-	patience time.Time
+// refresh lasts from a server's list_changed notification until the catalog is up to date.
+type refresh struct {
+	done      chan struct{}
+	waitUntil time.Time
 }
 
-func (s *server) listsChanged(l *link) {
+// requestRefresh has keepCatalogFresh read the catalog again.
+func (s *server) requestRefresh(c *connection) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if l.relisting == nil {
-		l.relisting = &relisting{make(chan struct{}), time.Now().Add(relistWait)}
+	if c.refresh == nil {
+		c.refresh = &refresh{done: make(chan struct{}), waitUntil: time.Now().Add(refreshWait)}
 	}
 	select {
-	case l.changed <- struct{}{}:
+	case c.listsChanged <- struct{}{}:
 	default:
 	}
 }
 
-// follow keeps the catalog up to date for as long as the link lasts.
-func (s *server) follow(l *link) {
+// keepCatalogFresh reads the catalog again after each change, for as long as the connection lasts.
+func (s *server) keepCatalogFresh(c *connection) {
 	for {
 		select {
-		case <-l.changed:
-		case <-l.alive.Done():
+		case <-c.listsChanged:
+		case <-c.alive.Done():
 			return
 		}
-		ctx, cancel := context.WithTimeout(l.alive, startLimit)
-		_ = rescue.Run(func() error { return s.relist(ctx, l, l.session) }) // the old lists are better than none
+		ctx, cancel := context.WithTimeout(c.alive, startLimit)
+		// After an error the old catalog stays, which is better than none.
+		_ = rescue.Run(func() error { return s.readCatalog(ctx, c, c.session) })
 		cancel()
 		s.mu.Lock()
-		if len(l.changed) == 0 {
-			close(l.relisting.done)
-			l.relisting = nil
+		if len(c.listsChanged) == 0 {
+			close(c.refresh.done)
+			c.refresh = nil
 		}
 		s.mu.Unlock()
-		await(l.alive, nil, time.Now().Add(relistPause))
+		waitFor(c.alive, nil, time.Now().Add(refreshPause))
 	}
 }
 
-func (s *server) relist(ctx context.Context, l *link, session *sdk.ClientSession) error {
-	offers := cmp.Or(session.InitializeResult().Capabilities, &sdk.ServerCapabilities{})
-	c := &catalog{resources: offers.Resources != nil}
-	c.instructions = shorten(s.secrets.Redact(strings.TrimSpace(session.InitializeResult().Instructions)), maxInstructions)
-	if offers.Tools != nil {
-		tools, err := pages(func(cursor string) ([]*sdk.Tool, string, error) {
+// readCatalog lists the server's tools and prompts, and stores them as its catalog.
+func (s *server) readCatalog(ctx context.Context, conn *connection, session *sdk.ClientSession) error {
+	handshake := session.InitializeResult()
+	capabilities := cmp.Or(handshake.Capabilities, &sdk.ServerCapabilities{})
+	instructions := s.secrets.Redact(strings.TrimSpace(handshake.Instructions))
+	c := &catalog{hasResources: capabilities.Resources != nil, instructions: cutInstructions(instructions, maxInstructions)}
+	if capabilities.Tools != nil {
+		tools, err := allPages(func(cursor string) ([]*sdk.Tool, string, error) {
 			page, err := session.ListTools(ctx, &sdk.ListToolsParams{Cursor: cursor})
 			if err != nil {
 				return nil, "", err
@@ -107,55 +116,62 @@ func (s *server) relist(ctx context.Context, l *link, session *sdk.ClientSession
 		tools = slices.DeleteFunc(tools, func(t *sdk.Tool) bool { return slices.Contains(s.Denied, t.Name) })
 		c.addTools(s.prefix(), tools)
 	}
-	if offers.Prompts != nil {
-		prompts, err := pages(func(cursor string) ([]*sdk.Prompt, string, error) {
+	if capabilities.Prompts != nil {
+		prompts, err := allPages(func(cursor string) ([]*sdk.Prompt, string, error) {
 			page, err := session.ListPrompts(ctx, &sdk.ListPromptsParams{Cursor: cursor})
 			if err != nil {
 				return nil, "", err
 			}
 			return page.Prompts, page.NextCursor, nil
 		})
-		if c.addPrompts(s.prefix(), prompts); err != nil {
-			c.warnings = append(c.warnings, "its prompts are left out: "+s.explain(err).Error())
+		if err != nil {
+			c.warnings = append(c.warnings, "its prompts are left out: "+s.publicError(err).Error())
 		}
+		c.addPrompts(s.prefix(), prompts)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if ctx.Err() == nil && s.link == l && !reflect.DeepEqual(c, s.catalog) {
+	if ctx.Err() == nil && s.conn == conn && !reflect.DeepEqual(c, s.catalog) {
 		s.catalog = c
 	}
 	return ctx.Err()
 }
 
-// shorten cuts a text to a limit, and says so.
-func shorten(whole string, limit int) string {
-	if len(whole) <= limit {
-		return whole
+// cutInstructions cuts a text to maxBytes, and says so.
+func cutInstructions(text string, maxBytes int) string {
+	if len(text) <= maxBytes {
+		return text
 	}
-	return string(text.Prefix([]byte(whole), limit)) + "\n[the rest is cut]"
+	return render.Prefix(text, maxBytes) + "\n[the rest is cut]"
 }
 
-// pages follows nextCursor. A server that lacks the method has an empty list.
-func pages[T any](fetch func(cursor string) ([]*T, string, error)) (all []*T, err error) {
+// allPages returns the items of every page of a list. The list ends at an empty cursor, or
+// at a cursor that comes again. A server that lacks the method has an empty list.
+func allPages[T any](fetch func(cursor string) (items []*T, next string, err error)) ([]*T, error) {
+	var all []*T
 	seen := map[string]bool{}
-	for cursor := ""; !seen[cursor]; {
-		seen[cursor] = true // the empty one ends the list, as does one that comes again
-		var page []*T
-		page, cursor, err = fetch(cursor)
+	cursor := ""
+	for !seen[cursor] {
+		seen[cursor] = true
+		items, next, err := fetch(cursor)
 		if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code == jsonrpc.CodeMethodNotFound {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
-		if all = append(all, page...); len(all) > maxItems || len(seen) > maxPages {
+		all = append(all, items...)
+		if len(all) > maxItems || len(seen) > maxPages {
 			return nil, fmt.Errorf("its list is over the limit of %d entries or %d pages", maxItems, maxPages)
 		}
+		cursor = next
 	}
 	return slices.DeleteFunc(all, func(item *T) bool { return item == nil }), nil
 }
 
-// byName sorts a list, keeps the first of each name, and returns the full names.
-func byName[T any](prefix string, items []T, name func(T) string) ([]T, map[string]string) {
+// sortAndQualify sorts items by name, and keeps the first item of each name. It also
+// returns the full name, with the prefix, for each of the server's own names.
+func sortAndQualify[T any](prefix string, items []T, name func(T) string) ([]T, map[string]string) {
 	items = slices.DeleteFunc(items, func(item T) bool { return name(item) == "" })
 	slices.SortStableFunc(items, func(a, b T) int { return strings.Compare(name(a), name(b)) })
 	items = slices.CompactFunc(items, func(a, b T) bool { return name(a) == name(b) })
@@ -167,23 +183,27 @@ func byName[T any](prefix string, items []T, name func(T) string) ([]T, map[stri
 }
 
 func (c *catalog) addTools(prefix string, tools []*sdk.Tool) {
-	tools, full := byName(prefix, tools, func(t *sdk.Tool) string { return t.Name })
+	tools, fullNames := sortAndQualify(prefix, tools, func(t *sdk.Tool) string { return t.Name })
 	for _, t := range tools {
 		input, err := schema.Adapt(restoreNumbers(t.InputSchema))
 		if err != nil {
 			c.warnings = append(c.warnings, fmt.Sprintf("its tool %.80q is left out: %.300v", t.Name, err))
 			continue
 		}
-		description := string(text.Prefix([]byte(cmp.Or(t.Description, t.Title, t.Name)), maxDescription))
-		c.tools = append(c.tools, offeredTool{api.ToolSpec{Name: full[t.Name], Description: description, InputSchema: input}, t.Name, t.Annotations != nil && t.Annotations.ReadOnlyHint})
+		description := render.Prefix(cmp.Or(t.Description, t.Title, t.Name), maxDescription)
+		c.tools = append(c.tools, offeredTool{
+			spec:     api.ToolSpec{Name: fullNames[t.Name], Description: description, InputSchema: input},
+			name:     t.Name,
+			readOnly: t.Annotations != nil && t.Annotations.ReadOnlyHint,
+		})
 	}
 }
 
 func (c *catalog) addPrompts(prefix string, prompts []*sdk.Prompt) {
-	prompts, full := byName(prefix, prompts, func(p *sdk.Prompt) string { return p.Name })
+	prompts, fullNames := sortAndQualify(prefix, prompts, func(p *sdk.Prompt) string { return p.Name })
 	for _, p := range prompts {
-		own := *p // the SDK may have cached it
+		own := *p // The SDK may have cached p, so it must not be changed.
 		own.Arguments = slices.DeleteFunc(slices.Clone(p.Arguments), func(a *sdk.PromptArgument) bool { return a == nil })
-		c.prompts = append(c.prompts, offeredPrompt{full[p.Name], &own})
+		c.prompts = append(c.prompts, offeredPrompt{command: fullNames[p.Name], Prompt: &own})
 	}
 }

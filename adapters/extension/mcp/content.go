@@ -17,57 +17,64 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
+// maxImages is how many images one result may hold.
 const maxImages = 20
 
-// rendering turns a server's content into a result. What a model cannot take is
-// saved as a file, and named.
-type rendering struct {
-	blobs    tool.Blobs // without them, such content is only mentioned
+// resultBuilder turns a server's content into a tool's result. Content that a model cannot
+// take is saved as a file, which the result names.
+type resultBuilder struct {
+	// blobs is where such files go. If it is nil, the content is only mentioned.
+	blobs    tool.Blobs
 	textOnly bool
 
-	parts    []string
-	images   []tool.Image
-	saved    []string
+	parts  []string
+	images []tool.Image
+	saved  []string // the ids of the blobs
+	// binaries holds all binary content, so that addStructured does not repeat it.
 	binaries [][]byte
 }
 
-func (r *rendering) result() tool.Result {
+func (r *resultBuilder) result() tool.Result {
 	return tool.Result{Text: strings.Join(r.parts, "\n"), Images: r.images, Blobs: r.saved}
 }
 
-func (r *rendering) block(block sdk.Content) {
+func (r *resultBuilder) addText(text string) { r.parts = append(r.parts, text) }
+
+func (r *resultBuilder) addBlock(block sdk.Content) {
 	switch b := block.(type) {
 	case nil:
 	case *sdk.TextContent:
-		r.parts = append(r.parts, b.Text)
+		r.addText(b.Text)
 	case *sdk.ImageContent:
-		r.binary(b.MIMEType, b.Data)
+		r.addBinary(b.MIMEType, b.Data)
 	case *sdk.AudioContent:
-		r.binary(b.MIMEType, b.Data)
+		r.addBinary(b.MIMEType, b.Data)
 	case *sdk.ResourceLink:
-		r.parts = append(r.parts, "[link to the resource "+describeResource(b.URI, b.Name, b.MIMEType, b.Description)+"]")
+		r.addText("[link to the resource " + describeResource(b.URI, b.Name, b.MIMEType, b.Description) + "]")
 	case *sdk.EmbeddedResource:
-		r.resource(b.Resource)
+		r.addResource(b.Resource)
 	default:
-		data, _ := block.MarshalJSON() // it was decoded from JSON
-		r.parts = append(r.parts, string(data))
+		data, _ := block.MarshalJSON() // What was decoded from JSON always encodes.
+		r.addText(string(data))
 	}
 }
 
-func (r *rendering) resource(contents *sdk.ResourceContents) {
+func (r *resultBuilder) addResource(contents *sdk.ResourceContents) {
 	if contents == nil {
 		return
 	}
-	if r.parts = append(r.parts, "[resource "+contents.URI+"]"); contents.Blob == nil {
-		r.parts = append(r.parts, contents.Text)
-	} else if strings.HasPrefix(contents.MIMEType, "text/") {
-		r.parts = append(r.parts, strings.ToValidUTF8(string(contents.Blob), "\ufffd"))
-	} else {
-		r.binary(contents.MIMEType, contents.Blob)
+	r.addText("[resource " + contents.URI + "]")
+	switch {
+	case contents.Blob == nil:
+		r.addText(contents.Text)
+	case strings.HasPrefix(contents.MIMEType, "text/"):
+		r.addText(strings.ToValidUTF8(string(contents.Blob), "\ufffd"))
+	default:
+		r.addBinary(contents.MIMEType, contents.Blob)
 	}
 }
 
-func (r *rendering) binary(mediaType string, data []byte) {
+func (r *resultBuilder) addBinary(mediaType string, data []byte) {
 	r.binaries = append(r.binaries, data)
 	if !r.textOnly && len(r.images) < maxImages && images.Is(data) {
 		if image, err := images.Fit(mendPNG(data)); err == nil {
@@ -75,18 +82,20 @@ func (r *rendering) binary(mediaType string, data []byte) {
 			return
 		}
 	}
-	fate := "left out"
+	outcome := "left out"
 	if r.blobs != nil {
-		if id, err := r.save(data); err != nil {
-			fate = "lost: " + err.Error()
+		id, err := r.save(data)
+		if err != nil {
+			outcome = "lost: " + err.Error()
 		} else {
-			fate, r.saved = "saved as "+r.blobs.Path(id), append(r.saved, id)
+			outcome = "saved as " + r.blobs.Path(id)
+			r.saved = append(r.saved, id)
 		}
 	}
-	r.parts = append(r.parts, fmt.Sprintf("[%d bytes of %s, %s]", len(data), cmp.Or(mediaType, "binary data"), fate))
+	r.addText(fmt.Sprintf("[%d bytes of %s, %s]", len(data), cmp.Or(mediaType, "binary data"), outcome))
 }
 
-func (r *rendering) save(data []byte) (string, error) {
+func (r *resultBuilder) save(data []byte) (id string, err error) {
 	id, w, err := r.blobs.Create()
 	if err != nil {
 		return "", err
@@ -95,41 +104,49 @@ func (r *rendering) save(data []byte) (string, error) {
 	return id, errors.Join(err, w.Close())
 }
 
-// structured adds structuredContent, unless it only repeats the blocks, as the
-// protocol advises servers to make it.
-func (r *rendering) structured(value any) {
-	if value == nil {
+// addStructured adds a result's structuredContent, unless a text block already says the
+// same. The protocol advises servers to repeat it in such a block.
+func (r *resultBuilder) addStructured(value any) {
+	if value == nil || slices.ContainsFunc(r.parts, func(part string) bool { return repeats(part, value) }) {
 		return
 	}
-	data, _ := api.Encode(value) // it was decoded from JSON
+	data, _ := api.Encode(value) // What was decoded from JSON always encodes.
+	text := string(data)
+	const minElided = 48 // The base64 of shorter data could turn up by chance.
+	for _, binary := range r.binaries[:min(len(r.binaries), maxImages)] {
+		if len(binary) > minElided {
+			text = strings.ReplaceAll(text, base64.StdEncoding.EncodeToString(binary), "[as above]")
+		}
+	}
+	r.addText(text)
+}
+
+// repeats reports whether a text is a value, as it is or as JSON. If the value is an object
+// with one member, such as {"result": ...}, that member counts too.
+func repeats(text string, value any) bool {
 	forms := []any{value}
-	if fields, _ := value.(map[string]any); len(fields) == 1 { // such as {"result": ...}
+	if fields, _ := value.(map[string]any); len(fields) == 1 {
 		for _, inner := range fields {
 			forms = append(forms, inner)
 		}
 	}
-	says := func(part string) bool {
-		var parsed any
-		valid := json.Valid([]byte(part)) && json.Unmarshal(appendMarked(nil, part), &parsed) == nil
-		parsed = restoreNumbers(parsed)
-		return slices.ContainsFunc(forms, func(form any) bool { return form == any(part) || valid && reflect.DeepEqual(form, parsed) })
+	if slices.Contains(forms, any(text)) {
+		return true
 	}
-	if slices.ContainsFunc(r.parts, says) {
-		return
+	var parsed any
+	if !json.Valid([]byte(text)) || json.Unmarshal(appendMarked(nil, text), &parsed) != nil {
+		return false
 	}
-	text := string(data)
-	for _, binary := range r.binaries[:min(len(r.binaries), maxImages)] {
-		if len(binary) > 48 {
-			text = strings.ReplaceAll(text, base64.StdEncoding.EncodeToString(binary), "[as above]")
-		}
-	}
-	r.parts = append(r.parts, text)
+	parsed = restoreNumbers(parsed)
+	return slices.ContainsFunc(forms, func(form any) bool { return reflect.DeepEqual(form, parsed) })
 }
 
+// describeResource returns a resource's URI and its details, on one line.
 func describeResource(uri, name, mediaType, description string) string {
 	details := slices.DeleteFunc([]string{name, mediaType, description}, func(s string) bool { return s == "" })
 	if len(details) == 0 {
 		return uri
 	}
-	return uri + " (" + strings.Join(strings.Fields(strings.Join(details, "; ")), " ") + ")"
+	words := strings.Fields(strings.Join(details, "; "))
+	return uri + " (" + strings.Join(words, " ") + ")"
 }

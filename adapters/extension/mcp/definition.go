@@ -1,5 +1,13 @@
 // Package mcp is the client of the Model Context Protocol. It reads and edits
 // .mcp.json, and keeps the servers that sessions share.
+//
+// A Definition is an entry of such a file. With a session's environment filled in, it is a
+// launch. The Pool holds one server for each launch. A server outlasts crashes: it has a
+// new connection for each run, and keeps its catalog of tools and prompts in between. An
+// instance offers the catalogs of a session's servers to that session.
+//
+// Command lines are shown with a quoting of this package's own, and not with syntax.Quote,
+// which would hide ${NAME} and --flag=value in quotes.
 package mcp
 
 import (
@@ -19,12 +27,12 @@ const (
 	legacySSE  = "sse"
 )
 
-// Definition is the Definition of an asset of api.KindServer. Its ${NAME}s are not
-// expanded yet.
+// Definition is a server's entry in a file, and the content of an asset of
+// api.KindServer. Its ${NAME}s are not expanded yet.
 type Definition struct {
-	// Name is the asset's: the key in the file, or plugin:PLUGIN:KEY.
+	// Name is the asset's name: the key in the file, or plugin:PLUGIN:KEY.
 	Name string
-	// Source is the file, and Line that of the key.
+	// Source is the file, and Line is the line of the key.
 	Source string
 	Line   int
 	Origin asset.Origin
@@ -32,17 +40,22 @@ type Definition struct {
 	OAuth OAuth
 	// Timeout bounds a call. Zero is the default.
 	Timeout time.Duration
-	// Denied and Asked are the server's own names of the tools that are left out, and
-	// of those that a person must approve at each call.
-	Denied, Asked []string
-	// Scopes, if set, are the only ones that a login asks for.
+	// Denied lists the tools that are left out, by the server's own names for them.
+	Denied []string
+	// Asked lists the tools that a person must approve at each call, by the same names.
+	Asked []string
+	// Scopes, if set, are the only scopes that a login asks for.
 	Scopes []string
 }
 
-// AssetKind makes it an asset.Definition.
+// AssetKind implements asset.Definition.
 func (Definition) AssetKind() api.AssetKind { return api.KindServer }
 
-// restrictions is "" for a definition without any, so that its digest stays the same.
+// title is how messages and approvals name the server.
+func (d Definition) title() string { return "the MCP server " + d.Name }
+
+// restrictions returns Denied, Asked and Scopes as a part of a digest. It is "" if none
+// is set, so that the digests that users have trusted stay the same.
 func (d Definition) restrictions() string {
 	if d.Denied == nil && d.Asked == nil && d.Scopes == nil {
 		return ""
@@ -62,7 +75,7 @@ type OAuth struct {
 }
 
 // expand returns the definition with its variables filled in. An error names
-// those that are unset, which are left as they are.
+// the variables that are unset, which are left as they are.
 func (d Definition) expand(getenv func(string) string) (Definition, error) {
 	var unset []string
 	fill := func(text string) string {
@@ -70,7 +83,9 @@ func (d Definition) expand(getenv func(string) string) (Definition, error) {
 		unset = append(unset, missing...)
 		return filled
 	}
-	d.Args, d.Env, d.Headers = slices.Clone(d.Args), maps.Clone(d.Env), maps.Clone(d.Headers)
+	d.Args = slices.Clone(d.Args)
+	d.Env = maps.Clone(d.Env)
+	d.Headers = maps.Clone(d.Headers)
 	for _, field := range []*string{&d.Command, &d.URL, &d.OAuth.ClientID, &d.OAuth.ClientSecret, &d.OAuth.ClientMetadataURL} {
 		*field = fill(*field)
 	}

@@ -2,13 +2,14 @@ package mcp
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
+	"github.com/tailscale/hujson"
 
 	"github.com/luc-harness/luc/adapters/system/configfile"
 	"github.com/luc-harness/luc/adapters/system/disk"
@@ -20,43 +21,46 @@ import (
 // name that is taken is an error. A new file is private, unless it is a .mcp.json,
 // which is meant to be shared.
 func Add(files *disk.Files, path, name string, s api.Server) error {
-	s, err := check(name, s)
+	s, err := normalizeServer(name, s)
 	if err != nil {
 		return api.Errorf(api.CodeInvalidParams, "the MCP server %q: %v", name, err)
 	}
-	return edit(files, path, func(doc string) (string, error) {
-		servers, wrapped := serversOf(doc)
-		switch {
-		case servers.find(name) >= 0:
-			return "", api.Errorf(api.CodeInvalidParams, "%s already has an MCP server %q; remove that first, with luc mcp remove", path, name)
-		case wrapped && servers.Type == gjson.Null:
-			doc = doc[:servers.Index] + "{}" + doc[servers.Index+len(servers.Raw):]
-			servers, _ = serversOf(doc)
-		case wrapped && !servers.IsObject():
-			return "", api.Errorf(api.CodeInvalidParams, "%s: %s is not an object; mend it first", path, wrapper)
-		case !wrapped && !slices.ContainsFunc(servers.members, member.isServer):
-			return servers.insert(doc, wrapper, map[string]api.Server{name: s})
+	return editFile(files, path, func(doc *document) error {
+		servers, wrapped := doc.servers()
+		if servers.Value.Kind() == 'n' { // "mcpServers": null
+			servers.Value = &hujson.Object{}
 		}
-		return servers.insert(doc, name, s)
+		object, isObject := servers.Value.(*hujson.Object)
+		switch {
+		case !isObject:
+			return api.Errorf(api.CodeInvalidParams, "%s: %s is not an object; mend it first", path, serversKey)
+		case indexOfMember(object, name) >= 0:
+			return api.Errorf(api.CodeInvalidParams, "%s already has an MCP server %q; remove that first, with luc mcp remove", path, name)
+		case !wrapped && !slices.ContainsFunc(object.Members, isServer):
+			return doc.appendMember(servers, serversKey, map[string]api.Server{name: s})
+		}
+		return doc.appendMember(servers, name, s)
 	})
 }
 
 // Remove takes a server out of a file like .mcp.json, and changes nothing else.
 func Remove(files *disk.Files, path, name string) error {
-	return edit(files, path, func(doc string) (string, error) {
-		servers, _ := serversOf(doc)
-		if servers.find(name) < 0 {
-			return "", api.Errorf(api.CodeNotFound, "%s has no MCP server %q; luc mcp list says where each one is defined", path, name)
+	return editFile(files, path, func(doc *document) error {
+		servers, _ := doc.servers()
+		object, isObject := servers.Value.(*hujson.Object)
+		if !isObject || indexOfMember(object, name) < 0 {
+			return api.Errorf(api.CodeNotFound, "%s has no MCP server %q; luc mcp list says where each one is defined", path, name)
 		}
-		for ; servers.find(name) >= 0; servers, _ = serversOf(doc) {
-			doc = servers.without(doc, servers.find(name))
+		for i := indexOfMember(object, name); i >= 0; i = indexOfMember(object, name) {
+			removeMember(object, i)
 		}
-		return doc, nil
+		return nil
 	})
 }
 
-// edit gives change a valid JSON object, in UTF-8.
-func edit(files *disk.Files, path string, change func(string) (string, error)) error {
+// editFile lets change edit a file that holds a JSON object, and keeps the file's encoding.
+// A missing or empty file counts as an empty object.
+func editFile(files *disk.Files, path string, change func(*document) error) error {
 	resolved, err := disk.Resolve("/", "", path)
 	if err != nil {
 		return err
@@ -70,102 +74,101 @@ func edit(files *disk.Files, path string, change func(string) (string, error)) e
 	}
 	return files.UpdateUnder(umask, resolved, func(current []byte) ([]byte, error) {
 		format := text.Detect(current)
-		doc := format.Decode(current)
-		if len(bytes.TrimSpace(doc)) == 0 {
-			doc = []byte("{}\n")
+		source := format.Decode(current)
+		if len(bytes.TrimSpace(source)) == 0 {
+			source = []byte("{}\n")
 		}
-		if _, err := configfile.Parse(path, doc); err != nil {
+		if _, err := configfile.Parse(path, source); err != nil {
 			return nil, api.Errorf(api.CodeInvalidParams, "%v; mend it first", err)
 		}
-		if !json.Valid(doc) || bytes.TrimSpace(doc)[0] != '{' {
+		root, err := hujson.Parse(source)
+		if err != nil || !root.IsStandard() || root.Value.Kind() != '{' {
 			return nil, api.Errorf(api.CodeInvalidParams, "%s is not a JSON object; mend it first", path)
 		}
-		changed, err := change(string(doc))
-		if err != nil {
+		doc := &document{source: string(source), root: root}
+		if err := change(doc); err != nil {
 			return nil, err
 		}
-		return format.Encode([]byte(changed)), nil
+		return format.Encode(doc.root.Pack()), nil
 	})
 }
 
-// object and member know their places in a document.
-type object struct {
-	gjson.Result
-	members []member
+// document is a JSON object that remembers its white space and the spelling of its values.
+type document struct {
+	source string
+	root   hujson.Value
 }
 
-type member struct{ key, value gjson.Result }
-
-func (m member) end() int { return m.value.Index + len(m.value.Raw) }
-
-func (m member) isServer() bool {
-	return m.value.Get("command").Exists() || m.value.Get("url").Exists()
-}
-
-func serversOf(doc string) (servers object, wrapped bool) {
-	servers = objectOf(gjson.Parse(doc))
-	for _, m := range servers.members {
-		if strings.EqualFold(m.key.Str, wrapper) {
-			servers, wrapped = objectOf(m.value), true
+// servers returns the value under the key mcpServers. In a file without that key, the
+// whole object holds the servers, and wrapped is false.
+func (d *document) servers() (servers *hujson.Value, wrapped bool) {
+	members := d.root.Value.(*hujson.Object).Members
+	for i := range slices.Backward(members) { // Of repeated keys, the last counts.
+		if strings.EqualFold(nameOf(members[i]), serversKey) {
+			return &members[i].Value, true
 		}
 	}
-	return servers, wrapped
+	return &d.root, false
 }
 
-func objectOf(value gjson.Result) object {
-	o := object{Result: value}
-	if o.Raw = strings.TrimSpace(o.Raw); o.IsObject() {
-		o.ForEach(func(key, value gjson.Result) bool {
-			o.members = append(o.members, member{key, value})
-			return true
-		})
+// appendMember adds a last member to an object, indented like the object's other members.
+func (d *document) appendMember(to *hujson.Value, name string, value any) error {
+	object := to.Value.(*hujson.Object)
+	outer := d.indentAt(to.StartOffset)
+	step := "  "
+	if len(object.Members) > 0 {
+		inner := d.indentAt(object.Members[0].Name.StartOffset)
+		step = cmp.Or(strings.TrimPrefix(inner, outer), step)
 	}
-	return o
-}
-
-func (o object) find(name string) int {
-	return slices.IndexFunc(o.members, func(m member) bool { return m.key.Str == name })
-}
-
-func (o object) closer() int { return o.Index + len(o.Raw) - 1 }
-
-// insert adds a last member, indented like its neighbours.
-func (o object) insert(doc, name string, value any) (string, error) {
-	outer, step := indentAt(doc, o.Index), "  "
-	if len(o.members) > 0 {
-		if deeper := strings.TrimPrefix(indentAt(doc, o.members[0].key.Index), outer); deeper != "" {
-			step = deeper
-		}
-	}
-	var wrapped bytes.Buffer
-	encoder := json.NewEncoder(&wrapped)
+	var buffer bytes.Buffer
+	encoder := json.NewEncoder(&buffer)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent(outer, step)
 	if err := encoder.Encode(map[string]any{name: value}); err != nil {
-		return "", err
+		return err
 	}
-	inside := strings.TrimSuffix(wrapped.String()[1:], "}\n")
-	if strings.Contains(doc, "\r\n") {
-		inside = strings.ReplaceAll(inside, "\n", "\r\n")
+	encoded := buffer.Bytes()
+	if strings.Contains(d.source, "\r\n") {
+		encoded = bytes.ReplaceAll(encoded, []byte("\n"), []byte("\r\n"))
 	}
-	if len(o.members) == 0 {
-		return doc[:o.Index+1] + inside + doc[o.closer():], nil
+	parsed, err := hujson.Parse(encoded)
+	if err != nil {
+		return err
 	}
-	end := o.members[len(o.members)-1].end()
-	return doc[:end] + "," + strings.TrimRight(inside, " \t\r\n") + doc[end:], nil
+	added := parsed.Value.(*hujson.Object)
+	if len(object.Members) == 0 {
+		object.AfterExtra = added.AfterExtra // The closing brace gets a line of its own.
+	}
+	object.Members = append(object.Members, added.Members...)
+	return nil
 }
 
-func (o object) without(doc string, i int) string {
-	switch {
-	case i > 0:
-		return doc[:o.members[i-1].end()] + doc[o.members[i].end():]
-	case len(o.members) > 1:
-		return doc[:o.members[0].key.Index] + doc[o.members[1].key.Index:]
-	}
-	return doc[:o.Index+1] + doc[o.closer():]
-}
-
-func indentAt(doc string, index int) string {
-	line := doc[strings.LastIndexByte(doc[:index], '\n')+1 : index]
+// indentAt returns the indentation of the line that holds an offset of the source.
+func (d *document) indentAt(offset int) string {
+	line := d.source[strings.LastIndexByte(d.source[:offset], '\n')+1 : offset]
 	return line[:len(line)-len(strings.TrimLeft(line, " \t"))]
+}
+
+// removeMember takes a member out of an object, along with the white space that set it apart.
+func removeMember(object *hujson.Object, i int) {
+	removed := object.Members[i]
+	object.Members = slices.Delete(object.Members, i, i+1)
+	switch {
+	case len(object.Members) == 0:
+		object.AfterExtra = nil
+	case i == 0:
+		object.Members[0].Name.BeforeExtra = removed.Name.BeforeExtra
+	default: // hujson would write a trailing comma after a last value that kept white space of its own.
+		object.Members[i-1].Value.AfterExtra = removed.Value.AfterExtra
+	}
+}
+
+func nameOf(member hujson.ObjectMember) string { return member.Name.Value.(hujson.Literal).String() }
+
+func indexOfMember(object *hujson.Object, name string) int {
+	return slices.IndexFunc(object.Members, func(m hujson.ObjectMember) bool { return nameOf(m) == name })
+}
+
+func isServer(member hujson.ObjectMember) bool {
+	return member.Value.Find("/command") != nil || member.Value.Find("/url") != nil
 }

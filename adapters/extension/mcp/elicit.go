@@ -14,79 +14,116 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-	"github.com/tidwall/gjson"
 
 	"github.com/luc-harness/luc/adapters/system/rescue"
 	"github.com/luc-harness/luc/api"
 )
 
-// elicit puts a server's form to the user, in one dialog for each field. The request
-// does not say which call it is for, so it is declined while several sessions call.
+// maxFieldAttempts is how many answers that do not fit a field cancel the form.
+const maxFieldAttempts = 3
+
+// elicit puts a server's form to the user, in one dialog for each field. The request does
+// not say which call it belongs to, so it is declined while several sessions have calls open.
 func (s *server) elicit(ctx context.Context, req *sdk.ElicitRequest) (_ *sdk.ElicitResult, failure error) {
 	defer rescue.To(func(err error) { failure = err })
-	callers := s.callers.ofOneSession()
-	if len(callers) == 0 || callers[0].session.Act == nil || req.Params == nil || req.Params.Mode == "url" {
+	calls := s.calls.ofOneSession()
+	if len(calls) == 0 || calls[0].session.Act == nil || req.Params == nil || req.Params.Mode == "url" {
 		return &sdk.ElicitResult{Action: "decline"}, nil
 	}
-	var form jsonschema.Schema
-	if data, err := json.Marshal(req.Params.RequestedSchema); err != nil || req.Params.RequestedSchema != nil && json.Unmarshal(data, &form) != nil {
+	form, ok := parseForm(req.Params.RequestedSchema)
+	if !ok {
 		return &sdk.ElicitResult{Action: "decline"}, nil
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(callers[len(callers)-1].ctx, cancel)()
-	for _, c := range callers { // the user's time does not count
+	unwatch := context.AfterFunc(calls[len(calls)-1].ctx, cancel)
+	defer unwatch()
+	for _, c := range calls { // The user's time does not count against a call's timeout.
 		c.timer.Stop()
 		defer c.timer.Reset(c.limit)
 	}
 	ask := func(dialog api.ClientAction) (api.ActionResult, bool) {
-		dialog.Kind, dialog.Blocking, dialog.Title = api.ActModal, true, "The MCP server "+s.Name+" asks"
+		dialog.Kind = api.ActModal
+		dialog.Blocking = true
+		dialog.Title = "The MCP server " + s.Name + " asks"
 		dialog.Body = strings.TrimSpace(req.Params.Message + "\n\n" + dialog.Body)
 		dialog.Options = []api.ActionOption{{ID: "ok", Label: "Send", Primary: true}, {ID: "cancel", Label: "Decline"}}
-		answer, err := callers[0].session.Act(ctx, s.title(), dialog)
+		answer, err := calls[0].session.Act(ctx, s.title(), dialog)
 		return answer, err == nil && answer.Accepted
 	}
-	return fill(&form, ask), nil
+	return fillForm(form, ask), nil
 }
 
-func fill(form *jsonschema.Schema, ask func(api.ClientAction) (api.ActionResult, bool)) *sdk.ElicitResult {
-	refusal := func(answer api.ActionResult) *sdk.ElicitResult {
-		if answer.ChoiceID == "" {
-			return &sdk.ElicitResult{Action: "cancel"}
-		}
-		return &sdk.ElicitResult{Action: "decline"}
+func parseForm(requested any) (form *jsonschema.Schema, ok bool) {
+	form = &jsonschema.Schema{}
+	if requested == nil {
+		return form, true
 	}
+	data, err := json.Marshal(requested)
+	if err != nil {
+		return nil, false
+	}
+	return form, json.Unmarshal(data, form) == nil
+}
+
+// askFunc shows a dialog, and reports whether the user accepted it.
+type askFunc func(api.ClientAction) (answer api.ActionResult, accepted bool)
+
+// fillForm asks for each field of a form. For a form without fields it asks only for a confirmation.
+func fillForm(form *jsonschema.Schema, ask askFunc) *sdk.ElicitResult {
 	if len(form.Properties) == 0 {
-		if answer, ok := ask(api.ClientAction{}); !ok {
-			return refusal(answer)
+		if answer, accepted := ask(api.ClientAction{}); !accepted {
+			return refusalOf(answer)
 		}
 	}
 	content := map[string]any{}
 	for _, name := range slices.Sorted(maps.Keys(form.Properties)) {
 		field := cmp.Or(form.Properties[name], &jsonschema.Schema{})
-		var err error
-		for attempt := range 4 {
-			if attempt == 3 {
-				return &sdk.ElicitResult{Action: "cancel"}
-			}
-			answer, ok := ask(api.ClientAction{Body: question(name, field, err), Input: api.ActionInput{Enabled: true, Placeholder: string(field.Default)}})
-			if !ok {
-				return refusal(answer)
-			}
-			typed, _ := answer.Data["input"].(string)
-			if content[name], err = valueOf(field, strings.TrimSpace(typed), slices.Contains(form.Required, name)); err == nil {
-				break
-			}
+		value, refusal := askForField(name, field, slices.Contains(form.Required, name), ask)
+		if refusal != nil {
+			return refusal
+		}
+		if value != nil {
+			content[name] = value
 		}
 	}
-	maps.DeleteFunc(content, func(_ string, value any) bool { return value == nil })
 	return &sdk.ElicitResult{Action: "accept", Content: content}
 }
 
+// askForField asks until the answer fits the field. If it gets no such answer, it returns
+// the result that ends the whole form.
+func askForField(name string, field *jsonschema.Schema, required bool, ask askFunc) (value any, refusal *sdk.ElicitResult) {
+	input := api.ActionInput{Enabled: true, Placeholder: string(field.Default)}
+	var mistake error
+	for range maxFieldAttempts {
+		answer, accepted := ask(api.ClientAction{Body: question(name, field, mistake), Input: input})
+		if !accepted {
+			return nil, refusalOf(answer)
+		}
+		typed, _ := answer.Data["input"].(string)
+		value, mistake = valueOf(field, strings.TrimSpace(typed), required)
+		if mistake == nil {
+			return value, nil
+		}
+	}
+	return nil, &sdk.ElicitResult{Action: "cancel"}
+}
+
+// refusalOf tells a dialog that was dismissed from a dialog that was declined.
+func refusalOf(answer api.ActionResult) *sdk.ElicitResult {
+	if answer.ChoiceID == "" {
+		return &sdk.ElicitResult{Action: "cancel"}
+	}
+	return &sdk.ElicitResult{Action: "decline"}
+}
+
+// question returns the text of a field's dialog. mistake is what was wrong with the last answer, or nil.
 func question(name string, field *jsonschema.Schema, mistake error) string {
 	lines := []string{strings.TrimSuffix(cmp.Or(field.Title, name)+": "+field.Description, ": ")}
-	choices, lead := cmp.Or(field.Items, field), "One of: "
+	choices := field
+	lead := "One of: "
 	if field.Items != nil {
+		choices = field.Items
 		lead = "Any of, with commas between: "
 	}
 	var values []string
@@ -110,7 +147,7 @@ func question(name string, field *jsonschema.Schema, mistake error) string {
 	return strings.Join(lines, "\n")
 }
 
-// valueOf returns what was typed as the field's type. Nothing typed is its default.
+// valueOf returns what was typed as a value of the field's type. An empty answer means the field's default.
 func valueOf(field *jsonschema.Schema, typed string, required bool) (value any, err error) {
 	switch {
 	case typed == "" && field.Default != nil:
@@ -129,12 +166,15 @@ func valueOf(field *jsonschema.Schema, typed string, required bool) (value any, 
 			items = append(items, strings.TrimSpace(item))
 		}
 		value = items
-	case gjson.Valid(typed) && gjson.Parse(typed).Type == gjson.Number:
-		if value, err = exactNumber(typed); err != nil {
+	case isJSONNumber(typed):
+		value, err = exactNumber(typed)
+		if err != nil {
 			return nil, err
 		}
-	case json.Unmarshal([]byte(typed), &value) != nil:
-		return nil, fmt.Errorf("it must be of type %s", field.Type)
+	default:
+		if json.Unmarshal([]byte(typed), &value) != nil {
+			return nil, fmt.Errorf("it must be of type %s", field.Type)
+		}
 	}
 	rules, err := field.Resolve(nil)
 	if err != nil {
@@ -144,7 +184,7 @@ func valueOf(field *jsonschema.Schema, typed string, required bool) (value any, 
 }
 
 // exactNumber returns a number in a type that the SDK can check against a schema, which
-// a json.Number is not. It refuses one whose value that would change.
+// a json.Number is not. It refuses a number that no such type holds exactly.
 func exactNumber(digits string) (any, error) {
 	if whole, err := strconv.ParseInt(digits, 10, 64); err == nil {
 		return whole, nil

@@ -6,11 +6,11 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/luc-harness/luc/adapters/system/disk/text"
+	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-const maxExplanation = 5000
+const maxErrorBytes = 5000
 
 var (
 	errStopped     = errors.New("luc has stopped it")
@@ -19,21 +19,21 @@ var (
 	errTooLarge    = errors.New("it sent a message over the limit of 32 MiB")
 )
 
-// explanation is an error that is fit for users, models and the log.
-type explanation struct {
-	text  string
-	login bool
+// redactedError is an error that is fit for users, models and the log.
+type redactedError struct {
+	text       string
+	needsLogin bool
 }
 
-func (e *explanation) Error() string { return e.text }
+func (e *redactedError) Error() string { return e.text }
 
-// explain takes the url, which may hold a key, and the secrets out of an error.
-func (l launch) explain(err error) error {
-	if known, ok := errors.AsType[*explanation](err); ok {
-		return known
+// publicError returns an error without the server's secrets, and without its full URL, which may hold a key.
+func (l launch) publicError(err error) error {
+	if redacted, ok := errors.AsType[*redactedError](err); ok {
+		return redacted
 	}
 	if errors.Is(err, errNeedsLogin) {
-		return &explanation{fmt.Sprintf("%v; run `luc mcp login %s`", errNeedsLogin, l.Name), true}
+		return &redactedError{text: fmt.Sprintf("%v; run `luc mcp login %s`", errNeedsLogin, l.Name), needsLogin: true}
 	}
 	message := err.Error()
 	if request, ok := errors.AsType[*url.Error](err); ok {
@@ -44,10 +44,11 @@ func (l launch) explain(err error) error {
 	if l.Type != stdio && strings.HasSuffix(message, ": Unauthorized") {
 		message += "; check its Authorization header"
 	}
-	return &explanation{text: string(text.Prefix([]byte(tool.PublicURLsIn(l.secrets.Redact(message))), maxExplanation))}
+	message = tool.PublicURLsIn(l.secrets.Redact(message))
+	return &redactedError{text: render.Prefix(message, maxErrorBytes)}
 }
 
 func needsLogin(err error) bool {
-	known, ok := errors.AsType[*explanation](err)
-	return ok && known.login
+	redacted, ok := errors.AsType[*redactedError](err)
+	return ok && redacted.needsLogin
 }

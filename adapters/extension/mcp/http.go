@@ -18,9 +18,9 @@ import (
 // streamWait is how long a start waits for the optional stream of notifications.
 const streamWait = 2 * time.Second
 
-// remote is the way of a link's requests to a server: it adds the credentials, and
+// roundTripper carries the HTTP requests of one connection. It adds the credentials, and
 // turns the answers that call for a login or a new session into errors.
-type remote struct {
+type roundTripper struct {
 	server  *server
 	alive   context.Context
 	network http.RoundTripper
@@ -28,67 +28,75 @@ type remote struct {
 	headers http.Header
 }
 
-func newRemote(alive context.Context, s *server) (*remote, error) {
+func newRoundTripper(alive context.Context, s *server) (*roundTripper, error) {
 	origin, err := url.Parse(s.URL)
 	if err != nil || !isWebAddress(s.URL) || origin.Host == "" {
 		return nil, errors.New("its url is not a valid http or https address")
 	}
-	r := &remote{s, alive, s.pool.options.Transport(s.facts.Getenv), origin, http.Header{"User-Agent": {"luc/" + s.pool.options.Version}}}
+	headers := http.Header{"User-Agent": {"luc/" + s.pool.options.Version}}
 	for name, value := range s.Headers {
-		if value = strings.TrimSpace(value); !httpguts.ValidHeaderFieldValue(value) {
+		value = strings.TrimSpace(value)
+		if !httpguts.ValidHeaderFieldValue(value) {
 			return nil, fmt.Errorf("its header %s holds a line break or a control character", name)
 		}
 		if value != "" {
-			r.headers.Set(name, value)
+			headers.Set(name, value)
 		}
 	}
-	return r, nil
+	return &roundTripper{server: s, alive: alive, network: s.pool.options.Transport(s.facts.Getenv), origin: origin, headers: headers}, nil
 }
 
-// RoundTrip ends a request with the link, except the DELETE that takes leave.
-func (r *remote) RoundTrip(req *http.Request) (*http.Response, error) {
+// RoundTrip sends a request, which is cancelled when the connection ends. The exception is
+// the DELETE that tells the server of that end.
+func (r *roundTripper) RoundTrip(req *http.Request) (*http.Response, error) {
 	if req.Method == http.MethodDelete {
-		return r.authorized(req)
+		return r.sendAuthorized(req)
 	}
 	ctx, cancel := context.WithCancel(req.Context())
-	unbind := context.AfterFunc(r.alive, cancel)
-	release := func() { unbind(); cancel() }
-	optional := req.Method == http.MethodGet && r.server.Type == streamable && req.Header.Get("Last-Event-ID") == ""
-	if optional { // a proxy may hold its headers back for ever
-		defer time.AfterFunc(streamWait, cancel).Stop()
+	unwatch := context.AfterFunc(r.alive, cancel)
+	release := func() {
+		unwatch()
+		cancel()
 	}
-	resp, err := r.authorized(req.WithContext(ctx))
+	// The stream of notifications is optional, and a proxy may hold its headers back for ever.
+	optional := req.Method == http.MethodGet && r.server.Type == streamable && req.Header.Get("Last-Event-ID") == ""
+	if optional {
+		timer := time.AfterFunc(streamWait, cancel)
+		defer timer.Stop()
+	}
+	resp, err := r.sendAuthorized(req.WithContext(ctx))
 	if err == nil && req.Method == http.MethodPost {
 		err = checkSession(req, resp)
 	}
-	switch {
-	case err != nil && optional:
+	if err != nil {
 		release()
-		return &http.Response{StatusCode: http.StatusMethodNotAllowed, Header: http.Header{}, Body: http.NoBody}, nil
-	case err != nil:
-		release()
+		if optional { // This status tells the SDK that the server has no such stream.
+			return &http.Response{StatusCode: http.StatusMethodNotAllowed, Header: http.Header{}, Body: http.NoBody}, nil
+		}
 		return nil, err
 	}
-	events := resp.StatusCode == http.StatusOK && strings.HasPrefix(strings.ToLower(resp.Header.Get("Content-Type")), "text/event-stream")
-	resp.Body = &body{Reader: &protectedMessages{source: bufio.NewReader(resp.Body), events: events}, source: resp.Body, release: release}
+	contentType := strings.ToLower(resp.Header.Get("Content-Type"))
+	events := resp.StatusCode == http.StatusOK && strings.HasPrefix(contentType, "text/event-stream")
+	messages := &protectedMessages{source: bufio.NewReader(resp.Body), events: events}
+	resp.Body = &responseBody{Reader: messages, source: resp.Body, release: release}
 	resp.ContentLength = -1
 	return resp, nil
 }
 
-// authorized sends a request with the configured headers, and else with the token
-// of a login, which is renewed once if the server rejects it.
-func (r *remote) authorized(req *http.Request) (*http.Response, error) {
+// sendAuthorized sends a request with the configured credentials, or else with the token
+// of a login. A request to another origin gets no credentials.
+func (r *roundTripper) sendAuthorized(req *http.Request) (*http.Response, error) {
 	if req.URL.Scheme != r.origin.Scheme || !strings.EqualFold(req.URL.Host, r.origin.Host) {
 		req = req.Clone(req.Context())
-		req.Header.Del("Referer") // after a redirect it holds the url, with any key in that
+		req.Header.Del("Referer") // After a redirect this holds the server's URL, which may hold a key.
 		return r.network.RoundTrip(req)
 	}
 	if r.headers.Get("Authorization") != "" || r.origin.User != nil {
 		return r.send(req, "")
 	}
-	vault, rejected := r.server.pool.vault, ""
+	rejected := "" // A token that the server rejects is renewed once.
 	for {
-		token, err := vault.Token(req.Context(), r.network, r.server.URL, rejected)
+		token, err := r.server.pool.tokens.Token(req.Context(), r.network, r.server.URL, rejected)
 		if err != nil {
 			return nil, err
 		}
@@ -112,10 +120,11 @@ func (r *remote) authorized(req *http.Request) (*http.Response, error) {
 	}
 }
 
-func (r *remote) send(req *http.Request, token string) (*http.Response, error) {
+// send sends a copy of a request, with the configured headers and with the token if there is one.
+func (r *roundTripper) send(req *http.Request, token string) (*http.Response, error) {
 	req = req.Clone(req.Context())
 	if req.GetBody != nil {
-		req.Body, _ = req.GetBody() // the SDK's bodies are bytes
+		req.Body, _ = req.GetBody() // The SDK's bodies are in memory, so this cannot fail.
 	}
 	for name, values := range r.headers {
 		if req.Header[name] == nil {
@@ -131,7 +140,8 @@ func (r *remote) send(req *http.Request, token string) (*http.Response, error) {
 // checkSession notices that a server has forgotten the session. The protocol says
 // 404, but many servers say 400.
 func checkSession(req *http.Request, resp *http.Response) error {
-	if req.Header.Get("Mcp-Session-Id") == "" || resp.StatusCode != http.StatusNotFound && resp.StatusCode != http.StatusBadRequest {
+	refused := resp.StatusCode == http.StatusNotFound || resp.StatusCode == http.StatusBadRequest
+	if !refused || req.Header.Get("Mcp-Session-Id") == "" {
 		return nil
 	}
 	text, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10))
@@ -143,14 +153,14 @@ func checkSession(req *http.Request, resp *http.Response) error {
 	return nil
 }
 
-// body is a response whose request is released when it is closed.
-type body struct {
+// responseBody releases the context of its request when it is closed.
+type responseBody struct {
 	io.Reader
 	source  io.Closer
 	release func()
 }
 
-func (b *body) Close() error {
+func (b *responseBody) Close() error {
 	defer b.release()
 	return b.source.Close()
 }

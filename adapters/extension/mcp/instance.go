@@ -11,14 +11,14 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// Extension gives a session the tools and prompts of some servers, in that order.
-// They start, all at once, when either is first asked for.
+// Extension gives a session the tools and prompts of some servers, in the order of defs.
+// The servers start, all at once, when the tools or the prompts are first asked for.
 func (p *Pool) Extension(defs []Definition) hook.Extension {
 	return func(s hook.Session) hook.Instance {
-		in := &instance{pool: p, session: s, defs: defs}
+		in := &instance{pool: p, session: s, defs: defs, reported: make([][]string, len(defs))}
 		return hook.Instance{
-			Tools:        func(ctx context.Context) []tool.Tool { return in.current(ctx).tools },
-			Commands:     func(ctx context.Context) []hook.Command { return in.current(ctx).commands },
+			Tools:        func(ctx context.Context) []tool.Tool { return in.currentOffer(ctx).tools },
+			Commands:     func(ctx context.Context) []hook.Command { return in.currentOffer(ctx).commands },
 			Instructions: in.instructions,
 			Close:        func(hook.Closing) { in.close() },
 		}
@@ -31,16 +31,19 @@ type instance struct {
 	session hook.Session
 	defs    []Definition
 
-	mu       sync.Mutex
-	setting  *setting
-	servers  []*server  // one for each definition, as are catalogs and reported
+	mu  sync.Mutex
+	env *sessionEnv
+	// These three lists have one item for each definition.
+	servers  []*server
 	catalogs []*catalog // what offer was made from
-	reported [][]string
+	reported [][]string // the problems that the user was last told of
 	offer    offer
-	waited   bool // for the first start of these servers
-	closed   bool
+	// waited says that the session has waited for the first start of these servers.
+	waited bool
+	closed bool
 }
 
+// offer is what a session's servers add to that session.
 type offer struct {
 	tools        []tool.Tool
 	commands     []hook.Command
@@ -53,16 +56,22 @@ func (in *instance) instructions() string {
 	return in.offer.instructions
 }
 
-func (in *instance) current(ctx context.Context) offer {
-	servers, first := in.bind(in.session.Facts())
-	links := make([]*link, len(servers))
+// currentOffer starts the servers that are down, waits a bounded time for their catalogs,
+// and reports their problems.
+func (in *instance) currentOffer(ctx context.Context) offer {
+	servers, waited := in.acquireServers(in.session.Facts())
+	conns := make([]*connection, len(servers))
 	for i, s := range servers {
-		links[i], _ = s.start() // a failure is part of its condition
+		conns[i], _ = s.start() // A failure shows in the server's status.
 	}
 	for i, s := range servers {
-		if links[i] != nil {
-			s.settle(ctx, links[i], first)
+		if conns[i] == nil {
+			continue
 		}
+		if !waited {
+			s.waitForFirstStart(ctx, conns[i])
+		}
+		s.waitForRefresh(ctx, conns[i])
 	}
 	offer, news := in.update(ctx.Err() == nil)
 	for _, d := range news {
@@ -71,24 +80,27 @@ func (in *instance) current(ctx context.Context) offer {
 	return offer
 }
 
-// bind takes the servers that fit the session now.
-func (in *instance) bind(facts hook.Facts) (servers []*server, first bool) {
+// acquireServers returns the servers that fit the session's environment now, and whether
+// the session has waited for their first start.
+func (in *instance) acquireServers(facts hook.Facts) (servers []*server, waited bool) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if !in.closed && (in.setting == nil || !in.setting.holds(facts)) {
-		in.setting = newSetting(in.session.Workspace, facts)
-		for _, d := range in.defs {
-			servers = append(servers, in.pool.acquire(in.setting.launch(d)))
-		}
-		if !slices.Equal(servers, in.servers) {
-			in.catalogs, in.waited = nil, false
-		}
-		in.replace(servers)
+	if in.closed || (in.env != nil && in.env.matches(facts)) {
+		return in.servers, in.waited
 	}
-	return in.servers, !in.waited
+	in.env = newSessionEnv(in.session.Workspace, facts)
+	for _, d := range in.defs {
+		servers = append(servers, in.pool.acquire(in.env.launch(d)))
+	}
+	if !slices.Equal(servers, in.servers) {
+		in.catalogs = nil
+		in.waited = false
+	}
+	in.replaceServersLocked(servers)
+	return in.servers, in.waited
 }
 
-func (in *instance) replace(servers []*server) {
+func (in *instance) replaceServersLocked(servers []*server) {
 	for _, s := range in.servers {
 		in.pool.release(s)
 	}
@@ -99,78 +111,79 @@ func (in *instance) close() {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.closed = true
-	in.replace(nil)
+	in.replaceServersLocked(nil)
 }
 
-// update returns the offer, and what the user has not been told yet.
-func (in *instance) update(waited bool) (_ offer, news []api.Diagnostic) {
+// update returns the offer, and the diagnostics that the user has not been given yet.
+// waited says that the caller's wait for the servers was not cut short.
+func (in *instance) update(waited bool) (offer, []api.Diagnostic) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	if in.waited = in.waited || waited; in.reported == nil {
-		in.reported = make([][]string, len(in.defs))
+	if waited {
+		in.waited = true
 	}
+	var news []api.Diagnostic
 	catalogs := make([]*catalog, len(in.servers))
 	for i, s := range in.servers {
-		now := s.condition()
-		if catalogs[i] = now.catalog; in.waited && !slices.Equal(now.problems(), in.reported[i]) {
-			news = append(news, in.report(i, now.problems())...)
+		status := s.status()
+		catalogs[i] = status.catalog
+		problems := status.problems()
+		if in.waited && !slices.Equal(problems, in.reported[i]) {
+			news = append(news, diagnostics(in.defs[i], in.reported[i], problems)...)
+			in.reported[i] = problems
 		}
 	}
 	if !slices.Equal(catalogs, in.catalogs) {
-		in.catalogs, in.offer = catalogs, newOffer(in.session, in.servers, catalogs)
+		in.catalogs = catalogs
+		in.offer = newOffer(in.session, in.servers, catalogs)
 	}
 	return in.offer, news
 }
 
-// report uses the server as the source, and not its file, so that taking one
-// server's faults back leaves the others'.
-func (in *instance) report(i int, problems []string) (news []api.Diagnostic) {
-	d := in.defs[i]
-	if len(in.reported[i]) > 0 {
-		news = append(news, api.Diagnostic{Kind: api.KindServer, Source: d.title()})
+// diagnostics takes a server's old problems back and reports its new problems. The source
+// is the server, and not its file, so that the problems of the file's other servers stay.
+func diagnostics(d Definition, old, problems []string) []api.Diagnostic {
+	var all []api.Diagnostic
+	if len(old) > 0 {
+		// A diagnostic without a message takes back the earlier ones of its source.
+		all = append(all, api.Diagnostic{Kind: api.KindServer, Source: d.title()})
 	}
 	for _, problem := range problems {
-		news = append(news, api.Diagnostic{Kind: api.KindServer, Source: d.title(), Message: d.title() + " (" + d.Source + "): " + problem})
+		all = append(all, api.Diagnostic{Kind: api.KindServer, Source: d.title(), Message: d.title() + " (" + d.Source + "): " + problem})
 	}
-	in.reported[i] = problems
-	return news
+	return all
 }
 
-func (c condition) problems() []string {
-	switch {
-	case c.failure != nil:
-		return []string{c.failure.Error()}
-	case c.catalog != nil:
-		return c.catalog.warnings
-	case c.starting:
-		return []string{"it has not answered yet; its tools are added when it does"}
-	}
-	return nil
-}
-
-func newOffer(session hook.Session, servers []*server, catalogs []*catalog) (o offer) {
-	var withResources []*server
+func newOffer(session hook.Session, servers []*server, catalogs []*catalog) offer {
+	var tools []tool.Tool
+	var commands []hook.Command
 	var instructions []string
+	var withResources []*server
 	for i, s := range servers {
-		if catalogs[i] == nil {
+		c := catalogs[i]
+		if c == nil {
 			continue
 		}
-		for _, t := range catalogs[i].tools {
-			o.tools = append(o.tools, s.tool(session, t))
+		for _, t := range c.tools {
+			tools = append(tools, s.tool(session, t))
 		}
-		for _, p := range catalogs[i].prompts {
-			o.commands = append(o.commands, s.command(p))
+		for _, p := range c.prompts {
+			commands = append(commands, s.command(p))
 		}
-		if said := catalogs[i].instructions; said != "" {
-			instructions = append(instructions, "The MCP server "+s.Name+" says this about using its tools:\n"+said)
+		if c.instructions != "" {
+			instructions = append(instructions, "The MCP server "+s.Name+" says this about using its tools:\n"+c.instructions)
 		}
-		if catalogs[i].resources {
+		if c.hasResources {
 			withResources = append(withResources, s)
 		}
 	}
 	if len(withResources) > 0 {
-		library := resources{session, withResources}
-		o.tools = append(o.tools, library.listTool(), library.readTool())
+		resources := resourceTools{session, withResources}
+		tools = append(tools, resources.listTool(), resources.readTool())
 	}
-	return offer{slices.Clip(o.tools), slices.Clip(o.commands), shorten(strings.Join(instructions, "\n\n"), maxAllInstructions)}
+	return offer{
+		tools:        slices.Clip(tools),
+		commands:     slices.Clip(commands),
+		instructions: cutInstructions(strings.Join(instructions, "\n\n"), maxAllInstructions),
+	}
 }

@@ -12,25 +12,25 @@ import (
 
 const projectVariable = "CLAUDE_PROJECT_DIR"
 
-// setting is the part of a session that decides which servers it can share.
-type setting struct {
+// sessionEnv is the part of a session that decides which servers it can share with other sessions.
+type sessionEnv struct {
 	workspace string
 	facts     hook.Facts
-	// digest covers the workspace, the umask and the variables that matter.
+	// digest covers the workspace, the umask and the variables that matter to a server.
 	digest string
-	// consulted holds the variables that definitions have asked for.
+	// consulted holds the variables that definitions have asked for, with their values.
 	consulted map[string]string
 }
 
-func newSetting(workspace string, facts hook.Facts) *setting {
+func newSessionEnv(workspace string, facts hook.Facts) *sessionEnv {
 	environ := slices.DeleteFunc(slices.Clone(facts.Environ), describesTerminal)
 	slices.Sort(environ)
 	digest := tool.Digest(fmt.Appendf(nil, "%s\x00%o\x00%s", workspace, facts.Umask, strings.Join(environ, "\x00")))
-	return &setting{workspace, facts, digest, map[string]string{}}
+	return &sessionEnv{workspace: workspace, facts: facts, digest: digest, consulted: map[string]string{}}
 }
 
-// holds is a quick test of whether nothing has changed.
-func (s *setting) holds(now hook.Facts) bool {
+// matches is a quick test of whether the session's environment is still the same.
+func (s *sessionEnv) matches(now hook.Facts) bool {
 	for name, value := range s.consulted {
 		if now.Getenv(name) != value {
 			return false
@@ -39,7 +39,7 @@ func (s *setting) holds(now hook.Facts) bool {
 	return now.Umask == s.facts.Umask && slices.Equal(now.Environ, s.facts.Environ)
 }
 
-func (s *setting) getenv(name string) string {
+func (s *sessionEnv) getenv(name string) string {
 	if name == projectVariable {
 		return s.workspace
 	}
@@ -56,32 +56,38 @@ func describesTerminal(entry string) bool {
 		"COLUMNS", "LINES", "COLORTERM", "COLORFGBG", "PS1", "XDG_SESSION_ID", "SECURITYSESSIONID", "WT_SESSION":
 		return true
 	}
-	return slices.ContainsFunc([]string{"TERM", "TMUX", "LUC_", "ITERM_", "KITTY_", "WEZTERM_", "ALACRITTY_", "KONSOLE_", "GNOME_TERMINAL_", "ZELLIJ", "STARSHIP_", "ATUIN_", "VSCODE_"},
-		func(start string) bool { return strings.HasPrefix(name, start) })
+	prefixes := []string{
+		"TERM", "TMUX", "LUC_", "ITERM_", "KITTY_", "WEZTERM_", "ALACRITTY_", "KONSOLE_", "GNOME_TERMINAL_",
+		"ZELLIJ", "STARSHIP_", "ATUIN_", "VSCODE_",
+	}
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
-// launch is all that a server is started from. Its definition is expanded.
+// launch is all that a server is started from. Its definition has its variables filled in.
 type launch struct {
 	Definition
-	// unset says which variables it lacks, if any.
-	unset     error
-	key       string
+	// unsetErr names the variables that the definition lacks, or is nil.
+	unsetErr error
+	// key is the same for launches that can share a server.
+	key string
+	// target is the command or URL as it may be shown.
 	target    string
 	secrets   tool.Secrets
 	workspace string
 	facts     hook.Facts
 }
 
-func (s *setting) launch(d Definition) launch {
+func (s *sessionEnv) launch(d Definition) launch {
 	l := launch{target: d.Target(), secrets: tool.NewSecrets(d.Secrets(s.getenv)...), workspace: s.workspace, facts: s.facts}
-	l.Definition, l.unset = d.expand(s.getenv)
+	l.Definition, l.unsetErr = d.expand(s.getenv)
 	l.key = tool.Digest(fmt.Appendf(nil, "%s %q %q %q %#v %d%s", s.digest, l.Name, l.Origin, l.Server, l.OAuth, l.Timeout, l.restrictions()))
 	return l
 }
 
-// environ is that of the server's process.
+// environ returns the environment of the server's process.
 func (l launch) environ() []string {
-	environ := tool.Setenv(tool.Setenv(l.facts.Environ, "PWD", l.workspace), projectVariable, l.workspace)
+	environ := tool.Setenv(l.facts.Environ, "PWD", l.workspace)
+	environ = tool.Setenv(environ, projectVariable, l.workspace)
 	for _, variables := range []map[string]string{l.Origin.Variables, l.Env} {
 		for _, name := range slices.Sorted(maps.Keys(variables)) {
 			environ = tool.Setenv(environ, name, variables[name])
@@ -89,6 +95,3 @@ func (l launch) environ() []string {
 	}
 	return environ
 }
-
-// title is how messages and approvals name the server.
-func (d Definition) title() string { return "the MCP server " + d.Name }

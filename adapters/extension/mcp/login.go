@@ -12,11 +12,11 @@ import (
 	"github.com/luc-harness/luc/engine/hook"
 )
 
-// Login starts an OAuth login and returns the address to open. With p.LoginID it
-// waits until the browser has come back, or finishes with p.Redirect; one call of
-// each kind may be under way at once.
+// Login starts an OAuth login and returns the address to open. With params.LoginID it
+// waits until the browser has come back, or finishes with params.Redirect. A call that
+// waits and a call that finishes may be under way at once.
 func (p *Pool) Login(ctx context.Context, session hook.Session, def Definition, params api.LoginParams) (api.Login, error) {
-	s := p.acquire(newSetting(session.Workspace, session.Facts()).launch(def))
+	s := p.acquire(newSessionEnv(session.Workspace, session.Facts()).launch(def))
 	defer p.release(s)
 	var login api.Login
 	var err error
@@ -31,29 +31,35 @@ func (p *Pool) Login(ctx context.Context, session hook.Session, def Definition, 
 	if ctx.Err() != nil {
 		return login, ctx.Err()
 	}
-	return login, api.Errorf(api.CodeUnavailable, "the login to %s failed: %v", s.title(), s.explain(err))
+	return login, api.Errorf(api.CodeUnavailable, "the login to %s failed: %v", s.title(), s.publicError(err))
 }
 
 func (p *Pool) beginLogin(ctx context.Context, s *server) (api.Login, error) {
 	if s.Type == stdio {
-		return api.Login{}, api.Errorf(api.CodeInvalidParams, "%s is a program on this machine, and has no login; give it its keys through env", s.title())
+		return api.Login{}, api.Errorf(api.CodeInvalidParams, "%s is a program on this machine, and has no login; "+
+			"give it its keys through env", s.title())
 	}
-	if s.unset != nil {
-		return api.Login{}, s.unset
+	if s.unsetErr != nil {
+		return api.Login{}, s.unsetErr
 	}
-	remote, err := newRemote(ctx, s)
+	roundTripper, err := newRoundTripper(ctx, s)
 	if err != nil {
 		return api.Login{}, err
 	}
-	if remote.headers.Get("Authorization") != "" {
-		return api.Login{}, api.Errorf(api.CodeInvalidParams, "%s has an Authorization header, which a login would not replace; take that out of %s first", s.title(), s.Source)
+	if roundTripper.headers.Get("Authorization") != "" {
+		return api.Login{}, api.Errorf(api.CodeInvalidParams, "%s has an Authorization header, which a login would not replace; "+
+			"take that out of %s first", s.title(), s.Source)
 	}
 	challenge, err := p.challenge(ctx, s)
 	if err != nil {
 		return api.Login{}, err
 	}
-	flow, err := p.vault.Begin(ctx, p.alive, oauth.Login{
-		URL: s.URL, Challenge: challenge, Network: remote.network, Client: oauth.Client(s.OAuth), Scopes: s.Scopes,
+	flow, err := p.tokens.Begin(ctx, p.alive, oauth.Login{
+		URL:       s.URL,
+		Challenge: challenge,
+		Network:   roundTripper.network,
+		Client:    oauth.Client(s.OAuth),
+		Scopes:    s.Scopes,
 		Succeeded: func() { p.loggedIn(s.URL) },
 	})
 	if err != nil {
@@ -67,14 +73,17 @@ func (p *Pool) beginLogin(ctx context.Context, s *server) (api.Login, error) {
 	return api.Login{LoginID: id, URL: flow.URL}, nil
 }
 
-// challenge returns what the server at that url last refused with, in any session,
-// since that says where to log in and for which scopes.
+// challenge returns the WWW-Authenticate headers with which the server's URL last refused
+// a request, in any session. They say where to log in, and for which scopes.
 func (p *Pool) challenge(ctx context.Context, s *server) ([]string, error) {
-	s.forgive()
-	if _, err := s.connection(ctx); err != nil && !needsLogin(err) {
+	s.resetBackoff()
+	if _, err := s.connect(ctx); err != nil && !needsLogin(err) {
 		return nil, err
 	}
-	for _, other := range append([]*server{s}, p.servers()...) {
+	if challenge := s.challenge.Load(); challenge != nil {
+		return *challenge, nil
+	}
+	for _, other := range p.servers.All() {
 		if challenge := other.challenge.Load(); challenge != nil && other.URL == s.URL {
 			return *challenge, nil
 		}
@@ -82,12 +91,13 @@ func (p *Pool) challenge(ctx context.Context, s *server) ([]string, error) {
 	return nil, nil
 }
 
+// loggedIn starts the servers at a URL again, so that the sessions that lack their tools get them.
 func (p *Pool) loggedIn(url string) {
-	for _, s := range p.servers() {
+	for _, s := range p.servers.All() {
 		if s.URL == url {
 			s.challenge.Store(nil)
-			s.forgive()
-			_, _ = s.start() // so that the sessions that wait for it get its tools
+			s.resetBackoff()
+			_, _ = s.start() // A failure shows in the server's status.
 		}
 	}
 }

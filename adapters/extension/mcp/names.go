@@ -7,46 +7,54 @@ import (
 )
 
 const (
-	maxName       = 64 // what every provider takes
+	// maxName is the longest name of a tool that every provider accepts.
+	maxName       = 64
 	maxServerName = 44
-	markLength    = 8
+	// hashLength is the number of hex digits that set a changed name apart.
+	hashLength = 8
 )
 
-// prefix starts the names of the server's tools and prompts. No server's prefix
-// starts with another's, so a rule for one cannot match the other's tools: a name
-// that had to be changed, or that could pass for another, is marked with its digest.
+// prefix returns the start of the names of the server's tools and prompts. No server's
+// prefix starts with another's, so a rule for one server cannot match another's tools.
+// To keep that true, a name gets a hash if it had to be changed, or could pass for another.
 func (d Definition) prefix() string {
-	name, ambiguous := d.Name, strings.HasPrefix(d.Name, "plugin_")
+	name := d.Name
+	ambiguous := strings.HasPrefix(d.Name, "plugin_")
 	if plugin := d.Origin.Plugin; plugin != "" {
 		name = "plugin_" + plugin + "_" + strings.TrimPrefix(d.Name, "plugin:"+plugin+":")
 		ambiguous = strings.Contains(plugin, "_")
 	}
-	plain := strings.Join(strings.FieldsFunc(clean(name), func(c rune) bool { return c == '_' }), "_")
-	if ambiguous || plain != name || len(plain) > maxServerName || looksMarked(plain) {
-		plain = mark(plain, d.Origin.Plugin+"\x00"+d.Name, maxServerName)
+	// Two underscores end the server's name, so it may have only single ones, between words.
+	words := strings.FieldsFunc(sanitize(name), func(c rune) bool { return c == '_' })
+	plain := strings.Join(words, "_")
+	if ambiguous || plain != name || len(plain) > maxServerName || looksHashed(plain) {
+		plain = withHash(plain, d.Origin.Plugin+"\x00"+d.Name, maxServerName)
 	}
 	return "mcp__" + plain + "__"
 }
 
-// qualify returns a different full name for each of a server's own. They do not
-// depend on the order, and one that needs no change gets none.
+// qualify returns a different full name for each of a server's own names. The result does
+// not depend on the order of the names, and a name that needs no change gets none.
 func qualify(prefix string, names []string) map[string]string {
-	claims := map[string]int{}
+	uses := map[string]int{}
 	for _, name := range names {
-		claims[clean(name)]++
+		uses[sanitize(name)]++
 	}
 	full := make(map[string]string, len(names))
 	for _, name := range names {
-		plain := clean(name)
-		if len(prefix)+len(plain) > maxName || plain != name && claims[plain] > 1 || looksMarked(plain) {
-			plain = mark(plain, name, maxName-len(prefix))
+		plain := sanitize(name)
+		tooLong := len(prefix)+len(plain) > maxName
+		collides := plain != name && uses[plain] > 1
+		if tooLong || collides || looksHashed(plain) {
+			plain = withHash(plain, name, maxName-len(prefix))
 		}
 		full[name] = prefix + plain
 	}
 	return full
 }
 
-func clean(name string) string {
+// sanitize replaces each character that a tool's name cannot hold with an underscore.
+func sanitize(name string) string {
 	return strings.Map(func(c rune) rune {
 		if isAlphanumeric(c) || c == '-' {
 			return c
@@ -55,12 +63,13 @@ func clean(name string) string {
 	}, name)
 }
 
-func mark(plain, original string, limit int) string {
-	return plain[:min(len(plain), limit-markLength-1)] + "-" + tool.Digest([]byte(original))[:markLength]
+// withHash returns plain with a hash of original at its end, in at most limit bytes.
+func withHash(plain, original string, limit int) string {
+	return plain[:min(len(plain), limit-hashLength-1)] + "-" + tool.Digest([]byte(original))[:hashLength]
 }
 
-func looksMarked(name string) bool {
-	dash := len(name) - markLength - 1
+func looksHashed(name string) bool {
+	dash := len(name) - hashLength - 1
 	return dash >= 0 && name[dash] == '-' && strings.Trim(name[dash+1:], "0123456789abcdef") == ""
 }
 

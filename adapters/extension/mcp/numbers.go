@@ -25,16 +25,18 @@ const (
 
 // protectNumbers returns a JSON-RPC message with the numbers of its free-form parts marked.
 func protectNumbers(message []byte) []byte {
-	if !bytes.Contains(message, []byte(`"structuredContent"`)) && !bytes.Contains(message, []byte(`Schema"`)) || !json.Valid(message) {
+	hasFreeForm := bytes.Contains(message, []byte(`"structuredContent"`)) || bytes.Contains(message, []byte(`Schema"`))
+	if !hasFreeForm || !json.Valid(message) {
 		return message
 	}
 	var marked []byte
-	done := 0
+	done := 0 // how much of the message is in marked
 	mark := func(part gjson.Result) {
-		marked = appendMarked(append(marked, message[done:part.Index]...), part.Raw)
+		marked = append(marked, message[done:part.Index]...)
+		marked = appendMarked(marked, part.Raw)
 		done = part.Index + len(part.Raw)
 	}
-	// ForEach goes in the order of the text, and gives each value's place in it.
+	// ForEach goes in the order of the text, and gives each value's index in the text.
 	markSchemas := func(key, value gjson.Result) bool {
 		if key.Str == "inputSchema" || key.Str == "outputSchema" {
 			mark(value)
@@ -59,32 +61,38 @@ func protectNumbers(message []byte) []byte {
 func appendMarked(out []byte, text string) []byte {
 	for i := 0; i < len(text); {
 		end := i + 1
-		switch c := text[i]; {
-		case c == '"':
-			for ; text[end] != '"'; end++ {
-				if text[end] == '\\' {
-					end++
-				}
-			}
-			end++
-		case c == '-' || '0' <= c && c <= '9':
+		isNumber := text[i] == '-' || ('0' <= text[i] && text[i] <= '9')
+		if text[i] == '"' {
+			end = endOfString(text, i)
+		} else if isNumber {
 			end = len(text) - len(strings.TrimLeft(text[i:], "0123456789+-.eE"))
-			if !survives(text[i:end]) {
-				out = append(out, `"`+encodedNumberMark+text[i:end]+`"`...)
-				i = end
-				continue
-			}
 		}
-		out = append(out, text[i:end]...)
+		token := text[i:end]
+		if isNumber && !survives(token) {
+			token = `"` + encodedNumberMark + token + `"`
+		}
+		out = append(out, token...)
 		i = end
 	}
 	return out
 }
 
+// endOfString returns the index after the string that starts at an index of valid JSON.
+func endOfString(text string, start int) int {
+	i := start + 1
+	for text[i] != '"' {
+		if text[i] == '\\' {
+			i++
+		}
+		i++
+	}
+	return i + 1
+}
+
 // survives reports whether a number is written the same after it has been a float64.
 func survives(digits string) bool {
 	value, err := strconv.ParseFloat(digits, 64)
-	written, _ := json.Marshal(value) // infinity gives nothing
+	written, _ := json.Marshal(value) // Infinity does not encode, and so differs from any digits.
 	return err == nil && string(written) == digits
 }
 
@@ -92,7 +100,7 @@ func survives(digits string) bool {
 func restoreNumbers(value any) any {
 	switch value := value.(type) {
 	case string:
-		if digits, marked := strings.CutPrefix(value, numberMark); marked && gjson.Valid(digits) && gjson.Parse(digits).Type == gjson.Number {
+		if digits, marked := strings.CutPrefix(value, numberMark); marked && isJSONNumber(digits) {
 			return json.Number(strings.TrimSpace(digits))
 		}
 	case []any:
@@ -109,6 +117,10 @@ func restoreNumbers(value any) any {
 		return restored
 	}
 	return value
+}
+
+func isJSONNumber(text string) bool {
+	return gjson.Valid(text) && gjson.Parse(text).Type == gjson.Number
 }
 
 // protectedMessages applies protectNumbers to a response: to all of it, or to each
@@ -148,16 +160,18 @@ func wholeMessage(source io.Reader) ([]byte, error) {
 	return protectNumbers(message), io.EOF
 }
 
-// nextEvent returns one event with its blank line, or what there is of it with an error.
+// nextEvent returns one event with its blank line. With an error, it returns the part that has arrived.
 func nextEvent(source *bufio.Reader) ([]byte, error) {
 	var event []byte
-	for lineStart := 0; ; {
+	lineStart := 0
+	for {
 		part, err := source.ReadSlice('\n')
 		event = append(event, part...)
 		switch {
 		case len(event) > maxMessage:
 			return nil, errTooLarge
 		case errors.Is(err, bufio.ErrBufferFull):
+			continue
 		case err != nil || len(bytes.TrimRight(event[lineStart:], "\r\n")) == 0:
 			return protectEvent(event), err
 		default:
@@ -171,7 +185,8 @@ func protectEvent(event []byte) []byte {
 	var data, others []byte
 	for line := range bytes.Lines(event) {
 		if rest, isData := bytes.CutPrefix(line, []byte("data:")); isData {
-			data = append(append(data, bytes.TrimSpace(rest)...), ' ')
+			data = append(data, bytes.TrimSpace(rest)...)
+			data = append(data, ' ')
 		} else {
 			others = append(others, line...)
 		}

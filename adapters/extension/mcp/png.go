@@ -6,22 +6,29 @@ import (
 	"hash/crc32"
 )
 
-// mendPNG drops the optional chunks whose checksum is wrong, as viewers do and Go's
-// decoder does not. The picture of the protocol's reference server has one.
+// mendPNG drops the optional chunks whose checksum is wrong. Viewers ignore such a chunk,
+// but Go's decoder refuses the image. The picture of the protocol's reference server has one.
 func mendPNG(data []byte) []byte {
-	const signature, frame = "\x89PNG\r\n\x1a\n", 12 // a chunk's length, type and checksum
+	const signature = "\x89PNG\r\n\x1a\n"
+	// Besides its data, a chunk has four bytes each of length, type and checksum.
+	const overhead = 12
 	rest, isPNG := bytes.CutPrefix(data, []byte(signature))
 	if !isPNG {
 		return data
 	}
 	mended := []byte(signature)
-	for len(rest) >= frame && int64(binary.BigEndian.Uint32(rest)) <= int64(len(rest)-frame) {
-		end := int(binary.BigEndian.Uint32(rest)) + frame
-		optional := rest[4]&0x20 != 0
-		if !optional || crc32.ChecksumIEEE(rest[4:end-4]) == binary.BigEndian.Uint32(rest[end-4:]) {
-			mended = append(mended, rest[:end]...)
+	for len(rest) >= overhead {
+		size := int64(binary.BigEndian.Uint32(rest)) + overhead
+		if size > int64(len(rest)) {
+			break
 		}
-		rest = rest[end:]
+		chunk := rest[:size]
+		optional := chunk[4]&0x20 != 0 // The type starts with a lower-case letter.
+		intact := crc32.ChecksumIEEE(chunk[4:size-4]) == binary.BigEndian.Uint32(chunk[size-4:])
+		if !optional || intact {
+			mended = append(mended, chunk...)
+		}
+		rest = rest[size:]
 	}
 	return append(mended, rest...)
 }

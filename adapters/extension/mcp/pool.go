@@ -9,10 +9,14 @@ import (
 
 	"github.com/luc-harness/luc/adapters/extension/mcp/internal/oauth"
 	"github.com/luc-harness/luc/adapters/system/disk"
+	"github.com/luc-harness/luc/adapters/system/lease"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-const defaultWait, defaultIdle = 10 * time.Second, 30 * time.Minute
+const (
+	defaultWait = 10 * time.Second
+	defaultIdle = 30 * time.Minute
+)
 
 // Options are what a Pool works with.
 type Options struct {
@@ -22,9 +26,9 @@ type Options struct {
 	// Without it no proxy is used.
 	Transport func(getenv func(string) string) http.RoundTripper
 	Files     *disk.Files
-	// StateDir is a folder of its own, for OAuth tokens. It is made when needed.
+	// StateDir is a folder that holds only OAuth tokens. It is made when needed.
 	StateDir string
-	// Version is luc's.
+	// Version is luc's version, which servers are told.
 	Version string
 	// Wait bounds how long a turn waits for a first start. The default is 10 s.
 	Wait func() time.Duration
@@ -36,39 +40,36 @@ type Options struct {
 // environment match. It is safe for concurrent use.
 type Pool struct {
 	options Options
-	vault   oauth.Vault
-	alive   context.Context
-	stop    context.CancelCauseFunc
-	work    sync.WaitGroup // what Close waits for
+	tokens  oauth.TokenStore
+	servers lease.Pool[string, *server] // by launch.key
 
+	// Close ends alive, and then waits for work.
+	alive context.Context
+	stop  context.CancelCauseFunc
+	work  sync.WaitGroup
+
+	// mu guards logins, and keeps new work from starting while Close ends alive.
 	mu     sync.Mutex
-	leases map[string]*lease // by launch.key
 	logins map[string]*oauth.Flow
-}
-
-// lease counts the users of a server.
-type lease struct {
-	server *server
-	users  int
-	idle   *time.Timer
 }
 
 // NewPool returns a pool that has started nothing.
 func NewPool(o Options) *Pool {
-	o.IdleAfter, o.Version = cmp.Or(o.IdleAfter, defaultIdle), cmp.Or(o.Version, "dev")
+	o.IdleAfter = cmp.Or(o.IdleAfter, defaultIdle)
+	o.Version = cmp.Or(o.Version, "dev")
 	if o.Transport == nil {
 		direct := &http.Transport{IdleConnTimeout: time.Minute}
 		o.Transport = func(func(string) string) http.RoundTripper { return direct }
 	}
-	p := &Pool{options: o, vault: oauth.Vault{Files: o.Files, Dir: o.StateDir}, leases: map[string]*lease{}, logins: map[string]*oauth.Flow{}}
+	p := &Pool{options: o, tokens: oauth.TokenStore{Files: o.Files, Dir: o.StateDir}, logins: map[string]*oauth.Flow{}}
 	p.alive, p.stop = context.WithCancelCause(context.Background())
 	return p
 }
 
 // Retry lets every server that has failed start again at its next use.
 func (p *Pool) Retry() {
-	for _, s := range p.servers() {
-		s.forgive()
+	for _, s := range p.servers.All() {
+		s.resetBackoff()
 	}
 }
 
@@ -76,72 +77,35 @@ func (p *Pool) Retry() {
 func (p *Pool) Close() {
 	p.mu.Lock()
 	p.stop(errStopped)
-	for _, l := range p.leases {
-		if l.idle != nil {
-			l.idle.Stop()
-		}
-	}
 	p.mu.Unlock()
+	p.servers.Close()
 	p.work.Wait()
 }
 
-func (p *Pool) wait() time.Duration {
+// startWait returns how long a turn waits for a server's first start.
+func (p *Pool) startWait() time.Duration {
 	if p.options.Wait == nil {
 		return defaultWait
 	}
 	return cmp.Or(p.options.Wait(), defaultWait)
 }
 
-// spawn runs work that Close waits for, unless the pool is closed.
+// spawn runs work in a goroutine that Close waits for. It returns false if the pool is closed.
 func (p *Pool) spawn(work func()) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.alive.Err() == nil {
-		p.work.Go(work)
+	if p.alive.Err() != nil {
+		return false
 	}
-	return p.alive.Err() == nil
+	p.work.Go(work)
+	return true
 }
 
-func (p *Pool) servers() (all []*server) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, l := range p.leases {
-		all = append(all, l.server)
-	}
-	return all
-}
-
-// acquire returns the server of a launch, started or not. It must be released.
+// acquire returns the server of a launch, started or not. The caller must release it.
 func (p *Pool) acquire(l launch) *server {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	held := p.leases[l.key]
-	if held == nil {
-		held = &lease{server: newServer(p, l)}
-		p.leases[l.key] = held
-	}
-	if held.users++; held.idle != nil {
-		held.idle.Stop()
-		held.idle = nil
-	}
-	return held.server
+	return p.servers.Acquire(l.key, func() *server { return newServer(p, l) })
 }
 
 func (p *Pool) release(s *server) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	held := p.leases[s.key]
-	if held.users--; held.users > 0 || p.alive.Err() != nil {
-		return
-	}
-	var timer *time.Timer
-	timer = time.AfterFunc(p.options.IdleAfter, func() {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		if held.idle == timer { // else it was taken again meanwhile
-			delete(p.leases, s.key)
-			s.stop(errStopped)
-		}
-	})
-	held.idle = timer
+	p.servers.Release(s.key, p.options.IdleAfter, func() { s.stop(errStopped) })
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/luc-harness/luc/engine/hook"
 )
 
+// command returns one of the server's prompts as a slash command.
 func (s *server) command(p offeredPrompt) hook.Command {
 	about := api.Command{Name: p.command, Description: cmp.Or(p.Description, p.Title), ArgumentHint: p.hint(), Source: s.title()}
 	return hook.Command{Command: about, Run: func(ctx context.Context, session hook.Session, text string) (hook.Expansion, error) {
@@ -26,20 +27,22 @@ func (s *server) command(p offeredPrompt) hook.Command {
 		if err != nil {
 			return hook.Expansion{}, err
 		}
-		r, role := rendering{textOnly: true}, sdk.Role("user")
+		out := resultBuilder{textOnly: true}
+		role := sdk.Role("user")
 		for _, message := range reply.Messages {
 			if message == nil {
 				continue
 			}
 			if message.Role != role {
-				role, r.parts = message.Role, append(r.parts, fmt.Sprintf("[%s]", message.Role))
+				role = message.Role
+				out.addText(fmt.Sprintf("[%s]", role))
 			}
-			r.block(message.Content)
+			out.addBlock(message.Content)
 		}
-		if len(p.Arguments) == 0 { // what the user added is still theirs to say
-			r.parts = append(r.parts, text)
+		if len(p.Arguments) == 0 {
+			out.addText(text) // No argument took what the user typed, so it follows the prompt.
 		}
-		prompt := strings.TrimSpace(r.result().Text)
+		prompt := strings.TrimSpace(out.result().Text)
 		if prompt == "" {
 			return hook.Expansion{}, fmt.Errorf("%s sent an empty prompt", s.title())
 		}
@@ -50,14 +53,16 @@ func (s *server) command(p offeredPrompt) hook.Command {
 func (p offeredPrompt) hint() string {
 	words := make([]string, len(p.Arguments))
 	for i, a := range p.Arguments {
-		if words[i] = "[" + a.Name + "]"; a.Required {
+		words[i] = "[" + a.Name + "]"
+		if a.Required {
 			words[i] = "<" + a.Name + ">"
 		}
 	}
 	return strings.Join(words, " ")
 }
 
-// arguments gives each a word or a quotation, in order, and the last all the rest.
+// arguments splits what the user typed among the prompt's arguments. Each argument gets
+// a word or a quotation, in order, and the last argument gets all the rest.
 func (p offeredPrompt) arguments(text string) (map[string]string, error) {
 	values := map[string]string{}
 	for i, a := range p.Arguments {
@@ -66,7 +71,8 @@ func (p offeredPrompt) arguments(text string) (map[string]string, error) {
 		if i == len(p.Arguments)-1 && rest != "" {
 			word = text
 		}
-		if text = rest; word != "" {
+		text = rest
+		if word != "" {
 			values[a.Name] = word
 		} else if a.Required {
 			return nil, api.Errorf(api.CodeInvalidParams, "%s is missing; usage: /%s %s", a.Name, p.command, p.hint())

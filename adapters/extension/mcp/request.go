@@ -16,73 +16,87 @@ import (
 
 const defaultTimeout = 30 * time.Minute
 
-// request does something with a server for a session, and starts the server if need
-// be. It is done a second time only if the server cannot have acted on the first.
-func request[T any](ctx context.Context, s *server, session hook.Session, do func(context.Context, *sdk.ClientSession) (T, error)) (result T, err error) {
-	c := s.callers.enter(ctx, session, cmp.Or(s.Timeout, defaultTimeout))
-	defer s.callers.leave(c)
-	for range 2 {
-		var l *link
-		if l, err = s.connection(c.ctx); err != nil {
-			break
-		}
-		if result, err = do(c.ctx, l.session); errors.Is(err, errSessionLost) {
-			s.drop(l, err)
-			go l.session.Close() // once the other calls have had their answers
-		} else if !errors.Is(err, sdk.ErrConnectionClosed) || !s.dropped(l) {
-			break
-		}
+// sendFunc makes one request of a connected server.
+type sendFunc[T any] func(context.Context, *sdk.ClientSession) (T, error)
+
+// request sends a request for a session, within the server's timeout, and starts the
+// server if need be. Its error is fit to be shown.
+func request[T any](ctx context.Context, s *server, session hook.Session, send sendFunc[T]) (T, error) {
+	call := s.calls.begin(ctx, session, cmp.Or(s.Timeout, defaultTimeout))
+	defer s.calls.end(call)
+	result, mayRepeat, err := sendOnce(call.ctx, s, send)
+	if mayRepeat {
+		result, _, err = sendOnce(call.ctx, s, send)
 	}
 	switch {
 	case err == nil:
 		return result, nil
 	case ctx.Err() != nil:
 		return result, ctx.Err()
+	case call.ctx.Err() != nil:
+		err = context.Cause(call.ctx) // The timeout has passed.
 	}
-	return result, fmt.Errorf("%s failed: %w", s.title(), s.explain(cmp.Or(context.Cause(c.ctx), err)))
+	return result, fmt.Errorf("%s failed: %w", s.title(), s.publicError(err))
 }
 
-// caller is a request under way.
-type caller struct {
+// sendOnce tries a request. It may be repeated only if the server cannot have acted on it.
+func sendOnce[T any](ctx context.Context, s *server, send sendFunc[T]) (result T, mayRepeat bool, err error) {
+	c, err := s.connect(ctx)
+	if err != nil {
+		return result, false, err
+	}
+	result, err = send(ctx, c.session)
+	if errors.Is(err, errSessionLost) {
+		s.drop(c, err)
+		go c.session.Close() // Close waits until the other calls have had their answers.
+		return result, true, err
+	}
+	neverSent := errors.Is(err, sdk.ErrConnectionClosed) && s.isDropped(c)
+	return result, neverSent, err
+}
+
+// activeCall is a request under way.
+type activeCall struct {
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	session hook.Session
-	limit   time.Duration
-	timer   *time.Timer
+	// timer cancels the call when its limit has passed.
+	limit time.Duration
+	timer *time.Timer
 }
 
-// callers knows whom a shared server is working for.
-type callers struct {
+// activeCalls knows for which sessions a shared server is working.
+type activeCalls struct {
 	mu  sync.Mutex
-	all []*caller
+	all []*activeCall
 }
 
-func (cs *callers) enter(ctx context.Context, session hook.Session, limit time.Duration) *caller {
-	c := &caller{session: session, limit: limit}
+func (a *activeCalls) begin(ctx context.Context, session hook.Session, limit time.Duration) *activeCall {
+	c := &activeCall{session: session, limit: limit}
 	c.ctx, c.cancel = context.WithCancelCause(ctx)
 	c.timer = time.AfterFunc(limit, func() {
 		c.cancel(fmt.Errorf("it did not answer within %v; its timeout, in milliseconds, can be set beside its command or url", limit))
 	})
-	cs.mu.Lock()
-	defer cs.mu.Unlock()
-	cs.all = append(cs.all, c)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.all = append(a.all, c)
 	return c
 }
 
-func (cs *callers) leave(c *caller) {
+func (a *activeCalls) end(c *activeCall) {
 	c.timer.Stop()
 	c.cancel(nil)
-	cs.mu.Lock()
-	defer cs.mu.Unlock()
-	cs.all = slices.DeleteFunc(cs.all, func(other *caller) bool { return other == c })
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.all = slices.DeleteFunc(a.all, func(other *activeCall) bool { return other == c })
 }
 
-// ofOneSession returns the requests under way, unless they are of several sessions.
-func (cs *callers) ofOneSession() []*caller {
-	cs.mu.Lock()
-	defer cs.mu.Unlock()
-	if slices.ContainsFunc(cs.all, func(c *caller) bool { return c.session.ID != cs.all[0].session.ID }) {
+// ofOneSession returns the calls under way, or nil if they belong to several sessions.
+func (a *activeCalls) ofOneSession() []*activeCall {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if slices.ContainsFunc(a.all, func(c *activeCall) bool { return c.session.ID != a.all[0].session.ID }) {
 		return nil
 	}
-	return slices.Clone(cs.all)
+	return slices.Clone(a.all)
 }

@@ -2,7 +2,6 @@ package mcp
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -18,95 +17,107 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// resources is the tools for the servers of a session that offer any.
-type resources struct {
+// resourceTools makes ListMcpResources and ReadMcpResource for those servers of a session that offer resources.
+type resourceTools struct {
 	session hook.Session
 	servers []*server
 }
 
-type resourceInput struct {
+type listResourcesInput struct {
+	Server string `json:"server,omitempty" jsonschema:"Default: all of them."`
+}
+
+type readResourceInput struct {
 	Server string `json:"server"`
 	URI    string `json:"uri"`
 }
 
-func (r resources) listTool() tool.Tool {
-	return tool.New(api.ToolSpec{
+func (r resourceTools) listTool() tool.Tool {
+	spec := api.ToolSpec{
 		Name:        "ListMcpResources",
-		Description: "Lists the resources and URI templates of MCP servers. These have some: " + names(r.servers) + ".",
-		InputSchema: json.RawMessage(`{"type":"object","properties":{"server":{"type":"string","description":"Default: all of them."}}}`),
-	}, func(_ *tool.Env, in resourceInput) (tool.Call, error) {
+		Description: "Lists the resources and URI templates of MCP servers. These have some: " + serverNames(r.servers) + ".",
+	}
+	return tool.New(spec, func(_ *tool.Env, in listResourcesInput) (tool.Call, error) {
 		servers := r.servers
 		if in.Server != "" {
-			s, err := r.named(in.Server)
+			s, err := r.find(in.Server)
 			if err != nil {
 				return tool.Call{}, err
 			}
 			servers = []*server{s}
 		}
-		return tool.Call{Effects: looksAt(servers...), Run: func(ctx context.Context, _ io.Writer) (tool.Result, error) { return r.list(ctx, servers) }}, nil
+		run := func(ctx context.Context, _ io.Writer) (tool.Result, error) { return r.list(ctx, servers) }
+		return tool.Call{Effects: readEffects(servers...), Run: run}, nil
 	})
 }
 
-func (r resources) readTool() tool.Tool {
-	return tool.New(api.ToolSpec{
+func (r resourceTools) readTool() tool.Tool {
+	spec := api.ToolSpec{
 		Name:        "ReadMcpResource",
 		Description: "Reads a resource of an MCP server, by a URI from ListMcpResources or from a tool's result.",
-		InputSchema: json.RawMessage(`{"type":"object","properties":{"server":{"type":"string"},"uri":{"type":"string"}},"required":["server","uri"]}`),
-	}, func(env *tool.Env, in resourceInput) (tool.Call, error) {
-		s, err := r.named(in.Server)
+	}
+	return tool.New(spec, func(env *tool.Env, in readResourceInput) (tool.Call, error) {
+		s, err := r.find(in.Server)
 		if err != nil {
 			return tool.Call{}, err
 		}
-		return tool.Call{Effects: looksAt(s), Run: func(ctx context.Context, _ io.Writer) (tool.Result, error) {
+		return tool.Call{Effects: readEffects(s), Run: func(ctx context.Context, _ io.Writer) (tool.Result, error) {
 			reply, err := request(ctx, s, r.session, func(ctx context.Context, c *sdk.ClientSession) (*sdk.ReadResourceResult, error) {
 				return c.ReadResource(ctx, &sdk.ReadResourceParams{URI: in.URI})
 			})
 			if err != nil {
 				return tool.Result{}, err
 			}
-			out := rendering{blobs: env.Blobs}
+			out := resultBuilder{blobs: env.Blobs}
 			for _, contents := range reply.Contents {
-				out.resource(contents)
+				out.addResource(contents)
 			}
 			return out.result(), nil
 		}}, nil
 	})
 }
 
-// named also takes a server as it is spelled in its tools' names.
-func (r resources) named(name string) (*server, error) {
+// find returns a server by its name, which may also be spelled as in the names of its tools.
+func (r resourceTools) find(name string) (*server, error) {
 	for _, s := range r.servers {
 		if s.Name == name || s.prefix() == "mcp__"+name+"__" {
 			return s, nil
 		}
 	}
-	return nil, fmt.Errorf("no MCP server %.80q offers resources; these do: %s", name, names(r.servers))
+	return nil, fmt.Errorf("no MCP server %.80q offers resources; these do: %s", name, serverNames(r.servers))
 }
 
-// list fails only if every server does.
-func (r resources) list(ctx context.Context, servers []*server) (tool.Result, error) {
-	sections, failures := make([]string, len(servers)), make([]error, len(servers))
+// list asks the servers side by side. It fails only if every server fails.
+func (r resourceTools) list(ctx context.Context, servers []*server) (tool.Result, error) {
+	lists := make([][]string, len(servers))
+	failures := make([]error, len(servers))
 	var wg sync.WaitGroup
 	for i, s := range servers {
 		wg.Go(func() {
-			defer rescue.To(func(err error) { failures[i], sections[i] = err, "Server "+s.Name+": "+err.Error() })
-			var lines []string
-			if lines, failures[i] = request(ctx, s, r.session, listResources); failures[i] != nil {
-				lines = []string{failures[i].Error()}
-			} else if len(lines) == 0 {
-				lines = []string{"(none)"}
-			}
-			sections[i] = "Server " + s.Name + ":\n" + strings.Join(lines, "\n")
+			defer rescue.To(func(err error) { failures[i] = err })
+			lists[i], failures[i] = request(ctx, s, r.session, listResources)
 		})
 	}
-	if wg.Wait(); !slices.Contains(failures, nil) {
+	wg.Wait()
+	if !slices.Contains(failures, nil) {
 		return tool.Result{}, errors.Join(failures...)
+	}
+	sections := make([]string, len(servers))
+	for i, s := range servers {
+		body := strings.Join(lists[i], "\n")
+		if failures[i] != nil {
+			body = failures[i].Error()
+		} else if len(lists[i]) == 0 {
+			body = "(none)"
+		}
+		sections[i] = "Server " + s.Name + ":\n" + body
 	}
 	return tool.Result{Text: strings.Join(sections, "\n\n")}, nil
 }
 
-func listResources(ctx context.Context, c *sdk.ClientSession) (lines []string, err error) {
-	plain, err := pages(func(cursor string) ([]*sdk.Resource, string, error) {
+// listResources returns a line for each of a server's resources and templates.
+func listResources(ctx context.Context, c *sdk.ClientSession) ([]string, error) {
+	resources, err := allPages(func(cursor string) ([]*sdk.Resource, string, error) {
 		page, err := c.ListResources(ctx, &sdk.ListResourcesParams{Cursor: cursor})
 		if err != nil {
 			return nil, "", err
@@ -116,10 +127,11 @@ func listResources(ctx context.Context, c *sdk.ClientSession) (lines []string, e
 	if err != nil {
 		return nil, err
 	}
-	for _, r := range plain {
+	var lines []string
+	for _, r := range resources {
 		lines = append(lines, describeResource(r.URI, r.Name, r.MIMEType, r.Description))
 	}
-	templates, err := pages(func(cursor string) ([]*sdk.ResourceTemplate, string, error) {
+	templates, err := allPages(func(cursor string) ([]*sdk.ResourceTemplate, string, error) {
 		page, err := c.ListResourceTemplates(ctx, &sdk.ListResourceTemplatesParams{Cursor: cursor})
 		if err != nil {
 			return nil, "", err
@@ -132,14 +144,14 @@ func listResources(ctx context.Context, c *sdk.ClientSession) (lines []string, e
 	return lines, err
 }
 
-func looksAt(servers ...*server) tool.Effects {
+func readEffects(servers ...*server) tool.Effects {
 	if len(servers) == 1 {
 		return tool.Effects{Foreign: servers[0].title(), OnlyLooks: true}
 	}
-	return tool.Effects{Foreign: "the MCP servers " + names(servers), OnlyLooks: true}
+	return tool.Effects{Foreign: "the MCP servers " + serverNames(servers), OnlyLooks: true}
 }
 
-func names(servers []*server) string {
+func serverNames(servers []*server) string {
 	all := make([]string, len(servers))
 	for i, s := range servers {
 		all[i] = s.Name

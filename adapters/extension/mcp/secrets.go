@@ -11,59 +11,88 @@ import (
 )
 
 // Secrets returns the values in a definition that look like credentials.
-func (d Definition) Secrets(getenv func(string) string) (secrets []string) {
-	d, _ = d.expand(func(name string) string { // what is set is secret even if the rest is not
-		if namesCredential(name) || slices.Contains(d.Origin.Sensitive, name) {
+func (d Definition) Secrets(getenv func(string) string) []string {
+	var secrets []string
+	// The error is ignored, because a variable that is set is secret even if others are unset.
+	d, _ = d.expand(func(name string) string {
+		if isCredentialName(name) || slices.Contains(d.Origin.Sensitive, name) {
 			secrets = append(secrets, getenv(name))
 		}
 		return getenv(name)
 	})
-	secrets = append(append(secrets, d.OAuth.ClientSecret), secretsOfURL(d.URL)...)
-	note := func(name, value string) {
-		secrets = append(secrets, secretsOfURL(value)...)
-		if namesCredential(name) && !strings.Contains(value, "://") {
-			_, token, _ := strings.Cut(value, " ") // behind a scheme such as Bearer
-			secrets = append(secrets, value, token)
-		}
-	}
+	secrets = append(secrets, d.OAuth.ClientSecret)
+	secrets = append(secrets, secretsOfURL(d.URL)...)
 	for _, values := range []map[string]string{d.Env, d.Headers} {
 		for name, value := range values {
-			note(name, value)
+			secrets = append(secrets, secretsOfValue(name, value)...)
 		}
 	}
+	secrets = append(secrets, secretsOfArgs(d.Args)...)
+	slices.Sort(secrets)
+	return slices.DeleteFunc(slices.Compact(secrets), isEmptyOrUnexpanded)
+}
+
+func isEmptyOrUnexpanded(value string) bool { return value == "" || strings.Contains(value, "${") }
+
+// secretsOfValue returns the credentials in the value of a variable, a header or a flag.
+func secretsOfValue(name, value string) []string {
+	secrets := secretsOfURL(value)
+	if isCredentialName(name) && !strings.Contains(value, "://") {
+		_, token, _ := strings.Cut(value, " ") // The token may follow a scheme such as Bearer.
+		secrets = append(secrets, value, token)
+	}
+	return secrets
+}
+
+// secretsOfArgs returns the credentials in arguments of the forms "--flag VALUE", "NAME=VALUE" and "Header: VALUE".
+func secretsOfArgs(args []string) []string {
+	var secrets []string
 	flag := ""
-	for _, arg := range d.Args {
-		if !strings.HasPrefix(arg, "-") {
-			note(flag, arg)
+	for _, arg := range args {
+		isFlag := strings.HasPrefix(arg, "-")
+		if !isFlag {
+			secrets = append(secrets, secretsOfValue(flag, arg)...)
 			flag = ""
 		}
-		if name, value, joined := strings.Cut(arg, "="); joined {
-			note(name, value)
-		} else if name, value, header := strings.Cut(arg, ": "); header {
-			note(name, value)
-		} else if strings.HasPrefix(arg, "-") {
+		name, value, hasValue := strings.Cut(arg, "=")
+		if !hasValue {
+			name, value, hasValue = strings.Cut(arg, ": ")
+		}
+		if hasValue {
+			secrets = append(secrets, secretsOfValue(name, value)...)
+		} else if isFlag {
 			flag = arg
 		}
 	}
-	slices.Sort(secrets)
-	return slices.DeleteFunc(slices.Compact(secrets), func(s string) bool { return s == "" || strings.Contains(s, "${") })
+	return secrets
 }
 
-// namesCredential judges the name of a variable, header, flag or parameter.
-func namesCredential(name string) bool {
+// isCredentialName judges the name of a variable, header, flag or parameter.
+func isCredentialName(name string) bool {
 	words := strings.FieldsFunc(strings.ToLower(name), func(c rune) bool { return !isAlphanumeric(c) })
-	if len(words) == 0 || slices.Contains([]string{"file", "path", "dir", "url", "mode", "type", "method", "sock"}, words[len(words)-1]) {
+	if len(words) == 0 {
 		return false
 	}
-	return slices.ContainsFunc(words, func(word string) bool {
-		return slices.Contains([]string{"auth", "authorization", "bearer", "cookie", "pass", "passwd", "pat", "sig"}, word) ||
-			slices.ContainsFunc([]string{"key", "token", "secret", "password", "credential"}, func(end string) bool { return strings.HasSuffix(word, end) })
-	})
+	switch words[len(words)-1] {
+	case "file", "path", "dir", "url", "mode", "type", "method", "sock":
+		return false // A name such as KEY_FILE only says something about a credential.
+	}
+	return slices.ContainsFunc(words, isCredentialWord)
+}
+
+func isCredentialWord(word string) bool {
+	switch word {
+	case "auth", "authorization", "bearer", "cookie", "pass", "passwd", "pat", "sig":
+		return true
+	}
+	suffixes := []string{"key", "token", "secret", "password", "credential"}
+	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(word, suffix) })
 }
 
 // secretsOfURL returns an address's password and credential parameters, as they
 // are written. The address may hold variables, which url.Parse refuses.
-func secretsOfURL(address string) (secrets []string) {
+func secretsOfURL(address string) []string {
+	var secrets []string
 	_, rest, _ := strings.Cut(address, "://")
 	rest, query, _ := strings.Cut(rest, "?")
 	authority, _, _ := strings.Cut(rest, "/")
@@ -72,12 +101,12 @@ func secretsOfURL(address string) (secrets []string) {
 		secrets = append(secrets, password)
 	}
 	for parameter := range strings.SplitSeq(query, "&") {
-		if name, value, _ := strings.Cut(parameter, "="); namesCredential(name) {
+		if name, value, _ := strings.Cut(parameter, "="); isCredentialName(name) {
 			decoded, _ := url.QueryUnescape(value)
 			secrets = append(secrets, value, decoded)
 		}
 	}
-	return slices.DeleteFunc(secrets, func(s string) bool { return s == "" || strings.Contains(s, "${") })
+	return slices.DeleteFunc(secrets, isEmptyOrUnexpanded)
 }
 
 // Target returns the command or URL without credentials.
@@ -85,17 +114,20 @@ func (d Definition) Target() string {
 	if d.Type != stdio {
 		return tool.PublicURL(d.URL)
 	}
-	return tool.PublicURLsIn(hide(d.written(), d.Secrets(func(string) string { return "" })))
+	literalSecrets := d.Secrets(func(string) string { return "" })
+	return tool.PublicURLsIn(redactWords(d.commandLine(), literalSecrets))
 }
 
-// runs is what the user is shown to decide on trust. A command line is whole but for
-// the plain passwords and keys in its URLs, since code could pose as a credential.
-func (d Definition) runs() string {
+// describeForTrust returns what the user is shown to decide whether to trust the server.
+// Code could pose as a credential, so a command line is shown whole, except for the
+// plain passwords and keys in its URLs.
+func (d Definition) describeForTrust() string {
 	var inURLs []string
 	for _, arg := range d.Args {
 		inURLs = append(inURLs, secretsOfURL(arg)...)
 	}
-	text := hide(d.written(), slices.DeleteFunc(inURLs, func(secret string) bool { return clean(secret) != secret }))
+	plainSecrets := slices.DeleteFunc(inURLs, func(secret string) bool { return sanitize(secret) != secret })
+	text := redactWords(d.commandLine(), plainSecrets)
 	if d.Type != stdio {
 		text = d.Target()
 	}
@@ -110,14 +142,20 @@ func (d Definition) runs() string {
 	if len(d.Headers) > 0 {
 		text += "; headers " + describeKeys(d.Headers)
 	}
-	client := map[string]string{"clientId": d.OAuth.ClientID, "clientSecret": d.OAuth.ClientSecret, "clientMetadataUrl": d.OAuth.ClientMetadataURL}
-	if maps.DeleteFunc(client, func(_, value string) bool { return value == "" }); len(client) > 0 {
+	client := map[string]string{
+		"clientId":          d.OAuth.ClientID,
+		"clientSecret":      d.OAuth.ClientSecret,
+		"clientMetadataUrl": d.OAuth.ClientMetadataURL,
+	}
+	maps.DeleteFunc(client, func(_, value string) bool { return value == "" })
+	if len(client) > 0 {
 		text += "; oauth " + describeKeys(client)
 	}
 	return text
 }
 
-func (d Definition) written() string {
+// commandLine returns the command for display; no shell ever runs it.
+func (d Definition) commandLine() string {
 	words := append([]string{d.Command}, d.Args...)
 	for i, word := range words {
 		if word == "" || strings.ContainsAny(word, " \t\r\n'\";") {
@@ -127,7 +165,7 @@ func (d Definition) written() string {
 	return strings.Join(words, " ")
 }
 
-// describeKeys names the variables that each value draws on, but not the value.
+// describeKeys lists the keys of a map, with the variables that each value refers to, but without the values.
 func describeKeys(values map[string]string) string {
 	keys := slices.Sorted(maps.Keys(values))
 	for i, key := range keys {
@@ -138,8 +176,8 @@ func describeKeys(values map[string]string) string {
 	return strings.Join(keys, ", ")
 }
 
-// hide masks the secrets that are whole words of a command line or parts of a URL.
-func hide(text string, secrets []string) string {
+// redactWords masks the secrets that are whole words of a command line, or whole parts of a URL.
+func redactWords(text string, secrets []string) string {
 	var pairs []string
 	for _, secret := range secrets {
 		pairs = append(pairs, ":"+secret+"@", ":"+tool.Redacted+"@")

@@ -22,41 +22,47 @@ const (
 	lastBackoff  = 5 * time.Minute
 )
 
-// server is one launch over time: it connects when it is needed, and again after
-// it has stopped, and keeps its catalog in between.
+// server is one launch over time. It connects when it is needed, and again after its
+// connection has ended, and it keeps its catalog in between.
 type server struct {
 	launch
-	pool    *Pool
-	alive   context.Context
-	stop    context.CancelCauseFunc
-	callers callers
-	// challenge holds the WWW-Authenticate headers of a refusal, until a login.
+	pool  *Pool
+	alive context.Context
+	stop  context.CancelCauseFunc
+	calls activeCalls
+	// challenge holds the WWW-Authenticate headers of the server's last refusal, until a login.
 	challenge atomic.Pointer[[]string]
 
-	mu       sync.Mutex
-	link     *link // nil while it is down
-	catalog  *catalog
-	failure  error // why the last link ended; nil once another is up
+	mu      sync.Mutex
+	conn    *connection // nil while the server is down
+	catalog *catalog
+	// failure is why the last connection ended. It is nil once a new connection is up.
+	failure  error
 	failures int
 	retryAt  time.Time
-	sluggish bool // the last start took longer than a turn waits
+	// slowStart says that the last start failed after more time than a turn waits. Turns
+	// do not wait for the next start.
+	slowStart bool
 }
 
-// link is one connection, from its start to its end.
-type link struct {
+// connection is one run of a server, from its start to its end.
+type connection struct {
 	alive context.Context
 	end   context.CancelCauseFunc
-	// Turns wait for the start until patience, and for a relisting until its own.
-	began, patience time.Time
-	// wait is how long a turn waits for a first start.
-	wait time.Duration
-	// settled is closed when the start is over. Then one of session and err is set.
-	settled chan struct{}
+	began time.Time
+	// startWait is how long a turn waits for a first start.
+	startWait time.Duration
+	// waitUntil is when turns stop waiting for this start. It is zero if they do not wait.
+	waitUntil time.Time
+	// started is closed when the start is over. Then either session or err is set.
+	started chan struct{}
 	session *sdk.ClientSession
 	err     error
 
-	changed   chan struct{} // the server has announced new lists
-	relisting *relisting    // guarded by the server's mu
+	// listsChanged gets a value when the server announces new tools or prompts.
+	listsChanged chan struct{}
+	// refresh is set while the catalog is out of date. The server's mu guards it.
+	refresh *refresh
 }
 
 func newServer(p *Pool, l launch) *server {
@@ -65,149 +71,183 @@ func newServer(p *Pool, l launch) *server {
 	return s
 }
 
-// start returns the present link, or a new one. It fails during a back-off.
-func (s *server) start() (*link, error) {
+// start returns the current connection, or begins a new one. It does not wait, and it
+// fails during a back-off.
+func (s *server) start() (*connection, error) {
 	s.mu.Lock()
-	present := s.link
+	current := s.conn
 	s.mu.Unlock()
-	if present != nil && s.alive.Err() == nil {
-		return present, nil
+	if current != nil && s.alive.Err() == nil {
+		return current, nil
 	}
-	wait := s.pool.wait() // outside the lock, since it reads the settings
+	wait := s.pool.startWait() // This reads the settings, so it is done outside the lock.
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	now := time.Now()
 	switch {
 	case s.alive.Err() != nil:
 		return nil, errStopped
-	case s.link != nil:
-		return s.link, nil
+	case s.conn != nil:
+		return s.conn, nil
 	case now.Before(s.retryAt):
 		return nil, s.failure
 	}
-	l := &link{began: now, wait: wait, settled: make(chan struct{}), changed: make(chan struct{}, 1)}
-	if !s.sluggish {
-		l.patience = now.Add(wait)
+	c := &connection{began: now, startWait: wait, started: make(chan struct{}), listsChanged: make(chan struct{}, 1)}
+	if !s.slowStart {
+		c.waitUntil = now.Add(wait)
 	}
-	l.alive, l.end = context.WithCancelCause(s.alive)
-	if !s.pool.spawn(func() { s.run(l) }) {
+	c.alive, c.end = context.WithCancelCause(s.alive)
+	if !s.pool.spawn(func() { s.run(c) }) {
 		return nil, errStopped
 	}
-	s.link = l
-	return l, nil
+	s.conn = c
+	return c, nil
 }
 
-// connection waits for a link that is up.
-func (s *server) connection(ctx context.Context) (*link, error) {
-	l, err := s.start()
+// connect starts the server if need be, and waits until its connection is up.
+func (s *server) connect(ctx context.Context) (*connection, error) {
+	c, err := s.start()
 	if err != nil {
 		return nil, err
 	}
 	select {
-	case <-l.settled:
-		return l, l.err
+	case <-c.started:
+		return c, c.err
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
 }
 
-func (s *server) run(l *link) {
-	limit := time.AfterFunc(startLimit, func() { l.end(fmt.Errorf("it did not answer within %v", startLimit)) })
-	var session *sdk.ClientSession
-	err := rescue.Run(func() (err error) {
-		if session, err = s.dial(l); err != nil {
-			return err
-		}
-		return s.relist(l.alive, l, session)
-	})
-	limit.Stop()
+// run is the life of a connection.
+func (s *server) run(c *connection) {
+	session, err := s.dialAndList(c)
 	if err != nil {
-		l.end(err)
-		l.err = s.explain(context.Cause(l.alive))
-		s.drop(l, l.err)
-		close(l.settled)
+		c.end(err)
+		c.err = s.publicError(context.Cause(c.alive))
+		s.drop(c, c.err)
+		close(c.started)
 		return
 	}
 	s.mu.Lock()
-	if l.session, s.sluggish = session, false; s.link == l {
+	c.session = session
+	s.slowStart = false
+	if s.conn == c {
 		s.failure = nil
 	}
 	s.mu.Unlock()
-	close(l.settled)
+	close(c.started)
 
-	s.pool.work.Go(func() { s.follow(l) })
-	if err = session.Wait(); err == nil {
+	s.pool.work.Go(func() { s.keepCatalogFresh(c) })
+	err = session.Wait()
+	if err == nil {
 		err = errors.New("it closed the connection")
 	}
-	s.drop(l, err)
-	l.end(err)
+	s.drop(c, err)
+	c.end(err)
 }
 
-// drop makes way for a new link, unless that was done before. One that was up may
-// be replaced at once the first time; after that the back-off doubles.
-func (s *server) drop(l *link, cause error) {
+// dialAndList connects and reads the catalog, within startLimit.
+func (s *server) dialAndList(c *connection) (session *sdk.ClientSession, err error) {
+	timer := time.AfterFunc(startLimit, func() { c.end(fmt.Errorf("it did not answer within %v", startLimit)) })
+	defer timer.Stop()
+	defer rescue.To(func(panicked error) { err = panicked })
+	session, err = s.dial(c)
+	if err != nil {
+		return nil, err
+	}
+	return session, s.readCatalog(c.alive, c, session)
+}
+
+// drop makes way for a new connection, unless c has been dropped before. The first
+// connection that fails after it was up may be replaced at once. After that, the back-off
+// doubles with each failure.
+func (s *server) drop(c *connection, cause error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.link != l {
+	if s.conn != c {
 		return
 	}
-	now, wasUp := time.Now(), l.session != nil
-	s.link, s.sluggish = nil, !wasUp && now.Sub(l.began) > l.wait
+	now := time.Now()
+	age := now.Sub(c.began)
+	wasUp := c.session != nil
+	s.conn = nil
+	s.slowStart = !wasUp && age > c.startWait
 	if wasUp && errors.Is(cause, errSessionLost) {
-		return
+		return // A server that forgets a session has not failed.
 	}
-	if wasUp && now.Sub(l.began) > healthyAfter {
+	if wasUp && age > healthyAfter {
 		s.failures = 0
 	}
-	if s.failure, s.failures = s.explain(cause), s.failures+1; !wasUp || s.failures > 1 {
-		s.retryAt = now.Add(min(firstBackoff<<min(s.failures-1, 10), lastBackoff))
+	s.failure = s.publicError(cause)
+	s.failures++
+	if !wasUp || s.failures > 1 {
+		doublings := min(s.failures-1, 10)
+		s.retryAt = now.Add(min(firstBackoff<<doublings, lastBackoff))
 	}
 }
 
-func (s *server) dropped(l *link) bool {
+func (s *server) isDropped(c *connection) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.link != l
+	return s.conn != c
 }
 
-func (s *server) forgive() {
+func (s *server) resetBackoff() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.failures, s.retryAt, s.sluggish = 0, time.Time{}, false
+	s.failures = 0
+	s.retryAt = time.Time{}
+	s.slowStart = false
 }
 
-// condition is a server at one moment.
-type condition struct {
-	catalog      *catalog // nil until it has been up
-	starting, up bool
-	failure      error
+// status is a server's state at one moment.
+type status struct {
+	catalog  *catalog // nil until the server has been up
+	starting bool
+	up       bool
+	failure  error
 }
 
-func (s *server) condition() condition {
+func (s *server) status() status {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	up := s.link != nil && s.link.session != nil
-	return condition{s.catalog, s.link != nil && !up, up, s.failure}
+	up := s.conn != nil && s.conn.session != nil
+	return status{catalog: s.catalog, starting: s.conn != nil && !up, up: up, failure: s.failure}
 }
 
-// settle waits, for a bounded time, until the catalog is as good as it will get:
-// for a relisting, and if first is set for the first start.
-func (s *server) settle(ctx context.Context, l *link, first bool) {
+// problems returns what the user should be told about the server.
+func (s status) problems() []string {
+	switch {
+	case s.failure != nil:
+		return []string{s.failure.Error()}
+	case s.catalog != nil:
+		return s.catalog.warnings
+	case s.starting:
+		return []string{"it has not answered yet; its tools are added when it does"}
+	}
+	return nil
+}
+
+// waitForFirstStart waits, for a bounded time, for a server that has no catalog yet.
+func (s *server) waitForFirstStart(ctx context.Context, c *connection) {
+	if s.status().catalog == nil {
+		waitFor(ctx, c.started, c.waitUntil)
+	}
+}
+
+// waitForRefresh waits, for a bounded time, for lists that the server has said have changed.
+func (s *server) waitForRefresh(ctx context.Context, c *connection) {
 	s.mu.Lock()
-	first = first && s.catalog == nil
+	refresh := c.refresh
+	up := c.session != nil
 	s.mu.Unlock()
-	if first {
-		await(ctx, l.settled, l.patience)
-	}
-	s.mu.Lock()
-	r, up := l.relisting, l.session != nil
-	s.mu.Unlock()
-	if r != nil && up {
-		await(ctx, r.done, r.patience)
+	if refresh != nil && up {
+		waitFor(ctx, refresh.done, refresh.waitUntil)
 	}
 }
 
-func await(ctx context.Context, done <-chan struct{}, deadline time.Time) {
+// waitFor returns when done is closed, the deadline has passed, or ctx has ended.
+func waitFor(ctx context.Context, done <-chan struct{}, deadline time.Time) {
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 	select {

@@ -11,50 +11,56 @@ import (
 // States says how the servers of a session are doing. With connect it first starts
 // them, in spite of any back-off, and waits three times as long as a turn would.
 func (p *Pool) States(ctx context.Context, session hook.Session, defs []Definition, connect bool) []api.ServerState {
-	setting := newSetting(session.Workspace, session.Facts())
-	servers, links := make([]*server, len(defs)), make([]*link, len(defs))
+	env := newSessionEnv(session.Workspace, session.Facts())
+	servers := make([]*server, len(defs))
+	conns := make([]*connection, len(defs))
 	for i, d := range defs {
-		servers[i] = p.acquire(setting.launch(d))
+		servers[i] = p.acquire(env.launch(d))
 		defer p.release(servers[i])
 		if connect {
-			servers[i].forgive()
-			links[i], _ = servers[i].start() // a failure is part of its condition
+			servers[i].resetBackoff()
+			conns[i], _ = servers[i].start() // A failure shows in the server's status.
 		}
 	}
 	states := make([]api.ServerState, len(defs))
 	for i, s := range servers {
-		if l := links[i]; l != nil {
-			await(ctx, l.settled, l.began.Add(3*p.wait()))
-			s.settle(ctx, l, false)
+		if c := conns[i]; c != nil {
+			waitFor(ctx, c.started, c.began.Add(3*p.startWait()))
+			s.waitForRefresh(ctx, c)
 		}
-		states[i] = s.state(connect)
+		states[i] = s.apiState(connect)
 		states[i].Source = defs[i].Source
 	}
 	return states
 }
 
-func (s *server) state(awaited bool) api.ServerState {
-	now := s.condition()
-	if s.unset != nil {
-		now = condition{failure: s.unset}
+// apiState returns the server's status as clients see it. If the caller has waited for
+// the server, a start that is still under way counts as failed.
+func (s *server) apiState(waited bool) api.ServerState {
+	now := s.status()
+	if s.unsetErr != nil {
+		now = status{failure: s.unsetErr}
 	} else if now.up && s.challenge.Load() != nil {
-		now.up, now.failure = false, s.explain(errNeedsLogin)
+		now.up = false
+		now.failure = s.publicError(errNeedsLogin)
 	}
 	state := api.ServerState{Name: s.Name, Target: s.target, Status: "idle", Error: strings.Join(now.problems(), "; ")}
 	switch {
 	case now.up:
 		state.Status = "connected"
-	case now.starting && awaited:
-		state.Status, state.Error = "failed", "it has not answered yet"
+	case now.starting && waited:
+		state.Status = "failed"
+		state.Error = "it has not answered yet"
 	case now.starting:
-		state.Status, state.Error = "pending", ""
+		state.Status = "pending"
+		state.Error = ""
 	case needsLogin(now.failure):
 		state.Status = "needs-auth"
 	case now.failure != nil:
 		state.Status = "failed"
 	}
 	if now.catalog != nil {
-		state.Resources = now.catalog.resources
+		state.Resources = now.catalog.hasResources
 		for _, t := range now.catalog.tools {
 			state.Tools = append(state.Tools, t.spec.Name)
 		}

@@ -21,27 +21,22 @@ import (
 const (
 	// exitGrace is how long a server has to exit by itself once its input is closed.
 	exitGrace = time.Second
+	// maxUnread is how many messages may wait for a server to read them.
 	maxUnread = 1024
 )
 
+// stdioTransport is the sdk.Transport of a server that is a program on this machine.
 type stdioTransport struct {
 	server *server
-	link   *link
+	conn   *connection
 }
 
-// child is the connection to a server's process.
-type child struct {
-	input  *io.PipeWriter
-	output *io.PipeReader
+// stdioConn is the sdk.Connection to a server's process.
+type stdioConn struct {
+	stdioTransport
+	child  *proc.Child
 	lines  *bufio.Reader
-	stderr proc.Tail
-	unread atomic.Int32 // messages that wait for the server to read them
-	kill   context.CancelFunc
-	// lost is told why nothing more can be read.
-	lost func(error)
-
-	exited chan struct{} // closed once exit is set
-	exit   error
+	unread atomic.Int32
 }
 
 // Connect starts the process, in the workspace.
@@ -52,118 +47,103 @@ func (t stdioTransport) Connect(context.Context) (sdk.Connection, error) {
 	if err != nil {
 		return nil, fmt.Errorf("its command %q cannot be run (%w); install it, or give its full path", s.Command, err)
 	}
-	stdin, input := io.Pipe()
-	output, stdout := io.Pipe()
-	c := &child{input: input, output: output, lines: bufio.NewReader(output), exited: make(chan struct{})}
-	c.lost = func(cause error) { s.drop(t.link, cause) }
-	process, err := s.pool.options.Processes.Start(tool.Command{
-		Path: path, Args: append([]string{path}, s.Args...), Dir: s.workspace, Env: environ, Umask: s.facts.Umask,
-		Input: stdin, Output: stdout, Errors: &c.stderr,
-	})
+	command := tool.Command{Path: path, Args: append([]string{path}, s.Args...), Dir: s.workspace, Env: environ, Umask: s.facts.Umask}
+	child, err := proc.StartChild(s.pool.options.Processes, command)
 	if err != nil {
-		input.Close()
 		return nil, err
 	}
-	var running context.Context
-	running, c.kill = context.WithCancel(context.Background())
 	s.pool.work.Go(func() {
-		c.exit = s.explain(c.describeExit(process.Wait(running)))
-		close(c.exited)
-		stdin.Close()
-		stdout.Close()
-		proc.End(process) // what npx and the like leave behind
+		<-child.Done()
+		child.End() // This ends the processes that npx and the like leave behind.
 	})
-	return c, nil
+	return &stdioConn{stdioTransport: t, child: child, lines: bufio.NewReader(child.Stdout)}, nil
 }
 
-func (c *child) describeExit(exit tool.Exit, err error) error {
-	how := fmt.Sprintf("it exited with code %d", exit.Code)
-	switch {
-	case errors.Is(err, context.Canceled):
-		return errStopped
-	case err != nil:
-		return err
-	case exit.Signal != "":
-		how = "it was killed by " + exit.Signal
+// exitError waits for the process to exit, and says how it did.
+func (c *stdioConn) exitError() error {
+	err := c.child.ExitError()
+	if errors.Is(err, context.Canceled) {
+		err = errStopped
 	}
-	if said := c.stderr.String(); said != "" {
-		how += ", after printing: " + said
-	}
-	return errors.New(how)
+	return c.server.publicError(err)
 }
 
-// Read passes over banners and log lines.
-func (c *child) Read(context.Context) (_ jsonrpc.Message, failure error) {
+// Read returns the next message. It skips banners and log lines.
+func (c *stdioConn) Read(context.Context) (_ jsonrpc.Message, failure error) {
 	defer rescue.To(func(err error) { failure = err })
 	for {
-		line, err := c.line()
+		line, err := c.readLine()
 		if err != nil {
-			c.lost(err)
+			c.server.drop(c.conn, err)
 			return nil, err
 		}
-		if line = bytes.TrimLeft(line, "\ufeff \t"); bytes.HasPrefix(line, []byte("{")) {
-			if message, err := jsonrpc.DecodeMessage(protectNumbers(line)); err == nil {
-				return message, nil
-			}
+		line = bytes.TrimLeft(line, "\ufeff \t")
+		if !bytes.HasPrefix(line, []byte("{")) {
+			continue
+		}
+		if message, err := jsonrpc.DecodeMessage(protectNumbers(line)); err == nil {
+			return message, nil
 		}
 	}
 }
 
-// line looks at each byte once, where a bufio.Scanner would start over at every read.
-func (c *child) line() (line []byte, err error) {
+// readLine looks at each byte once, where a bufio.Scanner would start over at every read.
+func (c *stdioConn) readLine() ([]byte, error) {
+	var line []byte
 	for {
 		part, err := c.lines.ReadSlice('\n')
-		switch line = append(line, part...); {
+		line = append(line, part...)
+		switch {
 		case len(line) > maxMessage:
 			return nil, errTooLarge
 		case errors.Is(err, bufio.ErrBufferFull):
+			continue
 		case len(line) > 0:
 			return line, nil
 		case errors.Is(err, io.EOF):
-			return nil, c.exit
+			return nil, c.exitError()
 		default:
 			return nil, errStopped
 		}
 	}
 }
 
-// Write returns when ctx ends, even if the server is not reading.
-func (c *child) Write(ctx context.Context, message jsonrpc.Message) error {
+// Write sends a message. It returns when ctx ends, even if the server is not reading.
+func (c *stdioConn) Write(ctx context.Context, message jsonrpc.Message) error {
 	line, err := jsonrpc.EncodeMessage(message)
 	if err != nil {
 		return err
 	}
 	if c.unread.Add(1) > maxUnread {
 		err := errors.New("it has stopped reading its input")
-		c.lost(err)
+		c.server.drop(c.conn, err)
 		c.Close()
 		return err
 	}
 	written := make(chan error, 1)
 	go func() {
-		_, err := c.input.Write(append(line, '\n')) // a pipe keeps each write whole
+		_, err := c.child.Stdin.Write(append(line, '\n'))
 		c.unread.Add(-1)
 		written <- err
 	}()
 	select {
-	case err = <-written:
+	case err := <-written:
+		if err != nil {
+			time.AfterFunc(exitGrace, c.child.Kill)
+			return c.exitError()
+		}
+		return nil
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	if err != nil {
-		time.AfterFunc(exitGrace, c.kill)
-		<-c.exited
-		return c.exit
-	}
+}
+
+// Close returns at once. The pool waits for the process.
+func (c *stdioConn) Close() error {
+	c.child.Stdin.Close()
+	c.child.Stdout.Close()
+	time.AfterFunc(exitGrace, c.child.Kill)
 	return nil
 }
 
-// Close returns at once; the pool waits for the process.
-func (c *child) Close() error {
-	c.input.Close()
-	c.output.Close()
-	time.AfterFunc(exitGrace, c.kill)
-	return nil
-}
-
-func (c *child) SessionID() string { return "" }
+func (c *stdioConn) SessionID() string { return "" }

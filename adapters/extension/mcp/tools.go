@@ -13,6 +13,7 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
+// tool returns one of the server's tools as a tool of a session.
 func (s *server) tool(session hook.Session, t offeredTool) tool.Tool {
 	return tool.Tool{Spec: t.spec, Prepare: func(env *tool.Env, input json.RawMessage) (tool.Call, error) {
 		run := func(ctx context.Context, _ io.Writer) (tool.Result, error) {
@@ -22,14 +23,15 @@ func (s *server) tool(session hook.Session, t offeredTool) tool.Tool {
 			if err != nil {
 				return tool.Result{}, err
 			}
-			r := rendering{blobs: env.Blobs}
+			out := resultBuilder{blobs: env.Blobs}
 			for _, block := range reply.Content {
-				r.block(block)
+				out.addBlock(block)
 			}
-			if r.structured(restoreNumbers(reply.StructuredContent)); reply.IsError {
-				err = fmt.Errorf("%s says that the call failed", s.title())
+			out.addStructured(restoreNumbers(reply.StructuredContent))
+			if reply.IsError {
+				return out.result(), fmt.Errorf("%s says that the call failed", s.title())
 			}
-			return r.result(), err
+			return out.result(), nil
 		}
 		effects := tool.Effects{Foreign: s.title(), OnlyLooks: t.readOnly}
 		if slices.Contains(s.Asked, t.name) {

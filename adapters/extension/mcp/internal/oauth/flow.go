@@ -22,7 +22,7 @@ import (
 
 const loginLimit = 10 * time.Minute
 
-// Client is one that was registered beforehand. Without one, luc registers itself.
+// Client names an OAuth client that was registered beforehand. If it is empty, luc registers itself.
 type Client struct {
 	ClientID, ClientSecret, ClientMetadataURL string
 	CallbackPort                              int
@@ -30,8 +30,9 @@ type Client struct {
 
 // Login says where and how to log in.
 type Login struct {
-	// URL is the MCP server's, and Challenge the WWW-Authenticate headers of its refusal.
-	URL       string
+	// URL is the address of the MCP server.
+	URL string
+	// Challenge holds the WWW-Authenticate headers of the server's refusal.
 	Challenge []string
 	Client    Client
 	// Scopes, if set, are asked for in place of those that the server names.
@@ -47,7 +48,7 @@ type Flow struct {
 	URL     string
 	Expires time.Time
 
-	request  url.Values    // of URL
+	request  url.Values    // the query of URL
 	prepared chan struct{} // closed once URL and request are set
 	answer   chan url.Values
 	done     chan struct{} // closed once err is set
@@ -56,30 +57,35 @@ type Flow struct {
 
 // Begin finds the authorization server and registers with it. The flow ends by
 // itself, at the latest with alive; ctx bounds only this call.
-func (v Vault) Begin(ctx, alive context.Context, login Login) (*Flow, error) {
+func (s TokenStore) Begin(ctx, alive context.Context, login Login) (*Flow, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(login.Client.CallbackPort))
 	if err != nil {
 		return nil, fmt.Errorf("the browser has no port to come back to: %w", err)
 	}
 	redirect := "http://" + listener.Addr().String() + "/callback"
-	if port := login.Client.CallbackPort; port != 0 { // as such clients are registered for Claude Code
+	if port := login.Client.CallbackPort; port != 0 { // Clients that are registered for Claude Code have this address.
 		redirect = fmt.Sprintf("http://localhost:%d/callback", port)
 	}
-	f := &Flow{Expires: time.Now().Add(loginLimit), prepared: make(chan struct{}), answer: make(chan url.Values, 1), done: make(chan struct{})}
+	f := &Flow{
+		Expires:  time.Now().Add(loginLimit),
+		prepared: make(chan struct{}),
+		answer:   make(chan url.Values, 1),
+		done:     make(chan struct{}),
+	}
 	alive, cancel := context.WithDeadlineCause(alive, f.Expires, fmt.Errorf("the browser did not come back within %v", loginLimit))
 	callback := &http.Server{Handler: f, ReadHeaderTimeout: requestLimit}
 	go func() { _ = callback.Serve(listener) }()
 	go func() {
 		defer cancel()
-		f.err = rescue.Run(func() error { return v.authorize(alive, f, login, redirect) })
+		f.err = rescue.Run(func() error { return s.authorize(alive, f, login, redirect) })
 		if f.err == nil {
 			login.Succeeded()
 		}
-		listener.Close() // a fixed port is free for the next login
+		listener.Close() // A fixed port must be free for the next login.
 		close(f.done)
-		last, stop := context.WithTimeout(context.Background(), time.Second)
+		grace, stop := context.WithTimeout(context.Background(), time.Second)
 		defer stop()
-		_ = callback.Shutdown(last) // lets the browser have its page
+		_ = callback.Shutdown(grace) // The browser gets a moment to receive its page.
 		callback.Close()
 	}()
 	select {
@@ -93,8 +99,9 @@ func (v Vault) Begin(ctx, alive context.Context, login Login) (*Flow, error) {
 	}
 }
 
-func (v Vault) authorize(ctx context.Context, f *Flow, login Login, redirect string) error {
-	earlier := v.load(login.URL)
+// authorize runs a login from the discovery of the authorization server to the stored token.
+func (s TokenStore) authorize(ctx context.Context, f *Flow, login Login, redirect string) error {
+	earlier := s.load(login.URL)
 	if login.Challenge == nil {
 		login.Challenge = earlier.Challenge
 	}
@@ -102,7 +109,10 @@ func (v Vault) authorize(ctx context.Context, f *Flow, login Login, redirect str
 	if err != nil {
 		return err
 	}
-	req.URL.RawQuery, req.URL.Fragment, req.URL.User = "", "", nil // they are no part of the resource, and may hold keys
+	// These parts of the URL do not name the resource, and may hold keys.
+	req.URL.RawQuery = ""
+	req.URL.Fragment = ""
+	req.URL.User = nil
 	config := login.Client.config(redirect)
 	config.Client = &http.Client{Transport: legacyDiscovery{login.Network, req.URL.Scheme + "://" + req.URL.Host}, Timeout: requestLimit}
 	config.AuthorizationCodeFetcher = f.fetchCode
@@ -110,12 +120,21 @@ func (v Vault) authorize(ctx context.Context, f *Flow, login Login, redirect str
 		if login.Scopes != nil {
 			return login.Scopes
 		}
-		// More rights must not cost the old ones.
+		// A login for more scopes must not lose the scopes of the last login.
 		return slices.Compact(slices.Sorted(slices.Values(slices.Concat(asked, earlier.Scopes))))
 	}
 	config.NewTokenSource = func(_ context.Context, c *oauth2.Config, token *oauth2.Token) (oauth2.TokenSource, error) {
-		g := grant{token, c.ClientID, c.ClientSecret, c.Endpoint.TokenURL, c.Endpoint.AuthStyle, f.request.Get("resource"), c.Scopes, login.Challenge}
-		return oauth2.StaticTokenSource(token), v.update(login.URL, func(grant) (grant, error) { return g, nil })
+		g := grant{
+			Token:        token,
+			ClientID:     c.ClientID,
+			ClientSecret: c.ClientSecret,
+			TokenURL:     c.Endpoint.TokenURL,
+			AuthStyle:    c.Endpoint.AuthStyle,
+			Resource:     f.request.Get("resource"),
+			Scopes:       c.Scopes,
+			Challenge:    login.Challenge,
+		}
+		return oauth2.StaticTokenSource(token), s.update(login.URL, func(grant) (grant, error) { return g, nil })
 	}
 	handler, err := auth.NewAuthorizationCodeHandler(config)
 	if err != nil {
@@ -124,8 +143,9 @@ func (v Vault) authorize(ctx context.Context, f *Flow, login Login, redirect str
 	refusal := &http.Response{StatusCode: http.StatusUnauthorized, Header: http.Header{"Www-Authenticate": login.Challenge}, Body: http.NoBody}
 	err = handler.Authorize(ctx, req, refusal)
 	if err != nil && login.Client.ClientID == "" && strings.Contains(err.Error(), "regist") {
-		cause, _, _ := strings.Cut(err.Error(), "\n") // a whole page may follow
-		return fmt.Errorf(`%.200s; if it takes only known clients, register one and add "oauth": {"clientId": "ID", "callbackPort": PORT} to its entry`, cause)
+		cause, _, _ := strings.Cut(err.Error(), "\n") // A whole page may follow the first line.
+		return fmt.Errorf(`%.200s; if it takes only known clients, `+
+			`register one and add "oauth": {"clientId": "ID", "callbackPort": PORT} to its entry`, cause)
 	}
 	return withoutBody(err)
 }
@@ -142,19 +162,22 @@ func (c Client) config(redirect string) *auth.AuthorizationCodeHandlerConfig {
 		config.ClientIDMetadataDocumentConfig = &auth.ClientIDMetadataDocumentConfig{URL: c.ClientMetadataURL}
 	}
 	if c.ClientID != "" {
-		if config.PreregisteredClient = (&oauthex.ClientCredentials{ClientID: c.ClientID}); c.ClientSecret != "" {
+		config.PreregisteredClient = &oauthex.ClientCredentials{ClientID: c.ClientID}
+		if c.ClientSecret != "" {
 			config.PreregisteredClient.ClientSecretAuth = &oauthex.ClientSecretAuth{ClientSecret: c.ClientSecret}
 		}
 	}
 	return config
 }
 
+// fetchCode publishes the address of the login page, and waits for the browser to come back with a code.
 func (f *Flow) fetchCode(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
 	page, err := url.Parse(args.URL)
-	if err != nil || page.Scheme != "https" && page.Scheme != "http" {
+	if err != nil || (page.Scheme != "https" && page.Scheme != "http") {
 		return nil, errors.New("its login page is not an http or https address")
 	}
-	f.URL, f.request = page.String(), page.Query()
+	f.URL = page.String()
+	f.request = page.Query()
 	close(f.prepared)
 	select {
 	case answer := <-f.answer:
@@ -167,8 +190,8 @@ func (f *Flow) fetchCode(ctx context.Context, args *auth.AuthorizationArgs) (*au
 	}
 }
 
-// Deliver takes the address that the browser was sent back to. After a wrong one the
-// flow still waits; of two right ones the first counts.
+// Deliver takes the address that the browser was sent back to. After a wrong address
+// the flow still waits. Of two right addresses, the first counts.
 func (f *Flow) Deliver(redirect string) error {
 	address, err := url.Parse(strings.TrimSpace(redirect))
 	if err != nil || address.Query().Get("code")+address.Query().Get("error") == "" {

@@ -10,7 +10,8 @@ import (
 
 // legacyDiscovery serves the MCP servers of protocol version 2025-03-26, which
 // describe their authorization server at their own root. The SDK insists that the
-// issuer is that root; a path below it is the same party, and is passed off as it.
+// issuer is that root. An issuer at a path below the root is the same party, so it is
+// rewritten to the root.
 type legacyDiscovery struct {
 	http.RoundTripper
 	origin string
@@ -30,9 +31,10 @@ func (d legacyDiscovery) RoundTrip(req *http.Request) (*http.Response, error) {
 	if json.Unmarshal(data, &metadata) == nil {
 		if issuer, _ := metadata["issuer"].(string); strings.HasPrefix(issuer, d.origin+"/") && issuer != d.origin+"/" {
 			metadata["issuer"] = d.origin
-			data, _ = json.Marshal(metadata) // it was decoded from JSON
+			data, _ = json.Marshal(metadata) // What was decoded from JSON always encodes.
 		}
 	}
-	resp.Body, resp.ContentLength = io.NopCloser(bytes.NewReader(data)), int64(len(data))
+	resp.Body = io.NopCloser(bytes.NewReader(data))
+	resp.ContentLength = int64(len(data))
 	return resp, nil
 }

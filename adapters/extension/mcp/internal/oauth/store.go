@@ -22,13 +22,13 @@ import (
 
 const requestLimit = 30 * time.Second
 
-// Vault keeps one private file for each server's URL.
-type Vault struct {
+// TokenStore keeps one private file for each server's URL.
+type TokenStore struct {
 	Files *disk.Files
 	Dir   string
 }
 
-// grant is what a login leaves.
+// grant is the result of a login: the token, and all that is needed to renew it.
 type grant struct {
 	Token        *oauth2.Token    `json:"token,omitempty"`
 	ClientID     string           `json:"client_id"`
@@ -40,17 +40,19 @@ type grant struct {
 	Challenge    []string         `json:"challenge,omitempty"`
 }
 
-// Token returns the access token for a server, or "" if it takes a login. One that
-// has expired, or is the rejected one, is renewed first. Refresh tokens may be good
-// for one use only, so that happens under the file's lock, and is not cancelled.
-func (v Vault) Token(ctx context.Context, network http.RoundTripper, server, rejected string) (string, error) {
-	g := v.load(server)
+// Token returns the access token for a server, or "" if a login is needed. A token that has
+// expired, or that equals rejected, is renewed first. A refresh token may be good for one
+// use only, so the renewal happens under the file's lock, and is not cancelled.
+func (s TokenStore) Token(ctx context.Context, network http.RoundTripper, server, rejected string) (string, error) {
+	g := s.load(server)
 	if g.needsRenewal(rejected) {
-		err := v.update(server, func(stored grant) (grant, error) {
-			var err error
-			if g = stored; g.needsRenewal(rejected) {
-				g.Token, err = g.renew(context.WithoutCancel(ctx), network)
+		err := s.update(server, func(stored grant) (grant, error) {
+			g = stored // Another request may have renewed the token meanwhile.
+			if !g.needsRenewal(rejected) {
+				return g, nil
 			}
+			var err error
+			g.Token, err = g.renew(context.WithoutCancel(ctx), network)
 			return g, err
 		})
 		if err != nil {
@@ -63,12 +65,13 @@ func (v Vault) Token(ctx context.Context, network http.RoundTripper, server, rej
 	return g.Token.AccessToken, nil
 }
 
-// needsRenewal takes a token without an expiry for good until it is rejected.
+// needsRenewal reports whether the token should and can be renewed. A token without an
+// expiry counts as good until it is rejected.
 func (g grant) needsRenewal(rejected string) bool {
 	return g.Token != nil && g.Token.RefreshToken != "" && (!g.Token.Valid() || g.Token.AccessToken == rejected)
 }
 
-// renew returns no token if the refresh token is refused.
+// renew gets a new token. It returns nil, and no error, if the refresh token is refused.
 func (g grant) renew(ctx context.Context, network http.RoundTripper) (*oauth2.Token, error) {
 	// Unlike oauth2.Config, this can send the resource, which MCP requires.
 	config := clientcredentials.Config{
@@ -77,7 +80,9 @@ func (g grant) renew(ctx context.Context, network http.RoundTripper) (*oauth2.To
 	}
 	token, err := config.Token(context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Transport: network, Timeout: requestLimit}))
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		if status := refusal.Response.StatusCode; status < http.StatusInternalServerError && status != http.StatusTooManyRequests && status != http.StatusRequestTimeout {
+		status := refusal.Response.StatusCode
+		temporary := status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
+		if !temporary {
 			return nil, nil
 		}
 	}
@@ -96,35 +101,36 @@ func withoutBody(err error) error {
 	return err
 }
 
-func (v Vault) path(server string) string {
-	return filepath.Join(v.Dir, tool.Digest([]byte(server))[:32]+".json")
+func (s TokenStore) path(server string) string {
+	return filepath.Join(s.Dir, tool.Digest([]byte(server))[:32]+".json")
 }
 
-func (v Vault) load(server string) grant {
-	if v.Dir == "" {
+func (s TokenStore) load(server string) grant {
+	if s.Dir == "" {
 		return grant{}
 	}
-	data, _ := os.ReadFile(v.path(server))
+	data, _ := os.ReadFile(s.path(server))
 	return decode(data)
 }
 
-// decode takes a damaged file for none: a login replaces it.
-func decode(data []byte) (g grant) {
+// decode treats a damaged file like a missing file. The next login replaces it.
+func decode(data []byte) grant {
+	var g grant
 	if json.Unmarshal(data, &g) != nil {
 		return grant{}
 	}
 	return g
 }
 
-func (v Vault) update(server string, change func(grant) (grant, error)) error {
-	if v.Dir == "" {
+func (s TokenStore) update(server string, change func(grant) (grant, error)) error {
+	if s.Dir == "" {
 		return errors.New("there is no folder to keep tokens in")
 	}
-	path, err := disk.Resolve("/", "", v.path(server))
+	path, err := disk.Resolve("/", "", s.path(server))
 	if err != nil {
 		return err
 	}
-	return v.Files.UpdateUnder(0o077, path, func(current []byte) ([]byte, error) {
+	return s.Files.UpdateUnder(0o077, path, func(current []byte) ([]byte, error) {
 		g, err := change(decode(current))
 		if err != nil {
 			return nil, err
