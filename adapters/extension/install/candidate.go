@@ -1,55 +1,61 @@
 package install
 
 import (
-	"cmp"
 	"context"
-	"os"
+	"io"
 	"path/filepath"
 	"strings"
 
 	"github.com/luc-harness/luc/adapters/extension/install/download"
+	"github.com/luc-harness/luc/adapters/extension/install/staging"
+	"github.com/luc-harness/luc/adapters/system/disk"
 	"github.com/luc-harness/luc/api"
 )
 
 // candidate is a private copy of a package, so that what is checked is what is
 // installed or packed, whatever happens to its source.
 type candidate struct {
-	*download.Staged
-	id       identity
+	tree     *staging.Tree
+	manifest manifest
 	contents api.Contents
 }
 
-// stage returns the package of a source, which the caller must Close.
+// stage fetches and describes the package of a source. The caller must close the candidate's tree.
 func (s Store) stage(ctx context.Context, from source, accept string) (*candidate, error) {
-	var misfits []api.Diagnostic
+	var rejected []api.Diagnostic
 	key := strings.Join([]string{"package", from.kind, from.address, from.ref}, "\x00")
-	staged, err := download.Staging(s.Staging).Stage(key, accept, func(dir, scratch string) (api.Package, error) {
-		files, revision, err := s.obtain(ctx, from, scratch)
-		if err == nil {
-			misfits, err = copyPayload(files, dir)
+	tree, err := staging.Area(s.Staging).Stage(key, accept, func(dir, scratch string) (api.Package, error) {
+		files, revision, err := s.fetch(ctx, from, scratch)
+		if err != nil {
+			return api.Package{}, err
 		}
+		rejected, err = copyPackage(files, dir)
 		return api.Package{Revision: revision}, err
 	})
 	if err != nil {
 		return nil, err
 	}
-	id, contents := s.describe(staged.Dir)
-	contents.Source, contents.SourceType, contents.Revision = from.String(), from.kind, staged.Package.Revision
-	contents.Digest, contents.Remote = staged.Digest, from.remote()
-	contents.Diagnostics = append(contents.Diagnostics, misfits...)
-	return &candidate{staged, id, contents}, nil
+	m, contents := s.describe(tree.Dir)
+	contents.Source = from.String()
+	contents.SourceType = from.kind
+	contents.Revision = tree.Package.Revision
+	contents.Digest = tree.Digest
+	contents.Remote = from.isRemote()
+	contents.Diagnostics = append(contents.Diagnostics, rejected...)
+	return &candidate{tree: tree, manifest: m, contents: contents}, nil
 }
 
-func (s Store) local(p api.SourceParams) (source, error) {
+// localSource parses a source that must be on this machine.
+func (s Store) localSource(p api.SourceParams) (source, error) {
 	from, err := parseSource(p.Source, p.Cwd, s.UserHome)
-	if err == nil && from.remote() {
-		err = invalid("%s is no folder or archive on this machine; fetch it first", from)
+	if err == nil && from.isRemote() {
+		return source{}, invalid("%s is no folder or archive on this machine; fetch it first", from)
 	}
 	return from, err
 }
 
-// refusal lists the faults, if there are any.
-func (c *candidate) refusal() error {
+// checkValid returns an error that lists the package's faults, if it has any.
+func (c *candidate) checkValid() error {
 	if len(c.contents.Diagnostics) == 0 {
 		return nil
 	}
@@ -61,26 +67,27 @@ func (c *candidate) refusal() error {
 }
 
 // Validate checks a folder or an archive. What is wrong with the package is in the
-// diagnostics; an error says that it is not there.
+// diagnostics; an error means that the source was not found.
 func (s Store) Validate(ctx context.Context, p api.SourceParams) (api.Contents, error) {
-	from, err := s.local(p)
+	from, err := s.localSource(p)
 	if err != nil {
 		return api.Contents{}, err
 	}
 	c, err := s.stage(ctx, from, "")
 	if api.CodeOf(err) == api.CodeInvalidParams {
 		return api.Contents{Assets: []api.Asset{}, Diagnostics: []api.Diagnostic{{Source: from.address, Message: err.Error()}}}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return api.Contents{}, err
 	}
-	defer c.Close()
+	defer c.tree.Close()
 	return c.contents, nil
 }
 
 // Pack writes a valid package into Cwd as <name>-<version>.tar.gz, in place of any
-// earlier one.
+// earlier archive of that name.
 func (s Store) Pack(ctx context.Context, p api.SourceParams) (api.FileRef, error) {
-	from, err := s.local(p)
+	from, err := s.localSource(p)
 	if err != nil {
 		return api.FileRef{}, err
 	}
@@ -88,20 +95,13 @@ func (s Store) Pack(ctx context.Context, p api.SourceParams) (api.FileRef, error
 	if err != nil {
 		return api.FileRef{}, err
 	}
-	defer c.Close()
-	if err := c.refusal(); err != nil {
+	defer c.tree.Close()
+	if err := c.checkValid(); err != nil {
 		return api.FileRef{}, err
 	}
-	stem := c.id.archivePrefix() + c.id.Version
+	stem := c.manifest.archivePrefix() + c.manifest.Version
 	path := filepath.Join(p.Cwd, stem+".tar.gz")
-	file, err := os.CreateTemp(p.Cwd, workPrefix)
-	if err == nil {
-		defer os.Remove(file.Name())
-		err = cmp.Or(download.Pack(file, c.Dir, stem), file.Chmod(0o644), file.Close())
-	}
-	if err == nil {
-		err = os.Rename(file.Name(), path)
-	}
+	err = disk.ReplaceFrom(path, 0o644, func(w io.Writer) error { return download.Pack(w, c.tree.Dir, stem) })
 	if err != nil {
 		return api.FileRef{}, invalid("cannot write %s: %v", path, err)
 	}

@@ -1,26 +1,26 @@
 package install
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/luc-harness/luc/adapters/extension/install/download"
+	"github.com/luc-harness/luc/adapters/extension/install/staging"
 	"github.com/luc-harness/luc/api"
 )
 
-// Install says what a source holds. With Accept, it installs just those files, in
+// Install says what a source holds. With Accept, it installs exactly those files, in
 // place of any other version of the module.
 func (s Store) Install(ctx context.Context, p api.InstallParams) (api.Contents, error) {
-	sh, err := s.shelf(p.Scope)
-	if err == nil {
-		err = sh.writable()
-	}
+	d, err := s.directory(p.Scope)
 	if err != nil {
+		return api.Contents{}, err
+	}
+	if err := d.checkWritable(); err != nil {
 		return api.Contents{}, err
 	}
 	from, err := parseSource(p.Source, p.Cwd, s.UserHome)
@@ -31,15 +31,19 @@ func (s Store) Install(ctx context.Context, p api.InstallParams) (api.Contents, 
 	if err != nil {
 		return api.Contents{}, err
 	}
-	defer c.Close()
-	if err := cmp.Or(c.refusal(), ctx.Err()); err != nil {
+	defer c.tree.Close()
+	if err := c.checkValid(); err != nil {
 		return api.Contents{}, err
 	}
-	c.contents.Scope, c.contents.Dir = sh.scope, filepath.Join(sh.dir, c.id.folder())
+	if err := ctx.Err(); err != nil {
+		return api.Contents{}, err
+	}
+	c.contents.Scope = d.scope
+	c.contents.Dir = filepath.Join(d.path, c.manifest.folder())
 	if p.Accept == "" {
-		err = sh.offer(c)
+		err = d.preview(c)
 	} else {
-		err = sh.change(func(work string, records []record) ([]record, error) { return sh.put(c, work, records) })
+		err = d.update(func(all *records, work string) error { return d.install(c, all, work) })
 	}
 	if err != nil {
 		return api.Contents{}, err
@@ -47,70 +51,106 @@ func (s Store) Install(ctx context.Context, p api.InstallParams) (api.Contents, 
 	return c.contents, nil
 }
 
-// offer keeps a candidate for the user's answer, unless it is in place.
-func (sh shelf) offer(c *candidate) error {
-	defer sh.lock(syscall.LOCK_SH)()
-	if _, err := sh.predecessors(c); err != nil || c.contents.Installed {
+// preview checks that a candidate can be installed, and keeps it for the user's answer unless it already is.
+func (d directory) preview(c *candidate) error {
+	unlock := d.records.RLock()
+	defer unlock()
+	old, err := d.replacedBy(c.manifest)
+	if err != nil {
 		return err
 	}
-	return c.Keep()
+	if c.markIfInstalled(old) {
+		return nil
+	}
+	return c.tree.Keep()
 }
 
-// predecessors returns the folders that a candidate would replace. If it is in place
-// already, it marks it so.
-func (sh shelf) predecessors(c *candidate) (old []api.Package, err error) {
-	for _, p := range sh.list() {
-		folder := filepath.Base(p.Dir)
-		managed := strings.HasPrefix(strings.ToLower(folder), strings.ToLower(folderPrefix(c.id.Module)))
-		// A folder goes by its own name if nothing says which module it holds.
-		switch same := strings.EqualFold(p.Name, c.id.Module); {
-		case managed && (same || p.Name == folder):
-			old = append(old, p)
-		case same:
-			return nil, invalid("%s holds %s and was put there by hand; move it away first", p.Dir, p.Name)
-		case strings.EqualFold(folder, c.id.folder()):
-			return nil, invalid("%s needs the folder %s, which holds %s; remove that first", c.id.Module, p.Dir, p.Name)
+// install swaps the new files in under the old version's name, and then renames the folder.
+// That way exactly one whole version is present at every moment.
+func (d directory) install(c *candidate, all *records, work string) error {
+	old, err := d.replacedBy(c.manifest)
+	if err != nil {
+		return err
+	}
+	if c.markIfInstalled(old) {
+		return nil
+	}
+	target := c.contents.Dir
+	if _, err := os.Stat(target); err != nil && isLink(target) { // A link that leads nowhere is not listed.
+		old = append(old, api.Package{Dir: target})
+	}
+	next := filepath.Join(work, "next")
+	if err := c.tree.MoveTo(next); err != nil {
+		return err
+	}
+	current := target
+	if len(old) > 0 {
+		current = old[0].Dir
+		if err := discard(old[1:], work); err != nil {
+			return err
 		}
 	}
-	if len(old) == 1 && old[0].Dir == c.contents.Dir && !isLink(old[0].Dir) {
-		if digest, err := download.Digest(old[0].Dir); err == nil && digest == c.Digest {
-			c.contents.Package, c.contents.Installed = old[0], true
+	if err := staging.Swap(next, current); err != nil {
+		return err
+	}
+	if current != target {
+		if err := os.Rename(current, target); err != nil {
+			return err
+		}
+	}
+	c.contents.Installed = true
+	c.contents.InstalledAt = time.Now().UTC().Truncate(time.Second)
+	all.Packages = slices.DeleteFunc(all.Packages, func(r record) bool { return strings.EqualFold(r.Module, c.contents.Name) })
+	all.Packages = append(all.Packages, c.record())
+	return nil
+}
+
+// replacedBy returns the installed packages that a new package would replace. It fails if
+// something that luc must not replace is in the way.
+func (d directory) replacedBy(m manifest) ([]api.Package, error) {
+	var old []api.Package
+	for _, p := range d.list() {
+		folder := filepath.Base(p.Dir)
+		namedByLuc := strings.HasPrefix(strings.ToLower(folder), strings.ToLower(folderPrefix(m.Module)))
+		sameModule := strings.EqualFold(p.Name, m.Module)
+		unknownModule := p.Name == folder // list falls back on the folder's name.
+		switch {
+		case namedByLuc && (sameModule || unknownModule):
+			old = append(old, p)
+		case sameModule:
+			return nil, invalid("%s holds %s and was put there by hand; move it away first", p.Dir, p.Name)
+		case strings.EqualFold(folder, m.folder()):
+			return nil, invalid("%s needs the folder %s, which holds %s; remove that first", m.Module, p.Dir, p.Name)
 		}
 	}
 	return old, nil
 }
 
-// put swaps the new files in under the old version's name, and then renames that. So
-// there is exactly one whole version at every moment.
-func (sh shelf) put(c *candidate, work string, records []record) ([]record, error) {
-	old, err := sh.predecessors(c)
-	if err != nil || c.contents.Installed {
-		return records, err
+// markIfInstalled reports whether the candidate would only replace an exact copy of itself.
+// If so, the candidate's contents describe that copy from now on.
+func (c *candidate) markIfInstalled(old []api.Package) bool {
+	if len(old) != 1 || old[0].Dir != c.contents.Dir || isLink(old[0].Dir) {
+		return false
 	}
-	next, target := filepath.Join(work, "next"), c.contents.Dir
-	if err := download.Copy(c.Dir, next, download.Options{}); err != nil {
-		return nil, err
+	if digest, err := download.Digest(old[0].Dir); err != nil || digest != c.tree.Digest {
+		return false
 	}
-	if _, err := os.Stat(target); err != nil && isLink(target) { // it leads nowhere, so it is not listed
-		old = append(old, api.Package{Dir: target})
-	}
-	place := target
-	if len(old) > 0 {
-		place = old[0].Dir
-		err = discard(old[1:], work)
-	}
-	if err == nil {
-		err = download.Replace(next, place)
-	}
-	if err == nil && place != target {
-		err = os.Rename(place, target)
-	}
-	p := &c.contents
-	p.Installed, p.InstalledAt = true, time.Now().UTC().Truncate(time.Second)
-	return append(without(records, p.Name), record{
-		Module: p.Name, Version: p.Version, Scope: string(p.Scope), SourceType: p.SourceType, Source: p.Source,
-		Revision: p.Revision, InstalledAt: p.InstalledAt.Format(time.RFC3339), Dir: target, Digest: c.id.digest,
-	}), err
+	c.contents.Package = old[0]
+	c.contents.Installed = true
+	return true
 }
 
-func isLink(path string) bool { _, err := os.Readlink(path); return err == nil }
+func (c *candidate) record() record {
+	p := c.contents.Package
+	return record{
+		Module:      p.Name,
+		Version:     p.Version,
+		Scope:       string(p.Scope),
+		SourceType:  p.SourceType,
+		Source:      p.Source,
+		Revision:    p.Revision,
+		InstalledAt: p.InstalledAt.Format(time.RFC3339),
+		Dir:         p.Dir,
+		Digest:      c.manifest.digest,
+	}
+}

@@ -22,14 +22,15 @@ import (
 const (
 	manifestName = "luc.pkg.yaml"
 	schema       = "luc.pkg/v1"
-	// apiVersion is what luc_version is tested against. It is the format's, not luc's.
+	// apiVersion is what luc_version is tested against. It is the version of the package format, not of luc.
 	apiVersion = "v0.1.0"
-	// The two make up a folder's name.
-	maxModuleBytes, maxVersionBytes = 180, 64
+	// A module and a version together must fit in the name of a folder.
+	maxModuleBytes  = 180
+	maxVersionBytes = 64
 )
 
-// identity is what luc.pkg.yaml says. Module and Version are empty unless valid.
-type identity struct {
+// manifest is what luc.pkg.yaml says. Module and Version are empty unless valid.
+type manifest struct {
 	Schema      string `yaml:"schema"`
 	Module      string `yaml:"module"`
 	Version     string `yaml:"version"`
@@ -40,21 +41,21 @@ type identity struct {
 	digest string
 }
 
-func readIdentity(dir string) (identity, []api.Diagnostic) {
+func readManifest(dir string) (manifest, []api.Diagnostic) {
 	data, err := new(disk.Tracker).ReadFile(filepath.Join(dir, manifestName))
 	if errors.Is(err, fs.ErrNotExist) {
 		err = errors.New("this file is missing; a package starts with one that gives schema, module, version and luc_version")
 	}
 	if err != nil {
-		return identity{}, []api.Diagnostic{configfile.Diagnose("", manifestName, err)}
+		return manifest{}, []api.Diagnostic{configfile.Diagnose("", manifestName, err)}
 	}
-	return parseIdentity(data)
+	return parseManifest(data)
 }
 
-func parseIdentity(data []byte) (id identity, faults []api.Diagnostic) {
-	root, err := configfile.Read(manifestName, data, &id)
+func parseManifest(data []byte) (m manifest, faults []api.Diagnostic) {
+	root, err := configfile.Read(manifestName, data, &m)
 	if err != nil {
-		return identity{}, []api.Diagnostic{configfile.Diagnose("", manifestName, err)}
+		return manifest{}, []api.Diagnostic{configfile.Diagnose("", manifestName, err)}
 	}
 	fault := func(key, value, want string) {
 		message := fmt.Sprintf("%s is %q; it must be %s", key, value, want)
@@ -63,69 +64,97 @@ func parseIdentity(data []byte) (id identity, faults []api.Diagnostic) {
 		}
 		faults = append(faults, api.Diagnostic{Source: manifestName, Line: configfile.Line(root, key), Message: message})
 	}
-	id.digest, id.Description = tool.Digest(data), strings.TrimSpace(id.Description)
-	if !strings.EqualFold(strings.TrimSpace(id.Schema), schema) {
-		fault("schema", id.Schema, schema)
+	m.digest = tool.Digest(data)
+	m.Description = strings.TrimSpace(m.Description)
+	if !strings.EqualFold(strings.TrimSpace(m.Schema), schema) {
+		fault("schema", m.Schema, schema)
 	}
-	if id.Module = strings.TrimSpace(id.Module); !isModule(id.Module) {
-		fault("module", id.Module, fmt.Sprintf("like example.com/owner/name: three or more parts, with no blank, @ or backslash, in at most %d bytes", maxModuleBytes))
-		id.Module = ""
+	m.Module = strings.TrimSpace(m.Module)
+	if !isModule(m.Module) {
+		const want = "like example.com/owner/name: three or more parts, with no blank, @ or backslash, in at most %d bytes"
+		fault("module", m.Module, fmt.Sprintf(want, maxModuleBytes))
+		m.Module = ""
 	}
-	written := id.Version
-	if id.Version = versionOf(written); id.Version == "" {
+	written := m.Version
+	m.Version = normalizeVersion(written)
+	if m.Version == "" {
 		fault("version", written, "a semantic version, such as 1.2.0")
 	}
-	switch holds, valid := admits(id.LucVersion); {
+	switch holds, valid := allowsAPIVersion(m.LucVersion); {
 	case !valid:
-		fault("luc_version", id.LucVersion, `a range of versions, such as ">=0.1.0"`)
+		fault("luc_version", m.LucVersion, `a range of versions, such as ">=0.1.0"`)
 	case !holds:
-		fault("luc_version", id.LucVersion, "a range that holds "+apiVersion[1:]+", the package API of this luc")
+		fault("luc_version", m.LucVersion, "a range that holds "+apiVersion[1:]+", the package API of this luc")
 	}
-	return id, faults
+	return m, faults
 }
 
-// isModule refuses a leading dot too, which would hide the package's folder.
+// isModule reports whether a module path is valid. A leading dot is not, as it would hide the package's folder.
 func isModule(module string) bool {
 	parts := strings.Split(module, "/")
-	return len(parts) >= 3 && len(module) <= maxModuleBytes && !strings.HasPrefix(module, ".") &&
-		!slices.ContainsFunc(parts, func(part string) bool { return strings.Trim(part, ".") == "" }) &&
-		!strings.ContainsFunc(module, func(r rune) bool { return r == '@' || r == '\\' || r == ' ' || !unicode.IsPrint(r) })
-}
-
-// versionOf returns a version with its leading v, or nothing if it is none.
-func versionOf(text string) string {
-	text = strings.TrimSpace(text)
-	if version := "v" + strings.TrimPrefix(strings.TrimPrefix(text, "V"), "v"); semver.IsValid(version) && len(version) <= maxVersionBytes {
-		return version
+	if len(parts) < 3 || len(module) > maxModuleBytes || strings.HasPrefix(module, ".") {
+		return false
 	}
-	return ""
+	isOnlyDots := func(part string) bool { return strings.Trim(part, ".") == "" }
+	isUnprintable := func(r rune) bool { return !unicode.IsPrint(r) }
+	return !slices.ContainsFunc(parts, isOnlyDots) && !strings.ContainsAny(module, `@\ `) && !strings.ContainsFunc(module, isUnprintable)
 }
 
-// admits tests apiVersion against alternatives, parted by ||, of terms that must all hold.
-func admits(constraint string) (holds, valid bool) {
+// normalizeVersion returns a semantic version with its leading v, or "" if text is not a version.
+func normalizeVersion(text string) string {
+	text = strings.TrimPrefix(strings.TrimSpace(text), "V")
+	version := "v" + strings.TrimPrefix(text, "v")
+	if !semver.IsValid(version) || len(version) > maxVersionBytes {
+		return ""
+	}
+	return version
+}
+
+// allowsAPIVersion tests apiVersion against a range such as ">=0.1.0, <1 || 2.0.0".
+// The range holds if all comparisons in one of its alternatives do.
+func allowsAPIVersion(constraint string) (holds, valid bool) {
 	for alternative := range strings.SplitSeq(constraint, "||") {
 		terms := strings.Fields(strings.ReplaceAll(alternative, ",", " "))
-		all := true
 		if len(terms) == 0 {
 			return false, false
 		}
+		allHold := true
 		for i := 0; i < len(terms); i++ {
 			operand := strings.TrimLeft(terms[i], "<=>")
-			operator := cmp.Or(strings.TrimSuffix(terms[i], operand), "=")
-			if operand == "" && i+1 < len(terms) {
+			operator := strings.TrimSuffix(terms[i], operand)
+			if operand == "" && i+1 < len(terms) { // A space follows the operator.
 				i++
 				operand = terms[i]
 			}
-			version := versionOf(operand)
-			if version == "" || !slices.Contains([]string{"<", "<=", "=", ">=", ">"}, operator) {
+			termHolds, termValid := compareAPIVersion(operator, normalizeVersion(operand))
+			if !termValid {
 				return false, false
 			}
-			order := "<=>"[1+semver.Compare(apiVersion, version)]
-			all = all && strings.IndexByte(operator, order) >= 0
+			allHold = allHold && termHolds
 		}
-		holds = holds || all
+		holds = holds || allHold
 	}
 	return holds, true
+}
+
+func compareAPIVersion(operator, version string) (holds, valid bool) {
+	if version == "" {
+		return false, false
+	}
+	order := semver.Compare(apiVersion, version)
+	switch operator {
+	case "", "=":
+		return order == 0, true
+	case "<":
+		return order < 0, true
+	case "<=":
+		return order <= 0, true
+	case ">":
+		return order > 0, true
+	case ">=":
+		return order >= 0, true
+	}
+	return false, false
 }
 
 // folderPrefix starts the name of the folder of any version of a module.
@@ -133,14 +162,17 @@ func folderPrefix(module string) string {
 	return strings.NewReplacer("/", "_", ":", "_").Replace(module) + "@"
 }
 
-func (id identity) folder() string { return folderPrefix(id.Module) + id.Version }
+func (m manifest) folder() string { return folderPrefix(m.Module) + m.Version }
 
-// archivePrefix starts the name of the archive of any version.
-func (id identity) archivePrefix() string {
-	plain := func(name string) string {
-		return strings.Trim(strings.Join(strings.FieldsFunc(name, func(r rune) bool {
-			return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '.'
-		}), "-"), ".-")
-	}
-	return cmp.Or(plain(id.Name), plain(path.Base(id.Module)), "package") + "-"
+// archivePrefix starts the name of the archive of any version of the package.
+func (m manifest) archivePrefix() string {
+	return cmp.Or(slug(m.Name), slug(path.Base(m.Module)), "package") + "-"
+}
+
+// slug makes a name safe for a file, with a hyphen in place of each run of other characters.
+func slug(name string) string {
+	words := strings.FieldsFunc(name, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '.'
+	})
+	return strings.Trim(strings.Join(words, "-"), ".-")
 }

@@ -32,7 +32,7 @@ func TestLucVersion(t *testing.T) {
 		{false, false}: {"", "^0.1.0", "=>0.1.0", ">=", "0.1.0 ||"},
 	} {
 		for _, constraint := range constraints {
-			if holds, valid := admits(constraint); [2]bool{holds, valid} != want {
+			if holds, valid := allowsAPIVersion(constraint); [2]bool{holds, valid} != want {
 				t.Errorf("%q: holds %v, valid %v", constraint, holds, valid)
 			}
 		}
@@ -40,7 +40,7 @@ func TestLucVersion(t *testing.T) {
 }
 
 func TestAManifestAsPeopleSaveIt(t *testing.T) {
-	id, faults := parseIdentity([]byte("\ufeff\r\nSchema: luc.pkg/v1\r\n\r\nMODULE: " + module + " \r\nversion: 1.10\r\nluc_version: 0.1\r\nother: 1\r\n"))
+	id, faults := parseManifest([]byte("\ufeff\r\nSchema: luc.pkg/v1\r\n\r\nMODULE: " + module + " \r\nversion: 1.10\r\nluc_version: 0.1\r\nother: 1\r\n"))
 	same(t, len(faults), 0)
 	same(t, id.folder(), "example.com_team_planner@v1.10")
 }
@@ -49,7 +49,7 @@ func FuzzManifest(f *testing.F) {
 	f.Add(sample(module, "1.0.0-rc.1+b")[manifestName] + "name: ../x\n")
 	f.Add(sample("../../x", "1")[manifestName])
 	f.Fuzz(func(t *testing.T, text string) {
-		id, faults := parseIdentity([]byte(text))
+		id, faults := parseManifest([]byte(text))
 		for _, name := range []string{id.folder(), id.archivePrefix()} {
 			if len(faults) == 0 && (name != filepath.Base(name) || name[0] == '.' || len(id.folder()) > 255) {
 				t.Errorf("%q is no plain name", name)
@@ -65,7 +65,7 @@ func FuzzSource(f *testing.F) {
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, text string) {
 		from, err := parseSource(text, dir, dir)
-		if err == nil && (!from.remote() && !filepath.IsAbs(from.address) || from.kind == archiveURL && !strings.HasPrefix(from.String(), "http")) {
+		if err == nil && (!from.isRemote() && !filepath.IsAbs(from.address) || from.kind == archiveURL && !strings.HasPrefix(from.String(), "http")) {
 			t.Errorf("%q gives %#v", text, from)
 		}
 	})

@@ -27,12 +27,12 @@ type source struct {
 	ref string
 }
 
-func (s source) remote() bool { return s.kind != localPath && s.kind != localArchive }
+func (s source) isRemote() bool { return s.kind != localPath && s.kind != localArchive }
 
-// String leaves out credentials.
+// String returns the source as a user would type it, without credentials.
 func (s source) String() string {
 	text := s.address
-	if s.remote() {
+	if s.isRemote() {
 		text = tool.PublicURL(text)
 	}
 	if s.kind == gitURL && strings.Contains(text, "://") {
@@ -59,25 +59,29 @@ func parseSource(text, cwd, home string) (source, error) {
 	case home != "" && (text == "~" || strings.HasPrefix(text, "~/")):
 		path = filepath.Join(home, text[1:])
 	}
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return source{kind: localPath, address: path}, nil
-	} else if err == nil {
+	if info, err := os.Stat(path); err == nil {
+		if info.IsDir() {
+			return source{kind: localPath, address: path}, nil
+		}
 		return source{kind: localArchive, address: path}, nil
 	}
-	if login, repository, ok := strings.Cut(text, ":"); ok && strings.Index(login, "@") > 0 && !strings.Contains(login, "/") {
+	login, repository, hasColon := strings.Cut(text, ":")
+	if hasColon && strings.Index(login, "@") > 0 && !strings.Contains(login, "/") { // This is user@host:path.
 		repository, ref := cutRef(repository)
-		return source{gitURL, strings.TrimPrefix(login, "git+") + ":" + repository, ref}, nil
+		return source{kind: gitURL, address: strings.TrimPrefix(login, "git+") + ":" + repository, ref: ref}, nil
 	}
 	module, version, _ := strings.Cut(text, "@")
-	switch host, _, _ := strings.Cut(module, "/"); {
+	host, _, _ := strings.Cut(module, "/")
+	switch {
 	case !isModule(module) || !strings.Contains(host, "."):
-		return source{}, api.Errorf(api.CodeNotFound, "there is no %s; name a folder or an archive, a URL, or a module like example.com/owner/name@v1.2.0", path)
+		return source{}, api.Errorf(api.CodeNotFound,
+			"there is no %s; name a folder or an archive, a URL, or a module like example.com/owner/name@v1.2.0", path)
 	case version == "" || strings.EqualFold(version, "latest"):
 		return source{kind: modulePath, address: module}, nil
-	case versionOf(version) == "":
+	case normalizeVersion(version) == "":
 		return source{}, invalid("%q is no version; give one like @v1.2.0 or @latest, or use git+https://%s", version, text)
 	}
-	return source{modulePath, module, versionOf(version)}, nil
+	return source{kind: modulePath, address: module, ref: normalizeVersion(version)}, nil
 }
 
 func parseURL(text string) (source, error) {
@@ -87,14 +91,15 @@ func parseURL(text string) (source, error) {
 	path, ref := cutRef(path)
 	switch {
 	case isGit || scheme == "ssh" || scheme == "git" || strings.HasSuffix(strings.TrimSuffix(path, "/"), ".git"):
-		return source{gitURL, scheme + "://" + authority + "/" + path, ref}, nil
+		return source{kind: gitURL, address: scheme + "://" + authority + "/" + path, ref: ref}, nil
 	case scheme == "http" || scheme == "https":
 		return source{kind: archiveURL, address: scheme + "://" + rest}, nil
 	}
-	return source{}, invalid("cannot fetch %s; give a path, an http or https URL of an archive, or a git URL that starts with git+", tool.PublicURL(text))
+	return source{}, invalid("cannot fetch %s; give a path, an http or https URL of an archive, or a git URL that starts with git+",
+		tool.PublicURL(text))
 }
 
-// cutRef parts path@ref. An @ that starts a folder's name, or follows a ?, is not that one.
+// cutRef splits path@ref. It does not split at an @ that starts a folder's name, nor a path with a query.
 func cutRef(path string) (rest, ref string) {
 	if at := strings.LastIndex(path, "@"); at > 0 && path[at-1] != '/' && !strings.Contains(path, "?") {
 		return path[:at], path[at+1:]

@@ -13,14 +13,14 @@ import (
 	"github.com/luc-harness/luc/adapters/system/disk/text"
 )
 
-// claudeFiles are Claude Code's own, which are only ever read.
+// claudeFiles reads Claude Code's own files. luc never writes them.
 type claudeFiles struct {
 	// dir is ~/.claude, and state ~/.claude.json.
 	dir, state, userHome string
 }
 
 func (s Store) claudeFiles(cwd string) claudeFiles {
-	c := claudeFiles{filepath.Join(s.UserHome, ".claude"), filepath.Join(s.UserHome, ".claude.json"), s.UserHome}
+	c := claudeFiles{dir: filepath.Join(s.UserHome, ".claude"), state: filepath.Join(s.UserHome, ".claude.json"), userHome: s.UserHome}
 	if dir := s.Getenv("CLAUDE_CONFIG_DIR"); dir != "" {
 		c.dir = c.resolve(cwd, dir)
 		c.state = filepath.Join(c.dir, ".claude.json")
@@ -28,7 +28,7 @@ func (s Store) claudeFiles(cwd string) claudeFiles {
 	return c
 }
 
-// resolve returns nothing for a path that leads nowhere.
+// resolve makes a path absolute, starting from dir. It returns "" for a path that cannot be resolved.
 func (c claudeFiles) resolve(dir, path string) string {
 	if path == "" {
 		return ""
@@ -37,22 +37,26 @@ func (c claudeFiles) resolve(dir, path string) string {
 	return resolved
 }
 
-// read leaves the target as it is if the file is missing or blank.
+// read decodes a JSON file. It leaves the target as it is if the file is missing or blank.
 func (c claudeFiles) read(path string, target any) error {
 	data, err := disk.Load(c.resolve("/", path))
-	if data = text.Detect(data).Decode(data); err != nil || len(bytes.TrimSpace(data)) == 0 {
+	if err != nil {
 		return err
 	}
+	data = text.Detect(data).Decode(data)
+	if len(bytes.TrimSpace(data)) == 0 {
+		return nil
+	}
 	if err := json.Unmarshal(data, target); err != nil {
-		if _, syntax := configfile.Parse(path, data); syntax != nil {
-			return syntax
+		if _, syntaxErr := configfile.Parse(path, data); syntaxErr != nil {
+			return syntaxErr
 		}
 		return configfile.Errorf(path, 1, "this is not in a format that luc knows")
 	}
 	return nil
 }
 
-// claudeState is .claude.json, and also one of its projects.
+// claudeState is the content of .claude.json. Each of its projects has the same form.
 type claudeState struct {
 	Servers  map[string]json.RawMessage `json:"mcpServers"`
 	Disabled []string                   `json:"disabledMcpServers"`
@@ -104,7 +108,7 @@ func (c claudeFiles) marketplaces() (map[string]claudeMarketplace, error) {
 			from.Path = dir
 		}
 		if dir != "" {
-			all[name] = claudeMarketplace{from.address(), dir}
+			all[name] = claudeMarketplace{address: from.address(), dir: dir}
 		}
 	}
 	return all, err

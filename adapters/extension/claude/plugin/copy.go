@@ -19,31 +19,35 @@ func copyFolder(from, within, dir string) error {
 	if err != nil {
 		return notFound("there is no folder %s", from)
 	}
-	if within, err = filepath.EvalSymlinks(within); err != nil || !tool.Within(root, within) {
-		return refuse("%s is a link that leads out of its marketplace; put a copy in its place", from)
+	within, err = filepath.EvalSymlinks(within)
+	if err != nil || !tool.Within(root, within) {
+		return invalid("%s is a link that leads out of its marketplace; put a copy in its place", from)
 	}
-	shared := map[string]string{}
+	shared := map[string]string{} // The targets of the links that are replaced, by name.
 	err = download.Copy(root, dir, download.Options{Links: true, Skip: func(name string) bool {
 		target, err := filepath.EvalSymlinks(filepath.Join(root, name))
 		if err == nil && tool.Within(target, within) && !tool.Within(target, root) && !tool.Within(root, target) {
 			shared[name] = target
 		}
-		return isLitter(name) || shared[name] != ""
+		return isLeftover(name) || shared[name] != ""
 	}})
+	if err != nil {
+		return err
+	}
 	var size treeSize
 	for _, name := range sortedKeys(shared) {
-		if err == nil {
-			err = size.add(shared[name])
+		if err := size.add(shared[name]); err != nil {
+			return err
 		}
-		if err == nil {
-			err = copyShared(shared[name], filepath.Join(dir, name))
+		if err := copyShared(shared[name], filepath.Join(dir, name)); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
-// isLitter knows what git, Python and Claude Code leave in a plugin's folder.
-func isLitter(name string) bool {
+// isLeftover recognises what git, Python and Claude Code leave in a plugin's folder.
+func isLeftover(name string) bool {
 	return slices.Contains([]string{".git", "__pycache__", ".in_use", ".orphaned_at"}, filepath.Base(name))
 }
 
@@ -53,7 +57,7 @@ func copyShared(from, to string) error {
 		return err
 	}
 	if info.IsDir() {
-		return download.Copy(from, to, download.Options{Links: true, Skip: isLitter})
+		return download.Copy(from, to, download.Options{Links: true, Skip: isLeftover})
 	}
 	data, err := disk.Load(from)
 	if err != nil {
@@ -62,7 +66,7 @@ func copyShared(from, to string) error {
 	return os.WriteFile(to, data, info.Mode().Perm()&0o755|0o600)
 }
 
-// treeSize keeps many links to one folder from filling the disk.
+// treeSize adds up what is copied through links, so that many links to one folder cannot fill the disk.
 type treeSize struct{ bytes, entries int64 }
 
 func (t *treeSize) add(path string) error {
@@ -73,8 +77,9 @@ func (t *treeSize) add(path string) error {
 		if info, err := entry.Info(); err == nil {
 			t.bytes += info.Size()
 		}
-		if t.entries++; t.entries > download.MaxEntries || t.bytes > download.MaxBytes {
-			return refuse("what the plugin links to is over the limit of %d files or %d MiB", download.MaxEntries, download.MaxBytes>>20)
+		t.entries++
+		if t.entries > download.MaxEntries || t.bytes > download.MaxBytes {
+			return invalid("what the plugin links to is over the limit of %d files or %d MiB", download.MaxEntries, download.MaxBytes>>20)
 		}
 		return nil
 	})

@@ -13,8 +13,8 @@ import (
 	"github.com/luc-harness/luc/engine/asset"
 )
 
-// Enabled returns the installed plugins that are on in a workspace, by id. Home is
-// luc's.
+// Enabled returns the installed plugins that are on in a workspace, sorted by id.
+// home is luc's folder.
 //
 // The project's settings files may switch on a plugin that the user has off, but
 // only a settings.local.json may switch one off. What the user has chosen for this
@@ -25,43 +25,48 @@ func Enabled(files asset.Files, home, workspace string, settingsFiles []string) 
 	if err != nil {
 		return nil, []api.Diagnostic{configfile.Diagnose(api.KindPlugin, recordsPath(home), err)}
 	}
-	wishes := readWishes(files, settingsFiles)
+	settings := readEnabledPlugins(files, settingsFiles)
 	for _, id := range sortedKeys(r.Plugins) {
 		p := r.Plugins[id]
-		if on := p.isOn(workspace); wishes.decide(id, p, workspace) {
-			located := p.locate(home, id)
-			located.Project = !on
+		located := p.locate(home, id)
+		onByUser := p.isOn(workspace)
+		switch {
+		case settings.isOn(id, p, workspace):
 			_, marketplace, _ := strings.Cut(id, "@")
+			located.Project = !onByUser
 			located.From = cmp.Or(r.Marketplaces[marketplace].Source, p.Source)
 			plugins = append(plugins, located)
-		} else if on {
-			located := p.locate(home, id)
-			located.Project, located.TurnedOffBy = true, wishes[id].file
+		case onByUser:
+			located.Project = true
+			located.TurnedOffBy = settings[id].file
 			plugins = append(plugins, located)
 		}
 	}
-	for _, id := range sortedKeys(wishes) {
-		if _, ok := r.Plugins[id]; !ok && wishes[id].on {
-			diagnostics = append(diagnostics, wishes[id].missing(id, r))
+	for _, id := range sortedKeys(settings) {
+		if _, installed := r.Plugins[id]; !installed && settings[id].on {
+			diagnostics = append(diagnostics, settings[id].notInstalled(id, r))
 		}
 	}
 	return plugins, diagnostics
 }
 
-// wish is an entry of enabledPlugins.
-type wish struct {
-	on, local bool
-	file      string
-	line      int
-	// marketplace is where the same file says that the plugin's marketplace is.
+// enabledPlugins is the setting of that name, by the id of the plugin.
+type enabledPlugins map[string]enabledEntry
+
+type enabledEntry struct {
+	on bool
+	// local says that the entry is in a settings.local.json.
+	local bool
+	file  string
+	line  int
+	// marketplace is the address that the same file gives for the plugin's marketplace.
 	marketplace string
 }
 
-type wishes map[string]wish
-
-// readWishes passes over a file that is broken, which those who read the rest of it report.
-func readWishes(files asset.Files, paths []string) wishes {
-	all := wishes{}
+// readEnabledPlugins merges the setting from several files. Later files win, but only a settings.local.json
+// overrides another settings.local.json. It skips a broken file, which the other readers of that file report.
+func readEnabledPlugins(files asset.Files, paths []string) enabledPlugins {
+	all := enabledPlugins{}
 	for _, path := range paths {
 		data, err := files.ReadFile(path)
 		if err != nil {
@@ -76,24 +81,33 @@ func readWishes(files asset.Files, paths []string) wishes {
 		_, _ = configfile.Read(path, data, &settings)
 		local := strings.EqualFold(filepath.Base(path), "settings.local.json")
 		for id, value := range settings.Enabled {
-			if _, marketplace, _ := strings.Cut(id, "@"); local || !all[id].local {
-				on := isSet(&value) && !strings.EqualFold(value.Value, "false")
-				all[id] = wish{on, local, path, value.Line, settings.Marketplaces[marketplace].Source.address()}
+			if all[id].local && !local {
+				continue
+			}
+			_, marketplace, _ := strings.Cut(id, "@")
+			all[id] = enabledEntry{
+				on:          isSet(&value) && !strings.EqualFold(value.Value, "false"),
+				local:       local,
+				file:        path,
+				line:        value.Line,
+				marketplace: settings.Marketplaces[marketplace].Source.address(),
 			}
 		}
 	}
 	return all
 }
 
-func (all wishes) decide(id string, p installed, workspace string) (on bool) {
-	if w, ok := all[id]; ok && (w.on || w.local) && !p.has(workspace) {
-		return w.on
+// isOn reports whether a plugin is on in a workspace, by the rules that Enabled describes.
+func (all enabledPlugins) isOn(id string, p pluginRecord, workspace string) bool {
+	if e := all[id]; (e.on || e.local) && !p.hasScope(workspace) {
+		return e.on
 	}
 	return p.isOn(workspace)
 }
 
-func (w wish) missing(id string, r records) api.Diagnostic {
-	d := api.Diagnostic{Kind: api.KindPlugin, Source: w.file, Line: w.line}
+// notInstalled tells the user how to install a plugin that the settings switch on.
+func (e enabledEntry) notInstalled(id string, r records) api.Diagnostic {
+	d := api.Diagnostic{Kind: api.KindPlugin, Source: e.file, Line: e.line}
 	if checkID(id) != nil {
 		d.Message = fmt.Sprintf("%.120q is no plugin's id; write name@marketplace", id)
 		return d
@@ -101,11 +115,11 @@ func (w wish) missing(id string, r records) api.Diagnostic {
 	d.Message = "the plugin " + id + " is not installed; run "
 	_, marketplace, _ := strings.Cut(id, "@")
 	if _, ok := r.Marketplaces[marketplace]; !ok {
-		// The user may paste this, and the repository wrote it.
-		if w.marketplace == "" || strings.ContainsFunc(w.marketplace, needsQuoting) {
-			w.marketplace = "SOURCE"
+		// The repository wrote the address, and the user may paste it into a shell.
+		if e.marketplace == "" || strings.ContainsFunc(e.marketplace, needsQuoting) {
+			e.marketplace = "SOURCE"
 		}
-		d.Message += "`luc plugin marketplace add " + w.marketplace + "` and then "
+		d.Message += "`luc plugin marketplace add " + e.marketplace + "` and then "
 	}
 	d.Message += "`luc plugin install " + id + " --scope project`"
 	return d

@@ -3,9 +3,6 @@ package plugin
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,9 +12,9 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// obtain writes the files of a source into dir, which is new, and returns their
+// fetch writes the files of a source into dir, which is new, and returns their
 // commit if they have one.
-func (s Store) obtain(ctx context.Context, from source, dir, scratch string) (revision string, err error) {
+func (s Store) fetch(ctx context.Context, from source, dir, scratch string) (revision string, err error) {
 	archive := filepath.Join(scratch, "archive")
 	switch from.Kind {
 	case localFolder:
@@ -25,15 +22,15 @@ func (s Store) obtain(ctx context.Context, from source, dir, scratch string) (re
 	case "github", "git", "url":
 		return s.Fetcher.Git(ctx, from.gitURL(), cmp.Or(from.SHA, from.Ref), dir, download.Options{Links: true})
 	case "git-subdir":
-		return s.obtainSubdir(ctx, from, dir, filepath.Join(scratch, "repository"))
+		return s.fetchSubdir(ctx, from, dir, filepath.Join(scratch, "repository"))
 	case localArchive:
 		archive = from.Path
 	case "archive":
 		err = s.download(ctx, from, archive)
 	case "npm":
-		archive, err = s.pack(ctx, from, scratch)
+		archive, err = s.npmPack(ctx, from, scratch)
 	default:
-		err = refuse("luc cannot fetch from a source of the kind %q; it knows github, url, git-subdir, npm and archive", from.Kind)
+		err = invalid("luc cannot fetch from a source of the kind %q; it knows github, url, git-subdir, npm and archive", from.Kind)
 	}
 	if err != nil {
 		return "", err
@@ -41,16 +38,19 @@ func (s Store) obtain(ctx context.Context, from source, dir, scratch string) (re
 	return "", unpack(archive, dir, filepath.Join(scratch, "unpacked"))
 }
 
-func (s Store) obtainSubdir(ctx context.Context, from source, dir, repository string) (revision string, err error) {
-	folder, err := below(repository, from.Path)
+// fetchSubdir copies one folder of a git repository into dir. The folder repository is scratch space.
+func (s Store) fetchSubdir(ctx context.Context, from source, dir, repository string) (revision string, err error) {
+	folder, err := pathInside(repository, from.Path)
 	if err != nil {
-		return "", refuse("%v", err)
+		return "", invalid("%v", err)
 	}
 	elsewhere := func(name string) bool {
 		path := filepath.Join(repository, name)
 		return !tool.Within(path, folder) && !tool.Within(folder, path)
 	}
-	if revision, err = s.Fetcher.Git(ctx, from.gitURL(), cmp.Or(from.SHA, from.Ref), repository, download.Options{Links: true, Skip: elsewhere}); err != nil {
+	options := download.Options{Links: true, Skip: elsewhere}
+	revision, err = s.Fetcher.Git(ctx, from.gitURL(), cmp.Or(from.SHA, from.Ref), repository, options)
+	if err != nil {
 		return "", err
 	}
 	if !exists(folder) {
@@ -59,31 +59,32 @@ func (s Store) obtainSubdir(ctx context.Context, from source, dir, repository st
 	return revision, copyFolder(folder, repository, dir)
 }
 
+// download saves a source's URL at path, and checks its SHA-256 if the source gives one.
 func (s Store) download(ctx context.Context, from source, path string) error {
-	file, err := os.Create(path)
+	sum, err := s.Fetcher.DownloadFile(ctx, from.URL, path)
 	if err != nil {
 		return err
 	}
-	sum := sha256.New()
-	if err := cmp.Or(s.Fetcher.Download(ctx, from.URL, io.MultiWriter(file, sum), download.MaxBytes), file.Close()); err != nil {
-		return err
-	}
-	if got := hex.EncodeToString(sum.Sum(nil)); from.SHA256 != "" && !strings.EqualFold(got, from.SHA256) {
-		return refuse("%s has the SHA-256 %s, not the one that its marketplace gives; update the marketplace, or tell its owner", from.shown(), got)
+	if from.SHA256 != "" && !strings.EqualFold(sum, from.SHA256) {
+		return invalid("%s has the SHA-256 %s, not the one that its marketplace gives; "+
+			"update the marketplace, or tell its owner", from.shown(), sum)
 	}
 	return nil
 }
 
-// unpack drops the folder that an archive wraps its files in.
+// unpack writes an archive's files into dir, without the folder that they may be wrapped in.
 func unpack(archive, dir, scratch string) error {
 	if err := download.Unpack(archive, scratch, download.Options{Links: true}); err != nil {
 		return err
 	}
 	top := download.Top(scratch)
-	if slices.Contains([]string{metaDir, "commands", "agents", "skills", "hooks", "bin"}, filepath.Base(top)) {
-		top = scratch
+	if slices.Contains([]string{manifestDir, "commands", "agents", "skills", "hooks", "bin"}, filepath.Base(top)) {
+		top = scratch // The only folder is a part of the plugin, not a wrapper.
 	}
-	return copyFolder(top, top, dir) // which judges the links from their new root
+	return copyFolder(top, top, dir) // This checks the links again, from their new root.
 }
 
-func exists(path string) bool { _, err := os.Stat(path); return err == nil }
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}

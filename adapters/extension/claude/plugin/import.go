@@ -16,36 +16,36 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// Import says which of Claude Code's MCP servers and plugins luc lacks, and with the
-// digest that this gave, brings them over with the plugins' marketplaces. It uses no
-// network, and after a failure it can be repeated for the rest.
+// Import says which of Claude Code's MCP servers and plugins luc lacks. With Accept, it copies
+// them, along with the plugins' marketplaces. It uses no network, and after a failure it can be
+// repeated for the rest.
 func (s Store) Import(ctx context.Context, params api.AdoptParams) (api.Adoption, error) {
-	r, err := s.read()
+	r, err := s.readRecords()
 	if err != nil {
 		return api.Adoption{}, err
 	}
 	cwd := cmp.Or(params.Cwd, s.Workspace)
-	a := &adoption{store: s, claude: s.claudeFiles(cwd), projects: slices.Compact([]string{cwd, s.Workspace})}
-	defer a.close()
-	a.findServers()
-	a.findPlugins(ctx, r)
-	result := a.describe()
+	plan := &importPlan{store: s, claude: s.claudeFiles(cwd), projects: slices.Compact([]string{cwd, s.Workspace})}
+	defer plan.close()
+	plan.findServers()
+	plan.findPlugins(ctx, r)
+	result := plan.describe()
 	switch {
 	case params.Accept == "":
 		return result, nil
 	case params.Accept != result.Digest:
-		return api.Adoption{}, refuse("the setup is not the one that was shown, so nothing was imported; start again to see it")
+		return api.Adoption{}, invalid("the setup is not the one that was shown, so nothing was imported; start again to see it")
 	}
-	if err := a.bringOver(ctx); err != nil {
+	if err := plan.apply(ctx); err != nil {
 		return api.Adoption{}, err
 	}
-	done := a.describe()
+	done := plan.describe()
 	done.Imported = true
 	return done, nil
 }
 
-// adoption is one look at Claude Code's setup.
-type adoption struct {
+// importPlan is what an import would copy from Claude Code's setup, and what it would skip.
+type importPlan struct {
 	store  Store
 	claude claudeFiles
 	// projects are the folders that Claude Code may know this project by.
@@ -56,190 +56,204 @@ type adoption struct {
 	skipped      []string
 }
 
-func (a *adoption) skip(format string, args ...any) {
-	a.skipped = append(a.skipped, fmt.Sprintf(format, args...))
+func (plan *importPlan) skip(format string, args ...any) {
+	plan.skipped = append(plan.skipped, fmt.Sprintf(format, args...))
 }
 
-func (a *adoption) serversFile() string { return filepath.Join(a.store.Home, "mcp.json") }
+func (plan *importPlan) serversFile() string { return filepath.Join(plan.store.Home, "mcp.json") }
 
-func (a *adoption) findServers() {
+func (plan *importPlan) findServers() {
 	var state claudeState
-	if err := a.claude.read(a.claude.state, &state); err != nil {
-		a.skip("the MCP servers: %v", err)
+	if err := plan.claude.read(plan.claude.state, &state); err != nil {
+		plan.skip("the MCP servers: %v", err)
 		return
 	}
-	taken := map[string]string{}
-	for _, has := range mcp.Load(&disk.Tracker{}, a.serversFile(), asset.Origin{}).Assets {
-		taken[has.Name] = "luc has one of that name"
+	taken := map[string]string{} // The reason why a name cannot be used, by name.
+	for _, server := range mcp.Load(&disk.Tracker{}, plan.serversFile(), asset.Origin{}).Assets {
+		taken[server.Name] = "luc has one of that name"
 	}
 	add := func(source string, from claudeState) {
 		for _, name := range sortedKeys(from.Servers) {
-			if slices.Contains(from.Disabled, name) {
-				a.skip("server %s: it is switched off", name)
-			} else if why, ok := taken[name]; ok {
-				a.skip("server %s: %s", name, why)
-			} else if a.addServer(source, name, from.Servers[name]) {
+			why, isTaken := taken[name]
+			switch {
+			case slices.Contains(from.Disabled, name):
+				plan.skip("server %s: it is switched off", name)
+			case isTaken:
+				plan.skip("server %s: %s", name, why)
+			case plan.addServer(source, name, from.Servers[name]):
 				taken[name] = "this project's has the name of another"
 			}
 		}
 	}
-	add(a.claude.state, state)
-	for _, dir := range a.projects {
-		add(a.claude.state+", there only for "+dir, state.Projects[dir])
+	add(plan.claude.state, state)
+	for _, dir := range plan.projects {
+		add(plan.claude.state+", there only for "+dir, state.Projects[dir])
 	}
 }
 
-func (a *adoption) addServer(source, name string, entry json.RawMessage) (added bool) {
-	found := mcp.Parse(a.claude.state, oneServer(name, entry), asset.Origin{})
+func (plan *importPlan) addServer(source, name string, entry json.RawMessage) (added bool) {
+	found := mcp.Parse(plan.claude.state, oneServer(name, entry), asset.Origin{})
 	var keys map[string]json.RawMessage
 	if len(found.Assets) == 0 || json.Unmarshal(entry, &keys) != nil {
 		why := "its entry is no object"
 		for _, d := range found.Diagnostics {
 			why = d.Message
 		}
-		a.skip("server %s: %s", name, why)
+		plan.skip("server %s: %s", name, why)
 		return false
 	}
 	d, ok := found.Assets[0].Definition.(mcp.Definition)
 	if d.Restricted() {
-		a.skip("server %s: its limits on tools or scopes would be lost; copy its entry into %s by hand", name, a.serversFile())
+		plan.skip("server %s: its limits on tools or scopes would be lost; copy its entry into %s by hand", name, plan.serversFile())
 		return false
 	}
 	for _, key := range sortedKeys(keys) {
 		if !slices.Contains([]string{"type", "command", "args", "env", "url", "headers"}, strings.ToLower(key)) {
-			a.skip("the %s setting of server %s: only type, command, args, env, url and headers are copied", key, name)
+			plan.skip("the %s setting of server %s: only type, command, args, env, url and headers are copied", key, name)
 		}
 	}
-	if d.Source = source; ok {
-		a.servers = append(a.servers, d)
+	if ok {
+		d.Source = source
+		plan.servers = append(plan.servers, d)
 	}
 	return ok
 }
 
-func (a *adoption) findPlugins(ctx context.Context, r records) {
-	installs, err := a.claude.installs()
+func (plan *importPlan) findPlugins(ctx context.Context, r records) {
+	installs, err := plan.claude.installs()
 	if err != nil {
-		a.skip("the plugins: %v", err)
+		plan.skip("the plugins: %v", err)
 		return
 	}
-	known, err := a.claude.marketplaces()
+	marketplaces, err := plan.claude.marketplaces()
 	if err != nil {
-		a.skip("the marketplaces: %v", err)
+		plan.skip("the marketplaces: %v", err)
 	}
-	a.marketplaces = map[string]claudeMarketplace{}
+	plan.marketplaces = map[string]claudeMarketplace{}
 	for _, id := range sortedKeys(installs) {
 		_, marketplace, _ := strings.Cut(id, "@")
-		install, scope := a.choose(installs[id])
-		p, has := r.Plugins[id]
-		switch err := checkID(id); {
+		install, scope := plan.chooseInstall(installs[id])
+		p, installed := r.Plugins[id]
+		err := checkID(id)
+		switch {
 		case err != nil:
-			a.skip("plugin %s: %v", id, err)
+			plan.skip("plugin %s: %v", id, err)
 		case scope == "":
-			a.skip("plugin %s: it belongs to another project; import it there", id)
-		case has && (p.has(everywhere) || p.has(a.store.Workspace)):
-			a.skip("plugin %s: luc has it", id)
-		case has:
-			a.skip("plugin %s: luc has it for another project; `luc plugin enable %[1]s --scope %s` switches it on", id, scope)
+			plan.skip("plugin %s: it belongs to another project; import it there", id)
+		case installed && (p.hasScope(userScope) || p.hasScope(plan.store.Workspace)):
+			plan.skip("plugin %s: luc has it", id)
+		case installed:
+			plan.skip("plugin %s: luc has it for another project; `luc plugin enable %[1]s --scope %s` switches it on", id, scope)
 		default:
-			if err := a.addPlugin(ctx, id, install, scope, known[marketplace]); err != nil {
-				a.skip("plugin %s: %v", id, err)
-			} else if _, added := r.Marketplaces[marketplace]; !added && known[marketplace].dir != "" {
-				a.noteMarketplace(marketplace, known[marketplace])
+			if err := plan.addPlugin(ctx, id, install, scope, marketplaces[marketplace]); err != nil {
+				plan.skip("plugin %s: %v", id, err)
+				continue
+			}
+			if _, added := r.Marketplaces[marketplace]; !added && marketplaces[marketplace].dir != "" {
+				plan.addMarketplace(marketplace, marketplaces[marketplace])
 			}
 		}
 	}
 }
 
-// choose prefers the user's installation to this project's.
-func (a *adoption) choose(installs claudeInstalls) (chosen claudeInstall, scope api.InstallScope) {
+// chooseInstall prefers the user's installation to this project's. The scope is empty if there is neither.
+func (plan *importPlan) chooseInstall(installs claudeInstalls) (chosen claudeInstall, scope api.InstallScope) {
 	for _, install := range installs {
 		if install.Scope != "project" && install.Scope != "local" {
 			return install, api.ForUser
 		}
-		if slices.Contains(a.projects, a.claude.resolve("/", install.Project)) {
-			chosen, scope = install, api.ForProject
+		if slices.Contains(plan.projects, plan.claude.resolve("/", install.Project)) {
+			chosen = install
+			scope = api.ForProject
 		}
 	}
 	return chosen, scope
 }
 
-func (a *adoption) addPlugin(ctx context.Context, id string, install claudeInstall, scope api.InstallScope, m claudeMarketplace) error {
+func (plan *importPlan) addPlugin(ctx context.Context, id string, install claudeInstall, scope api.InstallScope,
+	m claudeMarketplace) error {
 	name, marketplace, _ := strings.Cut(id, "@")
-	dir := a.claude.resolve(a.claude.dir, install.Path)
+	dir := plan.claude.resolve(plan.claude.dir, install.Path)
 	if !exists(dir) {
 		return fmt.Errorf("its files are gone from Claude Code's cache; `luc plugin install %s` fetches it", id)
 	}
-	o := offer{from: source{Kind: localFolder, Path: dir, within: dir}, marketplace: marketplace, shown: dir}
-	o.entry.Name, o.entry.text = name, []byte(`{"name":"`+name+`"}`)
+	plugin := resolved{from: source{Kind: localFolder, Path: dir, within: dir}, marketplace: marketplace, shown: dir}
+	plugin.entry.Name = name
+	plugin.entry.text = []byte(`{"name":"` + name + `"}`)
 	if m.dir != "" {
-		c, _ := readCatalog(m.dir) // noteMarketplace reports it
+		c, _ := readCatalog(m.dir) // addMarketplace reports its faults.
 		if e, ok := c.entry(name); ok {
-			o.entry = e
+			plugin.entry = e
 		}
 		if tool.Within(dir, m.dir) {
-			o.from.within = m.dir
+			plugin.from.within = m.dir
 		}
 	}
-	c, err := a.store.stage(ctx, o, "")
+	c, err := plan.store.stage(ctx, plugin, "")
 	if err != nil {
 		return err
 	}
-	settings := []string{filepath.Join(a.claude.dir, "settings.json")}
+	settings := []string{filepath.Join(plan.claude.dir, "settings.json")}
 	if scope == api.ForProject {
-		settings = append(settings, a.store.projectSettings()...)
+		settings = append(settings, plan.store.projectSettings()...)
 	}
-	c.Scope, c.Revision, c.Disabled = scope, install.Revision, !readWishes(&disk.Tracker{}, settings)[id].on
-	a.plugins = append(a.plugins, c)
+	c.Scope = scope
+	c.Revision = install.Revision
+	c.Disabled = !readEnabledPlugins(&disk.Tracker{}, settings)[id].on
+	plan.plugins = append(plan.plugins, c)
 	return nil
 }
 
-func (a *adoption) noteMarketplace(name string, m claudeMarketplace) {
+func (plan *importPlan) addMarketplace(name string, m claudeMarketplace) {
 	if _, err := readCatalog(m.dir); err != nil {
-		a.skip("marketplace %s: %v", name, err)
+		plan.skip("marketplace %s: %v", name, err)
 		return
 	}
-	a.marketplaces[name] = m
+	plan.marketplaces[name] = m
 }
 
-func (a *adoption) describe() api.Adoption {
+// describe returns the plan for the user. Its digest covers all that would be copied, including the
+// secrets that are not shown.
+func (plan *importPlan) describe() api.Adoption {
 	result := api.Adoption{Servers: []api.ServerState{}, Plugins: []api.Contents{}}
 	var facts []any
-	for _, d := range a.servers {
+	for _, d := range plan.servers {
 		result.Servers = append(result.Servers, api.ServerState{Name: d.Name, Source: d.Source, Target: d.Target(), Status: "idle"})
 		facts = append(facts, d.Name, d.Server)
 	}
-	for _, c := range a.plugins {
+	for _, c := range plan.plugins {
 		result.Plugins = append(result.Plugins, c.Contents)
 		facts = append(facts, c.Name, c.Digest, c.Scope, c.Disabled)
 	}
-	result.Skipped, result.Digest = slices.Compact(a.skipped), tool.Digest(fmt.Appendf(nil, "%#v %#v", facts, a.marketplaces))
+	result.Skipped = slices.Compact(plan.skipped)
+	result.Digest = tool.Digest(fmt.Appendf(nil, "%#v %#v", facts, plan.marketplaces))
 	return result
 }
 
-// bringOver adds marketplaces before plugins, since only a plugin that is still
-// lacking brings its marketplace along.
-func (a *adoption) bringOver(ctx context.Context) error {
-	for _, d := range a.servers {
-		if err := mcp.Add(a.store.Files, a.serversFile(), d.Name, d.Server); err != nil {
+// apply carries out the plan. It adds marketplaces before plugins, since a repeated import
+// looks only at the marketplaces of the plugins that are still missing.
+func (plan *importPlan) apply(ctx context.Context) error {
+	for _, d := range plan.servers {
+		if err := mcp.Add(plan.store.Files, plan.serversFile(), d.Name, d.Server); err != nil {
 			return err
 		}
 	}
-	for _, name := range sortedKeys(a.marketplaces) {
-		m := a.marketplaces[name]
-		if _, err := a.store.register(ctx, name, m.address, source{Kind: localFolder, Path: m.dir, within: m.dir}); err != nil {
-			a.skip("marketplace %s: %v", name, err)
+	for _, name := range sortedKeys(plan.marketplaces) {
+		m := plan.marketplaces[name]
+		if _, err := plan.store.register(ctx, name, m.address, source{Kind: localFolder, Path: m.dir, within: m.dir}); err != nil {
+			plan.skip("marketplace %s: %v", name, err)
 		}
 	}
-	for _, c := range a.plugins {
-		if err := a.store.commit(c, func(p installed) { a.store.turn(p, c.Scope, !c.Disabled) }); err != nil {
+	for _, c := range plan.plugins {
+		if err := plan.store.commit(c, func(pluginRecord) bool { return !c.Disabled }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (a *adoption) close() {
-	for _, c := range a.plugins {
-		c.staged.Close()
+func (plan *importPlan) close() {
+	for _, c := range plan.plugins {
+		c.tree.Close()
 	}
 }

@@ -24,20 +24,23 @@ import (
 // Located says where a plugin is.
 type Located struct {
 	// ID is name@marketplace.
-	ID, Dir, DataDir string
-	// Entry, if set, is the file that holds what its marketplace says of it.
+	ID  string
+	Dir string
+	// DataDir is the plugin's CLAUDE_PLUGIN_DATA.
+	DataDir string
+	// Entry, if set, is the file that holds the plugin's entry in its marketplace.
 	Entry string
-	// From is the address of its marketplace, else its own.
+	// From is the address of the plugin's marketplace or, without one, of the plugin.
 	From string
-	// Project says that only the project's settings switch it on, so it waits for trust.
+	// Project says that the project's settings decide whether the plugin is on, which needs the user's trust.
 	Project bool
-	// TurnedOffBy is the project's settings file that switches it off, if one does.
+	// TurnedOffBy is the project's settings file that switches the plugin off, if one does.
 	TurnedOffBy string
-	// Options are the user's values for its userConfig.
+	// Options are the user's values for the plugin's userConfig.
 	Options map[string]string
 }
 
-// At returns the plugin in an absolute folder, which is not installed. Home is luc's.
+// At locates a plugin that is not installed, but is used from the absolute folder dir. home is luc's folder.
 func At(dir, home string) Located {
 	dir = filepath.Clean(dir)
 	id := filepath.Base(dir) + "@inline"
@@ -60,51 +63,60 @@ func guardsUntilTrusted(whole asset.Found, p Located) (guards asset.Found) {
 		if hooks.IsGuard(a) {
 			a.Untrusted = new(a.Content)
 			a.Content = asset.Content{}
-			a.Source, a.Runs, a.Digest = p.TurnedOffBy, "turns off this guard of your plugin "+p.ID, ""
+			a.Source = p.TurnedOffBy
+			a.Runs = "turns off this guard of your plugin " + p.ID
+			a.Digest = ""
 			guards.Assets = append(guards.Assets, a)
 		}
 	}
 	return guards
 }
 
-// loader gathers one plugin. Whatever it looks at is looked at again at each
-// turn, so it goes only into what the plugin's folder lists.
+// loader gathers the assets of one plugin. Every path that it looks at is checked again at each
+// turn, so it opens only what the plugin's folder lists.
 type loader struct {
-	files asset.Files
 	Located
+	files asset.Files
+	// top lists the plugin's folder.
 	top []asset.Entry
-	// declarations holds the manifest, which wins, before the entry.
-	declarations []declaration
-	origin       skill.Origin
-	visited      map[place]bool
-	// sensitive names the variables that hold its secret options.
+	// manifest is the plugin's own plugin.json, which wins over its entry in the marketplace.
+	manifest declaration
+	entry    declaration
+	origin   skill.Origin
+	visited  map[component]bool
+	// sensitive names the variables that hold the plugin's secret options.
 	sensitive []string
 	found     asset.Found
 
-	version, description string
-	// startsOff says that it asks to be off until the user enables it.
-	startsOff bool
+	version     string
+	description string
+	// disabledByDefault says that the plugin asks to be off until the user enables it.
+	disabledByDefault bool
 }
 
-type place struct {
+// component is a file or folder that is loaded as one kind of asset.
+type component struct {
 	kind api.AssetKind
 	path string
 }
 
 func load(files asset.Files, p Located, noShell bool) *loader {
-	l := &loader{files: files, Located: p, top: files.ReadDir(p.Dir), visited: map[place]bool{}}
+	l := &loader{files: files, Located: p, top: files.ReadDir(p.Dir), visited: map[component]bool{}}
 	if len(l.top) == 0 {
 		l.fault(p.Dir, fmt.Errorf("the folder of the plugin %s is missing or empty; check the path, or install it again", p.ID))
 		return l
 	}
 	l.origin.NoShell = noShell
-	withDefaults, standIns := l.declare()
-	l.found.Assets = append(l.found.Assets, l.itself(withDefaults))
-	l.found.Assets = append(l.found.Assets, standIns...)
+	fallbackGuards := l.readDeclarations()
+	// The default locations count unless an entry replaces the manifest and lists the components itself.
+	withDefaults := !l.entry.replacesManifest() || !l.entry.listsComponents()
+	l.applyOptions()
+	l.found.Assets = append(l.found.Assets, l.pluginAsset(withDefaults))
+	l.found.Assets = append(l.found.Assets, fallbackGuards...)
 	if withDefaults {
 		l.addDefaults()
 	}
-	for _, d := range l.declarations {
+	for _, d := range []declaration{l.manifest, l.entry} {
 		l.addListed(d.path, api.KindCommand, &d.Commands)
 		l.addListed(d.path, api.KindAgent, &d.Agents)
 		l.addListed(d.path, api.KindSkill, &d.Skills)
@@ -120,40 +132,45 @@ func load(files asset.Files, p Located, noShell bool) *loader {
 	return l
 }
 
-// declare reads the entry and the manifest, and reports whether the default
-// locations count. They do unless an entry that stands alone lists components.
-// standIns block in place of the guards of a manifest that cannot be parsed.
-func (l *loader) declare() (withDefaults bool, standIns []asset.Asset) {
-	var own, entry declaration
+// readDeclarations reads the entry and the manifest. If the manifest cannot be parsed, it returns
+// hooks that block in place of any guards in it, so that no guard is lost.
+func (l *loader) readDeclarations() (fallbackGuards []asset.Asset) {
 	var err error
 	if l.Entry != "" {
-		entry, err = readDeclaration(l.files, l.Entry)
+		l.entry, err = readDeclaration(l.files, l.Entry)
 		l.fault(l.Entry, err)
 	}
-	if _, ok := l.listed(metaDir); ok && !entry.standsAlone() {
+	if _, ok := l.listed(manifestDir); ok && !l.entry.replacesManifest() {
 		path := filepath.Join(l.Dir, manifestFile)
-		own, err = readDeclaration(l.files, path)
+		l.manifest, err = readDeclaration(l.files, path)
 		l.fault(path, err)
-		if err != nil && own.root == nil { // a guard in it must not be lost
+		if err != nil && l.manifest.root == nil {
 			data, _ := l.files.ReadFile(path)
-			standIns = hooks.Broken(path, data, err, hooks.Origin{}).Assets
+			fallbackGuards = hooks.Broken(path, data, err, hooks.Origin{}).Assets
 		}
 	}
-	l.startsOff = strings.EqualFold(cmp.Or(entry.DefaultEnabled, own.DefaultEnabled), "false")
-	l.declarations = []declaration{own, entry}
-	l.version, l.description = cmp.Or(own.Version, entry.Version), cmp.Or(own.Description, entry.Description)
-	l.origin.Plugin = cmp.Or(own.Name, entry.Name, filepath.Base(l.Dir))
+	l.version = cmp.Or(l.manifest.Version, l.entry.Version)
+	l.description = cmp.Or(l.manifest.Description, l.entry.Description)
+	l.disabledByDefault = strings.EqualFold(cmp.Or(l.entry.DefaultEnabled, l.manifest.DefaultEnabled), "false")
+	l.origin.Plugin = cmp.Or(l.manifest.Name, l.entry.Name, filepath.Base(l.Dir))
 	l.origin.Variables = map[string]string{"CLAUDE_PLUGIN_ROOT": l.Dir, "CLAUDE_PLUGIN_DATA": l.DataDir}
-	if options := optionsOf(l.declarations, l.Options); len(options) > 0 {
-		l.sensitive = options.export(l.origin.Variables)
-		l.files = filledFiles{l.files, options}
-		for i, d := range l.declarations {
-			if d.path != "" {
-				l.declarations[i], _ = readDeclaration(l.files, d.path) // for what it holds inline
-			}
+	return fallbackGuards
+}
+
+// applyOptions exports the plugin's options, and has them filled into every file that is read from now on.
+func (l *loader) applyOptions() {
+	options := optionsOf([]declaration{l.manifest, l.entry}, l.Options)
+	if len(options) == 0 {
+		return
+	}
+	l.sensitive = options.export(l.origin.Variables)
+	l.files = filledFiles{Files: l.files, options: options}
+	// The declarations are read again, since they may hold hooks and servers inline.
+	for _, d := range []*declaration{&l.manifest, &l.entry} {
+		if d.path != "" {
+			*d, _ = readDeclaration(l.files, d.path)
 		}
 	}
-	return !entry.standsAlone() || !entry.listsComponents(), standIns
 }
 
 // noteUnusedFiles names what Claude Code would load from the plugin's folder, and luc does not.
@@ -166,7 +183,7 @@ func (l *loader) noteUnusedFiles(withDefaults bool) {
 		path, listed := l.listed(name)
 		return !listed || slices.ContainsFunc(l.found.Assets, func(a asset.Asset) bool { return tool.Within(a.Source, path) })
 	})
-	if l.declarations[1].standsAlone() {
+	if l.entry.replacesManifest() {
 		if _, err := l.files.Stat(filepath.Join(l.Dir, manifestFile)); err == nil {
 			names = append(names, manifestFile+`, since its marketplace says "strict": false`)
 		}
@@ -176,14 +193,16 @@ func (l *loader) noteUnusedFiles(withDefaults bool) {
 	}
 }
 
-func (l *loader) itself(withBin bool) asset.Asset {
+// pluginAsset returns the asset for the plugin itself, which puts its bin folder on PATH.
+func (l *loader) pluginAsset(withBin bool) asset.Asset {
 	a := asset.Asset{
 		Asset:  api.Asset{Kind: api.KindPlugin, Name: l.origin.Plugin, Description: l.description, Source: l.Dir},
-		Digest: l.declarations[0].digest + l.declarations[1].digest,
+		Digest: l.manifest.digest + l.entry.digest,
 	}
 	if bin, ok := l.listed("bin"); ok && withBin {
 		if programs := l.files.ReadDir(bin); len(programs) > 0 {
-			a.Runs, a.Extension = describePath(bin, programs), onPath(bin)
+			a.Runs = describePath(bin, programs)
+			a.Extension = pathExtension(bin)
 		}
 	}
 	return a
@@ -198,6 +217,7 @@ func (l *loader) listed(name string) (path string, ok bool) {
 	return filepath.Join(l.Dir, l.top[i].Name), true
 }
 
+// addDefaults loads the components at their default locations.
 func (l *loader) addDefaults() {
 	if path, ok := l.listed("commands"); ok {
 		l.add(api.KindCommand, path)
@@ -230,14 +250,7 @@ func (l *loader) addListed(file string, kind api.AssetKind, node *yaml.Node) {
 			l.addListed(file, kind, item)
 		}
 	case node.Kind == yaml.ScalarNode:
-		path, err := below(l.Dir, strings.TrimPrefix(node.Value, "${CLAUDE_PLUGIN_ROOT}/"))
-		if err != nil {
-			l.fault(file, configfile.Errorf(file, node.Line, "%v", err))
-		} else if _, err := l.files.Stat(path); err != nil {
-			l.fault(file, configfile.Errorf(file, node.Line, "the plugin has no %s; add it or correct the path", node.Value))
-		} else {
-			l.add(kind, path)
-		}
+		l.addListedPath(file, kind, node)
 	case kind == api.KindHook:
 		l.found.Add(hooks.Parse(file, node, l.hookOrigin()))
 	case kind == api.KindServer:
@@ -249,16 +262,29 @@ func (l *loader) addListed(file string, kind api.AssetKind, node *yaml.Node) {
 	}
 }
 
+func (l *loader) addListedPath(file string, kind api.AssetKind, node *yaml.Node) {
+	path, err := pathInside(l.Dir, strings.TrimPrefix(node.Value, "${CLAUDE_PLUGIN_ROOT}/"))
+	if err != nil {
+		l.fault(file, configfile.Errorf(file, node.Line, "%v", err))
+		return
+	}
+	if _, err := l.files.Stat(path); err != nil {
+		l.fault(file, configfile.Errorf(file, node.Line, "the plugin has no %s; add it or correct the path", node.Value))
+		return
+	}
+	l.add(kind, path)
+}
+
 // add loads a file or folder. A file that two locations cover counts once.
 func (l *loader) add(kind api.AssetKind, path string) {
-	if l.visited[place{kind, path}] {
+	if l.visited[component{kind, path}] {
 		return
 	}
 	more := l.read(kind, path)
-	more.Assets = slices.DeleteFunc(more.Assets, func(a asset.Asset) bool { return l.visited[place{kind, a.Source}] })
-	l.visited[place{kind, path}] = true
+	more.Assets = slices.DeleteFunc(more.Assets, func(a asset.Asset) bool { return l.visited[component{kind, a.Source}] })
+	l.visited[component{kind, path}] = true
 	for _, a := range more.Assets {
-		l.visited[place{kind, a.Source}] = true
+		l.visited[component{kind, a.Source}] = true
 	}
 	l.found.Add(more)
 }
@@ -294,6 +320,7 @@ func (l *loader) serverOrigin() asset.Origin {
 	return asset.Origin{Plugin: l.origin.Plugin, Variables: l.origin.Variables, Sensitive: l.sensitive}
 }
 
+// fault adds a diagnostic, unless err is nil.
 func (l *loader) fault(path string, err error) {
 	if err != nil {
 		l.found.Diagnostics = append(l.found.Diagnostics, configfile.Diagnose(api.KindPlugin, path, err))

@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	metaDir      = ".claude-plugin"
-	manifestFile = metaDir + "/plugin.json"
+	manifestDir  = ".claude-plugin"
+	manifestFile = manifestDir + "/plugin.json"
 	maxNameBytes = 100
 )
 
@@ -44,7 +44,7 @@ type declaration struct {
 	LSP      yaml.Node `yaml:"lspServers"`
 
 	path, digest string
-	// root is the whole of the file, or nil if that could not be parsed.
+	// root is the whole of the file, or nil if the file could not be parsed.
 	root *yaml.Node
 }
 
@@ -53,13 +53,14 @@ func parseDeclaration(path string, data []byte) (declaration, error) {
 	d := declaration{path: path, digest: tool.Digest(data)}
 	root, err := configfile.Read(path, data, &d)
 	d.root = root
-	if invalid := checkName(d.Name); d.Name != "" && invalid != nil {
-		d.Name, err = "", configfile.Errorf(path, configfile.Line(root, "name"), "%v", invalid)
+	if nameErr := checkName(d.Name); d.Name != "" && nameErr != nil {
+		d.Name = ""
+		return d, configfile.Errorf(path, configfile.Line(root, "name"), "%v", nameErr)
 	}
 	return d, err
 }
 
-// readDeclaration returns nothing for a file that is not there.
+// readDeclaration returns an empty declaration for a missing file.
 func readDeclaration(files asset.Files, path string) (declaration, error) {
 	data, err := files.ReadFile(path)
 	switch {
@@ -74,14 +75,15 @@ func readDeclaration(files asset.Files, path string) (declaration, error) {
 // unused names the keys that have no effect, besides those that only describe the plugin.
 func (d *declaration) unused(plugin string) []api.Diagnostic {
 	unused := configfile.UnusedKeys(api.KindPlugin, d.path, d.root, "the plugin "+plugin,
-		"name", "version", "description", "strict", "source", "defaultEnabled", "userConfig", "commands", "agents", "skills", "hooks", "mcpServers", "lspServers",
+		"name", "version", "description", "strict", "source", "defaultEnabled", "userConfig",
+		"commands", "agents", "skills", "hooks", "mcpServers", "lspServers",
 		"author", "homepage", "repository", "license", "keywords", "category", "tags", "metadata")
 	return append(unused, configfile.UnusedKeys(api.KindPlugin, d.path, &d.Source, "the source of the plugin "+plugin,
 		"source", "repo", "url", "path", "ref", "sha", "sha256", "package", "version", "registry")...)
 }
 
-// standsAlone reports whether an entry is the whole manifest.
-func (d *declaration) standsAlone() bool { return strings.EqualFold(d.Strict, "false") }
+// replacesManifest reports whether a marketplace's entry counts in place of the plugin's own plugin.json.
+func (d *declaration) replacesManifest() bool { return strings.EqualFold(d.Strict, "false") }
 
 func (d *declaration) listsComponents() bool {
 	return slices.ContainsFunc([]*yaml.Node{&d.Commands, &d.Agents, &d.Skills, &d.Hooks, &d.Servers, &d.LSP}, isSet)
@@ -89,11 +91,12 @@ func (d *declaration) listsComponents() bool {
 
 func isSet(node *yaml.Node) bool { return node.Kind != 0 && node.Tag != "!!null" }
 
-// checkName admits only what is safe as a folder's name and as a word of a command.
+// checkName accepts only what is safe as a folder's name and as a word of a command.
 func checkName(name string) error {
 	const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 	if name == "" || len(name) > maxNameBytes || strings.Trim(name, alphanumeric+"._-") != "" || strings.ContainsAny(name[:1], ".-") {
-		return fmt.Errorf("%.120q cannot be a name; use up to %d letters, digits, dots, hyphens and underscores, starting with a letter or digit", name, maxNameBytes)
+		return fmt.Errorf("%.120q cannot be a name; use up to %d letters, digits, dots, hyphens and underscores, "+
+			"starting with a letter or digit", name, maxNameBytes)
 	}
 	return nil
 }
@@ -107,8 +110,8 @@ func checkID(id string) error {
 	return checkName(marketplace)
 }
 
-// below returns the place that a manifest's relative path names in dir.
-func below(dir, path string) (string, error) {
+// pathInside returns the path that a manifest's relative path names in dir.
+func pathInside(dir, path string) (string, error) {
 	if !filepath.IsLocal(path) {
 		return "", fmt.Errorf("the path %q is not inside its folder; write one that starts with ./", path)
 	}

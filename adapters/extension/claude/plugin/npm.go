@@ -13,41 +13,43 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-const npmPatience = 10 * time.Minute
+const npmTimeout = 10 * time.Minute
 
-// pack has npm, which knows the user's registries and tokens, download a package
-// into an empty folder. It returns the archive.
-func (s Store) pack(ctx context.Context, from source, dir string) (string, error) {
+// npmPack has npm, which knows the user's registries and tokens, download a package
+// into an empty folder. It returns the path of the archive.
+func (s Store) npmPack(ctx context.Context, from source, dir string) (string, error) {
 	spec := from.address()
 	if !isRegistrySpec(spec) {
-		return "", refuse("%q is no npm package with a version; the marketplace has to correct it", tool.PublicURL(spec))
+		return "", invalid("%q is no npm package with a version; the marketplace has to correct it", tool.PublicURL(spec))
 	}
 	program, err := proc.LookPath("npm", tool.Getenv(s.Fetcher.Environ, "PATH"), "/")
 	if err != nil {
-		return "", refuse("npm is needed to fetch %s, and is not on PATH; install it", spec)
+		return "", invalid("npm is needed to fetch %s, and is not on PATH; install it", spec)
 	}
 	args := []string{"npm", "pack", "--ignore-scripts", "--loglevel=error", "--no-update-notifier"}
 	if from.Registry != "" {
 		args = append(args, "--registry="+from.Registry)
 	}
-	ctx, cancel := context.WithTimeout(ctx, npmPatience)
+	ctx, cancel := context.WithTimeout(ctx, npmTimeout)
 	defer cancel()
 	cmd := tool.Command{Path: program, Args: append(args, "--", spec), Dir: dir, Env: s.Fetcher.Environ, Umask: 0o022}
 	_, stderr, exit, err := proc.Capture(ctx, s.Fetcher.Processes, cmd, 1<<20)
-	switch written, _ := os.ReadDir(dir); {
+	written, _ := os.ReadDir(dir)
+	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		return "", refuse("npm did not fetch %s within the limit of %v", spec, npmPatience)
+		return "", invalid("npm did not fetch %s within the limit of %v", spec, npmTimeout)
 	case err != nil:
 		return "", err
 	case exit == tool.Exit{} && len(written) == 1:
 		return filepath.Join(dir, written[0].Name()), nil
 	}
-	return "", refuse("cannot fetch %s; npm says: %s", spec, tool.PublicURLsIn(strings.Join(strings.Fields(stderr), " ")))
+	return "", invalid("cannot fetch %s; npm says: %s", spec, tool.PublicURLsIn(strings.Join(strings.Fields(stderr), " ")))
 }
 
-// isRegistrySpec rules out what npm would take for a file or a repository, which it
-// builds, scripts and all.
+// isRegistrySpec accepts only a package's name with an optional version. It rules out what npm
+// would take for a file or a repository, because npm builds those and runs their scripts.
 func isRegistrySpec(spec string) bool {
-	return regexp.MustCompile(`^(@\w[\w.-]*/)?\w[\w.-]*(@[\w^~<>=*][\w^~<>=*|+. -]*)?$`).MatchString(spec) &&
-		!regexp.MustCompile(`(?i)\.(tgz|tar|tar\.gz)(@|\s*$)`).MatchString(spec)
+	nameAndVersion := regexp.MustCompile(`^(@\w[\w.-]*/)?\w[\w.-]*(@[\w^~<>=*][\w^~<>=*|+. -]*)?$`)
+	tarball := regexp.MustCompile(`(?i)\.(tgz|tar|tar\.gz)(@|\s*$)`)
+	return nameAndVersion.MatchString(spec) && !tarball.MatchString(spec)
 }

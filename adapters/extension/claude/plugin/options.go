@@ -12,7 +12,7 @@ import (
 	"github.com/luc-harness/luc/engine/asset"
 )
 
-// maxFilled bounds a file in which one long default is named many times.
+// maxFilled bounds the text that is inserted into one file, which could name a long default many times.
 const maxFilled = 4 << 20
 
 // option is an entry of userConfig, with the user's value or else its default.
@@ -21,11 +21,12 @@ type option struct {
 	hasValue, sensitive, required bool
 }
 
-// options are a plugin's, by key. The plugin's author or the user wrote their values,
+// options holds a plugin's options by key. The plugin's author or the user wrote their values,
 // so they are filled in as text before anything is parsed. A secret is never filled
 // in: it stays in the client's environment until a server or a hook starts.
 type options map[string]option
 
+// optionsOf combines the declared options with the user's values. A secret never takes its value from a settings file.
 func optionsOf(declarations []declaration, chosen map[string]string) options {
 	all := options{}
 	for _, d := range declarations {
@@ -59,15 +60,15 @@ func optionText(node *yaml.Node) (text string, ok bool) {
 // variableOf returns the name of an option in the environment.
 func variableOf(key string) string {
 	return hooks.OptionPrefix + strings.Map(func(r rune) rune {
-		if 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
+		if ('A' <= r && r <= 'Z') || ('0' <= r && r <= '9') {
 			return r
 		}
 		return '_'
 	}, strings.ToUpper(key))
 }
 
-// export adds the options that are no secrets to the plugin's variables, and returns
-// the names of the others.
+// export adds the options that are not secret to the plugin's variables, and returns
+// the names of the secrets' variables.
 func (all options) export(variables map[string]string) (sensitive []string) {
 	for _, key := range sortedKeys(all) {
 		if o := all[key]; o.sensitive {
@@ -87,7 +88,7 @@ func (all options) fill(text string, inJSON bool) string {
 		key, isOption := strings.CutPrefix(name, "user_config.")
 		o, declared := all[key]
 		fromEnvironment := o.sensitive || !o.hasValue
-		if !isOption || !declared || inserted > maxFilled || fromEnvironment && !inJSON {
+		if !isOption || !declared || inserted > maxFilled || (fromEnvironment && !inJSON) {
 			return "", false
 		}
 		value := o.value
@@ -98,7 +99,7 @@ func (all options) fill(text string, inJSON bool) string {
 			value = "${" + variableOf(key) + ":-" + o.value + "}"
 		}
 		if inJSON {
-			quoted, _ := json.Marshal(value) // no string fails
+			quoted, _ := json.Marshal(value) // A string always encodes.
 			value = string(quoted[1 : len(quoted)-1])
 		}
 		inserted += len(value)
@@ -107,7 +108,7 @@ func (all options) fill(text string, inJSON bool) string {
 }
 
 // Configure gives the plugins the options that pluginConfigs has for them in the user's
-// settings files. It passes over a file that is broken, which others report.
+// settings files. It skips a broken file, which the other readers of that file report.
 func Configure(files asset.Files, plugins []Located, settingsFiles ...string) {
 	for _, path := range settingsFiles {
 		data, err := files.ReadFile(path)

@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/luc-harness/luc/engine/asset"
@@ -8,16 +9,11 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// onPath adds a folder to the PATH of the model's commands. It goes last, so that
+// pathExtension adds a folder to the PATH of the model's commands. It goes last, so that
 // a plugin cannot stand in for a program that the permission rules know.
-func onPath(dir string) hook.Extension {
+func pathExtension(dir string) hook.Extension {
 	extend := func(environ []string) []string {
-		path := "/usr/bin:/bin"
-		for _, entry := range environ {
-			if value, ok := strings.CutPrefix(entry, "PATH="); ok && value != "" {
-				path = value
-			}
-		}
+		path := cmp.Or(tool.Getenv(environ, "PATH"), "/usr/bin:/bin")
 		return tool.Setenv(environ, "PATH", path+":"+dir)
 	}
 	return func(hook.Session) hook.Instance { return hook.Instance{Environ: extend} }

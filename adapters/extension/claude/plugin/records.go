@@ -8,6 +8,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/luc-harness/luc/adapters/system/disk/text"
@@ -23,13 +24,13 @@ import (
 //	plugins/marketplaces/NAME/COPY/        a marketplace that was fetched
 //	plugins/data/ID/                       CLAUDE_PLUGIN_DATA
 //
-// A copy is complete before the records name it, so writing them is the one step
-// that changes what is installed.
+// COPY is a random name for one version of the files. A copy is complete before the records
+// name it, so writing the records is the one step that changes what is installed.
 const (
 	recordsFormat = 1
 	entryFile     = ".entry.json"
-	// everywhere is the key of installed.On that is no workspace.
-	everywhere = "user"
+	// userScope is the key in pluginRecord.On for all of the user's workspaces.
+	userScope = "user"
 )
 
 func recordsPath(home string) string      { return filepath.Join(home, "plugins", "records.json") }
@@ -40,13 +41,15 @@ func marketplaceCopies(home, name string) string {
 	return filepath.Join(home, "plugins", "marketplaces", name)
 }
 
+// records is the content of records.json. Plugins are keyed by id, and marketplaces by name.
 type records struct {
-	Format       int                  `json:"format"`
-	Plugins      map[string]installed `json:"plugins"`
-	Marketplaces map[string]known     `json:"marketplaces"`
+	Format       int                          `json:"format"`
+	Plugins      map[string]pluginRecord      `json:"plugins"`
+	Marketplaces map[string]marketplaceRecord `json:"marketplaces"`
 }
 
-type installed struct {
+// pluginRecord is an installed plugin.
+type pluginRecord struct {
 	Name        string    `json:"name"`
 	Copy        string    `json:"copy"`
 	Digest      string    `json:"digest"`
@@ -56,14 +59,14 @@ type installed struct {
 	SourceType  string    `json:"source_type"`
 	Revision    string    `json:"revision,omitempty"`
 	InstalledAt time.Time `json:"installed_at"`
-	// On says where it is switched on or off. A workspace's key wins over everywhere.
+	// On says where the plugin is switched on or off. Its keys are workspaces and userScope. A workspace wins.
 	On map[string]bool `json:"on"`
 }
 
-// known is a marketplace that has been added.
-type known struct {
+// marketplaceRecord is a marketplace that has been added.
+type marketplaceRecord struct {
 	Source string `json:"source"`
-	// Copy is empty for a folder, which is read where it is.
+	// Copy is empty for a local folder, which is read where it is.
 	Copy string `json:"copy,omitempty"`
 }
 
@@ -75,54 +78,104 @@ func readRecords(files asset.Files, home string) (records, error) {
 	return parseRecords(recordsPath(home), data)
 }
 
-func parseRecords(path string, data []byte) (r records, err error) {
-	r.Format = recordsFormat
+func parseRecords(path string, data []byte) (records, error) {
+	r := records{Format: recordsFormat}
+	var decodeErr error
 	if len(data) > 0 {
-		err = json.Unmarshal(text.Detect(data).Decode(data), &r)
+		decodeErr = json.Unmarshal(text.Detect(data).Decode(data), &r)
 	}
 	if r.Format > recordsFormat {
 		return records{}, fmt.Errorf("%s was written by a later luc; upgrade this one", path)
 	}
+	if err := errors.Join(decodeErr, r.checkNames()); err != nil {
+		return records{}, fmt.Errorf("%s is damaged: %w; mend it, or move it away and install the plugins again", path, err)
+	}
+	if r.Plugins == nil {
+		r.Plugins = map[string]pluginRecord{}
+	}
+	if r.Marketplaces == nil {
+		r.Marketplaces = map[string]marketplaceRecord{}
+	}
 	for id, p := range r.Plugins {
-		if err = errors.Join(err, checkID(id), checkName(p.Name), checkName(p.Copy)); p.On == nil {
+		if p.On == nil {
 			p.On = map[string]bool{}
 			r.Plugins[id] = p
 		}
 	}
-	for name, m := range r.Marketplaces {
-		if err = errors.Join(err, checkName(name)); m.Copy != "" {
-			err = errors.Join(err, checkName(m.Copy))
-		}
-	}
-	if err != nil {
-		return records{}, fmt.Errorf("%s is damaged: %w; mend it, or move it away and install the plugins again", path, err)
-	}
-	if r.Plugins == nil {
-		r.Plugins = map[string]installed{}
-	}
-	if r.Marketplaces == nil {
-		r.Marketplaces = map[string]known{}
-	}
 	return r, nil
 }
 
-func (p installed) locate(home, id string) Located {
+// checkNames checks every name that becomes part of a path.
+func (r records) checkNames() error {
+	var errs []error
+	for id, p := range r.Plugins {
+		errs = append(errs, checkID(id), checkName(p.Name), checkName(p.Copy))
+	}
+	for name, m := range r.Marketplaces {
+		errs = append(errs, checkName(name))
+		if m.Copy != "" {
+			errs = append(errs, checkName(m.Copy))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// find returns the id of the installed plugin that an id or a unique name means.
+func (r records) find(name string) (string, error) {
+	var ids []string
+	for _, id := range sortedKeys(r.Plugins) {
+		if id == name || strings.HasPrefix(id, name+"@") || r.Plugins[id].Name == name {
+			ids = append(ids, id)
+		}
+	}
+	switch len(ids) {
+	case 0:
+		return "", notFound("no plugin %q is installed; `luc plugin list` shows those that are", name)
+	case 1:
+		return ids[0], nil
+	}
+	return "", ambiguous(name, ids)
+}
+
+func (p pluginRecord) locate(home, id string) Located {
 	dir := filepath.Join(pluginCopies(home, id), p.Copy)
 	return Located{ID: id, Dir: filepath.Join(dir, p.Name), Entry: filepath.Join(dir, entryFile), DataDir: dataDir(home, id)}
 }
 
-func (p installed) isOn(workspace string) bool {
+func (p pluginRecord) isOn(workspace string) bool {
 	if on, ok := p.On[workspace]; ok {
 		return on
 	}
-	return p.On[everywhere]
+	return p.On[userScope]
 }
 
-func (p installed) has(key string) bool { _, ok := p.On[key]; return ok }
+// hasScope reports whether the plugin is switched either on or off for a workspace, or for userScope.
+func (p pluginRecord) hasScope(key string) bool {
+	_, ok := p.On[key]
+	return ok
+}
 
-func (p installed) describe(home, id, workspace string) api.Package {
+// setEnabled switches the plugin on or off. A choice for the user also replaces any choice for this workspace.
+func (p pluginRecord) setEnabled(scope api.InstallScope, workspace string, on bool) {
+	if scope == api.ForProject {
+		p.On[workspace] = on
+		return
+	}
+	delete(p.On, workspace)
+	p.On[userScope] = on
+}
+
+// isEnabledFor reports whether installing the plugin for a scope would switch nothing on.
+func (p pluginRecord) isEnabledFor(scope api.InstallScope, workspace string) bool {
+	if scope == api.ForProject {
+		return p.On[workspace]
+	}
+	return p.On[userScope] && p.isOn(workspace)
+}
+
+func (p pluginRecord) describe(home, id, workspace string) api.Package {
 	scope := api.ForProject
-	if p.has(everywhere) && !p.has(workspace) {
+	if p.hasScope(userScope) && !p.hasScope(workspace) {
 		scope = api.ForUser
 	}
 	return api.Package{
@@ -131,7 +184,7 @@ func (p installed) describe(home, id, workspace string) api.Package {
 	}
 }
 
-func (m known) dir(home, name string) string {
+func (m marketplaceRecord) dir(home, name string) string {
 	if m.Copy == "" {
 		return m.Source
 	}

@@ -29,13 +29,13 @@ type source struct {
 	within string
 }
 
-// The kinds that only the user can name. They are spelled so that no file does.
+// Only the user can name these kinds of source. A marketplace's entry that has one is refused.
 const (
 	localFolder  = "local folder"
 	localArchive = "local archive"
 )
 
-// parseSource reads what the user typed: a path, a URL or owner/repo. Those of git
+// parseSource reads what the user typed: a path, a URL or owner/repo. A git source
 // may end in #ref.
 func parseSource(text, cwd, userHome string) (source, error) {
 	address, ref, _ := strings.Cut(text, "#")
@@ -60,6 +60,7 @@ func parseSource(text, cwd, userHome string) (source, error) {
 	return source{}, notFound("there is nothing at %q; give a folder, an archive, a git URL or owner/repo", text)
 }
 
+// isRepo reports whether text has the form owner/repo.
 func isRepo(text string) bool {
 	owner, name, _ := strings.Cut(text, "/")
 	return checkName(owner) == nil && checkName(name) == nil
@@ -77,21 +78,23 @@ func (s source) gitURL() string {
 // address is the source as the user would type it. It may hold a password.
 func (s source) address() string {
 	if s.Kind == "npm" {
-		return pinned(s.Package, "@", s.Version)
+		return withVersion(s.Package, "@", s.Version)
 	}
 	if url := s.gitURL(); url != "" {
-		return pinned(url, "#", cmp.Or(s.SHA, s.Ref))
+		return withVersion(url, "#", cmp.Or(s.SHA, s.Ref))
 	}
 	return s.Path
 }
 
-func pinned(name, mark, version string) string {
+// withVersion appends a version after a mark such as @, unless the version is empty.
+func withVersion(name, mark, version string) string {
 	if version == "" {
 		return name
 	}
 	return name + mark + version
 }
 
+// shown is the address without credentials.
 func (s source) shown() string { return shownAddress(s.address()) }
 
 // shownAddress returns an address without credentials, but with its #ref.
@@ -100,7 +103,7 @@ func shownAddress(address string) string {
 		return address
 	}
 	url, ref, _ := strings.Cut(address, "#")
-	return pinned(tool.PublicURL(url), "#", ref)
+	return withVersion(tool.PublicURL(url), "#", ref)
 }
 
 // withoutQuery returns an address up to its query or #ref.
@@ -109,8 +112,8 @@ func (s source) withoutQuery() string {
 	return strings.TrimSuffix(address, "?"+tool.Redacted)
 }
 
-// sort is an api.Package's SourceType.
-func (s source) sort() string {
+// sourceType returns the SourceType for an api.Package.
+func (s source) sourceType() string {
 	switch s.Kind {
 	case localFolder:
 		return "folder"
@@ -122,7 +125,7 @@ func (s source) sort() string {
 	return "git"
 }
 
-// name is what a plugin is called if nothing in it says.
+// name is what a plugin from this source is called if it declares no name.
 func (s source) name() string {
 	name := filepath.Base(strings.ReplaceAll(s.withoutQuery(), ":", "/"))
 	for _, suffix := range []string{".git", ".zip", ".tgz", ".tar.gz"} {

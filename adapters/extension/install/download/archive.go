@@ -3,8 +3,6 @@ package download
 import (
 	"archive/tar"
 	"archive/zip"
-	"bytes"
-	"cmp"
 	"compress/gzip"
 	"errors"
 	"io"
@@ -12,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,9 +19,9 @@ import (
 )
 
 const (
-	// maxStream bounds what is inflated, with headers and what is skipped.
-	maxStream    = 4 * MaxBytes
-	maxLinkBytes = 4096
+	// maxInflatedBytes bounds a whole tar stream, including its headers and the entries that are skipped.
+	maxInflatedBytes = 4 * MaxBytes
+	maxLinkBytes     = 4096
 )
 
 // Unpack unpacks a tar.gz or zip file, whatever its name, into dir, which is new or
@@ -42,44 +41,63 @@ func Unpack(archive, dir string, o Options) error {
 	return unpack(io.NewSectionReader(file, 0, info.Size()), dir, o)
 }
 
-func unpack(r *io.SectionReader, dir string, o Options) (err error) {
-	magic := make([]byte, 2)
-	_, _ = r.ReadAt(magic, 0) // a shorter file matches nothing
-	switch {
-	case r.Size() > MaxBytes:
-		return refuse("the archive is over the limit of %d MiB", MaxBytes>>20)
-	case bytes.Equal(magic, []byte("PK")):
-		err = write(zipEntries(r), dir, o)
-	case bytes.Equal(magic, []byte{0x1f, 0x8b}):
-		var inflated io.Reader
-		if inflated, err = gzip.NewReader(r); err == nil {
-			err = write(tarEntries(inflated), dir, o)
-		}
-	default:
-		return refuse("this is neither a tar.gz nor a zip archive")
+func unpack(r *io.SectionReader, dir string, o Options) error {
+	if r.Size() > MaxBytes {
+		return invalid("the archive is over the limit of %d MiB", MaxBytes>>20)
 	}
-	if _, ofDisk := errors.AsType[*fs.PathError](err); !ofDisk && api.CodeOf(err) == api.CodeInternal {
-		return refuse("the archive is damaged (%v); fetch or pack it again", err)
+	magic := make([]byte, 2)
+	_, _ = r.ReadAt(magic, 0) // A shorter file matches neither format.
+	var err error
+	switch string(magic) {
+	case "PK":
+		err = writeTree(zipEntries(r), dir, o)
+	case "\x1f\x8b":
+		err = unpackTarGz(r, dir, o)
+	default:
+		return invalid("this is neither a tar.gz nor a zip archive")
+	}
+	_, isDiskError := errors.AsType[*fs.PathError](err)
+	if !isDiskError && api.CodeOf(err) == api.CodeInternal {
+		return invalid("the archive is damaged (%v); fetch or pack it again", err)
 	}
 	return err
 }
 
-func tarEntries(r io.Reader) source {
-	return func(visit func(entry) error) (err error) {
-		stream := &io.LimitedReader{R: r, N: maxStream}
-		for reader := tar.NewReader(stream); err == nil; {
-			var h *tar.Header
-			if h, err = reader.Next(); err == nil && h.Typeflag != tar.TypeXGlobalHeader {
-				err = visit(entry{name: h.Name, mode: tarMode(h), size: h.Size, body: reader, target: h.Linkname})
-			}
-		}
+func unpackTarGz(r io.Reader, dir string, o Options) error {
+	inflated, err := gzip.NewReader(r)
+	if err != nil {
+		return err
+	}
+	return writeTree(tarEntries(inflated), dir, o)
+}
+
+func tarEntries(r io.Reader) walker {
+	return func(visit func(entry) error) error {
+		stream := &io.LimitedReader{R: r, N: maxInflatedBytes}
+		err := visitTar(tar.NewReader(stream), visit)
 		if errors.Is(err, io.EOF) {
-			_, err = io.Copy(io.Discard, stream) // gzip checks its sum at the end
+			_, err = io.Copy(io.Discard, stream) // gzip verifies its checksum at the end.
 		}
 		if stream.N == 0 {
-			return refuse("the archive expands past the limit of %d MiB", maxStream>>20)
+			return invalid("the archive expands past the limit of %d MiB", maxInflatedBytes>>20)
 		}
 		return err
+	}
+}
+
+// visitTar visits each entry, and returns io.EOF after the last.
+func visitTar(reader *tar.Reader, visit func(entry) error) error {
+	for {
+		h, err := reader.Next()
+		if err != nil {
+			return err
+		}
+		if h.Typeflag == tar.TypeXGlobalHeader {
+			continue
+		}
+		if err := visit(entry{name: h.Name, mode: tarMode(h), size: h.Size, body: reader, target: h.Linkname}); err != nil {
+			return err
+		}
 	}
 }
 
@@ -95,7 +113,7 @@ func tarMode(h *tar.Header) fs.FileMode {
 	return fs.ModeIrregular
 }
 
-func zipEntries(r *io.SectionReader) source {
+func zipEntries(r *io.SectionReader) walker {
 	return func(visit func(entry) error) error {
 		reader, err := zip.NewReader(r, r.Size())
 		if err != nil {
@@ -132,13 +150,13 @@ func visitZipped(file *zip.File, visit func(entry) error) error {
 func Pack(w io.Writer, dir, top string) error {
 	deflated := gzip.NewWriter(w)
 	archive := tar.NewWriter(deflated)
-	err := folder(dir, Options{})(func(e entry) error {
+	err := folderEntries(dir, Options{})(func(e entry) error {
 		h := &tar.Header{Name: path.Join(top, e.name), Mode: 0o644, Size: e.size, ModTime: time.Unix(0, 0)}
 		switch {
 		case e.mode.IsDir():
 			return nil
 		case !e.mode.IsRegular():
-			return refuse("%q is no plain file; put one in its place", e.name)
+			return invalid("%q is no plain file; put one in its place", e.name)
 		case e.mode&0o100 != 0:
 			h.Mode = 0o755
 		}
@@ -148,22 +166,24 @@ func Pack(w io.Writer, dir, top string) error {
 		_, err := io.Copy(archive, e.body)
 		return err
 	})
-	return cmp.Or(err, archive.Close(), deflated.Close())
+	if err != nil {
+		return err
+	}
+	if err := archive.Close(); err != nil {
+		return err
+	}
+	return deflated.Close()
 }
 
-// Top returns the only folder in dir, which most archives wrap their files in, or
-// else dir. It passes over what macOS adds to an archive.
+// Top returns the folder in which an archive has wrapped its files, if that is all that dir holds.
+// Otherwise it returns dir. It ignores what macOS adds to an archive.
 func Top(dir string) string {
-	entries, _ := os.ReadDir(dir) // whoever reads on meets the error
-	top := dir
-	for _, e := range entries {
-		switch name := e.Name(); {
-		case name == "__MACOSX" || name == ".DS_Store" || strings.HasPrefix(name, "._"):
-		case top != dir || !e.IsDir():
-			return dir
-		default:
-			top = filepath.Join(dir, name)
-		}
+	entries, _ := os.ReadDir(dir) // The caller meets the error when it reads dir.
+	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
+		return e.Name() == "__MACOSX" || e.Name() == ".DS_Store" || strings.HasPrefix(e.Name(), "._")
+	})
+	if len(entries) == 1 && entries[0].IsDir() {
+		return filepath.Join(dir, entries[0].Name())
 	}
-	return top
+	return dir
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// patience is how long one fetch may take.
-const patience = 10 * time.Minute
+// fetchTimeout is how long one fetch may take.
+const fetchTimeout = 10 * time.Minute
 
 // Fetcher reaches other machines on behalf of one client.
 type Fetcher struct {
@@ -22,7 +22,7 @@ type Fetcher struct {
 	Transport http.RoundTripper
 }
 
-// refuse returns an error that the source is to blame for.
-func refuse(format string, args ...any) error {
+// invalid returns an error for which the source is to blame.
+func invalid(format string, args ...any) error {
 	return api.Errorf(api.CodeInvalidParams, format, args...)
 }

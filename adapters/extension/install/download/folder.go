@@ -14,14 +14,14 @@ import (
 
 // Copy copies a folder into dir, under the rules of Unpack.
 func Copy(from, dir string, o Options) error {
-	return write(folder(from, o), dir, o)
+	return writeTree(folderEntries(from, o), dir, o)
 }
 
-// Digest names what a folder holds: its paths, contents, links and execute bits.
+// Digest returns a hash of what a folder holds: its paths, contents, links and execute bits.
 // Empty folders do not count, as git keeps none.
 func Digest(dir string) (string, error) {
 	sum := sha256.New()
-	err := folder(dir, Options{})(func(e entry) (err error) {
+	err := folderEntries(dir, Options{})(func(e entry) (err error) {
 		switch {
 		case e.mode.IsRegular():
 			fmt.Fprintf(sum, "file %q %t %d\n", e.name, e.mode&0o100 != 0, e.size)
@@ -34,8 +34,8 @@ func Digest(dir string) (string, error) {
 	return hex.EncodeToString(sum.Sum(nil)), err
 }
 
-// folder lists what is below dir by name, and follows no link there.
-func folder(dir string, o Options) source {
+// folderEntries walks what is below dir in the order of the names, and follows no link there.
+func folderEntries(dir string, o Options) walker {
 	return func(visit func(entry) error) error {
 		dir, err := filepath.EvalSymlinks(dir)
 		if err != nil {
@@ -43,12 +43,11 @@ func folder(dir string, o Options) source {
 		}
 		return filepath.WalkDir(dir, func(path string, d fs.DirEntry, err error) error {
 			name, _ := filepath.Rel(dir, path)
-			e := entry{name: name}
 			switch {
 			case err != nil:
 				return err
 			case name == "." && !d.IsDir():
-				return refuse("%s is no folder", dir)
+				return invalid("%s is no folder", dir)
 			case name == ".":
 				return nil
 			case o.skips(name) && d.IsDir():
@@ -56,20 +55,29 @@ func folder(dir string, o Options) source {
 			case o.skips(name):
 				return nil
 			}
-			switch e.mode = d.Type(); e.mode {
-			case fs.ModeSymlink:
-				if e.target, err = os.Readlink(path); err != nil {
-					return err
-				}
-			case 0:
-				file, info, err := disk.Open(path)
-				if err != nil {
-					return err
-				}
-				defer file.Close()
-				e.mode, e.size, e.body = info.Mode(), info.Size(), file
-			}
-			return visit(e)
+			return visitPath(path, entry{name: name, mode: d.Type()}, visit)
 		})
 	}
+}
+
+// visitPath completes an entry with the content or the link target at path, and visits it.
+func visitPath(path string, e entry, visit func(entry) error) error {
+	switch {
+	case e.mode == fs.ModeSymlink:
+		target, err := os.Readlink(path)
+		if err != nil {
+			return err
+		}
+		e.target = target
+	case e.mode.IsRegular():
+		file, info, err := disk.Open(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		e.mode = info.Mode()
+		e.size = info.Size()
+		e.body = file
+	}
+	return visit(e)
 }

@@ -20,12 +20,13 @@ const (
 
 // Options say what a tree may hold.
 type Options struct {
-	// Links keeps symbolic links that stay inside the tree. Without it, any is refused.
+	// Links keeps symbolic links that stay inside the tree. Without it, every link is refused.
 	Links bool
 	// Skip, if set, leaves out a path and all below it. Paths are relative and clean.
 	Skip func(path string) bool
 
-	maxBytes   int64 // zero but in tests
+	// Tests set these to lower the limits.
+	maxBytes   int64
 	maxEntries int
 }
 
@@ -40,18 +41,19 @@ func (o Options) skips(name string) bool {
 
 // entry is one name in a folder or an archive.
 type entry struct {
-	name   string
-	mode   fs.FileMode
-	size   int64
-	body   io.Reader // of a regular file
-	target string    // of a link
+	name string
+	mode fs.FileMode
+	size int64
+	// A regular file has a body, and a symbolic link has a target.
+	body   io.Reader
+	target string
 }
 
-// source calls visit for each of its entries.
-type source func(visit func(entry) error) error
+// walker calls visit for each entry of a folder or an archive.
+type walker func(visit func(entry) error) error
 
-// tree is a folder that is being filled.
-type tree struct {
+// treeWriter fills a folder with entries, and enforces the limits.
+type treeWriter struct {
 	Options
 	root    *os.Root
 	folders map[string]bool
@@ -61,7 +63,7 @@ type tree struct {
 }
 
 // write fills dir, which is new or empty. After an error, the caller removes it.
-func write(from source, dir string, o Options) error {
+func writeTree(walk walker, dir string, o Options) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
@@ -70,95 +72,108 @@ func write(from source, dir string, o Options) error {
 		return err
 	}
 	defer root.Close()
-	o.maxBytes, o.maxEntries = cmp.Or(o.maxBytes, MaxBytes), cmp.Or(o.maxEntries, MaxEntries)
-	t := tree{Options: o, root: root, folders: map[string]bool{".": true}}
-	if err := from(t.add); err != nil {
+	o.maxBytes = cmp.Or(o.maxBytes, MaxBytes)
+	o.maxEntries = cmp.Or(o.maxEntries, MaxEntries)
+	t := treeWriter{Options: o, root: root, folders: map[string]bool{".": true}}
+	if err := walk(t.add); err != nil {
 		return err
 	}
 	// Links come last, so that nothing is written through one.
 	for _, link := range t.links {
 		if err := root.Symlink(link.target, link.name); err != nil {
-			return clash(link.name, err)
+			return explainDuplicate(link.name, err)
 		}
 	}
 	return nil
 }
 
-func (t *tree) add(e entry) error {
+func (t *treeWriter) add(e entry) error {
 	if !filepath.IsLocal(e.name) {
-		return refuse("%q would land outside the folder; pack it again with relative paths", e.name)
+		return invalid("%q would land outside the folder; pack it again with relative paths", e.name)
 	}
-	switch e.name = path.Clean(e.name); {
+	e.name = path.Clean(e.name)
+	switch {
 	case strings.Count(e.name, "/") >= maxDepth:
-		return refuse("%.80q is nested deeper than the limit of %d folders", e.name, maxDepth)
+		return invalid("%.80q is nested deeper than the limit of %d folders", e.name, maxDepth)
 	case t.skips(e.name):
 		return nil
 	case e.mode.IsDir():
 		return t.addFolder(e.name)
 	}
-	if err := cmp.Or(t.count(), t.addFolder(path.Dir(e.name))); err != nil {
+	if err := t.makeRoom(e.name); err != nil {
 		return err
 	}
-	switch e.mode.Type() {
-	case 0:
+	switch {
+	case e.mode.IsRegular():
 		return t.addFile(e)
-	case fs.ModeSymlink:
+	case e.mode.Type() == fs.ModeSymlink:
 		return t.addLink(e)
 	}
-	return refuse("%q is a hard link, a device, a pipe or a socket; put a plain file in its place", e.name)
+	return invalid("%q is a hard link, a device, a pipe or a socket; put a plain file in its place", e.name)
 }
 
-func (t *tree) count() error {
-	if t.entries++; t.entries > t.maxEntries {
-		return refuse("there are more files and folders than the limit of %d", t.maxEntries)
+// makeRoom counts a new entry against the limit, and creates the folders above it.
+func (t *treeWriter) makeRoom(name string) error {
+	t.entries++
+	if t.entries > t.maxEntries {
+		return invalid("there are more files and folders than the limit of %d", t.maxEntries)
 	}
-	return nil
+	return t.addFolder(path.Dir(name))
 }
 
-func (t *tree) addFolder(name string) error {
+func (t *treeWriter) addFolder(name string) error {
 	if t.folders[name] {
 		return nil
 	}
-	if err := cmp.Or(t.count(), t.addFolder(path.Dir(name))); err != nil {
+	if err := t.makeRoom(name); err != nil {
 		return err
 	}
 	t.folders[name] = true
-	return clash(name, t.root.Mkdir(name, 0o755))
+	return explainDuplicate(name, t.root.Mkdir(name, 0o755))
 }
 
-func (t *tree) addFile(e entry) error {
+func (t *treeWriter) addFile(e entry) error {
 	if e.size < 0 || e.size > t.maxBytes-t.bytes {
-		return refuse("with %q, the files are over the limit of %d MiB", e.name, t.maxBytes>>20)
+		return invalid("with %q, the files are over the limit of %d MiB", e.name, t.maxBytes>>20)
 	}
 	t.bytes += e.size
 	file, err := t.root.OpenFile(e.name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
-		return clash(e.name, err)
+		return explainDuplicate(e.name, err)
 	}
-	// Reading on to the end makes a zip file check its sum.
+	defer file.Close()
+	// Reading on to the end makes a zip file verify its checksum.
 	n, err := io.Copy(file, io.LimitReader(e.body, e.size+1))
-	if err == nil && n != e.size {
-		err = refuse("%q changed while it was read; try again", e.name)
+	if err != nil {
+		return err
 	}
-	return cmp.Or(err, file.Chmod(e.mode.Perm()&0o755|0o600), file.Close())
+	if n != e.size {
+		return invalid("%q changed while it was read; try again", e.name)
+	}
+	if err := file.Chmod(e.mode.Perm()&0o755 | 0o600); err != nil {
+		return err
+	}
+	return file.Close()
 }
 
-// addLink can judge by the text alone: a clean target climbs only at its start,
-// through real folders, and from there passes only links that are judged alike.
-func (t *tree) addLink(e entry) error {
-	switch e.target = path.Clean(e.target); {
+// addLink refuses a link that leads outside the tree. The text of the target is enough to tell: a clean
+// path has ".." only at its start, where it climbs through real folders, and any link that it passes
+// after that has been checked in the same way.
+func (t *treeWriter) addLink(e entry) error {
+	e.target = path.Clean(e.target)
+	switch {
 	case !t.Links:
-		return refuse("%q is a symbolic link; put a copy in its place", e.name)
+		return invalid("%q is a symbolic link; put a copy in its place", e.name)
 	case path.IsAbs(e.target) || !filepath.IsLocal(path.Join(path.Dir(e.name), e.target)):
-		return refuse("%q is a link to %q, outside the folder; put a copy in its place", e.name, e.target)
+		return invalid("%q is a link to %q, outside the folder; put a copy in its place", e.name, e.target)
 	}
 	t.links = append(t.links, entry{name: e.name, target: e.target})
 	return nil
 }
 
-func clash(name string, err error) error {
+func explainDuplicate(name string, err error) error {
 	if errors.Is(err, fs.ErrExist) {
-		return refuse("%q is there twice, perhaps in another letter case; keep one", name)
+		return invalid("%q is there twice, perhaps in another letter case; keep one", name)
 	}
 	return err
 }

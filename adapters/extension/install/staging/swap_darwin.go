@@ -1,4 +1,4 @@
-package download
+package staging
 
 import "golang.org/x/sys/unix"
 
