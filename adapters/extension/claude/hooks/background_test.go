@@ -17,9 +17,9 @@ func TestAsyncCannotBlockAndIsHeardLater(t *testing.T) {
 			same(t, w.fire(w.start("PreToolUse", "", handler), bashCall()), hook.Outcome{})
 			w.write(gate, "\n")
 			same(t, next(t, w.notes), "linted")
-			courier, prompt := next(t, w.extended)(w.session), hook.Event{Point: hook.Input}
-			same(t, w.fire(courier, prompt), hook.Outcome{Context: "3 warnings"})
-			same(t, len(matching(courier, prompt)), 0)
+			mailbox, prompt := next(t, w.extended)(w.session), hook.Event{Point: hook.Input}
+			same(t, w.fire(mailbox, prompt), hook.Outcome{Context: "3 warnings"})
+			same(t, len(matching(mailbox, prompt)), 0)
 		})
 	}
 }
@@ -59,7 +59,7 @@ func TestCloseEndsWhatHangs(t *testing.T) {
 func TestBackgroundRunsAreBounded(t *testing.T) {
 	js := jobs{running: map[*job]struct{}{}}
 	for range maxBackground {
-		j := &job{left: make(chan struct{})}
+		j := &job{detached: make(chan struct{})}
 		j.detach()
 		js.running[j] = struct{}{}
 	}

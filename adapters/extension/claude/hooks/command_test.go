@@ -13,13 +13,14 @@ import (
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/hook"
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 func (w *world) sameInput(event, got, own string) {
 	w.Helper()
 	want := fields{"session_id": "s1", "cwd": w.session.Dir, "permission_mode": "acceptEdits", "hook_event_name": event, "transcript_path": w.session.StateDir + "/transcript.jsonl"}
 	var have fields
-	own = strings.NewReplacer("DIR", w.session.Dir, "HOME", lookup(w.environ, "HOME")).Replace(own)
+	own = strings.NewReplacer("DIR", w.session.Dir, "HOME", tool.Getenv(w.environ, "HOME")).Replace(own)
 	if err := errors.Join(json.Unmarshal([]byte(own), &want), json.Unmarshal([]byte(got), &have)); err != nil {
 		w.Fatal(err)
 	}
@@ -67,8 +68,8 @@ func TestAPathGoesUpFromALinksTarget(t *testing.T) {
 	if err := os.Symlink(w.data, filepath.Join(w.session.Dir, "link")); err != nil {
 		t.Fatal(err)
 	}
-	same(t, absolute(w.session, "link/../secret"), filepath.Join(filepath.Dir(w.data), "secret"))
-	same(t, absolute(w.session, "./link/x"), w.session.Dir+"/link/x")
+	same(t, absolutePath(w.session, "link/../secret"), filepath.Join(filepath.Dir(w.data), "secret"))
+	same(t, absolutePath(w.session, "./link/x"), w.session.Dir+"/link/x")
 }
 
 func TestVariablesSurviveAnyQuoting(t *testing.T) {

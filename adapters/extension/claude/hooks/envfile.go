@@ -21,7 +21,7 @@ import (
 const (
 	envFileVariable = "CLAUDE_ENV_FILE"
 	maxEnvFile      = 64 << 10
-	// maxAssigned bounds what a file's assignments expand to, all told.
+	// maxAssigned bounds the total size of the values that a file assigns.
 	maxAssigned = 512 << 10
 )
 
@@ -29,20 +29,23 @@ func (h *handler) hasEnvFile() bool {
 	return h.event.point == hook.SessionStart && h.Type == typeCommand
 }
 
-// envFile is one for each handler, since they run together and some overwrite it.
+// envFile returns the path of CLAUDE_ENV_FILE. Each handler has its own, since handlers run at
+// the same time and some overwrite the file.
 func (r *runner) envFile() string { return r.stateFile("env") }
 
 func (r *runner) applyEnvFile(environ []string) []string {
-	data, _ := readEnvFile(r.envFile()) // its faults were reported when it was written
+	data, _ := readEnvFile(r.envFile()) // checkEnvFile reported its faults when it was written.
 	environ, _ = applyExports(data, environ)
 	return environ
 }
 
-// settleEnvFile follows a run. It drops lines that only repeat the last run's, or
-// the file would grow at every resume, and reports what of it has no effect.
-func (r *runner) settleEnvFile(before []byte, environ []string) {
+// checkEnvFile is called after a run, and reports the lines of the file that have no effect. If the run
+// only repeated the previous run's lines, it drops them, or the file would grow at every resume.
+func (r *runner) checkEnvFile(before []byte, environ []string) {
 	after, err := readEnvFile(r.envFile())
-	if added, appended := bytes.CutPrefix(after, before); appended && len(added) > 0 && bytes.HasSuffix(before, added) {
+	added, appended := bytes.CutPrefix(after, before)
+	repeated := appended && len(added) > 0 && bytes.HasSuffix(before, added)
+	if repeated {
 		err = os.Truncate(r.envFile(), int64(len(before)))
 	} else if err == nil {
 		_, err = applyExports(after, environ)
@@ -69,8 +72,8 @@ func readEnvFile(path string) ([]byte, error) {
 }
 
 // applyExports returns an environment as a script's exports, assignments and unsets
-// would leave it. It runs nothing. The error names the first line that it passed
-// over, without quoting it, since it may hold a secret.
+// would leave it. It runs nothing. The error names the first line that was
+// skipped, without quoting it, since the line may hold a secret.
 func applyExports(script []byte, environ []string) (_ []string, err error) {
 	if len(script) == 0 {
 		return environ, nil
@@ -85,10 +88,11 @@ func applyExports(script []byte, environ []string) (_ []string, err error) {
 		if syntaxErr != nil {
 			located, _ := errors.AsType[syntax.ParseError](syntaxErr)
 			err = fmt.Errorf("from line %d on it is not valid shell, and has no effect; correct the quoting", max(1, located.Pos.Line()))
-			continue // the parser may yield once more, even after a break
+			continue // The parser may yield once more, even after a break.
 		}
-		if !s.run(stmt) && err == nil {
-			err = fmt.Errorf("line %d has no effect, since luc reads the file and does not run it; write it as export NAME=value, without commands and under 100 KiB", stmt.Pos().Line())
+		if !s.apply(stmt) && err == nil {
+			err = fmt.Errorf("line %d has no effect, since luc reads the file and does not run it; "+
+				"write it as export NAME=value, without commands and under 100 KiB", stmt.Pos().Line())
 		}
 	}
 	environ = nil
@@ -100,45 +104,70 @@ func applyExports(script []byte, environ []string) (_ []string, err error) {
 	return environ, err
 }
 
+// shellState is the variables of a shell.
 type shellState struct {
 	values   map[string]string
 	exported map[string]bool
+	// assigned counts bytes against maxAssigned.
 	assigned int
 }
 
-// run reports whether it understood all of the statement.
-func (s *shellState) run(stmt *syntax.Stmt) bool {
+// apply carries out a statement, and reports whether it understood all of it.
+func (s *shellState) apply(stmt *syntax.Stmt) bool {
 	if stmt.Background || len(stmt.Redirs) > 0 {
 		return false
 	}
 	switch cmd := stmt.Cmd.(type) {
 	case *syntax.DeclClause:
-		args := cmd.Args
-		if cmd.Variant.Value == "declare" && len(args) > 0 && args[0].Naked && args[0].Value != nil && args[0].Value.Lit() == "-x" {
-			return s.assign(args[1:], true) // as bash's export -p prints it
-		}
-		return cmd.Variant.Value == "export" && !slices.ContainsFunc(args, func(a *syntax.Assign) bool { return a.Name == nil }) && s.assign(args, true)
+		return s.export(cmd)
 	case *syntax.CallExpr:
 		if len(cmd.Args) == 0 {
 			return s.assign(cmd.Assigns, false)
 		}
-		if cmd.Args[0].Lit() == "unset" && !slices.ContainsFunc(cmd.Args, func(w *syntax.Word) bool { return !syntax.ValidName(w.Lit()) }) {
-			for _, name := range cmd.Args[1:] {
-				delete(s.values, name.Lit())
-				delete(s.exported, name.Lit())
-			}
-			return true
-		}
+		return cmd.Args[0].Lit() == "unset" && s.unset(cmd.Args[1:])
 	}
 	return false
 }
 
-func (s *shellState) assign(assigns []*syntax.Assign, export bool) bool {
-	for _, a := range assigns {
-		if a.Name == nil || a.Index != nil || a.Array != nil || !a.Naked && !s.set(a) {
+// export understands "export" without options, and "declare -x", which is how bash's "export -p" prints it.
+func (s *shellState) export(cmd *syntax.DeclClause) bool {
+	switch cmd.Variant.Value {
+	case "export":
+		hasOption := slices.ContainsFunc(cmd.Args, func(a *syntax.Assign) bool { return a.Name == nil })
+		return !hasOption && s.assign(cmd.Args, true)
+	case "declare":
+		if len(cmd.Args) == 0 {
 			return false
 		}
-		s.exported[a.Name.Value] = s.exported[a.Name.Value] || export
+		option := cmd.Args[0]
+		exports := option.Naked && option.Value != nil && option.Value.Lit() == "-x"
+		return exports && s.assign(cmd.Args[1:], true)
+	}
+	return false
+}
+
+func (s *shellState) unset(names []*syntax.Word) bool {
+	if slices.ContainsFunc(names, func(name *syntax.Word) bool { return !syntax.ValidName(name.Lit()) }) {
+		return false
+	}
+	for _, name := range names {
+		delete(s.values, name.Lit())
+		delete(s.exported, name.Lit())
+	}
+	return true
+}
+
+func (s *shellState) assign(assigns []*syntax.Assign, export bool) bool {
+	for _, a := range assigns {
+		if a.Name == nil || a.Index != nil || a.Array != nil {
+			return false
+		}
+		if !a.Naked && !s.set(a) {
+			return false
+		}
+		if export {
+			s.exported[a.Name.Value] = true
+		}
 	}
 	return true
 }
@@ -147,14 +176,16 @@ func (s *shellState) set(a *syntax.Assign) bool {
 	if s.assigned > maxAssigned {
 		return false
 	}
-	value, ok := "", true
+	var parts []syntax.WordPart
 	if a.Value != nil {
-		value, ok = evaluate(a.Value.Parts, func(name string) (string, bool) { return s.values[name], true })
+		parts = a.Value.Parts
 	}
+	value, ok := expandWord(parts, func(name string) (string, bool) { return s.values[name], true })
 	if a.Append {
 		value = s.values[a.Name.Value] + value
 	}
-	if s.assigned += len(value); !ok || len(value) > maxValue || strings.Contains(value, "\x00") {
+	s.assigned += len(value)
+	if !ok || len(value) > maxValue || strings.Contains(value, "\x00") {
 		return false
 	}
 	s.values[a.Name.Value] = value

@@ -10,6 +10,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/luc-harness/luc/engine/hook"
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 const exports = `# a comment
@@ -36,7 +37,7 @@ func TestExportsMeanWhatTheyDoInBash(t *testing.T) {
 			if !slices.ContainsFunc(environ, func(entry string) bool { return strings.HasPrefix(entry, name+"=") }) {
 				got += "unset"
 			}
-			got += lookup(environ, name) + "\n"
+			got += tool.Getenv(environ, name) + "\n"
 		}
 		same(t, got, w.file("seen"))
 	}

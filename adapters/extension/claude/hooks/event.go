@@ -22,30 +22,31 @@ const (
 // event is one of Claude Code's events.
 type event struct {
 	name string
-	// point is empty for one that is observed in the log, or never fires.
-	point    hook.Point
+	// point is where the engine runs the event's hooks. It is empty if the event is observed or never fires.
+	point hook.Point
+	// observed says that the event is derived from the session's log.
 	observed bool
-	// subject is the key of the input that a matcher is held against, if any.
+	// subject is the key of the input that a matcher is compared with, if any.
 	subject string
-	// blocks says that a hook can block it.
-	blocks bool
+	// canBlock says that a hook can block what the event announces.
+	canBlock bool
 }
 
-// eventNamed matches in any letter case.
-func eventNamed(name string) (event, bool) {
+// findEvent finds an event by its name in any letter case.
+func findEvent(name string) (event, bool) {
 	for _, ev := range [...]event{
 		{name: "SessionStart", point: hook.SessionStart, subject: "source"},
-		{name: promptSubmit, point: hook.Input, blocks: true},
-		{name: preToolUse, point: hook.Preflight, subject: "tool_name", blocks: true},
-		{name: promptExpansion, point: hook.Input, subject: "command_name", blocks: true},
-		{name: preSkillCommand, point: hook.Preflight, subject: "tool_name", blocks: true},
-		{name: permissionRequest, point: hook.Approval, subject: "tool_name", blocks: true},
-		{name: postToolUse, point: hook.Result, subject: "tool_name", blocks: true},
-		{name: postToolUseFailure, point: hook.Result, subject: "tool_name", blocks: true},
-		{name: "Stop", point: hook.Stop, blocks: true},
+		{name: promptSubmit, point: hook.Input, canBlock: true},
+		{name: preToolUse, point: hook.Preflight, subject: "tool_name", canBlock: true},
+		{name: promptExpansion, point: hook.Input, subject: "command_name", canBlock: true},
+		{name: preSkillCommand, point: hook.Preflight, subject: "tool_name", canBlock: true},
+		{name: permissionRequest, point: hook.Approval, subject: "tool_name", canBlock: true},
+		{name: postToolUse, point: hook.Result, subject: "tool_name", canBlock: true},
+		{name: postToolUseFailure, point: hook.Result, subject: "tool_name", canBlock: true},
+		{name: "Stop", point: hook.Stop, canBlock: true},
 		{name: "SubagentStart", point: hook.SubagentStart, subject: "agent_type"},
-		{name: "SubagentStop", point: hook.SubagentStop, subject: "agent_type", blocks: true},
-		{name: "PreCompact", point: hook.BeforeCompact, subject: "trigger", blocks: true},
+		{name: "SubagentStop", point: hook.SubagentStop, subject: "agent_type", canBlock: true},
+		{name: "PreCompact", point: hook.BeforeCompact, subject: "trigger", canBlock: true},
 		{name: "PostCompact", point: hook.AfterCompact, subject: "trigger"},
 		{name: "SessionEnd", point: hook.SessionEnd, subject: "reason"},
 
@@ -53,6 +54,7 @@ func eventNamed(name string) (event, bool) {
 		{name: stopFailure, observed: true, subject: "error"},
 		{name: permissionDenied, observed: true, subject: "tool_name"},
 
+		// luc knows these names, but never fires them.
 		{name: "Setup"}, {name: "Interrupt"}, {name: "PostToolBatch"},
 		{name: "TaskCreated"}, {name: "TaskCompleted"}, {name: "TeammateIdle"},
 		{name: "WorktreeCreate"}, {name: "WorktreeRemove"}, {name: "ConfigChange"}, {name: "InstructionsLoaded"},
@@ -67,14 +69,18 @@ func eventNamed(name string) (event, bool) {
 	return event{}, false
 }
 
-func (ev event) guards() bool { return ev.point == hook.Preflight || ev.point == hook.Approval }
+// isSupported reports whether luc ever fires the event.
+func (ev event) isSupported() bool { return ev.point != "" || ev.observed }
 
-// gates reports whether a hook decides on something that is yet to happen: a call or a prompt.
-func (ev event) gates() bool { return ev.guards() || ev.point == hook.Input }
+// guardsCalls reports whether a hook decides on a tool call before it runs.
+func (ev event) guardsCalls() bool { return ev.point == hook.Preflight || ev.point == hook.Approval }
 
-func (ev event) hasCall() bool { return ev.guards() || ev.point == hook.Result }
+// isGuard reports whether a hook decides on something that is yet to happen: a call or a prompt.
+func (ev event) isGuard() bool { return ev.guardsCalls() || ev.point == hook.Input }
 
-func (ev event) stops() bool { return ev.point == hook.Stop || ev.point == hook.SubagentStop }
+func (ev event) hasCall() bool { return ev.guardsCalls() || ev.point == hook.Result }
 
-// takesText reports whether plain output is context for the model.
-func (ev event) takesText() bool { return ev.point == hook.SessionStart || ev.point == hook.Input }
+func (ev event) isStop() bool { return ev.point == hook.Stop || ev.point == hook.SubagentStop }
+
+// takesPlainText reports whether plain output is context for the model.
+func (ev event) takesPlainText() bool { return ev.point == hook.SessionStart || ev.point == hook.Input }

@@ -24,7 +24,7 @@ const (
 	typeHTTP    = "http"
 	typePrompt  = "prompt"
 	typeAgent   = "agent"
-	typeTool    = "mcp_tool"
+	typeMCPTool = "mcp_tool"
 )
 
 const (
@@ -33,7 +33,7 @@ const (
 	maxTimeout = 365 * 24 * time.Hour
 )
 
-// definition is a handler as it is written.
+// definition is a handler as its file spells it.
 type definition struct {
 	Type      string `yaml:"type"`
 	If        string `yaml:"if"`
@@ -73,33 +73,41 @@ type handler struct {
 	origin  Origin
 	path    string
 	line    int
-	// id is unique, and fit for a file's name.
+	// id is unique, and safe to use in the name of a file.
 	id string
 }
 
+// decode reads and checks the handler's definition.
 func (h *handler) decode(node *yaml.Node) error {
 	err := configfile.Decode(h.path, node, &h.definition)
-	if h.If = strings.TrimSpace(h.If); looksLikeRule(h.If) {
-		h.filter.rule = h.If // also for a broken guard
+	// The rule is taken even after an error, so that a broken guard blocks only the calls that it was meant for.
+	h.If = strings.TrimSpace(h.If)
+	if looksLikeRule(h.If) {
+		h.filter.rule = h.If
 	}
 	if err != nil {
 		return err
 	}
 	h.Type = cmp.Or(strings.ToLower(strings.TrimSpace(h.Type)), typeCommand)
 	h.OnFailure = strings.ToLower(strings.TrimSpace(h.OnFailure))
-	if err := cmp.Or(h.check(), h.setTimeout()); err != nil {
+	if err := h.check(); err != nil {
+		return configfile.Errorf(h.path, h.line, "%v", err)
+	}
+	if err := h.setTimeout(); err != nil {
 		return configfile.Errorf(h.path, h.line, "%v", err)
 	}
 	return nil
 }
 
-func (h *handler) check() (err error) {
+// check checks the keys that the type of the handler needs, and parses its URL.
+func (h *handler) check() error {
 	if h.If != h.filter.rule {
 		return errors.New(`"if" must be one permission rule, such as Bash(git push:*)`)
 	}
 	switch h.Type {
 	case typeCommand:
-		switch shell := strings.ToLower(h.Shell); {
+		shell := strings.ToLower(h.Shell)
+		switch {
 		case strings.TrimSpace(h.Command) == "":
 			return errors.New(`a command hook needs "command"`)
 		case len(h.Command) > maxCommand:
@@ -108,14 +116,16 @@ func (h *handler) check() (err error) {
 			return fmt.Errorf(`the shell must be bash; to use %.40q, make it the "command" and give it "args"`, h.Shell)
 		}
 	case typeHTTP:
-		if h.address, err = url.Parse(strings.TrimSpace(h.URL)); err != nil || h.address.Host == "" || h.address.Scheme != "http" && h.address.Scheme != "https" {
+		address, err := url.Parse(strings.TrimSpace(h.URL))
+		if err != nil || address.Host == "" || (address.Scheme != "http" && address.Scheme != "https") {
 			return errors.New(`an http hook needs a "url" that starts with http:// or https://`)
 		}
+		h.address = address
 	case typePrompt, typeAgent:
 		if strings.TrimSpace(h.Prompt) == "" {
 			return fmt.Errorf(`a hook of type %s needs "prompt"`, h.Type)
 		}
-	case typeTool:
+	case typeMCPTool:
 		if h.Server == "" || h.Tool == "" {
 			return errors.New(`an mcp_tool hook needs "server" and "tool"`)
 		}
@@ -147,26 +157,26 @@ func (h *handler) setTimeout() error {
 	return nil
 }
 
-// identity is what makes it the same hook after its file was edited.
+// identity is the text by which a hook is recognised after its file was edited.
 func (h *handler) identity() string { return h.filter.String() + "\x00" + h.runs() }
 
-// title is its name for people.
+// title names the handler in messages.
 func (h *handler) title() string {
 	return fmt.Sprintf("%s at %s:%d", h.event.name, h.path, h.line)
 }
 
 func (h *handler) description() string {
 	text := h.event.name + h.filter.String()
-	if why := h.neverFires(); why != "" {
+	if why := h.whyNeverFires(); why != "" {
 		return text + " (never fires: " + why + ")"
 	}
 	return text
 }
 
-// neverFires says why the handler can never run, or returns "".
-func (h *handler) neverFires() string {
+// whyNeverFires says why the handler can never run, or returns "".
+func (h *handler) whyNeverFires() string {
 	switch {
-	case h.event.point == "" && !h.event.observed:
+	case !h.event.isSupported():
 		return "luc has no such event"
 	case h.If != "" && !h.event.hasCall():
 		return `"if" does not apply to this event`
@@ -177,7 +187,7 @@ func (h *handler) neverFires() string {
 // usedKeys returns the keys that have an effect on a handler of this type and event.
 func (h *handler) usedKeys() []string {
 	keys := []string{"type", "if", "timeout", "once", "description"}
-	if h.OnFailure == failureContinues || h.blocksOnFailure() {
+	if h.OnFailure == onFailureContinue || h.blocksOnFailure() {
 		keys = append(keys, "onFailure")
 	}
 	switch h.Type {
@@ -185,13 +195,13 @@ func (h *handler) usedKeys() []string {
 		return append(keys, "url", "headers", "allowedEnvVars")
 	case typePrompt, typeAgent:
 		return append(keys, "prompt", "model", "continueOnBlock")
-	case typeTool:
+	case typeMCPTool:
 		return append(keys, "server", "tool", "input")
 	}
 	return append(keys, "command", "args", "shell", "async", "asyncRewake", "rewakeMessage", "rewakeSummary")
 }
 
-// runs returns all that the user needs to decide on trust, and no secret.
+// runs describes what the handler does. It has all that the user needs to decide on trust, and no secret.
 func (h *handler) runs() string {
 	switch h.Type {
 	case typeHTTP:
@@ -205,8 +215,8 @@ func (h *handler) runs() string {
 		return text
 	case typePrompt, typeAgent:
 		return strings.TrimSpace(h.Type+" "+h.Model) + ": " + h.Prompt
-	case typeTool:
-		input, _ := api.Encode(h.Input) // check has tried it
+	case typeMCPTool:
+		input, _ := api.Encode(h.Input) // check has made sure that it encodes.
 		return strings.TrimSuffix(h.toolName()+" "+string(input), " null")
 	}
 	if h.Args == nil {
@@ -217,4 +227,18 @@ func (h *handler) runs() string {
 		words = append(words, quote(arg))
 	}
 	return strings.Join(words, " ")
+}
+
+// inBackground reports whether the handler is declared to run without being waited for.
+func (h *handler) inBackground() bool { return h.Type == typeCommand && bool(h.Async || h.AsyncRewake) }
+
+// canObject reports whether a failure of the handler could count as an objection. At a stop it
+// cannot, since an objection there keeps the turn going.
+func (h *handler) canObject() bool { return h.event.canBlock && !h.event.isStop() && !h.inBackground() }
+
+const onFailureContinue = "continue"
+
+// blocksOnFailure reports whether onFailure asks for a failure to block. Any value but "continue" does.
+func (h *handler) blocksOnFailure() bool {
+	return h.OnFailure != "" && h.OnFailure != onFailureContinue && h.canObject()
 }

@@ -14,26 +14,27 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// TransportKey is where Session.Shared has a Transport.
+// TransportKey is the key of the Transport in Session.Shared.
 const TransportKey = "transport"
 
-// Transport returns the way to the network for a client's environment.
+// Transport returns the HTTP transport for a client's environment, which may name a proxy.
 type Transport = func(getenv func(string) string) http.RoundTripper
 
-// post runs a handler of the type http. Its errors name only the host, since the
+// runHTTP runs a handler of the type http. Its errors name only the host, since the
 // rest of a URL may be a secret.
-func (r *runner) post(ctx context.Context, input []byte) (reply, error) {
+func (r *runner) runHTTP(ctx context.Context, input []byte) (response, error) {
 	transport, _ := r.session.Shared(TransportKey, func() any { return nil }).(Transport)
 	if transport == nil {
-		return reply{}, errors.New("this session has no way to the network")
+		return response{}, errors.New("this session has no way to the network")
 	}
 	limits, _ := r.session.Shared(LimitsKey, func() any { return Limits{} }).(Limits)
 	if !limits.allowsURL(r.address) {
-		return reply{}, cutShort{error: fmt.Errorf("allowedHttpHookUrls does not list its url at %s; add the url there, or remove the hook", r.address.Host)}
+		err := fmt.Errorf("allowedHttpHookUrls does not list its url at %s; add the url there, or remove the hook", r.address.Host)
+		return response{}, interruptedError{error: err}
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, r.address.String(), bytes.NewReader(input))
 	if err != nil {
-		return reply{}, r.unreachable(err)
+		return response{}, r.unreachable(err)
 	}
 	getenv := r.session.Facts().Getenv
 	var secrets tool.Secrets
@@ -47,27 +48,31 @@ func (r *runner) post(ctx context.Context, input []byte) (reply, error) {
 			return getenv(name)
 		}))
 	}
-	client := http.Client{Transport: transport(getenv), CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	response, err := client.Do(request)
-	if err != nil {
-		return reply{}, r.unreachable(err)
+	client := http.Client{
+		Transport:     transport(getenv),
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
-	defer response.Body.Close()
-	switch response.StatusCode / 100 {
-	case 2:
+	answer, err := client.Do(request)
+	if err != nil {
+		return response{}, r.unreachable(err)
+	}
+	defer answer.Body.Close()
+	switch answer.StatusCode / 100 {
+	case 2: // The body is the output.
 	case 3:
-		return reply{}, fmt.Errorf("%s answered with a redirect (%d), which is not followed; give the final address as url", r.address.Host, response.StatusCode)
+		return response{}, fmt.Errorf("%s answered with a redirect (%d), which is not followed; give the final address as url",
+			r.address.Host, answer.StatusCode)
 	default:
-		return reply{}, fmt.Errorf("%s answered %d %s", r.address.Host, response.StatusCode, http.StatusText(response.StatusCode))
+		return response{}, fmt.Errorf("%s answered %d %s", r.address.Host, answer.StatusCode, http.StatusText(answer.StatusCode))
 	}
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxOutput+1))
+	body, err := io.ReadAll(io.LimitReader(answer.Body, maxOutput+1))
 	if err != nil {
-		return reply{}, r.unreachable(err)
+		return response{}, r.unreachable(err)
 	}
 	if len(body) > maxOutput {
-		return reply{}, errFlood()
+		return response{}, errTooMuchOutput()
 	}
-	return reply{stdout: secrets.Redact(string(body))}, nil
+	return response{stdout: secrets.Redact(string(body))}, nil
 }
 
 func (r *runner) unreachable(err error) error {

@@ -14,10 +14,10 @@ import (
 type fields = map[string]any
 
 // encodeInput adds what every event has to an event's own fields, and brings the
-// transcript up to date. The result is one line, with its end.
+// transcript up to date. The result is one line of JSON with a newline.
 func (r *runner) encodeInput(own fields) ([]byte, error) {
 	t := transcriptOf(r.session)
-	if err := t.sync(); err != nil { // a guard must run all the same
+	if err := t.sync(); err != nil { // A guard must run all the same.
 		r.report(fmt.Errorf("the transcript is out of date: %w", err))
 	}
 	in := fields{
@@ -57,7 +57,7 @@ func (r *runner) inputOf(e hook.Event) (fields, error) {
 		if r.event.name == promptExpansion {
 			return expansionInput(e.Prompt), nil
 		}
-		return fields{"prompt": e.Prompt, "user_prompt": e.Prompt}, nil // some plugins read the second
+		return fields{"prompt": e.Prompt, "user_prompt": e.Prompt}, nil // Some plugins read user_prompt.
 	case hook.Stop:
 		return fields{"stop_hook_active": e.Prolonged, "last_assistant_message": e.Reply}, nil
 	case hook.SubagentStart:
@@ -89,8 +89,8 @@ func (r *runner) inputOf(e hook.Event) (fields, error) {
 	return in, nil
 }
 
-// commandOf returns the name and arguments of a prompt that starts with a slash.
-func commandOf(prompt string) (name, arguments string) {
+// parseSlashCommand returns the name and arguments of a prompt that starts with a slash.
+func parseSlashCommand(prompt string) (name, arguments string) {
 	text, slashed := strings.CutPrefix(prompt, "/")
 	end := strings.IndexFunc(text+" ", unicode.IsSpace)
 	if !slashed || strings.Contains(text[:end], "/") {
@@ -100,7 +100,7 @@ func commandOf(prompt string) (name, arguments string) {
 }
 
 func expansionInput(prompt string) fields {
-	name, arguments := commandOf(prompt)
+	name, arguments := parseSlashCommand(prompt)
 	kind := "slash_command"
 	if strings.HasPrefix(name, "mcp__") {
 		kind = "mcp_prompt"
@@ -108,6 +108,7 @@ func expansionInput(prompt string) fields {
 	return fields{"expansion_type": kind, "command_name": name, "command_args": arguments, "prompt": prompt}
 }
 
+// suggestions turns luc's suggested rules into the value of permission_suggestions.
 func suggestions(rules []string) []fields {
 	if len(rules) == 0 {
 		return []fields{}

@@ -12,11 +12,11 @@ import (
 )
 
 const (
-	// maxBackground is for one handler in one session. Runs that are waited for
+	// maxBackground limits the background runs of one handler in one session. Runs that are waited for
 	// do not count, or many calls at once would get past a guard.
 	maxBackground = 64
-	// closingGrace lets a short hook finish when its session ends.
-	closingGrace = 2 * time.Second
+	// closeGrace lets a short hook finish when its session ends.
+	closeGrace = 2 * time.Second
 )
 
 // jobs are the runs of a handler that have not ended. The zero value is ready.
@@ -24,65 +24,72 @@ type jobs struct {
 	mu      sync.Mutex
 	running map[*job]struct{}
 	closing hook.Closing
-	all     sync.WaitGroup
+	wg      sync.WaitGroup
 }
 
-// job is one run. It has a goroutine and a time limit of its own, since it may
+// job is one run of a handler. It has a goroutine and a time limit of its own, since it may
 // leave its caller and go on in the background.
 type job struct {
 	cancel context.CancelCauseFunc
-	// ended is closed once answer and err are set, and left if it goes to the background.
-	ended, left chan struct{}
-	answer      reply
-	err         error
+	// detached is closed when the job goes to the background.
+	detached chan struct{}
+	// ended is closed once resp and err are set.
+	ended chan struct{}
+	resp  response
+	err   error
 
 	mu    sync.Mutex
 	timer *time.Timer
 }
 
+// jobFunc is what a job does.
+type jobFunc func(context.Context, *job) (response, error)
+
 // start runs work with the values of ctx. If the job is in the background by the
 // time it ends, its result goes to deliver.
-func (js *jobs) start(ctx context.Context, background bool, work func(context.Context, *job) (reply, error), deliver func(reply, error)) (*job, error) {
+func (js *jobs) start(ctx context.Context, background bool, work jobFunc, deliver func(response, error)) (*job, error) {
 	js.mu.Lock()
 	defer js.mu.Unlock()
 	switch {
 	case js.closing != "":
 		return nil, errClosed(js.closing)
-	case js.inBackground() >= maxBackground:
-		return nil, cutShort{error: fmt.Errorf("it was not run, since %d earlier runs have not ended; give it a shorter timeout", maxBackground)}
-	case js.running == nil:
+	case js.countDetached() >= maxBackground:
+		err := fmt.Errorf("it was not run, since %d earlier runs have not ended; give it a shorter timeout", maxBackground)
+		return nil, interruptedError{error: err}
+	}
+	if js.running == nil {
 		js.running = map[*job]struct{}{}
 	}
 	ctx, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
-	j := &job{cancel: cancel, ended: make(chan struct{}), left: make(chan struct{})}
+	j := &job{cancel: cancel, ended: make(chan struct{}), detached: make(chan struct{})}
 	if background {
 		j.detach()
 	}
 	js.running[j] = struct{}{}
-	js.all.Go(func() {
+	js.wg.Go(func() {
 		j.err = rescue.Run(func() (err error) {
-			j.answer, err = work(ctx, j)
+			j.resp, err = work(ctx, j)
 			return err
 		})
 		if j.err != nil && ctx.Err() != nil {
 			j.err = context.Cause(ctx)
 		}
-		j.limit(0)
+		j.setTimeout(0)
 		cancel(nil)
 		js.mu.Lock()
 		delete(js.running, j)
 		js.mu.Unlock()
 		close(j.ended)
-		if j.detached() {
-			deliver(j.answer, j.err)
+		if j.isDetached() {
+			deliver(j.resp, j.err)
 		}
 	})
 	return j, nil
 }
 
-func (js *jobs) inBackground() (n int) {
+func (js *jobs) countDetached() (n int) {
 	for j := range js.running {
-		if j.detached() {
+		if j.isDetached() {
 			n++
 		}
 	}
@@ -91,34 +98,36 @@ func (js *jobs) inBackground() (n int) {
 
 func errClosed(why hook.Closing) error {
 	if why == hook.Reloading {
-		return cutShort{error: errors.New("a reload ended it"), closed: true}
+		return interruptedError{error: errors.New("a reload ended it"), closed: true}
 	}
-	return cutShort{error: errors.New("the session ended before it did"), closed: true}
+	return interruptedError{error: errors.New("the session ended before it did"), closed: true}
 }
 
-// ending reports whether the session is.
-func (js *jobs) ending() bool {
+// isSessionEnding reports whether the jobs were closed because the session ends.
+func (js *jobs) isSessionEnding() bool {
 	js.mu.Lock()
 	defer js.mu.Unlock()
 	return js.closing == hook.Ending
 }
 
+// close refuses new jobs and waits for those that are running. After closeGrace it cancels them.
 func (js *jobs) close(why hook.Closing) {
 	js.mu.Lock()
 	js.closing = why
 	js.mu.Unlock()
-	defer time.AfterFunc(closingGrace, func() {
+	timer := time.AfterFunc(closeGrace, func() {
 		js.mu.Lock()
 		defer js.mu.Unlock()
 		for j := range js.running {
 			j.cancel(errClosed(why))
 		}
-	}).Stop()
-	js.all.Wait()
+	})
+	defer timer.Stop()
+	js.wg.Wait()
 }
 
-// limit gives the job so long from now, or with 0 lifts the limit.
-func (j *job) limit(d time.Duration) {
+// setTimeout cancels the job after d from now, in place of any earlier timeout. Zero means no timeout.
+func (j *job) setTimeout(d time.Duration) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.timer != nil {
@@ -133,33 +142,34 @@ func (j *job) limit(d time.Duration) {
 
 // detach moves the job to the background. Only start and the job's work call it.
 func (j *job) detach() {
-	if !j.detached() {
-		close(j.left)
+	if !j.isDetached() {
+		close(j.detached)
 	}
 }
 
-func (j *job) detached() bool {
+func (j *job) isDetached() bool {
 	select {
-	case <-j.left:
+	case <-j.detached:
 		return true
 	default:
 		return false
 	}
 }
 
-// wait returns the result, or an empty reply once the job is in the background.
+// wait returns the result, or an empty response once the job is in the background.
 // If ctx ends first, so does the job.
-func (j *job) wait(ctx context.Context) (reply, error) {
-	if j.detached() {
-		return reply{}, nil
+func (j *job) wait(ctx context.Context) (response, error) {
+	if j.isDetached() {
+		return response{}, nil
 	}
-	defer context.AfterFunc(ctx, func() { j.cancel(ctx.Err()) })()
+	stop := context.AfterFunc(ctx, func() { j.cancel(ctx.Err()) })
+	defer stop()
 	select {
 	case <-j.ended:
-	case <-j.left:
+	case <-j.detached:
 	}
-	if j.detached() {
-		return reply{}, nil
+	if j.isDetached() {
+		return response{}, nil
 	}
-	return j.answer, j.err
+	return j.resp, j.err
 }

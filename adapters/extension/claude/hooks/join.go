@@ -8,8 +8,8 @@ import (
 	"github.com/luc-harness/luc/engine/hook"
 )
 
-// Join returns the hooks that Parse or Load has found as one extension, or nil if
-// there are none.
+// Join combines the hooks that Parse or Load has found into one extension.
+// It returns nil if there are none.
 func Join(found asset.Found) hook.Extension {
 	var extensions []hook.Extension
 	for _, a := range found.Assets {
@@ -24,9 +24,12 @@ func Join(found asset.Found) hook.Extension {
 		var all instances
 		for _, extension := range extensions {
 			instance := extension(s)
-			all, joined.Hooks = append(all, instance), append(joined.Hooks, instance.Hooks...)
+			all = append(all, instance)
+			joined.Hooks = append(joined.Hooks, instance.Hooks...)
 		}
-		joined.Observe, joined.Environ, joined.Close = all.observe, all.environ, all.close
+		joined.Observe = all.observe
+		joined.Environ = all.environ
+		joined.Close = all.close
 		return joined
 	}
 }

@@ -1,11 +1,17 @@
 // Package hooks loads hooks in Claude Code's format, and runs them with the
 // input, output and exit codes that they were written for.
+//
+// A file maps events to handlers. Each handler becomes one asset, and gets a runner in each
+// session. A guard is a handler that decides on a tool call or a prompt before it happens.
+// A guard that is broken, or is kept from answering, blocks what it guards.
+//
+// The package quotes shell words itself, not with syntax.Quote: the quoted form of a command is
+// part of the name and digest that stored trust refers to, so it must never change.
 package hooks
 
 import (
 	"errors"
 	"io/fs"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -23,8 +29,8 @@ type Origin struct {
 	Variables map[string]string
 }
 
-// Load reads a hooks.json or a settings file. One that is missing, or has no
-// hooks, gives nothing.
+// Load reads a hooks.json or a settings file. A file that is missing, or has no
+// hooks, gives no assets.
 func Load(files asset.Files, path string, o Origin) asset.Found {
 	data, err := files.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -34,15 +40,15 @@ func Load(files asset.Files, path string, o Origin) asset.Found {
 	if err != nil {
 		var meant hook.Point
 		if info, statErr := files.Stat(path); statErr == nil && info.Mode().IsRegular() {
-			meant = hook.Preflight // nobody can tell that it holds no guard
+			meant = hook.Preflight // An unreadable file may hold a guard.
 		}
 		p.fault(err, meant, filter{})
 		return p.found
 	}
 	if root, err := configfile.Parse(path, data); err != nil {
-		p.fault(err, guardMentioned(string(configfile.Text(data))), filter{})
+		p.fault(err, guardPointInText(string(configfile.Text(data))), filter{})
 	} else {
-		p.file(root)
+		p.parseFile(root)
 	}
 	digest := tool.Digest(data)
 	for i := range p.found.Assets {
@@ -58,38 +64,9 @@ func Parse(path string, hooks *yaml.Node, o Origin) asset.Found {
 	switch {
 	case hooks == nil:
 	case len(values(hooks, "hooks")) > 0:
-		p.file(hooks)
+		p.parseFile(hooks)
 	default:
-		p.events(hooks)
+		p.parseEvents(hooks)
 	}
 	return p.found
-}
-
-// Disabled returns the settings disableAllHooks and disableSkillShellExecution.
-// Later files win, and one that cannot be read says nothing.
-func Disabled(files asset.Files, settingsFiles ...string) (hooks, skillShell bool) {
-	for _, path := range settingsFiles {
-		data, err := files.ReadFile(path)
-		if err != nil {
-			continue
-		}
-		root, err := configfile.Parse(path, data)
-		if err != nil {
-			continue
-		}
-		for key, setting := range map[string]*bool{"disableAllHooks": &hooks, "disableSkillShellExecution": &skillShell} {
-			for _, node := range values(root, key) {
-				_ = node.Decode((*flag)(setting)) // what is neither true nor false changes nothing
-			}
-		}
-	}
-	return hooks, skillShell
-}
-
-// flag is true or false, quoted or not.
-type flag bool
-
-func (f *flag) UnmarshalYAML(node *yaml.Node) error {
-	plain := yaml.Node{Kind: node.Kind, Line: node.Line, Value: strings.ToLower(node.Value)}
-	return plain.Decode((*bool)(f))
 }

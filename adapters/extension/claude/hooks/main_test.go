@@ -18,6 +18,7 @@ import (
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/asset"
 	"github.com/luc-harness/luc/engine/hook"
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 func TestMain(m *testing.M) {
@@ -59,7 +60,7 @@ func newWorld(t *testing.T) *world {
 		ID: "s1", Dir: filepath.Join(workspace, "sub"), Workspace: workspace, StateDir: filepath.Join(base, "state"),
 		Processes: w.pool.For(proc.Owner{Session: "s1"}),
 		Facts: func() hook.Facts {
-			return hook.Facts{Mode: api.ModeAcceptEdits, Environ: w.environ, Umask: 0o022, Getenv: func(name string) string { return lookup(w.environ, name) }}
+			return hook.Facts{Mode: api.ModeAcceptEdits, Environ: w.environ, Umask: 0o022, Getenv: func(name string) string { return tool.Getenv(w.environ, name) }}
 		},
 		Shared: func(key string, create func() any) any {
 			w.mu.Lock()

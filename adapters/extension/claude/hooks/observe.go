@@ -7,25 +7,29 @@ import (
 	"github.com/luc-harness/luc/api"
 )
 
-// observer fires the events that are read off the log. Their hooks run in the background.
+// observer fires the events that are derived from the session's log. Their hooks run in the background.
 type observer struct {
 	*runner
-	// calls are those of the last reply.
+	// calls are the tool calls of the model's last reply.
 	calls []api.ToolCall
 }
 
 func (o *observer) observe(_ api.Event, p api.Payload) {
 	in := o.observedInput(p)
-	if subject, _ := in[o.event.subject].(string); in == nil || !o.filter.passes(subject, nil) {
+	if in == nil {
 		return
 	}
-	work := func(ctx context.Context, j *job) (reply, error) { return o.perform(ctx, j, in) }
+	subject, _ := in[o.event.subject].(string)
+	if !o.filter.matches(subject, nil) {
+		return
+	}
+	work := func(ctx context.Context, j *job) (response, error) { return o.runHandler(ctx, j, in) }
 	if _, err := o.jobs.start(context.Background(), true, work, o.deliver); err != nil {
-		go o.report(err) // an observer must not block
+		go o.report(err) // An observer must not block.
 	}
 }
 
-// observedInput returns nil unless the payload fires the handler's event.
+// observedInput returns the hook's input if the payload fires the handler's event, and otherwise nil.
 func (o *observer) observedInput(p api.Payload) fields {
 	switch o.event.name {
 	case notification:
@@ -37,8 +41,9 @@ func (o *observer) observedInput(p api.Payload) fields {
 	case api.AssistantMessage:
 		o.calls = p.ToolCalls
 	case api.ToolFinished:
-		// Only the model's calls count, so that a hook's own cannot fire it again.
-		if i := slices.IndexFunc(o.calls, func(c api.ToolCall) bool { return c.CallID == p.CallID }); i >= 0 && p.Status == api.ToolDenied {
+		// Only the model's calls count, so that a call made by a hook cannot fire that hook again.
+		i := slices.IndexFunc(o.calls, func(c api.ToolCall) bool { return c.CallID == p.CallID })
+		if i >= 0 && p.Status == api.ToolDenied {
 			in := callFields(o.session, o.calls[i])
 			in["reason"] = p.Content
 			return in
@@ -50,7 +55,11 @@ func (o *observer) observedInput(p api.Payload) fields {
 func notificationInput(p api.Payload) fields {
 	switch p := p.(type) {
 	case api.ApprovalRequested:
-		return fields{"notification_type": "permission_prompt", "title": "Permission needed", "message": "luc needs your permission to use " + p.Tool}
+		return fields{
+			"notification_type": "permission_prompt",
+			"title":             "Permission needed",
+			"message":           "luc needs your permission to use " + p.Tool,
+		}
 	case api.QuestionAsked:
 		message := "luc has a question"
 		if len(p.Questions) > 0 {

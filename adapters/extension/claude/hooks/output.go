@@ -10,34 +10,43 @@ import (
 
 	"github.com/luc-harness/luc/adapters/system/configfile"
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/api/render"
 )
 
 const (
-	// maxOutput bounds a handler's reply, and maxText each text taken from it.
+	// maxOutput bounds a handler's output, and maxText each text taken from it.
 	maxOutput = 4 << 20
 	maxText   = 64 << 10
-	// maxFalseStarts bounds the search for an object of several lines.
-	maxFalseStarts = 16
+	// maxInvalidObjects bounds the failed attempts to read an object, each of which may scan all the rest.
+	maxInvalidObjects = 16
 )
 
 // output is all that a handler's standard output says.
 type output struct {
-	// text is what was no JSON object of the protocol.
+	// text is whatever was not one of a hook's JSON objects.
 	text string
-	// garbled says that some of that began like one.
-	garbled bool
-	// foreign says that there was anything besides the protocol's objects and {}.
-	foreign bool
+	// malformed says that something began like a JSON object but was not valid.
+	malformed bool
+	// hasOtherOutput says that there was anything besides a hook's JSON objects and {}.
+	hasOtherOutput bool
 	// unused names the keys that have no effect in luc.
 	unused []string
 
-	halt, block                  bool
-	stopReason, reason           string
-	systemMessage, rewakeSummary string
-	context                      string
-	// permission is the strictest that was given, and unknown a word that is none.
+	// halt ends the turn, for stopReason.
+	halt       bool
+	stopReason string
+	// block objects to what the event announces, for reason.
+	block  bool
+	reason string
+	// systemMessage and rewakeSummary are for the user, and context is for the model.
+	systemMessage string
+	rewakeSummary string
+	context       string
+	// permission is the strictest decision that was given.
 	permission api.Action
-	unknown    string
+	// unknownDecision is a decision that is neither allow, ask nor deny.
+	unknownDecision string
+	// input and toolOutput, if set, replace those of the tool call.
 	input      json.RawMessage
 	toolOutput *string
 	rules      []addedRule
@@ -50,17 +59,23 @@ type addedRule struct {
 }
 
 // parseOutput reads one object, several, or text with objects that start a line.
-// Nothing in it is an error.
+// It never fails: what it cannot read as an object is text.
 func parseOutput(stdout string) (out output) {
 	rest := strings.TrimSpace(string(configfile.Text([]byte(stdout))))
 	var plain strings.Builder
-	var said texts
-	hasProse, falseStarts := false, 0
+	var parts textParts
+	hasProse := false
+	invalidObjects := 0
 	for rest != "" {
 		length := 0
 		if rest[0] == '{' {
-			if length = objectLength(rest, falseStarts < maxFalseStarts); length == 0 {
-				falseStarts++
+			if invalidObjects < maxInvalidObjects {
+				length = objectLength(rest)
+			} else {
+				length = oneLineObjectLength(rest)
+			}
+			if length == 0 {
+				invalidObjects++
 			}
 		}
 		if length == 0 {
@@ -70,76 +85,88 @@ func parseOutput(stdout string) (out output) {
 			hasProse = true
 			continue
 		}
-		if object := gjson.Parse(rest[:length]); speaksProtocol(object) {
-			out.take(object, &said)
+		if object := gjson.Parse(rest[:length]); isHookOutput(object) {
+			out.addObject(object, &parts)
 		} else {
 			plain.WriteString(rest[:length] + "\n")
 		}
 		rest = strings.TrimSpace(rest[length:])
 	}
 	if hasProse {
-		out.text = clip(strings.TrimSpace(plain.String()))
+		out.text = truncate(strings.TrimSpace(plain.String()))
 	}
-	out.garbled = falseStarts > 0
-	out.foreign = strings.Trim(plain.String(), "{} \t\r\n") != ""
-	out.reason, out.context, out.systemMessage = joined(said.reasons), joined(said.contexts), joined(said.messages)
+	out.malformed = invalidObjects > 0
+	out.hasOtherOutput = strings.Trim(plain.String(), "{} \t\r\n") != ""
+	out.reason = joinParts(parts.reasons)
+	out.context = joinParts(parts.contexts)
+	out.systemMessage = joinParts(parts.messages)
 	return out
 }
 
-// texts are what several objects may each add to.
-type texts struct{ reasons, contexts, messages []string }
+// textParts collects the texts to which each of several objects may add.
+type textParts struct{ reasons, contexts, messages []string }
 
-func joined(parts []string) string {
-	return clip(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return strings.TrimSpace(part) == "" }), "\n"))
+func joinParts(parts []string) string {
+	return truncate(strings.Join(slices.DeleteFunc(parts, func(part string) bool { return strings.TrimSpace(part) == "" }), "\n"))
 }
 
-// objectLength returns that of the JSON object that text starts with, or 0.
-func objectLength(text string, multiline bool) int {
-	if !multiline {
-		if line, _, _ := strings.Cut(text, "\n"); json.Valid([]byte(line)) {
-			return len(line)
-		}
-		return 0
-	}
+// objectLength returns the length of the JSON object that text starts with, or 0.
+func objectLength(text string) int {
 	var value json.RawMessage
-	_ = json.NewDecoder(strings.NewReader(text)).Decode(&value) // an error leaves it empty
+	_ = json.NewDecoder(strings.NewReader(text)).Decode(&value) // An error leaves the value empty.
 	return len(value)
 }
 
-func speaksProtocol(object gjson.Result) bool {
-	return slices.ContainsFunc([]string{"hookSpecificOutput", "decision", "continue", "systemMessage", "suppressOutput", "async", "rewakeSummary", "terminalSequence"},
-		func(key string) bool { return object.Get(key).Exists() })
+// oneLineObjectLength is like objectLength, but looks only at the first line.
+func oneLineObjectLength(text string) int {
+	line, _, _ := strings.Cut(text, "\n")
+	if !json.Valid([]byte(line)) {
+		return 0
+	}
+	return len(line)
 }
 
-// take adds one object to those before it.
-func (out *output) take(object gjson.Result, said *texts) {
-	specific := object.Get("hookSpecificOutput")
-	request := specific.Get("decision") // of PermissionRequest
-	if word(object.Get("continue")) == "false" || request.Get("interrupt").Bool() {
-		out.halt, out.stopReason = true, clip(cmp.Or(object.Get("stopReason").String(), out.stopReason))
+// isHookOutput tells an object that is meant for luc from JSON that a hook merely prints.
+func isHookOutput(object gjson.Result) bool {
+	keys := []string{
+		"hookSpecificOutput", "decision", "continue", "systemMessage", "suppressOutput", "async", "rewakeSummary", "terminalSequence",
 	}
-	out.noteUnused(object, "continue", "stopReason", "decision", "reason", "systemMessage", "hookSpecificOutput", "async", "asyncTimeout", "rewakeSummary",
-		"suppressOutput") // luc never shows what a hook has printed
-	out.noteUnused(specific, "hookEventName", "additionalContext", "permissionDecision", "permissionDecisionReason", "decision", "updatedInput",
-		"updatedToolOutput", "updatedMCPToolOutput", "suppressOriginalPrompt") // nor a prompt that was blocked
+	return slices.ContainsFunc(keys, func(key string) bool { return object.Get(key).Exists() })
+}
+
+// addObject merges one JSON object into the output.
+func (out *output) addObject(object gjson.Result, parts *textParts) {
+	specific := object.Get("hookSpecificOutput")
+	request := specific.Get("decision") // This is the answer to a PermissionRequest.
+	if keyword(object.Get("continue")) == "false" || request.Get("interrupt").Bool() {
+		out.halt = true
+		out.stopReason = truncate(cmp.Or(object.Get("stopReason").String(), out.stopReason))
+	}
+	// suppressOutput and suppressOriginalPrompt count as used, since luc never shows what a hook
+	// has printed, nor a prompt that was blocked.
+	out.noteUnused(object, "continue", "stopReason", "decision", "reason", "systemMessage", "hookSpecificOutput",
+		"async", "asyncTimeout", "rewakeSummary", "suppressOutput")
+	out.noteUnused(specific, "hookEventName", "additionalContext", "permissionDecision", "permissionDecisionReason", "decision",
+		"updatedInput", "updatedToolOutput", "updatedMCPToolOutput", "suppressOriginalPrompt")
 	out.noteUnused(request, "behavior", "message", "interrupt", "updatedInput", "updatedPermissions")
 	for _, update := range request.Get("updatedPermissions").Array() {
-		out.takeUpdate(update)
+		out.addPermissionUpdate(update)
 	}
-	switch decision := word(object.Get("decision")); decision {
+	switch decision := keyword(object.Get("decision")); decision {
 	case "block", "deny":
 		out.block = true
 	case "approve":
-		out.decide("allow")
+		out.addDecision("allow")
 	default:
-		out.decide(decision)
+		out.addDecision(decision)
 	}
-	out.decide(word(specific.Get("permissionDecision")))
-	out.decide(word(request.Get("behavior")))
-	said.reasons = append(said.reasons, cmp.Or(specific.Get("permissionDecisionReason").String(), request.Get("message").String(), object.Get("reason").String()))
-	said.contexts = append(said.contexts, specific.Get("additionalContext").String())
-	said.messages = append(said.messages, object.Get("systemMessage").String())
-	out.rewakeSummary = clip(cmp.Or(object.Get("rewakeSummary").String(), out.rewakeSummary))
+	out.addDecision(keyword(specific.Get("permissionDecision")))
+	out.addDecision(keyword(request.Get("behavior")))
+	reason := cmp.Or(specific.Get("permissionDecisionReason").String(), request.Get("message").String(), object.Get("reason").String())
+	parts.reasons = append(parts.reasons, reason)
+	parts.contexts = append(parts.contexts, specific.Get("additionalContext").String())
+	parts.messages = append(parts.messages, object.Get("systemMessage").String())
+	out.rewakeSummary = truncate(cmp.Or(object.Get("rewakeSummary").String(), out.rewakeSummary))
 	for _, input := range []gjson.Result{specific.Get("updatedInput"), request.Get("updatedInput")} {
 		if input.IsObject() {
 			out.input = json.RawMessage(input.Raw)
@@ -147,13 +174,13 @@ func (out *output) take(object gjson.Result, said *texts) {
 	}
 	for _, key := range []string{"updatedMCPToolOutput", "updatedToolOutput"} {
 		if value := specific.Get(key); value.Type != gjson.Null {
-			out.toolOutput = new(clip(resultText(value)))
+			out.toolOutput = new(truncate(resultText(value)))
 		}
 	}
 }
 
-// maxListed bounds the unused keys and the rules that are taken from one output.
-const maxListed = 100
+// maxListLength bounds the unused keys and the rules that are taken from one output.
+const maxListLength = 100
 
 func (out *output) noteUnused(object gjson.Result, used ...string) {
 	if !object.IsObject() {
@@ -168,16 +195,18 @@ func (out *output) noteUnused(object gjson.Result, used ...string) {
 }
 
 func (out *output) addUnused(name string) {
-	if len(out.unused) < maxListed && !slices.Contains(out.unused, name) {
+	if len(out.unused) < maxListLength && !slices.Contains(out.unused, name) {
 		out.unused = append(out.unused, name)
 	}
 }
 
-// takeUpdate keeps the rules that restrict. A hook cannot loosen the user's rules.
-func (out *output) takeUpdate(update gjson.Result) {
-	kind, action := update.Get("type").Str, api.Action(word(update.Get("behavior")))
+// addPermissionUpdate keeps the deny and ask rules of an update. A hook cannot loosen the user's rules.
+func (out *output) addPermissionUpdate(update gjson.Result) {
+	kind := update.Get("type").Str
+	action := api.Action(keyword(update.Get("behavior")))
 	adds := kind == "addRules" || kind == "replaceRules"
-	if !adds || action != api.ActionDeny && action != api.ActionAsk {
+	restricts := action == api.ActionDeny || action == api.ActionAsk
+	if !adds || !restricts {
 		out.addUnused(strings.TrimSpace("updatedPermissions " + kind + " " + string(action)))
 		return
 	}
@@ -186,33 +215,36 @@ func (out *output) takeUpdate(update gjson.Result) {
 		if content := rule.Get("ruleContent").Str; content != "" {
 			text += "(" + content + ")"
 		}
-		if len(out.rules) == maxListed {
-			out.block = true // the rest must not be dropped in silence
+		if len(out.rules) == maxListLength {
+			out.block = true // The remaining rules must not be dropped in silence.
 			return
 		}
-		out.rules = append(out.rules, addedRule{action, text})
+		out.rules = append(out.rules, addedRule{action: action, text: text})
 	}
 }
 
-func word(value gjson.Result) string { return strings.ToLower(strings.TrimSpace(value.String())) }
+// keyword returns a value as text in lower case, so that true and "True" are alike.
+func keyword(value gjson.Result) string { return strings.ToLower(strings.TrimSpace(value.String())) }
 
-func (out *output) decide(decision string) {
-	if decision == "defer" { // nothing takes a call up later, so a person does now
+// addDecision keeps the stricter of this decision and the earlier ones.
+func (out *output) addDecision(decision string) {
+	if decision == "defer" { // luc cannot take a call up later, so it asks the user now.
 		decision = string(api.ActionAsk)
 	}
 	weakestFirst := out.permission.Values()
-	switch rank := slices.Index(weakestFirst, decision); {
+	rank := slices.Index(weakestFirst, decision)
+	switch {
 	case rank > slices.Index(weakestFirst, string(out.permission)):
 		out.permission = api.Action(decision)
 	case rank < 0 && decision != "":
-		out.unknown = decision
+		out.unknownDecision = decision
 	}
 }
 
-// resultText undoes toolResponse, for a hook that sends its shape back.
+// resultText returns the text of a tool's result, which a hook may send back in the form that toolResponse gave it.
 func resultText(value gjson.Result) string {
 	if stdout := value.Get("stdout"); value.IsObject() && stdout.Exists() {
-		return lines(stdout.String(), value.Get("stderr").String())
+		return joinLines(stdout.String(), value.Get("stderr").String())
 	}
 	for _, key := range []string{"file.content", "content"} {
 		if inner := value.Get(key); value.IsObject() && inner.Exists() {
@@ -230,14 +262,14 @@ func resultText(value gjson.Result) string {
 	return strings.Join(blocks, "\n")
 }
 
-const clipMark = "\n[cut: the hook's text is too long]"
+const truncationMark = "\n[cut: the hook's text is too long]"
 
-func clip(s string) string {
+func truncate(s string) string {
 	if len(s) <= maxText {
 		return s
 	}
-	return strings.ToValidUTF8(s[:maxText-len(clipMark)], "") + clipMark
+	return render.Prefix(s, maxText-len(truncationMark)) + truncationMark
 }
 
-// lines joins two texts, of which either may be empty.
-func lines(first, second string) string { return strings.TrimSpace(first + "\n" + second) }
+// joinLines joins two texts, of which either may be empty.
+func joinLines(first, second string) string { return strings.TrimSpace(first + "\n" + second) }

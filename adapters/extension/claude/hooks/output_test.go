@@ -11,8 +11,8 @@ import (
 )
 
 func outcomeOf(name, stdout string) (hook.Outcome, error) {
-	ev, _ := eventNamed(name)
-	return (&handler{event: ev}).outcome(reply{stdout: stdout}, parseOutput(stdout), api.ToolFinished{Status: api.ToolOK})
+	ev, _ := findEvent(name)
+	return (&handler{event: ev}).outcome(response{stdout: stdout}, parseOutput(stdout), api.ToolFinished{Status: api.ToolOK})
 }
 
 func specific(members string) string { return `{"hookSpecificOutput":{` + members + `}}` }
@@ -83,7 +83,7 @@ func FuzzOutput(f *testing.F) {
 		if after := parseOutput(`{"decision":"block"}` + "\n" + stdout); !after.block {
 			t.Fatal("later output undid a block")
 		}
-		if answer, err := verdict(stdout); err == nil && answer.stdout != "" {
+		if answer, err := parseVerdict(stdout); err == nil && answer.stdout != "" {
 			t.Fatal("a model's answer was taken for output")
 		}
 	})

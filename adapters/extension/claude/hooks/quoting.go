@@ -20,7 +20,7 @@ func quoteVariables(command string, v variables) string {
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(command), "")
 	if err != nil {
-		return command // the shell says what is wrong with it
+		return command // The shell will say what is wrong with it.
 	}
 	q := quoter{command: command, variables: v, exempt: map[*syntax.Word]bool{}}
 	syntax.Walk(file, q.visit)
@@ -36,6 +36,7 @@ func quoteVariables(command string, v variables) string {
 	return out.String() + command[done:]
 }
 
+// quoter collects the edits that quote a command's variables.
 type quoter struct {
 	command   string
 	variables variables
@@ -44,6 +45,7 @@ type quoter struct {
 	exempt map[*syntax.Word]bool
 }
 
+// edit replaces a range of bytes with text.
 type edit struct {
 	from, to int
 	text     string
@@ -54,19 +56,19 @@ func (q *quoter) visit(node syntax.Node) bool {
 	case *syntax.Redirect:
 		q.exempt[node.Hdoc] = true
 	case *syntax.CallExpr:
-		q.innerScript(node.Args)
+		q.quoteInnerScript(node.Args)
 	case *syntax.Word:
 		for _, part := range node.Parts {
 			if !q.exempt[node] {
-				q.part(part)
+				q.quotePart(part)
 			}
 		}
 	}
 	return true
 }
 
-func (q *quoter) part(part syntax.WordPart) {
-	from, to, source := q.place(part)
+func (q *quoter) quotePart(part syntax.WordPart) {
+	from, to, source := q.locate(part)
 	switch part := part.(type) {
 	case *syntax.ParamExp:
 		if part.Param != nil && q.variables[part.Param.Value] != "" && strings.HasPrefix(source, "$") {
@@ -77,37 +79,42 @@ func (q *quoter) part(part syntax.WordPart) {
 		if part.Dollar {
 			reopen = "$'"
 		}
-		q.edits = append(q.edits, edit{from, to, configfile.Substitute(source, func(name string) (string, bool) {
+		// Close the single quotes before each variable, and open them again after it.
+		quoted := configfile.Substitute(source, func(name string) (string, bool) {
 			return `'"${` + name + `}"` + reopen, q.variables[name] != ""
-		})})
+		})
+		q.edits = append(q.edits, edit{from, to, quoted})
 	}
 }
 
-// innerScript leaves the variables in the script of "sh -c" to the inner shell,
+// quoteInnerScript leaves the variables in the script of "sh -c" to the inner shell,
 // which would otherwise split them, or run them.
-func (q *quoter) innerScript(args []*syntax.Word) {
+func (q *quoter) quoteInnerScript(args []*syntax.Word) {
 	for i := 2; i < len(args); i++ {
-		shell, option := filepath.Base(args[i-2].Lit()), args[i-1].Lit()
-		if !slices.Contains([]string{"sh", "bash", "zsh", "dash"}, shell) || !strings.HasPrefix(option, "-") || !strings.HasSuffix(option, "c") {
+		isShell := slices.Contains([]string{"sh", "bash", "zsh", "dash"}, filepath.Base(args[i-2].Lit()))
+		option := args[i-1].Lit()
+		takesScript := strings.HasPrefix(option, "-") && strings.HasSuffix(option, "c")
+		if !isShell || !takesScript {
 			continue
 		}
-		script, ok := evaluate(args[i].Parts, func(name string) (string, bool) { return "${" + name + "}", q.variables[name] != "" })
-		if from, to, _ := q.place(args[i]); ok {
+		script, ok := expandWord(args[i].Parts, func(name string) (string, bool) { return "${" + name + "}", q.variables[name] != "" })
+		if ok {
+			from, to, _ := q.locate(args[i])
 			q.exempt[args[i]] = true
 			q.edits = append(q.edits, edit{from, to, quote(quoteVariables(script, q.variables))})
 		}
 	}
 }
 
-func (q *quoter) place(node syntax.Node) (from, to int, source string) {
+func (q *quoter) locate(node syntax.Node) (from, to int, source string) {
 	to = min(int(node.End().Offset()), len(q.command))
 	from = min(int(node.Pos().Offset()), to)
 	return from, to, q.command[from:to]
 }
 
-// quote returns text as one word of a shell.
+// quote returns text as one word of a shell. The names of assets depend on its exact result.
 func quote(text string) string {
-	if text != "" && !strings.ContainsFunc(text, func(r rune) bool { return !isNameRune(r) && !strings.ContainsRune("-./:", r) }) {
+	if text != "" && hasOnlyNameRunes(text, "-./:") {
 		return text
 	}
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -15,17 +14,17 @@ import (
 	"github.com/luc-harness/luc/engine/hook"
 )
 
-// runner is a handler in one session.
+// runner runs one handler in one session.
 type runner struct {
 	*handler
 	session hook.Session
 	jobs    jobs
-	// woke says that the model was woken since the handler last ran.
-	woke atomic.Bool
+	// wokeModel says that a run in the background has woken the model since the handler last ran.
+	wokeModel atomic.Bool
 }
 
-// reply is what a handler of any type comes back with.
-type reply struct {
+// response is what a handler of any type returns, in the terms of a command.
+type response struct {
 	stdout, stderr string
 	// blocks stands for exit code 2.
 	blocks bool
@@ -53,67 +52,72 @@ func (h *handler) extension() hook.Extension {
 func (r *runner) matches(e hook.Event) bool {
 	switch r.event.subject {
 	case "command_name":
-		name, _ := commandOf(e.Prompt)
-		return name != "" && r.passesCommand(name)
+		name, _ := parseSlashCommand(e.Prompt)
+		return name != "" && r.filter.matchesCommand(name)
 	case "tool_name":
-		isItsResult := failed(e.Finished) == (r.event.name == postToolUseFailure)
-		return (r.event.point != hook.Result || isItsResult) && r.filter.passes(e.Call.Tool, e.Fits)
+		wantsFailure := r.event.name == postToolUseFailure
+		if r.event.point == hook.Result && callFailed(e.Finished) != wantsFailure {
+			return false
+		}
+		return r.filter.matches(e.Call.Tool, e.Fits)
 	case "agent_type":
-		return r.filter.passes(e.Agent.Type, nil)
+		return r.filter.matches(e.Agent.Type, nil)
 	}
-	return r.filter.passes(e.Source, nil)
+	return r.filter.matches(e.Source, nil)
 }
 
-func failed(f api.ToolFinished) bool {
-	return f.Status != api.ToolOK || f.Tool == "Bash" && f.ExitCode != 0
+func callFailed(f api.ToolFinished) bool {
+	return f.Status != api.ToolOK || (f.Tool == "Bash" && f.ExitCode != 0)
 }
 
-// delegated marks the context of work that a hook has asked the session for. Hooks
-// that would ask for more are passed over there, or they would never end.
-type delegated struct{}
+// delegatedKey marks the context of a tool call or subagent that a hook has asked for. Hooks
+// that would ask for more of them are skipped there, or they would never end.
+type delegatedKey struct{}
 
+// run runs the handler for an event, and waits for its outcome unless it goes to the background.
 func (r *runner) run(ctx context.Context, e hook.Event) (hook.Outcome, error) {
-	if ctx.Value(delegated{}) != nil && (r.Type == typeTool || r.Type == typeAgent) {
+	if ctx.Value(delegatedKey{}) != nil && (r.Type == typeMCPTool || r.Type == typeAgent) {
 		return hook.Outcome{}, nil
 	}
-	command, embedded := ctx.Value(embeddedIn{}).(string)
+	command, embedded := ctx.Value(embeddedInKey{}).(string)
 	if r.event.name == preSkillCommand && !embedded {
 		return hook.Outcome{}, nil
 	}
-	e.Prolonged = r.woke.Swap(false) || e.Prolonged
-	j, err := r.jobs.start(ctx, r.inBackground(), func(ctx context.Context, j *job) (reply, error) {
+	e.Prolonged = r.wokeModel.Swap(false) || e.Prolonged
+	work := func(ctx context.Context, j *job) (response, error) {
 		in, err := r.inputOf(e)
 		if err != nil {
-			return reply{}, err
+			return response{}, err
 		}
 		if r.event.name == preSkillCommand {
 			in["command_name"], in["invoked_by"] = command, "other"
 		}
-		return r.perform(ctx, j, in)
-	}, r.deliver)
-	if err != nil {
-		return r.failure(reply{}, err)
+		return r.runHandler(ctx, j, in)
 	}
-	answer, err := j.wait(ctx)
+	j, err := r.jobs.start(ctx, r.inBackground(), work, r.deliver)
 	if err != nil {
-		return r.failure(answer, err)
+		return r.failureOutcome(response{}, err)
 	}
-	out := parseOutput(answer.stdout)
-	outcome, err := r.outcome(answer, out, e.Finished)
+	resp, err := j.wait(ctx)
 	if err != nil {
-		return r.failure(reply{}, err)
+		return r.failureOutcome(resp, err)
+	}
+	out := parseOutput(resp.stdout)
+	outcome, err := r.outcome(resp, out, e.Finished)
+	if err != nil {
+		return r.failureOutcome(response{}, err)
 	}
 	r.reportUnused(out)
 	r.addRules(out.rules)
 	return outcome, nil
 }
 
-// embeddedIn holds, in a call's context, the skill or command whose text embeds the call.
-type embeddedIn struct{}
+// embeddedInKey holds, in a call's context, the skill or command whose text embeds the call.
+type embeddedInKey struct{}
 
 // EmbeddedIn marks the context of a shell command that the text of a skill or command embeds.
 func EmbeddedIn(ctx context.Context, name string) context.Context {
-	return context.WithValue(ctx, embeddedIn{}, name)
+	return context.WithValue(ctx, embeddedInKey{}, name)
 }
 
 // reportUnused names the keys of a handler's output that have no effect, once in a session.
@@ -121,7 +125,7 @@ func (r *runner) reportUnused(out output) {
 	if len(out.unused) == 0 {
 		return
 	}
-	if first, _ := claim(r.stateFile("unused")); first {
+	if first, _ := createMarker(r.stateFile("unused")); first {
 		r.report(fmt.Errorf("luc does not use %.200s in its output", strings.Join(out.unused, ", ")))
 	}
 }
@@ -129,7 +133,10 @@ func (r *runner) reportUnused(out output) {
 // addRules makes the deny and ask rules of a handler's output hold in the session.
 func (r *runner) addRules(rules []addedRule) {
 	for _, rule := range rules {
-		outcome := hook.Outcome{Permission: rule.action, Reason: fmt.Sprintf("the %s has added the %s rule %s", r.title(), rule.action, rule.text)}
+		outcome := hook.Outcome{
+			Permission: rule.action,
+			Reason:     fmt.Sprintf("the %s has added the %s rule %s", r.title(), rule.action, rule.text),
+		}
 		guard := hook.Hook{
 			Name:    r.title(),
 			Point:   hook.Preflight,
@@ -140,44 +147,43 @@ func (r *runner) addRules(rules []addedRule) {
 	}
 }
 
-func (h *handler) inBackground() bool { return h.Type == typeCommand && bool(h.Async || h.AsyncRewake) }
-
-// perform runs the handler on the event's own part of the input.
-func (r *runner) perform(ctx context.Context, j *job, own fields) (_ reply, err error) {
+// runHandler runs the handler with the event's own fields of the input. It skips a handler
+// that is to run only once and already has.
+func (r *runner) runHandler(ctx context.Context, j *job, own fields) (_ response, err error) {
 	if r.Once {
-		mark := r.stateFile("once")
-		if first, err := claim(mark); !first {
-			return reply{}, err
+		marker := r.stateFile("once")
+		if first, err := createMarker(marker); !first {
+			return response{}, err
 		}
 		defer func() {
 			if err != nil {
-				os.Remove(mark) // a failure is no run
+				os.Remove(marker) // A failed run does not count.
 			}
 		}()
 	}
 	input, err := r.encodeInput(own)
 	if err != nil {
-		return reply{}, err
+		return response{}, err
 	}
-	j.limit(r.timeout)
+	j.setTimeout(r.timeout)
 	switch r.Type {
 	case typeHTTP:
-		return r.post(ctx, input)
+		return r.runHTTP(ctx, input)
 	case typePrompt, typeAgent:
-		return r.judge(ctx, input, own["agent_id"] != nil)
-	case typeTool:
-		return r.invoke(ctx, input)
+		return r.runPrompt(ctx, input, own["agent_id"] != nil)
+	case typeMCPTool:
+		return r.runMCPTool(ctx, input)
 	}
-	return r.execute(ctx, j, input)
+	return r.runCommand(ctx, j, input)
 }
 
-// stateFile names a file of the handler's own in the session's folder.
+// stateFile returns the path of one of the handler's files in the session's folder.
 func (r *runner) stateFile(kind string) string {
 	return filepath.Join(r.session.StateDir, "hooks", r.id+"."+kind)
 }
 
-// claim makes an empty file, and reports whether there was none.
-func claim(path string) (first bool, err error) {
+// createMarker creates an empty file, and reports whether it is new.
+func createMarker(path string) (first bool, err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return false, err
 	}
@@ -194,12 +200,4 @@ func claim(path string) (first bool, err error) {
 // report tells the user of a fault that no caller is waiting to hear.
 func (r *runner) report(err error) {
 	r.session.Report(api.Diagnostic{Kind: api.KindHook, Source: r.path, Line: r.line, Message: fmt.Sprintf("%s hook: %v", r.event.name, err)})
-}
-
-// passesCommand allows for the ways in which a command may be typed: in any letter
-// case, and without the name of its plugin.
-func (r *runner) passesCommand(typed string) bool {
-	return r.filter.passes(typed, nil) || r.filter.passes(strings.ToLower(typed), nil) ||
-		slices.ContainsFunc(r.filter.names, func(name string) bool { return strings.EqualFold(name, typed) }) ||
-		strings.Contains(strings.ToLower(r.filter.matcher), ":"+strings.ToLower(typed))
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/luc-harness/luc/adapters/system/disk"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/hook"
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 func callFields(s hook.Session, call api.ToolCall) fields {
@@ -29,13 +30,14 @@ func toolInput(s hook.Session, call api.ToolCall) json.RawMessage {
 	if key == "" || json.Unmarshal(call.Input, &input) != nil || json.Unmarshal(input[key], &path) != nil || path == "" {
 		return call.Input
 	}
-	input[key], _ = api.Encode(absolute(s, path))
-	encoded, _ := api.Encode(input) // all of it was JSON
+	input[key], _ = api.Encode(absolutePath(s, path))
+	encoded, _ := api.Encode(input) // All of it was decoded from JSON.
 	return encoded
 }
 
-func pathKey(tool string) string {
-	switch tool {
+// pathKey returns the key that holds the path in a built-in tool's input, or "".
+func pathKey(toolName string) string {
+	switch toolName {
 	case "Read", "Write", "Edit", "MultiEdit":
 		return "file_path"
 	case "NotebookEdit":
@@ -46,11 +48,11 @@ func pathKey(tool string) string {
 	return ""
 }
 
-// absolute keeps the names of links, since guards go by names, unless a ".."
-// after one would make that another file than the tool opens.
-func absolute(s hook.Session, path string) string {
+// absolutePath makes a path absolute. It does not resolve symbolic links, since guards go by names.
+// The exception is a path with "..", which after a link could name another file than the tool opens.
+func absolutePath(s hook.Session, path string) string {
 	if path == "~" || strings.HasPrefix(path, "~/") {
-		path = lookup(s.Facts().Environ, "HOME") + path[1:]
+		path = tool.Getenv(s.Facts().Environ, "HOME") + path[1:]
 	}
 	if !filepath.IsAbs(path) {
 		path = s.Dir + "/" + path
@@ -63,11 +65,11 @@ func absolute(s hook.Session, path string) string {
 	return filepath.Clean(path)
 }
 
-// toolResponse dresses a result as the object that Claude Code's tool would give.
-func toolResponse(tool string, input json.RawMessage, content string) fields {
+// toolResponse turns a result into the object that Claude Code's tool would give.
+func toolResponse(toolName string, input json.RawMessage, content string) fields {
 	given := func(key string) gjson.Result { return gjson.GetBytes(input, key) }
-	path := given(pathKey(tool)).Str
-	switch tool {
+	path := given(pathKey(toolName)).Str
+	switch toolName {
 	case "Bash":
 		return fields{"stdout": content, "stderr": "", "interrupted": false}
 	case "Read":
@@ -75,7 +77,13 @@ func toolResponse(tool string, input json.RawMessage, content string) fields {
 	case "Write":
 		return fields{"filePath": path, "success": true, "content": given("content").Str}
 	case "Edit":
-		return fields{"filePath": path, "success": true, "oldString": given("old_string").Str, "newString": given("new_string").Str, "replaceAll": given("replace_all").Bool()}
+		return fields{
+			"filePath":   path,
+			"success":    true,
+			"oldString":  given("old_string").Str,
+			"newString":  given("new_string").Str,
+			"replaceAll": given("replace_all").Bool(),
+		}
 	case "MultiEdit":
 		return fields{"filePath": path, "success": true, "edits": json.RawMessage(cmp.Or(given("edits").Raw, "null"))}
 	case "Glob", "Grep":

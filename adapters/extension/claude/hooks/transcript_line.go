@@ -9,9 +9,9 @@ import (
 	"github.com/luc-harness/luc/engine/hook"
 )
 
-// entry is a line of the transcript. Scripts search its bytes, so it is compact,
+// transcriptLine is a line of the transcript. Scripts search its bytes, so it is compact,
 // and its keys keep this order.
-type entry struct {
+type transcriptLine struct {
 	Type       string  `json:"type"`
 	UUID       string  `json:"uuid"`
 	ParentUUID *string `json:"parentUuid"`
@@ -28,7 +28,7 @@ type message struct {
 	Usage      api.Usage `json:"usage,omitzero"`
 }
 
-// block is one of the Messages API's.
+// block is a content block of Anthropic's Messages API.
 type block struct {
 	Type      string `json:"type"`
 	Text      string `json:"text,omitempty"`
@@ -41,8 +41,8 @@ type block struct {
 	IsError   bool   `json:"is_error,omitempty"`
 }
 
-// entryOf returns an event's line and its uuid, or nothing if it is no message.
-func entryOf(s hook.Session, e api.Event, parent string) (line []byte, id string, err error) {
+// transcriptLineOf returns an event's line and its uuid. The line is nil if the event is not a message.
+func transcriptLineOf(s hook.Session, e api.Event, parent string) (line []byte, id string, err error) {
 	switch e.Type {
 	case api.UserMessage{}.EventType(), api.AssistantMessage{}.EventType(), api.ToolFinished{}.EventType():
 	default:
@@ -54,11 +54,11 @@ func entryOf(s hook.Session, e api.Event, parent string) (line []byte, id string
 	}
 	m := messageOf(s, payload)
 	id = uuid.NewSHA1(uuid.Nil, fmt.Append(nil, s.ID, "/", e.Seq)).String()
-	en := entry{Type: m.Role, UUID: id, SessionID: s.ID, Timestamp: e.Time.UTC().Format("2006-01-02T15:04:05.000Z"), Message: m}
+	entry := transcriptLine{Type: m.Role, UUID: id, SessionID: s.ID, Timestamp: e.Time.UTC().Format("2006-01-02T15:04:05.000Z"), Message: m}
 	if parent != "" {
-		en.ParentUUID = &parent
+		entry.ParentUUID = &parent
 	}
-	line, err = api.Encode(en)
+	line, err = api.Encode(entry)
 	return append(line, '\n'), id, err
 }
 
@@ -67,7 +67,7 @@ func messageOf(s hook.Session, payload api.Payload) (m message) {
 	case api.UserMessage:
 		m = message{Role: "user", Content: p.Text}
 	case api.ToolFinished:
-		m = message{Role: "user", Content: []block{{Type: "tool_result", ToolUseID: p.CallID, Content: p.Content, IsError: failed(p)}}}
+		m = message{Role: "user", Content: []block{{Type: "tool_result", ToolUseID: p.CallID, Content: p.Content, IsError: callFailed(p)}}}
 	case api.AssistantMessage:
 		blocks := []block{}
 		if p.Thinking != "" {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/hook"
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 func TestHTTP(t *testing.T) {
@@ -52,7 +53,7 @@ func TestHTTP(t *testing.T) {
 	same(t, len(seen), 0)
 	_, err := post("/hangs", 0.05)
 	fails(t, err, "timed out")
-	w.environ = append(w.environ, "TOKEN=two\nlines")
+	w.environ = tool.Setenv(w.environ, "TOKEN", "two\nlines")
 	if _, err = post("/?key=hidden", 0); err == nil || strings.Contains(err.Error(), "hidden") || strings.Contains(err.Error(), "lines") {
 		t.Errorf("the error is %v", err)
 	}

@@ -2,10 +2,13 @@ package hooks
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 const (
@@ -17,7 +20,7 @@ const (
 // OptionPrefix starts the names of the variables that hold a plugin's options.
 const OptionPrefix = "CLAUDE_PLUGIN_OPTION_"
 
-// variables are the CLAUDE_* paths of a handler.
+// variables are a handler's CLAUDE_* variables, by name.
 type variables map[string]string
 
 func (v variables) get(name string) (string, bool) {
@@ -25,12 +28,25 @@ func (v variables) get(name string) (string, bool) {
 	return value, known
 }
 
-// variables also makes the plugin's data folder.
+// addTo returns a copy of an environment with the variables set.
+func (v variables) addTo(environ []string) []string {
+	// A client that was itself started by a hook still has the variables of that hook.
+	environ = slices.DeleteFunc(slices.Clone(environ), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return name == pluginRoot || name == pluginData || name == envFileVariable
+	})
+	for _, name := range slices.Sorted(maps.Keys(v)) {
+		environ = tool.Setenv(environ, name, v[name])
+	}
+	return environ
+}
+
+// variables returns the handler's variables in this session, and creates the plugin's data folder.
 func (r *runner) variables() (variables, error) {
 	all := variables{projectDir: r.session.Workspace}
 	for name, value := range r.origin.Variables {
 		if filepath.IsAbs(value) && !strings.HasPrefix(name, OptionPrefix) {
-			value = filepath.Clean(value) // scripts take the root's last element for the plugin's name
+			value = filepath.Clean(value) // Scripts take the root's last element for the plugin's name.
 		}
 		all[name] = value
 	}
@@ -40,13 +56,4 @@ func (r *runner) variables() (variables, error) {
 		}
 	}
 	return all, nil
-}
-
-func lookup(environ []string, name string) string {
-	for _, entry := range slices.Backward(environ) {
-		if key, value, _ := strings.Cut(entry, "="); key == name {
-			return value
-		}
-	}
-	return ""
 }
