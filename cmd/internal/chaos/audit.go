@@ -11,7 +11,7 @@ import (
 	"github.com/luc-harness/luc/cmd/internal/scripted"
 )
 
-// audit reads a session's final log by rules of its own, and holds it against
+// audit reads a session's final log by rules of its own, and compares it with
 // what clients, the model and the file system saw.
 type audit struct {
 	report *Report
@@ -20,13 +20,13 @@ type audit struct {
 	mayFail []api.Reason
 
 	events    []string
-	turn      string // the open one
+	turn      string // The id of the open turn.
 	lastEnd   api.TurnStatus
-	open      []string // calls without a result
+	open      []string // The calls that have no result yet.
 	calls     []string
 	results   map[string]api.ToolFinished
 	started   map[string]bool
-	callOf    map[string]string // by approval id
+	callOf    map[string]string // The call that each approval is for.
 	decisions map[string]api.Decision
 	prompts   []string
 }
@@ -61,13 +61,15 @@ func (a *audit) read(e api.Event) {
 	case api.TurnEnded:
 		a.require(a.turn == e.TurnID && len(a.open) == 0, "event %d ends a turn that is not open, or leaves %v without results", e.Seq, a.open)
 		a.require(p.Status != api.TurnFailed || slices.Contains(a.mayFail, p.Reason), "a turn failed: %s", p.Error)
-		a.turn, a.lastEnd = "", p.Status
+		a.turn = ""
+		a.lastEnd = p.Status
 	case api.UserMessage:
 		a.prompts = append(a.prompts, p.Text)
 	case api.AssistantMessage:
 		a.require(len(a.open) == 0, "event %d follows %v, which have no results", e.Seq, a.open)
 		for _, call := range p.ToolCalls {
-			a.open, a.calls = append(a.open, call.CallID), append(a.calls, call.CallID)
+			a.open = append(a.open, call.CallID)
+			a.calls = append(a.calls, call.CallID)
 		}
 	case api.ToolRequested:
 		a.require(!slices.Contains(a.calls, p.CallID), "event %d requests %s again", e.Seq, p.CallID)
@@ -95,43 +97,48 @@ func (a *audit) readCall(e api.Event, payload api.Payload) {
 		a.started[p.CallID] = true
 	case api.ToolFinished:
 		a.require(slices.Contains(a.open, p.CallID), "event %d is a second result for %s", e.Seq, p.CallID)
-		a.open, a.results[p.CallID] = slices.DeleteFunc(a.open, func(id string) bool { return id == p.CallID }), p
+		a.open = slices.DeleteFunc(a.open, func(id string) bool { return id == p.CallID })
+		a.results[p.CallID] = p
 		if p.Status == api.ToolInterrupted && a.started[p.CallID] {
 			a.report.Interrupted++
 		}
 	}
 }
 
-func (a *audit) conclude(w *witness, shown scripted.Conversation, ran []string) error {
+func (a *audit) check(sess *session, shown scripted.Conversation, ran []string) error {
 	a.require(a.turn == "" && a.lastEnd == api.TurnCompleted, "the last turn is %s", a.lastEnd)
-	a.checkSeen(w)
-	a.checkPrompts(w)
+	a.checkSeen(sess)
+	a.checkPrompts(sess)
 	a.checkModel(shown)
 	a.checkCommands(ran)
 	return errors.Join(a.faults...)
 }
 
-func (a *audit) checkSeen(w *witness) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	a.faults = append(a.faults, w.complaints...)
-	a.report.EventsSeen += len(w.seen)
-	for seq, event := range w.seen {
+// checkSeen requires that the log has all that clients were sent, and each answer that was acknowledged.
+func (a *audit) checkSeen(sess *session) {
+	sess.mu.Lock()
+	defer sess.mu.Unlock()
+	a.faults = append(a.faults, sess.faults...)
+	a.report.EventsSeen += len(sess.seen)
+	for seq, event := range sess.seen {
 		a.require(seq <= uint64(len(a.events)) && a.events[seq-1] == event, "a client saw an event that the log lacks: %s", event)
 	}
-	for id, decision := range w.answers {
+	for id, decision := range sess.answers {
 		a.require(a.decisions[id] == decision, "the acknowledged answer to %s is lost", id)
 	}
 }
 
-func (a *audit) checkPrompts(w *witness) {
-	delivered := slices.DeleteFunc(slices.Clone(a.prompts), func(text string) bool { return strings.Contains(text, " ") }) // luc's own
-	a.require(slices.Equal(slices.Sorted(slices.Values(delivered)), slices.Sorted(slices.Values(w.prompts))),
-		"%d prompts were sent and %d delivered, without %v", len(w.prompts), len(delivered),
-		slices.DeleteFunc(slices.Clone(w.prompts), func(text string) bool { return slices.Contains(delivered, text) }))
+// checkPrompts requires that each prompt was delivered exactly once.
+func (a *audit) checkPrompts(sess *session) {
+	writtenByLuc := func(text string) bool { return strings.Contains(text, " ") } // A client's prompt is one word.
+	delivered := slices.DeleteFunc(slices.Clone(a.prompts), writtenByLuc)
+	slices.Sort(delivered)
+	sent := slices.Sorted(slices.Values(sess.prompts))
+	missing := slices.DeleteFunc(slices.Clone(sent), func(text string) bool { return slices.Contains(delivered, text) })
+	a.require(slices.Equal(delivered, sent), "%d prompts were sent and %d delivered, without %v", len(sent), len(delivered), missing)
 }
 
-// checkModel holds the last request against the log: it must be derived from that.
+// checkModel requires that the last request to the model has the log's prompts and results.
 func (a *audit) checkModel(shown scripted.Conversation) {
 	var prompts, calls []string
 	for _, m := range shown.Messages {
@@ -144,9 +151,11 @@ func (a *audit) checkModel(shown scripted.Conversation) {
 		}
 	}
 	a.require(slices.Equal(calls, a.calls), "the model was shown the results %v, and the log has the calls %v", calls, a.calls)
-	a.require(strings.Join(prompts, "\n\n") == strings.Join(a.prompts, "\n\n"), "the model was shown the prompts %q, and the log has %q", prompts, a.prompts)
+	a.require(strings.Join(prompts, "\n\n") == strings.Join(a.prompts, "\n\n"),
+		"the model was shown the prompts %q, and the log has %q", prompts, a.prompts)
 }
 
+// checkCommands compares the lines of runsFile with the calls in the log.
 func (a *audit) checkCommands(ran []string) {
 	runs := map[string]int{}
 	for _, line := range ran {

@@ -10,74 +10,73 @@ import (
 	"github.com/luc-harness/luc/clients/sdk"
 )
 
-// A mixed session works in the workshop. It has side effects that are not calls of
-// its model: the user's commands, embedded ones, hooks, subagents and --verify.
+// A mixed session works in the mixedDir. It has side effects that are not calls of
+// its model: the user's commands, embedded commands, hooks, subagents and --verify.
 
 func (r *round) createMixed(ctx context.Context, count int) error {
 	for i := range count {
 		mode := []api.PermissionMode{api.ModeAuto, api.ModeAuto, api.ModeDefault}[i%3]
-		s, err := sdk.Call(ctx, r.client, api.SessionCreate, api.CreateParams{Cwd: string(r.workshop), Model: "anthropic/" + mixedModel, PermissionMode: mode})
+		sess, err := r.createSession(ctx, api.CreateParams{Cwd: string(r.mixedDir), Model: "anthropic/" + mixedModel, PermissionMode: mode})
 		if err != nil {
 			return err
 		}
-		w := newWitness(s.ID)
-		r.mixed = append(r.mixed, w)
-		r.watching.Go(func() { w.watch(ctx, r.client, 0, -1) })
+		r.mixed = append(r.mixed, sess)
 	}
 	return nil
 }
 
-// stir gives each mixed session something to do, and returns just after a side
+// driveMixed gives each mixed session something to do, and returns just after a side
 // effect has begun, which is the worst moment for a crash.
-func (r *round) stir(ctx context.Context) error {
-	for _, w := range r.mixed {
-		if err := r.occupy(ctx, w); err != nil {
+func (r *round) driveMixed(ctx context.Context) error {
+	for _, sess := range r.mixed {
+		if err := r.advanceMixed(ctx, sess); err != nil {
 			return err
 		}
 	}
 	effects := r.rng.IntN(12)
 	if r.rng.IntN(5) == 0 {
-		effects *= 3 // so that long chains, such as a skill's, get to their end too
+		effects *= 3 // This lets long chains, such as a skill's, get to their end too.
 	}
-	const each = 20 * time.Millisecond // all may be idle, or waiting for an answer
+	const each = 20 * time.Millisecond // The wait needs an end, since all sessions may be idle or waiting for an answer.
 	deadline := time.Now().Add(time.Duration(effects) * each)
 	for range effects {
-		for size := r.workshop.size(); size == r.workshop.size() && time.Now().Before(deadline); {
+		size := r.mixedDir.effectsSize()
+		for r.mixedDir.effectsSize() == size && time.Now().Before(deadline) {
 			time.Sleep(time.Millisecond)
 		}
 	}
 	return nil
 }
 
-// occupy mostly goes on with what a crash interrupted, as `luc -p` would.
-func (r *round) occupy(ctx context.Context, w *witness) error {
-	s, err := sdk.Call(ctx, r.client, api.SessionGet, w.ref)
+// advanceMixed gives one session something to do. Mostly it resumes what a crash interrupted, as `luc -p` would.
+func (r *round) advanceMixed(ctx context.Context, sess *session) error {
+	s, err := sdk.Call(ctx, r.client, api.SessionGet, sess.ref)
 	if err != nil {
 		return err
 	}
 	switch draw := r.rng.IntN(20); {
 	case draw == 0:
-		_, err := sdk.Call(ctx, r.client, api.TurnCancel, api.CancelParams{SessionRef: w.ref})
+		_, err := sdk.Call(ctx, r.client, api.TurnCancel, api.CancelParams{SessionRef: sess.ref})
 		return err
 	case draw == 1:
-		return r.prompt(ctx, w, r.newCause(), api.BusySteer)
+		return r.prompt(ctx, sess, r.newCause(), api.BusySteer)
 	case draw == 2:
-		return r.startMixed(ctx, w)
+		return r.startMixed(ctx, sess)
 	case s.Status != api.StatusIdle:
-		return r.answer(ctx, w, api.Allow)
+		return r.answer(ctx, sess, api.Allow)
 	}
 	ended, err := r.lastEnd(ctx, s)
 	if err != nil {
 		return err
 	}
 	if ended.Status != api.TurnInterrupted {
-		return r.startMixed(ctx, w)
+		return r.startMixed(ctx, sess)
 	}
-	_, err = sdk.Call(ctx, r.client, api.TurnResume, api.ResumeParams{SessionRef: w.ref, TurnID: s.TurnID})
-	if api.CodeOf(err) == api.CodeInvalidParams { // it cannot be resumed
-		return r.startMixed(ctx, w)
+	_, err = sdk.Call(ctx, r.client, api.TurnResume, api.ResumeParams{SessionRef: sess.ref, TurnID: s.TurnID})
+	if api.CodeOf(err) == api.CodeInvalidParams { // The turn cannot be resumed.
+		return r.startMixed(ctx, sess)
 	}
-	return unless(err, api.CodeBusy)
+	return ignoreCodes(err, api.CodeBusy)
 }
 
 // lastEnd returns how an idle session's last turn ended.
@@ -88,11 +87,12 @@ func (r *round) lastEnd(ctx context.Context, s api.Session) (api.TurnEnded, erro
 	return sdk.Call(ctx, r.client, api.TurnWait, api.WaitParams{SessionRef: api.SessionRef{SessionID: s.ID}, TurnID: s.TurnID})
 }
 
+// newCause returns a unique word by which a side effect can be traced to its prompt.
 func (r *round) newCause() string { return fmt.Sprintf("cause-%x", r.rng.Uint64()) }
 
-func (r *round) startMixed(ctx context.Context, w *witness) error {
+func (r *round) startMixed(ctx context.Context, sess *session) error {
 	cause := r.newCause()
-	p := api.StartParams{SessionRef: w.ref, Prompt: cause}
+	p := api.StartParams{SessionRef: sess.ref, Prompt: cause}
 	switch r.rng.IntN(7) {
 	case 0:
 		p.Prompt = "/shell sh effect.sh shell " + cause
@@ -112,31 +112,30 @@ func (r *round) startMixed(ctx context.Context, w *witness) error {
 // finishMixed has each mixed session answer one more prompt, and audits them and
 // their subagents against the side effects.
 func (r *round) finishMixed(ctx context.Context) error {
-	if len(r.mixed) == 0 {
-		return nil
-	}
-	for _, w := range r.mixed {
-		if err := r.workOff(ctx, w); err != nil {
-			return fmt.Errorf("session %s does not go on: %w", w.ref.SessionID, err)
+	for _, sess := range r.mixed {
+		if err := r.drainMixed(ctx, sess); err != nil {
+			return fmt.Errorf("session %s does not go on: %w", sess.ref.SessionID, err)
 		}
 	}
-	ledger := newLedger(r.report)
+	effects := newEffectsAudit(r.report)
 	var errs []error
-	for _, w := range r.mixed {
-		errs = append(errs, r.auditFamily(ctx, w, ledger))
+	for _, sess := range r.mixed {
+		errs = append(errs, r.auditWithSubagents(ctx, sess, effects))
 	}
-	effects, err := r.workshop.takeEffects()
-	return errors.Join(append(errs, err, ledger.conclude(effects))...)
+	lines, err := r.mixedDir.takeEffects()
+	return errors.Join(append(errs, err, effects.check(lines))...)
 }
 
-func (r *round) workOff(ctx context.Context, w *witness) error {
-	last, err := sdk.Call(ctx, r.client, api.TurnStart, api.StartParams{SessionRef: w.ref, Prompt: lastPrompt + w.ref.SessionID})
+// drainMixed sends a last prompt, waits until the session has nothing left to do, and closes it.
+func (r *round) drainMixed(ctx context.Context, sess *session) error {
+	last, err := sdk.Call(ctx, r.client, api.TurnStart, api.StartParams{SessionRef: sess.ref, Prompt: lastPrompt + sess.ref.SessionID})
 	if err != nil {
 		return err
 	}
 	for {
-		s, err := sdk.Call(ctx, r.client, api.SessionGet, w.ref)
-		if err = errors.Join(err, r.answer(ctx, w, api.Allow)); err != nil {
+		s, err := sdk.Call(ctx, r.client, api.SessionGet, sess.ref)
+		err = errors.Join(err, r.answer(ctx, sess, api.Allow))
+		if err != nil {
 			return err
 		}
 		if s.Status == api.StatusIdle && s.Queued == 0 && s.Tasks == 0 {
@@ -144,36 +143,36 @@ func (r *round) workOff(ctx context.Context, w *witness) error {
 		}
 		time.Sleep(time.Millisecond)
 	}
-	ended, err := sdk.Call(ctx, r.client, api.TurnWait, api.WaitParams{SessionRef: w.ref, TurnID: last.TurnID})
+	ended, err := sdk.Call(ctx, r.client, api.TurnWait, api.WaitParams{SessionRef: sess.ref, TurnID: last.TurnID})
 	if err != nil {
 		return err
 	}
-	if ended.Status != api.TurnCompleted && ended.Reason != api.ReasonHook { // a subagent's report may prolong it
+	if ended.Status != api.TurnCompleted && ended.Reason != api.ReasonHook { // A subagent's report may prolong the turn.
 		return fmt.Errorf("its last turn is %s: %s", ended.Status, ended.Error)
 	}
-	_, err = sdk.Call(ctx, r.client, api.SessionClose, w.ref)
+	_, err = sdk.Call(ctx, r.client, api.SessionClose, sess.ref)
 	return err
 }
 
-func (r *round) auditFamily(ctx context.Context, w *witness, ledger *ledger) error {
+func (r *round) auditWithSubagents(ctx context.Context, sess *session, effects *effectsAudit) error {
 	a := newAudit(r.report)
 	a.mayFail = []api.Reason{api.ReasonCommand, api.ReasonHook, api.ReasonVerify}
-	counts := &turnCounts{audit: a, ledger: ledger, subagents: map[string]string{}}
-	for event, err := range r.client.History(ctx, w.ref.SessionID) {
+	mixed := &mixedAudit{audit: a, effects: effects, subagents: map[string]string{}}
+	for event, err := range r.client.History(ctx, sess.ref.SessionID) {
 		if err != nil {
 			return err
 		}
 		a.read(event)
-		counts.read(event)
+		mixed.read(event)
 	}
-	a.checkSeen(w)
+	a.checkSeen(sess)
 	var errs []error
 	if err := errors.Join(a.faults...); err != nil {
-		errs = append(errs, fmt.Errorf("session %s: %w", w.ref.SessionID, err))
+		errs = append(errs, fmt.Errorf("session %s: %w", sess.ref.SessionID, err))
 	}
-	for _, id := range counts.subagents {
+	for _, id := range mixed.subagents {
 		if id != "" {
-			errs = append(errs, r.auditFamily(ctx, newWitness(id), ledger))
+			errs = append(errs, r.auditWithSubagents(ctx, newSession(id), effects))
 		}
 	}
 	return errors.Join(errs...)

@@ -11,8 +11,8 @@ import (
 	"github.com/luc-harness/luc/api"
 )
 
-// ledger holds the logs of a round's mixed sessions against the side effects.
-type ledger struct {
+// effectsAudit compares the logs of a round's mixed sessions with the lines in effectsFile.
+type effectsAudit struct {
 	report *Report
 	// checks counts the logged starts of --verify, by their line.
 	checks map[string]int
@@ -21,38 +21,38 @@ type ledger struct {
 	// tasks counts the subagents, by their prompt.
 	tasks map[string]int
 
-	output, expansion, check *regexp.Regexp
+	output, expansion, verify *regexp.Regexp
 }
 
-func newLedger(report *Report) *ledger {
-	return &ledger{
+func newEffectsAudit(report *Report) *effectsAudit {
+	return &effectsAudit{
 		report: report, checks: map[string]int{}, shown: map[string]bool{}, tasks: map[string]int{},
 		output:    regexp.MustCompile(`output-of-(\w+:[\w-]+)`),
 		expansion: regexp.MustCompile(`Expanded ([\w-]+) with`),
-		check:     regexp.MustCompile(`effect\.sh verify ([\w-]+)`),
+		verify:    regexp.MustCompile(`effect\.sh verify ([\w-]+)`),
 	}
 }
 
-func (l *ledger) conclude(effects map[string]int) error {
+func (a *effectsAudit) check(effects map[string]int) error {
 	var faults []error
 	for _, line := range slices.Sorted(maps.Keys(effects)) {
 		kind, _, _ := strings.Cut(line, ":")
-		l.report.Effects[kind] += effects[line]
+		a.report.Effects[kind] += effects[line]
 		allowed := 1
 		if kind == "verify" {
-			allowed = l.checks[line]
+			allowed = a.checks[line]
 		}
 		if effects[line] > allowed {
 			faults = append(faults, fmt.Errorf("%s ran %d times, not %d", line, effects[line], allowed))
 		}
 	}
-	for line := range l.shown {
+	for line := range a.shown {
 		if effects[line] == 0 {
 			faults = append(faults, fmt.Errorf("%s is recorded as run, and did not", line))
 		}
 	}
-	for task, count := range l.tasks {
-		l.report.Subagents++
+	for task, count := range a.tasks {
+		a.report.Subagents++
 		if count > 1 {
 			faults = append(faults, fmt.Errorf("%d subagents were given %s", count, task))
 		}
@@ -60,11 +60,11 @@ func (l *ledger) conclude(effects map[string]int) error {
 	return errors.Join(faults...)
 }
 
-// turnCounts reads a mixed session's log. It counts a turn together with those
-// that go on with it after a crash.
-type turnCounts struct {
+// mixedAudit reads a mixed session's log. It counts a turn together with the turns
+// that resume it after a crash.
+type mixedAudit struct {
 	*audit
-	ledger *ledger
+	effects *effectsAudit
 	// subagents holds the session that each task names in the end, if any.
 	subagents map[string]string
 
@@ -75,58 +75,58 @@ type turnCounts struct {
 	checkCalls map[string]string
 }
 
-func (c *turnCounts) read(e api.Event) {
-	payload, _ := e.Payload() // the audit reports a failure
+func (a *mixedAudit) read(e api.Event) {
+	payload, _ := e.Payload() // audit.read reports a failure.
 	switch p := payload.(type) {
 	case api.TurnStarted:
 		if p.Resumes == "" {
-			c.checks = 0
-			c.blocks = 0
-			c.checkCalls = map[string]string{}
+			a.checks = 0
+			a.blocks = 0
+			a.checkCalls = map[string]string{}
 		}
 	case api.AssistantMessage:
-		c.checked = false
+		a.checked = false
 	case api.UserMessage:
-		c.readMessage(e, p)
+		a.readMessage(e, p)
 	case api.ToolRequested:
-		if match := c.ledger.check.FindSubmatch(p.Input); match != nil {
-			c.checkCalls[p.CallID] = "verify:" + string(match[1])
+		if match := a.effects.verify.FindSubmatch(p.Input); match != nil {
+			a.checkCalls[p.CallID] = "verify:" + string(match[1])
 		}
 	case api.ToolStarted:
-		if line := c.checkCalls[p.CallID]; line != "" {
-			c.checks++
-			c.ledger.checks[line]++
-			c.require(c.checks <= verifyAttempts, "event %d is attempt %d of --verify", e.Seq, c.checks)
-			c.require(!c.checked, "event %d runs --verify again for one reply", e.Seq)
-			c.checked = true
+		if line := a.checkCalls[p.CallID]; line != "" {
+			a.checks++
+			a.effects.checks[line]++
+			a.require(a.checks <= verifyAttempts, "event %d is attempt %d of --verify", e.Seq, a.checks)
+			a.require(!a.checked, "event %d runs --verify again for one reply", e.Seq)
+			a.checked = true
 		}
 	case api.ToolFinished:
-		c.readOutput(e, p.Content)
+		a.readOutput(e, p.Content)
 	case api.TaskUpdated:
-		c.subagents[p.ID] = p.SubagentID
+		a.subagents[p.ID] = p.SubagentID
 	}
 }
 
-func (c *turnCounts) readMessage(e api.Event, message api.UserMessage) {
-	c.readOutput(e, message.Text)
+func (a *mixedAudit) readMessage(e api.Event, message api.UserMessage) {
+	a.readOutput(e, message.Text)
 	if message.Origin == api.FromHook && strings.Contains(message.Text, blockReason) {
-		c.blocks++
-		c.report.StopBlocks++
-		c.require(c.blocks <= stopBlocks, "event %d is block %d of the Stop hook", e.Seq, c.blocks)
+		a.blocks++
+		a.report.StopBlocks++
+		a.require(a.blocks <= stopBlocks, "event %d is block %d of the Stop hook", e.Seq, a.blocks)
 	}
 	if strings.HasPrefix(message.Text, taskPrompt) {
-		c.ledger.tasks[message.Text]++
+		a.effects.tasks[message.Text]++
 	}
 }
 
-// readOutput notes whose output a text holds. An expansion must hold that of both its commands.
-func (c *turnCounts) readOutput(e api.Event, text string) {
-	for _, match := range c.ledger.output.FindAllStringSubmatch(text, -1) {
-		c.ledger.shown[match[1]] = true
+// readOutput notes the side effects whose output a text holds. An expansion must hold the output of both its commands.
+func (a *mixedAudit) readOutput(e api.Event, text string) {
+	for _, match := range a.effects.output.FindAllStringSubmatch(text, -1) {
+		a.effects.shown[match[1]] = true
 	}
-	if match := c.ledger.expansion.FindStringSubmatch(text); match != nil {
-		c.report.Expansions++
+	if match := a.effects.expansion.FindStringSubmatch(text); match != nil {
+		a.report.Expansions++
 		whole := strings.Contains(text, "output-of-first:"+match[1]) && strings.Contains(text, "output-of-second:"+match[1])
-		c.require(whole, "event %d lacks the output of an embedded command: %s", e.Seq, text)
+		a.require(whole, "event %d lacks the output of an embedded command: %s", e.Seq, text)
 	}
 }

@@ -20,14 +20,14 @@ const (
 	// The limits are low, so that turns reach them between crashes.
 	verifyAttempts = 2
 	stopBlocks     = 2
-	// stubborn in a reply makes the Stop hook block, and blockReason is what it says.
-	stubborn    = "stubborn"
+	// blockedMark in a reply makes the Stop hook block, with blockReason as its reason.
+	blockedMark = "stubborn"
 	blockReason = "keep-going"
 )
 
-// effectScript leaves its line and then lingers, so that a crash can cut it off.
+// effectScript writes its line to effectsFile and then sleeps, so that a crash can cut it off.
 // Its output is the proof that an embedded command's result was kept.
-const effectScript = `exec 9<>../repo/` + lifelineFile + `
+const effectScript = `exec 9<>../repo/` + probeFile + `
 echo "$1:$2" >>` + effectsFile + `
 sleep 0.01
 echo "output-of-$1:$2"
@@ -39,15 +39,15 @@ const hookScript = `input=$(cat)
 cause=$(printf '%s\n' "$input" | sed -n 's/.*"'"$2"'":"\([^"]*\)".*/\1/p' | tr ' ' _)
 [ -n "$cause" ] || exit 0
 sh effect.sh "$1" "$cause" >/dev/null
-case $1:$cause in stop:*` + stubborn + `*) echo ` + blockReason + ` >&2; exit 2; esac
+case $1:$cause in stop:*` + blockedMark + `*) echo ` + blockReason + ` >&2; exit 2; esac
 `
 
-// workshop is a second workspace, with a hook at each point and a command and a
+// mixedDir is the workspace of the mixed sessions. It has a hook at each point, and a command and a
 // skill that embed two commands each.
-type workshop string
+type mixedDir string
 
-func newWorkshop(ctx context.Context, w *rig.World, client *sdk.Client) (workshop, error) {
-	dir := filepath.Join(w.Dir, "workshop")
+func newMixedDir(ctx context.Context, w *rig.World, client *sdk.Client) (mixedDir, error) {
+	dir := filepath.Join(w.Dir, "mixed")
 	var hooks []string
 	for _, hook := range []struct{ point, kind, field string }{
 		{"UserPromptSubmit", "prompt", "prompt"},
@@ -56,17 +56,19 @@ func newWorkshop(ctx context.Context, w *rig.World, client *sdk.Client) (worksho
 		{"Stop", "stop", "last_assistant_message"},
 		{"SubagentStop", "stop", "last_assistant_message"},
 	} {
-		hooks = append(hooks, fmt.Sprintf(`%q:[{"hooks":[{"type":"command","command":"sh hook.sh %s %s"}]}]`, hook.point, hook.kind, hook.field))
+		hooks = append(hooks, fmt.Sprintf(`%q:[{"hooks":[{"type":"command","command":"sh hook.sh %s %s"}]}]`,
+			hook.point, hook.kind, hook.field))
 	}
 	const embedding = "---\ndescription: Two steps\nallowed-tools: Bash(sh effect.sh:*)\n---\n" +
 		"Expanded $ARGUMENTS with !`sh effect.sh first $ARGUMENTS` and !`sh effect.sh second $ARGUMENTS`\n"
+	config := fmt.Sprintf("max_verify_attempts: %d\nextensions:\n  max_stop_blocks: %d\n", verifyAttempts, stopBlocks)
 	for path, text := range map[string]string{
 		filepath.Join(dir, "effect.sh"):                         effectScript,
 		filepath.Join(dir, "hook.sh"):                           hookScript,
 		filepath.Join(dir, ".claude/settings.json"):             `{"hooks":{` + strings.Join(hooks, ",") + `}}`,
 		filepath.Join(dir, ".claude/commands/two-commands.md"):  embedding,
 		filepath.Join(dir, ".claude/skills/two-steps/SKILL.md"): embedding,
-		filepath.Join(w.Home, "config.yaml"):                    fmt.Sprintf("max_verify_attempts: %d\nextensions:\n  max_stop_blocks: %d\n", verifyAttempts, stopBlocks),
+		filepath.Join(w.Home, "config.yaml"):                    config,
 	} {
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 			return "", err
@@ -80,21 +82,21 @@ func newWorkshop(ctx context.Context, w *rig.World, client *sdk.Client) (worksho
 		return "", err
 	}
 	_, err = sdk.Call(ctx, client, api.WorkspaceTrust, api.TrustParams{Cwd: dir, Accept: shown.Version})
-	return workshop(dir), err
+	return mixedDir(dir), err
 }
 
-// size grows with each side effect.
-func (w workshop) size() int64 {
-	info, err := os.Stat(filepath.Join(string(w), effectsFile))
+// effectsSize returns the size of effectsFile, which grows with each side effect.
+func (d mixedDir) effectsSize() int64 {
+	info, err := os.Stat(filepath.Join(string(d), effectsFile))
 	if err != nil {
 		return 0
 	}
 	return info.Size()
 }
 
-// takeEffects counts each line, and starts the file afresh.
-func (w workshop) takeEffects() (map[string]int, error) {
-	path := filepath.Join(string(w), effectsFile)
+// takeEffects counts how often each line of effectsFile occurs, and starts the file afresh.
+func (d mixedDir) takeEffects() (map[string]int, error) {
+	path := filepath.Join(string(d), effectsFile)
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil

@@ -24,12 +24,11 @@ const (
 
 // model replies at random, and notes each request that a vendor would refuse.
 type model struct {
-	mu    sync.Mutex
-	rng   *rand.Rand
-	calls int
-	// faulty makes one request in twenty fail in a way that a retry mends.
-	faulty   bool
-	refused  []error
+	mu      sync.Mutex
+	rng     *rand.Rand
+	calls   int
+	refused []error
+	// finalFor holds each session's final request, by its last prompt.
 	finalFor map[string]scripted.Conversation
 }
 
@@ -53,11 +52,12 @@ func (m *model) reply(r *scripted.Request) scripted.Reply {
 		m.finalFor[newest[at:]] = c
 		return scripted.Reply{Text: "The end."}
 	}
-	if m.faulty && m.rng.IntN(20) == 0 {
-		faults := []scripted.Reply{{Status: 429}, {Status: 500}, {Status: 529}, {Drop: true}, {Text: "Half of", OpenText: true, CutOff: true}}
-		return faults[m.rng.IntN(len(faults))]
+	reply := scripted.Reply{
+		Thinking:  "Hm.",
+		Text:      "Some streamed words.",
+		DeltaSize: 7,
+		Pace:      time.Duration(m.rng.IntN(3)) * 500 * time.Microsecond,
 	}
-	reply := scripted.Reply{Thinking: "Hm.", Text: "Some streamed words.", DeltaSize: 7, Pace: time.Duration(m.rng.IntN(3)) * 500 * time.Microsecond}
 	for range m.rng.IntN(4) {
 		reply.Calls = append(reply.Calls, m.call(strings.Fields(c.Messages[0].Text)[0]))
 	}
@@ -72,15 +72,16 @@ func (m *model) call(owner string) scripted.Call {
 	case kind == 0:
 		call = scripted.Tool("Write", map[string]any{"file_path": "file-" + owner, "content": id})
 	case kind > 2:
-		// Those that stay outlive the wait for orphans, and yet do not pile up in a soak.
+		// 30 seconds outlast the wait for orphans, and yet the processes do not pile up in a long run.
 		then := []string{"", "sleep 0.004", "sleep 0.02", "sleep 30 &", "(trap '' TERM; setsid sleep 30 &) 2>/dev/null"}[kind-3]
-		call = scripted.Tool("Bash", map[string]any{"command": fmt.Sprintf("exec 9<>%s; echo %s:%s >>%s; %s", lifelineFile, owner, id, runsFile, then)})
+		command := fmt.Sprintf("exec 9<>%s; echo %s:%s >>%s; %s", probeFile, owner, id, runsFile, then)
+		call = scripted.Tool("Bash", map[string]any{"command": command})
 	}
 	call.ID = id
 	return call
 }
 
-// mixedReply has a text of its own, by which the Stop hook tells replies apart.
+// mixedReply answers a mixed session. Each reply has a unique text, by which the Stop hook tells replies apart.
 func (m *model) mixedReply(isLast, isSubagent bool) scripted.Reply {
 	m.calls++
 	id := fmt.Sprint("call-", m.calls)
@@ -90,7 +91,7 @@ func (m *model) mixedReply(isLast, isSubagent bool) scripted.Reply {
 	case isLast || kind < 4:
 		return reply
 	case kind < 8:
-		reply.Text += "-" + stubborn
+		reply.Text += "-" + blockedMark
 		return reply
 	case kind == 8:
 		call = scripted.Tool("Skill", map[string]any{"skill": "two-steps", "args": id})

@@ -9,26 +9,31 @@ import (
 	"time"
 )
 
-// lifelineFile is a FIFO that every command opens, and its children inherit.
-const lifelineFile = "life"
+// probeFile is a FIFO that every command opens, and its children inherit.
+const probeFile = "life"
 
-// lifeline is a FIFO that no new command can find. Opening it for writing works
-// exactly as long as one of its holders lives.
-type lifeline string
+// orphanProbe is a FIFO that no new command can find. Opening it for writing works exactly
+// as long as a process still holds it, which shows whether any earlier command is alive.
+type orphanProbe string
 
-// newLifeline gives later commands a new FIFO, and returns the one before.
-func newLifeline(dir string) (lifeline, error) {
-	current := filepath.Join(dir, lifelineFile)
+// rotateOrphanProbe gives later commands a new FIFO, and returns the previous FIFO.
+func rotateOrphanProbe(dir string) (orphanProbe, error) {
+	current := filepath.Join(dir, probeFile)
 	_ = os.Remove(current + ".old")
 	if err := os.Link(current, current+".old"); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
-	return lifeline(current + ".old"), errors.Join(syscall.Mkfifo(current+".new", 0o600), os.Rename(current+".new", current))
+	if err := syscall.Mkfifo(current+".new", 0o600); err != nil {
+		return "", err
+	}
+	return orphanProbe(current + ".old"), os.Rename(current+".new", current)
 }
 
-func (l lifeline) awaitEnd() error {
-	for deadline := time.Now().Add(20 * time.Second); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
-		f, err := os.OpenFile(string(l), os.O_WRONLY|syscall.O_NONBLOCK, 0)
+// waitForExits waits until no process holds the FIFO.
+func (p orphanProbe) waitForExits() error {
+	deadline := time.Now().Add(20 * time.Second)
+	for time.Now().Before(deadline) {
+		f, err := os.OpenFile(string(p), os.O_WRONLY|syscall.O_NONBLOCK, 0)
 		if errors.Is(err, syscall.ENXIO) {
 			return nil
 		}
@@ -36,6 +41,7 @@ func (l lifeline) awaitEnd() error {
 			return err
 		}
 		_ = f.Close()
+		time.Sleep(time.Millisecond)
 	}
 	return errors.New("a command's process outlived its daemon")
 }

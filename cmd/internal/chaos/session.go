@@ -9,67 +9,69 @@ import (
 	"github.com/luc-harness/luc/clients/sdk"
 )
 
-// witness remembers what one session's clients were shown and promised.
-type witness struct {
+// session remembers what one session's clients were shown and promised.
+type session struct {
 	ref api.SessionRef
-	// These are written by one action at a time.
+	// prompts and answers are what the daemon has acknowledged. One action at a time writes them.
 	prompts []string
 	answers map[string]api.Decision
 
-	mu         sync.Mutex
-	seen       map[uint64]string // encoded events
-	last       uint64
-	complaints []error
+	mu sync.Mutex
+	// seen holds the encoded events that clients were sent, by seq, and last is the highest seq.
+	seen   map[uint64]string
+	last   uint64
+	faults []error
 }
 
-func newWitness(id string) *witness {
-	return &witness{ref: api.SessionRef{SessionID: id}, answers: map[string]api.Decision{}, seen: map[uint64]string{}}
+func newSession(id string) *session {
+	return &session{ref: api.SessionRef{SessionID: id}, answers: map[string]api.Decision{}, seen: map[uint64]string{}}
 }
 
-// watch follows so many stored events, or with -1 all until ctx is done.
-func (w *witness) watch(ctx context.Context, client *sdk.Client, after uint64, count int) {
-	stream, err := client.Attach(ctx, w.ref.SessionID, after)
+// watch attaches a client after a seq, and records count stored events. With -1 it goes on until ctx is done.
+func (s *session) watch(ctx context.Context, client *sdk.Client, after uint64, count int) {
+	stream, err := client.Attach(ctx, s.ref.SessionID, after)
 	if err != nil {
-		w.complain(ctx, err)
+		s.addFault(ctx, err)
 		return
 	}
 	defer stream.Close()
 	for event, err := range stream.Events(ctx) {
 		if err == nil && event.Seq != 0 {
-			after, count = after+1, count-1
-			err = w.see(event, after)
+			after++
+			count--
+			err = s.record(event, after)
 		}
 		if err != nil || count == 0 {
-			w.complain(ctx, err)
+			s.addFault(ctx, err)
 			return
 		}
 	}
 }
 
-func (w *witness) see(event api.Event, due uint64) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
+func (s *session) record(event api.Event, expected uint64) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	encoded := string(event.Encode())
-	if event.Seq != due {
-		return fmt.Errorf("a client was sent event %d when %d was due", event.Seq, due)
+	if event.Seq != expected {
+		return fmt.Errorf("a client was sent event %d when %d was due", event.Seq, expected)
 	}
-	if other, known := w.seen[due]; known && other != encoded {
+	if other, known := s.seen[expected]; known && other != encoded {
 		return fmt.Errorf("two clients saw different events:\n%s\n%s", other, encoded)
 	}
-	w.seen[due], w.last = encoded, max(w.last, due)
+	s.seen[expected], s.last = encoded, max(s.last, expected)
 	return nil
 }
 
-func (w *witness) complain(ctx context.Context, err error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
+func (s *session) addFault(ctx context.Context, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if err != nil && ctx.Err() == nil {
-		w.complaints = append(w.complaints, err)
+		s.faults = append(s.faults, err)
 	}
 }
 
-func (w *witness) lastSeen() uint64 {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.last
+func (s *session) lastSeen() uint64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.last
 }

@@ -20,7 +20,7 @@ import (
 // coverageVariable names a folder that gets the coverage of every luc that a test runs.
 const coverageVariable = "LUC_TEST_COVERAGE"
 
-// Build compiles luc into dir. With race it is for tests, else as it is released.
+// Build compiles luc into dir. With race it has the race detector, and otherwise it is built like a release.
 // Its version is "dev", whatever state the checkout is in.
 func Build(dir string, race bool) (string, error) {
 	path := filepath.Join(dir, "luc")
@@ -44,46 +44,57 @@ func Build(dir string, race bool) (string, error) {
 // World is one user's machine. Nothing of the real environment reaches it but
 // PATH, so no run can find a real provider.
 type World struct {
+	// Luc is the path of the binary.
 	Luc string
-	// Dir holds the rest. Home is HOME and LUC_HOME; Repo is an empty git repository.
-	Dir, Home, Repo string
+	// Dir is the temporary directory that holds Home and Repo.
+	Dir string
+	// Home is both HOME and LUC_HOME.
+	Home string
+	// Repo is an empty git repository.
+	Repo string
 	// Env is the environment of every command and client.
 	Env   []string
 	Model *scripted.Server
 }
 
 // New makes a world in a new temporary directory. Close removes it.
-func New(luc string, wire scripted.Wire, script func(*scripted.Request) scripted.Reply) (w *World, err error) {
-	w = &World{Luc: luc}
-	if w.Dir, err = os.MkdirTemp("", "luc"); err == nil {
-		w.Dir, err = filepath.EvalSymlinks(w.Dir)
-	}
+func New(luc string, wire scripted.Wire, script func(*scripted.Request) scripted.Reply) (*World, error) {
+	dir, err := os.MkdirTemp("", "luc")
 	if err != nil {
 		return nil, err
 	}
-	w.Home, w.Repo = filepath.Join(w.Dir, "home"), filepath.Join(w.Dir, "repo")
-	if w.Model, err = scripted.Start(script); err != nil {
+	dir, err = filepath.EvalSymlinks(dir)
+	if err != nil {
 		return nil, err
 	}
+	model, err := scripted.Start(script)
+	if err != nil {
+		return nil, err
+	}
+	w := &World{Luc: luc, Dir: dir, Home: filepath.Join(dir, "home"), Repo: filepath.Join(dir, "repo"), Model: model}
 	w.Env = append(w.Model.Env(wire), "PATH="+os.Getenv("PATH"), "HOME="+w.Home, "LUC_HOME="+w.Home)
 	if dir := os.Getenv(coverageVariable); dir != "" {
 		w.Env = append(w.Env, "GOCOVERDIR="+dir)
 	}
+	if err := os.Mkdir(w.Home, 0o700); err != nil {
+		return w, err
+	}
 	git := exec.Command("git", "init", "--quiet", w.Repo)
 	git.Env = w.Env
-	return w, errors.Join(os.Mkdir(w.Home, 0o700), git.Run())
+	return w, git.Run()
 }
 
 // With returns the same world as seen from a shell with these variables set. An
-// entry without "=" removes those that start with it.
+// entry without "=" removes the variables that start with it.
 func (w *World) With(entries ...string) *World {
 	other := *w
 	other.Env = slices.Clone(w.Env)
 	for _, entry := range entries {
-		name, _, sets := strings.Cut(entry, "=")
-		other.Env = slices.DeleteFunc(other.Env, func(old string) bool {
-			return strings.HasPrefix(old, name+"=") || !sets && strings.HasPrefix(old, name)
-		})
+		prefix, _, sets := strings.Cut(entry, "=")
+		if sets {
+			prefix += "="
+		}
+		other.Env = slices.DeleteFunc(other.Env, func(old string) bool { return strings.HasPrefix(old, prefix) })
 		if sets {
 			other.Env = append(other.Env, entry)
 		}
@@ -94,7 +105,8 @@ func (w *World) With(entries ...string) *World {
 // Command returns a luc command that runs in the repository.
 func (w *World) Command(args ...string) *exec.Cmd {
 	cmd := exec.Command(w.Luc, args...)
-	cmd.Dir, cmd.Env = w.Repo, w.Env
+	cmd.Dir = w.Repo
+	cmd.Env = w.Env
 	return cmd
 }
 
@@ -112,26 +124,27 @@ func (r Result) String() string {
 // Start starts a command, and returns the function that waits for it.
 func Start(cmd *exec.Cmd) (wait func() Result) {
 	var stdout, stderr strings.Builder
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	if err := cmd.Start(); err != nil {
 		return func() Result { return Result{Stderr: err.Error(), Code: -1} }
 	}
 	return func() Result {
-		_ = cmd.Wait() // the code says it
-		return Result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+		_ = cmd.Wait() // The exit code tells of a failure.
+		return Result{Stdout: stdout.String(), Stderr: stderr.String(), Code: cmd.ProcessState.ExitCode()}
 	}
 }
 
 // Run runs luc to its end.
 func (w *World) Run(args ...string) Result { return Start(w.Command(args...))() }
 
-// Options are those of a Go client in this world.
+// Options returns the options for a Go client in this world.
 func (w *World) Options() sdk.Options {
 	return sdk.Options{Executable: w.Luc, Environ: w.Env, Dir: w.Repo}
 }
 
 // Kill ends the daemon with SIGKILL, and returns once it has stopped answering.
-// It reports whether there was one.
+// It reports whether a daemon was running.
 func (w *World) Kill(ctx context.Context) (bool, error) {
 	o := w.Options()
 	o.NoStart = true

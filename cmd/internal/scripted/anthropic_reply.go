@@ -6,7 +6,8 @@ import (
 )
 
 type anthropicFormat struct {
-	blocks int // finished so far
+	// blocks counts the finished content blocks.
+	blocks int
 }
 
 func (f *anthropicFormat) begin(s *stream) {
@@ -29,14 +30,15 @@ func (f *anthropicFormat) thinking(s *stream) {
 
 func (f *anthropicFormat) beginText(s *stream) (before, after string) {
 	f.beginBlock(s, `{"type":"text","text":""}`)
-	return "event: content_block_delta\ndata: " + `{"type":"content_block_delta"` + f.index() + `,"delta":{"type":"text_delta","text":`, "}}\n\n"
+	before = "event: content_block_delta\ndata: " + `{"type":"content_block_delta"` + f.index() + `,"delta":{"type":"text_delta","text":`
+	return before, "}}\n\n"
 }
 
 func (f *anthropicFormat) endText(s *stream) { f.endBlock(s) }
 
 func (f *anthropicFormat) call(s *stream, call Call) {
 	f.beginBlock(s, `{"type":"tool_use","id":`+quote(call.ID)+`,"name":`+quote(call.Name)+`,"input":{}}`)
-	for _, part := range halves(call.Arguments) {
+	for _, part := range splitInTwo(call.Arguments) {
 		f.delta(s, `{"type":"input_json_delta","partial_json":`+quote(part)+`}`)
 	}
 	f.endBlock(s)

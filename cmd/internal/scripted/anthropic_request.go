@@ -110,12 +110,13 @@ func anthropicMessages(role string, blocks []anthropicBlock) ([]Message, error) 
 		return nil, errors.New("empty message")
 	}
 	var messages []Message
-	for ; role == "user" && len(blocks) > 0 && blocks[0].Type == "tool_result"; blocks = blocks[1:] {
+	for role == "user" && len(blocks) > 0 && blocks[0].Type == "tool_result" {
 		result := Message{Role: "tool", CallID: blocks[0].CallID, IsError: blocks[0].IsError}
 		if err := result.addAnthropic(blocks[0].Content); err != nil {
 			return nil, err
 		}
 		messages = append(messages, result)
+		blocks = blocks[1:]
 	}
 	if len(blocks) == 0 {
 		return messages, nil

@@ -3,13 +3,15 @@ package scripted
 import "fmt"
 
 const (
-	chatChunk     = `data: {"id":"chatcmpl-scripted","object":"chat.completion.chunk","created":1700000000,"model":"` + Model + `","choices":[`
+	chatChunk = `data: {"id":"chatcmpl-scripted","object":"chat.completion.chunk","created":1700000000,` +
+		`"model":"` + Model + `","choices":[`
 	chatDelta     = chatChunk + `{"index":0,"delta":{`
 	chatDeltaTail = `},"finish_reason":null}]}` + "\n\n"
 )
 
 type chatFormat struct {
-	calls int // sent so far
+	// calls counts the tool calls that have been sent.
+	calls int
 }
 
 func (*chatFormat) begin(s *stream) {
@@ -28,8 +30,9 @@ func (*chatFormat) endText(*stream) {}
 
 func (f *chatFormat) call(s *stream, call Call) {
 	open := fmt.Sprintf(`"tool_calls":[{"index":%d,`, f.calls)
-	s.add(chatDelta, open, `"id":`, quote(call.ID), `,"type":"function","function":{"name":`, quote(call.Name), `,"arguments":""}}]`, chatDeltaTail)
-	for _, part := range halves(call.Arguments) {
+	s.add(chatDelta, open, `"id":`, quote(call.ID), `,"type":"function","function":{"name":`, quote(call.Name), `,"arguments":""}}]`,
+		chatDeltaTail)
+	for _, part := range splitInTwo(call.Arguments) {
 		s.add(chatDelta, open, `"function":{"arguments":`, quote(part), `}}]`, chatDeltaTail)
 	}
 	f.calls++
@@ -51,7 +54,8 @@ func (f *chatFormat) end(s *stream) {
 	if !s.reply.NoUsage {
 		u := s.reply.usage()
 		s.add(chatChunk, fmt.Sprintf(
-			`],"usage":{"prompt_tokens":%d,"completion_tokens":%d,"total_tokens":%d,"prompt_tokens_details":{"cached_tokens":%d,"cache_write_tokens":%d}}}`,
+			`],"usage":{"prompt_tokens":%d,"completion_tokens":%d,"total_tokens":%d,`+
+				`"prompt_tokens_details":{"cached_tokens":%d,"cache_write_tokens":%d}}}`,
 			u.prompt(), u.Output, u.prompt()+u.Output, u.CacheRead, u.CacheWrite), "\n\n")
 	}
 	s.add("data: [DONE]\n\n")

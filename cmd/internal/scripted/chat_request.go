@@ -49,7 +49,7 @@ func parseChat(body []byte) (Conversation, error) {
 		c.Tools = append(c.Tools, tool.Function.Name)
 	}
 	for i, sent := range req.Messages {
-		m, err := sent.neutral()
+		m, err := sent.toMessage()
 		switch {
 		case err != nil:
 			return c, fmt.Errorf("messages[%d]: %w", i, err)
@@ -64,7 +64,7 @@ func parseChat(body []byte) (Conversation, error) {
 	return c, nil
 }
 
-func (sent chatMessage) neutral() (Message, error) {
+func (sent chatMessage) toMessage() (Message, error) {
 	m := Message{Role: sent.Role, CallID: sent.CallID}
 	if len(sent.Content) == 0 && len(sent.Calls) == 0 {
 		return m, errors.New("empty message")

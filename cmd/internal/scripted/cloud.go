@@ -40,7 +40,7 @@ func startCloud(upstream *Server, setUp func(*Cloud) (http.Handler, error)) (*Cl
 	c.http = &http.Server{Handler: http.MaxBytesHandler(handler, maxRequest)}
 	go func() {
 		defer close(c.stopped)
-		_ = c.http.Serve(listener) // returns only on Close
+		_ = c.http.Serve(listener) // Serve returns only on Close.
 	}()
 	return c, nil
 }
@@ -55,8 +55,8 @@ func (c *Cloud) Close() {
 	c.transport.CloseIdleConnections()
 }
 
-// forward sends a checked body upstream, with fields in front of its own bytes.
-// The answer's headers go to w.
+// forward sends a checked body upstream, with fields inserted at the start of its object.
+// It copies the answer's headers to w.
 func (c *Cloud) forward(w http.ResponseWriter, r *http.Request, fields string, body []byte) (*http.Response, error) {
 	_, rest, _ := bytes.Cut(body, []byte("{"))
 	req, err := http.NewRequestWithContext(r.Context(), http.MethodPost, c.upstream.URL+"/v1/messages",
@@ -106,9 +106,9 @@ func checkHostedBody(body []byte, version string, known ...string) (map[string]j
 }
 
 // upstreamError reads the type and the message of an error in Anthropic's shape.
-// Anything else is all message.
+// A body of any other shape is the message.
 func upstreamError(source io.Reader) (kind, message string) {
-	body, _ := io.ReadAll(source) // any part will do
+	body, _ := io.ReadAll(source) // Part of a body is better than none.
 	var answer struct {
 		Error struct{ Type, Message string }
 	}
@@ -124,10 +124,10 @@ func answerJSON(w http.ResponseWriter, status int, body string) {
 	_, _ = io.WriteString(w, body)
 }
 
-// flushed passes each write on at once.
-type flushed struct{ w http.ResponseWriter }
+// flushWriter passes each write on at once.
+type flushWriter struct{ w http.ResponseWriter }
 
-func (f flushed) Write(p []byte) (int, error) {
+func (f flushWriter) Write(p []byte) (int, error) {
 	n, err := f.w.Write(p)
 	return n, errors.Join(err, http.NewResponseController(f.w).Flush())
 }

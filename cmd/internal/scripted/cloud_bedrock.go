@@ -10,6 +10,7 @@ import (
 	"hash/crc32"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 )
 
@@ -54,8 +55,8 @@ func (c *Cloud) invoke(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Content-Type", "application/vnd.amazon.eventstream")
-	if reframe(flushed{w}, resp.Body) != nil {
-		panic(http.ErrAbortHandler) // a broken connection stays one
+	if toAWSEventStream(flushWriter{w}, resp.Body) != nil {
+		panic(http.ErrAbortHandler) // The client must see the connection break too.
 	}
 }
 
@@ -65,8 +66,11 @@ func checkBedrockBody(body []byte) error {
 		return err
 	}
 	var req anthropicRequest
-	if err := json.Unmarshal(body, &req); err != nil || fields["tools"] != nil {
+	if err := json.Unmarshal(body, &req); err != nil {
 		return err
+	}
+	if fields["tools"] != nil {
+		return nil
 	}
 	for _, m := range req.Messages {
 		for _, block := range m.Content {
@@ -87,8 +91,8 @@ func bedrockError(w http.ResponseWriter, status int, message string) {
 	answerJSON(w, status, `{"message":`+quote(message)+`}`)
 }
 
-// reframe turns server-sent events into the frames of an AWS event stream.
-func reframe(w io.Writer, events io.Reader) error {
+// toAWSEventStream turns server-sent events into the frames of an AWS event stream.
+func toAWSEventStream(w io.Writer, events io.Reader) error {
 	lines := bufio.NewReader(events)
 	var batch []byte
 	for {
@@ -104,7 +108,8 @@ func reframe(w io.Writer, events io.Reader) error {
 		}
 		if errors.Is(readErr, io.EOF) {
 			return nil
-		} else if readErr != nil {
+		}
+		if readErr != nil {
 			return readErr
 		}
 	}
@@ -118,23 +123,31 @@ func bedrockEvent(data string) []byte {
 			":event-type", "chunk", ":content-type", "application/json", ":message-type", "event")
 	}
 	name := map[string]string{
-		"invalid_request_error": "validationException", "rate_limit_error": "throttlingException", "overloaded_error": "serviceUnavailableException",
+		"invalid_request_error": "validationException",
+		"rate_limit_error":      "throttlingException",
+		"overloaded_error":      "serviceUnavailableException",
 	}[kind]
 	return awsFrame(`{"message":`+quote(message)+`}`,
 		":exception-type", cmp.Or(name, "internalServerException"), ":content-type", "application/json", ":message-type", "exception")
 }
 
-// awsFrame takes its headers as names and values in turn.
+// awsFrame encodes one frame of an event stream. headers holds names and values in turn.
 func awsFrame(payload string, headers ...string) []byte {
-	const stringType, overhead = 7, 16
+	const stringType = 7
+	const overhead = 16 // Two lengths and two checksums.
 	var head []byte
-	for i := 0; i < len(headers); i += 2 {
-		head = append(append(append(head, byte(len(headers[i]))), headers[i]...), stringType)
-		head = append(binary.BigEndian.AppendUint16(head, uint16(len(headers[i+1]))), headers[i+1]...)
+	for header := range slices.Chunk(headers, 2) {
+		name, value := header[0], header[1]
+		head = append(head, byte(len(name)))
+		head = append(head, name...)
+		head = append(head, stringType)
+		head = binary.BigEndian.AppendUint16(head, uint16(len(value)))
+		head = append(head, value...)
 	}
 	frame := binary.BigEndian.AppendUint32(nil, uint32(overhead+len(head)+len(payload)))
 	frame = binary.BigEndian.AppendUint32(frame, uint32(len(head)))
 	frame = binary.BigEndian.AppendUint32(frame, crc32.ChecksumIEEE(frame))
-	frame = append(append(frame, head...), payload...)
+	frame = append(frame, head...)
+	frame = append(frame, payload...)
 	return binary.BigEndian.AppendUint32(frame, crc32.ChecksumIEEE(frame))
 }

@@ -49,16 +49,21 @@ func checkSignature(r *http.Request, body []byte) error {
 	}
 
 	digest := sha256.Sum256([]byte(canonicalRequest(r, signed, body)))
-	signature := []byte("AWS4" + awsSecret)
-	for _, text := range append(strings.Split(scope, "/"), fmt.Sprintf("%s\n%s\n%s\n%x", algorithm, stamp, scope, digest)) {
-		mac := hmac.New(sha256.New, signature)
-		mac.Write([]byte(text))
-		signature = mac.Sum(nil)
+	key := []byte("AWS4" + awsSecret)
+	for part := range strings.SplitSeq(scope, "/") {
+		key = hmacSHA256(key, part)
 	}
+	signature := hmacSHA256(key, fmt.Sprintf("%s\n%s\n%s\n%x", algorithm, stamp, scope, digest))
 	if claims["Signature"] != hex.EncodeToString(signature) {
 		return errors.New("the request signature we calculated does not match the signature you provided")
 	}
 	return nil
+}
+
+func hmacSHA256(key []byte, text string) []byte {
+	mac := hmac.New(sha256.New, key)
+	mac.Write([]byte(text))
+	return mac.Sum(nil)
 }
 
 func canonicalRequest(r *http.Request, signed []string, body []byte) string {

@@ -35,21 +35,26 @@ func newServiceAccount(keyFile, tokenURL string) (*serviceAccount, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, _ := json.Marshal(map[string]string{ // strings always encode
+	text, _ := json.Marshal(map[string]string{ // Strings always encode.
 		"type": "service_account", "project_id": googleProject, "client_email": accountEmail, "token_uri": tokenURL,
 		"private_key_id": "scripted", "private_key": string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der})),
 	})
-	return &serviceAccount{key: &key.PublicKey, tokenURL: tokenURL, token: "scripted." + rand.Text()}, os.WriteFile(keyFile, text, 0o600)
+	if err := os.WriteFile(keyFile, text, 0o600); err != nil {
+		return nil, err
+	}
+	return &serviceAccount{key: &key.PublicKey, tokenURL: tokenURL, token: "scripted." + rand.Text()}, nil
 }
 
 func (a *serviceAccount) grant(w http.ResponseWriter, r *http.Request) {
 	if r.PostFormValue("grant_type") != "urn:ietf:params:oauth:grant-type:jwt-bearer" {
 		answerJSON(w, http.StatusBadRequest, `{"error":"unsupported_grant_type"}`)
-	} else if err := a.verify(r.PostFormValue("assertion")); err != nil {
-		answerJSON(w, http.StatusBadRequest, `{"error":"invalid_grant","error_description":`+quote(err.Error())+`}`)
-	} else {
-		answerJSON(w, http.StatusOK, `{"access_token":`+quote(a.token)+`,"expires_in":3599,"token_type":"Bearer"}`)
+		return
 	}
+	if err := a.verify(r.PostFormValue("assertion")); err != nil {
+		answerJSON(w, http.StatusBadRequest, `{"error":"invalid_grant","error_description":`+quote(err.Error())+`}`)
+		return
+	}
+	answerJSON(w, http.StatusOK, `{"access_token":`+quote(a.token)+`,"expires_in":3599,"token_type":"Bearer"}`)
 }
 
 func (a *serviceAccount) verify(jwt string) error {
@@ -58,7 +63,7 @@ func (a *serviceAccount) verify(jwt string) error {
 		return errors.New("not a JWT")
 	}
 	decode := func(part string) []byte {
-		data, _ := base64.RawURLEncoding.DecodeString(strings.TrimRight(part, "=")) // damage fails a check below
+		data, _ := base64.RawURLEncoding.DecodeString(strings.TrimRight(part, "=")) // A damaged part fails a check below.
 		return data
 	}
 	var header struct{ Alg string }
@@ -69,7 +74,8 @@ func (a *serviceAccount) verify(jwt string) error {
 	if err := errors.Join(json.Unmarshal(decode(parts[0]), &header), json.Unmarshal(decode(parts[1]), &claims)); err != nil {
 		return err
 	}
-	digest, now := sha256.Sum256([]byte(parts[0]+"."+parts[1])), time.Now().Unix()
+	digest := sha256.Sum256([]byte(parts[0] + "." + parts[1]))
+	now := time.Now().Unix()
 	switch {
 	case header.Alg != "RS256" || rsa.VerifyPKCS1v15(a.key, crypto.SHA256, digest[:], decode(parts[2])) != nil:
 		return errors.New("invalid JWT signature")

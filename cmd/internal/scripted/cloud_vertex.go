@@ -32,7 +32,8 @@ func StartVertex(upstream *Server, dir string) (*Cloud, error) {
 		}
 		mux := http.NewServeMux()
 		mux.HandleFunc("POST /token", account.grant)
-		mux.HandleFunc("POST /v1/projects/{project}/locations/{region}/publishers/anthropic/models/{call}", func(w http.ResponseWriter, r *http.Request) {
+		const predict = "POST /v1/projects/{project}/locations/{region}/publishers/anthropic/models/{call}"
+		mux.HandleFunc(predict, func(w http.ResponseWriter, r *http.Request) {
 			if bearer := r.Header.Get("Authorization"); bearer != "Bearer "+account.token && bearer != "Bearer "+Key {
 				vertexError(w, http.StatusUnauthorized, "", "Request had invalid authentication credentials.")
 				return
@@ -69,8 +70,8 @@ func (c *Cloud) predict(w http.ResponseWriter, r *http.Request) {
 		vertexError(w, resp.StatusCode, kind, message)
 		return
 	}
-	if _, err := io.Copy(flushed{w}, resp.Body); err != nil {
-		panic(http.ErrAbortHandler) // a broken connection stays one
+	if _, err := io.Copy(flushWriter{w}, resp.Body); err != nil {
+		panic(http.ErrAbortHandler) // The client must see the connection break too.
 	}
 }
 
@@ -80,16 +81,21 @@ func readVertexBody(source io.Reader) ([]byte, error) {
 		return nil, err
 	}
 	fields, err := checkHostedBody(body, "vertex-2023-10-16", "stream")
-	if err == nil && string(fields["stream"]) != "true" {
-		err = errors.New("stream: must be true, or the answer is no event stream")
+	if err != nil {
+		return nil, err
 	}
-	return body, err
+	if string(fields["stream"]) != "true" {
+		return nil, errors.New("stream: must be true, or the answer is no event stream")
+	}
+	return body, nil
 }
 
 // vertexError answers in Google's shape for what Google itself decides, and in
 // Anthropic's for what the model's server does.
 func vertexError(w http.ResponseWriter, status int, kind, message string) {
-	name := map[int]string{401: "UNAUTHENTICATED", 403: "PERMISSION_DENIED", 404: "NOT_FOUND", 429: "RESOURCE_EXHAUSTED", 503: "UNAVAILABLE"}[status]
+	name := map[int]string{
+		401: "UNAUTHENTICATED", 403: "PERMISSION_DENIED", 404: "NOT_FOUND", 429: "RESOURCE_EXHAUSTED", 503: "UNAVAILABLE",
+	}[status]
 	if name != "" {
 		answerJSON(w, status, fmt.Sprintf(`[{"error":{"code":%d,"message":%s,"status":%q}}]`, status, quote(message), name))
 		return

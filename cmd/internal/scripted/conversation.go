@@ -28,7 +28,7 @@ type Message struct {
 	CallID string
 	// IsError is set only on the Anthropic wire; the others have no such flag.
 	IsError bool
-	// Images counts pictures. On the Chat wire those of tool results are in
+	// Images counts pictures. On the Chat wire the pictures of tool results are in
 	// the user message after them.
 	Images int
 }

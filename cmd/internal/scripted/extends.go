@@ -38,7 +38,8 @@ func (r *Request) Extends(previous *Request) error {
 	}
 	for i, was := range before.Messages {
 		is, last := after.Messages[i], i == len(before.Messages)-1
-		if same := bytes.Equal(was, is) || last && grew(was, is); !same {
+		same := bytes.Equal(was, is) || (last && wasAppendedTo(was, is))
+		if !same {
 			return difference(fmt.Sprintf("messages[%d]", i), was, is)
 		}
 	}
@@ -51,17 +52,18 @@ func (r *Request) prefix() (prefix, error) {
 	var p prefix
 	err := json.Unmarshal(body, &p)
 	if r.Wire == Responses {
-		p.System, p.Messages = p.Instructions, p.Input
+		p.System = p.Instructions
+		p.Messages = p.Input
 	}
 	return p, err
 }
 
-// grew reports whether a message gained blocks or paragraphs at its end.
-func grew(was, is []byte) bool {
-	for ending, joint := range map[string]string{`]}`: `,`, `"}`: `\n\n`} {
+// wasAppendedTo reports whether a message gained blocks or paragraphs at its end.
+func wasAppendedTo(was, is []byte) bool {
+	for ending, separator := range map[string]string{`]}`: `,`, `"}`: `\n\n`} {
 		if start, ok := bytes.CutSuffix(was, []byte(ending)); ok {
 			rest, ok := bytes.CutPrefix(is, start)
-			return ok && bytes.HasPrefix(rest, []byte(joint))
+			return ok && bytes.HasPrefix(rest, []byte(separator))
 		}
 	}
 	return false

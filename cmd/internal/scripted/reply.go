@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// The usage of a reply that names none. It is the same on every wire.
+// These are the token counts of a reply without Usage. They are the same on every wire.
 const (
 	InputTokens      = 100
 	OutputTokens     = 20
@@ -42,14 +42,15 @@ type Reply struct {
 	DeltaSize int
 	// Pace is the pause before each delta of text, which is then flushed.
 	Pace time.Duration
-	// Hold, once the text has been flushed, delays the rest until it yields or
-	// the client goes.
+	// Hold, once the text has been flushed, delays the rest of the reply until
+	// the channel is ready or the client disconnects.
 	Hold <-chan struct{}
 	// CutOff ends the stream without its final events.
 	CutOff bool
 	// OpenText leaves out the events that close the text, on wires that have them.
 	OpenText bool
-	NoUsage  bool
+	// NoUsage leaves out the token counts.
+	NoUsage bool
 
 	// Drop closes the connection in place of any answer.
 	Drop bool
@@ -58,8 +59,6 @@ type Reply struct {
 	Body   string
 	Header map[string]string
 
-	// OnDelta is called just before each paced delta of text is written.
-	OnDelta func()
 	// Done is called after the last byte is flushed, and not at all if the
 	// client left while the reply was paced or held.
 	Done func()

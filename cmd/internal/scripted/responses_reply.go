@@ -8,7 +8,8 @@ import (
 type responsesFormat struct {
 	// serial makes the ids of items unique to the server.
 	serial int64
-	items  []string // finished so far
+	// items holds the finished output items.
+	items []string
 }
 
 func (f *responsesFormat) begin(s *stream) {
@@ -18,7 +19,8 @@ func (f *responsesFormat) begin(s *stream) {
 
 func (f *responsesFormat) thinking(s *stream) {
 	item := `{"id":` + f.id("rs") + `,"type":"reasoning","summary":[`
-	at, text := f.within("rs")+`,"summary_index":0`, quote(s.reply.Thinking)
+	at := f.itemFields("rs") + `,"summary_index":0`
+	text := quote(s.reply.Thinking)
 	part := `{"type":"summary_text","text":` + text + `}`
 	f.beginItem(s, item+`]}`)
 	f.event(s, "reasoning_summary_part.added", at+`,"part":{"type":"summary_text","text":""}`)
@@ -29,14 +31,15 @@ func (f *responsesFormat) thinking(s *stream) {
 }
 
 func (f *responsesFormat) beginText(s *stream) (before, after string) {
-	at := f.within("msg") + `,"content_index":0`
+	at := f.itemFields("msg") + `,"content_index":0`
 	f.beginItem(s, f.message(s, "in_progress", ""))
 	f.event(s, "content_part.added", at+`,"part":`+outputText(`""`))
 	return responsesEvent("output_text.delta") + at + `,"logprobs":[],"delta":`, "}\n\n"
 }
 
 func (f *responsesFormat) endText(s *stream) {
-	at, text := f.within("msg")+`,"content_index":0`, quote(s.reply.Text)
+	at := f.itemFields("msg") + `,"content_index":0`
+	text := quote(s.reply.Text)
 	f.event(s, "output_text.done", at+`,"logprobs":[],"text":`+text)
 	f.event(s, "content_part.done", at+`,"part":`+outputText(text))
 	f.endItem(s, f.message(s, "completed", outputText(text)))
@@ -47,7 +50,8 @@ func (f *responsesFormat) message(s *stream, status, content string) string {
 	if len(s.reply.Calls) > 0 {
 		phase = "commentary"
 	}
-	return `{"id":` + f.id("msg") + `,"type":"message","role":"assistant","status":"` + status + `","phase":"` + phase + `","content":[` + content + `]}`
+	return `{"id":` + f.id("msg") + `,"type":"message","role":"assistant","status":"` + status +
+		`","phase":"` + phase + `","content":[` + content + `]}`
 }
 
 func outputText(quoted string) string {
@@ -57,10 +61,10 @@ func outputText(quoted string) string {
 func (f *responsesFormat) call(s *stream, call Call) {
 	item := `{"id":` + f.id("fc") + `,"type":"function_call","call_id":` + quote(call.ID) + `,"name":` + quote(call.Name)
 	f.beginItem(s, item+`,"status":"in_progress","arguments":""}`)
-	for _, part := range halves(call.Arguments) {
-		f.event(s, "function_call_arguments.delta", f.within("fc")+`,"delta":`+quote(part))
+	for _, part := range splitInTwo(call.Arguments) {
+		f.event(s, "function_call_arguments.delta", f.itemFields("fc")+`,"delta":`+quote(part))
 	}
-	f.event(s, "function_call_arguments.done", f.within("fc")+`,"arguments":`+quote(call.Arguments))
+	f.event(s, "function_call_arguments.done", f.itemFields("fc")+`,"arguments":`+quote(call.Arguments))
 	f.endItem(s, item+`,"status":"completed","arguments":`+quote(call.Arguments)+`}`)
 }
 
@@ -73,7 +77,8 @@ func (f *responsesFormat) end(s *stream) {
 		case "refusal":
 			reason = "content_filter"
 		}
-		status, fields = "incomplete", `,"incomplete_details":{"reason":`+quote(reason)+`}`
+		status = "incomplete"
+		fields = `,"incomplete_details":{"reason":` + quote(reason) + `}`
 	}
 	if u := s.reply.usage(); !s.reply.NoUsage {
 		fields += fmt.Sprintf(`,"usage":{"input_tokens":%d,"output_tokens":%d,"total_tokens":%d,`+
@@ -85,7 +90,8 @@ func (f *responsesFormat) end(s *stream) {
 
 func (f *responsesFormat) response(status, fields string) string {
 	return fmt.Sprintf(`,"response":{"id":"resp_%d","object":"response","created_at":1700000000,"model":%q,"status":%q,"error":null,`+
-		`"parallel_tool_calls":true,"tool_choice":"auto","tools":[],"output":[%s]%s}`, f.serial, Model, status, strings.Join(f.items, ","), fields)
+		`"parallel_tool_calls":true,"tool_choice":"auto","tools":[],"output":[%s]%s}`,
+		f.serial, Model, status, strings.Join(f.items, ","), fields)
 }
 
 func (f *responsesFormat) beginItem(s *stream, item string) {
@@ -97,14 +103,15 @@ func (f *responsesFormat) endItem(s *stream, item string) {
 	f.items = append(f.items, item)
 }
 
-// id is that of the item under way, quoted.
+// id returns the id of the current item, as a JSON string.
 func (f *responsesFormat) id(prefix string) string {
 	return fmt.Sprintf(`"%s_%d_%d"`, prefix, f.serial, len(f.items))
 }
 
 func (f *responsesFormat) index() string { return fmt.Sprintf(`,"output_index":%d`, len(f.items)) }
 
-func (f *responsesFormat) within(prefix string) string {
+// itemFields returns the fields by which an event refers to the current item.
+func (f *responsesFormat) itemFields(prefix string) string {
 	return f.index() + `,"item_id":` + f.id(prefix)
 }
 

@@ -68,8 +68,8 @@ func (item responsesItem) byModel() bool {
 	return item.Type == "reasoning" || item.Type == "function_call" || item.Role == "assistant"
 }
 
-// checkReasoning requires reasoning and the items with ids that it led to to
-// come together. OpenAI asks that only of replies that had reasoning.
+// checkReasoning checks that item i keeps a reply's reasoning together with what followed it. Reasoning
+// needs its next item, and an item with an id needs its reasoning. OpenAI asks this only of replies that had reasoning.
 func checkReasoning(input []responsesItem, i int) error {
 	item := input[i]
 	if item.Type == "reasoning" {
@@ -78,7 +78,7 @@ func checkReasoning(input []responsesItem, i int) error {
 			return fmt.Errorf("item %q not found: nothing is stored, and it has no encrypted content", item.ID)
 		case item.Summary == nil:
 			return fmt.Errorf("reasoning %q has no summary", item.ID)
-		case i+1 == len(input) || !input[i+1].byModel() || item.ID != "" && input[i+1].ID == "":
+		case i+1 == len(input) || !input[i+1].byModel() || (item.ID != "" && input[i+1].ID == ""):
 			return fmt.Errorf("reasoning %q lacks its following item", item.ID)
 		}
 		return nil
@@ -97,9 +97,9 @@ func checkReasoning(input []responsesItem, i int) error {
 	return fmt.Errorf("item %q lacks its reasoning item", item.ID)
 }
 
-// addItem joins neighbouring items of one side, as the other wires do.
+// addItem adds an item. It joins neighbouring items with the same role into one message, as the other wires do.
 func (c *Conversation) addItem(item responsesItem) error {
-	side := func(role string) *Message {
+	messageFor := func(role string) *Message {
 		if n := len(c.Messages); n == 0 || c.Messages[n-1].Role != role || role == "tool" {
 			c.Messages = append(c.Messages, Message{Role: role})
 		}
@@ -112,18 +112,18 @@ func (c *Conversation) addItem(item responsesItem) error {
 		if item.CallID == "" || len(item.CallID) > 64 {
 			return fmt.Errorf("call id %q must have 1 to 64 characters", item.CallID)
 		}
-		m := side("assistant")
+		m := messageFor("assistant")
 		m.Calls = append(m.Calls, Call{ID: item.CallID, Name: item.Name, Arguments: item.Arguments})
 		return nil
 	case "function_call_output":
-		m := side("tool")
+		m := messageFor("tool")
 		m.CallID = item.CallID
 		return m.addResponses(item.Output)
 	case "message", "":
 		if item.Role != "assistant" && (item.Role != "user" || item.Phase != "") {
 			return fmt.Errorf("role %q with phase %q is not allowed here", item.Role, item.Phase)
 		}
-		return side(item.Role).addResponses(item.Content)
+		return messageFor(item.Role).addResponses(item.Content)
 	}
 	return fmt.Errorf("a %q item is not allowed here", item.Type)
 }
@@ -137,8 +137,9 @@ func (m *Message) addResponses(parts []responsesPart) error {
 		textType = "output_text"
 	}
 	for _, part := range parts {
+		isBareString := part.Type == "text" && len(parts) == 1
 		switch {
-		case part.Type == textType || part.Type == "text" && len(parts) == 1: // the second is a bare string
+		case part.Type == textType || isBareString:
 			if err := m.addText(part.Text); err != nil && part.Type != "output_text" {
 				return err
 			}

@@ -26,7 +26,7 @@ const (
 	Responses Wire = "responses"
 )
 
-// The key and the model name in Env. The server accepts any.
+// The key and the model name in Env. The server accepts any key and any model.
 const (
 	Key   = "sk-scripted-0123456789abcdefghij"
 	Model = "scripted-model"
@@ -37,13 +37,13 @@ const maxRequest = 256 << 20
 // Request is what a client sent.
 type Request struct {
 	Wire Wire
-	// Path is that of the URL, without the query.
+	// Path is the URL's path, without the query.
 	Path   string
 	Header http.Header
 	Body   []byte
 	// Received is the time at which the last byte had been read.
 	Received time.Time
-	// Context ends when the client goes or the reply is over.
+	// Context ends when the client disconnects or the reply is over.
 	Context context.Context
 }
 
@@ -69,7 +69,7 @@ func Start(script func(*Request) Reply) (*Server, error) {
 	s.http = &http.Server{Handler: http.HandlerFunc(s.serve)}
 	go func() {
 		defer close(s.stopped)
-		_ = s.http.Serve(listener) // returns only on Close
+		_ = s.http.Serve(listener) // Serve returns only on Close.
 	}()
 	return s, nil
 }
@@ -97,22 +97,27 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	var events format
 	switch {
 	case r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/v1/messages"):
-		req.Wire, events = Anthropic, &anthropicFormat{}
+		req.Wire = Anthropic
+		events = &anthropicFormat{}
 	case r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/chat/completions"):
-		req.Wire, events = Chat, &chatFormat{}
+		req.Wire = Chat
+		events = &chatFormat{}
 	case r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/responses"):
-		req.Wire, events = Responses, &responsesFormat{serial: s.lastResponse.Add(1)}
+		req.Wire = Responses
+		events = &responsesFormat{serial: s.lastResponse.Add(1)}
 	default:
 		http.NotFound(w, r)
 		return
 	}
 
-	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), maxRequest)+bytes.MinRead))
+	expected := min(max(r.ContentLength, 0), maxRequest)
+	body := bytes.NewBuffer(make([]byte, 0, expected+bytes.MinRead))
 	if _, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, maxRequest)); err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	req.Body, req.Received = body.Bytes(), time.Now()
+	req.Body = body.Bytes()
+	req.Received = time.Now()
 
 	reply := s.script(req)
 	if reply.Drop {
@@ -124,7 +129,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	out := &stream{w: w, gone: r.Context().Done(), reply: reply}
 	if reply.Status != 0 {
-		out.fail()
+		out.sendError()
 	} else if !out.play(events) {
 		return
 	}
@@ -134,7 +139,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// withIDs copies calls, because a script may return the same slice again.
+// withIDs gives each call an id. It returns a copy, because a script may return the same slice again.
 func (s *Server) withIDs(calls []Call) []Call {
 	named := make([]Call, len(calls))
 	for i, call := range calls {

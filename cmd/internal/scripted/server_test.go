@@ -5,7 +5,6 @@ import (
 	"io"
 	"net/http"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -55,15 +54,20 @@ func TestThePathNamesTheWire(t *testing.T) {
 
 func TestPaceHoldAndDone(t *testing.T) {
 	hold, done := make(chan struct{}), make(chan struct{})
-	var deltas atomic.Int32
+	deltas := 0
 	server := start(t, Sequence(Reply{
 		Text: "aébz", DeltaSize: 2, Pace: time.Microsecond, Hold: hold,
-		OnDelta: func() { deltas.Add(1) }, Done: func() { close(done) },
+		Done: func() { close(done) },
 	}))
 	post(t, server.URL+"/chat/completions", func(resp *http.Response) {
 		lines := bufio.NewScanner(resp.Body)
-		for lines.Scan() && !strings.Contains(lines.Text(), `"bz"`) {
-			continue
+		for lines.Scan() {
+			if strings.Contains(lines.Text(), `"delta":{"content":`) {
+				deltas++
+			}
+			if strings.Contains(lines.Text(), `"bz"`) {
+				break
+			}
 		}
 		select {
 		case <-done:
@@ -72,8 +76,8 @@ func TestPaceHoldAndDone(t *testing.T) {
 		}
 		<-done
 	})
-	if deltas.Load() != 2 {
-		t.Errorf("%d deltas", deltas.Load())
+	if deltas != 2 {
+		t.Errorf("%d deltas", deltas)
 	}
 }
 

@@ -25,8 +25,10 @@ const batchSize = 64 << 10
 // stream gathers events and writes them in batches. It ignores write errors:
 // a client may leave whenever it likes.
 type stream struct {
-	due   time.Time // of the last paced delta
-	w     http.ResponseWriter
+	// due is when the last paced delta was to be sent.
+	due time.Time
+	w   http.ResponseWriter
+	// gone is closed when the client disconnects.
 	gone  <-chan struct{}
 	reply Reply
 	batch []byte
@@ -35,7 +37,7 @@ type stream struct {
 	sequence int64
 }
 
-func (s *stream) fail() {
+func (s *stream) sendError() {
 	if s.w.Header().Get("Content-Type") == "" {
 		s.w.Header().Set("Content-Type", "application/json")
 	}
@@ -74,6 +76,7 @@ func (s *stream) play(f format) bool {
 	return true
 }
 
+// text sends the text in deltas, and reports whether the client stayed.
 func (s *stream) text(before, after string) bool {
 	paced := s.reply.Pace > 0
 	for rest := s.reply.Text; rest != ""; {
@@ -95,7 +98,8 @@ func (s *stream) text(before, after string) bool {
 	return true
 }
 
-// pause keeps to a timetable, so that the rate holds though timers are late.
+// pause waits until the next delta is due, and reports whether the client stayed.
+// It keeps to a timetable, so that the rate holds even if timers are late.
 func (s *stream) pause() bool {
 	if s.due.IsZero() {
 		s.due = time.Now()
@@ -106,9 +110,6 @@ func (s *stream) pause() bool {
 	case <-s.gone:
 		return false
 	}
-	if s.reply.OnDelta != nil {
-		s.reply.OnDelta()
-	}
 	return true
 }
 
@@ -118,6 +119,7 @@ func (s *stream) add(parts ...string) {
 	}
 }
 
+// number adds the next sequence number to the open event, if the format has them.
 func (s *stream) number() {
 	if s.numbered {
 		s.add(`,"sequence_number":`)
@@ -147,20 +149,24 @@ func cut(text string, size int) (head, tail string) {
 	return text[:size], text[size:]
 }
 
-// halves splits arguments in two, so that a client has to join them.
-func halves(text string) [2]string {
+// splitInTwo splits a call's arguments, so that a client has to join them.
+func splitInTwo(text string) [2]string {
 	head, tail := cut(text, len(text)/2)
 	return [2]string{head, tail}
 }
 
 func quote(text string) string { return string(appendQuoted(nil, text)) }
 
+// appendQuoted appends text as a JSON string. Plain ASCII skips the encoder, so that
+// the scripted model is not what a measurement of streaming measures.
 func appendQuoted(dst []byte, text string) []byte {
 	for i := range len(text) {
 		if c := text[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
-			quoted, _ := json.Marshal(text) // a string always encodes
+			quoted, _ := json.Marshal(text) // A string always encodes.
 			return append(dst, quoted...)
 		}
 	}
-	return append(append(append(dst, '"'), text...), '"')
+	dst = append(dst, '"')
+	dst = append(dst, text...)
+	return append(dst, '"')
 }

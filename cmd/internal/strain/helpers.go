@@ -20,17 +20,17 @@ func bash(command string) scripted.Call {
 	return scripted.Tool("Bash", map[string]any{"command": command})
 }
 
-// text returns so many bytes of short lines.
+// text returns about size bytes of short lines.
 func text(size int) string {
 	const line = "some \"ordinary\" words, on a line of their own\n"
 	return strings.Repeat(line, size/len(line))
 }
 
-func (s *site) answerWith(reply scripted.Reply) {
+func (s *trialEnv) answerWith(reply scripted.Reply) {
 	s.script.Store(new(func(*scripted.Request) scripted.Reply { return reply }))
 }
 
-func (s *site) put(name, content string) error {
+func (s *trialEnv) writeFile(name, content string) error {
 	path := filepath.Join(s.Repo, name)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
@@ -38,21 +38,21 @@ func (s *site) put(name, content string) error {
 	return os.WriteFile(path, []byte(content), 0o600)
 }
 
-// putHuge makes a file of 2 GiB that begins with the head, and takes no more room.
-func (s *site) putHuge(name, head string) error {
-	if err := s.put(name, head); err != nil {
+// writeHugeFile makes a sparse file of 2 GiB that begins with head.
+func (s *trialEnv) writeHugeFile(name, head string) error {
+	if err := s.writeFile(name, head); err != nil {
 		return err
 	}
 	return os.Truncate(filepath.Join(s.Repo, name), 2048*mib)
 }
 
-func (s *site) newSession() (api.SessionRef, error) {
+func (s *trialEnv) newSession() (api.SessionRef, error) {
 	session, err := sdk.Call(s.ctx, s.client, api.SessionCreate, api.CreateParams{PermissionMode: api.ModeAuto})
 	return api.SessionRef{SessionID: session.ID}, err
 }
 
-// complete runs a turn, and fails with the turn's error unless it completes.
-func complete(ctx context.Context, client *sdk.Client, p api.StartParams) error {
+// completeTurn runs a turn, and fails with the turn's error unless it completes.
+func completeTurn(ctx context.Context, client *sdk.Client, p api.StartParams) error {
 	turn, err := sdk.Call(ctx, client, api.TurnStart, p)
 	if err != nil {
 		return err
@@ -65,7 +65,7 @@ func complete(ctx context.Context, client *sdk.Client, p api.StartParams) error 
 }
 
 // turn completes a turn in a new session, on a connection of its own.
-func (s *site) turn(p api.StartParams) (err error) {
+func (s *trialEnv) turn(p api.StartParams) (err error) {
 	p.SessionRef, err = s.newSession()
 	if err != nil {
 		return err
@@ -75,7 +75,7 @@ func (s *site) turn(p api.StartParams) (err error) {
 		return err
 	}
 	defer client.Close()
-	return complete(s.ctx, client, p)
+	return completeTurn(s.ctx, client, p)
 }
 
 func atOnce(count int, work func() error) error {
@@ -95,8 +95,8 @@ func repeat(count int, call func(i int) scripted.Call) (calls []scripted.Call) {
 	return calls
 }
 
-// results has the model make the calls in one reply.
-func (s *site) results(calls []scripted.Call) (results []api.ToolFinished, err error) {
+// runCalls has the model make the calls in one reply, and returns their results.
+func (s *trialEnv) runCalls(calls []scripted.Call) (results []api.ToolFinished, err error) {
 	var first sync.Once
 	s.script.Store(new(func(*scripted.Request) scripted.Reply {
 		reply := scripted.Reply{Text: "ok"}
@@ -110,7 +110,7 @@ func (s *site) results(calls []scripted.Call) (results []api.ToolFinished, err e
 	p := api.StartParams{SessionRef: ref, Prompt: "go"}
 	p.Approvals = api.ApprovalsDeny
 	p.AllowedTools = []string{"WebFetch(domain:127.0.0.1)"}
-	if err := complete(s.ctx, s.client, p); err != nil {
+	if err := completeTurn(s.ctx, s.client, p); err != nil {
 		return nil, err
 	}
 	for event, err := range s.client.History(s.ctx, ref.SessionID) {
@@ -129,8 +129,8 @@ func (s *site) results(calls []scripted.Call) (results []api.ToolFinished, err e
 }
 
 // expect requires each call's result to have the status, and to hold the words.
-func (s *site) expect(status api.ToolStatus, words string, calls ...scripted.Call) error {
-	results, err := s.results(calls)
+func (s *trialEnv) expect(status api.ToolStatus, words string, calls ...scripted.Call) error {
+	results, err := s.runCalls(calls)
 	for _, result := range results {
 		if result.Status != status || !strings.Contains(result.Content, words) {
 			return fmt.Errorf("want %s to be %s with %q, got %s: %.300s", result.Tool, status, words, result.Status, result.Content)
@@ -139,29 +139,30 @@ func (s *site) expect(status api.ToolStatus, words string, calls ...scripted.Cal
 	return err
 }
 
-// refused requires an error that holds the words.
-func refused(err error, words string) error {
+// expectRefusal requires an error that holds the words.
+func expectRefusal(err error, words string) error {
 	if err == nil || !strings.Contains(err.Error(), words) {
 		return fmt.Errorf("want a refusal with %q, got %.300v", words, fmt.Sprint(err))
 	}
 	return nil
 }
 
-// exchange sends a message past the checks of the sdk, and requires the answer to hold the words.
-func (s *site) exchange(message, words string) error {
+// sendRaw sends a message past the checks of the sdk, and requires the answer to hold the words.
+func (s *trialEnv) sendRaw(message, words string) error {
 	socket, err := sdk.Connect(s.ctx, s.options())
 	if err != nil {
 		return err
 	}
 	defer socket.Close()
-	defer context.AfterFunc(s.ctx, func() { _ = socket.Close() })()
-	go func() { _ = socket.Send([]byte(message)) }() // the answer may come before the end
+	stop := context.AfterFunc(s.ctx, func() { _ = socket.Close() })
+	defer stop()
+	go func() { _ = socket.Send([]byte(message)) }() // The answer may come before all of it is sent.
 	for {
 		answer, err := socket.Receive()
 		if err != nil {
 			return err
 		}
-		if gjson.GetBytes(answer, "method").Exists() { // a notification
+		if gjson.GetBytes(answer, "method").Exists() { // This is a notification.
 			continue
 		}
 		if !strings.Contains(string(answer), words) {

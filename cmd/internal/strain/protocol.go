@@ -23,20 +23,20 @@ func Trials() []Trial {
 		{Name: "a reply of 16 MiB", Quick: true, load: largeReplies(1)},
 		{Name: "eight replies of 16 MiB", load: largeReplies(8)},
 		{Name: "replies of 100 MiB", load: oversizedReplies},
-		{Name: "a client that does not read", load: deafClient},
+		{Name: "a client that does not read", load: clientThatDoesNotRead},
 		{Name: "settings files", load: settingsFiles},
 		{Name: "fork of 143 MiB", prepare: largeSession, load: forkLargeSession},
 		{Name: "export and import of 143 MiB", prepare: largeSession, load: copyLargeSession},
 		{Name: "a turn in a session of 143 MiB", prepare: largeSession, load: continueLargeSession},
-		{Name: "large prompts, replies and images together", load: mixture},
+		{Name: "large prompts, replies and images together", load: mixedLoad},
 	}, toolTrials()...)
 }
 
-// nearMessageLimit is 31 MiB as JSON.
+// nearMessageLimit returns a prompt that takes 31 MiB as JSON.
 func nearMessageLimit() string { return strings.Repeat("some words ", 31*mib/11) }
 
-func largePrompts(count int) func(*site) error {
-	return func(s *site) error {
+func largePrompts(count int) func(*trialEnv) error {
+	return func(s *trialEnv) error {
 		prompt := nearMessageLimit()
 		return atOnce(count, func() error { return s.turn(api.StartParams{Prompt: prompt}) })
 	}
@@ -46,12 +46,12 @@ func request(method, params string) string {
 	return `{"jsonrpc":"2.0","id":1,"method":"` + method + `","params":` + params + `}`
 }
 
-func oversizedMessages(s *site) error {
+func oversizedMessages(s *trialEnv) error {
 	message := request("turn/start", `{"prompt":"`+strings.Repeat("x", 256*mib)+`"}`)
-	return atOnce(8, func() error { return s.exchange(message, "limit") })
+	return atOnce(8, func() error { return s.sendRaw(message, "limit") })
 }
 
-func pipedInput(s *site) error {
+func pipedInput(s *trialEnv) error {
 	for code, input := range map[int]string{0: nearMessageLimit(), 2: text(256 * mib)} {
 		cmd := s.Command("-p", "read this")
 		cmd.Stdin = strings.NewReader(input)
@@ -62,7 +62,7 @@ func pipedInput(s *site) error {
 	return nil
 }
 
-func nestingAndBatches(s *site) error {
+func nestingAndBatches(s *trialEnv) error {
 	nested := func(depth int) string {
 		return request("daemon/status", `{"x":`+strings.Repeat("[", depth)+strings.Repeat("]", depth)+`}`)
 	}
@@ -71,15 +71,15 @@ func nestingAndBatches(s *site) error {
 		return "[" + strings.Repeat(one+",", size-1) + one + "]"
 	}
 	return errors.Join(
-		s.exchange(nested(250), `"result"`),
-		s.exchange(nested(15*mib), "256"),
-		s.exchange(batch(1024), `"result"`),
-		s.exchange(batch(400_000), "1024"),
-		s.exchange("["+strings.Repeat("0,", 15*mib)+"0]", "1024"),
+		s.sendRaw(nested(250), `"result"`),
+		s.sendRaw(nested(15*mib), "256"),
+		s.sendRaw(batch(1024), `"result"`),
+		s.sendRaw(batch(400_000), "1024"),
+		s.sendRaw("["+strings.Repeat("0,", 15*mib)+"0]", "1024"),
 	)
 }
 
-func queues(s *site) error {
+func queues(s *trialEnv) error {
 	s.answerWith(scripted.Reply{Text: "wait", Hold: make(chan struct{})})
 	ref, err := s.newSession()
 	if err != nil {
@@ -95,32 +95,32 @@ func queues(s *site) error {
 	}
 	for range 2000 {
 		_, err := sdk.Call(s.ctx, s.client, api.TurnStart, p)
-		if err := refused(err, "1000"); err != nil {
+		if err := expectRefusal(err, "1000"); err != nil {
 			return err
 		}
 	}
 	wait := request("turn/wait", fmt.Sprintf(`{"session_id":%q,"turn_id":%q}`, ref.SessionID, last.TurnID))
-	return s.exchange(strings.Repeat(wait+"\n", 100_000)+wait, "4096")
+	return s.sendRaw(strings.Repeat(wait+"\n", 100_000)+wait, "4096")
 }
 
-func largeReplies(count int) func(*site) error {
-	return func(s *site) error {
+func largeReplies(count int) func(*trialEnv) error {
+	return func(s *trialEnv) error {
 		s.answerWith(scripted.Reply{Text: text(16*mib - 64<<10), DeltaSize: 16 << 10})
 		return atOnce(count, func() error { return s.turn(api.StartParams{Prompt: "go"}) })
 	}
 }
 
-func oversizedReplies(s *site) error {
-	for _, deltaSize := range []int{16 << 10, 0} { // in many events, and in one
+func oversizedReplies(s *trialEnv) error {
+	for _, deltaSize := range []int{16 << 10, 0} { // The reply comes in many events, and then in one.
 		s.answerWith(scripted.Reply{Text: text(100 * mib), DeltaSize: deltaSize})
-		if err := atOnce(4, func() error { return refused(s.turn(api.StartParams{Prompt: "go"}), "MiB") }); err != nil {
+		if err := atOnce(4, func() error { return expectRefusal(s.turn(api.StartParams{Prompt: "go"}), "MiB") }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func deafClient(s *site) error {
+func clientThatDoesNotRead(s *trialEnv) error {
 	ref, err := s.newSession()
 	if err != nil {
 		return err
@@ -137,47 +137,54 @@ func deafClient(s *site) error {
 	}
 	s.answerWith(scripted.Reply{Text: text(8 * mib), DeltaSize: 16 << 10})
 	for range 4 {
-		if err := complete(s.ctx, s.client, api.StartParams{SessionRef: ref, Prompt: "go"}); err != nil {
+		if err := completeTurn(s.ctx, s.client, api.StartParams{SessionRef: ref, Prompt: "go"}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func settingsFiles(s *site) error {
+func settingsFiles(s *trialEnv) error {
 	const jsonFile, yamlFile = ".claude/settings.json", ".luc/config.yaml"
 	work := func() error { return s.turn(api.StartParams{Prompt: "go"}) }
 	items := func(count int) string { return "other: [" + strings.Repeat("0,", count) + "0]\n" }
-	// In order, and each is tried even if an earlier one fails.
+	// The steps run in order, and each is tried even if an earlier step fails.
 	return errors.Join(
-		s.put(jsonFile, `{"other":[`+strings.Repeat(`"seventeen letters",`, 4*mib/20-1)+`0]}`), atOnce(4, work),
-		s.put(jsonFile, `{"other":[`+strings.Repeat("0,", 2*mib-100)+`0]}`), refused(work(), "250"),
-		s.putHuge(jsonFile, "{"), refused(work(), "4 MiB"),
-		s.put(jsonFile, "{}"),
-		s.put(yamlFile, items(249_000)), atOnce(4, func() error { return refused(work(), "other") }), // it was parsed
-		s.put(yamlFile, items(2*mib-100)), refused(work(), "250"),
+		s.writeFile(jsonFile, `{"other":[`+strings.Repeat(`"seventeen letters",`, 4*mib/20-1)+`0]}`), atOnce(4, work),
+		s.writeFile(jsonFile, `{"other":[`+strings.Repeat("0,", 2*mib-100)+`0]}`), expectRefusal(work(), "250"),
+		s.writeHugeFile(jsonFile, "{"), expectRefusal(work(), "4 MiB"),
+		s.writeFile(jsonFile, "{}"),
+		// The unknown key shows that the file was parsed.
+		s.writeFile(yamlFile, items(249_000)), atOnce(4, func() error { return expectRefusal(work(), "other") }),
+		s.writeFile(yamlFile, items(2*mib-100)), expectRefusal(work(), "250"),
 	)
 }
 
-// largeSession leaves a session of that name.
-func largeSession(s *site) error {
+// largeSession creates a session of 143 MiB with the name "large".
+func largeSession(s *trialEnv) error {
 	session, err := sdk.Call(s.ctx, s.client, api.SessionCreate, api.CreateParams{Name: "large"})
-	for i := 0; i < 11 && err == nil; i++ {
-		err = complete(s.ctx, s.client, api.StartParams{SessionRef: api.SessionRef{SessionID: session.ID}, Prompt: strings.Repeat("some words ", 13*mib/11)})
+	if err != nil {
+		return err
 	}
-	return err
+	params := api.StartParams{SessionRef: api.SessionRef{SessionID: session.ID}, Prompt: strings.Repeat("some words ", 13*mib/11)}
+	for range 11 {
+		if err := completeTurn(s.ctx, s.client, params); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func forkLargeSession(s *site) error {
+func forkLargeSession(s *trialEnv) error {
 	_, err := sdk.Call(s.ctx, s.client, api.SessionFork, api.ForkParams{SessionRef: api.SessionRef{SessionID: "large"}})
 	return err
 }
 
-func continueLargeSession(s *site) error {
-	return complete(s.ctx, s.client, api.StartParams{SessionRef: api.SessionRef{SessionID: "large"}, Prompt: "go on"})
+func continueLargeSession(s *trialEnv) error {
+	return completeTurn(s.ctx, s.client, api.StartParams{SessionRef: api.SessionRef{SessionID: "large"}, Prompt: "go on"})
 }
 
-func mixture(s *site) error {
+func mixedLoad(s *trialEnv) error {
 	s.answerWith(scripted.Reply{Text: text(16*mib - 64<<10), DeltaSize: 16 << 10})
 	prompts := make(chan api.StartParams, 4)
 	for range 2 {
@@ -187,7 +194,7 @@ func mixture(s *site) error {
 	return atOnce(len(prompts), func() error { return s.turn(<-prompts) })
 }
 
-func copyLargeSession(s *site) error {
+func copyLargeSession(s *trialEnv) error {
 	file, err := sdk.Call(s.ctx, s.client, api.SessionExport, api.SessionRef{SessionID: "large"})
 	if err != nil {
 		return err

@@ -33,11 +33,12 @@ const (
 // Trial is one kind of load.
 type Trial struct {
 	Name string
-	// Quick says that it takes little enough time for the tests.
+	// Quick says that the trial takes little enough time for the tests.
 	Quick bool
 
-	prepare func(*site) error // optional; it runs before the daemon is capped
-	load    func(*site) error
+	// prepare, if set, runs first, on a daemon without the cap.
+	prepare func(*trialEnv) error
+	load    func(*trialEnv) error
 }
 
 // Result is what a trial measured.
@@ -48,8 +49,8 @@ type Result struct {
 	NeighbourTurns int
 }
 
-// site is where a trial runs.
-type site struct {
+// trialEnv is the world in which a trial runs, with a client and a script that the trial can replace.
+type trialEnv struct {
 	*rig.World
 	ctx    context.Context
 	client *sdk.Client
@@ -59,13 +60,14 @@ type site struct {
 // Run fails if the load is not dealt with as the docs say, the daemon dies, or a
 // turn of the neighbour fails. The binary must be built without the race detector.
 func (t Trial) Run(ctx context.Context, luc string) (result Result, err error) {
-	s := &site{ctx: ctx}
+	s := &trialEnv{ctx: ctx}
 	s.answerWith(scripted.Reply{Text: "ok"})
 	world, err := rig.New(luc, scripted.Anthropic, s.reply)
 	if err != nil {
 		return result, err
 	}
-	s.World = world.With("LUC_CONTEXT_WINDOW=1000000000", "LUC_REQUEST_RETRIES=0") // nothing is compacted, and a refusal is final
+	// Nothing is compacted, and a refusal is final.
+	s.World = world.With("LUC_CONTEXT_WINDOW=1000000000", "LUC_REQUEST_RETRIES=0")
 	defer func() { err = errors.Join(err, s.Close()) }()
 	if t.prepare != nil {
 		if err := s.withDaemon("unlimited", func(int) error { return t.prepare(s) }); err != nil {
@@ -75,13 +77,13 @@ func (t Trial) Run(ctx context.Context, luc string) (result Result, err error) {
 	err = s.withDaemon(fmt.Sprint(memoryCap/1024), func(pid int) error {
 		loaded := make(chan struct{})
 		neighbour := make(chan error, 1)
-		go func() { neighbour <- s.keepWorking(loaded, &result.NeighbourTurns) }()
+		go func() { neighbour <- s.runNeighbour(loaded, &result.NeighbourTurns) }()
 		err := t.load(s)
 		close(loaded)
 		err = errors.Join(err, <-neighbour)
-		peak, alive := peakOf(pid)
+		peak, alive := peakMemory(pid)
 		if !alive {
-			return s.death()
+			return s.crashError()
 		}
 		result.PeakMiB = peak
 		return err
@@ -89,8 +91,8 @@ func (t Trial) Run(ctx context.Context, luc string) (result Result, err error) {
 	return result, err
 }
 
-// withDaemon starts a daemon with that `ulimit -d`. No client replaces it if it dies.
-func (s *site) withDaemon(kibibytes string, use func(pid int) error) error {
+// withDaemon calls use while a daemon runs with `ulimit -d kibibytes`. No client replaces the daemon if it dies.
+func (s *trialEnv) withDaemon(kibibytes string, use func(pid int) error) error {
 	start := exec.Command("/bin/sh", "-c", `ulimit -d "$1" && exec "$0" daemon start`, s.Luc, kibibytes)
 	start.Dir = s.Repo
 	start.Env = s.Env
@@ -112,13 +114,13 @@ func (s *site) withDaemon(kibibytes string, use func(pid int) error) error {
 	return sdk.Stop(s.ctx, s.Options())
 }
 
-func (s *site) options() sdk.Options {
+func (s *trialEnv) options() sdk.Options {
 	o := s.Options()
 	o.NoStart = true
 	return o
 }
 
-func peakOf(pid int) (mebibytes int, alive bool) {
+func peakMemory(pid int) (mebibytes int, alive bool) {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	_, rest, _ := strings.Cut(string(status), "VmHWM:")
 	var kibibytes int
@@ -126,12 +128,12 @@ func peakOf(pid int) (mebibytes int, alive bool) {
 	return kibibytes / 1024, err == nil
 }
 
-func (s *site) death() error {
+func (s *trialEnv) crashError() error {
 	crash, _ := os.ReadFile(filepath.Join(s.Home, "state/logs/crash.log"))
 	return fmt.Errorf("the daemon died\n%.3000s", crash)
 }
 
-func (s *site) reply(r *scripted.Request) scripted.Reply {
+func (s *trialEnv) reply(r *scripted.Request) scripted.Reply {
 	if gjson.GetBytes(r.Body, "model").Str != neighbourModel {
 		return (*s.script.Load())(r)
 	}
@@ -141,8 +143,8 @@ func (s *site) reply(r *scripted.Request) scripted.Reply {
 	return scripted.Reply{Text: "ok"}
 }
 
-// keepWorking runs turns in another workspace, the last of them after the load.
-func (s *site) keepWorking(loaded <-chan struct{}, turns *int) error {
+// runNeighbour runs turns in another workspace, the last of them after the load.
+func (s *trialEnv) runNeighbour(loaded <-chan struct{}, turns *int) error {
 	client, err := sdk.Dial(s.ctx, s.options())
 	if err != nil {
 		return err
@@ -152,17 +154,21 @@ func (s *site) keepWorking(loaded <-chan struct{}, turns *int) error {
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return err
 	}
-	session, err := sdk.Call(s.ctx, client, api.SessionCreate, api.CreateParams{Cwd: dir, Model: "anthropic/" + neighbourModel, PermissionMode: api.ModeAuto})
-	for last := false; err == nil && !last; *turns++ {
+	params := api.CreateParams{Cwd: dir, Model: "anthropic/" + neighbourModel, PermissionMode: api.ModeAuto}
+	session, err := sdk.Call(s.ctx, client, api.SessionCreate, params)
+	if err != nil {
+		return fmt.Errorf("the neighbour: %w", err)
+	}
+	for last := false; !last; {
 		select {
 		case <-loaded:
 			last = true
 		default:
 		}
-		err = complete(s.ctx, client, api.StartParams{SessionRef: api.SessionRef{SessionID: session.ID}, Prompt: "work"})
-	}
-	if err != nil {
-		return fmt.Errorf("the neighbour: %w", err)
+		if err := completeTurn(s.ctx, client, api.StartParams{SessionRef: api.SessionRef{SessionID: session.ID}, Prompt: "work"}); err != nil {
+			return fmt.Errorf("the neighbour: %w", err)
+		}
+		*turns++
 	}
 	return nil
 }
