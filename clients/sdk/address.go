@@ -23,12 +23,17 @@ func ParseRemote(address string) (host, dir string, err error) {
 	return host, dir, tunnel.CheckHost(host)
 }
 
+// address is the reverse of ParseRemote. It puts brackets around whatever holds a colon.
 func (o Options) address() string {
+	hostStart := strings.LastIndex(o.Remote, "@") + 1
+	user := o.Remote[:hostStart]
+	host := o.Remote[hostStart:]
 	address := o.Remote
-	if at := strings.LastIndex(address, "@") + 1; strings.Contains(address[:at], ":") {
-		address = "[" + address + "]"
-	} else if strings.Contains(address, ":") {
-		address = address[:at] + "[" + address[at:] + "]"
+	switch {
+	case strings.Contains(user, ":"):
+		address = "[" + o.Remote + "]"
+	case strings.Contains(host, ":"):
+		address = user + "[" + host + "]"
 	}
 	if o.Dir != "" {
 		address += ":" + o.Dir
@@ -36,8 +41,8 @@ func (o Options) address() string {
 	return address
 }
 
-// Command is how a command line that reaches the same daemon begins, for advice
-// to the user: "luc", or such as "luc --remote box:work".
+// Command returns the start of a command line that reaches the same daemon, for
+// advice to the user. It is "luc", or for example "luc --remote box:work".
 func (o Options) Command() string {
 	if o.Remote == "" {
 		return "luc"

@@ -1,7 +1,6 @@
 package sdk
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +14,9 @@ import (
 	"github.com/luc-harness/luc/rpc/wire"
 )
 
+// ErrNotRunning says that no daemon is there.
+var ErrNotRunning = errors.New("the luc daemon is not running")
+
 // Connect returns a bare connection, and starts the daemon if none is running.
 func Connect(ctx context.Context, o Options) (*Socket, error) {
 	if o.Remote != "" {
@@ -24,61 +26,166 @@ func Connect(ctx context.Context, o Options) (*Socket, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, done := watchDaemon(ctx, o)
-	defer done()
-	s, err := reach(ctx, o, places)
-	if err == nil && !o.NoStart && !o.keepDaemon && (s.Daemon.Replace || newer(o.Build, s.Daemon.Build)) {
-		s, err = replace(ctx, o, places, s)
-	}
+	ctx, stopWatchdog := withWatchdog(ctx, o)
+	defer stopWatchdog()
+	socket, err := connectOrStart(ctx, o, places)
 	if err != nil {
 		return nil, err
 	}
-	if o.quiet {
-		return s, nil
+	mayReplace := !o.NoStart && !o.keepDaemon
+	outdated := socket.Daemon.Replace || newer(o.Build, socket.Daemon.Build)
+	if mayReplace && outdated {
+		socket, err = replaceIfIdle(ctx, o, places, socket)
+		if err != nil {
+			return nil, err
+		}
 	}
-	for _, notice := range s.Daemon.Notices {
-		o.tell("%s", notice)
+	if !o.quiet {
+		for _, notice := range socket.Daemon.Notices {
+			o.notify("%s", notice)
+		}
 	}
-	return s, nil
+	return socket, nil
 }
 
-// reach tries the socket until it answers. Whoever gets the lock meanwhile knows
-// that no daemon is coming, and starts one.
-func reach(ctx context.Context, o Options, places wire.Places) (*Socket, error) {
-	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
-		s, err := open(ctx, o, places)
-		if ctx.Err() == nil && !absent(err) {
-			return s, err
+// connectOrStart tries the local socket until a daemon answers, and starts a daemon if none is coming.
+func connectOrStart(ctx context.Context, o Options, places wire.Places) (*Socket, error) {
+	for delay := time.Millisecond; ; delay = min(2*delay, 50*time.Millisecond) {
+		socket, err := openSocket(ctx, o, places)
+		if ctx.Err() == nil && !daemonAbsent(err) {
+			return socket, err
 		}
-		if o.NoStart && !places.Exists() {
-			return nil, ErrNotRunning
-		}
-		switch lock, err := places.TryLock(); {
-		case errors.Is(err, wire.ErrLocked):
-		case err != nil:
+		started, err := startUnlessLocked(ctx, o, places)
+		if err != nil {
 			return nil, err
-		case o.NoStart || ctx.Err() != nil:
-			_ = lock.Close()
-			return nil, cmp.Or(context.Cause(ctx), ErrNotRunning)
-		default:
-			if err := start(ctx, o, lock); err != nil {
-				return nil, err
-			}
-			if s, err = open(ctx, o, places); !absent(err) {
-				return s, err
+		}
+		if started {
+			socket, err := openSocket(ctx, o, places)
+			if !daemonAbsent(err) {
+				return socket, err
 			}
 		}
-		if err := sleep(ctx, pause); err != nil {
+		if err := sleep(ctx, delay); err != nil {
 			return nil, err
 		}
 	}
 }
 
-func absent(err error) bool {
-	return errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, syscall.EAGAIN) ||
-		errors.Is(err, syscall.ENOTCONN) || errors.Is(err, syscall.ENOTDIR) || api.CodeOf(err) == api.CodeUnavailable
+// startUnlessLocked starts a daemon unless another process holds the lock, which
+// means that a daemon is running, starting or stopping.
+func startUnlessLocked(ctx context.Context, o Options, places wire.Places) (started bool, err error) {
+	if o.NoStart && !places.Exists() {
+		return false, ErrNotRunning
+	}
+	lock, err := places.TryLock()
+	if errors.Is(err, wire.ErrLocked) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	if o.NoStart || ctx.Err() != nil {
+		_ = lock.Close()
+		return false, causeOr(ctx, ErrNotRunning)
+	}
+	err = startDaemon(ctx, o, lock)
+	return err == nil, err
 }
 
+// daemonAbsent reports whether err means that no daemon is listening just now.
+func daemonAbsent(err error) bool {
+	for _, errno := range []error{syscall.ENOENT, syscall.ECONNREFUSED, syscall.EAGAIN, syscall.ENOTCONN, syscall.ENOTDIR} {
+		if errors.Is(err, errno) {
+			return true
+		}
+	}
+	return api.CodeOf(err) == api.CodeUnavailable
+}
+
+// newer reports whether build a is newer than b. It orders releases by version,
+// and other builds by the age of the binary.
+func newer(a, b api.Build) bool {
+	if semver.IsValid(a.Version) && semver.IsValid(b.Version) {
+		order := semver.Compare(a.Version, b.Version)
+		if order != 0 || !strings.HasSuffix(a.Version, "+dirty") {
+			return order > 0
+		}
+	}
+	return a.BuiltAt.After(b.BuiltAt)
+}
+
+// replaceIfIdle stops the daemon behind old and connects to a new daemon. If the
+// old daemon is busy, it returns old.
+func replaceIfIdle(ctx context.Context, o Options, places wire.Places, old *Socket) (*Socket, error) {
+	_, err := roundTrip(ctx, old, api.DaemonStop, api.StopParams{IfIdle: true})
+	if err == nil || daemonAbsent(err) {
+		old.awaitHangUp(ctx)
+		return connectOrStart(ctx, o, places)
+	}
+	// A daemon that has asked to be replaced explains that in a notice of its own.
+	if newer(o.Build, old.Daemon.Build) {
+		o.notify("the running daemon (%s, pid %d) is older than this luc, and is busy; "+
+			"it will be replaced once it is idle, or now by `luc daemon stop`", old.Daemon.Version, old.Daemon.PID)
+	}
+	return old, nil
+}
+
+// reconnectReason says why a client that has been connected needs another connection.
+type reconnectReason int
+
+const (
+	// nothingLost means that no call or stream was cut off.
+	nothingLost reconnectReason = iota
+	// connectionDropped means that the daemon has crashed, or the link to it has failed.
+	connectionDropped
+	// daemonStopped means that the daemon was stopped on purpose, so this client must not start it.
+	daemonStopped
+)
+
+// Reconnect is Connect for a client that has lost the daemon. After a crash it
+// starts another daemon. After the notification "stopping" it waits for someone
+// else to, as long as the state folder exists. A remote machine that cannot be
+// reached is tried again for ten minutes.
+func Reconnect(ctx context.Context, o Options, stopped bool) (*Socket, error) {
+	if stopped {
+		return connectAgain(ctx, o, daemonStopped)
+	}
+	return connectAgain(ctx, o, connectionDropped)
+}
+
+func connectAgain(ctx context.Context, o Options, reason reconnectReason) (*Socket, error) {
+	switch {
+	case o.Remote != "":
+		return reconnectRemote(ctx, o, reason)
+	case reason == daemonStopped:
+		return awaitRestart(ctx, o)
+	default:
+		return Connect(ctx, o)
+	}
+}
+
+// awaitRestart connects as soon as someone else has started the local daemon.
+func awaitRestart(ctx context.Context, o Options) (*Socket, error) {
+	o.NoStart = true
+	for attempt := 0; ; attempt++ {
+		socket, err := Connect(ctx, o)
+		if !errors.Is(err, ErrNotRunning) {
+			return socket, err
+		}
+		places, _ := o.places() // This has just succeeded in Connect.
+		if !places.Exists() {
+			return nil, fmt.Errorf("the daemon was stopped and %s was deleted: %w", places.State, err)
+		}
+		if attempt == 0 {
+			o.notify("the daemon was stopped; this waits until any luc command starts it again")
+		}
+		if err := sleep(ctx, 100*time.Millisecond); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// sleep waits for d, or returns the cause of ctx if that ends first.
 func sleep(ctx context.Context, d time.Duration) error {
 	select {
 	case <-time.After(d):
@@ -88,65 +195,10 @@ func sleep(ctx context.Context, d time.Duration) error {
 	}
 }
 
-// newer orders releases by version, and other builds by the age of the binary.
-func newer(a, b api.Build) bool {
-	if semver.IsValid(a.Version) && semver.IsValid(b.Version) {
-		if order := semver.Compare(a.Version, b.Version); order != 0 || !strings.HasSuffix(a.Version, "+dirty") {
-			return order > 0
-		}
+// causeOr returns the cause of ctx if that has ended, and otherwise err.
+func causeOr(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
 	}
-	return a.BuiltAt.After(b.BuiltAt)
-}
-
-func replace(ctx context.Context, o Options, places wire.Places, old *Socket) (*Socket, error) {
-	_, err := exchange(ctx, old, api.DaemonStop, api.StopParams{IfIdle: true})
-	if err != nil && !absent(err) {
-		if newer(o.Build, old.Daemon.Build) { // of the other reason, the daemon's own notice tells
-			o.tell("the running daemon (%s, pid %d) is older than this luc, and is busy; it will be replaced once it is idle, or now by `luc daemon stop`", old.Daemon.Version, old.Daemon.PID)
-		}
-		return old, nil
-	}
-	old.awaitHangUp(ctx)
-	return reach(ctx, o, places)
-}
-
-func (s *Socket) awaitHangUp(ctx context.Context) {
-	defer s.Close()
-	defer context.AfterFunc(ctx, func() { _ = s.conn.SetDeadline(time.Now()) })()
-	for {
-		if _, err := s.Receive(); err != nil {
-			return
-		}
-	}
-}
-
-// Reconnect is Connect for a client that has lost the daemon. After a crash it
-// starts another. After the notification "stopping" it waits for someone else to,
-// as long as the state folder exists. A remote machine that cannot be reached is
-// tried again for ten minutes.
-func Reconnect(ctx context.Context, o Options, stopped bool) (*Socket, error) {
-	return connectAgain(ctx, o, stopped, true)
-}
-
-// connectAgain is Reconnect, also for a further connection when none was lost.
-func connectAgain(ctx context.Context, o Options, stopped, lost bool) (*Socket, error) {
-	if o.Remote != "" {
-		return reconnectRemote(ctx, o, stopped, lost && !stopped)
-	}
-	o.NoStart = o.NoStart || stopped
-	for first := true; ; first = false {
-		s, err := Connect(ctx, o)
-		if !stopped || !errors.Is(err, ErrNotRunning) {
-			return s, err
-		}
-		if places, _ := o.places(); !places.Exists() { // Connect has found them
-			return nil, fmt.Errorf("the daemon was stopped and %s was deleted: %w", places.State, err)
-		}
-		if first {
-			o.tell("the daemon was stopped; this waits until any luc command starts it again")
-		}
-		if err := sleep(ctx, 100*time.Millisecond); err != nil {
-			return nil, err
-		}
-	}
+	return err
 }

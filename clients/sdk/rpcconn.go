@@ -14,36 +14,39 @@ import (
 	"github.com/luc-harness/luc/rpc/wire"
 )
 
-// link is one connection's worth of calls. It is the jsonrpc2.ObjectStream and
-// the jsonrpc2.Handler of its own rpc.
-type link struct {
-	*Socket
-	rpc     *jsonrpc2.Conn
-	stopped atomic.Bool
+// rpcConn makes concurrent calls on one socket. jsonrpc2 matches the responses to
+// the requests. Events never come this way: each Stream has a socket of its own.
+type rpcConn struct {
+	socket *Socket
+	rpc    *jsonrpc2.Conn
+	// daemonStopped is set once the daemon has said that it is stopping on purpose.
+	daemonStopped atomic.Bool
 }
 
-func newLink(s *Socket) *link {
-	l := &link{Socket: s}
-	l.rpc = jsonrpc2.NewConn(context.Background(), l, l, jsonrpc2.SetLogger(log.New(io.Discard, "", 0)))
-	return l
+func newRPCConn(socket *Socket) *rpcConn {
+	c := &rpcConn{socket: socket}
+	noLog := jsonrpc2.SetLogger(log.New(io.Discard, "", 0))
+	c.rpc = jsonrpc2.NewConn(context.Background(), objectStream{socket}, c, noLog)
+	return c
 }
 
-func (l *link) alive() bool {
+// alive reports whether the connection can take another call.
+func (c *rpcConn) alive() bool {
 	select {
-	case <-l.rpc.DisconnectNotify():
+	case <-c.rpc.DisconnectNotify():
 		return false
 	default:
-		return !l.stopped.Load()
+		return !c.daemonStopped.Load()
 	}
 }
 
-func (l *link) call(ctx context.Context, method string, params json.RawMessage, result any) error {
-	err := l.rpc.Call(ctx, method, params, result)
-	if refused, ok := errors.AsType[*jsonrpc2.Error](err); ok {
-		return &api.Error{Code: api.Code(refused.Code), Message: refused.Message}
+func (c *rpcConn) call(ctx context.Context, method string, params json.RawMessage, result any) error {
+	err := c.rpc.Call(ctx, method, params, result)
+	if refusal, ok := errors.AsType[*jsonrpc2.Error](err); ok {
+		return toAPIError(refusal)
 	}
 	if errors.Is(err, jsonrpc2.ErrClosed) {
-		return lost(err)
+		return connectionLost(err)
 	}
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -51,31 +54,36 @@ func (l *link) call(ctx context.Context, method string, params json.RawMessage, 
 	return err
 }
 
-// WriteObject refuses what the daemon would: its error could not name the request.
-func (l *link) WriteObject(v any) error {
+// Handle implements jsonrpc2.Handler. It receives the daemon's notifications.
+func (c *rpcConn) Handle(_ context.Context, _ *jsonrpc2.Conn, notification *jsonrpc2.Request) {
+	if notification.Method == api.StoppingNotice.Name {
+		c.daemonStopped.Store(true)
+	}
+}
+
+// objectStream makes a Socket a jsonrpc2.ObjectStream.
+type objectStream struct{ *Socket }
+
+// WriteObject refuses a message that is too large for the daemon, because the
+// daemon's own error could not say which request it is about.
+func (s objectStream) WriteObject(v any) error {
 	message, err := api.Encode(v)
 	if err != nil {
 		return err
 	}
-	if len(message) > l.Daemon.MaxMessageBytes {
-		return wire.TooLarge(l.Daemon.MaxMessageBytes)
+	if len(message) > s.Daemon.MaxMessageBytes {
+		return wire.TooLarge(s.Daemon.MaxMessageBytes)
 	}
-	if err := l.Send(message); err != nil {
-		return lost(err)
+	if err := s.Send(message); err != nil {
+		return connectionLost(err)
 	}
 	return nil
 }
 
-func (l *link) ReadObject(v any) error {
-	message, err := l.Receive()
+func (s objectStream) ReadObject(v any) error {
+	message, err := s.Receive()
 	if err != nil {
 		return err
 	}
 	return json.Unmarshal(message, v)
-}
-
-func (l *link) Handle(_ context.Context, _ *jsonrpc2.Conn, req *jsonrpc2.Request) {
-	if req.Method == api.StoppingNotice.Name {
-		l.stopped.Store(true)
-	}
 }

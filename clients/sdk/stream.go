@@ -1,9 +1,9 @@
 package sdk
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"iter"
 
 	"github.com/luc-harness/luc/api"
@@ -24,73 +24,47 @@ type Stream struct {
 
 	options Options
 	socket  *Socket
-	spare   *Socket // connected already
 	lastSeq uint64
-	partial string // the turn whose reply has been streamed in part
-	stopped bool
+	// streamingTurn is the id of the turn whose reply has been streamed in part, or "".
+	streamingTurn string
+	// daemonStopped is set once the daemon has said that it is stopping on purpose.
+	daemonStopped bool
 }
 
 // Attach subscribes to the events of a session after a seq; 0 is all of them.
 func (c *Client) Attach(ctx context.Context, session string, afterSeq uint64) (*Stream, error) {
-	s := &Stream{options: c.options, lastSeq: afterSeq, spare: c.swapSpare(nil)}
+	s := &Stream{options: c.options, lastSeq: afterSeq}
 	s.Session.ID = session
-	if err := s.attach(ctx, false); err != nil {
+	if err := s.attach(ctx, c.takeSpare(), nothingLost); err != nil {
 		return nil, err
 	}
 	return s, nil
 }
 
-// Preconnect opens the connection of the next Attach, which a program can do while
-// it waits for a call. It is only a hint, and does nothing for a remote daemon.
-func (c *Client) Preconnect(ctx context.Context) {
-	places, err := c.options.places()
-	if err != nil || c.options.Remote != "" {
-		return
-	}
-	if socket, err := open(ctx, c.options, places); err == nil {
-		if unused := c.swapSpare(socket); unused != nil {
-			_ = unused.Close()
+// History yields the events that a session has stored so far.
+func (c *Client) History(ctx context.Context, session string) iter.Seq2[api.Event, error] {
+	return func(yield func(api.Event, error) bool) {
+		// Attaching is much cheaper than reading pages of session/events.
+		s, err := c.Attach(ctx, session, 0)
+		if err != nil {
+			yield(api.Event{}, err)
+			return
+		}
+		defer s.Close()
+		last := s.Session.LastSeq
+		for event, err := range s.Events(ctx) {
+			if err == nil && event.Seq == 0 {
+				continue // The event is live, not stored.
+			}
+			if !yield(event, err) || event.Seq >= last {
+				return
+			}
 		}
 	}
-}
-
-// swapSpare returns the socket that the client does not keep.
-func (c *Client) swapSpare(next *Socket) *Socket {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if !c.closed {
-		c.spare, next = next, c.spare
-	}
-	return next
 }
 
 // Close ends the stream.
 func (s *Stream) Close() error { return s.socket.Close() }
-
-func (s *Stream) attach(ctx context.Context, lost bool) (err error) {
-	for attempt := range maxAttempts {
-		if err := pause(ctx, attempt); err != nil {
-			return err
-		}
-		socket := s.spare
-		if s.spare = nil; socket == nil {
-			if socket, err = connectAgain(ctx, s.options, s.stopped, lost); err != nil {
-				return err
-			}
-		}
-		var attached api.Attached
-		attached, err = exchange(ctx, socket, api.SessionAttach, api.AttachParams{SessionRef: api.SessionRef{SessionID: s.Session.ID}, AfterSeq: s.lastSeq})
-		if err == nil {
-			s.Attached, s.socket, s.stopped, s.lastSeq = attached, socket, false, min(s.lastSeq, attached.Session.LastSeq)
-			return nil
-		}
-		_ = socket.Close()
-		if api.CodeOf(err) != api.CodeUnavailable {
-			break
-		}
-	}
-	return cmp.Or(context.Cause(ctx), err)
-}
 
 // Events yields the events with no gap or repeat, until ctx is done, the session
 // is deleted or there is an error. When the daemon dies, the link drops or this
@@ -107,60 +81,129 @@ func (s *Stream) Events(ctx context.Context) iter.Seq2[api.Event, error] {
 	}
 }
 
-func (s *Stream) next(ctx context.Context) (event api.Event, err error) {
+// errMissedEvents says that the daemon is still there, but the stream has a gap.
+var errMissedEvents = errors.New("the stream has missed events")
+
+// next returns the next event, and attaches again as often as that takes.
+func (s *Stream) next(ctx context.Context) (api.Event, error) {
 	for {
-		message, lostErr := s.receive(ctx)
-		method, params, _ := wire.ParseNotice(message)
-		if method == api.EventNotice.Name {
-			if event = (api.Event{}); json.Unmarshal(params, &event) == nil && s.accept(event) {
-				return event, nil
-			}
-		} else if lostErr == nil {
-			s.stopped = s.stopped || method == api.StoppingNotice.Name
-			continue
+		event, err := s.receiveEvent(ctx)
+		if err == nil {
+			return event, nil
 		}
-		if err := s.reattach(ctx, lostErr != nil); err != nil {
+		reason := connectionDropped
+		if errors.Is(err, errMissedEvents) {
+			reason = nothingLost
+		}
+		if err := s.reattach(ctx, reason); err != nil {
 			return api.Event{}, err
 		}
-		if turnID := s.partial; turnID != "" {
-			s.partial = ""
+		if turnID := s.streamingTurn; turnID != "" {
+			s.streamingTurn = ""
 			return api.NewEvent(s.Session.ID, turnID, api.MessageDiscarded{})
 		}
 	}
 }
 
-func (s *Stream) receive(ctx context.Context) ([]byte, error) {
+// receiveEvent reads the next event from the current socket. After any error the stream must attach again.
+func (s *Stream) receiveEvent(ctx context.Context) (api.Event, error) {
 	socket := s.socket
-	defer context.AfterFunc(ctx, func() { _ = socket.Close() })()
-	return socket.Receive()
-}
-
-// accept notes how far the stream has come, or that it must attach again.
-func (s *Stream) accept(event api.Event) bool {
-	s.lastSeq = max(s.lastSeq, event.Seq)
-	switch event.Type {
-	case api.StreamLagged{}.EventType():
-		return false
-	case api.MessageDelta{}.EventType():
-		s.partial = event.TurnID
-	case api.AssistantMessage{}.EventType(), api.MessageDiscarded{}.EventType(), api.TurnEnded{}.EventType():
-		if s.partial == event.TurnID {
-			s.partial = ""
+	stop := context.AfterFunc(ctx, func() { _ = socket.Close() })
+	defer stop()
+	for {
+		message, err := socket.Receive()
+		if err != nil {
+			return api.Event{}, err
+		}
+		method, params, _ := wire.ParseNotice(message)
+		switch method {
+		case api.StoppingNotice.Name:
+			s.daemonStopped = true
+		case api.EventNotice.Name:
+			var event api.Event
+			if json.Unmarshal(params, &event) != nil {
+				return api.Event{}, errMissedEvents
+			}
+			s.track(event)
+			if event.Type == (api.StreamLagged{}).EventType() {
+				return api.Event{}, errMissedEvents
+			}
+			return event, nil
 		}
 	}
-	return true
 }
 
-func (s *Stream) reattach(ctx context.Context, lostDaemon bool) error {
+// track notes how far the stream has come.
+func (s *Stream) track(event api.Event) {
+	s.lastSeq = max(s.lastSeq, event.Seq)
+	switch event.Type {
+	case api.MessageDelta{}.EventType():
+		s.streamingTurn = event.TurnID
+	case api.AssistantMessage{}.EventType(), api.MessageDiscarded{}.EventType(), api.TurnEnded{}.EventType():
+		if s.streamingTurn == event.TurnID {
+			s.streamingTurn = ""
+		}
+	}
+}
+
+// reattach replaces the socket. If the connection was dropped, it runs Lost before and Reconnected after.
+func (s *Stream) reattach(ctx context.Context, reason reconnectReason) error {
 	_ = s.socket.Close()
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if lostDaemon && s.Lost != nil {
+	dropped := reason == connectionDropped
+	if dropped && s.Lost != nil {
 		s.Lost()
 	}
-	if err := s.attach(ctx, lostDaemon); err != nil || !lostDaemon || s.Reconnected == nil {
+	if s.daemonStopped {
+		reason = daemonStopped
+	}
+	if err := s.attach(ctx, nil, reason); err != nil {
 		return err
 	}
-	return s.Reconnected(ctx)
+	if dropped && s.Reconnected != nil {
+		return s.Reconnected(ctx)
+	}
+	return nil
+}
+
+// attach subscribes to the events after lastSeq. The first attempt uses socket, if
+// that is not nil. Every other attempt opens a new connection.
+func (s *Stream) attach(ctx context.Context, socket *Socket, reason reconnectReason) error {
+	var err error
+	for attempt := range maxAttempts {
+		if err := backOff(ctx, attempt); err != nil {
+			return err
+		}
+		if socket == nil || attempt > 0 {
+			socket, err = connectAgain(ctx, s.options, reason)
+			if err != nil {
+				return err
+			}
+		}
+		err = s.subscribe(ctx, socket)
+		if err == nil {
+			return nil
+		}
+		_ = socket.Close()
+		if api.CodeOf(err) != api.CodeUnavailable {
+			break
+		}
+	}
+	return causeOr(ctx, err)
+}
+
+// subscribe calls session/attach on socket, and makes it the stream's socket if that succeeds.
+func (s *Stream) subscribe(ctx context.Context, socket *Socket) error {
+	params := api.AttachParams{SessionRef: api.SessionRef{SessionID: s.Session.ID}, AfterSeq: s.lastSeq}
+	attached, err := roundTrip(ctx, socket, api.SessionAttach, params)
+	if err != nil {
+		return err
+	}
+	s.Attached = attached
+	s.socket = socket
+	s.daemonStopped = false
+	s.lastSeq = min(s.lastSeq, attached.Session.LastSeq)
+	return nil
 }

@@ -8,33 +8,34 @@ import (
 	"github.com/luc-harness/luc/rpc/wire"
 )
 
-// The wait for a daemon is counted in looks at it, so that time during which this
-// process was itself suspended does not count against the daemon.
+// The wait for a daemon is counted in polls, not on the clock, so that time during
+// which this process was itself suspended does not count against the daemon.
 const (
-	lookInterval = 500 * time.Millisecond
-	// looksIfSuspended is how many in a row must find the daemon suspended.
-	looksIfSuspended = 4
-	// looksUntilTold pass before the user hears whom the wait is for.
-	looksUntilTold = 6
-	// looksIfSilent are the patience with a daemon that should answer, or stop.
-	looksIfSilent = 30
-	// looksAtMost bound any wait, also that for the repair of a large store.
-	looksAtMost = 3600
+	pollInterval = 500 * time.Millisecond
+	// maxSuspendedPolls is how many polls in a row may find the daemon suspended.
+	maxSuspendedPolls = 4
+	// pollsBeforeNotice is how many polls pass before the user is told of the wait.
+	pollsBeforeNotice = 6
+	// maxSilentPolls bounds the wait for a daemon that should answer, or stop.
+	maxSilentPolls = 30
+	// maxPolls bounds every wait, even the wait for the repair of a large store.
+	maxPolls = 3600
 )
 
-type watchedKey struct{}
+// watchdogKey marks a context that already has a watchdog.
+type watchdogKey struct{}
 
-// watchDaemon returns a context that ends if the daemon turns out to be stuck,
-// with a cause that names it and says what to do.
-func watchDaemon(ctx context.Context, o Options) (watched context.Context, done func()) {
-	if o.Remote != "" || ctx.Value(watchedKey{}) != nil {
+// withWatchdog returns a context that ends if the local daemon turns out to be
+// stuck. The context's cause then names the daemon and says what to do.
+func withWatchdog(ctx context.Context, o Options) (watched context.Context, stop func()) {
+	if o.Remote != "" || ctx.Value(watchdogKey{}) != nil {
 		return ctx, func() {}
 	}
-	ctx, cancel := context.WithCancelCause(context.WithValue(ctx, watchedKey{}, true))
+	ctx, cancel := context.WithCancelCause(context.WithValue(ctx, watchdogKey{}, true))
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
-		cancel(awaitStuck(ctx, o))
+		cancel(pollUntilStuck(ctx, o))
 	}()
 	return ctx, func() {
 		cancel(nil)
@@ -42,12 +43,13 @@ func watchDaemon(ctx context.Context, o Options) (watched context.Context, done 
 	}
 }
 
-// awaitStuck returns only when the daemon is stuck, or ctx has ended.
-func awaitStuck(ctx context.Context, o Options) error {
-	var last wire.Holder
-	unchanged := 0 // looks in a row that found the same
-	for looks := 1; ; looks++ {
-		if err := sleep(ctx, lookInterval); err != nil {
+// pollUntilStuck watches the holder of the daemon's lock. It returns only when
+// that process is stuck, or ctx has ended.
+func pollUntilStuck(ctx context.Context, o Options) error {
+	var previous wire.Holder
+	unchanged := 0 // This counts the polls in a row that found the same holder in the same state.
+	for polls := 1; ; polls++ {
+		if err := sleep(ctx, pollInterval); err != nil {
 			return err
 		}
 		places, err := o.places()
@@ -55,26 +57,26 @@ func awaitStuck(ctx context.Context, o Options) error {
 			return err
 		}
 		holder := places.Holder()
-		if holder != last {
-			last = holder
+		if holder != previous {
+			previous = holder
 			unchanged = 0
 		}
 		unchanged++
-		name := nameOf(holder, places)
+		name := describeHolder(holder, places)
 		switch {
-		case holder.Suspended && unchanged == looksIfSuspended:
+		case holder.Suspended && unchanged == maxSuspendedPolls:
 			return fmt.Errorf("%s is suspended; let it go on with `kill -CONT %d`, or %s", name, holder.PID, howToEnd(holder, places))
-		case !holder.Starting && unchanged == looksIfSilent, looks == looksAtMost:
+		case !holder.Starting && unchanged == maxSilentPolls, polls == maxPolls:
 			return fmt.Errorf("%s does not answer; `luc daemon logs` may say why. If it stays so, %s", name, howToEnd(holder, places))
-		case holder.Starting && unchanged == looksUntilTold:
-			o.tell("%s is still opening its store; waiting for it", name)
-		case unchanged == looksUntilTold:
-			o.tell("waiting for %s", name)
+		case holder.Starting && unchanged == pollsBeforeNotice:
+			o.notify("%s is still opening its store; waiting for it", name)
+		case unchanged == pollsBeforeNotice:
+			o.notify("waiting for %s", name)
 		}
 	}
 }
 
-func nameOf(holder wire.Holder, places wire.Places) string {
+func describeHolder(holder wire.Holder, places wire.Places) string {
 	if holder.PID == 0 {
 		return "the luc daemon that holds " + places.Lock()
 	}

@@ -28,13 +28,13 @@ func TestWhatFollowsAHelloIsLeftUnread(t *testing.T) {
 	}
 }
 
-func FuzzGreeting(f *testing.F) {
+func FuzzHandshake(f *testing.F) {
 	f.Add("motd\r\n{\"ready\":false}\n" + strings.Repeat("x", 5000))
 	f.Fuzz(func(t *testing.T, noise string) {
 		_, _ = ReadHello(strings.NewReader(noise))
 		stream := bytes.NewBufferString(noise)
 		_ = Reply{Notice: "hi"}.Write(stream)
-		if reply, err := readReply(bufio.NewReader(stream)); !strings.Contains(noise, mark) && (err != nil || reply.Notice != "hi") {
+		if reply, err := readReply(bufio.NewReader(stream)); !strings.Contains(noise, replyPrefix) && (err != nil || reply.Notice != "hi") {
 			t.Fatalf("after %q: %+v, %v", noise, reply, err)
 		}
 	})

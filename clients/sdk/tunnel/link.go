@@ -2,7 +2,6 @@ package tunnel
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,37 +14,44 @@ import (
 	"github.com/luc-harness/luc/api"
 )
 
-// patience is how long a login may take until luc first replies.
-const patience = time.Minute
+const (
+	// loginTimeout is how long a login may take until the remote luc first replies.
+	loginTimeout = time.Minute
+	// exitTimeout is how long ssh may run on after its output has ended.
+	exitTimeout = time.Minute
+	// goneTimeout is how long Close waits for the line Gone to get through.
+	goneTimeout = time.Second
+)
 
-// farewell is how long Close waits for Gone to get through.
-const farewell = time.Second
-
-// Link is a running ssh. Should this process die, the end of its input ends the
-// far luc, and with that ssh.
+// Link is a running ssh. If this process dies, the input of ssh ends. That ends the
+// remote luc, and ssh with it.
 type Link struct {
-	target   Target
-	ssh      *exec.Cmd
-	to, from *os.File
-	lifeline *os.File // of the guard, if the link has a lease
-	in       *bufio.Reader
-	exited   chan struct{}
-	stderr   lastWords // to be read once it has exited
+	target Target
+	ssh    *exec.Cmd
+	stdin  *os.File
+	stdout *os.File
+	// reader buffers stdout.
+	reader *bufio.Reader
+	// exited is closed once ssh has ended. Only then may stderr be read.
+	exited chan struct{}
+	stderr tailWriter
+	// guardTrigger is the file that startGuard returned. It is nil unless the link has a lease.
+	guardTrigger *os.File
 }
 
-// Open logs in and returns the last Reply. There is a Link only if that is Ready.
+// Open logs in and returns the last Reply. It returns a Link only if that Reply is Ready.
 func Open(ctx context.Context, t Target, hello Hello, notice func(string)) (*Link, Reply, error) {
-	l, err := start(t)
+	l, err := startSSH(t)
 	if err != nil {
 		return nil, Reply{}, err
 	}
 	stop := context.AfterFunc(ctx, func() { _ = l.Close() })
-	reply, err := l.greet(hello, notice)
+	reply, err := l.handshake(hello, notice)
 	if !stop() {
 		err = context.Cause(ctx)
 	}
 	if err == nil && reply.Ready && hello.LeaseMS > 0 {
-		l.lifeline, err = startGuard(l.to)
+		l.guardTrigger, err = startGuard(l.stdin)
 	}
 	if err != nil || !reply.Ready {
 		_ = l.Close()
@@ -54,54 +60,66 @@ func Open(ctx context.Context, t Target, hello Hello, notice func(string)) (*Lin
 	return l, reply, nil
 }
 
-func start(t Target) (*Link, error) {
+func startSSH(t Target) (*Link, error) {
 	if err := CheckHost(t.Host); err != nil {
 		return nil, err
 	}
-	stdin, to, err := os.Pipe()
+	childStdin, stdin, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
-	defer stdin.Close()
-	from, stdout, err := os.Pipe()
+	defer childStdin.Close()
+	stdout, childStdout, err := os.Pipe()
 	if err != nil {
-		return nil, errors.Join(err, to.Close())
+		return nil, errors.Join(err, stdin.Close())
 	}
-	defer stdout.Close()
-	l := &Link{target: t, ssh: exec.Command("ssh", t.arguments()...), to: to, from: from, in: bufio.NewReaderSize(from, 64<<10), exited: make(chan struct{})}
-	l.ssh.Env, l.ssh.Stdin, l.ssh.Stdout, l.ssh.Stderr, l.ssh.WaitDelay = t.Environ, stdin, stdout, &l.stderr, 200*time.Millisecond
-	// Without the terminal it gets no Ctrl-C, which must travel through it, and no
-	// jump host can prompt.
+	defer childStdout.Close()
+
+	l := &Link{
+		target: t,
+		ssh:    exec.Command("ssh", t.sshArgs()...),
+		stdin:  stdin,
+		stdout: stdout,
+		reader: bufio.NewReaderSize(stdout, 64<<10),
+		exited: make(chan struct{}),
+	}
+	l.ssh.Env = t.Environ
+	l.ssh.Stdin = childStdin
+	l.ssh.Stdout = childStdout
+	l.ssh.Stderr = &l.stderr
+	l.ssh.WaitDelay = 200 * time.Millisecond
+	// Without a terminal, no jump host can prompt, and Ctrl-C does not end ssh,
+	// which must live on to carry the cancellation.
 	l.ssh.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := l.ssh.Start(); err != nil {
-		_, _ = to.Close(), from.Close()
+		l.closePipes()
 		return nil, fmt.Errorf("cannot run ssh to reach %s (%w); install the OpenSSH client", t.Host, err)
 	}
 	go func() {
-		_ = l.ssh.Wait() // ProcessState has it
-		l.kill()         // what it has started, such as a proxy
+		_ = l.ssh.Wait() // The result is in ProcessState.
+		l.killGroup()    // This ends what ssh has started, such as a proxy.
 		close(l.exited)
 	}()
 	return l, nil
 }
 
-func (l *Link) kill() { _ = syscall.Kill(-l.ssh.Process.Pid, syscall.SIGKILL) }
-
-func (l *Link) greet(hello Hello, notice func(string)) (Reply, error) {
+// handshake sends hello and reads up to the last Reply.
+func (l *Link) handshake(hello Hello, notice func(string)) (Reply, error) {
 	line, err := api.Encode(hello)
 	if err != nil {
 		return Reply{}, err
 	}
-	_ = l.SetDeadline(time.Now().Add(patience))
-	_, _ = l.Write(append(line, '\n')) // reading meets the failure too
+	_ = l.SetDeadline(time.Now().Add(loginTimeout))
+	_, _ = l.Write(append(line, '\n')) // If this fails, so does the read below.
 	for {
-		reply, err := readReply(l.in)
+		reply, err := readReply(l.reader)
 		if errors.Is(err, io.EOF) {
-			return reply, l.failure()
+			return reply, l.explainExit()
 		}
 		if err != nil {
 			_ = l.Close()
-			return reply, fmt.Errorf("luc on %s does not answer (%w)%s; see that `ssh %[1]s luc --version` works", l.target.Host, err, l.stderr.aside())
+			return reply, fmt.Errorf("luc on %s does not answer (%w)%s; see that `ssh %[1]s luc --version` works",
+				l.target.Host, err, l.stderr.inBrackets())
 		}
 		_ = l.SetDeadline(time.Time{})
 		if reply.Notice != "" {
@@ -120,46 +138,63 @@ func (l *Link) greet(hello Hello, notice func(string)) (Reply, error) {
 // It returns the command's exit code and the end of its stderr.
 func (l *Link) Pipe(ctx context.Context, stdin io.Reader, stdout io.Writer) (code int, stderr string, err error) {
 	defer l.Close()
-	defer context.AfterFunc(ctx, func() { _ = l.Close() })()
-	unreadable := make(chan error, 1)
+	stop := context.AfterFunc(ctx, func() { _ = l.Close() })
+	defer stop()
+
+	inputErr := make(chan error, 1)
 	go func() {
-		if _, err := io.Copy(l, stdin); err != nil && !errors.Is(err, syscall.EPIPE) {
-			unreadable <- err
+		_, err := io.Copy(l, stdin)
+		if err != nil && !errors.Is(err, syscall.EPIPE) {
+			inputErr <- err
 		}
-		_ = l.to.Close()
+		_ = l.stdin.Close()
 	}()
-	if _, err := io.Copy(stdout, l); err != nil {
-		return 0, "", cmp.Or(context.Cause(ctx), err)
-	}
-	if code = l.exitCode(); code < 0 || code == sshFailed {
-		return 0, "", cmp.Or(context.Cause(ctx), fmt.Errorf("the link to %s was lost%s; the command may or may not have finished there", l.target.Host, l.stderr.aside()))
+	code, err = l.copyOutput(stdout)
+	if err != nil {
+		if ctx.Err() != nil {
+			err = context.Cause(ctx)
+		}
+		return 0, "", err
 	}
 	select {
-	case err = <-unreadable:
+	case err = <-inputErr:
 	default:
 	}
-	return code, string(l.stderr), err
+	return code, l.stderr.text, err
 }
 
-// exitCode waits for an ssh whose output has ended. It is negative after a signal.
+// copyOutput copies the output of the remote command to its end, and returns the command's exit code.
+func (l *Link) copyOutput(out io.Writer) (int, error) {
+	if _, err := io.Copy(out, l); err != nil {
+		return 0, err
+	}
+	code := l.exitCode()
+	if sshFailed(code) {
+		return 0, fmt.Errorf("the link to %s was lost%s; the command may or may not have finished there",
+			l.target.Host, l.stderr.inBrackets())
+	}
+	return code, nil
+}
+
+// exitCode waits for an ssh whose output has ended. The code is negative after a signal.
 func (l *Link) exitCode() int {
 	select {
 	case <-l.exited:
-	case <-time.After(patience):
+	case <-time.After(exitTimeout):
 		_ = l.Close()
 	}
 	return l.ssh.ProcessState.ExitCode()
 }
 
-func (l *Link) Read(p []byte) (int, error)  { return l.in.Read(p) }
-func (l *Link) Write(p []byte) (int, error) { return l.to.Write(p) }
+func (l *Link) Read(p []byte) (int, error)  { return l.reader.Read(p) }
+func (l *Link) Write(p []byte) (int, error) { return l.stdin.Write(p) }
 
-// SetDeadline is as for a net.Conn.
+// SetDeadline sets the deadline of reads and writes, as on a net.Conn.
 func (l *Link) SetDeadline(t time.Time) error {
-	return errors.Join(l.to.SetDeadline(t), l.from.SetDeadline(t))
+	return errors.Join(l.stdin.SetDeadline(t), l.stdout.SetDeadline(t))
 }
 
-// CloseWrite sends End.
+// CloseWrite sends the line End.
 func (l *Link) CloseWrite() error {
 	_, err := io.WriteString(l, End+"\n")
 	return err
@@ -167,18 +202,26 @@ func (l *Link) CloseWrite() error {
 
 // Close ends ssh and returns once it is gone. It may be called again.
 func (l *Link) Close() error {
-	if l.lifeline != nil && l.lifeline.Close() == nil {
+	// Closing the trigger makes the guard send Gone. A second Close of the file fails.
+	if l.guardTrigger != nil && l.guardTrigger.Close() == nil {
 		select {
 		case <-l.exited:
-		case <-time.After(farewell):
+		case <-time.After(goneTimeout):
 		}
 	}
 	select {
 	case <-l.exited:
 	default:
-		l.kill()
+		l.killGroup()
 		<-l.exited
 	}
-	_, _ = l.to.Close(), l.from.Close()
+	l.closePipes()
 	return nil
+}
+
+func (l *Link) killGroup() { _ = syscall.Kill(-l.ssh.Process.Pid, syscall.SIGKILL) }
+
+func (l *Link) closePipes() {
+	_ = l.stdin.Close()
+	_ = l.stdout.Close()
 }

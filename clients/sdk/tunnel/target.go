@@ -13,43 +13,58 @@ const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ012345
 type Target struct {
 	// Host is an ssh destination.
 	Host string
-	// Luc is the program there. Default: luc.
+	// Luc is the path of the program on that machine. Default: luc.
 	Luc string
-	// Environ is that of ssh. Default: this process's.
+	// Environ is the environment of ssh. Default: the environment of this process.
 	Environ []string
 }
 
 // CheckHost refuses what ssh could take for an option, or pass to the shell of a
 // ProxyCommand as more than a word.
 func CheckHost(host string) error {
-	if host == "" || strings.Trim(host, alphanumeric+"_-.@:+") != "" || host[0] == '-' || strings.Contains(host, "@-") || strings.HasSuffix(host, "@") {
-		return api.Errorf(api.CodeInvalidParams, "%q is not a host; give a name, user@name, or a Host of your ssh config, which is also the place for ports and options", host)
+	isOneWord := host != "" && consistsOf(host, alphanumeric+"_-.@:+")
+	looksLikeOption := strings.HasPrefix(host, "-") || strings.Contains(host, "@-")
+	if !isOneWord || looksLikeOption || strings.HasSuffix(host, "@") {
+		return api.Errorf(api.CodeInvalidParams, "%q is not a host; give a name, user@name, or a Host of your ssh config, "+
+			"which is also the place for ports and options", host)
 	}
 	return nil
 }
 
-// arguments are those of ssh.
-func (t Target) arguments() []string {
-	args := []string{"-T", "-a", "-x"} // no terminal, and neither this machine's keys nor its display
+// sshArgs returns the arguments with which ssh runs the remote end of the tunnel.
+func (t Target) sshArgs() []string {
+	// The remote machine gets no terminal, and neither this machine's keys nor its display.
+	args := []string{"-T", "-a", "-x"}
 	for _, option := range []string{
-		"BatchMode=yes", // a connection can be made at any time, also under a full-screen client
-		"ConnectTimeout=15", "ServerAliveInterval=5", "ServerAliveCountMax=3",
-		"ControlMaster=no", // use a master, but do not become one that others depend on
-		"ClearAllForwardings=yes", "PermitLocalCommand=no", "RemoteCommand=none", "LogLevel=ERROR",
+		"BatchMode=yes", // A connection can be made at any time, even under a full-screen client.
+		"ConnectTimeout=15",
+		"ServerAliveInterval=5",
+		"ServerAliveCountMax=3",
+		"ControlMaster=no", // Use a master, but do not become a master that others depend on.
+		"ClearAllForwardings=yes",
+		"PermitLocalCommand=no",
+		"RemoteCommand=none",
+		"LogLevel=ERROR",
 	} {
 		args = append(args, "-o", option)
 	}
-	program := Quote(cmp.Or(t.Luc, "luc"))
-	if below, inHome := strings.CutPrefix(t.Luc, "~/"); inHome {
-		program = "~/" + Quote(below)
+	program := Quote(t.program())
+	if relative, inHome := strings.CutPrefix(t.Luc, "~/"); inHome {
+		program = "~/" + Quote(relative)
 	}
 	return append(args, "--", t.Host, program+" rpc --relay")
 }
 
-// Quote makes text one word of a shell command.
+func (t Target) program() string { return cmp.Or(t.Luc, "luc") }
+
+// Quote makes text one word of a command for sh, bash, zsh or fish, interactive or not.
 func Quote(text string) string {
-	if text != "" && strings.Trim(text, alphanumeric+"_-./:@") == "" {
+	if text != "" && consistsOf(text, alphanumeric+"_-./:@") {
 		return text
 	}
-	return "'" + strings.NewReplacer("'", `'\''`, `\`, `'\\'`).Replace(text) + "'" // fish reads \ inside quotes
+	// A backslash goes outside the quotes, because fish takes it for an escape inside them.
+	return "'" + strings.NewReplacer("'", `'\''`, `\`, `'\\'`).Replace(text) + "'"
 }
+
+// consistsOf reports whether every character of text is in allowed.
+func consistsOf(text, allowed string) bool { return strings.Trim(text, allowed) == "" }
