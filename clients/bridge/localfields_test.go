@@ -21,7 +21,7 @@ func TestWhatDescribesThisMachineStaysHere(t *testing.T) {
 		{box, "[]", "[]"},
 		{box, "{", "{"},
 	} {
-		if got := without(localFields(c.options), []byte(c.message)); string(got) != c.want {
+		if got := withoutFields([]byte(c.message), localFields(c.options)); string(got) != c.want {
 			t.Errorf("%s became %s", c.message, got)
 		}
 	}

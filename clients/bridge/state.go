@@ -1,12 +1,7 @@
 package bridge
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -14,208 +9,165 @@ import (
 	"github.com/luc-harness/luc/rpc/wire"
 )
 
-// ownID marks the bridge's own requests, whose answers the client never sees.
-const ownID = `"luc rpc reconnects"`
-
-// ledger is what a new connection must be told: the client's setup, how far its
-// attachments have come, and the messages that have no answer.
-type ledger struct {
-	open       []*openMessage
-	initialize map[string]json.RawMessage
-	attached   map[string]attachment
-	partial    map[string]string // by session, the turn whose reply has been streamed in part
-	subscribed bool
+// clientState is what a new connection must be told in order to take the place of
+// the last: the client's setup, and the messages that have not been answered.
+type clientState struct {
+	setup   setup
+	pending []*pendingMessage
 }
 
-type attachment struct {
-	name    string
-	lastSeq uint64
+func newClientState() *clientState {
+	return &clientState{setup: newSetup()}
 }
 
-type openMessage struct {
+// pendingMessage is a request or a batch from the client that awaits its answer,
+// or any message that has not been sent yet.
+type pendingMessage struct {
 	text     []byte
 	requests []wire.Request
 	batch    bool
-	written  bool // to some daemon, which may have acted on it
+	// written says that the message went to some daemon, which may have acted on it.
+	written bool
 }
 
-func newLedger() ledger {
-	return ledger{initialize: map[string]json.RawMessage{}, attached: map[string]attachment{}, partial: map[string]string{}}
-}
-
-// answerID is the id in a request's response, or "" if it gets none.
-func answerID(r wire.Request) string {
+// responseID returns the id that the response to a request has, as JSON. It
+// returns "" if the request gets no response.
+func responseID(r wire.Request) string {
 	if r.ID == nil && r.Err != nil {
 		return "null"
 	}
 	return string(api.EscapeSeparators(r.ID))
 }
 
-func (m *openMessage) expectsAnswer() bool {
-	return slices.ContainsFunc(m.requests, func(r wire.Request) bool { return answerID(r) != "" })
+func (m *pendingMessage) expectsAnswer() bool {
+	return slices.ContainsFunc(m.requests, func(r wire.Request) bool { return responseID(r) != "" })
 }
 
-func (l *ledger) sent(text []byte, maxDepth int, written bool) {
-	m := &openMessage{text: text, written: written}
-	if m.requests, m.batch = wire.Parse(text, maxDepth); m.expectsAnswer() || !written {
-		l.open = append(l.open, m)
+// hasID reports whether a response with the id belongs to a request in the message.
+func (m *pendingMessage) hasID(id string) bool {
+	return slices.ContainsFunc(m.requests, func(r wire.Request) bool { return responseID(r) == id })
+}
+
+// noteSent records a message from the client. written says whether it goes to a daemon now.
+func (s *clientState) noteSent(text []byte, maxDepth int, written bool) {
+	requests, batch := wire.Parse(text, maxDepth)
+	message := &pendingMessage{text: text, requests: requests, batch: batch, written: written}
+	if message.expectsAnswer() || !written {
+		s.pending = append(s.pending, message)
 	}
 }
 
-func (l *ledger) hasUnsent() bool {
-	return slices.ContainsFunc(l.open, func(m *openMessage) bool { return !m.written })
+func (s *clientState) hasUnsent() bool {
+	return slices.ContainsFunc(s.pending, func(m *pendingMessage) bool { return !m.written })
 }
 
-// received takes note of a message from the daemon, and reports whether it is
-// for the client.
-func (l *ledger) received(text []byte) bool {
+// noteReceived records a message from the daemon, and reports whether it is for the client.
+func (s *clientState) noteReceived(text []byte) (forClient bool) {
 	if method, params, isNotice := wire.ParseNotice(text); isNotice {
 		if method == api.EventNotice.Name {
-			l.noteEvent(params)
+			s.setup.noteEvent(params)
 		}
 		return true
 	}
 	message := gjson.ParseBytes(text)
-	responses := message.Array() // of itself, if it is none
-	answers := func(r wire.Request) func(gjson.Result) bool {
-		return func(response gjson.Result) bool { return response.Get("id").Raw == answerID(r) }
-	}
-	i := slices.IndexFunc(l.open, func(m *openMessage) bool {
-		return len(responses) > 0 && m.batch == message.IsArray() && slices.ContainsFunc(m.requests, func(r wire.Request) bool { return answers(r)(responses[0]) })
-	})
-	if i < 0 {
+	batch := message.IsArray()
+	responses := message.Array() // A single response becomes a list of one.
+	answered := s.takeAnswered(responses, batch)
+	if answered == nil {
 		return message.Get("id").Raw != ownID
 	}
-	for _, r := range l.open[i].requests {
-		if j := slices.IndexFunc(responses, answers(r)); j >= 0 && responses[j].Get("result").Exists() {
-			l.noteSuccess(r, responses[j].Get("result"), message.IsArray())
+	for _, request := range answered.requests {
+		if result := resultOf(request, responses); result.Exists() {
+			s.setup.noteSuccess(request, result, batch)
 		}
 	}
-	l.open = slices.Delete(l.open, i, i+1)
 	return true
 }
 
-func (l *ledger) noteEvent(event []byte) {
-	head, _, _ := bytes.Cut(event, []byte(`,"data":`))
-	fields := gjson.GetManyBytes(head, "session_id", "seq", "type", "turn_id")
-	id, turnID := fields[0].Str, fields[3].Str
-	switch fields[2].Str {
-	case api.MessageDelta{}.EventType():
-		l.partial[id] = turnID
-	case api.AssistantMessage{}.EventType(), api.MessageDiscarded{}.EventType(), api.TurnEnded{}.EventType():
-		if l.partial[id] == turnID {
-			delete(l.partial, id)
+// takeAnswered removes and returns the pending message that the responses answer, or nil.
+func (s *clientState) takeAnswered(responses []gjson.Result, batch bool) *pendingMessage {
+	if len(responses) == 0 {
+		return nil
+	}
+	firstID := responses[0].Get("id").Raw
+	for i, message := range s.pending {
+		if message.batch == batch && message.hasID(firstID) {
+			s.pending = slices.Delete(s.pending, i, i+1)
+			return message
 		}
 	}
-	switch fields[2].Str {
-	case api.StreamLagged{}.EventType(), api.SessionDeleted{}.EventType():
-		delete(l.attached, id)
-	default:
-		if seq := fields[1].Uint(); seq != 0 {
-			l.attached[id] = attachment{l.attached[id].name, seq}
-		}
-	}
+	return nil
 }
 
-func (l *ledger) noteSuccess(r wire.Request, result gjson.Result, inBatch bool) {
-	switch r.Method {
-	case api.Initialize.Name:
-		var fields map[string]json.RawMessage
-		_ = json.Unmarshal(r.Params, &fields) // there may be none
-		maps.Copy(l.initialize, fields)       // later fields replace earlier ones, as in the daemon
-	case api.DaemonSubscribe.Name:
-		l.subscribed = true
-	case api.SessionAttach.Name:
-		after := min(gjson.GetBytes(r.Params, "after_seq").Uint(), result.Get("session.last_seq").Uint())
-		id := result.Get("session.id").Str
-		if inBatch { // the replay came before this answer
-			after = max(after, l.attached[id].lastSeq)
+// resultOf finds the result of a request. The result does not exist if the request has failed.
+func resultOf(request wire.Request, responses []gjson.Result) gjson.Result {
+	id := responseID(request)
+	for _, response := range responses {
+		if response.Get("id").Raw == id {
+			return response.Get("result")
 		}
-		l.attached[id] = attachment{result.Get("session.name").Str, after}
-	case api.SessionDetach.Name:
-		l.detach(gjson.GetBytes(r.Params, "session_id").Str)
 	}
+	return gjson.Result{}
 }
 
-// detach takes ref for a name before it takes it for a prefix, as the daemon does.
-func (l *ledger) detach(ref string) {
-	var prefixed []string
-	for id, a := range l.attached {
-		if a.name == ref {
-			delete(l.attached, id)
-			return
-		}
-		if strings.HasPrefix(id, ref) {
-			prefixed = append(prefixed, id)
-		}
+// replay returns the messages to send on a new connection, and takes them for sent.
+func (s *clientState) replay() [][]byte {
+	messages := s.setup.requests()
+	for _, message := range s.pending {
+		messages = append(messages, message.text)
+		message.written = true
 	}
-	if len(prefixed) == 1 {
-		delete(l.attached, prefixed[0])
-	}
-}
-
-// discards returns a message.discarded for each reply that is shown in part.
-func (l *ledger) discards() (messages [][]byte) {
-	for id, turnID := range l.partial {
-		if _, attached := l.attached[id]; attached {
-			event, _ := api.NewEvent(id, turnID, api.MessageDiscarded{}) // it holds nothing that can fail to encode
-			messages = append(messages, wire.Notice(api.EventNotice.Name, event.Encode()))
-		}
-	}
-	clear(l.partial)
+	s.pending = slices.DeleteFunc(s.pending, func(m *pendingMessage) bool { return !m.expectsAnswer() })
 	return messages
-}
-
-// replay returns the messages for a new connection.
-func (l *ledger) replay() (messages [][]byte) {
-	own := func(method string, params any) {
-		encoded, _ := api.Encode(params) // they were decoded from JSON
-		messages = append(messages, fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"method":%q,"params":%s}`, ownID, method, encoded))
-	}
-	own(api.Initialize.Name, l.initialize)
-	if l.subscribed {
-		own(api.DaemonSubscribe.Name, api.Empty{})
-	}
-	for id, a := range l.attached {
-		own(api.SessionAttach.Name, api.AttachParams{SessionRef: api.SessionRef{SessionID: id}, AfterSeq: a.lastSeq})
-	}
-	for _, m := range l.open {
-		messages, m.written = append(messages, m.text), true
-	}
-	l.open = slices.DeleteFunc(l.open, func(m *openMessage) bool { return !m.expectsAnswer() })
-	return messages
-}
-
-func everything(*openMessage) bool { return true }
-
-// unrepeatable selects the messages that could take effect twice if sent again.
-func unrepeatable(m *openMessage) bool {
-	return m.written && slices.ContainsFunc(m.requests, func(r wire.Request) bool {
-		if r.Method == api.SessionCreate.Name || r.Method == api.TurnStart.Name || r.Method == api.TurnResume.Name {
-			return gjson.GetBytes(r.Params, "idempotency_key").Str == ""
-		}
-		return slices.ContainsFunc(api.Methods(), func(s api.Signature) bool { return s.Name == r.Method && !s.Repeatable })
-	})
 }
 
 // fail forgets the selected messages and returns their error responses.
-func (l *ledger) fail(which func(*openMessage) bool) (messages [][]byte) {
-	lost := api.Errorf(api.CodeUnavailable, "the daemon went away before it answered, so this may or may not have taken effect; look, and send it again if need be")
-	l.open = slices.DeleteFunc(l.open, func(m *openMessage) bool {
-		if !which(m) {
-			return false
+func (s *clientState) fail(selected func(*pendingMessage) bool) [][]byte {
+	var responses [][]byte
+	var kept []*pendingMessage
+	for _, message := range s.pending {
+		if selected(message) {
+			responses = append(responses, message.errorResponses()...)
+		} else {
+			kept = append(kept, message)
 		}
-		var responses [][]byte
-		for _, r := range m.requests {
-			if answerID(r) != "" {
-				responses = append(responses, wire.Failure(r.ID, lost))
-			}
+	}
+	s.pending = kept
+	return responses
+}
+
+func (m *pendingMessage) errorResponses() [][]byte {
+	err := api.Errorf(api.CodeUnavailable, "the daemon went away before it answered, "+
+		"so this may or may not have taken effect; look, and send it again if need be")
+	var responses [][]byte
+	for _, request := range m.requests {
+		if responseID(request) != "" {
+			responses = append(responses, wire.Failure(request.ID, err))
 		}
-		if m.batch && len(responses) > 0 {
-			responses = [][]byte{wire.Batch(responses)}
+	}
+	if m.batch && len(responses) > 0 {
+		return [][]byte{wire.Batch(responses)}
+	}
+	return responses
+}
+
+// everything selects every message.
+func everything(*pendingMessage) bool { return true }
+
+// unrepeatable selects the messages that could take effect twice if they were sent again.
+func unrepeatable(m *pendingMessage) bool {
+	return m.written && slices.ContainsFunc(m.requests, func(r wire.Request) bool { return !safeToRepeat(r) })
+}
+
+func safeToRepeat(r wire.Request) bool {
+	switch r.Method {
+	case api.SessionCreate.Name, api.TurnStart.Name, api.TurnResume.Name:
+		return gjson.GetBytes(r.Params, "idempotency_key").Str != ""
+	}
+	for _, method := range api.Methods() {
+		if method.Name == r.Method {
+			return method.Repeatable
 		}
-		messages = append(messages, responses...)
-		return true
-	})
-	return messages
+	}
+	return true // An unknown method has no effect.
 }

@@ -17,34 +17,34 @@ func requestLine(id any, method, params string) string {
 	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%v,"method":%q,"params":%s}`, id, method, params)
 }
 
-// settle passes a request and its result through the ledger.
-func (l *ledger) settle(method, params, result string) {
-	l.sent([]byte(requestLine(1, method, params)), 16, true)
-	l.received(wire.Result([]byte("1"), []byte(result)))
+// settle passes a request and its result through the state.
+func (s *clientState) settle(method, params, result string) {
+	s.noteSent([]byte(requestLine(1, method, params)), 16, true)
+	s.noteReceived(wire.Result([]byte("1"), []byte(result)))
 }
 
-func (l *ledger) attach(id, name string, after int) {
-	l.settle("session/attach", fmt.Sprintf(`{"session_id":%q,"after_seq":%d}`, id, after), fmt.Sprintf(`{"session":{"id":%q,"name":%q,"last_seq":5}}`, id, name))
+func (s *clientState) attach(id, name string, after int) {
+	s.settle("session/attach", fmt.Sprintf(`{"session_id":%q,"after_seq":%d}`, id, after), fmt.Sprintf(`{"session":{"id":%q,"name":%q,"last_seq":5}}`, id, name))
 }
 
-func TestLedgerRestoresTheSetup(t *testing.T) {
-	l := newLedger()
-	l.settle("initialize", `{"cwd":"/old","env":{"A":"1"}}`, "{}")
-	l.settle("initialize", "null", "{}")
-	l.settle("initialize", `{"cwd":"/new"}`, "{}")
-	l.settle("daemon/subscribe", "{}", "{}")
-	l.attach("01a", "", 2)
-	l.attach("01b", "", 99)
-	l.attach("01c", "01", 0) // a name goes before a prefix
-	l.attach("01dd", "", 0)
-	l.attach("01e", "", 0)
-	l.settle("session/detach", `{"session_id":"01"}`, "{}")
-	l.settle("session/detach", `{"session_id":"01d"}`, "{}")
+func TestTheStateRestoresTheSetup(t *testing.T) {
+	s := newClientState()
+	s.settle("initialize", `{"cwd":"/old","env":{"A":"1"}}`, "{}")
+	s.settle("initialize", "null", "{}")
+	s.settle("initialize", `{"cwd":"/new"}`, "{}")
+	s.settle("daemon/subscribe", "{}", "{}")
+	s.attach("01a", "", 2)
+	s.attach("01b", "", 99)
+	s.attach("01c", "01", 0) // a name goes before a prefix
+	s.attach("01dd", "", 0)
+	s.attach("01e", "", 0)
+	s.settle("session/detach", `{"session_id":"01"}`, "{}")
+	s.settle("session/detach", `{"session_id":"01d"}`, "{}")
 	for _, event := range []string{`"01a","seq":3,"type":"note"`, `"01a","type":"message.delta"`, `"01e","type":"stream.lagged"`} {
-		l.received(wire.Notice("event", []byte(`{"session_id":`+event+`,"data":{"seq":9}}`)))
+		s.noteReceived(wire.Notice("event", []byte(`{"session_id":`+event+`,"data":{"seq":9}}`)))
 	}
 	var got []string
-	for _, message := range l.replay() {
+	for _, message := range s.replay() {
 		got = append(got, string(message))
 	}
 	slices.Sort(got[min(2, len(got)):])
@@ -54,12 +54,12 @@ func TestLedgerRestoresTheSetup(t *testing.T) {
 	}; !slices.Equal(got, want) {
 		t.Errorf("replayed:\n%s", strings.Join(got, "\n"))
 	}
-	if l.received(wire.Result([]byte(ownID), []byte("{}"))) {
+	if s.noteReceived(wire.Result([]byte(ownID), []byte("{}"))) {
 		t.Error("the client would see the answer to a request of the bridge")
 	}
 }
 
-func TestLedgerRepeatsOnlyWhatIsSafe(t *testing.T) {
+func TestTheStateRepeatsOnlyWhatIsSafe(t *testing.T) {
 	start, wait := requestLine(1, "turn/start", "{}"), requestLine(2, "turn/wait", "{}")
 	for _, c := range []struct {
 		message string
@@ -71,37 +71,37 @@ func TestLedgerRepeatsOnlyWhatIsSafe(t *testing.T) {
 		{start, true, "[1,-32009]"}, {requestLine(`"a"`, "session/fork", "{}"), true, `["a",-32009]`},
 		{"[" + wait + "," + start + "]", true, "[[2,1],[-32009,-32009]]"},
 	} {
-		l := newLedger()
-		l.sent([]byte(c.message), 16, c.written)
+		s := newClientState()
+		s.noteSent([]byte(c.message), 16, c.written)
 		failed := ""
-		for _, answer := range l.fail(unrepeatable) {
+		for _, answer := range s.fail(unrepeatable) {
 			failed += gjson.GetBytes(answer, "[id,error.code,#.id,#.error.code]").Raw
 		}
-		if again := string(bytes.Join(l.replay()[1:], nil)); failed != c.failed || (again == c.message) != (c.failed == "") || l.hasUnsent() {
+		if again := string(bytes.Join(s.replay()[1:], nil)); failed != c.failed || (again == c.message) != (c.failed == "") || s.hasUnsent() {
 			t.Errorf("%s: failed %s, sent again %q", c.message, failed, again)
 		}
 	}
 }
 
-func FuzzLedger(f *testing.F) {
+func FuzzClientState(f *testing.F) {
 	f.Add([]byte("["+requestLine("\"\u2028\"", "session/attach", "{}")+",1]"), []byte("[]"))
 	f.Add([]byte(requestLine(1.5, "initialize", `{"env":{}}`)), []byte(`{"id":1.5,"result":{}}`))
 	f.Add([]byte("{"), []byte("null"))
 	f.Fuzz(func(t *testing.T, sent, received []byte) {
-		l, twin := newLedger(), newLedger()
-		l.sent(sent, 16, true)
-		twin.sent(sent, 16, true)
+		s, twin := newClientState(), newClientState()
+		s.noteSent(sent, 16, true)
+		twin.noteSent(sent, 16, true)
 		for _, answer := range twin.fail(everything) { // shaped like the daemon's
-			if !json.Valid(answer) || !l.received(answer) {
+			if !json.Valid(answer) || !s.noteReceived(answer) {
 				t.Fatalf("the answer %q", answer)
 			}
 		}
-		if len(l.open) > 0 {
+		if len(s.pending) > 0 {
 			t.Fatal("an answered message is still open")
 		}
-		l.sent(sent, 16, true)
-		if l.received(received); !json.Valid(l.replay()[0]) {
-			t.Fatalf("replays %q", l.replay()[0])
+		s.noteSent(sent, 16, true)
+		if s.noteReceived(received); !json.Valid(s.replay()[0]) {
+			t.Fatalf("replays %q", s.replay()[0])
 		}
 	})
 }
