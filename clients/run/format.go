@@ -12,7 +12,7 @@ import (
 // Format is one way to print a turn on standard output.
 type Format interface {
 	Event(api.Session, api.Event)
-	// End is called once, last. err is that of Run.
+	// End is called once, after the last event, with the results of Run.
 	End(o Outcome, err error)
 }
 
@@ -20,43 +20,47 @@ type Format interface {
 func Formats() []string { return []string{"text", "json", "stream-json", "events"} }
 
 // NewFormat returns the named format. Text for a terminal is made safe for it;
-// any other is left as the model wrote it.
+// text for a file or a pipe is left as the model wrote it.
 func NewFormat(name string, out io.Writer, terminal bool) (Format, error) {
 	switch name {
 	case "text":
-		return text{out, terminal}, nil
+		return textFormat{out: out, terminal: terminal}, nil
 	case "json":
-		return &records{out: out}, nil
+		return &recordFormat{out: out}, nil
 	case "stream-json":
-		return &records{out: out, stream: true}, nil
+		return &recordFormat{out: out, stream: true}, nil
 	case "events":
-		return events{out}, nil
+		return eventFormat{out: out}, nil
 	}
 	return nil, api.Errorf(api.CodeInvalidParams, "--output-format is %q; use one of: %s", name, strings.Join(Formats(), ", "))
 }
 
-// text prints the answer and nothing else, so a failure never passes for one. Only
-// a command that has failed still has its output printed.
-type text struct {
+// textFormat prints the answer and nothing else, so a failure never passes for an
+// answer. The exception is a slash command that has failed: its output is printed.
+type textFormat struct {
 	out      io.Writer
 	terminal bool
 }
 
-func (text) Event(api.Session, api.Event) {}
+func (textFormat) Event(api.Session, api.Event) {}
 
-func (t text) End(o Outcome, err error) {
-	if err != nil || o.Status != api.TurnCompleted && o.commandOutput() == "" {
+func (f textFormat) End(o Outcome, err error) {
+	hasOutput := o.Status == api.TurnCompleted || o.commandOutput() != ""
+	if err != nil || !hasOutput {
 		return
 	}
-	if t.terminal {
-		o.Text = render.Safe(o.Text)
+	text := o.Text
+	if f.terminal {
+		text = render.Safe(text)
 	}
-	fmt.Fprintln(t.out, strings.TrimSuffix(o.Text, "\n"))
+	fmt.Fprintln(f.out, strings.TrimSuffix(text, "\n"))
 }
 
-// events prints the protocol's own events, one a line.
-type events struct{ out io.Writer }
+// eventFormat prints the protocol's own events, one a line.
+type eventFormat struct{ out io.Writer }
 
-func (e events) Event(_ api.Session, event api.Event) { fmt.Fprintf(e.out, "%s\n", event.Encode()) }
+func (f eventFormat) Event(_ api.Session, event api.Event) {
+	fmt.Fprintf(f.out, "%s\n", event.Encode())
+}
 
-func (events) End(Outcome, error) {}
+func (eventFormat) End(Outcome, error) {}

@@ -10,15 +10,17 @@ import (
 )
 
 // ErrLateInput says that a turn was started without input that came after all.
-var ErrLateInput = errors.New("standard input came after the turn had started without it; run the command again with the argument - to wait for it")
+var ErrLateInput = errors.New("standard input came after the turn had started without it; " +
+	"run the command again with the argument - to wait for it")
 
-// IdlePipe is a standard input that luc has gone on without. A nil one stays silent.
+// IdlePipe is a standard input that luc has gone on without. A nil IdlePipe never has input.
 type IdlePipe struct {
 	fd int
 
-	mu    sync.Mutex
-	spoke bool
-	ended bool
+	mu sync.Mutex
+	// gotInput says that something other than white space has arrived.
+	gotInput bool
+	ended    bool
 }
 
 // Check returns ErrLateInput if anything but white space has arrived by now.
@@ -26,8 +28,8 @@ func (p *IdlePipe) Check() error {
 	if p == nil {
 		return nil
 	}
-	spoke, _ := p.drain()
-	if spoke {
+	gotInput, _ := p.drain()
+	if gotInput {
 		return ErrLateInput
 	}
 	return nil
@@ -40,12 +42,12 @@ func (p *IdlePipe) Watch(ctx context.Context) (context.Context, context.CancelFu
 		return ctx, cancel
 	}
 	go func() {
-		for readable(p.fd, forever) {
-			spoke, ended := p.drain()
-			if spoke {
+		for readable(p.fd, noTimeout) {
+			gotInput, ended := p.drain()
+			if gotInput {
 				cancel()
 			}
-			if spoke || ended {
+			if gotInput || ended {
 				return
 			}
 		}
@@ -54,17 +56,17 @@ func (p *IdlePipe) Watch(ctx context.Context) (context.Context, context.CancelFu
 }
 
 // drain reads what has arrived, and never waits for more.
-func (p *IdlePipe) drain() (spoke, ended bool) {
+func (p *IdlePipe) drain() (gotInput, ended bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	buffer := make([]byte, 4096)
-	for !p.spoke && !p.ended && readable(p.fd, 0) {
+	for !p.gotInput && !p.ended && readable(p.fd, 0) {
 		count, err := unix.Read(p.fd, buffer)
 		if errors.Is(err, unix.EINTR) {
 			continue
 		}
 		p.ended = count <= 0
-		p.spoke = count > 0 && len(bytes.TrimSpace(buffer[:count])) > 0
+		p.gotInput = count > 0 && len(bytes.TrimSpace(buffer[:count])) > 0
 	}
-	return p.spoke, p.ended
+	return p.gotInput, p.ended
 }

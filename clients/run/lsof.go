@@ -12,8 +12,8 @@ type openFile struct {
 	fd, access, kind, device, name string
 }
 
-// parseLsof returns every process that lsof on macOS has listed, with its hold on
-// the other end of what the process self has open as fd.
+// parseLsof returns every process that lsof on macOS has listed, and says which of them
+// hold the other end of the pipe that the process self has open as fd.
 func parseLsof(listing string, self, fd int) map[int]process {
 	processes := map[int]process{}
 	var files []openFile
@@ -32,10 +32,13 @@ func parseLsof(listing string, self, fd int) map[int]process {
 		}
 	}
 	own := slices.IndexFunc(files, func(f openFile) bool { return f.pid == self && f.fd == strconv.Itoa(fd) })
+	if own < 0 {
+		return processes
+	}
 	for _, file := range files {
-		if own >= 0 && file.writesTo(files[own]) {
-			isOutput := processes[file.pid].isOutput || file.fd == "1" || file.fd == "2"
-			processes[file.pid] = process{holds: true, isOutput: isOutput}
+		if file.writesTo(files[own]) {
+			printsToPipe := processes[file.pid].printsToPipe || file.fd == "1" || file.fd == "2"
+			processes[file.pid] = process{holdsPipe: true, printsToPipe: printsToPipe}
 		}
 	}
 	return processes
@@ -55,7 +58,7 @@ func (f *openFile) set(field byte, value string) {
 }
 
 // writesTo reports whether f is the other end of reader. An end of a pipe or of a
-// socket is named by an arrow and the address of the other.
+// socket is named by an arrow and the address of the other end.
 func (f openFile) writesTo(reader openFile) bool {
 	if reader.kind == "FIFO" {
 		return f.kind == "FIFO" && f.name == reader.name && (f.access == "w" || f.access == "u")

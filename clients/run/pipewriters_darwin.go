@@ -16,7 +16,7 @@ func listProcesses(ctx context.Context, fd int) map[int]process {
 	// lsof also fails when a process ends meanwhile. What it has listed still holds.
 	listing, _ := exec.CommandContext(ctx, "/usr/sbin/lsof", "-bnPw", "-F", "pfatdn").Output()
 	holders := parseLsof(string(listing), os.Getpid(), fd)
-	all, _ := unix.SysctlKinfoProcSlice("kern.proc.all") // without it, nobody can be seen
+	all, _ := unix.SysctlKinfoProcSlice("kern.proc.all") // If this fails, no process can be seen.
 	processes := map[int]process{}
 	for _, info := range all {
 		pid := int(info.Proc.P_pid)

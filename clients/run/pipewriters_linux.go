@@ -18,7 +18,7 @@ import (
 func listProcesses(_ context.Context, fd int) map[int]process {
 	writeEnd := writeEndOf(fd)
 	processes := map[int]process{}
-	entries, _ := os.ReadDir("/proc") // without it, nobody can be seen
+	entries, _ := os.ReadDir("/proc") // If this fails, no process can be seen.
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())
 		if err != nil {
@@ -32,7 +32,9 @@ func listProcesses(_ context.Context, fd int) map[int]process {
 	return processes
 }
 
-func readProcess(dir, writeEnd string) (p process, err error) {
+// readProcess describes the process whose folder in /proc is dir.
+func readProcess(dir, writeEnd string) (process, error) {
+	var p process
 	stat, err := os.ReadFile(dir + "/stat")
 	if err != nil {
 		return p, err
@@ -40,7 +42,7 @@ func readProcess(dir, writeEnd string) (p process, err error) {
 	var state string
 	afterName := stat[bytes.LastIndexByte(stat, ')')+1:]
 	_, err = fmt.Sscan(string(afterName), &state, &p.parent, &p.group)
-	if err != nil || state == "Z" {
+	if err != nil || state == "Z" { // A zombie has no open files.
 		return p, err
 	}
 	files, err := os.ReadDir(dir + "/fd")
@@ -53,10 +55,10 @@ func readProcess(dir, writeEnd string) (p process, err error) {
 		if err != nil || target != writeEnd {
 			continue
 		}
-		info, err := os.Lstat(link) // its mode is the one that the file was opened with
+		info, err := os.Lstat(link) // The link's mode tells how the file was opened.
 		if err == nil && info.Mode()&0o200 != 0 {
-			p.holds = true
-			p.isOutput = p.isOutput || file.Name() == "1" || file.Name() == "2"
+			p.holdsPipe = true
+			p.printsToPipe = p.printsToPipe || file.Name() == "1" || file.Name() == "2"
 		}
 	}
 	return p, nil
@@ -69,7 +71,7 @@ func writeEndOf(fd int) string {
 	var inode uint32
 	_, err := fmt.Sscanf(name, "socket:[%d]", &inode)
 	if err != nil {
-		return name // both ends of a pipe have the same
+		return name // Both ends of a pipe have the same name.
 	}
 	peer, err := socketPeer(inode)
 	if err != nil {
@@ -96,7 +98,7 @@ func socketPeer(inode uint32) (uint32, error) {
 	request.Family = unix.AF_UNIX
 	request.Inode = inode
 	request.Show = showPeer
-	request.Cookie = math.MaxUint64 // none
+	request.Cookie = math.MaxUint64 // INET_DIAG_NOCOOKIE
 	var reply struct {
 		Header    unix.NlMsghdr
 		_         [16]uint8

@@ -11,12 +11,12 @@ func TestWhoWrites(t *testing.T) {
 		shell, other process
 		want         writerRole
 	}{
-		"a pipeline":                        {other: process{holds: true, isOutput: true}, want: writerProducer},
-		"a program that opened the FIFO":    {other: process{holds: true}, want: writerProducer},
-		"a parent that prints into it":      {shell: process{holds: true, isOutput: true}, want: writerProducer},
+		"a pipeline":                        {other: process{holdsPipe: true, printsToPipe: true}, want: writerProducer},
+		"a program that opened the FIFO":    {other: process{holdsPipe: true}, want: writerProducer},
+		"a parent that prints into it":      {shell: process{holdsPipe: true, printsToPipe: true}, want: writerProducer},
 		"a pipeline under sudo":             {other: process{hidden: true, group: self}, want: writerProducer},
-		"a caller":                          {shell: process{holds: true}, want: writerCaller},
-		"a caller whose child inherited it": {shell: process{holds: true}, other: process{holds: true}, want: writerCaller},
+		"a caller":                          {shell: process{holdsPipe: true}, want: writerCaller},
+		"a caller whose child inherited it": {shell: process{holdsPipe: true}, other: process{holdsPipe: true}, want: writerCaller},
 		"a caller of another user":          {shell: process{hidden: true}, want: writerCaller},
 		"only another job is out of sight":  {other: process{hidden: true, group: other}, want: writerUnknown},
 		"nobody in sight":                   {want: writerUnknown},
@@ -38,9 +38,9 @@ const lsofSample = "p10\nf5\nau\ntunix\nd0xd\nn->0xc\nf6\naw\ntFIFO\nn/tmp/f\n" 
 
 func TestLsofShowsTheOtherEnd(t *testing.T) {
 	for fd, want := range map[int]map[int]process{
-		0: {10: {}, 20: {}, 30: {holds: true, isOutput: true}},
-		3: {10: {holds: true}, 20: {}, 30: {}},
-		4: {10: {holds: true}, 20: {}, 30: {}},
+		0: {10: {}, 20: {}, 30: {holdsPipe: true, printsToPipe: true}},
+		3: {10: {holdsPipe: true}, 20: {}, 30: {}},
+		4: {10: {holdsPipe: true}, 20: {}, 30: {}},
 		9: {10: {}, 20: {}, 30: {}},
 	} {
 		got := parseLsof(lsofSample, 20, fd)
@@ -54,7 +54,7 @@ func FuzzParseLsof(f *testing.F) {
 	f.Add(lsofSample)
 	f.Fuzz(func(t *testing.T, listing string) {
 		for pid, p := range parseLsof(listing, 20, 0) {
-			if p.isOutput && !p.holds {
+			if p.printsToPipe && !p.holdsPipe {
 				t.Errorf("process %d prints into a pipe that it does not hold", pid)
 			}
 		}

@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -18,30 +17,17 @@ import (
 type Job struct {
 	// Prompt and Data are empty to resume the session's unfinished turn.
 	Prompt, Data string
-	// Session names an existing session. With Continue it is the newest of the
-	// workspace, and with neither a new one.
+	// Session names an existing session, and Continue asks for the newest session
+	// of the workspace. With neither, the job gets a new session.
 	Session  string
 	Continue bool
-	Name     string
-	// Worktree is as in session/create.
+	// Name, if set, becomes the name of the session.
+	Name string
+	// Worktree is passed to session/create.
 	Worktree *string
 	Options  api.TurnOptions
 	// Detach leaves the turn to the daemon as soon as it has started.
 	Detach bool
-}
-
-// Outcome is how a job ended. If the daemon died on the way, it sums up the
-// turns that it took.
-type Outcome struct {
-	api.TurnEnded
-	SessionID, TurnID string
-	Duration          time.Duration
-	// Permissions are those that the turn ran with.
-	Permissions api.Permissions
-	// Worktree is the one that the session is in at the end.
-	Worktree *api.Worktree
-
-	command string // how the commands of the advice begin
 }
 
 // Run does the job and passes its events to observe. When ctx ends, the turn is
@@ -50,70 +36,96 @@ type Outcome struct {
 func Run(ctx context.Context, o sdk.Options, job Job, observe func(api.Session, api.Event)) (outcome Outcome, err error) {
 	began := time.Now()
 	defer func() { outcome.Duration = time.Since(began) }()
-	go studyTypes()
 	o.Reclaims = !job.Detach
 	client, err := sdk.Dial(ctx, o)
 	if err != nil {
-		return outcome, err
+		return Outcome{}, err
 	}
 	defer client.Close()
-	var meanwhile sync.WaitGroup // a new session waits for the disk
-	meanwhile.Go(func() { client.Preconnect(ctx) })
+
+	// The connection for the events is opened while a new session waits for the disk.
+	var preconnect sync.WaitGroup
+	preconnect.Go(func() { client.Preconnect(ctx) })
 	session, created, err := ChooseSession(ctx, client, job)
-	meanwhile.Wait()
+	preconnect.Wait()
 	if err != nil {
-		return outcome, err
+		return Outcome{}, err
 	}
-	f := &follower{client: client, job: job, key: rand.Text(), began: began, observe: observe, outcome: Outcome{SessionID: session.ID, Worktree: session.Worktree, command: o.Command()}}
+	afterSeq := session.LastSeq
 	if created {
-		session.LastSeq = 0
+		afterSeq = 0
 	}
-	err = f.run(ctx, session)
-	if err != nil && !refused(err) && f.remote() && o.Notice != nil {
-		o.Notice(fmt.Sprintf("the turn may still be running on %s; to see: %s wait %s, or to stop it: %[2]s cancel %[3]s", o.Remote, o.Command(), session.ID))
+
+	r := &runner{
+		client:         client,
+		job:            job,
+		began:          began,
+		observe:        observe,
+		outcome:        Outcome{SessionID: session.ID, Worktree: session.Worktree, lucCommand: o.Command()},
+		idempotencyKey: rand.Text(),
 	}
-	if created && f.outcome.TurnID == "" && refused(err) { // an empty session would be what -c continues
-		if _, err := sdk.Call(ctx, client, api.SessionDelete, f.ref()); err == nil {
-			f.outcome.SessionID = ""
+	err = r.run(ctx, afterSeq)
+	if err != nil && !refused(err) && r.remote() && o.Notice != nil {
+		o.Notice(fmt.Sprintf("the turn may still be running on %s; to see: %s wait %s, or to stop it: %[2]s cancel %[3]s",
+			o.Remote, o.Command(), session.ID))
+	}
+	// A new session whose prompt was refused is deleted, or it would be what -c continues.
+	if created && r.outcome.TurnID == "" && refused(err) {
+		if _, err := sdk.Call(ctx, client, api.SessionDelete, r.sessionRef()); err == nil {
+			r.outcome.SessionID = ""
 		}
 	}
-	return f.outcome, err
+	return r.outcome, err
 }
 
-// studyTypes has encoding/json work out a turn's types before they are needed, which
-// is a tenth of this process's work.
-func studyTypes() {
-	for _, v := range []any{api.CreateParams{}, api.Session{}, api.Attached{}, api.StartParams{}, api.Event{}, api.TurnStarted{}, api.AssistantMessage{}, api.TurnEnded{}} {
-		_, _ = api.Encode(v)
-	}
-}
-
+// refused reports whether err is the daemon's answer, and not the lack of an answer.
 func refused(err error) bool {
 	e, ok := errors.AsType[*api.Error](err)
 	return ok && e.Code != api.CodeUnavailable
 }
 
 // ChooseSession finds or makes the job's session.
-func ChooseSession(ctx context.Context, client *sdk.Client, job Job) (s api.Session, created bool, err error) {
+func ChooseSession(ctx context.Context, client *sdk.Client, job Job) (session api.Session, created bool, err error) {
 	switch {
 	case job.Continue:
-		var page api.SessionPage
-		if page, err = sdk.Call(ctx, client, api.SessionList, api.ListParams{Cwd: ".", Limit: 20}); err != nil {
-			return s, false, err
-		}
-		if len(page.Sessions) == 0 {
-			return s, false, api.Errorf(api.CodeNotFound, "this workspace has no session to continue; leave out -c, or name one with -r")
-		}
-		// Not one without a prompt, as an editor or a command such as /help leaves.
-		s = page.Sessions[max(slices.IndexFunc(page.Sessions, func(s api.Session) bool { return s.Title != "" }), 0)]
+		session, err = newestSession(ctx, client)
 	case job.Session != "":
-		s, err = sdk.Call(ctx, client, api.SessionGet, api.SessionRef{SessionID: job.Session})
+		session, err = getSession(ctx, client, job.Session)
 	default:
-		s, err = sdk.Call(ctx, client, api.SessionCreate, api.CreateParams{Name: job.Name, Model: job.Options.Model, Trust: job.Options.Trust, Extras: job.Options.Extras, Worktree: job.Worktree})
-		return s, true, err
+		session, err = sdk.Call(ctx, client, api.SessionCreate, api.CreateParams{
+			Name:     job.Name,
+			Model:    job.Options.Model,
+			Trust:    job.Options.Trust,
+			Extras:   job.Options.Extras,
+			Worktree: job.Worktree,
+		})
+		return session, true, err
 	}
 	if err == nil && job.Name != "" {
-		s, err = sdk.Call(ctx, client, api.SessionUpdate, api.UpdateParams{SessionRef: api.SessionRef{SessionID: s.ID}, Name: &job.Name})
+		rename := api.UpdateParams{SessionRef: api.SessionRef{SessionID: session.ID}, Name: &job.Name}
+		session, err = sdk.Call(ctx, client, api.SessionUpdate, rename)
 	}
-	return s, false, err
+	return session, false, err
+}
+
+// newestSession returns the session that -c continues. It passes over sessions
+// without a prompt, such as those that an editor or /help leaves behind.
+func newestSession(ctx context.Context, client *sdk.Client) (api.Session, error) {
+	page, err := sdk.Call(ctx, client, api.SessionList, api.ListParams{Cwd: ".", Limit: 20})
+	if err != nil {
+		return api.Session{}, err
+	}
+	if len(page.Sessions) == 0 {
+		return api.Session{}, api.Errorf(api.CodeNotFound, "this workspace has no session to continue; leave out -c, or name one with -r")
+	}
+	for _, session := range page.Sessions {
+		if session.Title != "" {
+			return session, nil
+		}
+	}
+	return page.Sessions[0], nil
+}
+
+func getSession(ctx context.Context, client *sdk.Client, session string) (api.Session, error) {
+	return sdk.Call(ctx, client, api.SessionGet, api.SessionRef{SessionID: session})
 }

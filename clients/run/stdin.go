@@ -18,10 +18,10 @@ import (
 )
 
 const (
-	// stdinPatience is how long a pipe may be silent before luc looks at who can
+	// silenceTimeout is how long a pipe may be silent before luc looks at who can
 	// write to it.
-	stdinPatience = 3 * time.Second
-	maxStdin      = 32 << 20
+	silenceTimeout = 3 * time.Second
+	maxStdinBytes  = 32 << 20
 )
 
 // Input is what a command line and its standard input have to say.
@@ -34,11 +34,11 @@ type Input struct {
 }
 
 // ReadInput reads standard input to its end, unless that is a terminal, or a
-// pipe that the caller has merely left open. With the argument "-", or with no
-// other, it always does.
+// pipe that the caller has merely left open. The argument "-" makes it read even
+// those, and a pipe is always read if there are no arguments.
 func ReadInput(ctx context.Context, args []string, stdin *os.File, warnings io.Writer) (Input, error) {
 	words := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "-" })
-	asked := len(words) < len(args)
+	hasDash := len(words) < len(args)
 	input := Input{Prompt: strings.Join(words, " ")}
 	info, err := stdin.Stat()
 	if err != nil {
@@ -47,14 +47,15 @@ func ReadInput(ctx context.Context, args []string, stdin *os.File, warnings io.W
 	if info.IsDir() {
 		return Input{}, api.Errorf(api.CodeInvalidParams, "standard input is a folder; redirect a file, or name the folder in the prompt")
 	}
-	if !asked && len(words) > 0 && info.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0 {
+	isPipe := info.Mode()&(os.ModeNamedPipe|os.ModeSocket) != 0
+	if isPipe && !hasDash && len(words) > 0 {
 		input.Idle, err = awaitProducer(ctx, stdin, warnings)
 		if err != nil {
 			return Input{}, err
 		}
 	}
 	redirected := info.Mode()&os.ModeCharDevice == 0
-	if asked || redirected && input.Idle == nil {
+	if hasDash || redirected && input.Idle == nil {
 		input.Data, err = readToEnd(ctx, stdin, warnings)
 		if err != nil {
 			return Input{}, err
@@ -75,40 +76,40 @@ func awaitProducer(ctx context.Context, stdin *os.File, warnings io.Writer) (*Id
 	fd := int(stdin.Fd())
 	ready := make(chan struct{})
 	go func() {
-		readable(fd, forever)
+		readable(fd, noTimeout)
 		close(ready)
 	}()
-	told := false
+	toldOfWait := false
 	for {
 		select {
 		case <-ready:
 			return nil, nil
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
-		case <-time.After(stdinPatience):
+		case <-time.After(silenceTimeout):
 		}
 		role, producer := whoWrites(listProcesses(ctx, fd), os.Getpid())
 		switch {
-		case readable(fd, 0): // the producer may have ended just now
+		case readable(fd, 0): // The producer may have ended just now.
 			return nil, nil
 		case role == writerUnknown:
-			return nil, api.Errorf(api.CodeInvalidParams, "standard input is open and silent, and luc cannot see whether a program will write to it; "+
-				"add the argument - to wait for it, or </dev/null to go without")
+			return nil, api.Errorf(api.CodeInvalidParams, "standard input is open and silent, "+
+				"and luc cannot see whether a program will write to it; add the argument - to wait for it, or </dev/null to go without")
 		case role == writerCaller:
 			fmt.Fprintf(warnings, "luc: standard input was silent for %s and only the calling program holds it, so luc goes on; "+
-				"add the argument - to wait for it, or </dev/null to skip this wait\n", stdinPatience)
+				"add the argument - to wait for it, or </dev/null to skip this wait\n", silenceTimeout)
 			return &IdlePipe{fd: fd}, nil
-		case !told:
-			told = true
+		case !toldOfWait:
+			toldOfWait = true
 			fmt.Fprintf(warnings, "luc: waiting for standard input from process %d; </dev/null goes without it\n", producer)
 		}
 	}
 }
 
-// forever is the timeout of a poll that has none.
-const forever = -1
+// noTimeout makes readable wait for as long as it takes.
+const noTimeout = -1
 
-// readable reports whether a read would return at once.
+// readable waits until a read of fd would return at once. It returns false if the time runs out first.
 func readable(fd, timeoutMS int) bool {
 	for {
 		count, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, timeoutMS)
@@ -118,21 +119,23 @@ func readable(fd, timeoutMS int) bool {
 	}
 }
 
+// readToEnd reads all of stdin, as UTF-16 if a BOM says so.
 func readToEnd(ctx context.Context, stdin io.Reader, warnings io.Writer) (string, error) {
 	var text []byte
 	ended := make(chan error, 1)
 	go func() {
 		var err error
 		decoded := transform.NewReader(stdin, unicode.BOMOverride(transform.Nop))
-		text, err = io.ReadAll(io.LimitReader(decoded, maxStdin+1))
+		text, err = io.ReadAll(io.LimitReader(decoded, maxStdinBytes+1))
 		ended <- err
 	}()
-	slow := time.After(stdinPatience)
+	slow := time.After(silenceTimeout)
 	for {
 		select {
 		case err := <-ended:
-			if len(text) > maxStdin {
-				return "", api.Errorf(api.CodeOverLimit, "standard input is over the limit of 32 MiB; save it to a file and name that in the prompt")
+			if len(text) > maxStdinBytes {
+				return "", api.Errorf(api.CodeOverLimit, "standard input is over the limit of 32 MiB; "+
+					"save it to a file and name that in the prompt")
 			}
 			return string(text), err
 		case <-ctx.Done():

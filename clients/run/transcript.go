@@ -18,7 +18,7 @@ type Transcript struct {
 	text    strings.Builder
 }
 
-// NewTranscript returns a Transcript. command is that of sdk.Options.Command.
+// NewTranscript returns a Transcript. command is the result of sdk.Options.Command.
 func NewTranscript(out io.Writer, detail render.Detail, command string) *Transcript {
 	t := &Transcript{out: out, command: command}
 	t.inner = render.Transcript{Out: &t.text, Detail: detail}
@@ -42,20 +42,22 @@ func (t *Transcript) Print(e api.Event) {
 }
 
 // RetargetAnswers puts command in place of "luc" in the lines that say how to answer
-// an approval, a question or a dialog. What those ask about is quoted, and stays.
+// an approval, a question or a dialog. The text that is asked about is quoted
+// with another prefix, so it stays as it is.
 func RetargetAnswers(text, command string) string {
 	return strings.ReplaceAll(text, "\n  luc ", "\n  "+render.Safe(command)+" ")
 }
 
 // RetargetAdvice puts command in place of "luc" in the commands that a message
-// suggests between back quotes, but for those that make sense only on one machine.
+// suggests between back quotes. Commands that make sense only on this machine stay as they are.
 func RetargetAdvice(text, command string) string {
 	if command == "" || command == "luc" {
 		return text
 	}
-	local := regexp.MustCompile("^`luc (-|demo|rpc|daemon run|memory edit|pkg pack|.*--help)")
-	return regexp.MustCompile("`luc [^`\n]+`").ReplaceAllStringFunc(text, func(quoted string) string {
-		if local.MatchString(quoted) {
+	localOnly := regexp.MustCompile("^`luc (-|demo|rpc|daemon run|memory edit|pkg pack|.*--help)")
+	suggestion := regexp.MustCompile("`luc [^`\n]+`")
+	return suggestion.ReplaceAllStringFunc(text, func(quoted string) string {
+		if localOnly.MatchString(quoted) {
 			return quoted
 		}
 		return "`" + render.Safe(command) + strings.TrimPrefix(quoted, "`luc")

@@ -12,14 +12,14 @@ import (
 )
 
 // Wait returns the outcome of a turn that someone else started. Without a turn
-// id it waits as AwaitIdle does, and returns the last turn's.
+// id it waits as AwaitIdle does, and returns the outcome of the last turn.
 func Wait(ctx context.Context, client *sdk.Client, session, turnID string) (Outcome, error) {
-	s, err := sdk.Call(ctx, client, api.SessionGet, api.SessionRef{SessionID: session})
+	s, err := getSession(ctx, client, session)
 	if err != nil {
 		return Outcome{}, err
 	}
 	if turnID != "" {
-		return outcomeOf(ctx, client, s.ID, turnID)
+		return awaitOutcome(ctx, client, s.ID, turnID)
 	}
 	idle, err := AwaitIdle(ctx, client, s.ID)
 	if err != nil {
@@ -32,46 +32,47 @@ func Wait(ctx context.Context, client *sdk.Client, session, turnID string) (Outc
 // running or queued. That includes the turns that the subagents' reports start.
 // Background commands do not count, since a server never ends.
 func AwaitIdle(ctx context.Context, client *sdk.Client, sessionID string) (api.Session, error) {
-	ref := api.SessionRef{SessionID: sessionID}
 	for {
-		before, err := sdk.Call(ctx, client, api.SessionGet, ref)
+		before, err := getSession(ctx, client, sessionID)
 		if err != nil {
 			return before, err
 		}
-		err = awaitWork(ctx, client, before)
-		if err != nil {
+		if err := awaitSomeWork(ctx, client, before); err != nil {
 			return before, err
 		}
-		after, err := sdk.Call(ctx, client, api.SessionGet, ref)
-		if err != nil || after.LastSeq == before.LastSeq && after.Status == api.StatusIdle && after.Queued == 0 {
+		after, err := getSession(ctx, client, sessionID)
+		if err != nil {
 			return after, err
+		}
+		nothingHappened := after.LastSeq == before.LastSeq
+		if nothingHappened && after.Status == api.StatusIdle && after.Queued == 0 {
+			return after, nil
 		}
 	}
 }
 
-// awaitWork returns once some of the work that s shows has ended, or at once if
-// there is none.
-func awaitWork(ctx context.Context, client *sdk.Client, s api.Session) error {
-	ref := api.SessionRef{SessionID: s.ID}
+// awaitSomeWork returns once some of the work in s has ended, or at once if s has no work.
+func awaitSomeWork(ctx context.Context, client *sdk.Client, s api.Session) error {
 	turnID := s.NextTurnID
 	if s.Status != api.StatusIdle {
 		turnID = s.TurnID
 	}
 	if turnID != "" {
-		_, err := sdk.Call(ctx, client, api.TurnWait, api.WaitParams{SessionRef: ref, TurnID: turnID})
+		_, err := awaitTurn(ctx, client, s.ID, turnID)
 		return err
 	}
 	// The list comes only once all that has happened is stored, so a report that
 	// has ended a task shows in the next session/get, with the turn that it starts.
-	agents, err := agentsOf(ctx, client, s.ID)
+	tasks, err := subagentTasks(ctx, client, s.ID)
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(agents, api.Task.Running) {
+	if slices.ContainsFunc(tasks, api.Task.Running) {
 		return awaitTaskUpdate(ctx, client, s)
 	}
-	for _, agent := range agents { // one that has ended may have left its own running
-		child, err := sdk.Call(ctx, client, api.SessionGet, api.SessionRef{SessionID: agent.SubagentID})
+	// A subagent that has ended may have left subagents of its own running.
+	for _, task := range tasks {
+		child, err := getSession(ctx, client, task.SubagentID)
 		if err == nil && child.Tasks > 0 {
 			_, err = AwaitIdle(ctx, client, child.ID)
 		}
@@ -82,12 +83,20 @@ func awaitWork(ctx context.Context, client *sdk.Client, s api.Session) error {
 	return nil
 }
 
-func agentsOf(ctx context.Context, client *sdk.Client, sessionID string) ([]api.Task, error) {
-	list, err := sdk.Call(ctx, client, api.TaskList, api.SessionRef{SessionID: sessionID})
-	return slices.DeleteFunc(list.Tasks, func(task api.Task) bool { return task.SubagentID == "" }), err
+func awaitTurn(ctx context.Context, client *sdk.Client, sessionID, turnID string) (api.TurnEnded, error) {
+	return sdk.Call(ctx, client, api.TurnWait, api.WaitParams{SessionRef: api.SessionRef{SessionID: sessionID}, TurnID: turnID})
 }
 
-// awaitTaskUpdate returns once a task has changed since s.
+// subagentTasks returns the tasks of a session that are done by subagents.
+func subagentTasks(ctx context.Context, client *sdk.Client, sessionID string) ([]api.Task, error) {
+	list, err := sdk.Call(ctx, client, api.TaskList, api.SessionRef{SessionID: sessionID})
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(list.Tasks, func(task api.Task) bool { return task.SubagentID == "" }), nil
+}
+
+// awaitTaskUpdate returns once a task has changed since s was fetched.
 func awaitTaskUpdate(ctx context.Context, client *sdk.Client, s api.Session) error {
 	stream, err := client.Attach(ctx, s.ID, s.LastSeq)
 	if err != nil {
@@ -95,76 +104,83 @@ func awaitTaskUpdate(ctx context.Context, client *sdk.Client, s api.Session) err
 	}
 	defer stream.Close()
 	for event, err := range stream.Events(ctx) {
-		if err != nil || event.Type == (api.TaskUpdated{}).EventType() {
+		if err != nil {
 			return err
+		}
+		if event.Type == (api.TaskUpdated{}).EventType() {
+			return nil
 		}
 	}
 	return ErrDeleted
 }
 
-// LastOutcome returns that of an idle session's last turn. It fails if a subagent
-// has been interrupted since, as the work is then not done.
+// LastOutcome returns the outcome of an idle session's last turn. It fails if a
+// subagent has been interrupted since that turn, because the work is then not done.
 func LastOutcome(ctx context.Context, client *sdk.Client, s api.Session) (Outcome, error) {
 	if s.TurnID == "" {
 		return Outcome{SessionID: s.ID}, api.Errorf(api.CodeNotFound, "session %s has had no turn; send it a prompt first", s.ID)
 	}
-	o, err := outcomeOf(ctx, client, s.ID, s.TurnID)
+	o, err := awaitOutcome(ctx, client, s.ID, s.TurnID)
 	if err != nil || o.Status != api.TurnCompleted {
 		return o, err
 	}
-	lost, err := lostAgent(ctx, client, s)
-	if lost != "" {
-		return o, fmt.Errorf("the daemon ended before the subagent %s did; to go on: %s send %s 'Go on.'", lost, o.luc(), s.ID)
+	taskID, err := interruptedSubagent(ctx, client, s)
+	if err != nil {
+		return o, err
 	}
-	return o, err
+	if taskID != "" {
+		return o, fmt.Errorf("the daemon ended before the subagent %s did; to go on: %s send %s 'Go on.'", taskID, o.luc(), s.ID)
+	}
+	return o, nil
 }
 
-// lostAgent returns the id of an agent's task that was interrupted after the
-// session's last turn, or "".
-func lostAgent(ctx context.Context, client *sdk.Client, s api.Session) (taskID string, err error) {
+// interruptedSubagent returns the task id of a subagent that was interrupted after
+// the session's last turn, or "".
+func interruptedSubagent(ctx context.Context, client *sdk.Client, s api.Session) (string, error) {
 	interrupted := func(task api.Task) bool { return task.Kind == api.TaskAgent && task.Status == api.TaskInterrupted }
-	agents, err := agentsOf(ctx, client, s.ID)
-	if err != nil || !slices.ContainsFunc(agents, interrupted) {
+	tasks, err := subagentTasks(ctx, client, s.ID)
+	if err != nil || !slices.ContainsFunc(tasks, interrupted) {
 		return "", err
 	}
+	taskID := ""
 	for event, err := range client.History(ctx, s.ID) {
 		if err != nil {
 			return "", err
 		}
-		var update api.TaskUpdated
-		switch {
-		case event.Type == (api.TurnEnded{}).EventType() && event.TurnID == s.TurnID:
-			taskID = ""
-		case event.Type == update.EventType() && json.Unmarshal(event.Data, &update) == nil && interrupted(update.Task):
-			taskID = update.ID
+		switch event.Type {
+		case api.TurnEnded{}.EventType():
+			if event.TurnID == s.TurnID {
+				taskID = ""
+			}
+		case api.TaskUpdated{}.EventType():
+			var update api.TaskUpdated
+			if json.Unmarshal(event.Data, &update) == nil && interrupted(update.Task) {
+				taskID = update.ID
+			}
 		}
 	}
 	return taskID, nil
 }
 
-func outcomeOf(ctx context.Context, client *sdk.Client, sessionID, turnID string) (Outcome, error) {
-	o := Outcome{SessionID: sessionID, command: client.Options().Command()}
-	ended, err := sdk.Call(ctx, client, api.TurnWait, api.WaitParams{SessionRef: api.SessionRef{SessionID: sessionID}, TurnID: turnID})
+// awaitOutcome waits for a turn to end, and returns its outcome.
+func awaitOutcome(ctx context.Context, client *sdk.Client, sessionID, turnID string) (Outcome, error) {
+	o := Outcome{SessionID: sessionID, lucCommand: client.Options().Command()}
+	ended, err := awaitTurn(ctx, client, sessionID, turnID)
 	if err != nil {
 		return o, err
 	}
 	o.TurnEnded = ended
 	o.TurnID = turnID
 	o.Duration = time.Duration(o.Timing.TotalMS() * float64(time.Millisecond))
-	err = o.findPermissions(ctx, client)
-	return o, err
-}
-
-// findPermissions looks them up if the advice will need them.
-func (o *Outcome) findPermissions(ctx context.Context, client *sdk.Client) error {
 	if len(o.Denials) == 0 {
-		return nil
+		return o, nil
 	}
-	for event, err := range client.History(ctx, o.SessionID) {
+	// The advice about denials needs the turn's permissions, which only the history has.
+	for event, err := range client.History(ctx, sessionID) {
 		if err != nil {
-			return err
+			return o, err
 		}
-		o.note(event)
+		o.noteEvent(event)
 	}
-	return nil
+	return o, nil
 }
