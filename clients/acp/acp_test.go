@@ -25,8 +25,8 @@ func TestDiffs(t *testing.T) {
 		"--- /dev/null\n+++ /a\n":    `[[null],[""],[]]`,
 		head + "@@ -1 +1 @@\n?\n":    "[[],[],[\"```\\n--- /a\\n+++ /a\\n@@ -1 +1 @@\\n?\\n```\"]]",
 	} {
-		fields := object{}
-		fields["content"] = addDiff(fields, diff)
+		var fields toolCallFields
+		fields.showDiff(diff)
 		if got := gjson.GetBytes(encode(fields), "[locations.0.line,content.#.oldText,content.#.newText,content.#.content.text]").Raw; got != want {
 			t.Errorf("%q: got %s, want %s", diff, got, want)
 		}
@@ -38,21 +38,23 @@ func FuzzParseDiff(f *testing.F) {
 	f.Fuzz(func(t *testing.T, diff string) {
 		c, ok := parseDiff(diff)
 		for _, h := range c.hunks {
-			if ok && (h.line < 0 || len(h.old) > len(diff) || len(h.new) > len(diff)) {
+			if ok && (h.firstChangedLine() < 0 || len(h.old) > len(diff) || len(h.new) > len(diff)) {
 				t.Errorf("hunk %+v", h)
 			}
 		}
-		if len(addDiff(object{}, diff)) == 0 {
+		var fields toolCallFields
+		fields.showDiff(diff)
+		if len(fields.Content) == 0 {
 			t.Error("nothing is shown")
 		}
 	})
 }
 
 // However attempts begin again, what follows the last new start begins with the final reply.
-func TestADraftRepeatsNothingAndLosesNothing(t *testing.T) {
+func TestSentTextRepeatsNothingAndLosesNothing(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 2000 {
-		var d draft
+		var d sentText
 		var shown, attempt string
 		add := func(text string) {
 			fresh, differs := d.add(text)
@@ -73,7 +75,7 @@ func TestADraftRepeatsNothingAndLosesNothing(t *testing.T) {
 			add(text)
 		}
 		attempt += "end"
-		if add(d.rest(attempt)); shown != attempt {
+		if add(d.remainder(attempt)); shown != attempt {
 			t.Fatalf("shown %q of %q", shown, attempt)
 		}
 	}
@@ -100,8 +102,8 @@ func TestARewindCanBeUndone(t *testing.T) {
 }
 
 func TestACommandEndsBesideAReply(t *testing.T) {
-	c := newConn()
-	s := newScreen(c, "s", "/")
+	c := newConn("luc")
+	s := newThread(c, "s", "/")
 	show := func(turnID string, p api.Payload) { s.show(api.Event{TurnID: turnID}, p, turnID == "own") }
 	show("own", api.TurnStarted{})
 	show("own", api.MessageDelta{Kind: api.DeltaText, Text: "One"})
@@ -120,9 +122,9 @@ func TestACommandEndsBesideAReply(t *testing.T) {
 }
 
 func TestEveryToolThatEditsShowsItsFile(t *testing.T) {
-	s := newScreen(newConn(), "s", "/repo")
+	s := newThread(newConn("luc"), "s", "/repo")
 	for tool, field := range map[string]string{"Write": "file_path", "Edit": "file_path", "MultiEdit": "file_path", "NotebookEdit": "notebook_path"} {
-		described := encode(s.describe(api.ToolCall{Tool: tool, Input: encode(object{field: "a"})}, false))
+		described := encode(s.describeCall(api.ToolCall{Tool: tool, Input: encode(map[string]string{field: "a"})}, false))
 		if got := gjson.GetBytes(described, "[kind,locations.0.path]").Raw; got != `["edit","/repo/a"]` {
 			t.Errorf("%s is shown as %s", tool, got)
 		}
@@ -131,18 +133,19 @@ func TestEveryToolThatEditsShowsItsFile(t *testing.T) {
 
 // served returns the answers to some input, where each request is parsed as a prompt.
 func served(t *testing.T, in io.Reader) string {
-	c, drained := newConn(), make(chan error)
+	c, drained := newConn("luc"), make(chan error)
 	var out bytes.Buffer
 	go func() { drained <- c.out.Drain(&out) }()
 	err := c.serve(in, func(r request) {
 		var p params
 		err := r.decode(&p)
-		start, startErr := startOf(p.Prompt)
+		start, startErr := startParams(p.Prompt)
 		if err == nil {
 			err = startErr
 		}
-		if r.refuse(err); err == nil {
-			r.answer(object{"bytes": len(start.Prompt)})
+		r.replyIfError(err)
+		if err == nil {
+			r.reply(map[string]int{"bytes": len(start.Prompt)})
 		}
 	})
 	if c.out.Close(); err != nil || <-drained != nil {

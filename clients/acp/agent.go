@@ -1,5 +1,14 @@
 // Package acp serves the Agent Client Protocol, version 1, to an editor, as
 // `luc acp` does. Its sessions are the daemon's, so other clients can share them.
+//
+// An agent routes the editor's requests. Each open session has a thread, which shows
+// the events; settings, which keep the editor's pickers in step; and interactions,
+// which ask the user.
+//
+// The messages are types of coder/acp-go-sdk, except for those in messages.go. The
+// connection is this package's own. That of the SDK stops at 10 MiB. A jsonrpc2.Conn
+// hangs up on a malformed line, and wakes a caller on another goroutine, so a
+// session/cancel could overtake the answer to an approval that came before it.
 package acp
 
 import (
@@ -10,7 +19,10 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	acpsdk "github.com/coder/acp-go-sdk"
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
@@ -19,8 +31,10 @@ import (
 
 const (
 	protocolVersion = 1
-	// grace is how long what was asked may take once the input has ended.
-	grace = 10 * time.Second
+	// shutdownTimeout is how long the open requests may take once the input has ended.
+	shutdownTimeout = 10 * time.Second
+	// maxLabelWidth is the most characters in a title, or on a button.
+	maxLabelWidth = 200
 )
 
 // agent routes the editor's requests.
@@ -29,20 +43,13 @@ type agent struct {
 	options sdk.Options
 	daemon  *sdk.Client
 	editor  *conn
-	// working counts the requests that belong to no seat yet.
-	working sync.WaitGroup
+	// background counts the running requests that name no session.
+	background sync.WaitGroup
+	// editorHasForms says that the editor can show elicitation forms.
+	editorHasForms atomic.Bool
 
 	mu    sync.Mutex
-	forms bool // the editor can show elicitation forms
-	seats map[string]*seat
-}
-
-// seat is the place of a session that the editor has named. Only the jobs of
-// its lane touch the session, which is nil while that is not open.
-type seat struct {
-	lane
-	id      string
-	session *session
+	slots map[string]*slot
 }
 
 // Run serves an editor until its input or ctx ends. Turns that are running go on in the daemon.
@@ -55,220 +62,222 @@ func Run(ctx context.Context, o sdk.Options, in io.Reader, out io.Writer) error 
 		return err
 	}
 	defer daemon.Close()
-	a := &agent{ctx: ctx, options: o, daemon: daemon, editor: newConn(), seats: map[string]*seat{}}
-	a.editor.command = o.Command()
-	read := make(chan error, 1)
+	a := &agent{ctx: ctx, options: o, daemon: daemon, editor: newConn(o.Command()), slots: map[string]*slot{}}
 	go func() {
-		_ = a.editor.out.Drain(out) // it fails when the editor has gone
+		_ = a.editor.out.Drain(out) // Writing fails when the editor has gone.
 		cancel()
 	}()
+	served := make(chan error, 1)
 	go func() {
 		err := a.editor.serve(in, a.route)
-		time.AfterFunc(grace, cancel)
-		a.working.Wait()
+		time.AfterFunc(shutdownTimeout, cancel)
+		a.background.Wait()
 		a.leaveAll()
-		read <- err
+		served <- err
 	}()
 	select {
-	case err = <-read:
+	case err := <-served:
 		a.editor.out.Close()
-		<-ctx.Done()
+		<-ctx.Done() // The context ends when the last message has been written.
+		return err
 	case <-ctx.Done():
 		a.editor.out.Close()
 		a.leaveAll()
+		return nil
 	}
-	return err
 }
 
+// leaveAll leaves every open session, after the jobs that are queued for it.
 func (a *agent) leaveAll() {
 	a.mu.Lock()
-	seats := slices.Collect(maps.Values(a.seats))
+	slots := slices.Collect(maps.Values(a.slots))
 	a.mu.Unlock()
-	for _, seat := range seats {
-		<-seat.do(func() {
-			if seat.session != nil {
-				seat.session.leave()
+	for _, slot := range slots {
+		<-slot.enqueue(func() {
+			if slot.session != nil {
+				slot.session.leave()
 			}
 		})
 	}
 }
 
-// params holds the parameters of every method.
-type params struct {
-	ClientCapabilities    struct{ Elicitation struct{ Form *struct{} } }
-	SessionID             string
-	Cwd, Cursor           string
-	MCPServers            []server
-	AdditionalDirectories []string
-	Prompt                []block
-	ModeID, ConfigID      string
-	Value                 string
-}
-
-// route runs on the reader, and so waits for nothing.
-func (a *agent) route(r request) {
-	var p params
-	handle := a.handler(r.Method)
-	if handle == nil {
-		r.refuse(api.Errorf(api.CodeMethodNotFound, "there is no method %.80q", r.Method))
-	} else if err := r.decode(&p); err != nil {
-		r.refuse(err)
-	} else {
-		handle(r, p)
+func (a *agent) slot(sessionID string) *slot {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.slots[sessionID] == nil {
+		a.slots[sessionID] = &slot{sessionID: sessionID}
 	}
+	return a.slots[sessionID]
 }
 
-type handler func(request, params)
+// route runs on the goroutine that reads the editor's messages, so it must not wait for anything.
+func (a *agent) route(r request) {
+	handle := a.handlerFor(r.Method)
+	if handle == nil {
+		r.replyIfError(api.Errorf(api.CodeMethodNotFound, "there is no method %.80q", r.Method))
+		return
+	}
+	var p params
+	if err := r.decode(&p); err != nil {
+		r.replyIfError(err)
+		return
+	}
+	r.replyIfError(handle(r, p))
+}
 
-func (a *agent) handler(method string) handler {
+// A handler either returns an error, or replies to the request, now or later.
+type handler func(request, params) error
+
+func (a *agent) handlerFor(method string) handler {
 	switch method {
-	case "initialize":
+	case acpsdk.AgentMethodInitialize:
 		return a.initialize
-	case "authenticate":
-		return func(r request, _ params) {
-			r.refuse(invalid("luc has no login of its own; store a provider's key with `%s auth set PROVIDER`", a.options.Command()))
-		}
-	case "session/new":
-		return a.apart(a.create)
-	case "session/list":
-		return a.apart(a.list)
-	case "session/load", "session/resume":
-		return a.seated(a.open)
-	case "session/delete":
-		return a.seated(a.delete)
-	case "session/prompt":
+	case acpsdk.AgentMethodAuthenticate:
+		return a.authenticate
+	case acpsdk.AgentMethodSessionNew:
+		return a.inBackground(a.createSession)
+	case acpsdk.AgentMethodSessionList:
+		return a.inBackground(a.listSessions)
+	case acpsdk.AgentMethodSessionLoad, acpsdk.AgentMethodSessionResume:
+		return a.inSlot(a.openSession)
+	case acpsdk.AgentMethodSessionDelete:
+		return a.inSlot(a.deleteSession)
+	case acpsdk.AgentMethodSessionPrompt:
 		return a.inSession((*session).prompt)
-	case "session/cancel":
+	case acpsdk.AgentMethodSessionCancel:
 		return a.inSession((*session).cancel)
-	case "session/close":
+	case acpsdk.AgentMethodSessionClose:
 		return a.inSession((*session).close)
-	case "session/set_mode":
+	case acpsdk.AgentMethodSessionSetMode:
 		return a.inSession((*session).setMode)
-	case "session/set_config_option":
-		return a.inSession((*session).setOption)
+	case acpsdk.AgentMethodSessionSetConfigOption:
+		return a.inSession((*session).setConfigOption)
 	}
 	return nil
 }
 
-// The handlers that these three wrap answer the request, now or later, unless they return an error.
-
-func (a *agent) apart(handle func(request, params) error) handler {
-	return func(r request, p params) { a.working.Go(func() { r.refuse(handle(r, p)) }) }
-}
-
-func (a *agent) seated(handle func(*seat, request, params) error) handler {
-	return func(r request, p params) {
-		if p.SessionID == "" {
-			r.refuse(invalid("%s needs a sessionId", r.Method))
-			return
-		}
-		seat := a.seat(p.SessionID)
-		seat.do(func() { r.refuse(handle(seat, r, p)) })
+// inBackground runs a handler on a goroutine of its own.
+func (a *agent) inBackground(handle handler) handler {
+	return func(r request, p params) error {
+		a.background.Go(func() { r.replyIfError(handle(r, p)) })
+		return nil
 	}
 }
 
-func (a *agent) inSession(handle func(*session, request, params) error) handler {
-	return a.seated(func(seat *seat, r request, p params) error {
-		if seat.session == nil {
-			return api.Errorf(api.CodeNotFound, "session %.80q is not open; load it, or start a new one", seat.id)
+// inSlot runs a handler as a job in the slot of the session that the request names.
+func (a *agent) inSlot(handle func(*slot, request, params) error) handler {
+	return func(r request, p params) error {
+		if p.SessionID == "" {
+			return invalidParams("%s needs a sessionId", r.Method)
 		}
-		return handle(seat.session, r, p)
+		slot := a.slot(p.SessionID)
+		slot.enqueue(func() { r.replyIfError(handle(slot, r, p)) })
+		return nil
+	}
+}
+
+// inSession is inSlot for a handler that needs the session to be open.
+func (a *agent) inSession(handle func(*session, request, params) error) handler {
+	return a.inSlot(func(slot *slot, r request, p params) error {
+		if slot.session == nil {
+			return api.Errorf(api.CodeNotFound, "session %.80q is not open; load it, or start a new one", slot.sessionID)
+		}
+		return handle(slot.session, r, p)
 	})
 }
 
-func (a *agent) seat(id string) *seat {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.seats[id] == nil {
-		a.seats[id] = &seat{id: id}
-	}
-	return a.seats[id]
-}
-
-func (a *agent) hasForms() bool {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.forms
-}
-
-func (a *agent) initialize(r request, p params) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.forms = p.ClientCapabilities.Elicitation.Form != nil
-	yes, local := object{}, a.options.Remote == ""
-	r.answer(object{
-		"protocolVersion": protocolVersion,
-		"agentInfo":       object{"name": "luc", "version": a.options.Client.Version},
-		"authMethods":     []object{},
-		"agentCapabilities": object{
-			"loadSession":         true,
-			"promptCapabilities":  object{"image": true, "embeddedContext": true},
-			"mcpCapabilities":     object{"http": local, "sse": local},
-			"sessionCapabilities": object{"list": yes, "resume": yes, "close": yes, "delete": yes, "additionalDirectories": yes},
+func (a *agent) initialize(r request, p params) error {
+	a.editorHasForms.Store(p.ClientCapabilities.Elicitation.Form != nil)
+	local := a.options.Remote == ""
+	r.reply(initializeResponse{
+		ProtocolVersion: protocolVersion,
+		AgentInfo:       acpsdk.Implementation{Name: "luc", Version: a.options.Client.Version},
+		AuthMethods:     []acpsdk.AuthMethod{},
+		AgentCapabilities: agentCapabilities{
+			LoadSession: true,
+			Prompt:      acpsdk.PromptCapabilities{Image: true, EmbeddedContext: true},
+			MCP:         mcpCapabilities{HTTP: local, SSE: local},
+			Session: acpsdk.SessionCapabilities{
+				List:                  &acpsdk.SessionListCapabilities{},
+				Resume:                &acpsdk.SessionResumeCapabilities{},
+				Close:                 &acpsdk.SessionCloseCapabilities{},
+				Delete:                &acpsdk.SessionDeleteCapabilities{},
+				AdditionalDirectories: &acpsdk.SessionAdditionalDirectoriesCapabilities{},
+			},
 		},
 	})
-}
-
-func (p params) checkPlaces() error {
-	for _, dir := range append([]string{p.Cwd}, p.AdditionalDirectories...) {
-		if !filepath.IsAbs(dir) {
-			return invalid("cwd and additionalDirectories must be absolute paths, and %.200q is not", dir)
-		}
-	}
 	return nil
 }
 
-// dir returns the editor's directory, unless the options name one on another machine.
-func (a *agent) dir(cwd string) string {
+func (a *agent) authenticate(request, params) error {
+	return invalidParams("luc has no login of its own; store a provider's key with `%s auth set PROVIDER`", a.options.Command())
+}
+
+func (a *agent) createSession(r request, p params) error {
+	if err := checkDirectories(p); err != nil {
+		return err
+	}
+	created, err := sdk.Call(a.ctx, a.daemon, api.SessionCreate, api.CreateParams{Cwd: a.daemonDir(p.Cwd)})
+	if err != nil {
+		return err
+	}
+	slot := a.slot(created.ID)
+	<-slot.enqueue(func() { err = a.openSession(slot, r, p) })
+	return err
+}
+
+func (a *agent) listSessions(r request, p params) error {
+	page, err := sdk.Call(a.ctx, a.daemon, api.SessionList, api.ListParams{Cwd: a.daemonDir(p.Cwd), Cursor: p.Cursor})
+	if err != nil {
+		return err
+	}
+	response := acpsdk.ListSessionsResponse{NextCursor: nilIfEmpty(page.NextCursor)}
+	for _, s := range page.Sessions {
+		response.Sessions = append(response.Sessions, acpsdk.SessionInfo{
+			SessionId: acpsdk.SessionId(s.ID),
+			Cwd:       s.Cwd,
+			Title:     nilIfEmpty(titleOf(s)),
+			UpdatedAt: new(s.UpdatedAt.Format(time.RFC3339Nano)),
+		})
+	}
+	r.reply(response)
+	return nil
+}
+
+func (a *agent) deleteSession(slot *slot, r request, _ params) error {
+	if _, err := sdk.Call(a.ctx, a.daemon, api.SessionDelete, api.SessionRef{SessionID: slot.sessionID}); err != nil {
+		return err
+	}
+	if slot.session != nil {
+		slot.session.abandon(nil)
+	}
+	r.reply(acpsdk.DeleteSessionResponse{})
+	return nil
+}
+
+// daemonDir returns the directory that the daemon should use for the editor's cwd.
+// A directory that the options name on another machine takes the place of cwd.
+func (a *agent) daemonDir(cwd string) string {
 	if cwd != "" && a.options.Remote != "" && a.options.Dir != "" {
 		return "."
 	}
 	return cwd
 }
 
-func (a *agent) create(r request, p params) error {
-	if err := p.checkPlaces(); err != nil {
-		return err
-	}
-	created, err := sdk.Call(a.ctx, a.daemon, api.SessionCreate, api.CreateParams{Cwd: a.dir(p.Cwd)})
-	if err != nil {
-		return err
-	}
-	seat := a.seat(created.ID)
-	<-seat.do(func() { err = a.open(seat, r, p) })
-	return err
-}
-
-func (a *agent) list(r request, p params) error {
-	page, err := sdk.Call(a.ctx, a.daemon, api.SessionList, api.ListParams{Cwd: a.dir(p.Cwd), Cursor: p.Cursor})
-	if err != nil {
-		return err
-	}
-	sessions := []object{}
-	for _, s := range page.Sessions {
-		info := object{"sessionId": s.ID, "cwd": s.Cwd, "updatedAt": s.UpdatedAt}
-		if title := titleOf(s); title != "" {
-			info["title"] = title
+func checkDirectories(p params) error {
+	for _, dir := range append([]string{p.Cwd}, p.AdditionalDirectories...) {
+		if !filepath.IsAbs(dir) {
+			return invalidParams("cwd and additionalDirectories must be absolute paths, and %.200q is not", dir)
 		}
-		sessions = append(sessions, info)
 	}
-	result := object{"sessions": sessions}
-	if page.NextCursor != "" {
-		result["nextCursor"] = page.NextCursor
-	}
-	r.answer(result)
 	return nil
 }
 
-func titleOf(s api.Session) string { return render.Line(cmp.Or(s.Name, s.Title), 200) }
+func titleOf(s api.Session) string { return render.Line(cmp.Or(s.Name, s.Title), maxLabelWidth) }
 
-func (a *agent) delete(seat *seat, r request, _ params) error {
-	if _, err := sdk.Call(a.ctx, a.daemon, api.SessionDelete, api.SessionRef{SessionID: seat.id}); err != nil {
-		return err
+func nilIfEmpty(text string) *string {
+	if text == "" {
+		return nil
 	}
-	if s := seat.session; s != nil {
-		s.abandon(nil)
-	}
-	r.answer(object{})
-	return nil
+	return &text
 }

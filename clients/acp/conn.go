@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"strconv"
 	"sync"
+
+	acpsdk "github.com/coder/acp-go-sdk"
+	"github.com/sourcegraph/jsonrpc2"
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
@@ -15,103 +17,122 @@ import (
 
 const (
 	maxMessageBytes = 32 << 20
-	maxDepth        = 128
+	maxJSONDepth    = 128
 	// outboxBytes is how far the editor may fall behind before events wait for it.
 	outboxBytes = 4 << 20
-	// codeNotFound is ACP's. Its codes from -32000 down do not mean what luc's do.
+	// codeNotFound is ACP's code for a missing resource. ACP's codes from -32000 down
+	// do not mean what luc's codes do.
 	codeNotFound api.Code = -32002
 )
 
-type object = map[string]any
-
-// conn is JSON-RPC with the editor. What is sent keeps its order, and no sender waits.
+// conn is the JSON-RPC connection to the editor. Messages are sent in order, and
+// sending never blocks.
 type conn struct {
 	out *wire.Outbox
-	// command is how a suggested command begins, as in sdk.Options.Command.
-	command string
+	// lucCommand is the result of sdk.Options.Command. Suggested commands begin with it.
+	lucCommand string
 
-	mu      sync.Mutex
-	lastID  int
-	waiting map[string]func(result json.RawMessage)
+	mu     sync.Mutex
+	lastID uint64
+	// callbacks holds, by id, the calls that the editor has not answered yet.
+	callbacks map[uint64]func(result json.RawMessage)
 }
 
-func newConn() *conn {
-	return &conn{out: wire.NewOutbox(outboxBytes), waiting: map[string]func(json.RawMessage){}}
+func newConn(lucCommand string) *conn {
+	return &conn{out: wire.NewOutbox(outboxBytes), lucCommand: lucCommand, callbacks: map[uint64]func(json.RawMessage){}}
 }
 
-// serve passes on the editor's requests until its input ends. A line that is
-// wrong or too long costs only itself.
+// serve reads the editor's messages until the input ends, and passes the requests to
+// handle. A line that is wrong or too long gets an error, and the next line is read.
 func (c *conn) serve(in io.Reader, handle func(request)) error {
-	for reader := wire.NewReader(in, wire.Lines, maxMessageBytes); c.out.WaitForRoom(); {
+	reader := wire.NewReader(in, wire.Lines, maxMessageBytes)
+	for c.out.WaitForRoom() {
 		message, err := reader.Next()
 		switch {
 		case errors.Is(err, io.EOF):
 			return nil
 		case api.CodeOf(err) == api.CodeOverLimit:
-			c.out.Push(wire.Failure(nil, api.Errorf(api.CodeInvalidRequest, "the message is over the limit of %d MiB; attach less", maxMessageBytes>>20)))
+			c.rejectLine("the message is over the limit of %d MiB; attach less", maxMessageBytes>>20)
 		case err != nil:
 			return err
-		case !c.deliver(message):
-			c.dispatch(message, handle)
+		default:
+			c.receive(message, handle)
 		}
 	}
 	return nil
 }
 
-func (c *conn) dispatch(message []byte, handle func(request)) {
-	requests, batch := wire.Parse(message, maxDepth)
-	switch r := requests[0]; {
+func (c *conn) receive(message []byte, handle func(request)) {
+	if id, result, isResponse := parseResponse(message); isResponse {
+		if callback := c.takeCallback(id); callback != nil {
+			callback(result)
+		}
+		return
+	}
+	requests, batch := wire.Parse(message, maxJSONDepth)
+	first := requests[0]
+	switch {
 	case batch:
-		c.out.Push(wire.Failure(nil, api.Errorf(api.CodeInvalidRequest, "ACP has no batches; send one message a line")))
-	case r.Err != nil:
-		c.out.Push(wire.Failure(r.ID, translate(r.Err)))
+		c.rejectLine("ACP has no batches; send one message a line")
+	case first.Err != nil:
+		c.out.Push(wire.Failure(first.ID, toACPError(first.Err)))
 	default:
-		handle(request{r, c})
+		handle(request{Request: first, conn: c})
 	}
 }
 
-// deliver reports whether a message is a response, and hands it to whoever still waits.
-func (c *conn) deliver(message []byte) bool {
+func (c *conn) rejectLine(format string, args ...any) {
+	c.out.Push(wire.Failure(nil, api.Errorf(api.CodeInvalidRequest, format, args...)))
+}
+
+// parseResponse reports whether a message is a response. The result is nil if the
+// response has an error, of whatever shape. The id is 0 if it cannot be one of ours.
+func parseResponse(message []byte) (id uint64, result json.RawMessage, isResponse bool) {
 	var m struct{ ID, Method, Result, Error json.RawMessage }
-	if json.Unmarshal(message, &m) != nil || m.Method != nil || m.Result == nil && m.Error == nil {
-		return false
+	if json.Unmarshal(message, &m) != nil || m.Method != nil {
+		return 0, nil, false
 	}
+	if m.Result == nil && m.Error == nil {
+		return 0, nil, false
+	}
+	_ = json.Unmarshal(m.ID, &id)
 	if m.Error != nil && string(m.Error) != "null" {
-		m.Result = nil
+		return id, nil, true
 	}
-	if answered := c.take(string(m.ID)); answered != nil {
-		answered(m.Result)
-	}
-	return true
+	return id, m.Result, true
 }
 
-func (c *conn) take(id string) func(json.RawMessage) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	answered := c.waiting[id]
-	delete(c.waiting, id)
-	return answered
-}
-
-// call sends the editor a request. answered runs on the reader, with nil for an error.
-func (c *conn) call(method string, params object, answered func(result json.RawMessage)) (withdraw func()) {
+// call sends the editor a request. The callback gets the result, or nil for an error.
+// It runs on the goroutine of serve, before the editor's next message is read.
+// withdraw cancels the request, unless the editor has answered it.
+func (c *conn) call(method string, params any, callback func(result json.RawMessage)) (withdraw func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.lastID++
 	id := c.lastID
-	c.waiting[strconv.Itoa(id)] = answered
-	c.out.Push(encode(object{"jsonrpc": "2.0", "id": id, "method": method, "params": params}))
+	c.callbacks[id] = callback
+	c.out.Push(encode(jsonrpc2.Request{ID: jsonrpc2.ID{Num: id}, Method: method, Params: new(encode(params))}))
 	return func() {
-		if c.take(strconv.Itoa(id)) != nil {
-			c.notify("$/cancel_request", object{"requestId": id})
+		if c.takeCallback(id) != nil {
+			requestID := acpsdk.RequestId{Number: new(acpsdk.RequestIdNumber(id))}
+			c.notify(acpsdk.ProtocolMethodCancelRequest, acpsdk.CancelRequestNotification{RequestId: requestID})
 		}
 	}
 }
 
-func (c *conn) notify(method string, params object) { c.out.Push(wire.Notice(method, encode(params))) }
+// takeCallback forgets a call and returns its callback, or nil if the call is no longer open.
+func (c *conn) takeCallback(id uint64) func(json.RawMessage) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	callback := c.callbacks[id]
+	delete(c.callbacks, id)
+	return callback
+}
 
-// encode is for values made of plain data and of JSON that has been parsed, which cannot fail.
-func encode(v any) []byte {
+func (c *conn) notify(method string, params any) { c.out.Push(wire.Notice(method, encode(params))) }
+
+// encode is for values that cannot fail to encode: plain data, and JSON that has been parsed.
+func encode(v any) json.RawMessage {
 	encoded, _ := api.Encode(v)
 	return encoded
 }
@@ -128,31 +149,33 @@ func (r request) decode(params any) error {
 	}
 	err := json.Unmarshal(r.Params, params)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return invalid("%s: params.%s must not be a JSON %s", r.Method, wrong.Field, wrong.Value)
+		return invalidParams("%s: params.%s must not be a JSON %s", r.Method, wrong.Field, wrong.Value)
 	}
 	return err
 }
 
-// answer and refuse send nothing for a notification.
-func (r request) answer(result object) {
+// reply sends the result, unless r is a notification.
+func (r request) reply(result any) {
 	if r.ID != nil {
 		r.conn.out.Push(wire.Result(r.ID, encode(result)))
 	}
 }
 
-// refuse does nothing without an error.
-func (r request) refuse(err error) {
-	if r.ID != nil && err != nil {
-		advised := api.Errorf(api.CodeOf(err), "%s", run.RetargetAdvice(err.Error(), r.conn.command))
-		r.conn.out.Push(wire.Failure(r.ID, translate(advised)))
+// replyIfError sends err, unless err is nil or r is a notification.
+func (r request) replyIfError(err error) {
+	if r.ID == nil || err == nil {
+		return
 	}
+	err = api.Errorf(api.CodeOf(err), "%s", run.RetargetAdvice(err.Error(), r.conn.lucCommand))
+	r.conn.out.Push(wire.Failure(r.ID, toACPError(err)))
 }
 
-// translate gives one of luc's errors the code that ACP has for it.
-func translate(err error) error {
+// toACPError gives an error of luc the code that ACP has for it.
+func toACPError(err error) error {
 	code := api.CodeOf(err)
 	switch code {
 	case api.CodeParse, api.CodeInvalidRequest, api.CodeMethodNotFound, api.CodeInvalidParams:
+		// These codes are JSON-RPC's own.
 	case api.CodeOverLimit:
 		code = api.CodeInvalidParams
 	case api.CodeNotFound:
@@ -163,6 +186,6 @@ func translate(err error) error {
 	return api.Errorf(code, "%s", render.Safe(err.Error()))
 }
 
-func invalid(format string, args ...any) error {
+func invalidParams(format string, args ...any) error {
 	return api.Errorf(api.CodeInvalidParams, format, args...)
 }

@@ -3,7 +3,6 @@ package acp
 import (
 	"bytes"
 	"fmt"
-	"math"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -11,15 +10,9 @@ import (
 	"github.com/luc-harness/luc/api/render"
 )
 
-const maxLine = math.MaxInt32
-
-type location struct {
-	Path string `json:"path"`
-	Line int    `json:"line,omitempty"`
-}
-
-// change is the unified diff of one file.
-type change struct {
+// unifiedDiff is the parsed diff of one file. The daemon may cut a diff short and add
+// remarks, so the lines of a hunk are not counted against its header.
+type unifiedDiff struct {
 	path    string
 	created bool
 	hunks   []hunk
@@ -28,91 +21,121 @@ type change struct {
 }
 
 type hunk struct {
-	// line is the first that differs, in the new text.
-	line     int
-	old, new []byte
+	// startLine is the number of the hunk's first line in the new text.
+	startLine int64
+	old, new  []byte
 }
 
-// addDiff returns a unified diff as a call's content, and sets its location. The
-// daemon sends no whole files, so each hunk is a diff of its own.
-func addDiff(fields object, diff string) (content []object) {
-	c, ok := parseDiff(diff)
+// showDiff makes a unified diff the call's content, and the diff's file its location.
+// The daemon sends no whole files, so each hunk is shown as a diff of its own.
+func (f *toolCallFields) showDiff(text string) {
+	diff, ok := parseDiff(text)
 	if !ok {
-		return []object{textContent(fenced(diff))}
+		f.Content = []toolContent{textContent(fenced(text))}
+		return
 	}
-	if len(c.hunks)+len(c.remarks) == 0 { // an empty file is made
-		c.hunks = []hunk{{}}
+	if len(diff.hunks) == 0 && len(diff.remarks) == 0 { // The change makes an empty file.
+		diff.hunks = []hunk{{}}
 	}
-	place := location{Path: render.Safe(c.path)}
-	for i, h := range c.hunks {
-		item := object{"type": "diff", "path": place.Path, "oldText": render.Safe(string(h.old)), "newText": render.Safe(string(h.new))}
-		if c.created {
-			item["oldText"] = nil
+	var content []toolContent
+	for _, h := range diff.hunks {
+		shown := &fileDiff{Path: render.Safe(diff.path), NewText: render.Safe(string(h.new))}
+		if !diff.created {
+			shown.OldText = new(render.Safe(string(h.old)))
 		}
-		if content = append(content, item); i == 0 {
-			place.Line = h.line
-		}
+		content = append(content, toolContent{Type: "diff", fileDiff: shown})
 	}
-	for _, remark := range c.remarks {
+	for _, remark := range diff.remarks {
 		content = append(content, textContent(remark))
 	}
-	fields["locations"] = []location{place}
-	return content
+	var line int64
+	if len(diff.hunks) > 0 {
+		line = diff.hunks[0].firstChangedLine()
+	}
+	f.Content = content
+	f.Locations = locationAt(diff.path, line)
 }
 
-func parseDiff(diff string) (c change, ok bool) {
-	lines := strings.SplitN(diff, "\n", 3)
-	if len(lines) < 3 || !strings.HasPrefix(lines[0], "--- ") {
-		return c, false
+func parseDiff(text string) (unifiedDiff, bool) {
+	parts := strings.SplitN(text, "\n", 3)
+	if len(parts) < 3 || !strings.HasPrefix(parts[0], "--- ") {
+		return unifiedDiff{}, false
 	}
-	c.path, ok = strings.CutPrefix(lines[1], "+++ ")
-	if unquoted, err := strconv.Unquote(c.path); err == nil {
-		c.path = unquoted
+	path, ok := strings.CutPrefix(parts[1], "+++ ")
+	if unquoted, err := strconv.Unquote(path); err == nil {
+		path = unquoted
 	}
-	if c.created = lines[0] == "--- /dev/null"; !ok || !filepath.IsAbs(c.path) {
-		return c, false
+	if !ok || !filepath.IsAbs(path) {
+		return unifiedDiff{}, false
 	}
-	var last byte // the mark of the line before
-	for line := range strings.Lines(lines[2]) {
-		switch {
-		case line[0] == '@':
-			_, numbers, _ := strings.Cut(line, " +")
-			var start int32
-			if _, err := fmt.Sscanf(numbers, "%d", &start); err != nil || start < 0 {
-				return c, false
-			}
-			c.hunks = append(c.hunks, hunk{line: int(start)})
-		case line[0] == '\\' && !strings.HasPrefix(line, `\ No newline`):
-			c.remarks = append(c.remarks, strings.TrimSpace(line[1:]))
-		case len(c.hunks) == 0 || !c.hunks[len(c.hunks)-1].add(line, last):
-			return c, false
+	diff := unifiedDiff{path: path, created: parts[0] == "--- /dev/null"}
+	var previousMark byte
+	for line := range strings.Lines(parts[2]) {
+		if !diff.addLine(line, previousMark) {
+			return unifiedDiff{}, false
 		}
-		last = line[0]
+		previousMark = line[0]
 	}
-	for i := range c.hunks {
-		c.hunks[i].skipContext()
-	}
-	return c, true
+	return diff, true
 }
 
-func (h *hunk) add(line string, last byte) (ok bool) {
-	mark, apply := line[0], func(side []byte) []byte { return append(side, line[1:]...) }
-	if mark == '\\' {
-		mark, apply = last, func(side []byte) []byte { return bytes.TrimSuffix(side, []byte("\n")) }
+// addLine parses a line that follows the two file names, and reports whether the line
+// is valid. previousMark is the first character of the line before.
+func (d *unifiedDiff) addLine(line string, previousMark byte) bool {
+	mark := line[0]
+	noNewline := strings.HasPrefix(line, `\ No newline`)
+	switch {
+	case mark == '@':
+		_, newRange, _ := strings.Cut(line, " +")
+		var start int32
+		if _, err := fmt.Sscanf(newRange, "%d", &start); err != nil || start < 0 {
+			return false
+		}
+		d.hunks = append(d.hunks, hunk{startLine: int64(start)})
+		return true
+	case mark == '\\' && !noNewline:
+		d.remarks = append(d.remarks, strings.TrimSpace(line[1:]))
+		return true
+	case len(d.hunks) == 0:
+		return false
 	}
-	if mark == ' ' || mark == '-' {
-		h.old, ok = apply(h.old), true
+	if noNewline {
+		mark = previousMark // The remark is about the line before.
 	}
-	if mark == ' ' || mark == '+' {
-		h.new, ok = apply(h.new), true
+	sides := d.hunks[len(d.hunks)-1].sides(mark)
+	for _, side := range sides {
+		if noNewline {
+			*side = bytes.TrimSuffix(*side, []byte("\n"))
+		} else {
+			*side = append(*side, line[1:]...)
+		}
 	}
-	return ok
+	return len(sides) > 0
 }
 
-func (h *hunk) skipContext() {
-	for i := 0; i < min(len(h.old), len(h.new)) && h.old[i] == h.new[i]; i++ {
+// sides returns the texts that a line with the given mark is part of.
+func (h *hunk) sides(mark byte) []*[]byte {
+	switch mark {
+	case ' ':
+		return []*[]byte{&h.old, &h.new}
+	case '-':
+		return []*[]byte{&h.old}
+	case '+':
+		return []*[]byte{&h.new}
+	}
+	return nil
+}
+
+// firstChangedLine returns the number, in the new text, of the first line that differs.
+func (h *hunk) firstChangedLine() int64 {
+	line := h.startLine
+	for i := range min(len(h.old), len(h.new)) {
+		if h.old[i] != h.new[i] {
+			break
+		}
 		if h.old[i] == '\n' {
-			h.line = min(h.line+1, maxLine)
+			line++
 		}
 	}
+	return line
 }

@@ -1,9 +1,10 @@
 package acp
 
 import (
+	"cmp"
 	"encoding/json"
-	"slices"
 
+	acpsdk "github.com/coder/acp-go-sdk"
 	"github.com/tidwall/gjson"
 
 	"github.com/luc-harness/luc/api"
@@ -11,161 +12,206 @@ import (
 	"github.com/luc-harness/luc/clients/sdk"
 )
 
-// asker puts approvals, questions and dialogs to the editor, and withdraws those
-// that another client settles first.
-type asker struct {
-	session *session
-	screen  *screen
-	open    map[string]*asking
-	// policy is the running turn's.
+// interactions puts a session's approvals, questions and dialogs to the user, and
+// withdraws those that another client answers first.
+type interactions struct {
+	session        *session
+	thread         *thread
+	editorHasForms func() bool
+	// open holds the interactions that the daemon has not reported as answered, by id.
+	open map[string]*interaction
+	// policy is the approval policy of the running turn.
 	policy api.ApprovalPolicy
 }
 
-// asking is one approval, question or dialog that waits.
-type asking struct {
+// interaction is an approval, a question or a dialog that waits for the user.
+type interaction struct {
 	id string
-	// call is what the editor shows it under. A stand-in is for one that is not
-	// in this session's log, and ends with the asking.
-	call     object
-	callID   string
-	standIn  bool
+	// call is the tool call under which the editor shows the interaction.
+	call toolCallFields
+	// placeholder says that the call is not in this session's log. It was made up for
+	// the interaction, and ends with it.
+	placeholder bool
+	// withdraw cancels the latest request to the editor.
 	withdraw func()
 }
 
-// choice is a button of a permission request.
-type choice struct {
-	ID     string `json:"optionId"`
-	Name   string `json:"name"`
-	Kind   string `json:"kind"`
-	chosen func()
+// button is an option of a permission request.
+type button struct {
+	id      string
+	label   string
+	kind    acpsdk.PermissionOptionKind
+	onPress func()
 }
 
-func newAsker(s *session) *asker {
-	return &asker{session: s, screen: s.screen, open: map[string]*asking{}}
+func newInteractions(s *session, editorHasForms func() bool) *interactions {
+	return &interactions{session: s, thread: s.thread, editorHasForms: editorHasForms, open: map[string]*interaction{}}
 }
 
-func (a *asker) askPending(attached api.Attached) {
+// askPending asks what was already waiting when the editor opened the session.
+func (in *interactions) askPending(attached api.Attached) {
 	for _, p := range attached.Approvals {
 		if p.SessionID != attached.Session.ID {
 			p.SubagentID = p.SessionID
 		}
-		a.approve(p.ApprovalRequested)
+		in.askApproval(p.ApprovalRequested)
 	}
 	for _, p := range attached.Questions {
 		if p.SessionID != attached.Session.ID {
 			p.SubagentID = p.SessionID
 		}
-		a.question(p.QuestionAsked)
+		in.askQuestions(p.QuestionAsked)
 	}
 	for _, p := range attached.Actions {
-		a.dialog(p.ActionRequested)
+		in.askDialog(p.ActionRequested)
 	}
 }
 
-func (a *asker) apply(payload api.Payload) {
-	attended := a.policy != api.ApprovalsDeny // else the refusal follows at once
+func (in *interactions) handleEvent(payload api.Payload) {
+	// Under the policy "deny" the daemon refuses at once, so there is no point in asking.
+	daemonWaits := in.policy != api.ApprovalsDeny
 	switch p := payload.(type) {
 	case api.TurnStarted:
-		if a.policy = p.Options.Approvals; a.policy == "" {
-			a.policy = a.session.settings.Approvals
-		}
+		in.policy = cmp.Or(p.Options.Approvals, in.session.settings.session.Approvals)
 	case api.ApprovalRequested:
-		if attended || p.SubagentID != "" {
-			a.approve(p)
+		if daemonWaits || p.SubagentID != "" {
+			in.askApproval(p)
 		}
 	case api.QuestionAsked:
-		if attended || p.SubagentID != "" {
-			a.question(p)
+		if daemonWaits || p.SubagentID != "" {
+			in.askQuestions(p)
 		}
 	case api.ActionRequested:
 		if p.Action.IsDialog() {
-			a.dialog(p)
+			in.askDialog(p)
 		}
 	case api.ApprovalResolved:
-		a.settle(p.ApprovalID, p.Decision == api.Allow)
+		in.end(p.ApprovalID, p.Decision == api.Allow)
 	case api.QuestionAnswered:
-		a.settle(p.QuestionID, len(p.Answers) > 0)
+		in.end(p.QuestionID, len(p.Answers) > 0)
 	case api.ActionResolved:
-		a.settle(p.ActionID, p.ChoiceID != "")
+		in.end(p.ActionID, p.ChoiceID != "")
 	}
 }
 
-// begin returns nil if the editor has been asked already.
-func (a *asker) begin(id string, call api.ToolCall, subagentID string) *asking {
-	if a.open[id] != nil {
+// begin opens an interaction and announces its call. It returns nil if the interaction is open already.
+func (in *interactions) begin(id string, call api.ToolCall, subagentID string) *interaction {
+	if in.open[id] != nil {
 		return nil
 	}
-	standIn := subagentID != "" || call.CallID == ""
-	if standIn { // a subagent's ids are unique only in its own session
+	bySubagent := subagentID != ""
+	// The ids of a subagent's calls are unique only in the subagent's own session.
+	placeholder := bySubagent || call.CallID == ""
+	if placeholder {
 		call.CallID = id
 	}
-	a.open[id] = &asking{id: id, call: a.screen.announce(call, subagentID != ""), callID: call.CallID, standIn: standIn}
-	return a.open[id]
+	in.open[id] = &interaction{id: id, call: in.thread.announceCall(call, bySubagent), placeholder: placeholder}
+	return in.open[id]
 }
 
-func (a *asker) settle(id string, granted bool) {
-	q := a.open[id]
-	if q == nil {
+// end closes an interaction that some client has answered.
+func (in *interactions) end(id string, accepted bool) {
+	ended := in.open[id]
+	if ended == nil {
 		return
 	}
-	delete(a.open, id)
-	q.withdraw()
-	if q.standIn {
-		a.screen.amend(q.callID, object{"status": map[bool]string{true: "completed", false: "failed"}[granted]})
-	} else if granted { // for editors that keep their buttons until the status changes
-		a.screen.amend(q.callID, object{"status": "in_progress"})
+	delete(in.open, id)
+	ended.withdraw()
+	switch {
+	case ended.placeholder && accepted:
+		in.thread.setCallStatus(ended.call.ID, acpsdk.ToolCallStatusCompleted)
+	case ended.placeholder:
+		in.thread.setCallStatus(ended.call.ID, acpsdk.ToolCallStatusFailed)
+	case accepted:
+		// Some editors keep their buttons until the status changes.
+		in.thread.setCallStatus(ended.call.ID, acpsdk.ToolCallStatusInProgress)
 	}
 }
 
-func (a *asker) withdrawAll() {
-	for _, q := range a.open {
-		q.withdraw()
+func (in *interactions) withdrawAll() {
+	for _, open := range in.open {
+		open.withdraw()
 	}
 }
 
-// request passes the editor's answer on, unless the asking has been settled by then.
-func (a *asker) request(q *asking, method string, params object, answered func(gjson.Result)) {
-	params["sessionId"] = a.screen.sessionID
-	q.withdraw = a.session.agent.editor.call(method, params, func(result json.RawMessage) {
-		a.session.later(func() {
-			if a.open[q.id] != nil {
-				answered(gjson.ParseBytes(result))
+// ask sends the editor a request. onResult runs as a job of the session, unless the
+// interaction has ended by then.
+func (in *interactions) ask(it *interaction, method string, params any, onResult func(json.RawMessage)) {
+	it.withdraw = in.session.editor.call(method, params, func(result json.RawMessage) {
+		in.session.enqueue(func() {
+			if in.open[it.id] != nil {
+				onResult(result)
 			}
 		})
 	})
 }
 
-// choose asks with buttons. Any answer but one of them is a refusal, except
-// "cancelled": that ends the editor's own turn, and leaves another's waiting.
-func (a *asker) choose(q *asking, content []object, choices []choice, refuse func()) {
-	for i := range choices {
-		choices[i].Name = render.Line(choices[i].Name, 200)
+// askWithButtons shows the interaction's call with buttons. Any answer but a button is a
+// refusal, except "cancelled". That answer ends the editor's own turn, and leaves the
+// turn of another client waiting.
+func (in *interactions) askWithButtons(it *interaction, buttons []button, refuse func()) {
+	request := permissionRequest{SessionID: in.thread.sessionID, ToolCall: it.call}
+	for _, b := range buttons {
+		request.Options = append(request.Options, acpsdk.PermissionOption{
+			OptionId: acpsdk.PermissionOptionId(b.id),
+			Name:     render.Line(b.label, maxLabelWidth),
+			Kind:     b.kind,
+		})
 	}
-	q.call["content"] = content
-	a.request(q, "session/request_permission", object{"toolCall": q.call, "options": choices}, func(result gjson.Result) {
-		outcome := result.Get("outcome.outcome").Str
-		i := slices.IndexFunc(choices, func(c choice) bool { return c.ID == result.Get("outcome.optionId").Str })
-		switch {
-		case outcome == "selected" && i >= 0:
-			choices[i].chosen()
-		case outcome != "cancelled":
+	in.ask(it, acpsdk.ClientMethodSessionRequestPermission, request, func(result json.RawMessage) {
+		var response acpsdk.RequestPermissionResponse
+		if json.Unmarshal(result, &response) != nil {
 			refuse()
-		case a.session.promptOf(a.session.settings.running()) != nil:
-			a.report(a.session.cancelPrompts())
+			return
 		}
+		if response.Outcome.Cancelled != nil {
+			in.cancelOwnTurn()
+			return
+		}
+		selected := response.Outcome.Selected
+		for _, b := range buttons {
+			if selected != nil && b.id == string(selected.OptionId) {
+				b.onPress()
+				return
+			}
+		}
+		refuse()
 	})
 }
 
-// answering returns the function that sends the daemon an answer.
-func answering[P any](a *asker, m api.Method[P, api.Empty], params P) func() {
-	return func() {
-		_, err := sdk.Call(a.session.ctx, a.session.agent.daemon, m, params)
-		a.report(err)
+func (in *interactions) cancelOwnTurn() {
+	if in.session.promptOf(in.session.settings.runningTurn()) != nil {
+		in.reportFailure(in.session.cancelPrompts())
 	}
 }
 
-func (a *asker) report(err error) {
+// askWithForm shows a form. onSubmit gets the values, which are empty unless the user accepts the form.
+func (in *interactions) askWithForm(it *interaction, message string, form acpsdk.ElicitationSchema, onSubmit func(gjson.Result)) {
+	form.Type = acpsdk.ElicitationSchemaTypeObject
+	request := acpsdk.CreateElicitationRequest{Form: &acpsdk.CreateElicitationForm{
+		Message:         render.Safe(message),
+		RequestedSchema: form,
+		Session:         &acpsdk.ElicitationSessionScope{SessionId: in.thread.sessionID, ToolCallId: new(acpsdk.ToolCallId(it.call.ID))},
+	}}
+	in.ask(it, acpsdk.ClientMethodElicitationCreate, request, func(result json.RawMessage) {
+		// The result is read leniently, so that an odd value in one field does not void the others.
+		var values gjson.Result
+		if gjson.GetBytes(result, "action").Str == "accept" {
+			values = gjson.GetBytes(result, "content")
+		}
+		onSubmit(values)
+	})
+}
+
+// sendAnswer passes the user's answer to the daemon.
+func sendAnswer[P any](in *interactions, method api.Method[P, api.Empty], params P) {
+	_, err := sdk.Call(in.session.ctx, in.session.daemon, method, params)
+	in.reportFailure(err)
+}
+
+// reportFailure shows err, unless it is nil or says only that another client was faster.
+func (in *interactions) reportFailure(err error) {
 	if err != nil && api.CodeOf(err) != api.CodeAlreadyAnswered {
-		a.screen.notice("The answer was not taken: " + err.Error())
+		in.thread.notice("The answer was not taken: " + err.Error())
 	}
 }

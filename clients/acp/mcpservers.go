@@ -2,7 +2,6 @@ package acp
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -13,78 +12,104 @@ import (
 	"github.com/luc-harness/luc/rpc/wire"
 )
 
-// server is an MCP server of the editor's.
-type server struct {
+// mcpServer is an MCP server that the editor offers, over any transport.
+type mcpServer struct {
 	Type, Name, Command, URL string
 	Args                     []string
-	Env, Headers             []pair
+	Env, Headers             []nameValue
 }
 
-type pair struct{ Name, Value string }
+type nameValue struct{ Name, Value string }
 
-func mapOf(pairs []pair) map[string]string {
+func mapOf(pairs []nameValue) map[string]string {
 	values := map[string]string{}
-	for _, p := range pairs {
-		values[p.Name] = p.Value
+	for _, pair := range pairs {
+		values[pair.Name] = pair.Value
 	}
 	return values
 }
 
-// serverFile hands the editor's servers to the daemon, whose log then holds a
-// path and none of their secrets. It lies in the session's state folder, which
-// tools may not read and which is deleted with the session.
-type serverFile struct {
+// mcpConfigFile hands the editor's servers to the daemon. The daemon's log then holds
+// a path, and none of the servers' secrets. The file lies in the session's state
+// folder, which tools may not read and which is deleted with the session.
+//
+// The zero value stands for no servers.
+type mcpConfigFile struct {
 	path    string
 	content []byte
 }
 
-func newServerFile(o sdk.Options, sessionID string, servers []server) (serverFile, error) {
+func newMCPConfigFile(o sdk.Options, sessionID string, servers []mcpServer) (mcpConfigFile, error) {
 	if len(servers) == 0 || o.Remote != "" {
-		return serverFile{}, nil
+		return mcpConfigFile{}, nil
+	}
+	environ := o.Environ
+	if environ == nil {
+		environ = os.Environ()
+	}
+	variables := wire.Variables(environ)
+	places, err := wire.Locate(func(name string) string { return variables[name] })
+	if err != nil {
+		return mcpConfigFile{}, err
 	}
 	byName := map[string]api.Server{}
 	for _, s := range servers {
-		byName[s.Name] = api.Server{Type: s.Type, Command: s.Command, Args: s.Args, Env: mapOf(s.Env), URL: s.URL, Headers: mapOf(s.Headers)}
+		byName[s.Name] = api.Server{
+			Type:    s.Type,
+			Command: s.Command,
+			Args:    s.Args,
+			Env:     mapOf(s.Env),
+			URL:     s.URL,
+			Headers: mapOf(s.Headers),
+		}
 	}
-	getenv := os.Getenv
-	if o.Environ != nil {
-		variables := wire.Variables(o.Environ)
-		getenv = func(name string) string { return variables[name] }
-	}
-	places, err := wire.Locate(getenv)
-	return serverFile{filepath.Join(places.State, "sessions", sessionID, "editor-mcp.json"), encode(object{"mcpServers": byName})}, err
+	return mcpConfigFile{
+		path:    filepath.Join(places.State, "sessions", sessionID, "editor-mcp.json"),
+		content: encode(map[string]any{"mcpServers": byName}),
+	}, nil
 }
 
-// extras makes sure of the file, which another editor in the session may have changed.
-func (f serverFile) extras() (api.Extras, error) {
+// write makes sure that the file holds these servers, and returns the extras that name
+// the file. It is called before each use, since another editor in the session may have
+// changed the file.
+func (f mcpConfigFile) write() (api.Extras, error) {
 	if f.path == "" {
 		return api.Extras{}, nil
 	}
-	if current, _ := os.ReadFile(f.path); !bytes.Equal(current, f.content) {
-		if err := cmp.Or(os.MkdirAll(filepath.Dir(f.path), 0o700), replace(f.path, f.content)); err != nil {
+	if !f.onDisk() {
+		if err := replaceFile(f.path, f.content); err != nil {
 			return api.Extras{}, fmt.Errorf("cannot pass on the editor's MCP servers: %w", err)
 		}
 	}
 	return api.Extras{MCPConfigs: []string{f.path}}, nil
 }
 
-// empty takes the secrets off the disk. The file stays, since a turn that names
-// it could not be resumed otherwise.
-func (f serverFile) empty() {
-	if current, err := os.ReadFile(f.path); err == nil && bytes.Equal(current, f.content) {
-		_ = replace(f.path, []byte("{}")) // there is nobody left to tell
+// erase takes the secrets off the disk. An empty file stays, since a turn that names
+// the file could not be resumed otherwise.
+func (f mcpConfigFile) erase() {
+	if f.onDisk() {
+		_ = replaceFile(f.path, []byte("{}")) // There is nobody left to tell of a failure.
 	}
 }
 
-// replace writes in one step, for the owner alone.
-func replace(path string, content []byte) error {
+// onDisk reports whether the file holds these servers.
+func (f mcpConfigFile) onDisk() bool {
+	current, err := os.ReadFile(f.path)
+	return err == nil && bytes.Equal(current, f.content)
+}
+
+// replaceFile writes a file in one step, for its owner alone. It makes the folder if need be.
+func replaceFile(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
 	temp, err := os.CreateTemp(filepath.Dir(path), ".mcp")
 	if err != nil {
 		return err
 	}
 	defer os.Remove(temp.Name())
-	_, err = temp.Write(content)
-	if err = errors.Join(err, temp.Close()); err != nil {
+	_, writeErr := temp.Write(content)
+	if err := errors.Join(writeErr, temp.Close()); err != nil {
 		return err
 	}
 	return os.Rename(temp.Name(), path)

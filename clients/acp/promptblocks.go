@@ -9,11 +9,13 @@ import (
 	"unicode"
 
 	"github.com/luc-harness/luc/api"
-	"github.com/luc-harness/luc/api/render"
 )
 
-// block is a part of a prompt.
-type block struct {
+// imagePlaceholder stands for an image in the text of a prompt.
+const imagePlaceholder = "[image]"
+
+// promptBlock is a part of a prompt: text, an image, a link or an embedded resource.
+type promptBlock struct {
 	Type, Text, URI, Data string
 	Resource              struct {
 		URI, MimeType, Blob string
@@ -21,50 +23,74 @@ type block struct {
 	}
 }
 
-// startOf makes a prompt of blocks. A file is named where it was mentioned, and
-// what the editor embeds of it goes along as data, which is never a command. A link
-// brings no content, so the model has to Read it.
-func startOf(blocks []block) (start api.StartParams, err error) {
+// startParams makes a prompt for the daemon of the editor's blocks. A file is named
+// where it was mentioned, and what the editor embeds of the file goes along as data,
+// which is never run as a command. A link brings no content, so the model has to Read it.
+func startParams(blocks []promptBlock) (api.StartParams, error) {
 	var prompt strings.Builder
 	var embedded []string
-	for i, b := range blocks {
-		part, gap := b.Text, " "
-		switch r := b.Resource; {
-		case b.Type == "text":
-			if i > 0 && blocks[i-1].Type == "text" {
-				gap = "\n"
+	var attachments []api.Attachment
+	for i, block := range blocks {
+		resource := block.Resource
+		isImage := block.Type == "image" || block.Type == "resource" && strings.HasPrefix(resource.MimeType, "image/")
+		switch {
+		case block.Type == "text" && i > 0 && blocks[i-1].Type == "text":
+			appendPart(&prompt, "\n", block.Text)
+		case block.Type == "text":
+			appendPart(&prompt, " ", block.Text)
+		case block.Type == "resource_link" && block.URI != "":
+			appendPart(&prompt, " ", "@"+mentionOf(block.URI))
+		case block.Type == "resource" && resource.Text != nil:
+			mention := mentionOf(resource.URI)
+			appendPart(&prompt, " ", "@"+mention)
+			embedded = append(embedded, fmt.Sprintf("%s, as the editor has it:\n%s", mention, fenced(*resource.Text)))
+			if path := pathOf(resource.URI); path != "" {
+				// The attachment lets the permission rules see the file.
+				attachments = append(attachments, api.Attachment{Path: path})
 			}
-		case b.Type == "resource_link" && b.URI != "":
-			part = "@" + placeOf(b.URI)
-		case b.Type == "resource" && r.Text != nil:
-			part, embedded = "@"+placeOf(r.URI), append(embedded, fmt.Sprintf("%s, as the editor has it:\n%s", placeOf(r.URI), fenced(*r.Text)))
-			if pathOf(r.URI) != "" { // for the rules to see
-				start.Attachments = append(start.Attachments, api.Attachment{Path: pathOf(r.URI)})
-			}
-		case b.Type == "image", b.Type == "resource" && strings.HasPrefix(r.MimeType, "image/"):
-			data, err := base64.StdEncoding.DecodeString(cmp.Or(b.Data, r.Blob))
+		case isImage:
+			image, err := decodeImage(block, i+1)
 			if err != nil {
-				return start, invalid("block %d of the prompt is not base64: %v", i+1, err)
+				return api.StartParams{}, err
 			}
-			if len(data) == 0 {
-				return start, invalid("block %d of the prompt is an image without data", i+1)
-			}
-			part = "[image]"
-			start.Attachments = append(start.Attachments, api.Attachment{Path: pathOf(cmp.Or(b.URI, r.URI)), Data: data})
+			appendPart(&prompt, " ", imagePlaceholder)
+			attachments = append(attachments, image)
 		default:
-			return start, invalid("block %d of the prompt (%.40q) cannot be used; luc takes text, images, links and embedded text", i+1, b.Type)
+			return api.StartParams{}, invalidParams("block %d of the prompt (%.40q) cannot be used; "+
+				"luc takes text, images, links and embedded text", i+1, block.Type)
 		}
-		if before := prompt.String(); before != "" && before == strings.TrimRightFunc(before, unicode.IsSpace) && part != "" && part == strings.TrimLeftFunc(part, unicode.IsSpace) {
-			prompt.WriteString(gap)
-		}
-		prompt.WriteString(part)
 	}
-	start.Prompt, start.Data = prompt.String(), strings.Join(embedded, "\n\n")
+	start := api.StartParams{Prompt: prompt.String(), Data: strings.Join(embedded, "\n\n")}
+	start.Attachments = attachments
 	return start, nil
 }
 
-// placeOf returns a file's address as its path, with any selection, and another as it is.
-func placeOf(uri string) string {
+// appendPart adds part to the prompt, after a separator if no white space stands between them.
+func appendPart(prompt *strings.Builder, separator, part string) {
+	before := prompt.String()
+	endsInWord := before != "" && before == strings.TrimRightFunc(before, unicode.IsSpace)
+	startsWithWord := part != "" && part == strings.TrimLeftFunc(part, unicode.IsSpace)
+	if endsInWord && startsWithWord {
+		prompt.WriteString(separator)
+	}
+	prompt.WriteString(part)
+}
+
+// decodeImage returns the image in a block. number counts the blocks from 1, for errors.
+func decodeImage(block promptBlock, number int) (api.Attachment, error) {
+	data, err := base64.StdEncoding.DecodeString(cmp.Or(block.Data, block.Resource.Blob))
+	if err != nil {
+		return api.Attachment{}, invalidParams("block %d of the prompt is not base64: %v", number, err)
+	}
+	if len(data) == 0 {
+		return api.Attachment{}, invalidParams("block %d of the prompt is an image without data", number)
+	}
+	return api.Attachment{Path: pathOf(cmp.Or(block.URI, block.Resource.URI)), Data: data}, nil
+}
+
+// mentionOf returns how the prompt names a URI. A file is named by its path, with any
+// selection after a #. Any other URI stays as it is.
+func mentionOf(uri string) string {
 	u, err := url.Parse(uri)
 	if err != nil || u.Scheme != "file" || u.Path == "" {
 		return uri
@@ -72,7 +98,7 @@ func placeOf(uri string) string {
 	return strings.TrimSuffix(u.Path+"#"+u.Fragment, "#")
 }
 
-// pathOf returns the file that an address names, or "". Some editors leave a path
+// pathOf returns the file that a URI names, or "". Some editors leave a path
 // unescaped, or give it without a scheme.
 func pathOf(uri string) string {
 	u, err := url.Parse(uri)
@@ -86,5 +112,3 @@ func pathOf(uri string) string {
 	path, _, _ = strings.Cut(path, "#")
 	return path
 }
-
-func fenced(text string) string { return strings.TrimSuffix(render.Fenced("", text), "\n") }

@@ -1,84 +1,113 @@
 package acp
 
 import (
-	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 
+	acpsdk "github.com/coder/acp-go-sdk"
 	"github.com/tidwall/gjson"
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
 )
 
-// question puts the model's questions in a form if the editor has forms, and
-// else one by one, with a button for each option.
-func (a *asker) question(p api.QuestionAsked) {
-	q := a.begin(p.QuestionID, api.ToolCall{CallID: p.CallID, Tool: "AskUserQuestion", Input: encode(object{"questions": p.Questions})}, p.SubagentID)
-	if q == nil {
+// askQuestions puts the model's questions in a form if the editor has forms. Otherwise
+// it asks them one by one, with a button for each option.
+func (in *interactions) askQuestions(p api.QuestionAsked) {
+	call := api.ToolCall{CallID: p.CallID, Tool: "AskUserQuestion", Input: encode(map[string]any{"questions": p.Questions})}
+	it := in.begin(p.QuestionID, call, p.SubagentID)
+	if it == nil {
 		return
 	}
-	answer := func(answers []string) {
-		answering(a, api.QuestionAnswer, api.QuestionAnswerParams{QuestionID: p.QuestionID, Answers: answers})()
+	if !in.editorHasForms() {
+		in.askNextQuestion(it, p.Questions, nil)
+		return
 	}
-	if a.session.agent.hasForms() {
-		a.questionForm(q, p.Questions, answer)
-	} else {
-		a.questionButtons(q, p.Questions, nil, answer)
+	message := "The model has questions."
+	if len(p.Questions) == 1 {
+		message = p.Questions[0].Question
 	}
+	in.askWithForm(it, message, questionForm(p.Questions), func(values gjson.Result) {
+		in.sendAnswers(it, answersIn(values, p.Questions))
+	})
 }
 
-func (a *asker) questionButtons(q *asking, questions []api.Question, answers []string, answer func([]string)) {
+// sendAnswers answers the questions or, without answers, dismisses them.
+func (in *interactions) sendAnswers(it *interaction, answers []string) {
+	sendAnswer(in, api.QuestionAnswer, api.QuestionAnswerParams{QuestionID: it.id, Answers: answers})
+}
+
+// askNextQuestion asks the first question that has no answer, or sends the answers if they are complete.
+func (in *interactions) askNextQuestion(it *interaction, questions []api.Question, answers []string) {
 	if len(answers) == len(questions) {
-		answer(answers)
+		in.sendAnswers(it, answers)
 		return
 	}
 	question := questions[len(answers)]
-	text, skip := question.Question+"\n", func() { answer(nil) }
-	var choices []choice
-	for i, o := range question.Options {
-		text += "\n- " + strings.TrimSuffix(o.Label+": "+o.Description, ": ")
-		choices = append(choices, choice{fmt.Sprint(i), o.Label, "allow_once", func() { a.questionButtons(q, questions, append(answers, o.Label), answer) }})
+	text := question.Question + "\n"
+	var buttons []button
+	for i, option := range question.Options {
+		text += "\n- " + strings.TrimSuffix(option.Label+": "+option.Description, ": ")
+		choose := func() { in.askNextQuestion(it, questions, append(answers, option.Label)) }
+		buttons = append(buttons, button{strconv.Itoa(i), option.Label, acpsdk.PermissionOptionKindAllowOnce, choose})
 	}
-	q.call["title"] = render.Line(question.Question, 200)
-	a.choose(q, []object{textContent(text)}, append(choices, choice{"skip", "Skip, and answer in a message", "reject_once", skip}), skip)
+	skip := func() { in.sendAnswers(it, nil) }
+	buttons = append(buttons, button{"skip", "Skip, and answer in a message", acpsdk.PermissionOptionKindRejectOnce, skip})
+	it.call.Title = new(render.Line(question.Question, maxLabelWidth))
+	it.call.Content = []toolContent{textContent(text)}
+	in.askWithButtons(it, buttons, skip)
 }
 
-// questionForm gives question N the fields N_choice and N_text, since any text is a valid answer.
-func (a *asker) questionForm(q *asking, questions []api.Question, answer func([]string)) {
-	fields, message := object{}, "The model has questions."
+// choiceField and textField name the two fields of the question with the given index.
+func choiceField(index int) string { return fmt.Sprintf("%d_choice", index+1) }
+func textField(index int) string   { return fmt.Sprintf("%d_text", index+1) }
+
+// questionForm gives each question a field for text beside its options, since any text is a valid answer.
+func questionForm(questions []api.Question) acpsdk.ElicitationSchema {
+	fields := map[string]acpsdk.ElicitationPropertySchema{}
 	for i, question := range questions {
-		title, options := render.Safe(question.Question), []object{}
-		for j, o := range question.Options {
-			options = append(options, object{"const": fmt.Sprint(j), "title": render.Safe(o.Label), "description": render.Safe(o.Description)})
+		textTitle := render.Safe(question.Question)
+		if len(question.Options) > 0 {
+			fields[choiceField(i)] = optionsField(question)
+			textTitle = "Or in your own words"
 		}
-		if len(options) > 0 {
-			field := object{"type": "string", "title": title, "oneOf": options}
-			if question.MultiSelect {
-				field = object{"type": "array", "title": title, "items": object{"anyOf": options}}
-			}
-			fields[fmt.Sprint(i+1, "_choice")], title = field, "Or in your own words"
-		}
-		fields[fmt.Sprint(i+1, "_text")] = object{"type": "string", "title": title}
+		fields[textField(i)] = acpsdk.ElicitationPropertySchema{String: &acpsdk.ElicitationPropertySchemaString{Title: &textTitle}}
 	}
-	if len(questions) == 1 {
-		message = questions[0].Question
-	}
-	a.form(q, message, object{"properties": fields}, func(content gjson.Result) { answer(answersIn(content, questions)) })
+	return acpsdk.ElicitationSchema{Properties: fields}
 }
 
-// answersIn returns none if the form was dismissed or left blank.
-func answersIn(content gjson.Result, questions []api.Question) (answers []string) {
+// optionsField returns the field that offers a question's options. The value of an option is its index.
+func optionsField(question api.Question) acpsdk.ElicitationPropertySchema {
+	var options []acpsdk.EnumOption
+	for i, option := range question.Options {
+		options = append(options, acpsdk.EnumOption{
+			Const:       strconv.Itoa(i),
+			Title:       render.Safe(option.Label),
+			Description: new(render.Safe(option.Description)),
+		})
+	}
+	title := render.Safe(question.Question)
+	if question.MultiSelect {
+		items := acpsdk.MultiSelectItems{Titled: &acpsdk.TitledMultiSelectItems{AnyOf: options}}
+		return acpsdk.ElicitationPropertySchema{Array: &acpsdk.ElicitationPropertySchemaArray{Title: &title, Items: items}}
+	}
+	return acpsdk.ElicitationPropertySchema{String: &acpsdk.ElicitationPropertySchemaString{Title: &title, OneOf: options}}
+}
+
+// answersIn reads the values of a questionForm. It returns nil if the form was dismissed or left blank.
+func answersIn(values gjson.Result, questions []api.Question) []string {
+	var answers []string
 	for i, question := range questions {
 		var parts []string
-		for _, chosen := range content.Get(fmt.Sprint(i+1, "_choice")).Array() {
-			for j, o := range question.Options {
-				if chosen.Str == fmt.Sprint(j) {
-					parts = append(parts, o.Label)
+		for _, chosen := range values.Get(choiceField(i)).Array() {
+			for j, option := range question.Options {
+				if chosen.Str == strconv.Itoa(j) {
+					parts = append(parts, option.Label)
 				}
 			}
 		}
-		if text := strings.TrimSpace(content.Get(fmt.Sprint(i+1, "_text")).Str); text != "" {
+		if text := strings.TrimSpace(values.Get(textField(i)).Str); text != "" {
 			parts = append(parts, text)
 		}
 		answers = append(answers, strings.Join(parts, ", "))
@@ -87,53 +116,4 @@ func answersIn(content gjson.Result, questions []api.Question) (answers []string
 		return nil
 	}
 	return answers
-}
-
-// dialog puts an extension's dialog as buttons, or in a form if it has a text field.
-func (a *asker) dialog(p api.ActionRequested) {
-	d := p.Action
-	q := a.begin(p.ActionID, api.ToolCall{Tool: p.By + " asks: " + d.Title}, "")
-	if q == nil {
-		return
-	}
-	answer := func(choiceID, input string) func() {
-		return answering(a, api.ActionAnswer, api.ActionAnswerParams{ActionID: p.ActionID, ChoiceID: choiceID, Input: input})
-	}
-	var choices []choice
-	var options []object
-	for i, o := range d.Options {
-		c := choice{fmt.Sprint(i), cmp.Or(o.Label, o.ID), "allow_once", answer(o.ID, d.Input.Value)}
-		if o.ID == "cancel" {
-			c.Kind = "reject_once"
-		}
-		choices, options = append(choices, c), append(options, object{"const": c.ID, "title": render.Safe(c.Name)})
-	}
-	text, dismiss := strings.TrimSpace(d.Title+"\n\n"+d.Body), answer("", "")
-	if !d.Input.Enabled || !a.session.agent.hasForms() {
-		a.choose(q, []object{textContent(text)}, append(choices, choice{"dismiss", "Dismiss", "reject_once", dismiss}), dismiss)
-		return
-	}
-	a.form(q, p.By+" asks: "+text, object{"required": []string{"choice"}, "properties": object{
-		"choice": object{"type": "string", "title": "Answer", "oneOf": options},
-		"text":   object{"type": "string", "title": render.Safe(cmp.Or(d.Input.Placeholder, "Text")), "default": d.Input.Value},
-	}}, func(content gjson.Result) {
-		for i, c := range choices {
-			if c.ID == content.Get("choice").Str {
-				answer(d.Options[i].ID, content.Get("text").Str)()
-				return
-			}
-		}
-		dismiss()
-	})
-}
-
-// form asks with a form. Unless that is accepted, its content is empty.
-func (a *asker) form(q *asking, message string, schema object, filled func(content gjson.Result)) {
-	schema["type"] = "object"
-	a.request(q, "elicitation/create", object{"mode": "form", "toolCallId": q.callID, "message": render.Safe(message), "requestedSchema": schema}, func(result gjson.Result) {
-		if result.Get("action").Str != "accept" {
-			result = gjson.Result{}
-		}
-		filled(result.Get("content"))
-	})
 }

@@ -2,35 +2,37 @@ package acp
 
 import "strings"
 
-// draft is what the editor has been sent of a reply. ACP cannot take text back,
-// so a reply that begins again is held back for as long as it says the same.
-type draft struct {
+// sentText is what the editor has been sent of a reply. ACP cannot take text back, so
+// when a reply begins again, the new attempt is held back for as long as it says the same.
+type sentText struct {
 	sent []byte
-	// at is how far the current attempt has come.
-	at int
+	// position is how many bytes the current attempt has produced.
+	position int
 }
 
-func (d *draft) restart() { d.at = 0 }
+// restart begins a new attempt.
+func (s *sentText) restart() { s.position = 0 }
 
-// add returns what the editor lacks after more text. If the attempt turns out to
-// differ from what was sent, that is all of it.
-func (d *draft) add(text string) (fresh string, differs bool) {
-	n := min(len(text), len(d.sent)-d.at)
-	if differs = string(d.sent[d.at:d.at+n]) != text[:n]; differs {
-		d.sent = append(d.sent[:d.at], text...)
-		fresh = string(d.sent)
-	} else {
-		d.sent, fresh = append(d.sent, text[n:]...), text[n:]
+// add takes more text of the current attempt, and returns what the editor lacks. If the
+// attempt diverges from what was sent, the editor lacks the whole attempt.
+func (s *sentText) add(text string) (unsent string, diverged bool) {
+	start := s.position
+	s.position += len(text)
+	overlap := min(len(text), len(s.sent)-start)
+	if string(s.sent[start:start+overlap]) != text[:overlap] {
+		s.sent = append(s.sent[:start], text...)
+		return string(s.sent), true
 	}
-	d.at += len(text)
-	return fresh, differs
+	s.sent = append(s.sent, text[overlap:]...)
+	return text[overlap:], false
 }
 
-// rest returns what add still needs to make the attempt a whole text.
-func (d *draft) rest(whole string) string {
-	rest, continues := strings.CutPrefix(whole, string(d.sent[:d.at]))
+// remainder returns the text that add still needs to make the current attempt equal
+// whole. If whole does not begin as that attempt does, it begins a new attempt.
+func (s *sentText) remainder(whole string) string {
+	rest, continues := strings.CutPrefix(whole, string(s.sent[:s.position]))
 	if !continues {
-		d.restart()
+		s.restart()
 	}
 	return rest
 }

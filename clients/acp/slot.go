@@ -2,22 +2,29 @@ package acp
 
 import "sync"
 
-// lane runs jobs one at a time, in the order given.
-type lane struct {
-	mu   sync.Mutex
-	last chan struct{}
+// slot holds a session that the editor has named, and runs the jobs for that session
+// one at a time, in the order in which they were queued.
+type slot struct {
+	sessionID string
+	// session is nil while the session is not open. Only the slot's jobs may touch it.
+	session *session
+
+	mu sync.Mutex
+	// lastDone is closed when the newest job has run.
+	lastDone chan struct{}
 }
 
-// do returns at once, with a channel that is closed when the job has run.
-func (l *lane) do(job func()) <-chan struct{} {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	before, done := l.last, make(chan struct{})
-	l.last = done
+// enqueue returns at once, with a channel that is closed when the job has run.
+func (s *slot) enqueue(job func()) <-chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	previousDone := s.lastDone
+	done := make(chan struct{})
+	s.lastDone = done
 	go func() {
 		defer close(done)
-		if before != nil {
-			<-before
+		if previousDone != nil {
+			<-previousDone
 		}
 		job()
 	}()

@@ -4,193 +4,240 @@ import (
 	"cmp"
 	"strings"
 
+	acpsdk "github.com/coder/acp-go-sdk"
+
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/clients/run"
 )
 
+// chunkKind says whose text a chunk of the thread is.
+type chunkKind int
+
 const (
-	userChunk    = "user_message_chunk"
-	messageChunk = "agent_message_chunk"
-	thoughtChunk = "agent_thought_chunk"
+	noChunk chunkKind = iota
+	userChunk
+	messageChunk
+	thoughtChunk
 )
 
-// screen shows a session's events as the editor's thread, live or replayed.
-// Some clients print to a terminal, so all text goes through render.Safe.
-type screen struct {
+// thread shows a session's events, live or replayed, as the conversation in the editor.
+// Some ACP clients print to a terminal, so all text goes through render.Safe.
+type thread struct {
 	editor    *conn
-	sessionID string
+	sessionID acpsdk.SessionId
 	cwd       string
 
-	calls          map[string]*call // those that have not ended
-	text, thinking draft
-	// echoed holds the turns whose prompts are on the screen.
-	echoed map[string]bool
-	// turnID is the running turn.
-	turnID  string
+	// openCalls holds, by id, the tool calls that the editor knows and that have not ended.
+	openCalls map[string]*openCall
+	// promptShown holds the ids of the turns whose prompts are in the thread.
+	promptShown map[string]bool
+	// lastChunk is the kind of the chunk at the end of the thread, or noChunk if something else is there.
+	lastChunk chunkKind
+
+	// turnID is the id of the running turn.
+	turnID string
+	// replied says that the running turn has had a reply from the model.
 	replied bool
-	// trailing is the kind of chunk that ends the thread, if one does, and
-	// streaming says that it is of the reply being written.
-	trailing  string
+	// text and thinking are what has been sent of the reply that is being written.
+	text, thinking sentText
+	// streaming says that the last chunk is part of that reply.
 	streaming bool
 }
 
-func newScreen(editor *conn, sessionID, cwd string) *screen {
-	return &screen{editor: editor, sessionID: sessionID, cwd: cwd, calls: map[string]*call{}, echoed: map[string]bool{}}
+func newThread(editor *conn, sessionID, cwd string) *thread {
+	return &thread{
+		editor:      editor,
+		sessionID:   acpsdk.SessionId(sessionID),
+		cwd:         cwd,
+		openCalls:   map[string]*openCall{},
+		promptShown: map[string]bool{},
+	}
 }
 
-func (s *screen) update(kind string, fields object) {
-	fields["sessionUpdate"] = kind
-	s.editor.notify("session/update", object{"sessionId": s.sessionID, "update": fields})
+func (t *thread) send(update acpsdk.SessionUpdate) {
+	t.editor.notify(acpsdk.ClientMethodSessionUpdate, acpsdk.SessionNotification{SessionId: t.sessionID, Update: update})
 }
 
-// show shows an event. The editor shows its own prompts, and their errors, itself.
-func (s *screen) show(e api.Event, payload api.Payload, own bool) {
+// show shows an event. own says that the event's turn began with a prompt from this
+// editor. The editor shows such a prompt, and its error, by itself.
+func (t *thread) show(e api.Event, payload api.Payload, own bool) {
 	switch p := payload.(type) {
 	case api.SessionCreated:
-		s.cwd = p.Cwd
+		t.cwd = p.Cwd
 	case api.SessionCopied:
-		s.cwd = p.Cwd
+		t.cwd = p.Cwd
 	case api.SessionUpdated:
-		s.cwd = cmp.Or(p.Cwd, s.cwd)
-	case api.SessionRewound: // maybe to the middle of a call
-		s.failCalls()
+		t.cwd = cmp.Or(p.Cwd, t.cwd)
+	case api.SessionRewound:
+		t.failOpenCalls() // The rewind may go back to the middle of a call.
 	case api.TurnStarted:
-		if s.turnID, s.echoed[e.TurnID], s.replied = e.TurnID, own || p.Input != nil, false; !own && p.Input != nil && p.Resumes == "" {
-			s.user(p.Input.Message())
-		}
+		t.turnStarted(e.TurnID, p, own)
 	case api.InputQueued:
 		if p.Immediate && !own {
-			s.user(p.Message())
+			t.showUserMessage(p.Message())
 		}
 	case api.UserMessage:
-		if !s.echoed[cmp.Or(p.InputID, e.TurnID)] {
-			s.user(p)
+		if !t.promptShown[cmp.Or(p.InputID, e.TurnID)] {
+			t.showUserMessage(p)
 		}
 	case api.MessageDelta:
-		s.turnID = e.TurnID // it may have begun before the editor came
-		s.delta(p)
+		t.turnID = e.TurnID // The turn may have begun before the editor came.
+		t.showDelta(p)
 	case api.MessageDiscarded:
-		s.text.restart()
-		s.thinking.restart()
+		t.text.restart()
+		t.thinking.restart()
 	case api.AssistantMessage:
-		s.turnID = e.TurnID
-		s.reply(p)
+		t.turnID = e.TurnID
+		t.showReply(p)
 	case api.ToolRequested:
-		s.announce(p.ToolCall, false)
+		t.announceCall(p.ToolCall, false)
 	case api.ToolStarted:
-		s.started(p)
+		t.toolStarted(p)
 	case api.ToolOutput:
-		s.output(p)
+		t.toolOutput(p)
 	case api.ToolFinished:
-		s.finished(p)
+		t.toolFinished(p)
 	case api.Note:
-		s.notice(strings.TrimPrefix(p.Title+": "+p.Text, ": "))
+		t.notice(strings.TrimPrefix(p.Title+": "+p.Text, ": "))
 	case api.ActionRequested:
 		if p.ToSessionID != "" {
-			s.alert(e)
+			t.showAsInTerminal(e)
 		}
 	case api.ProviderRetried, api.ImagesDropped, api.ModelSwitched, api.ContextCompacted:
-		s.alert(e)
+		t.showAsInTerminal(e)
 	case api.TurnEnded:
-		s.ended(e.TurnID, p, own)
+		t.turnEnded(e.TurnID, p, own)
 	}
 }
 
-// prompted notes that the editor has added a prompt of its own to the thread.
-func (s *screen) prompted() {
-	if !s.streaming {
-		s.trailing = ""
+// noteOwnPrompt records that the editor has added a prompt of its own to the thread.
+func (t *thread) noteOwnPrompt() {
+	if !t.streaming {
+		t.lastChunk = noChunk
 	}
 }
 
-func (s *screen) user(m api.UserMessage) {
-	if m.Origin == api.FromUser && m.Pin == "" {
-		s.paragraph(userChunk, m.Text+strings.Repeat("\n[image]", max(0, len(m.Images)-strings.Count(m.Text, "[image]"))))
+func (t *thread) turnStarted(turnID string, p api.TurnStarted, own bool) {
+	t.turnID = turnID
+	t.replied = false
+	t.promptShown[turnID] = own || p.Input != nil
+	if !own && p.Input != nil && p.Resumes == "" {
+		t.showUserMessage(p.Input.Message())
 	}
 }
 
-func (s *screen) delta(d api.MessageDelta) {
-	kind, sent := messageChunk, &s.text
+func (t *thread) showUserMessage(m api.UserMessage) {
+	if m.Origin != api.FromUser || m.Pin != "" {
+		return
+	}
+	unmarkedImages := max(0, len(m.Images)-strings.Count(m.Text, imagePlaceholder))
+	t.sendParagraph(userChunk, m.Text+strings.Repeat("\n"+imagePlaceholder, unmarkedImages))
+}
+
+func (t *thread) showDelta(d api.MessageDelta) {
+	kind := messageChunk
+	sent := &t.text
 	if d.Kind == api.DeltaThinking {
-		kind, sent = thoughtChunk, &s.thinking
+		kind = thoughtChunk
+		sent = &t.thinking
 	}
-	text, differs := sent.add(d.Text)
-	if differs && kind == messageChunk {
-		s.notice("The text above was discarded, and the reply begins again.")
+	unsent, diverged := sent.add(d.Text)
+	if diverged && kind == messageChunk {
+		t.notice("The text above was discarded, and the reply begins again.")
 	}
-	if text != "" {
-		s.chunk(kind, text, s.streaming && !differs)
-		s.streaming = true
+	if unsent != "" {
+		t.sendChunk(kind, unsent, t.streaming && !diverged)
+		t.streaming = true
 	}
 }
 
-// reply shows what was not streamed of a finished reply, and its calls.
-func (s *screen) reply(m api.AssistantMessage) {
-	s.delta(api.MessageDelta{Kind: api.DeltaThinking, Text: s.thinking.rest(m.Thinking)})
-	s.delta(api.MessageDelta{Kind: api.DeltaText, Text: s.text.rest(m.Text)})
-	s.text, s.thinking, s.replied, s.streaming = draft{}, draft{}, true, false
+// showReply shows what was not streamed of a finished reply, and the reply's tool calls.
+func (t *thread) showReply(m api.AssistantMessage) {
+	t.showDelta(api.MessageDelta{Kind: api.DeltaThinking, Text: t.thinking.remainder(m.Thinking)})
+	t.showDelta(api.MessageDelta{Kind: api.DeltaText, Text: t.text.remainder(m.Text)})
+	t.endReply()
+	t.replied = true
 	for _, call := range m.ToolCalls {
-		s.announce(call, false)
+		t.announceCall(call, false)
 	}
 }
 
-func (s *screen) ended(turnID string, p api.TurnEnded, own bool) {
-	// A command or a queued prompt can end beside the running turn.
-	beside := s.turnID != "" && s.turnID != turnID
-	if beside || !s.replied {
-		s.paragraph(messageChunk, strings.TrimRight(p.Text, "\n"))
+func (t *thread) endReply() {
+	t.text = sentText{}
+	t.thinking = sentText{}
+	t.streaming = false
+}
+
+func (t *thread) turnEnded(turnID string, p api.TurnEnded, own bool) {
+	// A command or a queued prompt can end while another turn is running.
+	anotherIsRunning := t.turnID != "" && t.turnID != turnID
+	if anotherIsRunning || !t.replied {
+		t.sendParagraph(messageChunk, strings.TrimRight(p.Text, "\n"))
 	}
-	if !beside {
-		s.text, s.thinking, s.turnID, s.replied, s.streaming = draft{}, draft{}, "", false, false
+	if !anotherIsRunning {
+		t.endReply()
+		t.turnID = ""
+		t.replied = false
 	}
+	// The answer to the editor's own prompt carries the error, except after a limit.
+	errorIsInAnswer := own && p.Status != api.TurnLimit
 	switch {
 	case own && p.Reason.Accident():
-		s.notice("The luc daemon died during this turn, and was started again.")
-	case p.Error != "" && (!own || p.Status == api.TurnLimit):
-		s.notice(p.Error)
+		t.notice("The luc daemon died during this turn, and was started again.")
+	case p.Error != "" && !errorIsInAnswer:
+		t.notice(p.Error)
 	}
 }
 
-// alert shows an event in the words that a terminal gets.
-func (s *screen) alert(e api.Event) {
+// showAsInTerminal shows an event as a notice, in the words that a terminal gets.
+func (t *thread) showAsInTerminal(e api.Event) {
 	var text strings.Builder
-	(&render.Transcript{Out: &text, Detail: render.Activity}).Print(e)
-	s.notice(text.String())
+	transcript := render.Transcript{Out: &text, Detail: render.Activity}
+	transcript.Print(e)
+	t.notice(text.String())
 }
 
-// notice shows luc's own words as a quotation, apart from the model's.
-func (s *screen) notice(text string) {
-	s.paragraph(messageChunk, render.Indent(run.RetargetAdvice(text, s.editor.command), "> "))
+// notice shows luc's own words as a quotation, which sets them apart from the model's words.
+func (t *thread) notice(text string) {
+	t.sendParagraph(messageChunk, render.Indent(run.RetargetAdvice(text, t.editor.lucCommand), "> "))
 }
 
-func (s *screen) paragraph(kind, text string) {
+func (t *thread) sendParagraph(kind chunkKind, text string) {
 	if text != "" {
-		s.chunk(kind, text, false)
-		s.streaming = false
+		t.sendChunk(kind, text, false)
+		t.streaming = false
 	}
 }
 
-// chunk sets text off from what comes before, unless it continues that: editors
-// join the chunks of one kind.
-func (s *screen) chunk(kind, text string, continues bool) {
-	if s.trailing == kind && !continues {
+// sendChunk sends text. Editors join the chunks of one kind, so text that does not
+// continue the last chunk begins with a blank line.
+func (t *thread) sendChunk(kind chunkKind, text string, continues bool) {
+	if t.lastChunk == kind && !continues {
 		text = "\n\n" + text
 	}
-	s.trailing = kind
-	s.update(kind, object{"content": textBlock(text)})
+	t.lastChunk = kind
+	switch kind {
+	case userChunk:
+		t.send(acpsdk.UpdateUserMessage(textBlock(text)))
+	case thoughtChunk:
+		t.send(acpsdk.UpdateAgentThought(textBlock(text)))
+	default:
+		t.send(acpsdk.UpdateAgentMessage(textBlock(text)))
+	}
 }
 
-func textBlock(text string) object { return object{"type": "text", "text": render.Safe(text)} }
+func textBlock(text string) acpsdk.ContentBlock { return acpsdk.TextBlock(render.Safe(text)) }
 
-func (s *screen) commands(commands []api.Command) {
-	list := []object{}
+func (t *thread) showCommands(commands []api.Command) {
+	var update acpsdk.SessionAvailableCommandsUpdate
 	for _, c := range commands {
-		command := object{"name": render.Safe(c.Name), "description": render.Line(c.Description, 300)}
+		command := acpsdk.AvailableCommand{Name: render.Safe(c.Name), Description: render.Line(c.Description, 300)}
 		if c.ArgumentHint != "" {
-			command["input"] = object{"hint": render.Line(c.ArgumentHint, 100)}
+			hint := render.Line(c.ArgumentHint, 100)
+			command.Input = &acpsdk.AvailableCommandInput{Unstructured: &acpsdk.UnstructuredCommandInput{Hint: hint}}
 		}
-		list = append(list, command)
+		update.AvailableCommands = append(update.AvailableCommands, command)
 	}
-	s.update("available_commands_update", object{"availableCommands": list})
+	t.send(acpsdk.SessionUpdate{AvailableCommandsUpdate: &update})
 }

@@ -1,152 +1,209 @@
 package acp
 
 import (
+	"encoding/json"
 	"maps"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	acpsdk "github.com/coder/acp-go-sdk"
 	"github.com/tidwall/gjson"
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
 )
 
-// liveOutputBytes is how much is shown of a running call's output. Each update
-// must repeat all of it.
-const liveOutputBytes = 4 << 10
+const (
+	// maxLiveOutputBytes is how much is shown of a running call's output. Each update
+	// must repeat all of that.
+	maxLiveOutputBytes = 4 << 10
+	// maxLineNumber is the highest line that a location may name.
+	maxLineNumber = math.MaxInt32
+)
 
-// call is a tool call that the editor has been told of.
-type call struct {
-	api.ToolCall
+// openCall is a tool call that the editor has been told of, and that has not ended.
+type openCall struct {
+	input json.RawMessage
+	// output is the end of what the call has printed so far.
 	output string
 }
 
-func kindOf(tool string) string {
+func kindOf(tool string) acpsdk.ToolKind {
 	switch tool {
 	case "Read", "TaskOutput", "ListMcpResources", "ReadMcpResource":
-		return "read"
+		return acpsdk.ToolKindRead
 	case "Write", "Edit", "MultiEdit", "NotebookEdit":
-		return "edit"
+		return acpsdk.ToolKindEdit
 	case "Glob", "Grep", "LSP":
-		return "search"
+		return acpsdk.ToolKindSearch
 	case "Bash":
-		return "execute"
+		return acpsdk.ToolKindExecute
 	case "TodoWrite", "Agent":
-		return "think"
+		return acpsdk.ToolKindThink
 	case "WebFetch", "WebSearch":
-		return "fetch"
+		return acpsdk.ToolKindFetch
 	case "EnterPlanMode", "ExitPlanMode":
-		return "switch_mode"
+		return acpsdk.ToolKindSwitchMode
 	}
-	return "other"
+	return acpsdk.ToolKindOther
 }
 
-// describe returns the fields that say what a call is.
-func (s *screen) describe(c api.ToolCall, bySubagent bool) object {
-	input, subject := gjson.ParseBytes(c.Input), ""
-	for _, field := range []string{"command", "pattern", "file_path", "notebook_path", "url", "query", "skill", "description", "questions.0.question"} {
-		if subject = input.Get(field).Str; subject != "" {
-			break
-		}
-	}
-	title := c.Tool + " " + strings.TrimPrefix(subject, s.cwd+"/")
+// describeCall returns the fields that say what a call is.
+func (t *thread) describeCall(call api.ToolCall, bySubagent bool) toolCallFields {
+	input := gjson.ParseBytes(call.Input)
+	title := call.Tool + " " + strings.TrimPrefix(subjectOf(input), t.cwd+"/")
 	if bySubagent {
 		title = "Subagent: " + title
 	}
-	fields := object{"toolCallId": c.CallID, "title": render.Line(title, 200), "kind": kindOf(c.Tool)}
-	if c.Input != nil {
-		fields["rawInput"] = c.Input
+	fields := toolCallFields{
+		ID:       call.CallID,
+		Title:    new(render.Line(title, maxLabelWidth)),
+		Kind:     kindOf(call.Tool),
+		RawInput: call.Input,
 	}
-	for _, field := range []string{"file_path", "notebook_path", "path"} {
-		// A subagent may be in a worktree of its own.
-		if path := input.Get(field).Str; path != "" && kindOf(c.Tool) != "other" && (filepath.IsAbs(path) || !bySubagent && path[0] != '~') {
-			if !filepath.IsAbs(path) {
-				path = filepath.Join(s.cwd, path)
-			}
-			fields["locations"] = []location{{render.Safe(path), int(max(0, min(input.Get("offset").Int(), maxLine)))}}
+	if path := t.fileOf(input, bySubagent); path != "" && fields.Kind != acpsdk.ToolKindOther {
+		fields.Locations = locationAt(path, input.Get("offset").Int())
+	}
+	return fields
+}
+
+// subjectOf returns the part of a call's input that goes into the title, or "".
+func subjectOf(input gjson.Result) string {
+	fields := []string{"command", "pattern", "file_path", "notebook_path", "url", "query", "skill", "description", "questions.0.question"}
+	for _, field := range fields {
+		if subject := input.Get(field).Str; subject != "" {
+			return subject
 		}
 	}
-	return fields
+	return ""
 }
 
-// announce tells the editor of a call, unless it knows it, and returns its description.
-func (s *screen) announce(c api.ToolCall, bySubagent bool) object {
-	fields := s.describe(c, bySubagent)
-	if s.calls[c.CallID] == nil {
-		s.calls[c.CallID], s.trailing = &call{ToolCall: c}, ""
-		announcement := maps.Clone(fields)
-		announcement["status"] = "pending"
-		s.update("tool_call", announcement)
+// fileOf returns the absolute path that a call's input names, or "" if that is not known.
+func (t *thread) fileOf(input gjson.Result, bySubagent bool) string {
+	for _, field := range []string{"path", "notebook_path", "file_path"} {
+		path := input.Get(field).Str
+		if filepath.IsAbs(path) {
+			return path
+		}
+		// A subagent may be in a worktree of its own, so its relative paths cannot be resolved.
+		if path != "" && path[0] != '~' && !bySubagent {
+			return filepath.Join(t.cwd, path)
+		}
 	}
-	return fields
+	return ""
 }
 
-// amend changes a call that has not ended.
-func (s *screen) amend(id string, fields object) {
-	if s.calls[id] == nil {
+// locationAt returns a list of one location. A line of 0 or less is left out.
+func locationAt(path string, line int64) []acpsdk.ToolCallLocation {
+	location := acpsdk.ToolCallLocation{Path: render.Safe(path)}
+	if line > 0 {
+		location.Line = new(min(line, maxLineNumber))
+	}
+	return []acpsdk.ToolCallLocation{location}
+}
+
+// announceCall tells the editor of a call, unless the editor knows it already. It
+// returns the call's description.
+func (t *thread) announceCall(call api.ToolCall, bySubagent bool) toolCallFields {
+	description := t.describeCall(call, bySubagent)
+	if t.openCalls[call.CallID] == nil {
+		t.openCalls[call.CallID] = &openCall{input: call.Input}
+		t.lastChunk = noChunk
+		announcement := description
+		announcement.Status = acpsdk.ToolCallStatusPending
+		t.sendCall("tool_call", announcement)
+	}
+	return description
+}
+
+// updateCall changes a call. It does nothing if the call has ended.
+func (t *thread) updateCall(change toolCallFields) {
+	if t.openCalls[change.ID] == nil {
 		return
 	}
-	if status := fields["status"]; status == "completed" || status == "failed" {
-		delete(s.calls, id)
+	if change.Status == acpsdk.ToolCallStatusCompleted || change.Status == acpsdk.ToolCallStatusFailed {
+		delete(t.openCalls, change.ID)
 	}
-	fields["toolCallId"] = id
-	s.update("tool_call_update", fields)
+	t.sendCall("tool_call_update", change)
 }
 
-func (s *screen) started(p api.ToolStarted) {
-	c := api.ToolCall{CallID: p.CallID, Tool: p.Tool, Input: p.Input}
-	fields := s.announce(c, false)
+func (t *thread) setCallStatus(id string, status acpsdk.ToolCallStatus) {
+	t.updateCall(toolCallFields{ID: id, Status: status})
+}
+
+func (t *thread) sendCall(sessionUpdate string, fields toolCallFields) {
+	fields.SessionUpdate = sessionUpdate
+	t.editor.notify(acpsdk.ClientMethodSessionUpdate, toolCallNotification{SessionID: t.sessionID, Update: fields})
+}
+
+func (t *thread) toolStarted(p api.ToolStarted) {
+	description := t.announceCall(api.ToolCall{CallID: p.CallID, Tool: p.Tool, Input: p.Input}, false)
 	if p.Input == nil {
-		fields = object{}
-	} else { // a hook has changed it, or it was made through another tool
-		s.calls[p.CallID].ToolCall = c
+		t.setCallStatus(p.CallID, acpsdk.ToolCallStatusInProgress)
+		return
 	}
-	fields["status"] = "in_progress"
-	s.amend(p.CallID, fields)
+	// The event has an input if a hook has changed the call, or the call was made through another tool.
+	t.openCalls[p.CallID].input = p.Input
+	description.Status = acpsdk.ToolCallStatusInProgress
+	t.updateCall(description)
 }
 
-func (s *screen) output(p api.ToolOutput) {
-	if c := s.calls[p.CallID]; c != nil {
-		c.output += p.Text
-		c.output = strings.ToValidUTF8(c.output[max(0, len(c.output)-liveOutputBytes):], "")
-		s.amend(p.CallID, object{"content": []object{textContent(fenced(c.output))}})
+func (t *thread) toolOutput(p api.ToolOutput) {
+	call := t.openCalls[p.CallID]
+	if call == nil {
+		return
 	}
+	call.output = render.Suffix(call.output+p.Text, maxLiveOutputBytes)
+	t.updateCall(toolCallFields{ID: p.CallID, Content: []toolContent{textContent(fenced(call.output))}})
 }
 
-func (s *screen) finished(p api.ToolFinished) {
-	s.announce(api.ToolCall{CallID: p.CallID, Tool: p.Tool}, false) // it may have begun before the editor came
-	input, fields := s.calls[p.CallID].Input, object{"status": "completed"}
+func (t *thread) toolFinished(p api.ToolFinished) {
+	t.announceCall(api.ToolCall{CallID: p.CallID, Tool: p.Tool}, false) // The call may have begun before the editor came.
+	input := t.openCalls[p.CallID].input
+
+	change := toolCallFields{ID: p.CallID, Status: acpsdk.ToolCallStatusCompleted}
 	if p.Status != api.ToolOK || p.ExitCode != 0 {
-		fields["status"] = "failed"
+		change.Status = acpsdk.ToolCallStatusFailed
 	}
-	content := []object{textContent(fenced(p.Content))}
 	switch {
 	case p.Diff != "":
-		content = addDiff(fields, p.Diff)
+		change.showDiff(p.Diff)
 	case gjson.GetBytes(p.Metadata, "ui_hide_content").Bool():
-		content = []object{}
+		change.Content = []toolContent{} // An empty list clears the live output.
+	default:
+		change.Content = []toolContent{textContent(fenced(p.Content))}
 	}
-	fields["content"] = content
-	s.amend(p.CallID, fields)
+	t.updateCall(change)
+
 	if p.Tool == "TodoWrite" && p.Status == api.ToolOK && input != nil {
-		s.plan(gjson.GetBytes(input, "todos").Array())
+		t.showPlan(gjson.GetBytes(input, "todos").Array())
 	}
 }
 
-func (s *screen) plan(todos []gjson.Result) {
-	entries := []object{}
+func (t *thread) showPlan(todos []gjson.Result) {
+	var entries []acpsdk.PlanEntry
 	for _, todo := range todos {
-		entries = append(entries, object{"content": render.Safe(todo.Get("content").Str), "priority": "medium", "status": todo.Get("status").Str})
+		entries = append(entries, acpsdk.PlanEntry{
+			Content:  render.Safe(todo.Get("content").Str),
+			Priority: acpsdk.PlanEntryPriorityMedium,
+			Status:   acpsdk.PlanEntryStatus(todo.Get("status").Str),
+		})
 	}
-	s.update("plan", object{"entries": entries})
+	t.send(acpsdk.UpdatePlan(entries...))
 }
 
-// failCalls ends the calls whose result the editor will not see.
-func (s *screen) failCalls() {
-	for _, id := range slices.Sorted(maps.Keys(s.calls)) {
-		s.amend(id, object{"status": "failed"})
+// failOpenCalls ends the calls whose results the editor will not see.
+func (t *thread) failOpenCalls() {
+	for _, id := range slices.Sorted(maps.Keys(t.openCalls)) {
+		t.setCallStatus(id, acpsdk.ToolCallStatusFailed)
 	}
 }
 
-func textContent(text string) object { return object{"type": "content", "content": textBlock(text)} }
+func textContent(text string) toolContent {
+	return toolContent{Type: "content", Content: new(textBlock(text))}
+}
+
+// fenced returns text as a Markdown block of code.
+func fenced(text string) string { return strings.TrimSuffix(render.Fenced("", text), "\n") }
