@@ -8,11 +8,12 @@ import (
 // Diff returns the lines of a unified diff, coloured and otherwise as they are.
 func (s *Style) Diff(unified string) []string { return s.Code("diff", unified) }
 
-// A hunk counts the lines that are left of it, so that a removed "-- comment" does
-// not pass for the name of a file.
-type hunk struct{ old, new int }
+// A hunk counts the old and new lines that are still to come, so that a removed
+// "-- comment" does not pass for the name of a file.
+type hunk struct{ oldLines, newLines int }
 
-func (h *hunk) look(line string) look {
+// next counts a line of a diff, and returns its format.
+func (h *hunk) next(line string) format {
 	starts := func(prefix string) bool { return strings.HasPrefix(line, prefix) }
 	switch {
 	case starts("@@"):
@@ -20,20 +21,21 @@ func (h *hunk) look(line string) look {
 		if words := strings.Fields(line); len(words) > 2 {
 			*h = hunk{rangeLength(words[1]), rangeLength(words[2])}
 		}
-		return look{role: cyan}
-	case starts("--- ") && h.old <= 0, starts("+++ ") && h.new <= 0:
-		return look{attrs: bold}
+		return format{role: cyan}
+	case starts("--- ") && h.oldLines <= 0, starts("+++ ") && h.newLines <= 0:
+		return format{attrs: bold}
 	case starts("-"):
-		h.old--
-		return look{role: removed}
+		h.oldLines--
+		return format{role: removed}
 	case starts("+"):
-		h.new--
-		return look{role: added}
+		h.newLines--
+		return format{role: added}
 	case starts(" "), line == "":
-		h.old, h.new = h.old-1, h.new-1
-		return look{}
+		h.oldLines--
+		h.newLines--
+		return format{}
 	}
-	return look{role: Muted}
+	return format{role: Muted}
 }
 
 // rangeLength reads "-12,3" as 3 and "-12" as 1.

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/alecthomas/chroma/v2"
 
@@ -12,131 +13,153 @@ import (
 )
 
 const (
-	patience      = 100 * time.Millisecond
-	earnedPerByte = 10 * time.Microsecond
-	maxLexedBytes = 1000 // a longer line stays plain
+	maxLexerBudget = 100 * time.Millisecond
+	budgetPerByte  = 10 * time.Microsecond
+	// maxLexedBytes is the length of the longest line that is highlighted.
+	maxLexedBytes = 1000
 	maxLexerDepth = 64
 )
 
-// Code returns the lines of source text, highlighted if the language is known. That
-// is a fence's word or a file name.
-func (s *Style) Code(language, text string) (lines []string) {
+// Code returns the lines of source text, highlighted if the language is known. The
+// language is the word after a fence, or a file name.
+func (s *Style) Code(language, text string) []string {
 	h := s.newHighlighter(language, s.newBudget())
-	for line := range strings.Lines(render.Safe(strings.TrimPrefix(text, "\ufeff"))) {
+	var lines []string
+	for line := range strings.Lines(render.Safe(strings.TrimPrefix(text, byteOrderMark))) {
 		lines = append(lines, s.draw(h.line(strings.TrimSuffix(line, "\n"))))
 	}
 	return lines
 }
 
 // A budget is the time that a text may still spend in lexers, whose expressions can
-// backtrack without end. Each byte earns some, and lines stay plain while it is in debt.
-type budget struct{ left, most time.Duration }
+// backtrack without end. Each byte adds some time, and lines stay plain while none is left.
+type budget struct{ left, limit time.Duration }
 
-func (s *Style) newBudget() *budget { return &budget{s.lexers.patience, s.lexers.patience} }
+func (s *Style) newBudget() *budget {
+	return &budget{left: s.lexers.maxBudget, limit: s.lexers.maxBudget}
+}
 
 // A highlighter colours code a line at a time. A copy goes on by itself, and the
 // zero value colours nothing.
 type highlighter struct {
-	diff   bool
+	isDiff bool
 	hunk   hunk
+
 	lexer  *lexer
 	budget *budget
-	stack  []string // the lexer's states
-	opened string   // the first line of a match that has not ended, such as a block comment
+	// states is the lexer's stack after the last line.
+	states []string
+	// unclosed is the first line of a match that has not ended, such as a block comment.
+	unclosed string
 }
 
 func (s *Style) newHighlighter(hint string, b *budget) highlighter {
 	h := highlighter{budget: b}
-	if l, ok := findLanguage(hint); l.name == "diff" {
-		h.diff = true
-	} else if ok && !s.plain {
-		h.lexer, _ = s.lexers.get(l) // without one, code is plain
+	lang, known := findLanguage(hint)
+	if lang.name == "diff" {
+		h.isDiff = true
+	} else if known && !s.plain {
+		h.lexer, _ = s.lexers.get(lang) // Without a lexer, code is plain.
 	}
 	return h
 }
 
 func (h *highlighter) line(text string) spans {
-	if h.diff {
-		return spans{{text, h.hunk.look(text)}}.slice(0, len(text))
+	if h.isDiff {
+		return spans{{text, h.hunk.next(text)}}.slice(0, len(text))
 	}
 	if h.lexer == nil {
 		return spans{{text: text}}
 	}
-	b := h.budget
-	if b.left = min(b.most, b.left+time.Duration(len(text))*earnedPerByte); b.left <= 0 || len(text) > maxLexedBytes {
+	h.budget.left = min(h.budget.limit, h.budget.left+time.Duration(len(text))*budgetPerByte)
+	if h.budget.left <= 0 || len(text) > maxLexedBytes {
 		return spans{{text: text}}
 	}
 	start := time.Now()
-	roles := h.lex(text, start.Add(b.left))
-	b.left -= time.Since(start)
-
-	// The text comes from the line, not from tokens, so no lexer can lose any.
-	var line spans
-	from, last, n := 0, Role(""), 0
-	for i := range text {
-		var role Role
-		if n < len(roles) {
-			role = roles[n]
-		}
-		if role != last && i > 0 {
-			line, from = append(line, span{text[from:i], look{role: last}}), i
-		}
-		last, n = role, n+1
+	roles := h.lex(text, start.Add(h.budget.left))
+	h.budget.left -= time.Since(start)
+	if roles == nil {
+		return spans{{text: text}}
 	}
-	return append(line, span{text[from:], look{role: last}})
+	return applyRoles(text, roles)
 }
 
-// lex returns the role of each rune of a line, or nil if it gave up. Chroma's own
-// loop cannot resume, and many of its rules match a whole comment or string. So
-// the language's closers follow the line: a match that reaches into them is still
-// open, and its first line is read again before the next.
-func (h *highlighter) lex(line string, deadline time.Time) (roles []Role) {
-	opened, known := h.opened, h.opened+line+"\n"
-	state := &chroma.LexerState{
-		Lexer: h.lexer.chroma, Registry: h.lexer.embedded, Rules: h.lexer.rules,
-		Text: []rune(known + h.closers(known)), Stack: slices.Clone(h.stack),
+// applyRoles gives each rune of a line its role. The text comes from the line and not
+// from tokens, so no lexer can lose any of it.
+func applyRoles(text string, roles []Role) spans {
+	runes := []rune(text)
+	var line spans
+	start := 0
+	for end := 1; end <= len(runes); end++ {
+		if end == len(runes) || roles[end] != roles[start] {
+			line = append(line, span{string(runes[start:end]), format{role: roles[start]}})
+			start = end
+		}
 	}
-	h.stack, h.opened = nil, ""
+	return line
+}
+
+// lex returns the role of each rune of a line, or nil if the lexer failed or was too slow.
+//
+// Many of Chroma's rules match a whole comment or string, whose end may not have arrived.
+// So the lexer is given the language's closers after the line. A match that reaches into
+// them is still open, and its first line is read again before the next line.
+func (h *highlighter) lex(line string, deadline time.Time) (roles []Role) {
 	defer func() {
-		if recover() != nil { // as when a rule pops more states than there are
+		if recover() != nil { // Chroma panics when a rule fails, as by popping more states than there are.
 			roles = nil
 		}
 	}()
-	from, end := len([]rune(opened)), len([]rune(known))
-	roles = make([]Role, len(state.Text))
-	for state.Pos < end {
-		if len(state.Stack) == 0 || len(state.Stack) > maxLexerDepth {
-			state.Stack = []string{"root"}
-		}
-		start := state.Pos
-		rule, ok := match(state, deadline)
-		if !ok {
+	text := h.unclosed + line + "\n"
+	lineStart := utf8.RuneCountInString(h.unclosed)
+	lineEnd := utf8.RuneCountInString(text)
+	states := h.states
+	h.states = nil // After a failure, the next line starts afresh.
+	h.unclosed = ""
+	if len(states) == 0 || len(states) > maxLexerDepth {
+		states = []string{rootState}
+	}
+	nextToken, progress, err := h.lexer.tokenise(text+h.closers(text), states)
+	if err != nil {
+		return nil
+	}
+
+	roles = make([]Role, len(progress.Text))
+	matchStart, matchEnd, filled := 0, 0, 0
+	for filled < lineEnd {
+		token := nextToken()
+		if time.Now().After(deadline) {
 			return nil
 		}
-		if rule == nil {
-			if state.Text[start] == '\n' {
-				state.Stack = nil
-			}
-			state.Pos++
-			continue
+		startsMatch := progress.Pos != matchEnd // One match can yield several tokens.
+		if token == chroma.EOF || startsMatch && matchEnd >= lineEnd {
+			break
 		}
-		if rule.Type != nil && !emit(roles[start:state.Pos], rule.Type.Emit(state.Groups, state), deadline) {
-			return nil
+		if startsMatch {
+			matchStart = matchEnd
+			matchEnd = progress.Pos
+			filled = matchStart
 		}
-		switch {
-		case state.Pos > end && start < from:
-			h.opened = string(state.Text[start:from])
-		case state.Pos > end:
-			h.opened = string(state.Text[start:end]) + "\n" // an empty line stands for those between
-		case rule.Mutator != nil && rule.Mutator.Mutate(state) != nil:
-			return nil
+		if matchEnd <= lineEnd {
+			states = slices.Clone(progress.Stack)
+		}
+		end := min(filled+utf8.RuneCountInString(token.Value), matchEnd)
+		for ; filled < end; filled++ {
+			roles[filled] = roleOf(token.Type)
 		}
 	}
-	h.stack = state.Stack
-	return roles[from:]
+
+	h.states = states
+	switch {
+	case matchEnd > lineEnd && matchStart < lineStart:
+		h.unclosed = string(progress.Text[matchStart:lineStart])
+	case matchEnd > lineEnd:
+		h.unclosed = string(progress.Text[matchStart:lineEnd]) + "\n" // An empty line stands for the lines between.
+	}
+	return roles[lineStart:]
 }
 
-// closers adds the word that would end a shell's here-document.
+// closers returns the language's closers and, for a shell, the word that would end a here-document in text.
 func (h *highlighter) closers(text string) string {
 	_, word, _ := strings.Cut(text, "<<")
 	word = strings.TrimLeft(word, `-'\ `)
@@ -144,41 +167,6 @@ func (h *highlighter) closers(text string) string {
 		return h.lexer.closers
 	}
 	return h.lexer.closers + strings.Fields(word + " .")[0]
-}
-
-// match moves past the first rule that matches, if one does in time.
-func match(state *chroma.LexerState, deadline time.Time) (rule *chroma.CompiledRule, inTime bool) {
-	state.State = state.Stack[len(state.Stack)-1]
-	for i, rule := range state.Rules[state.State] {
-		m, err := rule.Regexp.FindRunesMatchStartingAt(state.Text, state.Pos)
-		if err != nil {
-			return nil, false
-		}
-		if m != nil && m.RuneIndex == state.Pos {
-			state.Rule, state.Groups, state.Pos = i, nil, state.Pos+m.RuneLength
-			for _, group := range m.Groups() {
-				state.Groups = append(state.Groups, group.String())
-			}
-			return rule, time.Now().Before(deadline)
-		}
-	}
-	return nil, time.Now().Before(deadline)
-}
-
-// emit fills roles from tokens, which may come from another lexer as it runs.
-func emit(roles []Role, next chroma.Iterator, deadline time.Time) (inTime bool) {
-	for token := next(); token != chroma.EOF; token = next() {
-		role := roleOf(token.Type)
-		for range token.Value {
-			if len(roles) > 0 {
-				roles[0], roles = role, roles[1:]
-			}
-		}
-		if time.Now().After(deadline) {
-			return false
-		}
-	}
-	return true
 }
 
 func roleOf(t chroma.TokenType) Role {

@@ -12,15 +12,21 @@ import (
 	"github.com/alecthomas/chroma/v2"
 )
 
+// lexerFiles holds copies of Chroma's definitions. Its own lexers package would add
+// 43 ms to every start of luc.
+//
 //go:embed lexers/*.xml
 var lexerFiles embed.FS
 
 // A language says how to find and run a lexer.
 type language struct {
-	name    string
-	aliases string // other words and file extensions
-	closers string // what ends the constructs that one rule matches across lines
-	embeds  string // the languages that it hands text to
+	name string
+	// aliases lists the language's other names and its file extensions.
+	aliases string
+	// closers ends every construct that a single rule matches across lines.
+	closers string
+	// embeds lists the languages to whose lexers this one hands text.
+	embeds string
 }
 
 func languages() []language {
@@ -47,7 +53,8 @@ func languages() []language {
 	}
 }
 
-// findLanguage takes a file name, or a fence's words such as "go title=x" and "rust,ignore".
+// findLanguage returns the language that a hint names. A hint is a file name,
+// or a fence's words such as "go title=x" and "rust,ignore".
 func findLanguage(hint string) (language, bool) {
 	hint = strings.ToLower(hint)
 	word := hint[:strings.IndexAny(hint+" ", " \t,:{")]
@@ -65,77 +72,119 @@ func findLanguage(hint string) (language, bool) {
 	return language{}, false
 }
 
-// A lexer is a language's rules, compiled.
+const (
+	rootState = "root"
+	// captureState is a state that luc adds to each lexer; see tokenise.
+	captureState = "capture"
+)
+
+// A lexer is Chroma's lexer for a language, made able to go on where an earlier line ended.
 type lexer struct {
 	language
-	chroma   *chroma.RegexLexer
-	rules    chroma.CompiledRules
-	embedded *chroma.LexerRegistry
+	chroma *chroma.RegexLexer
+
+	// mu guards captured, which the rule of captureState sets.
+	mu       sync.Mutex
+	captured *chroma.LexerState
 }
 
-// lexers loads each lexer on first use.
-type lexers struct {
-	patience time.Duration // with one match, and with a burst of slow lines
-	loaded   sync.Map      // of *lexer by name
+// tokenise lexes text, starting from a stack of states. The LexerState that it returns
+// follows the iterator, and so tells the position and the stack after each token.
+//
+// Chroma shows that value only to a rule that runs. So the lexer starts in a state whose
+// only rule matches the empty text and captures the value.
+func (x *lexer) tokenise(text string, states []string) (chroma.Iterator, *chroma.LexerState, error) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	options := &chroma.TokeniseOptions{State: captureState, Nested: true}
+	next, err := x.chroma.Tokenise(options, text)
+	if err != nil {
+		return nil, nil, err
+	}
+	next()                    // This runs the capturing rule.
+	options.State = rootState // Chroma goes back to this state after a line that it cannot read.
+	x.captured.Stack = slices.Clone(states)
+	return next, x.captured, nil
 }
 
-func (c *lexers) get(l language) (*lexer, error) {
-	if known, ok := c.loaded.Load(l.name); ok {
+// A lexerCache loads each lexer on first use.
+type lexerCache struct {
+	// maxBudget is the time that a burst of slow lines may take.
+	maxBudget time.Duration
+	// loaded maps a language's name to its *lexer.
+	loaded sync.Map
+}
+
+func (c *lexerCache) get(lang language) (*lexer, error) {
+	if known, ok := c.loaded.Load(lang.name); ok {
 		return known.(*lexer), nil
 	}
-	x := &lexer{language: l, embedded: chroma.NewLexerRegistry()}
-	if err := x.compile(c.patience); err != nil {
+	loaded, err := loadLexer(lang)
+	if err != nil {
 		return nil, err
 	}
-	for name := range strings.FieldsSeq(l.embeds) {
-		inner := &lexer{language: language{name: name}} // a copy, since Register changes it
-		if err := inner.compile(c.patience); err != nil {
+	embedded := chroma.NewLexerRegistry()
+	embedded.Register(loaded.chroma)
+	for name := range strings.FieldsSeq(lang.embeds) {
+		inner, err := loadLexer(language{name: name}) // Register changes a lexer, so this one is not shared.
+		if err != nil {
 			return nil, err
 		}
-		x.embedded.Register(inner.chroma)
+		embedded.Register(inner.chroma)
 	}
-	c.loaded.Store(l.name, x)
-	return x, nil
+	c.loaded.Store(lang.name, loaded)
+	return loaded, nil
 }
 
-func (x *lexer) compile(timeout time.Duration) error {
-	var file struct {
-		Config chroma.Config `xml:"config"`
-		Rules  chroma.Rules  `xml:"rules"`
+func loadLexer(lang language) (*lexer, error) {
+	definition, err := readDefinition(lang.name)
+	if err != nil {
+		return nil, err
 	}
-	if x.name == "go" {
-		file.Rules = goRules()
-	} else if data, err := lexerFiles.ReadFile("lexers/" + x.name + ".xml"); err != nil {
-		return err
-	} else if err := xml.Unmarshal(data, &file); err != nil {
-		return err
+	x := &lexer{language: lang}
+	capture := chroma.MutatorFunc(func(state *chroma.LexerState) error {
+		x.captured = state
+		return nil
+	})
+	definition.Rules[captureState] = []chroma.Rule{{Pattern: "", Type: chroma.Text, Mutator: capture}}
+	x.chroma, err = chroma.NewLexer(&definition.Config, func() chroma.Rules { return definition.Rules })
+	if err != nil {
+		return nil, err
 	}
-	for _, rules := range file.Rules {
-		for i := range rules { // regexp2 v2.2.1 lets this class match digits
+	_, err = x.chroma.Rules() // This compiles the rules now, so that the first line's budget does not pay for it.
+	return x, err
+}
+
+// A lexerDefinition is what one of Chroma's XML files holds.
+type lexerDefinition struct {
+	Config chroma.Config `xml:"config"`
+	Rules  chroma.Rules  `xml:"rules"`
+}
+
+func readDefinition(name string) (*lexerDefinition, error) {
+	if name == "go" {
+		return &lexerDefinition{Rules: goRules()}, nil
+	}
+	data, err := lexerFiles.ReadFile("lexers/" + name + ".xml")
+	if err != nil {
+		return nil, err
+	}
+	var definition lexerDefinition
+	if err := xml.Unmarshal(data, &definition); err != nil {
+		return nil, err
+	}
+	for _, rules := range definition.Rules {
+		for i := range rules { // In regexp2 v2.2.1, this class wrongly matches digits.
 			rules[i].Pattern = strings.ReplaceAll(rules[i].Pattern, `[^\W\d]`, `[\p{L}_]`)
 		}
 	}
-	// Chroma shows its compiled rules only to a rule that runs.
-	file.Rules["expose"] = []chroma.Rule{{Pattern: ".", Mutator: chroma.MutatorFunc(func(s *chroma.LexerState) error {
-		x.rules = s.Rules
-		return nil
-	})}}
-	var err error
-	if x.chroma, err = chroma.NewLexer(&file.Config, func() chroma.Rules { return file.Rules }); err != nil {
-		return err
-	}
-	_, err = chroma.Tokenise(x.chroma, &chroma.TokeniseOptions{State: "expose", Nested: true}, ".")
-	for _, rules := range x.rules {
-		for _, rule := range rules {
-			rule.Regexp.MatchTimeout = timeout
-		}
-	}
-	return err
+	return &definition, nil
 }
 
+// goRules is written here because Chroma has no XML file for Go.
 func goRules() chroma.Rules {
 	words := func(list string) string { return chroma.Words(``, `\b`, strings.Fields(list)...) }
-	return chroma.Rules{"root": {
+	return chroma.Rules{rootState: {
 		{Pattern: `\s+`, Type: chroma.Text},
 		{Pattern: `//.*|/\*[\s\S]*?\*/`, Type: chroma.Comment},
 		{Pattern: `"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])+'|` + "`[^`]*`", Type: chroma.String},

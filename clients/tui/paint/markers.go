@@ -2,105 +2,145 @@ package paint
 
 import "strings"
 
-// This file recognises the marks with which a line of Markdown starts.
+// This file recognises the markers with which a line of Markdown starts.
 
 const (
 	blanks     = " \t"
+	whitespace = blanks + "\n"
+	// codeIndent is the indentation that makes a line code, and the distance between tab stops.
 	codeIndent = 4
 )
 
-// indentation returns the width of a line's leading blanks, and what follows them.
-func indentation(line string) (columns int, text string) {
-	text = strings.TrimLeft(line, blanks)
-	for _, c := range line[:len(line)-len(text)] {
-		if columns++; c == '\t' {
-			columns += -columns & (codeIndent - 1)
-		}
-	}
-	return columns, text
-}
-
-// outdent takes up to so many columns of blanks off a line.
-func outdent(line string, columns int) string {
-	at := 0
-	for ; at < columns && line != "" && (line[0] == ' ' || line[0] == '\t'); line = line[1:] {
-		if at++; line[0] == '\t' {
-			at += -at & (codeIndent - 1)
-		}
-	}
-	return strings.Repeat(" ", max(0, at-columns)) + line
-}
-
-// run counts the bytes at the start of text that are in set.
-func run(text, set string) int { return len(text) - len(strings.TrimLeft(text, set)) }
+// countLeading counts the bytes at the start of text that are in set.
+func countLeading(text, set string) int { return len(text) - len(strings.TrimLeft(text, set)) }
 
 // endsWord reports whether text ends at i, or has a blank there.
 func endsWord(text string, i int) bool { return i == len(text) || text[i] == ' ' || text[i] == '\t' }
 
-// opener reads the marker of a quote or of a list item that is in so many others.
-func opener(line string, depth int) (c container, rest string, ok bool) {
+// columnAfter returns the column that follows a space or a tab.
+func columnAfter(column int, blank byte) int {
+	if blank == '\t' {
+		return column + codeIndent - column%codeIndent
+	}
+	return column + 1
+}
+
+// indentation returns the width of a line's leading blanks, and what follows them.
+func indentation(line string) (columns int, text string) {
+	length := countLeading(line, blanks)
+	for i := range length {
+		columns = columnAfter(columns, line[i])
+	}
+	return columns, line[length:]
+}
+
+// outdent takes up to so many columns of blanks off a line.
+func outdent(line string, columns int) string {
+	removed := 0
+	for removed < columns && line != "" && (line[0] == ' ' || line[0] == '\t') {
+		removed = columnAfter(removed, line[0])
+		line = line[1:]
+	}
+	return strings.Repeat(" ", max(0, removed-columns)) + line
+}
+
+// cutContainerMarker reads the marker of a quote or a list item that lies inside depth containers.
+func cutContainerMarker(line string, depth int) (c container, rest string, found bool) {
 	indent, text := indentation(line)
-	if rest, ok = strings.CutPrefix(text, ">"); ok {
-		return container{marker: span{"│ ", look{role: Subtle}}, quote: true}, strings.TrimPrefix(rest, " "), true
+	if quoted, isQuote := strings.CutPrefix(text, ">"); isQuote {
+		quote := container{marker: span{"│ ", format{role: Subtle}}, isQuote: true}
+		return quote, strings.TrimPrefix(quoted, " "), true
 	}
-	n := run(text, "0123456789")
-	if n > 9 || n == len(text) || !endsWord(text, n+1) || isRule(text) {
-		return c, line, false
+	const maxDigits = 9
+	digits := countLeading(text, "0123456789")
+	markerEnd := digits + 1
+	if digits > maxDigits || digits == len(text) || !endsWord(text, markerEnd) || isRule(text) {
+		return container{}, line, false
 	}
-	switch mark := text[n]; {
-	case n > 0 && (mark == '.' || mark == ')'):
-		c.marker = span{text[:n+1] + " ", look{role: Muted}}
-	case n == 0 && (mark == '-' || mark == '*' || mark == '+'):
-		c.marker = span{[]string{"• ", "◦ "}[depth%2], look{role: Muted}}
+	var number, bullet string
+	switch mark := text[digits]; {
+	case digits > 0 && (mark == '.' || mark == ')'):
+		number = text[:markerEnd] + " "
+	case digits == 0 && (mark == '-' || mark == '*' || mark == '+'):
+		bullet = []string{"• ", "◦ "}[depth%2]
 	default:
-		return c, line, false
+		return container{}, line, false
 	}
-	pad, rest := indentation(text[n+1:])
-	// Two columns nest under a number too, as their writer means them to.
-	c.least, c.content = indent+2, indent+n+1+min(max(pad, 1), codeIndent)
-	if box := strings.ToLower(rest[:min(len(rest), 3)]); (box == "[ ]" || box == "[x]") && endsWord(rest, 3) {
-		if n == 0 {
-			c.marker.text = ""
-		}
-		if rest = strings.TrimLeft(rest[3:], blanks); box == "[x]" {
-			c.marker = span{c.marker.text + "[✓] ", look{role: Success}}
-		} else {
-			c.marker.text += "[ ] "
-		}
+	padding, rest := indentation(text[markerEnd:])
+	item := container{
+		marker:     span{number + bullet, format{role: Muted}},
+		minIndent:  indent + 2, // Two columns nest under a number too, as their writer means them to.
+		textIndent: indent + markerEnd + min(max(padding, 1), codeIndent),
 	}
-	return c, rest, true
+	if checkbox, afterCheckbox, isTask := cutCheckbox(rest); isTask {
+		item.marker = span{number + checkbox.text, checkbox.format}
+		rest = afterCheckbox
+	}
+	return item, rest, true
 }
 
+// cutCheckbox reads the "[ ]" or "[x]" of a task, and returns it as it is shown.
+func cutCheckbox(text string) (checkbox span, rest string, found bool) {
+	const length = len("[ ]")
+	if len(text) < length || !endsWord(text, length) {
+		return span{}, text, false
+	}
+	rest = strings.TrimLeft(text[length:], blanks)
+	switch text[:length] {
+	case "[ ]":
+		return span{"[ ] ", format{role: Muted}}, rest, true
+	case "[x]", "[X]":
+		return span{"[✓] ", format{role: Success}}, rest, true
+	}
+	return span{}, text, false
+}
+
+// isRule reports whether text is a horizontal rule, such as "---" or "* * *".
 func isRule(text string) bool {
-	return run(text, "-*_") > 0 && strings.Trim(text, text[:1]+blanks) == "" &&
-		strings.Count(text, text[:1]) >= 3
-}
-
-// underlined returns the level of the heading that text underlines, or 0.
-func underlined(text string) int {
-	if text = strings.TrimRight(text, blanks); len(text) < 3 || run(text, text[:1]) < len(text) {
-		return 0
+	if countLeading(text, "-*_") == 0 {
+		return false
 	}
-	return strings.IndexByte("=-", text[0]) + 1
+	mark := text[:1]
+	return strings.Trim(text, mark+blanks) == "" && strings.Count(text, mark) >= 3
 }
 
-// heading returns the level and the title of a "#" line, or 0.
-func heading(text string) (level int, title string) {
-	if level = run(text, "#"); level == 0 || level > 6 || !endsWord(text, level) {
+// underlineLevel returns the level of the heading that text underlines, or 0.
+func underlineLevel(text string) int {
+	text = strings.TrimRight(text, blanks)
+	switch {
+	case len(text) < 3:
+		return 0
+	case strings.Trim(text, "=") == "":
+		return 1
+	case strings.Trim(text, "-") == "":
+		return 2
+	}
+	return 0
+}
+
+// parseHeading returns the level and the title of a "#" line. The level of any other line is 0.
+func parseHeading(text string) (level int, title string) {
+	level = countLeading(text, "#")
+	if level == 0 || level > 6 || !endsWord(text, level) {
 		return 0, text
 	}
 	title = text[level:]
-	if open := strings.TrimRight(strings.TrimRight(title, blanks), "#"); strings.HasSuffix(open, " ") {
-		title = open
+	withoutClosingMarks := strings.TrimRight(strings.TrimRight(title, blanks), "#")
+	if strings.HasSuffix(withoutClosingMarks, " ") {
+		title = withoutClosingMarks
 	}
 	return level, strings.TrimLeft(title, blanks)
 }
 
-// fence returns the backticks or tildes that open a code block, and the words after them.
-func fence(text string) (marks, info string) {
-	n := max(run(text, "`"), run(text, "~"))
-	if n < 3 || text[0] == '`' && strings.Contains(text[n:], "`") {
+// parseFence returns the backticks or tildes that open or close a code block, and the
+// words after them. The marks of any other line are "".
+func parseFence(text string) (marks, info string) {
+	length := max(countLeading(text, "`"), countLeading(text, "~"))
+	if length < 3 {
 		return "", ""
 	}
-	return text[:n], strings.Trim(text[n:], blanks)
+	if text[0] == '`' && strings.Contains(text[length:], "`") { // The line starts with inline code.
+		return "", ""
+	}
+	return text[:length], strings.Trim(text[length:], blanks)
 }

@@ -19,7 +19,7 @@ var sgr = regexp.MustCompile("\x1b\\[[0-9;]*m")
 // colored never runs out of time, so that a busy machine changes no colour.
 func colored() *Style {
 	s := NewStyle(nil, true, colorprofile.TrueColor)
-	s.lexers.patience = time.Minute
+	s.lexers.maxBudget = time.Minute
 	return s
 }
 

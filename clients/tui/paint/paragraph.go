@@ -3,10 +3,13 @@ package paint
 import (
 	"slices"
 	"strings"
+
+	"github.com/luc-harness/luc/api/render"
 )
 
-// A paragraph that outgrows this window finishes the first half of it. So emphasis
-// or a link of up to half the window is never cut in two.
+// When a paragraph outgrows this window, the first half of the window is rendered for
+// good. So emphasis or a link of up to half the window is never cut in two, and no text
+// is parsed more than a few times.
 const (
 	windowBytes = 640
 	windowLines = 8
@@ -15,66 +18,74 @@ const (
 // maxRowBytes bounds a row of characters that take no room.
 const maxRowBytes = 4096
 
-// A paragraph is prose whose end has not come.
+// A paragraph is prose whose end has not come. A heading is held in a paragraph too.
 type paragraph struct {
-	source string // Markdown that is not rendered yet
-	row    spans  // the rendered start of the row that source goes on in
-	look   look
-	cut    bool // some of it is rendered
+	// source is the Markdown that is not rendered yet.
+	source string
+	// openRow is the rendered start of the row in which source goes on.
+	openRow spans
+	format  format
+	// partlyRendered is set once the paragraph has outgrown its window.
+	partlyRendered bool
 }
 
 func (p *paragraph) add(to *page, text string) {
 	p.source += text
-	for end, half := p.window(); end > 0; end, half = p.window() {
-		at := cutAfter(p.source[:end], half)
-		rows := p.render(to, p.source[:at])
-		p.source, p.row, p.cut = p.source[at:], nil, true
+	for {
+		middle, end, overflows := p.window()
+		if !overflows {
+			return
+		}
+		split := to.style.splitPoint(p.source[:end], middle)
+		rows := p.render(to, p.source[:split])
+		p.source = p.source[split:]
+		p.partlyRendered = true
+		p.openRow = nil
 		if last := len(rows) - 1; len(rows[last].String()) < maxRowBytes {
-			rows, p.row = rows[:last], rows[last]
+			p.openRow = rows[last]
+			rows = rows[:last]
 		}
-		for _, row := range rows {
-			to.put(row)
-		}
+		to.put(rows...)
 	}
 }
 
-// window returns the end and the middle of the window, or 0 if source fits in it.
-func (p *paragraph) window() (end, half int) {
+// window returns the offsets of the window's middle and end, if source overflows it.
+func (p *paragraph) window() (middle, end int, overflows bool) {
 	lines := 0
 	for i := 1; i < min(len(p.source), windowBytes); i++ {
 		if p.source[i] != '\n' {
 			continue
 		}
-		if lines++; lines == windowLines/2 {
-			half = i
-		} else if lines == windowLines {
-			return i, half
+		lines++
+		switch lines {
+		case windowLines / 2:
+			middle = i
+		case windowLines:
+			return middle, i, true
 		}
 	}
-	if len(p.source) > windowBytes {
-		return runeStart(p.source, windowBytes), runeStart(p.source, windowBytes/2)
-	}
-	return 0, 0
+	middle = len(render.Prefix(p.source, windowBytes/2))
+	end = len(render.Prefix(p.source, windowBytes))
+	return middle, end, len(p.source) > windowBytes
 }
 
 func (p *paragraph) render(to *page, source string) []spans {
-	return slices.Concat(p.row, to.style.inline(source, p.look)).wrap(to.room())
+	return slices.Concat(p.openRow, to.style.inline(source, p.format)).wrap(to.room())
 }
 
-// lastLine splits off the last line, if all of it is still source.
-func (p *paragraph) lastLine() (before, line string) {
+// cutLastLine splits source before its last line. The line is "" if its start is rendered already.
+func (p *paragraph) cutLastLine() (before, line string) {
 	i := strings.LastIndexByte(p.source, '\n')
-	if i < 0 && p.cut {
+	if i < 0 && p.partlyRendered {
 		return p.source, ""
 	}
 	return p.source[:max(i, 0)], p.source[i+1:]
 }
 
 func (p *paragraph) end(to *page) {
-	if source := strings.TrimRight(p.source, blanks); source != "" || p.row != nil {
-		for _, row := range p.render(to, source) {
-			to.put(row)
-		}
+	source := strings.TrimRight(p.source, blanks)
+	if source != "" || p.openRow != nil {
+		to.put(p.render(to, source)...)
 	}
 	*p = paragraph{}
 }

@@ -2,10 +2,10 @@ package paint
 
 import "strings"
 
-// A span is safe text in one look.
+// A span is safe text in one format.
 type span struct {
-	text string
-	look look
+	text   string
+	format format
 }
 
 // spans is a run of styled text. Its methods never change what it holds.
@@ -15,71 +15,50 @@ func (p spans) String() string {
 	if len(p) == 1 {
 		return p[0].text
 	}
-	var b strings.Builder
+	var text strings.Builder
 	for _, s := range p {
-		b.WriteString(s.text)
+		text.WriteString(s.text)
 	}
-	return b.String()
+	return text.String()
 }
 
-// spells reports whether p has just this text. It reads no further than they agree.
-func (p spans) spells(text string) bool {
+// slice returns the text between two byte offsets, or nil if there is none.
+func (p spans) slice(from, to int) spans {
+	var part spans
 	for _, s := range p {
-		if !strings.HasPrefix(text, s.text) {
-			return false
+		start := max(from, 0)
+		end := min(to, len(s.text))
+		if start < end {
+			part = append(part, span{s.text[start:end], s.format})
 		}
-		text = text[len(s.text):]
-	}
-	return text == ""
-}
-
-// slice returns the text between two byte offsets.
-func (p spans) slice(from, to int) (part spans) {
-	for _, s := range p {
-		if lo, hi := max(from, 0), min(to, len(s.text)); lo < hi {
-			part = append(part, span{s.text[lo:hi], s.look})
-		}
-		if from, to = from-len(s.text), to-len(s.text); to <= 0 {
+		from -= len(s.text)
+		to -= len(s.text)
+		if to <= 0 {
 			break
 		}
 	}
 	return part
 }
 
-// wrap breaks prose into lines, and drops the blanks at each break.
-func (p spans) wrap(width int) (lines []spans) {
-	next := 0
+// wrap breaks prose into rows, and drops the spaces at each break.
+func (p spans) wrap(width int) []spans {
+	var rows []spans
+	offset := 0
 	for line := range strings.SplitSeq(p.String(), "\n") {
-		at := next
-		next += len(line) + 1
 		for {
-			word, end := fit(line, width)
-			if end < len(line) && line[end] != ' ' && word > 0 {
-				end = word
+			wordStart, end := fit(line, width)
+			if end < len(line) && line[end] != ' ' && wordStart > 0 {
+				end = wordStart
 			}
-			lines = append(lines, p.slice(at, at+len(strings.TrimRight(line[:end], " "))))
-			rest := strings.TrimLeft(line[end:], " ")
-			if at, line = at+len(line)-len(rest), rest; line == "" {
+			rows = append(rows, p.slice(offset, offset+len(strings.TrimRight(line[:end], " "))))
+			end += countLeading(line[end:], " ")
+			offset += end
+			line = line[end:]
+			if line == "" {
 				break
 			}
 		}
+		offset += len("\n")
 	}
-	return lines
-}
-
-// draw returns one line with its escape sequences.
-func (s *Style) draw(line spans) string {
-	var b strings.Builder
-	for i := 0; i < len(line); {
-		l := line[i].look
-		open := s.open(l)
-		b.WriteString(open)
-		for ; i < len(line) && line[i].look == l; i++ {
-			b.WriteString(line[i].text)
-		}
-		if open != "" {
-			b.WriteString(reset)
-		}
-	}
-	return b.String()
+	return rows
 }

@@ -12,6 +12,8 @@ import (
 // liveBytes is how much of an unfinished line Live shows.
 const liveBytes = 1024
 
+const byteOrderMark = "\ufeff"
+
 // Markdown returns text as lines of at most width cells. Code is never wrapped.
 func (s *Style) Markdown(text string, width int) []string {
 	stream := s.NewStream(width)
@@ -22,33 +24,42 @@ func (s *Style) Markdown(text string, width int) []string {
 // adds up to what Markdown returns, because the text is handed on in lines, or in
 // parts whose ends depend on the text alone. It is for one goroutine.
 type Stream struct {
-	doc  document
-	tail []byte   // not yet handed to doc, and not yet safe
-	live []string // what Live last returned, until that changes
+	doc document
+	// pending is the text that doc has not been given yet. It has not been made safe.
+	pending []byte
+	// live caches the result of Live. It is nil when that may have changed.
+	live []string
 }
 
 // NewStream starts a text.
 func (s *Style) NewStream(width int) *Stream {
-	return &Stream{doc: document{page: page{style: s, width: max(width, 1)}, budget: s.newBudget()}}
+	return &Stream{doc: document{page: page{style: s, width: max(width, 1)}, lexerBudget: s.newBudget()}}
 }
 
-// SetWidth applies to the lines that are not finished.
-func (s *Stream) SetWidth(width int) { s.doc.width, s.live = max(width, 1), nil }
+// SetWidth sets the width of the lines that are not finished.
+func (s *Stream) SetWidth(width int) {
+	s.doc.page.width = max(width, 1)
+	s.live = nil
+}
 
 // Write adds text, and returns the lines that can no longer change.
-func (s *Stream) Write(delta string) (finished []string) {
-	s.tail, s.live = append(s.tail, delta...), nil
+func (s *Stream) Write(delta string) []string {
+	s.pending = append(s.pending, delta...)
+	s.live = nil
 	for {
-		limit := s.doc.partBytes()
-		if end := bytes.IndexByte(s.tail[:min(len(s.tail), limit+1)], '\n'); end >= 0 {
-			s.doc.add(s.safe(bytes.TrimSuffix(s.tail[:end], []byte("\r"))), true)
-			s.tail = s.tail[end+1:]
-		} else if len(s.tail) > limit {
-			end = runeStart(s.tail, limit)
-			s.doc.add(s.safe(s.tail[:end]), false)
-			s.tail = s.tail[end:]
-		} else {
-			return s.doc.take()
+		limit := s.doc.maxPartBytes()
+		head := s.pending[:min(len(s.pending), limit+1)]
+		line, _, endsLine := bytes.Cut(head, []byte("\n"))
+		switch {
+		case endsLine:
+			s.doc.add(s.safe(strings.TrimSuffix(string(line), "\r")), true)
+			s.pending = s.pending[len(line)+1:]
+		case len(head) > limit:
+			part := render.Prefix(string(head), limit)
+			s.doc.add(s.safe(part), false)
+			s.pending = s.pending[len(part):]
+		default:
+			return s.doc.page.takeLines()
 		}
 	}
 }
@@ -57,43 +68,45 @@ func (s *Stream) Write(delta string) (finished []string) {
 func (s *Stream) Live() []string {
 	if s.live == nil {
 		draft := s.doc.clone()
-		if tail := s.shownTail(); strings.Trim(tail, " `~") != "" { // it may be a fence
-			draft.add(tail, true)
+		pending := s.safe(s.visiblePending())
+		mayBecomeFence := strings.Trim(pending, " `~") == ""
+		if !mayBecomeFence {
+			draft.add(pending, true)
 		}
 		draft.end()
-		s.live = draft.take()
+		s.live = draft.page.takeLines()
 	}
 	return slices.Clone(s.live)
 }
 
-// Close returns what is left. A later Write starts a new text.
+// Close returns the lines that are left. A later Write starts a new text.
 func (s *Stream) Close() []string {
-	if len(s.tail) > 0 {
-		s.doc.add(s.safe(s.tail), true)
+	if len(s.pending) > 0 {
+		s.doc.add(s.safe(string(s.pending)), true)
 	}
 	s.doc.end()
-	lines := s.doc.take()
-	*s = *s.doc.style.NewStream(s.doc.width)
+	lines := s.doc.page.takeLines()
+	*s = *s.doc.page.style.NewStream(s.doc.page.width)
 	return lines
 }
 
-// shownTail leaves out half a character or half a line ending.
-func (s *Stream) shownTail() string {
-	if len(s.tail) > liveBytes {
-		return s.safe(s.tail[:runeStart(s.tail, liveBytes)]) + "…"
+// visiblePending returns the start of the pending text, without half a character or half a line ending.
+func (s *Stream) visiblePending() string {
+	if len(s.pending) > liveBytes {
+		return render.Prefix(string(s.pending), liveBytes) + "…"
 	}
-	tail := bytes.TrimSuffix(s.tail, []byte("\r"))
-	for i := max(0, len(tail)-utf8.UTFMax); i < len(tail); i++ {
-		if !utf8.FullRune(tail[i:]) {
-			return s.safe(tail[:i])
+	text := strings.TrimSuffix(string(s.pending), "\r")
+	for i := max(0, len(text)-utf8.UTFMax); i < len(text); i++ {
+		if !utf8.FullRuneInString(text[i:]) {
+			return text[:i]
 		}
 	}
-	return s.safe(tail)
+	return text
 }
 
-func (s *Stream) safe(part []byte) string {
-	if !s.doc.begun {
-		part = bytes.TrimPrefix(part, []byte("\ufeff"))
+func (s *Stream) safe(part string) string {
+	if !s.doc.started {
+		part = strings.TrimPrefix(part, byteOrderMark)
 	}
-	return render.Safe(string(part))
+	return render.Safe(part)
 }

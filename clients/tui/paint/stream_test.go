@@ -83,7 +83,7 @@ func FuzzStream(f *testing.F) {
 	f.Add(answer(f), uint8(40), uint64(1))
 	f.Add("> - a|b\n>   -|-\n>   &#27;|\xe6\x97\r\n"+strings.Repeat("*a* `b` [c](d) ", 60), uint8(1), uint64(2))
 	s := NewStyle(nil, true, colorprofile.ANSI256)
-	s.lexers.patience = 0 // FuzzCode has the lexers, whose colours depend on the clock
+	s.lexers.maxBudget = 0 // FuzzCode has the lexers, whose colours depend on the clock
 	f.Fuzz(func(t *testing.T, text string, width uint8, seed uint64) {
 		want := s.Markdown(text, int(width))
 		checkSafe(t, want)

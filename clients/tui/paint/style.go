@@ -1,13 +1,23 @@
 // Package paint turns untrusted text into styled terminal lines. The only escape
-// sequences in its output are SGR, and each line closes its own.
+// sequences in its output are SGR (colours and attributes), and each line closes its own.
+//
+// Goldmark parses the Markdown inside a block, and Chroma's lexers highlight code. The
+// blocks themselves are found here, a line at a time, for two reasons. Goldmark reports
+// a block only as a whole, so a long list or piece of code would not reach the scrollback
+// until it ended. And it is strict where models are sloppy: it drops the surplus cells of
+// a table's row, ends a list item's code at a line without indentation, and does not nest
+// a bullet that is two columns under a number.
 package paint
 
 import (
 	"cmp"
+	"image/color"
 	"strings"
+	"sync"
 
 	"github.com/charmbracelet/colorprofile"
 	"github.com/charmbracelet/x/ansi"
+	"github.com/yuin/goldmark/parser"
 )
 
 // A Role is what a colour of the theme is for.
@@ -40,34 +50,41 @@ const (
 	italic
 	underline
 	reverse
-	struck
+	strikethrough
 
-	attrCodes = "123479" // the SGR parameter of each, in the order above
+	// attrCodes holds the SGR parameter of each attribute, in the order above.
+	attrCodes = "123479"
 )
 
-// A look is how a piece of text is drawn. The zero look is ordinary text.
-type look struct {
+const reset = "\x1b[m"
+
+// A format is how a piece of text is drawn. The zero format is ordinary text.
+type format struct {
 	role  Role
 	attrs attrs
 }
 
+func (f format) with(more attrs) format { return format{f.role, f.attrs | more} }
+
 // A Style is a theme made ready for one terminal. It is safe for concurrent use.
 type Style struct {
-	colors map[Role]string // SGR parameters
-	plain  bool            // the output is no terminal
-	lexers lexers
+	// colors holds the SGR parameters of each role.
+	colors map[Role]string
+	// plain is set when the output is not a terminal.
+	plain        bool
+	lexers       lexerCache
+	inlineParser func() parser.Parser
 }
 
-// NewStyle takes "#rrggbb" colours by role, with defaults for a dark or a light
-// background. Text always keeps the terminal's own colour, since the background does.
-func NewStyle(colors map[string]string, dark bool, profile colorprofile.Profile) *Style {
-	s := &Style{colors: map[Role]string{}, plain: profile == colorprofile.NoTTY}
-	s.lexers.patience = patience
-	for _, c := range []struct {
-		role        Role
-		light, dark string
-		basic       ansi.BasicColor
-	}{
+// A defaultColor is what a role looks like when the theme does not say.
+type defaultColor struct {
+	role        Role
+	light, dark string
+	basic       ansi.BasicColor
+}
+
+func defaultColors() []defaultColor {
+	return []defaultColor{
 		{Muted, "#656d76", "#8b949e", ansi.BrightBlack},
 		{Subtle, "#8c959f", "#6e7681", ansi.BrightBlack},
 		{Line, "#afb8c1", "#484f58", ansi.BrightBlack},
@@ -77,75 +94,117 @@ func NewStyle(colors map[string]string, dark bool, profile colorprofile.Profile)
 		{Error, "#cf222e", "#f85149", ansi.Red},
 		{blue, "#0969da", "#58a6ff", ansi.Blue},
 		{cyan, "#0e7070", "#39d2c0", ansi.Cyan},
-	} {
-		fallback := c.light
-		if dark {
-			fallback = c.dark
-		}
-		color := cmp.Or(ansi.XParseColor(colors[string(c.role)]), ansi.XParseColor(fallback))
-		if profile == colorprofile.ANSI {
-			// The nearest of 16 colours can be the background, or the same for success and error.
-			if color = c.basic; dark && color == ansi.Blue {
-				color = ansi.BrightBlue
-			}
-		}
-		if color = profile.Convert(color); color != nil {
-			s.colors[c.role] = ansi.Style{}.ForegroundColor(color)[0]
-		} else if c.basic == ansi.BrightBlack {
-			s.colors[c.role] = "2" // faint stands in for grey
+	}
+}
+
+// NewStyle takes "#rrggbb" colours by role, with defaults for a dark or a light
+// background. Text always keeps the terminal's own colour, since the background does.
+func NewStyle(theme map[string]string, dark bool, profile colorprofile.Profile) *Style {
+	s := &Style{
+		colors:       map[Role]string{},
+		plain:        profile == colorprofile.NoTTY,
+		lexers:       lexerCache{maxBudget: maxLexerBudget},
+		inlineParser: sync.OnceValue(newInlineParser),
+	}
+	for _, defaults := range defaultColors() {
+		chosen := profile.Convert(chooseColor(theme, defaults, dark, profile))
+		if chosen != nil {
+			s.colors[defaults.role] = ansi.Style{}.ForegroundColor(chosen)[0]
+		} else if defaults.basic == ansi.BrightBlack {
+			s.colors[defaults.role] = "2" // Without colours, faint text stands in for grey.
 		}
 	}
-	for role, otherwise := range map[Role]Role{added: Success, removed: Error} {
-		s.colors[role] = s.colors[otherwise]
-		if front := ansi.XParseColor(colors[string(role)+"_fg"]); front != nil && profile >= colorprofile.ANSI256 {
-			s.colors[role] = ansi.Style{}.ForegroundColor(profile.Convert(front))[0]
-		}
-		if back := ansi.XParseColor(colors[string(role)+"_bg"]); back != nil && profile >= colorprofile.ANSI256 {
-			s.colors[role] += ";" + ansi.Style{}.BackgroundColor(profile.Convert(back))[0]
-		}
-	}
+	s.colors[added] = diffColors(theme, added, s.colors[Success], profile)
+	s.colors[removed] = diffColors(theme, removed, s.colors[Error], profile)
 	return s
 }
 
+func chooseColor(theme map[string]string, defaults defaultColor, dark bool, profile colorprofile.Profile) color.Color {
+	// A terminal with 16 colours ignores the theme: the nearest of them can be the
+	// background, or the same for success and error.
+	if profile == colorprofile.ANSI {
+		if dark && defaults.basic == ansi.Blue {
+			return ansi.BrightBlue
+		}
+		return defaults.basic
+	}
+	fallback := defaults.light
+	if dark {
+		fallback = defaults.dark
+	}
+	return cmp.Or(ansi.XParseColor(theme[string(defaults.role)]), ansi.XParseColor(fallback))
+}
+
+// diffColors returns the SGR parameters for the added or the removed lines of a diff.
+func diffColors(theme map[string]string, role Role, fallback string, profile colorprofile.Profile) string {
+	params := fallback
+	if profile < colorprofile.ANSI256 {
+		return params
+	}
+	if foreground := ansi.XParseColor(theme[string(role)+"_fg"]); foreground != nil {
+		params = ansi.Style{}.ForegroundColor(profile.Convert(foreground))[0]
+	}
+	if background := ansi.XParseColor(theme[string(role)+"_bg"]); background != nil {
+		params += ";" + ansi.Style{}.BackgroundColor(profile.Convert(background))[0]
+	}
+	return params
+}
+
 // Paint colours text that is safe already, line by line.
-func (s *Style) Paint(role Role, text string) string { return s.drawLines(look{role: role}, text) }
+func (s *Style) Paint(role Role, text string) string { return s.drawLines(format{role: role}, text) }
 
 // Bold makes text that is safe already bold, line by line.
-func (s *Style) Bold(text string) string { return s.drawLines(look{attrs: bold}, text) }
+func (s *Style) Bold(text string) string { return s.drawLines(format{attrs: bold}, text) }
 
 // Reverse swaps the colours of text that is safe already, line by line.
-func (s *Style) Reverse(text string) string { return s.drawLines(look{attrs: reverse}, text) }
+func (s *Style) Reverse(text string) string { return s.drawLines(format{attrs: reverse}, text) }
 
-const reset = "\x1b[m"
-
-// drawLines opens the look again after each painted part, so that calls nest.
-func (s *Style) drawLines(l look, text string) string {
-	open := s.open(l)
-	if open == "" {
+// drawLines starts the format again after each part that is painted already, so that calls nest.
+func (s *Style) drawLines(f format, text string) string {
+	start := s.startSequence(f)
+	if start == "" {
 		return text
 	}
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
 		if line != "" {
-			lines[i] = open + strings.ReplaceAll(strings.TrimSuffix(line, reset), reset, reset+open) + reset
+			lines[i] = start + strings.ReplaceAll(strings.TrimSuffix(line, reset), reset, reset+start) + reset
 		}
 	}
 	return strings.Join(lines, "\n")
 }
 
-// open returns the sequence that starts a look, if it needs one.
-func (s *Style) open(l look) string {
-	if s.plain || l == (look{}) {
+// draw returns one line with its escape sequences. Neighbours of one format share a sequence.
+func (s *Style) draw(line spans) string {
+	var out strings.Builder
+	for len(line) > 0 {
+		current := line[0].format
+		start := s.startSequence(current)
+		out.WriteString(start)
+		for len(line) > 0 && line[0].format == current {
+			out.WriteString(line[0].text)
+			line = line[1:]
+		}
+		if start != "" {
+			out.WriteString(reset)
+		}
+	}
+	return out.String()
+}
+
+// startSequence returns the escape sequence that starts a format, or "" if it needs none.
+func (s *Style) startSequence(f format) string {
+	if s.plain || f == (format{}) {
 		return ""
 	}
 	params := make([]string, 0, len(attrCodes)+1)
 	for i := range len(attrCodes) {
-		if l.attrs&(1<<i) != 0 {
+		if f.attrs&(1<<i) != 0 {
 			params = append(params, attrCodes[i:i+1])
 		}
 	}
-	if color := s.colors[l.role]; color != "" {
-		params = append(params, color)
+	if colorParams := s.colors[f.role]; colorParams != "" {
+		params = append(params, colorParams)
 	}
 	if len(params) == 0 {
 		return ""

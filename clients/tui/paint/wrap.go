@@ -12,74 +12,75 @@ import (
 // tabCells is the most that a tab takes, wherever its line is put.
 const tabCells = 8
 
-// Wrap makes text safe and breaks it into lines of at most width cells: after a
+// closingPunctuation holds the wide characters that must not start a row.
+const closingPunctuation = "、。，．：；！？）」』】"
+
+// Wrap makes text safe and breaks it into rows of at most width cells: after a
 // blank, else between graphemes. It keeps every character.
-func Wrap(text string, width int) (lines []string) {
+func Wrap(text string, width int) []string {
+	var rows []string
 	for line := range strings.SplitSeq(render.Safe(text), "\n") {
 		for {
-			word, end := fit(line, width)
-			if end < len(line) && word > 0 {
-				end = word
+			wordStart, end := fit(line, width)
+			if end < len(line) && wordStart > 0 {
+				end = wordStart
 			}
-			lines = append(lines, line[:end])
-			if line = line[end:]; line == "" {
+			rows = append(rows, line[:end])
+			line = line[end:]
+			if line == "" {
 				break
 			}
 		}
 	}
-	return lines
+	return rows
 }
 
-// fit returns the end of what fits in width, one grapheme at least, and the last
-// place up to there where a word may start, or 0.
-func fit(text string, width int) (word, end int) {
-	for used, indent := 0, true; end < len(text); {
-		g, cells := grapheme(text[end:])
-		blank := g == " " || g == "\t"
-		if cells == 2 && !indent && !strings.ContainsAny(g, "、。，．：；！？）」』】") {
-			word = end // scripts of wide characters have no blanks between words
+// fit returns the end of what fits in width, which is one grapheme at least. It also
+// returns the last offset up to there at which a word may start, or 0.
+func fit(text string, width int) (wordStart, end int) {
+	used := 0
+	inIndentation := true
+	for end < len(text) {
+		grapheme, cells := firstGrapheme(text[end:])
+		if cells == 2 && !inIndentation && !strings.ContainsAny(grapheme, closingPunctuation) {
+			wordStart = end // Scripts of wide characters have no blanks between words.
 		}
-		if used += cells; used > width && end > 0 {
+		used += cells
+		if used > width && end > 0 {
 			break
 		}
-		end += len(g)
-		if indent = indent && blank; blank && !indent {
-			word = end
+		end += len(grapheme)
+		if grapheme != " " && grapheme != "\t" {
+			inIndentation = false
+		} else if !inIndentation {
+			wordStart = end
 		}
 	}
-	return word, end
+	return wordStart, end
 }
 
-// grapheme returns the first grapheme of text, and its width.
-func grapheme(text string) (g string, cells int) {
+// firstGrapheme returns the first grapheme of text, and its width.
+func firstGrapheme(text string) (grapheme string, cells int) {
 	switch {
 	case text[0] == '\t':
 		return "\t", tabCells
-	case text[0] < 0x80 && (len(text) == 1 || text[1] < 0x80):
+	case text[0] < utf8.RuneSelf && (len(text) == 1 || text[1] < utf8.RuneSelf):
 		return text[:1], 1
 	}
 	return ansi.FirstGraphemeCluster(text, ansi.GraphemeWidth)
 }
 
-// cells returns the width of the widest line of text.
-func cells(text string) (widest int) {
+// textWidth returns the width of the widest line of text, in cells.
+func textWidth(text string) int {
+	widest := 0
 	for line := range strings.SplitSeq(text, "\n") {
 		used := 0
 		for line != "" {
-			g, n := grapheme(line)
-			line, used = line[len(g):], used+n
+			grapheme, cells := firstGrapheme(line)
+			line = line[len(grapheme):]
+			used += cells
 		}
 		widest = max(widest, used)
 	}
 	return widest
-}
-
-// runeStart returns the start of the UTF-8 sequence that holds text[i].
-func runeStart[T string | []byte](text T, i int) int {
-	for j := i; j > max(0, i-utf8.UTFMax); j-- {
-		if utf8.RuneStart(text[j]) {
-			return j
-		}
-	}
-	return i
 }
