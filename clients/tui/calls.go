@@ -13,131 +13,161 @@ import (
 	"github.com/luc-harness/luc/clients/tui/paint"
 )
 
-// call is one that has no result yet.
-type call struct {
+// This file is the part of the transcript that shows tool calls.
+
+// A toolCall is a call that has no result yet.
+type toolCall struct {
 	api.ToolCall
 	running bool
-	output  string // its end
-	// answer says who allowed it, if a person did.
-	answer, approvalID string
+	// output is the end of what the call has printed.
+	output     string
+	approvalID string
+	// approvalNote says where the call was approved, if a person approved it.
+	approvalNote string
 }
 
-func (t *transcript) call(id string) *call {
-	if i := slices.IndexFunc(t.calls, func(c *call) bool { return c.CallID == id }); i >= 0 {
-		return t.calls[i]
+// findCall returns a blank call for an unknown id, as when the call began before the replayed events.
+func (t *transcript) findCall(id string) *toolCall {
+	for _, call := range t.calls {
+		if call.CallID == id {
+			return call
+		}
 	}
-	return &call{}
+	return &toolCall{}
 }
 
-func (t *transcript) showCall(p api.Payload) {
-	switch p := p.(type) {
+func (t *transcript) observeCall(payload api.Payload) {
+	switch p := payload.(type) {
 	case api.ToolRequested:
-		t.calls = append(t.calls, &call{ToolCall: p.ToolCall})
+		t.calls = append(t.calls, &toolCall{ToolCall: p.ToolCall})
 	case api.ApprovalRequested:
-		t.call(p.CallID).approvalID = p.ApprovalID
+		t.findCall(p.CallID).approvalID = p.ApprovalID
 	case api.ApprovalResolved:
-		for _, c := range t.calls {
-			if c.approvalID == p.ApprovalID && p.Decision == api.Allow {
-				c.answer = "approved in " + p.By
+		for _, call := range t.calls {
+			if call.approvalID == p.ApprovalID && p.Decision == api.Allow {
+				call.approvalNote = "approved in " + p.By
 			}
 		}
 	case api.ToolStarted:
-		c := t.call(p.CallID)
-		if c.running, c.Tool = true, p.Tool; p.Input != nil {
-			c.Input = p.Input
+		call := t.findCall(p.CallID)
+		call.running = true
+		call.Tool = p.Tool
+		if p.Input != nil {
+			call.Input = p.Input
 		}
 	case api.ToolOutput:
-		c := t.call(p.CallID)
-		c.output += p.Text
-		c.output = c.output[max(len(c.output)-2000, 0):]
+		call := t.findCall(p.CallID)
+		call.output = render.Suffix(call.output+p.Text, 2000)
 	case api.ToolFinished:
-		c := t.call(p.CallID)
-		t.calls = slices.DeleteFunc(t.calls, func(other *call) bool { return other == c })
-		c.Tool = cmp.Or(gjson.GetBytes(p.Metadata, "ui_label").Str, p.Tool)
-		t.result(c, p)
+		call := t.findCall(p.CallID)
+		t.calls = slices.DeleteFunc(t.calls, func(other *toolCall) bool { return other == call })
+		call.Tool = cmp.Or(gjson.GetBytes(p.Metadata, "ui_label").Str, p.Tool)
+		t.printResult(call, p)
 	}
 }
 
-// title returns a call in at most so many characters.
-func (t *transcript) title(c *call, width int) string {
-	subject := strings.TrimPrefix(render.Subject(c.ToolCall), t.dir+"/")
-	if subject == "{}" || c.Tool == "TodoWrite" {
+// callTitle returns a call's tool and subject, in about so many characters.
+func (t *transcript) callTitle(call *toolCall, width int) string {
+	subject := strings.TrimPrefix(render.Subject(call.ToolCall), t.dir+"/")
+	if subject == "{}" || call.Tool == "TodoWrite" {
 		subject = ""
 	}
-	return t.style.Bold(render.Line(c.Tool, 60)) + " " + render.Line(subject, max(width-len(c.Tool), 8))
+	return t.term.style.Bold(render.Line(call.Tool, 60)) + " " + render.Line(subject, max(width-len(call.Tool), 8))
 }
 
-func (t *transcript) result(c *call, p api.ToolFinished) {
-	content := strings.TrimSpace(p.Content)
-	mark, role, outcome := "● ", paint.Success, gjson.GetBytes(p.Metadata, "ui_collapsed_summary").Str
-	switch {
-	case p.Status != api.ToolOK:
-		mark, role, outcome = "✗ ", paint.Error, string(p.Status)
-	case p.ExitCode != 0:
-		mark, role, outcome = "✗ ", paint.Error, fmt.Sprint("exit code ", p.ExitCode)
-	case outcome == "" && p.Diff == "" && strings.Contains(content, "\n"):
-		outcome = plural(strings.Count(content, "\n")+1, "line")
+// printResult prints one line and an excerpt, and keeps the whole result as a fold.
+func (t *transcript) printResult(call *toolCall, result api.ToolFinished) {
+	style := t.term.style
+	mark := style.Paint(paint.Success, "● ")
+	if result.Status != api.ToolOK || result.ExitCode != 0 {
+		mark = style.Paint(paint.Error, "✗ ")
 	}
-	facts := []string{render.Line(outcome, 40), render.Line(c.answer, 30)}
-	if p.DurationMS >= 500 {
-		facts = append(facts, render.Duration(p.DurationMS))
+	facts := []string{render.Line(resultSummary(result), 40), render.Line(call.approvalNote, 30)}
+	if result.DurationMS >= 500 {
+		facts = append(facts, render.Duration(result.DurationMS))
 	}
-	aside := strings.Join(slices.DeleteFunc(facts, func(s string) bool { return s == "" }), " · ")
-	if !t.inCalls {
+	details := strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), " · ")
+	line := mark + t.callTitle(call, t.term.width-len(details)-7) + "  " + style.Paint(paint.Muted, details)
+
+	if !t.afterResult {
 		t.out.gap()
 	}
-	t.out.print(clip(t.style.Paint(role, mark)+t.title(c, t.width-len(aside)-7)+"  "+t.style.Paint(paint.Muted, aside), t.width-1))
-	t.out.print(t.glimpse(c, p, content)...)
-	if t.inCalls = p.Diff == ""; !gjson.GetBytes(p.Metadata, "ui_hide_content").Bool() {
-		t.fold(fold{render.Call(c.ToolCall), func(style *paint.Style, _ int) []string {
-			if p.Diff != "" {
-				return style.Diff(p.Diff)
-			}
-			return slices.Concat(painted(style, paint.Muted, safeLines(render.Subject(c.ToolCall))), safeLines(content))
-		}})
+	t.out.print(clip(line, t.term.textWidth()))
+	t.out.print(resultExcerpt(t.term, call.Tool, result)...)
+	t.afterResult = result.Diff == ""
+	if gjson.GetBytes(result.Metadata, "ui_hide_content").Bool() {
+		return
 	}
+	t.addFold(render.Call(call.ToolCall), func(style *paint.Style, _ int) []string {
+		if result.Diff != "" {
+			return style.Diff(result.Diff)
+		}
+		subject := paintLines(style, paint.Muted, safeLines(render.Subject(call.ToolCall)))
+		return append(subject, safeLines(strings.TrimSpace(result.Content))...)
+	})
 }
 
-// glimpse returns what is worth seeing of a result without asking.
-func (t *transcript) glimpse(c *call, p api.ToolFinished, content string) []string {
-	const most = 16
+// resultSummary says in a few words how a call went. It may be "".
+func resultSummary(result api.ToolFinished) string {
+	summary := gjson.GetBytes(result.Metadata, "ui_collapsed_summary").Str
+	lines := strings.Count(strings.TrimSpace(result.Content), "\n") + 1
+	switch {
+	case result.Status != api.ToolOK:
+		return string(result.Status)
+	case result.ExitCode != 0:
+		return fmt.Sprint("exit code ", result.ExitCode)
+	case summary == "" && result.Diff == "" && lines > 1:
+		return plural(lines, "line")
+	}
+	return summary
+}
+
+// resultExcerpt returns what is worth seeing of a result without asking.
+func resultExcerpt(term *terminal, tool string, result api.ToolFinished) []string {
+	const maxLines = 16
+	content := strings.TrimSpace(result.Content)
 	var lines []string
 	switch {
-	case p.Diff != "":
-		lines = t.style.Diff(withoutHeader(p.Diff))
-	case p.Status != api.ToolOK:
-		return []string{clip(t.style.Paint(paint.Muted, "  "+render.Line(content[strings.LastIndexByte(content, '\n')+1:], t.width)), t.width-1)}
-	case c.Tool == "TodoWrite":
+	case result.Diff != "":
+		lines = term.style.Diff(withoutFileNames(result.Diff))
+	case result.Status != api.ToolOK:
+		lastLine := content[strings.LastIndexByte(content, '\n')+1:]
+		lines = []string{clip(term.style.Paint(paint.Muted, "  "+render.Line(lastLine, term.width)), term.textWidth())}
+	case tool == "TodoWrite":
 		_, items, _ := strings.Cut(content, "\n")
 		lines = safeLines(strings.NewReplacer("- [pending]", "  ☐", "- [in_progress]", "  ▸", "- [completed]", "  ✓").Replace(items))
 	}
-	if len(lines) > most {
-		lines = append(lines[:most-1], t.style.Paint(paint.Muted, fmt.Sprintf("… %d more lines (ctrl+o)", len(lines)-most+1)))
+	if len(lines) > maxLines {
+		more := fmt.Sprintf("… %d more lines (ctrl+o)", len(lines)-maxLines+1)
+		lines = append(lines[:maxLines-1], term.style.Paint(paint.Muted, more))
 	}
 	return lines
 }
 
-// withoutHeader drops the names of a diff's file, which the line above it gives.
-func withoutHeader(diff string) string {
+// withoutFileNames drops the header of a diff, since the line above the diff names the file.
+func withoutFileNames(diff string) string {
 	if i := strings.Index(diff, "\n@@"); i >= 0 {
 		return diff[i+1:]
 	}
 	return diff
 }
 
-func (t *transcript) liveCalls() (lines []string) {
-	for _, c := range t.calls {
-		if !c.running {
+func (t *transcript) runningCallLines() []string {
+	const outputLines = 3
+	var lines []string
+	for _, call := range t.calls {
+		if !call.running {
 			continue
 		}
-		if lines == nil && !t.inCalls {
+		if lines == nil && !t.afterResult {
 			lines = []string{""}
 		}
-		lines = append(lines, t.style.Paint(paint.Accent, "○ ")+t.title(c, t.width-5))
-		if c.output != "" {
-			for _, line := range tail(safeLines(c.output), 3) {
-				lines = append(lines, t.style.Paint(paint.Muted, "  "+line))
-			}
+		lines = append(lines, t.term.style.Paint(paint.Accent, "○ ")+t.callTitle(call, t.term.width-5))
+		if call.output == "" {
+			continue
+		}
+		for _, line := range lastN(safeLines(call.output), outputLines) {
+			lines = append(lines, t.term.style.Paint(paint.Muted, "  "+line))
 		}
 	}
 	return lines

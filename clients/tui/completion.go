@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -10,60 +9,62 @@ import (
 	"github.com/luc-harness/luc/api"
 )
 
-// mention returns the @word before the cursor, and where it starts.
-func (c *composer) mention() (query string, from int, ok bool) {
-	from = len(strings.TrimRightFunc(c.text[:c.at], inWord))
-	query, ok = strings.CutPrefix(c.text[from:c.at], "@")
-	return query, from, ok
+// completer offers the slash commands and the @ files that fit the draft.
+type completer struct {
+	conn     *connection
+	session  *sessionState
+	catalog  *catalog
+	composer *composer
 }
 
-// suggest offers the commands or the files that fit the draft.
-func (m *model) suggest() tea.Cmd {
-	c := &m.composer
-	if name, slashed := strings.CutPrefix(c.text, "/"); slashed && !strings.ContainsAny(name, " \n") {
-		c.menu = menu{items: matching(m.commandItems(), name)}
+// mention returns what follows the @, if the word before the cursor starts with an @.
+func (c *completer) mention() (query string, found bool) {
+	return strings.CutPrefix(c.composer.wordBeforeCursor(), "@")
+}
+
+// suggest brings the composer's completions up to date with the draft.
+func (c *completer) suggest() tea.Cmd {
+	name, isCommand := strings.CutPrefix(c.composer.text, "/")
+	if isCommand && !strings.ContainsAny(name, " \n") {
+		c.composer.completions = menu{items: matchingItems(c.catalog.commandItems(), name)}
 		return nil
 	}
-	query, _, mentions := c.mention()
-	if c.menu = (menu{}); !mentions {
+	c.composer.completions = menu{}
+	query, isMention := c.mention()
+	if !isMention {
 		return nil
 	}
-	return request(m.link, api.WorkspaceFiles, api.FilesParams{Cwd: m.session.Cwd, Query: query, Limit: 20}, func(m *model, found api.Files, _ error) tea.Cmd {
-		if now, _, mentions := m.composer.mention(); mentions && now == query && !slices.Contains(found.Paths, query) {
-			m.composer.menu = menu{}
-			for _, path := range found.Paths {
-				m.composer.menu.items = append(m.composer.menu.items, item{value: path, label: path})
-			}
+	params := api.FilesParams{Cwd: c.session.Cwd, Query: query, Limit: 20}
+	return request(c.conn, api.WorkspaceFiles, params, func(found api.Files, _ error) tea.Cmd {
+		current, stillMention := c.mention()
+		complete := slices.Contains(found.Paths, query)
+		if !stillMention || current != query || complete {
+			return nil
 		}
+		var items []menuItem
+		for _, path := range found.Paths {
+			items = append(items, menuItem{value: path, label: path})
+		}
+		c.composer.completions = menu{items: items}
 		return nil
 	})
 }
 
-// complete takes an item of the composer's menu, and reports whether the draft is
-// now a command that needs nothing more.
-func (m *model) complete(chosen item) (runs bool) {
-	c := &m.composer
-	if _, from, mentions := c.mention(); mentions {
-		c.replace(from, c.at, mentionOf(chosen.value)+" ")
-		delete(c.incidental, chosen.value)
+// reloadCommands asks for the commands again, and then updates the completions.
+func (c *completer) reloadCommands() tea.Cmd { return c.catalog.reloadCommands(c.suggest) }
+
+// accept puts a completion into the draft, and reports whether the draft is now a
+// command that is ready to be sent.
+func (c *completer) accept(chosen menuItem) bool {
+	composer := c.composer
+	if query, isMention := c.mention(); isMention {
+		composer.replace(composer.cursor-len("@"+query), composer.cursor, mentionOf(chosen.value)+" ")
+		delete(composer.ignoredImages, chosen.value)
 		return false
 	}
-	typed := c.text == "/"+chosen.value
-	c.set("/" + chosen.value + " ")
-	hint := m.command(chosen.value).ArgumentHint
-	return typed || hint == "" || strings.HasPrefix(hint, "[")
-}
-
-func (m *model) command(name string) api.Command {
-	if i := slices.IndexFunc(m.commands, func(c api.Command) bool { return c.Name == name }); i >= 0 {
-		return m.commands[i]
-	}
-	return api.Command{}
-}
-
-func (m *model) commandItems() (items []item) {
-	for _, command := range m.commands {
-		items = append(items, item{value: command.Name, label: "/" + command.Name, note: cmp.Or(command.Title, command.Description)})
-	}
-	return items
+	typedInFull := composer.text == "/"+chosen.value
+	composer.set("/" + chosen.value + " ")
+	hint := c.catalog.command(chosen.value).ArgumentHint
+	needsArgument := hint != "" && !strings.HasPrefix(hint, "[")
+	return typedInFull || !needsArgument
 }

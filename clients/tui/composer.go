@@ -2,6 +2,7 @@ package tui
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -13,44 +14,57 @@ import (
 	"github.com/luc-harness/luc/clients/tui/paint"
 )
 
-// composer is the draft of a prompt.
+// composer is the field in which the user writes a prompt. Its text is called the draft.
 type composer struct {
 	editor
-	menu menu
-	// pastes are the long ones, by the characters that stand for them in the text.
+	completions menu
+	// pastes maps each character that stands for a long paste to the paste.
 	pastes map[string]string
-	// incidental are the paths that pasted text, and not the user, has mentioned with @.
-	incidental map[string]bool
-	// attached caches the images of the draft, as it was when they were looked for.
+	// ignoredImages holds the paths that pasted text, and not the user, has mentioned with @.
+	ignoredImages map[string]bool
+	// attached caches the images of the draft, as of the text attachedFor.
 	attached    []image
 	attachedFor string
-	// history ends with the newest; back is how far the user has gone into it,
-	// and draft what they left.
+
+	// history holds earlier prompts, and ends with the newest.
 	history []string
-	back    int
-	draft   string
+	// historyDepth is how far the user has gone back in the history, and savedDraft is what they left.
+	historyDepth int
+	savedDraft   string
 }
 
-func clean(paste string) string {
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.ToValidUTF8(paste, "\ufffd"))
+// A draft is a prompt as it was taken from the composer.
+type draft struct {
+	text          string
+	ignoredImages map[string]bool
 }
 
-func (c *composer) paste(text string) {
-	const mostLines, mostBytes = 10, 2000
-	if lines := strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1; lines > mostLines || len(text) > mostBytes {
-		if c.pastes == nil {
-			c.pastes, c.labels = map[string]string{}, map[string]string{}
-		}
-		const privateUse = 0x10F000
-		mark := string(rune(privateUse + len(c.pastes)))
-		c.pastes[mark], c.labels[mark] = text, fmt.Sprintf("[paste %d: %s, ctrl+x expands]", len(c.pastes)+1, plural(lines, "line"))
-		text = mark
+// cleanText makes text from outside valid UTF-8, with \n at the end of each line.
+func cleanText(text string) string {
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.ToValidUTF8(text, "\ufffd"))
+}
+
+// insertCollapsed inserts text. A long text becomes a single character, which is shown as a label.
+func (c *composer) insertCollapsed(text string) {
+	const maxLines, maxBytes = 10, 2000
+	const firstPrivateRune = 0x10F000
+	lines := strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1
+	if lines <= maxLines && len(text) <= maxBytes {
+		c.insert(text)
+		return
 	}
-	c.insert(text)
+	if c.pastes == nil {
+		c.pastes = map[string]string{}
+		c.labels = map[string]string{}
+	}
+	mark := string(rune(firstPrivateRune + len(c.pastes)))
+	c.pastes[mark] = text
+	c.labels[mark] = fmt.Sprintf("[paste %d: %s, ctrl+x expands]", len(c.pastes), plural(lines, "line"))
+	c.insert(mark)
 }
 
-// whole returns the draft with its pastes.
-func (c *composer) whole() string {
+// expanded returns the draft with its long pastes written out.
+func (c *composer) expanded() string {
 	var pairs []string
 	for mark, text := range c.pastes {
 		pairs = append(pairs, mark, text)
@@ -58,77 +72,101 @@ func (c *composer) whole() string {
 	return strings.NewReplacer(pairs...).Replace(c.text)
 }
 
-// take empties the draft, and keeps it in the history.
-func (c *composer) take() string {
-	text := c.whole()
-	c.remember(text)
+// take empties the composer, and keeps the draft in the history.
+func (c *composer) take() draft {
+	taken := draft{text: c.expanded(), ignoredImages: c.ignoredImages}
+	c.remember(taken.text)
 	*c = composer{history: c.history}
-	return text
+	return taken
 }
 
-// giveBack puts a prompt that was not sent before whatever has been typed since.
-func (c *composer) giveBack(text string, incidental map[string]bool) {
-	c.at = 0
+// giveBack puts a draft that was not sent before whatever has been typed since.
+func (c *composer) giveBack(d draft) {
 	if c.text != "" {
-		text += "\n"
+		d.text += "\n"
 	}
-	c.paste(text)
-	c.at = len(c.text)
-	for path := range incidental {
-		c.ignore(path)
+	c.cursor = 0
+	c.insertCollapsed(d.text)
+	c.cursor = len(c.text)
+	for path := range d.ignoredImages {
+		c.ignoreImage(path)
 	}
 }
 
+// remember makes a prompt the newest in the history.
 func (c *composer) remember(text string) {
-	const most = 500
-	if strings.TrimSpace(text) != "" {
-		c.history = append(tail(slices.DeleteFunc(c.history, func(old string) bool { return old == text }), most), text)
+	const maxHistory = 500
+	if strings.TrimSpace(text) == "" {
+		return
 	}
+	others := slices.DeleteFunc(c.history, func(old string) bool { return old == text })
+	c.history = append(lastN(others, maxHistory), text)
 }
 
-// recall goes back in the history, or with -1 forward.
-func (c *composer) recall(by int) {
-	if c.back == 0 {
-		c.draft = c.text
+// browseHistory shows an older prompt for up, and a newer prompt or the saved draft for down.
+func (c *composer) browseHistory(direction int) {
+	if c.historyDepth == 0 {
+		c.savedDraft = c.text
 	}
-	if c.back = min(max(c.back+by, 0), len(c.history)); c.back == 0 {
-		c.set(c.draft)
+	c.historyDepth = min(max(c.historyDepth-direction, 0), len(c.history))
+	if c.historyDepth == 0 {
+		c.set(c.savedDraft)
 	} else {
-		c.set(c.history[len(c.history)-c.back])
+		c.set(c.history[len(c.history)-c.historyDepth])
 	}
 }
 
-func (c *composer) lines(style *paint.Style, width, most int, placeholder string) ([]string, *tea.Cursor) {
-	rows, x, y := c.layout(max(width-2, 1), most)
+// lines draws the draft in at most so many rows, and returns the cursor's place among them.
+func (c *composer) lines(style *paint.Style, width, maxRows int, placeholder string) ([]string, *tea.Cursor) {
+	rows, x, y := c.layout(max(width-2, 1), maxRows)
 	if c.text == "" {
 		rows = []string{style.Paint(paint.Subtle, placeholder)}
 	}
-	return marked(style, rows), tea.NewCursor(x+2, y)
+	return markAsPrompt(style, rows), tea.NewCursor(x+2, y)
 }
 
-// editOutside hands the draft to the user's editor. If that fails, the draft stays.
-func (m *model) editOutside() tea.Cmd {
-	file, err := os.CreateTemp("", "luc-prompt-*.md")
+// editExternally hands the draft to the user's editor. If that fails, the draft stays.
+func (c *composer) editExternally(showError func(error)) tea.Cmd {
+	path, err := writeTempFile(c.expanded())
 	if err != nil {
-		m.complain(err)
+		showError(err)
 		return nil
 	}
-	_, err = file.WriteString(m.composer.whole())
-	if err = cmp.Or(err, file.Close()); err != nil {
-		m.complain(cmp.Or(err, os.Remove(file.Name())))
-		return nil
-	}
-	program := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")
-	return tea.ExecProcess(exec.Command("/bin/sh", "-c", program+` "$1"`, "sh", file.Name()), func(failed error) tea.Msg {
-		defer os.Remove(file.Name())
-		text, err := os.ReadFile(file.Name())
-		return step(func(m *model) tea.Cmd {
-			if err = cmp.Or(failed, err); err != nil {
-				m.complain(fmt.Errorf("the editor %s failed: %w", program, err))
-			} else {
-				m.composer.set(strings.TrimSuffix(strings.TrimPrefix(clean(string(text)), "\ufeff"), "\n"))
+	return tea.ExecProcess(EditorCommand(path), func(err error) tea.Msg {
+		defer os.Remove(path)
+		var edited []byte
+		if err == nil {
+			edited, err = os.ReadFile(path)
+		}
+		return callback(func() tea.Cmd {
+			if err != nil {
+				showError(fmt.Errorf("the editor %s failed: %w", editorProgram(), err))
+				return nil
 			}
+			text := strings.TrimPrefix(cleanText(string(edited)), "\ufeff")
+			c.set(strings.TrimSuffix(text, "\n"))
 			return nil
 		})
 	})
+}
+
+func writeTempFile(text string) (path string, err error) {
+	file, err := os.CreateTemp("", "luc-prompt-*.md")
+	if err != nil {
+		return "", err
+	}
+	_, writeErr := file.WriteString(text)
+	if err := errors.Join(writeErr, file.Close()); err != nil {
+		_ = os.Remove(file.Name())
+		return "", err
+	}
+	return file.Name(), nil
+}
+
+func editorProgram() string { return cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi") }
+
+// EditorCommand returns the command that opens a file in $VISUAL or $EDITOR. It runs
+// through a shell, since those variables may hold arguments.
+func EditorCommand(path string) *exec.Cmd {
+	return exec.Command("/bin/sh", "-c", editorProgram()+` "$1"`, "sh", path)
 }

@@ -10,118 +10,135 @@ import (
 	"github.com/luc-harness/luc/clients/sdk"
 )
 
-// replayed is how many of a session's events are shown again when it is opened.
-const replayed = 300
+// replayedEvents is how many of a session's events are shown again when it is opened.
+const replayedEvents = 300
 
-// link is the way to the daemon. Nothing that waits for it runs on the program's goroutine.
-type link struct {
-	ctx     context.Context
-	client  *sdk.Client
+// A callback is a message that the model runs, on the program's goroutine.
+type callback func() tea.Cmd
+
+// after runs a callback once some time has passed.
+func after(wait time.Duration, then callback) tea.Cmd {
+	return tea.Tick(wait, func(time.Time) tea.Msg { return then })
+}
+
+// connection talks to the daemon. Nothing that waits for the daemon runs on the program's goroutine.
+type connection struct {
+	ctx    context.Context
+	client *sdk.Client
+	// send hands a message to the program from another goroutine.
 	send    func(tea.Msg)
 	notices <-chan string
 	remote  bool
-	command string // as in sdk.Options.Command
+	// lucCommand is how a suggested command begins, as in sdk.Options.Command.
+	lucCommand string
+	onError    func(text string)
 
-	// last is closed when the newest call that must keep its order has ended.
-	last     chan struct{}
-	unfollow context.CancelFunc
+	// lastInOrder is closed when the newest command that was given to inOrder has ended.
+	lastInOrder chan struct{}
+	unfollow    context.CancelFunc
 }
 
-// step is a message that says itself what to do.
-type step func(*model) tea.Cmd
-
-// request makes a call, and hands then its outcome.
-func request[P, R any](l *link, method api.Method[P, R], params P, then func(*model, R, error) tea.Cmd) tea.Cmd {
-	return func() tea.Msg {
-		result, err := sdk.Call(l.ctx, l.client, method, params)
-		return step(func(m *model) tea.Cmd { return then(m, result, err) })
+// showError shows an error, unless it is nil or the interface is ending anyway.
+func (c *connection) showError(err error) {
+	if err != nil && c.ctx.Err() == nil {
+		c.onError(err.Error())
 	}
 }
 
-// fetch is request for a call whose failure is only to be shown.
-func fetch[P, R any](l *link, method api.Method[P, R], params P, then func(*model, R) tea.Cmd) tea.Cmd {
-	return request(l, method, params, func(m *model, result R, err error) tea.Cmd {
+// request makes a call, and hands its outcome to then.
+func request[P, R any](c *connection, method api.Method[P, R], params P, then func(R, error) tea.Cmd) tea.Cmd {
+	return func() tea.Msg {
+		result, err := sdk.Call(c.ctx, c.client, method, params)
+		return callback(func() tea.Cmd { return then(result, err) })
+	}
+}
+
+// fetch is request for a call whose failure only needs to be shown. then may be nil.
+func fetch[P, R any](c *connection, method api.Method[P, R], params P, then func(R) tea.Cmd) tea.Cmd {
+	return request(c, method, params, func(result R, err error) tea.Cmd {
+		c.showError(err)
 		if err != nil || then == nil {
-			m.complain(err)
 			return nil
 		}
-		return then(m, result)
+		return then(result)
 	})
 }
 
-// inOrder runs cmd after those that were passed before it.
-func (l *link) inOrder(cmd tea.Cmd) tea.Cmd {
-	before, done := l.last, make(chan struct{})
-	l.last = done
+// inOrder runs cmd after the commands that were given to inOrder before it.
+func (c *connection) inOrder(cmd tea.Cmd) tea.Cmd {
+	previous := c.lastInOrder
+	done := make(chan struct{})
+	c.lastInOrder = done
 	return func() tea.Msg {
 		defer close(done)
-		if before != nil {
-			<-before
+		if previous != nil {
+			<-previous
 		}
 		return cmd()
 	}
 }
 
-func after(wait time.Duration, then step) tea.Cmd {
-	return tea.Tick(wait, func(time.Time) tea.Msg { return then })
-}
-
-// awaitNotice shows what the sdk has to tell.
-func (l *link) awaitNotice() tea.Msg {
-	select {
-	case text := <-l.notices:
-		return step(func(m *model) tea.Cmd {
-			m.transcript.note(text)
-			return l.awaitNotice
-		})
-	case <-l.ctx.Done():
-		return nil
-	}
-}
-
-// follow passes a session's events to the program, in place of any other's.
-func (l *link) follow(s api.Session) tea.Cmd {
-	if l.unfollow != nil {
-		l.unfollow()
-	}
-	ctx, cancel := context.WithCancel(l.ctx)
-	l.unfollow = cancel
-	tell := func(then step) {
-		l.send(step(func(m *model) tea.Cmd {
-			if ctx.Err() != nil {
-				return nil
-			}
-			return then(m)
-		}))
-	}
+// relayNotices hands each notice of the sdk to show.
+func (c *connection) relayNotices(show func(text string)) tea.Cmd {
 	return func() tea.Msg {
-		err := l.relay(ctx, s, tell)
-		tell(func(m *model) tea.Cmd { return m.fail(err) })
+		select {
+		case text := <-c.notices:
+			return callback(func() tea.Cmd {
+				show(text)
+				return c.relayNotices(show)
+			})
+		case <-c.ctx.Done():
+			return nil
+		}
+	}
+}
+
+// follow passes a session's events to a follower, and stops following any other session.
+func (c *connection) follow(session api.Session, to *follower) tea.Cmd {
+	if c.unfollow != nil {
+		c.unfollow()
+	}
+	ctx, cancel := context.WithCancel(c.ctx)
+	c.unfollow = cancel
+	return func() tea.Msg {
+		err := c.relayEvents(ctx, session, to)
+		c.deliver(ctx, func() tea.Cmd { return to.fail(err) })
 		return nil
 	}
 }
 
-func (l *link) relay(ctx context.Context, s api.Session, tell func(step)) error {
-	from := s.LastSeq - min(s.LastSeq, replayed)
-	stream, err := l.client.Attach(ctx, s.ID, from)
+// deliver has the program run a callback, unless ctx is done by then.
+func (c *connection) deliver(ctx context.Context, then callback) {
+	c.send(callback(func() tea.Cmd {
+		if ctx.Err() != nil {
+			return nil
+		}
+		return then()
+	}))
+}
+
+// relayEvents returns only when the session can no longer be followed, and says why.
+func (c *connection) relayEvents(ctx context.Context, session api.Session, to *follower) error {
+	afterSeq := session.LastSeq - min(session.LastSeq, replayedEvents)
+	stream, err := c.client.Attach(ctx, session.ID, afterSeq)
 	if err != nil {
 		return err
 	}
 	defer stream.Close()
-	stream.Lost = func() { tell(func(m *model) tea.Cmd { m.offline = true; return m.waitFor("reconnecting") }) }
+	stream.Lost = func() { c.deliver(ctx, to.disconnected) }
 	stream.Reconnected = func(context.Context) error {
-		tell(func(m *model) tea.Cmd { m.offline = false; return m.waitFor(m.turn.phaseOrIdle()) })
+		c.deliver(ctx, to.reconnected)
 		return nil
 	}
 	attached := stream.Attached
-	tell(func(m *model) tea.Cmd { return m.attached(attached, from > 0) })
+	c.deliver(ctx, func() tea.Cmd { return to.attached(attached, afterSeq > 0) })
 	for event, err := range stream.Events(ctx) {
 		if err != nil {
 			return err
 		}
 		arrived := time.Now()
-		payload, _ := event.Payload() // one that does not decode is not shown
-		tell(func(m *model) tea.Cmd { return m.observe(event, payload, arrived) })
+		payload, _ := event.Payload() // An event that does not decode is not shown.
+		c.deliver(ctx, func() tea.Cmd { return to.observe(event, payload, arrived) })
 	}
 	return api.Errorf(api.CodeNotFound, "the session was deleted")
 }

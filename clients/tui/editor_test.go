@@ -24,11 +24,11 @@ func TestTheCursorMovesByGraphemesAndCells(t *testing.T) {
 func TestAPasteIsOneCharacterUntilItIsSent(t *testing.T) {
 	var c composer
 	long := strings.Repeat("\tline\n", 30)
-	c.paste(long)
-	c.paste(long + "second")
+	c.insertCollapsed(long)
+	c.insertCollapsed(long + "second")
 	c.press(tea.KeyPressMsg{Code: tea.KeyLeft})
 	c.press(tea.KeyPressMsg{Code: tea.KeyBackspace})
-	if got := c.take(); got != long+"second" {
+	if got := c.take().text; got != long+"second" {
 		t.Errorf("got %q", got)
 	}
 }
@@ -41,10 +41,10 @@ func FuzzEditor(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string, presses []byte, width uint8) {
 		var e editor
-		e.set(clean(text))
+		e.set(cleanText(text))
 		for _, n := range presses[:min(len(presses), 200)] { // each one lays the text out anew
 			e.press(keys[int(n)%len(keys)])
-			e.climb(n&8 == 0)
+			e.moveLine([]int{up, down}[n>>3&1])
 			rows, _, y := e.layout(int(width)+1, 3)
 			if shown := strings.Join(rows, ""); !utf8.ValidString(e.text) || y < 0 || y >= len(rows) || ansi.Strip(shown) != shown {
 				t.Fatalf("%q is shown as %q, with the cursor in row %d", e.text, rows, y)

@@ -28,23 +28,22 @@ func isShell(draft string) bool {
 	return strings.HasPrefix(draft, "!") || strings.HasPrefix(draft, "/shell")
 }
 
-// receive takes a paste from the terminal. One that is only paths, as from dropped
-// files, has its images turned into mentions. Any other attaches nothing.
-func (c *composer) receive(paste string) {
-	paths := droppedPaths(paste)
+// paste takes a paste from the terminal. If it is only paths, as from dropped files, its
+// images become mentions. Any other paste attaches nothing.
+func (c *composer) paste(text string) {
+	paths := droppedPaths(text)
 	if isShell(c.text) || !slices.ContainsFunc(paths, isImage) {
-		for _, path := range mentionedImages(paste) {
-			c.ignore(path)
+		for _, path := range mentionedImages(text) {
+			c.ignoreImage(path)
 		}
-		c.paste(paste)
+		c.insertCollapsed(text)
 		return
 	}
-	before := c.text[:c.at]
-	if strings.TrimRightFunc(before, inWord) != before {
+	if c.wordBeforeCursor() != "" {
 		c.insert(" ")
 	}
 	for _, path := range paths {
-		delete(c.incidental, path)
+		delete(c.ignoredImages, path)
 		if isImage(path) {
 			c.insert(mentionOf(path) + " ")
 		} else {
@@ -53,55 +52,43 @@ func (c *composer) receive(paste string) {
 	}
 }
 
-func (c *composer) ignore(path string) {
-	if c.incidental == nil {
-		c.incidental = map[string]bool{}
+func (c *composer) ignoreImage(path string) {
+	if c.ignoredImages == nil {
+		c.ignoredImages = map[string]bool{}
 	}
-	c.incidental[path] = true
+	c.ignoredImages[path] = true
 }
 
-// findAttached brings the list of the draft's images up to date.
-func (c *composer) findAttached(dir string) {
+// updateAttached brings the list of the draft's images up to date.
+func (c *composer) updateAttached(dir string) {
 	if c.text != c.attachedFor {
-		c.attached = findImages(c.whole(), dir, c.incidental)
+		c.attached = findImages(c.expanded(), dir, c.ignoredImages)
 		c.attachedFor = c.text
 	}
 }
 
-// imageDir is where the relative path of an image starts. Images are always files
-// of this machine.
-func (m *model) imageDir() string {
-	if m.link.remote {
-		return "."
-	}
-	return m.session.Cwd
-}
-
 // attachmentLines shows what the draft would send along, in at most so many rows.
-func (m *model) attachmentLines(rows int) (lines []string) {
-	attached := m.composer.attached
-	for i, image := range attached {
-		if len(lines) >= rows {
-			break
-		}
+func (c *composer) attachmentLines(style *paint.Style, rows int) []string {
+	var lines []string
+	for i, image := range firstN(c.attached, rows) {
 		text := fmt.Sprintf("attaches %s (%d KiB)", render.Line(filepath.Base(image.path), 100), (image.size+1023)/1024)
-		if len(lines) == rows-1 && i < len(attached)-1 {
-			text = "attaches " + plural(len(attached)-i, "image")
+		if i == rows-1 && len(c.attached) > rows {
+			text = "attaches " + plural(len(c.attached)-i, "image")
 		}
-		lines = append(lines, "  "+m.style.Paint(paint.Accent, text))
+		lines = append(lines, "  "+style.Paint(paint.Accent, text))
 	}
 	return lines
 }
 
-// findImages returns the images that a prompt mentions, but for the incidental ones.
+// findImages returns the images that a prompt mentions, except the ignored paths.
 // A prompt of nothing but paths counts as a drop, which some terminals send as keys.
-func findImages(prompt, dir string, incidental map[string]bool) (found []image) {
+func findImages(prompt, dir string, ignored map[string]bool) (found []image) {
 	if isShell(prompt) {
 		return nil
 	}
 	seen := map[string]bool{}
 	for _, mentioned := range append(mentionedImages(prompt), droppedPaths(prompt)...) {
-		if incidental[mentioned] || !isImage(mentioned) {
+		if ignored[mentioned] || !isImage(mentioned) {
 			continue
 		}
 		path := expandHome(mentioned)
@@ -109,7 +96,7 @@ func findImages(prompt, dir string, incidental map[string]bool) (found []image) 
 			path = filepath.Join(dir, path)
 		}
 		info, err := os.Stat(path)
-		if err == nil && info.Mode().IsRegular() && !seen[path] { // else it may be one to be made
+		if err == nil && info.Mode().IsRegular() && !seen[path] { // A missing file may be one that the model is to make.
 			seen[path] = true
 			found = append(found, image{path: path, size: info.Size()})
 		}
@@ -117,12 +104,12 @@ func findImages(prompt, dir string, incidental map[string]bool) (found []image) 
 	return found
 }
 
-// readImages returns attachments. Unless the daemon is remote they name their files,
-// so that it can hold them to its rules.
+// readImages returns attachments. Unless the daemon is remote, each names its file, so
+// that the daemon can apply its rules for reading files.
 func readImages(images []image, remote bool) (attachments []api.Attachment, err error) {
-	const most = 20 << 20
+	const maxBytes = 20 << 20
 	for _, image := range images {
-		if image.size > most {
+		if image.size > maxBytes {
 			return nil, fmt.Errorf("%s is over the limit of 20 MiB for an attachment", image.path)
 		}
 		attachment := api.Attachment{Name: image.path}

@@ -40,7 +40,7 @@ func TestOnlyWhatTheUserMeantIsAttached(t *testing.T) {
 		{"!rm ", "DIR/a.png", nil},
 		{"!echo @a.png", "", nil},
 	} {
-		m := unlinked(t)
+		m := unconnected(t)
 		m.session.Cwd = dir
 		m.composer.insert(strings.ReplaceAll(test.typed, "DIR", dir))
 		m.Update(tea.PasteMsg{Content: strings.ReplaceAll(test.pasted, "DIR", dir)})

@@ -14,215 +14,295 @@ import (
 	"github.com/luc-harness/luc/clients/tui/paint"
 )
 
-// viewTab, and a view's id, name its tab.
-const viewTab = "view:"
+// These are the names of the inspector's tabs.
+const (
+	turnTab        = "turn"
+	contextTab     = "context"
+	toolsTab       = "tools"
+	tasksTab       = "tasks"
+	extensionsTab  = "extensions"
+	diagnosticsTab = "diagnostics"
+	// viewTabPrefix and the id of an extension's view name that view's tab.
+	viewTabPrefix = "view:"
+)
 
 // inspector is the pane that shows what lies behind the conversation.
 type inspector struct {
+	conn    *connection
+	term    *terminal
+	session *sessionState
+	catalog *catalog
+
 	open bool
 	tab  string
-	top  int
-	// lines are those of the tab named by loaded.
-	lines  []string
-	loaded string
+	// scroll is the index of the first line in view.
+	scroll int
+	// content holds the lines of the tab that contentTab names.
+	content    []string
+	contentTab string
 
-	last  api.TurnEnded
-	tools []string
-	// undrawn is when the oldest event arrived that no frame has shown yet.
-	undrawn        time.Time
-	delay, slowest time.Duration
+	lastTurn api.TurnEnded
+	tools    []string
+	// undrawnSince is when the oldest event arrived that no frame has shown yet.
+	undrawnSince time.Time
+	// drawDelay is the latest time from an event to its frame, and maxDrawDelay the turn's longest.
+	drawDelay, maxDrawDelay time.Duration
 }
 
-func (in *inspector) note(p api.Payload, arrived time.Time) {
-	if in.undrawn.IsZero() {
-		in.undrawn = arrived
+func (in *inspector) observe(payload api.Payload, arrived time.Time) {
+	if in.undrawnSince.IsZero() {
+		in.undrawnSince = arrived
 	}
-	switch p := p.(type) {
+	switch p := payload.(type) {
 	case api.TurnStarted:
 		if !p.Immediate {
-			in.tools, in.slowest = p.Tools, 0
+			in.tools = p.Tools
+			in.maxDrawDelay = 0
 		}
 	case api.TurnEquipped:
 		in.tools = p.Tools
 	case api.TurnEnded:
 		if p.Requests > 0 {
-			in.last = p
+			in.lastTurn = p
 		}
 	}
 }
 
-func (in *inspector) noteFrame() {
-	if !in.undrawn.IsZero() {
-		in.delay, in.undrawn = time.Since(in.undrawn), time.Time{}
-		in.slowest = max(in.slowest, in.delay)
+func (in *inspector) frameDrawn() {
+	if in.undrawnSince.IsZero() {
+		return
 	}
+	in.drawDelay = time.Since(in.undrawnSince)
+	in.maxDrawDelay = max(in.maxDrawDelay, in.drawDelay)
+	in.undrawnSince = time.Time{}
 }
 
-func (m *model) tabs() []string {
-	tabs := []string{"turn", "context", "tools", "tasks", "extensions", "diagnostics"}
-	for _, view := range m.runtime.Views {
-		tabs = append(tabs, viewTab+view.ID)
+func (in *inspector) tabs() []string {
+	tabs := []string{turnTab, contextTab, toolsTab, tasksTab, extensionsTab, diagnosticsTab}
+	for _, view := range in.catalog.runtime.Views {
+		tabs = append(tabs, viewTabPrefix+view.ID)
 	}
 	return tabs
 }
 
-func (m *model) view(tab string) api.View {
-	if i := slices.IndexFunc(m.runtime.Views, func(v api.View) bool { return viewTab+v.ID == tab }); i >= 0 {
-		return m.runtime.Views[i]
+// viewOf returns the extension's view that a tab shows, or the zero View.
+func (in *inspector) viewOf(tab string) api.View {
+	for _, view := range in.catalog.runtime.Views {
+		if viewTabPrefix+view.ID == tab {
+			return view
+		}
 	}
 	return api.View{}
 }
 
-func (m *model) inspectorBeside() bool {
-	position := m.runtime.UI.InspectorPosition
-	return position == "right" && m.width >= 80 || position == "auto" && m.width >= 160
+// atSide reports whether the inspector belongs to the right of the frame's other parts, and not below them.
+func (in *inspector) atSide() bool {
+	position := in.catalog.runtime.UI.InspectorPosition
+	return position == "right" && in.term.width >= 80 || position == "auto" && in.term.width >= 160
 }
 
-// askWidth is that of the frame without the inspector.
-func (m *model) askWidth() int {
-	if m.inspector.open && m.inspectorBeside() {
-		return m.width * 3 / 5
+// mainWidth returns the width that the inspector leaves for the frame's other parts.
+func (in *inspector) mainWidth() int {
+	if in.open && in.atSide() {
+		return in.term.width * 3 / 5
 	}
-	return m.width - 1
+	return in.term.textWidth()
 }
 
-func (m *model) pressInspector(name string) (cmd tea.Cmd, taken bool) {
-	in := &m.inspector
-	actions := m.view(in.tab).Actions
-	action := slices.IndexFunc(actions, func(a api.ViewAction) bool { return actionKey(actions, a) == name })
-	switch by := map[string]int{"left": -1, "right": 1}[name]; {
+func (in *inspector) contentWidth() int {
+	if in.atSide() {
+		return in.term.width - in.mainWidth() - 5
+	}
+	return in.term.textWidth() - 2
+}
+
+// press handles a key, and reports whether it was for the inspector. Left and right
+// belong to the composer while there is a draft.
+func (in *inspector) press(name string, hasDraft bool) (cmd tea.Cmd, taken bool) {
+	const scrollLines = 5
+	switch {
 	case name == "ctrl+t":
 		in.open = !in.open
+		return in.loadTab(), true
 	case !in.open:
 		return nil, false
-	case by != 0 && m.composer.text == "":
-		tabs := m.tabs()
-		in.tab, in.top = tabs[(max(slices.Index(tabs, in.tab), 0)+by+len(tabs))%len(tabs)], 0
-	case name == "pgup" || name == "pgdown":
-		in.top = max(min(in.top+map[string]int{"pgup": -5, "pgdown": 5}[name], len(in.lines)-1), 0)
+	case name == "left" && !hasDraft:
+		return in.moveTab(-1), true
+	case name == "right" && !hasDraft:
+		return in.moveTab(1), true
+	case name == "pgup":
+		in.scrollBy(-scrollLines)
 		return nil, true
-	case action >= 0:
-		return fetch(m.link, api.ActionPerform, api.PerformParams{SessionRef: m.ref(), Action: actions[action].Action}, func(m *model, _ api.ActionResult) tea.Cmd { return m.loadTab() }), true
-	default:
-		return nil, false
+	case name == "pgdown":
+		in.scrollBy(scrollLines)
+		return nil, true
 	}
-	return m.loadTab(), true
+	actions := in.viewOf(in.tab).Actions
+	for _, action := range actions {
+		if actionKey(actions, action) == name {
+			params := api.PerformParams{SessionRef: in.session.ref(), Action: action.Action}
+			return fetch(in.conn, api.ActionPerform, params, func(api.ActionResult) tea.Cmd { return in.loadTab() }), true
+		}
+	}
+	return nil, false
 }
 
-// actionKey takes no shortcut that would be typed as text.
-func actionKey(all []api.ViewAction, a api.ViewAction) string {
-	if strings.Contains(a.Shortcut, "+") {
-		return strings.ToLower(a.Shortcut)
+// actionKey returns the key for one of a view's actions. A shortcut that would be typed
+// as text is replaced by alt and the action's number.
+func actionKey(all []api.ViewAction, action api.ViewAction) string {
+	if strings.Contains(action.Shortcut, "+") {
+		return strings.ToLower(action.Shortcut)
 	}
-	return fmt.Sprint("alt+", 1+slices.IndexFunc(all, func(other api.ViewAction) bool { return other.ID == a.ID }))
+	index := slices.IndexFunc(all, func(other api.ViewAction) bool { return other.ID == action.ID })
+	return fmt.Sprint("alt+", index+1)
 }
 
-func (m *model) reinspect() tea.Cmd {
-	return fetch(m.link, api.RuntimeInspect, m.runtimeParams(), func(m *model, r api.Runtime) tea.Cmd {
-		m.runtime = r
-		m.restyle()
+func (in *inspector) scrollBy(lines int) { in.scroll = max(min(in.scroll+lines, len(in.content)-1), 0) }
+
+func (in *inspector) moveTab(by int) tea.Cmd {
+	tabs := in.tabs()
+	current := max(slices.Index(tabs, in.tab), 0)
+	return in.openTab(tabs[(current+by+len(tabs))%len(tabs)])
+}
+
+func (in *inspector) openTab(tab string) tea.Cmd {
+	in.open = true
+	in.tab = tab
+	in.scroll = 0
+	return in.loadTab()
+}
+
+// loadTab asks the daemon for what the current tab shows, if the inspector is open.
+func (in *inspector) loadTab() tea.Cmd {
+	if !in.open {
 		return nil
-	})
-}
-
-// loadTab asks for what the open tab shows.
-func (m *model) loadTab() tea.Cmd {
-	tab := m.inspector.tab
-	if !m.inspector.open {
-		return nil
 	}
-	switch id, isView := strings.CutPrefix(tab, viewTab); {
-	case isView:
-		return fill(m, api.ViewRender, api.RenderParams{SessionRef: m.ref(), ViewID: id}, func(m *model, r api.Rendered) []string {
-			lines := m.style.Markdown(r.Text, m.inspectorWidth())
-			for _, a := range r.View.Actions {
-				lines = append(lines, m.style.Paint(paint.Muted, render.Line(actionKey(r.View.Actions, a)+": "+a.Label, 100)))
-			}
-			return lines
+	if id, isView := strings.CutPrefix(in.tab, viewTabPrefix); isView {
+		return loadContent(in, api.ViewRender, api.RenderParams{SessionRef: in.session.ref(), ViewID: id}, in.viewLines)
+	}
+	switch in.tab {
+	case contextTab:
+		return loadContent(in, api.SessionContext, api.ContextParams{SessionID: in.session.ID}, func(breakdown api.Breakdown) []string {
+			return safeLines(render.Breakdown(breakdown))
 		})
-	case tab == "context":
-		return fill(m, api.SessionContext, api.ContextParams{SessionID: m.session.ID}, func(_ *model, b api.Breakdown) []string { return safeLines(render.Breakdown(b)) })
-	case tab == "tasks":
-		return fill(m, api.TaskList, m.ref(), func(_ *model, list api.Tasks) []string {
+	case tasksTab:
+		return loadContent(in, api.TaskList, in.session.ref(), func(list api.Tasks) []string {
 			slices.Reverse(list.Tasks)
-			return each(list.Tasks, render.Task)
+			return linesOf(list.Tasks, render.Task)
 		})
-	case tab == "extensions":
-		return fill(m, api.MCPList, api.ServerParams{RuntimeParams: m.runtimeParams()}, func(m *model, list api.Servers) []string {
-			added := slices.DeleteFunc(slices.Clone(m.runtime.Assets), func(a api.Asset) bool { return a.Layer == api.BuiltIn || a.Kind == api.KindServer })
-			return append(each(list.Servers, render.Server), each(added, render.Asset)...)
-		})
-	case tab == "diagnostics":
-		return fill(m, api.RuntimeInspect, m.runtimeParams(), func(m *model, r api.Runtime) []string {
-			return hardWrapped(each(r.Diagnostics, api.Diagnostic.String), m.inspectorWidth())
+	case extensionsTab:
+		return loadContent(in, api.MCPList, api.ServerParams{RuntimeParams: in.catalog.params()}, in.extensionLines)
+	case diagnosticsTab:
+		return loadContent(in, api.RuntimeInspect, in.catalog.params(), func(runtime api.Runtime) []string {
+			return hardWrap(linesOf(runtime.Diagnostics, api.Diagnostic.String), in.contentWidth())
 		})
 	}
-	return m.reinspect()
+	return in.catalog.reloadRuntime() // The other tabs are drawn from events, but the list of views may have changed.
 }
 
-func fill[P, R any](m *model, method api.Method[P, R], params P, lines func(*model, R) []string) tea.Cmd {
-	tab := m.inspector.tab
-	return request(m.link, method, params, func(m *model, result R, err error) tea.Cmd {
-		if in := &m.inspector; in.tab == tab {
-			if in.loaded, in.lines = tab, lines(m, result); err != nil {
-				in.lines = paint.Wrap(err.Error(), m.inspectorWidth())
-			}
+// loadContent makes a call and shows its result or its error, unless the user has moved to another tab.
+func loadContent[P, R any](in *inspector, method api.Method[P, R], params P, draw func(R) []string) tea.Cmd {
+	tab := in.tab
+	return request(in.conn, method, params, func(result R, err error) tea.Cmd {
+		if in.tab != tab {
+			return nil
+		}
+		in.contentTab = tab
+		if err != nil {
+			in.content = paint.Wrap(err.Error(), in.contentWidth())
+		} else {
+			in.content = draw(result)
 		}
 		return nil
 	})
 }
 
-func each[T any](values []T, text func(T) string) (lines []string) {
-	for _, value := range values {
-		lines = append(lines, safeLines(text(value))...)
+func (in *inspector) viewLines(rendered api.Rendered) []string {
+	lines := in.term.style.Markdown(rendered.Text, in.contentWidth())
+	for _, action := range rendered.View.Actions {
+		help := actionKey(rendered.View.Actions, action) + ": " + action.Label
+		lines = append(lines, in.term.style.Paint(paint.Muted, render.Line(help, 100)))
 	}
 	return lines
 }
 
-func (m *model) inspectorWidth() int {
-	if m.inspectorBeside() {
-		return m.width - m.askWidth() - 5
-	}
-	return m.width - 3
-}
-
-func (m *model) inspectorLines(rows int) []string {
-	in, width := &m.inspector, m.inspectorWidth()
-	tab := cmp.Or(in.tab, "turn")
-	switch tab {
-	case "turn":
-		in.loaded, in.lines = tab, in.timing()
-	case "tools":
-		in.loaded, in.lines = tab, paint.Wrap(cmp.Or(strings.Join(in.tools, ", "), "They are known once a turn has started."), width)
-	}
-	var names []string
-	for _, name := range m.tabs() {
-		if label := render.Line(cmp.Or(m.view(name).Title, strings.TrimPrefix(name, viewTab)), 24); name == tab {
-			names = append(names, m.style.Bold(m.style.Paint(paint.Accent, "["+label+"]")))
-		} else {
-			names = append(names, m.style.Paint(paint.Muted, label))
+func (in *inspector) extensionLines(list api.Servers) []string {
+	lines := linesOf(list.Servers, render.Server)
+	for _, asset := range in.catalog.runtime.Assets {
+		if asset.Layer != api.BuiltIn && asset.Kind != api.KindServer {
+			lines = append(lines, safeLines(render.Asset(asset))...)
 		}
 	}
-	lines, body := hardWrapped([]string{strings.Join(names, " ")}, width), in.lines[min(in.top, len(in.lines)):]
-	if in.loaded != tab {
-		body = []string{"…"}
-	} else if len(in.lines) == 0 {
-		body = []string{"None."}
-	}
-	if lines = append(lines, body[:min(len(body), max(rows, 0))]...); len(lines) > rows && rows > 1 {
-		lines = append(lines[:rows-1], m.style.Paint(paint.Muted, "… pgdown"))
-	}
-	for i, line := range lines {
-		lines[i] = m.style.Paint(paint.Line, "│ ") + clip(line, width)
-	}
-	return lines[:min(len(lines), max(rows, 0))]
+	return lines
 }
 
-func (in *inspector) timing() []string {
-	t, milliseconds := in.last.Timing, func(d time.Duration) string { return render.Duration(d.Seconds() * 1000) }
-	lines := []string{fmt.Sprintf("The last turn: %s, %s", render.Duration(t.TotalMS()), plural(in.last.Requests, "request")), render.Bill(in.last.Bill)}
-	for i, spent := range []float64{t.TransportMS, t.ModelMS, t.ApprovalMS, t.ToolMS, t.HookMS, t.HarnessMS} {
-		lines = append(lines, fmt.Sprintf("%-10s%10s", []string{"transport", "model", "approval", "tool", "hook", "harness"}[i], render.Duration(spent)))
+func linesOf[T any](values []T, describe func(T) string) []string {
+	var lines []string
+	for _, value := range values {
+		lines = append(lines, safeLines(describe(value))...)
 	}
-	return append(lines, fmt.Sprintf("%-10s%10s from event to frame; at most %s", "rendering", milliseconds(in.delay), milliseconds(in.slowest)))
+	return lines
+}
+
+func (in *inspector) timingLines() []string {
+	row := func(label string, ms float64) string { return fmt.Sprintf("%-10s%10s", label, render.Duration(ms)) }
+	timing := in.lastTurn.Timing
+	return []string{
+		fmt.Sprintf("The last turn: %s, %s", render.Duration(timing.TotalMS()), plural(in.lastTurn.Requests, "request")),
+		render.Bill(in.lastTurn.Bill),
+		row("transport", timing.TransportMS),
+		row("model", timing.ModelMS),
+		row("approval", timing.ApprovalMS),
+		row("tool", timing.ToolMS),
+		row("hook", timing.HookMS),
+		row("harness", timing.HarnessMS),
+		row("rendering", in.drawDelay.Seconds()*1000) + " from event to frame; at most " + render.Duration(in.maxDrawDelay.Seconds()*1000),
+	}
+}
+
+// lines draws the inspector in at most so many rows.
+func (in *inspector) lines(rows int) []string {
+	style := in.term.style
+	width := in.contentWidth()
+	lines := append(hardWrap([]string{in.tabBar()}, width), firstN(in.visibleContent(), rows)...)
+	if len(lines) > rows && rows > 1 {
+		lines = append(lines[:rows-1], style.Paint(paint.Muted, "… pgdown"))
+	}
+	for i, line := range lines {
+		lines[i] = style.Paint(paint.Line, "│ ") + clip(line, width)
+	}
+	return firstN(lines, rows)
+}
+
+func (in *inspector) tabBar() string {
+	style := in.term.style
+	var labels []string
+	for _, tab := range in.tabs() {
+		label := render.Line(cmp.Or(in.viewOf(tab).Title, strings.TrimPrefix(tab, viewTabPrefix)), 24)
+		if tab == in.tab {
+			labels = append(labels, style.Bold(style.Paint(paint.Accent, "["+label+"]")))
+		} else {
+			labels = append(labels, style.Paint(paint.Muted, label))
+		}
+	}
+	return strings.Join(labels, " ")
+}
+
+// visibleContent returns the current tab's lines from the scroll position on.
+func (in *inspector) visibleContent() []string {
+	switch in.tab {
+	case turnTab:
+		in.contentTab = turnTab
+		in.content = in.timingLines()
+	case toolsTab:
+		in.contentTab = toolsTab
+		in.content = paint.Wrap(cmp.Or(strings.Join(in.tools, ", "), "They are known once a turn has started."), in.contentWidth())
+	}
+	switch {
+	case in.contentTab != in.tab:
+		return []string{"…"}
+	case len(in.content) == 0:
+		return []string{"None."}
+	}
+	return in.content[min(in.scroll, len(in.content)):]
 }

@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -25,62 +24,53 @@ const keyHelp = `| Key | Does |
 | ctrl+d | Leaves; a running turn goes on |
 | ctrl+z | Suspends |`
 
+// press offers a key to the front dialog, then the inspector, and last the composer.
 func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	name := key.String()
 	switch {
 	case name == "ctrl+z":
 		m.suspended = true
 		return tea.Suspend
-	case name == "ctrl+d" && m.composer.text == "" && !m.asks.editing():
+	case name == "ctrl+d" && m.composer.text == "" && !m.dialogs.takesText():
 		return m.quit()
 	}
-	if cmd, taken := m.pressAsk(key); taken {
+	if cmd, taken := m.dialogs.press(key); taken {
 		return cmd
 	}
-	if cmd, taken := m.pressInspector(name); taken {
+	if cmd, taken := m.inspector.press(name, m.composer.text != ""); taken {
 		return cmd
 	}
 	switch name {
 	case "esc", "ctrl+c":
-		return m.escape(name == "ctrl+c")
+		return m.backOut(name == "ctrl+c")
 	case "shift+tab":
-		modes := []api.PermissionMode{api.ModeDefault, api.ModeAcceptEdits, api.ModePlan}
-		if !slices.Contains(modes, m.mode()) {
-			m.ownMode = m.mode()
-		}
-		if m.ownMode != "" {
-			modes = append(modes, m.ownMode)
-		}
-		m.session.PermissionMode, m.session.Planning, m.turn.mode = modes[(slices.Index(modes, m.mode())+1)%len(modes)], false, ""
-		return m.link.inOrder(fetch(m.link, api.SessionUpdate, api.UpdateParams{SessionRef: m.ref(), PermissionMode: m.session.PermissionMode}, nil))
+		return m.conn.inOrder(fetch(m.conn, api.SessionUpdate, m.session.cycleMode(), nil))
 	case "ctrl+o":
-		m.pickFold()
+		m.pickers.pickFold()
 		return nil
 	case "ctrl+l":
 		return tea.ClearScreen
 	case "ctrl+g":
-		return m.editOutside()
+		return m.composer.editExternally(m.conn.showError)
 	}
-	if i := slices.IndexFunc(m.commands, func(c api.Command) bool { return strings.EqualFold(c.Shortcut, name) }); i >= 0 && key.Text == "" && name != "enter" {
-		return m.submit("/" + m.commands[i].Name)
+	if command, found := m.catalog.commandForKey(key); found {
+		return m.submitter.submit("/" + command.Name)
 	}
-	m.asks.holdOff()
+	m.dialogs.yieldKeys()
 	return m.pressComposer(key)
 }
 
-// escape backs out of the innermost thing.
-func (m *model) escape(hard bool) tea.Cmd {
+// backOut ends the innermost thing that is going on. Only ctrl+c clears the draft or leaves.
+func (m *model) backOut(isCtrlC bool) tea.Cmd {
 	switch {
-	case hard && m.composer.text != "":
+	case isCtrlC && m.composer.text != "":
 		m.composer.take()
-		m.asks.holdOff()
-	case len(m.composer.menu.items) > 0:
-		m.composer.menu = menu{}
-	case m.turn.id != "" || m.asks.fromSession():
-		return tea.Batch(m.waitFor("cancelling"), fetch(m.link, api.TurnCancel, api.CancelParams{SessionRef: m.ref()}, func(m *model, _ api.TurnRef) tea.Cmd {
-			return m.waitFor(m.turn.phaseOrIdle())
-		}))
-	case hard:
+		m.dialogs.yieldKeys()
+	case len(m.composer.completions.items) > 0:
+		m.composer.completions = menu{}
+	case m.session.busy() || m.dialogs.hasRequest():
+		return m.submitter.cancelTurn()
+	case isCtrlC:
 		return m.quit()
 	default:
 		m.inspector.open = false
@@ -89,54 +79,72 @@ func (m *model) escape(hard bool) tea.Cmd {
 }
 
 func (m *model) pressComposer(key tea.KeyPressMsg) tea.Cmd {
-	c, name := &m.composer, key.String()
-	chosen, offered := c.menu.current()
-	by := vertical(name)
-	switch {
-	case by != 0 && offered:
-		c.menu.move(by)
-		return nil
-	case by < 0 && c.text == "" && len(m.transcript.queued) > 0:
-		return m.takeBack(m.transcript.queued[len(m.transcript.queued)-1])
-	case by != 0:
-		if !c.climb(by < 0) {
-			c.recall(-by)
-		}
-		return nil
-	case offered && (name == "tab" || name == "enter"):
-		if runs := m.complete(chosen); runs && name == "enter" {
-			return m.send(api.BusySteer)
-		}
-	case name == "enter" && strings.HasSuffix(c.text[:c.at], `\`):
-		c.replace(c.at-1, c.at, "\n")
-	case name == "enter":
-		return m.send(api.BusySteer)
-	case name == "tab" && m.turn.id != "":
-		return m.send(api.BusyQueue)
-	case name == "ctrl+x":
-		c.set(c.whole())
-	default:
-		c.press(key)
+	name := key.String()
+	if direction := verticalDirection(name); direction != 0 {
+		return m.moveVertically(direction)
 	}
-	return m.suggest()
+	composer := m.composer
+	completion, completing := composer.completions.current()
+	switch {
+	case completing && (name == "tab" || name == "enter"):
+		ready := m.completer.accept(completion)
+		if ready && name == "enter" {
+			return m.submitter.submitDraft(api.BusySteer)
+		}
+	case name == "enter" && strings.HasSuffix(composer.beforeCursor(), `\`):
+		composer.replace(composer.cursor-1, composer.cursor, "\n")
+	case name == "enter":
+		return m.submitter.submitDraft(api.BusySteer)
+	case name == "tab" && m.session.busy():
+		return m.submitter.submitDraft(api.BusyQueue)
+	case name == "ctrl+x":
+		composer.set(composer.expanded())
+	default:
+		composer.press(key)
+	}
+	return m.completer.suggest()
+}
+
+// moveVertically moves through the completions, the queued prompts, the draft's lines or the history.
+func (m *model) moveVertically(direction int) tea.Cmd {
+	composer := m.composer
+	queued := m.transcript.queued
+	if _, completing := composer.completions.current(); completing {
+		composer.completions.move(direction)
+		return nil
+	}
+	if direction == up && composer.text == "" && len(queued) > 0 {
+		return m.submitter.takeBack(queued[len(queued)-1])
+	}
+	if !composer.moveLine(direction) {
+		composer.browseHistory(direction)
+	}
+	return nil
 }
 
 func (m *model) paste(text string) {
-	if m.asks.editing() {
-		m.asks.front().enter(clean(text))
+	text = cleanText(text)
+	if m.dialogs.takesText() {
+		m.dialogs.front().paste(text)
 		return
 	}
-	m.composer.receive(clean(text))
-	m.asks.holdOff()
+	m.composer.paste(text)
+	m.dialogs.yieldKeys()
 }
 
-// vertical returns -1 for a key that moves up, 1 for one that moves down, and else 0.
-func vertical(key string) int {
+// These are the directions in a list or a text.
+const (
+	up   = -1
+	down = 1
+)
+
+// verticalDirection returns up or down for a key that moves so, and else 0.
+func verticalDirection(key string) int {
 	switch key {
 	case "up", "ctrl+p":
-		return -1
+		return up
 	case "down", "ctrl+n":
-		return 1
+		return down
 	}
 	return 0
 }

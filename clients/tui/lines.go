@@ -12,26 +12,31 @@ import (
 
 const tabStop = 8
 
+// A drawFunc returns the lines of something for a style and a width.
+type drawFunc func(style *paint.Style, width int) []string
+
+// safeLines splits untrusted text into lines that a terminal can show.
 func safeLines(text string) []string {
 	return strings.Split(render.Safe(strings.TrimRight(text, "\n")), "\n")
 }
 
-func painted(style *paint.Style, role paint.Role, lines []string) []string {
+// paintLines colours lines in place, and returns them.
+func paintLines(style *paint.Style, role paint.Role, lines []string) []string {
 	for i, line := range lines {
 		lines[i] = style.Paint(role, line)
 	}
 	return lines
 }
 
-// hardWrapped makes lines fit the frame without losing any of them.
-func hardWrapped(lines []string, width int) (rows []string) {
+// hardWrap makes lines fit the frame without losing any of them.
+func hardWrap(lines []string, width int) (rows []string) {
 	for _, line := range lines {
 		rows = append(rows, strings.Split(ansi.Hardwrap(expandTabs(line), width, true), "\n")...)
 	}
 	return rows
 }
 
-// clip makes a line of the frame fit.
+// clip cuts a line to the width of the frame.
 func clip(line string, width int) string { return ansi.Truncate(expandTabs(line), width, "…") }
 
 func expandTabs(line string) string {
@@ -43,7 +48,8 @@ func expandTabs(line string) string {
 	for part := range strings.SplitAfterSeq(line, "\t") {
 		text, tabbed := strings.CutSuffix(part, "\t")
 		expanded.WriteString(text)
-		if column += ansi.StringWidth(text); tabbed {
+		column += ansi.StringWidth(text)
+		if tabbed {
 			expanded.WriteString(strings.Repeat(" ", tabStop-column%tabStop))
 			column += tabStop - column%tabStop
 		}
@@ -51,8 +57,11 @@ func expandTabs(line string) string {
 	return expanded.String()
 }
 
-// tail returns the last n lines.
-func tail(lines []string, n int) []string { return lines[len(lines)-max(min(len(lines), n), 0):] }
+// firstN returns up to n items from the start. A negative n counts as 0.
+func firstN[T any](items []T, n int) []T { return items[:max(min(len(items), n), 0)] }
+
+// lastN returns up to n items from the end. A negative n counts as 0.
+func lastN[T any](items []T, n int) []T { return items[len(items)-max(min(len(items), n), 0):] }
 
 func plural(n int, noun string) string {
 	if n != 1 {
@@ -61,11 +70,12 @@ func plural(n int, noun string) string {
 	return fmt.Sprintf("%d %s", n, noun)
 }
 
-// marked puts the sign of a prompt before its lines.
-func marked(style *paint.Style, lines []string) []string {
+// markAsPrompt puts the sign of a prompt before its lines.
+func markAsPrompt(style *paint.Style, lines []string) []string {
 	sign := "› "
 	for i, line := range lines {
-		lines[i], sign = style.Paint(paint.Accent, sign)+line, "  "
+		lines[i] = style.Paint(paint.Accent, sign) + line
+		sign = "  "
 	}
 	return lines
 }

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -12,73 +13,105 @@ import (
 
 // menu is a list with one item selected.
 type menu struct {
-	items    []item
+	items    []menuItem
 	selected int
 }
 
-type item struct {
+type menuItem struct {
 	value, label, note string
-	// role colours the note; by default it is muted.
-	role   paint.Role
-	ticked bool
+	// noteRole colours the note. By default the note is muted.
+	noteRole paint.Role
+	ticked   bool
 }
 
-func (m *menu) move(by int) {
-	if n := len(m.items); n > 0 {
-		m.selected = (m.selected + by + n) % n
+// move moves the selection up or down, and wraps around at the ends.
+func (m *menu) move(direction int) {
+	if count := len(m.items); count > 0 {
+		m.selected = (m.selected + direction + count) % count
 	}
 }
 
-func (m *menu) current() (item, bool) {
+func (m *menu) current() (menuItem, bool) {
 	if m.selected >= len(m.items) {
-		return item{}, false
+		return menuItem{}, false
 	}
 	return m.items[m.selected], true
 }
 
-// show replaces the items, and keeps the selection on the same one if it can.
-func (m *menu) show(items []item) {
-	was, _ := m.current()
-	m.items, m.selected = items, max(slices.IndexFunc(items, func(it item) bool { return it.value == was.value }), 0)
-}
+// toggle ticks the selected item, or takes its tick away.
+func (m *menu) toggle() { m.items[m.selected].ticked = !m.items[m.selected].ticked }
 
-// matching returns the items whose labels hold a text, those that start with it first.
-func matching(items []item, text string) []item {
-	rank := func(it item) int {
-		label, text := strings.ToLower(it.label), strings.ToLower(text)
-		return slices.Index([]bool{strings.ToLower(it.value) == text, strings.HasPrefix(strings.TrimPrefix(label, "/"), text), strings.Contains(label, text), true}, true)
-	}
-	found := slices.DeleteFunc(slices.Clone(items), func(it item) bool { return rank(it) == 3 })
-	slices.SortStableFunc(found, func(a, b item) int { return rank(a) - rank(b) })
-	return found
-}
-
-func (m *menu) lines(style *paint.Style, most int) (lines []string) {
-	const longest = 48
-	most = max(most, 0)
-	top := max(min(m.selected-most/2, len(m.items)-most), 0)
-	shown, column := m.items[top:min(top+most, len(m.items))], 0
-	for _, it := range shown {
-		column = max(column, min(ansi.StringWidth(render.Line(it.label, 200)), longest))
-	}
-	for i, it := range shown {
-		label := render.Line(it.label, 200)
-		if it.note != "" {
-			label = ansi.Truncate(label, longest, "…")
-			label += strings.Repeat(" ", max(column-ansi.StringWidth(label), 0)+2)
+// chosen returns the values of the ticked items, or else that of the selected item.
+func (m *menu) chosen() []string {
+	var values []string
+	for _, item := range m.items {
+		if item.ticked {
+			values = append(values, item.value)
 		}
-		if it.ticked {
+	}
+	if selected, exists := m.current(); exists && len(values) == 0 {
+		return []string{selected.value}
+	}
+	return values
+}
+
+// selectValue selects the item with a value, or else the first item.
+func (m *menu) selectValue(value string) {
+	m.selected = max(slices.IndexFunc(m.items, func(item menuItem) bool { return item.value == value }), 0)
+}
+
+// replaceItems keeps the selection on the same value if it can.
+func (m *menu) replaceItems(items []menuItem) {
+	previous, _ := m.current()
+	m.items = items
+	m.selectValue(previous.value)
+}
+
+// matchingItems returns the items that fit a text, in any case. An item whose value is
+// the text comes first, then labels that start with it, then labels that hold it.
+func matchingItems(items []menuItem, text string) []menuItem {
+	text = strings.ToLower(text)
+	var exact, starting, holding []menuItem
+	for _, item := range items {
+		label := strings.ToLower(item.label)
+		switch {
+		case strings.ToLower(item.value) == text:
+			exact = append(exact, item)
+		case strings.HasPrefix(strings.TrimPrefix(label, "/"), text):
+			starting = append(starting, item)
+		case strings.Contains(label, text):
+			holding = append(holding, item)
+		}
+	}
+	return slices.Concat(exact, starting, holding)
+}
+
+// lines draws the items around the selection, in at most so many rows.
+func (m *menu) lines(style *paint.Style, rows int) []string {
+	const maxLabelWidth = 48
+	rows = max(rows, 0)
+	top := max(min(m.selected-rows/2, len(m.items)-rows), 0)
+	visible := firstN(m.items[top:], rows)
+	labelWidth := 0
+	for _, item := range visible {
+		labelWidth = max(labelWidth, min(ansi.StringWidth(render.Line(item.label, 200)), maxLabelWidth))
+	}
+	var lines []string
+	for i, item := range visible {
+		label := render.Line(item.label, 200)
+		if item.note != "" {
+			label = ansi.Truncate(label, maxLabelWidth, "…")
+			label += strings.Repeat(" ", max(labelWidth-ansi.StringWidth(label), 0)+2)
+		}
+		if item.ticked {
 			label = "✓ " + label
-		}
-		if it.role == "" {
-			it.role = paint.Muted
 		}
 		if top+i == m.selected {
 			label = style.Paint(paint.Accent, "▸ "+label)
 		} else {
 			label = "  " + label
 		}
-		lines = append(lines, label+style.Paint(it.role, render.Line(it.note, 200)))
+		lines = append(lines, label+style.Paint(cmp.Or(item.noteRole, paint.Muted), render.Line(item.note, 200)))
 	}
 	return lines
 }

@@ -1,123 +1,143 @@
 package tui
 
 import (
-	"os"
-	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
-	"github.com/charmbracelet/colorprofile"
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/clients/run"
-	"github.com/luc-harness/luc/clients/tui/paint"
 )
 
-// model is the whole screen. Its parts draw themselves; it passes messages to them.
+// model is the whole interface, as Bubble Tea sees it. It connects the parts, passes
+// messages and keys to them, and stacks what they draw.
 type model struct {
-	link *link
-	job  run.Job
-	watched
-	looks
+	// These are what the other parts know about the world.
+	conn    *connection
+	term    *terminal
+	session *sessionState
+	catalog *catalog
 
-	width, height int
+	// These draw something.
+	scrollback *scrollback
+	transcript *transcript
+	dialogs    *dialogs
+	composer   *composer
+	status     *statusLine
+	inspector  *inspector
+
+	// These act on what the user or the daemon does.
+	completer *completer
+	pickers   *pickers
+	submitter *submitter
+	follower  *follower
+
+	job run.Job
 	// frameRows is the height of the last frame.
 	frameRows int
-	focused   bool
 	leaving   bool
 	suspended bool
-	failure   error
-
-	scrollback scrollback
-	transcript transcript
-	composer   composer
-	asks       asks
-	inspector  inspector
-	status     status
-	runtime    api.Runtime
-	commands   []api.Command
+	// failure is the error that ended the interface, if one did.
+	failure error
 }
 
-// looks is what the style is made from.
-type looks struct {
-	style   *paint.Style
-	dark    bool
-	profile colorprofile.Profile
-}
+func newModel(conn *connection, job run.Job, first api.Session, created bool) *model {
+	term := newTerminal()
+	session := &sessionState{Session: first, created: created}
+	m := &model{conn: conn, term: term, session: session, job: job, scrollback: &scrollback{}, composer: &composer{}}
+	m.catalog = &catalog{conn: conn, term: term, session: session, options: job.Options}
+	m.transcript = &transcript{out: m.scrollback, term: term, lucCommand: conn.lucCommand}
+	m.dialogs = &dialogs{term: term, transcript: m.transcript, composer: m.composer}
+	m.status = &statusLine{conn: conn, term: term, session: session, catalog: m.catalog, dialogs: m.dialogs}
+	m.inspector = &inspector{conn: conn, term: term, session: session, catalog: m.catalog, tab: turnTab}
+	m.completer = &completer{conn: conn, session: session, catalog: m.catalog, composer: m.composer}
+	m.pickers = &pickers{
+		conn: conn, term: term, session: session, catalog: m.catalog,
+		transcript: m.transcript, dialogs: m.dialogs, status: m.status,
+	}
+	m.submitter = &submitter{
+		conn: conn, session: session, catalog: m.catalog,
+		transcript: m.transcript, composer: m.composer, status: m.status, pickers: m.pickers,
+		options: job.Options, quit: m.quit,
+	}
+	m.follower = &follower{
+		conn: conn, term: term, session: session,
+		transcript: m.transcript, dialogs: m.dialogs, composer: m.composer, status: m.status, inspector: m.inspector,
+		completer: m.completer, submitter: m.submitter,
+		requests: &requests{conn: conn, session: session, dialogs: m.dialogs},
+		fail:     m.fail,
+	}
 
-func newModel(l *link, job run.Job, s api.Session, created bool) *model {
-	m := &model{link: l, job: job, width: 80, height: 24, watched: watched{session: s, created: created}}
-	background := os.Getenv("COLORFGBG")
-	m.dark, m.profile = !strings.HasSuffix(background, ";15") && !strings.HasSuffix(background, ";7"), colorprofile.Env(os.Environ())
-	m.transcript = transcript{out: &m.scrollback, command: l.command}
-	m.restyle()
+	// A few parts call back into parts that are made after them.
+	conn.onError = m.transcript.printError
+	m.status.onNoProvider = m.pickers.offerProviders
+	m.pickers.submit = m.submitter.submit
+	m.pickers.switchTo = m.follower.switchTo
+	m.submitter.switchTo = m.follower.switchTo
 	return m
 }
 
-func (m *model) ref() api.SessionRef { return api.SessionRef{SessionID: m.session.ID} }
-
-func (m *model) runtimeParams() api.RuntimeParams {
-	return api.RuntimeParams{SessionID: m.session.ID, Trust: m.job.Options.Trust, Extras: m.job.Options.Extras}
-}
-
-// restyle applies the theme. What is in the scrollback keeps its colours.
-func (m *model) restyle() {
-	dark, colors := m.dark, map[string]string(nil)
-	for _, theme := range m.runtime.Themes {
-		if theme.Name == m.runtime.UI.Theme {
-			dark, colors = theme.Inherits == "dark" || theme.Inherits == "auto" && dark, theme.Colors
-		}
-	}
-	m.style = paint.NewStyle(colors, dark, m.profile)
-	m.transcript.restyle(m.style, m.width)
-}
-
 func (m *model) Init() tea.Cmd {
-	const patience = 25 * time.Millisecond // for the terminal to name its background, before anything is printed for good
-	return tea.Batch(tea.RequestBackgroundColor, m.link.awaitNotice, request(m.link, api.RuntimeInspect, m.runtimeParams(), func(m *model, r api.Runtime, err error) tea.Cmd {
-		m.runtime, m.inspector.open = r, r.UI.InspectorOpen
-		m.restyle()
-		m.complain(err)
-		return after(patience, (*model).start)
-	}))
+	// The terminal gets a moment to name its background before anything is printed for good.
+	const backgroundWait = 25 * time.Millisecond
+	load := request(m.conn, api.RuntimeInspect, m.catalog.params(), func(runtime api.Runtime, err error) tea.Cmd {
+		m.catalog.setRuntime(runtime)
+		m.inspector.open = runtime.UI.InspectorOpen
+		m.conn.showError(err)
+		return after(backgroundWait, m.start)
+	})
+	return tea.Batch(tea.RequestBackgroundColor, m.conn.relayNotices(m.transcript.printNote), load)
 }
 
 func (m *model) start() tea.Cmd {
-	return tea.Batch(m.open(m.session, m.created), m.checkTrust())
+	return tea.Batch(m.follower.open(m.session.Session, m.session.created), m.checkTrust())
 }
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	var cmd tea.Cmd
 	switch msg := msg.(type) {
-	case step:
-		cmd = msg(m)
+	case callback:
+		cmd = msg()
 	case tea.KeyPressMsg:
 		cmd = m.press(msg)
 	case tea.PasteMsg:
 		m.paste(msg.Content)
 	case tea.WindowSizeMsg:
-		m.width, m.height = max(msg.Width, 4), max(msg.Height, 4)
-		m.transcript.restyle(m.style, m.width)
+		m.term.resize(msg.Width, msg.Height)
+		m.transcript.resize()
 	case tea.BackgroundColorMsg:
-		m.dark = msg.IsDark()
-		m.restyle()
+		m.term.dark = msg.IsDark()
+		m.term.restyle()
 	case tea.ColorProfileMsg:
-		m.profile = msg.Profile
-		m.restyle()
+		m.term.profile = msg.Profile
+		m.term.restyle()
 	case tea.ResumeMsg:
 		m.suspended = false
-	case tea.FocusMsg, tea.BlurMsg:
-		_, m.focused = msg.(tea.FocusMsg)
+	case tea.FocusMsg:
+		m.term.focused = true
+	case tea.BlurMsg:
+		m.term.focused = false
 	}
-	m.composer.findAttached(m.imageDir())
-	if m.leaving && len(m.scrollback.lines) == 0 && !m.scrollback.waiting {
+	m.composer.updateAttached(m.submitter.imageDir())
+	if m.leaving && m.scrollback.drained() {
 		return m, tea.Quit
 	}
-	return m, tea.Batch(cmd, m.presentAsk(), m.scrollback.cmd())
+	present := m.dialogs.present(m.inspector.mainWidth()) // This may add to the scrollback.
+	return m, tea.Batch(cmd, present, m.scrollback.requestFlush())
 }
 
+// filter turns a flush into the printing of what fits. It runs just before the program
+// acts on the message, when the frame's height is certain.
+func (m *model) filter(_ tea.Model, msg tea.Msg) tea.Msg {
+	if _, isFlush := msg.(flushMsg); isFlush {
+		return m.scrollback.flush(m.term.width, m.term.height-m.frameRows)
+	}
+	return msg
+}
+
+// quit ends the interface once the scrollback is printed.
 func (m *model) quit() tea.Cmd {
-	m.transcript.settle()
+	m.transcript.closeReply()
 	m.leaving = true
 	return nil
 }
@@ -125,18 +145,4 @@ func (m *model) quit() tea.Cmd {
 func (m *model) fail(err error) tea.Cmd {
 	m.failure = err
 	return m.quit()
-}
-
-func (m *model) complain(err error) {
-	if err != nil && m.link.ctx.Err() == nil {
-		m.transcript.say(paint.Error, err.Error())
-	}
-}
-
-// ring calls a user who may be looking elsewhere.
-func (m *model) ring(news string) tea.Cmd {
-	if m.focused {
-		return nil
-	}
-	return tea.Raw("\x1b]9;luc: " + news + "\x1b\\\a")
 }

@@ -3,6 +3,7 @@ package tui
 import (
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -12,14 +13,14 @@ import (
 	"github.com/luc-harness/luc/clients/run"
 )
 
-// unlinked returns a screen whose commands are never run, so it needs no daemon.
-func unlinked(t *testing.T) *model {
-	return newModel(&link{ctx: t.Context()}, run.Job{}, api.Session{ID: "s"}, false)
+// unconnected returns a screen whose commands are never run, so it needs no daemon.
+func unconnected(t *testing.T) *model {
+	return newModel(&connection{ctx: t.Context()}, run.Job{}, api.Session{ID: "s"}, false)
 }
 
 func (m *model) hear(turnID string, payloads ...api.Payload) {
 	for _, p := range payloads {
-		m.Update(step(func(m *model) tea.Cmd { return m.observe(api.Event{TurnID: turnID}, p, time.Time{}) }))
+		m.Update(callback(func() tea.Cmd { return m.follower.observe(api.Event{TurnID: turnID}, p, time.Time{}) }))
 	}
 }
 
@@ -38,7 +39,7 @@ func TestTheFrameFitsAnyTerminal(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			for width := 4; width <= 24; width++ {
 				for height := 4; height <= 12; height++ {
-					m := unlinked(t)
+					m := unconnected(t)
 					m.Update(tea.WindowSizeMsg{Width: width, Height: height})
 					m.hear("t", payloads...)
 					frame := m.View().Content
@@ -54,9 +55,9 @@ func TestTheFrameFitsAnyTerminal(t *testing.T) {
 }
 
 func TestASubagentIsNamedInWhatWaitedBeforeTheAttach(t *testing.T) {
-	m := unlinked(t)
-	m.attached(api.Attached{
-		Session: m.session,
+	m := unconnected(t)
+	m.follower.attached(api.Attached{
+		Session: m.session.Session,
 		Approvals: []api.PendingApproval{
 			{SessionID: "s", ApprovalRequested: api.ApprovalRequested{ApprovalID: "a", Tool: "Write"}},
 			{SessionID: "child", ApprovalRequested: api.ApprovalRequested{ApprovalID: "b", Tool: "Bash"}},
@@ -64,7 +65,7 @@ func TestASubagentIsNamedInWhatWaitedBeforeTheAttach(t *testing.T) {
 		Questions: []api.PendingQuestion{{SessionID: "child", QuestionAsked: api.QuestionAsked{QuestionID: "q"}}},
 	}, false)
 	var titles []string
-	for _, a := range m.asks.queue {
+	for _, a := range m.dialogs.queue {
 		titles = append(titles, a.title)
 	}
 	const want = "Write needs approval|A subagent: Bash needs approval|A subagent: The model asks"
@@ -74,12 +75,29 @@ func TestASubagentIsNamedInWhatWaitedBeforeTheAttach(t *testing.T) {
 }
 
 func TestAHandoffIsTriedOnce(t *testing.T) {
-	m := unlinked(t)
+	m := unconnected(t)
 	m.hear("first", api.TurnStarted{}, api.ActionRequested{ToSessionID: "gone", Action: api.ClientAction{Kind: api.ActHandoff, InitialInput: "go on"}}, api.TurnEnded{})
-	if got := m.composer.take(); got != "go on" {
+	if got := m.composer.take().text; got != "go on" {
 		t.Fatalf("the draft is %q", got)
 	}
 	if m.hear("second", api.TurnStarted{}, api.TurnEnded{}); m.composer.text != "" {
 		t.Errorf("a later turn brought back the draft %q", m.composer.text)
 	}
+}
+
+// Prompts are sent in order, so an ordered call that is made up but never run blocks them all.
+func TestAPromptCanBeSentAfterAHandoff(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := unconnected(t)
+		m.hear("t", api.ActionRequested{ToSessionID: "next", Action: api.ClientAction{Kind: api.ActHandoff}})
+		sent := false
+		go m.conn.inOrder(func() tea.Msg {
+			sent = true
+			return nil
+		})()
+		synctest.Wait()
+		if !sent {
+			t.Error("the prompt waits for a call that is never made")
+		}
+	})
 }

@@ -7,13 +7,15 @@ import (
 	"strings"
 )
 
-// blanks part words. Other spaces do not, such as the one that macOS puts in the
-// name of a screenshot.
+// blanks separate words. Other spaces do not, such as the narrow space that macOS puts
+// in the name of a screenshot.
 const blanks = " \t\n"
 
 // mentionOf returns the way to write a path in a prompt.
 func mentionOf(path string) string { return "@" + escapePath(path) }
 
+// escapePath writes a path as one word that cutWord reads back. The word goes into a
+// prompt, not to a shell.
 func escapePath(path string) string {
 	return strings.NewReplacer(`\`, `\\`, " ", `\ `, "\t", "\\\t", `'`, `\'`, `"`, `\"`).Replace(path)
 }

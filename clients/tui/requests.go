@@ -13,144 +13,203 @@ import (
 	"github.com/luc-harness/luc/clients/tui/paint"
 )
 
-// respond sends an answer. If it is refused for any cause but another's answer, the
-// user is asked again.
-func respond[P any](m *model, method api.Method[P, api.Empty], params P, again func(*model) *ask) tea.Cmd {
-	return request(m.link, method, params, func(m *model, _ api.Empty, err error) tea.Cmd {
-		if code := api.CodeOf(err); err != nil && code != api.CodeAlreadyAnswered && code != api.CodeNotFound {
-			m.complain(err)
-			m.asks.add(again(m))
+// requests makes the dialogs for what a session asks of the user, and sends the answers.
+// A request is an approval, a question of the model or an extension's dialog.
+type requests struct {
+	conn    *connection
+	session *sessionState
+	dialogs *dialogs
+}
+
+// addPending adds the requests that were waiting before this client attached.
+func (r *requests) addPending(state api.Attached) {
+	for _, pending := range state.Approvals {
+		if pending.SessionID != state.Session.ID {
+			pending.SubagentID = pending.SessionID
+		}
+		r.dialogs.add(r.approval(pending.ApprovalRequested))
+	}
+	for _, pending := range state.Questions {
+		if pending.SessionID != state.Session.ID {
+			pending.SubagentID = pending.SessionID
+		}
+		r.dialogs.add(r.question(pending.QuestionAsked, nil))
+	}
+	for _, pending := range state.Actions {
+		r.dialogs.add(r.extensionDialog(pending.ActionRequested))
+	}
+}
+
+// sendAnswer sends the answer to a request. If the daemon refuses it while the request
+// still waits, the user is asked again, with the dialog that askAgain returns.
+func sendAnswer[P any](r *requests, method api.Method[P, api.Empty], params P, askAgain func() *dialog) tea.Cmd {
+	return request(r.conn, method, params, func(_ api.Empty, err error) tea.Cmd {
+		code := api.CodeOf(err)
+		if err != nil && code != api.CodeAlreadyAnswered && code != api.CodeNotFound {
+			r.conn.showError(err)
+			r.dialogs.add(askAgain())
 		}
 		return nil
 	})
 }
 
-// goTo returns the answer that leads to another ask.
-func goTo(next func(*model) *ask) step {
-	return func(m *model) tea.Cmd {
-		m.asks.push(next(m))
-		return nil
-	}
-}
-
-func (m *model) asker(subagentID string) string {
+// titlePrefix names the subagent that asks, if it is a subagent.
+func (r *requests) titlePrefix(subagentID string) string {
 	if subagentID == "" {
 		return ""
 	}
-	return cmp.Or(m.agents[subagentID], "A subagent") + ": "
+	return cmp.Or(r.session.subagentNames[subagentID], "A subagent") + ": "
 }
 
-func (m *model) approval(r api.ApprovalRequested) *ask {
-	again := func(m *model) *ask { return m.approval(r) }
-	decide := func(decision api.Decision, remember api.Scope, reason string) func(*model) tea.Cmd {
-		return func(m *model) tea.Cmd {
-			return respond(m, api.ApprovalAnswer, api.ApprovalAnswerParams{ApprovalID: r.ApprovalID, Decision: decision, Remember: remember, Reason: reason}, again)
+func (r *requests) approval(asked api.ApprovalRequested) *dialog {
+	allow := func(remember api.Scope) callback {
+		return func() tea.Cmd {
+			return r.decide(asked, api.ApprovalAnswerParams{Decision: api.Allow, Remember: remember})
 		}
 	}
-	a := &ask{id: r.ApprovalID, title: m.asker(r.SubagentID) + r.Tool + " needs approval", hint: "y allow · n deny · esc cancel the turn"}
-	if r.Tool == "ExitPlanMode" {
-		a.title = "Approve this plan?"
+	d := &dialog{
+		requestID: asked.ApprovalID,
+		title:     r.titlePrefix(asked.SubagentID) + asked.Tool + " needs approval",
+		body:      func(style *paint.Style, width int) []string { return approvalLines(style, width, asked) },
+		hint:      "y allow · n deny · esc cancel the turn",
+		hotkeys: map[string]callback{
+			"y": allow(""),
+			"n": func() tea.Cmd {
+				r.dialogs.push(r.denial(asked))
+				return nil
+			},
+		},
 	}
-	a.body = func(style *paint.Style, width int) []string { return approvalLines(style, width, r) }
-	a.hotkeys = map[string]func(*model) tea.Cmd{"y": decide(api.Allow, "", ""), "n": goTo(func(*model) *ask {
-		return &ask{
-			id: r.ApprovalID, title: "Deny " + r.Tool + ". Tell the model why, if you like", field: new(editor), hint: "enter deny · esc back", dismiss: goTo(again),
-			answer: func(m *model, _ []item, reason string) tea.Cmd { return decide(api.Deny, "", reason)(m) },
-		}
-	})}
-	if len(r.SuggestedRules) > 0 {
-		a.hotkeys["a"], a.hotkeys["s"] = decide(api.Allow, api.ScopeProject, ""), decide(api.Allow, api.ScopeSession, "")
-		a.hint = "y allow · a always, in this project · s in this session · n deny"
+	if asked.Tool == "ExitPlanMode" {
+		d.title = "Approve this plan?"
 	}
-	return a
+	if len(asked.SuggestedRules) > 0 {
+		d.hotkeys["a"] = allow(api.ScopeProject)
+		d.hotkeys["s"] = allow(api.ScopeSession)
+		d.hint = "y allow · a always, in this project · s in this session · n deny"
+	}
+	return d
 }
 
-func approvalLines(style *paint.Style, width int, r api.ApprovalRequested) (lines []string) {
-	subject, field := render.SubjectField(r.Input)
+// denial asks why a call is denied.
+func (r *requests) denial(asked api.ApprovalRequested) *dialog {
+	return &dialog{
+		requestID: asked.ApprovalID,
+		title:     "Deny " + asked.Tool + ". Tell the model why, if you like",
+		field:     new(editor),
+		hint:      "enter deny · esc back",
+		onAnswer: func(_ []string, reason string) tea.Cmd {
+			return r.decide(asked, api.ApprovalAnswerParams{Decision: api.Deny, Reason: reason})
+		},
+		onDismiss: func() tea.Cmd {
+			r.dialogs.push(r.approval(asked))
+			return nil
+		},
+	}
+}
+
+func (r *requests) decide(asked api.ApprovalRequested, answer api.ApprovalAnswerParams) tea.Cmd {
+	answer.ApprovalID = asked.ApprovalID
+	return sendAnswer(r, api.ApprovalAnswer, answer, func() *dialog { return r.approval(asked) })
+}
+
+// approvalLines shows the whole of a call, and why it needs approval.
+func approvalLines(style *paint.Style, width int, asked api.ApprovalRequested) []string {
+	subject, subjectField := render.SubjectField(asked.Input)
+	var lines []string
 	switch {
-	case r.Preview != "" && field != "file_path":
-		lines = style.Diff(r.Preview)
-	case r.Preview != "":
-		lines = append(safeLines(subject), style.Diff(withoutHeader(r.Preview))...)
-	case r.Tool == "ExitPlanMode":
+	case asked.Preview != "" && subjectField != "file_path":
+		lines = style.Diff(asked.Preview)
+	case asked.Preview != "":
+		lines = append(safeLines(subject), style.Diff(withoutFileNames(asked.Preview))...)
+	case asked.Tool == "ExitPlanMode":
 		lines = append(style.Markdown(subject, width), "")
-	case field == "command":
+	case subjectField == "command":
 		lines = style.Code("sh", subject)
 	default:
 		lines = safeLines(subject)
 	}
-	for name, value := range gjson.ParseBytes(r.Input).ForEach {
-		if r.Preview == "" && field != "" && name.Str != field {
-			lines = append(lines, painted(style, paint.Muted, safeLines(name.Str+": "+value.Raw))...)
+	if asked.Preview == "" && subjectField != "" {
+		for name, value := range gjson.ParseBytes(asked.Input).ForEach {
+			if name.Str != subjectField {
+				lines = append(lines, paintLines(style, paint.Muted, safeLines(name.Str+": "+value.Raw))...)
+			}
 		}
 	}
-	why := "Because " + strings.ReplaceAll(r.Reason, "\n", `\n`)
-	if len(r.SuggestedRules) > 0 {
-		why += "\nTo remember: " + strings.Join(r.SuggestedRules, ", ")
+	why := "Because " + strings.ReplaceAll(asked.Reason, "\n", `\n`)
+	if len(asked.SuggestedRules) > 0 {
+		why += "\nTo remember: " + strings.Join(asked.SuggestedRules, ", ")
 	}
-	return append(lines, painted(style, paint.Muted, paint.Wrap(why, width))...)
+	return append(lines, paintLines(style, paint.Muted, paint.Wrap(why, width))...)
 }
 
-// question asks the one after those that have their answers.
-func (m *model) question(r api.QuestionAsked, answers []string) *ask {
-	again := func(m *model) *ask { return m.question(r, nil) }
-	var q api.Question
-	if len(answers) < len(r.Questions) {
-		q = r.Questions[len(answers)]
+// question returns the dialog for the first of the model's questions that has no answer yet.
+func (r *requests) question(asked api.QuestionAsked, answers []string) *dialog {
+	var current api.Question
+	if len(answers) < len(asked.Questions) {
+		current = asked.Questions[len(answers)]
 	}
-	a := &ask{
-		id: r.QuestionID, title: m.asker(r.SubagentID) + cmp.Or(q.Header, "The model asks"), field: new(editor), many: q.MultiSelect,
-		body: func(_ *paint.Style, width int) []string { return paint.Wrap(q.Question, width) },
-		hint: map[bool]string{true: "space ticks · "}[q.MultiSelect] + "choose, or type an answer · enter sends · esc declines",
-		dismiss: func(m *model) tea.Cmd {
-			return respond(m, api.QuestionAnswer, api.QuestionAnswerParams{QuestionID: r.QuestionID}, again)
+	send := func(answers []string) tea.Cmd {
+		params := api.QuestionAnswerParams{QuestionID: asked.QuestionID, Answers: answers}
+		return sendAnswer(r, api.QuestionAnswer, params, func() *dialog { return r.question(asked, nil) })
+	}
+	d := &dialog{
+		requestID:   asked.QuestionID,
+		title:       r.titlePrefix(asked.SubagentID) + cmp.Or(current.Header, "The model asks"),
+		body:        func(_ *paint.Style, width int) []string { return paint.Wrap(current.Question, width) },
+		field:       new(editor),
+		multiSelect: current.MultiSelect,
+		hint:        "choose, or type an answer · enter sends · esc declines",
+		onAnswer: func(chosen []string, typed string) tea.Cmd {
+			answers := append(slices.Clip(answers), cmp.Or(typed, strings.Join(chosen, ", ")))
+			if len(answers) < len(asked.Questions) {
+				r.dialogs.push(r.question(asked, answers))
+				return nil
+			}
+			return send(answers)
 		},
+		onDismiss: func() tea.Cmd { return send(nil) },
 	}
-	for _, option := range q.Options {
-		a.menu.items = append(a.menu.items, item{value: option.Label, label: option.Label, note: option.Description})
+	if current.MultiSelect {
+		d.hint = "space ticks · " + d.hint
 	}
-	a.answer = func(m *model, chosen []item, text string) tea.Cmd {
-		var labels []string
-		for _, it := range chosen {
-			labels = append(labels, it.value)
-		}
-		answers := append(slices.Clip(answers), cmp.Or(text, strings.Join(labels, ", ")))
-		if len(answers) < len(r.Questions) {
-			m.asks.push(m.question(r, answers))
-			return nil
-		}
-		return respond(m, api.QuestionAnswer, api.QuestionAnswerParams{QuestionID: r.QuestionID, Answers: answers}, again)
+	for _, option := range current.Options {
+		d.menu.items = append(d.menu.items, menuItem{value: option.Label, label: option.Label, note: option.Description})
 	}
-	return a
+	return d
 }
 
-func (m *model) dialog(r api.ActionRequested) *ask {
-	again := func(m *model) *ask { return m.dialog(r) }
-	a := &ask{id: r.ActionID, title: r.By + ": " + r.Action.Title, hint: "enter chooses · esc dismisses"}
-	a.body = func(style *paint.Style, width int) []string {
-		if r.Action.Render == "markdown" {
-			return style.Markdown(r.Action.Body, width)
+func (r *requests) extensionDialog(asked api.ActionRequested) *dialog {
+	action := asked.Action
+	send := func(chosen []string, typed string) tea.Cmd {
+		params := api.ActionAnswerParams{ActionID: asked.ActionID, ChoiceID: firstOr(chosen, ""), Input: typed}
+		return sendAnswer(r, api.ActionAnswer, params, func() *dialog { return r.extensionDialog(asked) })
+	}
+	d := &dialog{
+		requestID: asked.ActionID,
+		title:     asked.By + ": " + action.Title,
+		body: func(style *paint.Style, width int) []string {
+			if action.Render == "markdown" {
+				return style.Markdown(action.Body, width)
+			}
+			return paint.Wrap(action.Body, width)
+		},
+		hint:      "enter chooses · esc dismisses",
+		onAnswer:  send,
+		onDismiss: func() tea.Cmd { return send(nil, "") },
+	}
+	if action.Input.Enabled {
+		d.field = new(editor)
+		d.field.set(action.Input.Value)
+		if action.Input.Placeholder != "" {
+			d.hint = action.Input.Placeholder + " · " + d.hint
 		}
-		return paint.Wrap(r.Action.Body, width)
 	}
-	if in := r.Action.Input; in.Enabled {
-		a.field, a.hint = &editor{text: in.Value, at: len(in.Value)}, strings.TrimPrefix(in.Placeholder+" · "+a.hint, " · ")
-	}
-	for i, option := range r.Action.Options {
-		if a.menu.items = append(a.menu.items, item{value: option.ID, label: cmp.Or(option.Label, option.ID)}); option.Primary {
-			a.menu.selected = i
+	for i, option := range action.Options {
+		d.menu.items = append(d.menu.items, menuItem{value: option.ID, label: cmp.Or(option.Label, option.ID)})
+		if option.Primary {
+			d.menu.selected = i
 		}
 	}
-	a.answer = func(m *model, chosen []item, text string) tea.Cmd {
-		return respond(m, api.ActionAnswer, api.ActionAnswerParams{ActionID: r.ActionID, ChoiceID: first(chosen, ""), Input: text}, again)
-	}
-	a.dismiss = func(m *model) tea.Cmd { return a.answer(m, nil, "") }
-	return a
-}
-
-func first(chosen []item, otherwise string) string {
-	if len(chosen) == 0 {
-		return otherwise
-	}
-	return chosen[0].value
+	return d
 }

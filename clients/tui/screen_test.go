@@ -20,7 +20,7 @@ import (
 type screen struct{ *model }
 
 func newScreen(t *testing.T, events ...api.Payload) screen {
-	s := screen{newModel(&link{ctx: t.Context()}, run.Job{}, api.Session{ID: "s"}, false)}
+	s := screen{newModel(&connection{ctx: t.Context()}, run.Job{}, api.Session{ID: "s"}, false)}
 	s.receive(api.TurnStarted{})
 	s.receive(events...)
 	return s
@@ -28,7 +28,7 @@ func newScreen(t *testing.T, events ...api.Payload) screen {
 
 func (s screen) receive(events ...api.Payload) {
 	for _, p := range events {
-		s.Update(step(func(m *model) tea.Cmd { return m.observe(api.Event{TurnID: "t"}, p, time.Now()) }))
+		s.Update(callback(func() tea.Cmd { return s.follower.observe(api.Event{TurnID: "t"}, p, time.Now()) }))
 	}
 }
 
@@ -46,12 +46,12 @@ func TestEveryWaitIsNamedAndCanBeCancelled(t *testing.T) {
 	}
 	for phase, event := range waits {
 		s := newScreen(t, event)
-		s.asks.armed = true // as it is after a moment
-		if line := ansi.Strip(s.statusLine(80)); !strings.HasPrefix(line, "  "+string(phase)+" ") {
+		s.dialogs.focused = true // as it is after a moment
+		if line := ansi.Strip(s.status.line(80)); !strings.HasPrefix(line, "  "+string(phase)+" ") {
 			t.Errorf("%s: the status is %q", phase, line)
 		}
-		if s.Update(tea.KeyPressMsg{Code: tea.KeyEscape}); s.status.wait != "cancelling" {
-			t.Errorf("%s: after esc it waits for %q", phase, s.status.wait)
+		if s.Update(tea.KeyPressMsg{Code: tea.KeyEscape}); s.status.wait.name != "cancelling" {
+			t.Errorf("%s: after esc it waits for %q", phase, s.status.wait.name)
 		}
 	}
 }
@@ -77,7 +77,7 @@ func TestACollapsedPasteCanBeExpandedAndEdited(t *testing.T) {
 	}
 	s.Update(tea.KeyPressMsg{Code: 'x', Mod: tea.ModCtrl})
 	s.Update(tea.KeyPressMsg{Code: tea.KeyBackspace})
-	if frame, draft := s.frame(), s.composer.take(); !strings.Contains(frame, "last") || draft != strings.Repeat("line\n", 20)+"last" {
+	if frame, draft := s.frame(), s.composer.take().text; !strings.Contains(frame, "last") || draft != strings.Repeat("line\n", 20)+"last" {
 		t.Errorf("expanded: %q, with the draft %q", frame, draft)
 	}
 }
@@ -86,7 +86,7 @@ func TestTheFrameDoesNotGrowWithTheHistory(t *testing.T) {
 	s, first := newScreen(t), ""
 	for i := range 100 {
 		s.receive(api.MessageDelta{Kind: api.DeltaText, Text: "under way"})
-		live := strings.Join(s.transcript.live(), "\n")
+		live := strings.Join(s.transcript.liveLines(), "\n")
 		if i == 0 {
 			first = live
 		}
@@ -115,7 +115,7 @@ func TestColoursFollowTheEnvironmentAndTheBackground(t *testing.T) {
 	for name, value := range map[string]string{"TERM": "xterm-256color", "COLORTERM": "truecolor", "NO_COLOR": "", "COLORFGBG": ""} {
 		t.Setenv(name, value)
 	}
-	accent := func(s screen) string { return s.style.Paint(paint.Accent, "a") }
+	accent := func(s screen) string { return s.term.style.Paint(paint.Accent, "a") }
 	s := newScreen(t)
 	dark := accent(s)
 	s.Update(tea.BackgroundColorMsg{Color: color.White})

@@ -7,60 +7,66 @@ import (
 	"github.com/charmbracelet/x/ansi"
 )
 
-// scrollback holds finished lines until they are printed above the frame. That
-// takes free rows, so they go a screenful at a time.
+// scrollback holds finished lines until they are printed above the frame. Printing
+// needs free rows, so the lines go a screenful at a time.
 type scrollback struct {
-	lines   []string
-	waiting bool // a flush is on its way
-	// unspaced says that the last line has text.
-	unspaced bool
+	lines []string
+	// flushRequested is set while a flushMsg is on its way.
+	flushRequested bool
+	// endsWithText says that the last line is not empty.
+	endsWithText bool
 }
 
-type flush struct{}
+// A flushMsg asks for the next screenful to be printed. See model.filter.
+type flushMsg struct{}
 
 func (s *scrollback) print(lines ...string) {
 	for _, line := range lines {
-		s.lines, s.unspaced = append(s.lines, line), line != ""
+		s.lines = append(s.lines, line)
+		s.endsWithText = line != ""
 	}
 }
 
-// gap makes sure of one empty line.
+// gap prints an empty line, unless the last line is empty already.
 func (s *scrollback) gap() {
-	if s.unspaced {
+	if s.endsWithText {
 		s.print("")
 	}
 }
 
-func (s *scrollback) cmd() tea.Cmd {
-	if s.waiting || len(s.lines) == 0 {
+func (s *scrollback) drained() bool { return len(s.lines) == 0 && !s.flushRequested }
+
+func (s *scrollback) requestFlush() tea.Cmd {
+	if s.flushRequested || len(s.lines) == 0 {
 		return nil
 	}
-	s.waiting = true
-	return func() tea.Msg { return flush{} }
+	s.flushRequested = true
+	return func() tea.Msg { return flushMsg{} }
 }
 
-// intercept turns a flush into the printing of what fits. It runs just before the
-// program acts on the message, when the frame's height is certain.
-func (s *scrollback) intercept(msg tea.Msg, width, free int) tea.Msg {
-	if _, isFlush := msg.(flush); !isFlush {
-		return msg
-	}
-	s.waiting = false
-	var chunk []string
-	for free = max(free, 1); len(s.lines) > 0; s.lines = s.lines[1:] {
+// flush returns the message that prints as many lines as fit in the free rows.
+func (s *scrollback) flush(width, freeRows int) tea.Msg {
+	s.flushRequested = false
+	freeRows = max(freeRows, 1)
+	var printed []string
+	for len(s.lines) > 0 {
 		line := s.lines[0]
-		if expanded := expandTabs(line); ansi.StringWidth(expanded) > width { // the renderer counts a tab as nothing
+		if expanded := expandTabs(line); ansi.StringWidth(expanded) > width { // Bubble Tea counts a tab as no width.
 			line = expanded
 		}
 		rows := 1 + max(ansi.StringWidth(line)-1, 0)/width
-		if rows > free && len(chunk) > 0 {
+		if rows > freeRows && len(printed) > 0 {
 			break
 		}
-		if rows > free { // only now is a line cut, which copying would keep
+		s.lines = s.lines[1:]
+		if rows > freeRows { // A line is broken only as a last resort, since copying it would keep the breaks.
 			parts := strings.Split(ansi.Hardwrap(line, width, true), "\n")
-			s.lines, line, rows = append(parts, s.lines[1:]...), parts[0], 1
+			s.lines = append(parts[1:], s.lines...)
+			line = parts[0]
+			rows = 1
 		}
-		chunk, free = append(chunk, line), free-rows
+		printed = append(printed, line)
+		freeRows -= rows
 	}
-	return tea.Println(strings.Join(chunk, "\n") + ansi.ResetStyle)()
+	return tea.Println(strings.Join(printed, "\n") + ansi.ResetStyle)()
 }

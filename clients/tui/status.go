@@ -14,98 +14,139 @@ import (
 	"github.com/luc-harness/luc/clients/tui/paint"
 )
 
-// status is what the status line shows beyond the session.
-type status struct {
-	wait  string
-	since time.Time
-	// waits counts them, so that the clock of an earlier one stops.
-	waits          int
+// statusLine shows what is being waited for and for how long, the model, the mode, how
+// full the context window is, and the cost.
+type statusLine struct {
+	conn    *connection
+	term    *terminal
+	session *sessionState
+	catalog *catalog
+	dialogs *dialogs
+	// onNoProvider is called when measuring shows that no provider is set up.
+	onNoProvider func(error) tea.Cmd
+
+	wait wait
+	// tokens is how many of the window's tokens are in use.
 	tokens, window int
 }
 
-// waitFor names what is being waited for. With nothing, no clock runs.
-func (m *model) waitFor(what string) tea.Cmd {
-	if what == m.status.wait {
-		return nil
-	}
-	m.status.wait, m.status.since = what, time.Now()
-	m.status.waits++
-	var tick step
-	own := m.status.waits
-	tick = func(m *model) tea.Cmd {
-		if m.status.waits != own || what == "" {
-			return nil
-		}
-		return after(time.Second-time.Since(m.status.since)%time.Second, tick)
-	}
-	return tick(m)
+// A wait is something that the user is waiting for. Without a name there is no wait.
+type wait struct {
+	name  string
+	since time.Time
+	// number counts the waits, so that the clock of an earlier wait stops.
+	number int
 }
 
-// measure asks how full the window is, which also shows whether there is a provider.
-func (m *model) measure() tea.Cmd {
-	id := m.session.ID
-	return request(m.link, api.SessionContext, api.ContextParams{SessionID: id}, func(m *model, b api.Breakdown, err error) tea.Cmd {
-		switch {
-		case id != m.session.ID:
-		case api.CodeOf(err) == api.CodeNoProvider && m.turn.id == "":
-			return m.guide(err)
-		case err == nil:
-			m.status.tokens, m.status.window, m.session.Model = b.Tokens, b.ContextWindow, cmp.Or(m.session.Model, b.Model)
+func (s *statusLine) reset() {
+	s.wait = wait{}
+	s.tokens = 0
+	s.window = 0
+}
+
+// waitFor names what is being waited for, and starts its clock. With "", no clock runs.
+func (s *statusLine) waitFor(name string) tea.Cmd {
+	if name == s.wait.name {
+		return nil
+	}
+	s.wait = wait{name: name, since: time.Now(), number: s.wait.number + 1}
+	return s.tick(s.wait.number)
+}
+
+// waitForTurn shows what the running turn waits for, or nothing if no turn runs.
+func (s *statusLine) waitForTurn() tea.Cmd { return s.waitFor(s.session.activity()) }
+
+// tick has the frame drawn again at each full second of a wait.
+func (s *statusLine) tick(number int) tea.Cmd {
+	if s.wait.number != number || s.wait.name == "" {
+		return nil
+	}
+	untilNextSecond := time.Second - time.Since(s.wait.since)%time.Second
+	return after(untilNextSecond, func() tea.Cmd { return s.tick(number) })
+}
+
+// measureContext asks how full the window is, which also shows whether there is a provider.
+func (s *statusLine) measureContext() tea.Cmd {
+	id := s.session.ID
+	return request(s.conn, api.SessionContext, api.ContextParams{SessionID: id}, func(breakdown api.Breakdown, err error) tea.Cmd {
+		if id != s.session.ID {
+			return nil
+		}
+		if api.CodeOf(err) == api.CodeNoProvider && !s.session.busy() {
+			return s.onNoProvider(err)
+		}
+		if err == nil {
+			s.tokens = breakdown.Tokens
+			s.window = breakdown.ContextWindow
+			s.session.Model = cmp.Or(s.session.Model, breakdown.Model)
 		}
 		return nil
 	})
 }
 
-func (m *model) statusLine(width int) string {
-	name := render.Line(cmp.Or(m.session.Model, "no model"), 100)
-	line := m.statusWith(name)
-	if _, bare, _ := strings.Cut(name, "/"); ansi.StringWidth(line) > width && bare != "" {
-		line = m.statusWith(bare)
+// line leaves out the model's provider if the line would not fit otherwise.
+func (s *statusLine) line(width int) string {
+	name := render.Line(cmp.Or(s.session.Model, "no model"), 100)
+	line := s.lineWithModel(name)
+	_, withoutProvider, _ := strings.Cut(name, "/")
+	if ansi.StringWidth(line) > width && withoutProvider != "" {
+		return s.lineWithModel(withoutProvider)
 	}
 	return line
 }
 
-func (m *model) statusWith(modelName string) string {
-	muted := func(text string) string { return m.style.Paint(paint.Muted, text) }
+func (s *statusLine) lineWithModel(name string) string {
+	muted := func(text string) string { return s.term.style.Paint(paint.Muted, text) }
 	var parts []string
-	if wait := m.status.wait; wait != "" {
-		role := paint.Accent
-		if phrases := m.runtime.UI.AgentStatuses; wait == string(api.PhaseGenerating) && len(phrases) > 0 {
-			wait = phrases[m.status.waits%len(phrases)]
-		}
-		if !m.offline && m.asks.fromSession() {
-			wait = string(api.PhaseApproval)
-		}
-		if m.offline || wait == string(api.PhaseApproval) || wait == string(api.PhaseRetrying) {
-			role = paint.Warn
-		}
-		parts = append(parts, m.style.Paint(role, render.Line(wait, 40)+" "+time.Since(m.status.since).Truncate(time.Second).String()))
+	if s.wait.name != "" {
+		parts = append(parts, s.waitPart())
 	}
-	mode, role := m.mode(), paint.Muted
+	parts = append(parts, muted(name), s.modePart(), muted(s.contextText()), muted(s.costText()))
+	if s.session.Tasks > 0 {
+		parts = append(parts, muted(plural(s.session.Tasks, "task")))
+	}
+	if s.session.otherClients > 0 {
+		parts = append(parts, muted("+"+plural(s.session.otherClients, "client")))
+	}
+	return "  " + strings.Join(parts, s.term.style.Paint(paint.Subtle, " · "))
+}
+
+func (s *statusLine) waitPart() string {
+	name := s.wait.name
+	phrases := s.catalog.runtime.UI.AgentStatuses
+	if name == string(api.PhaseGenerating) && len(phrases) > 0 {
+		name = phrases[s.wait.number%len(phrases)]
+	}
+	if !s.session.offline && s.dialogs.hasRequest() {
+		name = string(api.PhaseApproval)
+	}
+	role := paint.Accent
+	if s.session.offline || name == string(api.PhaseApproval) || name == string(api.PhaseRetrying) {
+		role = paint.Warn
+	}
+	elapsed := time.Since(s.wait.since).Truncate(time.Second)
+	return s.term.style.Paint(role, render.Line(name, 40)+" "+elapsed.String())
+}
+
+func (s *statusLine) modePart() string {
+	mode := s.session.mode()
+	role := paint.Muted
 	if mode == api.ModeAuto {
 		role = paint.Warn
 	}
-	used := "–"
-	if m.status.window > 0 || m.session.Usage == (api.Usage{}) {
-		used = fmt.Sprint(100 * m.status.tokens / max(m.status.window, 1))
-	}
-	cost := "$?"
-	if m.session.CostUSD != nil || m.session.Usage == (api.Usage{}) {
-		cost = fmt.Sprintf("$%.2f", m.session.Known())
-	}
-	parts = append(parts, muted(modelName), m.style.Paint(role, render.Safe(string(mode))), muted(used+"% context"), muted(cost))
-	if m.session.Tasks > 0 {
-		parts = append(parts, muted(plural(m.session.Tasks, "task")))
-	}
-	if m.others > 0 {
-		parts = append(parts, muted("+"+plural(m.others, "client")))
-	}
-	return "  " + strings.Join(parts, m.style.Paint(paint.Subtle, " · "))
+	return s.term.style.Paint(role, render.Safe(string(mode)))
 }
 
-func (m *model) mode() api.PermissionMode {
-	if m.session.Planning {
-		return api.ModePlan
+func (s *statusLine) contextText() string {
+	if s.window <= 0 && s.session.Usage != (api.Usage{}) {
+		return "–% context"
 	}
-	return cmp.Or(m.turn.mode, m.session.PermissionMode)
+	return fmt.Sprintf("%d%% context", 100*s.tokens/max(s.window, 1))
+}
+
+func (s *statusLine) costText() string {
+	if s.session.CostUSD == nil && s.session.Usage != (api.Usage{}) {
+		return "$?"
+	}
+	return fmt.Sprintf("$%.2f", s.session.Known())
 }

@@ -7,109 +7,142 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/luc-harness/luc/api"
-	"github.com/luc-harness/luc/clients/tui/paint"
 )
 
-// send submits the draft.
-func (m *model) send(whenBusy api.WhenBusy) tea.Cmd {
-	incidental := m.composer.incidental
-	return m.submitDraft(m.composer.take(), incidental, whenBusy)
+// submitter sends prompts and slash commands to the daemon, and cancels them.
+type submitter struct {
+	conn       *connection
+	session    *sessionState
+	catalog    *catalog
+	transcript *transcript
+	composer   *composer
+	status     *statusLine
+	pickers    *pickers
+	options    api.TurnOptions
+	quit       callback
+	// switchTo is follower.switchTo.
+	switchTo func(id string, byCommand bool) tea.Cmd
+}
+
+// submitDraft sends what is in the composer.
+func (s *submitter) submitDraft(whenBusy api.WhenBusy) tea.Cmd {
+	return s.send(s.composer.take(), whenBusy)
 }
 
 // submit sends a prompt that was not written in the composer.
-func (m *model) submit(text string) tea.Cmd {
-	return m.submitDraft(text, nil, api.BusyQueue)
-}
+func (s *submitter) submit(text string) tea.Cmd { return s.send(draft{text: text}, api.BusyQueue) }
 
-// submitDraft sends a prompt with its images. One that is refused returns to the composer.
-func (m *model) submitDraft(text string, incidental map[string]bool, whenBusy api.WhenBusy) tea.Cmd {
-	prompt := strings.TrimSpace(text)
-	if name, slashed := strings.CutPrefix(prompt, "/"); slashed && !strings.ContainsAny(name, " /.\n") {
-		if cmd, taken := m.bareCommand(name); taken {
-			return cmd
-		}
-	}
-	if script, isShell := strings.CutPrefix(prompt, "!"); isShell {
-		prompt = "/shell " + script
-	} else if !strings.HasPrefix(prompt, "/") {
-		prompt = text
-	}
-	if strings.TrimSpace(prompt) == "" {
+func (s *submitter) send(d draft, whenBusy api.WhenBusy) tea.Cmd {
+	trimmed := strings.TrimSpace(d.text)
+	if trimmed == "" {
 		return nil
 	}
-	params := api.StartParams{SessionRef: m.ref(), Prompt: prompt, WhenBusy: whenBusy, TurnOptions: m.job.Options}
-	dir := m.imageDir()
-	then := func(m *model, turn api.TurnRef, err error) tea.Cmd {
-		sent := m.waitFor(m.turn.phaseOrIdle())
-		if err == nil {
-			return tea.Batch(sent, m.began(turn))
+	if script, isScript := strings.CutPrefix(trimmed, "!"); isScript {
+		return s.startTurn("/shell "+script, d, whenBusy)
+	}
+	name, isCommand := strings.CutPrefix(trimmed, "/")
+	if !isCommand {
+		return s.startTurn(d.text, d, whenBusy)
+	}
+	if !strings.ContainsAny(name, " /.\n") { // It has no arguments, and is not a path.
+		command := s.catalog.command(name)
+		switch {
+		case name == "exit" || name == "quit":
+			return s.quit()
+		case command.Picker != "":
+			return s.pickers.pickArgument(command)
+		case command.Name == "":
+			return s.lookUpCommand(name)
 		}
-		if !strings.HasPrefix(prompt, "/login") {
-			m.composer.giveBack(text, incidental)
+	}
+	return s.startTurn(trimmed, d, whenBusy)
+}
+
+// lookUpCommand deals with a name that is not in the catalog. The command may be new,
+// or be written in another case or without its plugin's prefix.
+func (s *submitter) lookUpCommand(name string) tea.Cmd {
+	return s.catalog.reloadCommands(func() tea.Cmd {
+		found := matchingItems(s.catalog.commandItems(), name)
+		if len(found) > 0 && strings.HasSuffix(":"+strings.ToLower(found[0].value), ":"+strings.ToLower(name)) {
+			return s.submit("/" + found[0].value)
+		}
+		s.transcript.printError("There is no command /" + name + "; /help lists them.")
+		return nil
+	})
+}
+
+// startTurn sends a prompt with the images of its draft. If it is refused, the draft returns to the composer.
+func (s *submitter) startTurn(prompt string, d draft, whenBusy api.WhenBusy) tea.Cmd {
+	params := api.StartParams{SessionRef: s.session.ref(), Prompt: prompt, WhenBusy: whenBusy, TurnOptions: s.options}
+	imageDir := s.imageDir()
+	answered := func(turn api.TurnRef, err error) tea.Cmd {
+		clock := s.status.waitForTurn()
+		if err == nil {
+			return tea.Batch(clock, s.accepted(turn))
+		}
+		if !strings.HasPrefix(prompt, "/login") { // Its text may hold a key.
+			s.composer.giveBack(d)
 		}
 		if api.CodeOf(err) == api.CodeNoProvider {
-			return m.guide(err)
+			return s.pickers.offerProviders(err)
 		}
-		m.complain(err)
-		return sent
+		s.conn.showError(err)
+		return clock
 	}
-	l := m.link
-	return tea.Batch(m.waitFor(cmp.Or(m.turn.phaseOrIdle(), "sending")), l.inOrder(func() tea.Msg {
-		var err error
-		params.Attachments, err = readImages(findImages(text, dir, incidental), l.remote)
+	send := func() tea.Msg {
+		attachments, err := readImages(findImages(d.text, imageDir, d.ignoredImages), s.conn.remote)
 		if err != nil {
-			return step(func(m *model) tea.Cmd { return then(m, api.TurnRef{}, err) })
+			return callback(func() tea.Cmd { return answered(api.TurnRef{}, err) })
 		}
-		return request(l, api.TurnStart, params, then)()
-	}))
-}
-
-// bareCommand deals with one that has no arguments, if that is this client's part.
-func (m *model) bareCommand(name string) (cmd tea.Cmd, taken bool) {
-	switch command := m.command(name); {
-	case name == "exit" || name == "quit":
-		return m.quit(), true
-	case command.Picker != "":
-		return m.pick(command), true
-	case command.Name != "":
-		return nil, false
+		params.Attachments = attachments
+		return request(s.conn, api.TurnStart, params, answered)()
 	}
-	return fetch(m.link, api.CommandList, m.runtimeParams(), func(m *model, list api.Commands) tea.Cmd { // it may be new
-		m.commands = list.Commands
-		if found := matching(m.commandItems(), name); len(found) > 0 && strings.HasSuffix(":"+strings.ToLower(found[0].value), ":"+strings.ToLower(name)) {
-			return m.submit("/" + found[0].value)
-		}
-		m.transcript.say(paint.Error, "There is no command /"+name+"; /help lists them.")
-		return nil
-	}), true
+	return tea.Batch(s.status.waitFor(cmp.Or(s.session.activity(), "sending")), s.conn.inOrder(send))
 }
 
-// takeBack returns a queued prompt to the composer.
-func (m *model) takeBack(in api.InputQueued) tea.Cmd {
-	m.composer.paste(in.Message().Text)
-	return fetch(m.link, api.TurnCancel, api.CancelParams{SessionRef: m.ref(), TurnID: in.InputID}, nil)
+// imageDir is where the relative path of an image starts. Images are always files of this machine.
+func (s *submitter) imageDir() string {
+	if s.conn.remote {
+		return "."
+	}
+	return s.session.Cwd
 }
 
-// began notes a turn as this client's, and grants its command's wish.
-func (m *model) began(turn api.TurnRef) tea.Cmd {
-	if m.mine = append(tail(m.mine, 100), turn.TurnID); turn.Wish == nil {
+// accepted notes a turn as this client's, and does what the turn's command asks of the client.
+func (s *submitter) accepted(turn api.TurnRef) tea.Cmd {
+	const maxOwnTurns = 100
+	s.session.ownTurns = append(lastN(s.session.ownTurns, maxOwnTurns), turn.TurnID)
+	if turn.Wish == nil {
 		return nil
 	}
-	switch value := turn.Wish.Value; turn.Wish.Kind {
+	value := turn.Wish.Value
+	switch turn.Wish.Kind {
 	case api.WishExit:
-		return m.quit()
+		return s.quit()
 	case api.WishSwitch:
-		return m.switchTo(value, true)
+		return s.switchTo(value, true)
 	case api.WishCopy:
-		m.transcript.note("Copied, if the terminal allows it.")
+		s.transcript.printNote("Copied, if the terminal allows it.")
 		return tea.SetClipboard(value)
 	case api.WishLogin:
-		m.askKey(value)
+		s.pickers.askForKey(value)
 	case api.WishTheme:
-		m.runtime.UI.Theme = value
-		m.restyle()
+		s.catalog.useTheme(value)
 	case api.WishKeys:
-		m.transcript.block(m.style.Markdown(keyHelp, m.width-1))
+		s.transcript.printMarkdown(keyHelp)
 	}
 	return nil
+}
+
+func (s *submitter) cancelTurn() tea.Cmd {
+	cancel := fetch(s.conn, api.TurnCancel, api.CancelParams{SessionRef: s.session.ref()}, func(api.TurnRef) tea.Cmd {
+		return s.status.waitForTurn()
+	})
+	return tea.Batch(s.status.waitFor("cancelling"), cancel)
+}
+
+// takeBack cancels a queued prompt, and returns it to the composer.
+func (s *submitter) takeBack(input api.InputQueued) tea.Cmd {
+	s.composer.insertCollapsed(input.Message().Text)
+	return fetch(s.conn, api.TurnCancel, api.CancelParams{SessionRef: s.session.ref(), TurnID: input.InputID}, nil)
 }

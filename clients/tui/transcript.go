@@ -12,215 +12,262 @@ import (
 	"github.com/luc-harness/luc/clients/tui/paint"
 )
 
-// transcript turns events into finished lines, and knows those that are not finished.
+// transcript turns events into finished lines, and holds the lines that may still change.
 type transcript struct {
-	out   *scrollback
-	style *paint.Style
-	width int
-	dir   string // paths are shown relative to it
-	// command is how a suggested command begins, as in sdk.Options.Command.
-	command string
+	out  *scrollback
+	term *terminal
+	// lucCommand is how a suggested command begins, as in sdk.Options.Command.
+	lucCommand string
+	// dir is the folder that paths are shown relative to.
+	dir string
 
-	reply    *paint.Stream
-	streamed int    // bytes of the reply's text so far
-	thought  string // the end of the thinking so far
-	// spoke is the last turn with a reply, and echoed the last whose command was shown.
-	spoke, echoed string
-	inCalls       bool // the last line is a call's
-	calls         []*call
-	queued        []api.InputQueued
-	folds         []fold
+	// reply is the reply being written, if any, and replyBytes is its length so far.
+	reply      *paint.Stream
+	replyBytes int
+	// thinking is the end of the model's thinking so far.
+	thinking string
+	// repliedTurn is the last turn that had a reply.
+	repliedTurn string
+	// echoedTurn is the last turn whose slash command was shown as its prompt.
+	echoedTurn string
+	// afterResult says that the last line is a call's result, which the next result follows without a gap.
+	afterResult bool
+	calls       []*toolCall
+	queued      []api.InputQueued
+	folds       []fold
 }
 
-// fold is something that was left out, and can be shown on demand.
+// A fold is something that was left out, and that ctrl+o shows in full.
 type fold struct {
 	title string
-	lines func(*paint.Style, int) []string
+	draw  drawFunc
 }
 
-func (t *transcript) restyle(style *paint.Style, width int) {
-	if t.style, t.width = style, width; t.reply != nil {
-		t.reply.SetWidth(width - 1)
+// reset finishes the open reply, and forgets the session.
+func (t *transcript) reset() {
+	t.closeReply()
+	*t = transcript{out: t.out, term: t.term, lucCommand: t.lucCommand}
+}
+
+func (t *transcript) resize() {
+	if t.reply != nil {
+		t.reply.SetWidth(t.term.textWidth())
 	}
 }
 
-func (t *transcript) fold(f fold) {
-	const most = 200
-	t.folds = append(t.folds[max(len(t.folds)-most, 0):], f)
+func (t *transcript) addFold(title string, draw drawFunc) {
+	const maxFolds = 200
+	t.folds = append(lastN(t.folds, maxFolds), fold{title, draw})
 }
 
-// block prints lines apart from those before.
-func (t *transcript) block(lines []string) {
+// printBlock prints lines after an empty line.
+func (t *transcript) printBlock(lines ...string) {
 	t.out.gap()
 	t.out.print(lines...)
-	t.inCalls = false
+	t.afterResult = false
 }
 
-func (t *transcript) say(role paint.Role, text string) {
-	t.block(painted(t.style, role, paint.Wrap(run.RetargetAdvice(text, t.command), t.width-1)))
+func (t *transcript) printMarkdown(text string) {
+	t.printBlock(t.term.style.Markdown(text, t.term.textWidth())...)
 }
 
-func (t *transcript) note(text string) { t.say(paint.Muted, text) }
+// printMessage prints a message from luc itself.
+func (t *transcript) printMessage(role paint.Role, text string) {
+	lines := paint.Wrap(run.RetargetAdvice(text, t.lucCommand), t.term.textWidth())
+	t.printBlock(paintLines(t.term.style, role, lines)...)
+}
 
-func (t *transcript) prompt(text string, images int) {
-	const most = 20
-	lines := paint.Wrap(strings.Trim(text[:min(len(text), 64<<10)], "\n "), t.width-3)
-	if len(lines) > most {
-		t.fold(fold{"prompt: " + render.Line(text, 60), func(_ *paint.Style, width int) []string { return paint.Wrap(text, width) }})
-		lines = append(lines[:most-1], "… ctrl+o shows the rest")
+func (t *transcript) printNote(text string) { t.printMessage(paint.Muted, text) }
+
+func (t *transcript) printError(text string) { t.printMessage(paint.Error, text) }
+
+// printHeader starts a session's part of the scrollback.
+func (t *transcript) printHeader(session api.Session) {
+	t.dir = session.Cwd
+	about := render.Line(cmp.Or(session.Name, session.Title)+" "+session.Cwd, 200)
+	t.printBlock(t.term.style.Bold("luc") + " " + t.term.style.Paint(paint.Muted, about))
+}
+
+func (t *transcript) printPrompt(text string, images int) {
+	const maxLines, maxBytes = 20, 64 << 10
+	lines := paint.Wrap(strings.Trim(render.Prefix(text, maxBytes), "\n "), t.term.textWidth()-2)
+	if len(lines) > maxLines {
+		t.addFold("prompt: "+render.Line(text, 60), func(_ *paint.Style, width int) []string { return paint.Wrap(text, width) })
+		lines = append(lines[:maxLines-1], "… ctrl+o shows the rest")
 	}
 	if images > 0 {
 		lines = append(lines, "["+plural(images, "image")+"]")
 	}
 	for i, line := range lines {
-		lines[i] = t.style.Bold(line)
+		lines[i] = t.term.style.Bold(line)
 	}
-	t.block(marked(t.style, lines))
+	t.printBlock(markAsPrompt(t.term.style, lines)...)
 }
 
-func (t *transcript) show(e api.Event, p api.Payload) {
-	t.showInput(e, p)
-	t.showCall(p)
-	switch p := p.(type) {
+func (t *transcript) observe(event api.Event, payload api.Payload) {
+	t.observeInput(event, payload)
+	t.observeCall(payload)
+	switch p := payload.(type) {
 	case api.MessageDelta:
 		if p.Kind == api.DeltaThinking {
-			t.thought = t.thought[max(len(t.thought)-400, 0):] + p.Text
+			t.thinking = render.Suffix(t.thinking, 400) + p.Text
 		} else {
-			t.write(p.Text)
+			t.writeReply(p.Text)
 		}
 	case api.MessageDiscarded:
-		if t.settle() {
-			t.note("The text above was discarded.")
+		hadReply := t.reply != nil
+		t.closeReply()
+		if hadReply {
+			t.printNote("The text above was discarded.")
 		}
 	case api.AssistantMessage:
-		t.spoke = e.TurnID
-		t.finish(p)
+		t.repliedTurn = event.TurnID
+		t.finishReply(p)
 	case api.TurnEnded:
-		t.ended(e.TurnID, p)
+		t.turnEnded(event.TurnID, p)
 	case api.Note:
-		if p.Render == "markdown" {
-			t.block(t.style.Markdown(strings.TrimPrefix("**"+p.Title+"**\n\n", "****\n\n")+p.Text, t.width-1))
-		} else {
-			t.note(strings.TrimPrefix(p.Title+": "+p.Text, ": "))
+		switch {
+		case p.Render != "markdown":
+			t.printNote(strings.TrimPrefix(p.Title+": "+p.Text, ": "))
+		case p.Title == "":
+			t.printMarkdown(p.Text)
+		default:
+			t.printMarkdown("**" + p.Title + "**\n\n" + p.Text)
 		}
 	case api.ProviderRetried, api.ModelSwitched, api.ImagesDropped:
-		t.say(paint.Warn, render.Aside(p))
+		t.printMessage(paint.Warn, render.Aside(p))
 	case api.ContextCompacted, api.SessionRewound:
-		t.note(render.Aside(p))
+		t.printNote(render.Aside(p))
 	case api.TaskUpdated:
 		if p.Background && !p.Running() {
-			t.note(render.Task(p.Task))
+			t.printNote(render.Task(p.Task))
 		}
 	}
 }
 
-func (t *transcript) showInput(e api.Event, p api.Payload) {
-	take := func(id string) {
-		t.queued = slices.DeleteFunc(t.queued, func(in api.InputQueued) bool { return in.InputID == id })
+// observeInput shows prompts and mail, and keeps the list of queued prompts.
+func (t *transcript) observeInput(event api.Event, payload api.Payload) {
+	dequeue := func(id string) {
+		t.queued = slices.DeleteFunc(t.queued, func(input api.InputQueued) bool { return input.InputID == id })
 	}
-	switch p := p.(type) {
+	switch p := payload.(type) {
 	case api.InputQueued:
-		if t.queued = append(t.queued, p); p.Immediate {
-			t.prompt(p.Text, 0)
+		t.queued = append(t.queued, p)
+		if p.Immediate {
+			t.printPrompt(p.Text, 0)
 		}
 	case api.TurnStarted:
-		if take(e.TurnID); p.Input != nil && strings.HasPrefix(p.Input.Text, "/") && p.Resumes == "" {
-			t.echoed = e.TurnID
-			t.prompt(p.Input.Text, len(p.Input.Images))
+		dequeue(event.TurnID)
+		if p.Input != nil && strings.HasPrefix(p.Input.Text, "/") && p.Resumes == "" {
+			t.echoedTurn = event.TurnID
+			t.printPrompt(p.Input.Text, len(p.Input.Images))
 		}
 	case api.UserMessage:
-		if take(p.InputID); p.Origin == api.FromUser && cmp.Or(p.InputID, e.TurnID) != t.echoed {
-			t.prompt(p.Text, len(p.Images))
+		dequeue(p.InputID)
+		if p.Origin == api.FromUser && cmp.Or(p.InputID, event.TurnID) != t.echoedTurn {
+			t.printPrompt(p.Text, len(p.Images))
 		}
 	case api.MailReceived:
 		if strings.HasPrefix(p.Text, "A message from") {
-			t.note(render.Line(p.Text, 300))
+			t.printNote(render.Line(p.Text, 300))
 		}
-		t.fold(fold{"from " + render.Line(p.From, 40), func(style *paint.Style, width int) []string { return style.Markdown(p.Text, width) }})
+		t.addFold("from "+render.Line(p.From, 40), func(style *paint.Style, width int) []string { return style.Markdown(p.Text, width) })
 	case api.TurnEnded:
-		take(e.TurnID)
+		dequeue(event.TurnID)
 	}
 }
 
-func (t *transcript) write(text string) {
+func (t *transcript) writeReply(text string) {
 	if text == "" {
 		return
 	}
 	if t.reply == nil {
-		t.foldThought()
-		t.reply = t.style.NewStream(t.width - 1)
-		t.block(nil)
+		t.endThinking()
+		t.reply = t.term.style.NewStream(t.term.textWidth())
+		t.printBlock()
 	}
-	t.streamed += len(text)
+	t.replyBytes += len(text)
 	t.out.print(t.reply.Write(text)...)
 }
 
-func (t *transcript) foldThought() {
-	if t.thought != "" {
-		t.thought = ""
-		t.note("◌ thinking (ctrl+o)")
+// endThinking replaces the live thinking with a note that there was some.
+func (t *transcript) endThinking() {
+	if t.thinking != "" {
+		t.thinking = ""
+		t.printNote("◌ thinking (ctrl+o)")
 	}
 }
 
-func (t *transcript) finish(reply api.AssistantMessage) {
+// finishReply prints the part of a reply that was not streamed.
+func (t *transcript) finishReply(reply api.AssistantMessage) {
 	if thinking := strings.TrimSpace(reply.Thinking); thinking != "" {
-		t.fold(fold{"thinking: " + render.Line(thinking, 60), func(style *paint.Style, width int) []string {
-			return painted(style, paint.Muted, paint.Wrap(thinking, width))
-		}})
+		t.addFold("thinking: "+render.Line(thinking, 60), func(style *paint.Style, width int) []string {
+			return paintLines(style, paint.Muted, paint.Wrap(thinking, width))
+		})
 		if t.reply == nil {
-			t.thought = thinking
+			t.thinking = thinking
 		}
 	}
-	t.write(reply.Text[min(t.streamed, len(reply.Text)):])
-	t.foldThought()
-	t.settle()
-	for _, c := range reply.ToolCalls {
-		t.calls = append(t.calls, &call{ToolCall: c})
+	t.writeReply(reply.Text[min(t.replyBytes, len(reply.Text)):])
+	t.endThinking()
+	t.closeReply()
+	for _, call := range reply.ToolCalls {
+		t.calls = append(t.calls, &toolCall{ToolCall: call})
 	}
 }
 
-// settle prints what is left of the reply, and reports whether there was one.
-func (t *transcript) settle() (was bool) {
-	if was = t.reply != nil; was {
+// closeReply prints what is left of the reply, if there is a reply.
+func (t *transcript) closeReply() {
+	if t.reply != nil {
 		t.out.print(t.reply.Close()...)
 	}
-	t.reply, t.streamed, t.thought = nil, 0, ""
-	return was
+	t.reply = nil
+	t.replyBytes = 0
+	t.thinking = ""
 }
 
-func (t *transcript) ended(turnID string, p api.TurnEnded) {
-	if p.Timing != (api.Timing{}) { // else it never ran, and another may be running
-		t.settle()
+func (t *transcript) turnEnded(turnID string, ended api.TurnEnded) {
+	ran := ended.Timing != (api.Timing{}) // If the turn never ran, another turn may be running.
+	if ran {
+		t.closeReply()
 		t.calls = nil
 	}
 	switch {
-	case p.Status == api.TurnCancelled && p.Timing == (api.Timing{}):
-	case p.Status == api.TurnCancelled:
-		t.note("Cancelled.")
-	case p.Reason == api.ReasonCommand:
-		if p.Text != "" {
-			t.block(t.style.Markdown(p.Text, t.width-1))
+	case ended.Status == api.TurnCancelled:
+		if ran {
+			t.printNote("Cancelled.")
 		}
-		t.say(paint.Error, "✗ "+p.Error)
-	case p.Status != api.TurnCompleted:
-		t.say(paint.Error, fmt.Sprintf("The turn has ended (%s): %s", cmp.Or(string(p.Reason), string(p.Status)), p.Error))
-	case turnID != t.spoke && p.Text != "":
-		t.block(t.style.Markdown(p.Text, t.width-1))
+	case ended.Reason == api.ReasonCommand:
+		if ended.Text != "" {
+			t.printMarkdown(ended.Text)
+		}
+		t.printError("✗ " + ended.Error)
+	case ended.Status != api.TurnCompleted:
+		t.printError(fmt.Sprintf("The turn has ended (%s): %s", cmp.Or(string(ended.Reason), string(ended.Status)), ended.Error))
+	case turnID != t.repliedTurn && ended.Text != "":
+		t.printMarkdown(ended.Text)
 	}
 }
 
-// live returns the lines that may still change.
-func (t *transcript) live() (lines []string) {
-	if t.thought != "" {
-		words := render.Line(strings.ToValidUTF8(t.thought[max(len(t.thought)-max(t.width-16, 0), 0):], ""), t.width)
-		lines = append(lines, "", t.style.Paint(paint.Muted, "◌ thinking: "+words))
+// liveLines returns the lines that may still change.
+func (t *transcript) liveLines() []string {
+	const maxQueuedLines = 5
+	style, width := t.term.style, t.term.width
+	var lines []string
+	if t.thinking != "" {
+		latest := render.Line(render.Suffix(t.thinking, width-16), width)
+		lines = append(lines, "", style.Paint(paint.Muted, "◌ thinking: "+latest))
 	}
 	if t.reply != nil {
 		lines = append(lines, t.reply.Live()...)
 	}
-	lines = append(lines, t.liveCalls()...)
-	for _, in := range t.queued[max(len(t.queued)-5, 0):] {
-		lines = append(lines, t.style.Paint(paint.Muted, map[bool]string{true: "› steering: ", false: "› queued: "}[in.WhenBusy == api.BusySteer]+render.Line(in.Message().Text, t.width)))
+	lines = append(lines, t.runningCallLines()...)
+	for _, input := range lastN(t.queued, maxQueuedLines) {
+		label := "› queued: "
+		if input.WhenBusy == api.BusySteer {
+			label = "› steering: "
+		}
+		lines = append(lines, style.Paint(paint.Muted, label+render.Line(input.Message().Text, width)))
 	}
 	return lines
 }

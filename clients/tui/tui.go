@@ -1,5 +1,8 @@
 // Package tui is luc's terminal interface. Finished output goes to the terminal's
-// own scrollback, and only the few lines below it are ever drawn again.
+// own scrollback, and only the few lines below it, called the frame, are ever drawn again.
+//
+// Start reading at model, which lists the parts. All of them run on Bubble Tea's one
+// goroutine: whatever waits is a tea.Cmd, and it hands its outcome back as a callback.
 package tui
 
 import (
@@ -17,77 +20,81 @@ import (
 	"github.com/luc-harness/luc/clients/sdk"
 )
 
-// Run shows the job's session until the user leaves, and sends its prompt if it has one.
-func Run(ctx context.Context, o sdk.Options, job run.Job) error {
+// Run shows the job's session until the user leaves, and sends the job's prompt if there is one.
+func Run(ctx context.Context, options sdk.Options, job run.Job) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	notices := make(chan string, 16)
-	o.Capabilities, o.Notice = []string{api.CapabilityPresence}, func(text string) {
+	options.Capabilities = []string{api.CapabilityPresence}
+	options.Notice = func(text string) {
 		select {
 		case notices <- text:
 		default:
 		}
 	}
-	client, err := sdk.Dial(ctx, o)
+	client, err := sdk.Dial(ctx, options)
 	if err != nil {
 		return err
 	}
 	defer client.Close()
-	s, created, err := openSession(ctx, client, &job)
+	session, created, err := openSession(ctx, client, &job)
 	if err != nil {
 		return err
 	}
-	m := newModel(&link{ctx: ctx, client: client, notices: notices, remote: o.Remote != "", command: o.Command()}, job, s, created)
-	program := tea.NewProgram(m, tea.WithFPS(120), tea.WithoutSignalHandler(), tea.WithFilter(func(_ tea.Model, msg tea.Msg) tea.Msg {
-		return m.scrollback.intercept(msg, m.width, m.height-m.frameRows)
-	}))
-	m.link.send = program.Send
-	defer context.AfterFunc(ctx, func() { program.Send(step((*model).quit)) })()
+
+	conn := &connection{ctx: ctx, client: client, notices: notices, remote: options.Remote != "", lucCommand: options.Command()}
+	m := newModel(conn, job, session, created)
+	program := tea.NewProgram(m, tea.WithFPS(120), tea.WithoutSignalHandler(), tea.WithFilter(m.filter))
+	conn.send = program.Send
+	stopWatching := context.AfterFunc(ctx, func() { program.Send(callback(m.quit)) })
+	defer stopWatching()
 	_, err = program.Run()
-	return errors.Join(err, m.failure, m.leave(o.Command()))
+	return errors.Join(err, m.failure, m.afterExit())
 }
 
-// openSession makes the job's model and mode the session's, so that the user can
-// change them there.
-func openSession(ctx context.Context, client *sdk.Client, job *run.Job) (s api.Session, created bool, err error) {
-	if s, created, err = run.ChooseSession(ctx, client, *job); err != nil {
-		return s, false, err
+// openSession finds or creates the job's session. It moves the job's model, mode, effort
+// and limit of requests to the session, so that the user can change them there.
+func openSession(ctx context.Context, client *sdk.Client, job *run.Job) (session api.Session, created bool, err error) {
+	session, created, err = run.ChooseSession(ctx, client, *job)
+	if err != nil {
+		return session, false, err
 	}
-	update := api.UpdateParams{SessionRef: api.SessionRef{SessionID: s.ID}}
-	o := &job.Options
-	update.PermissionMode, update.Effort, update.MaxTurns = o.PermissionMode, o.Effort, o.MaxTurns
+	ref := api.SessionRef{SessionID: session.ID}
+	options := &job.Options
+	update := api.UpdateParams{SessionRef: ref, PermissionMode: options.PermissionMode, Effort: options.Effort, MaxTurns: options.MaxTurns}
 	if !created {
-		update.Model = o.Model
+		update.Model = options.Model
 	}
-	if o.Model, o.PermissionMode, o.Effort, o.MaxTurns = "", "", "", 0; update == (api.UpdateParams{SessionRef: update.SessionRef}) {
-		return s, created, nil
+	options.Model = ""
+	options.PermissionMode = ""
+	options.Effort = ""
+	options.MaxTurns = 0
+	if update == (api.UpdateParams{SessionRef: ref}) {
+		return session, created, nil
 	}
-	if _, err = sdk.Call(ctx, client, api.SessionUpdate, update); err == nil {
-		s, err = sdk.Call(ctx, client, api.SessionGet, update.SessionRef)
+	if _, err := sdk.Call(ctx, client, api.SessionUpdate, update); err != nil {
+		return session, created, err
 	}
-	return s, created, err
+	session, err = sdk.Call(ctx, client, api.SessionGet, ref)
+	return session, created, err
 }
 
-// leave says how to come back. A session in which nothing happened is not worth that,
-// and would be what -c continues.
-func (m *model) leave(command string) error {
-	if m.unused() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(m.link.ctx), time.Second)
+// afterExit says how to come back to the session. A session in which nothing happened is
+// deleted instead, since it would be what -c continues.
+func (m *model) afterExit() error {
+	if m.session.unused() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(m.conn.ctx), time.Second)
 		defer cancel()
-		_, _ = sdk.Call(ctx, m.link.client, api.SessionDelete, m.ref()) // else it stays, and does no harm
+		_, _ = sdk.Call(ctx, m.conn.client, api.SessionDelete, m.session.ref()) // If it stays, it does no harm.
 		return nil
 	}
 	if m.failure != nil {
 		return nil
 	}
-	state := ""
-	if m.turn.id != "" {
-		state = "The turn goes on. "
+	advice := "To come back: " + m.conn.lucCommand + " open " + m.session.ID
+	if m.session.busy() {
+		advice = "The turn goes on. " + advice
 	}
-	_, err := fmt.Fprintln(os.Stdout, render.Safe(state+"To come back: "+command+" open "+m.session.ID))
+	_, err := fmt.Fprintln(os.Stdout, render.Safe(advice))
 	return err
-}
-
-func (m *model) unused() bool {
-	return m.created && !m.used && m.others == 0 && m.session.Name == "" && m.session.Worktree == nil && !m.offline
 }

@@ -8,43 +8,61 @@ import (
 	"github.com/charmbracelet/x/ansi"
 )
 
-// View draws, from the top: what is under way, what is asked, the composer, the
-// status line and the inspector. What is needed most gets its rows first, and two
-// stay free for the scrollback to pass.
+// These are the most rows that each part of the frame may take.
+const (
+	maxComposerRows      = 12
+	maxCompletionRows    = 8
+	maxSideInspectorRows = 24
+)
+
+// View draws the frame. From the top, that is what is under way, the front dialog, the
+// composer, the status line and the inspector. The part that is needed most gets its rows first.
 func (m *model) View() tea.View {
-	m.inspector.noteFrame()
+	m.inspector.frameDrawn()
 	if m.leaving || m.suspended {
 		m.frameRows = 1
 		return tea.NewView("")
 	}
-	room, width, beside := max(m.height-2, 2), m.askWidth(), m.inspector.open && m.inspectorBeside()
-	asked, askCursor := m.askLines(width, max(room-2, 2))
-	input, cursor := m.composer.lines(m.style, width, min(max(room-len(asked)-2, 1), 12), m.placeholder())
-	below := append(m.attachmentLines(room-len(asked)-len(input)-1), m.statusLine(width))
-	if menu := m.composer.menu.lines(m.style, min(room-len(asked)-len(input)-len(below)-1, 8)); len(menu) > 0 && asked == nil {
-		below = append(menu, below...)
+	rows := max(m.term.height-2, 2) // Two rows stay free for the scrollback to pass.
+	width := m.inspector.mainWidth()
+
+	dialog, dialogCursor := m.dialogs.lines(width, max(rows-2, 2))
+	free := rows - len(dialog)
+	input, cursor := m.composer.lines(m.term.style, width, min(max(free-2, 1), maxComposerRows), m.placeholder())
+	free -= len(input)
+	below := append(m.composer.attachmentLines(m.term.style, free-1), m.status.line(width))
+	if dialog == nil {
+		completions := m.composer.completions.lines(m.term.style, min(free-len(below)-1, maxCompletionRows))
+		below = append(completions, below...)
 	}
-	if left := room - len(asked) - len(input) - len(below) - 1; m.inspector.open && !beside {
-		below = append(below, m.inspectorLines(min(left-3, room*2/3))...)
+	if m.inspector.open && !m.inspector.atSide() {
+		const rowsKeptAbove = 4
+		below = append(below, m.inspector.lines(min(free-len(below)-rowsKeptAbove, rows*2/3))...)
 	}
-	above := tail(slices.Concat(m.transcript.live(), []string{""}), room-len(asked)-len(input)-len(below))
-	if cursor.Y += len(above) + len(asked); m.asks.takesKeys() {
-		if cursor = askCursor; cursor != nil {
-			cursor.Y += len(above)
-		}
+	above := lastN(append(m.transcript.liveLines(), ""), free-len(below))
+
+	cursor.Y += len(dialog)
+	if m.dialogs.takesKeys() {
+		cursor = dialogCursor
 	}
-	lines := slices.Concat(above, asked, input, below)
+	if cursor != nil {
+		cursor.Y += len(above)
+	}
+	lines := slices.Concat(above, dialog, input, below)
 	for i := range lines {
 		lines[i] = clip(lines[i], width)
 	}
-	if beside {
-		lines = sideBySide(lines, m.inspectorLines(min(room, 24)), width+2)
+	if m.inspector.open && m.inspector.atSide() {
+		lines = sideBySide(lines, m.inspector.lines(min(rows, maxSideInspectorRows)), width+2)
 	}
+	m.frameRows = len(lines)
 	view := tea.NewView(strings.Join(lines, "\n"))
-	view.Cursor, view.ReportFocus, m.frameRows = cursor, true, len(lines)
+	view.Cursor = cursor
+	view.ReportFocus = true
 	return view
 }
 
+// sideBySide joins two panes, of which the right starts at column.
 func sideBySide(left, right []string, column int) []string {
 	lines := make([]string, max(len(left), len(right)))
 	copy(lines, left)
@@ -54,11 +72,12 @@ func sideBySide(left, right []string, column int) []string {
 	return lines
 }
 
+// placeholder returns what the composer shows while it is empty.
 func (m *model) placeholder() string {
-	if m.asks.takesKeys() {
+	if m.dialogs.takesKeys() {
 		return ""
 	}
-	if m.turn.id != "" {
+	if m.session.busy() {
 		return "enter steers · tab queues · esc cancels"
 	}
 	return "Ask for something · / commands · @ files · ! shell · /keys"

@@ -1,0 +1,232 @@
+package tui
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/api/render"
+)
+
+// maxResumes limits how often an interrupted turn is resumed without a reply in between.
+const maxResumes = 5
+
+// follower opens sessions, and brings the other parts up to date with each event.
+// The events that it leaves out on purpose are listed in events_test.go.
+type follower struct {
+	conn       *connection
+	term       *terminal
+	session    *sessionState
+	transcript *transcript
+	dialogs    *dialogs
+	composer   *composer
+	status     *statusLine
+	inspector  *inspector
+	completer  *completer
+	submitter  *submitter
+	requests   *requests
+	// fail ends the interface with an error.
+	fail func(error) tea.Cmd
+}
+
+// open shows a session, below whatever was shown before.
+func (f *follower) open(session api.Session, created bool) tea.Cmd {
+	var deletePrevious tea.Cmd
+	if session.ID != f.session.ID {
+		if f.session.unused() {
+			deletePrevious = fetch(f.conn, api.SessionDelete, f.session.ref(), nil)
+		}
+		*f.session = sessionState{Session: session, created: created}
+		f.transcript.reset()
+		f.dialogs.reset()
+		f.status.reset()
+	}
+	f.transcript.printHeader(session)
+	return tea.Batch(f.conn.follow(session, f), deletePrevious, f.status.measureContext(), f.completer.reloadCommands(), f.inspector.loadTab())
+}
+
+// switchTo opens another session. If a command asked for it and it is empty, it counts as
+// created by this client.
+func (f *follower) switchTo(id string, byCommand bool) tea.Cmd {
+	return fetch(f.conn, api.SessionGet, api.SessionRef{SessionID: id}, func(session api.Session) tea.Cmd {
+		if session.ID == f.session.ID {
+			return nil
+		}
+		return f.open(session, byCommand && session.LastSeq == 1)
+	})
+}
+
+// attached takes the state that comes before the first event.
+func (f *follower) attached(state api.Attached, historyCut bool) tea.Cmd {
+	f.session.Session = state.Session
+	f.session.lastOldSeq = state.Session.LastSeq
+	if historyCut {
+		f.transcript.printNote("Earlier: " + f.conn.lucCommand + " sessions show " + state.Session.ID)
+	}
+	f.requests.addPending(state)
+	if state.Session.Status != api.StatusIdle {
+		f.session.turn.id = state.Session.TurnID
+	}
+	return f.status.waitForTurn()
+}
+
+func (f *follower) disconnected() tea.Cmd {
+	f.session.offline = true
+	return f.status.waitFor("reconnecting")
+}
+
+func (f *follower) reconnected() tea.Cmd {
+	f.session.offline = false
+	return f.status.waitForTurn()
+}
+
+// observe shows an event. Unless the event is from before the session was opened, it also acts on it.
+func (f *follower) observe(event api.Event, payload api.Payload, arrived time.Time) tea.Cmd {
+	f.transcript.observe(event, payload)
+	f.inspector.observe(payload, arrived)
+	switch p := payload.(type) {
+	case api.UserMessage:
+		f.session.used = true
+		if p.Origin == api.FromUser && event.Seq <= f.session.lastOldSeq {
+			f.composer.remember(p.Text)
+		}
+	case api.TaskUpdated:
+		if f.session.subagentNames == nil {
+			f.session.subagentNames = map[string]string{}
+		}
+		f.session.subagentNames[p.SubagentID] = "Subagent “" + render.Line(cmp.Or(p.Name, p.Description), 40) + "”"
+	case api.TurnStarted:
+		if event.TurnID == f.session.turn.id {
+			f.session.turn.mode = p.Options.PermissionMode
+		}
+	}
+	isOld := event.Seq != 0 && event.Seq <= f.session.lastOldSeq
+	if isOld {
+		return nil
+	}
+	return tea.Batch(f.updateSession(event, payload), f.updateDialogs(payload))
+}
+
+func (f *follower) updateSession(event api.Event, payload api.Payload) tea.Cmd {
+	session := f.session
+	switch p := payload.(type) {
+	case api.TurnStarted:
+		if !p.Immediate {
+			session.turn = runningTurn{id: event.TurnID, mode: p.Options.PermissionMode}
+			session.Model = p.Model
+			return f.status.waitFor(string(api.PhaseConnecting))
+		}
+	case api.TurnPhase:
+		session.turn.phase = p.Phase
+		return f.status.waitForTurn()
+	case api.AssistantMessage:
+		session.Bill = session.Plus(p.Bill)
+		session.resumes = 0
+		f.status.tokens = int(p.Usage.InputTokens + p.Usage.CacheReadTokens + p.Usage.CacheWriteTokens + p.Usage.OutputTokens)
+	case api.UsageAdded:
+		session.Bill = session.Plus(p.Bill)
+	case api.ContextCompacted:
+		f.status.tokens = p.TokensAfter
+	case api.ModelSwitched:
+		session.Model = p.Model
+	case api.Presence:
+		session.otherClients = p.Clients - 1
+	case api.SessionUpdated:
+		session.turn.mode = cmp.Or(p.PermissionMode, session.turn.mode)
+		return f.refresh()
+	case api.SessionRewound:
+		return f.status.measureContext()
+	case api.TaskUpdated:
+		return tea.Batch(f.refresh(), f.inspector.loadTab())
+	case api.TurnEnded:
+		if event.TurnID == session.turn.id {
+			return f.turnEnded(p)
+		}
+	}
+	return nil
+}
+
+// refresh asks the daemon for the session, which is simpler than deriving it from events.
+func (f *follower) refresh() tea.Cmd {
+	return f.conn.inOrder(request(f.conn, api.SessionGet, f.session.ref(), func(fresh api.Session, err error) tea.Cmd {
+		if err != nil || fresh.ID != f.session.ID {
+			return nil
+		}
+		if f.session.busy() { // During a turn, the bill that this client has added up is ahead of the daemon's.
+			fresh.Bill = f.session.Bill
+		}
+		modelChanged := fresh.Model != f.session.Model
+		f.session.Session = fresh
+		f.transcript.dir = fresh.Cwd
+		if modelChanged {
+			return f.status.measureContext()
+		}
+		return nil
+	}))
+}
+
+func (f *follower) turnEnded(ended api.TurnEnded) tea.Cmd {
+	turnID := f.session.turn.id
+	f.session.turn = runningTurn{}
+	stopClock := f.status.waitFor("")
+	if handoff := f.session.handoff; handoff != nil {
+		f.session.handoff = nil // A handoff is tried once, even if the switch fails.
+		f.composer.set(cmp.Or(f.composer.text, handoff.Action.InitialInput))
+		return f.switchTo(handoff.ToSessionID, false)
+	}
+	cmds := []tea.Cmd{stopClock, f.refresh(), f.inspector.loadTab()}
+	switch {
+	case slices.Contains(f.session.ownTurns, turnID) && ended.Reason.Accident() && f.session.resumes < maxResumes:
+		f.session.resumes++
+		f.transcript.printNote("Resuming it.")
+		params := api.ResumeParams{SessionRef: f.session.ref(), TurnID: turnID}
+		cmds = append(cmds, fetch(f.conn, api.TurnResume, params, f.submitter.accepted))
+	case ended.Requests == 0 && ended.Status == api.TurnCompleted: // The turn was a command, such as /reload.
+		cmds = append(cmds, f.completer.reloadCommands())
+	case ended.Status != api.TurnCancelled:
+		cmds = append(cmds, f.term.notify("the turn has ended"))
+	}
+	return tea.Batch(cmds...)
+}
+
+func (f *follower) updateDialogs(payload api.Payload) tea.Cmd {
+	switch p := payload.(type) {
+	case api.ApprovalRequested:
+		f.dialogs.add(f.requests.approval(p))
+		return f.term.notify("a call needs approval")
+	case api.QuestionAsked:
+		f.dialogs.add(f.requests.question(p, nil))
+		return f.term.notify("a question needs an answer")
+	case api.ActionRequested:
+		return f.performAction(p)
+	case api.ApprovalResolved:
+		f.dialogs.remove(p.ApprovalID)
+	case api.QuestionAnswered:
+		f.dialogs.remove(p.QuestionID)
+	case api.ActionResolved:
+		f.dialogs.remove(p.ActionID)
+	}
+	return nil
+}
+
+// performAction does this client's part of an extension's action.
+func (f *follower) performAction(requested api.ActionRequested) tea.Cmd {
+	switch requested.Action.Kind {
+	case api.ActModal, api.ActConfirm:
+		f.dialogs.add(f.requests.extensionDialog(requested))
+		return f.term.notify("a dialog needs an answer")
+	case api.ActOpenView:
+		return f.inspector.openTab(viewTabPrefix + requested.Action.ViewID)
+	case api.ActRefreshView:
+		return f.inspector.loadTab()
+	case api.ActHandoff:
+		f.session.handoff = &requested
+		if !f.session.busy() {
+			return f.turnEnded(api.TurnEnded{})
+		}
+	}
+	return nil
+}
