@@ -18,9 +18,9 @@ func version() string {
 	return "dev"
 }
 
-// self returns this binary's path and build.
-func self() (path string, build api.Build) {
-	path, _ = os.Executable() // without it, the sdk looks on PATH
+// thisBinary returns the path and the build of the running program.
+func thisBinary() (path string, build api.Build) {
+	path, _ = os.Executable() // Without a path, the sdk looks on PATH.
 	build.Version = version()
 	if info, err := os.Stat(path); err == nil {
 		build.BuiltAt = info.ModTime().UTC()
@@ -28,9 +28,15 @@ func self() (path string, build api.Build) {
 	return path, build
 }
 
+// clientOptions says how to reach the daemon, under the name that other clients see.
 func clientOptions(name string) sdk.Options {
-	path, build := self()
-	return withRemote(sdk.Options{Client: api.ClientInfo{Name: name, Version: build.Version}, Executable: path, Build: build, Notice: warn})
+	path, build := thisBinary()
+	return withRemote(sdk.Options{
+		Client:     api.ClientInfo{Name: name, Version: build.Version},
+		Executable: path,
+		Build:      build,
+		Notice:     warn,
+	})
 }
 
 // withClient returns the RunE of a command that talks to the daemon.

@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	// completionPatience is how long a shell may be kept waiting.
-	completionPatience = 3 * time.Second
-	maxCompletions     = 50
+	// completionTimeout is how long a shell may be kept waiting.
+	completionTimeout = 3 * time.Second
+	maxCompletions    = 50
 )
 
 // completing reports whether a shell is asking what a word could become.
@@ -26,102 +26,144 @@ func completing() bool {
 	return len(os.Args) > 1 && (os.Args[1] == cobra.ShellCompRequestCmd || os.Args[1] == cobra.ShellCompNoDescRequestCmd)
 }
 
+// completeValues names the values of a flag, which must have been added already.
 func completeValues(cmd *cobra.Command, flag string, values ...string) {
-	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)) // the caller has just added the flag
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
 }
 
 // addCompletions reads what each argument is from the command's usage line, so a
 // new command needs nothing more.
 func addCompletions(cmd *cobra.Command) {
 	if cmd.Flags().Lookup("resume") != nil {
-		_ = cmd.RegisterFlagCompletionFunc("resume", completeSessions) // it exists
+		_ = cmd.RegisterFlagCompletionFunc("resume", completeSessions) // This fails only for a missing flag.
 	}
 	if cmd.HasParent() && !cmd.HasSubCommands() && cmd.ValidArgsFunction == nil {
 		cmd.ValidArgsFunction = completeArgument
 	}
-	for _, below := range cmd.Commands() {
-		addCompletions(below)
+	for _, child := range cmd.Commands() {
+		addCompletions(child)
 	}
 }
 
 func completeArgument(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	words := strings.Fields(strings.NewReplacer("[", "", "]", "").Replace(cmd.Use))[1:]
-	if len(words) == 0 || len(args) >= len(words) && !strings.Contains(words[len(words)-1], "...") {
+	switch name := argumentName(cmd, len(args)); name {
+	case "":
 		return nil, cobra.ShellCompDirectiveNoFileComp
-	}
-	switch word := strings.TrimSuffix(words[min(len(args), len(words)-1)], "..."); word {
 	case "ID":
 		return completeSessions(cmd, args, typed)
 	case "APPROVAL", "QUESTION", "DIALOG":
-		return completePending(cmd, word, typed)
+		return completePending(cmd, name, typed), daemonDirective
 	}
 	return nil, cobra.ShellCompDirectiveDefault
 }
 
-// completeSessions offers this workspace's sessions, or else any that fit. It
-// starts the daemon: only that reads the store, and it exits when it is idle.
+// argumentName returns what the usage line calls the argument at an index, or "" if there is no such argument.
+func argumentName(cmd *cobra.Command, index int) string {
+	names := strings.Fields(strings.NewReplacer("[", "", "]", "").Replace(cmd.Use))[1:]
+	if len(names) == 0 {
+		return ""
+	}
+	last := len(names) - 1
+	if index > last && !strings.Contains(names[last], "...") {
+		return ""
+	}
+	return strings.TrimSuffix(names[min(index, last)], "...")
+}
+
+// daemonDirective goes with completions from the daemon, which are in order of relevance.
+const daemonDirective = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+
+// completeSessions offers this workspace's sessions, or else any that fit. It starts
+// the daemon, since only the daemon reads the store. An idle daemon exits by itself.
 func completeSessions(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	return askDaemon(cmd, true, func(ctx context.Context, c *sdk.Client) (found []cobra.Completion) {
-		const most = 1000
-		for _, where := range []api.ListParams{{Cwd: ".", Limit: most}, {Hidden: typed != "", Limit: most}} {
-			page, _ := sdk.Call(ctx, c, api.SessionList, where) // without it there is nothing to offer
-			for _, s := range page.Sessions {
-				about := cmp.Or(s.Title, "no prompt yet")
-				if s.Status != api.StatusIdle {
-					about = "[" + string(s.Status) + "] " + about
-				}
-				if s.Name != "" {
-					found, about = offer(found, typed, s.Name, about), s.Name+": "+about
-				}
-				found = offer(found, typed, s.ID, about)
+	const limit = 1000
+	found := completions{typed: typed}
+	askDaemonQuietly(cmd, true, func(ctx context.Context, c *sdk.Client) {
+		here := api.ListParams{Cwd: ".", Limit: limit}
+		anywhere := api.ListParams{Hidden: typed != "", Limit: limit}
+		for _, params := range []api.ListParams{here, anywhere} {
+			page, _ := sdk.Call(ctx, c, api.SessionList, params) // After an error, there is nothing to offer.
+			for _, session := range page.Sessions {
+				found.addSession(session)
 			}
-			if len(found) > 0 {
-				break
+			if len(found.list) > 0 {
+				return
 			}
 		}
-		return found
 	})
+	return found.list, daemonDirective
 }
 
-func completePending(cmd *cobra.Command, kind, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	return askDaemon(cmd, false, func(ctx context.Context, c *sdk.Client) []cobra.Completion {
-		pending, _ := sdk.Call(ctx, c, api.ApprovalList, api.ApprovalFilter{}) // without it there is nothing to offer
-		var approvals, questions, dialogs []cobra.Completion
-		for _, a := range pending.Approvals {
-			approvals = offer(approvals, typed, a.ApprovalID, a.Tool+" "+render.Subject(api.ToolCall{Tool: a.Tool, Input: a.Input}))
+// completePending offers the ids of the waiting requests of one kind.
+func completePending(cmd *cobra.Command, kind, typed string) []cobra.Completion {
+	found := completions{typed: typed}
+	askDaemonQuietly(cmd, false, func(ctx context.Context, c *sdk.Client) {
+		pending, _ := sdk.Call(ctx, c, api.ApprovalList, api.ApprovalFilter{}) // After an error, there is nothing to offer.
+		switch kind {
+		case "APPROVAL":
+			for _, approval := range pending.Approvals {
+				found.add(approval.ApprovalID, approval.Tool+" "+render.Subject(api.ToolCall{Tool: approval.Tool, Input: approval.Input}))
+			}
+		case "QUESTION":
+			for _, asked := range pending.Questions {
+				first := ""
+				if len(asked.Questions) > 0 {
+					first = asked.Questions[0].Question
+				}
+				found.add(asked.QuestionID, first)
+			}
+		case "DIALOG":
+			for _, action := range pending.Actions {
+				found.add(action.ActionID, action.By)
+			}
 		}
-		for _, q := range pending.Questions {
-			questions = offer(questions, typed, q.QuestionID, append(q.Questions, api.Question{})[0].Question)
-		}
-		for _, a := range pending.Actions {
-			dialogs = offer(dialogs, typed, a.ActionID, a.By)
-		}
-		return map[string][]cobra.Completion{"APPROVAL": approvals, "QUESTION": questions, "DIALOG": dialogs}[kind]
 	})
+	return found.list
 }
 
-// askDaemon prints nothing, whatever goes wrong, and replaces no daemon.
-func askDaemon(cmd *cobra.Command, start bool, ask func(context.Context, *sdk.Client) []cobra.Completion) ([]cobra.Completion, cobra.ShellCompDirective) {
-	const directive = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
-	ctx, cancel := context.WithTimeout(cmd.Context(), completionPatience)
+// askDaemonQuietly calls ask if the daemon can be reached in time. It prints nothing,
+// whatever goes wrong, and never replaces an older daemon.
+func askDaemonQuietly(cmd *cobra.Command, mayStart bool, ask func(context.Context, *sdk.Client)) {
+	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 	defer cancel()
-	o := clientOptions("luc completion")
-	o.Build, o.Notice, o.NoStart = api.Build{}, nil, !start
-	c, err := sdk.Dial(ctx, o)
+	options := clientOptions("luc completion")
+	options.Build = api.Build{}
+	options.Notice = nil
+	options.NoStart = !mayStart
+	c, err := sdk.Dial(ctx, options)
 	if err != nil {
-		return nil, directive
+		return
 	}
 	defer c.Close()
-	return ask(ctx, c), directive
+	ask(ctx, c)
 }
 
-// offer adds a word that fits, unless a shell would make something else of it.
-func offer(found []cobra.Completion, typed, word, about string) []cobra.Completion {
+// completions collects the words that start with what the user has typed.
+type completions struct {
+	typed string
+	list  []cobra.Completion
+}
+
+// add adds a word that fits, unless a shell would make something else of it.
+func (c *completions) add(word, description string) {
 	special := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./+", r)
 	}
-	if len(found) >= maxCompletions || !strings.HasPrefix(word, typed) || strings.HasPrefix(word, "-") || strings.ContainsFunc(word, special) {
-		return found
+	isPlainWord := !strings.HasPrefix(word, "-") && !strings.ContainsFunc(word, special)
+	if isPlainWord && strings.HasPrefix(word, c.typed) && len(c.list) < maxCompletions {
+		c.list = append(c.list, cobra.CompletionWithDesc(word, render.Line(description, 70)))
 	}
-	return append(found, cobra.CompletionWithDesc(word, render.Line(about, 70)))
+}
+
+// addSession adds a session's name and its id.
+func (c *completions) addSession(session api.Session) {
+	description := cmp.Or(session.Title, "no prompt yet")
+	if session.Status != api.StatusIdle {
+		description = "[" + string(session.Status) + "] " + description
+	}
+	if session.Name != "" {
+		c.add(session.Name, description)
+		description = session.Name + ": " + description
+	}
+	c.add(session.ID, description)
 }

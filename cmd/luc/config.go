@@ -12,62 +12,110 @@ import (
 )
 
 func configCommand() *cobra.Command {
-	return group("config", "Show and change the settings", showSettingsCommand(), getCommand(),
-		setCommand("set KEY VALUE...", "Change a setting, and keep the rest of its file as it is", argsBetween(2, -1)),
-		setCommand("unset KEY", "Remove a setting from its file", argsBetween(1, 1)),
-		explainCommand())
+	return group("config", "Show and change the settings",
+		configShowCommand(),
+		configGetCommand(),
+		configWriteCommand("set KEY VALUE...", "Change a setting, and keep the rest of its file as it is", argsBetween(2, unlimited)),
+		configWriteCommand("unset KEY", "Remove a setting from its file", argsBetween(1, 1)),
+		configExplainCommand(),
+	)
 }
 
-func showSettingsCommand() *cobra.Command {
+func configShowCommand() *cobra.Command {
 	var asJSON bool
-	return jsonFlag(&cobra.Command{
+	cmd := &cobra.Command{
 		Use: "show [KEY]", Short: "List the settings that hold here, and where each is from", Args: argsBetween(0, 1),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
-			shown, err := sdk.Call(ctx, c, api.ConfigShow, api.ShowParams{Key: strings.Join(args, "")})
+			shown, err := sdk.Call(ctx, c, api.ConfigShow, api.ShowParams{Key: optionalArg(args, 0)})
+			if err != nil {
+				return err
+			}
 			defer warnAll(shown.Notes)
-			return printRows(shown.Settings, asJSON, err, "KEY\tVALUE\tFROM", func(s api.Setting) []string { return []string{s.Key, s.Value, s.Source} })
+			return printList(shown.Settings, asJSON, "KEY\tVALUE\tFROM", func(setting api.Setting) []string {
+				return []string{setting.Key, setting.Value, setting.Source}
+			})
 		}),
-	}, &asJSON)
+	}
+	return jsonFlag(cmd, &asJSON)
 }
 
-func getCommand() *cobra.Command {
+func configGetCommand() *cobra.Command {
 	var asJSON bool
-	return jsonFlag(&cobra.Command{
+	cmd := &cobra.Command{
 		Use: "get KEY", Short: "Print the value that a setting has here", Args: argsBetween(1, 1),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
-			shown, err := sdk.Call(ctx, c, api.ConfigShow, api.ShowParams{Key: args[0]})
-			if err == nil && len(shown.Settings) == 0 {
-				return fmt.Errorf("%s is not set", args[0])
+			key := args[0]
+			shown, err := sdk.Call(ctx, c, api.ConfigShow, api.ShowParams{Key: key})
+			if err != nil {
+				return err
+			}
+			if len(shown.Settings) == 0 {
+				return fmt.Errorf("%s is not set", key)
 			}
 			var lines []string
-			for _, s := range shown.Settings {
-				if !strings.EqualFold(s.Key, args[0]) {
-					s.Value = s.Key + ": " + s.Value
+			for _, setting := range shown.Settings {
+				if strings.EqualFold(setting.Key, key) {
+					lines = append(lines, setting.Value)
+				} else { // The key names a group of settings.
+					lines = append(lines, setting.Key+": "+setting.Value)
 				}
-				lines = append(lines, s.Value)
 			}
-			return printResult(shown.Settings, strings.Join(lines, "\n"), asJSON, err)
+			return printResult(shown.Settings, strings.Join(lines, "\n"), asJSON)
 		}),
-	}, &asJSON)
+	}
+	return jsonFlag(cmd, &asJSON)
 }
 
-func setCommand(use, short string, args cobra.PositionalArgs) *cobra.Command {
+// configWriteCommand returns set or unset, which is set without values.
+func configWriteCommand(use, short string, checkArgs cobra.PositionalArgs) *cobra.Command {
 	var project, local bool
-	cmd := &cobra.Command{Use: use, Short: short, Args: args, RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
-		p := api.SetParams{Key: args[0], Values: args[1:]}
-		switch {
-		case project && local:
-			return api.Errorf(api.CodeInvalidParams, "give --project or --local, not both")
-		case project:
-			p.Layer = api.LayerProject
-		case local:
-			p.Layer = api.LayerLocal
-		}
-		written, err := sdk.Call(ctx, c, api.ConfigSet, p)
-		defer warnAll(written.Notes)
-		return printResult(nil, "wrote "+written.Path, false, err)
-	})}
+	cmd := &cobra.Command{
+		Use: use, Short: short, Args: checkArgs,
+		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
+			params := api.SetParams{Key: args[0], Values: args[1:]}
+			switch {
+			case project && local:
+				return api.Errorf(api.CodeInvalidParams, "give --project or --local, not both")
+			case project:
+				params.Layer = api.LayerProject
+			case local:
+				params.Layer = api.LayerLocal
+			}
+			written, err := sdk.Call(ctx, c, api.ConfigSet, params)
+			if err != nil {
+				return err
+			}
+			defer warnAll(written.Notes)
+			return printLine("wrote " + written.Path)
+		}),
+	}
 	cmd.Flags().BoolVar(&project, "project", false, "use the workspace's .luc/config.yaml, not your own")
 	cmd.Flags().BoolVar(&local, "local", false, "use the workspace's .luc/config.local.yaml")
 	return cmd
+}
+
+func configExplainCommand() *cobra.Command {
+	var params api.ExplainParams
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "explain CALL", Short: "Show how a call would be decided here, without running it", Args: argsBetween(1, 1),
+		Example: "  luc config explain 'Bash(git push)'\n  luc config explain --permission-mode auto 'Read(~/.ssh/id_ed25519)'",
+		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
+			params.Call = args[0]
+			decision, err := sdk.Call(ctx, c, api.ConfigExplain, params)
+			if err != nil {
+				return err
+			}
+			text := fmt.Sprintf("%s: %s", decision.Action, decision.Reason)
+			if decision.Rule != "" {
+				text += "\nrule: " + decision.Rule
+			}
+			text += "\nfrom: " + decision.Source
+			text += section("these rules would allow it", "", decision.SuggestedRules)
+			text += section("note", "", decision.Notes)
+			return printResult(decision, text, asJSON)
+		}),
+	}
+	permissionFlags(cmd, &params.Permissions)
+	return jsonFlag(cmd, &asJSON)
 }

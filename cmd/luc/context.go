@@ -12,27 +12,33 @@ import (
 )
 
 func contextCommand() *cobra.Command {
-	var p api.ContextParams
+	var params api.ContextParams
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use: "context [ID]", Short: "Show what fills the model's window in a session, or in a new one here", Args: argsBetween(0, 1),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
-			p.SessionID = strings.Join(args, "")
-			b, err := sdk.Call(ctx, c, api.SessionContext, p)
-			return printResult(b, render.Breakdown(b), asJSON, err)
+			params.SessionID = optionalArg(args, 0)
+			breakdown, err := sdk.Call(ctx, c, api.SessionContext, params)
+			if err != nil {
+				return err
+			}
+			return printResult(breakdown, render.Breakdown(breakdown), asJSON)
 		}),
 	}
-	cmd.Flags().StringVarP(&p.Model, "model", "m", "", "the `provider/model` to measure against")
+	cmd.Flags().StringVarP(&params.Model, "model", "m", "", "the `provider/model` to measure against")
 	return jsonFlag(cmd, &asJSON)
 }
 
-func compactSessionCommand() *cobra.Command {
+func sessionsCompactCommand() *cobra.Command {
 	var h headless
 	cmd := &cobra.Command{
-		Use: "compact ID [INSTRUCTIONS]", Short: "Have the model summarise a session's conversation; the log keeps all of it", Args: argsBetween(1, -1),
+		Use:   "compact ID [INSTRUCTIONS]",
+		Short: "Have the model summarise a session's conversation; the log keeps all of it",
+		Args:  argsBetween(1, unlimited),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			h.job.Session, h.job.Prompt = args[0], "/compact "+strings.Join(args[1:], " ")
-			return h.run(cmd, func() error { return nil })
+			h.job.Session = args[0]
+			h.job.Prompt = "/compact " + strings.Join(args[1:], " ")
+			return h.run(cmd, nil)
 		},
 	}
 	formatFlag(cmd, &h.format)

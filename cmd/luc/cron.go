@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,68 +16,93 @@ import (
 )
 
 func cronCommand() *cobra.Command {
-	return group("cron", "Run prompts on a schedule, with no client attached", cronAddCommand(), cronListCommand(), cronRemoveCommand(), cronRunCommand())
+	return group("cron", "Run prompts on a schedule, with no client attached",
+		cronAddCommand(), cronListCommand(), cronRemoveCommand(), cronRunCommand())
 }
 
 func cronAddCommand() *cobra.Command {
 	var asJSON bool
 	var spec api.ScheduleSpec
-	var o api.TurnOptions
+	var options api.TurnOptions
+	create := withClient(func(ctx context.Context, c *sdk.Client, _ []string) error {
+		schedule, err := sdk.Call(ctx, c, api.CronCreate, spec)
+		if err != nil {
+			return err
+		}
+		text := fmt.Sprintf("added %s; its first run is at %s (%s)", schedule.Name, clockTime(schedule.NextRun), schedule.TimeZone)
+		return printResult(schedule, text, asJSON)
+	})
 	cmd := &cobra.Command{
 		Use: "add NAME EXPRESSION [PROMPT]", Short: "Store a schedule that runs in this directory", Args: argsBetween(2, 3),
 		Example: `  luc cron add triage "30 9 * * mon-fri" "sum up yesterday's commits"
   luc cron add deps @weekly --allowed-tools 'Bash(go list:*)' --max-cost 0.50 < prompt.md`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			spec.Name, spec.Cron = args[0], args[1]
-			if len(args) == 3 && args[2] != "-" {
-				spec.Prompt = args[2]
-			} else {
-				input, err := run.ReadInput(cmd.Context(), args[2:], os.Stdin, os.Stderr)
-				if err != nil {
-					return err
-				}
-				spec.Prompt = input.Data
+			prompt, err := schedulePrompt(cmd.Context(), args[2:])
+			if err != nil {
+				return err
 			}
-			spec.Model, spec.Permissions, spec.Approvals = o.Model, o.Permissions, o.Approvals
-			spec.MaxTurns, spec.MaxCostUSD, spec.TimeoutMS = o.MaxTurns, o.MaxCostUSD, o.TimeoutMS
-			return withClient(func(ctx context.Context, c *sdk.Client, _ []string) error {
-				s, err := sdk.Call(ctx, c, api.CronCreate, spec)
-				return printResult(s, fmt.Sprintf("added %s; its first run is at %s (%s)", s.Name, clockTime(s.NextRun), s.TimeZone), asJSON, err)
-			})(cmd, args)
+			spec.Name = args[0]
+			spec.Cron = args[1]
+			spec.Prompt = prompt
+			spec.Model = options.Model
+			spec.Permissions = options.Permissions
+			spec.Approvals = options.Approvals
+			spec.MaxTurns = options.MaxTurns
+			spec.MaxCostUSD = options.MaxCostUSD
+			spec.TimeoutMS = options.TimeoutMS
+			return create(cmd, args)
 		},
 	}
 	cmd.Flags().StringVar(&spec.TimeZone, "time-zone", "", "the IANA `name` of the expression's zone (default TZ, else the machine's)")
 	cmd.Flags().BoolVar(&spec.Once, "once", false, "remove the schedule after its first run")
-	// A schedule stores only these of a turn's options.
-	turn := &cobra.Command{}
-	turnFlags(turn, &o, api.ApprovalsDeny)
-	for name := range strings.FieldsSeq("model permission-mode dangerously-skip-permissions allowed-tools disallowed-tools add-dir approvals max-turns max-cost timeout") {
-		cmd.Flags().AddFlag(turn.Flags().Lookup(name))
-	}
-	cmd.Flags().SetNormalizeFunc(turn.Flags().GetNormalizeFunc())
+	scheduleTurnFlags(cmd, &options)
 	return jsonFlag(cmd, &asJSON)
+}
+
+// schedulePrompt returns the argument, if there is one other than "-", and else standard input.
+func schedulePrompt(ctx context.Context, args []string) (string, error) {
+	if len(args) == 1 && args[0] != "-" {
+		return args[0], nil
+	}
+	input, err := run.ReadInput(ctx, args, os.Stdin, os.Stderr)
+	return input.Data, err
+}
+
+// scheduleTurnFlags adds those of a turn's flags that a schedule stores.
+func scheduleTurnFlags(cmd *cobra.Command, options *api.TurnOptions) {
+	all := &cobra.Command{}
+	turnFlags(all, options, api.ApprovalsDeny)
+	for _, name := range []string{
+		"model", "permission-mode", "dangerously-skip-permissions", "allowed-tools", "disallowed-tools", "add-dir",
+		"approvals", "max-turns", "max-cost", "timeout",
+	} {
+		cmd.Flags().AddFlag(all.Flags().Lookup(name))
+	}
+	cmd.Flags().SetNormalizeFunc(all.Flags().GetNormalizeFunc())
 }
 
 func cronListCommand() *cobra.Command {
 	var asJSON bool
-	return jsonFlag(&cobra.Command{
+	cmd := &cobra.Command{
 		Use: "list", Short: "List the schedules, with their next and last runs", Args: argsBetween(0, 0),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, _ []string) error {
-			all, err := sdk.Call(ctx, c, api.CronList, api.Empty{})
-			if err != nil || asJSON {
-				return printResult(all.Schedules, "", true, err)
+			list, err := sdk.Call(ctx, c, api.CronList, api.Empty{})
+			if err != nil {
+				return err
 			}
-			if len(all.Schedules) == 0 {
-				warn("there are none")
+			if asJSON {
+				return printJSON(list.Schedules)
 			}
-			for _, s := range all.Schedules {
-				if _, err := fmt.Fprint(stdout, render.Safe(describeSchedule(s))); err != nil {
-					return err
-				}
+			if len(list.Schedules) == 0 {
+				warnNone()
+			}
+			for _, schedule := range list.Schedules {
+				fmt.Fprint(stdout, render.Safe(describeSchedule(schedule)))
 			}
 			return nil
 		}),
-	}, &asJSON)
+	}
+	return jsonFlag(cmd, &asJSON)
 }
 
 func describeSchedule(s api.Schedule) string {
@@ -106,7 +130,7 @@ func describeSchedule(s api.Schedule) string {
 	return text
 }
 
-// clockTime keeps the offset that the daemon sent, which is that of the schedule's zone.
+// clockTime keeps the offset that the daemon sent, which is the offset of the schedule's zone.
 func clockTime(t time.Time) string {
 	if t.IsZero() {
 		return "never"
@@ -116,11 +140,13 @@ func clockTime(t time.Time) string {
 
 func cronRemoveCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "rm NAME...", Short: "Remove schedules; a run under way goes on", Args: argsBetween(1, -1),
+		Use: "rm NAME...", Short: "Remove schedules; a run under way goes on", Args: argsBetween(1, unlimited),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 			return forEach(ctx, args, func(name string) error {
-				_, err := sdk.Call(ctx, c, api.CronDelete, api.ScheduleRef{Name: name})
-				return printResult(nil, "removed "+name, false, err)
+				if _, err := sdk.Call(ctx, c, api.CronDelete, api.ScheduleRef{Name: name}); err != nil {
+					return err
+				}
+				return printLine("removed " + name)
 			})
 		}),
 	}
@@ -128,11 +154,15 @@ func cronRemoveCommand() *cobra.Command {
 
 func cronRunCommand() *cobra.Command {
 	var asJSON bool
-	return jsonFlag(&cobra.Command{
+	cmd := &cobra.Command{
 		Use: "run NAME", Short: "Start a schedule's run now, and print the id of its session", Args: argsBetween(1, 1),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
-			r, err := sdk.Call(ctx, c, api.CronRun, api.ScheduleRef{Name: args[0]})
-			return printResult(r, r.SessionID, asJSON, err)
+			started, err := sdk.Call(ctx, c, api.CronRun, api.ScheduleRef{Name: args[0]})
+			if err != nil {
+				return err
+			}
+			return printResult(started, started.SessionID, asJSON)
 		}),
-	}, &asJSON)
+	}
+	return jsonFlag(cmd, &asJSON)
 }

@@ -17,15 +17,16 @@ import (
 )
 
 func daemonCommand() *cobra.Command {
-	return group("daemon", "Run, start, stop or inspect the daemon", onlyLocal(daemonRun()), daemonStart(), daemonStop(), daemonStatus(), orThere(daemonLogs()))
+	return group("daemon", "Run, start, stop or inspect the daemon",
+		onlyLocal(daemonRunCommand()), daemonStartCommand(), daemonStopCommand(), daemonStatusCommand(), onDaemonMachine(daemonLogsCommand()))
 }
 
 func daemonOptions() daemon.Options {
-	_, build := self()
+	_, build := thisBinary()
 	return daemon.Options{Build: build, Environ: os.Environ()}
 }
 
-func daemonRun() *cobra.Command {
+func daemonRunCommand() *cobra.Command {
 	var debug, detached bool
 	cmd := &cobra.Command{
 		Use: "run", Short: "Run the daemon in the foreground", Args: argsBetween(0, 0),
@@ -36,7 +37,7 @@ func daemonRun() *cobra.Command {
 				return daemon.RunDetached(cmd.Context(), o)
 			}
 			o.Console = os.Stderr
-			if signal.Ignored(syscall.SIGHUP) { // under nohup
+			if signal.Ignored(syscall.SIGHUP) { // It runs under nohup.
 				return daemon.Run(cmd.Context(), o)
 			}
 			ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGHUP)
@@ -58,9 +59,11 @@ func hostsDaemon(cmd *cobra.Command) bool {
 // embedDaemon runs the daemon in this process until stop is called.
 func embedDaemon() (stop func(), err error) {
 	ctx, cancel := context.WithCancel(context.Background())
-	ready, ended := make(chan struct{}), make(chan error, 1)
+	ready := make(chan struct{})
+	ended := make(chan error, 1)
 	o := daemonOptions()
-	o.Ready, o.Passing = func() { close(ready) }, true
+	o.Ready = func() { close(ready) }
+	o.Passing = true
 	go func() { ended <- daemon.Run(ctx, o) }()
 	select {
 	case err := <-ended:
@@ -79,7 +82,7 @@ func embedDaemon() (stop func(), err error) {
 	}, nil
 }
 
-func daemonStart() *cobra.Command {
+func daemonStartCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "start", Short: "Start the daemon in the background, with this environment for clients that send none", Args: argsBetween(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -95,11 +98,12 @@ func daemonStart() *cobra.Command {
 	}
 }
 
-func daemonStop() *cobra.Command {
+func daemonStopCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "stop", Short: "Stop the daemon; running turns can be resumed later", Args: argsBetween(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			switch err := sdk.Stop(cmd.Context(), withRemote(sdk.Options{Notice: warn})); {
+			err := sdk.Stop(cmd.Context(), withRemote(sdk.Options{Notice: warn}))
+			switch {
 			case errors.Is(err, sdk.ErrNotRunning):
 				fmt.Fprintln(stdout, "not running")
 			case err != nil:
@@ -112,7 +116,7 @@ func daemonStop() *cobra.Command {
 	}
 }
 
-func daemonStatus() *cobra.Command {
+func daemonStatusCommand() *cobra.Command {
 	var asJSON bool
 	return jsonFlag(&cobra.Command{
 		Use: "status", Short: "Say whether the daemon runs, without starting it", Args: argsBetween(0, 0),
@@ -127,8 +131,10 @@ func daemonStatus() *cobra.Command {
 				fmt.Fprintln(stdout, "not running")
 				return nil
 			}
-			fmt.Fprintf(stdout, "running as pid %d (luc %s) for %s\nsocket: %s\nother connections: %d\nsessions: %d active, %d in memory\n", state.PID, state.Version,
-				time.Since(state.StartedAt).Round(time.Second), state.Socket, state.Clients-1, state.ActiveSessions, state.LoadedSessions)
+			fmt.Fprintf(stdout, "running as pid %d (luc %s) for %s\n", state.PID, state.Version, time.Since(state.StartedAt).Round(time.Second))
+			fmt.Fprintf(stdout, "socket: %s\n", state.Socket)
+			fmt.Fprintf(stdout, "other connections: %d\n", state.Clients-1)
+			fmt.Fprintf(stdout, "sessions: %d active, %d in memory\n", state.ActiveSessions, state.LoadedSessions)
 			for _, notice := range state.Notices {
 				fmt.Fprintln(stdout, notice)
 			}
@@ -137,13 +143,15 @@ func daemonStatus() *cobra.Command {
 	}, &asJSON)
 }
 
-func daemonLogs() *cobra.Command {
+func daemonLogsCommand() *cobra.Command {
 	var lines int
 	var follow bool
 	cmd := &cobra.Command{
 		Use: "logs", Short: "Print the end of the daemon's log, one JSON object a line", Args: argsBetween(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return whileRead(cmd.Context(), func() error { return daemon.PrintLog(cmd.Context(), stdout, os.Environ(), lines, follow) })
+			return runWhileStdoutIsRead(cmd.Context(), func() error {
+				return daemon.PrintLog(cmd.Context(), stdout, os.Environ(), lines, follow)
+			})
 		},
 	}
 	cmd.Flags().IntVarP(&lines, "lines", "n", 100, "how many lines; 0 is all")

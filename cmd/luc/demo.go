@@ -70,20 +70,27 @@ func demo(ctx context.Context) error {
 		return fmt.Errorf("the scripted model needs a port on 127.0.0.1: %w", err)
 	}
 	defer model.Close()
-	fmt.Fprintf(stdout, "The model in this demo is scripted: its replies are fixed.\nThe daemon, the tools and the session store are the real ones.\n\nScratch repository: %s\n", dir)
+	fmt.Fprintln(stdout, "The model in this demo is scripted: its replies are fixed.")
+	fmt.Fprintln(stdout, "The daemon, the tools and the session store are the real ones.")
+	fmt.Fprintf(stdout, "\nScratch repository: %s\n", dir)
 
-	o := clientOptions("luc demo")
-	o.Dir, o.Environ = dir, append(slices.DeleteFunc(os.Environ(), isProviderVariable), model.Env(scripted.Chat)...)
+	options := clientOptions("luc demo")
+	options.Dir = dir
+	options.Environ = append(slices.DeleteFunc(os.Environ(), isProviderVariable), model.Env(scripted.Chat)...)
 	transcript := render.Transcript{Out: stdout}
-	outcome, err := run.Run(ctx, o, run.Job{
-		Prompt:  "make the failing test pass",
-		Options: api.TurnOptions{Model: "openai/" + scripted.Model, Permissions: api.Permissions{PermissionMode: api.ModeAuto}, Approvals: api.ApprovalsDeny},
-	}, func(_ api.Session, e api.Event) {
-		transcript.Print(e)
-		if p, _ := e.Payload(); p != nil {
-			if result, ok := p.(api.ToolFinished); ok {
-				fmt.Fprintln(stdout, render.Indent(cmp.Or(result.Diff, result.Content), "    "))
-			}
+	job := run.Job{
+		Prompt: "make the failing test pass",
+		Options: api.TurnOptions{
+			Model:       "openai/" + scripted.Model,
+			Permissions: api.Permissions{PermissionMode: api.ModeAuto},
+			Approvals:   api.ApprovalsDeny,
+		},
+	}
+	outcome, err := run.Run(ctx, options, job, func(_ api.Session, event api.Event) {
+		transcript.Print(event)
+		payload, _ := event.Payload()
+		if result, ok := payload.(api.ToolFinished); ok {
+			fmt.Fprintln(stdout, render.Indent(cmp.Or(result.Diff, result.Content), "    "))
 		}
 	})
 	if err != nil {
@@ -95,7 +102,8 @@ func demo(ctx context.Context) error {
 	if out, err := demoExec(ctx, dir, "sh", "test.sh"); err != nil {
 		return fmt.Errorf("the demo's test still fails: %s", out)
 	}
-	fmt.Fprintf(stdout, "\nThe test also passes when run outside luc. The session is stored:\n  luc sessions show %s\n  luc trace %[1]s\n", outcome.SessionID)
+	fmt.Fprintf(stdout, "\nThe test also passes when run outside luc. The session is stored:\n")
+	fmt.Fprintf(stdout, "  luc sessions show %s\n  luc trace %[1]s\n", outcome.SessionID)
 	return nil
 }
 
@@ -103,8 +111,9 @@ func isProviderVariable(entry string) bool {
 	return strings.HasPrefix(entry, "ANTHROPIC_") || strings.HasPrefix(entry, "OPENAI_")
 }
 
-func demoRepository(ctx context.Context) (dir string, err error) {
-	if dir, err = os.MkdirTemp("", "luc-demo-"); err != nil {
+func demoRepository(ctx context.Context) (string, error) {
+	dir, err := os.MkdirTemp("", "luc-demo-")
+	if err != nil {
 		return "", err
 	}
 	if out, err := demoExec(ctx, dir, "git", "init", "--quiet"); err != nil {

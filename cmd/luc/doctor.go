@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"slices"
 	"strings"
 
@@ -14,31 +13,40 @@ import (
 )
 
 func doctorCommand() *cobra.Command {
-	var p api.DoctorParams
+	var params api.DoctorParams
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use: "doctor", Short: "Check the settings, daemon, store, sandbox, shell, assets and provider", Args: argsBetween(0, 0),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			var d api.Diagnosis
-			err := withClient(func(ctx context.Context, c *sdk.Client, _ []string) (err error) {
-				d, err = sdk.Call(ctx, c, api.DaemonDoctor, p)
-				return err
-			})(cmd, args)
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			diagnosis, err := diagnose(cmd, params)
 			if cmd.Context().Err() != nil {
 				return err
 			}
-			if err != nil {
-				d.Checks = []api.Check{{Name: "daemon", Fatal: true, Summary: err.Error(), Details: []string{"`luc daemon logs` may say more"}}}
+			if err != nil { // A daemon that does not answer is a finding too.
+				advice := []string{"`luc daemon logs` may say more"}
+				diagnosis.Checks = []api.Check{{Name: "daemon", Fatal: true, Summary: err.Error(), Details: advice}}
 			}
-			if err := printResult(d, retarget(checklist(d)), asJSON, nil); err != nil || !slices.ContainsFunc(d.Checks, func(c api.Check) bool { return c.Fatal }) {
+			if err := printResult(diagnosis, retarget(checklist(diagnosis)), asJSON); err != nil {
 				return err
 			}
-			return exitCode(run.ExitFailed)
+			if slices.ContainsFunc(diagnosis.Checks, func(check api.Check) bool { return check.Fatal }) {
+				return exitCode(run.ExitFailed)
+			}
+			return nil
 		},
 	}
-	cmd.Flags().StringVarP(&p.Model, "model", "m", "", "the `provider/model` to check")
-	cmd.Flags().BoolVar(&p.Offline, "offline", false, "send the provider no request")
+	cmd.Flags().StringVarP(&params.Model, "model", "m", "", "the `provider/model` to check")
+	cmd.Flags().BoolVar(&params.Offline, "offline", false, "send the provider no request")
 	return jsonFlag(cmd, &asJSON)
+}
+
+func diagnose(cmd *cobra.Command, params api.DoctorParams) (api.Diagnosis, error) {
+	c, err := sdk.Dial(cmd.Context(), clientOptions(cmd.CommandPath()))
+	if err != nil {
+		return api.Diagnosis{}, err
+	}
+	defer c.Close()
+	return sdk.Call(cmd.Context(), c, api.DaemonDoctor, params)
 }
 
 func checklist(d api.Diagnosis) string {

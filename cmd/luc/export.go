@@ -16,14 +16,14 @@ import (
 	"github.com/luc-harness/luc/clients/sdk"
 )
 
-func exportCommand() *cobra.Command {
+func sessionsExportCommand() *cobra.Command {
 	var format string
 	cmd := &cobra.Command{
 		Use: "export ID", Short: "Write a session to stdout", Args: argsBetween(1, 1),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 			switch format {
 			case "jsonl":
-				return exportLines(ctx, c, args[0])
+				return exportJSONLines(ctx, c, args[0])
 			case "markdown", "md":
 				s, err := sdk.Call(ctx, c, api.SessionGet, ref(args[0]))
 				if err != nil {
@@ -40,7 +40,7 @@ func exportCommand() *cobra.Command {
 	return cmd
 }
 
-func exportLines(ctx context.Context, c *sdk.Client, session string) error {
+func exportJSONLines(ctx context.Context, c *sdk.Client, session string) error {
 	file, err := sdk.Call(ctx, c, api.SessionExport, ref(session))
 	if err != nil {
 		return err
@@ -50,62 +50,79 @@ func exportLines(ctx context.Context, c *sdk.Client, session string) error {
 		return err
 	}
 	defer f.Close()
-	_ = os.Remove(file.Path) // or else gc will
+	_ = os.Remove(file.Path) // If this fails, luc sessions gc removes the file.
 	_, err = io.Copy(stdout, f)
 	return err
 }
 
-func importCommand() *cobra.Command {
+func sessionsImportCommand() *cobra.Command {
 	var asJSON bool
-	here := withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
+	importLocally := withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 		path, cleanUp, err := fileForDaemon(args[0])
 		if err != nil {
 			return api.Errorf(api.CodeInvalidParams, "%v", err)
 		}
 		defer cleanUp()
-		s, err := sdk.Call(ctx, c, api.SessionImport, api.ImportParams{FileRef: api.FileRef{Path: path}})
-		return printResult(s, s.ID, asJSON, err)
+		session, err := sdk.Call(ctx, c, api.SessionImport, api.ImportParams{FileRef: api.FileRef{Path: path}})
+		if err != nil {
+			return err
+		}
+		return printResult(session, session.ID, asJSON)
 	})
-	return jsonFlag(&cobra.Command{
+	cmd := &cobra.Command{
 		Use: "import FILE", Short: "Make a session in this directory from an export (- is stdin), and print its id", Args: argsBetween(1, 1),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			if remoteHost() == "" {
-				return here(cmd, args)
+				return importLocally(cmd, args)
 			}
-			in := os.Stdin
-			if args[0] != "-" {
-				if in, err = os.Open(args[0]); err != nil {
-					return api.Errorf(api.CodeInvalidParams, "%v", err)
-				}
-				defer in.Close()
-			}
-			return runThere(cmd, []string{"-"}, in)
+			return importRemotely(cmd, args[0])
 		},
-	}, &asJSON)
+	}
+	return jsonFlag(cmd, &asJSON)
 }
 
-// fileForDaemon returns a path that another process can read. What only this
-// one can, such as a pipe, is copied.
-func fileForDaemon(name string) (path string, cleanUp func(), err error) {
-	in := os.Stdin
-	if name != "-" {
-		if in, err = os.Open(name); err != nil {
-			return "", nil, err
-		}
-		defer in.Close()
-		if info, err := in.Stat(); err == nil && info.Mode().IsRegular() && !strings.HasPrefix(name, "/dev/") {
-			path, err = filepath.Abs(name)
-			return path, func() {}, err
-		}
+// importRemotely pipes a local file to the luc on the remote machine.
+func importRemotely(cmd *cobra.Command, name string) error {
+	if name == "-" {
+		return runRemotely(cmd, []string{"-"}, os.Stdin)
 	}
-	copied, err := os.CreateTemp("", "luc-import-")
+	file, err := os.Open(name)
+	if err != nil {
+		return api.Errorf(api.CodeInvalidParams, "%v", err)
+	}
+	defer file.Close()
+	return runRemotely(cmd, []string{"-"}, file)
+}
+
+// fileForDaemon returns a path that another process can read. What only this process can
+// read, such as a pipe, is copied to a temporary file, which cleanUp removes.
+func fileForDaemon(name string) (path string, cleanUp func(), err error) {
+	if name == "-" {
+		return copyToTempFile(os.Stdin)
+	}
+	file, err := os.Open(name)
 	if err != nil {
 		return "", nil, err
 	}
-	cleanUp = func() { _ = os.Remove(copied.Name()) }
-	_, err = io.Copy(copied, in)
-	if err = errors.Join(err, copied.Close()); err != nil {
-		cleanUp()
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() || strings.HasPrefix(name, "/dev/") {
+		return copyToTempFile(file)
 	}
-	return copied.Name(), cleanUp, err
+	path, err = filepath.Abs(name)
+	return path, func() {}, err
+}
+
+func copyToTempFile(source io.Reader) (path string, cleanUp func(), err error) {
+	file, err := os.CreateTemp("", "luc-import-")
+	if err != nil {
+		return "", nil, err
+	}
+	cleanUp = func() { _ = os.Remove(file.Name()) }
+	_, copyErr := io.Copy(file, source)
+	if err := errors.Join(copyErr, file.Close()); err != nil {
+		cleanUp()
+		return "", nil, err
+	}
+	return file.Name(), cleanUp, nil
 }

@@ -22,35 +22,48 @@ import (
 	"github.com/luc-harness/luc/clients/run"
 )
 
-// turnFlags adds the flags behind api.TurnOptions.
-func turnFlags(cmd *cobra.Command, o *api.TurnOptions, approvals api.ApprovalPolicy) {
+// turnFlags adds the flags behind api.TurnOptions. approvals is the default policy.
+func turnFlags(cmd *cobra.Command, options *api.TurnOptions, approvals api.ApprovalPolicy) {
+	options.Approvals = approvals
+	permissionFlags(cmd, &options.Permissions)
+	extrasFlags(cmd, &options.Extras)
+	limitFlags(cmd, options)
 	flags := cmd.Flags()
-	o.Approvals = approvals
-	flags.StringVarP(&o.Model, "model", "m", "", "the `provider/model` to use")
-	flags.StringVarP(&o.SystemPrompt, "system-prompt", "s", "", "replace the system prompt with this `text`")
-	flags.StringVar(&o.AppendSystemPrompt, "append-system-prompt", "", "add this `text` to the system prompt")
-	flags.StringVar(&o.Verify, "verify", "", "a `command` that must succeed when the model says it is done; if not, the model goes on")
-	permissionFlags(cmd, &o.Permissions)
-	extrasFlags(cmd, &o.Extras)
-	enumFlag(cmd, "approvals", &o.Approvals, fmt.Sprintf("the `policy` for calls that need a person (default %s)", cmp.Or(approvals, "as before")))
-	flags.Func("max-turns", "stop after this `number` of model requests (default 1000)", func(text string) (err error) {
-		if o.MaxTurns, err = strconv.Atoi(text); err != nil || o.MaxTurns < 1 {
+	flags.StringVarP(&options.Model, "model", "m", "", "the `provider/model` to use")
+	flags.StringVarP(&options.SystemPrompt, "system-prompt", "s", "", "replace the system prompt with this `text`")
+	flags.StringVar(&options.AppendSystemPrompt, "append-system-prompt", "", "add this `text` to the system prompt")
+	flags.StringVar(&options.Verify, "verify", "", "a `command` that must succeed when the model says it is done; if not, the model goes on")
+	enumFlag(cmd, "approvals", &options.Approvals,
+		fmt.Sprintf("the `policy` for calls that need a person (default %s)", cmp.Or(approvals, "as before")))
+	enumFlag(cmd, "effort", &options.Effort, "the `level` at which the model thinks")
+	flags.Func("output-schema", "answer with JSON that fits the JSON Schema in this `file`", func(path string) error {
+		if completing() { // The file may be a pipe, which would keep the shell waiting.
+			return nil
+		}
+		schema, err := readSchema(path)
+		options.OutputSchema = schema
+		return err
+	})
+}
+
+// limitFlags adds the flags that end a turn early.
+func limitFlags(cmd *cobra.Command, options *api.TurnOptions) {
+	flags := cmd.Flags()
+	flags.Func("max-turns", "stop after this `number` of model requests (default 1000)", func(text string) error {
+		requests, err := strconv.Atoi(text)
+		if err != nil || requests < 1 {
 			return errors.New("use a whole number from 1")
 		}
+		options.MaxTurns = requests
 		return nil
 	})
-	enumFlag(cmd, "effort", &o.Effort, "the `level` at which the model thinks")
-	flags.Func("max-cost", "make no request once the turn has cost so many `dollars`", func(text string) (err error) {
-		if o.MaxCostUSD, err = strconv.ParseFloat(strings.TrimPrefix(text, "$"), 64); err != nil || !(o.MaxCostUSD > 0) || math.IsInf(o.MaxCostUSD, 0) {
+	flags.Func("max-cost", "make no request once the turn has cost so many `dollars`", func(text string) error {
+		dollars, err := strconv.ParseFloat(strings.TrimPrefix(text, "$"), 64)
+		if err != nil || dollars <= 0 || math.IsNaN(dollars) || math.IsInf(dollars, 0) {
 			return errors.New("use a positive amount, such as 0.50")
 		}
+		options.MaxCostUSD = dollars
 		return nil
-	})
-	flags.Func("output-schema", "answer with JSON that fits the JSON Schema in this `file`", func(path string) (err error) {
-		if !completing() { // it may be a pipe
-			o.OutputSchema, err = readSchema(path)
-		}
-		return err
 	})
 	flags.Func("timeout", "stop after this `duration`, such as 90s or 10m; a bare number is seconds", func(text string) error {
 		limit, err := time.ParseDuration(text)
@@ -60,9 +73,21 @@ func turnFlags(cmd *cobra.Command, o *api.TurnOptions, approvals api.ApprovalPol
 		if err != nil || limit <= 0 {
 			return errors.New("use a positive duration, such as 90s or 10m")
 		}
-		o.TimeoutMS = int64(math.Ceil(limit.Seconds() * 1000))
+		options.TimeoutMS = int64(math.Ceil(limit.Seconds() * 1000))
 		return nil
 	})
+}
+
+// extrasFlags adds the flags that say which extensions and settings are loaded.
+func extrasFlags(cmd *cobra.Command, extras *api.Extras) {
+	cmd.Flags().BoolVar(&extras.Bare, "bare", false, "load no extension, skill, instruction file or memory, except what other flags name")
+	pathFlag(cmd, "plugin-dir", "load the plugin or package in this `folder` too", func(path string) {
+		extras.PluginDirs = append(extras.PluginDirs, path)
+	})
+	pathFlag(cmd, "mcp-config", "use the MCP servers in this `file` too", func(path string) {
+		extras.MCPConfigs = append(extras.MCPConfigs, path)
+	})
+	pathFlag(cmd, "settings", "read this settings `file` last", func(path string) { extras.Settings = path })
 }
 
 func readSchema(path string) (json.RawMessage, error) {
@@ -73,25 +98,30 @@ func readSchema(path string) (json.RawMessage, error) {
 	}
 	defer file.Close()
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), limit+1))
-	if err == nil && len(text) > limit {
-		err = errors.New("it is over the limit of 4 MiB")
+	if err != nil {
+		return nil, err
 	}
-	if err == nil {
-		err = json.Unmarshal(text, new(json.RawMessage))
+	if len(text) > limit {
+		return nil, errors.New("it is over the limit of 4 MiB")
 	}
-	return text, err
+	if err := json.Unmarshal(text, new(json.RawMessage)); err != nil {
+		return nil, err
+	}
+	return text, nil
 }
 
 func permissionFlags(cmd *cobra.Command, p *api.Permissions) {
 	flags := cmd.Flags()
 	modes := strings.Join(p.PermissionMode.Values(), ", ")
 	flags.Func("permission-mode", "the `mode` that says what runs unasked: "+modes, func(text string) error {
-		if p.PermissionMode = api.PermissionMode(text); text == "" || api.Validate(*p) != nil {
+		p.PermissionMode = api.PermissionMode(text)
+		if text == "" || api.Validate(*p) != nil {
 			return fmt.Errorf("use one of: %s", modes)
 		}
 		return nil
 	})
-	flags.BoolFunc("dangerously-skip-permissions", "the same as --permission-mode auto; deny and ask rules still hold", func(text string) error {
+	const skipUsage = "the same as --permission-mode auto; deny and ask rules still hold"
+	flags.BoolFunc("dangerously-skip-permissions", skipUsage, func(text string) error {
 		skip, err := strconv.ParseBool(text)
 		if skip {
 			p.PermissionMode = api.ModeAuto
@@ -103,16 +133,19 @@ func permissionFlags(cmd *cobra.Command, p *api.Permissions) {
 	completeValues(cmd, "permission-mode", p.PermissionMode.Values()...)
 	pathFlag(cmd, "add-dir", "count this `directory` as part of the workspace", func(dir string) { p.AddDirs = append(p.AddDirs, dir) })
 	flags.BoolVar(&p.Trust, "trust", false, "trust the workspace's settings this once")
-	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName { // Claude Code's spelling
+	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName { // Claude Code spells it --allowedTools.
 		return pflag.NormalizedName(strings.Replace(name, "allowedTools", "allowed-tools", 1))
 	})
 }
 
-// enumFlag takes the name of its value from the word of usage that is in back quotes.
-func enumFlag[T interface {
+type stringEnum interface {
 	~string
 	api.Enum
-}](cmd *cobra.Command, name string, target *T, usage string) {
+}
+
+// enumFlag adds a flag that takes one of a type's values. In the help, the value is
+// called by the word of usage that is in back quotes.
+func enumFlag[T stringEnum](cmd *cobra.Command, name string, target *T, usage string) {
 	values := (*target).Values()
 	cmd.Flags().Func(name, usage+"; one of: "+strings.Join(values, ", "), func(text string) error {
 		if !slices.Contains(values, text) {
@@ -129,20 +162,25 @@ func formatFlag(cmd *cobra.Command, target *string) {
 	completeValues(cmd, "output-format", run.Formats()...)
 }
 
-// repeatRuleFlags lets one flag take several rules, as Claude Code's do. A rule
-// that slipped into the prompt would be a denial lost.
-func repeatRuleFlags(args []string) (repeated []string) {
-	flag, hasValue := "", false
+// repeatRuleFlags lets one flag take several rules, as Claude Code's flags do, by repeating
+// the flag before each further rule. A rule that slipped into the prompt would be a denial lost.
+func repeatRuleFlags(args []string) []string {
+	ruleFlags := []string{"--allowed-tools", "--allowedTools", "--disallowed-tools", "--disallowedTools"}
+	var repeated []string
+	openFlag := ""
+	hasValue := false
 	for _, arg := range args {
-		switch name, _, attached := strings.Cut(arg, "="); {
-		case slices.Contains([]string{"--allowed-tools", "--allowedTools", "--disallowed-tools", "--disallowedTools"}, name):
-			flag, hasValue = name, attached
-		case flag != "" && !hasValue:
+		name, _, valueAttached := strings.Cut(arg, "=")
+		switch {
+		case slices.Contains(ruleFlags, name):
+			openFlag = name
+			hasValue = valueAttached
+		case openFlag != "" && !hasValue:
 			hasValue = true
-		case flag != "" && looksLikeRule(arg):
-			repeated = append(repeated, flag)
+		case openFlag != "" && looksLikeRule(arg):
+			repeated = append(repeated, openFlag)
 		default:
-			flag = ""
+			openFlag = ""
 		}
 		repeated = append(repeated, arg)
 	}
@@ -150,17 +188,25 @@ func repeatRuleFlags(args []string) (repeated []string) {
 }
 
 func looksLikeRule(arg string) bool {
+	tools := []string{
+		"Bash", "Read", "Write", "Edit", "MultiEdit", "NotebookEdit", "Glob", "Grep",
+		"WebFetch", "WebSearch", "Agent", "Task", "Skill", "TodoWrite", "AskUserQuestion",
+	}
 	name, _, hasPattern := strings.Cut(arg, "(")
-	known := strings.Fields("Bash Read Write Edit MultiEdit NotebookEdit Glob Grep WebFetch WebSearch Agent Task Skill TodoWrite AskUserQuestion")
-	return (slices.Contains(known, name) || strings.HasPrefix(name, "mcp__") && !strings.Contains(name, " ")) && (!hasPattern || strings.HasSuffix(arg, ")"))
+	if hasPattern && !strings.HasSuffix(arg, ")") {
+		return false
+	}
+	isMCPTool := strings.HasPrefix(name, "mcp__") && !strings.Contains(name, " ")
+	return isMCPTool || slices.Contains(tools, name)
 }
 
-// scopeFlag adds --scope. Giving the word unset, if there is one, is like giving no flag.
-func scopeFlag(cmd *cobra.Command, scope *api.InstallScope, usage, unset string) *cobra.Command {
+// scopeFlag adds --scope to a command, and returns the command. A value equal to
+// defaultWord is like giving no flag.
+func scopeFlag(cmd *cobra.Command, scope *api.InstallScope, usage, defaultWord string) *cobra.Command {
 	cmd.Flags().StringVar((*string)(scope), "scope", "", usage)
 	completeValues(cmd, "scope", scope.Values()...)
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
-		if string(*scope) == unset {
+		if string(*scope) == defaultWord {
 			*scope = ""
 		}
 		if *scope != "" && !slices.Contains(scope.Values(), string(*scope)) {

@@ -10,17 +10,18 @@ import (
 	"github.com/luc-harness/luc/clients/sdk"
 )
 
-func forkCommand() *cobra.Command {
-	var p api.ForkParams
-	cmd := sessionAction("fork ID", "Copy a session, and print the copy's id", 1, api.SessionFork, func(args []string) api.ForkParams {
-		p.SessionID = args[0]
-		return p
+func sessionsForkCommand() *cobra.Command {
+	var params api.ForkParams
+	cmd := sessionCall("fork ID", "Copy a session, and print the copy's id", 1, api.SessionFork, func(args []string) api.ForkParams {
+		params.SessionID = args[0]
+		return params
 	})
-	cmd.Flags().Func("at", "copy up to this event `seq` (default: all)", func(text string) (err error) {
-		p.AtSeq, err = parseSeq(text)
+	cmd.Flags().Func("at", "copy up to this event `seq` (default: all)", func(text string) error {
+		seq, err := parseSeq(text)
+		params.AtSeq = seq
 		return err
 	})
-	cmd.Flags().StringVarP(&p.Name, "name", "n", "", "give the copy a `name`")
+	cmd.Flags().StringVarP(&params.Name, "name", "n", "", "give the copy a `name`")
 	return cmd
 }
 
@@ -32,28 +33,35 @@ func parseSeq(text string) (uint64, error) {
 	return seq, nil
 }
 
-func rewindCommand() *cobra.Command {
-	var p api.RewindParams
+func sessionsRewindCommand() *cobra.Command {
+	var params api.RewindParams
 	cmd := &cobra.Command{
 		Use: "rewind ID SEQ", Short: "Take a conversation back to an event; luc sessions show has the numbers", Args: argsBetween(2, 2),
-		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) (err error) {
-			if p.ToSeq, err = parseSeq(args[1]); err != nil {
-				return err
-			}
-			p.SessionID = args[0]
-			s, err := sdk.Call(ctx, c, api.SessionRewind, p)
+		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
+			seq, err := parseSeq(args[1])
 			if err != nil {
 				return err
 			}
-			const eventAndNote = 2
-			page, err := sdk.Call(ctx, c, api.SessionEvents, api.EventsParams{SessionRef: ref(s.ID), AfterSeq: s.LastSeq - eventAndNote, Limit: eventAndNote})
+			params.SessionID = args[0]
+			params.ToSeq = seq
+			session, err := sdk.Call(ctx, c, api.SessionRewind, params)
+			if err != nil {
+				return err
+			}
+			const added = 2 // A rewind adds its own event and a note.
+			latest := api.EventsParams{SessionRef: ref(session.ID), AfterSeq: session.LastSeq - added, Limit: added}
+			page, err := sdk.Call(ctx, c, api.SessionEvents, latest)
+			if err != nil {
+				return err
+			}
 			show := eventPrinter(false)
 			for _, event := range page.Events {
 				show(event)
 			}
-			return err
+			return nil
 		}),
 	}
-	cmd.Flags().BoolVar(&p.Files, "files", false, "also restore the files that Write and Edit changed since; what commands changed is not restored")
+	cmd.Flags().BoolVar(&params.Files, "files", false,
+		"also restore the files that Write and Edit changed since; what commands changed is not restored")
 	return cmd
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/signal"
 	"slices"
@@ -26,19 +27,24 @@ func main() {
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	go func() {
 		<-signals
-		signal.Stop(signals) // a second one ends the process at once
+		signal.Stop(signals) // A second signal ends the process at once.
 		cancel()
 	}()
 	err := newRoot().ExecuteContext(ctx)
-	os.Exit(report(cmp.Or(stdout.err(), err)))
+	if writeErr := stdout.err(); writeErr != nil {
+		err = writeErr // The failed write is what ended the command.
+	}
+	os.Exit(report(err))
 }
 
 func newRoot() *cobra.Command {
-	root := printCommand()
-	root.Version, root.SilenceUsage, root.SilenceErrors = version(), true, true
+	root := promptCommand()
+	root.Version = version()
+	root.SilenceUsage = true
+	root.SilenceErrors = true
 	root.SetOut(stdout)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, "%v", err) })
-	remoteFlags()
+	addRemoteFlags()
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		if err := checkRemote(cmd); err != nil {
 			return err
@@ -46,10 +52,9 @@ func newRoot() *cobra.Command {
 		if !hostsDaemon(cmd) {
 			proc.RestoreFileLimit()
 		}
-		return takePaths(cmd)
+		return resolvePathFlags(cmd)
 	}
-	// With -p, a word such as "cancel" is the prompt, not a command.
-	if args := afterRemoteFlags(os.Args[1:]); len(args) == 0 || !strings.HasPrefix(args[0], "-") || !slices.Contains(args, "-p") && !slices.Contains(args, "--print") {
+	if !isPrintRun(os.Args[1:]) {
 		root.AddCommand(subcommands()...)
 	}
 	if completing() {
@@ -59,13 +64,27 @@ func newRoot() *cobra.Command {
 	return root
 }
 
+// isPrintRun reports whether the arguments start with a flag and include -p. A word such
+// as "cancel" is then the prompt, and not a command.
+func isPrintRun(args []string) bool {
+	args = afterRemoteFlags(args)
+	startsWithFlag := len(args) > 0 && strings.HasPrefix(args[0], "-")
+	return startsWithFlag && (slices.Contains(args, "-p") || slices.Contains(args, "--print"))
+}
+
 func subcommands() []*cobra.Command {
 	return []*cobra.Command{
+		// Sessions and their turns.
 		openCommand(), resumeCommand(), sendCommand(), tailCommand(), waitCommand(), cancelCommand(),
-		approvalsCommand(), decideCommand("approve", api.Allow), decideCommand("deny", api.Deny), answerCommand(),
-		tasksCommand(), cronCommand(), modelsCommand(), authCommand(), contextCommand(), memoryCommand(),
-		inspectCommand(), reloadCommand(), viewCommand(), chooseCommand(), pkgCommand(), pluginCommand(), mcpCommand(), claudeImportCommand(),
-		configCommand(), trustCommand(), doctorCommand(), traceCommand(), sessionsCommand(), daemonCommand(), rpcCommand(), acpCommand(), demoCommand(),
+		traceCommand(), contextCommand(), sessionsCommand(), tasksCommand(), cronCommand(),
+		// What waits for an answer.
+		approvalsCommand(), approveCommand(), denyCommand(), answerCommand(), chooseCommand(),
+		// Extensions.
+		inspectCommand(), reloadCommand(), viewCommand(), pkgCommand(), pluginCommand(), mcpCommand(), claudeImportCommand(),
+		// Set-up.
+		modelsCommand(), authCommand(), configCommand(), trustCommand(), memoryCommand(), doctorCommand(), demoCommand(),
+		// The daemon and its protocols.
+		daemonCommand(), rpcCommand(), acpCommand(),
 	}
 }
 
@@ -74,6 +93,7 @@ type exitCode int
 
 func (e exitCode) Error() string { return fmt.Sprint("exit code ", int(e)) }
 
+// report prints an error, unless it needs no words, and returns its exit code.
 func report(err error) int {
 	if code, explained := errors.AsType[exitCode](err); explained {
 		return int(code)
@@ -101,25 +121,39 @@ func usageError(cmd *cobra.Command, format string, args ...any) error {
 	return api.Errorf(api.CodeInvalidParams, "%s; see `%s --help`", fmt.Sprintf(format, args...), cmd.CommandPath())
 }
 
-// argsBetween is cobra.RangeArgs with luc's exit code; a negative most is no limit.
+// unlimited is for argsBetween, when any number of arguments may follow.
+const unlimited = math.MaxInt
+
+// argsBetween is cobra.RangeArgs with luc's exit code.
 func argsBetween(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
-		if len(args) < least || most >= 0 && len(args) > most {
+		if len(args) < least || len(args) > most {
 			return usageError(cmd, "usage: %s", cmd.UseLine())
 		}
 		return nil
 	}
 }
 
-// group returns a command that only holds others.
+// optionalArg returns the argument at an index, or "" if it was left out.
+func optionalArg(args []string, index int) string {
+	if index >= len(args) {
+		return ""
+	}
+	return args[index]
+}
+
+// group returns a command that only holds other commands.
 func group(use, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.ArbitraryArgs, RunE: func(cmd *cobra.Command, args []string) error {
-		if len(args) == 0 {
-			_ = cmd.Help()
-			return exitCode(run.ExitUsage)
-		}
-		return usageError(cmd, "there is no command %q", args[0])
-	}}
+	cmd := &cobra.Command{
+		Use: use, Short: short, Args: cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				_ = cmd.Help()
+				return exitCode(run.ExitUsage)
+			}
+			return usageError(cmd, "there is no command %q", args[0])
+		},
+	}
 	cmd.AddCommand(commands...)
 	return cmd
 }

@@ -17,12 +17,14 @@ var manPath = flag.String("man", "", "write the man page to this file")
 
 // roff keeps text from being read as requests or escapes.
 func roff(text string) string {
-	return `\&` + strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, "`", `\(ga`, "\n", "\n\\&").Replace(strings.Trim(text, "\n"))
+	escapes := strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, "`", `\(ga`, "\n", "\n\\&")
+	return `\&` + escapes.Replace(strings.Trim(text, "\n"))
 }
 
 func manPage(root *cobra.Command) string {
 	var page strings.Builder
-	fmt.Fprintf(&page, ".TH LUC 1\n.nh\n.ad l\n.SH NAME\nluc \\- a coding agent that runs as a daemon\n.SH SYNOPSIS\n%s\n.br\nluc COMMAND [flags]\n.SH DESCRIPTION\n", roff(root.UseLine()))
+	page.WriteString(".TH LUC 1\n.nh\n.ad l\n.SH NAME\nluc \\- a coding agent that runs as a daemon\n")
+	fmt.Fprintf(&page, ".SH SYNOPSIS\n%s\n.br\nluc COMMAND [flags]\n.SH DESCRIPTION\n", roff(root.UseLine()))
 	describeForMan(&page, root)
 	page.WriteString(".SH COMMANDS\n")
 	var list func(parent *cobra.Command)
@@ -41,7 +43,7 @@ func manPage(root *cobra.Command) string {
 
 func describeForMan(page *strings.Builder, cmd *cobra.Command) {
 	for paragraph := range strings.SplitSeq(cmp.Or(cmd.Long, cmd.Short)+"\n\n"+cmd.Example, "\n\n") {
-		if strings.Contains(paragraph, "  ") || strings.Contains(paragraph, "\t") { // laid out by hand
+		if strings.Contains(paragraph, "  ") || strings.Contains(paragraph, "\t") { // The paragraph is laid out by hand.
 			fmt.Fprintf(page, ".PP\n.nf\n%s\n.fi\n", roff(paragraph))
 		} else if paragraph != "" {
 			fmt.Fprintf(page, ".PP\n%s\n", roff(paragraph))

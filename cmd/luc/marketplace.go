@@ -13,68 +13,103 @@ import (
 )
 
 func marketplaceCommand() *cobra.Command {
-	var asJSON bool
 	return group("marketplace", "Keep the lists that plugins are installed from",
-		jsonFlag(&cobra.Command{
-			Use: "add SOURCE", Short: "Add a folder, owner/repo or a git URL", Args: checkedArg(0, checkRemoteSource),
-			RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
-				m, err := sdk.Call(ctx, c, api.MarketplaceAdd, api.SourceParams{Source: args[0]})
-				return printResult(m, "added "+describeMarketplace(m), asJSON, err)
-			}),
-		}, &asJSON),
-		jsonFlag(&cobra.Command{
-			Use: "list", Short: "List the marketplaces and their plugins", Args: argsBetween(0, 0),
-			RunE: withClient(func(ctx context.Context, c *sdk.Client, _ []string) error {
-				list, err := sdk.Call(ctx, c, api.MarketplaceList, api.Where{})
-				return printMarketplaces(list.Marketplaces, describeMarketplace, asJSON, err)
-			}),
-		}, &asJSON),
-		jsonFlag(&cobra.Command{
-			Use: "update [NAME]", Short: "Fetch one or all again; `luc plugin install` then updates a plugin", Args: argsBetween(0, 1),
-			RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
-				return updateMarketplaces(ctx, c, args, asJSON)
-			}),
-		}, &asJSON),
-		jsonFlag(&cobra.Command{
-			Use: "remove NAME", Short: "Forget a marketplace; its plugins stay installed", Args: argsBetween(1, 1),
-			RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
-				m, err := sdk.Call(ctx, c, api.MarketplaceRemove, api.Named{Name: args[0]})
-				return printResult(m, "removed "+m.Name, asJSON, err)
-			}),
-		}, &asJSON))
+		marketplaceAddCommand(), marketplaceListCommand(), marketplaceUpdateCommand(), marketplaceRemoveCommand())
 }
 
-// updateMarketplaces goes on after one that fails. No names mean all.
-func updateMarketplaces(ctx context.Context, c *sdk.Client, names []string, asJSON bool) (failed error) {
+func marketplaceAddCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "add SOURCE", Short: "Add a folder, owner/repo or a git URL", Args: checkedArg(0, checkRemoteSource),
+		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
+			added, err := sdk.Call(ctx, c, api.MarketplaceAdd, api.SourceParams{Source: args[0]})
+			if err != nil {
+				return err
+			}
+			return printResult(added, "added "+describeMarketplace(added), asJSON)
+		}),
+	}
+	return jsonFlag(cmd, &asJSON)
+}
+
+func marketplaceListCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "list", Short: "List the marketplaces and their plugins", Args: argsBetween(0, 0),
+		RunE: withClient(func(ctx context.Context, c *sdk.Client, _ []string) error {
+			list, err := sdk.Call(ctx, c, api.MarketplaceList, api.Where{})
+			if err != nil {
+				return err
+			}
+			return printMarketplaces(list.Marketplaces, describeMarketplace, asJSON)
+		}),
+	}
+	return jsonFlag(cmd, &asJSON)
+}
+
+func marketplaceUpdateCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "update [NAME]", Short: "Fetch one or all again; `luc plugin install` then updates a plugin", Args: argsBetween(0, 1),
+		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
+			updated, err := updateMarketplaces(ctx, c, args)
+			if err != nil && len(updated) == 0 {
+				return err
+			}
+			describe := func(marketplace api.Marketplace) string { return "updated " + marketplace.Name }
+			return errors.Join(err, printMarketplaces(updated, describe, asJSON))
+		}),
+	}
+	return jsonFlag(cmd, &asJSON)
+}
+
+func marketplaceRemoveCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "remove NAME", Short: "Forget a marketplace; its plugins stay installed", Args: argsBetween(1, 1),
+		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
+			removed, err := sdk.Call(ctx, c, api.MarketplaceRemove, api.Named{Name: args[0]})
+			if err != nil {
+				return err
+			}
+			return printResult(removed, "removed "+removed.Name, asJSON)
+		}),
+	}
+	return jsonFlag(cmd, &asJSON)
+}
+
+// updateMarketplaces updates the named marketplaces, or all if there are no names. It goes
+// on after a failure, so it may return both results and an error.
+func updateMarketplaces(ctx context.Context, c *sdk.Client, names []string) ([]api.Marketplace, error) {
 	if len(names) == 0 {
 		list, err := sdk.Call(ctx, c, api.MarketplaceList, api.Where{})
 		if err != nil {
-			return err
+			return nil, err
 		}
-		for _, m := range list.Marketplaces {
-			names = append(names, m.Name)
+		for _, marketplace := range list.Marketplaces {
+			names = append(names, marketplace.Name)
 		}
 	}
 	updated := []api.Marketplace{}
+	var failures []error
 	for _, name := range names {
-		one, err := sdk.Call(ctx, c, api.MarketplaceUpdate, api.Named{Name: name})
-		updated, failed = append(updated, one.Marketplaces...), errors.Join(failed, err)
+		result, err := sdk.Call(ctx, c, api.MarketplaceUpdate, api.Named{Name: name})
+		updated = append(updated, result.Marketplaces...)
+		failures = append(failures, err)
 	}
-	if len(updated) == 0 && failed != nil {
-		return failed
-	}
-	return errors.Join(failed, printMarketplaces(updated, func(m api.Marketplace) string { return "updated " + m.Name }, asJSON, nil))
+	return updated, errors.Join(failures...)
 }
 
-func printMarketplaces(all []api.Marketplace, describe func(api.Marketplace) string, asJSON bool, err error) error {
-	if len(all) == 0 {
-		return printRows(all, asJSON, err, "", nil)
+func printMarketplaces(all []api.Marketplace, describe func(api.Marketplace) string, asJSON bool) error {
+	if len(all) == 0 && !asJSON {
+		warnNone()
+		return nil
 	}
-	texts := make([]string, len(all))
-	for i, m := range all {
-		texts[i] = describe(m)
+	var texts []string
+	for _, marketplace := range all {
+		texts = append(texts, describe(marketplace))
 	}
-	return printResult(all, strings.Join(texts, "\n"), asJSON, err)
+	return printResult(all, strings.Join(texts, "\n"), asJSON)
 }
 
 func describeMarketplace(m api.Marketplace) string {

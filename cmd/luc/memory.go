@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -16,65 +15,93 @@ import (
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/clients/sdk"
+	"github.com/luc-harness/luc/clients/tui"
 )
 
 func memoryCommand() *cobra.Command {
-	var asJSON bool
 	return group("memory", "List, edit and delete what the model has noted about this project",
-		jsonFlag(&cobra.Command{
-			Use: "list", Short: "List the entries", Args: argsBetween(0, 0),
-			RunE: withClient(func(ctx context.Context, c *sdk.Client, _ []string) error {
-				m, err := sdk.Call(ctx, c, api.MemoryList, api.MemoryParams{})
-				if err != nil || asJSON {
-					return printResult(m, "", true, err)
+		memoryListCommand(),
+		onDaemonMachine(memoryFileCommand("show [NAME]", "Print an entry, or the index", printFile)),
+		onlyLocal(memoryFileCommand("edit [NAME]", "Open an entry, or the index, in $VISUAL or $EDITOR", editFile)),
+		memoryRemoveCommand(),
+	)
+}
+
+func memoryListCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "list", Short: "List the entries", Args: argsBetween(0, 0),
+		RunE: withClient(func(ctx context.Context, c *sdk.Client, _ []string) error {
+			memory, err := sdk.Call(ctx, c, api.MemoryList, api.MemoryParams{})
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return printJSON(memory)
+			}
+			fmt.Fprintln(stdout, render.Safe(memory.Dir))
+			return printList(memory.Entries, false, "NAME\tDESCRIPTION", func(entry api.MemoryEntry) []string {
+				if entry.Hidden {
+					entry.Name += " (hidden)"
 				}
-				fmt.Fprintln(stdout, render.Safe(m.Dir))
-				return printRows(m.Entries, false, nil, "NAME\tDESCRIPTION", func(e api.MemoryEntry) []string {
-					if e.Hidden {
-						e.Name += " (hidden)"
-					}
-					return []string{e.Name, e.Description}
-				})
-			}),
-		}, &asJSON),
-		orThere(memoryFileCommand("show [NAME]", "Print an entry, or the index", func(path string) error {
-			text, err := os.ReadFile(path)
-			return printResult(nil, strings.TrimSpace(string(text)), false, err)
-		})),
-		onlyLocal(memoryFileCommand("edit [NAME]", "Open an entry, or the index, in $VISUAL or $EDITOR", openEditor)),
-		&cobra.Command{
-			Use: "rm NAME", Aliases: []string{"delete"}, Short: "Delete an entry, and its lines in the index", Args: argsBetween(1, 1),
-			RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
-				_, err := sdk.Call(ctx, c, api.MemoryDelete, api.MemoryRef{Name: args[0]})
-				return printResult(nil, "deleted "+args[0], false, err)
-			}),
-		})
+				return []string{entry.Name, entry.Description}
+			})
+		}),
+	}
+	return jsonFlag(cmd, &asJSON)
 }
 
+func memoryRemoveCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "rm NAME", Short: "Delete an entry, and its lines in the index", Args: argsBetween(1, 1),
+		Aliases: []string{"delete"},
+		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
+			if _, err := sdk.Call(ctx, c, api.MemoryDelete, api.MemoryRef{Name: args[0]}); err != nil {
+				return err
+			}
+			return printLine("deleted " + args[0])
+		}),
+	}
+}
+
+// memoryFileCommand returns a command that acts on the file of an entry, or else on the index.
 func memoryFileCommand(use, short string, act func(path string) error) *cobra.Command {
-	return &cobra.Command{Use: use, Short: short, Args: argsBetween(0, 1), RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
-		name := strings.TrimSuffix(cmp.Or(strings.Join(args, ""), "MEMORY"), ".md") + ".md"
-		if name != filepath.Base(name) {
-			return api.Errorf(api.CodeInvalidParams, "give a name that `luc memory list` shows, not a path")
-		}
-		m, err := sdk.Call(ctx, c, api.MemoryList, api.MemoryParams{})
-		if err == nil {
-			err = act(filepath.Join(m.Dir, name))
-		}
-		if errors.Is(err, fs.ErrNotExist) {
-			return api.Errorf(api.CodeNotFound, "this project's memory has no %s; `luc memory edit` makes one", name)
-		}
-		return err
-	})}
+	return &cobra.Command{
+		Use: use, Short: short, Args: argsBetween(0, 1),
+		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
+			name := strings.TrimSuffix(cmp.Or(optionalArg(args, 0), "MEMORY"), ".md") + ".md"
+			if name != filepath.Base(name) {
+				return api.Errorf(api.CodeInvalidParams, "give a name that `luc memory list` shows, not a path")
+			}
+			memory, err := sdk.Call(ctx, c, api.MemoryList, api.MemoryParams{})
+			if err != nil {
+				return err
+			}
+			err = act(filepath.Join(memory.Dir, name))
+			if errors.Is(err, fs.ErrNotExist) {
+				return api.Errorf(api.CodeNotFound, "this project's memory has no %s; `luc memory edit` makes one", name)
+			}
+			return err
+		}),
+	}
 }
 
-// openEditor runs the editor through a shell, since the variable may hold arguments.
-func openEditor(path string) error {
+func printFile(path string) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return printLine(strings.TrimSpace(string(text)))
+}
+
+func editFile(path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	editor := exec.Command("/bin/sh", "-c", cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), "vi")+` "$1"`, "sh", path)
-	editor.Stdin, editor.Stdout, editor.Stderr = os.Stdin, os.Stdout, os.Stderr
+	editor := tui.EditorCommand(path)
+	editor.Stdin = os.Stdin
+	editor.Stdout = os.Stdout
+	editor.Stderr = os.Stderr
 	if err := editor.Run(); err != nil {
 		return fmt.Errorf("the editor failed (%s); set EDITOR, or open %s yourself", err.Error(), path)
 	}

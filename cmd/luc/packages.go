@@ -2,10 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"io"
-	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -18,118 +14,129 @@ import (
 )
 
 func pkgCommand() *cobra.Command {
+	return group("pkg", "Install, check and pack Luc packages",
+		pkgInstallCommand(), pkgRemoveCommand(), pkgListCommand(), pkgInspectCommand(), pkgValidateCommand(), onlyLocal(pkgPackCommand()))
+}
+
+func pkgScopeFlag(cmd *cobra.Command, where *api.Where, defaultWord string) *cobra.Command {
+	return scopeFlag(cmd, &where.Scope, "user or project (default "+defaultWord+")", defaultWord)
+}
+
+func pkgInstallCommand() *cobra.Command {
+	in := installer{method: api.PackageInstall}
+	cmd := in.command("Install a folder, an archive, a git URL or a module path")
+	cmd.Example = "  luc pkg install ./planner --scope project\n  luc pkg install git+https://example.com/team/planner.git@v1.2.0"
+	return pkgScopeFlag(cmd, &in.where, "user")
+}
+
+func pkgRemoveCommand() *cobra.Command {
 	var where api.Where
-	var yes, asJSON bool
-	scoped := func(fallback string, cmd *cobra.Command) *cobra.Command {
-		return jsonFlag(scopeFlag(cmd, &where.Scope, "user or project (default "+fallback+")", fallback), &asJSON)
-	}
-	add := scoped("user", &cobra.Command{
-		Use: "install SOURCE", Short: "Install a folder, an archive, a git URL or a module path", Args: checkedArg(0, checkRemoteSource),
-		Example: "  luc pkg install ./planner --scope project\n  luc pkg install git+https://example.com/team/planner.git@v1.2.0",
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "remove MODULE", Short: "Remove an installed package", Args: argsBetween(1, 1),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
-			return install(ctx, c, api.PackageInstall, api.InstallParams{Where: where, Source: args[0]}, yes, asJSON)
+			removed, err := sdk.Call(ctx, c, api.PackageRemove, api.Named{Where: where, Name: args[0]})
+			if err != nil {
+				return err
+			}
+			return printResult(removed, "removed "+packageTitle(removed), asJSON)
 		}),
-	})
-	add.Flags().BoolVarP(&yes, "yes", "y", false, "install without asking")
-	return group("pkg", "Install, check and pack Luc packages", add,
-		scoped("user", &cobra.Command{
-			Use: "remove MODULE", Short: "Remove an installed package", Args: argsBetween(1, 1),
-			RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
-				p, err := sdk.Call(ctx, c, api.PackageRemove, api.Named{Where: where, Name: args[0]})
-				return printResult(p, "removed "+packageTitle(p), asJSON, err)
-			}),
-		}),
-		scoped("all", &cobra.Command{
-			Use: "list", Short: "List the installed packages", Args: argsBetween(0, 0),
-			RunE: withClient(func(ctx context.Context, c *sdk.Client, _ []string) error {
-				list, err := sdk.Call(ctx, c, api.PackageList, where)
-				return printRows(list.Packages, asJSON, err, "SCOPE\tMODULE\tVERSION\tSOURCE", func(p api.Package) []string {
-					return []string{string(p.Scope), p.Name, p.Version, p.Source}
-				})
-			}),
-		}),
-		scoped("all", &cobra.Command{
-			Use: "inspect MODULE", Short: "Show what an installed package holds and may run", Args: argsBetween(1, 1),
-			RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
-				contents, err := sdk.Call(ctx, c, api.PackageInspect, api.Named{Where: where, Name: args[0]})
-				return printResult(contents, describePackage(contents), asJSON, err)
-			}),
-		}),
-		jsonFlag(&cobra.Command{
-			Use: "validate PATH", Short: "Check a package's folder or archive", Args: checkedArg(0, checkRemotePath),
-			RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
-				return validatePackage(ctx, c, args[0], asJSON)
-			}),
-		}, &asJSON),
-		jsonFlag(onlyLocal(&cobra.Command{
-			Use: "pack FOLDER", Short: "Write a package as a reproducible archive into this folder", Args: argsBetween(1, 1),
-			RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
-				file, err := sdk.Call(ctx, c, api.PackagePack, api.SourceParams{Source: args[0]})
-				return printResult(file, file.Path, asJSON, err)
-			}),
-		}), &asJSON))
+	}
+	return jsonFlag(pkgScopeFlag(cmd, &where, "user"), &asJSON)
 }
 
-// install shows what a source holds and may run, asks if it comes from elsewhere and
-// runs something, and installs exactly what it showed.
-func install(ctx context.Context, c *sdk.Client, method api.Method[api.InstallParams, api.Contents], params api.InstallParams, yes, asJSON bool) error {
-	shown, err := sdk.Call(ctx, c, method, params)
-	if err != nil {
-		return err
+func pkgListCommand() *cobra.Command {
+	var where api.Where
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "list", Short: "List the installed packages", Args: argsBetween(0, 0),
+		RunE: withClient(func(ctx context.Context, c *sdk.Client, _ []string) error {
+			list, err := sdk.Call(ctx, c, api.PackageList, where)
+			if err != nil {
+				return err
+			}
+			return printList(list.Packages, asJSON, "SCOPE\tMODULE\tVERSION\tSOURCE", func(pkg api.Package) []string {
+				return []string{string(pkg.Scope), pkg.Name, pkg.Version, pkg.Source}
+			})
+		}),
 	}
-	ask := !yes && shown.Remote && !shown.Installed && slices.ContainsFunc(shown.Assets, func(a api.Asset) bool { return a.Runs != "" })
-	var out io.Writer = stdout
-	if asJSON || ask && !isTerminal(os.Stdout) { // the user must see what the question is about
-		out = os.Stderr
-	}
-	fmt.Fprintln(out, render.Safe(describePackage(shown)))
-	switch {
-	case shown.Installed:
-		return printResult(shown, packageTitle(shown.Package)+" is installed already", asJSON, nil)
-	case ask && !confirmed(ctx, "It can run this with your rights. Install it?"):
-		warn("nothing was installed; --yes installs without asking")
-		return exitCode(run.ExitFailed)
-	}
-	params.Accept = shown.Digest
-	done, err := sdk.Call(ctx, c, method, params)
-	line := "installed " + packageTitle(done.Package)
-	if params.Scope == api.ForProject && method.Name == api.PackageInstall.Name {
-		line += retarget(" in this project; `luc trust` activates what it may run")
-	}
-	if done.Disabled {
-		line += "; it asks to stay off until you run `luc plugin enable " + done.Name + "`"
-	}
-	return printResult(done, line, asJSON, err)
+	return jsonFlag(pkgScopeFlag(cmd, &where, "all"), &asJSON)
 }
 
-func validatePackage(ctx context.Context, c *sdk.Client, source string, asJSON bool) error {
-	contents, err := sdk.Call(ctx, c, api.PackageValidate, api.SourceParams{Source: source})
-	if len(contents.Diagnostics) == 0 {
-		return printResult(contents, describePackage(contents)+"\nit is valid", asJSON, err)
+func pkgInspectCommand() *cobra.Command {
+	var where api.Where
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "inspect MODULE", Short: "Show what an installed package holds and may run", Args: argsBetween(1, 1),
+		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
+			contents, err := sdk.Call(ctx, c, api.PackageInspect, api.Named{Where: where, Name: args[0]})
+			if err != nil {
+				return err
+			}
+			return printResult(contents, describePackage(contents), asJSON)
+		}),
 	}
-	if err := printResult(contents, describeAssets(nil, contents.Diagnostics), asJSON, err); err != nil {
-		return err
+	return jsonFlag(pkgScopeFlag(cmd, &where, "all"), &asJSON)
+}
+
+func pkgValidateCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "validate PATH", Short: "Check a package's folder or archive", Args: checkedArg(0, checkRemotePath),
+		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
+			contents, err := sdk.Call(ctx, c, api.PackageValidate, api.SourceParams{Source: args[0]})
+			if err != nil {
+				return err
+			}
+			if len(contents.Diagnostics) == 0 {
+				return printResult(contents, describePackage(contents)+"\nit is valid", asJSON)
+			}
+			if err := printResult(contents, describeAssets(nil, contents.Diagnostics), asJSON); err != nil {
+				return err
+			}
+			return exitCode(run.ExitFailed)
+		}),
 	}
-	return exitCode(run.ExitFailed)
+	return jsonFlag(cmd, &asJSON)
+}
+
+func pkgPackCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use: "pack FOLDER", Short: "Write a package as a reproducible archive into this folder", Args: argsBetween(1, 1),
+		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
+			file, err := sdk.Call(ctx, c, api.PackagePack, api.SourceParams{Source: args[0]})
+			if err != nil {
+				return err
+			}
+			return printResult(file, file.Path, asJSON)
+		}),
+	}
+	return jsonFlag(cmd, &asJSON)
 }
 
 func packageTitle(p api.Package) string {
 	return render.Line(strings.TrimSpace(p.Name+" "+p.Version), 300)
 }
 
-func describePackage(c api.Contents) string {
-	lines := []string{packageTitle(c.Package)}
-	facts := [][2]string{{"about", c.Description}, {"scope", string(c.Scope)}, {"source", c.Source}, {"revision", c.Revision}, {"folder", c.Dir}}
-	if !c.InstalledAt.IsZero() {
-		facts = append(facts, [2]string{"installed", c.InstalledAt.Local().Format(time.DateTime)})
-	}
-	for _, fact := range facts {
-		if fact[1] != "" {
-			lines = append(lines, "  "+fact[0]+": "+render.Line(fact[1], 400))
+func describePackage(contents api.Contents) string {
+	lines := []string{packageTitle(contents.Package)}
+	addFact := func(label, value string) {
+		if value != "" {
+			lines = append(lines, "  "+label+": "+render.Line(value, 400))
 		}
 	}
-	if len(c.Assets) == 0 {
+	addFact("about", contents.Description)
+	addFact("scope", string(contents.Scope))
+	addFact("source", contents.Source)
+	addFact("revision", contents.Revision)
+	addFact("folder", contents.Dir)
+	if !contents.InstalledAt.IsZero() {
+		addFact("installed", contents.InstalledAt.Local().Format(time.DateTime))
+	}
+	if len(contents.Assets) == 0 {
 		lines = append(lines, "it holds nothing that luc loads")
 	}
-	return strings.TrimSpace(strings.Join(append(lines, describeAssets(c.Assets, c.Diagnostics)), "\n"))
+	lines = append(lines, describeAssets(contents.Assets, contents.Diagnostics))
+	return strings.TrimSpace(strings.Join(lines, "\n"))
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,21 +13,27 @@ import (
 )
 
 // pathsValue is a flag whose values the daemon opens. What they mean depends on
-// --remote, which may come later, so they are taken once all flags are known.
+// --remote, which may come later, so resolvePathFlags stores them once all flags are known.
 type pathsValue struct {
 	given []string
-	take  func(absolute string)
+	store func(absolute string)
 }
 
-func (v *pathsValue) Set(path string) error { v.given = append(v.given, path); return nil }
-func (v *pathsValue) String() string        { return strings.Join(v.given, ",") }
-func (v *pathsValue) Type() string          { return "path" }
-
-func pathFlag(cmd *cobra.Command, name, usage string, take func(absolute string)) {
-	cmd.Flags().Var(&pathsValue{take: take}, name, usage)
+func (v *pathsValue) Set(path string) error {
+	v.given = append(v.given, path)
+	return nil
 }
 
-func takePaths(cmd *cobra.Command) (failed error) {
+func (v *pathsValue) String() string { return strings.Join(v.given, ",") }
+func (v *pathsValue) Type() string   { return "path" }
+
+func pathFlag(cmd *cobra.Command, name, usage string, store func(absolute string)) {
+	cmd.Flags().Var(&pathsValue{store: store}, name, usage)
+}
+
+// resolvePathFlags stores the values of a command's path flags, and returns the first error.
+func resolvePathFlags(cmd *cobra.Command) error {
+	var firstErr error
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
 		paths, ok := flag.Value.(*pathsValue)
 		if !ok {
@@ -36,14 +41,17 @@ func takePaths(cmd *cobra.Command) (failed error) {
 		}
 		for _, given := range paths.given {
 			path, err := daemonPath(given)
-			if paths.take(path); err != nil {
-				failed = cmp.Or(failed, usageError(cmd, "--%s: %v", flag.Name, err))
+			if err == nil {
+				paths.store(path)
+			} else if firstErr == nil {
+				firstErr = usageError(cmd, "--%s: %v", flag.Name, err)
 			}
 		}
 	})
-	return failed
+	return firstErr
 }
 
+// daemonPath returns a path as the daemon must be given it.
 func daemonPath(path string) (string, error) {
 	if remoteHost() != "" {
 		return path, checkRemotePath(path)
@@ -51,15 +59,15 @@ func daemonPath(path string) (string, error) {
 	return filepath.Abs(path)
 }
 
-// checkRemotePath sees to it that nobody takes a path on the remote machine for
-// one on this.
+// checkRemotePath keeps a user of --remote from taking a path on the remote machine for a local path.
 func checkRemotePath(path string) error {
 	host := remoteHost()
 	if host == "" {
 		return nil
 	}
 	if !filepath.IsAbs(path) {
-		return api.Errorf(api.CodeInvalidParams, "with --remote, %s would be looked for on %s, and nothing is copied there; give its absolute path on that machine", path, host)
+		return api.Errorf(api.CodeInvalidParams,
+			"with --remote, %s would be looked for on %s, and nothing is copied there; give its absolute path on that machine", path, host)
 	}
 	if exists(path) {
 		warn(fmt.Sprintf("%s is taken from %s, not from this machine", path, host))
@@ -80,7 +88,9 @@ func exists(path string) bool {
 	return err == nil
 }
 
-// checkedArg takes one more argument than those before it, and checks that one.
-func checkedArg(before int, check func(string) error) cobra.PositionalArgs {
-	return cobra.MatchAll(argsBetween(before+1, before+1), func(_ *cobra.Command, args []string) error { return check(args[before]) })
+// checkedArg wants the argument at an index to be the last, and to pass a check.
+func checkedArg(index int, check func(string) error) cobra.PositionalArgs {
+	return cobra.MatchAll(argsBetween(index+1, index+1), func(_ *cobra.Command, args []string) error {
+		return check(args[index])
+	})
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -14,7 +13,6 @@ import (
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/clients/run"
-	"github.com/luc-harness/luc/clients/sdk"
 )
 
 // headless holds the flags of the commands that run one turn and print its answer.
@@ -23,7 +21,7 @@ type headless struct {
 	format   string
 	verbose  bool
 	noDaemon bool
-	// idle is the standard input that the turn goes without, if it is still open.
+	// idle is standard input, if that was an open pipe with nothing in it when the turn began.
 	idle *run.IdlePipe
 }
 
@@ -35,9 +33,10 @@ func (h *headless) addFlags(cmd *cobra.Command, approvals api.ApprovalPolicy) {
 	cmd.Flags().BoolVar(&h.noDaemon, "no-daemon", false, "run the daemon inside this process, and stop it at the end")
 }
 
-func printCommand() *cobra.Command {
+// promptCommand returns luc itself: the terminal interface or, with -p, one turn without it.
+func promptCommand() *cobra.Command {
 	var h headless
-	var headlessAsked bool
+	var printOnly bool
 	cmd := &cobra.Command{
 		Use:   "luc [-p] [flags] [PROMPT]",
 		Short: "A coding agent whose sessions live in a daemon",
@@ -48,15 +47,18 @@ func printCommand() *cobra.Command {
   luc -p -c "now add a test for it"`,
 		Args: cobra.ArbitraryArgs, DisableFlagsInUseLine: true,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if !headlessAsked {
-				if err := cmp.Or(mistypedCommand(cmd, args), checkSession(cmd, h.job)); err != nil {
+			if !printOnly {
+				if err := checkMistypedCommand(cmd, args); err != nil {
+					return err
+				}
+				if err := checkSessionFlags(cmd, h.job); err != nil {
 					return err
 				}
 				h.job.Prompt = strings.Join(args, " ")
-				return interact(cmd, h.job)
+				return runInterface(cmd, h.job)
 			}
 			return h.run(cmd, func() error {
-				if err := checkSession(cmd, h.job); err != nil {
+				if err := checkSessionFlags(cmd, h.job); err != nil {
 					return err
 				}
 				input, err := run.ReadInput(cmd.Context(), args, os.Stdin, os.Stderr)
@@ -67,11 +69,11 @@ func printCommand() *cobra.Command {
 			})
 		},
 	}
-	cmd.Flags().BoolVarP(&headlessAsked, "print", "p", false, "run one turn and print its answer; piped input is added to the prompt")
+	cmd.Flags().BoolVarP(&printOnly, "print", "p", false, "run one turn and print its answer; piped input is added to the prompt")
 	cmd.Flags().BoolVarP(&h.job.Continue, "continue", "c", false, "use this workspace's most recently used session")
 	cmd.Flags().StringVarP(&h.job.Session, "resume", "r", "", "use the session with this `id`, id prefix or name")
 	cmd.Flags().StringVarP(&h.job.Name, "name", "n", "", "give the session a `name`")
-	const unnamed = "<name>" // no worktree can have it, and the help shows it
+	const unnamed = "<name>" // No worktree can have this name, and the help shows it.
 	cmd.Flags().BoolFunc("worktree", "work in a new git worktree; --worktree=NAME names it, or enters it again", func(name string) error {
 		if name == unnamed {
 			name = ""
@@ -84,7 +86,7 @@ func printCommand() *cobra.Command {
 	return cmd
 }
 
-func checkSession(cmd *cobra.Command, job run.Job) error {
+func checkSessionFlags(cmd *cobra.Command, job run.Job) error {
 	switch {
 	case job.Continue && job.Session != "":
 		return usageError(cmd, "-c and -r both name a session; give one")
@@ -96,13 +98,15 @@ func checkSession(cmd *cobra.Command, job run.Job) error {
 	return nil
 }
 
-// mistypedCommand keeps such a word from being sent as a prompt.
-func mistypedCommand(cmd *cobra.Command, args []string) error {
-	if len(args) > 0 && len(args[0]) > 3 {
-		cmd.SuggestionsMinimumDistance = 2
-		if similar := cmd.SuggestionsFor(args[0]); len(similar) > 0 {
-			return usageError(cmd, "there is no command %q; did you mean %q? A prompt goes in quotes", args[0], similar[0])
-		}
+// checkMistypedCommand keeps a word that is nearly a command from being sent as a prompt.
+func checkMistypedCommand(cmd *cobra.Command, args []string) error {
+	word := optionalArg(args, 0)
+	if len(word) <= 3 {
+		return nil
+	}
+	cmd.SuggestionsMinimumDistance = 2
+	if similar := cmd.SuggestionsFor(word); len(similar) > 0 {
+		return usageError(cmd, "there is no command %q; did you mean %q? A prompt goes in quotes", word, similar[0])
 	}
 	return nil
 }
@@ -113,14 +117,15 @@ func resumeCommand() *cobra.Command {
 		Use: "resume ID", Short: "Go on with a session's unfinished turn, and print its answer", Args: argsBetween(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			h.job.Session = args[0]
-			return h.run(cmd, func() error { return nil })
+			return h.run(cmd, nil)
 		},
 	}
 	h.addFlags(cmd, "")
 	return cmd
 }
 
-// run prints a result in the chosen format even if prepare fails.
+// run runs the job and prints its outcome. prepare, which may be nil, completes the job
+// first. A failure of prepare is printed in the chosen format too.
 func (h *headless) run(cmd *cobra.Command, prepare func() error) error {
 	out := bufio.NewWriter(stdout)
 	format, err := run.NewFormat(h.format, out, isTerminal(os.Stdout))
@@ -129,46 +134,53 @@ func (h *headless) run(cmd *cobra.Command, prepare func() error) error {
 	}
 	if h.job.Detach && h.noDaemon {
 		err = usageError(cmd, "--detach needs a daemon that outlives this command; leave out --no-daemon")
-	} else {
+	} else if prepare != nil {
 		err = prepare()
 	}
-	var outcome run.Outcome
-	if err == nil {
-		progress := h.progress()
-		ctx, stop := h.idle.Watch(cmd.Context())
-		defer stop()
-		outcome, err = h.runJob(ctx, clientOptions("luc -p"), func(s api.Session, e api.Event) {
-			progress.Event(e)
-			format.Event(s, e)
-			_ = out.Flush() // the last Flush reports it
-		})
-		progress.Clear()
-		err = cmp.Or(h.idle.Check(), err)
+	if err != nil {
+		return printOutcome(format, out, run.Outcome{}, err)
+	}
+
+	progress := h.newProgress()
+	ctx, stop := h.idle.Watch(cmd.Context())
+	defer stop()
+	outcome, err := h.runJob(ctx, func(session api.Session, event api.Event) {
+		progress.Event(event)
+		format.Event(session, event)
+		_ = out.Flush() // The last Flush reports a failure.
+	})
+	progress.Clear()
+	if lateInput := h.idle.Check(); lateInput != nil {
+		err = lateInput
 	}
 	if err == nil && h.job.Detach {
 		return h.printDetached(outcome)
 	}
-	return conclude(format, out, outcome, err)
+	return printOutcome(format, out, outcome, err)
 }
 
-func (h *headless) runJob(ctx context.Context, o sdk.Options, observe func(api.Session, api.Event)) (run.Outcome, error) {
+func (h *headless) runJob(ctx context.Context, observe func(api.Session, api.Event)) (run.Outcome, error) {
+	options := clientOptions("luc -p")
 	if h.noDaemon {
 		stop, err := embedDaemon()
 		if err != nil {
 			return run.Outcome{}, err
 		}
 		defer stop()
-		o.NoStart = true
+		options.NoStart = true
 	}
-	return run.Run(ctx, o, h.job, observe)
+	return run.Run(ctx, options, h.job, observe)
 }
 
-func (h *headless) progress() *run.Progress {
+// newProgress chooses how much goes to stderr, and whether a line there is redrawn in place.
+func (h *headless) newProgress() *run.Progress {
 	width, _, err := term.GetSize(int(os.Stderr.Fd()))
+	onTerminal := err == nil
+	streamsToTerminal := h.format != "text" && h.format != "json" && isTerminal(os.Stdout)
 	switch {
-	case err == nil && os.Getenv("TERM") != "dumb" && (h.format == "text" || h.format == "json" || !isTerminal(os.Stdout)):
+	case onTerminal && os.Getenv("TERM") != "dumb" && !streamsToTerminal:
 		return run.NewProgress(os.Stderr, render.Activity, width, lucCommand())
-	case err == nil || h.verbose:
+	case onTerminal || h.verbose:
 		return run.NewProgress(os.Stderr, render.Activity, 0, lucCommand())
 	}
 	return run.NewProgress(os.Stderr, render.Alerts, 0, lucCommand())
@@ -182,14 +194,16 @@ func (h *headless) printDetached(o run.Outcome) error {
 	return printJSON(map[string]string{"type": "detached", "session_id": o.SessionID, "turn_id": o.TurnID})
 }
 
-// conclude prints how a turn ended and returns its exit code.
-func conclude(format run.Format, out *bufio.Writer, outcome run.Outcome, err error) error {
+// printOutcome prints how a turn ended and returns its exit code.
+func printOutcome(format run.Format, out *bufio.Writer, outcome run.Outcome, err error) error {
 	format.End(outcome, err)
-	if err = cmp.Or(err, out.Flush()); err != nil {
+	flushErr := out.Flush()
+	if err != nil {
 		return err
+	}
+	if flushErr != nil {
+		return flushErr
 	}
 	outcome.Explain(os.Stderr)
 	return exitCode(outcome.ExitCode())
 }
-
-func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }

@@ -17,29 +17,33 @@ import (
 	"github.com/luc-harness/luc/clients/sdk"
 )
 
-// remoteFlags adds the flags that say which machine is meant. They hold for the
-// whole process, so they are in its own flag set, which cobra gives to every command.
-func remoteFlags() {
+// addRemoteFlags adds the flags that say which machine is meant. They hold for the
+// whole process, so they are in the global flag set, which cobra gives to every command.
+func addRemoteFlags() {
 	pflag.String("remote", "", "use the daemon of another machine, through ssh: `HOST[:DIR]`")
 	pflag.String("remote-luc", "", "the `path` of luc on that machine, if it is not on the PATH there")
 }
 
 // withRemote points options at the machine that the flags name.
-func withRemote(o sdk.Options) sdk.Options {
-	if remote := pflag.Lookup("remote"); remote != nil && remote.Changed {
-		var err error
-		if o.Remote, o.Dir, err = sdk.ParseRemote(remote.Value.String()); err != nil {
-			o.Remote = cmp.Or(remote.Value.String(), " ") // never this machine in its place
-		}
-		o.RemoteExecutable = pflag.Lookup("remote-luc").Value.String()
+func withRemote(options sdk.Options) sdk.Options {
+	remote := pflag.Lookup("remote")
+	if remote == nil || !remote.Changed {
+		return options
 	}
-	return o
+	host, dir, err := sdk.ParseRemote(remote.Value.String())
+	if err != nil {
+		host = cmp.Or(remote.Value.String(), " ") // A bad value must not be taken for this machine.
+	}
+	options.Remote = host
+	options.Dir = dir
+	options.RemoteExecutable = pflag.Lookup("remote-luc").Value.String()
+	return options
 }
 
-// remoteHost is empty without --remote.
+// remoteHost returns the machine that --remote names, or "" without that flag.
 func remoteHost() string { return withRemote(sdk.Options{}).Remote }
 
-// lucCommand is how a command that reaches the same daemon begins.
+// lucCommand returns how a command that reaches the same daemon begins.
 func lucCommand() string { return withRemote(sdk.Options{}).Command() }
 
 // retarget adds --remote, if it was given, to the commands that a message suggests.
@@ -56,7 +60,7 @@ func checkRemote(cmd *cobra.Command) error {
 	if _, _, err := sdk.ParseRemote(flags.Lookup("remote").Value.String()); err != nil {
 		return usageError(cmd, "--remote: %v", err)
 	}
-	if embedded, _ := flags.GetBool("no-daemon"); embedded { // most commands have no such flag
+	if embedded, _ := flags.GetBool("no-daemon"); embedded { // Most commands have no such flag.
 		return usageError(cmd, "--no-daemon runs the turn on this machine, and --remote on another; give one")
 	}
 	return nil
@@ -69,7 +73,8 @@ func afterRemoteFlags(args []string) []string {
 		if name != "--remote" && name != "--remote-luc" {
 			break
 		}
-		if args = args[1:]; !attached && len(args) > 0 {
+		args = args[1:]
+		if !attached && len(args) > 0 {
 			args = args[1:]
 		}
 	}
@@ -80,35 +85,38 @@ func afterRemoteFlags(args []string) []string {
 func onlyLocal(cmd *cobra.Command) *cobra.Command {
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		if host := remoteHost(); host != "" {
-			return api.Errorf(api.CodeInvalidParams, "`%s` works only on the machine where it is typed; leave out --remote, or run it in `ssh %s`", cmd.CommandPath(), host)
+			return api.Errorf(api.CodeInvalidParams,
+				"`%s` works only on the machine where it is typed; leave out --remote, or run it in `ssh %s`", cmd.CommandPath(), host)
 		}
 		return nil
 	}
 	return cmd
 }
 
-// orThere is for a command that reads the files of the daemon's machine: with
-// --remote, the luc there runs it.
-func orThere(cmd *cobra.Command) *cobra.Command {
-	here := cmd.RunE
+// onDaemonMachine is for a command that reads the files of the daemon's machine. With
+// --remote, the luc on that machine runs it.
+func onDaemonMachine(cmd *cobra.Command) *cobra.Command {
+	runLocally := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if remoteHost() == "" {
-			return here(cmd, args)
+			return runLocally(cmd, args)
 		}
-		return runThere(cmd, args, strings.NewReader(""))
+		return runRemotely(cmd, args, strings.NewReader(""))
 	}
 	return cmd
 }
 
-// runThere passes on flags whose values print as they were given.
-func runThere(cmd *cobra.Command, args []string, stdin io.Reader) error {
+// runRemotely has the luc on the remote machine run a command. It passes the command's own
+// flags on, so their values must print as they were given.
+func runRemotely(cmd *cobra.Command, args []string, stdin io.Reader) error {
 	words := strings.Fields(cmd.CommandPath())[1:]
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
 		if pflag.Lookup(flag.Name) == nil {
 			words = append(words, "--"+flag.Name+"="+flag.Value.String())
 		}
 	})
-	code, stderr, err := sdk.RunRemote(cmd.Context(), clientOptions(cmd.CommandPath()), slices.Concat(words, []string{"--"}, args), stdin, stdout)
+	words = slices.Concat(words, []string{"--"}, args)
+	code, stderr, err := sdk.RunRemote(cmd.Context(), clientOptions(cmd.CommandPath()), words, stdin, stdout)
 	fmt.Fprint(os.Stderr, render.Safe(retarget(stderr)))
 	if err == nil && code != 0 {
 		return exitCode(code)

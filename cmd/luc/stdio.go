@@ -20,10 +20,12 @@ func rpcCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "rpc", Short: "Speak JSON-RPC on stdio, as lines or with Content-Length headers", Args: argsBetween(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if relay { // it may have to outlive its output
-				return untilDone(cmd.Context(), nil, func() error { return bridge.Relay(cmd.Context(), clientOptions("luc rpc"), os.Stdin, os.Stdout) })
+			ctx := cmd.Context()
+			options := clientOptions("luc rpc")
+			if relay { // A relay may have to outlive its output, so it goes on when nobody reads.
+				return runUntil(ctx, nil, func() error { return bridge.Relay(ctx, options, os.Stdin, os.Stdout) })
 			}
-			return whileRead(cmd.Context(), func() error { return bridge.Run(cmd.Context(), clientOptions("luc rpc"), os.Stdin, stdout) })
+			return runWhileStdoutIsRead(ctx, func() error { return bridge.Run(ctx, options, os.Stdin, stdout) })
 		},
 	}
 	cmd.Flags().BoolVar(&relay, "relay", false, "what --remote runs at the far end")
@@ -35,20 +37,20 @@ func acpCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "acp", Short: "Speak the Agent Client Protocol on stdio, for Zed, JetBrains IDEs and others", Args: argsBetween(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // to tidy up after an editor that has died
+			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // This lets luc tidy up after an editor that has died.
 			return acp.Run(cmd.Context(), clientOptions("luc acp"), os.Stdin, stdout)
 		},
 	}
 }
 
-// whileRead waits for work that writes to stdout, as long as someone reads that.
-func whileRead(ctx context.Context, work func() error) error {
-	return untilDone(ctx, abandoned(os.Stdout), work)
+// runWhileStdoutIsRead waits for work that writes to stdout, but only as long as stdout has a reader.
+func runWhileStdoutIsRead(ctx context.Context, work func() error) error {
+	return runUntil(ctx, readerGone(os.Stdout), work)
 }
 
-// untilDone waits for work that may be stuck in a read, until ctx is done or
-// unwanted is closed.
-func untilDone(ctx context.Context, unwanted <-chan struct{}, work func() error) error {
+// runUntil waits for work that may be stuck in a read, until ctx is done or
+// stop is closed.
+func runUntil(ctx context.Context, stop <-chan struct{}, work func() error) error {
 	ended := make(chan error, 1)
 	go func() { ended <- work() }()
 	select {
@@ -56,19 +58,22 @@ func untilDone(ctx context.Context, unwanted <-chan struct{}, work func() error)
 		return err
 	case <-ctx.Done():
 		return ctx.Err()
-	case <-unwanted:
-		return exitCode(run.ExitFailed) // as quietly as after SIGPIPE
+	case <-stop:
+		return exitCode(run.ExitFailed) // The command ends as quietly as after SIGPIPE.
 	}
 }
 
-// abandoned is closed when nobody is left to read f. An editor that has died
-// must not keep its connection through this process.
-func abandoned(f *os.File) <-chan struct{} {
+// readerGone returns a channel that is closed when nobody is left to read f. An editor
+// that has died must not keep its connection through this process.
+func readerGone(f *os.File) <-chan struct{} {
 	gone := make(chan struct{})
 	go func() {
 		watched := []unix.PollFd{{Fd: int32(f.Fd()), Events: unix.POLLHUP}}
-		for err := error(unix.EINTR); errors.Is(err, unix.EINTR); {
-			_, err = unix.Poll(watched, -1)
+		for {
+			_, err := unix.Poll(watched, -1)
+			if !errors.Is(err, unix.EINTR) {
+				break
+			}
 		}
 		if watched[0].Revents&(unix.POLLERR|unix.POLLHUP) != 0 {
 			close(gone)

@@ -43,11 +43,13 @@ func tailCommand() *cobra.Command {
 	return jsonFlag(cmd, &asJSON)
 }
 
-// tailUntilIdle shows the events up to the one at which the session is idle, and
+// tailUntilIdle shows the events up to the event at which the session is idle, and
 // returns the exit code of the last turn.
 func tailUntilIdle(ctx context.Context, c *sdk.Client, stream *sdk.Stream, after uint64, show func(api.Event)) error {
 	following, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
+	// Events and the news that the session is idle arrive in either order. Whichever side
+	// finds that everything up to the idle session's last event has been shown ends the loop.
 	var shown atomic.Uint64
 	var idle atomic.Pointer[api.Session]
 	shown.Store(after)
@@ -91,6 +93,7 @@ func tailUntilIdle(ctx context.Context, c *sdk.Client, stream *sdk.Stream, after
 	return exitCode(outcome.ExitCode())
 }
 
+// eventPrinter returns a function that prints events to stdout, as JSON lines or as a transcript.
 func eventPrinter(asJSON bool) func(api.Event) {
 	if asJSON {
 		return func(e api.Event) { fmt.Fprintf(stdout, "%s\n", e.Encode()) }

@@ -13,7 +13,18 @@ import (
 	"github.com/luc-harness/luc/api/render"
 )
 
-// confirmed asks on the terminal. Without one, the answer is no.
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
+// previewOutput returns where to print what a command is about to do. That is stderr if
+// stdout is for JSON, or if the user will be asked and would not see stdout.
+func previewOutput(asJSON, willAsk bool) io.Writer {
+	if asJSON || willAsk && !isTerminal(os.Stdout) {
+		return os.Stderr
+	}
+	return stdout
+}
+
+// confirmed asks a yes-or-no question on the terminal. Without a terminal, the answer is no.
 func confirmed(ctx context.Context, question string) bool {
 	if !isTerminal(os.Stdin) {
 		return false
@@ -32,13 +43,14 @@ func confirmed(ctx context.Context, question string) bool {
 	}
 }
 
-// readSecret reads standard input, without an echo if that is a terminal.
+// readSecret reads standard input, without an echo if it is a terminal.
 func readSecret(ctx context.Context, prompt string) (string, error) {
-	fd, read := int(os.Stdin.Fd()), func() ([]byte, error) { return io.ReadAll(io.LimitReader(os.Stdin, 1<<20)) }
+	fd := int(os.Stdin.Fd())
+	read := func() ([]byte, error) { return io.ReadAll(io.LimitReader(os.Stdin, 1<<20)) }
 	if state, err := term.GetState(fd); err == nil {
 		fmt.Fprint(os.Stderr, render.Safe(prompt))
 		defer fmt.Fprintln(os.Stderr)
-		defer func() { _ = term.Restore(fd, state) }() // after an interrupt too
+		defer func() { _ = term.Restore(fd, state) }() // The echo must come back after an interrupt too.
 		read = func() ([]byte, error) { return term.ReadPassword(fd) }
 	}
 	var secret []byte

@@ -16,21 +16,23 @@ func openCommand() *cobra.Command {
 		Use: "open ID", Short: "Show a session in the terminal interface, beside any other clients", Args: argsBetween(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			job.Session = args[0]
-			return interact(cmd, job)
+			return runInterface(cmd, job)
 		},
 	}
 	turnFlags(cmd, &job.Options, "")
 	return cmd
 }
 
-func interact(cmd *cobra.Command, job run.Job) error {
+// runInterface shows a job in the terminal interface.
+func runInterface(cmd *cobra.Command, job run.Job) error {
 	for _, name := range []string{"output-format", "verbose", "detach", "no-daemon"} {
 		if cmd.Flags().Changed(name) {
 			return usageError(cmd, "--%s is for one turn without an interface; add -p", name)
 		}
 	}
 	if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) || os.Getenv("TERM") == "dumb" {
-		return api.Errorf(api.CodeInvalidParams, `the interface needs a terminal; without one, run a prompt with luc -p "PROMPT", or follow a session with luc tail`)
+		return api.Errorf(api.CodeInvalidParams,
+			`the interface needs a terminal; without one, run a prompt with luc -p "PROMPT", or follow a session with luc tail`)
 	}
 	if !cmd.Flags().Changed("approvals") {
 		job.Options.Approvals = ""

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -18,41 +17,53 @@ import (
 )
 
 func sendCommand() *cobra.Command {
-	var p api.StartParams
+	var params api.StartParams
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "send ID [PROMPT]", Short: "Send a prompt to a session and print its turn's id, without waiting", Args: argsBetween(1, -1),
+		Use:   "send ID [PROMPT]",
+		Short: "Send a prompt to a session and print its turn's id, without waiting",
+		Args:  argsBetween(1, unlimited),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 			input, err := run.ReadInput(ctx, args[1:], os.Stdin, os.Stderr)
 			if err != nil {
 				return err
 			}
-			p.SessionID = args[0]
-			p.Prompt = input.Prompt
-			p.Data = input.Data
-			turn, err := sdk.Call(ctx, c, api.TurnStart, p)
-			err = printResult(turn, turn.TurnID, asJSON, err)
-			return cmp.Or(err, input.Idle.Check())
+			params.SessionID = args[0]
+			params.Prompt = input.Prompt
+			params.Data = input.Data
+			turn, err := sdk.Call(ctx, c, api.TurnStart, params)
+			if err != nil {
+				return err
+			}
+			if err := printResult(turn, turn.TurnID, asJSON); err != nil {
+				return err
+			}
+			return input.Idle.Check()
 		}),
 	}
-	turnFlags(cmd, &p.TurnOptions, api.ApprovalsWait)
-	enumFlag(cmd, "when-busy", &p.WhenBusy, "the `action` for a prompt that comes during a turn (default queue)")
-	cmd.Flags().StringVar(&p.IdempotencyKey, "idempotency-key", "", "a second send with this `key` runs nothing")
+	turnFlags(cmd, &params.TurnOptions, api.ApprovalsWait)
+	enumFlag(cmd, "when-busy", &params.WhenBusy, "the `action` for a prompt that comes during a turn (default queue)")
+	cmd.Flags().StringVar(&params.IdempotencyKey, "idempotency-key", "", "a second send with this `key` runs nothing")
 	return jsonFlag(cmd, &asJSON)
 }
 
 func waitCommand() *cobra.Command {
 	var formatName string
 	cmd := &cobra.Command{
-		Use: "wait ID [TURN]", Short: "Wait for one turn, or until a session and its subagents are done; print the answer and exit as luc -p would", Args: argsBetween(1, 2),
+		Use:   "wait ID [TURN]",
+		Short: "Wait for one turn, or until a session and its subagents are done; print the answer and exit as luc -p would",
+		Args:  argsBetween(1, 2),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
-			out := bufio.NewWriter(stdout)
-			format, err := run.NewFormat(formatName, out, isTerminal(os.Stdout))
-			if err != nil || formatName != "text" && formatName != "json" {
+			if formatName != "text" && formatName != "json" {
 				return api.Errorf(api.CodeInvalidParams, "--output-format is %q; use text or json, or luc tail for the events", formatName)
 			}
-			outcome, err := run.Wait(ctx, c, args[0], append(args, "")[1])
-			return conclude(format, out, outcome, err)
+			out := bufio.NewWriter(stdout)
+			format, err := run.NewFormat(formatName, out, isTerminal(os.Stdout))
+			if err != nil {
+				return err
+			}
+			outcome, err := run.Wait(ctx, c, args[0], optionalArg(args, 1))
+			return printOutcome(format, out, outcome, err)
 		}),
 	}
 	cmd.Flags().StringVar(&formatName, "output-format", "text", "the `format` of stdout: text, json")
@@ -64,11 +75,14 @@ func cancelCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "cancel ID [TURN]", Short: "Stop a session's running turn, or a queued one", Args: argsBetween(1, 2),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
-			turn, err := sdk.Call(ctx, c, api.TurnCancel, api.CancelParams{SessionRef: ref(args[0]), TurnID: append(args, "")[1]})
-			if turn.TurnID == "" {
-				return printResult(nil, "nothing to cancel", false, err)
+			turn, err := sdk.Call(ctx, c, api.TurnCancel, api.CancelParams{SessionRef: ref(args[0]), TurnID: optionalArg(args, 1)})
+			if err != nil {
+				return err
 			}
-			return printResult(nil, "cancelled turn "+turn.TurnID, false, err)
+			if turn.TurnID == "" {
+				return printLine("nothing to cancel")
+			}
+			return printLine("cancelled turn " + turn.TurnID)
 		}),
 	}
 }
