@@ -69,10 +69,11 @@ const (
 	OriginImport   SessionOrigin = "import"
 	OriginSubagent SessionOrigin = "subagent"
 	OriginSchedule SessionOrigin = "schedule"
-	// OriginCopying marks, in the store, a fork or an import that is not whole yet.
-	// No client meets it.
-	OriginCopying SessionOrigin = "copying"
 )
+
+// OriginCopying marks, in the store, a fork or an import that is not whole yet. No
+// client meets it, so it is not among the protocol's origins.
+const OriginCopying = "copying"
 
 // Hidden reports whether listings leave such a session out unless asked.
 func (o SessionOrigin) Hidden() bool { return o == OriginSubagent || o == OriginSchedule }

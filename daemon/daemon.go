@@ -1,5 +1,5 @@
-// Package daemon wires luc together and serves it on a unix socket. It is the
-// only package that knows both the engine and the adapters.
+// Package daemon listens on a unix socket, recovers what the last daemon left open, wires
+// the engine to the adapters, and stops. It decides nothing about what a turn does.
 package daemon
 
 import (
@@ -37,13 +37,14 @@ type Options struct {
 
 // Run serves until ctx is done or a client stops the daemon.
 func Run(ctx context.Context, o Options) error {
-	env := parseEnviron(o.Environ)
-	places, err := wire.Locate(env.get)
+	env := wire.Variables(o.Environ)
+	places, err := wire.Locate(getenv(env))
 	if err != nil {
 		return err
 	}
 	if o.lock == nil {
-		if o.lock, err = takeLock(places); err != nil {
+		o.lock, err = takeLock(places)
+		if err != nil {
 			return err
 		}
 	}
@@ -71,7 +72,8 @@ func Run(ctx context.Context, o Options) error {
 // holds the lock for an instant.
 func takeLock(places wire.Places) (lock *os.File, err error) {
 	for range 20 {
-		if lock, err = places.TryLock(); !errors.Is(err, wire.ErrLocked) {
+		lock, err = places.TryLock()
+		if !errors.Is(err, wire.ErrLocked) {
 			return lock, err
 		}
 		time.Sleep(5 * time.Millisecond)
@@ -79,24 +81,28 @@ func takeLock(places wire.Places) (lock *os.File, err error) {
 	return nil, api.Errorf(api.CodeBusy, "%v for %s; end it with `luc daemon stop`, or set LUC_HOME to another folder", err, places.State)
 }
 
-func serve(ctx context.Context, o Options, places wire.Places, env environment, log zerolog.Logger) error {
+func serve(ctx context.Context, o Options, places wire.Places, env map[string]string, log zerolog.Logger) error {
 	wire.Announce(o.lock, wire.Holder{PID: os.Getpid(), Starting: true})
 	services, err := openServices(places, env, o.Build.Version, log)
 	wire.Announce(o.lock, wire.Holder{PID: os.Getpid()})
 	if err != nil {
 		return err
 	}
-	h := newHost(services, o, places)
-	if err := h.listen(); err != nil {
-		return errors.Join(fmt.Errorf("cannot listen on %s: %w", h.socket, err), services.close())
+	l := newListener(services, o, places)
+	if err := l.listen(); err != nil {
+		return errors.Join(fmt.Errorf("cannot listen on %s: %w", l.socketPath, err), services.close())
 	}
-	log.Info().Int("pid", os.Getpid()).Str("version", o.Build.Version).Str("socket", h.socket).Msg("listening")
+	log.Info().Int("pid", os.Getpid()).Str("version", o.Build.Version).Str("socket", l.socketPath).Msg("listening")
 	if o.Ready != nil {
 		o.Ready()
 	}
 	if !o.Passing {
-		h.scheduler.Watch()
+		services.scheduler.Watch()
 	}
-	reason := h.upkeep(ctx)
-	return errors.Join(reason, h.shutDown(reason == nil))
+	reason := l.housekeeping(ctx)
+	return errors.Join(reason, l.shutDown(reason == nil))
+}
+
+func getenv(variables map[string]string) func(string) string {
+	return func(name string) string { return variables[name] }
 }

@@ -22,11 +22,12 @@ func RunDetached(ctx context.Context, o Options) error {
 	proc.CloseInherited()
 	syscall.Umask(0) // each turn brings its client's, and luc's own files have their modes named
 	ready := os.NewFile(wire.ReadyFD, "ready")
-	o.lock, o.idleExit = os.NewFile(wire.LockFD, "lock"), true
+	o.lock = os.NewFile(wire.LockFD, "lock")
+	o.idleExit = true
 	o.Ready = func() {
 		fmt.Fprint(ready, wire.Ready)
 		_ = ready.Close()
-		keepCrashReports(parseEnviron(o.Environ))
+		keepCrashReports(wire.Variables(o.Environ))
 	}
 	err := Run(ctx, o)
 	if err != nil {
@@ -37,8 +38,8 @@ func RunDetached(ctx context.Context, o Options) error {
 
 // keepCrashReports sends what the runtime prints as it dies to a file beside the
 // log, since nobody sees this process's standard error.
-func keepCrashReports(env environment) {
-	places, _ := wire.Locate(env.get) // it has worked once already
+func keepCrashReports(env map[string]string) {
+	places, _ := wire.Locate(getenv(env)) // it has worked once already
 	f, err := os.OpenFile(filepath.Join(filepath.Dir(places.Log()), "crash.log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err == nil {
 		_ = debug.SetCrashOutput(f, debug.CrashOptions{})

@@ -6,9 +6,9 @@ import (
 	"runtime/metrics"
 )
 
-// sweeper gives memory back to the system when the daemon falls quiet. Left alone,
+// memoryFreer gives memory back to the system when the daemon falls quiet. Left alone,
 // Go keeps as much garbage as live data for minutes.
-type sweeper struct {
+type memoryFreer struct {
 	// seen and swept are the bytes ever allocated, as of the last tick and the last sweep.
 	seen, swept uint64
 	owed        int
@@ -16,16 +16,17 @@ type sweeper struct {
 
 // sessionsLeft asks for sweeps whatever was allocated. Pools, and the stacks of
 // ended goroutines, outlast the first.
-func (s *sweeper) sessionsLeft() { s.owed = 3 }
+func (s *memoryFreer) sessionsLeft() { s.owed = 3 }
 
-func (s *sweeper) tick() {
+func (s *memoryFreer) tick() {
 	const quiet, worthIt = 2 << 20, 64 << 20
 	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
 	metrics.Read(sample)
 	now := sample[0].Value.Uint64()
 	if s.owed > 0 || now-s.seen < quiet && now-s.swept > worthIt {
 		debug.FreeOSMemory()
-		s.swept, s.owed = now, max(s.owed-1, 0)
+		s.swept = now
+		s.owed = max(s.owed-1, 0)
 	}
 	s.seen = now
 }

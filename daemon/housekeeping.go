@@ -8,67 +8,66 @@ import (
 	"github.com/luc-harness/luc/store"
 )
 
-const upkeepInterval = 500 * time.Millisecond
+const housekeepingInterval = 500 * time.Millisecond
 
-// upkeep frees what is unused until it is time to stop. Its error says that the
+// housekeeping frees what is unused until it is time to stop. Its error says that the
 // stop was nobody's wish.
-func (h *host) upkeep(ctx context.Context) error {
-	tick := time.NewTicker(upkeepInterval)
+func (l *listener) housekeeping(ctx context.Context) error {
+	tick := time.NewTicker(housekeepingInterval)
 	defer tick.Stop()
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-h.stop:
+		case <-l.stop:
 			return nil
-		case <-h.store.Damaged():
+		case <-l.services.store.Damaged():
 			return store.ErrDamaged
 		case <-tick.C:
 		}
-		if !h.ownsPlace() {
-			h.log.Warn().Msg("the state folder was deleted")
+		if !l.ownsPlace() {
+			l.services.log.Warn().Msg("the state folder was deleted")
 			return nil
 		}
-		if err := h.keepSocket(); err != nil {
+		if err := l.keepSocket(); err != nil {
 			return err
 		}
-		own := h.ownSettings().Daemon
-		h.unload(own.UnloadAfter)
-		h.sweeper.tick()
-		h.stopIf(func() bool { return h.idleFor(own.IdleExit) })
+		own := l.services.ownSettings().Daemon
+		l.unload(own.UnloadAfter)
+		l.memory.tick()
+		l.stopIf(func() bool { return l.idleFor(own.IdleExit) })
 	}
 }
 
 // keepSocket listens again if a cleaner of temporary files removed the socket.
-func (h *host) keepSocket() error {
-	if _, err := os.Lstat(h.socket); err == nil {
+func (l *listener) keepSocket() error {
+	if _, err := os.Lstat(l.socketPath); err == nil {
 		return nil
 	}
-	_ = h.listener.Close()
-	return h.listen()
+	_ = l.socket.Close()
+	return l.listen()
 }
 
-func (h *host) unload(unusedFor time.Duration) {
-	unloaded := h.sessions.Unload(unusedFor)
+func (l *listener) unload(unusedFor time.Duration) {
+	unloaded := l.services.sessions.Unload(unusedFor)
 	if unloaded > 0 {
-		h.attendants.closeIf(func(id string) bool { return !h.sessions.Loaded(id) })
+		l.services.extensions.CloseIf(func(id string) bool { return !l.services.sessions.Loaded(id) })
 	}
-	left, _ := h.sessions.Count()
+	left, _ := l.services.sessions.Count()
 	if unloaded > 0 && left == 0 {
-		h.processes.Trim()
-		h.providers.pool.Close()
-		h.store.Trim()
+		l.services.resolver.Processes.Trim()
+		l.services.resolver.Providers.Close()
 	}
 	if unloaded > 0 && unloaded >= left {
-		h.sweeper.sessionsLeft()
+		l.memory.sessionsLeft()
 	}
 }
 
-// idleFor runs with h.mu held.
-func (h *host) idleFor(limit time.Duration) bool {
-	if len(h.conns) > 0 || h.busy() || h.scheduler.Pending() {
-		h.lastBusy = time.Now()
+// idleFor runs with l.mu held.
+func (l *listener) idleFor(limit time.Duration) bool {
+	if len(l.conns) > 0 || l.services.busy() || l.services.scheduler.Pending() {
+		l.lastBusy = time.Now()
 		return false
 	}
-	return h.options.idleExit && limit > 0 && time.Since(h.lastBusy) >= limit
+	return l.options.idleExit && limit > 0 && time.Since(l.lastBusy) >= limit
 }

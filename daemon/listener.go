@@ -17,104 +17,110 @@ import (
 	"github.com/luc-harness/luc/rpc/wire"
 )
 
-// host owns the socket and the connections on it.
-type host struct {
-	*services
-	options   Options
-	places    wire.Places
-	socket    string
-	startedAt time.Time
-	listener  *net.UnixListener
-	running   sync.WaitGroup
-	sweeper   sweeper
-	stop      chan struct{} // closed when a stop is decided; no client is admitted after that
+// listener owns the socket and the connections on it.
+type listener struct {
+	services   *services
+	options    Options
+	places     wire.Places
+	socketPath string
+	socket     *net.UnixListener
+	startedAt  time.Time
+	running    sync.WaitGroup
+	memory     memoryFreer
+	// stop is closed when a stop is decided. No client is admitted after that.
+	stop chan struct{}
 
-	mu       sync.Mutex
-	conns    map[*server.Conn]int // the client's pid
+	mu sync.Mutex
+	// conns has the pid of each connection's client.
+	conns    map[*server.Conn]int
 	lastBusy time.Time
 }
 
-func newHost(s *services, o Options, places wire.Places) *host {
-	return &host{
-		services: s, options: o, places: places, socket: places.Socket(), startedAt: time.Now().UTC(), lastBusy: time.Now(),
-		stop: make(chan struct{}), conns: map[*server.Conn]int{},
+func newListener(s *services, o Options, places wire.Places) *listener {
+	return &listener{
+		services:   s,
+		options:    o,
+		places:     places,
+		socketPath: places.Socket(),
+		startedAt:  time.Now().UTC(),
+		stop:       make(chan struct{}),
+		conns:      map[*server.Conn]int{},
+		lastBusy:   time.Now(),
 	}
 }
 
 // listen replaces whatever is at the socket's path: the lock says that it is ours.
-func (h *host) listen() error {
-	if err := wire.MakePrivate(filepath.Dir(h.socket)); err != nil {
+func (l *listener) listen() error {
+	if err := wire.MakePrivate(filepath.Dir(l.socketPath)); err != nil {
 		return err
 	}
-	_ = os.Remove(h.socket)
-	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: h.socket, Net: "unix"})
+	_ = os.Remove(l.socketPath)
+	socket, err := net.ListenUnix("unix", &net.UnixAddr{Name: l.socketPath, Net: "unix"})
 	if err != nil {
 		return err
 	}
-	listener.SetUnlinkOnClose(false)
-	if err := os.Chmod(h.socket, 0o600); err != nil {
-		return errors.Join(err, listener.Close())
+	socket.SetUnlinkOnClose(false)
+	if err := os.Chmod(l.socketPath, 0o600); err != nil {
+		return errors.Join(err, socket.Close())
 	}
-	h.listener = listener
-	h.running.Go(func() { h.accept(listener) })
+	l.socket = socket
+	l.running.Go(func() { l.accept(socket) })
 	return nil
 }
 
-func (h *host) accept(listener *net.UnixListener) {
+func (l *listener) accept(listening *net.UnixListener) {
 	for {
-		socket, err := listener.AcceptUnix()
+		socket, err := listening.AcceptUnix()
 		switch {
 		case errors.Is(err, net.ErrClosed):
 			return
 		case err != nil: // such as too many open files
-			h.log.Error().Err(err).Msg("cannot accept a client")
+			l.services.log.Error().Err(err).Msg("cannot accept a client")
 			time.Sleep(100 * time.Millisecond)
 		default:
-			h.running.Go(func() { h.serveClient(socket) })
+			l.running.Go(func() { l.serveClient(socket) })
 		}
 	}
 }
 
-func (h *host) serveClient(socket *net.UnixConn) {
+func (l *listener) serveClient(socket *net.UnixConn) {
 	defer socket.Close()
 	pid, err := wire.CheckPeer(socket)
 	if err != nil {
-		h.log.Warn().Err(err).Msg("refused a client")
+		l.services.log.Warn().Err(err).Msg("refused a client")
 		return
 	}
-	own := h.ownSettings().Limits
+	own := l.services.ownSettings().Limits
 	limits := server.Limits{MessageBytes: own.MessageBytes, JSONDepth: own.JSONDepth, QueueBytes: own.ClientQueueBytes}
-	conn := server.NewConn(socket, limits, h.log)
-	conn.Budget = h.memory
-	if !h.admit(conn, pid) {
+	conn := server.NewConn(socket, limits, l.services.log)
+	conn.Budget = l.services.agents.Memory
+	if !l.admit(conn, pid) {
 		return
 	}
-	defer h.dismiss(conn)
-	c := newClient(h, conn, pid, limits)
-	defer c.close()
-	conn.Serve(c.router())
+	defer l.dismiss(conn)
+	newConnection(l, conn, pid, limits).serve()
 }
 
-func (h *host) admit(conn *server.Conn, pid int) bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.stopping() {
+func (l *listener) admit(conn *server.Conn, pid int) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.stopping() {
 		return false
 	}
-	h.conns[conn] = pid
+	l.conns[conn] = pid
 	return true
 }
 
-func (h *host) dismiss(conn *server.Conn) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	delete(h.conns, conn)
-	h.lastBusy = time.Now()
+func (l *listener) dismiss(conn *server.Conn) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(l.conns, conn)
+	l.lastBusy = time.Now()
 }
 
-func (h *host) stopping() bool {
+func (l *listener) stopping() bool {
 	select {
-	case <-h.stop:
+	case <-l.stop:
 		return true
 	default:
 		return false
@@ -122,26 +128,26 @@ func (h *host) stopping() bool {
 }
 
 // stopIf decides on a stop if allowed says so. No client can arrive in between.
-func (h *host) stopIf(allowed func() bool) bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if !h.stopping() && allowed() {
-		close(h.stop)
+func (l *listener) stopIf(allowed func() bool) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.stopping() && allowed() {
+		close(l.stop)
 	}
-	return h.stopping()
+	return l.stopping()
 }
 
 // shutDown ends the turns before the connections, so that clients see them end
 // and no disconnect cancels one. Clients that are told stay away.
-func (h *host) shutDown(tellClients bool) error {
-	h.stopIf(func() bool { return true })
-	if h.ownsPlace() {
-		_ = os.Remove(h.socket)
+func (l *listener) shutDown(tellClients bool) error {
+	l.stopIf(func() bool { return true })
+	if l.ownsPlace() {
+		_ = os.Remove(l.socketPath)
 	}
-	_ = h.listener.Close()
-	h.mu.Lock()
-	conns := slices.Collect(maps.Keys(h.conns))
-	h.mu.Unlock()
+	_ = l.socket.Close()
+	l.mu.Lock()
+	conns := slices.Collect(maps.Keys(l.conns))
+	l.mu.Unlock()
 	for _, conn := range conns {
 		if tellClients {
 			conn.Outbox.Push(wire.Notice(api.StoppingNotice.Name, []byte("{}")))
@@ -149,18 +155,18 @@ func (h *host) shutDown(tellClients bool) error {
 	}
 	const requestWait = time.Second
 	stopWait := 12 * time.Second // less than clients wait before they call a daemon stuck
-	if h.options.Passing {       // its one client waits for the hooks of its session's end
+	if l.options.Passing {       // its one client waits for the hooks of its session's end
 		stopWait = 2 * time.Minute
 	}
 	var err error
 	stopped := finishes(stopWait, func() {
-		h.scheduler.Close()
-		h.sessions.Close()
+		l.services.scheduler.Close()
+		l.services.sessions.Close()
 		for _, conn := range conns {
 			conn.Close()
 		}
-		finishes(requestWait, h.running.Wait) // one that is stuck on a file holds nothing that matters
-		err = h.close()
+		finishes(requestWait, l.running.Wait) // a request that is stuck on a file holds nothing that matters
+		err = l.services.close()
 	})
 	if !stopped {
 		return fmt.Errorf("%w within %s; the next daemon settles what it left open", errStuck, stopWait)
@@ -172,25 +178,51 @@ var errStuck = errors.New("the daemon did not stop in good order")
 
 // ownsPlace is false once the state folder was deleted, after which the socket's
 // path may be another daemon's.
-func (h *host) ownsPlace() bool {
-	held, err := h.options.lock.Stat()
-	found, foundErr := os.Stat(h.places.Lock())
+func (l *listener) ownsPlace() bool {
+	held, err := l.options.lock.Stat()
+	found, foundErr := os.Stat(l.places.Lock())
 	return err == nil && foundErr == nil && os.SameFile(held, found)
 }
 
-func (h *host) notices() []string {
-	if h.store.Repair == "" {
+func (l *listener) notices() []string {
+	if l.services.store.Repair == "" {
 		return nil
 	}
-	return []string{h.store.Repair}
+	return []string{l.services.store.Repair}
 }
 
-func (h *host) status(*server.Call, api.Empty) (api.DaemonState, error) {
-	loaded, active := h.sessions.Count()
-	h.mu.Lock()
-	defer h.mu.Unlock()
+func (l *listener) status() api.DaemonState {
+	loaded, active := l.services.sessions.Count()
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	return api.DaemonState{
-		Running: true, PID: os.Getpid(), Build: h.options.Build, Socket: h.socket, StartedAt: h.startedAt,
-		Clients: len(h.conns), ActiveSessions: active, LoadedSessions: loaded, Goroutines: runtime.NumGoroutine(), Notices: h.notices(),
-	}, nil
+		Running: true, PID: os.Getpid(), Build: l.options.Build, Socket: l.socketPath, StartedAt: l.startedAt,
+		Clients: len(l.conns), ActiveSessions: active, LoadedSessions: loaded, Goroutines: runtime.NumGoroutine(), Notices: l.notices(),
+	}
+}
+
+// startedOnDemand reports whether some client started the daemon in passing. A daemon that
+// the user started has its priority and limits on purpose, and its shell's variables.
+func (l *listener) startedOnDemand() bool {
+	for name := range l.services.variables {
+		if name != "PWD" && !wire.DaemonKeeps(name) {
+			return false
+		}
+	}
+	return l.options.idleExit
+}
+
+// finishes runs fn and reports whether it returned in time.
+func finishes(limit time.Duration, fn func()) bool {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		fn()
+	}()
+	select {
+	case <-done:
+		return true
+	case <-time.After(limit):
+		return false
+	}
 }

@@ -22,7 +22,11 @@ func openLog(places wire.Places, o Options) (zerolog.Logger, io.Closer, error) {
 	file := &lumberjack.Logger{Filename: places.Log(), MaxSize: logMegabytes, MaxBackups: oldLogs}
 	var out io.Writer = file
 	if o.Console != nil {
-		out = zerolog.MultiLevelWriter(file, zerolog.SyncWriter(zerolog.ConsoleWriter{Out: o.Console, NoColor: true, TimeFormat: time.TimeOnly}))
+		out = zerolog.MultiLevelWriter(file, zerolog.SyncWriter(zerolog.ConsoleWriter{
+			Out:        o.Console,
+			NoColor:    true,
+			TimeFormat: time.TimeOnly,
+		}))
 	}
 	level := zerolog.InfoLevel
 	if o.Debug {
@@ -34,13 +38,14 @@ func openLog(places wire.Places, o Options) (zerolog.Logger, io.Closer, error) {
 // PrintLog writes the last lines of the log, or with 0 all of them. With follow
 // it then writes new ones until ctx is done.
 func PrintLog(ctx context.Context, w io.Writer, environ []string, lines int, follow bool) error {
-	places, err := wire.Locate(parseEnviron(environ).get)
+	places, err := wire.Locate(getenv(wire.Variables(environ)))
 	if err != nil {
 		return err
 	}
 	for offset := int64(0); ; lines = 0 {
 		var text []byte
-		if text, offset, err = readFrom(places.Log(), offset); err != nil {
+		text, offset, err = readFrom(places.Log(), offset)
+		if err != nil {
 			return err
 		}
 		if _, err := w.Write(lastLines(text, lines)); err != nil || !follow {
@@ -64,7 +69,8 @@ func readFrom(path string, offset int64) (text []byte, end int64, err error) {
 		return nil, 0, err
 	}
 	defer f.Close()
-	if end, err = f.Seek(0, io.SeekEnd); err != nil || end < offset {
+	end, err = f.Seek(0, io.SeekEnd)
+	if err != nil || end < offset {
 		offset = 0
 	}
 	text, err = io.ReadAll(io.NewSectionReader(f, offset, end-offset))

@@ -1,9 +1,9 @@
 package daemon
 
 import (
+	"errors"
+	"maps"
 	"path/filepath"
-	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -14,18 +14,16 @@ import (
 	"github.com/luc-harness/luc/adapters/system/disk"
 	"github.com/luc-harness/luc/adapters/system/proc"
 	"github.com/luc-harness/luc/adapters/system/sandbox"
-	"github.com/luc-harness/luc/adapters/tools/ask"
 	"github.com/luc-harness/luc/adapters/tools/browser"
 	"github.com/luc-harness/luc/adapters/tools/cron"
-	"github.com/luc-harness/luc/adapters/tools/files"
 	"github.com/luc-harness/luc/adapters/tools/lsp"
-	"github.com/luc-harness/luc/adapters/tools/search"
-	"github.com/luc-harness/luc/adapters/tools/shell"
-	"github.com/luc-harness/luc/adapters/tools/todo"
-	"github.com/luc-harness/luc/adapters/tools/web"
-	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/daemon/config"
+	"github.com/luc-harness/luc/daemon/methods"
+	"github.com/luc-harness/luc/daemon/resolve"
 	"github.com/luc-harness/luc/daemon/workspace"
+	"github.com/luc-harness/luc/engine/agent"
+	"github.com/luc-harness/luc/engine/extension"
+	"github.com/luc-harness/luc/engine/history"
 	"github.com/luc-harness/luc/engine/session"
 	"github.com/luc-harness/luc/engine/task"
 	"github.com/luc-harness/luc/engine/tool"
@@ -33,113 +31,193 @@ import (
 	"github.com/luc-harness/luc/store"
 )
 
-// largeBufferBytes is what the large work of all sessions may take at one time.
-const largeBufferBytes = 384 << 20
+const (
+	// largeBufferBytes is what the large work of all sessions may take at one time.
+	largeBufferBytes = 384 << 20
+	// These own the processes that sessions share.
+	languageServerOwner = "lsp"
+	mcpServerOwner      = "mcp"
+)
 
 // services are the parts that every client shares.
 type services struct {
-	log         zerolog.Logger
-	env         environment // the daemon's own
-	own         wire.Places // with State resolved
-	config      *config.Loader
-	files       *disk.Files
-	records     workspace.Records
-	sandbox     *sandbox.Sandbox
+	log zerolog.Logger
+	// variables is the daemon's own environment.
+	variables   map[string]string
 	store       *store.Store
+	resolver    *resolve.Resolver
 	sessions    *session.Registry
-	subscribers *subscribers
-	processes   *proc.Pool
-	providers   *providers
-	tools       *tool.Set
-	memory      *tool.MemoryBudget
-	snapshots   *workspace.Snapshots
-	servers     *mcp.Pool
-	languages   *lsp.Pool
-	asyncHooks  luc.Unfinished
-	keeper      *task.Keeper
+	extensions  *extension.Runtimes
+	agents      *agent.Builder
+	closer      *methods.Closer
 	scheduler   *cron.Scheduler
-	attendants  attendants
-	reloads     atomic.Int64
+	subscribers *subscribers
+	// methods are all but those about the daemon itself and a client's connection.
+	methods []methods.Group
 }
 
-// openServices opens the store and settles what the last daemon left open.
-func openServices(places wire.Places, env environment, version string, log zerolog.Logger) (*services, error) {
-	userFiles := disk.OpenFiles(filepath.Join(places.State, "writing"))
-	tools, err := tool.NewSet(slices.Concat([]tool.Tool{shell.Bash()}, files.Tools(userFiles), search.Tools(), []tool.Tool{todo.Tool(), ask.Tool(), files.MultiEdit(userFiles), files.NotebookEdit(userFiles), web.Fetch()})...)
+// openServices opens the store, connects the engine to the adapters, and recovers what
+// the last daemon left open.
+func openServices(places wire.Places, variables map[string]string, version string, log zerolog.Logger) (*services, error) {
+	var err error
+	places.State, err = filepath.EvalSymlinks(places.State) // tools compare resolved paths with those of blobs
 	if err != nil {
 		return nil, err
 	}
-	state, err := filepath.EvalSymlinks(places.State) // tools compare resolved paths with those of blobs
+	s := &services{log: log, variables: variables, subscribers: newSubscribers()}
+	s.store, err = store.Open(places.State)
 	if err != nil {
 		return nil, err
 	}
-	s := &services{
-		log: log, env: env, files: userFiles, tools: tools, memory: tool.NewMemoryBudget(largeBufferBytes),
-		subscribers: newSubscribers(), processes: proc.NewPool(state), providers: newProviders(provider.NewPool()),
+	if s.store.Repair != "" {
+		log.Warn().Msg(s.store.Repair)
 	}
-	s.own, s.own.State = places, state
-	s.config = config.NewLoader(s.userDirs()...)
-	go s.warmUp()
-	db, err := store.Open(state)
-	if err != nil {
-		return nil, err
+	s.openAdapters(places, version)
+	s.openEngine()
+	s.openMethods()
+	if err := s.resolver.Init(); err != nil {
+		return nil, errors.Join(err, s.close())
 	}
-	if s.store = db; db.Repair != "" {
-		log.Warn().Msg(db.Repair)
-	}
-	s.records, s.sandbox = workspace.Records{Dir: filepath.Join(state, "projects"), Files: userFiles}, sandbox.New(s.processes, filepath.Join(state, "sandbox"))
-	s.languages = lsp.NewPool(s.processes.For(proc.Owner{Session: languageOwner, Standby: true}))
-	browser.Sweep(s.profilesDir())
-	s.snapshots = workspace.NewSnapshots(workspace.Homes{User: places.User, Config: places.Config, Luc: places.Home}, s.builtInAssets())
-	s.servers = mcp.NewPool(mcp.Options{
-		Processes: s.processes.For(proc.Owner{Session: serverOwner, Standby: true}), Transport: s.providers.pool.Transport, Files: userFiles,
-		StateDir: filepath.Join(state, "mcp"), Version: version, Wait: func() time.Duration { return s.ownSettings().MCP.StartTimeout },
-	})
-	s.sessions = session.NewRegistry(db, db.Blobs, userFiles, session.Hooks{
-		StatusChanged: s.subscribers.publish,
-		Observed:      s.attendants.observe,
-		Panicked:      func(cause any, stack []byte) { log.Error().Any("panic", cause).Bytes("stack", stack).Send() },
-	})
-	s.keeper = &task.Keeper{Sessions: s.sessions, Blobs: db.Blobs}
+	browser.Sweep(s.resolver.BrowserProfilesDir())
 	if err := s.sessions.Recover(); err != nil {
 		log.Error().Err(err).Msg("some open turns could not be settled yet")
 	}
-	s.scheduler = cron.Open(filepath.Join(state, "schedules.json"), userFiles, scheduledRuns{s}, func(err error) { log.Error().Err(err).Msg("a schedule failed") })
 	return s, nil
 }
 
-// warmUp does what the first client would wait for, while the store waits for the disk.
-func (s *services) warmUp() {
-	s.ownSettings()
-	for _, v := range []any{api.InitializeParams{}, api.CreateParams{}, api.SessionCreated{}, api.Attached{}, api.StartParams{}, api.TurnStarted{}, api.AssistantMessage{}, api.TurnEnded{}} {
-		_, _ = api.Encode(v) // encoding/json works each type out once
+func (s *services) openAdapters(places wire.Places, version string) {
+	userFiles := disk.OpenFiles(filepath.Join(places.State, "writing"))
+	processes := proc.NewPool(places.State)
+	providers := provider.NewPool()
+	s.resolver = &resolve.Resolver{
+		Places:          places,
+		Log:             s.log,
+		Settings:        config.NewLoader(resolve.UserDirs(places)...),
+		Files:           userFiles,
+		Records:         workspace.Records{Dir: filepath.Join(places.State, "projects"), Files: userFiles},
+		Blobs:           s.store.Blobs,
+		Processes:       processes,
+		Sandbox:         sandbox.New(processes, filepath.Join(places.State, "sandbox")),
+		Providers:       providers,
+		LanguageServers: lsp.NewPool(processes.For(proc.Owner{Session: languageServerOwner, Standby: true})),
+		RunningHooks:    &luc.Unfinished{},
+		Servers: mcp.NewPool(mcp.Options{
+			Processes: processes.For(proc.Owner{Session: mcpServerOwner, Standby: true}),
+			Transport: providers.Transport,
+			Files:     userFiles,
+			StateDir:  filepath.Join(places.State, "mcp"),
+			Version:   version,
+			Wait:      func() time.Duration { return s.ownSettings().MCP.StartTimeout },
+		}),
 	}
+}
+
+func (s *services) openEngine() {
+	logPanic := func(cause any, stack []byte) { s.log.Error().Any("panic", cause).Bytes("stack", stack).Send() }
+	s.extensions = &extension.Runtimes{Log: s.store, Panicked: logPanic}
+	hooks := session.Hooks{StatusChanged: s.subscribers.publish, Observed: s.extensions.Observe, Panicked: logPanic}
+	s.sessions = session.NewRegistry(s.store, s.store.Blobs, hooks)
+	s.extensions.Sessions = s.sessions
+	s.resolver.Sessions = s.sessions
+	s.agents = &agent.Builder{
+		Resolver:   s.resolver,
+		Sessions:   s.sessions,
+		Extensions: s.extensions,
+		Jobs:       &task.Jobs{Sessions: s.sessions, Blobs: s.store.Blobs},
+		Blobs:      s.store.Blobs,
+		Memory:     tool.NewMemoryBudget(largeBufferBytes),
+		TurnEnded:  s.logTurn,
+	}
+}
+
+func (s *services) openMethods() {
+	registry := s.sessions
+	resolver := s.resolver
+	agents := s.agents
+	s.closer = &methods.Closer{
+		Registry:   registry,
+		Log:        s.store,
+		Extensions: s.extensions,
+		Jobs:       agents.Jobs,
+		Release:    s.releaseSession,
+		SessionDir: resolver.SessionDir,
+	}
+	schedules := &methods.Cron{Registry: registry, Log: s.store, Resolver: resolver, Agents: agents, Client: s.scheduleClient()}
+	logFailure := func(err error) { s.log.Error().Err(err).Msg("a schedule failed") }
+	s.scheduler = cron.Open(filepath.Join(resolver.Places.State, "schedules.json"), resolver.Files, schedules, logFailure)
+	schedules.Scheduler = s.scheduler
+	resolver.Schedules = schedules.For
+
+	runtime := &methods.Runtime{Registry: registry, Resolver: resolver, Agents: agents, Extensions: s.extensions}
+	rewinder := history.Rewinder{Files: resolver.Files, Blobs: s.store.Blobs}
+	s.methods = []methods.Group{
+		&methods.Sessions{Registry: registry, Log: s.store, Resolver: resolver, Agents: agents, Jobs: agents.Jobs, Closer: s.closer},
+		&methods.History{Registry: registry, Store: s.store, Resolver: resolver, Rewinder: rewinder, Closer: s.closer},
+		&methods.Turns{Registry: registry, Resolver: resolver, Agents: agents, Blobs: s.store.Blobs},
+		&methods.Approvals{Registry: registry, Resolver: resolver, Agents: agents},
+		&methods.Tasks{Registry: registry, Jobs: agents.Jobs},
+		&methods.Context{Registry: registry, Resolver: resolver, Agents: agents},
+		&methods.Providers{Resolver: resolver, Agents: agents},
+		&methods.Settings{Resolver: resolver},
+		&methods.Servers{Resolver: resolver, Runtime: runtime},
+		&methods.Installs{Resolver: resolver},
+		runtime,
+		schedules,
+	}
+}
+
+// scheduleClient has only the variables that any daemon has.
+func (s *services) scheduleClient() session.ClientEnv {
+	variables := maps.Clone(s.variables)
+	maps.DeleteFunc(variables, func(name, _ string) bool { return !wire.DaemonKeeps(name) })
+	return session.ClientEnv{Name: "schedule", Variables: variables, Umask: disk.DefaultUmask}
+}
+
+// releaseSession frees what a session holds outside the engine.
+func (s *services) releaseSession(id string) {
+	s.resolver.Processes.End(proc.Owner{Session: id})
+	s.resolver.Sandbox.EndSession(id)
+	s.agents.ForgetProvider(id)
+}
+
+// logTurn leaves out the turn's words, and the provider's.
+func (s *services) logTurn(t *session.Turn, model string, err error) {
+	entry := s.log.Info().Str("session", t.Session.ID).Str("turn", t.ID).Str("model", model)
+	if end, named := errors.AsType[*session.End](err); named {
+		entry = entry.Str("status", string(end.Status)).Str("reason", string(end.Reason))
+	} else if err != nil {
+		entry = entry.Str("error", t.Own().Secrets().Redact(err.Error()))
+	}
+	entry.Dur("ms", time.Since(t.StartedAt)).Msg("turn ended")
 }
 
 // ownSettings are those that shape the daemon itself. A bad file must not lock
 // clients out; they meet its error when they start a session or a turn.
 func (s *services) ownSettings() *config.Settings {
-	if settings, err := s.config.Load(config.Place{}, s.env.get); err == nil {
-		return settings
+	settings, err := s.resolver.Settings.Load(config.Place{}, getenv(s.variables))
+	if err != nil {
+		return config.Defaults()
 	}
-	return config.Defaults()
+	return settings
 }
 
 // busy reports whether stopping would interrupt or strand anything.
 func (s *services) busy() bool {
 	_, active := s.sessions.Count()
-	return active > 0 || s.processes.Busy()
+	return active > 0 || s.resolver.Processes.Busy()
 }
 
 func (s *services) close() error {
 	s.scheduler.Close()
 	s.sessions.Close()
-	s.attendants.closeIf(func(string) bool { return true })()
-	s.asyncHooks.Wait()
-	s.servers.Close()
-	s.languages.Close()
-	s.processes.Close()
-	s.sandbox.Close()
-	s.providers.pool.Close()
+	waitForExtensions := s.extensions.CloseIf(func(string) bool { return true })
+	waitForExtensions()
+	adapters := s.resolver
+	adapters.RunningHooks.Wait()
+	adapters.Servers.Close()
+	adapters.LanguageServers.Close()
+	adapters.Processes.Close()
+	adapters.Sandbox.Close()
+	adapters.Providers.Close()
 	return s.store.Close()
 }

@@ -4,66 +4,67 @@ import (
 	"slices"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/daemon/methods"
 	"github.com/luc-harness/luc/engine/session"
-	"github.com/luc-harness/luc/rpc/server"
 	"github.com/luc-harness/luc/rpc/wire"
 )
 
-// attachments are the sessions that one connection watches. It is their
-// session.Sink.
-type attachments struct {
-	caller   *caller
+// subscriptions are the sessions that one connection watches. It is their session.Sink.
+type subscriptions struct {
+	services *services
 	outbox   *wire.Outbox
+	// presence says that the client wants to be told how many clients a session has.
 	presence bool
 	watchers map[string]*session.Watcher
 }
 
-func newAttachments(c *caller, outbox *wire.Outbox) *attachments {
-	return &attachments{caller: c, outbox: outbox, watchers: map[string]*session.Watcher{}}
-}
-
 // attach replays before the connection's next call starts, so that the answer
 // to a later turn/wait cannot overtake the turn's events.
-func (a *attachments) attach(call *server.Call, p api.AttachParams) (attached api.Attached, err error) {
-	err = a.caller.sessions.With(p.SessionID, func(s *session.Session) error {
-		a.remove(s.Summary().ID)
-		var w *session.Watcher
-		w, attached = s.Attach(a.caller, a, p.AfterSeq)
-		w.Presence, a.watchers[attached.Session.ID] = a.presence, w
-		attached.Session = a.caller.withLikelyModel(attached.Session)
-		below := a.caller.sessions.PendingBelow(attached.Session.ID)
-		attached.Approvals, attached.Questions = append(slices.Clip(attached.Approvals), below.Approvals...), append(slices.Clip(attached.Questions), below.Questions...)
+func (sub *subscriptions) attach(call methods.Call, p api.AttachParams) (api.Attached, error) {
+	agents := sub.services.agents
+	return session.With(sub.services.sessions, p.SessionID, func(s *session.Session) (api.Attached, error) {
+		sub.remove(s.ID)
+		w, attached := s.Attach(agents.Caller(call.Client), sub, p.AfterSeq)
+		w.Presence = sub.presence
+		sub.watchers[s.ID] = w
+		attached.Session = methods.WithLikelyModel(sub.services.resolver, agents, call.Client, attached.Session)
+		below := s.Family.PendingInSubagents()
+		attached.Approvals = append(slices.Clip(attached.Approvals), below.Approvals...)
+		attached.Questions = append(slices.Clip(attached.Questions), below.Questions...)
 		call.After(w.Follow)
-		return nil
+		return attached, nil
 	})
-	return attached, err
 }
 
-func (a *attachments) detach(_ *server.Call, p api.SessionRef) (api.Empty, error) {
-	if a.remove(p.SessionID) { // it may have been deleted
+func (sub *subscriptions) detach(_ methods.Call, p api.SessionRef) (api.Empty, error) {
+	if sub.remove(p.SessionID) { // the session may have been deleted
 		return api.Empty{}, nil
 	}
-	return api.Empty{}, a.caller.sessions.With(p.SessionID, func(s *session.Session) error {
-		a.remove(s.Summary().ID)
+	return api.Empty{}, sub.services.sessions.With(p.SessionID, func(s *session.Session) error {
+		sub.remove(s.ID)
 		return nil
 	})
 }
 
-func (a *attachments) remove(id string) bool {
-	w, found := a.watchers[id]
+func (sub *subscriptions) remove(id string) bool {
+	w, found := sub.watchers[id]
 	if found {
 		w.Detach()
-		delete(a.watchers, id)
+		delete(sub.watchers, id)
 	}
 	return found
 }
 
-func (a *attachments) close() {
-	for id := range a.watchers {
-		a.remove(id)
+func (sub *subscriptions) close() {
+	for id := range sub.watchers {
+		sub.remove(id)
 	}
 }
 
-func (a *attachments) Send(event []byte) bool { return a.outbox.Notify(api.EventNotice.Name, event) }
-func (a *attachments) SendLast(event []byte)  { a.outbox.Push(wire.Notice(api.EventNotice.Name, event)) }
-func (a *attachments) WaitForRoom() bool      { return a.outbox.WaitForRoom() }
+func (sub *subscriptions) Send(event []byte) bool {
+	return sub.outbox.Notify(api.EventNotice.Name, event)
+}
+func (sub *subscriptions) SendLast(event []byte) {
+	sub.outbox.Push(wire.Notice(api.EventNotice.Name, event))
+}
+func (sub *subscriptions) WaitForRoom() bool { return sub.outbox.WaitForRoom() }

@@ -13,8 +13,8 @@ import (
 	"github.com/luc-harness/luc/rpc/wire"
 )
 
-// listeningHost is a daemon without its upkeep, so that the test decides when it stops.
-func listeningHost(t *testing.T, dir string) *host {
+// listeningDaemon is a daemon without its housekeeping, so that the test decides when it stops.
+func listeningDaemon(t *testing.T, dir string) *listener {
 	t.Helper()
 	places := wire.Places{State: filepath.Join(dir, "state"), User: dir, Home: dir, Config: dir}
 	lock, err := places.TryLock()
@@ -26,7 +26,7 @@ func listeningHost(t *testing.T, dir string) *host {
 	if err != nil {
 		t.Fatal(err)
 	}
-	h := newHost(s, Options{lock: lock, idleExit: true}, places)
+	h := newListener(s, Options{lock: lock, idleExit: true}, places)
 	if err := h.listen(); err != nil {
 		t.Fatal(err)
 	}
@@ -48,23 +48,23 @@ func isServed(t *testing.T, socket string) (net.Conn, bool) {
 
 func TestALateDaemonLeavesItsSuccessorsSocket(t *testing.T) {
 	dir := t.TempDir()
-	old := listeningHost(t, dir)
+	old := listeningDaemon(t, dir)
 	if err := os.RemoveAll(old.places.State); err != nil {
 		t.Fatal(err)
 	}
-	successor := listeningHost(t, dir)
+	successor := listeningDaemon(t, dir)
 	defer func() { _ = successor.shutDown(false) }()
 	_ = old.shutDown(true)
-	if _, served := isServed(t, successor.socket); !served {
+	if _, served := isServed(t, successor.socketPath); !served {
 		t.Error("the successor does not answer")
 	}
 }
 
 func TestAnIdleExitNeitherDropsAClientNorAdmitsOne(t *testing.T) {
-	h := listeningHost(t, t.TempDir())
+	h := listeningDaemon(t, t.TempDir())
 	defer func() { _ = h.shutDown(false) }()
 	idle := func() bool { return h.idleFor(time.Nanosecond) }
-	conn, served := isServed(t, h.socket)
+	conn, served := isServed(t, h.socketPath)
 	if !served || h.stopIf(idle) {
 		t.Fatalf("with a client: served %v, stopping %v", served, h.stopping())
 	}
@@ -76,7 +76,7 @@ func TestAnIdleExitNeitherDropsAClientNorAdmitsOne(t *testing.T) {
 			t.Fatal("it never became idle")
 		}
 	}
-	if _, served := isServed(t, h.socket); served {
+	if _, served := isServed(t, h.socketPath); served {
 		t.Error("a client was admitted after the stop was decided")
 	}
 }

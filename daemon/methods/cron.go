@@ -1,95 +1,75 @@
-package daemon
+package methods
 
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"maps"
 
-	"github.com/luc-harness/luc/adapters/system/disk"
 	"github.com/luc-harness/luc/adapters/tools/cron"
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/daemon/resolve"
+	"github.com/luc-harness/luc/engine/agent"
 	"github.com/luc-harness/luc/engine/session"
-	"github.com/luc-harness/luc/rpc/server"
-	"github.com/luc-harness/luc/rpc/wire"
 )
 
-// scheduledRuns is the cron.Runner: it starts sessions with no client behind them.
-type scheduledRuns struct{ *services }
-
-// caller has only what any daemon has, so that a schedule which runs today also
-// runs after a restart.
-func (r scheduledRuns) caller() *caller {
-	env := maps.Clone(r.env)
-	maps.DeleteFunc(env, func(name, _ string) bool { return !wire.DaemonKeeps(name) })
-	return &caller{services: r.services, name: "schedule", env: env, umask: disk.DefaultUmask}
+// Cron keeps the schedules. It is also their cron.Runner, which starts sessions with no
+// client behind them.
+type Cron struct {
+	Scheduler *cron.Scheduler
+	Registry  *session.Registry
+	Log       session.Log
+	Resolver  *resolve.Resolver
+	Agents    *agent.Builder
+	// Client stands in for one. It has only what any daemon has, so that a schedule which
+	// runs today also runs after a restart.
+	Client session.ClientEnv
 }
 
-func optionsOf(s api.ScheduleSpec) api.TurnOptions {
-	o := api.TurnOptions{Model: s.Model, MaxTurns: s.MaxTurns, MaxCostUSD: s.MaxCostUSD, TimeoutMS: s.TimeoutMS, Permissions: s.Permissions, EndProcesses: true}
-	o.PermissionMode, _ = s.PermissionMode.Canonical()
-	o.Approvals = cmp.Or(s.Approvals, api.ApprovalsDeny)
-	return o
+// Route implements Group.
+func (h *Cron) Route(r Routes) {
+	Handle(r, api.CronCreate, func(call Call, spec api.ScheduleSpec) (api.Schedule, error) { return h.For(call.Client).Create(spec) })
+	Handle(r, api.CronList, func(call Call, _ api.Empty) (api.Schedules, error) { return h.For(call.Client).List() })
+	Handle(r, api.CronDelete, func(_ Call, p api.ScheduleRef) (api.Empty, error) { return api.Empty{}, h.Scheduler.Delete(p.Name) })
+	Handle(r, api.CronRun, func(call Call, p api.ScheduleRef) (api.Run, error) { return h.Scheduler.Fire(call.Context, p.Name) })
 }
 
-// rehearse returns the session that a run would be, and its model, or why it could not start.
-func (r scheduledRuns) rehearse(s api.ScheduleSpec) (created api.SessionCreated, model string, err error) {
-	c := r.caller()
-	if created, err = c.newSession(api.CreateParams{Cwd: s.Cwd, Model: s.Model, Trust: s.Trust}, api.OriginSchedule); err != nil {
-		return created, "", err
-	}
-	plan, err := c.Plan(api.Session{Cwd: created.Cwd, Workspace: created.Workspace, PermissionMode: created.PermissionMode}, optionsOf(s))
-	if api.CodeOf(err) == api.CodeNoProvider {
-		err = api.Errorf(api.CodeNoProvider, "a schedule runs without any client's environment, and no stored credential could run %s; store a key with `luc auth set PROVIDER`, or set the provider up in config.yaml", cmp.Or(s.Model, "it"))
-	}
-	return created, plan.Route.Model, err
+// For returns the schedules as a client uses them.
+func (h *Cron) For(client session.ClientEnv) cron.Service {
+	return clientSchedules{h.Scheduler, h, client}
 }
 
-func (r scheduledRuns) Start(_ context.Context, s api.ScheduleSpec, key string) (sessionID string, err error) {
-	created, _, err := r.rehearse(s)
+type clientSchedules struct {
+	*cron.Scheduler
+	cron   *Cron
+	client session.ClientEnv
+}
+
+// Create refuses a schedule that could not run now.
+func (c clientSchedules) Create(spec api.ScheduleSpec) (api.Schedule, error) {
+	spec, err := cron.Complete(spec, c.client.Getenv)
 	if err != nil {
-		return "", err
+		return api.Schedule{}, err
 	}
-	created.IdempotencyKey = key
-	summary, err := r.sessions.Create(created)
+	place, err := resolve.Locate(c.client, spec.Cwd)
 	if err != nil {
-		return "", err
+		return api.Schedule{}, err
 	}
-	return summary.ID, r.sessions.With(summary.ID, func(run *session.Session) error {
-		_, err := run.Start(session.Request{Caller: r.caller(), Options: optionsOf(s), Key: key}, session.Prompt{Input: api.Input{Text: s.Prompt}})
-		return err
-	})
+	spec.Cwd = place.Cwd
+	_, spec.Model, err = c.cron.checkRun(spec)
+	if err != nil {
+		return api.Schedule{}, err
+	}
+	if resolved, err := c.cron.Resolver.Resolve(c.client, place, api.TurnOptions{}); err == nil {
+		spec.Prompt = resolved.Secrets.Redact(spec.Prompt)
+	}
+	return c.Scheduler.Create(spec)
 }
 
-func (r scheduledRuns) Busy(sessionID string) bool {
-	s, err := r.summaryOf(sessionID)
-	return err == nil && s.Status != api.StatusIdle
-}
-
-// scheduleMethods keep the schedules.
-type scheduleMethods struct{ *caller }
-
-func (m scheduleMethods) create(_ *server.Call, spec api.ScheduleSpec) (none api.Schedule, err error) {
-	if spec, err = cron.Complete(spec, m.env.get); err != nil {
-		return none, err
-	}
-	if spec.Cwd, _, err = m.locate(spec.Cwd); err != nil {
-		return none, err
-	}
-	if _, spec.Model, err = (scheduledRuns{m.services}).rehearse(spec); err != nil {
-		return none, err
-	}
-	if t, err := m.termsAt(spec.Cwd); err == nil {
-		spec.Prompt = t.secrets.Redact(spec.Prompt)
-	}
-	return m.scheduler.Create(spec)
-}
-
-func (m scheduleMethods) list(*server.Call, api.Empty) (api.Schedules, error) {
-	all, err := m.scheduler.List()
+// List adds how each run ended.
+func (c clientSchedules) List() (api.Schedules, error) {
+	all, err := c.Scheduler.List()
 	for _, s := range all.Schedules {
 		for i, run := range s.Runs {
-			ended := m.lastEnd(run.SessionID)
+			ended := lastEnd(c.cron.Log, run.SessionID)
 			s.Runs[i].Status = ended.Status
 			s.Runs[i].Error = ended.Error
 		}
@@ -98,20 +78,15 @@ func (m scheduleMethods) list(*server.Call, api.Empty) (api.Schedules, error) {
 }
 
 // lastEnd returns how an idle session's last turn ended, without loading the session.
-func (s *services) lastEnd(sessionID string) (ended api.TurnEnded) {
-	if sessionID == "" {
-		return ended
-	}
-	summary, err := s.store.Find(sessionID)
+func lastEnd(log session.Log, sessionID string) api.TurnEnded {
+	var ended api.TurnEnded
+	summary, err := log.Find(sessionID)
 	if err != nil || summary.Status != api.StatusIdle {
 		return ended
 	}
 	const tail = 16 // few events follow the end of a turn
-	events, _ := s.store.Read(sessionID, summary.LastSeq-min(summary.LastSeq, tail), tail)
-	for _, encoded := range events {
-		var event api.Event
-		_ = json.Unmarshal(encoded, &event) // the store has checked it
-		payload, _ := event.Payload()
+	for event := range session.ReadEvents(log, sessionID, summary.LastSeq-min(summary.LastSeq, tail)) {
+		payload, _ := event.Payload() // an event that cannot be read is no end
 		if end, isEnd := payload.(api.TurnEnded); isEnd {
 			ended = end
 		}
@@ -119,32 +94,59 @@ func (s *services) lastEnd(sessionID string) (ended api.TurnEnded) {
 	return ended
 }
 
-func (m scheduleMethods) delete(_ *server.Call, p api.ScheduleRef) (api.Empty, error) {
-	return api.Empty{}, m.scheduler.Delete(p.Name)
-}
-
-func (m scheduleMethods) run(call *server.Call, p api.ScheduleRef) (api.Run, error) {
-	return m.scheduler.Fire(call.Context, p.Name)
-}
-
-// ownSchedules is the cron.Service of a session, whose runs may do no more than it may now.
-type ownSchedules struct {
-	*cron.Scheduler
-	patron patron
-}
-
-func (p patron) schedules() cron.Service { return ownSchedules{p.caller.scheduler, p} }
-
-func (o ownSchedules) List() (api.Schedules, error) {
-	return scheduleMethods{&o.patron.caller}.list(nil, api.Empty{})
-}
-
-func (o ownSchedules) Create(spec api.ScheduleSpec) (api.Schedule, error) {
-	s, options := o.patron.session, o.patron.options
-	spec.Cwd, spec.Model, spec.Permissions = s.Cwd, s.Model, options.Permissions
-	spec.MaxTurns, spec.MaxCostUSD, spec.TimeoutMS = options.MaxTurns, options.MaxCostUSD, options.TimeoutMS
-	if spec.PermissionMode, spec.Trust = s.PermissionMode, false; s.Worktree != nil {
-		spec.Cwd = s.Worktree.FromCwd
+func runOptions(spec api.ScheduleSpec) api.TurnOptions {
+	options := api.TurnOptions{
+		Model:        spec.Model,
+		MaxTurns:     spec.MaxTurns,
+		MaxCostUSD:   spec.MaxCostUSD,
+		TimeoutMS:    spec.TimeoutMS,
+		Permissions:  spec.Permissions,
+		Approvals:    cmp.Or(spec.Approvals, api.ApprovalsDeny),
+		EndProcesses: true,
 	}
-	return scheduleMethods{&o.patron.caller}.create(nil, spec)
+	options.PermissionMode, _ = spec.PermissionMode.Canonical()
+	return options
+}
+
+// checkRun returns the session that a run would be, and its model, or why it could not start.
+func (h *Cron) checkRun(spec api.ScheduleSpec) (created api.SessionCreated, model string, err error) {
+	created, _, err = newSession(h.Resolver, h.Client, api.CreateParams{
+		Cwd:   spec.Cwd,
+		Model: spec.Model,
+		Trust: spec.Trust,
+	}, api.OriginSchedule)
+	if err != nil {
+		return created, "", err
+	}
+	s := api.Session{Cwd: created.Cwd, Workspace: created.Workspace, PermissionMode: created.PermissionMode}
+	plan, err := h.Agents.Caller(h.Client).Plan(s, runOptions(spec))
+	if api.CodeOf(err) == api.CodeNoProvider {
+		err = api.Errorf(api.CodeNoProvider, "a schedule runs without any client's environment, and no stored credential could run %s; "+
+			"store a key with `luc auth set PROVIDER`, or set the provider up in config.yaml", cmp.Or(spec.Model, "it"))
+	}
+	return created, plan.Route.Model, err
+}
+
+// Start implements cron.Runner.
+func (h *Cron) Start(_ context.Context, spec api.ScheduleSpec, key string) (sessionID string, err error) {
+	created, _, err := h.checkRun(spec)
+	if err != nil {
+		return "", err
+	}
+	created.IdempotencyKey = key
+	summary, err := h.Registry.Create(created)
+	if err != nil {
+		return "", err
+	}
+	request := session.Request{Caller: h.Agents.Caller(h.Client), Options: runOptions(spec), Key: key}
+	return summary.ID, h.Registry.With(summary.ID, func(s *session.Session) error {
+		_, err := s.Turns.Start(request, session.Prompt{Input: api.Input{Text: spec.Prompt}})
+		return err
+	})
+}
+
+// Busy implements cron.Runner.
+func (h *Cron) Busy(sessionID string) bool {
+	s, err := h.Registry.Summary(sessionID)
+	return err == nil && s.Status != api.StatusIdle
 }

@@ -1,86 +1,123 @@
-package daemon
+package methods
 
 import (
 	"cmp"
 	"errors"
 	"path/filepath"
+	"time"
 
 	"github.com/luc-harness/luc/adapters/system/disk"
 	"github.com/luc-harness/luc/api"
-	"github.com/luc-harness/luc/engine/export"
+	"github.com/luc-harness/luc/daemon/config"
+	"github.com/luc-harness/luc/daemon/resolve"
+	"github.com/luc-harness/luc/engine/history"
 	"github.com/luc-harness/luc/engine/session"
-	"github.com/luc-harness/luc/rpc/server"
+	"github.com/luc-harness/luc/store"
 )
 
 const defaultEvents = 1000
 
-// historyMethods read, copy and trim what sessions have stored.
-type historyMethods struct{ *caller }
-
-func (m historyMethods) events(_ *server.Call, p api.EventsParams) (page api.EventPage, err error) {
-	err = m.sessions.With(p.SessionID, func(s *session.Session) error {
-		page, err = s.Events(p.AfterSeq, cmp.Or(p.Limit, defaultEvents))
-		return err
-	})
-	return page, err
+// History reads, copies and trims what sessions have stored.
+type History struct {
+	Registry *session.Registry
+	Store    *store.Store
+	Resolver *resolve.Resolver
+	Rewinder history.Rewinder
+	Closer   *Closer
 }
 
-func (m historyMethods) fork(_ *server.Call, p api.ForkParams) (fork api.Session, err error) {
+// Route implements Group.
+func (h *History) Route(r Routes) {
+	Handle(r, api.SessionEvents, h.events)
+	Handle(r, api.SessionFork, h.fork)
+	Handle(r, api.SessionRewind, h.rewind)
+	Handle(r, api.SessionExport, h.export)
+	Handle(r, api.SessionImport, h.importFile)
+	Handle(r, api.SessionGC, h.collectGarbage)
+}
+
+func (h *History) events(_ Call, p api.EventsParams) (api.EventPage, error) {
+	return session.With(h.Registry, p.SessionID, func(s *session.Session) (api.EventPage, error) {
+		return s.Events(p.AfterSeq, cmp.Or(p.Limit, defaultEvents))
+	})
+}
+
+func (h *History) fork(_ Call, p api.ForkParams) (api.Session, error) {
 	if err := checkName(p.Name); err != nil {
-		return fork, err
+		return api.Session{}, err
 	}
-	err = m.sessions.With(p.SessionID, func(s *session.Session) error {
-		fork, err = m.sessions.Fork(s, p.AtSeq, p.Name)
-		return err
+	return session.With(h.Registry, p.SessionID, func(s *session.Session) (api.Session, error) {
+		return h.Registry.Fork(s, p.AtSeq, p.Name)
 	})
-	return fork, err
 }
 
-func (m historyMethods) rewind(_ *server.Call, p api.RewindParams) (api.Session, error) {
-	return m.summaryAfter(p.SessionID, func(s *session.Session) error { return s.Rewind(p.ToSeq, p.Files) })
+func (h *History) rewind(_ Call, p api.RewindParams) (api.Session, error) {
+	return summaryAfter(h.Registry, p.SessionID, func(s *session.Session) error { return h.Rewinder.Rewind(s, p.ToSeq, p.Files) })
 }
 
 // export writes to a blob that no session refers to, so that gc removes a file
 // which its client left behind.
-func (m historyMethods) export(_ *server.Call, p api.SessionRef) (file api.FileRef, err error) {
-	err = m.sessions.With(p.SessionID, func(s *session.Session) error {
-		blobs, summary := m.store.Blobs, s.Summary()
+func (h *History) export(_ Call, p api.SessionRef) (api.FileRef, error) {
+	blobs := h.Store.Blobs
+	return session.With(h.Registry, p.SessionID, func(s *session.Session) (api.FileRef, error) {
 		id, w, err := blobs.Create()
 		if err != nil {
-			return err
+			return api.FileRef{}, err
 		}
-		file.Path = blobs.Path(id)
-		if err = errors.Join(export.Write(w, summary, s.History(summary.LastSeq), blobs), w.Close()); err != nil {
+		summary := s.Summary()
+		err = history.Export(w, summary, s.History(summary.LastSeq), blobs)
+		if err := errors.Join(err, w.Close()); err != nil {
 			blobs.Remove(id)
+			return api.FileRef{}, err
 		}
-		return err
+		return api.FileRef{Path: blobs.Path(id)}, nil
 	})
-	return file, err
 }
 
-func (m historyMethods) importFile(_ *server.Call, p api.ImportParams) (none api.Session, err error) {
+func (h *History) importFile(call Call, p api.ImportParams) (api.Session, error) {
 	if !filepath.IsAbs(p.Path) {
-		return none, api.Errorf(api.CodeInvalidParams, "path must be absolute")
+		return api.Session{}, api.Errorf(api.CodeInvalidParams, "path must be absolute")
 	}
 	f, _, err := disk.Open(p.Path)
 	if err != nil {
-		return none, api.Errorf(api.CodeInvalidParams, "cannot read %s: %v", p.Path, err)
+		return api.Session{}, api.Errorf(api.CodeInvalidParams, "cannot read %s: %v", p.Path, err)
 	}
 	defer f.Close()
-	in, err := export.Open(f, m.store.Blobs)
+	in, err := history.OpenExport(f, h.Store.Blobs)
 	if err != nil {
-		return none, err
+		return api.Session{}, err
 	}
-	settings, err := m.newSession(api.CreateParams{Cwd: p.Cwd, Name: in.Session.Name}, api.OriginImport)
+	settings, _, err := newSession(h.Resolver, call.Client, api.CreateParams{Cwd: p.Cwd, Name: in.Session.Name}, api.OriginImport)
 	if err != nil {
-		return none, err
+		return api.Session{}, err
 	}
-	if _, err := m.store.Find(settings.Name); settings.Name != "" && api.CodeOf(err) != api.CodeNotFound {
+	if _, err := h.Store.Find(settings.Name); api.CodeOf(err) != api.CodeNotFound {
 		settings.Name = "" // the name must go on meaning the session that has it
 	}
-	imported, err := m.sessions.Import(in.Events, settings)
+	imported, err := h.Registry.Import(in.Events, settings)
 	if err != nil {
 		in.Discard()
 	}
 	return imported, err
+}
+
+func (h *History) collectGarbage(call Call, _ api.Empty) (api.Collected, error) {
+	settings, err := h.Resolver.Settings.Load(config.Place{}, call.Client.Getenv)
+	if err != nil {
+		return api.Collected{}, err
+	}
+	if err := call.Yield(); err != nil {
+		return api.Collected{}, err
+	}
+	removed := 0
+	if settings.RetentionDays > 0 {
+		const maxDays = 100_000 // more would overflow
+		removed, err = h.Closer.DeleteUnusedSince(time.Now().AddDate(0, 0, -min(settings.RetentionDays, maxDays)))
+		if err != nil {
+			return api.Collected{}, err
+		}
+	}
+	report, err := h.Store.Collect()
+	report.SessionsRemoved = removed
+	return report, err
 }

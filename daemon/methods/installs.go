@@ -1,4 +1,4 @@
-package daemon
+package methods
 
 import (
 	"cmp"
@@ -12,84 +12,111 @@ import (
 	"github.com/luc-harness/luc/adapters/provider"
 	"github.com/luc-harness/luc/adapters/system/proc"
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/daemon/resolve"
+	"github.com/luc-harness/luc/engine/agent"
 	"github.com/luc-harness/luc/engine/asset"
+	"github.com/luc-harness/luc/engine/session"
 	"github.com/luc-harness/luc/engine/tool"
-	"github.com/luc-harness/luc/rpc/server"
 )
 
-// fetchOwner owns the programs that fetch packages.
-const fetchOwner = "fetch"
+// downloadOwner owns the programs that download packages.
+const downloadOwner = "fetch"
 
-func (c *caller) fetcher() download.Fetcher {
+// Installs installs and removes packages, plugins and marketplaces.
+type Installs struct {
+	Resolver *resolve.Resolver
+}
+
+// Route implements Group.
+func (h *Installs) Route(r Routes) {
+	handleInStore(r, api.PackageInstall, h.packages, install.Store.Install)
+	handleInStore(r, api.PackageRemove, h.packages, install.Store.Remove)
+	handleInStore(r, api.PackageList, h.packages, install.Store.List)
+	handleInStore(r, api.PackageInspect, h.packages, install.Store.Inspect)
+	handleInStore(r, api.PackageValidate, h.packages, install.Store.Validate)
+	handleInStore(r, api.PackagePack, h.packages, install.Store.Pack)
+
+	handleInStore(r, api.PluginInstall, h.plugins, plugin.Store.Install)
+	handleInStore(r, api.PluginUninstall, h.plugins, plugin.Store.Uninstall)
+	handleInStore(r, api.PluginEnable, h.plugins, plugin.Store.Enable)
+	handleInStore(r, api.PluginList, h.plugins, plugin.Store.List)
+	handleInStore(r, api.MarketplaceAdd, h.plugins, plugin.Store.AddMarketplace)
+	handleInStore(r, api.MarketplaceRemove, h.plugins, plugin.Store.RemoveMarketplace)
+	handleInStore(r, api.MarketplaceUpdate, h.plugins, plugin.Store.UpdateMarketplace)
+	handleInStore(r, api.MarketplaceList, h.plugins, plugin.Store.ListMarketplaces)
+	handleInStore(r, api.ClaudeImport, h.plugins, plugin.Store.Import)
+}
+
+// withDir is a pointer to parameters that name a directory.
+type withDir[P any] interface {
+	*P
+	Dir() *string
+}
+
+// handleInStore registers a method of a store that is opened in the workspace which the parameters name.
+func handleInStore[S, P, R any, PP withDir[P]](
+	r Routes, m api.Method[P, R], open func(client session.ClientEnv, workspace string) S, method func(S, context.Context, P) (R, error),
+) {
+	Handle(r, m, func(call Call, p P) (R, error) {
+		var zero R
+		dir := PP(&p).Dir()
+		place, err := resolve.Locate(call.Client, *dir)
+		if err != nil {
+			return zero, err
+		}
+		*dir = place.Cwd
+		if err := call.Yield(); err != nil {
+			return zero, err
+		}
+		return method(open(call.Client, place.Workspace), call.Context, p)
+	})
+}
+
+func (h *Installs) fetcher(client session.ClientEnv) download.Fetcher {
 	return download.Fetcher{
-		Processes: c.processes.For(proc.Owner{Session: fetchOwner}), Transport: c.providers.pool.Transport(c.env.get),
-		Environ: c.env.without(provider.Setup{}.KeyVariables(), nil),
+		Processes: h.Resolver.Processes.For(proc.Owner{Session: downloadOwner}),
+		Transport: h.Resolver.Providers.Transport(client.Getenv),
+		Environ:   resolve.Environ(client.Variables, provider.Setup{}.KeyVariables(), nil),
 	}
 }
 
-func (c *caller) packageStore(root string) install.Store {
+func (h *Installs) packages(client session.ClientEnv, workspace string) install.Store {
+	own := h.Resolver.Places
 	return install.Store{
-		Home: c.own.Home, Workspace: root, Staging: filepath.Join(c.own.State, "staging"), Files: c.files, Fetcher: c.fetcher(), UserHome: cmp.Or(c.env["HOME"], c.own.User),
+		Home:      own.Home,
+		Workspace: workspace,
+		Staging:   filepath.Join(own.State, "staging"),
+		Files:     h.Resolver.Files,
+		Fetcher:   h.fetcher(client),
+		UserHome:  cmp.Or(client.Getenv("HOME"), own.User),
 		Load: func(files asset.Files, dir string) asset.Found {
 			return luc.Load(files, dir, luc.Options{Package: true})
 		},
 	}
 }
 
-func (c *caller) pluginStore(root string) plugin.Store {
+func (h *Installs) plugins(client session.ClientEnv, workspace string) plugin.Store {
+	own := h.Resolver.Places
 	return plugin.Store{
-		Home: c.own.Home, Workspace: root, Staging: filepath.Join(c.own.State, "staging"), Files: c.files, Fetcher: c.fetcher(), UserHome: cmp.Or(c.env["HOME"], c.own.User),
-		Getenv: c.env.get,
-		Admits: func(address string) error {
-			settings, _, err := c.load(api.Session{}, api.Extras{})
-			if err != nil {
-				return err
-			}
-			if source := settings.Restrictions.Assets.RefusesMarketplace(address); source != "" {
-				return forbidden("the marketplace "+tool.PublicURL(address)+" is", source)
-			}
-			return nil
-		},
+		Home:      own.Home,
+		Workspace: workspace,
+		Staging:   filepath.Join(own.State, "staging"),
+		Files:     h.Resolver.Files,
+		Fetcher:   h.fetcher(client),
+		UserHome:  cmp.Or(client.Getenv("HOME"), own.User),
+		Getenv:    client.Getenv,
+		Admits:    func(address string) error { return h.checkMarketplace(client, address) },
 	}
 }
 
-// located are parameters that name a directory.
-type located[P any] interface {
-	*P
-	Dir() *string
-}
-
-// handleIn registers a method of a store that is opened in the client's workspace.
-func handleIn[S, P, R any, PP located[P]](r server.Router, c *caller, m api.Method[P, R], open func(root string) S, method func(S, context.Context, P) (R, error)) {
-	server.Handle(r, m, func(call *server.Call, p P) (result R, err error) {
-		dir := PP(&p).Dir()
-		cwd, root, err := c.locate(*dir)
-		if *dir = cwd; err != nil {
-			return result, err
-		}
-		store := open(root)
-		if err := call.Yield(); err != nil {
-			return result, err
-		}
-		return method(store, call.Context, p)
-	})
-}
-
-func (c *caller) routeInstalls(r server.Router) {
-	handleIn(r, c, api.PackageInstall, c.packageStore, install.Store.Install)
-	handleIn(r, c, api.PackageRemove, c.packageStore, install.Store.Remove)
-	handleIn(r, c, api.PackageList, c.packageStore, install.Store.List)
-	handleIn(r, c, api.PackageInspect, c.packageStore, install.Store.Inspect)
-	handleIn(r, c, api.PackageValidate, c.packageStore, install.Store.Validate)
-	handleIn(r, c, api.PackagePack, c.packageStore, install.Store.Pack)
-
-	handleIn(r, c, api.PluginInstall, c.pluginStore, plugin.Store.Install)
-	handleIn(r, c, api.PluginUninstall, c.pluginStore, plugin.Store.Uninstall)
-	handleIn(r, c, api.PluginEnable, c.pluginStore, plugin.Store.Enable)
-	handleIn(r, c, api.PluginList, c.pluginStore, plugin.Store.List)
-	handleIn(r, c, api.MarketplaceAdd, c.pluginStore, plugin.Store.AddMarketplace)
-	handleIn(r, c, api.MarketplaceRemove, c.pluginStore, plugin.Store.RemoveMarketplace)
-	handleIn(r, c, api.MarketplaceUpdate, c.pluginStore, plugin.Store.UpdateMarketplace)
-	handleIn(r, c, api.MarketplaceList, c.pluginStore, plugin.Store.ListMarketplaces)
-	handleIn(r, c, api.ClaudeImport, c.pluginStore, plugin.Store.Import)
+// checkMarketplace refuses an address that the settings forbid.
+func (h *Installs) checkMarketplace(client session.ClientEnv, address string) error {
+	settings, _, err := h.Resolver.LoadSettings(client, api.Session{}, api.Extras{})
+	if err != nil {
+		return err
+	}
+	if source := settings.Restrictions.Assets.RefusesMarketplace(address); source != "" {
+		return agent.Forbidden("the marketplace "+tool.PublicURL(address)+" is", source)
+	}
+	return nil
 }

@@ -1,4 +1,4 @@
-package daemon
+package methods
 
 import (
 	"cmp"
@@ -9,111 +9,145 @@ import (
 
 	"github.com/luc-harness/luc/adapters/provider"
 	"github.com/luc-harness/luc/adapters/provider/auth"
+	"github.com/luc-harness/luc/adapters/system/disk/text"
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/daemon/resolve"
+	"github.com/luc-harness/luc/engine/agent"
 	"github.com/luc-harness/luc/engine/tool"
-	"github.com/luc-harness/luc/rpc/server"
 )
 
 const maxKeyBytes = 16 << 10
 
-// providerMethods list models and keep keys.
-type providerMethods struct{ *caller }
+// Providers lists models and keeps keys.
+type Providers struct {
+	Resolver *resolve.Resolver
+	Agents   *agent.Builder
+}
 
-func (m providerMethods) models(call *server.Call, p api.ModelFilter) (list api.Models, err error) {
-	t, err := m.termsAt(p.Cwd)
-	if err = cmp.Or(err, call.Yield()); err != nil {
-		return list, err
+// Route implements Group.
+func (h *Providers) Route(r Routes) {
+	Handle(r, api.ModelList, h.listModels)
+	Handle(r, api.AuthSet, h.setKey)
+	Handle(r, api.AuthList, h.listKeys)
+	Handle(r, api.AuthUnset, h.unsetKey)
+}
+
+// listModels puts the default model first.
+func (h *Providers) listModels(call Call, p api.ModelFilter) (api.Models, error) {
+	resolved, err := h.Resolver.ResolveAt(call.Client, p.Cwd)
+	if err != nil {
+		return api.Models{}, err
 	}
-	if list, err = m.providers.pool.List(call.Context, p.Provider, t.setup); err != nil {
-		return list, providerError(err)
+	if err := call.Yield(); err != nil {
+		return api.Models{}, err
 	}
-	chosen, err := m.providers.choose("", t.modelName, t.setup)
+	list, err := h.Resolver.Providers.List(call.Context, p.Provider, resolved.Providers)
+	if err != nil {
+		return api.Models{}, resolve.ProviderError(err)
+	}
+	choice, err := h.Agents.ChooseModel(resolved.Config(), "", resolved.Model)
 	if err != nil && p.Provider == "" {
 		list.Problems = append(list.Problems, err.Error())
 	}
-	if err != nil || p.Provider != "" && !strings.EqualFold(p.Provider, chosen.Name) {
+	if err != nil || p.Provider != "" && !strings.EqualFold(p.Provider, choice.Provider) {
 		return list, nil
 	}
-	model := api.Model{ID: chosen.Route().Model, Default: true, ContextWindow: chosen.Info.Window, Price: chosen.Info.Price}
-	list.Models = slices.Insert(slices.DeleteFunc(list.Models, func(m api.Model) bool { return m.ID == model.ID }), 0, model)
+	first := api.Model{ID: choice.Route.Model, Default: true, ContextWindow: choice.Info.Window, Price: choice.Info.Price}
+	others := slices.DeleteFunc(list.Models, func(m api.Model) bool { return m.ID == first.ID })
+	list.Models = slices.Insert(others, 0, first)
 	return list, nil
 }
 
-// keyTerms are those of the client's directory, where a project may define the
-// provider, else the user's own.
-func (m providerMethods) keyTerms() (terms, error) { return m.termsAt(cmp.Or(m.cwd, "/")) }
+// resolveForKeys reads the settings of the client's directory, where a project may define
+// the provider, else the user's own.
+func (h *Providers) resolveForKeys(call Call) (*resolve.Resolved, error) {
+	return h.Resolver.ResolveAt(call.Client, cmp.Or(call.Client.Cwd, "/"))
+}
 
-func (m providerMethods) setKey(call *server.Call, p api.KeyParams) (none api.Credential, err error) {
-	t, err := m.keyTerms()
+// setKey stores the key of a provider, or a secret that a tool uses.
+func (h *Providers) setKey(call Call, p api.KeyParams) (api.Credential, error) {
+	resolved, err := h.resolveForKeys(call)
 	if err != nil {
-		return none, err
+		return api.Credential{}, err
 	}
-	id, key, all := strings.ToLower(p.Provider), strings.TrimSpace(strings.TrimPrefix(p.Key, "\ufeff")), t.setup.Definitions()
-	i := slices.IndexFunc(all, func(d provider.Definition) bool { return d.ID == id })
-	_, forTools := t.secretNames()
-	switch {
-	case i < 0 && (id == "" || !slices.Contains(forTools, id)):
-		return none, api.Errorf(api.CodeInvalidParams, "%v; for a site's secret, name it in browser.logins first", t.setup.NoSuchProvider(id))
-	case key == "" || len(key) > maxKeyBytes || i >= 0 && !provider.IsKey(key):
-		return none, api.Errorf(api.CodeInvalidParams, "a key is one line of plain ASCII, of at most 16 KiB; copy it again")
+	id := strings.ToLower(p.Provider)
+	key := strings.TrimSpace(text.StripBOM(p.Key))
+	definitions := resolved.Providers.Definitions()
+	i := slices.IndexFunc(definitions, func(d provider.Definition) bool { return d.ID == id })
+	isProvider := i >= 0
+	_, toolSecrets := resolved.ToolSecretNames()
+	if !isProvider && (id == "" || !slices.Contains(toolSecrets, id)) {
+		return api.Credential{}, api.Errorf(api.CodeInvalidParams,
+			"%v; for a site's secret, name it in browser.logins first", resolved.Providers.NoSuchProvider(id))
 	}
-	store, entry := m.credentials(), auth.Entry{Key: key, Secret: i < 0}
-	if i >= 0 {
-		entry.BaseURL = t.setup.EnvironmentURL(all[i])
+	if key == "" || len(key) > maxKeyBytes || isProvider && !provider.IsKey(key) {
+		return api.Credential{}, api.Errorf(api.CodeInvalidParams, "a key is one line of plain ASCII, of at most 16 KiB; copy it again")
+	}
+	entry := auth.Entry{Key: key, Secret: !isProvider}
+	if isProvider {
+		entry.BaseURL = resolved.Providers.EnvironmentURL(definitions[i])
 	}
 	if err := call.Yield(); err != nil {
-		return none, err
+		return api.Credential{}, err
 	}
-	inKeychain, err := store.Set(call.Context, id, entry)
+	keys := h.Resolver.Credentials(call.Client)
+	inKeychain, err := keys.Set(call.Context, id, entry)
 	if inKeychain {
 		entry.Key = ""
 	}
-	return describeKey(store, id, entry), err
+	return describeKey(keys, id, entry), err
 }
 
-func describeKey(store auth.Store, id string, e auth.Entry) api.Credential {
+func describeKey(keys auth.Store, id string, e auth.Entry) api.Credential {
 	if e.Key == "" {
 		return api.Credential{Provider: id, Source: "keychain", Endpoint: tool.PublicURL(e.BaseURL)}
 	}
-	return api.Credential{Provider: id, Source: "file", Detail: store.Path, Endpoint: tool.PublicURL(e.BaseURL)}
+	return api.Credential{Provider: id, Source: "file", Detail: keys.Path, Endpoint: tool.PublicURL(e.BaseURL)}
 }
 
-func (m providerMethods) listKeys(call *server.Call, _ api.Empty) (list api.Credentials, err error) {
-	t, err := m.keyTerms()
-	store := m.credentials()
-	entries, entriesErr := store.Entries()
-	if err = cmp.Or(err, entriesErr, call.Yield()); err != nil {
-		return list, err
+func (h *Providers) listKeys(call Call, _ api.Empty) (api.Credentials, error) {
+	resolved, err := h.resolveForKeys(call)
+	if err != nil {
+		return api.Credentials{}, err
 	}
-	list.Credentials = []api.Credential{}
-	for _, d := range t.setup.Definitions() {
+	keys := h.Resolver.Credentials(call.Client)
+	entries, err := keys.Entries()
+	if err != nil {
+		return api.Credentials{}, err
+	}
+	if err := call.Yield(); err != nil {
+		return api.Credentials{}, err
+	}
+	list := api.Credentials{Credentials: []api.Credential{}}
+	for _, d := range resolved.Providers.Definitions() {
 		if d.KeyVariable != "" && d.Wire != provider.WireBedrock && d.Wire != provider.WireVertex {
 			list.Providers = append(list.Providers, d.ID)
 		}
-		if variable := t.setup.KeyVariable(d); variable != "" {
+		if variable := resolved.Providers.KeyVariable(d); variable != "" {
 			list.Credentials = append(list.Credentials, api.Credential{Provider: d.ID, Source: "environment", Detail: variable})
 		}
 		if d.KeyCommand != "" {
 			list.Credentials = append(list.Credentials, api.Credential{Provider: d.ID, Source: "command"})
 		}
 	}
-	ctx, cancel := context.WithTimeout(call.Context, searchWait)
+	ctx, cancel := context.WithTimeout(call.Context, resolve.KeychainWait)
 	defer cancel()
-	accounts, _ := store.Keychain.List(ctx) // the file lists those that luc put there
-	for _, id := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(accounts, maps.Keys(entries))))) {
-		list.Credentials = append(list.Credentials, describeKey(store, id, entries[id]))
+	ids, _ := keys.Keychain.List(ctx) // the file lists those that luc put there
+	ids = slices.AppendSeq(ids, maps.Keys(entries))
+	slices.Sort(ids)
+	for _, id := range slices.Compact(ids) {
+		list.Credentials = append(list.Credentials, describeKey(keys, id, entries[id]))
 	}
 	return list, nil
 }
 
-func (m providerMethods) unsetKey(call *server.Call, p api.ProviderRef) (none api.Empty, err error) {
-	store := m.credentials()
+func (h *Providers) unsetKey(call Call, p api.ProviderRef) (api.Empty, error) {
 	if err := call.Yield(); err != nil {
-		return none, err
+		return api.Empty{}, err
 	}
-	found, err := store.Unset(call.Context, strings.ToLower(p.Provider))
+	found, err := h.Resolver.Credentials(call.Client).Unset(call.Context, strings.ToLower(p.Provider))
 	if err == nil && !found {
 		err = api.Errorf(api.CodeNotFound, "no key is stored for %.40q; `luc auth list` shows where keys come from", p.Provider)
 	}
-	return none, err
+	return api.Empty{}, err
 }

@@ -1,178 +1,171 @@
-package daemon
+package methods
 
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/luc-harness/luc/adapters/extension/luc"
 	"github.com/luc-harness/luc/adapters/extension/luc/protocol"
 	"github.com/luc-harness/luc/api"
-	"github.com/luc-harness/luc/daemon/config"
-	"github.com/luc-harness/luc/engine/asset"
+	"github.com/luc-harness/luc/daemon/resolve"
+	"github.com/luc-harness/luc/engine/agent"
+	"github.com/luc-harness/luc/engine/command"
+	"github.com/luc-harness/luc/engine/extension"
 	"github.com/luc-harness/luc/engine/session"
-	"github.com/luc-harness/luc/rpc/server"
 )
 
-// runtimeMethods show, reload and use extensions.
-type runtimeMethods struct{ *caller }
+// Runtime shows, reloads and uses extensions.
+type Runtime struct {
+	Registry   *session.Registry
+	Resolver   *resolve.Resolver
+	Agents     *agent.Builder
+	Extensions *extension.Runtimes
+}
 
-// subject returns the session that a method is about, or one that might be made,
+// Route implements Group.
+func (h *Runtime) Route(r Routes) {
+	Handle(r, api.RuntimeInspect, h.inspect)
+	Handle(r, api.RuntimeReload, h.reload)
+	Handle(r, api.CommandList, h.listCommands)
+	Handle(r, api.ViewRender, h.renderView)
+	Handle(r, api.ActionPerform, h.perform)
+}
+
+// sessionFor returns the session that a method is about, or one that might be made,
 // with the options that its extensions were last given.
-func (c *caller) subject(p api.RuntimeParams) (s api.Session, options api.TurnOptions, err error) {
+func (h *Runtime) sessionFor(call Call, p api.RuntimeParams) (s api.Session, options api.TurnOptions, err error) {
 	if p.SessionID == "" {
-		s.Cwd, s.Workspace, err = c.locate(p.Cwd)
+		s, err = resolve.Locate(call.Client, p.Cwd)
 	} else {
-		s, err = c.summaryOf(p.SessionID)
+		s, err = h.Registry.Summary(p.SessionID)
 	}
-	if at := c.attendants.find(s.ID); at != nil {
-		return s, at.patron().options, err
+	if runtime := h.Extensions.Find(s.ID); runtime != nil {
+		return s, runtime.Setup().Options, err
 	}
-	options.Trust, options.Extras = p.Trust, p.Extras
+	options.Trust = p.Trust
+	options.Extras = p.Extras
 	return s, options, err
 }
 
-// attending runs fn with the extensions of a session started. They keep the
-// environment of the session's last turn, since a read changes nothing.
-func (c *caller) attending(call *server.Call, p api.RuntimeParams, fn func(*attendant) error) error {
-	return c.attendAs(call, p, false, fn)
-}
+// intent says why a client wants a session's extensions.
+type intent int
 
-// attendAs is attending. With own, the extensions of an idle session take this
-// client's environment, as they would for its turn.
-func (c *caller) attendAs(call *server.Call, p api.RuntimeParams, own bool, fn func(*attendant) error) error {
-	s, options, err := c.subject(p)
+const (
+	// toRead leaves them the environment of the session's last turn, since a read changes nothing.
+	toRead intent = iota
+	// toAct gives those of an idle session the client's environment, as its turn would.
+	toAct
+)
+
+// withExtensions calls fn with the extensions of a session started.
+func withExtensions[T any](h *Runtime, call Call, p api.RuntimeParams, why intent, fn func(*extension.Runtime) (T, error)) (T, error) {
+	var zero T
+	s, options, err := h.sessionFor(call, p)
 	if err != nil {
-		return err
+		return zero, err
 	}
-	client := *c
-	if at := c.attendants.find(s.ID); at != nil && !own {
-		if owner, known := at.owner(); known {
-			client = owner
+	client := call.Client
+	start := h.Extensions.Use
+	if why == toRead {
+		start = h.Extensions.Inspect
+		if runtime := h.Extensions.Find(s.ID); runtime != nil {
+			if last, known := runtime.TurnClient(); known {
+				client = last
+			}
 		}
 	}
 	if err := call.Yield(); err != nil {
-		return err
+		return zero, err
 	}
-	looker := patron{caller: client, options: options, session: client.withLikelyModel(s)}
-	if looker.terms, err = client.terms(s, options, true); err != nil {
-		return err
+	resolved, err := h.Resolver.Resolve(client, s, options)
+	if err != nil {
+		return zero, err
 	}
-	look := func() *attendant {
-		at := client.attend(looker, nil)
-		if own {
-			at.serve(looker, nil)
-		} else {
-			at.refresh(looker)
-		}
-		return at
-	}
+	setup := h.Agents.Setup(resolved.Config(), WithLikelyModel(h.Resolver, h.Agents, client, s), options)
 	if s.ID == "" {
-		at := look()
-		defer at.close()
-		return fn(at)
+		runtime := start(setup)
+		defer runtime.Close()
+		return fn(runtime)
 	}
-	return client.sessions.With(s.ID, func(*session.Session) error { return fn(look()) })
+	return session.With(h.Registry, s.ID, func(*session.Session) (T, error) { return fn(start(setup)) })
 }
 
-func (m runtimeMethods) inspect(_ *server.Call, p api.RuntimeParams) (r api.Runtime, err error) {
-	s, options, err := m.subject(p)
+func (h *Runtime) inspect(call Call, p api.RuntimeParams) (api.Runtime, error) {
+	s, options, err := h.sessionFor(call, p)
 	if err != nil {
-		return r, err
+		return api.Runtime{}, err
 	}
-	t, err := m.terms(s, options, true)
+	resolved, err := h.Resolver.Resolve(call.Client, s, options)
 	if err != nil {
-		return r, err
+		return api.Runtime{}, err
 	}
-	r = api.Runtime{
-		Workspace: s.Workspace, Trusted: t.trusted, Assets: t.assets.All(), Diagnostics: t.diagnostics(), Unused: t.snapshot.Unused,
-		Views: []api.View{},
-		UI:    api.UI{Theme: cmp.Or(t.UI.Theme, m.env["LUC_THEME"], "auto"), InspectorOpen: t.UI.InspectorOpen, InspectorPosition: t.UI.InspectorPosition, AgentStatuses: t.UI.AgentStatuses},
+	ui := resolved.Settings.UI
+	report := api.Runtime{
+		Workspace:   s.Workspace,
+		Trusted:     resolved.Trusted,
+		Assets:      resolved.Assets.All(),
+		Diagnostics: resolved.Diagnostics(),
+		Unused:      resolved.Snapshot.Unused,
+		Views:       []api.View{},
+		UI: api.UI{
+			Theme:             cmp.Or(ui.Theme, call.Client.Getenv("LUC_THEME"), "auto"),
+			InspectorOpen:     ui.InspectorOpen,
+			InspectorPosition: ui.InspectorPosition,
+			AgentStatuses:     ui.AgentStatuses,
+		},
 	}
-	for _, a := range t.assets.Assets {
+	for _, a := range resolved.Assets.Assets {
 		if a.Theme != nil {
-			r.Themes = append(r.Themes, *a.Theme)
+			report.Themes = append(report.Themes, *a.Theme)
 		}
 		if a.View != nil {
-			r.Views = append(r.Views, *a.View)
+			report.Views = append(report.Views, *a.View)
 		}
 	}
-	if at := m.attendants.find(s.ID); at != nil {
-		r.Diagnostics = append(r.Diagnostics, at.faults.all()...)
+	if runtime := h.Extensions.Find(s.ID); runtime != nil {
+		report.Diagnostics = append(report.Diagnostics, runtime.Faults.All()...)
 	}
-	return r, nil
+	return report, nil
 }
 
-// diagnostics are the snapshot's, and one for policies that the settings leave idle.
-func (t terms) diagnostics() []api.Diagnostic {
-	all := append([]api.Diagnostic{}, t.snapshot.Diagnostics...)
-	if policies := t.assets.Of(api.KindPolicy); len(policies) > 0 && t.UI.ApprovalsMode != config.ByPolicy {
-		all = append(all, api.Diagnostic{Kind: api.KindPolicy, Source: policies[0].Source, Message: "approval policies are off; `luc config set ui.approvals_mode policy` turns them on"})
-	}
-	return all
-}
-
-func (m runtimeMethods) reloadAll(_ *server.Call, p api.RuntimeParams) (api.Reloaded, error) {
-	s, options, err := m.subject(p)
+func (h *Runtime) reload(call Call, p api.RuntimeParams) (api.Reloaded, error) {
+	s, options, err := h.sessionFor(call, p)
 	if err != nil {
 		return api.Reloaded{}, err
 	}
-	return m.reload(s, options)
+	return h.Resolver.Reload(call.Client, s, options)
 }
 
-// reload changes nothing while the settings are wrong.
-func (c *caller) reload(s api.Session, options api.TurnOptions) (api.Reloaded, error) {
-	_, place, err := c.load(s, options.Extras)
-	if err != nil {
-		return api.Reloaded{}, err
-	}
-	before, after := c.snapshots.Reload(place)
-	t, err := c.terms(s, options, false)
-	if err != nil {
-		return api.Reloaded{}, err
-	}
-	c.reloads.Add(1)
-	c.servers.Retry()
-	changes := asset.Changes(before.Assets(t.trusted).Registry, after.Assets(t.trusted).Registry)
-	changes.Added = slices.DeleteFunc(changes.Added, func(a api.Asset) bool { return a.Layer == api.BuiltIn })
-	changes.Diagnostics = t.diagnostics()
-	return changes, nil
-}
-
-func (m runtimeMethods) commands(call *server.Call, p api.RuntimeParams) (list api.Commands, err error) {
-	err = m.attending(call, p, func(at *attendant) error {
-		list.Commands = at.commands(call.Context)
-		return nil
-	})
-	return list, err
-}
-
-func (m runtimeMethods) render(call *server.Call, p api.RenderParams) (r api.Rendered, err error) {
-	err = m.attending(call, api.RuntimeParams{SessionID: p.SessionID}, func(at *attendant) error {
-		found, err := at.patron().terms.find(p.ViewID, api.KindView)
-		if err == nil {
-			r.View = *found.View
-			r.Content, err = at.fill(call.Context, r.View)
+// listCommands lists all that a user may type, by name.
+func (h *Runtime) listCommands(call Call, p api.RuntimeParams) (api.Commands, error) {
+	return withExtensions(h, call, p, toRead, func(runtime *extension.Runtime) (api.Commands, error) {
+		commands := command.List(runtime.Setup().Assets)
+		for _, offered := range runtime.Instances().Commands(call.Context) {
+			commands = append(commands, offered.Command)
 		}
-		r.Text = luc.Render(r.View.Render, r.Content)
-		return err
+		slices.SortStableFunc(commands, func(a, b api.Command) int { return strings.Compare(a.Name, b.Name) })
+		return api.Commands{Commands: slices.CompactFunc(commands, func(a, b api.Command) bool { return a.Name == b.Name })}, nil
 	})
-	return r, err
 }
 
-func (m runtimeMethods) perform(call *server.Call, p api.PerformParams) (result api.ActionResult, err error) {
-	by := m.name
-	err = m.attendAs(call, api.RuntimeParams{SessionID: p.SessionID}, true, func(at *attendant) (err error) {
-		p.Action.Blocking = true
-		result, err = at.act(call.Context, by, protocol.ImportAction(p.Action))
-		return err
+func (h *Runtime) renderView(call Call, p api.RenderParams) (api.Rendered, error) {
+	return withExtensions(h, call, api.RuntimeParams{SessionID: p.SessionID}, toRead, func(runtime *extension.Runtime) (api.Rendered, error) {
+		config := resolve.Of(runtime).Config()
+		found, err := config.Assets.Lookup(p.ViewID, api.KindView)
+		if err != nil {
+			return api.Rendered{}, err
+		}
+		view := *found.View
+		content, err := agent.FillView(call.Context, config, runtime, view)
+		return api.Rendered{View: view, Content: content, Text: luc.Render(view.Render, content)}, err
 	})
-	return result, err
 }
 
-func (m runtimeMethods) answer(_ *server.Call, p api.ActionAnswerParams) (api.Empty, error) {
-	return api.Empty{}, m.sessions.WithAsker(p.ActionID, func(s *session.Session, id string) error {
-		p.ActionID = id
-		m.conceal(s)
-		return s.AnswerDialog(m.name, p)
-	})
+func (h *Runtime) perform(call Call, p api.PerformParams) (api.ActionResult, error) {
+	p.Action.Blocking = true
+	return withExtensions(h, call, api.RuntimeParams{SessionID: p.SessionID}, toAct,
+		func(runtime *extension.Runtime) (api.ActionResult, error) {
+			return runtime.Instances().Session.Act(call.Context, call.Client.Name, protocol.ImportAction(p.Action))
+		})
 }

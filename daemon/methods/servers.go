@@ -1,89 +1,73 @@
-package daemon
+package methods
 
 import (
-	"context"
 	"path/filepath"
-	"strings"
 
 	"github.com/luc-harness/luc/adapters/extension/mcp"
 	"github.com/luc-harness/luc/adapters/system/disk"
 	"github.com/luc-harness/luc/api"
-	"github.com/luc-harness/luc/engine/asset"
-	"github.com/luc-harness/luc/rpc/server"
+	"github.com/luc-harness/luc/daemon/resolve"
+	"github.com/luc-harness/luc/engine/extension"
 )
 
-// serverOwner owns MCP servers, which sessions share.
-const serverOwner = "mcp"
+// Servers configures MCP servers and asks after them.
+type Servers struct {
+	Resolver *resolve.Resolver
+	Runtime  *Runtime
+}
 
-// serverMethods configure MCP servers and ask after them.
-type serverMethods struct{ *caller }
+// Route implements Group.
+func (h *Servers) Route(r Routes) {
+	Handle(r, api.MCPAdd, h.add)
+	Handle(r, api.MCPRemove, h.remove)
+	Handle(r, api.MCPList, h.list)
+	Handle(r, api.MCPLogin, h.login)
+}
 
-func (m serverMethods) file(where api.Where) (string, error) {
+// file returns the file that lists the user's servers, or a project's.
+func (h *Servers) file(call Call, where api.Where) (string, error) {
 	if where.Scope != api.ForProject {
-		return disk.Resolve("/", "", filepath.Join(m.own.Home, "mcp.json"))
+		return disk.Resolve("/", "", filepath.Join(h.Resolver.Places.Home, "mcp.json"))
 	}
-	_, root, err := m.locate(where.Cwd)
-	return filepath.Join(root, ".mcp.json"), err
+	place, err := resolve.Locate(call.Client, where.Cwd)
+	return filepath.Join(place.Workspace, ".mcp.json"), err
 }
 
-func (m serverMethods) add(_ *server.Call, p api.AddServerParams) (file api.FileRef, err error) {
-	if file.Path, err = m.file(p.Where); err == nil {
-		err = mcp.Add(m.files, file.Path, p.Name, p.Server)
+func (h *Servers) add(call Call, p api.AddServerParams) (api.FileRef, error) {
+	path, err := h.file(call, p.Where)
+	if err != nil {
+		return api.FileRef{}, err
 	}
-	return file, err
+	return api.FileRef{Path: path}, mcp.Add(h.Resolver.Files, path, p.Name, p.Server)
 }
 
-func (m serverMethods) remove(_ *server.Call, p api.Named) (file api.FileRef, err error) {
-	if file.Path, err = m.file(p.Where); err == nil {
-		err = mcp.Remove(m.files, file.Path, p.Name)
+func (h *Servers) remove(call Call, p api.Named) (api.FileRef, error) {
+	path, err := h.file(call, p.Where)
+	if err != nil {
+		return api.FileRef{}, err
 	}
-	return file, err
+	return api.FileRef{Path: path}, mcp.Remove(h.Resolver.Files, path, p.Name)
 }
 
-func (m serverMethods) list(call *server.Call, p api.ServerParams) (list api.Servers, err error) {
-	err = m.attending(call, p.RuntimeParams, func(at *attendant) (err error) {
-		if list.Servers = at.serverStates(call.Context, p.Name, p.Connect); p.Name != "" && len(list.Servers) == 0 {
-			_, err = at.patron().terms.find(p.Name, api.KindServer)
+func (h *Servers) list(call Call, p api.ServerParams) (api.Servers, error) {
+	return withExtensions(h.Runtime, call, p.RuntimeParams, toRead, func(runtime *extension.Runtime) (api.Servers, error) {
+		config := resolve.Of(runtime).Config()
+		states := config.System.ServerStates(call.Context, runtime.Instances().Session, p.Name, p.Connect)
+		var err error
+		if p.Name != "" && len(states) == 0 {
+			_, err = config.Assets.Lookup(p.Name, api.KindServer)
 		}
-		return err
+		return api.Servers{Servers: states}, err
 	})
-	return list, err
 }
 
-// serverStates describes the session's servers, or the one with a name.
-func (at *attendant) serverStates(ctx context.Context, name string, connect bool) []api.ServerState {
-	c, states := at.crew.Load(), []api.ServerState{}
-	servers := c.assets.Servers
-	if name != "" {
-		found, _ := asset.Find(c.assets.Assets, name, api.KindServer)
-		servers = asset.Definitions[mcp.Definition](found)
-	}
-	if len(servers) > 0 {
-		states = at.servers.States(ctx, c.session, servers, connect)
-	}
-	secrets := at.patron().terms.secrets
-	for i := range states {
-		states[i].Error = secrets.Redact(states[i].Error)
-	}
-	for _, a := range c.assets.Held {
-		if d, isServer := a.Definition.(mcp.Definition); a.Kind == api.KindServer && (name == "" || strings.EqualFold(name, a.Name)) {
-			state := api.ServerState{Name: a.Name, Source: a.Source, Status: "untrusted"}
-			if isServer {
-				state.Target = d.Target()
-			}
-			states = append(states, state)
+func (h *Servers) login(call Call, p api.LoginParams) (api.Login, error) {
+	return withExtensions(h.Runtime, call, p.RuntimeParams, toRead, func(runtime *extension.Runtime) (api.Login, error) {
+		found, err := runtime.Setup().Assets.Lookup(p.Name, api.KindServer)
+		if err != nil {
+			return api.Login{}, err
 		}
-	}
-	return states
-}
-
-func (m serverMethods) login(call *server.Call, p api.LoginParams) (login api.Login, err error) {
-	err = m.attending(call, p.RuntimeParams, func(at *attendant) error {
-		found, err := at.patron().terms.find(p.Name, api.KindServer)
-		if d, _ := found.Definition.(mcp.Definition); err == nil {
-			login, err = at.servers.Login(call.Context, at.crew.Load().session, d, p)
-		}
-		return err
+		definition, _ := found.Definition.(mcp.Definition)
+		return h.Resolver.Servers.Login(call.Context, runtime.Instances().Session, definition, p)
 	})
-	return login, err
 }

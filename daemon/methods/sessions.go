@@ -1,82 +1,90 @@
-package daemon
+package methods
 
 import (
-	"cmp"
-	"context"
-	"errors"
-	"os"
 	"strings"
 	"unicode"
 
-	"github.com/luc-harness/luc/adapters/system/proc"
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/daemon/resolve"
+	"github.com/luc-harness/luc/engine/agent"
+	"github.com/luc-harness/luc/engine/history"
 	"github.com/luc-harness/luc/engine/session"
-	"github.com/luc-harness/luc/rpc/server"
+	"github.com/luc-harness/luc/engine/task"
 )
 
-const (
-	defaultPage, maxPage = 50, 1000
-	maxNameBytes         = 200
-)
+const maxNameBytes = 200
 
-// sessionMethods make, find and remove sessions.
-type sessionMethods struct{ *caller }
-
-func (s *services) summaryOf(ref string) (api.Session, error) {
-	return s.summaryAfter(ref, func(*session.Session) error { return nil })
+// Sessions makes, finds, changes and removes sessions.
+type Sessions struct {
+	Registry *session.Registry
+	Log      session.Log
+	Resolver *resolve.Resolver
+	Agents   *agent.Builder
+	Jobs     *task.Jobs
+	Closer   *Closer
 }
 
-// summaryAfter runs fn on a session and describes it afterwards.
-func (s *services) summaryAfter(ref string, fn func(*session.Session) error) (summary api.Session, err error) {
-	err = s.sessions.With(ref, func(found *session.Session) error {
-		err := fn(found)
-		summary = found.Summary()
-		return err
-	})
-	return summary, err
+// Route implements Group.
+func (h *Sessions) Route(r Routes) {
+	Handle(r, api.SessionCreate, h.create)
+	Handle(r, api.SessionGet, h.get)
+	Handle(r, api.SessionUpdate, h.update)
+	Handle(r, api.SessionClose, h.close)
+	Handle(r, api.SessionDelete, h.delete)
+	Handle(r, api.SessionList, h.list)
+	Handle(r, api.SessionSearch, h.search)
 }
 
-func (m sessionMethods) create(call *server.Call, p api.CreateParams) (api.Session, error) {
-	created, err := m.newSession(p, api.OriginUser)
-	if err == nil && p.Worktree != nil {
-		err = m.isolate(call.Context, &created, p)
-	}
+func (h *Sessions) create(call Call, p api.CreateParams) (api.Session, error) {
+	created, resolved, err := newSession(h.Resolver, call.Client, p, api.OriginUser)
 	if err != nil {
 		return api.Session{}, err
 	}
-	summary, err := m.sessions.Create(created)
-	return m.withLikelyModel(summary), err
-}
-
-// isolate points a new session at a worktree.
-func (m sessionMethods) isolate(ctx context.Context, created *api.SessionCreated, p api.CreateParams) (err error) {
-	own := patron{caller: *m.caller, session: api.Session{Cwd: created.Cwd, Workspace: created.Workspace}}
-	if own.terms, err = m.terms(own.session, api.TurnOptions{Permissions: api.Permissions{Trust: p.Trust}, Extras: p.Extras}, false); err != nil {
-		return err
+	if p.Worktree != nil {
+		place, err := resolved.Config().System.Enter(call.Context, resolved.Session, *p.Worktree)
+		if err != nil {
+			return api.Session{}, err
+		}
+		created.Cwd = place.Cwd
+		created.Workspace = place.Workspace
+		created.Worktree = place.Worktree
 	}
-	place, err := own.enterWorktree(ctx, own.session, *p.Worktree)
-	created.Cwd, created.Workspace, created.Worktree = place.Cwd, place.Workspace, place.Worktree
-	return err
+	summary, err := h.Registry.Create(created)
+	if err != nil {
+		return api.Session{}, err
+	}
+	return WithLikelyModel(h.Resolver, h.Agents, call.Client, summary), nil
 }
 
 // newSession completes and checks the settings that a session begins with.
-func (c *caller) newSession(p api.CreateParams, origin api.SessionOrigin) (created api.SessionCreated, err error) {
-	created = api.SessionCreated{Name: p.Name, Model: p.Model, Origin: origin, IdempotencyKey: p.IdempotencyKey}
+func newSession(
+	resolver *resolve.Resolver, client session.ClientEnv, p api.CreateParams, origin api.SessionOrigin,
+) (api.SessionCreated, *resolve.Resolved, error) {
 	if err := checkName(p.Name); err != nil {
-		return created, err
+		return api.SessionCreated{}, nil, err
 	}
-	if created.Cwd, created.Workspace, err = c.locate(p.Cwd); err != nil {
-		return created, err
-	}
-	t, err := c.terms(api.Session{Cwd: created.Cwd, Workspace: created.Workspace}, api.TurnOptions{Permissions: api.Permissions{Trust: p.Trust}, Extras: p.Extras}, false)
+	s, err := resolve.Locate(client, p.Cwd)
 	if err != nil {
-		return created, err
+		return api.SessionCreated{}, nil, err
 	}
-	created.Name = t.secrets.Redact(created.Name)
-	if created.PermissionMode, created.Approvals = p.PermissionMode.Canonical(); p.PermissionMode == "" {
-		created.PermissionMode, created.Approvals = t.Permission.Mode, t.Approvals
+	resolved, err := resolver.ResolveQuickly(client, s, api.TurnOptions{Permissions: api.Permissions{Trust: p.Trust}, Extras: p.Extras})
+	if err != nil {
+		return api.SessionCreated{}, nil, err
 	}
-	return created, nil
+	created := api.SessionCreated{
+		Name:           resolved.Secrets.Redact(p.Name),
+		Cwd:            s.Cwd,
+		Workspace:      s.Workspace,
+		Model:          p.Model,
+		PermissionMode: resolved.Settings.Permission.Mode,
+		Approvals:      resolved.Settings.Approvals,
+		Origin:         origin,
+		IdempotencyKey: p.IdempotencyKey,
+	}
+	if p.PermissionMode != "" {
+		created.PermissionMode, created.Approvals = p.PermissionMode.Canonical()
+	}
+	return created, resolved, nil
 }
 
 func checkName(name string) error {
@@ -86,105 +94,85 @@ func checkName(name string) error {
 	return nil
 }
 
-// withLikelyModel names the model that this client's first turn would use.
-func (c *caller) withLikelyModel(s api.Session) api.Session {
-	if s.Model != "" {
-		return s
-	}
-	if t, err := c.terms(s, api.TurnOptions{}, false); err == nil {
-		if chosen, err := c.providers.choose(s.ID, t.modelName, t.setup); err == nil {
-			s.Model = chosen.Route().Model
-		}
-	}
-	return s
-}
-
-func (m sessionMethods) get(_ *server.Call, p api.SessionRef) (api.Session, error) {
-	summary, err := m.summaryOf(p.SessionID)
-	return m.withLikelyModel(summary), err
-}
-
-func (m sessionMethods) update(_ *server.Call, p api.UpdateParams) (_ api.Session, err error) {
-	update := api.SessionUpdated{Name: p.Name, Model: p.Model, Effort: p.Effort, MaxTurns: p.MaxTurns}
-	update.PermissionMode, update.Approvals = p.PermissionMode.Canonical()
-	if p.Name != nil {
-		err = checkName(*p.Name)
-	}
-	if err == nil && p.Cwd != "" {
-		update.Cwd, update.Workspace, err = m.locate(p.Cwd)
-	}
+func (h *Sessions) get(call Call, p api.SessionRef) (api.Session, error) {
+	summary, err := h.Registry.Summary(p.SessionID)
 	if err != nil {
 		return api.Session{}, err
 	}
-	return m.summaryAfter(p.SessionID, func(s *session.Session) error {
+	return WithLikelyModel(h.Resolver, h.Agents, call.Client, summary), nil
+}
+
+func (h *Sessions) update(call Call, p api.UpdateParams) (api.Session, error) {
+	update := api.SessionUpdated{Name: p.Name, Model: p.Model, Effort: p.Effort, MaxTurns: p.MaxTurns}
+	update.PermissionMode, update.Approvals = p.PermissionMode.Canonical()
+	if p.Name != nil {
+		if err := checkName(*p.Name); err != nil {
+			return api.Session{}, err
+		}
+	}
+	if p.Cwd != "" {
+		place, err := resolve.Locate(call.Client, p.Cwd)
+		if err != nil {
+			return api.Session{}, err
+		}
+		update.Cwd = place.Cwd
+		update.Workspace = place.Workspace
+	}
+	return summaryAfter(h.Registry, p.SessionID, func(s *session.Session) error {
 		if update.PermissionMode == api.ModeAuto {
-			if t, err := m.terms(s.Summary(), api.TurnOptions{}, false); err == nil && t.Restrictions.NoAuto != "" {
-				return forbidden("the mode auto is", t.Restrictions.NoAuto)
+			resolved, err := h.Resolver.ResolveQuickly(call.Client, s.Summary(), api.TurnOptions{})
+			if err == nil && resolved.Settings.Restrictions.NoAuto != "" {
+				return agent.Forbidden("the mode auto is", resolved.Settings.Restrictions.NoAuto)
 			}
 		}
 		if p.Name != nil {
-			m.conceal(s)
+			h.Resolver.Conceal(call.Client, s)
 		}
 		if err := s.Update(update); err != nil || update.PermissionMode == "" {
 			return err
 		}
-		return m.keeper.PassDown(s, update.PermissionMode)
+		return h.Jobs.PassModeDown(s, update.PermissionMode)
 	})
 }
 
-func (m sessionMethods) close(_ *server.Call, p api.SessionRef) (api.Session, error) {
-	return m.summaryAfter(p.SessionID, m.closeSession)
+func (h *Sessions) close(_ Call, p api.SessionRef) (api.Session, error) {
+	return summaryAfter(h.Registry, p.SessionID, h.Closer.Close)
 }
 
-func (s *services) closeSession(found *session.Session) error {
-	defer s.releaseResources(found)
-	return errors.Join(found.CancelAll("its session was closed"), found.StopBelow("the session above it was closed"))
+func (h *Sessions) delete(_ Call, p api.SessionRef) (api.Session, error) {
+	return summaryAfter(h.Registry, p.SessionID, h.Closer.Delete)
 }
 
-func (m sessionMethods) delete(_ *server.Call, p api.SessionRef) (api.Session, error) {
-	return m.summaryAfter(p.SessionID, m.remove)
-}
-
-// remove deletes a session with its subagents.
-func (s *services) remove(found *session.Session) error {
-	if s.closeSession(found) == nil { // one that cannot be read can still be removed
-		_ = s.keeper.EachChild(found, s.remove) // any that stays can be removed by itself
-	}
-	return s.sessions.Delete(found, func() {
-		s.releaseResources(found)
-		_ = os.RemoveAll(s.sessionDir(found.Summary().ID)) // what is left is never read
-	})
-}
-
-// releaseResources ends what the daemon holds for a session.
-func (s *services) releaseResources(found *session.Session) {
-	id := found.Summary().ID
-	if at := s.attendants.find(id); at != nil {
-		at.close()
-	}
-	s.keeper.StopJobs(id, "")
-	s.processes.End(proc.Owner{Session: id})
-	s.sandbox.EndSession(id)
-	s.providers.forget(id)
-}
-
-func (m sessionMethods) list(_ *server.Call, p api.ListParams) (api.SessionPage, error) {
-	workspace, err := m.filter(p.Cwd)
+func (h *Sessions) list(call Call, p api.ListParams) (api.SessionPage, error) {
+	p, err := completeListParams(call.Client, p)
 	if err != nil {
 		return api.SessionPage{}, err
 	}
-	return m.store.List(pageOf(p, workspace))
+	return h.Log.List(p)
 }
 
-func (m sessionMethods) search(call *server.Call, p api.SearchParams) (api.SessionPage, error) {
-	workspace, err := m.filter(p.Cwd)
-	if err = cmp.Or(err, call.Yield()); err != nil {
+func (h *Sessions) search(call Call, p api.SearchParams) (api.SessionPage, error) {
+	list, err := completeListParams(call.Client, p.ListParams)
+	if err != nil {
 		return api.SessionPage{}, err
 	}
-	return m.sessions.Search(call.Context, p.Query, pageOf(p.ListParams, workspace))
+	if err := call.Yield(); err != nil {
+		return api.SessionPage{}, err
+	}
+	return history.Search(call.Context, h.Log, p.Query, list)
 }
 
-func pageOf(p api.ListParams, workspace string) api.ListParams {
-	p.Cwd, p.Limit = workspace, min(cmp.Or(p.Limit, defaultPage), maxPage)
-	return p
+// completeListParams makes Cwd the workspace to list the sessions of, which may no longer exist.
+func completeListParams(client session.ClientEnv, p api.ListParams) (api.ListParams, error) {
+	p.Limit = pageSize(p.Limit)
+	if p.Cwd == "" {
+		return p, nil
+	}
+	place, err := resolve.Locate(client, p.Cwd)
+	if err == nil {
+		p.Cwd = place.Workspace
+		return p, nil
+	}
+	p.Cwd, err = resolve.Absolute(client, p.Cwd)
+	return p, err
 }

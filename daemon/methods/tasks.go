@@ -1,40 +1,49 @@
-package daemon
+package methods
 
 import (
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/session"
-	"github.com/luc-harness/luc/rpc/server"
+	"github.com/luc-harness/luc/engine/task"
 )
 
-// taskMethods show and stop jobs and subagents.
-type taskMethods struct{ *caller }
+const maxTaskOutputBytes = 64 << 10
 
-func (m taskMethods) list(_ *server.Call, p api.SessionRef) (list api.Tasks, err error) {
-	err = m.sessions.With(p.SessionID, func(s *session.Session) error {
-		list.Tasks, err = s.Tasks()
-		return err
-	})
-	return list, err
+// Tasks shows and stops jobs and subagents.
+type Tasks struct {
+	Registry *session.Registry
+	Jobs     *task.Jobs
 }
 
-func (m taskMethods) output(_ *server.Call, p api.TaskRef) (out api.TaskText, err error) {
-	err = m.sessions.With(p.SessionID, func(s *session.Session) error {
-		if out.Task, err = s.Task(p.TaskID); err == nil {
-			out.Text, err = m.keeper.Output(out.Task, 64<<10)
+// Route implements Group.
+func (h *Tasks) Route(r Routes) {
+	Handle(r, api.TaskList, h.list)
+	Handle(r, api.TaskOutput, h.output)
+	Handle(r, api.TaskStop, h.stop)
+}
+
+func (h *Tasks) list(_ Call, p api.SessionRef) (api.Tasks, error) {
+	return session.With(h.Registry, p.SessionID, func(s *session.Session) (api.Tasks, error) {
+		tasks, err := s.Tasks.List()
+		return api.Tasks{Tasks: tasks}, err
+	})
+}
+
+func (h *Tasks) output(_ Call, p api.TaskRef) (api.TaskText, error) {
+	return session.With(h.Registry, p.SessionID, func(s *session.Session) (api.TaskText, error) {
+		found, err := s.Tasks.Get(p.TaskID)
+		if err != nil {
+			return api.TaskText{}, err
 		}
-		return err
+		text, err := h.Jobs.Output(found, maxTaskOutputBytes)
+		return api.TaskText{Task: found, Text: text}, err
 	})
-	return out, err
 }
 
-func (m taskMethods) stop(call *server.Call, p api.TaskRef) (stopped api.Task, err error) {
-	why := m.name + " asked for it"
+func (h *Tasks) stop(call Call, p api.TaskRef) (api.Task, error) {
 	if err := call.Yield(); err != nil {
-		return stopped, err
+		return api.Task{}, err
 	}
-	err = m.sessions.With(p.SessionID, func(s *session.Session) error {
-		stopped, err = m.keeper.Stop(call.Context, s, p.TaskID, why)
-		return err
+	return session.With(h.Registry, p.SessionID, func(s *session.Session) (api.Task, error) {
+		return h.Jobs.Stop(call.Context, s, p.TaskID, call.Client.Name+" asked for it")
 	})
-	return stopped, err
 }

@@ -1,96 +1,84 @@
-package daemon
+package resolve
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"path/filepath"
-	"slices"
-	"strings"
 
+	"github.com/luc-harness/luc/adapters/extension/claude/hooks"
+	"github.com/luc-harness/luc/adapters/extension/luc"
+	"github.com/luc-harness/luc/adapters/extension/luc/protocol"
+	"github.com/luc-harness/luc/adapters/system/proc"
 	"github.com/luc-harness/luc/adapters/tools/browser"
-	"github.com/luc-harness/luc/adapters/tools/cron"
 	"github.com/luc-harness/luc/adapters/tools/lsp"
-	"github.com/luc-harness/luc/adapters/tools/web"
+	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/asset"
+	"github.com/luc-harness/luc/engine/extension"
 	"github.com/luc-harness/luc/engine/hook"
-	"github.com/luc-harness/luc/engine/mode"
-	"github.com/luc-harness/luc/engine/task"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// languageOwner owns the language servers, which sessions share.
-const languageOwner = "lsp"
+// noSession stands for the id of a session in which extensions are only looked at.
+const noSession = "look"
 
-// newFixtures returns the extensions that are luc's own. No reload replaces them,
-// so an open browser outlasts one.
-func (at *attendant) newFixtures(s hook.Session) []hook.Instance {
-	return []hook.Instance{
-		at.languages.Extension(func() (map[string]lsp.Server, []lsp.PluginServer) {
-			t := at.patron().terms
-			return t.LSP.Servers, asset.Definitions[lsp.PluginServer](t.assets.Assets...)
-		})(s),
-		browser.Extension(browser.Options{
-			Profiles: at.profilesDir(),
-			Logins:   func() []browser.Login { return at.patron().terms.Logins },
-			Path:     func() string { return at.patron().terms.Browser.Path },
-			Value:    func(ctx context.Context, f browser.Field) (string, error) { return at.secret(ctx, f.Env, f.Secret) },
-		})(s),
-	}
+// extensionAdapters is extension.Adapters under one resolution.
+type extensionAdapters struct{ *Resolved }
+
+// Of returns the resolution that a session's extensions run under.
+func Of(runtime *extension.Runtime) *Resolved { return resolvedOf(runtime.Setup().Adapters) }
+
+func resolvedOf(adapters extension.Adapters) *Resolved { return adapters.(extensionAdapters).Resolved }
+
+// SessionDir is the private folder of a session's extensions.
+func (r *Resolver) SessionDir(id string) string {
+	return filepath.Join(r.Places.State, "sessions", cmp.Or(id, noSession))
 }
 
-func (s *services) profilesDir() string { return filepath.Join(s.own.State, "browsers") }
+// BrowserProfilesDir holds the profiles of the browsers that are open.
+func (r *Resolver) BrowserProfilesDir() string { return filepath.Join(r.Places.State, "browsers") }
 
-// boundTools returns the built-in tools that belong to one session. Without a
-// turn in desk they can be listed, but not called.
-func (at *attendant) boundTools(desk task.Desk) []tool.Tool {
-	t, trees := desk.Turn, sessionTrees{at}
-	search := web.SearchTool(func() web.Search { return at.patron().terms.Web.Search }, func(ctx context.Context) (string, error) {
-		variable, stored := at.patron().terms.Web.Search.KeyName()
-		return at.secret(ctx, variable, stored)
+func (a extensionAdapters) Home(s api.Session) (stateDir, projectDir string, processes tool.Processes) {
+	r := a.resolver
+	projectDir = filepath.Join(r.Places.State, "extensions", fmt.Sprintf("%.8x", sha256.Sum256([]byte(s.Home()))))
+	owner := proc.Owner{Session: cmp.Or(s.ID, noSession), Turn: "extensions", Standby: true}
+	return r.SessionDir(s.ID), projectDir, r.Processes.For(owner)
+}
+
+func (a extensionAdapters) StartBuiltins(s hook.Session, current func() extension.Adapters) []hook.Instance {
+	now := func() *Resolved { return resolvedOf(current()) }
+	languageServers := a.resolver.LanguageServers.Extension(func() (map[string]lsp.Server, []lsp.PluginServer) {
+		res := now()
+		return res.Settings.LSP.Servers, asset.Definitions[lsp.PluginServer](res.Assets.Assets...)
 	})
-	tools := slices.Concat(
-		desk.Tools(),
-		[]tool.Tool{mode.ExitPlan(t), mode.EnterPlan(t), mode.EnterWorktree(t, trees), mode.ExitWorktree(t, trees), mode.Brief(t), search, at.configTool()},
-		cron.Tools(func() cron.Service { return at.patron().schedules() }),
-	)
-	for _, fixture := range at.fixtures {
-		if fixture.Tools != nil {
-			tools = append(tools, fixture.Tools(context.Background())...)
-		}
-	}
-	return tools
+	webBrowser := browser.Extension(browser.Options{
+		Profiles: a.resolver.BrowserProfilesDir(),
+		Logins:   func() []browser.Login { return now().Settings.Logins },
+		Path:     func() string { return now().Settings.Browser.Path },
+		Value: func(ctx context.Context, f browser.Field) (string, error) {
+			return now().toolSecret(ctx, f.Env, f.Secret)
+		},
+	})
+	return []hook.Instance{languageServers(s), webBrowser(s)}
 }
 
-// secret returns a variable of the client's, else what is stored under a name.
-func (at *attendant) secret(ctx context.Context, variable, name string) (string, error) {
-	c := at.patron().caller
-	if value := at.patron().terms.env[variable]; value != "" {
-		return value, nil
+func (a extensionAdapters) Prepare(s hook.Session, reloaded bool) {
+	s.Shared(hooks.TransportKey, func() any { return a.resolver.Providers.Transport })
+	s.Shared(hooks.LimitsKey, func() any { return a.Assets.HookLimits })
+	s.Shared(luc.UnfinishedKey, func() any { return a.resolver.RunningHooks })
+	if reloaded {
+		protocol.Reloaded(s, int(a.reloads))
 	}
-	store := c.credentials()
-	entries, err := store.Entries()
-	name = strings.ToLower(name)
-	switch entry, found := entries[name]; {
-	case err != nil:
-		return "", err
-	case found && entry.Secret:
-		return store.Read(ctx, name, entry)
-	case name == "":
-		return "", fmt.Errorf("the variable %s is not set", variable)
-	case variable == "":
-		return "", fmt.Errorf("no secret %s is stored; run `luc auth set %[1]s`", name)
-	}
-	return "", fmt.Errorf("set %s, or run `luc auth set %s`", variable, name)
 }
 
-// secretNames returns the variables and the stored names that tools take secrets from.
-func (t terms) secretNames() (variables, stored []string) {
-	variable, name := t.Web.Search.KeyName()
-	variables, stored = []string{variable}, []string{name, string(web.Brave), string(web.Tavily)}
-	for _, login := range t.Logins {
-		for _, field := range login.Fields {
-			variables, stored = append(variables, field.Env), append(stored, strings.ToLower(field.Secret))
-		}
+func (a extensionAdapters) Servers() hook.Extension {
+	if len(a.Assets.Servers) == 0 {
+		return nil
 	}
-	return variables, stored
+	return a.resolver.Servers.Extension(a.Assets.Servers)
+}
+
+func (extensionAdapters) ReplaceTool(builtIn, replacement tool.Tool) tool.Tool {
+	return luc.Replace(builtIn, replacement)
 }

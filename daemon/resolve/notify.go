@@ -1,4 +1,4 @@
-package daemon
+package resolve
 
 import (
 	"cmp"
@@ -15,34 +15,45 @@ import (
 
 const (
 	notifyTimeout = 10 * time.Second
-	// notifierOwner owns the command, which is the user's own and may answer approvals.
-	notifierOwner = "notify"
+	// NotifierOwner owns the processes of notify.command, which is the user's own and may answer approvals.
+	NotifierOwner = "notify"
 )
 
 // notifier returns what runs the user's notify.command, or nil if there is none.
 // The news reaches the command as variables, so it cannot become shell syntax.
-func (s *services) notifier(command string, environ func() []string) func(api.Session, string) {
+func (res *Resolved) notifier() func(api.Session, string) {
+	command := res.Settings.Notify.Command
 	if command == "" {
 		return nil
 	}
-	return func(session api.Session, news string) {
-		cmd := tool.Command{Path: "/bin/sh", Args: []string{"sh", "-c", command}, Dir: "/", Umask: disk.DefaultUmask, Output: io.Discard, Env: slices.Concat(environ(), []string{
-			"LUC_SESSION_ID=" + session.ID,
-			"LUC_SESSION_STATUS=" + string(session.Status),
-			"LUC_MESSAGE=" + cmp.Or(session.Name, session.ID) + ": " + news,
-		})}
+	r := res.resolver
+	environ := res.Providers.Environ
+	return func(s api.Session, news string) {
+		variables := []string{
+			"LUC_SESSION_ID=" + s.ID,
+			"LUC_SESSION_STATUS=" + string(s.Status),
+			"LUC_MESSAGE=" + cmp.Or(s.Name, s.ID) + ": " + news,
+		}
+		cmd := tool.Command{
+			Path:   "/bin/sh",
+			Args:   []string{"sh", "-c", command},
+			Dir:    "/",
+			Umask:  disk.DefaultUmask,
+			Output: io.Discard,
+			Env:    slices.Concat(environ(), variables),
+		}
 		go func() {
-			if exit, err := s.runBriefly(cmd); err != nil || exit.Code != 0 {
-				s.log.Warn().Err(err).Int("exit_code", exit.Code).Msg("notify.command failed")
+			if exit, err := runNotifier(r.Processes, cmd); err != nil || exit.Code != 0 {
+				r.Log.Warn().Err(err).Int("exit_code", exit.Code).Msg("notify.command failed")
 			}
 		}()
 	}
 }
 
-func (s *services) runBriefly(cmd tool.Command) (tool.Exit, error) {
+func runNotifier(processes *proc.Pool, cmd tool.Command) (tool.Exit, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), notifyTimeout)
 	defer cancel()
-	process, err := s.processes.For(proc.Owner{Session: notifierOwner}).Start(cmd)
+	process, err := processes.For(proc.Owner{Session: NotifierOwner}).Start(cmd)
 	if err != nil {
 		return tool.Exit{}, err
 	}

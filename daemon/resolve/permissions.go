@@ -1,4 +1,4 @@
-package daemon
+package resolve
 
 import (
 	"cmp"
@@ -7,58 +7,116 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/luc-harness/luc/adapters/system/disk"
 	"github.com/luc-harness/luc/api"
-	"github.com/luc-harness/luc/daemon/config"
 	"github.com/luc-harness/luc/daemon/workspace"
 	"github.com/luc-harness/luc/engine/permission"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-func (c *caller) places(cwd, root string, configured []config.Directory, options api.Permissions) (permission.Places, error) {
-	home, records := cmp.Or(c.env["HOME"], c.own.User), c.records
-	p := permission.Places{
-		Cwd: cwd, Workspace: root, Homes: slices.Compact([]string{home, c.own.User}), State: c.own.State,
-		Settings:  []string{c.own.Home, c.own.Config, filepath.Join(c.own.User, ".claude"), c.claudeDir()},
-		ClaudeDir: c.claudeDir(),
-		Resolve: func(path string) string {
-			resolved, _ := disk.Resolve("/", "", path)
-			return cmp.Or(resolved, path)
-		},
-		Locate: func(path string) string {
-			located, _ := disk.Locate("/", "", path)
-			return cmp.Or(located, path)
-		},
-		PlainName: disk.PlainName,
-		Find:      disk.Find, IsDir: disk.IsDir, MayHoldKey: disk.MayHoldKey,
-		Exists: func(path string) bool { _, err := os.Lstat(path); return err == nil },
-		GitHazard: func(dir string) string {
-			items := workspace.GitItems(dir)
-			if len(items) == 0 || options.Trust && workspaceOf(dir) == root {
-				return ""
-			}
-			record, _ := records.Get(dir) // one that cannot be read accepts nothing
-			return strings.TrimPrefix(cmp.Or(record.Pending(items)...), "git config: ")
-		},
+// Policy returns what calls are judged by.
+func (res *Resolved) Policy() *permission.Policy {
+	limits := res.Settings.Restrictions.Limits
+	limits.Outside = expandPatterns(res.Places, limits.Outside)
+	return permission.NewPolicy(res.Places, limits, res.Rules)
+}
+
+// rulesOf joins the rules of the settings, the project's record, the flags and the sessions above.
+func rulesOf(res *Resolved, record workspace.Record) ([]permission.Rule, error) {
+	var inherited []string
+	if sub := res.Session.Subagent; sub != nil {
+		inherited = sub.Denied
 	}
-	for _, dir := range options.AddDirs {
-		resolved, isDir := directory(cwd, home, dir)
+	lists := []struct {
+		action api.Action
+		texts  []string
+		source string
+	}{
+		{api.ActionAllow, record.Allow, record.Path},
+		{api.ActionDeny, record.Deny, record.Path},
+		{api.ActionAllow, splitRules(res.Options.AllowedTools), "--allowed-tools"},
+		{api.ActionDeny, splitRules(res.Options.DisallowedTools), "--disallowed-tools"},
+		{api.ActionDeny, res.agent.DisallowedTools, "the subagent's type"},
+		{api.ActionDeny, splitRules(inherited), "the session above"},
+	}
+	rules := slices.Clip(res.Settings.Rules)
+	for _, list := range lists {
+		parsed, err := permission.ParseAll(list.action, list.texts, list.source)
+		if err != nil {
+			return nil, api.Errorf(api.CodeInvalidParams, "%s: %v", list.source, err)
+		}
+		rules = append(rules, parsed...)
+	}
+	var toolNames []string
+	for _, a := range res.Assets.Of(api.KindTool) {
+		toolNames = append(toolNames, a.Name)
+	}
+	for _, rule := range rules {
+		if meant := rule.Misspelt(toolNames); meant != "" {
+			return nil, api.Errorf(api.CodeBadConfig, "%s: there is no tool %s; did you mean %s?", rule.Source, rule.Text, meant)
+		}
+	}
+	return rules, nil
+}
+
+func splitRules(lists []string) []string {
+	var rules []string
+	for _, list := range lists {
+		rules = append(rules, permission.SplitList(list)...)
+	}
+	return rules
+}
+
+// placesOf returns the folders that rules are read against, and the way to look at files.
+// origin is where the session's settings come from.
+func placesOf(res *Resolved, origin workspace.Place, record workspace.Record) (permission.Places, error) {
+	r := res.resolver
+	s := res.Session
+	home := cmp.Or(res.Client.Getenv("HOME"), r.Places.User)
+	claudeDir := r.claudeDir(res.Client)
+	p := permission.Places{
+		Cwd:        s.Cwd,
+		Workspace:  s.Workspace,
+		Homes:      slices.Compact([]string{home, r.Places.User}),
+		State:      r.Places.State,
+		Settings:   []string{r.Places.Home, r.Places.Config, filepath.Join(r.Places.User, ".claude"), claudeDir},
+		ClaudeDir:  claudeDir,
+		Readable:   res.Snapshot.Readable,
+		Resolve:    resolvePath,
+		Locate:     locatePath,
+		PlainName:  disk.PlainName,
+		Find:       disk.Find,
+		IsDir:      disk.IsDir,
+		MayHoldKey: disk.MayHoldKey,
+		Exists:     exists,
+		GitHazard:  res.gitHazard,
+	}
+	if s.Worktree != nil {
+		p.Origin = &struct{ Cwd, Workspace string }{origin.Cwd, origin.Root}
+	}
+	if res.Settings.Memory.Enabled && !res.Options.Bare {
+		p.Memory = r.MemoryDir(record.Repository)
+	}
+	for _, dir := range res.Options.AddDirs {
+		resolved, isDir := resolveDir(s.Cwd, home, dir)
 		if !isDir {
 			return p, api.Errorf(api.CodeInvalidParams, "--add-dir: %s is not a directory", dir)
 		}
 		p.Added = append(p.Added, resolved)
 	}
-	for _, dir := range configured { // a shared file may name what only some machines have
-		resolved, isDir := directory(root, home, dir.Path)
+	for _, dir := range res.Settings.Directories { // a shared file may name what only some machines have
+		resolved, isDir := resolveDir(s.Workspace, home, dir.Path)
 		// What the user trusted is the text, not where a link in the repository leads today.
-		relinked := dir.FromProject && filepath.IsLocal(dir.Path) && dir.Path[0] != '~' && resolved != filepath.Join(root, dir.Path)
+		relinked := dir.FromProject && filepath.IsLocal(dir.Path) && dir.Path[0] != '~' && resolved != filepath.Join(s.Workspace, dir.Path)
 		if isDir && !relinked {
 			p.Added = append(p.Added, resolved)
 		}
 	}
-	if tool.Within(p.Resolve(home), root) {
+	if tool.Within(resolvePath(home), s.Workspace) {
 		for _, name := range []string{".gitconfig", ".config/git", ".profile", ".bashrc", ".bash_profile", ".zshrc", ".zshenv"} {
-			if path := filepath.Join(home, name); p.Exists(path) {
+			if path := filepath.Join(home, name); exists(path) {
 				p.Settings = append(p.Settings, path)
 			}
 		}
@@ -66,8 +124,52 @@ func (c *caller) places(cwd, root string, configured []config.Directory, options
 	return p, nil
 }
 
-func directory(base, home, path string) (resolved string, isDir bool) {
+// gitHazard names a program in the git configuration of a directory that the user has not accepted.
+func (res *Resolved) gitHazard(dir string) string {
+	items := workspace.GitItems(dir)
+	if len(items) == 0 || res.Options.Trust && workspaceOf(dir) == res.Session.Workspace {
+		return ""
+	}
+	record, _ := res.resolver.Records.Get(dir) // a record that cannot be read accepts nothing
+	return strings.TrimPrefix(cmp.Or(record.Pending(items)...), "git config: ")
+}
+
+func resolvePath(path string) string {
+	resolved, _ := disk.Resolve("/", "", path)
+	return cmp.Or(resolved, path)
+}
+
+func locatePath(path string) string {
+	located, _ := disk.Locate("/", "", path)
+	return cmp.Or(located, path)
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func resolveDir(base, home, path string) (resolved string, isDir bool) {
 	resolved, err := disk.Resolve(base, home, path)
-	info, statErr := os.Stat(resolved)
-	return resolved, err == nil && statErr == nil && info.IsDir()
+	return resolved, err == nil && disk.IsDir(resolved)
+}
+
+// expandPatterns returns the paths that some of Claude Code's sandbox settings name now.
+func expandPatterns(places permission.Places, patterns []string) []string {
+	var paths []string
+	for _, pattern := range patterns {
+		if rest, inHome := strings.CutPrefix(pattern, "~"); inHome {
+			pattern = filepath.Join(places.Homes[0], rest)
+		} else if !filepath.IsAbs(pattern) {
+			pattern = filepath.Join(places.Workspace, pattern)
+		}
+		matches := []string{strings.TrimSuffix(filepath.Clean(pattern), "/**")}
+		if strings.ContainsAny(matches[0], "*?[") {
+			matches, _ = doublestar.FilepathGlob(matches[0], doublestar.WithNoFollow()) // a bad pattern names nothing
+		}
+		for _, path := range matches {
+			paths = append(paths, resolvePath(path))
+		}
+	}
+	return paths
 }

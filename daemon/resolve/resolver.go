@@ -1,197 +1,314 @@
-package daemon
+// Package resolve works out, once for a request, all that holds for one client in one
+// workspace: settings, trust, rules, assets, providers and secrets. It binds the adapters
+// to that, and hands the engine the result as an agent.Config.
+package resolve
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-	"sync"
+	"sync/atomic"
 
-	"github.com/bmatcuk/doublestar/v4"
+	"github.com/rs/zerolog"
 
+	"github.com/luc-harness/luc/adapters/extension/luc"
+	"github.com/luc-harness/luc/adapters/extension/mcp"
 	"github.com/luc-harness/luc/adapters/provider"
+	"github.com/luc-harness/luc/adapters/system/disk"
 	"github.com/luc-harness/luc/adapters/system/proc"
 	"github.com/luc-harness/luc/adapters/system/sandbox"
-	"github.com/luc-harness/luc/adapters/workspace/git"
+	"github.com/luc-harness/luc/adapters/tools/cron"
+	"github.com/luc-harness/luc/adapters/tools/lsp"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/daemon/config"
 	"github.com/luc-harness/luc/daemon/workspace"
+	"github.com/luc-harness/luc/engine/agent"
 	"github.com/luc-harness/luc/engine/asset"
-	"github.com/luc-harness/luc/engine/loop"
+	"github.com/luc-harness/luc/engine/command"
 	"github.com/luc-harness/luc/engine/permission"
+	"github.com/luc-harness/luc/engine/session"
+	"github.com/luc-harness/luc/engine/task"
 	"github.com/luc-harness/luc/engine/tool"
+	"github.com/luc-harness/luc/rpc/wire"
 )
 
-// terms are the settings and rules that hold for one client in one workspace,
-// now. Of the project's own, they include only what is trusted.
-type terms struct {
-	*config.Settings
-	rules  []permission.Rule
-	places permission.Places
-	// notes tell the user what was left out.
-	notes    []string
-	trusted  bool
-	snapshot *workspace.Snapshot
-	assets   *workspace.Assets
+// Resolver reads the files, and has the long-lived adapters that every client shares.
+type Resolver struct {
+	// Places are the daemon's own, with the links in State resolved.
+	Places   wire.Places
+	Log      zerolog.Logger
+	Settings *config.Loader
+	Files    *disk.Files
+	Records  workspace.Records
+	Blobs    tool.Blobs
+	Sessions *session.Registry
+
+	Processes       *proc.Pool
+	Sandbox         *sandbox.Sandbox
+	Providers       *provider.Pool
+	Servers         *mcp.Pool
+	LanguageServers *lsp.Pool
+	// RunningHooks are the asynchronous hooks that the daemon waits for before it exits.
+	RunningHooks *luc.Unfinished
+	// Schedules returns the schedules as a client may use them.
+	Schedules func(session.ClientEnv) cron.Service
+
+	snapshots       *workspace.Snapshots
+	standaloneTools *tool.Set
+	toolCatalog     *tool.Set
+	reloads         atomic.Int64
+}
+
+// Init makes luc's own tools and assets. It must be called once, when the fields are set.
+func (r *Resolver) Init() error {
+	builtIn, err := r.initTools()
+	if err != nil {
+		return err
+	}
+	homes := workspace.Homes{User: r.Places.User, Config: r.Places.Config, Luc: r.Places.Home}
+	r.snapshots = workspace.NewSnapshots(homes, slices.Concat(task.BuiltInTypes(), builtIn, command.Assets()))
+	return nil
+}
+
+// UserDirs returns the user's own folders of settings, of which later ones win.
+func UserDirs(places wire.Places) []string {
+	return []string{filepath.Join(places.User, ".claude"), places.Config, places.Home}
+}
+
+// claudeDir is Claude Code's folder, as a client has it.
+func (r *Resolver) claudeDir(client session.ClientEnv) string {
+	return config.ClaudeDir(UserDirs(r.Places)[0], client.Getenv)
+}
+
+// Resolved is what holds for one client in one workspace, now. Of the project's own
+// settings and assets, it includes only what is trusted. It does not change.
+type Resolved struct {
+	Client  session.ClientEnv
+	Session api.Session
+	Options api.TurnOptions
+
+	Settings *config.Settings
+	Trusted  bool
+	Snapshot *workspace.Snapshot
+	Assets   *workspace.Assets
+	// Rules are the permission rules beyond the built-in ones, and Places what they are read against.
+	Rules  []permission.Rule
+	Places permission.Places
+	// Notes tell the user what was left out.
+	Notes   []string
+	Secrets tool.Secrets
+
+	Providers provider.Setup
+	// Model is for sessions that name none. UnusedModel is the model in Claude Code's
+	// settings, if that does not count.
+	Model, UnusedModel string
+
+	resolver *Resolver
+	// variables is the client's environment, with the variables of the settings on top.
+	variables map[string]string
+	// agent is the type of a subagent's session.
+	agent asset.Agent
 	// reloads is how many there had been when the assets were read.
 	reloads int64
-	// subagent and agent are set for a subagent's session.
-	subagent *api.Subagent
-	agent    asset.Agent
-	// env is the client's environment, with the variables of the settings on top.
-	env environment
-	// modelName is that of sessions which name none.
-	modelName string
-	// unusedModel is the one in Claude Code's settings, if it does not count.
-	unusedModel string
-	setup       provider.Setup
-	secrets     tool.Secrets
 }
 
-// termsAt returns the terms of a directory, by default the client's.
-func (c *caller) termsAt(dir string) (terms, error) {
-	cwd, root, err := c.locate(dir)
+// Resolve reads what holds for a session, or for one that might be made.
+func (r *Resolver) Resolve(client session.ClientEnv, s api.Session, options api.TurnOptions) (*Resolved, error) {
+	return withDeadline(s.Home(), func() (*Resolved, error) { return r.read(client, s, options, true) })
+}
+
+// ResolveQuickly is Resolve, but the assets may be as the last turn found them.
+func (r *Resolver) ResolveQuickly(client session.ClientEnv, s api.Session, options api.TurnOptions) (*Resolved, error) {
+	return withDeadline(s.Home(), func() (*Resolved, error) { return r.read(client, s, options, false) })
+}
+
+// ResolveAt is Resolve for a directory, by default the client's.
+func (r *Resolver) ResolveAt(client session.ClientEnv, dir string) (*Resolved, error) {
+	s, err := Locate(client, dir)
 	if err != nil {
-		return terms{}, err
+		return nil, err
 	}
-	return c.terms(api.Session{Cwd: cwd, Workspace: root}, api.TurnOptions{}, true)
+	return r.Resolve(client, s, api.TurnOptions{})
 }
 
-// userDirs are the user's own folders, of which later ones win.
-func (s *services) userDirs() []string {
-	return []string{filepath.Join(s.own.User, ".claude"), s.own.Config, s.own.Home}
+// ResolveForTurn is Resolve once the session's directory is ready for a turn.
+func (r *Resolver) ResolveForTurn(client session.ClientEnv, s api.Session, options api.TurnOptions) (*Resolved, error) {
+	r.restoreWorktree(client, s, options)
+	exists, err := withDeadline(s.Cwd, func() (bool, error) { return disk.IsDir(s.Cwd), nil })
+	if err != nil {
+		return nil, err
+	}
+	if !exists {
+		return nil, agent.DirectoryGone(s)
+	}
+	return r.Resolve(client, s, options)
 }
 
-// claudeDir is Claude Code's folder, as this client has it.
-func (c *caller) claudeDir() string { return config.ClaudeDir(c.userDirs()[0], c.env.get) }
+// ConfigFor implements agent.Resolver.
+func (r *Resolver) ConfigFor(client session.ClientEnv, s api.Session, options api.TurnOptions) (*agent.Config, error) {
+	resolved, err := r.ResolveForTurn(client, s, options)
+	if err != nil {
+		return nil, err
+	}
+	return resolved.Config(), nil
+}
 
-// load reads a session's settings, and returns the place of its extensions. Neither
+// Reloads implements agent.Resolver.
+func (r *Resolver) Reloads() int64 { return r.reloads.Load() }
+
+// Reload reads a session's extensions anew, and has every session follow. It changes
+// nothing while the settings are wrong.
+func (r *Resolver) Reload(client session.ClientEnv, s api.Session, options api.TurnOptions) (api.Reloaded, error) {
+	_, place, err := r.LoadSettings(client, s, options.Extras)
+	if err != nil {
+		return api.Reloaded{}, err
+	}
+	before, after := r.snapshots.Reload(place)
+	resolved, err := r.ResolveQuickly(client, s, options)
+	if err != nil {
+		return api.Reloaded{}, err
+	}
+	r.reloads.Add(1)
+	r.Servers.Retry()
+	changes := asset.Changes(before.Assets(resolved.Trusted).Registry, after.Assets(resolved.Trusted).Registry)
+	changes.Added = slices.DeleteFunc(changes.Added, func(a api.Asset) bool { return a.Layer == api.BuiltIn })
+	changes.Diagnostics = resolved.Diagnostics()
+	return changes, nil
+}
+
+// LoadSettings reads a session's settings, and returns the place of its extensions. Neither
 // is ever in a worktree, which lacks what is not committed, and which the model may write.
-func (c *caller) load(s api.Session, extras api.Extras) (*config.Settings, workspace.Place, error) {
-	place := workspace.Place{Root: s.Home(), Cwd: s.Cwd, Claude: c.claudeDir(), Managed: config.ManagedDirs(c.env.get), Extras: extras}
+func (r *Resolver) LoadSettings(client session.ClientEnv, s api.Session, extras api.Extras) (*config.Settings, workspace.Place, error) {
+	place := workspace.Place{
+		Root:    s.Home(),
+		Cwd:     s.Cwd,
+		Claude:  r.claudeDir(client),
+		Managed: config.ManagedDirs(client.Getenv),
+		Extras:  extras,
+	}
 	if s.Worktree != nil {
 		place.Cwd = s.Worktree.FromCwd
 	}
-	settings, err := c.config.Load(config.Place{Root: place.Root, Cwd: place.Cwd, File: extras.Settings}, c.env.get)
-	if err == nil {
-		place.Restrictions = settings.Restrictions.Assets
-	}
-	return settings, place, err
-}
-
-// terms reads the settings. Without check, the assets may be as the last turn found them.
-func (c *caller) terms(s api.Session, options api.TurnOptions, check bool) (terms, error) {
-	asOfNow := *c // a reading that is given up may outlast a later initialize
-	return withDeadline(s.Home(), func() (terms, error) { return asOfNow.readTerms(s, options, check) })
-}
-
-func (c *caller) readTerms(s api.Session, options api.TurnOptions, check bool) (t terms, err error) {
-	if err := checkExtras(options.Extras); err != nil {
-		return t, err
-	}
-	var place workspace.Place
-	if t.Settings, place, err = c.load(s, options.Extras); err != nil {
-		return t, err
-	}
-	if source := t.Restrictions.NoSideloading; source != "" && len(options.PluginDirs)+len(options.MCPConfigs) > 0 {
-		return t, forbidden("--plugin-dir and --mcp-config are", source)
-	}
-	cwd, root := place.Cwd, place.Root
-	record, err := c.records.Get(root)
+	settings, err := r.Settings.Load(config.Place{Root: place.Root, Cwd: place.Cwd, File: extras.Settings}, client.Getenv)
 	if err != nil {
-		return t, err
+		return nil, place, err
 	}
-	t.reloads, t.snapshot = c.reloads.Load(), c.snapshots.Get(place, check)
-	for _, d := range t.snapshot.Diagnostics {
+	place.Restrictions = settings.Restrictions.Assets
+	return settings, place, nil
+}
+
+// TrustItems returns all that a workspace needs to be trusted for.
+func (r *Resolver) TrustItems(client session.ClientEnv, s api.Session) ([]string, error) {
+	settings, place, err := r.LoadSettings(client, s, api.Extras{})
+	if err != nil {
+		return nil, err
+	}
+	return slices.Concat(settings.Held, r.snapshots.Get(place, true).Items, workspace.GitItems(s.Workspace)), nil
+}
+
+// read does the work of Resolve. Without checkAssets, it does not look for changes to them.
+func (r *Resolver) read(client session.ClientEnv, s api.Session, options api.TurnOptions, checkAssets bool) (*Resolved, error) {
+	if err := checkExtras(options.Extras); err != nil {
+		return nil, err
+	}
+	settings, place, err := r.LoadSettings(client, s, options.Extras)
+	if err != nil {
+		return nil, err
+	}
+	if source := settings.Restrictions.NoSideloading; source != "" && len(options.PluginDirs)+len(options.MCPConfigs) > 0 {
+		return nil, agent.Forbidden("--plugin-dir and --mcp-config are", source)
+	}
+	record, err := r.Records.Get(place.Root)
+	if err != nil {
+		return nil, err
+	}
+	res := &Resolved{resolver: r, Client: client, Session: s, Options: options, Settings: settings, reloads: r.reloads.Load()}
+	res.Snapshot = r.snapshots.Get(place, checkAssets)
+	for _, d := range res.Snapshot.Diagnostics {
 		if slices.Contains(options.MCPConfigs, d.Source) {
-			return t, api.Errorf(api.CodeBadConfig, "--mcp-config: %s", d)
+			return nil, api.Errorf(api.CodeBadConfig, "--mcp-config: %s", d)
 		}
 	}
-	held := slices.Concat(t.Held, t.snapshot.Items)
+
+	held := slices.Concat(settings.Held, res.Snapshot.Items)
 	pending := record.Pending(held)
-	if t.trusted = len(pending) == 0 || options.Trust; t.trusted {
-		t.Settings = cmp.Or(t.Trusted, t.Settings)
+	res.Trusted = len(pending) == 0 || options.Trust
+	if res.Trusted {
+		res.Settings = cmp.Or(settings.Trusted, settings)
 	} else {
-		t.notes = []string{untrustedNote(held, pending)}
+		res.Notes = []string{untrustedNote(held, pending)}
 	}
-	t.assets = t.snapshot.Assets(t.trusted)
-	t.env = c.env.with(t.Variables)
-	if err := c.equip(&t); err != nil {
-		return t, err
+	res.Assets = res.Snapshot.Assets(res.Trusted)
+	res.Notes = slices.Concat(res.Notes, firstDiagnostics(res.Diagnostics()), res.Settings.Ignored)
+	res.variables = withVariables(client.Variables, res.Settings.Variables)
+
+	if err := setUpProviders(res); err != nil {
+		return nil, err
 	}
-	t.secrets = t.secrets.Plus(t.env.secrets(s.Cwd, cwd, c.own.State)).Plus(gitSecrets(root))
-	if t.agent, err = t.agentOf(s); err != nil {
-		return t, err
-	}
-	t.subagent, t.notes = s.Subagent, append(t.notes, brieflyOf(t.diagnostics())...)
-	t.notes, t.rules = append(t.notes, t.Ignored...), slices.Clip(t.Rules)
-	var inherited []string
-	if s.Subagent != nil {
-		inherited = s.Subagent.Denied
-	}
-	for _, list := range []struct {
-		action api.Action
-		texts  []string
-		source string
-	}{
-		{api.ActionAllow, record.Allow, record.Path}, {api.ActionDeny, record.Deny, record.Path},
-		{api.ActionAllow, splitRules(options.AllowedTools), "--allowed-tools"}, {api.ActionDeny, splitRules(options.DisallowedTools), "--disallowed-tools"},
-		{api.ActionDeny, t.agent.DisallowedTools, "the subagent's type"}, {api.ActionDeny, splitRules(inherited), "the session above"},
-	} {
-		rules, err := permission.ParseAll(list.action, list.texts, list.source)
+	res.Secrets = res.Secrets.Plus(secretsIn(res.variables, s.Cwd, place.Cwd, r.Places.State)).Plus(gitSecrets(place.Root))
+	if s.Subagent != nil { // a type that is gone must not leave the session without its restrictions
+		found, err := res.Assets.Lookup(s.Subagent.Type, api.KindAgent)
 		if err != nil {
-			return t, api.Errorf(api.CodeInvalidParams, "%s: %v", list.source, err)
+			return nil, err
 		}
-		t.rules = append(t.rules, rules...)
+		res.agent = *found.Agent
 	}
-	var names []string
-	for _, a := range t.assets.Of(api.KindTool) {
-		names = append(names, a.Name)
+	res.Rules, err = rulesOf(res, record)
+	if err != nil {
+		return nil, err
 	}
-	for _, r := range t.rules {
-		if meant := r.Misspelt(names); meant != "" {
-			return t, api.Errorf(api.CodeBadConfig, "%s: there is no tool %s; did you mean %s?", r.Source, r.Text, meant)
-		}
+	res.Places, err = placesOf(res, place, record)
+	if err != nil {
+		return nil, err
 	}
-	t.places, err = c.places(s.Cwd, s.Workspace, t.Directories, options.Permissions)
-	if s.Worktree != nil {
-		t.places.Origin = &struct{ Cwd, Workspace string }{cwd, root}
-	}
-	if t.places.Readable = t.snapshot.Readable; t.Memory.Enabled && !options.Bare {
-		t.places.Memory = c.memoryDir(record.Repository)
-	}
-	return t, err
+	return res, nil
 }
 
-// forbidden is the error for what a restriction rules out. what ends with its verb.
-func forbidden(what, source string) error {
-	return api.Errorf(api.CodeBadConfig, "%s forbidden here (%s); do without, or have that setting changed", what, source)
+// Diagnostics returns the faults of the assets, and one for policies that the settings leave idle.
+func (res *Resolved) Diagnostics() []api.Diagnostic {
+	all := append([]api.Diagnostic{}, res.Snapshot.Diagnostics...)
+	if policies := res.Assets.Of(api.KindPolicy); len(policies) > 0 && res.Settings.UI.ApprovalsMode != config.ByPolicy {
+		const message = "approval policies are off; `luc config set ui.approvals_mode policy` turns them on"
+		all = append(all, api.Diagnostic{Kind: api.KindPolicy, Source: policies[0].Source, Message: message})
+	}
+	return all
 }
 
-// policy returns what calls are judged by.
-func (t terms) policy() *permission.Policy {
-	limits := t.Restrictions.Limits
-	limits.Outside = t.expand(limits.Outside)
-	return permission.NewPolicy(t.places, limits, t.rules)
+func (res *Resolved) getenv(name string) string { return res.variables[name] }
+
+// withVariables returns an environment with the variables of the settings on top.
+func withVariables(environment map[string]string, variables []config.Variable) map[string]string {
+	if len(variables) == 0 {
+		return environment
+	}
+	all := map[string]string{}
+	maps.Copy(all, environment)
+	for _, v := range variables {
+		all[v.Name] = v.Value
+	}
+	return all
 }
 
 func checkExtras(e api.Extras) error {
-	for flag, paths := range map[string][]string{"--plugin-dir": e.PluginDirs, "--mcp-config": e.MCPConfigs, "--settings": {cmp.Or(e.Settings, "/")}} {
+	byFlag := map[string][]string{"--plugin-dir": e.PluginDirs, "--mcp-config": e.MCPConfigs, "--settings": {cmp.Or(e.Settings, "/")}}
+	for flag, paths := range byFlag {
 		for _, path := range paths {
 			if _, err := os.Stat(path); err != nil || !filepath.IsAbs(path) {
-				return api.Errorf(api.CodeInvalidParams, "%s: %.200s is not the absolute path of something that exists; save the content and give its path", flag, path)
+				return api.Errorf(api.CodeInvalidParams,
+					"%s: %.200s is not the absolute path of something that exists; save the content and give its path", flag, path)
 			}
 		}
 	}
 	return nil
 }
 
-// brieflyOf returns the first few diagnostics as notes.
-func brieflyOf(diagnostics []api.Diagnostic) (notes []string) {
+// firstDiagnostics returns the first few as notes.
+func firstDiagnostics(diagnostics []api.Diagnostic) []string {
 	const most = 3
+	var notes []string
 	for _, d := range diagnostics[:min(len(diagnostics), most)] {
 		notes = append(notes, d.String())
 	}
@@ -199,13 +316,6 @@ func brieflyOf(diagnostics []api.Diagnostic) (notes []string) {
 		notes = append(notes, fmt.Sprintf("`luc inspect` shows %d more faults of extensions.", len(diagnostics)-most))
 	}
 	return notes
-}
-
-func splitRules(lists []string) (rules []string) {
-	for _, list := range lists {
-		rules = append(rules, permission.SplitList(list)...)
-	}
-	return rules
 }
 
 func untrustedNote(held, pending []string) string {
@@ -218,51 +328,4 @@ func untrustedNote(held, pending []string) string {
 		more = fmt.Sprintf(", and %d more", len(held)-1)
 	}
 	return fmt.Sprintf("%s, so what it would run or grant was left out (%.200s%s). `luc trust` shows them all.", state, pending[0], more)
-}
-
-// noSandbox says why commands cannot be confined here, if they cannot.
-func (s *services) noSandbox(settings *config.Settings) string {
-	if status := s.sandbox.Status(settings.Sandbox.AllowLandlock); status.Level == "" {
-		return status.Why
-	}
-	return ""
-}
-
-func (s *services) authority(t terms, owner proc.Owner) loop.Authority {
-	return loop.Authority{
-		Policy:    sync.OnceValue(t.policy),
-		Limits:    t.Restrictions.Limits,
-		NoSandbox: func() string { return s.noSandbox(t.Settings) },
-		Confine: func(c permission.Confinement) tool.Processes {
-			for _, dir := range c.Writable {
-				shared, controls := git.Footprint(dir)
-				c.Writable, c.ReadOnly = append(c.Writable, shared...), append(c.ReadOnly, controls...)
-			}
-			c.Hidden = append(c.Hidden, t.expand(t.Restrictions.SandboxHidden)...)
-			c.ReadOnly = append(c.ReadOnly, t.expand(t.Restrictions.SandboxReadOnly)...)
-			return s.sandbox.For(owner, sandbox.Policy{
-				Writable: c.Writable, ReadOnly: c.ReadOnly, Readable: c.Readable, Hidden: append(c.Hidden, filepath.Dir(s.own.Socket())), AllowLandlock: t.Sandbox.AllowLandlock,
-				Caches: filepath.Join(s.own.State, "caches", fmt.Sprintf("%.16x", sha256.Sum256([]byte(t.places.Workspace)))),
-			})
-		},
-	}
-}
-
-// expand returns the paths that some of Claude Code's sandbox settings name now.
-func (t terms) expand(patterns []string) (paths []string) {
-	for _, pattern := range patterns {
-		if rest, inHome := strings.CutPrefix(pattern, "~"); inHome {
-			pattern = filepath.Join(t.places.Homes[0], rest)
-		} else if !filepath.IsAbs(pattern) {
-			pattern = filepath.Join(t.places.Workspace, pattern)
-		}
-		matches := []string{strings.TrimSuffix(filepath.Clean(pattern), "/**")}
-		if strings.ContainsAny(matches[0], "*?[") {
-			matches, _ = doublestar.FilepathGlob(matches[0], doublestar.WithNoFollow()) // a bad pattern names nothing
-		}
-		for _, path := range matches {
-			paths = append(paths, t.places.Resolve(path))
-		}
-	}
-	return paths
 }

@@ -1,24 +1,44 @@
-package daemon
+package resolve
 
 import (
+	"context"
 	"encoding/base64"
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
 
 	"github.com/luc-harness/luc/adapters/system/disk"
+	"github.com/luc-harness/luc/adapters/tools/web"
 	"github.com/luc-harness/luc/adapters/workspace/git"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/session"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// secrets returns those in a client's variables. A value that is part of one of
+// Conceal has a session redact a client's secrets, before it records text that the
+// client sends without a turn.
+func (r *Resolver) Conceal(client session.ClientEnv, s *session.Session) {
+	summary := s.Summary()
+	s.Conceal(ClientSecrets(client, summary))
+	if resolved, err := r.ResolveQuickly(client, summary, api.TurnOptions{}); err == nil {
+		s.Conceal(resolved.Secrets)
+	}
+}
+
+// ClientSecrets returns the secrets in a client's own variables. They are known even
+// while the settings are wrong.
+func ClientSecrets(client session.ClientEnv, s api.Session) tool.Secrets {
+	return secretsIn(client.Variables, s.Cwd)
+}
+
+// secretsIn returns the secrets in some variables. A value that is part of one of
 // the given paths is a name, whatever its variable is called.
-func (e environment) secrets(paths ...string) (secrets tool.Secrets) {
+func secretsIn(variables map[string]string, paths ...string) tool.Secrets {
 	names := strings.Join(paths, "\n")
-	for name, value := range e {
+	var secrets tool.Secrets
+	for name, value := range variables {
 		if !strings.Contains(names, value) {
 			secrets = secrets.WithVariable(name, value)
 		}
@@ -45,9 +65,39 @@ func gitSecrets(workspace string) tool.Secrets {
 	return secrets
 }
 
-// conceal has a session redact this client's secrets, before it records text that
-// the client sends without a turn.
-func (c *caller) conceal(s *session.Session) {
-	t, _ := c.terms(s.Summary(), api.TurnOptions{}, false) // with wrong settings, the variables still count
-	s.Conceal(t.secrets.Plus(c.env.secrets(s.Summary().Cwd)))
+// ToolSecretNames returns the variables and the stored names that tools take secrets from.
+func (res *Resolved) ToolSecretNames() (variables, stored []string) {
+	variable, name := res.Settings.Web.Search.KeyName()
+	variables = []string{variable}
+	stored = []string{name, string(web.Brave), string(web.Tavily)}
+	for _, login := range res.Settings.Logins {
+		for _, field := range login.Fields {
+			variables = append(variables, field.Env)
+			stored = append(stored, strings.ToLower(field.Secret))
+		}
+	}
+	return variables, stored
+}
+
+// toolSecret returns a variable of the client's, else what is stored under a name.
+func (res *Resolved) toolSecret(ctx context.Context, variable, name string) (string, error) {
+	if value := res.getenv(variable); value != "" {
+		return value, nil
+	}
+	store := res.resolver.Credentials(res.Client)
+	entries, err := store.Entries()
+	if err != nil {
+		return "", err
+	}
+	name = strings.ToLower(name)
+	entry := entries[name]
+	switch {
+	case entry.Secret:
+		return store.Read(ctx, name, entry)
+	case name == "":
+		return "", fmt.Errorf("the variable %s is not set", variable)
+	case variable == "":
+		return "", fmt.Errorf("no secret %s is stored; run `luc auth set %[1]s`", name)
+	}
+	return "", fmt.Errorf("set %s, or run `luc auth set %s`", variable, name)
 }

@@ -1,100 +1,148 @@
-package daemon
+package agent
 
 import (
 	"cmp"
-	"errors"
-	"net/url"
+	"context"
+	"maps"
+	"strings"
 	"sync"
-	"unique"
 
-	"github.com/luc-harness/luc/adapters/provider"
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/extension"
+	"github.com/luc-harness/luc/engine/hook"
+	"github.com/luc-harness/luc/engine/model"
 )
 
 // maxRemembered bounds the sessions whose last provider is kept.
 const maxRemembered = 4096
 
-// providers chooses a turn's provider, and remembers each session's last one, in
-// memory only, for the clients that have none.
-type providers struct {
-	pool *provider.Pool
+// ModelChoice is a provider and a model to use with it.
+type ModelChoice struct {
+	// Provider is the provider's id, and ID the provider's own id for the model.
+	Provider, ID string
+	Route        api.Route
+	// Info lacks what only the server can say.
+	Info model.Info
+	Open func(context.Context) (Connection, error)
 
-	mu   sync.Mutex
-	last map[string]unique.Handle[recipe]
+	// variables are those that the choice was read from. They are used only together,
+	// so a key never parts from its endpoint.
+	variables map[string]string
+	// borrowed says that the variables are those of the session's last turn.
+	borrowed bool
 }
 
-// recipe is enough to make a selection again. Sessions mostly share one, so the
-// idle daemon keeps no objects of theirs that would pin its heap.
-type recipe struct{ model, variables string }
-
-type selection struct {
-	provider.Choice
-	// variables are those that the choice was read from. They are used only
-	// together, so a key never parts from its endpoint.
-	variables url.Values
-	borrowed  bool
+// Connection is a provider that is ready for requests.
+type Connection struct {
+	Provider model.Provider
+	Info     model.Info
+	// Secrets are the credentials that Provider holds.
+	Secrets []string
 }
 
-func newProviders(pool *provider.Pool) *providers {
-	return &providers{pool: pool, last: map[string]unique.Handle[recipe]{}}
+// ChooseModel finds a model by its name, or the default model for "". If the client's
+// environment names no provider, that of the session's last turn stands in.
+func (b *Builder) ChooseModel(config *Config, sessionID, name string) (ModelChoice, error) {
+	return b.chooseModel(config, sessionID, sessionID, name)
 }
 
-func (p *providers) choose(sessionID, model string, setup provider.Setup) (selection, error) {
-	selected, err := p.from(setup, model)
-	if !errors.Is(err, provider.ErrNone) {
-		return selected, providerError(err)
+// chooseModel is ChooseModel, where the provider may be borrowed from another session.
+func (b *Builder) chooseModel(config *Config, sessionID, borrowFrom, name string) (ModelChoice, error) {
+	choice, err := b.selectModel(config, sessionID, name, config.Getenv)
+	if api.CodeOf(err) != api.CodeNoProvider {
+		return choice, err
 	}
-	p.mu.Lock()
-	last, known := p.last[sessionID]
-	p.mu.Unlock()
-	if known {
-		variables, _ := url.ParseQuery(last.Value().variables) // remember encoded them
-		setup.Getenv = variables.Get
-		if borrowed, err := p.from(setup, cmp.Or(model, last.Value().model)); err == nil {
-			borrowed.borrowed = true
-			return borrowed, nil
-		}
+	last, known := b.lastProviders.find(borrowFrom)
+	if !known {
+		return choice, err
 	}
-	return selected, providerError(err)
+	borrowed, borrowErr := b.selectModel(config, sessionID, cmp.Or(name, last.model), func(name string) string {
+		return last.variables[name]
+	})
+	if borrowErr != nil {
+		return choice, err
+	}
+	borrowed.borrowed = true
+	return borrowed, nil
 }
 
-func providerError(err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case errors.Is(err, provider.ErrNone):
-		return api.Errorf(api.CodeNoProvider, "%v", err)
-	}
-	return api.Errorf(api.CodeBadConfig, "%v", err)
-}
-
-func (p *providers) from(setup provider.Setup, model string) (s selection, err error) {
-	getenv := setup.Getenv
-	s.variables, setup.Getenv = url.Values{}, func(name string) string {
+// selectModel notes the variables that the choice reads.
+func (b *Builder) selectModel(config *Config, sessionID, name string, getenv func(string) string) (ModelChoice, error) {
+	variables := map[string]string{}
+	noting := func(name string) string {
 		value := getenv(name)
 		if value != "" {
-			s.variables.Set(name, value)
+			variables[name] = value
 		}
 		return value
 	}
-	s.Choice, err = p.pool.Select(model, setup)
-	return s, err
+	choice, err := config.SelectModel(name, noting, func() (hook.Session, error) {
+		if runtime := b.Extensions.Find(sessionID); runtime != nil && runtime.Instances() != nil {
+			return runtime.Instances().Session, nil
+		}
+		return hook.Session{}, extension.ErrNoTurn
+	})
+	choice.variables = variables
+	return choice, err
 }
 
-func (p *providers) remember(sessionID string, s selection) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for id := range p.last {
-		if len(p.last) < maxRemembered {
+// otherModel returns the model that an extension names, if that is usable and not the
+// current one. An alias such as sonnet means something only where a variable says what.
+func (b *Builder) otherModel(config *Config, sessionID, name, current string) (ModelChoice, bool) {
+	switch alias := strings.ToLower(name); alias {
+	case "", "inherit", "default":
+		return ModelChoice{}, false
+	case "sonnet", "opus", "haiku":
+		name = config.Getenv("ANTHROPIC_DEFAULT_" + strings.ToUpper(alias) + "_MODEL")
+		if name == "" {
+			return ModelChoice{}, false
+		}
+	}
+	// An extension may choose among the models of the provider that has the code anyway.
+	provider, _, _ := strings.Cut(current, "/")
+	choice, err := b.ChooseModel(config, sessionID, provider+"/"+strings.TrimPrefix(name, provider+"/"))
+	return choice, err == nil && choice.Route.Model != current && config.Restrictions.RefusesModel(choice.Route, true) == ""
+}
+
+// ForgetProvider drops the credentials that are kept for a session.
+func (b *Builder) ForgetProvider(sessionID string) { b.lastProviders.forget(sessionID) }
+
+// lastProviders keeps each session's last provider, in memory only, for the clients that have none.
+type lastProviders struct {
+	mu        sync.Mutex
+	bySession map[string]lastProvider
+}
+
+// lastProvider is enough to make a choice again.
+type lastProvider struct {
+	model     string
+	variables map[string]string
+}
+
+func (l *lastProviders) find(sessionID string) (lastProvider, bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	last, known := l.bySession[sessionID]
+	return last, known
+}
+
+func (l *lastProviders) remember(sessionID string, choice ModelChoice) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.bySession == nil {
+		l.bySession = map[string]lastProvider{}
+	}
+	for id := range l.bySession {
+		if len(l.bySession) < maxRemembered {
 			break
 		}
-		delete(p.last, id)
+		delete(l.bySession, id)
 	}
-	p.last[sessionID] = unique.Make(recipe{s.Route().Model, s.variables.Encode()})
+	l.bySession[sessionID] = lastProvider{choice.Route.Model, maps.Clone(choice.variables)}
 }
 
-func (p *providers) forget(sessionID string) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	delete(p.last, sessionID)
+func (l *lastProviders) forget(sessionID string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(l.bySession, sessionID)
 }

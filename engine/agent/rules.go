@@ -1,152 +1,130 @@
-package daemon
+package agent
 
 import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"slices"
-	"strings"
 
-	"github.com/luc-harness/luc/adapters/extension/skill"
-	"github.com/luc-harness/luc/adapters/system/proc"
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/extension"
 	"github.com/luc-harness/luc/engine/hook"
 	"github.com/luc-harness/luc/engine/loop"
 	"github.com/luc-harness/luc/engine/mode"
 	"github.com/luc-harness/luc/engine/session"
-	"github.com/luc-harness/luc/engine/task"
-	"github.com/luc-harness/luc/engine/tool"
 )
 
-// toolEnv returns the surroundings of a session's calls.
-func (c *caller) toolEnv(s api.Session, t terms, owner proc.Owner) tool.Env {
-	return tool.Env{
-		Dir: s.Cwd, Workspace: s.Workspace, Environ: t.setup.Environ(), Umask: c.umask,
-		OutputLimit: t.Limits.ToolOutputBytes, Processes: c.processes.For(owner), Blobs: c.store.Blobs,
+// addRules gives a step what runs around each request. A new rule about turns is one
+// more entry in one of these lists.
+func (s *stepper) addRules(step *loop.Step, prompt *prompt) {
+	if stop := s.stop; stop != nil {
+		step.Interventions = []loop.Intervention{func(context.Context, *session.Turn) error { return stop }}
+		return
 	}
-}
-
-func (a *assembly) newStep(m loop.Model, desk task.Desk) *loop.Step {
-	settings, crew := a.terms, a.attendant.crew.Load()
-	hooks, env := crew.hooks(), a.toolEnv(a.session, settings, a.owner())
-	env.Environ, env.OutputLimit = crew.environ(env.Environ), min(env.OutputLimit, m.Budget.QuarterBytes())
-	env.Adopt = a.keeper.Jobs(a.turn)
-	step := &loop.Step{Model: m, Precondition: a.requireDirectory, Pipeline: loop.Pipeline{
-		Tools: a.attendant.toolbox(settings, a.offer, desk), Authority: a.authority(settings, a.owner()), Hooks: hooks, Env: env,
-		Blobs: a.store.Blobs, SpillLimit: settings.Limits.SavedOutputBytes, Memory: a.memory,
-	}}
-	if a.prompter == nil {
-		a.prompter = a.newPrompter(a.session, a.options, settings)
-	}
-	if a.stranded != nil {
-		step.Interventions = []loop.Intervention{func(context.Context, *session.Turn) error { return a.stranded }}
-		return step
-	}
-	a.compactor.Hooks = hooks
+	m := step.Model
+	settings := s.config.Settings
+	s.compactor.Hooks = step.Pipeline.Hooks
 	truncation := loop.WarnOfTruncation(m.Name)
-	step.Interventions = append(a.interventions(step), truncation)
-	step.Conclusions = append([]loop.Intervention{truncation}, a.conclusions(step)...)
+	step.Interventions = append(s.beforeEachRequest(step, prompt), truncation)
+	step.Conclusions = append([]loop.Intervention{truncation}, s.beforeTheEnd(step)...)
 	step.Remedies = []loop.Remedy{loop.DropImages}
-	if settings.Compaction.Enabled {
-		step.Interventions = append(step.Interventions, a.compactor.Count(m, settings.Compaction.MaxMessages), a.compactor.Watch(m))
-		step.Remedies = append(step.Remedies, a.compactor.Relieve(m))
+	if settings.Compacts {
+		step.Interventions = append(step.Interventions, s.compactor.WhenTooManyMessages(m, settings.MaxMessages), s.compactor.WhenFull(m))
+		step.Remedies = append(step.Remedies, s.compactor.OnOverflow(m))
 	}
-	step.Remedies = append(step.Remedies, loop.Fallback(m.Name, a.fallBack), loop.GiveUp(m))
-	return step
+	step.Remedies = append(step.Remedies, loop.Fallback(m.Name, s.models.fallBack), loop.GiveUp(m))
 }
 
-// interventions returns what comes before each request, in order.
-func (a *assembly) interventions(step *loop.Step) []loop.Intervention {
-	hooks, skills := step.Pipeline.Hooks, a.terms.assets.Skills
-	intake := loop.Intake{Hooks: hooks, Command: a.command, Hint: func(prompt string) string { return skill.Hint(skills, prompt) }}
-	byRole := mode.Announce
-	if a.session.Subagent != nil {
-		byRole = a.brief(hooks)
+// beforeEachRequest returns what comes before each request, in order.
+func (s *stepper) beforeEachRequest(step *loop.Step, prompt *prompt) []loop.Intervention {
+	hooks := step.Pipeline.Hooks
+	runtime := s.lease.Runtime
+	intake := loop.Intake{Hooks: hooks, Command: s.commandFor, Hint: s.config.Skills.Hint}
+	tellRole := mode.Announce
+	if s.session.Subagent != nil {
+		tellRole = s.briefSubagent(hooks)
 	}
+	fixed := prompt.fixed(step.Pipeline.Tools.Upfront(), runtime.Instances().Instructions(), step.Model)
 	list := []loop.Intervention{
-		a.requireDirectory,
-		a.greet(hooks),
+		s.requireDirectory,
+		s.runStartHooks(hooks),
 		intake.Admit,
-		loop.LimitRequests(a.limits.MaxTurns),
-		loop.LimitRepeats(a.terms.MaxRepeats),
+		loop.LimitRequests(s.planned.limits.requests),
+		loop.LimitRepeats(s.config.Settings.MaxRepeats),
 		loop.LimitCost,
-		byRole,
+		tellRole,
 		loop.ReadMail,
 		intake.Steer,
 		hooks.Step,
-		a.prompter.context(step.Pipeline.Tools.Upfront(), a.attendant.crew.Load().instructions(), step.Model).Set(hooks),
-		a.prompter.attachNested(step.Model.Budget),
+		fixed.Set(hooks),
+		prompt.addNestedInstructions(step.Model.Budget),
 		loop.Continue,
-		a.attendant.faults.tell,
+		runtime.Faults.Record,
 	}
-	if a.schema != nil {
-		list = append(list, a.schema.Ask)
+	if schema := s.planned.schema; schema != nil {
+		list = append(list, schema.Ask)
 	}
 	return list
 }
 
-// conclusions returns what must agree before the turn completes, in order.
-func (a *assembly) conclusions(step *loop.Step) (list []loop.Intervention) {
-	if a.options.EndProcesses || a.options.Verify != "" {
+// beforeTheEnd returns what must agree before the turn completes, in order.
+func (s *stepper) beforeTheEnd(step *loop.Step) []loop.Intervention {
+	options := s.planned.options
+	var list []loop.Intervention
+	if options.EndProcesses || options.Verify != "" {
 		list = append(list, loop.AwaitAgents)
 	}
-	list = append(list, a.requireDirectory)
 	stop := hook.Event{Point: hook.Stop}
-	if a.session.Subagent != nil {
-		stop = hook.Event{Point: hook.SubagentStop, Agent: agentName(a.session)}
+	if s.session.Subagent != nil {
+		stop = hook.Event{Point: hook.SubagentStop, Agent: extension.AgentOf(s.session)}
 	}
-	list = append(list, step.Pipeline.Hooks.Stop(stop, a.terms.Extensions.MaxStopBlocks))
-	if a.options.Verify != "" {
-		list = append(list, loop.Verify(step.Pipeline, a.options.Verify, a.terms.MaxVerifyAttempts))
+	list = append(list, s.requireDirectory, step.Pipeline.Hooks.Stop(stop, s.config.Settings.MaxStopBlocks))
+	if options.Verify != "" {
+		list = append(list, loop.Verify(step.Pipeline, options.Verify, s.config.Settings.MaxVerifyAttempts))
 	}
-	if a.schema != nil {
-		list = append(list, a.schema.Check)
+	if schema := s.planned.schema; schema != nil {
+		list = append(list, schema.Check)
 	}
 	return list
 }
 
 // requireDirectory is the intervention that ends a turn whose directory was renamed
 // or removed, even if another has taken its place.
-func (a *assembly) requireDirectory(_ context.Context, t *session.Turn) error {
-	s := t.Now()
-	err := checkDirectory(s)
-	if now, statErr := os.Stat(s.Cwd); statErr == nil && err == nil {
-		if a.directories[s.Cwd] == nil {
-			a.directories[s.Cwd] = now
-		} else if !os.SameFile(a.directories[s.Cwd], now) {
-			err = fmt.Errorf("the session's directory %s was replaced by another during the turn; send a prompt to go on in the new one, or follow the old one with `luc sessions move %s DIR`", s.Cwd, s.ID)
-		}
+func (s *stepper) requireDirectory(_ context.Context, t *session.Turn) error {
+	now := t.Now()
+	id := s.config.System.DirectoryID(now.Cwd)
+	first := cmp.Or(s.directories[now.Cwd], id)
+	s.directories[now.Cwd] = first
+	var message string
+	switch id {
+	case "":
+		message = DirectoryGone(now).Error()
+	case first:
+		return nil
+	default:
+		message = fmt.Sprintf("the session's directory %s was replaced by another during the turn; "+
+			"send a prompt to go on in the new one, or follow the old one with `luc sessions move %s DIR`", now.Cwd, now.ID)
 	}
-	if err != nil {
-		return &session.End{Status: api.TurnFailed, Reason: api.ReasonDirectory, Message: err.Error()}
-	}
-	return nil
+	return &session.End{Status: api.TurnFailed, Reason: api.ReasonDirectory, Message: message}
 }
 
-// greet returns the intervention that runs the hooks of the session's start, once.
-// They may change the environment of commands, so the step is made anew.
-func (a *assembly) greet(hooks loop.Hooks) loop.Intervention {
+// runStartHooks returns the intervention that runs the hooks of the session's start, once.
+func (s *stepper) runStartHooks(hooks loop.Hooks) loop.Intervention {
 	return func(ctx context.Context, t *session.Turn) error {
-		if !a.attendant.greet() || !slices.ContainsFunc(hooks.List, func(k hook.Hook) bool { return k.Point == hook.SessionStart }) {
+		first := s.lease.Runtime.MarkSessionStarted()
+		if !first || !slices.ContainsFunc(hooks.List, func(k hook.Hook) bool { return k.Point == hook.SessionStart }) {
 			return nil
 		}
 		source := "resume"
-		if len(t.Request().Messages) == 0 && t.Journal.Origin() == t.ID {
+		if len(t.Conversation.Request().Messages) == 0 && t.Journal.Origin() == t.ID {
 			source = "startup"
 		} else if t.Session.Origin == api.OriginFork {
 			source = "fork"
 		}
-		a.step = nil
-		return cmp.Or(hooks.StartSession(ctx, t, source), loop.ErrAgain)
+		s.startHooksRan = true
+		if err := hooks.StartSession(ctx, t, source); err != nil {
+			return err
+		}
+		return loop.ErrAgain
 	}
-}
-
-// lapsed reports whether a pin is that of another turn, or of a task that has ended.
-func (a *assembly) lapsed(pin string) bool {
-	if id, isTask := strings.CutPrefix(pin, task.Pin); isTask {
-		found, _ := a.turn.Own().Task(id) // one that is not there does not run
-		return !found.Running()
-	}
-	return strings.HasPrefix(pin, loop.TurnPin) && pin != loop.TurnPin+a.turn.ID
 }

@@ -1,113 +1,94 @@
-package daemon
+package agent
 
 import (
 	"context"
 	"slices"
 
-	"github.com/luc-harness/luc/adapters/extension/luc"
-	"github.com/luc-harness/luc/adapters/extension/skill"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/asset"
-	"github.com/luc-harness/luc/engine/hook"
+	"github.com/luc-harness/luc/engine/command"
+	"github.com/luc-harness/luc/engine/extension"
 	"github.com/luc-harness/luc/engine/permission"
-	"github.com/luc-harness/luc/engine/session"
 	"github.com/luc-harness/luc/engine/task"
 	"github.com/luc-harness/luc/engine/tool"
-	"github.com/luc-harness/luc/engine/window"
 )
 
-// builtInAssets lists what the daemon itself supplies, so that an override shows.
-func (s *services) builtInAssets() []asset.Asset {
-	nobody := &attendant{services: s}
-	nobody.fixtures = nobody.newFixtures(hook.Session{})
-	assets := task.BuiltInTypes()
-	for _, name := range s.tools.With(nobody.boundTools(task.Desk{})...).Searchable().Names() {
-		assets = append(assets, asset.Asset{Asset: api.Asset{Kind: api.KindTool, Name: name, Layer: api.BuiltIn}})
-	}
-	return append(assets, commandAssets()...)
-}
+// skillTool is listed only if there is a skill for the model.
+const skillTool = "Skill"
 
-// toolbox returns all the tools of a session, with those that a rule denies hidden.
-func (at *attendant) toolbox(t terms, o offer, desk task.Desk) (set *tool.Set) {
-	c, skills := at.crew.Load(), t.assets.Skills
-	find := func(name string) (string, asset.Skill, bool) {
-		found, _ := asset.Find(skills, name, api.KindSkill, api.KindCommand)
-		if found.Skill == nil {
-			return "", asset.Skill{}, false
-		}
-		return found.Name, *found.Skill, true
+// toolsOf returns all the tools of a session, with those hidden that the model is not told of.
+func toolsOf(config *Config, runtime *extension.Runtime, offer extension.Offer, spawner task.Spawner) *tool.Set {
+	var set *tool.Set
+	instances := runtime.Instances()
+	forTurn := config.Tools.ForTurn(ToolContext{
+		Turn:    spawner.Turn,
+		Spawner: spawner,
+		Hooks:   instances.Session,
+		Session: func() api.Session { return runtime.Setup().Session },
+		Specs:   func() []api.ToolSpec { return set.Specs() },
+	})
+	builtIn := config.Tools.Standalone.With(append(forTurn, instances.BuiltinTools()...)...)
+	set = offer.AddTo(builtIn).Hiding(func(name string) bool { return hides(config, name) })
+	if sub := runtime.Setup().Session.Subagent; sub != nil {
+		set = set.Only(func(name string) bool { return mayHave(config, sub, name) })
 	}
-	names := func() (names []string) {
-		for _, a := range skills {
-			if a.Skill.ForModel {
-				names = append(names, a.Name)
-			}
-		}
-		return names
-	}
-	own := at.tools.With(skill.Tool(c.session, find, names, at.pinned), skill.ResourceTool(find), luc.ListTools(func() []api.ToolSpec { return set.Specs() }))
-	desk.Types = t.assets.Of(api.KindAgent)
-	if set = c.tools(own.With(at.boundTools(desk)...), o).Hiding(t.hides); t.subagent != nil {
-		set = set.Only(func(name string) bool { return task.Has(t.subagent, name) })
-	}
-	set = set.Searchable().Hiding(func(name string) bool { return name == tool.SearchName && t.hides(name) })
+	set = set.Searchable().Hiding(func(name string) bool { return name == tool.SearchName && hides(config, name) })
 	return set
 }
 
-// hides reports whether the model is not told of a tool. Some can be called only
-// for the sake of those who know them by habit.
-func (t terms) hides(name string) bool {
-	replaced := func(name string) bool {
-		found, _ := asset.Find(t.assets.Assets, name, api.KindTool)
-		return found.Extension != nil
-	}
-	switch name {
-	case "MultiEdit", "list_tools", "read_skill_resource":
-		if !replaced(name) {
-			return true
-		}
-	case "Edit":
-		if replaced("MultiEdit") && !replaced(name) {
-			return true
-		}
-	}
-	return name == "Skill" && t.assets.Catalog == "" || permission.Hides(t.rules, name)
-}
-
-// toolNames returns the tools that are known before any extension has started.
-func (t terms) toolNames() []string {
+// knownToolNames returns the tools that are known before any extension has started.
+func knownToolNames(config *Config, sub *api.Subagent) []string {
 	var names []string
-	for _, a := range t.assets.Of(api.KindTool) {
+	for _, a := range config.Assets.Of(api.KindTool) {
 		names = append(names, a.Name)
 	}
-	return slices.DeleteFunc(append(names, "Skill"), func(name string) bool { return t.hides(name) || !task.Has(t.subagent, name) })
+	names = append(names, skillTool)
+	return slices.DeleteFunc(names, func(name string) bool { return hides(config, name) || !mayHave(config, sub, name) })
 }
 
-// pinned returns what the model of the running turn knows under a key.
-func (at *attendant) pinned(key string) string {
-	s, leave := at.enter(at.ctx)
-	defer leave()
-	if s == nil {
-		return ""
-	}
-	return session.Look(s.turn, func(w *window.Window) string { return w.Pinned(key) })
+func mayHave(config *Config, sub *api.Subagent, name string) bool {
+	builtIn, _ := config.Tools.Catalog.Get(name)
+	return task.HasTool(sub, name, builtIn.Audience)
 }
 
-// equipment describes a step for clients.
-func (a *assembly) equipment(ctx context.Context) api.TurnEquipped {
-	assets := a.terms.assets
-	e := api.TurnEquipped{Tools: a.step.Pipeline.Tools.Names(), Servers: a.attendant.serverStates(ctx, "", false), Agents: []string{}, Skills: []string{}, Plugins: []api.Asset{}}
-	for _, command := range staticCommands(assets) {
-		e.Commands = append(e.Commands, command.Name)
+// hides reports whether the model is not told of a tool.
+func hides(config *Config, name string) bool {
+	hasManifest := func(name string) bool {
+		found, _ := asset.Find(config.Assets.Assets, name, api.KindTool)
+		return found.Extension != nil
 	}
-	for _, one := range assets.Assets {
-		switch one.Kind {
+	builtIn, _ := config.Tools.Catalog.Get(name)
+	switch {
+	case builtIn.Unlisted && !hasManifest(name):
+		return true
+	case name == "Edit" && hasManifest("MultiEdit") && !hasManifest(name): // a manifest's edit tool has taken its place
+		return true
+	case name == skillTool && config.Skills.Catalog == "":
+		return true
+	}
+	return permission.Hides(config.Rules, name, builtIn.Family)
+}
+
+// equipment tells clients what a turn has to work with.
+func equipment(ctx context.Context, config *Config, tools *tool.Set, instances *extension.Instances) api.TurnEquipped {
+	e := api.TurnEquipped{
+		Tools:   tools.Names(),
+		Servers: config.System.ServerStates(ctx, instances.Session, "", false),
+		Agents:  []string{},
+		Skills:  []string{},
+		Plugins: []api.Asset{},
+	}
+	for _, c := range command.List(config.Assets) {
+		e.Commands = append(e.Commands, c.Name)
+	}
+	for _, a := range config.Assets.Assets {
+		switch a.Kind {
 		case api.KindAgent:
-			e.Agents = append(e.Agents, one.Name)
+			e.Agents = append(e.Agents, a.Name)
 		case api.KindSkill:
-			e.Skills = append(e.Skills, one.Name)
+			e.Skills = append(e.Skills, a.Name)
 		case api.KindPlugin:
-			e.Plugins = append(e.Plugins, api.Asset{Kind: one.Kind, Name: one.Name, Source: one.Source})
+			e.Plugins = append(e.Plugins, api.Asset{Kind: a.Kind, Name: a.Name, Source: a.Source})
 		}
 	}
 	return e

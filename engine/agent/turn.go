@@ -1,183 +1,158 @@
-package daemon
+package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"slices"
-	"sync"
-	"time"
+	"strings"
 
-	"github.com/luc-harness/luc/adapters/provider"
-	"github.com/luc-harness/luc/adapters/system/proc"
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/command"
+	"github.com/luc-harness/luc/engine/extension"
 	"github.com/luc-harness/luc/engine/loop"
 	"github.com/luc-harness/luc/engine/session"
 )
 
-// assembly is where a turn's parts are chosen. Once the turn runs, only its
-// goroutine uses it.
-type assembly struct {
-	caller
-	// session is as the turn found it, or as it was when it last moved.
+// plannedTurn is a turn that has been checked and is ready to run. Once it is planned, it
+// does not change. What changes between its rounds is in a stepper.
+type plannedTurn struct {
+	builder *Builder
+	config  *Config
 	session api.Session
-	terms   terms
 	options api.TurnOptions
-	// limits are those of options, completed from the settings.
-	limits api.TurnOptions
-	schema *loop.Schema
-	// chain is the model in use, and then its fallbacks.
-	chain []selection
-	// stranded, if set, ends the turn where it would need the model.
-	stranded error
-
-	turn      *session.Turn
-	attendant *attendant
-	// stage is the turn as the attendant sees it, apart from the step.
-	stage     stage
-	compactor loop.Compactor
-	// directories are those that the turn has worked in, as it first found them.
-	directories map[string]fs.FileInfo
-	briefed     bool
-	// step is made from these three, and anew when one of them is nil or changes.
-	connection *provider.Connection
-	prompter   *prompter
-	offer      offer
-	step       *loop.Step
+	limits  limits
+	schema  *loop.Schema
+	// notes are shown to the user as the turn starts.
+	notes []string
+	// models is the model to use, and then its fallbacks.
+	models []ModelChoice
+	// noModel, if set, ends the turn where it would need the model.
+	noModel error
 }
 
-func (a *assembly) note(format string, args ...any) {
-	a.terms.notes = append(slices.Clip(a.terms.notes), fmt.Sprintf(format, args...))
+func (t *plannedTurn) note(format string, args ...any) {
+	t.notes = append(t.notes, fmt.Sprintf(format, args...))
 }
 
-func (a *assembly) plan() session.Plan {
-	plan := session.Plan{
-		Route: a.chain[0].Route(), Tools: a.terms.toolNames(), Notes: a.terms.notes, Secrets: a.terms.secrets, Unattended: a.terms.Restrictions.NoPrompts != "", Run: a.run,
-		IsCommand: a.terms.isCommand, Screens: a.terms.assets.Screens, Unwatched: a.unwatched(),
-		MaxCostUSD: a.limits.MaxCostUSD, MaxAgents: a.terms.Limits.Subagents,
+// checkMode refuses a permission mode that the settings forbid, or that needs a sandbox
+// where there is none.
+func (t *plannedTurn) checkMode() error {
+	mode := cmp.Or(t.options.PermissionMode, t.session.PermissionMode)
+	restrictions := t.config.Restrictions
+	if restrictions.UnknownPolicy != "" {
+		return api.Errorf(api.CodeBadConfig, "a program computes this machine's managed settings (%s), and luc does not run it; "+
+			"ask the administrator for a managed-settings.json that holds them", restrictions.UnknownPolicy)
 	}
-	if !a.options.EndProcesses || a.session.Subagent != nil {
-		plan.Wakes = new(a.caller)
+	if mode == api.ModeAuto && restrictions.NoAuto != "" && t.session.Subagent == nil {
+		return Forbidden("the mode auto is", restrictions.NoAuto)
+	}
+	if mode != api.ModeSandboxed && restrictions.Sandbox == "" {
+		return nil
+	}
+	whyNone := t.config.System.Authority("").NoSandbox()
+	switch {
+	case whyNone == "":
+	case restrictions.NeedsSandbox != "":
+		return api.Errorf(api.CodeBadConfig, "there is no sandbox here, and the settings need one (%s): %s", restrictions.NeedsSandbox, whyNone)
+	case mode == api.ModeSandboxed && cmp.Or(t.options.Approvals, t.session.Approvals) == api.ApprovalsDeny:
+		return api.Errorf(api.CodeBadConfig, "there is no sandbox here, and nobody to ask instead: %s", whyNone)
+	default:
+		t.note("There is no sandbox here, so commands will ask: %s", whyNone)
+	}
+	return nil
+}
+
+func (t *plannedTurn) plan() session.Plan {
+	config := t.config
+	plan := session.Plan{
+		Route:      t.models[0].Route,
+		Tools:      knownToolNames(config, t.session.Subagent),
+		Notes:      t.notes,
+		Secrets:    config.Secrets,
+		IsCommand:  func(in api.Input) (bool, error) { return command.IsCommand(config.Assets, in) },
+		Screens:    config.ScreensPrompts,
+		Run:        t.run,
+		Unattended: config.Restrictions.NoPrompts != "",
+		MaxCostUSD: t.limits.costUSD,
+		MaxAgents:  config.Settings.MaxSubagents,
+		Unwatched:  t.notifier(),
+	}
+	if !t.options.EndProcesses || t.session.Subagent != nil {
+		plan.Wakes = t.builder.Caller(config.Client)
 	}
 	return plan
 }
 
-func (a *assembly) run(ctx context.Context, t *session.Turn) error {
-	ctx, cancel := loop.WithTimeout(ctx, t, a.limits.TimeoutMS)
+// notifier returns what tells the user of a session that nobody watches. Of a
+// subagent, only the need for a person is news.
+func (t *plannedTurn) notifier() func(api.Session, string) {
+	notify := t.config.Notify
+	sessions := t.builder.Sessions
+	if notify == nil || t.session.Subagent == nil {
+		return notify
+	}
+	return func(s api.Session, news string) {
+		go func() {
+			if s.Status == api.StatusWaiting && !sessions.Watched(s.Subagent.Above...) {
+				notify(s, news)
+			}
+		}()
+	}
+}
+
+// run is session.Plan.Run.
+func (t *plannedTurn) run(ctx context.Context, turn *session.Turn) error {
+	ctx, cancel := loop.WithTimeout(ctx, turn, t.limits.timeoutMS)
 	defer cancel()
-	a.turn = t
-	a.directories = map[string]fs.FileInfo{}
-	if a.session.Cwd == t.Session.Cwd { // else it moved while the prompt was queued, which next finds
-		a.session = t.Session
+	if turn.Mode() == api.ModeSandboxed {
+		go t.config.System.WarmSandbox() // while the model thinks
 	}
-	if t.Mode() == api.ModeSandboxed {
-		go a.sandbox.Warm(t.Session.ID) // while the model thinks
+	if t.noModel == nil {
+		t.builder.lastProviders.remember(turn.Session.ID, t.models[0])
 	}
-	if a.stranded == nil {
-		a.providers.remember(t.Session.ID, a.chain[0])
-	}
-	a.attendant = a.attend(a.patron(), t)
-	a.attendant.serve(a.patron(), t)
-	staged, endStage := context.WithCancelCause(ctx)
-	a.stage = stage{ctx: staged, turn: t, users: new(sync.WaitGroup)}
-	defer a.finish(endStage)
+	steps := newStepper(t, turn)
+	lease := t.builder.Extensions.Lease(ctx, steps.setup(), turn)
+	steps.lease = lease
+	defer t.releaseExtensions(lease, turn)
 
-	work := *a // so that what follows shares nothing with work that was given up
-	work.compactor.Lapsed = work.lapsed
-	err := t.Await(ctx, func() error { return work.loop(ctx) })
-	a.endTasks(err)
-	a.logTurn(err)
+	// The work may be given up and go on, so nothing after it may touch steps.
+	err := turn.Await(ctx, func() error { return steps.run(ctx) })
+	t.endTasks(turn, err)
+	t.builder.TurnEnded(turn, lease.Runtime.Setup().Session.Model, err)
 	return err
 }
 
-// loop does the turn's work.
-func (a *assembly) loop(ctx context.Context) error {
-	err := loop.Run(ctx, a.turn, a.next)
-	if end, _ := errors.AsType[*session.End](err); end != nil && end.Status == api.TurnCompleted && a.options.Verify != "" {
-		const attempts = 1 // a command did the work, so there is no model to send back
-		return loop.Verify(a.step.Pipeline, a.options.Verify, attempts)(ctx, a.turn)
+// releaseExtensions takes the turn back from the extensions. A turn that ends its
+// processes ends the extensions too, once they have seen its end.
+func (t *plannedTurn) releaseExtensions(lease *extension.Lease, turn *session.Turn) {
+	defer lease.Release(t.options.EndProcesses)
+	lease.Withdraw()
+	if t.options.EndProcesses {
+		lease.Runtime.RunSessionEndHooks("prompt_input_exit")
+		t.config.System.EndProcesses(turn.ID)
 	}
-	return err
+	_ = lease.Runtime.Faults.Record(context.Background(), turn) // it never fails
 }
 
-// finish takes the turn back from the extensions. A turn that ends its processes
-// ends those too, once they have seen its end.
-func (a *assembly) finish(endStage context.CancelCauseFunc) {
-	defer a.attendant.letGo(a.turn, a.options.EndProcesses)
-	a.attendant.show(a.turn, nil)
-	endStage(&session.End{Status: api.TurnCancelled, Message: "its turn has ended"})
-	_ = a.turn.Await(a.stage.ctx, func() error { // what does not stop is given up
-		a.stage.users.Wait()
-		return nil
-	})
-	if a.options.EndProcesses {
-		a.attendant.farewell("prompt_input_exit")
-		a.processes.End(a.owner())
+// endTasks stops what must not outlast the turn: its subagents if it was stopped
+// or nothing follows it, and in the second case its jobs too.
+func (t *plannedTurn) endTasks(turn *session.Turn, err error) {
+	end, _ := errors.AsType[*session.End](err)
+	if end != nil && end.Reason == api.ReasonStopped {
+		return
 	}
-	_ = a.attendant.faults.tell(context.Background(), a.turn)
-}
-
-func (a *assembly) owner() proc.Owner { return proc.Owner{Session: a.turn.Session.ID, Turn: a.turn.ID} }
-
-func (a *assembly) patron() patron {
-	s := a.session
-	s.Model, s.PermissionMode = a.chain[0].Route().Model, a.turn.Mode()
-	return patron{a.caller, a.terms, a.options, s}
-}
-
-// next returns the parts of the next round.
-func (a *assembly) next(ctx context.Context) *loop.Step {
-	if now := a.turn.Now(); a.terms.reloads != a.reloads.Load() || now.Cwd != a.session.Cwd {
-		a.renewTerms(now)
+	if t.options.EndProcesses || end != nil && end.Deliberate() {
+		_ = turn.Own().Family.StopSubagents("the turn above it has ended") // fails only if they cannot go on anyway
 	}
-	if a.connection == nil {
-		a.connection, a.step = a.connect(ctx), nil
+	if t.options.EndProcesses {
+		t.builder.Jobs.StopJobs(turn.Session.ID, turn.ID)
 	}
-	if a.step == nil {
-		a.turn.Own().Conceal(a.terms.secrets)
-	}
-	if a.step == nil || a.attendant.patron().session.PermissionMode != a.turn.Mode() {
-		a.attendant.serve(a.patron(), a.turn)
-		a.attendant.crew.Load().restoreSkillHooks(a.turn.SkillHooks())
-	}
-	m := a.terms.model(a.chain[0].Choice, *a.connection, a.options, a.turn.LearnedWindow(a.chain[0].Route().Model))
-	m.Memory = a.memory
-	if offer := a.attendant.crew.Load().offer(ctx); a.step == nil || a.step.Model.Budget != m.Budget || !offer.same(a.offer) {
-		first := a.prompter == nil
-		a.offer = offer
-		desk := a.desk()
-		a.step = a.newStep(m, desk)
-		a.attendant.show(a.turn, &stage{a.stage.ctx, a.turn, a.step, desk, a.stage.users})
-		if first {
-			a.turn.Emit(a.equipment(ctx))
+	if s := turn.Session; s.Subagent != nil && s.Subagent.Isolated && s.Worktree != nil {
+		whereItsWorkIs, err := t.config.System.LeaveAtEnd(*s.Worktree)
+		if err != nil {
+			whereItsWorkIs = err.Error()
 		}
+		turn.SetResult(strings.TrimSpace(turn.Text()+"\n\n"+whereItsWorkIs), nil)
 	}
-	return a.step
-}
-
-// renewTerms follows a reload or a move. If the new terms are wrong, the turn goes
-// on with the old ones; after a move, it ends.
-func (a *assembly) renewTerms(now api.Session) {
-	reloads := a.reloads.Load()
-	switch fresh, err := a.caller.terms(now, a.options, true); {
-	case err == nil:
-		a.session, a.terms, a.connection, a.prompter = now, fresh, nil, nil
-	case now.Cwd != a.session.Cwd:
-		a.stranded, a.step = &session.End{Status: api.TurnFailed, Reason: api.ReasonInternal, Message: err.Error()}, nil
-	default:
-		a.terms.reloads = reloads
-		a.turn.Record(api.Note{Text: "The turn keeps its settings and extensions: " + err.Error()})
-	}
-}
-
-// logTurn leaves out the turn's words, and the provider's.
-func (a *assembly) logTurn(err error) {
-	entry := a.log.Info().Str("session", a.turn.Session.ID).Str("turn", a.turn.ID).Str("model", a.attendant.patron().session.Model)
-	if end, named := errors.AsType[*session.End](err); named {
-		entry = entry.Str("status", string(end.Status)).Str("reason", string(end.Reason))
-	} else if err != nil {
-		entry = entry.Str("error", a.turn.Own().Secrets().Redact(err.Error()))
-	}
-	entry.Dur("ms", time.Since(a.turn.StartedAt)).Msg("turn ended")
 }

@@ -1,24 +1,44 @@
-// Package command is the slash commands that need no model. Each is written
-// against the protocol, so whatever one does a script can do, and each answers at
-// once, also beside a running turn.
+// Package command is the slash commands: luc's own, and the lookup that also finds
+// those of extensions.
+//
+// To add a command, add an entry to one of the lists that BuiltIn joins.
 package command
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
+	"github.com/luc-harness/luc/engine/hook"
 )
 
-// Command is one of them.
+// Command is a slash command of luc's own. Exactly one of Run and RunInTurn is set.
 type Command struct {
-	api.Command
+	Name string
+	// Alias is a second name.
+	Alias        string
+	ArgumentHint string
+	Description  string
+	// Picker is what an interactive client offers when no argument is given.
+	Picker api.Picker
+
+	// Run answers at once, also beside a running turn. It is written against the
+	// protocol, so a script can do whatever it does.
 	Run func(c Context, arguments string) (Result, error)
+	// RunInTurn is for a command that needs the model or the tools. It waits in the
+	// session's queue like a prompt.
+	RunInTurn func(ctx context.Context, t Turn, arguments string) (hook.Expansion, error)
 }
 
-// Context is what one run of a command has.
+// BuiltIn returns luc's own commands.
+func BuiltIn() []Command {
+	return slices.Concat(historyCommands(), steeringCommands(), statusCommands(), setupCommands(), turnCommands())
+}
+
+// Context is what Command.Run has.
 type Context struct {
 	// Call makes a request as the client that gave the command.
 	Call func(method string, params any) (any, error)
@@ -30,31 +50,16 @@ type Context struct {
 	Options  api.TurnOptions
 }
 
-// Result is a command's answer.
+// Result is the answer of Command.Run.
 type Result struct {
 	// Text is Markdown.
 	Text string
 	// Failure, if set, fails the command's turn with that error, beside its Text.
 	Failure string
-	Wish    *api.Wish
-	// TurnID, if set, is a turn that it has started, which answers in its place.
+	// Wish, if set, asks the client to do something, such as to switch sessions.
+	Wish *api.Wish
+	// TurnID, if set, is a turn that the command has started, which answers in its place.
 	TurnID string
-}
-
-// All returns the commands.
-func All() []Command {
-	return slices.Concat(historyCommands(), steeringCommands(), statusCommands(), setupCommands())
-}
-
-// define returns a command under each of its names.
-func define(names, hint, description string, picker api.Picker, run func(Context, string) (Result, error)) (commands []Command) {
-	for i, name := range strings.Fields(names) {
-		if i > 0 {
-			description = "The same as /" + commands[0].Name
-		}
-		commands = append(commands, Command{api.Command{Name: name, ArgumentHint: hint, Description: description, Picker: picker}, run})
-	}
-	return commands
 }
 
 func call[P, R any](c Context, m api.Method[P, R], params P) (R, error) {
@@ -69,20 +74,20 @@ func (c Context) runtime() api.RuntimeParams { return api.RuntimeParams{SessionI
 
 func say(format string, args ...any) Result { return Result{Text: fmt.Sprintf(format, args...)} }
 
-func (r Result) wishing(kind api.WishKind, value string) Result {
+func (r Result) withWish(kind api.WishKind, value string) Result {
 	r.Wish = &api.Wish{Kind: kind, Value: value}
 	return r
 }
 
 // listing returns lines as a block in which nothing is taken for Markdown.
-func listing(lines []string, otherwise string) Result {
+func listing(lines []string, ifEmpty string) Result {
 	if len(lines) == 0 {
-		return Result{Text: otherwise}
+		return Result{Text: ifEmpty}
 	}
 	return Result{Text: render.Fenced("", strings.Join(lines, "\n"))}
 }
 
-func usage(format string, args ...any) (Result, error) {
+func usageError(format string, args ...any) (Result, error) {
 	return Result{}, api.Errorf(api.CodeInvalidParams, format, args...)
 }
 

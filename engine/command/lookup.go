@@ -1,20 +1,18 @@
-package daemon
+package command
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/luc-harness/luc/api"
-	"github.com/luc-harness/luc/daemon/workspace"
 	"github.com/luc-harness/luc/engine/asset"
 	"github.com/luc-harness/luc/engine/hook"
 )
 
-// splitCommand returns the name that a user's prompt starts with after a slash, or "".
-func splitCommand(in api.Input) (name, arguments string) {
+// Split returns the name that a user's prompt starts with after a slash, or "".
+func Split(in api.Input) (name, arguments string) {
 	text, isSlashed := strings.CutPrefix(in.Text, "/")
 	if !isSlashed || in.Message().Origin != api.FromUser {
 		return "", ""
@@ -23,121 +21,86 @@ func splitCommand(in api.Input) (name, arguments string) {
 	return text[:end], strings.TrimSpace(text[end:])
 }
 
-// find returns an asset by its name, or says why it cannot be used.
-func (t terms) find(name string, kinds ...api.AssetKind) (asset.Asset, error) {
-	if found, ok := asset.Find(t.assets.Assets, name, kinds...); ok {
-		return found, nil
+// Assets describes luc's own commands, so that they are listed with those of
+// extensions, and an extension can replace one.
+func Assets() []asset.Asset {
+	var assets []asset.Asset
+	add := func(c Command, name, description string) {
+		about := api.Command{Name: name, ArgumentHint: c.ArgumentHint, Description: description, Picker: c.Picker}
+		assets = append(assets, asset.Asset{
+			Asset:   api.Asset{Kind: api.KindCommand, Name: name, Description: description, Layer: api.BuiltIn},
+			Content: asset.Content{Command: &hook.Command{Command: about}},
+		})
 	}
-	if held, ok := asset.Find(t.assets.Held, name, kinds...); ok {
-		return asset.Asset{}, api.Errorf(api.CodeUntrusted, "the %s %s is this project's, which is not trusted; `luc trust` shows what it would make active", held.Kind, held.Name)
+	for _, c := range BuiltIn() {
+		add(c, c.Name, c.Description)
+		if c.Alias != "" {
+			add(c, c.Alias, "The same as /"+c.Name)
+		}
 	}
-	return asset.Asset{}, api.Errorf(api.CodeNotFound, "there is no %s %.80q; `luc inspect` lists them", kinds[0], name)
+	return assets
 }
 
-// findCommand is find for what a user may type.
-func (t terms) findCommand(name string) (asset.Asset, error) {
-	found, err := t.find(name, api.KindCommand, api.KindSkill)
-	if found.Skill != nil && !found.Skill.ForUser {
-		return asset.Asset{}, api.Errorf(api.CodeNotFound, "the skill %s is only for the model", found.Name)
-	}
-	return found, err
+// Found is what a name stands for: a command of luc's own, or else an extension's
+// command or skill.
+type Found struct {
+	Command
+	// Expand is set for an extension's. It runs in a turn.
+	Expand func(ctx context.Context, s hook.Session, arguments string) (hook.Expansion, error)
 }
 
-// isCommand takes a prompt such as "/usr/bin is missing" for what it is. A server's
-// prompts are not known before it runs.
-func (t terms) isCommand(in api.Input) (bool, error) {
-	name, _ := splitCommand(in)
+// Find returns the command that a user may type under a name, or says why there is none.
+func Find(assets *asset.Registry, name string) (Found, error) {
+	found, err := assets.Lookup(name, api.KindCommand, api.KindSkill)
+	switch {
+	case err != nil:
+		return Found{}, err
+	case found.Skill != nil && !found.Skill.ForUser:
+		return Found{}, api.Errorf(api.CodeNotFound, "the skill %s is only for the model", found.Name)
+	case found.Skill != nil:
+		return Found{Expand: found.Skill.Expand}, nil
+	case found.Layer != api.BuiltIn:
+		return Found{Expand: found.Command.Run}, nil
+	}
+	all := BuiltIn()
+	i := slices.IndexFunc(all, func(c Command) bool { return c.Name == found.Name || c.Alias == found.Name })
+	return Found{Command: all[i]}, nil
+}
+
+// IsCommand reports whether an input is to be run rather than sent to the model. A
+// prompt such as "/usr/bin is missing" is no command. The error is for a command that
+// waits for trust.
+func IsCommand(assets *asset.Registry, in api.Input) (bool, error) {
+	name, _ := Split(in)
 	if name == "" {
 		return in.Action != nil, nil
 	}
-	_, err := t.findCommand(name)
-	if api.CodeOf(err) == api.CodeNotFound {
-		return strings.HasPrefix(name, "mcp__") && len(t.assets.Servers) > 0, nil
+	_, err := Find(assets, name)
+	if api.CodeOf(err) == api.CodeNotFound { // the prompts of an MCP server are not known before it runs
+		return strings.HasPrefix(name, "mcp__") && len(assets.Of(api.KindServer)) > 0, nil
 	}
 	return true, err
 }
 
-// command returns what runs an input, or nil if it is a message.
-func (a *assembly) command(ctx context.Context, in api.Input) func(context.Context) (hook.Expansion, error) {
-	if action := in.Action; action != nil {
-		return func(ctx context.Context) (hook.Expansion, error) {
-			finished, err := a.step.Pipeline.Invoke(ctx, a.turn, action.ID, action.ToolName, action.Arguments, false)
-			text, _ := api.Encode(finished) // it was stored just so
-			return hook.Expansion{Output: string(text)}, err
-		}
-	}
-	name, arguments := splitCommand(in)
-	if name == "" {
-		return nil
-	}
-	c := a.attendant.crew.Load()
-	found, _ := a.terms.findCommand(name)
-	if found.Kind == "" {
-		for _, command := range c.commands(ctx) {
-			if command.Name == name {
-				found.Command = &command
-			}
-		}
-	}
-	var run func(context.Context, hook.Session, string) (hook.Expansion, error)
-	switch {
-	case found.Skill != nil:
-		run = found.Skill.Expand
-	case found.Command == nil:
-		return nil
-	case found.Command.Run != nil:
-		run = found.Command.Run
-	default:
-		return func(ctx context.Context) (hook.Expansion, error) {
-			i := slices.IndexFunc(turnCommands(), func(c turnCommand) bool { return c.Name == found.Name })
-			if i < 0 {
-				return hook.Expansion{}, fmt.Errorf("only a client can run /%s", name)
-			}
-			if in.Data != "" {
-				return hook.Expansion{}, takesNoInput(name)
-			}
-			return turnCommands()[i].run(a, ctx, arguments)
-		}
-	}
-	return func(ctx context.Context) (hook.Expansion, error) {
-		expansion, err := run(ctx, c.session, arguments)
-		a.switchModel(expansion.Model)
-		return expansion, err
-	}
-}
-
-// commands returns those that the members offer, such as the prompts of MCP servers.
-func (c *crew) commands(ctx context.Context) (commands []hook.Command) {
-	for _, m := range c.all() {
-		if m.Commands != nil {
-			commands = append(commands, m.Commands(ctx)...)
-		}
-	}
-	return commands
-}
-
-// commands lists all that a user may type, by name.
-func (at *attendant) commands(ctx context.Context) []api.Command {
-	c := at.crew.Load()
-	commands := staticCommands(c.assets)
-	for _, command := range c.commands(ctx) {
-		commands = append(commands, command.Command)
-	}
-	slices.SortStableFunc(commands, func(a, b api.Command) int { return strings.Compare(a.Name, b.Name) })
-	return slices.CompactFunc(commands, func(a, b api.Command) bool { return a.Name == b.Name })
-}
-
-func staticCommands(assets *workspace.Assets) (commands []api.Command) {
+// List describes the commands and skills that a user may type.
+func List(assets *asset.Registry) []api.Command {
+	var commands []api.Command
 	for _, a := range slices.Concat(assets.Of(api.KindCommand), assets.Of(api.KindSkill)) {
 		if a.Command != nil {
 			commands = append(commands, a.Command.Command)
 		} else if a.Skill != nil && a.Skill.ForUser {
-			commands = append(commands, api.Command{Name: a.Name, Description: a.Description, ArgumentHint: a.Skill.ArgumentHint, Source: a.Source})
+			commands = append(commands, api.Command{
+				Name:         a.Name,
+				Description:  a.Description,
+				ArgumentHint: a.Skill.ArgumentHint,
+				Source:       a.Source,
+			})
 		}
 	}
 	return commands
 }
 
-func takesNoInput(name string) error {
+// TakesNoInput is the error for a command of luc's own that was given piped input.
+func TakesNoInput(name string) error {
 	return api.Errorf(api.CodeInvalidParams, "/%s takes no piped input, so it was not run; leave the input out, or add </dev/null", name)
 }

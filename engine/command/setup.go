@@ -12,19 +12,29 @@ import (
 )
 
 func setupCommands() []Command {
-	return slices.Concat(
-		define("config", "[key [value]]", "Show the settings, or set one of your own", "", config),
-		define("login", "[provider]", "Store a provider's key", api.PickKey, login),
-		define("logout", "PROVIDER", "Remove a stored key", "", logout),
-		define("theme", "[name]", "List the themes, or choose one", api.PickTheme, theme),
-		define("memory", "[rm NAME]", "List what the model has noted about the project, or remove a note", "", memory),
-		define("hooks", "", "List the hooks", "", assets(api.KindHook)),
-		define("skills", "[name]", "List the skills", "", assets(api.KindSkill)),
-		define("agents", "[name]", "List the types of subagent; /tasks shows those at work", "", assets(api.KindAgent)),
-		define("plugin", "[enable|disable|uninstall NAME]", "List or switch the plugins", "", plugin),
-		define("mcp", "", "Show the MCP servers", "", servers),
-		define("doctor", "", "Check the set-up, with one small request to the provider", "", doctor),
-	)
+	return []Command{
+		{Name: "config", ArgumentHint: "[key [value]]", Description: "Show the settings, or set one of your own", Run: config},
+		{Name: "login", ArgumentHint: "[provider]", Description: "Store a provider's key", Picker: api.PickKey, Run: login},
+		{Name: "logout", ArgumentHint: "PROVIDER", Description: "Remove a stored key", Run: logout},
+		{Name: "theme", ArgumentHint: "[name]", Description: "List the themes, or choose one", Picker: api.PickTheme, Run: theme},
+		{
+			Name:         "memory",
+			ArgumentHint: "[rm NAME]",
+			Description:  "List what the model has noted about the project, or remove a note",
+			Run:          memory,
+		},
+		{Name: "hooks", Description: "List the hooks", Run: listAssets(api.KindHook)},
+		{Name: "skills", ArgumentHint: "[name]", Description: "List the skills", Run: listAssets(api.KindSkill)},
+		{
+			Name:         "agents",
+			ArgumentHint: "[name]",
+			Description:  "List the types of subagent; /tasks shows those at work",
+			Run:          listAssets(api.KindAgent),
+		},
+		{Name: "plugin", ArgumentHint: "[enable|disable|uninstall NAME]", Description: "List or switch the plugins", Run: plugin},
+		{Name: "mcp", Description: "Show the MCP servers", Run: servers},
+		{Name: "doctor", Description: "Check the set-up, with one small request to the provider", Run: doctor},
+	}
 }
 
 func config(c Context, arguments string) (Result, error) {
@@ -48,14 +58,14 @@ func config(c Context, arguments string) (Result, error) {
 func login(_ Context, provider string) (Result, error) {
 	const longestName = 20
 	if len(provider) > longestName || strings.Contains(provider, " ") || strings.HasPrefix(provider, "sk-") {
-		return usage("give only the provider's name: a key typed into a command would be kept in the session")
+		return usageError("give only the provider's name: a key typed into a command would be kept in the session")
 	}
-	return say("To store a key, run `luc auth set %s` in a shell.", cmp.Or(provider, "PROVIDER")).wishing(api.WishLogin, provider), nil
+	return say("To store a key, run `luc auth set %s` in a shell.", cmp.Or(provider, "PROVIDER")).withWish(api.WishLogin, provider), nil
 }
 
 func logout(c Context, provider string) (Result, error) {
 	if provider == "" {
-		return usage("name the provider: /logout NAME; /provider lists them")
+		return usageError("name the provider: /logout NAME; /provider lists them")
 	}
 	_, err := call(c, api.AuthUnset, api.ProviderRef{Provider: provider})
 	return say("The key of %s is removed.", provider), err
@@ -71,10 +81,10 @@ func theme(c Context, name string) (Result, error) {
 	case err != nil || name == "":
 		return say("The theme is %s. There are: %s.", cmp.Or(runtime.UI.Theme, "auto"), strings.Join(names, ", ")), err
 	case !slices.Contains(names, name):
-		return usage("there is no theme %.40q; there are: %s", name, strings.Join(names, ", "))
+		return usageError("there is no theme %.40q; there are: %s", name, strings.Join(names, ", "))
 	}
 	_, err = call(c, api.ConfigSet, api.SetParams{Cwd: c.Session.Home(), Key: "ui.theme", Values: []string{name}})
-	return say("The theme is %s.", name).wishing(api.WishTheme, name), err
+	return say("The theme is %s.", name).withWish(api.WishTheme, name), err
 }
 
 func memory(c Context, arguments string) (Result, error) {
@@ -91,10 +101,10 @@ func memory(c Context, arguments string) (Result, error) {
 		}
 		return say("%s\n\nThe notes are files in `%s`.", listing(lines, "Nothing is noted yet.").Text, notes.Dir), err
 	}
-	return usage("use /memory or /memory rm NAME; `luc memory` can also show and edit a note")
+	return usageError("use /memory or /memory rm NAME; `luc memory` can also show and edit a note")
 }
 
-func assets(kind api.AssetKind) func(Context, string) (Result, error) {
+func listAssets(kind api.AssetKind) func(Context, string) (Result, error) {
 	return func(c Context, name string) (Result, error) {
 		runtime, err := call(c, api.RuntimeInspect, c.runtime())
 		var lines []string
@@ -125,11 +135,15 @@ func plugin(c Context, arguments string) (Result, error) {
 		list, err := call(c, api.PluginList, named.Where)
 		var lines []string
 		for _, p := range list.Packages {
-			lines = append(lines, p.Name+" "+p.Version+map[bool]string{true: " (disabled)"}[p.Disabled])
+			line := p.Name + " " + p.Version
+			if p.Disabled {
+				line += " (disabled)"
+			}
+			lines = append(lines, line)
 		}
 		return listing(lines, "No plugin is installed."), err
 	}
-	return usage("use /plugin with list, enable, disable or uninstall; `luc plugin install` shows what a plugin would run, and asks")
+	return usageError("use /plugin with list, enable, disable or uninstall; `luc plugin install` shows what a plugin would run, and asks")
 }
 
 func servers(c Context, _ string) (Result, error) {

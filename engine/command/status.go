@@ -12,33 +12,43 @@ import (
 )
 
 func statusCommands() []Command {
-	return slices.Concat(
-		define("help", "", "List the commands", "", help),
-		define("version", "", "Show the daemon's version", "", func(c Context, _ string) (Result, error) {
-			daemon, err := call(c, api.DaemonStatus, api.Empty{})
-			return say("luc %s", daemon.Version), err
-		}),
-		define("status session", "", "Describe the session", "", status),
-		define("usage cost", "", "Show the session's tokens and cost", "", func(c Context, _ string) (Result, error) {
-			return Result{Text: render.Bill(c.Session.Bill)}, nil
-		}),
-		define("stats", "", "Count the session's turns and calls, and where the time went", "", stats),
-		define("context", "", "Show what fills the window", "", func(c Context, _ string) (Result, error) {
-			b, err := call(c, api.SessionContext, api.ContextParams{SessionID: c.Session.ID})
-			return listing([]string{render.Breakdown(b)}, ""), err
-		}),
-		define("files", "[text]", "Find files of the workspace by name", "", files),
-		define("keybindings keys", "", "Show the keys", "", func(Context, string) (Result, error) {
-			return say("Keys belong to each client. In the terminal interface, which `luc` starts, this command lists them.").wishing(api.WishKeys, ""), nil
-		}),
-	)
+	return []Command{
+		{Name: "help", Description: "List the commands", Run: help},
+		{Name: "version", Description: "Show the daemon's version", Run: version},
+		{Name: "status", Alias: "session", Description: "Describe the session", Run: status},
+		{Name: "usage", Alias: "cost", Description: "Show the session's tokens and cost", Run: usage},
+		{Name: "stats", Description: "Count the session's turns and calls, and where the time went", Run: stats},
+		{Name: "context", Description: "Show what fills the window", Run: contextBreakdown},
+		{Name: "files", ArgumentHint: "[text]", Description: "Find files of the workspace by name", Run: files},
+		{Name: "keybindings", Alias: "keys", Description: "Show the keys", Run: keybindings},
+	}
+}
+
+func version(c Context, _ string) (Result, error) {
+	daemon, err := call(c, api.DaemonStatus, api.Empty{})
+	return say("luc %s", daemon.Version), err
+}
+
+func usage(c Context, _ string) (Result, error) {
+	return Result{Text: render.Bill(c.Session.Bill)}, nil
+}
+
+func contextBreakdown(c Context, _ string) (Result, error) {
+	b, err := call(c, api.SessionContext, api.ContextParams{SessionID: c.Session.ID})
+	return listing([]string{render.Breakdown(b)}, ""), err
+}
+
+func keybindings(Context, string) (Result, error) {
+	return say("Keys belong to each client. In the terminal interface, which `luc` starts, this command lists them.").withWish(
+		api.WishKeys, ""), nil
 }
 
 func help(c Context, _ string) (Result, error) {
 	list, err := call(c, api.CommandList, c.runtime())
 	var lines []string
 	for _, command := range list.Commands {
-		lines = append(lines, fmt.Sprintf("- `%s`: %s", strings.TrimSpace("/"+command.Name+" "+command.ArgumentHint), render.Line(command.Description, 100)))
+		lines = append(lines, fmt.Sprintf("- `%s`: %s", strings.TrimSpace("/"+command.Name+" "+command.ArgumentHint),
+			render.Line(command.Description, 100)))
 	}
 	return Result{Text: strings.Join(lines, "\n")}, err
 }

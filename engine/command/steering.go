@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/luc-harness/luc/api"
@@ -12,20 +11,29 @@ import (
 )
 
 func steeringCommands() []Command {
-	return slices.Concat(
-		define("stop", "", "Cancel the running turn and the subagents", "", stop),
-		define("continue", "[requests]", "Go on with a turn that did not complete", "", goOn),
-		define("model", "[provider/model]", "List the models, or switch", api.PickModel, model),
-		define("provider", "[name]", "List the providers that have a key, or switch", "", provider),
-		define("permissions mode", "[mode]", "Show the mode and the rules, or set the mode", api.PickMode, permissions),
-		define("plan", "[on|off|task]", "Switch plan mode, or plan a task in it", "", plan),
-		define("effort", "[level]", "Show or set how hard the model thinks", "", effort),
-		define("turns", "[count|unlimited]", "Show or set the most model requests in a turn", "", turns),
-		define("tasks", "[output|stop ID]", "List, read or stop jobs and subagents", "", tasks),
-		define("exit quit", "", "Leave; a running turn goes on", "", func(c Context, _ string) (Result, error) {
-			return say("To come back: `luc open %s`", c.Session.ID).wishing(api.WishExit, ""), nil
-		}),
-	)
+	return []Command{
+		{Name: "stop", Description: "Cancel the running turn and the subagents", Run: stop},
+		{Name: "continue", ArgumentHint: "[requests]", Description: "Go on with a turn that did not complete", Run: continueTurn},
+		{Name: "model", ArgumentHint: "[provider/model]", Description: "List the models, or switch", Picker: api.PickModel, Run: model},
+		{Name: "provider", ArgumentHint: "[name]", Description: "List the providers that have a key, or switch", Run: provider},
+		{
+			Name:         "permissions",
+			Alias:        "mode",
+			ArgumentHint: "[mode]",
+			Description:  "Show the mode and the rules, or set the mode",
+			Picker:       api.PickMode,
+			Run:          permissions,
+		},
+		{Name: "plan", ArgumentHint: "[on|off|task]", Description: "Switch plan mode, or plan a task in it", Run: plan},
+		{Name: "effort", ArgumentHint: "[level]", Description: "Show or set how hard the model thinks", Run: effort},
+		{Name: "turns", ArgumentHint: "[count|unlimited]", Description: "Show or set the most model requests in a turn", Run: turns},
+		{Name: "tasks", ArgumentHint: "[output|stop ID]", Description: "List, read or stop jobs and subagents", Run: tasks},
+		{Name: "exit", Alias: "quit", Description: "Leave; a running turn goes on", Run: exit},
+	}
+}
+
+func exit(c Context, _ string) (Result, error) {
+	return say("To come back: `luc open %s`", c.Session.ID).withWish(api.WishExit, ""), nil
 }
 
 func (c Context) update(p api.UpdateParams) error {
@@ -34,7 +42,7 @@ func (c Context) update(p api.UpdateParams) error {
 	return err
 }
 
-// setting returns the value in force of one, or "".
+// setting returns the value that a setting has now, or "".
 func (c Context) setting(key string) (string, error) {
 	shown, err := call(c, api.ConfigShow, api.ShowParams{Cwd: c.Session.Home(), Key: key})
 	if len(shown.Settings) == 0 {
@@ -51,9 +59,10 @@ func stop(c Context, _ string) (Result, error) {
 	return say("The turn is cancelled."), err
 }
 
-func goOn(c Context, requests string) (_ Result, err error) {
+func continueTurn(c Context, requests string) (_ Result, err error) {
 	if requests != "" {
-		if c.Options.MaxTurns, err = count(requests, 0); err != nil {
+		c.Options.MaxTurns, err = parseCount(requests, 0)
+		if err != nil {
 			return Result{}, err
 		}
 	}
@@ -136,19 +145,22 @@ func plan(c Context, task string) (Result, error) {
 }
 
 func effort(c Context, level string) (Result, error) {
-	if level = strings.ToLower(level); level != "" {
+	level = strings.ToLower(level)
+	if level != "" {
 		return say("From the next turn the effort is %s.", level), c.update(api.UpdateParams{Effort: api.Effort(level)})
 	}
 	configured, err := c.setting("effort")
-	return say("The effort is %s. The levels are %s.", cmp.Or(string(c.Session.Effort), configured, "the model's own"), strings.Join(api.EffortLow.Values(), ", ")), err
+	return say("The effort is %s. The levels are %s.", cmp.Or(string(c.Session.Effort), configured, "the model's own"),
+		strings.Join(api.EffortLow.Values(), ", ")), err
 }
 
 func turns(c Context, limit string) (Result, error) {
-	n, err := count(strings.Replace(limit, "unlimited", fmt.Sprint(math.MaxInt32), 1), 1)
+	n, err := parseCount(strings.Replace(limit, "unlimited", fmt.Sprint(math.MaxInt32), 1), 1)
 	switch {
 	case err != nil:
 	case limit != "":
-		limit, err = fmt.Sprint(n), c.update(api.UpdateParams{MaxTurns: n})
+		limit = fmt.Sprint(n)
+		err = c.update(api.UpdateParams{MaxTurns: n})
 	case c.Session.MaxTurns > 0:
 		limit = fmt.Sprint(c.Session.MaxTurns)
 	default:
@@ -173,5 +185,5 @@ func tasks(c Context, arguments string) (Result, error) {
 		}
 		return listing(lines, "The session has had no jobs or subagents."), err
 	}
-	return usage("use /tasks, /tasks output ID or /tasks stop ID")
+	return usageError("use /tasks, /tasks output ID or /tasks stop ID")
 }

@@ -1,4 +1,4 @@
-package daemon
+package extension
 
 import (
 	"cmp"
@@ -11,40 +11,50 @@ import (
 	"strings"
 
 	"github.com/luc-harness/luc/api"
-	"github.com/luc-harness/luc/daemon/config"
 	"github.com/luc-harness/luc/engine/session"
 )
 
-// maxActionDepth bounds commands that run commands.
-const maxActionDepth = 8
+const (
+	// maxCommandDepth bounds commands that run commands.
+	maxCommandDepth = 8
+	maxActionBytes  = 1 << 20
+	maxActionDepth  = 64
+)
 
-type actionDepth struct{}
+// commandDepthKey is the key in a context of how many commands have run one another.
+type commandDepthKey struct{}
 
-// act performs a client action. What needs no person is done here, so that it
-// works with any client or none.
-func (at *attendant) act(ctx context.Context, by string, action api.ClientAction) (result api.ActionResult, err error) {
-	if action, err = at.checkAction(action); err != nil {
-		return result, err
+// actions performs the client actions of one runtime's extensions. What needs no person
+// is done here, so that it works with any client or none.
+type actions struct{ runtime *Runtime }
+
+// act is hook.Session.Act.
+func (as actions) act(ctx context.Context, by string, action api.ClientAction) (api.ActionResult, error) {
+	r := as.runtime
+	action, err := as.check(action)
+	if err != nil {
+		return api.ActionResult{}, err
 	}
-	result = api.ActionResult{ActionID: action.ID, Accepted: true}
-	waits := action.IsDialog() || action.Kind == api.ActTool || action.Kind == api.ActCommand
-	if !waits || action.Blocking {
-		return result, at.perform(ctx, by, action, &result)
+	takesTime := action.IsDialog() || action.Kind == api.ActTool || action.Kind == api.ActCommand
+	if !takesTime || action.Blocking {
+		return as.perform(ctx, by, action)
 	}
-	go at.contain(func() {
-		if err := at.perform(context.WithValue(at.ctx, actionDepth{}, ctx.Value(actionDepth{})), by, action, new(api.ActionResult)); err != nil && at.ctx.Err() == nil {
-			at.faults.report(api.Diagnostic{Message: fmt.Sprintf("%s of %s failed: %v", action.Kind, by, err)})
+	background := context.WithValue(r.ctx, commandDepthKey{}, ctx.Value(commandDepthKey{}))
+	go r.runtimes.contain(func() {
+		if _, err := as.perform(background, by, action); err != nil && r.ctx.Err() == nil {
+			r.Faults.report(api.Diagnostic{Message: fmt.Sprintf("%s of %s failed: %v", action.Kind, by, err)})
 		}
 	})
-	return result, nil
+	return api.ActionResult{ActionID: action.ID, Accepted: true}, nil
 }
 
-// checkAction returns the action with its defaults and without secrets.
-func (at *attendant) checkAction(action api.ClientAction) (clean api.ClientAction, err error) {
-	const maxBytes, maxDepth = 1 << 20, 64
-	t := at.patron().terms
+// check returns the action with its defaults and without secrets.
+func (as actions) check(action api.ClientAction) (api.ClientAction, error) {
+	setup := as.runtime.Setup()
+	var clean api.ClientAction
 	text, err := api.Encode(action)
-	if err != nil || len(text) > maxBytes || api.DeeperThan(text, maxDepth) || json.Unmarshal(t.secrets.RedactJSON(text), &clean) != nil {
+	fits := err == nil && len(text) <= maxActionBytes && !api.DeeperThan(text, maxActionDepth)
+	if !fits || json.Unmarshal(setup.Secrets.RedactJSON(text), &clean) != nil {
 		return clean, api.Errorf(api.CodeOverLimit, "an action may have at most 1 MiB of valid JSON")
 	}
 	if clean.ID == "" {
@@ -56,10 +66,10 @@ func (at *attendant) checkAction(action api.ClientAction) (clean api.ClientActio
 	switch clean.Kind {
 	case api.ActOpenView, api.ActRefreshView:
 		if clean.ViewID != "" || clean.Kind == api.ActOpenView {
-			_, err = t.find(clean.ViewID, api.KindView)
+			_, err = setup.Assets.Lookup(clean.ViewID, api.KindView)
 		}
 	case api.ActCommand:
-		_, err = t.find(clean.CommandID, api.KindCommand, api.KindSkill)
+		_, err = setup.Assets.Lookup(clean.CommandID, api.KindCommand, api.KindSkill)
 	case api.ActModal, api.ActConfirm, api.ActTool, api.ActHandoff, api.ActNote:
 	default:
 		err = api.Errorf(api.CodeInvalidParams, "there is no kind of action %.40q", clean.Kind)
@@ -67,80 +77,104 @@ func (at *attendant) checkAction(action api.ClientAction) (clean api.ClientActio
 	return clean, err
 }
 
-func (at *attendant) perform(ctx context.Context, by string, action api.ClientAction, result *api.ActionResult) error {
-	request := api.ActionRequested{By: by, Action: action}
+func (as actions) perform(ctx context.Context, by string, action api.ClientAction) (api.ActionResult, error) {
+	access := sessionAccess(as)
+	result := api.ActionResult{ActionID: action.ID, Accepted: true}
+	var err error
 	switch action.Kind {
 	case api.ActTool:
-		finished, err := at.invoke(ctx, by, action.ToolName, action.Arguments, false)
+		var finished api.ToolFinished
+		finished, err = access.invoke(ctx, by, action.ToolName, action.Arguments, false)
 		if err == nil && finished.Status != api.ToolOK {
 			err = errors.New(finished.Content)
 		}
 		result.Data = map[string]any{"tool_name": action.ToolName, "content": finished.Content, "metadata": finished.Metadata}
-		return err
 	case api.ActCommand:
-		return at.runCommand(ctx, action.CommandID, result)
+		err = as.runCommand(ctx, action.CommandID, &result)
+	default:
+		err = access.withSession(func(s *session.Session) error {
+			s.Conceal(as.runtime.Setup().Secrets)
+			return as.show(ctx, s, api.ActionRequested{By: by, Action: action}, &result)
+		})
 	}
-	return at.sessions.With(at.id, func(s *session.Session) (err error) {
-		s.Conceal(at.patron().terms.secrets)
-		switch action.Kind {
-		case api.ActNote:
-			return s.Record(api.Note{Title: cmp.Or(action.Title, by), Text: action.Body, Render: cmp.Or(action.Render, "markdown")})
-		case api.ActModal, api.ActConfirm:
-			answer, err := s.Dialog(ctx, request, at.presetAnswer(action))
-			if result.ChoiceID, result.Accepted = answer.ChoiceID, answer.ChoiceID != "" && answer.ChoiceID != "cancel"; action.Input.Enabled && answer.ChoiceID != "" {
-				result.Data = map[string]any{"input": answer.Input}
-			}
-			return err
-		case api.ActHandoff:
-			if request.ToSessionID, err = at.handOff(s.Summary(), action); err != nil {
-				return err
-			}
-			result.Data = map[string]any{"session_id": request.ToSessionID}
-		}
-		return s.Announce(request)
-	})
+	return result, err
 }
 
-// presetAnswer is for a session in which nobody is there to be asked. Only a user
-// who lets everything run unasked is taken to confirm.
-func (at *attendant) presetAnswer(dialog api.ClientAction) *api.ActionResolved {
-	p := at.patron()
-	if cmp.Or(p.options.Approvals, p.session.Approvals) != api.ApprovalsDeny {
+// show performs an action that is meant for the user's eyes.
+func (as actions) show(ctx context.Context, s *session.Session, request api.ActionRequested, result *api.ActionResult) error {
+	action := request.Action
+	switch action.Kind {
+	case api.ActNote:
+		return s.Record(api.Note{Title: cmp.Or(action.Title, request.By), Text: action.Body, Render: cmp.Or(action.Render, "markdown")})
+	case api.ActModal, api.ActConfirm:
+		answer, err := s.Approvals.Dialog(ctx, request, presetAnswer(as.runtime.Setup(), action))
+		result.ChoiceID = answer.ChoiceID
+		result.Accepted = answer.ChoiceID != "" && answer.ChoiceID != "cancel"
+		if action.Input.Enabled && answer.ChoiceID != "" {
+			result.Data = map[string]any{"input": answer.Input}
+		}
+		return err
+	case api.ActHandoff:
+		id, err := as.handOff(s.Summary(), action)
+		if err != nil {
+			return err
+		}
+		request.ToSessionID = id
+		result.Data = map[string]any{"session_id": id}
+	}
+	return s.Approvals.Announce(request)
+}
+
+// presetAnswer is for a session in which nobody is there to be asked, and nil for any
+// other. Only a user who lets everything run unasked is taken to confirm.
+func presetAnswer(setup Setup, dialog api.ClientAction) *api.ActionResolved {
+	if cmp.Or(setup.Options.Approvals, setup.Session.Approvals) != api.ApprovalsDeny {
 		return nil
 	}
 	answer := &api.ActionResolved{By: api.ByPolicy}
-	if dialog.Kind == api.ActConfirm && at.facts().Mode == api.ModeAuto && p.terms.UI.ApprovalsMode != config.ByPolicy {
-		answer.ChoiceID = dialog.Options[max(0, slices.IndexFunc(dialog.Options, func(o api.ActionOption) bool { return o.Primary }))].ID
+	if dialog.Kind == api.ActConfirm && setup.Session.PermissionMode == api.ModeAuto && !setup.PoliciesEnabled {
+		primary := slices.IndexFunc(dialog.Options, func(o api.ActionOption) bool { return o.Primary })
+		answer.ChoiceID = dialog.Options[max(0, primary)].ID
 	}
 	return answer
 }
 
-// runCommand does one that is an action at once, and queues one that is a prompt.
-func (at *attendant) runCommand(ctx context.Context, name string, result *api.ActionResult) error {
-	depth, _ := ctx.Value(actionDepth{}).(int)
-	if depth == maxActionDepth {
+// runCommand runs a command that is an action at once, and queues any other as a prompt.
+func (as actions) runCommand(ctx context.Context, name string, result *api.ActionResult) error {
+	depth, _ := ctx.Value(commandDepthKey{}).(int)
+	if depth == maxCommandDepth {
 		return fmt.Errorf("commands have run one another %d times; one of them must be calling itself", depth)
 	}
-	found, err := at.patron().terms.find(name, api.KindCommand, api.KindSkill)
-	if command := found.Command; command != nil && command.Run != nil {
-		expansion, err := command.Run(context.WithValue(ctx, actionDepth{}, depth+1), at.crew.Load().session, "")
+	found, err := as.runtime.Setup().Assets.Lookup(name, api.KindCommand, api.KindSkill)
+	if err != nil {
+		return err
+	}
+	if found.Command != nil && found.Command.Run != nil {
+		expansion, err := found.Command.Run(context.WithValue(ctx, commandDepthKey{}, depth+1), as.runtime.Instances().Session, "")
 		result.Data = map[string]any{"content": expansion.Output}
 		return err
 	}
-	if err == nil {
-		_, err = at.startTurn(ctx, api.Input{Text: "/" + found.Name}, api.BusyQueue, false)
-	}
+	_, err = sessionAccess(as).startTurn(ctx, session.Prompt{Input: api.Input{Text: "/" + found.Name}, WhenBusy: api.BusyQueue}, false)
 	return err
 }
 
 // handOff makes the session that a handoff leads to.
-func (at *attendant) handOff(from api.Session, action api.ClientAction) (id string, err error) {
-	to, err := at.sessions.Create(api.SessionCreated{
-		Cwd: from.Cwd, Workspace: from.Workspace, Model: from.Model, PermissionMode: from.PermissionMode, Approvals: from.Approvals, Origin: api.OriginUser, ParentID: from.ID,
+func (as actions) handOff(from api.Session, action api.ClientAction) (id string, err error) {
+	sessions := as.runtime.runtimes.Sessions
+	to, err := sessions.Create(api.SessionCreated{
+		Cwd:            from.Cwd,
+		Workspace:      from.Workspace,
+		Model:          from.Model,
+		PermissionMode: from.PermissionMode,
+		Approvals:      from.Approvals,
+		Origin:         api.OriginUser,
+		ParentID:       from.ID,
 	})
 	text := strings.TrimSpace(cmp.Or(action.Handoff.Title, action.Title) + "\n\n" + action.Handoff.Body)
 	if err != nil || text == "" {
 		return to.ID, err
 	}
-	return to.ID, at.sessions.With(to.ID, func(s *session.Session) error { return s.Record(api.UserMessage{Text: text, Origin: api.FromHarness}) })
+	return to.ID, sessions.With(to.ID, func(s *session.Session) error {
+		return s.Record(api.UserMessage{Text: text, Origin: api.FromHarness})
+	})
 }

@@ -1,4 +1,4 @@
-package daemon
+package extension
 
 import (
 	"context"
@@ -10,64 +10,62 @@ import (
 	"github.com/luc-harness/luc/engine/session"
 )
 
-const maxFaults, maxFaultBytes = 100, 2000
+const (
+	maxFaults     = 100
+	maxFaultBytes = 2000
+)
 
-// faults are what a session's extensions have reported. They may come from under
-// the session's locks, so the turn picks them up in its own time.
-type faults struct {
-	mu            sync.Mutex
-	known, untold []api.Diagnostic
+// Faults are what a session's extensions have reported. A report may come from under
+// the session's locks, so the turn records it later, in its own time.
+type Faults struct {
+	mu                sync.Mutex
+	known, unrecorded []api.Diagnostic
 }
 
-func (f *faults) report(d api.Diagnostic) {
+// report notes a fault. One without a message takes back the faults of its source.
+func (f *Faults) report(d api.Diagnostic) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	switch d.Message = render.Shorten(d.Message, maxFaultBytes); {
-	case d.Message == "":
+	d.Message = render.Shorten(d.Message, maxFaultBytes)
+	if d.Message == "" {
 		f.known = slices.DeleteFunc(f.known, func(old api.Diagnostic) bool { return old.Source == d.Source })
-	case !slices.Contains(f.known, d):
-		f.known, f.untold = append(f.known[max(0, len(f.known)-maxFaults):], d), append(f.untold[max(0, len(f.untold)-maxFaults):], d)
+	} else if !slices.Contains(f.known, d) {
+		f.known = append(newest(f.known), d)
+		f.unrecorded = append(newest(f.unrecorded), d)
 	}
 }
 
-func (f *faults) all() []api.Diagnostic {
+func newest(faults []api.Diagnostic) []api.Diagnostic { return faults[max(0, len(faults)-maxFaults):] }
+
+// All returns the faults that stand.
+func (f *Faults) All() []api.Diagnostic {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return slices.Clone(f.known)
 }
 
-func (f *faults) clear() {
+func (f *Faults) clear() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.known = nil
 }
 
-// notes returns the new ones.
-func (f *faults) notes() (notes []api.Payload) {
+// takeNotes returns the faults that are not in the log yet, once.
+func (f *Faults) takeNotes() []api.Payload {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for _, d := range f.untold {
+	var notes []api.Payload
+	for _, d := range f.unrecorded {
 		notes = append(notes, api.Note{Text: d.String()})
 	}
-	f.untold = nil
+	f.unrecorded = nil
 	return notes
 }
 
-// tell is the Intervention that records them.
-func (f *faults) tell(_ context.Context, t *session.Turn) error {
-	if notes := f.notes(); notes != nil {
+// Record is the loop.Intervention that shows the user the new faults.
+func (f *Faults) Record(_ context.Context, t *session.Turn) error {
+	if notes := f.takeNotes(); notes != nil {
 		t.Record(notes...)
 	}
 	return nil
-}
-
-// tellLate records them if no turn is there to.
-func (at *attendant) tellLate() {
-	s, leave := at.enter(context.Background())
-	if leave(); s != nil || at.id == "" {
-		return
-	}
-	if notes := at.faults.notes(); notes != nil {
-		_ = at.sessions.With(at.id, func(s *session.Session) error { return s.Record(notes...) }) // a session that is gone has no use for them
-	}
 }

@@ -1,146 +1,172 @@
-package daemon
+package extension
 
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"iter"
-	"path/filepath"
 
-	"github.com/luc-harness/luc/adapters/system/proc"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/engine/hook"
 	"github.com/luc-harness/luc/engine/session"
 )
 
-var errNoTurn = errors.New("that needs a running turn, and the session has none")
+// maxWakeBytes bounds a message with which an extension wakes the model.
+const maxWakeBytes = 16 << 10
 
-// hookSession returns what extensions may ask of their session, apart from what a crew adds.
-func (at *attendant) hookSession(s api.Session) hook.Session {
-	return hook.Session{
-		ID: s.ID, Dir: s.Cwd, Workspace: s.Workspace, Agent: agentName(s),
-		StateDir: at.sessionDir(s.ID), ProjectDir: filepath.Join(at.own.State, "extensions", fmt.Sprintf("%.8x", sha256.Sum256([]byte(s.Home())))),
-		Processes: at.processes.For(proc.Owner{Session: cmp.Or(s.ID, lookOwner), Turn: "extensions", Standby: true}),
-		Facts:     at.facts, Delegate: at.delegate, Events: at.events, Act: at.act, Invoke: at.invoke, Grant: at.grant, Forbid: at.forbid, Consult: at.consult, Wake: at.wake,
-		Report: func(d api.Diagnostic) {
-			d.Message = at.patron().terms.secrets.Redact(d.Message)
-			at.faults.report(d)
-			go at.contain(at.tellLate)
-		},
+// sessionAccess implements the functions of hook.Session for one runtime.
+type sessionAccess struct{ runtime *Runtime }
+
+// newHookSession returns what extensions may ask of their session, apart from Shared
+// and Extend, which belong to one set of instances.
+func newHookSession(r *Runtime, setup Setup) hook.Session {
+	access := sessionAccess{r}
+	s := hook.Session{
+		ID:        setup.Session.ID,
+		Dir:       setup.Session.Cwd,
+		Workspace: setup.Session.Workspace,
+		Agent:     AgentOf(setup.Session),
+		Facts:     access.facts,
+		Events:    access.events,
+		Report:    access.report,
+		Act:       actions{r}.act,
+		Invoke:    access.invoke,
+		Grant:     access.grant,
+		Forbid:    access.forbid,
+		Consult:   access.consult,
+		Delegate:  access.delegate,
+		Wake:      access.wake,
 	}
+	s.StateDir, s.ProjectDir, s.Processes = setup.Adapters.Home(setup.Session)
+	return s
 }
 
-// lookOwner owns what is started for a look at extensions without a session.
-const lookOwner = "look"
-
-func (s *services) sessionDir(id string) string {
-	return filepath.Join(s.own.State, "sessions", cmp.Or(id, lookOwner))
+// AgentOf names a subagent's session for hooks. It is zero for any other session.
+func AgentOf(s api.Session) hook.Agent {
+	if s.Subagent == nil {
+		return hook.Agent{}
+	}
+	return hook.Agent{ID: s.ID, Type: s.Subagent.Type}
 }
 
-func (at *attendant) facts() hook.Facts {
-	p := at.patron()
+func (a sessionAccess) withSession(fn func(*session.Session) error) error {
+	return a.runtime.runtimes.Sessions.With(a.runtime.sessionID, fn)
+}
+
+func (a sessionAccess) facts() hook.Facts {
+	setup := a.runtime.Setup()
 	return hook.Facts{
-		Model: p.session.Model, Mode: p.session.PermissionMode,
-		Environ: p.terms.setup.Environ(), Getenv: p.terms.env.get, Umask: p.caller.umask,
+		Model:   setup.Session.Model,
+		Mode:    setup.Session.PermissionMode,
+		Environ: setup.Environ(),
+		Getenv:  setup.Getenv,
+		Umask:   setup.Client.Umask,
 	}
 }
 
-func (at *attendant) events(after uint64) iter.Seq2[api.Event, error] {
+// events reads the log itself, which answers while the daemon stops too.
+func (a sessionAccess) events(after uint64) iter.Seq2[api.Event, error] {
 	return func(yield func(api.Event, error) bool) {
-		for at.id != "" { // through the store, which answers while the daemon stops too
-			_ = at.sessions.With(at.id, (*session.Session).Sync)
-			page, err := at.store.Read(at.id, after, defaultEvents)
-			if err != nil {
-				yield(api.Event{}, err)
-			}
-			if len(page) == 0 {
-				return
-			}
-			for _, encoded := range page {
-				var event api.Event
-				if err := json.Unmarshal(encoded, &event); !yield(event, err) {
-					return
-				}
-			}
-			after += uint64(len(page))
+		if a.runtime.sessionID == "" {
+			return
 		}
+		_ = a.withSession((*session.Session).Sync) // a session that fails still has its log
+		session.ReadEvents(a.runtime.runtimes.Log, a.runtime.sessionID, after)(yield)
 	}
 }
 
-// invoke runs a call in the turn, or in one of its own if there is none.
-func (at *attendant) invoke(ctx context.Context, by, name string, input json.RawMessage, unasked bool) (finished api.ToolFinished, err error) {
-	s, leave := at.enter(ctx)
-	defer leave()
-	if s != nil {
-		return s.step.Pipeline.Invoke(s.ctx, s.turn, by, name, input, unasked)
+func (a sessionAccess) report(d api.Diagnostic) {
+	r := a.runtime
+	d.Message = r.Setup().Secrets.Redact(d.Message)
+	r.Faults.report(d)
+	go r.runtimes.contain(func() {
+		turnRecordsIt := r.withTurn(r.ctx, func(context.Context, *ActiveTurn) {})
+		if turnRecordsIt || r.sessionID == "" {
+			return
+		}
+		if notes := r.Faults.takeNotes(); notes != nil {
+			_ = a.withSession(func(s *session.Session) error { return s.Record(notes...) }) // a session that is gone has no use for them
+		}
+	})
+}
+
+// invoke runs a call in the running turn, or in a turn of its own if there is none.
+func (a sessionAccess) invoke(ctx context.Context, by, name string, input json.RawMessage, neverAsk bool) (api.ToolFinished, error) {
+	var finished api.ToolFinished
+	var err error
+	ran := a.runtime.withTurn(ctx, func(ctx context.Context, active *ActiveTurn) {
+		finished, err = active.Pipeline.Invoke(ctx, active.Turn, by, name, input, neverAsk)
+	})
+	if ran {
+		return finished, err
 	}
-	if unasked {
-		return finished, errNoTurn
+	if neverAsk {
+		return finished, ErrNoTurn
 	}
-	ended, err := at.startTurn(ctx, api.Input{Origin: api.FromHook, Action: &api.ClientAction{ID: by, Kind: api.ActTool, ToolName: name, Arguments: input}}, api.BusyQueue, true)
+	action := &api.ClientAction{ID: by, Kind: api.ActTool, ToolName: name, Arguments: input}
+	ended, err := a.startTurn(ctx, session.Prompt{Input: api.Input{Origin: api.FromHook, Action: action}, WhenBusy: api.BusyQueue}, true)
 	if err == nil && json.Unmarshal([]byte(ended.Text), &finished) != nil {
 		err = errors.New(cmp.Or(ended.Error, "the call gave no result"))
 	}
 	return finished, err
 }
 
-// startTurn sends an input on the terms of the last turn, and may wait for its end.
-func (at *attendant) startTurn(ctx context.Context, in api.Input, whenBusy api.WhenBusy, wait bool) (ended api.TurnEnded, err error) {
-	p := at.patron()
-	if at.id == "" || at.ctx.Err() != nil || at.lastTurn.Load() != nil {
+// startTurn sends a prompt as the client of the last turn would, and may wait for its end.
+func (a sessionAccess) startTurn(ctx context.Context, prompt session.Prompt, wait bool) (ended api.TurnEnded, err error) {
+	r := a.runtime
+	if r.sessionID == "" || r.ctx.Err() != nil || r.lastTurnID.Load() != nil {
 		return ended, errors.New("the session's extensions are ending, and can start nothing more")
 	}
-	p.options.OutputSchema = nil
-	p.options.Verify = ""
-	err = at.sessions.With(at.id, func(s *session.Session) error {
-		turnID, err := s.Start(session.Request{Caller: &p.caller, Options: p.options}, session.Prompt{Input: in, WhenBusy: whenBusy})
+	setup := r.Setup()
+	request := session.Request{Caller: setup.Caller, Options: setup.Options}
+	request.Options.OutputSchema = nil
+	request.Options.Verify = ""
+	err = a.withSession(func(s *session.Session) error {
+		turnID, err := s.Turns.Start(request, prompt)
 		if err == nil && wait {
-			ended, err = s.Wait(ctx, &p.caller, turnID)
+			ended, err = s.Turns.Wait(ctx, setup.Caller, turnID)
 		}
 		return err
 	})
 	return ended, err
 }
 
-func (at *attendant) wake(text string) {
-	if _, err := at.startTurn(at.ctx, api.Input{Text: render.Shorten(text, maxWakeBytes), Origin: api.FromHook}, api.BusySteer, false); err != nil {
-		at.faults.report(api.Diagnostic{Message: "a hook's message did not reach the model: " + err.Error()})
+func (a sessionAccess) wake(text string) {
+	prompt := session.Prompt{Input: api.Input{Text: render.Shorten(text, maxWakeBytes), Origin: api.FromHook}, WhenBusy: api.BusySteer}
+	if _, err := a.startTurn(a.runtime.ctx, prompt, false); err != nil {
+		a.runtime.Faults.report(api.Diagnostic{Message: "a hook's message did not reach the model: " + err.Error()})
 	}
 }
 
-const maxWakeBytes = 16 << 10
-
-func (at *attendant) grant(by string, rules []string) { at.addRules(api.Granted{Rules: rules, By: by}) }
-
-func (at *attendant) forbid(by string, rules []string) {
-	at.addRules(api.Granted{Rules: []string{}, Denied: rules, By: by})
+func (a sessionAccess) grant(by string, rules []string) {
+	a.addRules(api.Granted{Rules: rules, By: by})
 }
 
-func (at *attendant) addRules(added api.Granted) {
-	s, leave := at.enter(at.ctx)
-	defer leave()
-	if s != nil && len(added.Rules)+len(added.Denied)+len(added.Hooks) > 0 {
-		s.turn.Record(added)
+func (a sessionAccess) forbid(by string, rules []string) {
+	a.addRules(api.Granted{Rules: []string{}, Denied: rules, By: by})
+}
+
+// addRules does nothing between turns, since the rules would hold for no turn.
+func (a sessionAccess) addRules(added api.Granted) {
+	if len(added.Rules)+len(added.Denied)+len(added.Hooks) > 0 {
+		a.runtime.withTurn(a.runtime.ctx, func(_ context.Context, active *ActiveTurn) { active.Turn.Record(added) })
 	}
 }
 
-func (at *attendant) consult(ctx context.Context, modelName, system, prompt string) (string, error) {
-	s, leave := at.enter(ctx)
-	defer leave()
-	if s == nil {
-		return "", errNoTurn
-	}
-	p, m := at.patron(), s.step.Model
-	if chosen, other := p.terms.otherModel(at.providers, at.id, modelName, m.Name); other {
-		connection, err := chosen.Open(s.ctx)
-		if err != nil {
-			return "", err
-		}
-		m = p.terms.model(chosen.Choice, connection, p.options, 0)
-	}
-	return m.Consult(s.ctx, s.turn, "hook", system, s.turn.Own().Secrets().Redact(prompt))
+func (a sessionAccess) consult(ctx context.Context, model, system, prompt string) (reply string, err error) {
+	err = ErrNoTurn
+	a.runtime.withTurn(ctx, func(ctx context.Context, active *ActiveTurn) {
+		reply, err = active.Consult(ctx, model, system, active.Turn.Own().Secrets().Redact(prompt))
+	})
+	return reply, err
+}
+
+func (a sessionAccess) delegate(ctx context.Context, agentType, model, prompt string) (report string, err error) {
+	err = ErrNoTurn
+	a.runtime.withTurn(ctx, func(ctx context.Context, active *ActiveTurn) {
+		report, err = active.Delegate(ctx, agentType, model, active.Turn.Own().Secrets().Redact(prompt))
+	})
+	return report, err
 }

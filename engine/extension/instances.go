@@ -1,238 +1,228 @@
-package daemon
+package extension
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 
-	"github.com/luc-harness/luc/adapters/extension/claude/hooks"
-	"github.com/luc-harness/luc/adapters/extension/luc"
-	"github.com/luc-harness/luc/adapters/extension/luc/protocol"
 	"github.com/luc-harness/luc/api"
-	"github.com/luc-harness/luc/daemon/config"
-	"github.com/luc-harness/luc/daemon/workspace"
 	"github.com/luc-harness/luc/engine/asset"
 	"github.com/luc-harness/luc/engine/hook"
 	"github.com/luc-harness/luc/engine/loop"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// roster is all that decides which extensions a session runs.
-type roster struct {
-	assets          *workspace.Assets
+// instanceKey is the part of a Setup that calls for other instances when it changes.
+type instanceKey struct {
+	assets          *asset.Registry
 	reloads         int64
 	cwd             string
 	hooks, policies bool
 }
 
-func rosterOf(p patron) roster {
-	t := p.terms
-	return roster{t.assets, t.reloads, p.session.Cwd, t.Extensions.HooksEnabled, t.UI.ApprovalsMode == config.ByPolicy}
+func keyOf(s Setup) instanceKey {
+	return instanceKey{assets: s.Assets, reloads: s.Reloads, cwd: s.Session.Cwd, hooks: s.HooksEnabled, policies: s.PoliciesEnabled}
 }
 
-// crew is the instances of one roster in one session.
-type crew struct {
-	roster
-	session hook.Session
-	shared  sync.Map
-	// carried has, by key, what hooks have added to the session. The next crew takes it over.
-	carried sync.Map
-	contain func(func())
-	// fixtures are the attendant's, and outlast the crew.
-	fixtures []hook.Instance
-	// members only grows, when a skill brings hooks.
-	members atomic.Pointer[[]member]
-	adding  sync.Mutex
+// Instances is the extensions of one session between two reloads. It is safe for concurrent use.
+type Instances struct {
+	// Session is what the extensions may ask of their session.
+	Session hook.Session
+
+	key      instanceKey
+	adapters Adapters
+	builtins []hook.Instance
+	contain  func(func())
+	// shared has the values of hook.Session.Shared.
+	shared sync.Map
+	// list is replaced, never changed. It only grows, at its start, when hooks join the session.
+	list atomic.Pointer[[]instance]
+
+	mu sync.Mutex
+	// carried has, by key, the hooks that have joined and that the next Instances takes over.
+	carried map[string]hook.Extension
 }
 
-type member struct {
+// instance is one running extension, with the asset that it came from.
+type instance struct {
 	api.Asset
 	hook.Instance
 }
 
-func newCrew(at *attendant, r roster, reloaded bool) *crew {
-	c := &crew{roster: r, fixtures: at.fixtures, contain: at.contain}
-	c.members.Store(&[]member{})
-	c.session = at.hookSession(at.patron().session)
-	c.session.Shared = c.share
-	c.session.Extend = func(key string, extension hook.Extension) {
-		if kind, name, _ := strings.Cut(key, ":"); kind == string(api.KindSkill) || kind == string(api.KindCommand) {
-			at.addRules(api.Granted{Rules: []string{}, Hooks: key, By: name}) // so that they outlast the daemon
-		} else {
-			c.carried.Store(key, extension)
+// startInstances starts the extensions of a setup. previous, if set, are those that they replace.
+func startInstances(r *Runtime, setup Setup, previous *Instances, reloaded bool) *Instances {
+	in := &Instances{
+		Session:  newHookSession(r, setup),
+		key:      keyOf(setup),
+		adapters: setup.Adapters,
+		builtins: r.builtins,
+		contain:  r.runtimes.contain,
+		carried:  map[string]hook.Extension{},
+	}
+	in.list.Store(&[]instance{})
+	in.Session.Shared = in.share
+	in.Session.Extend = func(key string, extension hook.Extension) {
+		kind, name, _ := strings.Cut(key, ":")
+		fromSkill := kind == string(api.KindSkill) || kind == string(api.KindCommand)
+		if fromSkill { // the log has these, so that they outlast the daemon
+			sessionAccess{r}.addRules(api.Granted{Rules: []string{}, Hooks: key, By: name})
 		}
-		c.extend(key, extension)
+		in.join(key, extension, !fromSkill)
 	}
-	c.share(hooks.TransportKey, func() any { return at.providers.pool.Transport })
-	c.share(hooks.LimitsKey, func() any { return r.assets.HookLimits })
-	c.share(luc.UnfinishedKey, func() any { return &at.asyncHooks })
-	if reloaded {
-		protocol.Reloaded(c.session, int(r.reloads))
-	}
-	var members, policies []member // policies come last, to judge a call as the others have left it
-	for _, a := range r.assets.Assets {
-		switch extension := a.Extension; {
-		case extension == nil || a.Kind == api.KindHook && !r.hooks && a.Layer != api.ManagedAssets:
+	setup.Adapters.Prepare(in.Session, reloaded)
+
+	var list, policies []instance
+	for _, a := range setup.Assets.Assets {
+		switchedOff := a.Kind == api.KindHook && !setup.HooksEnabled && a.Layer != api.ManagedAssets
+		switch {
+		case a.Extension == nil || switchedOff:
 		case a.Kind != api.KindPolicy:
-			members = append(members, member{a.Asset, extension(c.session)})
-		case r.policies:
-			policies = append(policies, member{a.Asset, extension(c.session)})
+			list = append(list, instance{a.Asset, a.Extension(in.Session)})
+		case setup.PoliciesEnabled:
+			policies = append(policies, instance{a.Asset, a.Extension(in.Session)})
 		}
 	}
-	if len(r.assets.Servers) > 0 {
-		members = append(members, member{api.Asset{Kind: api.KindServer}, at.servers.Extension(r.assets.Servers)(c.session)})
+	if servers := setup.Adapters.Servers(); servers != nil {
+		list = append(list, instance{api.Asset{Kind: api.KindServer}, servers(in.Session)})
 	}
-	c.members.Store(new(append(members, policies...)))
-	if own := at.patron().terms.agent.Hooks; own != nil {
-		c.extend("agent", own)
+	in.list.Store(new(append(list, policies...))) // policies come last, to judge a call as the others have left it
+	if setup.AgentHooks != nil {
+		in.join("agent", setup.AgentHooks, false)
 	}
-	return c
+	if previous != nil {
+		previous.mu.Lock()
+		carried := maps.Clone(previous.carried)
+		previous.mu.Unlock()
+		for key, extension := range carried {
+			in.join(key, extension, true)
+		}
+	}
+	return in
 }
 
-func (c *crew) all() []member { return *c.members.Load() }
+func (in *Instances) all() []instance { return *in.list.Load() }
 
-func (c *crew) share(key string, create func() any) any {
-	stored, _ := c.shared.LoadOrStore(key, sync.OnceValue(create))
+func (in *Instances) share(key string, create func() any) any {
+	stored, _ := in.shared.LoadOrStore(key, sync.OnceValue(create))
 	value, _ := stored.(func() any)
 	return value()
 }
 
-func (c *crew) extend(key string, extension hook.Extension) {
-	c.adding.Lock()
-	defer c.adding.Unlock()
-	if c.roster.hooks && !slices.ContainsFunc(c.all(), func(m member) bool { return m.Kind == "" && m.Name == key }) {
-		c.members.Store(new(slices.Concat([]member{{api.Asset{Name: key}, extension(c.session)}}, c.all())))
+// join adds hooks to the session, once for each key. With carry they outlast a reload.
+func (in *Instances) join(key string, extension hook.Extension, carry bool) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if carry {
+		in.carried[key] = extension
+	}
+	hasJoined := slices.ContainsFunc(in.all(), func(i instance) bool { return i.Kind == "" && i.Name == key })
+	if in.key.hooks && !hasJoined {
+		joined := instance{api.Asset{Name: key}, extension(in.Session)}
+		in.list.Store(new(slices.Concat([]instance{joined}, in.all())))
 	}
 }
 
-// restoreSkillHooks adds the hooks that skills brought into the session before this crew was made.
-func (c *crew) restoreSkillHooks(keys []string) {
+// RestoreSkillHooks adds the hooks that skills brought into the session before these
+// instances were started. Each key is KIND:NAME.
+func (in *Instances) RestoreSkillHooks(keys []string) {
 	for _, key := range keys {
 		kind, name, _ := strings.Cut(key, ":")
-		found, _ := asset.Find(c.assets.Assets, name, api.AssetKind(kind))
-		if known := found.Skill; known != nil && known.Hooks != nil {
-			c.extend(key, known.Hooks)
+		found, _ := asset.Find(in.key.assets.Assets, name, api.AssetKind(kind))
+		if found.Skill != nil && found.Skill.Hooks != nil {
+			in.join(key, found.Skill.Hooks, false)
 		}
 	}
 }
 
-func (c *crew) hooks() loop.Hooks {
-	var hooks loop.Hooks
-	for _, m := range c.all() {
-		hooks.List = append(hooks.List, m.Hooks...)
+// Hooks returns the hooks of all the extensions, in order.
+func (in *Instances) Hooks() loop.Hooks {
+	var list []hook.Hook
+	for _, i := range in.all() {
+		list = append(list, i.Hooks...)
 	}
-	for _, fixture := range c.fixtures {
-		hooks.List = append(hooks.List, fixture.Hooks...)
+	for _, builtin := range in.builtins {
+		list = append(list, builtin.Hooks...)
 	}
-	if c.session.Agent.ID != "" { // it has no user, and points of its own for its start and stop
-		hooks.List = slices.DeleteFunc(hooks.List, func(k hook.Hook) bool {
-			return slices.Contains([]hook.Point{hook.SessionStart, hook.Input, hook.Stop, hook.SessionEnd}, k.Point)
-		})
+	if in.Session.Agent.ID != "" { // a subagent has no user, and points of its own for its start and stop
+		mainOnly := []hook.Point{hook.SessionStart, hook.Input, hook.Stop, hook.SessionEnd}
+		list = slices.DeleteFunc(list, func(k hook.Hook) bool { return slices.Contains(mainOnly, k.Point) })
 	}
-	return hooks
+	return loop.Hooks{List: list}
 }
 
-func (c *crew) observe(e api.Event, p api.Payload) {
-	for _, m := range c.all() {
-		if m.Observe != nil {
-			m.Observe(e, p)
+// Policies returns the hooks of the approval policies alone.
+func (in *Instances) Policies() loop.Hooks {
+	var policies loop.Hooks
+	for _, i := range in.all() {
+		if i.Kind == api.KindPolicy {
+			policies.List = append(policies.List, i.Hooks...)
 		}
 	}
+	return policies
 }
 
-func (c *crew) environ(environ []string) []string {
-	for _, m := range c.all() {
-		if m.Environ != nil {
-			environ = m.Environ(slices.Clone(environ))
+// Environ returns the environment of the model's commands, as the extensions change it.
+func (in *Instances) Environ(environ []string) []string {
+	for _, i := range in.all() {
+		if i.Environ != nil {
+			environ = i.Environ(slices.Clone(environ))
 		}
 	}
 	return environ
 }
 
-// instructions returns what the members add to the system prompt.
-func (c *crew) instructions() string {
+// Instructions returns what the extensions add to the system prompt.
+func (in *Instances) Instructions() string {
 	var texts []string
-	for _, m := range c.all() {
-		if m.Instructions != nil {
-			texts = append(texts, m.Instructions())
+	for _, i := range in.all() {
+		if i.Instructions != nil {
+			texts = append(texts, i.Instructions())
 		}
 	}
 	return strings.TrimSpace(strings.Join(texts, "\n\n"))
 }
 
-// offer is the tools of each member, in their order.
-type offer [][]tool.Tool
-
-func (c *crew) offer(ctx context.Context) (o offer) {
-	for _, m := range c.all() {
-		var tools []tool.Tool
-		if m.Tools != nil {
-			tools = m.Tools(ctx)
+// Commands returns the commands that only running extensions know, such as the prompts of MCP servers.
+func (in *Instances) Commands(ctx context.Context) []hook.Command {
+	var commands []hook.Command
+	for _, i := range in.all() {
+		if i.Commands != nil {
+			commands = append(commands, i.Commands(ctx)...)
 		}
-		o = append(o, tools)
 	}
-	return o
+	return commands
 }
 
-func (o offer) same(other offer) bool {
-	return slices.EqualFunc(o, other, func(a, b []tool.Tool) bool { return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0]) })
-}
+// BuiltinTools returns the tools of luc's own extensions.
+func (in *Instances) BuiltinTools() []tool.Tool { return ToolsOf(in.builtins) }
 
-// tools adds what is offered to the built-in tools. Only a manifest may replace
-// one of those, and its calls are then judged as the built-in's would be too.
-func (c *crew) tools(builtIn *tool.Set, o offer) *tool.Set {
-	var declared, dynamic []tool.Tool
-	members := c.all()
-	members = members[len(members)-len(o):] // any that have joined since come first
-	for i, tools := range o {
-		for _, t := range tools {
-			original, replaces := builtIn.Get(t.Spec.Name)
-			switch {
-			case members[i].Kind != api.KindTool:
-			case replaces:
-				declared = append(declared, luc.Replace(original, t))
-			default:
-				declared = append(declared, t)
-			}
+// ToolsOf returns the tools of some of luc's own extensions, which never wait for them.
+func ToolsOf(builtins []hook.Instance) []tool.Tool {
+	var tools []tool.Tool
+	for _, builtin := range builtins {
+		if builtin.Tools != nil {
+			tools = append(tools, builtin.Tools(context.Background())...)
 		}
-	}
-	for i, tools := range o {
-		for _, t := range tools {
-			taken := func(other tool.Tool) bool { return other.Spec.Name == t.Spec.Name }
-			_, isBuiltIn := builtIn.Get(t.Spec.Name)
-			switch m := members[i]; {
-			case m.Kind == api.KindTool:
-			case m.Kind != api.KindServer && (isBuiltIn || strings.HasPrefix(t.Spec.Name, "mcp__") || slices.ContainsFunc(declared, taken) || slices.ContainsFunc(dynamic, taken)):
-				c.session.Report(api.Diagnostic{Kind: m.Kind, Source: m.Source, Message: "its tool " + t.Spec.Name + " is left out, since another has that name; rename it"})
-			default:
-				dynamic = append(dynamic, t)
-			}
-		}
-	}
-	return builtIn.With(append(declared, deferIfLarge(dynamic)...)...)
-}
-
-// deferIfLarge keeps the tools of MCP servers out of requests if they would fill 16 KiB of each.
-func deferIfLarge(tools []tool.Tool) []tool.Tool {
-	size := 0
-	for _, t := range tools {
-		if strings.HasPrefix(t.Spec.Name, "mcp__") {
-			size += len(t.Spec.Name) + len(t.Spec.Description) + len(t.Spec.InputSchema)
-		}
-	}
-	for i, t := range tools {
-		tools[i].Deferred = t.Deferred || size > 16<<10 && strings.HasPrefix(t.Spec.Name, "mcp__")
 	}
 	return tools
 }
 
-func (c *crew) close(why hook.Closing) {
+func (in *Instances) observe(e api.Event, p api.Payload) {
+	for _, i := range in.all() {
+		if i.Observe != nil {
+			i.Observe(e, p)
+		}
+	}
+}
+
+func (in *Instances) close(why hook.Closing) {
 	var closing sync.WaitGroup
-	for _, m := range c.all() {
-		if m.Close != nil {
-			closing.Go(func() { c.contain(func() { m.Close(why) }) })
+	for _, i := range in.all() {
+		if i.Close != nil {
+			closing.Go(func() { in.contain(func() { i.Close(why) }) })
 		}
 	}
 	closing.Wait()

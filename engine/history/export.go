@@ -1,9 +1,10 @@
-// Package export writes a session as JSON Lines and reads it back.
+// Package history works on what sessions have stored: it searches, rewinds, exports
+// and imports them.
 //
-// The file is a header, the blobs in chunks, the events as clients receive them,
+// An export is JSON Lines: a header, the blobs in chunks, the events as clients receive them,
 // and a trailer with the SHA-256 of the lines before it. Line endings and blank
 // lines are not part of the sum.
-package export
+package history
 
 import (
 	"bufio"
@@ -46,9 +47,9 @@ type Blobs interface {
 	Remove(id string)
 }
 
-// Write exports a session. It goes through history twice. What files held before
+// Export writes a session. It goes through history twice. What files held before
 // they were changed stays behind, since an import restores none.
-func Write(w io.Writer, s api.Session, history iter.Seq2[api.Event, error], blobs Blobs) error {
+func Export(w io.Writer, s api.Session, history iter.Seq2[api.Event, error], blobs Blobs) error {
 	out := &lineWriter{out: bufio.NewWriter(w), sum: sha256.New()}
 	out.marker(marker{Type: typeHeader, Version: version, Session: &s})
 	written := map[string]bool{}

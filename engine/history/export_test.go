@@ -1,4 +1,4 @@
-package export
+package history
 
 import (
 	"bytes"
@@ -61,7 +61,7 @@ func sample(t testing.TB, image string) (file string, history []api.Event) {
 		history = append(history, e)
 	}
 	var out strings.Builder
-	err := Write(&out, api.Session{Name: "mine"}, func(yield func(api.Event, error) bool) {
+	err := Export(&out, api.Session{Name: "mine"}, func(yield func(api.Event, error) bool) {
 		_ = slices.ContainsFunc(history, func(e api.Event) bool { return !yield(e, nil) })
 	}, blobs)
 	if err != nil {
@@ -73,7 +73,7 @@ func sample(t testing.TB, image string) (file string, history []api.Event) {
 // load imports a file, and checks that a refusal is a clear one and leaves no blob.
 func load(t *testing.T, file string) (events []api.Event, blobs shelf, err error) {
 	blobs = shelf{}
-	r, err := Open(strings.NewReader(file), blobs)
+	r, err := OpenExport(strings.NewReader(file), blobs)
 	if err == nil {
 		r.Events(func(e api.Event, failed error) bool { events, err = append(events, e), failed; return true })
 		if err != nil {
@@ -150,7 +150,7 @@ func TestAForeignExportIsRefused(t *testing.T) {
 
 func TestALargeFileThatIsNoExportIsNotReadToItsEnd(t *testing.T) {
 	file := strings.NewReader(strings.Repeat("x", 8<<20))
-	if _, err := Open(file, nil); err == nil || !strings.Contains(err.Error(), "not a luc export") || file.Len() == 0 {
+	if _, err := OpenExport(file, nil); err == nil || !strings.Contains(err.Error(), "not a luc export") || file.Len() == 0 {
 		t.Errorf("got %v with %d bytes left", err, file.Len())
 	}
 }

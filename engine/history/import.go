@@ -1,4 +1,4 @@
-package export
+package history
 
 import (
 	"bufio"
@@ -34,8 +34,8 @@ type Reader struct {
 	blob    io.WriteCloser // the one being written
 }
 
-// Open reads the header.
-func Open(r io.Reader, blobs Blobs) (*Reader, error) {
+// OpenExport reads the header of an export.
+func OpenExport(r io.Reader, blobs Blobs) (*Reader, error) {
 	in := &Reader{lines: bufio.NewScanner(r), sum: sha256.New(), blobs: blobs, renamed: map[string]string{}}
 	opened := false
 	in.lines.Buffer(nil, maxLine)
@@ -49,7 +49,8 @@ func Open(r io.Reader, blobs Blobs) (*Reader, error) {
 	opened = true
 	switch {
 	case err != nil || header.Type != typeHeader || header.Session == nil:
-		return nil, api.Errorf(api.CodeInvalidParams, "this is not a luc export, or its first line is damaged; make one with `luc sessions export ID`")
+		return nil, api.Errorf(api.CodeInvalidParams,
+			"this is not a luc export, or its first line is damaged; make one with `luc sessions export ID`")
 	case header.Version != version:
 		return nil, api.Errorf(api.CodeInvalidParams, "this export has format %d and this luc reads %d; upgrade luc", header.Version, version)
 	}
@@ -62,7 +63,8 @@ func Open(r io.Reader, blobs Blobs) (*Reader, error) {
 // so nothing may be stored before it has ended.
 func (r *Reader) Events(yield func(api.Event, error) bool) {
 	err := r.read(func(e api.Event) bool { return yield(e, nil) })
-	if err = errors.Join(err, r.closeBlob()); err != nil {
+	err = errors.Join(err, r.closeBlob())
+	if err != nil {
 		yield(api.Event{}, err)
 	}
 }
@@ -104,7 +106,8 @@ func (r *Reader) read(visit func(api.Event) bool) error {
 func (r *Reader) next() (line []byte, m marker, err error) {
 	for r.lines.Scan() {
 		r.number++
-		if line = bytes.TrimSpace(bytes.TrimPrefix(r.lines.Bytes(), []byte("\ufeff"))); len(line) > 0 {
+		line = bytes.TrimSpace(bytes.TrimPrefix(r.lines.Bytes(), []byte("\ufeff")))
+		if len(line) > 0 {
 			err = json.Unmarshal(line, &m)
 			return line, m, err
 		}
@@ -141,7 +144,8 @@ func (r *Reader) event(line []byte, seq uint64) (event api.Event, err error) {
 	if _, err := event.Time.MarshalJSON(); err != nil || !utf8.Valid(line) || !bytes.HasPrefix(event.Data, []byte("{")) {
 		return event, fmt.Errorf("event %d is not as luc writes them", seq)
 	}
-	if event.Data, err = api.Encode(event.Data); err != nil {
+	event.Data, err = api.Encode(event.Data)
+	if err != nil {
 		return event, err
 	}
 	payload, err := event.Payload()
@@ -161,7 +165,8 @@ func (r *Reader) addChunk(m marker) (err error) {
 		if err := r.closeBlob(); err != nil {
 			return err
 		}
-		if r.renamed[m.Blob], r.blob, err = r.blobs.Create(); err != nil {
+		r.renamed[m.Blob], r.blob, err = r.blobs.Create()
+		if err != nil {
 			return err
 		}
 	}
@@ -171,12 +176,14 @@ func (r *Reader) addChunk(m marker) (err error) {
 
 func (r *Reader) closeBlob() error {
 	blob := r.blob
-	if r.blob = nil; blob == nil {
+	r.blob = nil
+	if blob == nil {
 		return nil
 	}
 	return blob.Close()
 }
 
 func (r *Reader) damaged(format string, args ...any) error {
-	return api.Errorf(api.CodeInvalidParams, "the export is damaged at line %d, and nothing was imported: %s; export the session again", r.number, fmt.Sprintf(format, args...))
+	return api.Errorf(api.CodeInvalidParams, "the export is damaged at line %d, and nothing was imported: %s; export the session again",
+		r.number, fmt.Sprintf(format, args...))
 }

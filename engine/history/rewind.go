@@ -1,4 +1,4 @@
-package session
+package history
 
 import (
 	"fmt"
@@ -7,36 +7,36 @@ import (
 	"strings"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/session"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
+// Files is the way to the user's files.
+type Files interface {
+	// Update replaces a file with what change returns; nil is no file.
+	// It follows no link.
+	Update(path string, change func(current []byte) ([]byte, error)) error
+}
+
+// Rewinder takes sessions back.
+type Rewinder struct {
+	Files Files
+	Blobs session.Blobs
+}
+
 // Rewind takes the conversation back to an event and, if asked, the files that
 // tools have changed since. It changes nothing if that would lose anyone else's
-// change to one of them.
-func (s *Session) Rewind(toSeq uint64, files bool) error {
-	var changes []fileChange
-	began := false
-	err := s.change(func() error {
-		if s.state.turn != nil || s.rewinding {
-			return s.busy("rewind it")
-		}
-		if toSeq > s.state.summary.LastSeq {
-			return pastTheEnd(toSeq, s.state.summary)
-		}
-		if files {
-			changes = slices.Clip(s.state.changes)
-		}
-		s.rewinding = true
-		began = true
-		return nil
-	})
-	if began {
-		defer s.endRewind()
-	}
+// change to one of those files.
+func (w Rewinder) Rewind(s *session.Session, toSeq uint64, files bool) error {
+	changes, end, err := s.BeginRewind(toSeq)
 	if err != nil {
 		return err
 	}
-	restores, err := s.planRestores(changes, toSeq)
+	defer end()
+	if !files {
+		changes = nil
+	}
+	restores, err := w.planRestores(changes)
 	if err != nil {
 		return err
 	}
@@ -44,36 +44,18 @@ func (s *Session) Rewind(toSeq uint64, files bool) error {
 	for _, r := range restores {
 		rewound.Restored = append(rewound.Restored, r.FileChange)
 	}
-	err = s.change(func() error {
-		s.record("", rewound, api.Note{Text: rewindNote(files, len(restores))})
-		if err := s.last.wait(); err != nil {
-			return err
-		}
-		err := s.load() // the conversation is derived anew
-		if err != nil {
-			s.state = nil
-		}
-		return err
-	})
-	if err != nil {
+	if err := s.RecordRewind(rewound, api.Note{Text: rewindNote(files, len(restores))}); err != nil {
 		return err
 	}
-	return s.restoreFiles(restores)
-}
-
-// endRewind lets the prompts run that have come meanwhile.
-func (s *Session) endRewind() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.rewinding = false
-	s.advance()
+	return w.restoreFiles(restores)
 }
 
 func rewindNote(files bool, restored int) string {
 	if !files {
 		return "The conversation was rewound. Files were left as they are."
 	}
-	return fmt.Sprintf("The conversation was rewound. Files that Write and Edit had changed were restored: %d. What commands changed is not restored.", restored)
+	return fmt.Sprintf("The conversation was rewound. Files that Write and Edit had changed were restored: %d. "+
+		"What commands changed is not restored.", restored)
 }
 
 // restore is a change that puts a file back, with the blob to put there.
@@ -82,16 +64,14 @@ type restore struct {
 	from string
 }
 
-func (s *Session) planRestores(changes []fileChange, toSeq uint64) (restores []restore, err error) {
+func (w Rewinder) planRestores(changes []api.FileChange) (restores []restore, err error) {
 	byPath := map[string][]api.FileChange{}
 	for _, change := range changes {
-		if change.seq > toSeq {
-			byPath[change.Path] = append(byPath[change.Path], change.FileChange)
-		}
+		byPath[change.Path] = append(byPath[change.Path], change)
 	}
 	var conflicts []string
 	for _, path := range slices.Sorted(maps.Keys(byPath)) {
-		err := s.registry.files.Update(path, func(current []byte) ([]byte, error) {
+		err := w.Files.Update(path, func(current []byte) ([]byte, error) {
 			target, from, ok := undo(Digest(current), byPath[path])
 			if !ok {
 				conflicts = append(conflicts, path)
@@ -99,10 +79,10 @@ func (s *Session) planRestores(changes []fileChange, toSeq uint64) (restores []r
 			if !ok || target == Digest(current) {
 				return current, nil
 			}
-			if _, err := s.oldContent(from, target); err != nil {
+			if _, err := w.oldContent(from, target); err != nil {
 				return nil, err
 			}
-			change, err := SaveFile(s.registry.blobs, path, current, target)
+			change, err := SaveFile(w.Blobs, path, current, target)
 			restores = append(restores, restore{change, from})
 			return current, err
 		})
@@ -111,7 +91,8 @@ func (s *Session) planRestores(changes []fileChange, toSeq uint64) (restores []r
 		}
 	}
 	if len(conflicts) > 0 {
-		return nil, api.Errorf(api.CodeInvalidParams, "nothing was rewound: restoring would lose changes that Write and Edit did not make, in %s; undo those, or rewind without files",
+		return nil, api.Errorf(api.CodeInvalidParams,
+			"nothing was rewound: restoring would lose changes that Write and Edit did not make, in %s; undo those, or rewind without files",
 			strings.Join(conflicts, ", "))
 	}
 	return restores, nil
@@ -123,7 +104,8 @@ func undo(digest string, changes []api.FileChange) (target, blob string, ok bool
 	for _, change := range slices.Backward(changes) {
 		switch digest {
 		case change.After:
-			digest, blob = change.Before, change.Blob
+			digest = change.Before
+			blob = change.Blob
 		case change.Before: // the write never happened, or is undone already
 		default:
 			return "", "", false
@@ -132,24 +114,24 @@ func undo(digest string, changes []api.FileChange) (target, blob string, ok bool
 	return digest, blob, true
 }
 
-func (s *Session) oldContent(blob, digest string) ([]byte, error) {
+func (w Rewinder) oldContent(blob, digest string) ([]byte, error) {
 	if digest == "" {
 		return nil, nil
 	}
-	content, err := readBlob(s.registry.blobs, blob)
+	content, err := session.ReadBlob(w.Blobs, blob)
 	if err == nil && Digest(content) != digest {
 		err = fmt.Errorf("its saved copy, blob %s, is damaged", blob)
 	}
 	return content, err
 }
 
-func (s *Session) restoreFiles(restores []restore) error {
+func (w Rewinder) restoreFiles(restores []restore) error {
 	for _, r := range restores {
-		err := s.registry.files.Update(r.Path, func(current []byte) ([]byte, error) {
+		err := w.Files.Update(r.Path, func(current []byte) ([]byte, error) {
 			if Digest(current) != r.Before {
 				return nil, fmt.Errorf("it changed during the rewind")
 			}
-			return s.oldContent(r.from, r.After)
+			return w.oldContent(r.from, r.After)
 		})
 		if err != nil {
 			return fmt.Errorf("the conversation was rewound, but %s was not restored: %w; rewind again to finish", r.Path, err)
@@ -160,7 +142,7 @@ func (s *Session) restoreFiles(restores []restore) error {
 
 // SaveFile keeps what a file holds (nil: there is none) before it is changed to
 // content with the digest after.
-func SaveFile(blobs Blobs, path string, before []byte, after string) (change api.FileChange, err error) {
+func SaveFile(blobs session.Blobs, path string, before []byte, after string) (change api.FileChange, err error) {
 	change = api.FileChange{Path: path, Before: Digest(before), After: after}
 	if before != nil {
 		change.Blob, err = blobs.PutSealed(before)

@@ -1,4 +1,4 @@
-package session
+package history
 
 import (
 	"bytes"
@@ -7,20 +7,21 @@ import (
 	"strings"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/session"
 )
 
 // Search returns a page of the sessions that hold a text, in any letter case.
 // It reads the logs, newest first, until the page is full.
-func (r *Registry) Search(ctx context.Context, query string, p api.ListParams) (api.SessionPage, error) {
+func Search(ctx context.Context, log session.Log, query string, p api.ListParams) (api.SessionPage, error) {
 	query = strings.ToLower(query)
 	found := api.SessionPage{Sessions: []api.Session{}, NextCursor: p.Cursor}
 	for len(found.Sessions) < p.Limit {
-		page, err := r.log.List(api.ListParams{Cwd: p.Cwd, Cursor: found.NextCursor, Limit: 1, Hidden: p.Hidden})
+		page, err := log.List(api.ListParams{Cwd: p.Cwd, Cursor: found.NextCursor, Limit: 1, Hidden: p.Hidden})
 		if err != nil {
 			return found, err
 		}
 		for _, s := range page.Sessions {
-			hit, err := r.holds(ctx, s, query)
+			hit, err := holds(ctx, log, s, query)
 			if err != nil && api.CodeOf(err) != api.CodeNotFound { // deleted meanwhile
 				return found, err
 			}
@@ -28,14 +29,15 @@ func (r *Registry) Search(ctx context.Context, query string, p api.ListParams) (
 				found.Sessions = append(found.Sessions, s)
 			}
 		}
-		if found.NextCursor = page.NextCursor; page.NextCursor == "" {
+		found.NextCursor = page.NextCursor
+		if page.NextCursor == "" {
 			break
 		}
 	}
 	return found, nil
 }
 
-func (r *Registry) holds(ctx context.Context, s api.Session, query string) (hit bool, err error) {
+func holds(ctx context.Context, log session.Log, s api.Session, query string) (bool, error) {
 	if strings.Contains(strings.ToLower(s.Name), query) {
 		return true, nil
 	}
@@ -44,12 +46,19 @@ func (r *Registry) holds(ctx context.Context, s api.Session, query string) (hit 
 		return false, err
 	}
 	escaped := quoted[1 : len(quoted)-1]
-	err = r.scan(s.ID, func(encoded []byte) (bool, error) {
+	for encoded, err := range session.ReadEncoded(log, s.ID, 0) {
+		if err != nil {
+			return false, err
+		}
+		if ctx.Err() != nil {
+			return false, ctx.Err()
+		}
 		// Few events pass the first test, so few are decoded.
-		hit = bytes.Contains(bytes.ToLower(encoded), escaped) && strings.Contains(strings.ToLower(spokenText(encoded)), query)
-		return !hit, ctx.Err()
-	})
-	return hit, err
+		if bytes.Contains(bytes.ToLower(encoded), escaped) && strings.Contains(strings.ToLower(spokenText(encoded)), query) {
+			return true, nil
+		}
+	}
+	return false, nil
 }
 
 // spokenText returns what the user, the model or a tool said in an event.

@@ -39,13 +39,14 @@ type judgement struct {
 func (c *call) judge() judgement {
 	j := judgement{policy: c.Authority.Policy(), request: c.Authority.Request(c.Tool, c.prepared.Effects, c.turn.Mode())}
 	sub := c.turn.Session.Subagent
-	for i, s := range c.turn.Lineage() {
+	for i, s := range c.turn.Limits() {
 		if s.Unknown != nil {
 			j.Verdict = api.Verdict{Action: api.ActionDeny, Reason: s.Unknown.Error(), Source: "built in"}
 			return j
 		}
 		for _, answer := range s.Remembered {
-			rules, _ := permission.ParseAll(api.Action(answer.Decision), answer.Rules, "remembered in this session") // they parsed when they were suggested
+			// they parsed when they were suggested
+			rules, _ := permission.ParseAll(api.Action(answer.Decision), answer.Rules, "remembered in this session")
 			j.policy = j.policy.With(rules)
 		}
 		for _, granted := range s.Granted {
@@ -53,13 +54,15 @@ func (c *call) judge() judgement {
 			j.policy = j.policy.With(permission.Denials(granted.Denied, "set by "+granted.By))
 		}
 		if sub != nil && i < len(sub.Above) {
-			rules, _ := permission.ParseAll(api.ActionDeny, permission.SplitList(strings.Join(s.Denied, ",")), "the session above") // they parsed for its turn
+			// they parsed for its turn
+			rules, _ := permission.ParseAll(api.ActionDeny, permission.SplitList(strings.Join(s.Denied, ",")), "the session above")
 			j.policy = j.policy.With(rules)
 		}
 	}
 	if sub != nil {
 		for _, tools := range sub.ToolRules {
-			if j.Verdict = j.policy.ForSubagent(tools, j.request); j.Action == api.ActionDeny {
+			j.Verdict = j.policy.ForSubagent(tools, j.request)
+			if j.Action == api.ActionDeny {
 				return j
 			}
 		}
@@ -67,7 +70,7 @@ func (c *call) judge() judgement {
 	j.request.Advice = api.Verdict{Action: c.advice.Permission, Reason: cmp.Or(c.advice.Reason, "a hook says so"), Source: c.advice.By}
 	j.request.SavedOutput = func(path string) bool {
 		blob := filepath.Base(path)
-		return path == c.Env.Blobs.Path(blob) && c.turn.Owns(blob)
+		return path == c.Env.Blobs.Path(blob) && c.turn.Conversation.RefersTo(blob)
 	}
 	j.Verdict = j.policy.Decide(j.request)
 	return j
@@ -77,16 +80,17 @@ func (c *call) judge() judgement {
 func (c *call) authorize(ctx context.Context, request *api.ApprovalRequested) (judgement, *refusal, error) {
 	j := c.judge()
 	if request == nil && j.Action == api.ActionAsk {
-		v, refused, err := c.consult(ctx, hook.Approval, j.SuggestedRules)
+		v, refused, err := c.runHooks(ctx, hook.Approval, j.SuggestedRules)
 		if refused != nil || err != nil {
 			return j, refused, err
 		}
-		if j = c.judge(); j.Action == api.ActionAsk && v.Permission == api.ActionAllow {
+		j = c.judge()
+		if j.Action == api.ActionAsk && v.Permission == api.ActionAllow {
 			j.Verdict = api.Verdict{Action: api.ActionAllow, Source: "by " + v.By}
 		}
 	}
 	if request == nil && j.Action == api.ActionAsk {
-		if c.unasked {
+		if c.neverAsk {
 			return j, &refusal{api.ToolDenied, "The call would need an approval: " + j.String() + "."}, nil
 		}
 		preview, err := c.preview(ctx)
@@ -94,22 +98,32 @@ func (c *call) authorize(ctx context.Context, request *api.ApprovalRequested) (j
 			return j, &refusal{api.ToolError, err.Error()}, nil
 		}
 		request = &api.ApprovalRequested{
-			CallID: c.CallID, Tool: c.Tool, Input: c.Input, Reason: j.String(), Preview: preview, SuggestedRules: append([]string{}, j.SuggestedRules...),
+			CallID:         c.CallID,
+			Tool:           c.Tool,
+			Input:          c.Input,
+			Reason:         j.String(),
+			Preview:        preview,
+			SuggestedRules: append([]string{}, j.SuggestedRules...),
 		}
 	}
 	if request == nil {
 		return j, j.denial(), nil
 	}
-	answer, err := c.turn.Approve(ctx, *request)
+	answer, err := c.turn.Calls.Approve(ctx, *request)
 	switch {
 	case err != nil:
 		return j, nil, err
 	case answer.By == api.ByPolicy:
-		return j, &refusal{api.ToolDenied, "The call needs an approval, and nobody is there to give one: " + request.Reason + ". Do what you can without it, and say what is left."}, nil
+		return j, &refusal{
+			api.ToolDenied,
+			"The call needs an approval, and nobody is there to give one: " + request.Reason +
+				". Do what you can without it, and say what is left.",
+		}, nil
 	case answer.Decision != api.Allow:
 		return j, &refusal{api.ToolDenied, strings.TrimSpace("The user denied this call. " + answer.Reason)}, nil
 	}
-	if j = c.judge(); j.denial() != nil { // the mode may have changed meanwhile
+	j = c.judge()
+	if j.denial() != nil { // the mode may have changed meanwhile
 		return j, j.denial(), nil
 	}
 	if preview, err := c.preview(ctx); err != nil || preview != request.Preview {
@@ -140,7 +154,7 @@ func (c *call) preview(ctx context.Context) (string, error) {
 	return c.secrets.Redact(strings.ToValidUTF8(diff, "\ufffd")), err
 }
 
-// writesGuarded reports whether the call changes a file that may not be read unasked.
+// writesGuarded reports whether the call changes a file that may not be read neverAsk.
 func (c *call) writesGuarded() bool {
 	return slices.ContainsFunc(c.prepared.Effects.Writes, func(path string) bool { return c.Authority.Policy().GuardOf(path).Action != "" })
 }

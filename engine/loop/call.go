@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/history"
 	"github.com/luc-harness/luc/engine/hook"
 	"github.com/luc-harness/luc/engine/session"
 	"github.com/luc-harness/luc/engine/tool"
@@ -23,9 +24,9 @@ type call struct {
 	api.ToolCall
 	turn  *session.Turn
 	slots chan struct{}
-	// unasked denies the call where it would need an approval.
-	unasked bool
-	// subject is set for a call that may be vetted again after a restart, so that its hooks run once.
+	// neverAsk denies the call where it would need an approval.
+	neverAsk bool
+	// subject is set for a call that may be checked again after a restart, so that its hooks run once.
 	subject string
 	secrets tool.Secrets
 	// releaseMemory ends the reservation of the running call.
@@ -51,7 +52,7 @@ func (c *call) process(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	judged, refused, err := c.vet(ctx)
+	judged, refused, err := c.check(ctx)
 	if err != nil {
 		return err
 	}
@@ -63,23 +64,32 @@ func (c *call) process(ctx context.Context) error {
 	return c.execute(ctx, judged)
 }
 
-// vet is every stage before the call runs.
-func (c *call) vet(ctx context.Context) (j judgement, refused *refusal, err error) {
+// check is every stage before the call runs.
+func (c *call) check(ctx context.Context) (j judgement, refused *refusal, err error) {
 	if dir := c.turn.Now().Cwd; dir != c.Env.Dir {
-		return j, &refusal{api.ToolError, "The call was not run, because the session has just moved to " + dir + ". Send it again if it is meant for there."}, nil
+		return j, &refusal{
+			api.ToolError, "The call was not run, because the session has just moved to " + dir + ". Send it again if it is meant for there.",
+		}, nil
 	}
 	if c.Redacted {
-		return j, &refusal{api.ToolError, "The call was not run: its input held a secret, which was not kept across the restart. Use the secret's variable in place of its value."}, nil
+		return j, &refusal{
+			api.ToolError,
+			"The call was not run: its input held a secret, which was not kept across the restart. " +
+				"Use the secret's variable in place of its value.",
+		}, nil
 	}
-	request := c.turn.Requested(c.CallID) // before a restart; it stands whatever the mode and the hooks say now
+	request := c.turn.Calls.StoredApproval(c.CallID) // before a restart; it stands whatever the mode and the hooks say now
 	if request != nil && !bytes.Equal(request.Input, c.Input) {
 		if bytes.Contains(request.Input, []byte(tool.Redacted)) {
-			return j, &refusal{api.ToolError, "The call was not run: a hook had put a secret into its input, which was not kept across the restart."}, nil
+			return j, &refusal{
+				api.ToolError, "The call was not run: a hook had put a secret into its input, which was not kept across the restart.",
+			}, nil
 		}
 		c.Input = request.Input
 	}
-	if refused = c.prepare(); refused == nil && request == nil {
-		c.advice, refused, err = c.consult(ctx, hook.Preflight, nil)
+	refused = c.prepare()
+	if refused == nil && request == nil {
+		c.advice, refused, err = c.runHooks(ctx, hook.Preflight, nil)
 	}
 	if refused != nil || err != nil {
 		return j, refused, err
@@ -100,7 +110,7 @@ func (c *call) likelyEffects() tool.Effects {
 func (c *call) refuse(r refusal) {
 	result := api.ToolFinished{CallID: c.CallID, Tool: c.Tool, Status: r.status}
 	result.Content, result.Blobs = c.output().Finish(r.reason)
-	c.conclude(result)
+	c.recordResult(result)
 }
 
 func (c *call) execute(ctx context.Context, judged judgement) error {
@@ -113,7 +123,12 @@ func (c *call) execute(ctx context.Context, judged judgement) error {
 		return context.Cause(ctx)
 	}
 	c.turn.Emit(api.TurnPhase{Phase: api.PhaseTool})
-	started := api.ToolStarted{CallID: c.CallID, Tool: c.Tool, AllowedBy: strings.TrimPrefix(judged.Rule+", "+judged.Source, ", "), Sandboxed: judged.request.Confined()}
+	started := api.ToolStarted{
+		CallID:    c.CallID,
+		Tool:      c.Tool,
+		AllowedBy: strings.TrimPrefix(judged.Rule+", "+judged.Source, ", "),
+		Sandboxed: judged.request.Confined(),
+	}
 	if c.rewritten {
 		started.Input = storable(c.Input, maxStoredJSON)
 	}
@@ -127,8 +142,8 @@ func (c *call) execute(ctx context.Context, judged judgement) error {
 	if started.Sandboxed && result.ExitCode != 0 {
 		result.Text += " (It ran in the sandbox: no network, and writes only to the workspace and $TMPDIR.)"
 	}
-	finished, err := c.review(ctx, c.finish(ctx, out, time.Since(began), result, err))
-	c.conclude(finished)
+	finished, err := c.runResultHooks(ctx, c.finish(ctx, out, time.Since(began), result, err))
+	c.recordResult(finished)
 	return err
 }
 
@@ -169,40 +184,45 @@ func (c *call) finish(ctx context.Context, out *tool.Output, took time.Duration,
 	}
 	for _, image := range result.Images {
 		blob, putErr := c.Blobs.Put(image.Data)
-		if err = errors.Join(err, putErr); putErr == nil {
+		err = errors.Join(err, putErr)
+		if putErr == nil {
 			finished.Images = append(finished.Images, api.Image{Blob: blob, MediaType: image.MediaType})
 		}
 	}
 	var lastWord string
 	switch {
 	case err != nil && ctx.Err() != nil:
-		finished.Status, lastWord = api.ToolInterrupted, "The call was stopped before it finished: "+context.Cause(ctx).Error()
+		finished.Status = api.ToolInterrupted
+		lastWord = "The call was stopped before it finished: " + context.Cause(ctx).Error()
 		if end, ok := errors.AsType[*session.End](context.Cause(ctx)); ok && end.Deliberate() {
 			finished.Status = api.ToolCancelled
 		}
 	case err != nil:
-		finished.Status, lastWord = api.ToolError, err.Error()
+		finished.Status = api.ToolError
+		lastWord = err.Error()
 		if len(c.prepared.Effects.Writes) > 0 && bytes.Contains(c.Input, []byte(tool.Redacted)) {
-			lastWord += "\nWhere you are shown " + tool.Redacted + ", the file holds the value of a secret. Choose text that leaves that part out."
+			lastWord += "\nWhere you are shown " + tool.Redacted +
+				", the file holds the value of a secret. Choose text that leaves that part out."
 		}
 	}
 	content, spilled := out.Finish(result.Text, lastWord)
 	finished.Blobs = slices.Concat(spilled, result.Blobs)
-	if finished.Content = content; strings.TrimSpace(content) == "" {
+	finished.Content = content
+	if strings.TrimSpace(content) == "" {
 		finished.Content = "(no output)"
 	}
 	return finished
 }
 
 // Seen implements tool.Session.
-func (c *call) Seen(path string) tool.Seen { return c.turn.Seen(path) }
+func (c *call) Seen(path string) tool.Seen { return c.turn.Conversation.Seen(path) }
 
 // SaveFile implements tool.Session.
 func (c *call) SaveFile(path string, before, after []byte) error {
 	if c.secrets.Erased(before, after) {
 		return errors.New("it holds a credential, shown to you as [redacted], which this would overwrite; use Edit on the other lines")
 	}
-	change, err := session.SaveFile(c.Blobs, path, before, session.Digest(after))
+	change, err := history.SaveFile(c.Blobs, path, before, history.Digest(after))
 	if err != nil {
 		return err
 	}
@@ -212,7 +232,8 @@ func (c *call) SaveFile(path string, before, after []byte) error {
 // Authorize implements tool.Session.
 func (c *call) Authorize(ctx context.Context, effects tool.Effects) error {
 	more := *c
-	more.prepared, more.advice = tool.Call{Effects: effects}, Verdict{}
+	more.prepared = tool.Call{Effects: effects}
+	more.advice = Verdict{}
 	more.subject = ""                                                  // a call that is running does not outlast a restart
 	if c.prepared.Memory > 0 && more.judge().Action == api.ActionAsk { // nobody else is to wait for a person
 		c.releaseMemory()
@@ -227,7 +248,7 @@ func (c *call) Authorize(ctx context.Context, effects tool.Effects) error {
 
 // Ask implements tool.Session.
 func (c *call) Ask(ctx context.Context, questions []api.Question) ([]string, error) {
-	answer, err := c.turn.Ask(ctx, c.CallID, questions)
+	answer, err := c.turn.Calls.Ask(ctx, c.CallID, questions)
 	switch {
 	case answer.By == api.ByPolicy:
 		return nil, errors.New("nobody is there to answer; choose what is most sensible, and say what you assumed")

@@ -20,12 +20,13 @@ func (c *call) prepare() *refusal {
 	if err != nil {
 		return &refusal{api.ToolError, err.Error()}
 	}
-	c.prepared, c.Input = prepared, input
+	c.prepared = prepared
+	c.Input = input
 	return nil
 }
 
-// consult shows the call to the hooks of a point, and takes over their changes.
-func (c *call) consult(ctx context.Context, point hook.Point, suggestions []string) (Verdict, *refusal, error) {
+// runHooks shows the call to the hooks of a point, and takes over their changes.
+func (c *call) runHooks(ctx context.Context, point hook.Point, suggestions []string) (Verdict, *refusal, error) {
 	e := hook.Event{Point: point, Call: c.ToolCall, Fits: c.fits, Suggestions: suggestions}
 	var v Verdict
 	if c.subject != "" {
@@ -34,7 +35,7 @@ func (c *call) consult(ctx context.Context, point hook.Point, suggestions []stri
 		v = c.Hooks.Run(ctx, c.turn, e)
 	}
 	c.context = paragraphs(c.context, v.Context)
-	switch err := v.halted(ctx); {
+	switch err := v.endOfTurn(ctx); {
 	case err != nil:
 		return v, nil, err
 	case v.Block:
@@ -46,7 +47,8 @@ func (c *call) consult(ctx context.Context, point hook.Point, suggestions []stri
 	if err != nil || input[0] != '{' {
 		return v, &refusal{api.ToolError, "A hook replaced the input with something that is no JSON object."}, nil
 	}
-	c.Input, c.rewritten = input, true
+	c.Input = input
+	c.rewritten = true
 	return v, c.prepare(), nil
 }
 
@@ -54,25 +56,26 @@ func (c *call) fits(rule string) bool {
 	return c.Authority.Policy().Fits(rule, permission.Request{Tool: c.Tool, Effects: c.prepared.Effects})
 }
 
-// review shows the result to the hooks, and adds what they have to say to the model.
-func (c *call) review(ctx context.Context, finished api.ToolFinished) (api.ToolFinished, error) {
+// runResultHooks shows the result to the hooks, and adds what they have to say to the model.
+func (c *call) runResultHooks(ctx context.Context, finished api.ToolFinished) (api.ToolFinished, error) {
 	v := c.Hooks.Run(ctx, c.turn, hook.Event{Point: hook.Result, Call: c.ToolCall, Fits: c.fits, Finished: finished})
 	if v.Finished.Content != finished.Content {
 		var spilled []string
 		v.Finished.Content, spilled = c.output().Finish(cmp.Or(strings.TrimSpace(v.Finished.Content), "(no output)"))
 		v.Finished.Blobs = append(slices.Clip(finished.Blobs), spilled...)
 	}
-	if c.context = paragraphs(c.context, v.Context); v.Block {
+	c.context = paragraphs(c.context, v.Context)
+	if v.Block {
 		c.context = paragraphs(c.context, v.why())
 	}
 	if v.Halt {
-		return v.Finished, v.halted(ctx)
+		return v.Finished, v.endOfTurn(ctx)
 	}
 	return v.Finished, nil
 }
 
-// conclude records the call's one result.
-func (c *call) conclude(finished api.ToolFinished) {
+// recordResult records the call's one result.
+func (c *call) recordResult(finished api.ToolFinished) {
 	if c.context != "" {
 		finished.Content += "\n\n<hook>\n" + render.Shorten(c.context, c.Env.OutputLimit/2) + "\n</hook>"
 	}

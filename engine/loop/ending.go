@@ -22,8 +22,8 @@ func WithTimeout(ctx context.Context, t *session.Turn, limitMS int64) (context.C
 		limitReached(api.ReasonTimeout, "the turn reached its time limit of %s", limit))
 }
 
-// judge names what is wrong with a reply that the turn cannot go on from.
-func judge(reply api.AssistantMessage) error {
+// checkReply names what is wrong with a reply that the turn cannot go on from.
+func checkReply(reply api.AssistantMessage) error {
 	switch stop := model.Stop(reply.StopReason); {
 	case stop == model.StopRefusal:
 		return failure(api.ReasonRefusal, "the model refused, or the provider filtered its reply")

@@ -15,7 +15,6 @@ import (
 	"github.com/luc-harness/luc/engine/hook"
 	"github.com/luc-harness/luc/engine/session"
 	"github.com/luc-harness/luc/engine/tool"
-	"github.com/luc-harness/luc/engine/window"
 )
 
 // maxHookText bounds what one point's hooks may add to the conversation.
@@ -54,7 +53,7 @@ func (h Hooks) RunOnce(ctx context.Context, t *session.Turn, e hook.Event, subje
 	stored, begun := t.Journal.HookRun(e.Point, subject)
 	switch {
 	case stored != nil:
-		return restored(e, *stored)
+		return storedVerdict(e, *stored)
 	case begun:
 		v := Verdict{Event: e, Block: true, By: "luc", Reason: "its hooks were cut off before they had decided, and are not run twice"}
 		t.Record(v.event(e, subject))
@@ -79,7 +78,8 @@ func (h Hooks) run(ctx context.Context, t *session.Turn, e hook.Event, subject s
 		if ctx.Err() != nil || !isFor(k, v.Event) {
 			return false
 		}
-		if ran = append(ran, k.Name); len(ran) == 1 && t != nil {
+		ran = append(ran, k.Name)
+		if len(ran) == 1 && t != nil {
 			t.Emit(api.TurnPhase{Phase: api.PhaseHook})
 		}
 		return true
@@ -87,7 +87,7 @@ func (h Hooks) run(ctx context.Context, t *session.Turn, e hook.Event, subject s
 	var results []func() (hook.Hook, hook.Outcome, error)
 	for _, k := range h.List {
 		if !k.Chained && due(k) {
-			results = append(results, start(ctx, k, e))
+			results = append(results, startHook(ctx, k, e))
 		}
 	}
 	for _, result := range results {
@@ -95,11 +95,11 @@ func (h Hooks) run(ctx context.Context, t *session.Turn, e hook.Event, subject s
 	}
 	for _, k := range h.List {
 		if k.Chained && !v.Block && !v.Halt && due(k) {
-			v.add(start(ctx, k, v.Event)())
+			v.add(startHook(ctx, k, v.Event)())
 		}
 	}
-	v.Reason = clean(t, v.Reason)
-	v.Context = clean(t, v.Context)
+	v.Reason = boundedText(t, v.Reason)
+	v.Context = boundedText(t, v.Context)
 	if len(ran) == 0 || t == nil {
 		return v
 	}
@@ -112,7 +112,7 @@ func (h Hooks) run(ctx context.Context, t *session.Turn, e hook.Event, subject s
 	event.DurationMS = session.Milliseconds(time.Since(began))
 	events := []api.Payload{event}
 	for _, notice := range v.notices {
-		events = append(events, api.Note{Text: clean(t, notice)})
+		events = append(events, api.Note{Text: boundedText(t, notice)})
 	}
 	t.Record(events...)
 	return v
@@ -127,7 +127,15 @@ func (v Verdict) event(e hook.Event, subject string) api.HookRan {
 	if subject == "" {
 		return ran
 	}
-	ran.Verdict = api.HookVerdict{Block: v.Block, Halt: v.Halt, Handled: v.Handled, Permission: v.Permission, Reason: v.Reason, By: v.By, Context: v.Context}
+	ran.Verdict = api.HookVerdict{
+		Block:      v.Block,
+		Halt:       v.Halt,
+		Handled:    v.Handled,
+		Permission: v.Permission,
+		Reason:     v.Reason,
+		By:         v.By,
+		Context:    v.Context,
+	}
 	if v.Prompt != e.Prompt {
 		ran.Verdict.Prompt = v.Prompt
 	}
@@ -138,20 +146,34 @@ func (v Verdict) event(e hook.Event, subject string) api.HookRan {
 	return ran
 }
 
-// restored undoes Verdict.event.
-func restored(e hook.Event, s api.HookVerdict) Verdict {
+// storedVerdict undoes Verdict.event.
+func storedVerdict(e hook.Event, s api.HookVerdict) Verdict {
 	e.Prompt = cmp.Or(s.Prompt, e.Prompt)
 	if bytes.Contains(s.Input, []byte(tool.Redacted)) {
-		return Verdict{Event: e, Block: true, By: "luc", Reason: "a hook had put a secret into its input, which was not kept across the restart"}
+		return Verdict{
+			Event:  e,
+			Block:  true,
+			By:     "luc",
+			Reason: "a hook had put a secret into its input, which was not kept across the restart",
+		}
 	}
 	if s.Input != nil {
 		e.Call.Input = s.Input
 	}
-	return Verdict{Event: e, Block: s.Block, Halt: s.Halt, Handled: s.Handled, Permission: s.Permission, Reason: s.Reason, By: s.By, Context: s.Context}
+	return Verdict{
+		Event:      e,
+		Block:      s.Block,
+		Halt:       s.Halt,
+		Handled:    s.Handled,
+		Permission: s.Permission,
+		Reason:     s.Reason,
+		By:         s.By,
+		Context:    s.Context,
+	}
 }
 
-// start runs a hook on a goroutine of its own, and returns the wait for it.
-func start(ctx context.Context, k hook.Hook, e hook.Event) func() (hook.Hook, hook.Outcome, error) {
+// startHook runs a hook on a goroutine of its own, and returns the wait for it.
+func startHook(ctx context.Context, k hook.Hook, e hook.Event) func() (hook.Hook, hook.Outcome, error) {
 	var outcome hook.Outcome
 	done := make(chan error, 1)
 	go func() {
@@ -188,19 +210,37 @@ func (v *Verdict) add(k hook.Hook, o hook.Outcome, err error) {
 		v.Call.Input = o.Input
 	}
 	if f := o.Finished; f != nil {
-		v.Finished.Content, v.Finished.Status, v.Finished.Metadata = f.Content, cmp.Or(f.Status, v.Finished.Status), f.Metadata
+		v.Finished.Content = f.Content
+		v.Finished.Status = cmp.Or(f.Status, v.Finished.Status)
+		v.Finished.Metadata = f.Metadata
 	}
 	o.Block = o.Block || o.Permission == api.ActionDeny
 	switch was, is := severity(v.Halt, v.Block, v.Permission), severity(o.Halt, o.Block, o.Permission); {
 	case is > was:
-		v.Halt, v.Block, v.Permission, v.Reason, v.By, v.Handled = o.Halt, o.Block, o.Permission, o.Reason, k.Name, k.Chained && err == nil
+		v.Halt = o.Halt
+		v.Block = o.Block
+		v.Permission = o.Permission
+		v.Reason = o.Reason
+		v.By = k.Name
+		v.Handled = k.Chained && err == nil
 	case is == was && is > 0 && !strings.Contains(v.Reason, o.Reason):
 		v.Reason = paragraphs(v.Reason, o.Reason)
 	}
 }
 
+// severity orders the outcomes of hooks, so that the strictest wins.
 func severity(halt, block bool, permission api.Action) int {
-	return slices.Index([]bool{!halt && !block && permission == "", !halt && !block && permission == api.ActionAllow, !halt && !block, !halt, true}, true)
+	switch {
+	case halt:
+		return 4
+	case block:
+		return 3
+	case permission == "":
+		return 0
+	case permission == api.ActionAllow:
+		return 1
+	}
+	return 2
 }
 
 func paragraphs(first, second string) string {
@@ -210,8 +250,8 @@ func paragraphs(first, second string) string {
 	return first + "\n\n" + strings.TrimSpace(second)
 }
 
-// clean bounds a text from outside. Secrets go first, since a cut could leave a part of one.
-func clean(t *session.Turn, text string) string {
+// boundedText bounds a text from outside. Secrets go first, since a cut could leave a part of one.
+func boundedText(t *session.Turn, text string) string {
 	if t != nil {
 		text = t.Own().Secrets().Redact(text)
 	}
@@ -220,16 +260,16 @@ func clean(t *session.Turn, text string) string {
 
 func (v Verdict) why() string { return cmp.Or(v.Reason, "the hook "+v.By+" gave no reason") }
 
-// halted returns the end of a turn that a hook has stopped or that was cancelled, or nil.
-func (v Verdict) halted(ctx context.Context) error {
+// endOfTurn returns the end of a turn that a hook has stopped or that was cancelled, or nil.
+func (v Verdict) endOfTurn(ctx context.Context) error {
 	if ctx.Err() != nil || !v.Halt {
 		return context.Cause(ctx)
 	}
 	return failure(api.ReasonHook, "the hook %s stopped the turn: %s", v.By, v.why())
 }
 
-// tell gives the model a hook's text, if there is any.
-func tell(t *session.Turn, text string) {
+// tellModel gives the model a hook's text, if there is any.
+func tellModel(t *session.Turn, text string) {
 	if text != "" {
 		t.Record(api.UserMessage{Text: text, Origin: api.FromHook})
 	}
@@ -240,10 +280,10 @@ func tell(t *session.Turn, text string) {
 func (h Hooks) StartSession(ctx context.Context, t *session.Turn, source string) error {
 	const pin = "session-start"
 	v := h.Run(ctx, t, hook.Event{Point: hook.SessionStart, Source: source})
-	if v.Context != "" && session.Look(t, func(w *window.Window) string { return w.Pinned(pin) }) != v.Context {
+	if v.Context != "" && t.Conversation.Pinned(pin) != v.Context {
 		t.Record(api.UserMessage{Text: v.Context, Origin: api.FromHook, Pin: pin})
 	}
-	return v.halted(ctx)
+	return v.endOfTurn(ctx)
 }
 
 // Stop returns the conclusion that lets hooks keep a turn going, so many times.
@@ -256,12 +296,13 @@ func (h Hooks) Stop(e hook.Event, limit int) Intervention {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
 		case v.Halt || !v.Block:
-			tell(t, v.Context)
+			tellModel(t, v.Context)
 			return nil
 		case t.Journal.StopBlocks() > limit:
-			return limitReached(api.ReasonHook, "the hook %s has kept the turn going %d times; resume it, or raise extensions.max_stop_blocks", v.By, limit)
+			return limitReached(api.ReasonHook, "the hook %s has kept the turn going %d times; resume it, or raise extensions.max_stop_blocks",
+				v.By, limit)
 		}
-		tell(t, paragraphs(v.why(), v.Context))
+		tellModel(t, paragraphs(v.why(), v.Context))
 		return ErrAgain
 	}
 }
@@ -272,12 +313,12 @@ func (h Hooks) Step(ctx context.Context, t *session.Turn) error {
 	if v.Context != "" {
 		t.Record(api.UserMessage{Text: v.Context, Origin: api.FromHarness})
 	}
-	return v.halted(ctx)
+	return v.endOfTurn(ctx)
 }
 
 // StartSubagent runs the hooks of a subagent's start, in its own session.
 func (h Hooks) StartSubagent(ctx context.Context, t *session.Turn, agent hook.Agent) error {
 	v := h.RunOnce(ctx, t, hook.Event{Point: hook.SubagentStart, Agent: agent}, "subagent")
-	tell(t, v.Context)
-	return v.halted(ctx)
+	tellModel(t, v.Context)
+	return v.endOfTurn(ctx)
 }

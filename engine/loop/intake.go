@@ -25,13 +25,13 @@ type Intake struct {
 // Admit is the Intervention that deals with the turn's own prompt, if the session
 // has not. A command may change what the turn is made of, so another round follows.
 func (i Intake) Admit(ctx context.Context, t *session.Turn) error {
-	in := t.Input()
+	in := t.Inbox.Prompt()
 	if in == nil {
 		return nil
 	}
 	run := i.Command(ctx, *in)
 	message, v := i.screen(ctx, t, *in, t.Journal.Origin(), run != nil)
-	switch err := v.halted(ctx); {
+	switch err := v.endOfTurn(ctx); {
 	case err != nil:
 		return err
 	case v.Block && v.Handled:
@@ -43,22 +43,24 @@ func (i Intake) Admit(ctx context.Context, t *session.Turn) error {
 	if run != nil {
 		expansion, err := run(ctx)
 		if _, named := errors.AsType[*session.End](err); err != nil && !named {
-			t.Conclude(expansion.Output, nil)
-			err = failure(api.ReasonCommand, "%s", clean(t, err.Error()))
+			t.SetResult(expansion.Output, nil)
+			err = failure(api.ReasonCommand, "%s", boundedText(t, err.Error()))
 		}
-		if err = cmp.Or(context.Cause(ctx), err); err != nil {
+		err = cmp.Or(context.Cause(ctx), err)
+		if err != nil {
 			return err
 		}
 		if expansion.Prompt == "" && in.Data != "" {
-			t.Conclude(expansion.Output, nil)
-			return failure(api.ReasonCommand, "the command ran without the piped input, which it does not take; give it as an argument, or name a file")
+			t.SetResult(expansion.Output, nil)
+			return failure(api.ReasonCommand,
+				"the command ran without the piped input, which it does not take; give it as an argument, or name a file")
 		}
 		if expansion.Prompt == "" {
 			return complete(t, expansion.Output)
 		}
 		message = api.Input{Text: expansion.Prompt, Data: in.Data, Images: in.Images}.Message()
 	}
-	earlier, err := i.catchUp(ctx, t)
+	earlier, err := i.deliverEarlier(ctx, t)
 	if err != nil {
 		return err
 	}
@@ -66,15 +68,16 @@ func (i Intake) Admit(ctx context.Context, t *session.Turn) error {
 	return ErrAgain
 }
 
-// catchUp returns the events for earlier prompts that never became messages.
+// deliverEarlier returns the events for earlier prompts that never became messages.
 // A command among them is not run so late.
-func (i Intake) catchUp(ctx context.Context, t *session.Turn) (events []api.Payload, err error) {
-	for _, in := range t.Unheard() {
+func (i Intake) deliverEarlier(ctx context.Context, t *session.Turn) (events []api.Payload, err error) {
+	for _, in := range t.Inbox.Undelivered() {
 		if i.Command(ctx, in.Input) != nil {
 			continue
 		}
 		message, v := i.screen(ctx, t, in.Input, in.Origin, false)
-		if message.InputID = in.TurnID; v.Block || v.Halt {
+		message.InputID = in.TurnID
+		if v.Block || v.Halt {
 			events = append(events, api.Note{Text: fmt.Sprintf("The earlier prompt %.60q was not sent: %s", in.Text, v.why())})
 		} else {
 			events = append(append(events, message), i.annotations(message, v)...)
@@ -85,14 +88,14 @@ func (i Intake) catchUp(ctx context.Context, t *session.Turn) (events []api.Payl
 
 // Steer is the Intervention that delivers the prompts that were sent to the running turn.
 func (i Intake) Steer(ctx context.Context, t *session.Turn) error {
-	for in, waits := t.Steering(); waits; in, waits = t.Steering() {
+	for in := t.Inbox.NextSteering(); in != nil; in = t.Inbox.NextSteering() {
 		message, v := i.screen(ctx, t, in.Input, in.InputID, false)
 		switch {
 		case ctx.Err() != nil:
 			return context.Cause(ctx)
 		case v.Block || v.Halt:
-			t.Drop(in.InputID, "the prompt was blocked: "+v.why())
-		case t.Deliver(in.InputID, message):
+			t.Inbox.DropSteering(in.InputID, "the prompt was blocked: "+v.why())
+		case t.Inbox.DeliverSteering(in.InputID, message):
 			for _, annotation := range i.annotations(message, v) {
 				t.Record(annotation)
 			}
@@ -130,6 +133,6 @@ func (i Intake) annotations(message api.UserMessage, v Verdict) (events []api.Pa
 
 // complete ends a turn that needs no reply.
 func complete(t *session.Turn, text string) error {
-	t.Conclude(text, nil)
+	t.SetResult(text, nil)
 	return &session.End{Status: api.TurnCompleted}
 }

@@ -60,10 +60,11 @@ func (s *Step) round(ctx context.Context, t *session.Turn) error {
 		return s.remedy(ctx, t, refusal)
 	}
 	if err == nil {
-		err = judge(reply)
+		err = checkReply(reply)
 	}
 	if err == nil && len(reply.ToolCalls) == 0 {
-		if err = intervene(ctx, t, s.Conclusions); err == nil && t.Seal() {
+		err = intervene(ctx, t, s.Conclusions)
+		if err == nil && t.Inbox.Seal() {
 			return nil
 		}
 	}

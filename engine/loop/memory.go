@@ -14,9 +14,9 @@ const (
 	replyMemory = 192 << 20
 )
 
-// largeExchange holds a request or a reply to the budget for large buffers, one at a
-// time. If a wait ends with its context, so does the exchange.
-type largeExchange struct {
+// memoryReservation holds a request or a reply to the budget for large buffers, one at a
+// time. If a wait ends with its context, so does the request.
+type memoryReservation struct {
 	ctx    context.Context
 	budget *tool.MemoryBudget
 	// releaseRequest may be called from the goroutine that writes the request.
@@ -25,7 +25,7 @@ type largeExchange struct {
 }
 
 // beforeSending waits for room to encode a request of so many bytes.
-func (l *largeExchange) beforeSending(ctx context.Context, budget *tool.MemoryBudget, requestBytes int) {
+func (l *memoryReservation) beforeSending(ctx context.Context, budget *tool.MemoryBudget, requestBytes int) {
 	const copies = 4
 	l.done()
 	l.ctx = ctx
@@ -34,14 +34,14 @@ func (l *largeExchange) beforeSending(ctx context.Context, budget *tool.MemoryBu
 	l.releaseRequest.Store(&release)
 }
 
-func (l *largeExchange) sent() {
+func (l *memoryReservation) sent() {
 	if release := l.releaseRequest.Swap(nil); release != nil {
 		(*release)()
 	}
 }
 
 // received waits for room once a reply has grown large, which holds up its stream.
-func (l *largeExchange) received(bytes int) {
+func (l *memoryReservation) received(bytes int) {
 	if bytes >= largeReply && l.releaseReply == nil {
 		l.sent()
 		l.releaseReply, _ = l.budget.Reserve(l.ctx, replyMemory)
@@ -49,9 +49,9 @@ func (l *largeExchange) received(bytes int) {
 }
 
 // holdsReply reports whether the reply is a large one.
-func (l *largeExchange) holdsReply() bool { return l.releaseReply != nil }
+func (l *memoryReservation) holdsReply() bool { return l.releaseReply != nil }
 
-func (l *largeExchange) done() {
+func (l *memoryReservation) done() {
 	if l.releaseReply != nil {
 		l.releaseReply()
 		l.releaseReply = nil

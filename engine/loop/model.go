@@ -41,10 +41,11 @@ type Model struct {
 
 // ask gets the next reply and records it.
 func (m Model) ask(ctx context.Context, t *session.Turn) (api.AssistantMessage, error) {
-	x := &exchange{turn: t, model: m, start: time.Now(), request: m.address(t.Request(), session.Look(t, (*window.Window).Tokens))}
-	x.request.ThinkingBudget, x.request.Effort = m.ThinkingBudget, m.Effort
+	x := &modelRequest{turn: t, model: m, start: time.Now(), request: m.prepareRequest(t.Conversation.Request(), t.Conversation.Tokens())}
+	x.request.ThinkingBudget = m.ThinkingBudget
+	x.request.Effort = m.Effort
 	defer x.memory.done()
-	reply, err := m.persist(ctx, x)
+	reply, err := m.sendWithRetries(ctx, x)
 	switch {
 	case err == nil:
 		message := x.record(reply)
@@ -55,7 +56,7 @@ func (m Model) ask(ctx context.Context, t *session.Turn) (api.AssistantMessage, 
 	case ctx.Err() != nil:
 		x.recordPartial()
 	default:
-		x.book()
+		x.addTime()
 	}
 	return api.AssistantMessage{}, err
 }
@@ -64,18 +65,18 @@ func (m Model) ask(ctx context.Context, t *session.Turn) (api.AssistantMessage, 
 // clients, and billed to the turn. It returns the text of a whole answer.
 func (m Model) Consult(ctx context.Context, t *session.Turn, purpose, system, prompt string) (string, error) {
 	request := model.Request{System: system, Messages: []*model.Message{{Role: model.User, Text: prompt}}}
-	x := &exchange{turn: t, model: m, start: time.Now(), request: m.address(request, 0), unseen: true}
+	x := &modelRequest{turn: t, model: m, start: time.Now(), request: m.prepareRequest(request, 0), hidden: true}
 	defer x.memory.done()
-	reply, err := m.persist(ctx, x)
+	reply, err := m.sendWithRetries(ctx, x)
 	if err != nil {
 		x.billFailure()
-		x.book()
+		x.addTime()
 		return "", err
 	}
 	answer := x.message(reply)
 	t.Record(api.UsageAdded{Purpose: purpose, Model: m.Name, Bill: answer.Bill, TransportMS: answer.TransportMS, ModelMS: answer.ModelMS})
 	answer.ToolCalls = nil
-	if err := judge(answer); err != nil {
+	if err := checkReply(answer); err != nil {
 		return "", errors.New(err.Error()) // it does not end the turn
 	}
 	return strings.TrimSpace(answer.Text), nil
@@ -85,19 +86,22 @@ func (m Model) Consult(ctx context.Context, t *session.Turn, purpose, system, pr
 func (m Model) Ping(ctx context.Context) error {
 	request := model.Request{Messages: []*model.Message{{Role: model.User, Text: "Reply with the one word: ready"}}}
 	request.Tools = []api.ToolSpec{{Name: "Unused", Description: "Do not call it.", InputSchema: []byte(`{"type":"object","properties":{}}`)}}
-	_, err := m.Provider.Stream(ctx, m.address(request, 0), unwatched{})
+	_, err := m.Provider.Stream(ctx, m.prepareRequest(request, 0), noProgress{})
 	return err
 }
 
-type unwatched struct{}
+type noProgress struct{}
 
-func (unwatched) Sent()                       {}
-func (unwatched) Arguments(string)            {}
-func (unwatched) Delta(api.DeltaKind, string) {}
+func (noProgress) Sent()                       {}
+func (noProgress) Arguments(string)            {}
+func (noProgress) Delta(api.DeltaKind, string) {}
 
-// address makes a request of so many tokens one for this model.
-func (m Model) address(request model.Request, tokens int) model.Request {
-	request.Model, request.Source, request.MaxTokens, request.MaxOutput = m.ID, m.Name, m.MaxTokens, m.Budget.Reserve
+// prepareRequest makes a request of so many tokens one for this model.
+func (m Model) prepareRequest(request model.Request, tokens int) model.Request {
+	request.Model = m.ID
+	request.Source = m.Name
+	request.MaxTokens = m.MaxTokens
+	request.MaxOutput = m.Budget.Reserve
 	request.Temperature = m.Temperature
 	if wanted := max(m.MaxTokens, 2*m.ThinkingBudget); wanted > request.MaxOutput { // more than is kept free, for as long as there is room
 		request.MaxOutput = max(request.MaxOutput, min(wanted, m.Budget.Limit()+m.Budget.Reserve-tokens))
@@ -114,8 +118,8 @@ func (m Model) address(request model.Request, tokens int) model.Request {
 	return request
 }
 
-// persist sends a request until it is answered or fails for good.
-func (m Model) persist(ctx context.Context, x *exchange) (model.Reply, error) {
+// sendWithRetries sends a request until it is answered or fails for good.
+func (m Model) sendWithRetries(ctx context.Context, x *modelRequest) (model.Reply, error) {
 	for retry := 1; ctx.Err() == nil; retry++ {
 		reply, err := x.attempt(ctx)
 		if err == nil {
@@ -145,7 +149,10 @@ func (m Model) backOff(ctx context.Context, t *session.Turn, refusal *model.Erro
 	case retry > m.MaxRetries:
 		return &model.Error{Message: fmt.Sprintf("%s (gave up after %d retries)", refusal.Message, m.MaxRetries)}
 	case refusal.RetryAfter > maxRetryAfter:
-		return &model.Error{Message: fmt.Sprintf("%s (the provider asks for a wait of %s; resume the turn after that)", refusal.Message, refusal.RetryAfter.Round(time.Second))}
+		return &model.Error{
+			Message: fmt.Sprintf("%s (the provider asks for a wait of %s; resume the turn after that)",
+				refusal.Message, refusal.RetryAfter.Round(time.Second)),
+		}
 	}
 	if err := LimitCost(ctx, t); err != nil {
 		return err
@@ -155,7 +162,12 @@ func (m Model) backOff(ctx context.Context, t *session.Turn, refusal *model.Erro
 		delay = min(min(m.RetryDelay, maxBackoff)<<min(retry-1, 16), maxBackoff)
 		delay -= rand.N(delay/4 + 1) // so that sessions which failed together do not return together
 	}
-	t.Record(api.ProviderRetried{Attempt: retry, MaxRetries: m.MaxRetries, DelayMS: delay.Milliseconds(), Error: strings.TrimSpace(refusal.Message)})
+	t.Record(api.ProviderRetried{
+		Attempt:    retry,
+		MaxRetries: m.MaxRetries,
+		DelayMS:    delay.Milliseconds(),
+		Error:      strings.TrimSpace(refusal.Message),
+	})
 	t.Emit(api.TurnPhase{Phase: api.PhaseRetrying})
 	select {
 	case <-time.After(delay):

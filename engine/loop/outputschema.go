@@ -65,7 +65,8 @@ func checkTypes(schema gjson.Result) error {
 
 // Ask is the Intervention that tells the model of the schema.
 func (s *Schema) Ask(_ context.Context, t *session.Turn) error {
-	Pin(t, TurnPin+t.ID, "Use tools as you need. Your last reply in this turn must be one JSON value, with no other text, that fits this JSON Schema:\n"+s.text)
+	Pin(t, TurnPin+t.ID, "Use tools as you need. Your last reply in this turn must be one JSON value, with no other text, "+
+		"that fits this JSON Schema:\n"+s.text)
 	return nil
 }
 
@@ -74,13 +75,17 @@ func (s *Schema) Check(_ context.Context, t *session.Turn) error {
 	output, err := s.parse(t.Text())
 	switch {
 	case err == nil:
-		t.Conclude(string(output), output)
+		t.SetResult(string(output), output)
 		return nil
 	case s.corrections == maxCorrections:
-		return failure(api.ReasonOutputSchema, "the answer still does not fit the output schema after %d corrections: %.500v", maxCorrections, err)
+		return failure(api.ReasonOutputSchema, "the answer still does not fit the output schema after %d corrections: %.500v",
+			maxCorrections, err)
 	}
 	s.corrections++
-	t.Record(api.UserMessage{Origin: api.FromHarness, Text: fmt.Sprintf("That reply does not fit the JSON Schema: %.500v\nReply with the corrected JSON value alone.", err)})
+	t.Record(api.UserMessage{
+		Origin: api.FromHarness,
+		Text:   fmt.Sprintf("That reply does not fit the JSON Schema: %.500v\nReply with the corrected JSON value alone.", err),
+	})
 	return ErrAgain
 }
 

@@ -34,7 +34,8 @@ type Pipeline struct {
 // run gives each open call its result. A call waits for the earlier ones whose
 // effects conflict with its own, and for no others.
 func (p Pipeline) run(ctx context.Context, t *session.Turn) error {
-	calls, slots := t.OpenCalls(), make(chan struct{}, maxParallel)
+	calls := t.Calls.Open()
+	slots := make(chan struct{}, maxParallel)
 	var err error
 	if len(calls) == 1 {
 		err = p.newCall(t, calls[0], slots).process(ctx)
@@ -46,11 +47,13 @@ func (p Pipeline) run(ctx context.Context, t *session.Turn) error {
 
 func (p Pipeline) runTogether(ctx context.Context, t *session.Turn, calls []api.ToolCall, slots chan struct{}) error {
 	group, ctx := errgroup.WithContext(ctx)
-	effects, done := make([]tool.Effects, len(calls)), make([]chan struct{}, len(calls))
+	effects := make([]tool.Effects, len(calls))
+	done := make([]chan struct{}, len(calls))
 	for i := range calls {
 		c := p.newCall(t, calls[i], slots)
 		c.subject = c.CallID // another may wait for an approval through a restart
-		effects[i], done[i] = c.likelyEffects(), make(chan struct{})
+		effects[i] = c.likelyEffects()
+		done[i] = make(chan struct{})
 		group.Go(func() error {
 			for j := range i {
 				if effects[i].Conflicts(effects[j]) {
@@ -72,12 +75,13 @@ func (p Pipeline) runTogether(ctx context.Context, t *session.Turn, calls []api.
 }
 
 // Invoke takes a call that is not the model's through the pipeline, and returns
-// its result. With unasked, one that would need an approval is denied. If the call
+// its result. With neverAsk, one that would need an approval is denied. If the call
 // had started in the turn that this one resumes, its result from then is returned.
-func (p Pipeline) Invoke(ctx context.Context, t *session.Turn, by, name string, input json.RawMessage, unasked bool) (api.ToolFinished, error) {
+func (p Pipeline) Invoke(ctx context.Context, t *session.Turn, by, name string, input json.RawMessage,
+	neverAsk bool) (api.ToolFinished, error) {
 	reply := model.Reply{Blocks: []model.Block{{Type: api.BlockToolCall, Call: model.Call{Name: name, Arguments: string(input)}}}}
-	c := p.newCall(t, t.Message(reply).ToolCalls[0], make(chan struct{}, 1))
-	c.unasked = unasked
+	c := p.newCall(t, t.Calls.MessageFor(reply).ToolCalls[0], make(chan struct{}, 1))
+	c.neverAsk = neverAsk
 	request := api.ToolRequested{ToolCall: c.ToolCall, By: by}
 	c.subject = t.Journal.SubjectOf(request)
 	if earlier := t.Journal.TakeResult(request); earlier != nil {
@@ -97,18 +101,21 @@ func (p Pipeline) Shell(ctx context.Context, t *session.Turn, by, script string)
 	return p.Invoke(ctx, t, by, "Bash", input, false)
 }
 
-// Vouched returns a pipeline for calls that the user has spelt out. They need no
+// Preapproved returns a pipeline for calls that the user has spelt out. They need no
 // approval; rules and the sandbox hold as for any other.
-func (p Pipeline) Vouched(by string) Pipeline {
-	p.Hooks.List = append(slices.Clip(p.Hooks.List), hook.Hook{Name: by, Point: hook.Preflight, Pure: true, Run: func(context.Context, hook.Event) (hook.Outcome, error) {
-		return hook.Outcome{Permission: api.ActionAllow, Reason: "the user gave the command"}, nil
-	}})
+func (p Pipeline) Preapproved(by string) Pipeline {
+	p.Hooks.List = append(slices.Clip(p.Hooks.List), hook.Hook{Name: by,
+		Point: hook.Preflight,
+		Pure:  true,
+		Run: func(context.Context, hook.Event) (hook.Outcome, error) {
+			return hook.Outcome{Permission: api.ActionAllow, Reason: "the user gave the command"}, nil
+		}})
 	return p
 }
 
 func (p Pipeline) newCall(t *session.Turn, request api.ToolCall, slots chan struct{}) *call {
 	c := &call{Pipeline: p, turn: t, slots: slots, secrets: t.Own().Secrets()}
-	if input, known := t.TrueInput(request); known {
+	if input, known := t.Calls.TrueInput(request); known {
 		request.Input = input
 		request.Redacted = false
 	}

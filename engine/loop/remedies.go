@@ -12,7 +12,7 @@ import (
 // DropImages lets a session go on after a provider has refused one of its images.
 func DropImages(_ context.Context, t *session.Turn, refusal *model.Error) error {
 	hasImages := func(m *model.Message) bool { return len(m.Images) > 0 }
-	if refusal.Kind != model.BadImage || !slices.ContainsFunc(t.Request().Messages, hasImages) {
+	if refusal.Kind != model.BadImage || !slices.ContainsFunc(t.Conversation.Request().Messages, hasImages) {
 		return nil
 	}
 	t.Record(api.ImagesDropped{Error: refusal.Message})

@@ -15,16 +15,16 @@ import (
 // stopCancelled marks a reply that the turn's end cut short.
 const stopCancelled model.Stop = "cancelled"
 
-// exchange is the attempts that it takes to get one reply. It is their
+// modelRequest is the attempts that it takes to get one reply. It is their
 // model.Progress, and keeps their time.
-type exchange struct {
+type modelRequest struct {
 	turn       *session.Turn
 	model      Model
 	request    model.Request
-	unseen     bool // clients get neither its text nor its phases
+	hidden     bool // clients get neither its text nor its phases
 	start      time.Time
 	generating time.Duration
-	memory     largeExchange
+	memory     memoryReservation
 
 	// Of the current attempt.
 	sentAt   atomic.Pointer[time.Time]
@@ -38,7 +38,7 @@ type exchange struct {
 	reported api.Usage
 }
 
-func (x *exchange) attempt(ctx context.Context) (model.Reply, error) {
+func (x *modelRequest) attempt(ctx context.Context) (model.Reply, error) {
 	x.enter(api.PhaseConnecting)
 	x.memory.beforeSending(ctx, x.model.Memory, window.RequestBytes(x.request))
 	reply, err := x.model.Provider.Stream(ctx, x.request, x)
@@ -53,22 +53,22 @@ func (x *exchange) attempt(ctx context.Context) (model.Reply, error) {
 	return reply, err
 }
 
-func (x *exchange) enter(phase api.Phase) {
-	if !x.unseen {
+func (x *modelRequest) enter(phase api.Phase) {
+	if !x.hidden {
 		x.turn.Emit(api.TurnPhase{Phase: phase})
 	}
 }
 
-func (x *exchange) Sent() {
+func (x *modelRequest) Sent() {
 	x.memory.sent()
 	if now := time.Now(); x.sentAt.CompareAndSwap(nil, &now) {
 		x.enter(api.PhaseGenerating)
 	}
 }
 
-func (x *exchange) Delta(kind api.DeltaKind, text string) {
+func (x *modelRequest) Delta(kind api.DeltaKind, text string) {
 	x.count(text)
-	if x.unseen {
+	if x.hidden {
 		return
 	}
 	x.streamed = true
@@ -81,7 +81,7 @@ func (x *exchange) Delta(kind api.DeltaKind, text string) {
 }
 
 // discard takes back what a failed attempt streamed.
-func (x *exchange) discard() {
+func (x *modelRequest) discard() {
 	if x.streamed {
 		x.turn.Emit(api.MessageDiscarded{})
 	}
@@ -89,19 +89,23 @@ func (x *exchange) discard() {
 	x.text.Reset()
 }
 
-func (x *exchange) Arguments(text string) { x.count(text) }
+func (x *modelRequest) Arguments(text string) { x.count(text) }
 
-func (x *exchange) count(text string) {
+func (x *modelRequest) count(text string) {
 	x.generated += len(text)
 	x.memory.received(x.generated)
 }
 
 // billFailure estimates what an attempt without a reply has cost. A provider bills
 // one that it had begun to answer, and one that luc hung up on.
-func (x *exchange) billFailure() {
+func (x *modelRequest) billFailure() {
 	if x.generated > 0 || x.cutOff || x.reported != (api.Usage{}) {
 		usage := x.usageSoFar()
-		x.turn.Record(api.UsageAdded{Purpose: "failed attempt", Model: x.model.Name, Bill: api.Bill{Usage: usage, CostUSD: x.model.Info.Price.Cost(usage)}})
+		x.turn.Record(api.UsageAdded{
+			Purpose: "failed attempt",
+			Model:   x.model.Name,
+			Bill:    api.Bill{Usage: usage, CostUSD: x.model.Info.Price.Cost(usage)},
+		})
 	}
 	x.generated = 0
 	x.cutOff = false
@@ -109,7 +113,7 @@ func (x *exchange) billFailure() {
 }
 
 // usageSoFar prefers the provider's count, but for output that comes only at the end.
-func (x *exchange) usageSoFar() api.Usage {
+func (x *modelRequest) usageSoFar() api.Usage {
 	estimate := window.Estimate(x.request, x.generated)
 	if x.reported == (api.Usage{}) {
 		return estimate
@@ -120,18 +124,20 @@ func (x *exchange) usageSoFar() api.Usage {
 	return usage
 }
 
-func (x *exchange) times() (transportMS, modelMS float64) {
+func (x *modelRequest) times() (transportMS, modelMS float64) {
 	return session.Milliseconds(time.Since(x.start) - x.generating), session.Milliseconds(x.generating)
 }
 
-// book accounts for an exchange that gave no reply.
-func (x *exchange) book() { x.turn.BookRequest(x.times()) }
+// addTime accounts for a request that gave no reply.
+func (x *modelRequest) addTime() { x.turn.AddRequestTime(x.times()) }
 
 // message returns the event for a reply, with its bill.
-func (x *exchange) message(reply model.Reply) api.AssistantMessage {
+func (x *modelRequest) message(reply model.Reply) api.AssistantMessage {
 	transportMS, modelMS := x.times()
-	message := x.turn.Message(reply)
-	message.Model, message.TransportMS, message.ModelMS = x.request.Source, transportMS, modelMS
+	message := x.turn.Calls.MessageFor(reply)
+	message.Model = x.request.Source
+	message.TransportMS = transportMS
+	message.ModelMS = modelMS
 	if message.Usage == (api.Usage{}) {
 		message.Usage = window.Estimate(x.request, window.BlockBytes(reply.Blocks))
 	}
@@ -139,18 +145,18 @@ func (x *exchange) message(reply model.Reply) api.AssistantMessage {
 	return message
 }
 
-func (x *exchange) record(reply model.Reply) api.AssistantMessage {
+func (x *modelRequest) record(reply model.Reply) api.AssistantMessage {
 	message := x.message(reply)
 	x.turn.Record(message)
 	return message
 }
 
 // recordPartial keeps the words that clients have seen of a cancelled reply.
-func (x *exchange) recordPartial() {
+func (x *modelRequest) recordPartial() {
 	if strings.TrimSpace(x.text.String()) == "" {
 		x.discard()
 		x.billFailure()
-		x.book()
+		x.addTime()
 		return
 	}
 	x.record(model.Reply{Stop: stopCancelled, Usage: x.usageSoFar(), Blocks: []model.Block{{Type: api.BlockText, Text: x.text.String()}}})

@@ -39,9 +39,12 @@ type compaction struct {
 // compact clears old tool output or, if that is not enough, summarises. It
 // records one event or none, so a failure leaves the history whole.
 func (c *Compactor) compact(ctx context.Context, t *session.Turn, m Model, how compaction) error {
-	w := session.Look(t, (*window.Window).Clone)
+	w := t.Conversation.Window()
 	event, left := w.Clearing(how.budget)
-	source := map[bool]string{true: "manual", false: "auto"}[how.trigger == api.TriggerManual]
+	source := "auto"
+	if how.trigger == api.TriggerManual {
+		source = "manual"
+	}
 	if left > how.enough {
 		summarised, err := c.summarise(ctx, t, m, w, how, source)
 		switch {
@@ -52,7 +55,8 @@ func (c *Compactor) compact(ctx context.Context, t *session.Turn, m Model, how c
 		}
 	}
 	event.Trigger, event.TokensBefore, event.TokensAfter = how.trigger, w.Tokens(), w.After(event).Tokens()
-	if t.Record(event); event.Summary != "" {
+	t.Record(event)
+	if event.Summary != "" {
 		c.Hooks.Run(ctx, t, hook.Event{Point: hook.AfterCompact, Source: source, Reply: event.Summary})
 		_ = c.Hooks.StartSession(ctx, t, "compact") // the compaction stands, whatever they say
 	}
@@ -61,13 +65,14 @@ func (c *Compactor) compact(ctx context.Context, t *session.Turn, m Model, how c
 
 // summarise reads a history that is too long for one request in parts, each with
 // the summary of those before it.
-func (c *Compactor) summarise(ctx context.Context, t *session.Turn, m Model, w *window.Window, how compaction, source string) (none api.ContextCompacted, err error) {
-	cut, ok := w.Summarising(how.budget, c.Lapsed)
+func (c *Compactor) summarise(ctx context.Context, t *session.Turn, m Model, w *window.Window, how compaction,
+	source string) (_ api.ContextCompacted, err error) {
+	cut, ok := w.Summarising(how.budget, c.Expired)
 	if !ok {
-		return none, errNothingToCompact
+		return api.ContextCompacted{}, errNothingToCompact
 	}
 	if v := c.Hooks.Run(ctx, t, hook.Event{Point: hook.BeforeCompact, Source: source, Prompt: how.instructions}); v.Block || v.Halt {
-		return none, fmt.Errorf("the hook %s blocked it: %s", v.By, v.why())
+		return api.ContextCompacted{}, fmt.Errorf("the hook %s blocked it: %s", v.By, v.why())
 	}
 	t.Emit(api.TurnPhase{Phase: api.PhaseCompacting})
 	const bytesPerWord = 10 // models overshoot
@@ -79,12 +84,14 @@ func (c *Compactor) summarise(ctx context.Context, t *session.Turn, m Model, w *
 				part = "[summary of what came before]\n" + event.Summary + "\n\n" + part
 			}
 			var summary string
-			if summary, err = m.Consult(ctx, t, "summary", summariser, "<transcript>\n"+part+"</transcript>\n\n"+task); err != nil {
+			summary, err = m.Consult(ctx, t, "summary", summariser, "<transcript>\n"+part+"</transcript>\n\n"+task)
+			if err != nil {
 				break
 			}
 			event = cut.With(summary)
 		}
-		if refusal, refused := errors.AsType[*model.Error](err); !refused || refusal.Kind != model.Overflow || partBytes < how.budget.QuarterBytes() {
+		if refusal, refused := errors.AsType[*model.Error](err); !refused || refusal.Kind != model.Overflow ||
+			partBytes < how.budget.QuarterBytes() {
 			return event, err
 		}
 	}

@@ -29,7 +29,11 @@ func SystemPrompt(s api.Session, options api.TurnOptions, base string) []window.
 	facts := fmt.Sprintf("\n\nWorking directory: %s\nWorkspace root: %s\nPlatform: %s\nSession started: %s",
 		s.Cwd, s.Workspace, runtime.GOOS, s.CreatedAt.Format(time.DateOnly))
 	return []window.Section{
-		{Kind: api.SectionSystem, Text: cmp.Or(options.SystemPrompt, cmp.Or(base, guidance)+facts), Brief: cmp.Or(options.SystemPrompt, cmp.Or(base, briefGuidance)+facts)},
+		{
+			Kind:  api.SectionSystem,
+			Text:  cmp.Or(options.SystemPrompt, cmp.Or(base, guidance)+facts),
+			Brief: cmp.Or(options.SystemPrompt, cmp.Or(base, briefGuidance)+facts),
+		},
 		{Kind: api.SectionSystem, Text: options.AppendSystemPrompt},
 	}
 }

@@ -3,7 +3,6 @@ package mode
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"strings"
@@ -16,11 +15,11 @@ import (
 // Brief returns the tool that shows the user a message during a turn.
 func Brief(t *session.Turn) tool.Tool {
 	type input struct {
-		Message string `json:"message"`
-		Text    string `json:"text"`
+		Message string `json:"message,omitempty"`
+		Text    string `json:"text" unlisted:"true"`
 	}
 	brief := tool.New(api.ToolSpec{
-		Name: "Brief", InputSchema: json.RawMessage(`{"type":"object","properties":{"message":{"type":"string"}}}`),
+		Name:        "Brief",
 		Description: "Shows the user a short progress message, in Markdown. Your turn goes on.",
 	}, func(_ *tool.Env, in input) (tool.Call, error) {
 		text := strings.TrimSpace(cmp.Or(in.Message, in.Text))

@@ -4,7 +4,6 @@ package mode
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io"
 	"strings"
@@ -13,13 +12,12 @@ import (
 	"github.com/luc-harness/luc/engine/loop"
 	"github.com/luc-harness/luc/engine/session"
 	"github.com/luc-harness/luc/engine/tool"
-	"github.com/luc-harness/luc/engine/window"
 )
 
 // EnterPlan returns EnterPlanMode.
 func EnterPlan(t *session.Turn) tool.Tool {
 	enter := tool.New(api.ToolSpec{
-		Name: "EnterPlanMode", InputSchema: json.RawMessage(`{"type":"object","properties":{}}`),
+		Name:        "EnterPlanMode",
 		Description: "Switches to plan mode, in which nothing can be changed until the user approves your plan. For large or unclear tasks.",
 	}, func(*tool.Env, struct{}) (tool.Call, error) {
 		return tool.Call{Effects: tool.Effects{Ordered: true, Follows: true}, Run: func(context.Context, io.Writer) (tool.Result, error) {
@@ -28,16 +26,17 @@ func EnterPlan(t *session.Turn) tool.Tool {
 		}}, nil
 	})
 	enter.Deferred = true
+	enter.Audience = tool.MainSession
 	return enter
 }
 
 // ExitPlan returns ExitPlanMode.
 func ExitPlan(t *session.Turn) tool.Tool {
 	type input struct {
-		Plan string `json:"plan"`
+		Plan string `json:"plan" jsonschema:"Markdown"`
 	}
 	exit := tool.New(api.ToolSpec{
-		Name: "ExitPlanMode", InputSchema: json.RawMessage(`{"type":"object","required":["plan"],"properties":{"plan":{"type":"string","description":"Markdown"}}}`),
+		Name:        "ExitPlanMode",
 		Description: "Only in plan mode: shows the user your plan, and ends that mode if they approve.",
 	}, func(_ *tool.Env, in input) (tool.Call, error) {
 		switch {
@@ -54,12 +53,13 @@ func ExitPlan(t *session.Turn) tool.Tool {
 		}}, nil
 	})
 	exit.Deferred = true
+	exit.Audience = tool.MainSession
 	return exit
 }
 
 // afterPlan returns to the mode that planning interrupted, or else to the one that asks.
 func afterPlan(t *session.Turn) (api.SessionUpdated, api.PermissionMode) {
-	if chosen := t.Chosen(); chosen != api.ModePlan {
+	if chosen := t.ChosenMode(); chosen != api.ModePlan {
 		return api.SessionUpdated{Planning: new(false)}, chosen
 	}
 	return api.SessionUpdated{PermissionMode: api.ModeDefault, Approvals: t.Now().Approvals}, api.ModeDefault
@@ -69,8 +69,10 @@ func afterPlan(t *session.Turn) (api.SessionUpdated, api.PermissionMode) {
 func Announce(_ context.Context, t *session.Turn) error {
 	const pin = "mode"
 	if t.Mode() == api.ModePlan {
-		loop.Pin(t, pin, "Plan mode is on: you can look, but change nothing. If the task needs changes, work out a plan and present it by calling ExitPlanMode, or ToolSearch with that tool, with the input {\"plan\": \"...\"}.")
-	} else if session.Look(t, func(w *window.Window) string { return w.Pinned(pin) }) != "" {
+		loop.Pin(t, pin, "Plan mode is on: you can look, but change nothing. "+
+			"If the task needs changes, work out a plan and present it by calling ExitPlanMode, or ToolSearch with that tool, "+
+			"with the input {\"plan\": \"...\"}.")
+	} else if t.Conversation.Pinned(pin) != "" {
 		loop.Pin(t, pin, "Plan mode is off.")
 	}
 	return nil

@@ -2,7 +2,6 @@ package mode
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,23 +11,24 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// Worktrees makes and removes a session's.
+// Worktrees makes and removes a session's git worktrees.
 type Worktrees interface {
 	// Enter returns the session's place in a worktree, which it makes if need be.
 	Enter(ctx context.Context, s api.Session, name string) (api.SessionUpdated, error)
-	// Leave removes one if nothing would be lost, and says what became of it.
+	// Leave removes a worktree if nothing would be lost, and says what became of it.
 	Leave(ctx context.Context, w api.Worktree) (string, error)
 }
 
 // EnterWorktree returns the tool of that name.
 func EnterWorktree(t *session.Turn, trees Worktrees) tool.Tool {
 	type input struct {
-		Name   string `json:"name"`
-		Branch string `json:"branch"`
+		Name   string `json:"name,omitempty"`
+		Branch string `json:"branch" unlisted:"true"`
 	}
 	enter := tool.New(api.ToolSpec{
-		Name: "EnterWorktree", InputSchema: json.RawMessage(`{"type":"object","properties":{"name":{"type":"string"}}}`),
-		Description: "Moves this session into a git worktree on a new branch from the last commit, or back into one of that name. Uncommitted changes stay where they are. Make no other call in the same reply.",
+		Name: "EnterWorktree",
+		Description: "Moves this session into a git worktree on a new branch from the last commit, " +
+			"or back into one of that name. Uncommitted changes stay where they are. Make no other call in the same reply.",
 	}, func(_ *tool.Env, in input) (tool.Call, error) {
 		if w := t.Now().Worktree; w != nil {
 			return tool.Call{}, fmt.Errorf("the session is in the worktree %s already; leave that first", w.Name)
@@ -41,19 +41,26 @@ func EnterWorktree(t *session.Turn, trees Worktrees) tool.Tool {
 			if err != nil {
 				return tool.Result{}, err
 			}
-			return tool.Result{Text: fmt.Sprintf("The session now works in %s, on the branch %s.", place.Cwd, place.Worktree.Branch)}, t.Commit(place)
+			return tool.Result{
+				Text: fmt.Sprintf("The session now works in %s, on the branch %s.", place.Cwd, place.Worktree.Branch),
+			}, t.Commit(place)
 		}}, nil
 	})
 	enter.Deferred = true
+	enter.Audience = tool.MainSession
 	return enter
 }
 
 // ExitWorktree returns the tool of that name. It needs no approval, since it loses nothing.
 func ExitWorktree(t *session.Turn, trees Worktrees) tool.Tool {
+	type input struct {
+		Action string `json:"action,omitempty" jsonschema:"keep: do not remove it even so"`
+	}
 	exit := tool.New(api.ToolSpec{
-		Name: "ExitWorktree", InputSchema: json.RawMessage(`{"type":"object","properties":{"action":{"type":"string","description":"keep: do not remove it even so"}}}`),
-		Description: "Moves this session back out of its worktree, which is removed only if it holds no changes or commits. Make no other call in the same reply.",
-	}, func(_ *tool.Env, in struct{ Action string }) (tool.Call, error) {
+		Name: "ExitWorktree",
+		Description: "Moves this session back out of its worktree, which is removed only if it holds no changes or commits. " +
+			"Make no other call in the same reply.",
+	}, func(_ *tool.Env, in input) (tool.Call, error) {
 		s := t.Now()
 		switch {
 		case s.Worktree == nil:
@@ -66,12 +73,15 @@ func ExitWorktree(t *session.Turn, trees Worktrees) tool.Tool {
 				return tool.Result{}, err
 			}
 			if in.Action == "keep" {
-				return tool.Result{Text: fmt.Sprintf("The session is back in %s. The worktree is kept at %s.", s.Worktree.FromCwd, s.Worktree.Path)}, nil
+				return tool.Result{
+					Text: fmt.Sprintf("The session is back in %s. The worktree is kept at %s.", s.Worktree.FromCwd, s.Worktree.Path),
+				}, nil
 			}
-			fate, err := trees.Leave(ctx, *s.Worktree)
-			return tool.Result{Text: fmt.Sprintf("The session is back in %s. %s", s.Worktree.FromCwd, fate)}, err
+			outcome, err := trees.Leave(ctx, *s.Worktree)
+			return tool.Result{Text: fmt.Sprintf("The session is back in %s. %s", s.Worktree.FromCwd, outcome)}, err
 		}}, nil
 	})
 	exit.Deferred = true
+	exit.Audience = tool.MainSession
 	return exit
 }

@@ -183,8 +183,9 @@ func TestRulesHoldUnderTheFormerNamesOfTools(t *testing.T) {
 
 func TestDenyingEditHidesEveryToolThatEdits(t *testing.T) {
 	rules := newMachine(t).rules(t, "deny Edit")
-	for name, want := range map[string]bool{"Edit": true, "Write": true, "MultiEdit": true, "NotebookEdit": true, "Read": false} {
-		if Hides(rules, name) != want {
+	families := map[string]string{"Write": "Edit", "MultiEdit": "Edit", "NotebookEdit": "Edit", "Grep": "Read"}
+	for name, want := range map[string]bool{"Edit": true, "Write": true, "MultiEdit": true, "NotebookEdit": true, "Read": false, "Grep": false} {
+		if Hides(rules, name, families[name]) != want {
 			t.Errorf("%s: want hidden to be %v", name, want)
 		}
 	}

@@ -121,9 +121,8 @@ func (p *Policy) lifted(g *guard, a tool.Access) bool {
 }
 
 // Hides reports whether a rule denies every call of a tool, so that the model
-// need not be told of it.
-func Hides(rules []Rule, toolName string) bool {
-	family := map[string]string{"Glob": read, "Grep": read, "Write": edit, "MultiEdit": edit, "NotebookEdit": edit}[toolName]
+// need not be told of it. family is the Family of the tool.Tool.
+func Hides(rules []Rule, toolName, family string) bool {
 	return slices.ContainsFunc(rules, func(r Rule) bool {
 		return r.Action == api.ActionDeny && (r.names(toolName) || family != "" && r.names(family))
 	})

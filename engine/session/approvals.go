@@ -1,74 +1,53 @@
 package session
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/luc-harness/luc/api"
 )
 
-// Requested returns the approval that the log holds for a call, as it may after
-// a restart.
-func (t *Turn) Requested(callID string) *api.ApprovalRequested {
-	return read(t, func(*state) *api.ApprovalRequested { return t.open.call(callID).approval })
-}
+// maxDialogs bounds the dialogs that wait in one session.
+const maxDialogs = 64
 
-// Approve asks for a call's approval, unless the request has an id from before a
-// restart, and waits for the answer.
-func (t *Turn) Approve(ctx context.Context, request api.ApprovalRequested) (api.ApprovalResolved, error) {
-	if request.ApprovalID == "" {
-		request.ApprovalID = newID()
-		t.ask(request, api.ApprovalResolved{ApprovalID: request.ApprovalID, Decision: api.Deny, By: api.ByPolicy})
-	}
-	return await(ctx, t, func() *api.ApprovalResolved { return t.open.call(request.CallID).decision })
-}
-
-// Ask puts a running call's questions to the user and waits for the answer.
-func (t *Turn) Ask(ctx context.Context, callID string, questions []api.Question) (api.QuestionAnswered, error) {
-	id := newID()
-	t.ask(api.QuestionAsked{QuestionID: id, CallID: callID, Questions: questions}, api.QuestionAnswered{QuestionID: id, By: api.ByPolicy})
-	return await(ctx, t, func() *api.QuestionAnswered { return t.open.call(callID).answer })
-}
-
-// ask records a request, and with it the refusal if nobody is there to answer.
-func (t *Turn) ask(request, refusal api.Payload) {
-	if t.Unattended() {
-		t.Record(request, refusal)
-		return
-	}
-	t.Emit(api.TurnPhase{Phase: api.PhaseApproval})
-	t.Record(request)
-}
-
-// await returns the answer once find, which runs under the lock, has one.
-func await[T any](ctx context.Context, t *Turn, find func() *T) (none T, err error) {
-	var answer *T
-	if err := t.session.await(ctx, func(*state) bool { answer = find(); return answer != nil }); err != nil {
-		return none, err
-	}
-	return *answer, nil
-}
-
-// Decide answers an approval. The first answer wins and later ones get
+// Approvals is what waits for a person in a session: approvals, the model's questions
+// and the dialogs of extensions. The first answer to each wins, and later ones get
 // CodeAlreadyAnswered, so every client can safely show the prompt.
-func (s *Session) Decide(caller Caller, p api.ApprovalAnswerParams) (answer api.ApprovalResolved, err error) {
-	answer = api.ApprovalResolved{ApprovalID: p.ApprovalID, Decision: p.Decision, By: caller.Name(), Reason: p.Reason, Remember: p.Remember}
-	err = s.answer(caller, p.ApprovalID, func(call *openCall) (api.Payload, error) {
+type Approvals struct {
+	recorder *recorder
+	claims   *claims
+	runner   *runner
+	// dialogs has, by action id, where the answer to each dialog is awaited.
+	dialogs map[string]chan api.ActionResolved
+}
+
+// Pending lists what waits.
+func (a *Approvals) Pending() api.Pending { return a.recorder.feed.current().pending }
+
+// Decide answers an approval.
+func (a *Approvals) Decide(caller Caller, p api.ApprovalAnswerParams) (api.ApprovalResolved, error) {
+	answer := api.ApprovalResolved{ApprovalID: p.ApprovalID, Decision: p.Decision, By: caller.Name(), Reason: p.Reason, Remember: p.Remember}
+	err := a.answerCall(caller, p.ApprovalID, func(call *openCall) (api.Payload, error) {
 		if !call.awaitsApproval() {
 			return nil, api.Errorf(api.CodeInvalidParams, "%s is a question, not an approval; use question/answer", p.ApprovalID)
 		}
-		if p.Remember != "" {
-			if answer.Rules = call.approval.SuggestedRules; len(answer.Rules) == 0 {
-				return nil, api.Errorf(api.CodeInvalidParams, "no rule can be remembered for this call, since %s; answer without remember", call.approval.Reason)
-			}
+		if p.Remember == "" {
+			return answer, nil
+		}
+		answer.Rules = call.approval.SuggestedRules
+		if len(answer.Rules) == 0 {
+			return nil, api.Errorf(api.CodeInvalidParams,
+				"no rule can be remembered for this call, since %s; answer without remember", call.approval.Reason)
 		}
 		return answer, nil
 	})
 	return answer, err
 }
 
-// Answer answers a question, in the way of Decide.
-func (s *Session) Answer(caller Caller, p api.QuestionAnswerParams) error {
-	return s.answer(caller, p.QuestionID, func(call *openCall) (api.Payload, error) {
+// AnswerQuestion answers the questions of a call.
+func (a *Approvals) AnswerQuestion(caller Caller, p api.QuestionAnswerParams) error {
+	return a.answerCall(caller, p.QuestionID, func(call *openCall) (api.Payload, error) {
 		if !call.awaitsAnswer() {
 			return nil, api.Errorf(api.CodeInvalidParams, "%s is an approval, not a question; use approval/answer", p.QuestionID)
 		}
@@ -79,42 +58,150 @@ func (s *Session) Answer(caller Caller, p api.QuestionAnswerParams) error {
 	})
 }
 
-func (s *Session) answer(caller Caller, id string, event func(*openCall) (api.Payload, error)) error {
-	return s.changeWithPlans(caller, func(p *planner) error {
-		open := s.state.turn
-		call := open.asker(id)
+// answerCall records the event that answerFor makes for the call which waits for id.
+func (a *Approvals) answerCall(caller Caller, id string, answerFor func(*openCall) (api.Payload, error)) error {
+	rec := a.recorder
+	return rec.changeWithPlans(caller, func(p *planner) error {
+		open := rec.state.turn
+		call := open.callAwaiting(id)
 		if call == nil {
-			return api.Errorf(api.CodeAlreadyAnswered, "%s was already answered by %s", id, s.state.answeredBy[id])
+			return api.Errorf(api.CodeAlreadyAnswered, "%s was already answered by %s", id, rec.state.answeredBy[id])
 		}
-		answer, err := event(call)
+		answer, err := answerFor(call)
 		if err != nil {
 			return err
 		}
-		if s.turn == nil {
-			if err := s.revive(p); err != nil {
+		if a.runner.running == nil {
+			if err := a.runRecoveredTurn(p); err != nil {
 				return err
 			}
 		}
-		s.record(open.id, answer)
+		rec.record(open.id, answer)
 		return nil
 	})
 }
 
-// revive runs a recovered turn whose approval is being answered.
-func (s *Session) revive(p *planner) error {
-	open := s.state.turn
-	s.claimRecovered(p)
-	s.claimQueue(p)
+// runRecoveredTurn runs a turn that a restart left waiting. If no client has supplied
+// its provider, it still runs its open calls.
+func (a *Approvals) runRecoveredTurn(p *planner) error {
+	a.claims.lendToOpenTurn(p)
+	a.claims.lendToQueue(p)
 	if p.behind() {
 		return errUnplanned
 	}
-	plan := s.claims[open.id].plan
-	if plan.Run == nil {
-		var err error
-		if plan, err = p.get(open.id, s.state.summary, open.started.Options, new(open.started.Route)); err != nil {
+	st := a.recorder.state
+	if !a.claims.has(st.turn.id) {
+		plan, err := p.get(st.turn.id, st.summary, st.turn.started.Options, new(st.turn.started.Route))
+		if err != nil {
 			return err
 		}
+		a.claims.set(st.turn.id, plan)
 	}
-	s.launch(plan)
+	a.runner.launch(a.claims.plan(st.turn.id))
 	return nil
+}
+
+// Announce records an extension's action that waits for no answer.
+func (a *Approvals) Announce(request api.ActionRequested) error {
+	request.ActionID = newID()
+	return a.recorder.commit(request)
+}
+
+// Dialog puts an extension's dialog to the clients and waits for the first answer.
+// With a preset answer it only records the two. If ctx ends, the dialog is dismissed.
+func (a *Approvals) Dialog(ctx context.Context, request api.ActionRequested, preset *api.ActionResolved) (api.ActionResolved, error) {
+	rec := a.recorder
+	request.ActionID = newID()
+	if preset != nil {
+		answer := *preset
+		answer.ActionID = request.ActionID
+		return answer, rec.commit(request, answer)
+	}
+	answered := make(chan api.ActionResolved, 1)
+	err := rec.change(func() error {
+		if len(a.dialogs) >= maxDialogs {
+			return api.Errorf(api.CodeOverLimit, "session %s already has %d dialogs waiting", rec.id, maxDialogs)
+		}
+		a.dialogs[request.ActionID] = answered
+		rec.record(rec.state.turnID(), request)
+		return nil
+	})
+	if err != nil {
+		return api.ActionResolved{}, err
+	}
+	select {
+	case answer := <-answered:
+		return answer, nil
+	case <-ctx.Done():
+		_ = a.AnswerDialog(api.ByHarness, api.ActionAnswerParams{ActionID: request.ActionID}) // an answer may have come first
+		return api.ActionResolved{}, context.Cause(ctx)
+	}
+}
+
+// AnswerDialog answers a dialog. An empty choice dismisses it.
+func (a *Approvals) AnswerDialog(by string, p api.ActionAnswerParams) error {
+	rec := a.recorder
+	return rec.change(func() error {
+		i := slices.IndexFunc(rec.state.dialogs, func(d api.ActionRequested) bool { return d.ActionID == p.ActionID })
+		if i < 0 {
+			answeredBy := cmp.Or(rec.state.answeredBy[p.ActionID], "nobody")
+			return api.Errorf(api.CodeAlreadyAnswered, "%s is no dialog that waits; it was answered by %s", p.ActionID, answeredBy)
+		}
+		options := rec.state.dialogs[i].Action.Options
+		if p.ChoiceID != "" && !slices.ContainsFunc(options, func(o api.ActionOption) bool { return o.ID == p.ChoiceID }) {
+			return api.Errorf(api.CodeInvalidParams, "the dialog has no option %.40q; `luc approvals` shows those that it has", p.ChoiceID)
+		}
+		answer := api.ActionResolved{ActionID: p.ActionID, ChoiceID: p.ChoiceID, Input: p.Input, By: by}
+		rec.record(rec.state.turnID(), answer)
+		if waiter := a.dialogs[p.ActionID]; waiter != nil {
+			waiter <- answer
+			delete(a.dialogs, p.ActionID)
+		}
+		return nil
+	})
+}
+
+// stageLostDialogs dismisses the dialogs whose extension went with the last daemon.
+func (a *Approvals) stageLostDialogs() {
+	for _, d := range slices.Clone(a.recorder.state.dialogs) {
+		if a.dialogs[d.ActionID] == nil {
+			a.recorder.stageInTurn(api.ActionResolved{ActionID: d.ActionID, By: api.ByHarness})
+		}
+	}
+}
+
+func (st *state) applyDialogs(p api.Payload) {
+	switch p := p.(type) {
+	case api.ActionRequested:
+		if p.Action.IsDialog() {
+			st.dialogs = append(st.dialogs, p)
+		}
+	case api.ActionResolved:
+		st.answeredBy[p.ActionID] = p.By
+		st.dialogs = slices.DeleteFunc(st.dialogs, func(d api.ActionRequested) bool { return d.ActionID == p.ActionID })
+	case api.SessionCopied:
+		st.dialogs = nil
+	}
+}
+
+// nothingPending has empty lists, not nil ones, as the protocol does.
+func nothingPending() api.Pending {
+	return api.Pending{Approvals: []api.PendingApproval{}, Questions: []api.PendingQuestion{}}
+}
+
+func (st *state) pending() api.Pending {
+	id := st.summary.ID
+	pending := nothingPending()
+	for _, c := range st.turn.openCalls() {
+		if c.awaitsApproval() {
+			pending.Approvals = append(pending.Approvals, api.PendingApproval{SessionID: id, ApprovalRequested: *c.approval})
+		}
+		if c.awaitsAnswer() {
+			pending.Questions = append(pending.Questions, api.PendingQuestion{SessionID: id, QuestionAsked: *c.question})
+		}
+	}
+	for _, d := range st.dialogs {
+		pending.Actions = append(pending.Actions, api.PendingAction{SessionID: id, ActionRequested: d})
+	}
+	return pending
 }

@@ -44,8 +44,8 @@ func (c *clock) add(a activity, end time.Time, durationMS float64) {
 	c.intervals = append(c.intervals, interval{a, end.Add(-time.Duration(durationMS * float64(time.Millisecond))), end})
 }
 
-// settle books the intervals of a finished step.
-func (c *clock) settle() {
+// endStep adds the intervals of a finished step to the timing.
+func (c *clock) endStep() {
 	type edge struct {
 		at       time.Time
 		activity activity
@@ -71,7 +71,7 @@ func (c *clock) settle() {
 
 // read returns the timing of a turn that ends at the given time.
 func (c *clock) read(end time.Time) api.Timing {
-	c.settle()
+	c.endStep()
 	t := c.timing
 	t.HarnessMS = max(0, Milliseconds(end.Sub(c.start))-t.TotalMS())
 	for _, part := range []*float64{&t.TransportMS, &t.ModelMS, &t.ApprovalMS, &t.ToolMS, &t.HookMS, &t.HarnessMS} {

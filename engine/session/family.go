@@ -1,195 +1,124 @@
 package session
 
 import (
-	"cmp"
-	"sync"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/luc-harness/luc/api"
 )
 
-// relay carries what subagents do to their parents, in order and apart from any
-// session's locks. Each family has a queue of its own, so none waits for another.
-type relay struct {
-	mu sync.Mutex
-	// queues has an entry, by the id of the user's session, while a goroutine drains it.
-	queues map[string][]func()
+// Family is a session's place among subagents: the sessions above it, and those below.
+type Family struct {
+	recorder *recorder
+	tasks    *Tasks
+	registry *Registry
+	// ancestors are the sessions above a subagent, the user's first.
+	ancestors []string
+	// stopping counts the calls of StopSubagents that are under way.
+	stopping int
 }
 
-// relayIn queues work for a family.
-func (r *Registry) relayIn(family string, deliver func()) {
-	r.relay.mu.Lock()
-	defer r.relay.mu.Unlock()
-	queue, draining := r.relay.queues[family]
-	r.relay.queues[family] = append(queue, deliver)
-	if !draining {
-		go r.drain(family)
-	}
-}
-
-func (r *Registry) drain(family string) {
-	for batch := r.relay.take(family); len(batch) > 0; batch = r.relay.take(family) {
-		for _, deliver := range batch {
-			r.contain(deliver)
-		}
-	}
-}
-
-func (r *relay) take(family string) []func() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	batch := r.queues[family]
-	r.queues[family] = nil
-	if len(batch) == 0 {
-		delete(r.queues, family)
-	}
-	return batch
-}
-
-// flushRelay returns once all that the session's family has queued is delivered.
-func (s *Session) flushRelay() {
-	done := make(chan struct{})
-	s.registry.relayIn(familyOf(s.id, s.above), func() { close(done) })
-	<-done
-}
-
-// familyOf returns the user's session that another is, or is below.
-func familyOf(id string, above []string) string {
-	if len(above) > 0 {
-		return above[0]
-	}
-	return id
-}
-
-// observe runs under the feed's lock of the session that child describes, often on
-// the store's writer, so a panic must end here.
-func (r *Registry) observe(child api.Session, e api.Event, p api.Payload) {
-	if r.contain(func() { r.hooks.Observed(e, p) }) {
-		r.spawn(func() { r.failTurn(e.SessionID, e.TurnID) })
-	}
-	if child.Subagent == nil {
-		return
-	}
-	var report func(*Session)
-	switch p := p.(type) {
-	case api.TurnStarted:
-		report = func(parent *Session) { parent.stageAgentStart(child.ID) }
-	case api.TurnEnded:
-		status, result := reportOf(p)
-		report = func(parent *Session) { parent.stageTaskEnd(child.ID, status, result) }
-	default:
-		echo := echoOf(child, p)
-		if echo == nil {
-			return
-		}
-		report = func(parent *Session) { parent.stage(parent.state.turnID(), echo) }
-	}
-	r.relayIn(familyOf(child.ID, child.Subagent.Above), func() {
-		_ = r.With(child.ParentID, func(parent *Session) error { // one that is gone has no use for it
-			parent.changeSoon(func() { report(parent) })
-			return nil
-		})
-	})
-}
-
-// failTurn ends a running turn whose events an extension has failed on.
-func (r *Registry) failTurn(sessionID, turnID string) {
-	_ = r.With(sessionID, func(s *Session) error { // a session that is gone runs no turn
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if s.turn != nil && s.turn.ID == turnID {
-			s.turn.cancel(&End{api.TurnFailed, api.ReasonInternal, "luc failed while it told an extension of this turn; `luc daemon logs` has the details"})
-		}
-		return nil
-	})
-}
-
-// echoOf returns a subagent's event as its parent's log holds it, or nil.
-func echoOf(child api.Session, p api.Payload) api.Payload {
-	switch p := p.(type) {
-	case api.ApprovalRequested:
-		p.SubagentID = cmp.Or(p.SubagentID, child.ID)
-		return p
-	case api.QuestionAsked:
-		p.SubagentID = cmp.Or(p.SubagentID, child.ID)
-		return p
-	case api.ApprovalResolved, api.QuestionAnswered:
-		return p
-	case api.FileSaved: // so that a rewind of the parent restores it
-		if !child.Subagent.Isolated {
-			return p
-		}
-	case api.AssistantMessage:
-		return api.UsageAdded{Purpose: "subagent", Model: p.Model, Bill: p.Bill}
-	case api.UsageAdded:
-		return api.UsageAdded{Purpose: "subagent", Model: p.Model, Bill: p.Bill}
-	}
-	return nil
-}
-
-func reportOf(ended api.TurnEnded) (api.TaskStatus, string) {
-	status := map[api.TurnStatus]api.TaskStatus{api.TurnCompleted: api.TaskCompleted, api.TurnCancelled: api.TaskStopped, api.TurnInterrupted: api.TaskInterrupted}[ended.Status]
-	switch {
-	case status == api.TaskInterrupted:
-		return status, "The daemon ended before it did. SendMessage makes it go on."
-	case ended.Error != "" && ended.Text != "":
-		ended.Error += "\n\nIts last words: "
-	}
-	return cmp.Or(status, api.TaskFailed), ended.Error + ended.Text
-}
-
-// stageAgentStart notes that a subagent is at work again, whoever woke it.
-func (s *Session) stageAgentStart(childID string) {
-	if i := s.state.taskIndex(childID); i >= 0 && !s.state.tasks[i].Running() {
-		task := s.state.tasks[i]
-		task.Status, task.Background, task.Result = api.TaskRunning, true, ""
-		s.stage(s.state.turnID(), api.TaskUpdated{Task: task})
-	}
-}
-
-// Beget records an agent's task, creates its session below this one and starts its
-// first turn. If that fails, so does the task.
-func (s *Session) Beget(task api.Task, created api.SessionCreated, req Request, in api.Input) (_ api.Task, err error) {
+// StartSubagent records a subagent's task, creates its session below this one and
+// starts its first turn. If that fails, so does the task.
+func (f *Family) StartSubagent(task api.Task, created api.SessionCreated, req Request, in api.Input) (api.Task, error) {
 	task.SubagentID = newID()
-	if task, err = s.AddTask(task); err != nil {
+	task, err := f.tasks.Add(task)
+	if err != nil {
 		return task, err
 	}
-	created.Origin, created.ParentID = api.OriginSubagent, s.id
-	if _, err = s.registry.createEmpty(task.SubagentID, created); err == nil {
-		err = s.registry.With(task.SubagentID, func(child *Session) error {
-			_, err := child.Start(req, Prompt{Input: in})
+	created.Origin = api.OriginSubagent
+	created.ParentID = f.recorder.id
+	_, err = f.registry.create(task.SubagentID, created)
+	if err == nil {
+		err = f.registry.With(task.SubagentID, func(child *Session) error {
+			_, err := child.Turns.Start(req, Prompt{Input: in})
 			return err
 		})
 	}
 	if err != nil {
-		_, _ = s.ChangeTask(task.ID, func(t *api.Task) error { // the first error says more
-			t.Status, t.Result, t.Name = api.TaskFailed, err.Error(), ""
+		_, _ = f.tasks.Change(task.ID, func(t *api.Task) error { // the first error says more
+			t.Status = api.TaskFailed
+			t.Result = err.Error()
+			t.Name = ""
 			return nil
 		})
 	}
 	return task, err
 }
 
-// Rouse gives a subagent of this session mail. If that wakes it, its task is
-// running by the time that this returns.
-func (s *Session) Rouse(child *Session, from, text string, req Request) error {
-	id := child.Summary().ID
-	if err := s.change(func() error {
-		if s.stopping > 0 {
+// SendToSubagent gives a subagent of this session mail. If that wakes the subagent, its
+// task is running by the time that this returns.
+func (f *Family) SendToSubagent(child *Session, from, text string, req Request) error {
+	err := f.recorder.change(func() error {
+		if f.stopping > 0 {
 			return api.Errorf(api.CodeBusy, "it is being stopped")
 		}
-		if i := s.state.taskIndex(id); i >= 0 && !s.state.tasks[i].Running() {
-			task := s.state.tasks[i]
-			task.Status = api.TaskRunning
-			return s.admits(task)
+		task, found := f.recorder.state.task(child.ID)
+		if !found || task.Running() {
+			return nil
 		}
-		return nil
-	}); err != nil {
+		task.Status = api.TaskRunning
+		return f.tasks.checkRoom(task)
+	})
+	if err != nil {
 		return err
 	}
-	soon, err := child.Post(from, text, &req)
+	soon, err := child.Mailbox.Post(from, text, &req)
 	if err == nil && !soon {
-		return api.Errorf(api.CodeOverLimit, "mail has woken it %d times in a row, which is the limit; it reads this when its lead next writes", maxWakes)
+		return api.Errorf(api.CodeOverLimit,
+			"mail has woken it %d times in a row, which is the limit; it reads this when its lead next writes", maxWakes)
 	}
-	s.flushRelay()
+	f.flushRelay()
 	return err
 }
+
+// StopSubagents cancels the subagents below the session, at any depth. It goes round
+// again for those that others woke meanwhile.
+func (f *Family) StopSubagents(why string) error {
+	if len(f.descendants()) == 0 {
+		return nil
+	}
+	f.recorder.withLock(func() { f.stopping++ })
+	defer f.recorder.withLock(func() { f.stopping-- })
+	defer f.flushRelay()
+	for {
+		working := slices.DeleteFunc(f.descendants(), func(sub *Session) bool {
+			_ = sub.Sync() // a failure shows when it is cancelled
+			return isIdle(sub.Summary())
+		})
+		if len(working) == 0 {
+			return nil
+		}
+		var all errgroup.Group
+		for _, sub := range working {
+			all.Go(func() error { return sub.Turns.CancelAll(why) })
+		}
+		if err := all.Wait(); err != nil {
+			return err
+		}
+	}
+}
+
+// PendingInSubagents lists what waits for a person in the subagents below the session.
+func (f *Family) PendingInSubagents() api.Pending {
+	var pending api.Pending
+	for _, sub := range f.descendants() {
+		pending = pending.Plus(sub.Approvals.Pending())
+	}
+	for i, a := range pending.Approvals {
+		pending.Approvals[i].SubagentID = a.SessionID
+	}
+	for i, q := range pending.Questions {
+		pending.Questions[i].SubagentID = q.SessionID
+	}
+	return pending
+}
+
+// descendants returns the subagents below the session that are in memory, as every
+// subagent is that is not idle.
+func (f *Family) descendants() []*Session {
+	return slices.DeleteFunc(f.registry.loaded(), func(s *Session) bool { return !slices.Contains(s.Family.ancestors, f.recorder.id) })
+}
+
+func (f *Family) flushRelay() { f.registry.relay.flush(rootOf(f.recorder.id, f.ancestors)) }

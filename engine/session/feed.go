@@ -24,23 +24,30 @@ type item struct {
 // it. Nothing here blocks, and the session's lock is never taken: the store's
 // writer calls in.
 type feed struct {
-	id       string
-	onStatus func(api.Session)
-	onEvent  func(api.Session, api.Event, api.Payload)
-	onFail   func()
+	id      string
+	onEvent func(api.Session, api.Event, api.Payload)
+	onFail  func()
 
-	mu        sync.Mutex
-	queue     []*item
-	flushed   time.Time
-	timerSet  bool
-	failure   error
-	view      view
-	streamed  []*item // the deltas of the reply being written
-	watchers  map[*Watcher]bool
-	waiters   map[string][]chan api.TurnEnded
-	announced map[string]api.TurnEnded // turns whose end was sent without being stored
-	unwatched func(api.Session, string)
-	reminded  string // the last approval or question that unwatched was told of
+	mu       sync.Mutex
+	queue    []*item
+	flushed  time.Time
+	timerSet bool
+	failure  error
+	view     view
+	streamed []*item // the deltas of the reply being written
+	audience *audience
+}
+
+// view is what clients may know of a session: its state as of a commit.
+type view struct {
+	summary api.Session
+	pending api.Pending
+}
+
+func newFeed(summary api.Session, onStatus func(api.Session), onEvent func(api.Session, api.Event, api.Payload)) *feed {
+	f := &feed{id: summary.ID, onEvent: onEvent, view: view{summary, nothingPending()}}
+	f.audience = newAudience(summary.ID, onStatus)
+	return f
 }
 
 // add queues a commit and reports whether the feed takes it.
@@ -80,9 +87,10 @@ func (f *feed) committed(c *commit, err error) {
 // disk, clients are told all the same.
 func (f *feed) abandon(c *commit) {
 	for _, e := range c.events {
-		_, told := f.announced[e.TurnID]
-		if ended, ok := e.payload.(api.TurnEnded); ok && ended.Reason == api.ReasonStore && !told {
-			f.announced[e.TurnID] = ended
+		ended, isEnd := e.payload.(api.TurnEnded)
+		_, told := f.audience.unstoredEnds[e.TurnID]
+		if isEnd && ended.Reason == api.ReasonStore && !told {
+			f.audience.unstoredEnds[e.TurnID] = ended
 			f.deliverLive(&item{turnID: e.TurnID, live: ended})
 			f.turnEnded(e.TurnID, ended)
 		}
@@ -91,17 +99,15 @@ func (f *feed) abandon(c *commit) {
 	close(c.done)
 }
 
-// takeFailure reports a failed commit, after which the feed takes no more. With
-// reset it starts to take them again.
-func (f *feed) takeFailure(reset bool) error {
+// failed returns the error of a failed commit, after which the feed takes no more
+// commits until reset.
+func (f *feed) failed() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	err := f.failure
-	if reset {
-		f.failure = nil
-	}
-	return err
+	return f.failure
 }
+
+func (f *feed) reset() { f.withLock(func() { f.failure = nil }) }
 
 // emit queues a live event.
 func (f *feed) emit(turnID string, p api.Payload) {
@@ -136,7 +142,8 @@ func (f *feed) stream(turnID string, kind api.Payload, text string) {
 func (f *feed) flushText() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.timerSet, f.flushed = false, time.Now()
+	f.timerSet = false
+	f.flushed = time.Now()
 	f.flush()
 }
 
@@ -148,14 +155,91 @@ func appendText[T string | []byte](items []*item, turnID string, kind api.Payloa
 	return append(items, &item{turnID: turnID, live: kind, text: append([]byte{}, text...)})
 }
 
-// locked runs fn with the feed's lock held.
-func (f *feed) locked(fn func()) {
+func (f *feed) withLock(fn func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	fn()
 }
 
-func (f *feed) current() (v view) {
-	f.locked(func() { v = f.view })
-	return v
+// current returns the session as of the last commit that was delivered.
+func (f *feed) current() view {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.view
+}
+
+// active reports whether the session has an open turn, queued input or running tasks,
+// or a commit that may give it some is on its way.
+func (f *feed) active() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return !isIdle(f.view.summary) || f.view.summary.Tasks > 0 || len(f.queue) > 0
+}
+
+// The methods from here on need the feed's lock held.
+
+// flush delivers what no longer waits for a commit.
+func (f *feed) flush() {
+	for len(f.queue) > 0 && (f.queue[0].commit == nil || f.queue[0].commit.durable) {
+		next := f.queue[0]
+		f.queue[0] = nil
+		f.queue = f.queue[1:]
+		if next.commit != nil {
+			f.deliverCommit(next.commit)
+		} else {
+			f.deliverLive(next)
+		}
+	}
+}
+
+func (f *feed) deliverCommit(c *commit) {
+	statusBefore := f.view.summary.Status
+	f.view = c.view
+	for _, e := range c.events {
+		f.audience.sendStored(e.Seq, e.encoded)
+		f.onEvent(f.view.summary, e.Event, e.payload)
+		switch p := e.payload.(type) {
+		case api.AssistantMessage:
+			f.streamed = nil
+		case api.TurnEnded:
+			f.turnEnded(e.TurnID, p)
+		}
+	}
+	if f.view.summary.Status != statusBefore {
+		f.audience.statusChanged(f.view)
+	}
+	c.events = nil
+	close(c.done)
+}
+
+func (f *feed) deliverLive(it *item) {
+	switch it.live.(type) {
+	case api.MessageDelta:
+		f.streamed = appendText(f.streamed, it.turnID, it.live, it.text)
+	case api.MessageDiscarded:
+		f.streamed = nil
+	}
+	payload := it.payload()
+	f.onEvent(f.view.summary, api.Event{SessionID: f.id, TurnID: it.turnID, Time: time.Now().UTC(), Type: payload.EventType()}, payload)
+	f.audience.sendLive(it.turnID, payload)
+}
+
+func (f *feed) turnEnded(turnID string, ended api.TurnEnded) {
+	if turnID == f.view.summary.TurnID {
+		f.streamed = nil
+	}
+	f.audience.turnEnded(f.view.summary, turnID, ended)
+}
+
+// payload returns a live event with its text.
+func (it *item) payload() api.Payload {
+	switch p := it.live.(type) {
+	case api.MessageDelta:
+		p.Text = string(it.text)
+		return p
+	case api.ToolOutput:
+		p.Text = string(it.text)
+		return p
+	}
+	return it.live
 }

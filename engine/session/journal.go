@@ -96,9 +96,9 @@ func (p *progress) clone() progress {
 	return clone
 }
 
-// handedOn returns the progress that a turn which resumes this one starts with.
+// progressToResume returns the progress that a turn which resumes this one starts with.
 // After anything but an accident, the user asks for a fresh try at ending the turn.
-func (t lastTurn) handedOn() progress {
+func (t lastTurn) progressToResume() progress {
 	p := t.progress.clone()
 	if !t.ended.Reason.Accident() {
 		p.final = nil
@@ -142,7 +142,7 @@ func (st *state) applyHookRuns(payload api.Payload) {
 type Journal struct {
 	turn *Turn
 	// earlier is the turn's progress as it began to run. What is taken from it is
-	// removed. It is guarded by the session's lock.
+	// removed. It is guarded by the recorder's lock.
 	earlier progress
 	// asked counts the subjects that SubjectOf has given out.
 	asked map[string]int
@@ -178,7 +178,7 @@ func (j *Journal) TakeFinalReply() *api.AssistantMessage {
 
 // TakeResult returns, once, the result of an earlier call like this one that had started.
 func (j *Journal) TakeResult(request api.ToolRequested) *api.ToolFinished {
-	request.Input = j.turn.session.Secrets().RedactJSON(request.Input) // as the log has it
+	request.Input = j.turn.Own().Secrets().RedactJSON(request.Input) // as the log has it
 	return read(j.turn, func(*state) *api.ToolFinished {
 		earlier := j.current()
 		for i, call := range earlier.calls {
@@ -195,7 +195,7 @@ func (j *Journal) TakeResult(request api.ToolRequested) *api.ToolFinished {
 func (j *Journal) SubjectOf(request api.ToolRequested) string {
 	return read(j.turn, func(*state) string {
 		p := j.turn.open.progress
-		input := j.turn.session.Secrets().RedactJSON(request.Input)
+		input := j.turn.Own().Secrets().RedactJSON(request.Input)
 		subject := fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%s %d %s %s %s", p.origin, p.replySeq, request.By, request.Tool, input)))
 		j.asked[subject]++
 		return fmt.Sprint("call ", subject, " ", j.asked[subject])
@@ -207,9 +207,10 @@ func (j *Journal) TakeAgent(like api.Task) *api.Task {
 	return read(j.turn, func(st *state) *api.Task {
 		earlier := j.current()
 		for i, id := range earlier.agents {
-			if at := st.taskIndex(id); at >= 0 && st.tasks[at].AgentType == like.AgentType && st.tasks[at].Description == like.Description {
+			task, found := st.task(id)
+			if found && task.AgentType == like.AgentType && task.Description == like.Description {
 				earlier.agents = slices.Delete(earlier.agents, i, i+1)
-				return new(st.tasks[at])
+				return &task
 			}
 		}
 		return nil

@@ -11,11 +11,12 @@ import (
 
 // openTurn is the part of the state that describes a turn which has not ended.
 type openTurn struct {
-	id       string
-	started  api.TurnStarted
-	mode     api.PermissionMode    // empty: the session's
-	calls    []*openCall           // of the last reply, until each has its result
-	echoes   map[string]api.Denial // what subagents wait for, by approval or question
+	id      string
+	started api.TurnStarted
+	mode    api.PermissionMode    // empty: the session's
+	calls   []*openCall           // of the last reply, until each has its result
+	echoes  map[string]api.Denial // what subagents wait for, by approval or question
+	// tally gathers what turn.ended will say.
 	tally    api.TurnEnded
 	clock    clock
 	progress progress
@@ -44,7 +45,7 @@ func newOpenTurn(e api.Event, p api.TurnStarted, last lastTurn) *openTurn {
 		clock: clock{start: e.Time, last: e.Time}, failures: map[[sha256.Size]byte]int{}, echoes: map[string]api.Denial{},
 	}
 	if p.Resumes != "" && p.Resumes == last.id {
-		t.progress = last.handedOn()
+		t.progress = last.progressToResume()
 		t.progress.origin = cmp.Or(t.progress.origin, e.TurnID) // a copy hands on nothing
 	}
 	if t.progress.final != nil {
@@ -54,7 +55,8 @@ func newOpenTurn(e api.Event, p api.TurnStarted, last lastTurn) *openTurn {
 }
 
 func (t *openTurn) apply(e api.Event, p api.Payload) {
-	if t.clock.last = e.Time; t.applyEcho(p) {
+	t.clock.last = e.Time
+	if t.applyEcho(p) {
 		return
 	}
 	t.progress.apply(e, p)
@@ -77,17 +79,21 @@ func (t *openTurn) apply(e api.Event, p api.Payload) {
 		t.call(p.CallID).running = true
 	case api.ApprovalRequested:
 		c := t.call(p.CallID)
-		c.approval, c.decision, c.askedAt = &p, nil, e.Time
+		c.approval = &p
+		c.decision = nil
+		c.askedAt = e.Time
 	case api.QuestionAsked:
 		c := t.call(p.CallID)
-		c.question, c.answer, c.askedAt = &p, nil, e.Time
+		c.question = &p
+		c.answer = nil
+		c.askedAt = e.Time
 	case api.ApprovalResolved:
-		if c := t.asker(p.ApprovalID); c != nil {
+		if c := t.callAwaiting(p.ApprovalID); c != nil {
 			c.decision = &p
 			t.answered(c, p.By, interval{awaitingApproval, c.askedAt, e.Time})
 		}
 	case api.QuestionAnswered:
-		if c := t.asker(p.QuestionID); c != nil {
+		if c := t.callAwaiting(p.QuestionID); c != nil {
 			c.answer = &p
 			t.answered(c, p.By, interval{awaitingAnswer, c.askedAt, e.Time})
 		}
@@ -100,7 +106,8 @@ func (t *openTurn) apply(e api.Event, p api.Payload) {
 func (t *openTurn) applyEcho(p api.Payload) bool {
 	answered := func(id, by string) bool {
 		denial, waits := t.echoes[id]
-		if delete(t.echoes, id); waits && by == api.ByPolicy {
+		delete(t.echoes, id)
+		if waits && by == api.ByPolicy {
 			t.tally.Denials = append(t.tally.Denials, denial)
 		}
 		return waits
@@ -113,9 +120,14 @@ func (t *openTurn) applyEcho(p api.Payload) bool {
 	}
 	switch p := p.(type) {
 	case api.ApprovalRequested:
-		return asked(p.ApprovalID, p.SubagentID, api.Denial{ToolCall: api.ToolCall{CallID: p.CallID, Tool: p.Tool, Input: p.Input}, SuggestedRules: p.SuggestedRules})
+		return asked(p.ApprovalID, p.SubagentID, api.Denial{
+			ToolCall:       api.ToolCall{CallID: p.CallID, Tool: p.Tool, Input: p.Input},
+			SuggestedRules: p.SuggestedRules,
+		})
 	case api.QuestionAsked:
-		return asked(p.QuestionID, p.SubagentID, api.Denial{ToolCall: api.ToolCall{CallID: p.CallID, Tool: "AskUserQuestion", Input: []byte("{}")}})
+		return asked(p.QuestionID, p.SubagentID, api.Denial{
+			ToolCall: api.ToolCall{CallID: p.CallID, Tool: "AskUserQuestion", Input: []byte("{}")},
+		})
 	case api.ApprovalResolved:
 		return answered(p.ApprovalID, p.By)
 	case api.QuestionAnswered:
@@ -125,15 +137,19 @@ func (t *openTurn) applyEcho(p api.Payload) bool {
 }
 
 func (t *openTurn) applyReply(p api.AssistantMessage) {
-	t.tally.Text, t.tally.Output = p.Text, nil
+	t.tally.Text = p.Text
+	t.tally.Output = nil
 	t.tally.Requests++
-	t.clock.settle()
+	t.clock.endStep()
 	t.bill(p.Bill, p.TransportMS, p.ModelMS)
 	t.calls = slices.DeleteFunc(t.calls, func(c *openCall) bool { return !c.aside })
 	for _, call := range p.ToolCalls {
 		t.calls = append(t.calls, &openCall{ToolCall: call})
 	}
 }
+
+// cost counts in what a crash cut off from this turn.
+func (t *openTurn) cost() float64 { return t.started.Spent.CostUSD + t.tally.Known() }
 
 func (t *openTurn) bill(b api.Bill, transportMS, modelMS float64) {
 	t.tally.Bill = t.tally.Plus(b)
@@ -175,8 +191,8 @@ func (t *openTurn) call(id string) *openCall {
 	return &openCall{}
 }
 
-// asker returns the call that waits for the given approval or question.
-func (t *openTurn) asker(id string) *openCall {
+// callAwaiting returns the call that waits for the given approval or question.
+func (t *openTurn) callAwaiting(id string) *openCall {
 	for _, c := range t.openCalls() {
 		if c.awaitsApproval() && c.approval.ApprovalID == id || c.awaitsAnswer() && c.question.QuestionID == id {
 			return c
@@ -202,17 +218,4 @@ func (t *openTurn) status() api.Status {
 		return api.StatusWaiting
 	}
 	return api.StatusRunning
-}
-
-func (t *openTurn) pending(sessionID string) api.Pending {
-	pending := api.Pending{Approvals: []api.PendingApproval{}, Questions: []api.PendingQuestion{}}
-	for _, c := range t.openCalls() {
-		if c.awaitsApproval() {
-			pending.Approvals = append(pending.Approvals, api.PendingApproval{SessionID: sessionID, ApprovalRequested: *c.approval})
-		}
-		if c.awaitsAnswer() {
-			pending.Questions = append(pending.Questions, api.PendingQuestion{SessionID: sessionID, QuestionAsked: *c.question})
-		}
-	}
-	return pending
 }

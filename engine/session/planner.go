@@ -24,8 +24,8 @@ type wantedPlan struct {
 	turnID  string
 	session api.Session
 	options api.TurnOptions
-	// stranded, if set, is the route that the caller lacks.
-	stranded *api.Route
+	// missingRoute, if set, is the route that the caller lacks.
+	missingRoute *api.Route
 
 	plan Plan
 	err  error
@@ -33,14 +33,18 @@ type wantedPlan struct {
 
 // changeWithPlans is change for a function that needs plans. While p.behind(), fn
 // must do nothing that it may not do twice.
-func (s *Session) changeWithPlans(caller Caller, fn func(p *planner) error) error {
+func (r *recorder) changeWithPlans(caller Caller, fn func(p *planner) error) error {
 	p := &planner{caller: caller}
 	for {
-		last, err := s.locked(func() error { return fn(p) })
-		if !p.behind() {
-			return cmp.Or(last.wait(), err)
+		last, err := r.withState(func() error { return fn(p) })
+		if p.behind() {
+			p.makePlans()
+			continue
 		}
-		p.catchUp()
+		if commitErr := last.wait(); commitErr != nil {
+			return commitErr
+		}
+		return err
 	}
 }
 
@@ -49,12 +53,12 @@ func (p *planner) behind() bool {
 	return slices.ContainsFunc(p.wanted, func(w *wantedPlan) bool { return errors.Is(w.err, errUnplanned) })
 }
 
-func (p *planner) catchUp() {
+func (p *planner) makePlans() {
 	for _, w := range p.wanted {
 		switch {
 		case !errors.Is(w.err, errUnplanned):
-		case w.stranded != nil:
-			w.plan, w.err = p.caller.Stranded(w.session, w.options, *w.stranded)
+		case w.missingRoute != nil:
+			w.plan, w.err = p.caller.PlanWithoutModel(w.session, w.options, *w.missingRoute)
 		default:
 			w.plan, w.err = p.caller.Plan(w.session, w.options)
 		}
@@ -63,26 +67,30 @@ func (p *planner) catchUp() {
 
 // get returns a plan that was made for the session as it is now. No plan is given
 // out for two turns, so turnID tells those apart that are otherwise alike.
-func (p *planner) get(turnID string, s api.Session, options api.TurnOptions, stranded *api.Route) (Plan, error) {
+func (p *planner) get(turnID string, s api.Session, options api.TurnOptions, missingRoute *api.Route) (Plan, error) {
 	for _, w := range p.wanted {
-		if w.turnID == turnID && sameSettings(w.session, s) && reflect.DeepEqual(w.options, options) && (w.stranded == nil) == (stranded == nil) {
+		if w.turnID == turnID && sameSettings(w.session, s) && reflect.DeepEqual(w.options, options) &&
+			(w.missingRoute == nil) == (missingRoute == nil) {
 			return w.plan, w.err
 		}
 	}
-	p.wanted = append(p.wanted, &wantedPlan{turnID: turnID, session: s, options: options, stranded: stranded, err: errUnplanned})
+	p.wanted = append(p.wanted, &wantedPlan{turnID: turnID, session: s, options: options, missingRoute: missingRoute, err: errUnplanned})
 	return Plan{}, errUnplanned
 }
 
 func sameSettings(a, b api.Session) bool {
-	return a.Cwd == b.Cwd && a.PermissionMode == b.PermissionMode && a.Approvals == b.Approvals && a.Effort == b.Effort && a.MaxTurns == b.MaxTurns
+	return a.Cwd == b.Cwd && a.PermissionMode == b.PermissionMode && a.Approvals == b.Approvals && a.Effort == b.Effort &&
+		a.MaxTurns == b.MaxTurns
 }
 
 // plan prepares a turn. turnID is empty for one that has no id yet.
 func (p *planner) plan(st *state, turnID string, options api.TurnOptions) (Plan, error) {
 	options.Model = cmp.Or(options.Model, st.model)
 	plan, err := p.get(turnID, st.summary, options, nil)
-	if was := st.last.started.Model; err == nil && options.Model == was && was != "" && plan.Route.Model != was {
-		err = api.Errorf(api.CodeNoProvider, "the session was using %s, whose provider is no longer set up; set it up again, or name another model", was)
+	was := st.last.started.Model
+	if err == nil && options.Model == was && was != "" && plan.Route.Model != was {
+		err = api.Errorf(api.CodeNoProvider,
+			"the session was using %s, whose provider is no longer set up; set it up again, or name another model", was)
 	}
 	return plan, err
 }
@@ -92,7 +100,9 @@ func (p *planner) planOn(route api.Route, st *state, turnID string, options api.
 	options.Model = route.Model
 	plan, err := p.plan(st, turnID, options)
 	if err == nil && plan.Route != route {
-		err = api.Errorf(api.CodeNoProvider, "the turn was using %s at %s, and this environment points to %s; go on from the environment that started it, or name a model to switch",
+		err = api.Errorf(api.CodeNoProvider,
+			"the turn was using %s at %s, and this environment points to %s; "+
+				"go on from the environment that started it, or name a model to switch",
 			route.Model, route.Endpoint, plan.Route.Endpoint)
 	}
 	return plan, err

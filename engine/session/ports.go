@@ -1,11 +1,9 @@
-// Package session owns sessions: their log, the state derived from it, their
-// inbox and approvals, and the clients that watch them. It starts and ends
-// turns, and leaves what happens in one to a Plan.
 package session
 
 import (
 	"context"
 	"io"
+	"io/fs"
 
 	"github.com/google/uuid"
 
@@ -42,13 +40,6 @@ type Blobs interface {
 	Open(id string) (io.ReadCloser, error)
 }
 
-// Files is the way to the user's files, for rewinding them.
-type Files interface {
-	// Update replaces a file with what change returns; nil is no file.
-	// It follows no link.
-	Update(path string, change func(current []byte) ([]byte, error)) error
-}
-
 // Sink carries encoded events to one client.
 type Sink interface {
 	// Send queues an event without waiting, or reports that there is no room.
@@ -60,6 +51,19 @@ type Sink interface {
 	WaitForRoom() bool
 }
 
+// ClientEnv is what a client says of itself. It is never stored or logged, and its
+// map is never changed.
+type ClientEnv struct {
+	Name string
+	// Cwd is empty if the client has named none.
+	Cwd       string
+	Variables map[string]string
+	Umask     fs.FileMode
+}
+
+// Getenv returns one of the client's variables.
+func (c ClientEnv) Getenv(name string) string { return c.Variables[name] }
+
 // Caller is the client behind a request. Only it can supply an environment and
 // credentials, which are never stored.
 type Caller interface {
@@ -68,9 +72,9 @@ type Caller interface {
 	// Plan prepares a turn in the caller's environment. options.Model is empty
 	// if neither the turn nor the session names one. No lock is held meanwhile.
 	Plan(s api.Session, options api.TurnOptions) (Plan, error)
-	// Stranded prepares a turn for a caller that lacks its provider. It can run
+	// PlanWithoutModel prepares a turn for a caller that lacks its provider. It can run
 	// the calls that are open, and ends as interrupted where it needs the model.
-	Stranded(s api.Session, options api.TurnOptions, needs api.Route) (Plan, error)
+	PlanWithoutModel(s api.Session, options api.TurnOptions, needs api.Route) (Plan, error)
 }
 
 // Plan is a turn that is ready to run.
@@ -84,7 +88,7 @@ type Plan struct {
 	// IsCommand, if set, picks the inputs that are no message, or refuses one.
 	IsCommand func(api.Input) (bool, error)
 	// Screens says that no input becomes a message as the turn starts. Run finds
-	// such a one, and a command, in Turn.Input.
+	// the prompt, as it does a command, in Inbox.Prompt.
 	Screens bool
 	// Run does the turn's work. A nil error completes the turn and an *End says
 	// how else it ends. It returns soon after ctx is done, and may leave calls
@@ -125,7 +129,8 @@ func (e *End) Deliberate() bool { return e.Status == api.TurnCancelled || e.Stat
 
 func newID() string { return uuid.Must(uuid.NewV7()).String() }
 
-func readBlob(blobs Blobs, id string) ([]byte, error) {
+// ReadBlob returns the whole of a blob.
+func ReadBlob(blobs Blobs, id string) ([]byte, error) {
 	r, err := blobs.Open(id)
 	if err != nil {
 		return nil, err

@@ -5,185 +5,104 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
+	"iter"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/tool"
-	"github.com/luc-harness/luc/engine/window"
 )
 
-// Session is one conversation. Its methods are safe for concurrent use, and
-// those that change it return once the change is on disk.
-//
-// Locks are taken in the order Session.mu, feed.mu; Registry.mu is never held
-// while waiting for either a Session.mu or the store. Under Session.mu nothing is
-// waited for but the store: no other file, no program and no other session.
-type Session struct {
-	id       string
-	above    []string // of a subagent
-	registry *Registry
-	feed     *feed
-	secrets  atomic.Pointer[tool.Secrets]
+// pageSize is how many events are read from the log at a time.
+const pageSize = 1000
 
-	// Guarded by Registry.mu.
-	users    int
-	lastUsed time.Time
+// recorder is the only way to change a session's state. It applies each event at once,
+// and hands it to the log and then to the feed. Its lock guards every part of the session.
+type recorder struct {
+	id      string
+	log     Log
+	blobs   Blobs
+	feed    *feed
+	secrets atomic.Pointer[tool.Secrets]
+	// pin keeps the session in memory until release is called.
+	pin func() (release func())
+	// prepare makes state usable, or says why it is not. It runs with the lock held.
+	prepare func() error
 
-	mu        sync.Mutex
-	state     *state  // nil until it is needed
-	staged    *commit // applied to state, and not yet handed to the log
-	last      *commit
-	turn      *Turn                              // nil when idle, and while a recovered turn waits
-	claims    map[string]claim                   // by turn id
-	dialogs   map[string]chan api.ActionResolved // by action id
-	held      bool                               // see awaitOwners
-	changed   chan struct{}                      // closed at the next event, if anyone waits for one
-	patron    *Request                           // on whose terms mail starts a turn
-	budget    float64                            // the MaxCostUSD of the last plan
-	maxAgents int                                // likewise
-	stopping  int                                // calls of StopBelow
-	stirred   bool                               // mail has come that should
-	waking    chan struct{}                      // see wakeSoon
-	wakeAgain bool                               // it was called while waking was set
-	rewinding bool                               // files are being restored, so no turn may start
-	doomed    *doom
-	shutdown  error // why the session takes no more requests
+	mu sync.Mutex
+	// state is nil until it is needed.
+	state *state
+	// staged has been applied to state, and is not yet handed to the log.
+	staged *commit
+	// last is the newest commit that was handed to the log.
+	last *commit
+	// changed is closed at the next event. It is nil while nobody waits for one.
+	changed chan struct{}
+	// closed, if set, says why the session takes no more requests.
+	closed error
 }
 
-// Summary describes the session as clients may know it.
-func (s *Session) Summary() api.Session { return s.feed.current().summary }
-
-// Pending lists what waits for a person.
-func (s *Session) Pending() api.Pending { return s.feed.current().pending }
-
-// Update changes the session's settings.
-func (s *Session) Update(update api.SessionUpdated) error {
-	return s.change(func() error {
-		if update.Cwd != "" && (s.state.turn != nil || s.rewinding) {
-			return s.busy("move it")
-		}
-		if update.PermissionMode != "" && s.patron != nil {
-			s.patron = &Request{Caller: s.patron.Caller, Options: s.patron.Options}
-			s.patron.Options.PermissionMode = ""
-		}
-		if update != (api.SessionUpdated{}) {
-			s.record("", update)
-		}
-		return nil
-	})
+func newRecorder(id string, log Log, blobs Blobs, feed *feed, pin func() func()) *recorder {
+	r := &recorder{id: id, log: log, blobs: blobs, feed: feed, pin: pin}
+	r.secrets.Store(new(tool.Secrets))
+	return r
 }
 
-// Sync returns once all that has happened is on disk, with any turn that mail is starting.
-func (s *Session) Sync() error {
+func (r *recorder) conceal(secrets tool.Secrets) {
 	for {
-		var waking chan struct{}
-		err := s.change(func() error {
-			waking = s.waking
-			return nil
-		})
-		if err != nil || waking == nil {
-			return err
-		}
-		<-waking
-	}
-}
-
-// Conceal has secrets removed from all that the session records from now on. Since
-// the model is shown only what is recorded, this is the redactor that all text passes.
-func (s *Session) Conceal(secrets tool.Secrets) {
-	for {
-		known := s.secrets.Load()
-		if s.secrets.CompareAndSwap(known, new(known.Plus(secrets))) {
+		known := r.secrets.Load()
+		if r.secrets.CompareAndSwap(known, new(known.Plus(secrets))) {
 			return
 		}
 	}
 }
 
-// Secrets returns all that the session conceals.
-func (s *Session) Secrets() tool.Secrets { return *s.secrets.Load() }
-
-// Events returns a page of the log.
-func (s *Session) Events(after uint64, limit int) (api.EventPage, error) {
-	last := s.Summary().LastSeq
-	page := api.EventPage{Events: []api.Event{}}
-	if after >= last {
-		return page, nil
-	}
-	encoded, err := s.registry.log.Read(s.id, after, int(min(uint64(limit), last-after)))
-	if err != nil {
-		return page, err
-	}
-	page.Events, page.HasMore = make([]api.Event, len(encoded)), after+uint64(len(encoded)) < last
-	for i := range encoded {
-		if err := json.Unmarshal(encoded[i], &page.Events[i]); err != nil {
-			return page, err
-		}
-	}
-	return page, nil
-}
-
-// Outlook is what a next turn would start from.
-type Outlook struct {
-	// Window is a copy.
-	Window *window.Window
-	// Model is the one chosen for the session, if one is.
-	Model string
-	// Learned holds the windows that providers have named, by model.
-	Learned map[string]int
-}
-
-// Outlook returns the session's.
-func (s *Session) Outlook() (o Outlook, err error) {
-	err = s.change(func() error {
-		o = Outlook{s.state.window.Clone(), s.state.model, maps.Clone(s.state.windows)}
-		return nil
-	})
-	return o, err
-}
-
 // change runs fn with the lock held and the state loaded. Even if fn fails, it
 // then waits for all that is recorded, on which the failure may rest.
-func (s *Session) change(fn func() error) error {
-	last, err := s.locked(fn)
-	return cmp.Or(last.wait(), err)
+func (r *recorder) change(fn func() error) error {
+	last, err := r.withState(fn)
+	if commitErr := last.wait(); commitErr != nil {
+		return commitErr
+	}
+	return err
 }
 
-// locked runs fn with the lock held and the state loaded, and returns the last commit.
-func (s *Session) locked(fn func() error) (*commit, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err := s.ready(); err != nil {
+// withState runs fn with the lock held and the state loaded, and returns the last commit.
+func (r *recorder) withState(fn func() error) (*commit, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err := r.prepare(); err != nil {
 		return nil, err
 	}
 	err := fn()
-	return s.last, err
+	return r.last, err
 }
 
-// changeSoon is change for one who only stages events, and needs no word of them.
-func (s *Session) changeSoon(fn func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.ready() != nil { // what is lost here is settled when the session next loads
-		return
-	}
-	if fn(); s.staged != nil {
-		s.submit()
-		s.advance()
-	}
+// withLock runs fn with the lock held. The state may be nil.
+func (r *recorder) withLock(fn func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	fn()
 }
 
-// await returns once done, which runs under the lock, says so.
-func (s *Session) await(ctx context.Context, done func(*state) bool) error {
+// commit records events as part of the open turn, if there is one, and waits for the disk.
+func (r *recorder) commit(events ...api.Payload) error {
+	return r.change(func() error {
+		r.record(r.state.turnID(), events...)
+		return nil
+	})
+}
+
+// await returns once done, which runs under the lock, reports true.
+func (r *recorder) await(ctx context.Context, done func(*state) bool) error {
 	for {
-		s.mu.Lock()
-		if s.changed == nil {
-			s.changed = make(chan struct{})
+		r.mu.Lock()
+		if r.changed == nil {
+			r.changed = make(chan struct{})
 		}
-		changed, found := s.changed, s.state != nil && done(s.state)
-		s.mu.Unlock()
+		changed := r.changed
+		found := r.state != nil && done(r.state)
+		r.mu.Unlock()
 		if found {
 			return nil
 		}
@@ -195,20 +114,76 @@ func (s *Session) await(ctx context.Context, done func(*state) bool) error {
 	}
 }
 
+// page returns some of the events that clients may know of.
+func (r *recorder) page(after uint64, limit int) (api.EventPage, error) {
+	last := r.feed.current().summary.LastSeq
+	page := api.EventPage{Events: []api.Event{}}
+	if after >= last {
+		return page, nil
+	}
+	encoded, err := r.log.Read(r.id, after, int(min(uint64(limit), last-after)))
+	if err != nil {
+		return page, err
+	}
+	page.Events = make([]api.Event, len(encoded))
+	page.HasMore = after+uint64(len(encoded)) < last
+	for i := range encoded {
+		if err := json.Unmarshal(encoded[i], &page.Events[i]); err != nil {
+			return page, err
+		}
+	}
+	return page, nil
+}
+
+func (r *recorder) busyError(wish string) error {
+	return api.Errorf(api.CodeBusy, "session %s has an open turn; to %s, wait for that or cancel it", r.id, wish)
+}
+
+// The methods from here on need the lock held.
+
+// load derives the state from the log. If that fails, there is no state.
+func (r *recorder) load() error {
+	r.state = nil
+	st, err := r.replay(nil)
+	if err == nil && len(st.rewinds) > 0 { // only now is it known what the rewinds hide
+		st, err = r.replay(hiddenSpans(st.rewinds))
+	}
+	if err != nil {
+		return err
+	}
+	r.state = st
+	return nil
+}
+
+func (r *recorder) replay(hidden []span) (*state, error) {
+	st := newState(r.id, r.blobs, hidden)
+	for event, err := range ReadEvents(r.log, r.id, 0) {
+		if err != nil {
+			return nil, err
+		}
+		payload, err := event.Payload()
+		if err != nil {
+			return nil, err
+		}
+		st.apply(event, payload)
+	}
+	return st, nil
+}
+
 // record applies events at once and has them committed, all or none. Clients
-// see them after that; to wait for it, wait for s.last.
-func (s *Session) record(turnID string, payloads ...api.Payload) {
-	s.stage(turnID, payloads...)
-	s.submit()
+// see them after that. To wait for it, wait for r.last.
+func (r *recorder) record(turnID string, payloads ...api.Payload) {
+	r.stage(turnID, payloads...)
+	r.submit()
 }
 
 // stage applies events and holds them for the next submit.
-func (s *Session) stage(turnID string, payloads ...api.Payload) {
+func (r *recorder) stage(turnID string, payloads ...api.Payload) {
 	for _, p := range payloads {
-		event, err := api.NewEvent(s.id, turnID, p)
+		event, err := api.NewEvent(r.id, turnID, p)
 		if err == nil {
-			event.Data = s.Secrets().RedactEvent(event.Data)
-			err = s.stageEvent(event)
+			event.Data = r.secrets.Load().RedactEvent(event.Data)
+			err = r.stageEvent(event)
 		}
 		if err != nil {
 			panic(fmt.Errorf("cannot record %s: %w", p.EventType(), err))
@@ -216,40 +191,131 @@ func (s *Session) stage(turnID string, payloads ...api.Payload) {
 	}
 }
 
+// stageInTurn is stage for an event that belongs to the open turn, if there is one.
+func (r *recorder) stageInTurn(p api.Payload) { r.stage(r.state.turnID(), p) }
+
 // stageEvent applies the event as decoded from its own bytes, so that the live
-// state cannot differ from the one that a restart would derive.
-func (s *Session) stageEvent(event api.Event) error {
+// state cannot differ from the state that a restart would derive.
+func (r *recorder) stageEvent(event api.Event) error {
 	payload, err := event.Payload()
 	if err != nil {
 		return err
 	}
-	event.SessionID, event.Seq = s.id, s.state.summary.LastSeq+1
-	s.state.apply(event, payload)
-	if s.changed != nil {
-		close(s.changed)
-		s.changed = nil
+	event.SessionID = r.id
+	event.Seq = r.state.summary.LastSeq + 1
+	r.state.apply(event, payload)
+	if r.changed != nil {
+		close(r.changed)
+		r.changed = nil
 	}
-	if s.staged == nil {
-		s.staged = &commit{}
+	if r.staged == nil {
+		r.staged = &commit{}
 	}
-	s.staged.events = append(s.staged.events, stored{event, payload, event.Encode()})
+	r.staged.events = append(r.staged.events, storedEvent{event, payload, event.Encode()})
 	return nil
 }
 
+// submitIfStaged is submit if any event is staged, and reports whether one was.
+func (r *recorder) submitIfStaged() bool {
+	if r.staged == nil {
+		return false
+	}
+	r.submit()
+	return true
+}
+
 // submit hands the staged events to the log. With none, it stores the summary.
-func (s *Session) submit() {
-	c := cmp.Or(s.staged, &commit{})
-	c.view, c.log, c.done = view{s.state.summary, s.state.pending()}, s.registry.log, make(chan struct{})
-	s.staged, s.last = nil, c
+func (r *recorder) submit() {
+	c := cmp.Or(r.staged, &commit{})
+	c.view = view{r.state.summary, r.state.pending()}
+	c.log = r.log
+	c.done = make(chan struct{})
+	r.staged = nil
+	r.last = c
 	encoded, refs := c.contents()
-	if s.feed.add(c) {
-		c.log.Append(c.view.summary, encoded, refs, func(err error) { s.feed.committed(c, err) })
+	if r.feed.add(c) {
+		r.log.Append(c.view.summary, encoded, refs, func(err error) { r.feed.committed(c, err) })
 	}
 	if c.view.summary.Status != api.StatusRunning { // a client waits for this
-		c.log.Flush()
+		r.log.Flush()
 	}
 }
 
-func (s *Session) busy(wish string) error {
-	return api.Errorf(api.CodeBusy, "session %s has an open turn; to %s, wait for that or cancel it", s.id, wish)
+// commit is events on their way to the disk.
+type commit struct {
+	events []storedEvent
+	// view is the session after the events.
+	view    view
+	durable bool
+	err     error
+	log     Log
+	// done is closed once the events are delivered or have failed.
+	done chan struct{}
+}
+
+type storedEvent struct {
+	api.Event
+	payload api.Payload
+	encoded []byte
+}
+
+// contents returns the events as the log takes them, and the ids that they refer to.
+func (c *commit) contents() (encoded [][]byte, refs []string) {
+	for _, e := range c.events {
+		encoded = append(encoded, e.encoded)
+		refs = append(refs, api.Refs(e.payload)...)
+	}
+	return encoded, refs
+}
+
+// wait returns once the events are on disk and queued for every client.
+func (c *commit) wait() error {
+	if c == nil {
+		return nil
+	}
+	select {
+	case <-c.done:
+	default:
+		c.log.Flush()
+		<-c.done
+	}
+	return c.err
+}
+
+// ReadEncoded yields a session's stored events after a seq, as the log holds them.
+// An error is the last thing that it yields.
+func ReadEncoded(log Log, id string, after uint64) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		for seq := after; ; {
+			page, err := log.Read(id, seq, pageSize)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if len(page) == 0 {
+				return
+			}
+			for _, encoded := range page {
+				if !yield(encoded, nil) {
+					return
+				}
+			}
+			seq += uint64(len(page))
+		}
+	}
+}
+
+// ReadEvents is ReadEncoded with the events decoded.
+func ReadEvents(log Log, id string, after uint64) iter.Seq2[api.Event, error] {
+	return func(yield func(api.Event, error) bool) {
+		for encoded, err := range ReadEncoded(log, id, after) {
+			var event api.Event
+			if err == nil {
+				err = json.Unmarshal(encoded, &event)
+			}
+			if !yield(event, err) || err != nil {
+				return
+			}
+		}
+	}
 }

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -9,11 +8,28 @@ import (
 	"github.com/luc-harness/luc/api"
 )
 
-// healInterval is how often a session whose log cannot be written tries again.
-const healInterval = time.Second
+const (
+	// storeRetryInterval is how often a session whose log cannot be written tries again.
+	storeRetryInterval = time.Second
+	// ownerGrace is how long after a restart the clients that owned turns have to come back.
+	ownerGrace = 5 * time.Second
+)
 
-// doom is the end that a failed commit left unrecorded.
-type doom struct {
+// recovery loads a session's state, and ends what the log shows as open though nothing
+// runs it: after a crash, and after a commit that failed.
+type recovery struct {
+	recorder  *recorder
+	claims    *claims
+	runner    *runner
+	approvals *Approvals
+	tasks     *Tasks
+
+	// failure is set from a failed commit until the log takes events again.
+	failure *storeFailure
+}
+
+// storeFailure is the end of a turn that a failed commit left unrecorded.
+type storeFailure struct {
 	turnID string
 	end    *End
 }
@@ -22,159 +38,129 @@ func storeError(cause error) error {
 	return fmt.Errorf("cannot save the session: %w; what was saved before is safe, and it can go on once that is mended", cause)
 }
 
-// ready makes s.state usable: it derives it from the log if there is none or a
-// failed commit has made it wrong, and ends what the log leaves open.
-func (s *Session) ready() error {
-	if s.shutdown != nil {
-		return s.shutdown
+// prepare makes the state usable. It derives it from the log if there is none, or if a
+// failed commit has made it wrong.
+func (r *recovery) prepare() error {
+	rec := r.recorder
+	if rec.closed != nil {
+		return rec.closed
 	}
-	if err := s.feed.takeFailure(s.turn == nil); err != nil {
-		s.condemn(err)
-		if s.turn != nil {
+	if err := rec.feed.failed(); err != nil {
+		r.failTurn(err)
+		if r.runner.running != nil {
 			return storeError(err)
 		}
-		s.state, s.last = nil, nil
+		rec.feed.reset()
+		rec.state = nil
+		rec.last = nil
 	}
-	if s.state != nil {
+	if rec.state != nil {
 		return nil
 	}
-	if err := s.load(); err != nil {
+	if err := rec.load(); err != nil {
 		return err
 	}
-	s.settle()
-	s.awaitOwners()
+	r.endLostWork()
+	r.awaitOwners()
 	return nil
 }
 
-func (s *Session) load() error {
-	st, err := s.replay(nil)
-	if err == nil && len(st.rewinds) > 0 { // only now is it known what they hide
-		st, err = s.replay(voidSpans(st.rewinds))
-	}
-	if err != nil {
-		return err
-	}
-	s.state = st
-	return nil
-}
-
-func (s *Session) replay(void []span) (*state, error) {
-	st := newState(s.id, s.registry.blobs, void)
-	return st, s.registry.scan(s.id, func(encoded []byte) (bool, error) {
-		var event api.Event
-		if err := json.Unmarshal(encoded, &event); err != nil {
-			return false, err
+// endLostWork records the end of the turn, dialogs and tasks that nothing runs any more.
+func (r *recovery) endLostWork() {
+	rec := r.recorder
+	st := rec.state
+	r.approvals.stageLostDialogs()
+	if r.failure != nil { // the tasks of this daemon still run
+		if st.turn != nil {
+			r.runner.stageEnd(r.failure.end, time.Now())
 		}
-		payload, err := event.Payload()
-		st.apply(event, payload)
-		return true, err
+		r.runner.stageQueuedEnd(r.failure.turnID, r.failure.end)
+		rec.submit()
+		return
+	}
+	if st.turn != nil {
+		crash := &End{api.TurnInterrupted, api.ReasonCrash, "the daemon died during this turn; resume it to go on"}
+		r.runner.stageInterruption(crash, st.turn.clock.last)
+	}
+	r.tasks.stageLost()
+	// The stored summary is wrong after a salvage, and the feed does not know what is pending.
+	stored := rec.feed.current().summary
+	summaryIsWrong := stored.Status != st.summary.Status || stored.Queued != st.summary.Queued || stored.LastSeq != st.summary.LastSeq
+	if rec.staged != nil || st.turn != nil || summaryIsWrong {
+		rec.submit()
+	}
+}
+
+// awaitOwners gives the clients that owned turns before a restart time to come
+// back. Until then the queue waits for the interrupted turn to be resumed. After
+// that, the prompts of those that stayed away are cancelled.
+func (r *recovery) awaitOwners() {
+	rec := r.recorder
+	st := rec.state
+	if len(st.queue) == 0 {
+		return
+	}
+	r.runner.awaitingOwner = st.turn == nil && st.last.started.CancelOnDisconnect && st.last.ended.Reason.Accident()
+	release := rec.pin()
+	time.AfterFunc(ownerGrace, func() {
+		defer release()
+		_ = rec.change(func() error { // fails only if the session cannot go on anyway
+			for _, in := range slices.Clone(rec.state.queue) {
+				if in.CancelOnDisconnect && !r.claims.has(in.InputID) {
+					r.runner.stageCancel(in.InputID, "its client did not come back after a restart")
+				}
+			}
+			r.runner.awaitingOwner = false
+			rec.submitIfStaged()
+			r.runner.startNext()
+			return nil
+		})
 	})
 }
 
-// settle deals with a turn that the log shows as open though nothing runs it.
-func (s *Session) settle() {
-	st := s.state
-	s.stageLostDialogs()
-	switch {
-	case s.doomed != nil:
-		if st.turn != nil {
-			s.stageEnd(s.doomed.end, time.Now())
-		}
-		s.stageQueuedEnd(s.doomed.turnID, s.doomed.end)
-	case st.turn != nil:
-		s.stageInterruption(&End{api.TurnInterrupted, api.ReasonCrash, "the daemon died during this turn; resume it to go on"}, st.turn.clock.last)
-	}
-	s.stageLostTasks()
-	// The stored summary is wrong after a salvage, and the view lacks what is pending.
-	if s.staged != nil || s.doomed != nil || st.turn != nil || !sameSummary(st.summary, s.Summary()) {
-		s.submit()
-	}
-}
-
-func sameSummary(a, b api.Session) bool {
-	return a.Status == b.Status && a.Queued == b.Queued && a.LastSeq == b.LastSeq
-}
-
-// stageInterruption ends the open turn, unless it waits for an approval: that
-// goes on waiting, and only its running calls are lost.
-func (s *Session) stageInterruption(end *End, at time.Time) {
-	turn := s.state.turn
-	if !slices.ContainsFunc(turn.calls, func(c *openCall) bool { return c.awaitsApproval() && !c.aside }) {
-		s.stageEnd(end, at)
-		return
-	}
-	for _, call := range slices.Clone(turn.calls) {
-		if call.running || call.aside {
-			s.stageLostCall(call, end)
-		}
-	}
-}
-
-// condemn notes that the current turn fails with the store.
-func (s *Session) condemn(cause error) {
-	if s.doomed == nil {
-		s.doomed = &doom{end: &End{api.TurnFailed, api.ReasonStore, storeError(cause).Error()}}
-		go s.heal(s.registry.pin(s))
-	}
-	if s.state != nil && s.doomed.turnID == "" || s.turn != nil {
-		s.doomed.turnID = s.state.summary.TurnID
-	}
-	if s.turn != nil {
-		s.turn.cancel(s.doomed.end)
-	}
-}
-
 // commitFailed is called, on a goroutine of its own, after any failed commit.
-func (s *Session) commitFailed() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err := s.feed.takeFailure(false); err != nil && s.shutdown == nil {
-		s.condemn(err)
-	}
+func (r *recovery) commitFailed() {
+	rec := r.recorder
+	rec.withLock(func() {
+		if err := rec.feed.failed(); err != nil && rec.closed == nil {
+			r.failTurn(err)
+		}
+	})
 }
 
-// heal records the doomed turn's end as soon as the log takes it, and then lets
+// failTurn stops the current turn because the store has failed, and keeps its end
+// until that can be recorded.
+func (r *recovery) failTurn(cause error) {
+	rec := r.recorder
+	if r.failure == nil {
+		r.failure = &storeFailure{end: &End{api.TurnFailed, api.ReasonStore, storeError(cause).Error()}}
+		go r.retryStore(rec.pin())
+	}
+	if rec.state != nil && r.failure.turnID == "" || r.runner.running != nil {
+		r.failure.turnID = rec.state.summary.TurnID
+	}
+	r.runner.stop(r.failure.end)
+}
+
+// retryStore records the failed turn's end as soon as the log takes it, and then lets
 // the queue go on.
-func (s *Session) heal(release func()) {
+func (r *recovery) retryStore(release func()) {
 	defer release()
+	rec := r.recorder
 	for {
-		s.awaitTurn()
-		err := s.Sync()
-		s.mu.Lock()
-		done := s.shutdown != nil || err == nil && s.feed.takeFailure(false) == nil
-		if done {
-			s.doomed = nil
-			s.advance()
-		}
-		s.mu.Unlock()
+		r.runner.awaitStopped()
+		err := r.runner.mailbox.sync()
+		done := false
+		rec.withLock(func() {
+			done = rec.closed != nil || err == nil && rec.feed.failed() == nil
+			if done {
+				r.failure = nil
+				r.runner.startNext()
+			}
+		})
 		if done {
 			return
 		}
-		time.Sleep(healInterval)
+		time.Sleep(storeRetryInterval)
 	}
-}
-
-// awaitTurn waits for a turn that is being stopped.
-func (s *Session) awaitTurn() {
-	s.mu.Lock()
-	turn := s.turn
-	s.mu.Unlock()
-	if turn != nil && turn.ctx.Err() != nil {
-		<-turn.done
-	}
-}
-
-// shut refuses further requests and stops the running turn with the given end.
-func (s *Session) shut(why error, end *End) {
-	s.mu.Lock()
-	s.shutdown = why
-	if s.turn != nil {
-		s.turn.cancel(end)
-	}
-	s.mu.Unlock()
-	s.awaitTurn()
-	s.mu.Lock()
-	last := s.last
-	s.mu.Unlock()
-	_ = last.wait() // what could not be stored is settled at the next start
 }

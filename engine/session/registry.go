@@ -8,8 +8,9 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/luc-harness/luc/api"
-	"github.com/luc-harness/luc/engine/tool"
 )
 
 // Hooks tell the registry's owner what happens. They must not block or call back.
@@ -24,43 +25,45 @@ type Hooks struct {
 type Registry struct {
 	log   Log
 	blobs Blobs
-	files Files
 	hooks Hooks
-	relay relay
-
-	copying sync.RWMutex // keeps a session's blobs from being deleted under a fork
+	relay *relay
+	// forking keeps a session's blobs from being deleted under a fork.
+	forking sync.RWMutex
+	// closed is closed once the last turn has stopped.
+	closed chan struct{}
 
 	mu       sync.Mutex
 	sessions map[string]*Session
-	removals int // how often sessions have left that map
+	// removals counts how often sessions have left that map.
+	removals int
 	closing  bool
-	closed   chan struct{} // once the last turn has stopped
 }
 
 // NewRegistry returns a registry over the stored sessions. Recover comes next.
-func NewRegistry(log Log, blobs Blobs, files Files, hooks Hooks) *Registry {
-	return &Registry{log: log, blobs: blobs, files: files, hooks: hooks, relay: relay{queues: map[string][]func(){}}, sessions: map[string]*Session{}, closed: make(chan struct{})}
+func NewRegistry(log Log, blobs Blobs, hooks Hooks) *Registry {
+	r := &Registry{log: log, blobs: blobs, hooks: hooks, sessions: map[string]*Session{}, closed: make(chan struct{})}
+	r.relay = &relay{contain: r.contain, queues: map[string][]func(){}}
+	return r
 }
 
-// Recover settles the turns that the last daemon left open. A session that
-// fails does not hold up the others.
+// Recover ends the turns that the last daemon left open. A session that fails does
+// not hold up the others.
 func (r *Registry) Recover() error {
 	active, err := r.log.Active()
 	errs := make([]error, len(active))
-	var wg sync.WaitGroup
-	slots := make(chan struct{}, 64) // enough for their commits to share a sync
+	var group errgroup.Group
+	group.SetLimit(64) // enough for their commits to share a sync
 	for i, summary := range active {
-		slots <- struct{}{}
-		wg.Go(func() {
-			defer func() { <-slots }()
+		group.Go(func() error {
 			if summary.Origin == api.OriginCopying {
 				errs[i] = r.log.Delete(summary.ID)
-				return
+			} else {
+				r.contain(func() { errs[i] = r.With(summary.ID, (*Session).Sync) })
 			}
-			r.contain(func() { errs[i] = r.With(summary.ID, (*Session).Sync) })
+			return nil
 		})
 	}
-	wg.Wait()
+	_ = group.Wait() // errs has them all
 	return errors.Join(append(errs, err)...)
 }
 
@@ -75,35 +78,13 @@ func (r *Registry) Create(created api.SessionCreated) (api.Session, error) {
 			return r.log.Find(owners[0]) // the oldest: the others are forks
 		}
 	}
-	return r.createEmpty(newID(), created)
+	return r.create(newID(), created)
 }
 
-func (r *Registry) createEmpty(id string, created api.SessionCreated) (api.Session, error) {
-	s := r.unstored(id, nil)
-	s.record("", created)
-	return s.state.summary, s.last.wait()
-}
-
-// unstored returns a new session that nobody else can find, to be filled and stored.
-func (r *Registry) unstored(id string, void []span) *Session {
-	s := r.newSession(api.Session{ID: id})
-	s.state = newState(id, r.blobs, void)
-	s.shutdown = errors.New("the session was never stored") // so that a failed commit is not retried
-	return s
-}
-
-func (r *Registry) newSession(summary api.Session) *Session {
-	s := &Session{id: summary.ID, registry: r, claims: map[string]claim{}, dialogs: map[string]chan api.ActionResolved{}}
-	s.secrets.Store(new(tool.Secrets))
-	if summary.Subagent != nil {
-		s.above = summary.Subagent.Above
-	}
-	s.feed = &feed{
-		id: s.id, onStatus: r.hooks.StatusChanged, onEvent: r.observe, onFail: s.commitFailed,
-		view:     view{summary, (*openTurn)(nil).pending(s.id)},
-		watchers: map[*Watcher]bool{}, waiters: map[string][]chan api.TurnEnded{}, announced: map[string]api.TurnEnded{},
-	}
-	return s
+func (r *Registry) create(id string, created api.SessionCreated) (api.Session, error) {
+	rec := newUnstored(r, id, nil).recorder
+	rec.record("", created)
+	return rec.state.summary, rec.last.wait()
 }
 
 // With calls fn with the session that has the given id, name or id prefix.
@@ -116,12 +97,26 @@ func (r *Registry) With(ref string, fn func(*Session) error) error {
 	return fn(s)
 }
 
+// Summary describes the session that has the given id, name or id prefix.
+func (r *Registry) Summary(ref string) (api.Session, error) {
+	return With(r, ref, func(s *Session) (api.Session, error) { return s.Summary(), nil })
+}
+
+// With is Registry.With for a function that has a result.
+func With[T any](r *Registry, ref string, fn func(*Session) (T, error)) (result T, err error) {
+	err = r.With(ref, func(s *Session) error {
+		result, err = fn(s)
+		return err
+	})
+	return result, err
+}
+
 func (r *Registry) acquire(ref string) (*Session, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for {
 		if r.closing {
-			return nil, stopping()
+			return nil, errDaemonStopping()
 		}
 		if s := r.sessions[ref]; s != nil {
 			s.users++
@@ -139,30 +134,16 @@ func (r *Registry) acquire(ref string) (*Session, error) {
 		}
 		ref = summary.ID
 		if r.sessions[ref] == nil && r.removals == removals { // else the summary may be out of date
-			r.sessions[ref] = r.newSession(summary)
+			r.sessions[ref] = newSession(r, summary)
 		}
 	}
-}
-
-// spawn runs fn on a goroutine of its own, where a panic costs only what fn was doing.
-func (r *Registry) spawn(fn func()) { go r.contain(fn) }
-
-// contain runs fn, and reports whether it panicked.
-func (r *Registry) contain(fn func()) (panicked bool) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			panicked = true
-			r.hooks.Panicked(cause, debug.Stack())
-		}
-	}()
-	fn()
-	return false
 }
 
 func (r *Registry) release(s *Session) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s.users, s.lastUsed = s.users-1, time.Now()
+	s.users--
+	s.lastUsed = time.Now()
 }
 
 // pin keeps a session that is in use in memory until the result is called.
@@ -174,10 +155,12 @@ func (r *Registry) pin(s *Session) (release func()) {
 }
 
 // Loaded reports whether a session is in memory.
-func (r *Registry) Loaded(id string) bool {
+func (r *Registry) Loaded(id string) bool { return r.inMemory(id) != nil }
+
+func (r *Registry) inMemory(id string) *Session {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.sessions[id] != nil
+	return r.sessions[id]
 }
 
 func (r *Registry) loaded() []*Session {
@@ -186,42 +169,119 @@ func (r *Registry) loaded() []*Session {
 	return slices.Collect(maps.Values(r.sessions))
 }
 
-// Delete stops a session and removes it. cleanUp runs in between.
-func (r *Registry) Delete(s *Session, cleanUp func()) error {
-	if err := s.CancelAll("its session was deleted"); err != nil {
-		return err
-	}
-	gone := api.Errorf(api.CodeNotFound, "session %s was deleted", s.id)
-	s.shut(gone, &End{Status: api.TurnCancelled, Message: gone.Error()})
-	cleanUp()
-	r.copying.Lock()
-	defer r.copying.Unlock()
-	if err := r.log.Delete(s.id); err != nil {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.shutdown = nil
-		return err
-	}
-	s.feed.emit("", api.SessionDeleted{})
+// Unload frees the sessions that have been unused and inactive for a while,
+// and returns how many.
+func (r *Registry) Unload(unusedFor time.Duration) int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	delete(r.sessions, s.id)
+	before := len(r.sessions)
+	maps.DeleteFunc(r.sessions, func(_ string, s *Session) bool {
+		return s.users == 0 && time.Since(s.lastUsed) >= unusedFor && !s.recorder.feed.active()
+	})
+	r.removals += before - len(r.sessions)
+	return before - len(r.sessions)
+}
+
+// Delete stops a session and removes it. cleanUp runs in between.
+func (r *Registry) Delete(s *Session, cleanUp func()) error {
+	if err := s.Turns.CancelAll("its session was deleted"); err != nil {
+		return err
+	}
+	gone := api.Errorf(api.CodeNotFound, "session %s was deleted", s.ID)
+	s.close(gone, &End{Status: api.TurnCancelled, Message: gone.Error()})
+	cleanUp()
+	r.forking.Lock()
+	defer r.forking.Unlock()
+	if err := r.log.Delete(s.ID); err != nil {
+		s.recorder.withLock(func() { s.recorder.closed = nil })
+		return err
+	}
+	s.recorder.feed.emit("", api.SessionDeleted{})
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.sessions, s.ID)
 	r.removals++
 	return nil
 }
 
-// scan passes a session's encoded events to visit until that returns false.
-func (r *Registry) scan(id string, visit func(encoded []byte) (more bool, err error)) error {
-	for seq := uint64(0); ; {
-		page, err := r.log.Read(id, seq, replayPage)
-		if err != nil || len(page) == 0 {
-			return err
-		}
-		for _, encoded := range page {
-			if more, err := visit(encoded); err != nil || !more {
-				return err
-			}
-		}
-		seq += uint64(len(page))
+// Close interrupts the running turns and returns once that is recorded. Those
+// that wait for an approval stay open for the next daemon.
+func (r *Registry) Close() {
+	r.mu.Lock()
+	again := r.closing
+	r.closing = true
+	r.mu.Unlock()
+	if again {
+		return
 	}
+	defer close(r.closed)
+	end := &End{api.TurnInterrupted, api.ReasonStopped, "the daemon was stopped during this turn; resume it to go on"}
+	var closing sync.WaitGroup
+	for _, s := range r.loaded() {
+		closing.Go(func() { s.close(errDaemonStopping(), end) })
+	}
+	closing.Wait()
+}
+
+// close refuses further requests, and stops the running turn with the given end.
+func (s *Session) close(why error, end *End) {
+	rec := s.recorder
+	rec.withLock(func() {
+		rec.closed = why
+		s.runner.stop(end)
+	})
+	s.runner.awaitStopped()
+	var last *commit
+	rec.withLock(func() { last = rec.last })
+	_ = last.wait() // what could not be stored is recovered at the next start
+}
+
+func errDaemonStopping() error {
+	return api.Errorf(api.CodeUnavailable, "the daemon is stopping; connect again")
+}
+
+// observe gets each event of a session under its feed's lock, often on the store's
+// writer, so a panic must end here. It passes a subagent's events on to the parent.
+func (r *Registry) observe(s api.Session, e api.Event, p api.Payload) {
+	if r.contain(func() { r.hooks.Observed(e, p) }) {
+		go r.contain(func() { r.failObservedTurn(e.SessionID, e.TurnID) })
+	}
+	if s.Subagent == nil {
+		return
+	}
+	change := changeForParent(s, p)
+	if change == nil {
+		return
+	}
+	r.relay.add(rootOf(s.ID, s.Subagent.Above), func() {
+		_ = r.With(s.ParentID, func(parent *Session) error { // a parent that is gone has no use for it
+			parent.runner.stageThenStartNext(func() { change(parent) })
+			return nil
+		})
+	})
+}
+
+// failObservedTurn ends a running turn on whose events an extension has panicked.
+func (r *Registry) failObservedTurn(sessionID, turnID string) {
+	const message = "luc failed while it told an extension of this turn; `luc daemon logs` has the details"
+	_ = r.With(sessionID, func(s *Session) error { // a session that is gone runs no turn
+		s.recorder.withLock(func() {
+			if turn := s.runner.running; turn != nil && turn.ID == turnID {
+				turn.cancel(&End{api.TurnFailed, api.ReasonInternal, message})
+			}
+		})
+		return nil
+	})
+}
+
+// contain runs fn, and reports whether it panicked.
+func (r *Registry) contain(fn func()) (panicked bool) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			panicked = true
+			r.hooks.Panicked(cause, debug.Stack())
+		}
+	}()
+	fn()
+	return false
 }

@@ -10,61 +10,68 @@ import (
 
 // Resume starts a turn without a prompt, or takes over a recovered one. If
 // expected is set, it must be the turn to go on from.
-func (s *Session) Resume(req Request, expected string) (turnID string, err error) {
-	err = s.changeWithPlans(req.Caller, func(p *planner) error {
-		if turnID = s.repeated(req, p); turnID != "" {
+func (ts *Turns) Resume(req Request, expected string) (turnID string, err error) {
+	rec := ts.recorder
+	err = rec.changeWithPlans(req.Caller, func(p *planner) error {
+		turnID = ts.repeated(req, p)
+		if turnID != "" {
 			return nil
 		}
-		switch open := s.state.turn; {
-		case expected != "" && expected != s.state.summary.TurnID:
-			return api.Errorf(api.CodeBusy, "session %s has gone on to another turn since %.80s; send a prompt instead", s.id, expected)
-		case s.turn != nil || s.rewinding:
-			return s.busy("resume")
-		case open == nil:
-			turnID, err = s.resumeLast(req, p)
-			return err
-		default:
-			turnID, req.Options.EndProcesses = open.id, false
-			if !reflect.DeepEqual(overlay(req.Options, open.started.Options), open.started.Options) {
-				return api.Errorf(api.CodeInvalidParams, "the turn waits for an approval and keeps its own options; leave yours out, or cancel it first")
-			}
-			return s.takeOver(req, p)
+		if expected != "" && expected != rec.state.summary.TurnID {
+			return api.Errorf(api.CodeBusy, "session %s has gone on to another turn since %.80s; send a prompt instead", rec.id, expected)
 		}
+		if ts.runner.running != nil || ts.runner.rewinding {
+			return rec.busyError("resume")
+		}
+		open := rec.state.turn
+		if open == nil {
+			turnID, err = ts.resumeLast(req, p)
+			return err
+		}
+		turnID = open.id
+		req.Options.EndProcesses = false
+		if !reflect.DeepEqual(overlay(req.Options, open.started.Options), open.started.Options) {
+			return api.Errorf(api.CodeInvalidParams,
+				"the turn waits for an approval and keeps its own options; leave yours out, or cancel it first")
+		}
+		return ts.takeOver(req, p)
 	})
 	return turnID, err
 }
 
-func (s *Session) resumeLast(req Request, p *planner) (turnID string, err error) {
-	last := s.state.last
-	if last.id == "" || last.ended.Status == api.TurnCompleted || len(s.state.window.Request().Messages) == 0 && last.started.Input == nil {
-		return "", api.Errorf(api.CodeInvalidParams, "session %s has no unfinished turn to resume; send a prompt instead", s.id)
+func (ts *Turns) resumeLast(req Request, p *planner) (string, error) {
+	st := ts.recorder.state
+	last := st.last
+	nothingToAnswer := len(st.window.Request().Messages) == 0 && last.started.Input == nil
+	if last.id == "" || last.ended.Status == api.TurnCompleted || nothingToAnswer {
+		return "", api.Errorf(api.CodeInvalidParams, "session %s has no unfinished turn to resume; send a prompt instead", st.summary.ID)
 	}
 	options := overlay(req.Options, last.started.Options)
-	plan, err := s.planResume(req, options, p)
+
+	// An interrupted turn keeps its provider unless the caller names a model: the
+	// history must not go somewhere else by accident.
+	var plan Plan
+	var err error
+	if req.Options.Model == "" && last.ended.Status == api.TurnInterrupted && last.started.Route != (api.Route{}) {
+		plan, err = p.planOn(last.started.Route, st, "", options)
+	} else {
+		plan, err = p.plan(st, "", options)
+	}
 	if err != nil {
 		return "", err
 	}
-	s.claimQueue(p)
+	ts.claims.lendToQueue(p)
 	if p.behind() {
 		return "", errUnplanned
 	}
-	turnID, s.held = newID(), false
-	s.claims[turnID] = claim{plan: plan}
-	s.begin(api.InputQueued{InputID: turnID, Delivery: req.delivery(), Options: options, Route: plan.Route}, last, last.spent())
-	s.own(turnID, req.Owner)
-	return turnID, nil
+	input := api.InputQueued{InputID: newID(), Delivery: req.delivery(), Options: options, Route: plan.Route}
+	ts.runner.awaitingOwner = false
+	ts.runner.start(input, plan, last, last.spent())
+	ts.claims.setOwner(input.InputID, req.Owner)
+	return input.InputID, nil
 }
 
-// planResume keeps an interrupted turn on its provider, unless the caller names
-// a model: the history must not go somewhere else by accident.
-func (s *Session) planResume(req Request, options api.TurnOptions, p *planner) (Plan, error) {
-	last := s.state.last
-	if req.Options.Model != "" || last.ended.Status != api.TurnInterrupted || last.started.Route == (api.Route{}) {
-		return p.plan(s.state, "", options)
-	}
-	return p.planOn(last.started.Route, s.state, "", options)
-}
-
+// overlay returns the options of top, completed from base. Lists are joined.
 func overlay(top, base api.TurnOptions) api.TurnOptions {
 	if top.OutputSchema == nil {
 		top.OutputSchema = base.OutputSchema

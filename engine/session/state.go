@@ -13,17 +13,18 @@ import (
 // state is everything that a session's log implies. Only apply changes it, in
 // the same way live and after a restart.
 type state struct {
-	summary api.Session
-	model   string // chosen for the session; empty if each turn chooses
-	turn    *openTurn
-	last    lastTurn
-	queue   []api.InputQueued
-	unheard []Unheard
-	dialogs []api.ActionRequested // that wait
-	tasks   []api.Task
-	mail    []api.MailReceived // unread
-	errand  api.Spent          // what they and the prompt before them have used
-	wakes   int                // the turns in a row that mail has started
+	summary     api.Session
+	model       string // chosen for the session; empty if each turn chooses
+	turn        *openTurn
+	last        lastTurn
+	queue       []api.InputQueued
+	undelivered []UndeliveredPrompt
+	dialogs     []api.ActionRequested // those that wait
+	tasks       []api.Task
+	mail        []api.MailReceived // unread
+	// spentOnPrompt is what the last prompt has used, with the turns that mail has started since.
+	spentOnPrompt api.Spent
+	wakes         int // the turns in a row that mail has started
 
 	keys       map[string]string // idempotency key -> turn id
 	ended      map[string]uint64 // turn id -> seq of its turn.ended
@@ -38,8 +39,8 @@ type state struct {
 	rewinds    []span
 	windows    map[string]int // model -> the window that its provider has named
 
-	// What the model knows. Events inside a void span do not reach it.
-	void    []span
+	// What the model knows. Events inside a span that a rewind hides do not reach it.
+	hidden  []span
 	window  *window.Window
 	seen    map[string]tool.Seen // by path
 	touched []string             // the paths seen since the last reply
@@ -59,7 +60,11 @@ func (t lastTurn) spent() api.Spent {
 		return api.Spent{}
 	}
 	before := t.started.Spent
-	return api.Spent{Requests: before.Requests + t.ended.Requests, ElapsedMS: before.ElapsedMS + int64(t.ended.Timing.TotalMS()), CostUSD: before.CostUSD + t.ended.Known()}
+	return api.Spent{
+		Requests:  before.Requests + t.ended.Requests,
+		ElapsedMS: before.ElapsedMS + int64(t.ended.Timing.TotalMS()),
+		CostUSD:   before.CostUSD + t.ended.Known(),
+	}
 }
 
 type fileChange struct {
@@ -70,13 +75,13 @@ type fileChange struct {
 // span is the events with from < seq < to.
 type span struct{ from, to uint64 }
 
-func newState(id string, blobs Blobs, void []span) *state {
+func newState(id string, blobs Blobs, hidden []span) *state {
 	return &state{
 		summary: api.Session{ID: id, Status: api.StatusIdle},
 		keys:    map[string]string{}, ended: map[string]uint64{}, answeredBy: map[string]string{},
 		callIDs: map[string]bool{}, blobs: map[string]bool{}, seen: map[string]tool.Seen{}, windows: map[string]int{},
 		hookRuns: map[hookKey]*api.HookVerdict{}, commands: map[string]bool{},
-		void: void, window: window.New(func(id string) ([]byte, error) { return readBlob(blobs, id) }),
+		hidden: hidden, window: window.New(func(id string) ([]byte, error) { return ReadBlob(blobs, id) }),
 	}
 }
 
@@ -86,21 +91,24 @@ func (st *state) apply(e api.Event, p api.Payload) {
 		st.turn.apply(e, p)
 	}
 	st.applySettings(e, p)
-	st.applyUnheard(e, p)
+	st.applyUndelivered(e, p)
 	st.applyHookRuns(p)
 	st.applyTurns(e, p)
-	st.applyLedgers(e, p)
+	st.applyLasting(e, p)
 	st.applyDialogs(p)
 	st.applyTasks(p)
 	st.applyMail(e, p)
-	if !slices.ContainsFunc(st.void, func(v span) bool { return v.from < e.Seq && e.Seq < v.to }) {
+	if !slices.ContainsFunc(st.hidden, func(v span) bool { return v.from < e.Seq && e.Seq < v.to }) {
 		st.applyConversation(e.Seq, p)
 	}
-	st.summary.LastSeq, st.summary.Queued, st.summary.Status = e.Seq, len(st.queue), st.turn.status()
+	st.summary.LastSeq = e.Seq
+	st.summary.Queued = len(st.queue)
+	st.summary.Status = st.turn.status()
 	if st.turn != nil && len(st.dialogs) > 0 {
 		st.summary.Status = api.StatusWaiting
 	}
-	if st.summary.NextTurnID = ""; len(st.queue) > 0 {
+	st.summary.NextTurnID = ""
+	if len(st.queue) > 0 {
 		st.summary.NextTurnID = st.queue[0].InputID
 	}
 }
@@ -111,21 +119,27 @@ func (st *state) applySettings(e api.Event, p api.Payload) {
 	s := &st.summary
 	switch p := p.(type) {
 	case api.SessionCreated:
-		st.begin(e, p)
+		st.applyCreation(e, p)
 	case api.SessionCopied:
-		st.begin(e, p.SessionCreated)
+		st.applyCreation(e, p.SessionCreated)
 	case api.SessionUpdated:
 		if p.Name != nil {
 			s.Name = *p.Name
 		}
-		st.model, s.Model = cmp.Or(p.Model, st.model), cmp.Or(p.Model, s.Model)
+		st.model = cmp.Or(p.Model, st.model)
+		s.Model = cmp.Or(p.Model, s.Model)
 		if p.Cwd != "" {
-			s.Cwd, s.Workspace, s.Worktree = p.Cwd, p.Workspace, p.Worktree
+			s.Cwd = p.Cwd
+			s.Workspace = p.Workspace
+			s.Worktree = p.Worktree
 		}
 		if p.PermissionMode != "" {
-			s.PermissionMode, s.Approvals, s.Planning = p.PermissionMode, p.Approvals, false
+			s.PermissionMode = p.PermissionMode
+			s.Approvals = p.Approvals
+			s.Planning = false
 		}
-		s.Effort, s.MaxTurns = cmp.Or(p.Effort, s.Effort), cmp.Or(p.MaxTurns, s.MaxTurns)
+		s.Effort = cmp.Or(p.Effort, s.Effort)
+		s.MaxTurns = cmp.Or(p.MaxTurns, s.MaxTurns)
 		if p.Planning != nil {
 			s.Planning = *p.Planning
 		}
@@ -134,7 +148,8 @@ func (st *state) applySettings(e api.Event, p api.Payload) {
 			s.Title = titleOf(p.Text)
 		}
 	case api.TurnStarted:
-		s.TurnID, s.Model = e.TurnID, cmp.Or(st.model, p.Model)
+		s.TurnID = e.TurnID
+		s.Model = cmp.Or(st.model, p.Model)
 	case api.TurnEnded:
 		s.Bill = s.Plus(p.Bill)
 	case api.UsageAdded:
@@ -149,20 +164,35 @@ func (st *state) applySettings(e api.Event, p api.Payload) {
 	s.UpdatedAt = e.Time
 }
 
-// begin starts the session's own life. Of a copied history, nothing carries
+// applyCreation starts the session's own life. Of a copied history, nothing carries
 // over that could run or grant anything.
-func (st *state) begin(e api.Event, p api.SessionCreated) {
+func (st *state) applyCreation(e api.Event, p api.SessionCreated) {
 	s := &st.summary
-	s.Name, s.Cwd, s.Workspace, s.Model, s.PermissionMode = p.Name, p.Cwd, p.Workspace, p.Model, p.PermissionMode
-	s.Approvals, s.Origin, s.ParentID, s.CreatedAt = p.Approvals, p.Origin, p.ParentID, e.Time
-	s.Subagent, s.Worktree, s.Planning = p.Subagent, p.Worktree, false
-	st.model, st.queue, st.turn, st.last.started = p.Model, nil, nil, api.TurnStarted{}
+	s.Name = p.Name
+	s.Cwd = p.Cwd
+	s.Workspace = p.Workspace
+	s.Model = p.Model
+	s.PermissionMode = p.PermissionMode
+	s.Approvals = p.Approvals
+	s.Origin = p.Origin
+	s.ParentID = p.ParentID
+	s.CreatedAt = e.Time
+	s.Subagent = p.Subagent
+	s.Worktree = p.Worktree
+	s.Planning = false
+	st.model = p.Model
+	st.queue = nil
+	st.turn = nil
+	st.last.started = api.TurnStarted{}
 	st.last.progress = progress{}
 	clear(st.keys)
 	clear(st.commands)
 	clear(st.hookRuns)
 	if p.Origin == api.OriginImport {
-		st.changes, st.remembered, s.Effort, s.MaxTurns = nil, nil, "", 0
+		st.changes = nil
+		st.remembered = nil
+		s.Effort = ""
+		s.MaxTurns = 0
 		st.skillHooks = nil
 		clear(st.windows)
 	}
@@ -202,12 +232,25 @@ func (st *state) applyTurns(e api.Event, p api.Payload) {
 	delete(st.keys, "")
 }
 
+// turnID returns the id of the open turn, or "".
+func (st *state) turnID() string {
+	if st.turn == nil {
+		return ""
+	}
+	return st.turn.id
+}
+
+// queueIndex returns the place of an input in the queue, or -1.
+func (st *state) queueIndex(inputID string) int {
+	return slices.IndexFunc(st.queue, func(in api.InputQueued) bool { return in.InputID == inputID })
+}
+
 func (st *state) dequeue(inputID string) {
 	st.queue = slices.DeleteFunc(st.queue, func(in api.InputQueued) bool { return in.InputID == inputID })
 }
 
-// applyLedgers keeps the facts that a rewind does not undo.
-func (st *state) applyLedgers(e api.Event, p api.Payload) {
+// applyLasting keeps the facts that a rewind does not undo.
+func (st *state) applyLasting(e api.Event, p api.Payload) {
 	for _, id := range api.Blobs(p) {
 		st.blobs[id] = true
 	}
@@ -259,15 +302,15 @@ func (st *state) applyConversation(seq uint64, p api.Payload) {
 	}
 }
 
-// voidSpans returns what the rewinds hide. One that a later one went back past
+// hiddenSpans returns what the rewinds hide. A rewind that a later rewind went back past
 // hides nothing.
-func voidSpans(rewinds []span) (void []span) {
+func hiddenSpans(rewinds []span) (hidden []span) {
 	for _, rewind := range slices.Backward(rewinds) {
-		if len(void) == 0 || rewind.to <= void[len(void)-1].from {
-			void = append(void, rewind)
+		if len(hidden) == 0 || rewind.to <= hidden[len(hidden)-1].from {
+			hidden = append(hidden, rewind)
 		}
 	}
-	return void
+	return hidden
 }
 
 func titleOf(prompt string) string {

@@ -15,83 +15,114 @@ const (
 	// maxRunning bounds a session's jobs at one time, and its subagents unless a plan says otherwise.
 	maxRunning = 16
 	maxTasks   = 10_000
-	// maxReport bounds a task's result, and maxNews what mail tells of it.
-	maxReport, maxNews = 1 << 20, 16 << 10
+	// maxResultBytes bounds a task's result, and maxMailedBytes the part of it that mail holds.
+	maxResultBytes = 1 << 20
+	maxMailedBytes = 16 << 10
 )
 
-func (st *state) applyTasks(p api.Payload) {
-	switch p := p.(type) {
-	case api.TaskUpdated:
-		i := st.taskIndex(p.ID)
-		if i < 0 {
-			i, st.tasks = len(st.tasks), append(st.tasks, api.Task{})
-		}
-		if st.tasks[i].Running() {
-			st.summary.Tasks--
-		}
-		if st.tasks[i] = p.Task; p.Running() {
-			st.summary.Tasks++
-		}
-	case api.SessionCopied: // they are the source's
-		st.tasks, st.summary.Tasks = nil, 0
-	}
+// Tasks is a session's list of jobs, subagents, teams and to-do items. A task is named
+// by its id. A subagent may also be named by its name or by its session's id.
+type Tasks struct {
+	recorder *recorder
+	runner   *runner
+	mailbox  *Mailbox
 }
 
-// taskIndex finds a task by its id, its agent's session, or the newest of a name.
-func (st *state) taskIndex(ref string) int {
-	for i, task := range slices.Backward(st.tasks) {
-		if ref != "" && (task.ID == ref || task.SubagentID == ref || task.Kind == api.TaskAgent && strings.EqualFold(task.Name, ref)) {
-			return i
-		}
-	}
-	return -1
-}
-
-// Tasks returns the session's, oldest first.
-func (s *Session) Tasks() (tasks []api.Task, err error) {
-	err = s.change(func() error {
-		tasks = append([]api.Task{}, s.state.tasks...)
+// List returns the tasks, oldest first.
+func (ts *Tasks) List() ([]api.Task, error) {
+	var tasks []api.Task
+	err := ts.recorder.change(func() error {
+		tasks = append([]api.Task{}, ts.recorder.state.tasks...)
 		return nil
 	})
-	return tasks, cmp.Or(err, s.Sync()) // whoever sees a task's end also sees the turn that it wakes
+	if err != nil {
+		return nil, err
+	}
+	return tasks, ts.mailbox.sync() // whoever sees a task's end also sees the turn that it wakes
 }
 
-// Task returns one by its id, or an agent by its name.
-func (s *Session) Task(ref string) (api.Task, error) {
-	return s.ChangeTask(ref, func(*api.Task) error { return nil })
+// Get returns one task.
+func (ts *Tasks) Get(ref string) (api.Task, error) {
+	return ts.Change(ref, func(*api.Task) error { return nil })
 }
 
-// AddTask records a task under a new id, if the limits allow it. It does not wait
-// for the disk.
-func (s *Session) AddTask(task api.Task) (api.Task, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err := s.ready(); err != nil {
+// Add records a task under a new id, if the limits allow it. It does not wait for the disk.
+func (ts *Tasks) Add(task api.Task) (api.Task, error) {
+	rec := ts.recorder
+	_, err := rec.withState(func() error {
+		if len(rec.state.tasks) >= maxTasks {
+			return api.Errorf(api.CodeOverLimit, "the session has had its limit of %d tasks; go on in a new one", maxTasks)
+		}
+		if err := ts.checkRoom(task); err != nil {
+			return err
+		}
+		task.ID = fmt.Sprintf("%s-%d", task.Kind, len(rec.state.tasks)+1)
+		rec.record(rec.state.turnID(), api.TaskUpdated{Task: task})
+		return nil
+	})
+	return task, err
+}
+
+// CanAdd says why Add would refuse a task now.
+func (ts *Tasks) CanAdd(task api.Task) error {
+	return ts.recorder.change(func() error { return ts.checkRoom(task) })
+}
+
+// Change records what change makes of a task, unless that fails.
+func (ts *Tasks) Change(ref string, change func(*api.Task) error) (task api.Task, err error) {
+	rec := ts.recorder
+	err = rec.change(func() error {
+		before, found := rec.state.task(ref)
+		if !found {
+			return api.Errorf(api.CodeNotFound, "there is no task %.80q; list the tasks to see their ids", ref)
+		}
+		task = before
+		if err := change(&task); err != nil {
+			return err
+		}
+		if task.Running() && !before.Running() {
+			if err := ts.checkRoom(task); err != nil {
+				return err
+			}
+		}
+		if task != before {
+			rec.record(rec.state.turnID(), api.TaskUpdated{Task: task})
+		}
+		return nil
+	})
+	return task, err
+}
+
+// End records how a running task ended, and tells the model unless a call waits for it.
+func (ts *Tasks) End(ref string, status api.TaskStatus, result string) {
+	ts.runner.stageThenStartNext(func() { ts.stageEnd(ref, status, result) })
+}
+
+// Await returns a task once it no longer runs, or as it stands when ctx ends.
+func (ts *Tasks) Await(ctx context.Context, ref string) (api.Task, error) {
+	task, err := ts.Get(ref)
+	if err != nil {
 		return task, err
 	}
-	if len(s.state.tasks) >= maxTasks {
-		return task, api.Errorf(api.CodeOverLimit, "the session has had its limit of %d tasks; go on in a new one", maxTasks)
-	}
-	if err := s.admits(task); err != nil {
-		return task, err
-	}
-	task.ID = fmt.Sprintf("%s-%d", task.Kind, len(s.state.tasks)+1)
-	s.record(s.state.turnID(), api.TaskUpdated{Task: task})
-	return task, nil
+	err = ts.recorder.await(ctx, func(st *state) bool {
+		if now, found := st.task(task.ID); found {
+			task = now
+		}
+		return !task.Running()
+	})
+	return task, err
 }
 
-// Admits says why AddTask would refuse a task now.
-func (s *Session) Admits(task api.Task) error {
-	return s.change(func() error { return s.admits(task) })
-}
+// The methods from here on need the recorder's lock held.
 
-// admits says why a task cannot be or run beside the others.
-func (s *Session) admits(task api.Task) error {
-	running, limit := 0, maxRunning
+// checkRoom says why a task cannot exist or run beside the others.
+func (ts *Tasks) checkRoom(task api.Task) error {
+	limit := maxRunning
 	if task.Kind == api.TaskAgent {
-		limit = cmp.Or(s.maxAgents, limit)
+		limit = cmp.Or(ts.runner.maxAgents, limit)
 	}
-	for _, other := range s.state.tasks {
+	running := 0
+	for _, other := range ts.recorder.state.tasks {
 		switch {
 		case other.Kind != task.Kind || other.ID == task.ID:
 		case task.Kind == api.TaskTeam && other.Status == api.TaskRunning:
@@ -108,93 +139,104 @@ func (s *Session) admits(task api.Task) error {
 	return nil
 }
 
-// ChangeTask records what change makes of a task, unless that fails.
-func (s *Session) ChangeTask(ref string, change func(*api.Task) error) (task api.Task, err error) {
-	err = s.change(func() error {
-		i := s.state.taskIndex(ref)
-		if i < 0 {
-			return api.Errorf(api.CodeNotFound, "there is no task %.80q; list the tasks to see their ids", ref)
-		}
-		before := s.state.tasks[i]
-		task = before
-		err := change(&task)
-		if err == nil && task.Running() && !before.Running() {
-			err = s.admits(task)
-		}
-		if err == nil && task != before {
-			s.record(s.state.turnID(), api.TaskUpdated{Task: task})
-		}
-		return err
-	})
-	return task, err
-}
-
-// EndTask records how a running task ended, and tells the model unless a call waits for it.
-func (s *Session) EndTask(ref string, status api.TaskStatus, result string) {
-	s.changeSoon(func() { s.stageTaskEnd(ref, status, result) })
-}
-
-func (s *Session) stageTaskEnd(ref string, status api.TaskStatus, result string) {
-	i := s.state.taskIndex(ref)
-	if i < 0 || !s.state.tasks[i].Running() {
+// stageRestart notes that a subagent is at work again, whoever woke it.
+func (ts *Tasks) stageRestart(subagentID string) {
+	task, found := ts.recorder.state.task(subagentID)
+	if !found || task.Running() {
 		return
 	}
-	task := s.state.tasks[i]
-	task.Status, task.Result = status, render.Shorten(result, maxReport)
-	task.Background = task.Background || status == api.TaskInterrupted // its call went with the daemon
-	s.stage(s.state.turnID(), api.TaskUpdated{Task: task})
-	if task.Background {
-		news := fmt.Sprintf("The %s %s (%s) has ended: %s.\n\n%s", task.Kind, cmp.Or(task.Name, task.ID), task.Description, status, render.Shorten(task.Result, maxNews))
-		if len(task.Result) > maxNews {
-			news += "\n\nTaskOutput has more of it."
-		}
-		s.stageMail(task.ID, strings.TrimSpace(news), status == api.TaskCompleted || status == api.TaskFailed)
-	}
+	task.Status = api.TaskRunning
+	task.Background = true
+	task.Result = ""
+	ts.recorder.stageInTurn(api.TaskUpdated{Task: task})
 }
 
-// stageLostTasks ends those that went with the last daemon. A subagent that is not
-// idle is settled by itself, and reports that.
-func (s *Session) stageLostTasks() {
-	for _, task := range slices.Clone(s.state.tasks) {
-		if !task.Running() || s.doomed != nil {
+func (ts *Tasks) stageEnd(ref string, status api.TaskStatus, result string) {
+	task, found := ts.recorder.state.task(ref)
+	if !found || !task.Running() {
+		return
+	}
+	task.Status = status
+	task.Result = render.Shorten(result, maxResultBytes)
+	if status == api.TaskInterrupted {
+		task.Background = true // its call went with the daemon
+	}
+	ts.recorder.stageInTurn(api.TaskUpdated{Task: task})
+	if !task.Background {
+		return
+	}
+	news := fmt.Sprintf("The %s %s (%s) has ended: %s.\n\n%s",
+		task.Kind, cmp.Or(task.Name, task.ID), task.Description, status, render.Shorten(task.Result, maxMailedBytes))
+	if len(task.Result) > maxMailedBytes {
+		news += "\n\nTaskOutput has more of it."
+	}
+	ts.mailbox.stage(task.ID, strings.TrimSpace(news), status == api.TaskCompleted || status == api.TaskFailed)
+}
+
+// stageLost ends the tasks that went with the last daemon. A subagent that is not
+// idle is recovered by itself, and then reports its end.
+func (ts *Tasks) stageLost() {
+	rec := ts.recorder
+	for _, task := range slices.Clone(rec.state.tasks) {
+		if !task.Running() {
 			continue
 		}
 		if task.Kind == api.TaskAgent {
-			child, err := s.registry.log.Find(task.SubagentID)
-			if api.CodeOf(err) == api.CodeNotFound { // the daemon ended between the task's record and the subagent's
-				task.SubagentID = ""
-				task.Name = ""
-				s.stage(s.state.turnID(), api.TaskUpdated{Task: task})
-			}
-			if err == nil && (child.Status != api.StatusIdle || child.Queued > 0) {
+			child, err := rec.log.Find(task.SubagentID)
+			if err == nil && !isIdle(child) {
 				if !task.Background {
 					task.Background = true // its call went with the daemon
-					s.stage(s.state.turnID(), api.TaskUpdated{Task: task})
+					rec.stageInTurn(api.TaskUpdated{Task: task})
 				}
 				continue
 			}
+			if api.CodeOf(err) == api.CodeNotFound { // the daemon ended between the task's record and the subagent's
+				task.SubagentID = ""
+				task.Name = ""
+				rec.stageInTurn(api.TaskUpdated{Task: task})
+			}
 		}
-		s.stageTaskEnd(task.ID, api.TaskInterrupted, "The daemon ended before it did.")
+		ts.stageEnd(task.ID, api.TaskInterrupted, "The daemon ended before it did.")
 	}
 }
 
-// AwaitTask returns a task once it no longer runs, or as it stands when ctx ends.
-func (s *Session) AwaitTask(ctx context.Context, ref string) (task api.Task, err error) {
-	if task, err = s.Task(ref); err != nil {
-		return task, err
-	}
-	err = s.await(ctx, func(st *state) bool {
-		if i := st.taskIndex(task.ID); i >= 0 {
-			task = st.tasks[i]
+func (st *state) applyTasks(p api.Payload) {
+	switch p := p.(type) {
+	case api.TaskUpdated:
+		i := st.taskIndex(p.ID)
+		if i < 0 {
+			i = len(st.tasks)
+			st.tasks = append(st.tasks, api.Task{})
 		}
-		return !task.Running()
-	})
-	return task, err
+		if st.tasks[i].Running() {
+			st.summary.Tasks--
+		}
+		st.tasks[i] = p.Task
+		if p.Running() {
+			st.summary.Tasks++
+		}
+	case api.SessionCopied: // the tasks belong to the source
+		st.tasks = nil
+		st.summary.Tasks = 0
+	}
 }
 
-// AwaitAgents returns once no subagent runs or the model has something new to read.
-func (t *Turn) AwaitAgents(ctx context.Context) error {
-	return t.session.await(ctx, func(st *state) bool {
-		return st.holdsOn() || !slices.ContainsFunc(st.tasks, func(task api.Task) bool { return task.Kind == api.TaskAgent && task.Running() })
-	})
+func (st *state) task(ref string) (api.Task, bool) {
+	if i := st.taskIndex(ref); i >= 0 {
+		return st.tasks[i], true
+	}
+	return api.Task{}, false
+}
+
+// taskIndex finds the newest task that ref names, or returns -1.
+func (st *state) taskIndex(ref string) int {
+	if ref == "" {
+		return -1
+	}
+	for i, task := range slices.Backward(st.tasks) {
+		if task.ID == ref || task.SubagentID == ref || task.Kind == api.TaskAgent && strings.EqualFold(task.Name, ref) {
+			return i
+		}
+	}
+	return -1
 }

@@ -3,19 +3,21 @@ package session
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"slices"
 
 	"github.com/luc-harness/luc/api"
 )
 
-// maxQueued bounds the prompts that wait in one session.
+// maxQueued bounds the prompts that wait in one session, and its unread mail.
 const maxQueued = 1000
 
 // Request asks for a turn.
 type Request struct {
 	Caller  Caller
 	Options api.TurnOptions
-	Key     string
+	// Key, if set, makes a repeated request return the first one's turn.
+	Key string
 	// Owner, if set, cancels the turn when it is done.
 	Owner context.Context
 }
@@ -30,146 +32,270 @@ type Prompt struct {
 	WhenBusy api.WhenBusy
 }
 
+// Turns is a session's queue of turns, as clients use it.
+type Turns struct {
+	recorder      *recorder
+	claims        *claims
+	runner        *runner
+	daemonStopped <-chan struct{}
+}
+
 // Start sends a prompt and returns the turn that will see it.
-func (s *Session) Start(req Request, prompt Prompt) (turnID string, err error) {
-	err = s.changeWithPlans(req.Caller, func(p *planner) error {
-		if turnID = s.repeated(req, p); turnID != "" {
+func (ts *Turns) Start(req Request, prompt Prompt) (turnID string, err error) {
+	rec := ts.recorder
+	err = rec.changeWithPlans(req.Caller, func(p *planner) error {
+		turnID = ts.repeated(req, p)
+		if turnID != "" {
 			return nil
 		}
-		plan, err := p.plan(s.state, "", req.Options)
+		plan, err := p.plan(rec.state, "", req.Options)
 		if err != nil {
 			return err
 		}
-		s.claimQueue(p)
+		ts.claims.lendToQueue(p)
 		if p.behind() {
 			return errUnplanned
 		}
-		s.Conceal(plan.Secrets)
-		s.advance()
+		rec.conceal(plan.Secrets)
+		ts.runner.startNext()
 		input := api.InputQueued{
-			InputID: newID(), WhenBusy: cmp.Or(prompt.WhenBusy, api.BusyQueue), Input: prompt.Input,
-			Delivery: req.delivery(), Options: req.Options, Route: plan.Route,
+			InputID:  newID(),
+			WhenBusy: cmp.Or(prompt.WhenBusy, api.BusyQueue),
+			Input:    prompt.Input,
+			Delivery: req.delivery(),
+			Options:  req.Options,
+			Route:    plan.Route,
 		}
-		if turnID, err = s.admit(input, plan); err == nil {
-			s.own(input.InputID, req.Owner) // of steering, only until it is delivered
+		turnID, err = ts.startOrQueue(input, plan)
+		if err != nil {
+			return err
 		}
-		return err
+		ts.claims.setOwner(input.InputID, req.Owner) // for steering, only until it is delivered
+		return nil
 	})
 	return turnID, err
 }
 
-func (s *Session) admit(input api.InputQueued, plan Plan) (turnID string, err error) {
-	open := s.state.turn
-	busy := open != nil || s.held || s.rewinding
+func (ts *Turns) startOrQueue(input api.InputQueued, plan Plan) (turnID string, err error) {
+	rec := ts.recorder
 	isCommand, err := plan.isCommand(input.Input)
-	switch {
-	case err != nil:
+	if err != nil {
 		return "", err
-	case busy && input.WhenBusy == api.BusyReject:
-		return "", api.Errorf(api.CodeBusy, "session %s is busy; send the prompt with when_busy queue or steer, or wait", s.id)
-	case busy && len(s.state.queue) >= maxQueued:
-		return "", api.Errorf(api.CodeOverLimit, "session %s already has %d prompts queued; wait for some to run", s.id, maxQueued)
 	}
-	s.claims[input.InputID] = claim{plan: plan}
-	if !busy {
-		s.begin(input, lastTurn{}, api.Spent{})
+	if ts.runner.canStart() {
+		ts.runner.start(input, plan, lastTurn{}, api.Spent{})
 		return input.InputID, nil
 	}
-	if open == nil || s.turn != nil && (s.turn.sealed || s.turn.ctx.Err() != nil) || isCommand {
-		input.WhenBusy = api.BusyQueue // it is too late to steer, or there is no message to steer with
+	if input.WhenBusy == api.BusyReject {
+		return "", api.Errorf(api.CodeBusy, "session %s is busy; send the prompt with when_busy queue or steer, or wait", rec.id)
+	}
+	if len(rec.state.queue) >= maxQueued {
+		return "", api.Errorf(api.CodeOverLimit, "session %s already has %d prompts queued; wait for some to run", rec.id, maxQueued)
+	}
+	running := ts.runner.running
+	tooLateToSteer := rec.state.turn == nil || running != nil && (running.sealed || running.ctx.Err() != nil)
+	if tooLateToSteer || isCommand { // a command has no message to steer with
+		input.WhenBusy = api.BusyQueue
 	}
 	turnID = input.InputID
 	if input.WhenBusy == api.BusySteer {
-		turnID = open.id
+		turnID = rec.state.turn.id
 	}
-	s.record(turnID, input)
+	ts.claims.set(input.InputID, plan)
+	rec.record(turnID, input)
 	return turnID, nil
 }
 
-// repeated returns the turn of an earlier request with the same key. If a
-// restart came between the two, the repeat supplies what that lost.
-func (s *Session) repeated(req Request, p *planner) (turnID string) {
-	turnID = s.state.keys[req.Key]
-	switch open := s.state.turn; {
+// repeated returns the turn of an earlier request with the same key, or "". If a
+// restart came between the two, the repeat supplies the environment that was lost.
+func (ts *Turns) repeated(req Request, p *planner) string {
+	turnID := ts.recorder.state.keys[req.Key]
+	open := ts.recorder.state.turn
+	switch {
 	case turnID == "":
-		return ""
 	case open == nil || open.started.IdempotencyKey != req.Key:
-		s.reclaimQueued(req, p)
-		s.advance()
-	case s.turn == nil:
-		_ = s.takeOver(req, p) // without its provider, the turn goes on waiting
+		ts.claims.reclaimQueued(req, p)
+		ts.runner.startNext()
+	case ts.runner.running == nil:
+		_ = ts.takeOver(req, p) // without its provider, the turn goes on waiting
 	default:
-		s.own(turnID, req.Owner)
+		ts.claims.setOwner(turnID, req.Owner)
 	}
 	return turnID
 }
 
-// begin records the start of a claimed turn and runs it.
-func (s *Session) begin(input api.InputQueued, resumes lastTurn, spent api.Spent) {
-	plan := s.claims[input.InputID].plan
-	s.Conceal(plan.Secrets)
-	started := api.TurnStarted{Tools: plan.Tools, Resumes: resumes.id, Input: resumes.started.Input, Spent: spent, Delivery: input.Delivery, Options: input.Options, Route: input.Route}
-	if isCommand, _ := plan.isCommand(input.Input); resumes.id == "" && (isCommand || plan.Screens || len(s.state.unheard) > 0) {
-		started.Input = &input.Input
+// takeOver runs a recovered turn for a caller that asked for just that turn.
+func (ts *Turns) takeOver(req Request, p *planner) error {
+	open := ts.recorder.state.turn
+	plan, err := p.planOn(open.started.Route, ts.recorder.state, open.id, open.started.Options)
+	if err != nil {
+		return err
 	}
-	s.stage(input.InputID, started)
-	if resumes.id == "" && started.Input == nil {
-		s.stage(input.InputID, input.Message())
+	ts.claims.lendToQueue(p)
+	if p.behind() {
+		return errUnplanned
 	}
-	for _, note := range plan.Notes {
-		s.stage(input.InputID, api.Note{Text: note})
-	}
-	s.submit()
-	s.launch(plan)
-}
-
-// advance starts the first queued prompt that has a claim, if the session is
-// idle, or else a turn for its mail.
-func (s *Session) advance() {
-	if !s.canStart() {
-		return
-	}
-	if i := slices.IndexFunc(s.state.queue, func(in api.InputQueued) bool { return s.claimed(in.InputID) }); i >= 0 {
-		s.begin(s.state.queue[i], lastTurn{}, api.Spent{})
-	} else {
-		s.wakeSoon()
-	}
-}
-
-// canStart reports whether a turn may begin now.
-func (s *Session) canStart() bool {
-	return s.shutdown == nil && !s.held && !s.rewinding && s.state != nil && s.state.turn == nil
+	ts.claims.setOwner(open.id, req.Owner)
+	ts.runner.launch(plan)
+	return nil
 }
 
 // Known returns the turn of an earlier request with a key, or "". It fails if that
 // was a command which began to change the session and never got its turn.
-func (s *Session) Known(key string) (turnID string, err error) {
-	err = s.change(func() error {
-		turnID = s.state.keys[key]
-		if turnID == "" && s.state.commands[key] {
-			return api.Errorf(api.CodeBusy, "this command was begun before and did not finish, so it is not run again; `luc sessions show %s` shows what it did", s.id)
+func (ts *Turns) Known(key string) (turnID string, err error) {
+	rec := ts.recorder
+	err = rec.change(func() error {
+		turnID = rec.state.keys[key]
+		if turnID == "" && rec.state.commands[key] {
+			return api.Errorf(api.CodeBusy,
+				"this command was begun before and did not finish, so it is not run again; `luc sessions show %s` shows what it did", rec.id)
 		}
 		return nil
 	})
 	return turnID, err
 }
 
-// Answered records a command that has run outside the queue, as a turn that ends
-// at once. Beside an open turn, that is one which never starts.
-func (s *Session) Answered(key, prompt, text, failure string) (turnID string, err error) {
-	turnID = newID()
-	err = s.change(func() error {
-		in, delivery, route := api.Input{Text: prompt}, api.Delivery{IdempotencyKey: key}, api.Route{Model: s.state.summary.Model}
+// RecordCommand records a command that has run outside the queue, as a turn that ends
+// at once. Beside an open turn, it is recorded as a queued turn that never starts.
+func (ts *Turns) RecordCommand(key, prompt, text, failure string) (string, error) {
+	rec := ts.recorder
+	turnID := newID()
+	in := api.Input{Text: prompt}
+	delivery := api.Delivery{IdempotencyKey: key}
+	ended := api.TurnEnded{Status: api.TurnCompleted, Text: text}
+	if failure != "" {
+		ended = api.TurnEnded{Status: api.TurnFailed, Reason: api.ReasonCommand, Text: text, Error: failure}
+	}
+	return turnID, rec.change(func() error {
+		route := api.Route{Model: rec.state.summary.Model}
 		var start api.Payload = api.TurnStarted{Tools: []string{}, Immediate: true, Input: &in, Delivery: delivery, Route: route}
-		if s.state.turn != nil || s.held {
+		if rec.state.turn != nil || ts.runner.awaitingOwner {
 			start = api.InputQueued{InputID: turnID, WhenBusy: api.BusyQueue, Immediate: true, Input: in, Delivery: delivery, Route: route}
 		}
-		ended := api.TurnEnded{Status: api.TurnCompleted, Text: text}
-		if failure != "" {
-			ended = api.TurnEnded{Status: api.TurnFailed, Reason: api.ReasonCommand, Text: text, Error: failure}
-		}
-		s.record(turnID, start, ended)
+		rec.record(turnID, start, ended)
 		return nil
 	})
-	return turnID, err
+}
+
+// Cancel tells a running or queued turn to stop, by default the open one. It
+// returns the turn's id, or "" if there was nothing to stop. Wait tells when it has ended.
+func (ts *Turns) Cancel(turnID, why string) (cancelled string, err error) {
+	rec := ts.recorder
+	err = rec.change(func() error {
+		turnID = cmp.Or(turnID, rec.state.turnID())
+		if ts.runner.stageCancel(turnID, why) {
+			cancelled = turnID
+		} else if turnID != "" && rec.state.ended[turnID] == 0 {
+			return ts.noSuchTurn(turnID)
+		}
+		if rec.submitIfStaged() {
+			ts.runner.startNext()
+		}
+		return nil
+	})
+	return cancelled, err
+}
+
+// CancelAll stops the open turn and every queued one, and waits for that.
+func (ts *Turns) CancelAll(why string) error {
+	rec := ts.recorder
+	mailbox := ts.runner.mailbox
+	loaded := false
+	rec.withLock(func() { loaded = rec.state != nil })
+	if !loaded && isIdle(rec.feed.current().summary) {
+		return nil
+	}
+	err := rec.change(func() error {
+		mailbox.urgent = false // so that mail starts no turn in their place
+		for _, in := range slices.Clone(rec.state.queue) {
+			ts.runner.stageCancel(in.InputID, why)
+		}
+		if open := rec.state.turn; open != nil {
+			ts.runner.stageCancel(open.id, why)
+		}
+		rec.submitIfStaged()
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	ts.runner.awaitStopped()
+	return mailbox.sync()
+}
+
+// isIdle reports whether a session has neither an open turn nor a queued one.
+func isIdle(s api.Session) bool { return s.Status == api.StatusIdle && s.Queued == 0 }
+
+// Wait returns a turn's end, once clients have been sent it. Waiting for a turn
+// that a restart left without an environment lends it the caller's.
+func (ts *Turns) Wait(ctx context.Context, caller Caller, turnID string) (api.TurnEnded, error) {
+	rec := ts.recorder
+	result := make(chan api.TurnEnded, 1)
+	defer rec.feed.removeWaiter(turnID, result)
+	var endSeq uint64
+	err := rec.changeWithPlans(caller, func(p *planner) error {
+		endSeq = rec.state.ended[turnID]
+		queued := rec.state.queueIndex(turnID)
+		isOpen := rec.state.turn != nil && rec.state.turn.id == turnID
+		if endSeq == 0 && queued < 0 && !isOpen {
+			return ts.noSuchTurn(turnID)
+		}
+		rec.feed.addWaiter(turnID, result)
+		if queued >= 0 {
+			return ts.runQueued(rec.state.queue[queued], p)
+		}
+		if endSeq == 0 {
+			ts.claims.lendToOpenTurn(p)
+		}
+		return nil
+	})
+	if err != nil {
+		if ended, ok := rec.feed.unstoredEnd(turnID); ok {
+			return ended, nil
+		}
+		return api.TurnEnded{}, err
+	}
+	if endSeq != 0 {
+		return ts.storedEnd(endSeq)
+	}
+	select {
+	case ended := <-result:
+		return ended, nil
+	case <-ts.daemonStopped:
+		if len(result) > 0 {
+			return <-result, nil
+		}
+		return api.TurnEnded{}, errDaemonStopping()
+	case <-ctx.Done():
+		return api.TurnEnded{}, api.Errorf(api.CodeUnavailable, "the connection closed before the turn ended")
+	}
+}
+
+// runQueued lets the queue go on, or says why waiting for the input is hopeless.
+func (ts *Turns) runQueued(in api.InputQueued, p *planner) error {
+	ts.claims.lendToQueue(p)
+	if p.behind() {
+		return errUnplanned
+	}
+	ts.runner.startNext()
+	st := ts.recorder.state
+	if st.turn != nil || ts.claims.has(in.InputID) || in.CancelOnDisconnect {
+		return nil
+	}
+	_, err := p.planOn(in.Route, st, in.InputID, in.Options)
+	return err
+}
+
+func (ts *Turns) storedEnd(seq uint64) (api.TurnEnded, error) {
+	var ended api.TurnEnded
+	page, err := ts.recorder.page(seq-1, 1)
+	if err != nil {
+		return ended, err
+	}
+	err = json.Unmarshal(page.Events[0].Data, &ended)
+	return ended, err
+}
+
+func (ts *Turns) noSuchTurn(turnID string) error {
+	return api.Errorf(api.CodeNotFound, "session %s has no turn %.80q", ts.recorder.id, turnID)
 }

@@ -4,26 +4,33 @@ import (
 	"github.com/luc-harness/luc/api"
 )
 
-// replayPage is how many events are read from the log at a time.
-const replayPage = 1000
-
 // Watcher is one client's attachment to a session. It keeps the session in
 // memory until Detach, which must be called.
 type Watcher struct {
-	session *Session
-	sink    Sink
-	seq     uint64 // the last stored event sent; the feed's once it has joined
-	release func()
-	// Presence, if set before Follow, has it told how many clients there are.
+	// Presence, if set before Follow, has the client told how many clients there are.
 	Presence bool
+
+	feed    *feed
+	log     Log
+	sink    Sink
+	release func()
+	// seq is the last stored event that was sent. Once the watcher has joined, the feed's lock guards it.
+	seq uint64
 }
 
 // Attach prepares to send the events after a seq, or only new ones if the log
-// is shorter. Nothing is sent before Follow.
+// is shorter. Nothing is sent before Follow. If a restart has left a turn waiting for
+// an approval, the turn gets the caller's environment.
 func (s *Session) Attach(caller Caller, sink Sink, after uint64) (*Watcher, api.Attached) {
-	s.offer(caller)
-	v := s.feed.current()
-	w := &Watcher{session: s, sink: sink, seq: min(after, v.summary.LastSeq), release: s.registry.pin(s)}
+	rec := s.recorder
+	if s.Summary().Status == api.StatusWaiting {
+		_ = rec.changeWithPlans(caller, func(p *planner) error { // watching needs none of it to succeed
+			s.runner.claims.lendToOpenTurn(p)
+			return nil
+		})
+	}
+	v := rec.feed.current()
+	w := &Watcher{feed: rec.feed, log: rec.log, sink: sink, seq: min(after, v.summary.LastSeq), release: rec.pin()}
 	return w, api.Attached{Session: v.summary, Approvals: v.pending.Approvals, Questions: v.pending.Questions, Actions: v.pending.Actions}
 }
 
@@ -31,8 +38,8 @@ func (s *Session) Attach(caller Caller, sink Sink, after uint64) (*Watcher, api.
 // then joins the live ones.
 func (w *Watcher) Follow() {
 	for w.sink.WaitForRoom() && !w.join() {
-		behind := w.session.feed.current().summary.LastSeq - w.seq
-		events, err := w.session.registry.log.Read(w.session.id, w.seq, int(min(behind, replayPage)))
+		behind := w.feed.current().summary.LastSeq - w.seq
+		events, err := w.log.Read(w.feed.id, w.seq, int(min(behind, pageSize)))
 		if err != nil || len(events) == 0 {
 			w.tellLagged() // attaching again meets the error, or the repaired log
 			return
@@ -48,67 +55,35 @@ func (w *Watcher) Follow() {
 	}
 }
 
-// join adds the watcher to the feed if no stored event lies between them.
-func (w *Watcher) join() (joined bool) {
-	f := w.session.feed
-	f.locked(func() {
-		if joined = w.seq >= f.view.summary.LastSeq; joined {
-			f.watchers[w] = true
-			for _, delta := range f.streamed {
-				w.send(f.encode(delta))
-			}
-			f.tellPresence()
-		}
-	})
-	return joined
+// join adds the watcher to the audience if no stored event lies between them.
+func (w *Watcher) join() bool {
+	f := w.feed
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if w.seq < f.view.summary.LastSeq {
+		return false
+	}
+	f.audience.watchers[w] = true
+	for _, delta := range f.streamed {
+		f.audience.send(w, f.audience.encode(delta.turnID, delta.payload()))
+	}
+	f.audience.tellPresence()
+	return true
 }
 
 // Detach stops the events.
 func (w *Watcher) Detach() {
-	f := w.session.feed
-	f.locked(func() {
-		if f.watchers[w] {
-			delete(f.watchers, w)
-			f.remindIfWaiting()
-			f.tellPresence()
+	f := w.feed
+	f.withLock(func() {
+		if f.audience.watchers[w] {
+			delete(f.audience.watchers, w)
+			f.audience.notifyIfWaiting(f.view)
+			f.audience.tellPresence()
 		}
 	})
 	w.release()
 }
 
-// The methods from here on run with the feed's lock held.
-
-func (f *feed) tellPresence() {
-	for w := range f.watchers {
-		if w.Presence {
-			w.send(f.encode(&item{live: api.Presence{Clients: len(f.watchers)}}))
-		}
-	}
-}
-
-func (w *Watcher) sendStored(seq uint64, event []byte) {
-	if seq != w.seq+1 { // a commit that was reported as failed reached the disk after all
-		w.drop()
-	} else if w.send(event) {
-		w.seq = seq
-	}
-}
-
-func (w *Watcher) send(event []byte) bool {
-	sent := w.session.feed.watchers[w] && w.sink.Send(event)
-	if !sent {
-		w.drop()
-	}
-	return sent
-}
-
-func (w *Watcher) drop() {
-	if f := w.session.feed; f.watchers[w] {
-		delete(f.watchers, w)
-		w.tellLagged()
-	}
-}
-
 func (w *Watcher) tellLagged() {
-	w.sink.SendLast(w.session.feed.encode(&item{live: api.StreamLagged{LastSeq: w.seq}}))
+	w.sink.SendLast(w.feed.audience.encode("", api.StreamLagged{LastSeq: w.seq}))
 }

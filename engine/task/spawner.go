@@ -5,7 +5,6 @@ package task
 
 import (
 	"context"
-	"encoding/json"
 	"io"
 
 	"github.com/luc-harness/luc/api"
@@ -14,9 +13,9 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// Desk is what one turn's tools work with.
-type Desk struct {
-	*Keeper
+// Spawner starts and directs the subagents of one turn, and makes the tools for that.
+type Spawner struct {
+	Jobs *Jobs
 	Turn *session.Turn
 	// Caller plans the turns of subagents, and Options returns what they inherit now.
 	Caller  session.Caller
@@ -33,23 +32,33 @@ type Desk struct {
 	Isolate func(context.Context) (api.SessionUpdated, error)
 }
 
-// Tools returns the desk's. Making them touches only Types.
-func (d Desk) Tools() []tool.Tool {
+// Tools returns the tools. Making them reads only Types, so that a Spawner without a
+// turn can list them.
+func (sp Spawner) Tools() []tool.Tool {
 	return []tool.Tool{
-		d.agentTool(), deferred(d.outputTool()), deferred(d.stopTool()),
-		deferred(d.createTool()), deferred(d.getTool()), deferred(d.listTool()), deferred(d.updateTool()),
-		deferred(d.sendTool()), deferred(d.teamCreateTool()), deferred(d.teamDeleteTool()), deferred(d.sleepTool()),
+		sp.agentTool(),
+		deferred(sp.outputTool(), tool.AnySession),
+		deferred(sp.stopTool(), tool.AnySession),
+		deferred(sp.createTool(), tool.EveryTeamMember),
+		deferred(sp.getTool(), tool.EveryTeamMember),
+		deferred(sp.listTool(), tool.EveryTeamMember),
+		deferred(sp.updateTool(), tool.EveryTeamMember),
+		deferred(sp.sendTool(), tool.EveryTeamMember),
+		deferred(sp.teamCreateTool(), tool.MainSession),
+		deferred(sp.teamDeleteTool(), tool.MainSession),
+		deferred(sp.sleepTool(), tool.AnySession),
 	}
 }
 
-func deferred(t tool.Tool) tool.Tool {
+func deferred(t tool.Tool, audience tool.Audience) tool.Tool {
 	t.Deferred = true
+	t.Audience = audience
 	return t
 }
 
-// plain returns a tool that touches nothing but sessions.
-func plain[In any](name, description, schema string, run func(context.Context, In) (string, error)) tool.Tool {
-	return tool.New(api.ToolSpec{Name: name, Description: description, InputSchema: json.RawMessage(schema)}, func(_ *tool.Env, in In) (tool.Call, error) {
+// sessionTool returns a tool that touches nothing but sessions.
+func sessionTool[In any](name, description string, run func(context.Context, In) (string, error)) tool.Tool {
+	return tool.New(api.ToolSpec{Name: name, Description: description}, func(_ *tool.Env, in In) (tool.Call, error) {
 		return tool.Call{Effects: tool.Effects{Ordered: true}, Run: func(ctx context.Context, _ io.Writer) (tool.Result, error) {
 			text, err := run(ctx, in)
 			return tool.Result{Text: text}, err
@@ -59,9 +68,9 @@ func plain[In any](name, description, schema string, run func(context.Context, I
 
 // withLead calls fn with the session that keeps the shared list: a member's
 // parent, else the turn's own.
-func (d Desk) withLead(fn func(*session.Session) error) error {
-	if own := d.Turn.Session; own.Subagent != nil && own.Subagent.Name != "" {
-		return d.Sessions.With(own.ParentID, fn)
+func (sp Spawner) withLead(fn func(*session.Session) error) error {
+	if own := sp.Turn.Session; own.Subagent != nil && own.Subagent.Name != "" {
+		return sp.Jobs.Sessions.With(own.ParentID, fn)
 	}
-	return fn(d.Turn.Own())
+	return fn(sp.Turn.Own())
 }

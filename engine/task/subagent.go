@@ -3,7 +3,6 @@ package task
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -22,63 +21,60 @@ const aboutAgent = "Gives a task to a subagent, which works in a fresh context a
 	"It sees nothing of this conversation, so the prompt must hold all that it needs. " +
 	"Use it for wide searches and for independent parts of a job; several calls in one reply run in parallel. Types:"
 
-const agentSchema = `{"type":"object","required":["prompt"],"properties":{` +
-	`"description":{"type":"string","description":"A few words, for the user"},"prompt":{"type":"string"},` +
-	`"subagent_type":{"type":"string"},"model":{"type":"string"},` +
-	`"run_in_background":{"type":"boolean","description":"Return at once; the report comes as a message"},` +
-	`"name":{"type":"string","description":"Makes it a team member, in the background, that SendMessage reaches"},` +
-	`"isolation":{"type":"string","enum":["worktree"],"description":"Work in a new git worktree of the last commit"}}}`
-
-// Order is a task for a new subagent.
-type Order struct {
-	Description string `json:"description"`
+// Assignment is a task for a new subagent.
+type Assignment struct {
+	Description string `json:"description,omitempty" jsonschema:"A few words, for the user"`
 	Prompt      string `json:"prompt"`
-	Type        string `json:"subagent_type"`
-	Model       string `json:"model"`
-	Background  bool   `json:"run_in_background"`
-	Name        string `json:"name"`
-	Isolation   string `json:"isolation"`
+	Type        string `json:"subagent_type,omitempty"`
+	Model       string `json:"model,omitempty"`
+	Background  bool   `json:"run_in_background,omitempty" jsonschema:"Return at once; the report comes as a message"`
+	Name        string `json:"name,omitempty" jsonschema:"Makes it a team member, in the background, that SendMessage reaches"`
+	Isolation   string `json:"isolation,omitempty" enum:"worktree" jsonschema:"Work in a new git worktree of the last commit"`
 	// Mode and Resume are what some models send by habit.
-	Mode   api.PermissionMode `json:"mode"`
-	Resume string             `json:"resume"`
+	Mode   api.PermissionMode `json:"mode" unlisted:"true"`
+	Resume string             `json:"resume" unlisted:"true"`
 
 	callID string
 }
 
-func (d Desk) agentTool() tool.Tool {
+func (sp Spawner) agentTool() tool.Tool {
 	const maxEach = 300
 	about := aboutAgent
-	for _, a := range d.Types {
+	for _, a := range sp.Types {
 		description := strings.Join(strings.Fields(a.Description), " ")
-		about += "\n- " + a.Name + ": " + strings.ToValidUTF8(description[:min(len(description), maxEach)], "")
+		about += "\n- " + a.Name + ": " + render.Prefix(description, maxEach)
 	}
-	return tool.New(api.ToolSpec{Name: "Agent", Description: about, InputSchema: json.RawMessage(agentSchema)}, func(env *tool.Env, o Order) (tool.Call, error) {
-		name, _, err := d.check(o)
+	return tool.New(api.ToolSpec{Name: "Agent", Description: about}, func(env *tool.Env, o Assignment) (tool.Call, error) {
+		name, _, err := sp.checkAssignment(o)
 		o.callID = env.CallID
 		return tool.Call{Effects: tool.Effects{Subject: name, Follows: true}, Run: func(ctx context.Context, _ io.Writer) (tool.Result, error) {
-			task, err := d.Delegate(ctx, o)
+			task, err := sp.Delegate(ctx, o)
 			switch {
 			case err != nil:
 				return tool.Result{}, err
 			case task.Background:
-				return tool.Result{Pin: Pin + task.ID, Text: fmt.Sprintf("Started %s in the background: %s. Its report will come as a message, so there is no need to poll.", cmp.Or(task.Name, task.ID), task.Description)}, nil
+				return tool.Result{
+					Pin: Pin + task.ID,
+					Text: fmt.Sprintf("Started %s in the background: %s. Its report will come as a message, so there is no need to poll.",
+						cmp.Or(task.Name, task.ID), task.Description),
+				}, nil
 			}
 			return tool.Result{Text: fmt.Sprintf("%s\n\n(From %s; SendMessage can ask it more.)", task.Result, task.ID)}, nil
 		}}, err
 	})
 }
 
-// check returns the type of agent that an order names.
-func (d Desk) check(o Order) (name string, agent asset.Agent, err error) {
-	found, known := asset.Find(d.Types, cmp.Or(o.Type, General), api.KindAgent)
+// checkAssignment returns the type of agent that an assignment names.
+func (sp Spawner) checkAssignment(o Assignment) (name string, agent asset.Agent, err error) {
+	found, known := asset.Find(sp.Types, cmp.Or(o.Type, General), api.KindAgent)
 	if found.Agent != nil {
 		agent = *found.Agent
 	}
-	own := d.Turn.Session.Subagent
+	own := sp.Turn.Session.Subagent
 	switch {
 	case !known:
 		var names []string
-		for _, a := range d.Types {
+		for _, a := range sp.Types {
 			names = append(names, a.Name)
 		}
 		err = fmt.Errorf("there is no subagent type %.80q; the types are %s", o.Type, strings.Join(names, ", "))
@@ -86,8 +82,8 @@ func (d Desk) check(o Order) (name string, agent asset.Agent, err error) {
 		err = errors.New("use SendMessage to make an agent go on")
 	case strings.TrimSpace(o.Prompt) == "":
 		err = errors.New("prompt is empty")
-	case own != nil && len(own.Above) >= d.MaxDepth:
-		err = fmt.Errorf("subagents may be nested %d deep, and you are at that limit; do the work yourself", d.MaxDepth)
+	case own != nil && len(own.Above) >= sp.MaxDepth:
+		err = fmt.Errorf("subagents may be nested %d deep, and you are at that limit; do the work yourself", sp.MaxDepth)
 	case o.Isolation != "" && o.Isolation != "worktree":
 		err = errors.New("isolation must be worktree, or left out")
 	case o.Name != "":
@@ -110,27 +106,27 @@ func checkName(name string) error {
 }
 
 // Delegate starts a subagent and, unless it is in the background, waits for its report.
-func (d Desk) Delegate(ctx context.Context, o Order) (task api.Task, err error) {
-	name, agent, err := d.check(o)
+func (sp Spawner) Delegate(ctx context.Context, o Assignment) (task api.Task, err error) {
+	name, agent, err := sp.checkAssignment(o)
 	if err != nil {
 		return task, err
 	}
-	own := d.Turn.Own()
+	own := sp.Turn.Own()
 	task = api.Task{
 		Kind: api.TaskAgent, Status: api.TaskRunning, Description: firstLine(cmp.Or(o.Description, o.Prompt)), AgentType: name, Name: o.Name,
 		CallID: o.callID, Background: o.callID != "" && (o.Background || o.Name != "" || agent.Background),
 	}
 	if o.callID == "" {
-		if earlier := d.Turn.Journal.TakeAgent(task); earlier != nil { // a command is being resumed
-			return d.report(ctx, *earlier)
+		if earlier := sp.Turn.Journal.TakeAgent(task); earlier != nil { // a command is being resumed
+			return sp.awaitReport(ctx, *earlier)
 		}
 	}
 	if o.Isolation != "" || agent.Worktree { // so that none is made in vain
-		if err := own.Admits(task); err != nil {
+		if err := own.Tasks.CanAdd(task); err != nil {
 			return task, err
 		}
 	}
-	created, err := d.child(ctx, o, name, agent)
+	created, err := sp.describeChild(ctx, o, name, agent)
 	if err != nil {
 		return task, err
 	}
@@ -138,18 +134,20 @@ func (d Desk) Delegate(ctx context.Context, o Order) (task api.Task, err error) 
 		task.Note = "it works on the branch " + created.Worktree.Branch
 	}
 	// As data, the prompt is never taken for a command.
-	if task, err = own.Beget(task, created, d.request(), api.Input{Data: o.Prompt}); err != nil || task.Background {
+	task, err = own.Family.StartSubagent(task, created, sp.request(), api.Input{Data: o.Prompt})
+	if err != nil || task.Background {
 		return task, err
 	}
-	return d.report(ctx, task)
+	return sp.awaitReport(ctx, task)
 }
 
-// report waits for a subagent, and fails unless it completes.
-func (d Desk) report(ctx context.Context, task api.Task) (_ api.Task, err error) {
-	own := d.Turn.Own()
-	if task, err = own.AwaitTask(ctx, task.ID); err != nil {
+// awaitReport waits for a subagent, and fails unless it completes.
+func (sp Spawner) awaitReport(ctx context.Context, task api.Task) (_ api.Task, err error) {
+	own := sp.Turn.Own()
+	task, err = own.Tasks.Await(ctx, task.ID)
+	if err != nil {
 		if end, ok := errors.AsType[*session.End](err); !ok || end.Reason != api.ReasonStopped { // else it is interrupted by itself
-			_, _ = d.Stop(context.WithoutCancel(ctx), own, task.ID, "the call that started it was stopped") // the first error says more
+			_, _ = sp.Jobs.Stop(context.WithoutCancel(ctx), own, task.ID, "the call that started it was stopped") // the first error says more
 		}
 		return task, err
 	}
@@ -159,13 +157,14 @@ func (d Desk) report(ctx context.Context, task api.Task) (_ api.Task, err error)
 	return task, err
 }
 
-func (d Desk) request() session.Request {
-	return session.Request{Caller: d.Caller, Options: d.Options()}
+func (sp Spawner) request() session.Request {
+	return session.Request{Caller: sp.Caller, Options: sp.Options()}
 }
 
-// child describes a new session that can do nothing which this one cannot.
-func (d Desk) child(ctx context.Context, o Order, name string, agent asset.Agent) (api.SessionCreated, error) {
-	own, sub := d.Turn.Now(), api.Subagent{Type: name, Name: o.Name, Above: []string{d.Turn.Session.ID}, Denied: d.Denied, Mode: agent.Mode}
+// describeChild describes a new session that can do nothing which this one cannot.
+func (sp Spawner) describeChild(ctx context.Context, o Assignment, name string, agent asset.Agent) (api.SessionCreated, error) {
+	own := sp.Turn.Now()
+	sub := api.Subagent{Type: name, Name: o.Name, Above: []string{sp.Turn.Session.ID}, Denied: sp.Denied, Mode: agent.Mode}
 	if o.Mode == api.ModePlan {
 		sub.Mode = o.Mode
 	}
@@ -177,19 +176,24 @@ func (d Desk) child(ctx context.Context, o Order, name string, agent asset.Agent
 	}
 	if above := own.Subagent; above != nil {
 		sub.ToolRules = slices.Concat(above.ToolRules, sub.ToolRules)
-		sub.Above, sub.Denied, sub.Tools = slices.Concat(above.Above, sub.Above), slices.Concat(above.Denied, sub.Denied), common(sub.Tools, above.Tools)
+		sub.Above = slices.Concat(above.Above, sub.Above)
+		sub.Denied = slices.Concat(above.Denied, sub.Denied)
+		sub.Tools = intersect(sub.Tools, above.Tools)
 	}
 	created := api.SessionCreated{
 		Cwd: own.Cwd, Workspace: own.Workspace, Worktree: own.Worktree, Subagent: &sub,
-		Model: d.Model(cmp.Or(o.Model, agent.Model)), PermissionMode: sub.Mode.Within(d.Turn.Mode()),
+		Model: sp.Model(cmp.Or(o.Model, agent.Model)), PermissionMode: sub.Mode.Within(sp.Turn.Mode()),
 	}
-	if sub.Isolated = o.Isolation != "" || agent.Worktree; !sub.Isolated {
+	sub.Isolated = o.Isolation != "" || agent.Worktree
+	if !sub.Isolated {
 		return created, nil
 	}
-	if d.Turn.Mode() == api.ModePlan {
+	if sp.Turn.Mode() == api.ModePlan {
 		return created, errors.New("a worktree cannot be made in plan mode; leave out isolation")
 	}
-	place, err := d.Isolate(ctx)
-	created.Cwd, created.Workspace, created.Worktree = place.Cwd, place.Workspace, place.Worktree
+	place, err := sp.Isolate(ctx)
+	created.Cwd = place.Cwd
+	created.Workspace = place.Workspace
+	created.Worktree = place.Worktree
 	return created, err
 }

@@ -17,39 +17,48 @@ import (
 )
 
 const (
-	refSchema = `{"type":"object","required":["task_id"],"properties":{"task_id":{"type":"string"}}}`
-	maxWait   = 10 * time.Minute
-	maxText   = 8 << 10
+	maxWait = 10 * time.Minute
+	maxText = 8 << 10
 )
 
-type ref struct {
+type taskRef struct {
 	ID string `json:"task_id"`
 }
 
-// with calls fn with the session that has a task: items are the lead's.
-func (d Desk) with(id string, fn func(*session.Session) error) error {
+// withOwner calls fn with the session that has a task. The items of the shared list
+// are in the lead's session.
+func (sp Spawner) withOwner(id string, fn func(*session.Session) error) error {
 	if strings.HasPrefix(id, string(api.TaskItem)+"-") {
-		return d.withLead(fn)
+		return sp.withLead(fn)
 	}
-	return fn(d.Turn.Own())
+	return fn(sp.Turn.Own())
 }
 
-func (d Desk) createTool() tool.Tool {
+func (sp Spawner) createTool() tool.Tool {
 	type input struct {
-		Order
-		Subject string `json:"subject"`
-		Command string `json:"command"`
-		Owner   string `json:"owner"`
+		Description string `json:"description,omitempty"`
+		Owner       string `json:"owner,omitempty"`
+		Command     string `json:"command,omitempty"`
+		Prompt      string `json:"prompt,omitempty"`
+		Type        string `json:"subagent_type,omitempty"`
+		Model       string `json:"model,omitempty"`
+		Subject     string `json:"subject" unlisted:"true"`
 	}
-	create := plain("TaskCreate", "Adds an item to the task list, which a team shares. With a command it starts a background job instead, and with a prompt a background subagent.",
-		`{"type":"object","properties":{"description":{"type":"string"},"owner":{"type":"string"},"command":{"type":"string"},"prompt":{"type":"string"},"subagent_type":{"type":"string"},"model":{"type":"string"}}}`,
+	create := sessionTool("TaskCreate",
+		"Adds an item to the task list, which a team shares. With a command it starts a background job instead, "+
+			"and with a prompt a background subagent.",
 		func(_ context.Context, in input) (text string, err error) {
-			task := api.Task{Kind: api.TaskItem, Status: api.TaskPending, Description: strings.TrimSpace(in.Subject + "\n" + in.Description), Owner: firstLine(in.Owner)}
+			task := api.Task{
+				Kind:        api.TaskItem,
+				Status:      api.TaskPending,
+				Description: strings.TrimSpace(in.Subject + "\n" + in.Description),
+				Owner:       firstLine(in.Owner),
+			}
 			if task.Description == "" || len(task.Description) > maxText || in.Command+in.Prompt != "" {
 				return "", errors.New("give a description of at most 8 KiB, and at most one of command and prompt")
 			}
-			err = d.withLead(func(s *session.Session) error {
-				task, err = s.AddTask(task)
+			err = sp.withLead(func(s *session.Session) error {
+				task, err = s.Tasks.Add(task)
 				return err
 			})
 			return "Added " + render.Task(task), err
@@ -59,9 +68,17 @@ func (d Desk) createTool() tool.Tool {
 		if json.Unmarshal(raw, &in) != nil || (in.Command == "") == (in.Prompt == "") {
 			return "", nil, false
 		}
-		name, fields := "Bash", map[string]any{"description": in.Description, "run_in_background": true, "command": in.Command}
+		name := "Bash"
+		fields := map[string]any{"description": in.Description, "run_in_background": true, "command": in.Command}
 		if in.Command == "" {
-			name, fields = "Agent", map[string]any{"description": in.Description, "run_in_background": true, "prompt": in.Prompt, "subagent_type": in.Type, "model": in.Model}
+			name = "Agent"
+			fields = map[string]any{
+				"description":       in.Description,
+				"run_in_background": true,
+				"prompt":            in.Prompt,
+				"subagent_type":     in.Type,
+				"model":             in.Model,
+			}
 		}
 		redirected, err := api.Encode(fields)
 		return name, redirected, err == nil
@@ -69,34 +86,37 @@ func (d Desk) createTool() tool.Tool {
 	return create
 }
 
-func (d Desk) getTool() tool.Tool {
-	return plain("TaskGet", "Shows one task in full.", refSchema, func(_ context.Context, in ref) (text string, err error) {
-		err = d.with(in.ID, func(s *session.Session) error {
-			task, err := s.Task(in.ID)
-			if err == nil {
-				text = strings.Join(slices.DeleteFunc([]string{render.Task(task), task.Description, task.Command, task.Note, task.Result}, func(s string) bool { return s == "" }), "\n\n")
-			}
-			return err
+func (sp Spawner) getTool() tool.Tool {
+	return sessionTool("TaskGet", "Shows one task in full.",
+		func(_ context.Context, in taskRef) (text string, err error) {
+			err = sp.withOwner(in.ID, func(s *session.Session) error {
+				task, err := s.Tasks.Get(in.ID)
+				if err == nil {
+					text = strings.Join(slices.DeleteFunc([]string{
+						render.Task(task), task.Description, task.Command, task.Note, task.Result,
+					}, func(s string) bool { return s == "" }), "\n\n")
+				}
+				return err
+			})
+			return text, err
 		})
-		return text, err
-	})
 }
 
-func (d Desk) listTool() tool.Tool {
+func (sp Spawner) listTool() tool.Tool {
 	type input struct {
-		Status api.TaskStatus `json:"status"`
+		Status api.TaskStatus `json:"status,omitempty"`
 	}
-	return plain("TaskList", "Lists your jobs and subagents, the task list, and the members of your team.", `{"type":"object","properties":{"status":{"type":"string"}}}`,
+	return sessionTool("TaskList", "Lists your jobs and subagents, the task list, and the members of your team.",
 		func(_ context.Context, in input) (string, error) {
 			if in.Status != "" && !slices.Contains(in.Status.Values(), string(in.Status)) {
 				return "", fmt.Errorf("status must be one of %s", strings.Join(in.Status.Values(), ", "))
 			}
-			tasks, err := d.Turn.Own().Tasks()
-			err = errors.Join(err, d.withLead(func(lead *session.Session) error {
-				if lead == d.Turn.Own() {
+			tasks, err := sp.Turn.Own().Tasks.List()
+			err = errors.Join(err, sp.withLead(func(lead *session.Session) error {
+				if lead == sp.Turn.Own() {
 					return nil
 				}
-				shared, err := lead.Tasks()
+				shared, err := lead.Tasks.List()
 				tasks = append(slices.DeleteFunc(shared, func(t api.Task) bool { return t.Kind != api.TaskItem && !isMember(t) }), tasks...)
 				return err
 			}))
@@ -111,23 +131,21 @@ func (d Desk) listTool() tool.Tool {
 }
 
 type update struct {
-	ref
-	Status      api.TaskStatus `json:"status"`
-	Description string         `json:"description"`
-	Subject     string         `json:"subject"`
-	Owner       *string        `json:"owner"`
-	Progress    *int           `json:"progress"`
-	Note        string         `json:"note"`
-	StatusNote  string         `json:"status_note"`
+	taskRef
+	Status      api.TaskStatus `json:"status,omitempty" jsonschema:"pending, running, completed or failed"`
+	Description string         `json:"description,omitempty"`
+	Subject     string         `json:"subject" unlisted:"true"`
+	Owner       *string        `json:"owner,omitempty"`
+	Progress    *int           `json:"progress,omitempty" jsonschema:"0 to 100"`
+	Note        string         `json:"note,omitempty"`
+	StatusNote  string         `json:"status_note" unlisted:"true"`
 }
 
-func (d Desk) updateTool() tool.Tool {
-	return plain("TaskUpdate", "Changes a task. Take an item by setting its owner, which fails if another member has it.",
-		`{"type":"object","required":["task_id"],"properties":{"task_id":{"type":"string"},"status":{"type":"string","description":"pending, running, completed or failed"},`+
-			`"description":{"type":"string"},"owner":{"type":"string"},"progress":{"type":"integer","description":"0 to 100"},"note":{"type":"string"}}}`,
+func (sp Spawner) updateTool() tool.Tool {
+	return sessionTool("TaskUpdate", "Changes a task. Take an item by setting its owner, which fails if another member has it.",
 		func(_ context.Context, in update) (text string, err error) {
-			err = d.with(in.ID, func(s *session.Session) error {
-				task, err := s.ChangeTask(in.ID, func(t *api.Task) error { return in.apply(t, d.Turn.Session.Subagent) })
+			err = sp.withOwner(in.ID, func(s *session.Session) error {
+				task, err := s.Tasks.Change(in.ID, func(t *api.Task) error { return in.apply(t, sp.Turn.Session.Subagent) })
 				if err == nil {
 					text = render.Task(task)
 				}
@@ -154,7 +172,9 @@ func (u update) apply(t *api.Task, by *api.Subagent) error {
 	case u.Owner != nil && t.Owner != "" && by != nil && by.Name != "" && !strings.EqualFold(t.Owner, by.Name):
 		return fmt.Errorf("%s has taken it", t.Owner)
 	}
-	t.Status, t.Description, t.Note = cmp.Or(u.Status, t.Status), cmp.Or(strings.TrimSpace(u.Subject+"\n"+u.Description), t.Description), cmp.Or(u.Note, u.StatusNote, t.Note)
+	t.Status = cmp.Or(u.Status, t.Status)
+	t.Description = cmp.Or(strings.TrimSpace(u.Subject+"\n"+u.Description), t.Description)
+	t.Note = cmp.Or(u.Note, u.StatusNote, t.Note)
 	if u.Owner != nil {
 		t.Owner = firstLine(*u.Owner)
 	}
@@ -164,12 +184,13 @@ func (u update) apply(t *api.Task, by *api.Subagent) error {
 	return nil
 }
 
-func (d Desk) stopTool() tool.Tool {
-	return plain("TaskStop", "Stops a background job or subagent.", refSchema, func(ctx context.Context, in ref) (string, error) {
-		task, err := d.Stop(ctx, d.Turn.Own(), in.ID, "its parent stopped it")
-		if err != nil {
-			return "", err
-		}
-		return render.Task(task), nil
-	})
+func (sp Spawner) stopTool() tool.Tool {
+	return sessionTool("TaskStop", "Stops a background job or subagent.",
+		func(ctx context.Context, in taskRef) (string, error) {
+			task, err := sp.Jobs.Stop(ctx, sp.Turn.Own(), in.ID, "its parent stopped it")
+			if err != nil {
+				return "", err
+			}
+			return render.Task(task), nil
+		})
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 // toolNames returns the tools that a type's list of names and rules is about.
@@ -18,34 +19,35 @@ func toolNames(rules []string) []string {
 	return names
 }
 
-// common returns what two lists both allow; nil allows all.
-func common(these, those []string) []string {
+// intersect returns what two lists both allow; nil allows all.
+func intersect(these, those []string) []string {
 	if these == nil {
 		return those
 	}
 	if those == nil {
 		return these
 	}
-	return slices.DeleteFunc(slices.Concat(these, those), func(name string) bool { return !lists(these, name) || !lists(those, name) })
+	return slices.DeleteFunc(slices.Concat(these, those), func(name string) bool {
+		return !matchesAny(these, name) || !matchesAny(those, name)
+	})
 }
 
-func lists(names []string, name string) bool {
+func matchesAny(names []string, name string) bool {
 	return slices.ContainsFunc(names, func(pattern string) bool {
 		fits, _ := path.Match(pattern, name) // a bad pattern fits nothing
 		return fits || strings.HasPrefix(name, "mcp__") && strings.HasPrefix(name, pattern+"__")
 	})
 }
 
-// Has reports whether a session may have a tool. What changes a session's own
-// terms, or outlasts it, is for the user's session alone.
-func Has(sub *api.Subagent, name string) bool {
+// HasTool reports whether a session may have a tool. sub is nil for the user's own session.
+func HasTool(sub *api.Subagent, name string, audience tool.Audience) bool {
 	switch {
 	case sub == nil:
 		return true
-	case lists([]string{"*PlanMode", "*Worktree", "Team*", "Cron*", "RemoteTrigger", "Config"}, name) && !strings.Contains(name, "_"):
+	case audience == tool.MainSession:
 		return false
-	case sub.Name != "" && lists([]string{"SendMessage", "TaskCreate", "TaskGet", "TaskList", "TaskUpdate"}, name):
+	case audience == tool.EveryTeamMember && sub.Name != "":
 		return true
 	}
-	return sub.Tools == nil || lists(sub.Tools, name)
+	return sub.Tools == nil || matchesAny(sub.Tools, name)
 }

@@ -3,7 +3,6 @@ package task
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,14 +13,13 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-func (d Desk) outputTool() tool.Tool {
+func (sp Spawner) outputTool() tool.Tool {
 	type input struct {
-		ref
-		Block     bool    `json:"block"`
-		TimeoutMS float64 `json:"timeout"`
+		taskRef
+		Block     bool    `json:"block,omitempty" jsonschema:"First wait for its end"`
+		TimeoutMS float64 `json:"timeout,omitempty" jsonschema:"Milliseconds to wait; 30000 by default"`
 	}
-	spec := api.ToolSpec{Name: "TaskOutput", Description: "Returns the end of a background job's output, or a subagent's report.", InputSchema: json.RawMessage(
-		`{"type":"object","required":["task_id"],"properties":{"task_id":{"type":"string"},"block":{"type":"boolean","description":"First wait for its end"},"timeout":{"type":"number","description":"Milliseconds to wait; 30000 by default"}}}`)}
+	spec := api.ToolSpec{Name: "TaskOutput", Description: "Returns the end of a background job's output, or a subagent's report."}
 	return tool.New(spec, func(env *tool.Env, in input) (tool.Call, error) {
 		if in.TimeoutMS < 0 || in.TimeoutMS > float64(maxWait.Milliseconds()) {
 			return tool.Call{}, fmt.Errorf("timeout must be from 1 to %d milliseconds", maxWait.Milliseconds())
@@ -33,29 +31,28 @@ func (d Desk) outputTool() tool.Tool {
 			}
 			limited, cancel := context.WithTimeout(ctx, wait)
 			defer cancel()
-			task, err := d.Turn.Own().AwaitTask(limited, in.ID)
+			task, err := sp.Turn.Own().Tasks.Await(limited, in.ID)
 			if err != nil && (ctx.Err() != nil || !errors.Is(err, context.DeadlineExceeded)) {
 				return tool.Result{}, err
 			}
-			text, err := d.Output(task, env.OutputLimit*3/4)
+			text, err := sp.Jobs.Output(task, env.OutputLimit*3/4)
 			return tool.Result{Text: render.Task(task) + "\n\n" + text}, err
 		}}, nil
 	})
 }
 
-func (d Desk) sleepTool() tool.Tool {
+func (sp Spawner) sleepTool() tool.Tool {
 	type input struct {
 		Seconds float64 `json:"seconds"`
 	}
-	return plain("Sleep", "Waits, for at most 600 seconds. A message or the end of a background task wakes you early.",
-		`{"type":"object","required":["seconds"],"properties":{"seconds":{"type":"number"}}}`,
+	return sessionTool("Sleep", "Waits, for at most 600 seconds. A message or the end of a background task wakes you early.",
 		func(ctx context.Context, in input) (string, error) {
 			if in.Seconds < 0 || in.Seconds > maxWait.Seconds() {
 				return "", fmt.Errorf("seconds must be from 0 to %g", maxWait.Seconds())
 			}
 			limited, cancel := context.WithTimeout(ctx, time.Duration(in.Seconds*float64(time.Second)))
 			defer cancel()
-			if d.Turn.AwaitNews(limited) == nil {
+			if sp.Turn.Inbox.AwaitAny(limited) == nil {
 				return "Woken early by a message.", nil
 			}
 			if ctx.Err() != nil {

@@ -40,7 +40,7 @@ func (s *Set) Searchable() *Set {
 	if len(deferred) == 0 {
 		return s
 	}
-	description := "Returns the descriptions and input schemas of further tools. Once you know one, call it by its name, or through this tool with tool and input. They are: " + roll(deferred)
+	description := "Returns the descriptions and input schemas of further tools. Once you know one, call it by its name, or through this tool with tool and input. They are: " + listNames(deferred)
 	search := New(api.ToolSpec{Name: SearchName, Description: description, InputSchema: json.RawMessage(searchSchema)}, func(_ *Env, in searchInput) (Call, error) {
 		if strings.TrimSpace(in.Query) == "" {
 			return Call{}, errors.New("give a query, or the tool to call with its input")
@@ -64,7 +64,7 @@ func (s *Set) Searchable() *Set {
 	return s.With(search)
 }
 
-func roll(specs []api.ToolSpec) string {
+func listNames(specs []api.ToolSpec) string {
 	var names strings.Builder
 	for i, spec := range specs {
 		if names.Len() > maxNamedBytes {
