@@ -78,7 +78,10 @@ type Pending struct {
 
 // Plus returns p with what q holds.
 func (p Pending) Plus(q Pending) Pending {
-	return Pending{append(slices.Clip(p.Approvals), q.Approvals...), append(slices.Clip(p.Questions), q.Questions...), append(slices.Clip(p.Actions), q.Actions...)}
+	return Pending{
+		append(slices.Clip(p.Approvals), q.Approvals...), append(slices.Clip(p.Questions), q.Questions...),
+		append(slices.Clip(p.Actions), q.Actions...),
+	}
 }
 
 // ApprovalAnswerParams are the parameters of approval/answer.

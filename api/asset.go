@@ -28,7 +28,10 @@ const (
 
 // Values lists the kinds.
 func (AssetKind) Values() []string {
-	return []string{"tool", "skill", "command", "agent", "prompt", "hook", "policy", "host", "mcp_server", "view", "theme", "provider", "plugin", "lsp_server"}
+	return []string{
+		"tool", "skill", "command", "agent", "prompt", "hook", "policy", "host", "mcp_server", "view", "theme",
+		"provider", "plugin", "lsp_server",
+	}
 }
 
 // AssetLayer says whose an asset is.

@@ -37,7 +37,8 @@ func DeeperThan(text []byte, limit int) bool {
 			i++
 		case quoted:
 		case c == '[' || c == '{':
-			if depth++; depth > limit {
+			depth++
+			if depth > limit {
 				return true
 			}
 		case c == ']' || c == '}':

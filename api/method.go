@@ -60,7 +60,8 @@ var (
 	}
 	SessionRewind = Method[RewindParams, Session]{
 		Name: "session/rewind",
-		Doc:  "Takes an idle session's conversation back to an event. The log only grows, so a later rewind can undo this one. What commands changed is never restored.",
+		Doc: "Takes an idle session's conversation back to an event. The log only grows, " +
+			"so a later rewind can undo this one. What commands changed is never restored.",
 	}
 	SessionCompact = Method[CompactParams, Session]{
 		Name: "session/compact",
@@ -80,7 +81,8 @@ var (
 	}
 	SessionAttach = Method[AttachParams, Attached]{
 		Name: "session/attach", Repeatable: true,
-		Doc: "Subscribes to a session. After the result come the stored events after `after_seq`, the text streamed so far, and then live events, with no gap or repeat. It replaces an earlier attachment of this connection.",
+		Doc: "Subscribes to a session. After the result come the stored events after `after_seq`, the text streamed so far, " +
+			"and then live events, with no gap or repeat. It replaces an earlier attachment of this connection.",
 	}
 	SessionDetach = Method[SessionRef, Empty]{
 		Name: "session/detach", Repeatable: true,
@@ -96,7 +98,8 @@ var (
 	}
 	SessionImport = Method[ImportParams, Session]{
 		Name: "session/import",
-		Doc:  "Creates a session from an export, or refuses the file whole. Only history comes along: no mode, model, queued input or file restore.",
+		Doc: "Creates a session from an export, or refuses the file whole. " +
+			"Only history comes along: no mode, model, queued input or file restore.",
 	}
 	SessionGC = Method[Empty, Collected]{
 		Name: "session/gc", Repeatable: true,
@@ -113,11 +116,13 @@ var (
 	}
 	TurnCancel = Method[CancelParams, TurnRef]{
 		Name: "turn/cancel", Repeatable: true,
-		Doc: "Stops a turn and its tools, and answers once it has ended; with nothing to stop, `turn_id` is empty. Other queued input is kept and runs next.",
+		Doc: "Stops a turn and its tools, and answers once it has ended; with nothing to stop, `turn_id` is empty. " +
+			"Other queued input is kept and runs next.",
 	}
 	TurnResume = Method[ResumeParams, TurnRef]{
 		Name: "turn/resume",
-		Doc:  "Starts a turn without a new prompt, after any end but `completed`. Absent options keep the last turn's. A turn that has waited for an approval since before a restart is taken over instead, with its own id and options.",
+		Doc: "Starts a turn without a new prompt, after any end but `completed`. Absent options keep the last turn's. " +
+			"A turn that has waited for an approval since before a restart is taken over instead, with its own id and options.",
 	}
 
 	ApprovalList = Method[ApprovalFilter, Pending]{

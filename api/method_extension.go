@@ -8,7 +8,8 @@ var (
 	}
 	RuntimeReload = Method[RuntimeParams, Reloaded]{
 		Name: "runtime/reload", Repeatable: true,
-		Doc: "Reads the assets again and says what changed in this workspace. Every session takes them up at its next step, and restarts its extension hosts.",
+		Doc: "Reads the assets again and says what changed in this workspace. " +
+			"Every session takes them up at its next step, and restarts its extension hosts.",
 	}
 	CommandList = Method[RuntimeParams, Commands]{
 		Name: "command/list", Repeatable: true,

@@ -211,7 +211,8 @@ const (
 func (Reason) Values() []string {
 	return []string{
 		"max_turns", "max_cost", "timeout", "repeated_calls",
-		"provider", "empty_reply", "max_tokens", "refusal", "context", "output_schema", "verify", "hook", "command", "directory", "store", "internal",
+		"provider", "empty_reply", "max_tokens", "refusal", "context", "output_schema", "verify", "hook", "command",
+		"directory", "store", "internal",
 		"crash", "daemon_stopped", "no_provider", "copied",
 	}
 }

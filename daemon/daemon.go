@@ -26,8 +26,8 @@ type Options struct {
 	// Console, if set, gets a readable copy of the log.
 	Console io.Writer
 	Debug   bool
-	// Passing says that it ends with its one client, and so starts no scheduled run.
-	Passing bool
+	// Embedded says that it ends with its one client, and so starts no scheduled run.
+	Embedded bool
 	// Ready, if set, is called once recovery is done and the socket listens.
 	Ready func()
 
@@ -96,7 +96,7 @@ func serve(ctx context.Context, o Options, places wire.Places, env map[string]st
 	if o.Ready != nil {
 		o.Ready()
 	}
-	if !o.Passing {
+	if !o.Embedded {
 		services.scheduler.Watch()
 	}
 	reason := l.housekeeping(ctx)

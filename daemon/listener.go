@@ -155,7 +155,7 @@ func (l *listener) shutDown(tellClients bool) error {
 	}
 	const requestWait = time.Second
 	stopWait := 12 * time.Second // less than clients wait before they call a daemon stuck
-	if l.options.Passing {       // its one client waits for the hooks of its session's end
+	if l.options.Embedded {      // its one client waits for the hooks of its session's end
 		stopWait = 2 * time.Minute
 	}
 	var err error

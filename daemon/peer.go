@@ -24,11 +24,11 @@ type peer struct {
 	// shortfall names what the client has and the daemon may be unable to give.
 	shortfall string
 	// view is nil if it sees the daemon's files.
-	view *proc.View
+	view *proc.MountView
 }
 
 func inspectPeer(pid int) peer {
-	p := peer{view: proc.ViewOf(pid)}
+	p := peer{view: proc.MountViewOf(pid)}
 	own, ownErr := proc.TraitsOf(os.Getpid())
 	theirs, err := proc.TraitsOf(pid)
 	if pid != 0 && ownErr == nil && err == nil {

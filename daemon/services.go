@@ -100,7 +100,7 @@ func (s *services) openAdapters(places wire.Places, version string) {
 		Sandbox:         sandbox.New(processes, filepath.Join(places.State, "sandbox")),
 		Providers:       providers,
 		LanguageServers: lsp.NewPool(processes.For(proc.Owner{Session: languageServerOwner, Standby: true})),
-		RunningHooks:    &luc.Unfinished{},
+		RunningHooks:    &luc.RunningHooks{},
 		Servers: mcp.NewPool(mcp.Options{
 			Processes: processes.For(proc.Owner{Session: mcpServerOwner, Standby: true}),
 			Transport: providers.Transport,

@@ -45,7 +45,8 @@ func (b Blobs) put(data []byte, suffix string) (id string, err error) {
 		return "", err
 	}
 	_, err = w.Write(data)
-	if err = errors.Join(err, w.Close()); err != nil {
+	err = errors.Join(err, w.Close())
+	if err != nil {
 		b.Remove(id)
 		return "", err
 	}

@@ -108,7 +108,7 @@ func (m sample) survive(t *testing.T, whileOpen bool, harm func(file []byte) []b
 		got, _ := readAll(s, id)
 		for i, event := range want {
 			back := i < len(got) && bytes.Equal(got[i], event)
-			if !back && (bytes.Contains(kept, seal(kindEvent, event)) || i < len(got) && !bytes.Contains(got[i], fmt.Appendf(nil, `"seq":%d,`, i+1))) {
+			if !back && (bytes.Contains(kept, encodeRecord(kindEvent, event)) || i < len(got) && !bytes.Contains(got[i], fmt.Appendf(nil, `"seq":%d,`, i+1))) {
 				t.Errorf("event %d of %s is not back", i+1, id)
 			}
 		}
@@ -217,17 +217,17 @@ func openAgain(t *testing.T, s *Store) *Store {
 func FuzzRecords(f *testing.F) {
 	event := notes("a", 1, 1, 3)[0]
 	f.Add([]byte(magic+"e\xff\xff\xff\xff"), []byte("payload"))
-	f.Add(seal(kindSummary, []byte(`{"id":"b"}`)), event)
+	f.Add(encodeRecord(kindSummary, []byte(`{"id":"b"}`)), event)
 	f.Fuzz(func(t *testing.T, noise, payload []byte) {
-		record := seal(kindEvent, payload)
-		if k, got, ok := unseal(slices.Concat(record, noise)); !ok || k != kindEvent || !bytes.Equal(got, payload) {
+		record := encodeRecord(kindEvent, payload)
+		if k, got, ok := decodeRecord(slices.Concat(record, noise)); !ok || k != kindEvent || !bytes.Equal(got, payload) {
 			t.Fatalf("unseal = %c, %q, %v", k, got, ok)
 		}
 		record[len(noise)%len(record)] ^= 1
 		if _, err := payloadOf(kindEvent, record); err == nil {
 			t.Fatal("a flipped bit went unnoticed")
 		}
-		found, err := scan(slices.Concat(noise, seal(kindSummary, payload), seal(kindEvent, payload), noise, seal(kindEvent, notes("needle", 7, 7, 1)[0]), noise))
+		found, err := scan(slices.Concat(noise, encodeRecord(kindSummary, payload), encodeRecord(kindEvent, payload), noise, encodeRecord(kindEvent, notes("needle", 7, 7, 1)[0]), noise))
 		if err == nil && !bytes.Contains(payload, []byte("needle")) && found["needle"].lastSeq != 7 {
 			t.Fatal("scan missed a sound record")
 		}

@@ -36,7 +36,10 @@ func (db *database) Update(fn func(*bolt.Tx) error) error {
 		return err
 	}
 	var id int
-	err = db.DB.Update(func(tx *bolt.Tx) error { id = tx.ID(); return fn(tx) })
+	err = db.DB.Update(func(tx *bolt.Tx) error {
+		id = tx.ID()
+		return fn(tx)
+	})
 	if err == nil {
 		db.committed.Store(uint64(id))
 	}
@@ -60,7 +63,7 @@ func (db *database) checkFreelist(h header) error {
 		return err
 	}
 	if binary.NativeEndian.Uint64(page[:]) != h.freelist || h.freelist+uint64(binary.NativeEndian.Uint32(page[overflowAt:])) >= h.pages {
-		return damage("the list of free pages is corrupt")
+		return damageError("the list of free pages is corrupt")
 	}
 	return nil
 }
@@ -77,7 +80,7 @@ func (db *database) lastCommit() (header, error) {
 			return h, nil
 		}
 	}
-	return header{}, damage("a header page is corrupt")
+	return header{}, damageError("a header page is corrupt")
 }
 
 func checkHeaders(f *os.File) error {
@@ -91,10 +94,10 @@ func checkHeaders(f *os.File) error {
 	}
 	for _, h := range headers {
 		if !h.sound {
-			return damage("a header page is corrupt")
+			return damageError("a header page is corrupt")
 		}
 		if h.pages*pageSize > uint64(info.Size()) {
-			return damage("its end is cut off")
+			return damageError("its end is cut off")
 		}
 	}
 	return nil
@@ -109,7 +112,7 @@ func readHeaders(f *os.File) (headers [2]header, err error) {
 	const metaStart, freelistAt, pagesAt, transactionAt, checksumAt = 16, 32, 40, 48, 56
 	var data [pageSize + metaStart + checksumAt + 8]byte
 	if n, err := f.ReadAt(data[:], 0); errors.Is(err, io.EOF) {
-		return headers, damage("it is only %d bytes long", n)
+		return headers, damageError("it is only %d bytes long", n)
 	} else if err != nil {
 		return headers, err
 	}

@@ -31,7 +31,7 @@ func (s *Store) compact() error {
 	const transactionBytes = 16 << 20
 	select {
 	case <-s.damaged: // salvage needs the file as it is
-		return damage("it cannot be shrunk until it is repaired")
+		return damageError("it cannot be shrunk until it is repaired")
 	default:
 	}
 	var replaced bool
@@ -39,9 +39,12 @@ func (s *Store) compact() error {
 		if _, err := s.db.lastCommit(); err != nil {
 			return err
 		}
-		return build(s.path,
+		return buildAndReplace(s.path,
 			func(draft *bolt.DB) error { return bolt.Compact(draft, s.db.DB, transactionBytes) },
-			func() error { replaced = true; return nil })
+			func() error {
+				replaced = true
+				return nil
+			})
 	})
 	if !replaced {
 		return err
@@ -53,7 +56,7 @@ func (s *Store) compact() error {
 	_ = s.db.Close()
 	db, openErr := open(s.path)
 	if openErr != nil {
-		return errors.Join(err, s.giveUp(openErr))
+		return errors.Join(err, s.requestReopen(openErr))
 	}
 	s.db = db
 	return err

@@ -62,17 +62,18 @@ func suffixes(b *bolt.Bucket, prefix, from []byte) iter.Seq2[[]byte, []byte] {
 func getSummary(tx *bolt.Tx, id string) (s api.Session, err error) {
 	value := bucket(tx, sessionsBucket).Get([]byte(id))
 	if value == nil {
-		return s, missing(tx, id)
+		return s, missingError(tx, id)
 	}
 	payload, err := payloadOf(kindSummary, value)
 	if err != nil {
 		return s, err
 	}
 	if err := json.Unmarshal(payload, &s); err != nil {
-		return s, damage("%v", err)
+		return s, damageError("%v", err)
 	}
-	if s.LastSeq = lastSeq(tx, id); s.LastSeq == 0 {
-		return s, damage("the events of session %s are missing", id)
+	s.LastSeq = lastSeq(tx, id)
+	if s.LastSeq == 0 {
+		return s, damageError("the events of session %s are missing", id)
 	}
 	return s, nil
 }
@@ -85,7 +86,8 @@ func putSummary(tx *bolt.Tx, s api.Session) error {
 	if err != nil {
 		return err
 	}
-	record, old := seal(kindSummary, payload), bucket(tx, sessionsBucket).Get([]byte(s.ID))
+	record := encodeRecord(kindSummary, payload)
+	old := bucket(tx, sessionsBucket).Get([]byte(s.ID))
 	if bytes.Equal(record, old) {
 		return nil
 	}
@@ -127,7 +129,8 @@ func (s *Store) Find(ref string) (found api.Session, err error) {
 		return found, notFound(ref)
 	}
 	err = s.view(func(tx *bolt.Tx) error {
-		if found, err = getSummary(tx, ref); api.CodeOf(err) != api.CodeNotFound {
+		found, err = getSummary(tx, ref)
+		if api.CodeOf(err) != api.CodeNotFound {
 			return err
 		}
 		var ids []string
@@ -137,7 +140,8 @@ func (s *Store) Find(ref string) (found api.Session, err error) {
 		}
 		if len(ids) == 0 {
 			for rest := range suffixes(bucket(tx, sessionsBucket), []byte(ref), nil) {
-				if ids = append(ids, ref+string(rest)); len(ids) == shown {
+				ids = append(ids, ref+string(rest))
+				if len(ids) == shown {
 					break
 				}
 			}
@@ -182,7 +186,7 @@ func (s *Store) page(group, from []byte, limit int, hidden bool) (api.SessionPag
 			}
 			summary, err := getSummary(tx, string(at[timeSize:]))
 			if api.CodeOf(err) == api.CodeNotFound {
-				return damage("the index names a session that is not there")
+				return damageError("the index names a session that is not there")
 			}
 			if err != nil {
 				return err

@@ -60,13 +60,13 @@ func (s *Store) Flush() { s.writer.flush() }
 func appendEvents(tx *bolt.Tx, summary api.Session, events [][]byte, refs []string) error {
 	log, err := bucket(tx, eventsBucket).CreateBucketIfNotExists([]byte(summary.ID))
 	if err != nil {
-		return damage("%v", err)
+		return damageError("%v", err)
 	}
 	log.FillPercent = 1 // keys only ever grow
 	seq := summary.LastSeq - uint64(len(events))
 	for _, event := range events {
 		seq++
-		if err := log.Put(seqKey(seq), seal(kindEvent, event)); err != nil {
+		if err := log.Put(seqKey(seq), encodeRecord(kindEvent, event)); err != nil {
 			return err
 		}
 	}
@@ -85,19 +85,22 @@ func (s *Store) Read(id string, after uint64, limit int) (events [][]byte, err e
 	err = s.view(func(tx *bolt.Tx) error {
 		log := bucket(tx, eventsBucket).Bucket([]byte(id))
 		if log == nil {
-			return missing(tx, id)
+			return missingError(tx, id)
 		}
-		last, size, cursor := lastSeq(tx, id), 0, log.Cursor()
+		last := lastSeq(tx, id)
+		size := 0
+		cursor := log.Cursor()
 		key, value := cursor.Seek(seqKey(after + 1))
 		for seq := after; seq < last && len(events) < limit && size < pageBytes; seq++ {
 			if !bytes.Equal(key, seqKey(seq+1)) {
-				return damage("event %d of session %s is missing", seq+1, id)
+				return damageError("event %d of session %s is missing", seq+1, id)
 			}
 			event, err := payloadOf(kindEvent, value)
 			if err != nil {
 				return err
 			}
-			events, size = append(events, bytes.Clone(event)), size+len(event)
+			events = append(events, bytes.Clone(event))
+			size += len(event)
 			key, value = cursor.Next()
 		}
 		return nil
@@ -119,13 +122,14 @@ func (s *Store) Delete(id string) error {
 			if err := deleteSummary(tx, id); err != nil {
 				return err
 			}
-			if orphans, err = deleteRefs(tx, id); err != nil {
+			orphans, err = deleteRefs(tx, id)
+			if err != nil {
 				return err
 			}
 			if err := bucket(tx, eventsBucket).DeleteBucket([]byte(id)); err != nil {
 				return err
 			}
-			return bucket(tx, deletedBucket).Put([]byte(id), seal(kindDeleted, []byte(id)))
+			return bucket(tx, deletedBucket).Put([]byte(id), encodeRecord(kindDeleted, []byte(id)))
 		},
 	})
 	if err != nil {
@@ -140,8 +144,8 @@ func (s *Store) Delete(id string) error {
 
 // noteDeletion may fail, as on a full disk: it only makes a second copy.
 func (s *Store) noteDeletion(id string) {
-	if f, err := os.OpenFile(deletionsOf(s.path), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
-		_, _ = f.Write(seal(kindDeleted, []byte(id)))
+	if f, err := os.OpenFile(deletionsPath(s.path), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err == nil {
+		_, _ = f.Write(encodeRecord(kindDeleted, []byte(id)))
 		_ = f.Close()
 	}
 }
@@ -159,10 +163,10 @@ func lastSeq(tx *bolt.Tx, id string) uint64 {
 
 func seqKey(seq uint64) []byte { return binary.BigEndian.AppendUint64(nil, seq) }
 
-// missing tells a session that does not exist from one that has lost a part.
-func missing(tx *bolt.Tx, id string) error {
+// missingError tells a session that does not exist from one that has lost a part.
+func missingError(tx *bolt.Tx, id string) error {
 	if bucket(tx, eventsBucket).Bucket([]byte(id)) != nil || bucket(tx, sessionsBucket).Get([]byte(id)) != nil {
-		return damage("a part of session %s is missing", id)
+		return damageError("a part of session %s is missing", id)
 	}
 	return notFound(id)
 }

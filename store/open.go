@@ -21,22 +21,22 @@ const version = 1
 
 const pageSize = 4096 // fixed, so that a file can be checked before it is opened
 
-// markerOf names the file whose presence says that damage was met while the
+// repairMarkerPath names the file whose presence says that damage was met while the
 // database was open.
-func markerOf(path string) string { return path + ".needs-repair" }
+func repairMarkerPath(path string) string { return path + ".needs-repair" }
 
-// deletionsOf names the file that repeats the records of deleted sessions, since
+// deletionsPath names the file that repeats the records of deleted sessions, since
 // damage can take those and spare the freed pages that hold the events.
-func deletionsOf(path string) string { return path + ".deleted" }
+func deletionsPath(path string) string { return path + ".deleted" }
 
 func open(path string) (*database, error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		if err := build(path, initialize, nil); err != nil {
+		if err := buildAndReplace(path, initialize, nil); err != nil {
 			return nil, err
 		}
 	}
-	if cause, err := os.ReadFile(markerOf(path)); err == nil {
-		return nil, damage("%s", cmp.Or(strings.TrimPrefix(string(cause), ErrDamaged.Error()+": "), "a repair was asked for"))
+	if cause, err := os.ReadFile(repairMarkerPath(path)); err == nil {
+		return nil, damageError("%s", cmp.Or(strings.TrimPrefix(string(cause), ErrDamaged.Error()+": "), "a repair was asked for"))
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -85,14 +85,14 @@ func initialize(db *bolt.DB) error {
 				return err
 			}
 		}
-		return bucket(tx, metaBucket).Put([]byte("version"), seal(kindVersion, []byte(strconv.Itoa(version))))
+		return bucket(tx, metaBucket).Put([]byte("version"), encodeRecord(kindVersion, []byte(strconv.Itoa(version))))
 	})
 }
 
-// build fills a new database beside path and then moves it there, so that a
+// buildAndReplace fills a new database beside path and then moves it there, so that a
 // crash leaves either the old file or the whole new one. ready, if set, runs
 // just before the move.
-func build(path string, fill func(*bolt.DB) error, ready func() error) error {
+func buildAndReplace(path string, fill func(*bolt.DB) error, ready func() error) error {
 	draft := path + ".new"
 	_ = os.Remove(draft)
 	defer os.Remove(draft)
@@ -101,7 +101,8 @@ func build(path string, fill func(*bolt.DB) error, ready func() error) error {
 		return err
 	}
 	err = guard(func() error { return fill(db) })
-	if err = errors.Join(err, db.Sync(), db.Close()); err != nil {
+	err = errors.Join(err, db.Sync(), db.Close())
+	if err != nil {
 		return err
 	}
 	if ready != nil {

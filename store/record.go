@@ -27,7 +27,7 @@ const (
 	kindDeleted kind = 'x' // the id of a deleted session
 )
 
-func seal(k kind, payload []byte) []byte {
+func encodeRecord(k kind, payload []byte) []byte {
 	record := make([]byte, 0, headerSize+len(payload))
 	record = append(append(record, magic...), byte(k))
 	record = binary.BigEndian.AppendUint32(record, uint32(len(payload)))
@@ -35,8 +35,8 @@ func seal(k kind, payload []byte) []byte {
 	return append(record, payload...)
 }
 
-// unseal reads the record at the start of data. The payload is not a copy.
-func unseal(data []byte) (k kind, payload []byte, ok bool) {
+// decodeRecord reads the record at the start of data. The payload is not a copy.
+func decodeRecord(data []byte) (k kind, payload []byte, ok bool) {
 	if len(data) < headerSize || !bytes.HasPrefix(data, []byte(magic)) {
 		return 0, nil, false
 	}
@@ -54,9 +54,9 @@ func checksum(k kind, payload []byte) uint32 {
 
 // payloadOf returns the payload of a stored value, which must be of kind want.
 func payloadOf(want kind, value []byte) ([]byte, error) {
-	k, payload, ok := unseal(value)
+	k, payload, ok := decodeRecord(value)
 	if !ok || k != want {
-		return nil, damage("a record fails its checksum")
+		return nil, damageError("a record fails its checksum")
 	}
 	return payload, nil
 }

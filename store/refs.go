@@ -24,11 +24,11 @@ func putRefs(tx *bolt.Tx, id string, refs []string) error {
 // deleteRefs forgets a session's refs and returns those that no other has.
 func deleteRefs(tx *bolt.Tx, id string) (orphans []string, err error) {
 	b := bucket(tx, refsBucket)
-	for _, ref := range collect(b, bySession(id)) {
+	for _, ref := range allSuffixes(b, bySession(id)) {
 		if err := errors.Join(b.Delete(append(byRef(ref), id...)), b.Delete(append(bySession(id), ref...))); err != nil {
 			return nil, err
 		}
-		if len(collect(b, byRef(ref))) == 0 {
+		if len(allSuffixes(b, byRef(ref))) == 0 {
 			orphans = append(orphans, ref)
 		}
 	}
@@ -38,13 +38,13 @@ func deleteRefs(tx *bolt.Tx, id string) (orphans []string, err error) {
 // Owners returns the ids of the sessions whose log mentions ref.
 func (s *Store) Owners(ref string) (ids []string, err error) {
 	err = s.view(func(tx *bolt.Tx) error {
-		ids = collect(bucket(tx, refsBucket), byRef(ref))
+		ids = allSuffixes(bucket(tx, refsBucket), byRef(ref))
 		return nil
 	})
 	return ids, err
 }
 
-func collect(b *bolt.Bucket, prefix []byte) (found []string) {
+func allSuffixes(b *bolt.Bucket, prefix []byte) (found []string) {
 	for suffix := range suffixes(b, prefix, nil) {
 		found = append(found, string(suffix))
 	}

@@ -27,7 +27,7 @@ func salvage(path string, cause error) (report string, err error) {
 	aside := path + ".damaged-" + time.Now().UTC().Format("20060102T150405.000Z")
 	var sessions, events, lost int
 	fill := func(db *bolt.DB) error {
-		deletions, _ := os.ReadFile(deletionsOf(path)) // there may be none
+		deletions, _ := os.ReadFile(deletionsPath(path)) // there may be none
 		found, err := scan(data, deletions)
 		if err != nil {
 			return err
@@ -40,15 +40,18 @@ func salvage(path string, cause error) (report string, err error) {
 			if err != nil {
 				return err
 			}
-			sessions, events, lost = sessions+1, events+len(r.events), lost+missing
+			sessions++
+			events += len(r.events)
+			lost += missing
 		}
 		return nil
 	}
-	if err := build(path, fill, func() error { return os.Link(path, aside) }); err != nil {
+	if err := buildAndReplace(path, fill, func() error { return os.Link(path, aside) }); err != nil {
 		return "", fmt.Errorf("%v, and could not be repaired: %w", cause.Error(), err)
 	}
-	_ = os.Remove(markerOf(path))
-	return fmt.Sprintf("%v. luc kept it as %s and recovered %d events of %d sessions; %d events are known to be lost, and the newest may be too. This notice ends with `luc daemon stop`",
+	_ = os.Remove(repairMarkerPath(path))
+	return fmt.Sprintf("%v. luc kept it as %s and recovered %d events of %d sessions; "+
+		"%d events are known to be lost, and the newest may be too. This notice ends with `luc daemon stop`",
 		cause, aside, events, sessions, lost), nil
 }
 
@@ -66,9 +69,9 @@ func mapFile(path string) (data []byte, unmap func(), err error) {
 	return data, func() { _ = unix.Munmap(data) }, err
 }
 
-// remains are what was found of one session. Freed pages hold old copies of
+// salvagedSession is what was found of one session. Freed pages hold old copies of
 // records, so the newest of each counts.
-type remains struct {
+type salvagedSession struct {
 	summary api.Session
 	events  map[uint64]foundEvent
 	lastSeq uint64
@@ -84,7 +87,7 @@ func records(files [][]byte) iter.Seq2[kind, []byte] {
 	return func(yield func(kind, []byte) bool) {
 		for _, data := range files {
 			for at := bytes.Index(data, []byte(magic)); at >= 0; at = bytes.Index(data, []byte(magic)) {
-				if k, payload, ok := unseal(data[at:]); ok && !yield(k, payload) {
+				if k, payload, ok := decodeRecord(data[at:]); ok && !yield(k, payload) {
 					return
 				}
 				data = data[at+len(magic):]
@@ -93,11 +96,11 @@ func records(files [][]byte) iter.Seq2[kind, []byte] {
 	}
 }
 
-func scan(files ...[]byte) (map[string]*remains, error) {
-	found, deleted := map[string]*remains{}, map[string]bool{}
-	of := func(id string) *remains {
+func scan(files ...[]byte) (map[string]*salvagedSession, error) {
+	found, deleted := map[string]*salvagedSession{}, map[string]bool{}
+	of := func(id string) *salvagedSession {
 		if found[id] == nil {
-			found[id] = &remains{events: map[uint64]foundEvent{}}
+			found[id] = &salvagedSession{events: map[uint64]foundEvent{}}
 		}
 		return found[id]
 	}
@@ -117,7 +120,8 @@ func scan(files ...[]byte) (map[string]*remains, error) {
 			}
 		case k == kindEvent && json.Unmarshal(payload, &event) == nil:
 			if r := of(event.SessionID); !event.Time.Before(r.events[event.Seq].time) {
-				r.events[event.Seq], r.lastSeq = foundEvent{event.Time, payload}, max(r.lastSeq, event.Seq)
+				r.events[event.Seq] = foundEvent{event.Time, payload}
+				r.lastSeq = max(r.lastSeq, event.Seq)
 			}
 		}
 	}
@@ -130,16 +134,19 @@ func scan(files ...[]byte) (map[string]*remains, error) {
 // restore writes the session with a stand-in for each lost event, so that the
 // numbers that clients hold stay right. It marks the session as running: the
 // engine then reads its log at start-up and corrects the summary.
-func (r *remains) restore(db *bolt.DB, id string) (lost int, err error) {
+func (r *salvagedSession) restore(db *bolt.DB, id string) (lost int, err error) {
 	summary := r.summary
-	summary.ID, summary.Status, summary.LastSeq = id, api.StatusRunning, max(r.lastSeq, 1)
+	summary.ID = id
+	summary.Status = api.StatusRunning
+	summary.LastSeq = max(r.lastSeq, 1)
 	var events [][]byte
 	var refs []string
 	for seq := uint64(1); seq <= summary.LastSeq; seq++ {
 		encoded := r.events[seq].encoded
 		if encoded == nil {
 			lost++
-			if encoded, err = standIn(summary, seq); err != nil {
+			encoded, err = placeholderEvent(summary, seq)
+			if err != nil {
 				return 0, err
 			}
 		}
@@ -153,7 +160,7 @@ func (r *remains) restore(db *bolt.DB, id string) (lost int, err error) {
 	return lost, db.Update(func(tx *bolt.Tx) error { return appendEvents(tx, summary, events, refs) })
 }
 
-func standIn(s api.Session, seq uint64) ([]byte, error) {
+func placeholderEvent(s api.Session, seq uint64) ([]byte, error) {
 	var payload api.Payload = api.Note{Text: "This event was lost when the database was damaged."}
 	if seq == 1 {
 		payload = api.SessionCreated{Name: s.Name, Cwd: s.Cwd, Workspace: s.Workspace, PermissionMode: api.ModeDefault, Origin: api.OriginUser}

@@ -30,7 +30,7 @@ const (
 // code tells clients to come again: the store is repaired by then.
 var ErrDamaged = api.Errorf(api.CodeUnavailable, "the session database is damaged")
 
-func damage(format string, args ...any) error {
+func damageError(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrDamaged, fmt.Sprintf(format, args...))
 }
 
@@ -64,14 +64,16 @@ func Open(dir string) (*Store, error) {
 	s.dir = folder
 	db, err := open(s.path)
 	if errors.Is(err, ErrDamaged) {
-		if s.Repair, err = salvage(s.path, err); err == nil {
+		s.Repair, err = salvage(s.path, err)
+		if err == nil {
 			db, err = open(s.path)
 		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot open %s: %w", s.path, err)
 	}
-	s.db, s.writer = db, startWriter(s.update)
+	s.db = db
+	s.writer = startWriter(s.update)
 	return s, nil
 }
 
@@ -102,18 +104,18 @@ func (s *Store) view(fn func(*bolt.Tx) error) error {
 func (s *Store) update(fn func(*bolt.Tx) error) error {
 	select {
 	case <-s.damaged:
-		return damage("it takes no writes until it is repaired")
+		return damageError("it takes no writes until it is repaired")
 	default:
 	}
 	if err := s.transact(func() error { return s.db.Update(fn) }); err != nil {
 		return err
 	}
-	return s.checkPlace()
+	return s.checkFileInPlace()
 }
 
-// checkPlace makes sure that what was just committed is in the file at the store's
+// checkFileInPlace makes sure that what was just committed is in the file at the store's
 // path. If that was deleted, it is written again from the one that is still open.
-func (s *Store) checkPlace() error {
+func (s *Store) checkFileInPlace() error {
 	held, err := s.db.file.Stat()
 	if err != nil {
 		return err
@@ -132,14 +134,14 @@ func (s *Store) checkPlace() error {
 		err = fmt.Errorf("%s was replaced by another file", s.path)
 	}
 	if err != nil {
-		return s.giveUp(err)
+		return s.requestReopen(err)
 	}
 	return nil
 }
 
-// giveUp asks the owner to close the store and open it again, as damage does,
+// requestReopen asks the owner to close the store and open it again, as damage does,
 // though the file needs no repair.
-func (s *Store) giveUp(cause error) error {
+func (s *Store) requestReopen(cause error) error {
 	s.once.Do(func() { close(s.damaged) })
 	return api.Errorf(api.CodeUnavailable, "the session database must be opened again: %v", cause)
 }
@@ -151,7 +153,7 @@ func (s *Store) transact(fn func() error) error {
 	if errors.Is(err, ErrDamaged) {
 		s.once.Do(func() {
 			// Without the marker, the next reader meets the damage and tries again.
-			_ = os.WriteFile(markerOf(s.path), []byte(err.Error()), 0o600)
+			_ = os.WriteFile(repairMarkerPath(s.path), []byte(err.Error()), 0o600)
 			close(s.damaged)
 		})
 	}
@@ -164,7 +166,7 @@ func guard(fn func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = damage("%v", cause)
+			err = damageError("%v", cause)
 		}
 	}()
 	return fn()

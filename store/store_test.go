@@ -287,7 +287,7 @@ func TestCollectShrinksWhileInUse(t *testing.T) {
 func TestANewerFormatIsLeftAlone(t *testing.T) {
 	s := openIn(t, t.TempDir())
 	check(s.update(func(tx *bolt.Tx) error {
-		return bucket(tx, metaBucket).Put([]byte("version"), seal(kindVersion, []byte("2")))
+		return bucket(tx, metaBucket).Put([]byte("version"), encodeRecord(kindVersion, []byte("2")))
 	}))
 	check(s.Close())
 	sound := must(os.ReadFile(s.path))

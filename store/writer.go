@@ -20,9 +20,9 @@ type write struct {
 	done  func(error)
 }
 
-// linger is how long a write that nobody waits for may be held. Its successor is
+// commitDelay is how long a write that nobody waits for may be held. Its successor is
 // often awaited, and would otherwise queue behind its sync.
-const linger = 4 * time.Millisecond
+const commitDelay = 4 * time.Millisecond
 
 // maxCommitBytes ends a transaction, which holds a few copies of all that it writes.
 const maxCommitBytes = 8 << 20
@@ -43,7 +43,7 @@ type writer struct {
 func startWriter(update func(func(*bolt.Tx) error) error) *writer {
 	w := &writer{update: update, stopped: make(chan struct{})}
 	w.wake.L = &w.mu
-	w.timer = time.AfterFunc(linger, w.flush)
+	w.timer = time.AfterFunc(commitDelay, w.flush)
 	go w.run()
 	return w
 }
@@ -56,8 +56,9 @@ func (w *writer) submit(job write) {
 		go job.done(errors.New("the session database is closed"))
 		return
 	}
-	if w.queue = append(w.queue, job); len(w.queue) == 1 {
-		w.timer.Reset(linger)
+	w.queue = append(w.queue, job)
+	if len(w.queue) == 1 {
+		w.timer.Reset(commitDelay)
 	}
 }
 
@@ -65,7 +66,8 @@ func (w *writer) submit(job write) {
 func (w *writer) flush() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.due = len(w.queue) > 0; w.due {
+	w.due = len(w.queue) > 0
+	if w.due {
 		w.timer.Stop()
 		w.wake.Signal()
 	}
@@ -128,7 +130,8 @@ func (w *writer) commit(group []write) (rest []write) {
 				taken = i
 				break
 			}
-			if refusals[i] = job.check(tx); refusals[i] != nil {
+			refusals[i] = job.check(tx)
+			if refusals[i] != nil {
 				continue
 			}
 			if job.size != nil {

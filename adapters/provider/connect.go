@@ -46,9 +46,9 @@ func (c *Choice) useProgram(d Definition, s Setup) {
 			Secrets:      secrets,
 			Capabilities: protocol.Capabilities(),
 		}
-		if d.Program.ClientActions && s.Act != nil {
+		if d.Program.ClientActions && s.ClientAction != nil {
 			adapter.Actions = func(ctx context.Context, action json.RawMessage) (json.RawMessage, error) {
-				return s.Act(ctx, "provider "+d.ID, action)
+				return s.ClientAction(ctx, "provider "+d.ID, action)
 			}
 		}
 		return adapter

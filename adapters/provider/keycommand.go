@@ -61,7 +61,7 @@ func (k *commandKeys) get(ctx context.Context, s Setup, d Definition) (string, e
 	}
 	key, _, _ := strings.Cut(strings.TrimSpace(string(out)), "\n") // The password manager pass prints notes after the key.
 	key = strings.TrimSpace(key)
-	if key == "" || !IsKey(key) {
+	if key == "" || !IsHeaderSafe(key) {
 		return "", errors.New("its api_key_command must print the key as its first line")
 	}
 	k.store(id, key, keyTTL)

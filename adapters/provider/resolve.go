@@ -9,8 +9,8 @@ import (
 	"github.com/luc-harness/luc/adapters/provider/catalog"
 )
 
-// Default stands for a provider's default model, after its id and a slash.
-const Default = "*"
+// DefaultModelAlias stands for a provider's default model, after its id and a slash.
+const DefaultModelAlias = "*"
 
 // resolve returns the provider that a model name leads to, and the provider's own id for the model.
 func (s Setup) resolve(name string) (Definition, string, error) {
@@ -36,7 +36,7 @@ func (s Setup) resolve(name string) (Definition, string, error) {
 
 // resolveWithProvider resolves a name that is made of d's id, a slash and id.
 func (s Setup) resolveWithProvider(all []Definition, d Definition, name, id string) (Definition, string, error) {
-	if id == Default {
+	if id == DefaultModelAlias {
 		id = d.DefaultModel
 	}
 	if id == "" {
@@ -49,7 +49,7 @@ func (s Setup) resolveWithProvider(all []Definition, d Definition, name, id stri
 	if _, found := s.storedKey(d, searchKeychain); found {
 		return d, id, nil
 	}
-	err := fmt.Errorf("%w for %s: %s", ErrNone, name, howToSetUp(d))
+	err := fmt.Errorf("%w for %s: %s", ErrNotConfigured, name, howToSetUp(d))
 	if first := slices.IndexFunc(all, s.isSetUp); first >= 0 {
 		err = fmt.Errorf("%w; or, to ask %s for that model, name it %[2]s/%s", err, all[first].ID, name)
 	}
@@ -94,12 +94,12 @@ func (s Setup) resolveWithoutProvider(all []Definition, name string) (Definition
 	}
 	if chosen < 0 {
 		return Definition{}, "", fmt.Errorf("%w: set ANTHROPIC_API_KEY or ANTHROPIC_AUTH_TOKEN or OPENAI_API_KEY or OPENAI_BASE_URL, "+
-			"store a key with `luc auth set PROVIDER`, or name a local model as in -m ollama/qwen3", ErrNone)
+			"store a key with `luc auth set PROVIDER`, or name a local model as in -m ollama/qwen3", ErrNotConfigured)
 	}
 	d := all[chosen]
 	id := cmp.Or(name, s.variable(d.modelVariable), d.DefaultModel)
 	if id == "" {
-		return d, "", fmt.Errorf("%w: %s has no default model; name one with -m %[2]s/MODEL", ErrNone, d.ID)
+		return d, "", fmt.Errorf("%w: %s has no default model; name one with -m %[2]s/MODEL", ErrNotConfigured, d.ID)
 	}
 	return d, id, nil
 }
@@ -135,9 +135,9 @@ func howToSetUp(d Definition) string {
 	return fmt.Sprintf("set %s, or run `luc auth set %s`", strings.Join(d.keyVariables(), " or "), d.ID)
 }
 
-// NameOf returns the provider that a model name may lead to, going by the
+// IDForModel returns the provider that a model name may lead to, going by the
 // environment alone. Two names with one result lead to one provider.
-func NameOf(modelName string, getenv func(string) string) string {
+func IDForModel(modelName string, getenv func(string) string) string {
 	s := Setup{Getenv: getenv}
 	name := strings.TrimSpace(modelName)
 	if prefix, _, hasSlash := strings.Cut(name, "/"); hasSlash {

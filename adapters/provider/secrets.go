@@ -17,7 +17,7 @@ func (s Setup) environmentKeys(d Definition) ([]string, error) {
 	var keys []string
 	for _, name := range d.keyVariables() {
 		key := s.variable(name)
-		if !IsKey(key) {
+		if !IsHeaderSafe(key) {
 			return nil, fmt.Errorf("%s holds a line break or another character that no key has; copy the key again", name)
 		}
 		if key != "" {
@@ -27,8 +27,8 @@ func (s Setup) environmentKeys(d Definition) ([]string, error) {
 	return keys, nil
 }
 
-// IsKey reports whether text can be sent in a header.
-func IsKey(text string) bool {
+// IsHeaderSafe reports whether text can be sent in a header.
+func IsHeaderSafe(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' })
 }
 
@@ -47,7 +47,7 @@ func (s Setup) headers(d Definition) (http.Header, []string, error) {
 			secrets = append(secrets, value)
 			return value
 		})
-		if !IsKey(name+value) || strings.ContainsAny(name, " :") {
+		if !IsHeaderSafe(name+value) || strings.ContainsAny(name, " :") {
 			return nil, nil, fmt.Errorf("the header %.40q of %s holds a character that no header has", name, d.ID)
 		}
 		if unsetErr != nil {

@@ -21,9 +21,9 @@ import (
 	"github.com/luc-harness/luc/engine/model"
 )
 
-// ErrNone means that the provider is not set up. Any other error of Select is
+// ErrNotConfigured means that the provider is not set up. Any other error of Select is
 // a mistake in the configuration.
-var ErrNone = errors.New("no model provider is configured")
+var ErrNotConfigured = errors.New("no model provider is configured")
 
 // Choice is a provider and a model to use with it.
 type Choice struct {

@@ -95,7 +95,7 @@ func TestSelectionErrors(t *testing.T) {
 		{"", []string{openAIKey, "SSL_CERT_DIR=certs"}, false, "absolute"},
 	} {
 		_, err := newPool(t).Select(c.name, Setup{Getenv: envOf(c.env...)})
-		if text := fmt.Sprint(err); errors.Is(err, ErrNone) != c.none || !strings.Contains(text, c.text) || strings.Contains(text, "hunter2") {
+		if text := fmt.Sprint(err); errors.Is(err, ErrNotConfigured) != c.none || !strings.Contains(text, c.text) || strings.Contains(text, "hunter2") {
 			t.Errorf("%v: got %v", c, err)
 		}
 	}

@@ -35,8 +35,8 @@ type Setup struct {
 	Processes tool.Processes
 	Environ   func() []string
 	Umask     fs.FileMode
-	// Act performs the client action of an exec adapter, and returns its result.
-	Act func(ctx context.Context, by string, action json.RawMessage) (json.RawMessage, error)
+	// ClientAction performs the client action of an exec adapter, and returns its result.
+	ClientAction func(ctx context.Context, by string, action json.RawMessage) (json.RawMessage, error)
 	// IdleTimeout is the longest that a server may be silent. Zero means no limit.
 	IdleTimeout time.Duration
 }

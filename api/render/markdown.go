@@ -13,7 +13,8 @@ import (
 
 // Markdown writes a session as a document, with every call and result.
 func Markdown(w io.Writer, s api.Session, history iter.Seq2[api.Event, error]) error {
-	fmt.Fprintf(w, "# %s\n\nSession `%s` in `%s`, started %s.\n", Line(cmp.Or(s.Name, s.Title, "Session"), 200), Line(s.ID, 80), Line(s.Cwd, 1000), s.CreatedAt.Format(time.RFC3339))
+	fmt.Fprintf(w, "# %s\n\nSession `%s` in `%s`, started %s.\n",
+		Line(cmp.Or(s.Name, s.Title, "Session"), 200), Line(s.ID, 80), Line(s.Cwd, 1000), s.CreatedAt.Format(time.RFC3339))
 	for event, err := range history {
 		if err != nil {
 			return err
@@ -62,7 +63,8 @@ func section(e api.Event, payload api.Payload) string {
 func Fenced(language, text string) string {
 	longest, run := 2, 0
 	for _, r := range text {
-		if run++; r != '`' {
+		run++
+		if r != '`' {
 			run = 0
 		}
 		longest = max(longest, run)

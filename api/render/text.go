@@ -56,7 +56,10 @@ func Subject(call api.ToolCall) string {
 
 // SubjectField also returns where the text is from: nowhere, if it is the whole input.
 func SubjectField(input []byte) (text, path string) {
-	for _, path := range []string{"command", "pattern", "file_path", "notebook_path", "url", "query", "selector", "description", "prompt", "task_id", "skill", "plan", "message", "name", "questions.0.question"} {
+	for _, path := range []string{
+		"command", "pattern", "file_path", "notebook_path", "url", "query", "selector", "description", "prompt",
+		"task_id", "skill", "plan", "message", "name", "questions.0.question",
+	} {
 		if value := gjson.GetBytes(input, path); value.Type == gjson.String {
 			return value.Str, path
 		}

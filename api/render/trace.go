@@ -36,7 +36,9 @@ type Span struct {
 
 // Traces reads the turns out of a history.
 func Traces(history iter.Seq2[api.Event, error]) ([]*Trace, error) {
-	traces, calls, asked := []*Trace{}, map[string]api.ToolCall{}, map[string]time.Time{}
+	traces := []*Trace{}
+	calls := map[string]api.ToolCall{}
+	asked := map[string]time.Time{}
 	var t *Trace
 	for e, err := range history {
 		if err != nil {
@@ -77,7 +79,9 @@ func Traces(history iter.Seq2[api.Event, error]) ([]*Trace, error) {
 		case api.ToolFinished:
 			t.add("tool", e.Time, 0, p.DurationMS, Call(calls[p.CallID])+": "+Line(string(p.Status), 20))
 		case api.TurnEnded:
-			t.Status, t.Timing, t.Bill = Line(string(p.Status), 20), p.Timing, p.Bill
+			t.Status = Line(string(p.Status), 20)
+			t.Timing = p.Timing
+			t.Bill = p.Bill
 		}
 	}
 	return traces, nil

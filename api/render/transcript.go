@@ -84,7 +84,9 @@ func (t *Transcript) Print(e api.Event) {
 
 // isRoutine names the large and the frequent events, which hold no alert and need not be decoded for one.
 func isRoutine(eventType string) bool {
-	return slices.ContainsFunc([]api.Payload{api.SessionCreated{}, api.ContextSet{}, api.UserMessage{}, api.AssistantMessage{}, api.ToolStarted{}, api.ToolFinished{}},
+	return slices.ContainsFunc([]api.Payload{
+		api.SessionCreated{}, api.ContextSet{}, api.UserMessage{}, api.AssistantMessage{}, api.ToolStarted{}, api.ToolFinished{},
+	},
 		func(p api.Payload) bool { return p.EventType() == eventType })
 }
 

@@ -21,7 +21,8 @@ func Bill(b api.Bill) string {
 	if u.Estimated {
 		about = "about "
 	}
-	return fmt.Sprintf("%s%d in, %d cache read, %d cache write, %d out; %s", about, u.InputTokens, u.CacheReadTokens, u.CacheWriteTokens, u.OutputTokens, Cost(b))
+	return fmt.Sprintf("%s%d in, %d cache read, %d cache write, %d out; %s",
+		about, u.InputTokens, u.CacheReadTokens, u.CacheWriteTokens, u.OutputTokens, Cost(b))
 }
 
 // Breakdown returns what fills a window as a table.

@@ -63,7 +63,7 @@ func embedDaemon() (stop func(), err error) {
 	ended := make(chan error, 1)
 	o := daemonOptions()
 	o.Ready = func() { close(ready) }
-	o.Passing = true
+	o.Embedded = true
 	go func() { ended <- daemon.Run(ctx, o) }()
 	select {
 	case err := <-ended:

@@ -30,8 +30,8 @@ type (
 	unused string
 )
 
-// member is one key of such a file.
-type member struct {
+// claudeKey is one key of such a file.
+type claudeKey struct {
 	*parser
 	// name is dotted, and spelt as in the file.
 	name  string
@@ -39,19 +39,19 @@ type member struct {
 	value *yaml.Node
 }
 
-func (m member) source() string { return fmt.Sprintf("%s, %s:%d", m.name, m.path, m.line) }
+func (m claudeKey) source() string { return fmt.Sprintf("%s, %s:%d", m.name, m.path, m.line) }
 
-func (m member) give(value any) error {
+func (m claudeKey) add(value any) error {
 	m.found = append(m.found, assignment{key{name: m.name}, value, m.line})
 	return nil
 }
 
-func (m member) unused() error { return m.give(unused(m.name)) }
+func (m claudeKey) unused() error { return m.add(unused(m.name)) }
 
 // claudeKeys says what each key of Claude Code's settings does in luc, by its dotted
 // name in lower case. Any other is named as unused.
-var claudeKeys = sync.OnceValue(func() map[string]func(member) error {
-	keys := map[string]func(member) error{
+var claudeKeys = sync.OnceValue(func() map[string]func(claudeKey) error {
+	keys := map[string]func(claudeKey) error{
 		"permissions.allow":                 sets("permission.allow"),
 		"permissions.ask":                   sets("permission.ask"),
 		"permissions.deny":                  sets("permission.deny"),
@@ -60,8 +60,8 @@ var claudeKeys = sync.OnceValue(func() map[string]func(member) error {
 		"apikeyhelper":                      sets("providers.anthropic.api_key_command"),
 		"autocompactenabled":                sets("compaction.enabled"),
 		"env":                               variables,
-		"model":                             func(m member) error { return m.give(claudeModel(strings.TrimSpace(m.value.Value))) },
-		"claudemd":                          managedOnly(func(m member) error { return m.give(managedText(m.value.Value)) }),
+		"model":                             func(m claudeKey) error { return m.add(claudeModel(strings.TrimSpace(m.value.Value))) },
+		"claudemd":                          managedOnly(func(m claudeKey) error { return m.add(managedText(m.value.Value)) }),
 
 		"permissions.disablebypasspermissionsmode":                whenSet(func(r *Restrictions) *string { return &r.NoAuto }),
 		"permissions.disableautomode":                             whenSet(func(r *Restrictions) *string { return &r.NoAuto }),
@@ -72,8 +72,12 @@ var claudeKeys = sync.OnceValue(func() map[string]func(member) error {
 		"permissions.blockwritesoutsideworkingdirectories":        whenSet(func(r *Restrictions) *string { return &r.WritesInside }),
 		"permissions.workingdirectoriesexclude":                   pathList(func(r *Restrictions) *[]string { return &r.Outside }),
 		"permissions.denyinsteadofprompting":                      whenSet(func(r *Restrictions) *string { return &r.NoPrompts }),
-		"allowmanagedpermissionrulesonly":                         managedOnly(whenSet(func(r *Restrictions) *string { return &r.ManagedRulesOnly })),
-		"policyhelper":                                            managedOnly(whenSet(func(r *Restrictions) *string { return &r.UnknownPolicy })),
+		"allowmanagedpermissionrulesonly": managedOnly(whenSet(func(r *Restrictions) *string {
+			return &r.ManagedRulesOnly
+		})),
+		"policyhelper": managedOnly(whenSet(func(r *Restrictions) *string {
+			return &r.UnknownPolicy
+		})),
 
 		"sandbox.enabled":                  whenSet(func(r *Restrictions) *string { return &r.Sandbox }),
 		"sandbox.failifunavailable":        whenSet(func(r *Restrictions) *string { return &r.NeedsSandbox }),
@@ -113,7 +117,7 @@ var claudeKeys = sync.OnceValue(func() map[string]func(member) error {
 		"allowedhttphookurls", "httphookallowedenvvars", "pluginconfigs",
 		"enforceavailablemodels", "sandbox.network.denieddomains", "sandbox.network.deny", "sandbox.network.strictallowlist",
 	} {
-		keys[name] = func(member) error { return nil }
+		keys[name] = func(claudeKey) error { return nil }
 	}
 	return keys
 })
@@ -132,14 +136,14 @@ func isClaudeKey(name string) bool {
 func (p *parser) claude(node *yaml.Node, prefix string) error {
 	pairs, err := p.members(node)
 	for _, pair := range pairs {
-		if err := p.claudeMember(member{p, prefix + pair[0].Value, pair[0].Line, pair[1]}); err != nil {
+		if err := p.claudeMember(claudeKey{p, prefix + pair[0].Value, pair[0].Line, pair[1]}); err != nil {
 			return err
 		}
 	}
 	return err
 }
 
-func (p *parser) claudeMember(m member) error {
+func (p *parser) claudeMember(m claudeKey) error {
 	name := strings.ToLower(m.name)
 	read, known := claudeKeys()[name]
 	switch {
@@ -161,7 +165,7 @@ func (p *parser) members(node *yaml.Node) ([][]*yaml.Node, error) {
 }
 
 // items returns the members of a list. A lone value stands for a list of one.
-func (m member) items() []*yaml.Node {
+func (m claudeKey) items() []*yaml.Node {
 	if m.value.Kind == yaml.SequenceNode {
 		return m.value.Content
 	}
@@ -186,16 +190,16 @@ func entryOf(node *yaml.Node) map[string]string {
 }
 
 // sets reads a key that is another name for one of luc's.
-func sets(name string) func(member) error {
-	return func(m member) error {
+func sets(name string) func(claudeKey) error {
+	return func(m claudeKey) error {
 		k, _ := lookup(name)
 		return m.assign(k, m.line, m.value)
 	}
 }
 
 // managedOnly reads a key that counts only in managed settings, as in Claude Code.
-func managedOnly(read func(member) error) func(member) error {
-	return func(m member) error {
+func managedOnly(read func(claudeKey) error) func(claudeKey) error {
+	return func(m claudeKey) error {
 		if !m.managed {
 			return m.unused()
 		}
@@ -206,27 +210,27 @@ func managedOnly(read func(member) error) func(member) error {
 func isFalse(node *yaml.Node) bool { return strings.EqualFold(node.Value, "false") }
 
 // whenSet reads a key that restricts with any value but false.
-func whenSet(field func(*Restrictions) *string) func(member) error {
-	return func(m member) error {
+func whenSet(field func(*Restrictions) *string) func(claudeKey) error {
+	return func(m claudeKey) error {
 		if isFalse(m.value) {
 			return nil
 		}
-		return m.give(restriction(func(r *Restrictions) { *field(r) = m.source() }))
+		return m.add(restriction(func(r *Restrictions) { *field(r) = m.source() }))
 	}
 }
 
 // whenFalse reads a key that restricts when it is false.
-func whenFalse(field func(*Restrictions) *string) func(member) error {
-	return func(m member) error {
+func whenFalse(field func(*Restrictions) *string) func(claudeKey) error {
+	return func(m claudeKey) error {
 		if !isFalse(m.value) {
 			return nil
 		}
-		return m.give(restriction(func(r *Restrictions) { *field(r) = m.source() }))
+		return m.add(restriction(func(r *Restrictions) { *field(r) = m.source() }))
 	}
 }
 
-func textList(field func(*Restrictions) *[]string) func(member) error {
-	return func(m member) error {
+func textList(field func(*Restrictions) *[]string) func(claudeKey) error {
+	return func(m claudeKey) error {
 		var values []string
 		for _, item := range m.items() {
 			if item.Kind != yaml.ScalarNode || item.Value == "" {
@@ -234,13 +238,13 @@ func textList(field func(*Restrictions) *[]string) func(member) error {
 			}
 			values = append(values, item.Value)
 		}
-		return m.give(restriction(func(r *Restrictions) { *field(r) = append(*field(r), values...) }))
+		return m.add(restriction(func(r *Restrictions) { *field(r) = append(*field(r), values...) }))
 	}
 }
 
 // pathList is textList for paths, which start at the folder that the file is for.
-func pathList(field func(*Restrictions) *[]string) func(member) error {
-	return func(m member) error {
+func pathList(field func(*Restrictions) *[]string) func(claudeKey) error {
+	return func(m claudeKey) error {
 		for _, item := range m.items() {
 			item.Value = m.fromRoot(item.Value)
 		}
@@ -248,8 +252,8 @@ func pathList(field func(*Restrictions) *[]string) func(member) error {
 	}
 }
 
-func list(field func(*Restrictions) *[]List) func(member) error {
-	return func(m member) error {
+func list(field func(*Restrictions) *[]List) func(claudeKey) error {
+	return func(m claudeKey) error {
 		read := List{Source: m.source(), Managed: m.managed}
 		for _, item := range m.items() {
 			entry := entryOf(item)
@@ -258,18 +262,18 @@ func list(field func(*Restrictions) *[]List) func(member) error {
 			}
 			read.Entries = append(read.Entries, entry)
 		}
-		return m.give(restriction(func(r *Restrictions) { *field(r) = append(*field(r), read) }))
+		return m.add(restriction(func(r *Restrictions) { *field(r) = append(*field(r), read) }))
 	}
 }
 
 // effort reads a level, of which the lowest in any file holds.
-func effort(field func(*Restrictions) *api.Effort) func(member) error {
-	return func(m member) error {
+func effort(field func(*Restrictions) *api.Effort) func(claudeKey) error {
+	return func(m claudeKey) error {
 		level := api.Effort(strings.ToLower(m.value.Value))
 		if effortRank(level) < 0 {
 			return m.fail(m.line, "%s %v", m.name, notOneOf(level, m.value.Value))
 		}
-		return m.give(restriction(func(r *Restrictions) {
+		return m.add(restriction(func(r *Restrictions) {
 			if *field(r) == "" || effortRank(level) < effortRank(*field(r)) {
 				*field(r) = level
 			}
@@ -277,10 +281,10 @@ func effort(field func(*Restrictions) *api.Effort) func(member) error {
 	}
 }
 
-func defaultMode(m member) error {
+func defaultMode(m claudeKey) error {
 	mode, _ := api.PermissionMode(strings.TrimSpace(m.value.Value)).Canonical()
 	if !slices.Contains(mode.Values(), string(mode)) {
-		return m.give(skipped(fmt.Sprintf("luc has no mode %.40q, so %s was passed over", m.value.Value, m.name)))
+		return m.add(skipped(fmt.Sprintf("luc has no mode %.40q, so %s was passed over", m.value.Value, m.name)))
 	}
 	if strings.EqualFold(m.value.Value, "auto") {
 		m.value.Value = "default" // there it means that a classifier decides
@@ -289,28 +293,29 @@ func defaultMode(m member) error {
 }
 
 // ignorePatterns is an older way to deny reading.
-func ignorePatterns(m member) error {
+func ignorePatterns(m claudeKey) error {
 	for _, item := range m.items() {
 		item.Value = "Read(" + item.Value + ")"
 	}
 	return sets("permission.deny")(m)
 }
 
-func variables(m member) error {
+func variables(m claudeKey) error {
 	pairs, err := m.members(m.value)
 	for _, pair := range pairs {
 		name, value := pair[0].Value, pair[1]
-		entry := member{m.parser, m.name + "." + name, pair[0].Line, value}
-		if name == "" || strings.ContainsAny(name, "=\x00") || value.Kind != yaml.ScalarNode || value.Tag == "!!null" || strings.Contains(value.Value, "\x00") {
-			_ = entry.give(skipped(fmt.Sprintf("%.80q cannot be a variable, and was passed over", entry.name)))
+		entry := claudeKey{m.parser, m.name + "." + name, pair[0].Line, value}
+		if name == "" || strings.ContainsAny(name, "=\x00") || value.Kind != yaml.ScalarNode || value.Tag == "!!null" ||
+			strings.Contains(value.Value, "\x00") {
+			_ = entry.add(skipped(fmt.Sprintf("%.80q cannot be a variable, and was passed over", entry.name)))
 		} else {
-			_ = entry.give(Variable{name, value.Value})
+			_ = entry.add(Variable{name, value.Value})
 		}
 	}
 	return err
 }
 
-func exactModels(m member) error {
+func exactModels(m claudeKey) error {
 	if !strings.EqualFold(m.value.Value, "exact") {
 		return nil
 	}
@@ -319,8 +324,8 @@ func exactModels(m member) error {
 
 // closedPaths reads paths that the sandbox keeps commands from. luc has no way to
 // ask about one or to mask its content, so those are closed too.
-func closedPaths(m member) error {
-	return m.give(restriction(func(r *Restrictions) {
+func closedPaths(m claudeKey) error {
+	return m.add(restriction(func(r *Restrictions) {
 		for _, item := range m.items() {
 			entry := entryOf(item)
 			if path := m.fromRoot(entry[""] + entry["path"]); entry["access"] == "write" {
@@ -332,8 +337,8 @@ func closedPaths(m member) error {
 	}))
 }
 
-func closedVariables(m member) error {
-	return m.give(restriction(func(r *Restrictions) {
+func closedVariables(m claudeKey) error {
+	return m.add(restriction(func(r *Restrictions) {
 		for _, item := range m.items() {
 			entry := entryOf(item)
 			r.SandboxVariables = append(r.SandboxVariables, entry[""]+entry["name"])
@@ -341,7 +346,7 @@ func closedVariables(m member) error {
 	}))
 }
 
-func pluginsOnly(m member) error {
+func pluginsOnly(m claudeKey) error {
 	field := func(r *Restrictions) *[]string { return &r.Assets.PluginsOnly }
 	switch {
 	case m.value.Kind == yaml.SequenceNode:
@@ -349,20 +354,20 @@ func pluginsOnly(m member) error {
 	case isFalse(m.value):
 		return nil
 	}
-	return m.give(restriction(func(r *Restrictions) { *field(r) = []string{"skills", "agents", "hooks", "mcp"} }))
+	return m.add(restriction(func(r *Restrictions) { *field(r) = []string{"skills", "agents", "hooks", "mcp"} }))
 }
 
-func skillOverrides(m member) error {
+func skillOverrides(m claudeKey) error {
 	pairs, err := m.members(m.value)
 	for _, pair := range pairs {
 		name := pair[0].Value
-		entry := member{m.parser, m.name + "." + name, pair[0].Line, pair[1]}
+		entry := claudeKey{m.parser, m.name + "." + name, pair[0].Line, pair[1]}
 		switch strings.ToLower(pair[1].Value) {
 		case "on":
 		case "off":
-			_ = entry.give(restriction(func(r *Restrictions) { r.Assets.RemovedSkills = append(r.Assets.RemovedSkills, name) }))
+			_ = entry.add(restriction(func(r *Restrictions) { r.Assets.RemovedSkills = append(r.Assets.RemovedSkills, name) }))
 		case "user-invocable-only":
-			_ = entry.give(restriction(func(r *Restrictions) { r.Assets.HiddenSkills = append(r.Assets.HiddenSkills, name) }))
+			_ = entry.add(restriction(func(r *Restrictions) { r.Assets.HiddenSkills = append(r.Assets.HiddenSkills, name) }))
 		default:
 			_ = entry.unused()
 		}

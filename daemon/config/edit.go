@@ -13,8 +13,8 @@ import (
 	"github.com/luc-harness/luc/api"
 )
 
-// Edit returns a file with one setting changed, or without values removed. Every
-// other byte stays.
+// Edit returns a file with one setting changed, or without values removed. Comments
+// and the order of keys stay.
 func Edit(path string, text []byte, name string, values []string) ([]byte, error) {
 	name = strings.ToLower(strings.TrimSpace(name))
 	k, known := lookup(name)
@@ -22,7 +22,7 @@ func Edit(path string, text []byte, name string, values []string) ([]byte, error
 		if !known { // so that a misspelt one can be removed
 			k.path = strings.Split(name, ".")
 		}
-		return explained(path)(yamledit.Unset(text, k.path))
+		return withFileName(path)(yamledit.Unset(text, k.path))
 	}
 	if !known {
 		return nil, noSuchSetting(name)
@@ -31,10 +31,10 @@ func Edit(path string, text []byte, name string, values []string) ([]byte, error
 	if err != nil {
 		return nil, api.Errorf(api.CodeInvalidParams, "%s %v", name, err)
 	}
-	return explained(path)(yamledit.Set(text, k.path, node))
+	return withFileName(path)(yamledit.Set(text, k.path, node))
 }
 
-func explained(path string) func([]byte, error) ([]byte, error) {
+func withFileName(path string) func([]byte, error) ([]byte, error) {
 	return func(text []byte, err error) ([]byte, error) {
 		if err != nil {
 			return nil, api.Errorf(api.CodeBadConfig, "%s was left as it is: %v", path, err)

@@ -20,16 +20,17 @@ type key struct {
 	item func(node *yaml.Node, source string) (any, error)
 }
 
-func (k key) from(getenv func(string) string) string {
+func (k key) fromEnvironment(getenv func(string) string) string {
 	if k.variable == "" {
 		return ""
 	}
 	return getenv(k.variable)
 }
 
-// inTable reports whether the setting is one of a table, such as the models. Viper would
-// split their names at the dots.
-func (k key) inTable() bool { return k.variable == "" && k.item == nil }
+// viperDelimiter parts a key's name for viper. A dot cannot, since the names of models have dots.
+const viperDelimiter = "\x00"
+
+func (k key) viperName() string { return strings.Join(k.path, viperDelimiter) }
 
 var keys = sync.OnceValue(func() []key {
 	var all []key
@@ -72,7 +73,8 @@ func keysOf(field reflect.StructField, name string) (found []key) {
 func lookup(name string) (key, bool) {
 	for _, k := range keys() {
 		if path, ok := match(k.path, name); ok {
-			k.name, k.path = name, path
+			k.name = name
+			k.path = path
 			return k, true
 		}
 	}
@@ -102,7 +104,8 @@ func children(section string) (names []string) {
 	for _, k := range keys() {
 		for depth, name := range slices.Backward(k.path) {
 			if _, ok := match(k.path[:depth], section); ok {
-				if name = strings.Replace(name, "*", "any name", 1); !slices.Contains(names, name) {
+				name = strings.Replace(name, "*", "any name", 1)
+				if !slices.Contains(names, name) {
 					names = append(names, name)
 				}
 				break
@@ -132,7 +135,7 @@ func HarmlessKeys() (names []string) {
 	return names
 }
 
-// Harmless reports whether a setting is one of those.
+// Harmless reports whether a setting is one of HarmlessKeys.
 func Harmless(name string) bool {
 	return slices.Contains(HarmlessKeys(), strings.ToLower(strings.TrimSpace(name)))
 }

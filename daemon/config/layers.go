@@ -65,12 +65,12 @@ func ManagedFiles(dirs []string) (paths []string) {
 	return paths
 }
 
-// Descent lists the folders from root down to dir.
-func Descent(root, dir string) []string {
+// FoldersDownTo lists the folders from root down to dir.
+func FoldersDownTo(root, dir string) []string {
 	if dir == root || !tool.Within(dir, root) {
 		return []string{root}
 	}
-	return append(Descent(root, filepath.Dir(dir)), dir)
+	return append(FoldersDownTo(root, filepath.Dir(dir)), dir)
 }
 
 func (l *Loader) layers(place Place, getenv func(string) string) (layers []layer) {
@@ -96,7 +96,7 @@ func (l *Loader) layers(place Place, getenv func(string) string) (layers []layer
 		}
 	}
 	if place.Root != "" {
-		for _, dir := range Descent(place.Root, place.Cwd) {
+		for _, dir := range FoldersDownTo(place.Root, place.Cwd) {
 			like := layer{project: true, ofClaude: true}
 			if dir != place.Root {
 				like.below, _ = filepath.Rel(place.Root, dir) // it lies below

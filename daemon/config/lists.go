@@ -26,13 +26,19 @@ func (d Directory) String() string { return d.Path }
 // and would lose where each item is from.
 func listKeys() []key {
 	rules := func(action api.Action) key {
-		return key{name: "permission." + string(action), item: scalar(func(text, source string) (any, error) { return permission.Parse(action, text, source) })}
+		return key{
+			name: "permission." + string(action),
+			item: scalar(func(text, source string) (any, error) { return permission.Parse(action, text, source) }),
+		}
 	}
 	return []key{
 		rules(api.ActionAllow), rules(api.ActionAsk), rules(api.ActionDeny),
 		{name: "browser.logins", item: func(node *yaml.Node, _ string) (any, error) { return browser.ParseLogin(node) }},
 		{name: "permission.path_rules", item: pathRule},
-		{name: "permission.denied_commands", item: scalar(func(text, source string) (any, error) { return permission.DeniedCommand(text, source) })},
+		{
+			name: "permission.denied_commands",
+			item: scalar(func(text, source string) (any, error) { return permission.DeniedCommand(text, source) }),
+		},
 		{name: "permission.additional_directories", item: scalar(func(text, _ string) (any, error) { return Directory{Path: text}, nil })},
 	}
 }
@@ -50,7 +56,7 @@ func pathRule(node *yaml.Node, source string) (any, error) {
 	fields := map[string]string{}
 	if node.Kind == yaml.MappingNode {
 		for pair := range slices.Chunk(node.Content, 2) {
-			fields[strings.ToLower(pair[0].Value)] = strings.TrimSpace(resolve(pair[1]).Value)
+			fields[strings.ToLower(pair[0].Value)] = strings.TrimSpace(followAlias(pair[1]).Value)
 		}
 	}
 	allow, err := strconv.ParseBool(fields["allow"])
@@ -67,7 +73,7 @@ func (p *parser) assignItems(k key, node *yaml.Node) error {
 		items = node.Content
 	}
 	for _, item := range items {
-		value, err := k.item(resolve(item), fmt.Sprintf("%s:%d", p.path, item.Line))
+		value, err := k.item(followAlias(item), fmt.Sprintf("%s:%d", p.path, item.Line))
 		if err != nil && k.name == "permission.allow" { // without it, luc only asks more
 			value = skipped(fmt.Sprintf("an allow rule was skipped: %v", err))
 		} else if err != nil {

@@ -42,10 +42,12 @@ func Defaults() *Settings {
 
 // Load returns the settings for a place, with the LUC_ variables of getenv on top.
 func (l *Loader) Load(place Place, getenv func(string) string) (*Settings, error) {
-	layers, sum := l.layers(place, getenv), sha256.New()
+	layers := l.layers(place, getenv)
+	sum := sha256.New()
 	for i := range layers {
 		var err error
-		if layers[i].text, err = readFile(layers[i].path); err != nil {
+		layers[i].text, err = readFile(layers[i].path)
+		if err != nil {
 			return nil, err
 		}
 		if layers[i].text != nil {
@@ -53,11 +55,11 @@ func (l *Loader) Load(place Place, getenv func(string) string) (*Settings, error
 		}
 	}
 	for _, k := range keys() {
-		if value := k.from(getenv); value != "" {
+		if value := k.fromEnvironment(getenv); value != "" {
 			fmt.Fprintf(sum, "%s=%q\n", k.variable, value)
 		}
 	}
-	fmt.Fprintln(sum, provider.NameOf("", getenv))
+	fmt.Fprintln(sum, provider.IDForModel("", getenv))
 	id := [sha256.Size]byte(sum.Sum(nil))
 
 	l.mu.Lock()

@@ -2,7 +2,6 @@ package config
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -21,21 +20,20 @@ import (
 type merger struct {
 	*Settings
 	viper   *viper.Viper
-	tables  map[string]any
 	getenv  func(string) string
 	trusted bool
 }
 
 func merge(layers []layer, getenv func(string) string, trusted bool) (*Settings, error) {
-	m := merger{&Settings{}, viper.New(), map[string]any{}, getenv, trusted}
+	m := merger{Settings: &Settings{}, viper: viper.NewWithOptions(viper.KeyDelimiter(viperDelimiter)), getenv: getenv, trusted: trusted}
 	for _, k := range keys() {
 		if text := k.Tag.Get("default"); text != "" {
 			value, err := k.parse(text)
 			if err != nil {
 				return nil, err
 			}
-			m.viper.SetDefault(k.name, value)
-			m.note(k, value, "default")
+			m.viper.SetDefault(k.viperName(), value)
+			m.noteSource(k, value, "default")
 		}
 	}
 	for _, layer := range layers {
@@ -47,28 +45,25 @@ func merge(layers []layer, getenv func(string) string, trusted bool) (*Settings,
 			m.Files = append(m.Files, layer.path)
 		}
 		for _, a := range assignments {
-			if err := m.take(a, layer); err != nil {
+			if err := m.apply(a, layer); err != nil {
 				return nil, err
 			}
 		}
 	}
 	for _, k := range keys() {
-		if text := k.from(getenv); text != "" {
+		if text := k.fromEnvironment(getenv); text != "" {
 			value, err := k.parse(text)
 			if err != nil {
 				return nil, api.Errorf(api.CodeBadConfig, "the variable %s %v", k.variable, err)
 			}
-			m.viper.Set(k.name, value)
+			m.viper.Set(k.viperName(), value)
 			if k.name == "model" {
 				m.ClaudeModel = ""
 			}
-			m.note(k, value, k.variable)
+			m.noteSource(k, value, k.variable)
 		}
 	}
-	tables, err := mapstructure.NewDecoder(&mapstructure.DecoderConfig{TagName: "key", Result: m.Settings})
-	if err == nil {
-		err = errors.Join(m.viper.UnmarshalExact(m.Settings, func(c *mapstructure.DecoderConfig) { c.TagName = "key" }), tables.Decode(m.tables))
-	}
+	err := m.viper.UnmarshalExact(m.Settings, func(c *mapstructure.DecoderConfig) { c.TagName = "key" })
 	m.Permission.Mode, m.Approvals = m.Permission.Mode.Canonical()
 	if m.Restrictions.NoAuto != "" && m.Permission.Mode == api.ModeAuto {
 		m.Permission.Mode = api.ModeDefault
@@ -77,8 +72,8 @@ func merge(layers []layer, getenv func(string) string, trusted bool) (*Settings,
 	return m.Settings, err
 }
 
-// take gives an assignment its effect, if its file may have that.
-func (m merger) take(a assignment, from layer) error {
+// apply gives an assignment its effect, if its file may have that.
+func (m merger) apply(a assignment, from layer) error {
 	source := fmt.Sprintf("%s:%d", from.path, a.line)
 	switch value := a.value.(type) {
 	case restriction:
@@ -90,8 +85,8 @@ func (m merger) take(a assignment, from layer) error {
 	case managedText:
 		m.ManagedInstructions = strings.TrimSpace(m.ManagedInstructions + "\n\n" + string(value))
 	default:
-		if !from.project || m.admits(a, from) {
-			m.note(a.key, a.value, source)
+		if !from.project || m.projectMaySet(a, from) {
+			m.noteSource(a.key, a.value, source)
 			return m.add(a, from)
 		}
 	}
@@ -117,20 +112,18 @@ func (m merger) add(a assignment, from layer) error {
 	case claudeModel:
 		m.ClaudeModel = string(value)
 	default:
-		if !a.key.inTable() {
-			return m.viper.MergeConfigMap(insert(map[string]any{}, a.key.path, value))
-		}
-		insert(m.tables, a.key.path, value)
+		return m.viper.MergeConfigMap(nest(a.key.path, value))
 	}
 	return nil
 }
 
-// admits reports whether a project's setting holds, and notes why not.
-func (m merger) admits(a assignment, from layer) bool {
+// projectMaySet reports whether a project's setting holds, and notes why not.
+func (m merger) projectMaySet(a assignment, from layer) bool {
 	path := from.path
-	switch reach := m.reach(a); {
+	switch reach := m.powerOver(a); {
 	case reach == never:
-		m.Ignored = append(m.Ignored, fmt.Sprintf("%s:%d: %s was ignored, because a repository may not set it so; set it in your own config.yaml", path, a.line, a.key.name))
+		m.Ignored = append(m.Ignored, fmt.Sprintf(
+			"%s:%d: %s was ignored, because a repository may not set it so; set it in your own config.yaml", path, a.line, a.key.name))
 		return false
 	case reach == ifTrusted && !m.trusted:
 		value := a.value
@@ -144,23 +137,25 @@ func (m merger) admits(a assignment, from layer) bool {
 			}
 		}
 		// Without the line and the directory, so that neither an edit elsewhere nor a worktree makes it new.
-		m.Held = append(m.Held, fmt.Sprintf("%s: %s: %v", filepath.Join(from.below, filepath.Base(filepath.Dir(path)), filepath.Base(path)), a.key.name, value))
+		m.Held = append(m.Held,
+			fmt.Sprintf("%s: %s: %v", filepath.Join(from.below, filepath.Base(filepath.Dir(path)), filepath.Base(path)), a.key.name, value))
 		return false
 	}
 	return true
 }
 
-// reach says when a repository may make a setting.
-type reach int
+// projectPower says when a repository may make a setting.
+type projectPower int
 
 const (
-	never reach = iota
+	never projectPower = iota
 	ifTrusted
 	always
 )
 
-func (m merger) reach(a assignment) reach {
-	current, tightens := m.viper.Get(a.key.name), false
+func (m merger) powerOver(a assignment) projectPower {
+	current := m.viper.Get(a.key.viperName())
+	tightens := false
 	switch value := a.value.(type) {
 	case permission.Rule:
 		tightens = value.Action != api.ActionAllow
@@ -177,7 +172,8 @@ func (m merger) reach(a assignment) reach {
 			tightens = true
 		case "mode":
 			mode, _ := api.PermissionMode(fmt.Sprint(value)).Canonical()
-			if guard := current == string(api.ModePlan) || current == string(api.ModeSandboxed); guard && mode != api.ModePlan && string(mode) != current {
+			userIsCareful := current == string(api.ModePlan) || current == string(api.ModeSandboxed)
+			if userIsCareful && mode != api.ModePlan && string(mode) != current {
 				return never
 			}
 			tightens = mode == api.ModePlan || mode == api.ModeDefault || string(mode) == current
@@ -188,7 +184,7 @@ func (m merger) reach(a assignment) reach {
 			tightens = true
 		case "model": // another provider would be sent the code
 			own, _ := current.(string)
-			tightens = provider.NameOf(fmt.Sprint(value), m.getenv) == provider.NameOf(own, m.getenv)
+			tightens = provider.IDForModel(fmt.Sprint(value), m.getenv) == provider.IDForModel(own, m.getenv)
 		case "":
 			return never
 		}
@@ -199,15 +195,10 @@ func (m merger) reach(a assignment) reach {
 	return ifTrusted
 }
 
-// insert puts a value into nested maps, and returns the outermost.
-func insert(tree map[string]any, path []string, value any) map[string]any {
+// nest returns a value inside one map for each part of a path.
+func nest(path []string, value any) map[string]any {
 	if len(path) > 1 {
-		inner, _ := tree[path[0]].(map[string]any)
-		if inner == nil {
-			inner = map[string]any{}
-		}
-		value = insert(inner, path[1:], value)
+		value = nest(path[1:], value)
 	}
-	tree[path[0]] = value
-	return tree
+	return map[string]any{path[0]: value}
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/tidwall/gjson"
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -54,12 +56,13 @@ func readFile(path string) ([]byte, error) {
 type parser struct {
 	layer
 	found []assignment
-	// copied says that the file is like one of Claude Code, so that an unknown key is no error.
-	copied bool
+	// likeClaude says that the file is like one of Claude Code, so that an unknown key is no error.
+	likeClaude bool
 }
 
 func parseFile(file layer) ([]assignment, error) {
-	p, path := &parser{layer: file}, file.path
+	p := &parser{layer: file}
+	path := file.path
 	// Bytes that are not text become U+FFFD, which is harmless in a comment.
 	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), file.text)
 	if err := configfile.CheckSize(path, text); err != nil {
@@ -103,7 +106,8 @@ func (p *parser) syntaxError(err error, text []byte) error {
 }
 
 func (p *parser) section(node *yaml.Node, section string) error {
-	if node = resolve(node); node.Tag == "!!null" {
+	node = followAlias(node)
+	if node.Tag == "!!null" {
 		return nil
 	}
 	if node.Kind != yaml.MappingNode {
@@ -111,7 +115,7 @@ func (p *parser) section(node *yaml.Node, section string) error {
 	}
 	for pair := range slices.Chunk(node.Content, 2) {
 		name := strings.TrimPrefix(section+"."+strings.ToLower(strings.TrimSpace(pair[0].Value)), ".")
-		value := resolve(pair[1])
+		value := followAlias(pair[1])
 		// In a table any name could be a further part of an entry's own, but not with a plain value.
 		misspelt := value.Kind == yaml.ScalarNode && value.Tag != "!!null" && strings.Count(name, ".") > 1
 		var err error
@@ -120,8 +124,8 @@ func (p *parser) section(node *yaml.Node, section string) error {
 			err = p.assign(k, pair[0].Line, value)
 		case name != section && len(name) < maxName && children(name) != nil && !misspelt:
 			err = p.section(value, name)
-		case p.copied || strings.HasSuffix(p.path, ".json") && isClaudeKey(name):
-			err = p.claudeMember(member{p, strings.TrimPrefix(section+"."+pair[0].Value, "."), pair[0].Line, value})
+		case p.likeClaude || strings.HasSuffix(p.path, ".json") && isClaudeKey(name):
+			err = p.claudeMember(claudeKey{p, strings.TrimPrefix(section+"."+pair[0].Value, "."), pair[0].Line, value})
 		default:
 			err = p.fail(pair[0].Line, "there is no setting %.60q; the names here are: %s", name, nearest(name))
 		}
@@ -142,13 +146,15 @@ func (p *parser) assign(k key, line int, node *yaml.Node) error {
 	if node.Tag == "!!null" {
 		return nil
 	}
-	items, isList := []*yaml.Node{node}, node.Kind == yaml.SequenceNode && k.Type.Kind() == reflect.Slice
+	items := []*yaml.Node{node}
+	isList := node.Kind == yaml.SequenceNode && k.Type.Kind() == reflect.Slice
 	if isList {
 		items = node.Content
 	}
 	texts := []string{}
 	for _, item := range items {
-		if item = resolve(item); item.Kind != yaml.ScalarNode {
+		item = followAlias(item)
+		if item.Kind != yaml.ScalarNode {
 			return p.fail(item.Line, "%s must be a plain value here, not a list or a mapping", k.name)
 		}
 		if strings.Contains(item.Value, "\ufffd") {
@@ -164,9 +170,24 @@ func (p *parser) assign(k key, line int, node *yaml.Node) error {
 	return nil
 }
 
-func resolve(node *yaml.Node) *yaml.Node {
+func followAlias(node *yaml.Node) *yaml.Node {
 	if node.Kind == yaml.AliasNode {
 		return node.Alias
 	}
 	return node
+}
+
+// json reads a JSON file by its own rules, which are not a subset of YAML's.
+func (p *parser) json(text []byte) error {
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil
+	}
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage))); ok {
+		return p.fail(1+bytes.Count(text[:max(0, syntax.Offset-1)], []byte("\n")), "this is not valid JSON: %v", syntax)
+	}
+	p.likeClaude = gjson.GetBytes(text, claudeSection).IsObject()
+	if p.ofClaude || p.named && p.likeClaude {
+		return p.claude(configfile.JSONTree(text), "")
+	}
+	return p.section(configfile.JSONTree(text), "")
 }

@@ -35,19 +35,24 @@ func (p *parser) state(root *yaml.Node) error {
 	return err
 }
 
-// Original returns what the `provider` section says: a model, and the provider
+// ProviderSection returns what the `provider` section says: a model, and the provider
 // that it defines, if its kind is none that is known.
-func (s *Settings) Original(known func(id string) bool) (model string, defined []provider.Definition) {
+func (s *Settings) ProviderSection(known func(id string) bool) (model string, defined []provider.Definition) {
 	p := s.Provider
 	id := strings.ToLower(cmp.Or(p.Kind, "openai-compatible"))
 	switch {
 	case known(id) && p.Model == "":
-		return id + "/" + provider.Default, nil
+		return id + "/" + provider.DefaultModelAlias, nil
 	case known(id):
 		return id + "/" + p.Model, nil
 	case p.Kind == "" && p.BaseURL == "" && p.KeyVariable == nil:
 		return p.Model, nil
 	}
-	settings := provider.Settings{BaseURL: cmp.Or(p.BaseURL, "https://api.openai.com/v1"), KeyVariable: *cmp.Or(p.KeyVariable, new("OPENAI_API_KEY"))}
-	return id + "/" + cmp.Or(p.Model, provider.DefaultOpenAIModel), []provider.Definition{{ID: id, Settings: settings, Models: map[string]provider.ModelSettings{}}}
+	settings := provider.Settings{
+		BaseURL:     cmp.Or(p.BaseURL, "https://api.openai.com/v1"),
+		KeyVariable: *cmp.Or(p.KeyVariable, new("OPENAI_API_KEY")),
+	}
+	return id + "/" + cmp.Or(p.Model, provider.DefaultOpenAIModel), []provider.Definition{
+		{ID: id, Settings: settings, Models: map[string]provider.ModelSettings{}},
+	}
 }

@@ -52,8 +52,8 @@ type List struct {
 	Entries []map[string]string
 }
 
-// refusal returns the source of a list that keeps out what matches, or "".
-func refusal(allowed, denied []List, matches func(entry map[string]string) bool) string {
+// refusingList returns the source of a list that keeps out what matches, or "".
+func refusingList(allowed, denied []List, matches func(entry map[string]string) bool) string {
 	for _, list := range denied {
 		if slices.ContainsFunc(list.Entries, matches) {
 			return list.Source
@@ -74,18 +74,19 @@ func (r Restrictions) RefusesModel(route api.Route, named bool) string {
 	if provider == "anthropic" && !strings.HasPrefix(route.Endpoint+"/", "https://api.anthropic.com/") {
 		provider = "customendpoint"
 	}
-	if source := refusal(r.AllowedProviders, nil, func(entry map[string]string) bool { return strings.EqualFold(entry[""], provider) }); source != "" {
+	isProvider := func(entry map[string]string) bool { return strings.EqualFold(entry[""], provider) }
+	if source := refusingList(r.AllowedProviders, nil, isProvider); source != "" {
 		return source
 	}
 	plain := func(name string) string {
 		return strings.ReplaceAll(strings.TrimSuffix(strings.ToLower(name), "[1m]"), ".", "-")
 	}
 	within := func(entry map[string]string) bool { return strings.Contains(plain(id), plain(entry[""])) }
-	if source := refusal(nil, r.DeniedModels, within); source != "" {
+	if source := refusingList(nil, r.DeniedModels, within); source != "" {
 		return source
 	}
 	allowed := slices.DeleteFunc(slices.Clone(r.AllowedModels), func(list List) bool { return len(list.Entries) == 0 && !named })
-	return refusal(allowed, nil, func(entry map[string]string) bool {
+	return refusingList(allowed, nil, func(entry map[string]string) bool {
 		isFamily := !strings.ContainsAny(entry[""], "0123456789")
 		if r.ExactModels != "" && !isFamily {
 			return strings.HasSuffix(plain(id), plain(entry[""]))
@@ -111,7 +112,7 @@ func effortRank(e api.Effort) int { return slices.Index(e.Values(), string(e)) }
 func (r AssetRestrictions) RefusesServer(name string, server api.Server) string {
 	allowed := slices.DeleteFunc(slices.Clone(r.AllowedServers), func(list List) bool { return r.ManagedServersOnly != "" && !list.Managed })
 	command := strings.Join(append([]string{server.Command}, server.Args...), "\x00")
-	return refusal(allowed, r.DeniedServers, func(entry map[string]string) bool {
+	return refusingList(allowed, r.DeniedServers, func(entry map[string]string) bool {
 		switch {
 		case entry["servername"] != "":
 			return entry["servername"] == name || strings.HasSuffix(name, ":"+entry["servername"])
@@ -131,7 +132,7 @@ func (r AssetRestrictions) RefusesMarketplace(address string) string {
 		text = strings.Replace(strings.ToLower(text), "git@github.com:", "https://github.com/", 1)
 		return strings.TrimSuffix(strings.TrimSuffix(text, "/"), ".git")
 	}
-	return refusal(r.AllowedMarketplaces, r.DeniedMarketplaces, func(entry map[string]string) bool {
+	return refusingList(r.AllowedMarketplaces, r.DeniedMarketplaces, func(entry map[string]string) bool {
 		if entry["ref"] != "" && entry["ref"] != ref {
 			return false
 		}

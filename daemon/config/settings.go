@@ -16,7 +16,7 @@ import (
 //
 // Each key is declared here and nowhere else. `default` is its value if no layer
 // has one and `min` its lowest. `project` says what a repository's files may do
-// with it: set it, lower it, set it once trusted, or what merger.reach says of the
+// with it: set it, lower it, set it once trusted, or what merger.powerOver says of the
 // mode and the model; without the tag, nothing.
 type Settings struct {
 	Model             string                            `key:"model" project:"model"`
@@ -49,10 +49,10 @@ type Settings struct {
 		StartTimeout time.Duration `key:"start_timeout" default:"10s" min:"1ms"`
 	} `key:"mcp"`
 	LSP struct {
-		Servers map[string]lsp.Server `key:"servers"`
+		Servers map[string]lsp.ServerSettings `key:"servers"`
 	} `key:"lsp" project:"trusted"`
 	Web struct {
-		Search web.Search `key:"search"`
+		Search web.SearchSettings `key:"search"`
 	} `key:"web"`
 	Browser struct {
 		Path string `key:"path"`

@@ -12,8 +12,8 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// note remembers where the value in force is from.
-func (m merger) note(k key, value any, source string) {
+// noteSource remembers where the value in force is from.
+func (m merger) noteSource(k key, value any, source string) {
 	if k.item == nil {
 		m.Shown = slices.DeleteFunc(m.Shown, func(s api.Setting) bool { return s.Key == k.name })
 	}

@@ -23,7 +23,8 @@ func (k key) parse(text string) (any, error) {
 		}
 		return strings.ToLower(text), nil
 	case api.Enum:
-		if text = strings.ToLower(text); !slices.Contains(kind.Values(), text) {
+		text = strings.ToLower(text)
+		if !slices.Contains(kind.Values(), text) {
 			return nil, notOneOf(kind, text)
 		}
 	case float64:

@@ -63,7 +63,7 @@ func findFiles(call Call, p api.FilesParams) (api.Files, error) {
 	const patience = 2 * time.Second // in a home directory, what is found by then will do
 	ctx, cancel := context.WithTimeout(call.Context, patience)
 	defer cancel()
-	paths, more := search.Names(ctx, &tool.Env{Dir: place.Cwd, Workspace: place.Workspace}, p.Query, pageSize(p.Limit))
+	paths, more := search.CompletePath(ctx, &tool.Env{Dir: place.Cwd, Workspace: place.Workspace}, p.Query, pageSize(p.Limit))
 	return api.Files{Paths: paths, More: more || ctx.Err() != nil}, nil
 }
 

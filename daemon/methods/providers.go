@@ -80,7 +80,7 @@ func (h *Providers) setKey(call Call, p api.KeyParams) (api.Credential, error) {
 		return api.Credential{}, api.Errorf(api.CodeInvalidParams,
 			"%v; for a site's secret, name it in browser.logins first", resolved.Providers.NoSuchProvider(id))
 	}
-	if key == "" || len(key) > maxKeyBytes || isProvider && !provider.IsKey(key) {
+	if key == "" || len(key) > maxKeyBytes || isProvider && !provider.IsHeaderSafe(key) {
 		return api.Credential{}, api.Errorf(api.CodeInvalidParams, "a key is one line of plain ASCII, of at most 16 KiB; copy it again")
 	}
 	entry := auth.Entry{Key: key, Secret: !isProvider}

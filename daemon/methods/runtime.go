@@ -158,7 +158,7 @@ func (h *Runtime) renderView(call Call, p api.RenderParams) (api.Rendered, error
 		}
 		view := *found.View
 		content, err := agent.FillView(call.Context, config, runtime, view)
-		return api.Rendered{View: view, Content: content, Text: luc.Render(view.Render, content)}, err
+		return api.Rendered{View: view, Content: content, Text: luc.RenderView(view.Render, content)}, err
 	})
 }
 

@@ -48,7 +48,7 @@ func (a extensionAdapters) Home(s api.Session) (stateDir, projectDir string, pro
 
 func (a extensionAdapters) StartBuiltins(s hook.Session, current func() extension.Adapters) []hook.Instance {
 	now := func() *Resolved { return resolvedOf(current()) }
-	languageServers := a.resolver.LanguageServers.Extension(func() (map[string]lsp.Server, []lsp.PluginServer) {
+	languageServers := a.resolver.LanguageServers.Extension(func() (map[string]lsp.ServerSettings, []lsp.PluginServer) {
 		res := now()
 		return res.Settings.LSP.Servers, asset.Definitions[lsp.PluginServer](res.Assets.Assets...)
 	})
@@ -66,9 +66,9 @@ func (a extensionAdapters) StartBuiltins(s hook.Session, current func() extensio
 func (a extensionAdapters) Prepare(s hook.Session, reloaded bool) {
 	s.Shared(hooks.TransportKey, func() any { return a.resolver.Providers.Transport })
 	s.Shared(hooks.LimitsKey, func() any { return a.Assets.HookLimits })
-	s.Shared(luc.UnfinishedKey, func() any { return a.resolver.RunningHooks })
+	s.Shared(luc.RunningHooksKey, func() any { return a.resolver.RunningHooks })
 	if reloaded {
-		protocol.Reloaded(s, int(a.reloads))
+		protocol.MarkReloaded(s, int(a.reloads))
 	}
 }
 
@@ -80,5 +80,5 @@ func (a extensionAdapters) Servers() hook.Extension {
 }
 
 func (extensionAdapters) ReplaceTool(builtIn, replacement tool.Tool) tool.Tool {
-	return luc.Replace(builtIn, replacement)
+	return luc.ReplaceBuiltin(builtIn, replacement)
 }

@@ -59,7 +59,7 @@ func setUpProviders(res *Resolved) error {
 		Umask:         res.Client.Umask,
 		IdleTimeout:   settings.Request.IdleTimeout,
 	}
-	sectionModel, sectionProviders := settings.Original(func(id string) bool {
+	sectionModel, sectionProviders := settings.ProviderSection(func(id string) bool {
 		return settings.Provider.Kind != "" && slices.ContainsFunc(setup.Definitions(), func(d provider.Definition) bool { return d.ID == id })
 	})
 	setup.Manifests = slices.Concat(sectionProviders, setup.Manifests)
@@ -119,7 +119,7 @@ func (res *Resolved) selectModel(name string, getenv func(string) string,
 	extensions func() (hook.Session, error)) (agent.ModelChoice, error) {
 	setup := res.Providers
 	setup.Getenv = getenv
-	setup.Act = func(ctx context.Context, by string, action json.RawMessage) (json.RawMessage, error) {
+	setup.ClientAction = func(ctx context.Context, by string, action json.RawMessage) (json.RawMessage, error) {
 		s, err := extensions()
 		if err != nil {
 			return nil, err
@@ -140,7 +140,7 @@ func (res *Resolved) selectModel(name string, getenv func(string) string,
 
 // ProviderError gives an error of the providers its code.
 func ProviderError(err error) error {
-	if errors.Is(err, provider.ErrNone) {
+	if errors.Is(err, provider.ErrNotConfigured) {
 		return api.Errorf(api.CodeNoProvider, "%v", err)
 	}
 	return api.Errorf(api.CodeBadConfig, "%v", err)

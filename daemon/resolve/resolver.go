@@ -52,7 +52,7 @@ type Resolver struct {
 	Servers         *mcp.Pool
 	LanguageServers *lsp.Pool
 	// RunningHooks are the asynchronous hooks that the daemon waits for before it exits.
-	RunningHooks *luc.Unfinished
+	RunningHooks *luc.RunningHooks
 	// Schedules returns the schedules as a client may use them.
 	Schedules func(session.ClientEnv) cron.Service
 
@@ -206,7 +206,7 @@ func (r *Resolver) TrustItems(client session.ClientEnv, s api.Session) ([]string
 	if err != nil {
 		return nil, err
 	}
-	return slices.Concat(settings.Held, r.snapshots.Get(place, true).Items, workspace.GitItems(s.Workspace)), nil
+	return slices.Concat(settings.Held, r.snapshots.Get(place, true).TrustItems, workspace.GitItems(s.Workspace)), nil
 }
 
 // read does the work of Resolve. Without checkAssets, it does not look for changes to them.
@@ -233,7 +233,7 @@ func (r *Resolver) read(client session.ClientEnv, s api.Session, options api.Tur
 		}
 	}
 
-	held := slices.Concat(settings.Held, res.Snapshot.Items)
+	held := slices.Concat(settings.Held, res.Snapshot.TrustItems)
 	pending := record.Pending(held)
 	res.Trusted = len(pending) == 0 || options.Trust
 	if res.Trusted {

@@ -35,7 +35,7 @@ func standaloneTools(userFiles *disk.Files) []tool.Tool {
 		ask.Tool(),
 		files.MultiEdit(userFiles),
 		files.NotebookEdit(userFiles),
-		web.Fetch(),
+		web.FetchTool(),
 	)
 }
 
@@ -106,7 +106,7 @@ func webSearchTool(res *Resolved) tool.Tool {
 		variable, stored := res.Settings.Web.Search.KeyName()
 		return res.toolSecret(ctx, variable, stored)
 	}
-	return web.SearchTool(func() web.Search { return res.Settings.Web.Search }, key)
+	return web.SearchTool(func() web.SearchSettings { return res.Settings.Web.Search }, key)
 }
 
 // sessionSchedules is the cron.Service of a session, whose runs may do no more than it may now.

@@ -1,5 +1,6 @@
-// Package workspace keeps what the user has accepted and remembered for each
-// repository. That lives in the state folder, out of the repository's reach.
+// Package workspace finds a workspace's assets in every layer, and keeps what the user
+// has accepted and remembered for each repository. That record lives in the state folder,
+// out of the repository's reach.
 package workspace
 
 import (
@@ -47,14 +48,14 @@ func Identity(dir string) string {
 	return dir
 }
 
-func (rs Records) blank(dir string) Record {
+func (rs Records) emptyRecord(dir string) Record {
 	dir = Identity(dir)
 	return Record{Version: version, Repository: dir, Path: filepath.Join(rs.Dir, fmt.Sprintf("%.16x.json", sha256.Sum256([]byte(dir))))}
 }
 
 // Get returns the record of the repository that holds a workspace.
 func (rs Records) Get(workspace string) (Record, error) {
-	r := rs.blank(workspace)
+	r := rs.emptyRecord(workspace)
 	text, err := disk.Load(r.Path)
 	if err == nil {
 		err = r.decode(text)
@@ -64,7 +65,7 @@ func (rs Records) Get(workspace string) (Record, error) {
 
 // Change rewrites a record, whole or not at all.
 func (rs Records) Change(workspace string, change func(*Record)) error {
-	r := rs.blank(workspace)
+	r := rs.emptyRecord(workspace)
 	return rs.Files.Update(r.Path, func(text []byte) ([]byte, error) {
 		if err := r.decode(text); err != nil {
 			return nil, err
@@ -76,7 +77,7 @@ func (rs Records) Change(workspace string, change func(*Record)) error {
 
 // Forget removes a record, even one that cannot be read.
 func (rs Records) Forget(workspace string) error {
-	return rs.Files.Update(rs.blank(workspace).Path, func([]byte) ([]byte, error) { return nil, nil })
+	return rs.Files.Update(rs.emptyRecord(workspace).Path, func([]byte) ([]byte, error) { return nil, nil })
 }
 
 func (r *Record) decode(text []byte) error {
@@ -84,7 +85,8 @@ func (r *Record) decode(text []byte) error {
 		return nil
 	}
 	if err := json.Unmarshal(text, r); err != nil || r.Version != version {
-		return api.Errorf(api.CodeBadConfig, "%s is damaged or from a newer luc; upgrade luc, or start afresh with `luc trust --revoke`", r.Path)
+		return api.Errorf(api.CodeBadConfig, "%s is damaged or from a newer luc; upgrade luc, or start afresh with `luc trust --revoke`",
+			r.Path)
 	}
 	return nil
 }
@@ -94,7 +96,8 @@ func (r *Record) Pending(items []string) []string { return without(items, r.Acce
 
 // Accept notes that the user has accepted the items.
 func (r *Record) Accept(items []string) {
-	r.Accepted, r.Last = append(r.Accepted, r.Pending(items)...), items
+	r.Accepted = append(r.Accepted, r.Pending(items)...)
+	r.Last = items
 }
 
 // Remember adds the rules of an approval.

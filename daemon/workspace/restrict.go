@@ -87,7 +87,7 @@ func (s *scan) rejectedServers() (names []string) {
 	}
 	text, _ := os.ReadFile(path) // there may be none
 	projects := gjson.GetBytes(text, "projects").Map()
-	for _, dir := range config.Descent(s.Root, s.Cwd) {
+	for _, dir := range config.FoldersDownTo(s.Root, s.Cwd) {
 		for _, name := range projects[dir].Get("disabledMcpjsonServers").Array() {
 			names = append(names, name.Str)
 		}
@@ -98,7 +98,13 @@ func (s *scan) rejectedServers() (names []string) {
 // forbids names the setting that leaves an asset out, or returns "".
 func (s *scan) forbids(a asset.Asset) string {
 	r := s.Restrictions
-	surface := map[api.AssetKind]string{api.KindSkill: "skills", api.KindCommand: "skills", api.KindAgent: "agents", api.KindHook: "hooks", api.KindServer: "mcp"}[a.Kind]
+	surface := map[api.AssetKind]string{
+		api.KindSkill:   "skills",
+		api.KindCommand: "skills",
+		api.KindAgent:   "agents",
+		api.KindHook:    "hooks",
+		api.KindServer:  "mcp",
+	}[a.Kind]
 	server, isServer := a.Definition.(mcp.Definition)
 	switch {
 	case a.Layer == api.ManagedAssets && isServer:

@@ -42,7 +42,7 @@ type scan struct {
 
 func (s *scan) run() {
 	own := []string{filepath.Join(s.Claude, "settings.json"), filepath.Join(s.Config, "settings.json"), filepath.Join(s.Luc, "settings.json")}
-	folders := config.Descent(s.Root, s.Cwd)
+	folders := config.FoldersDownTo(s.Root, s.Cwd)
 	var project []string
 	for _, dir := range folders {
 		project = append(project, filepath.Join(dir, ".claude/settings.json"), filepath.Join(dir, ".claude/settings.local.json"))
@@ -69,22 +69,22 @@ func (s *scan) run() {
 	s.add(api.UserPackage, "", plugin.UnusedInMarketplaces(s.files, s.Luc))
 
 	s.add(api.BuiltIn, "", skill.Bundled(), luc.Themes())
-	s.folders(api.UserAssets, filepath.Join(s.User, ".agents"), s.Claude)
-	s.settings(api.UserAssets, own)
-	s.luc(api.UserAssets, s.Config)
-	s.luc(api.UserAssets, s.Luc)
-	s.packages(api.UserPackage, s.Luc, plugins)
-	s.packages(api.ProjectPackage, filepath.Join(s.Root, ".luc"), plugins)
+	s.readSharedFolders(api.UserAssets, filepath.Join(s.User, ".agents"), s.Claude)
+	s.readSettingsHooks(api.UserAssets, own)
+	s.readLucFolder(api.UserAssets, s.Config)
+	s.readLucFolder(api.UserAssets, s.Luc)
+	s.readPackages(api.UserPackage, s.Luc, plugins)
+	s.readPackages(api.ProjectPackage, filepath.Join(s.Root, ".luc"), plugins)
 	for _, dir := range folders {
-		s.folders(api.ProjectAssets, filepath.Join(dir, ".agents"), filepath.Join(dir, ".claude"))
+		s.readSharedFolders(api.ProjectAssets, filepath.Join(dir, ".agents"), filepath.Join(dir, ".claude"))
 	}
-	s.settings(api.ProjectAssets, project)
+	s.readSettingsHooks(api.ProjectAssets, project)
 	for _, dir := range folders {
 		s.add(api.ProjectAssets, "", mcp.Load(s.files, filepath.Join(dir, ".mcp.json"), asset.Origin{}))
 	}
-	s.luc(api.ProjectAssets, filepath.Join(s.Root, ".luc"))
-	s.flags(flagged)
-	s.settings(api.ManagedAssets, managed)
+	s.readLucFolder(api.ProjectAssets, filepath.Join(s.Root, ".luc"))
+	s.readFlags(flagged)
+	s.readSettingsHooks(api.ManagedAssets, managed)
 	s.managedServers()
 
 	// A repository can switch off only its own hooks, since the user's may be guards;
@@ -107,9 +107,9 @@ func (s *scan) run() {
 	s.restrict()
 }
 
-// first reports whether a folder is new to the scan. A session in the home
+// isNewFolder reports whether a folder is new to the scan. A session in the home
 // directory meets the user's folders again as its project's.
-func (s *scan) first(dir string) bool {
+func (s *scan) isNewFolder(dir string) bool {
 	if _, err := s.files.Stat(dir); err != nil {
 		return false
 	}
@@ -119,19 +119,19 @@ func (s *scan) first(dir string) bool {
 	return !seen
 }
 
-// folders reads those that luc shares with other agents.
-func (s *scan) folders(layer api.AssetLayer, agents, claude string) {
+// readSharedFolders reads those that luc shares with other agents.
+func (s *scan) readSharedFolders(layer api.AssetLayer, agents, claude string) {
 	origin := skill.Origin{NoShell: s.noShell}
-	if dir := agents; s.first(dir) {
+	if dir := agents; s.isNewFolder(dir) {
 		s.add(layer, "", skill.LoadSkills(s.files, filepath.Join(dir, "skills"), origin))
 	}
-	if dir := claude; s.first(dir) {
+	if dir := claude; s.isNewFolder(dir) {
 		s.add(layer, "", skill.LoadSkills(s.files, filepath.Join(dir, "skills"), origin),
 			skill.LoadCommands(s.files, filepath.Join(dir, "commands"), origin), skill.LoadAgents(s.files, filepath.Join(dir, "agents"), origin))
 	}
 }
 
-func (s *scan) settings(layer api.AssetLayer, paths []string) {
+func (s *scan) readSettingsHooks(layer api.AssetLayer, paths []string) {
 	for _, path := range paths {
 		var variables map[string]string
 		if dir := filepath.Dir(filepath.Dir(path)); layer.OfProject() && dir != s.Root { // its scripts are below that folder
@@ -141,14 +141,14 @@ func (s *scan) settings(layer api.AssetLayer, paths []string) {
 	}
 }
 
-func (s *scan) luc(layer api.AssetLayer, dir string) {
-	if s.first(dir) {
+func (s *scan) readLucFolder(layer api.AssetLayer, dir string) {
+	if s.isNewFolder(dir) {
 		s.add(layer, "", luc.Load(s.files, dir, luc.Options{NoShell: s.noShell}))
 	}
 }
 
-func (s *scan) packages(layer api.AssetLayer, parent string, plugins []plugin.Located) {
-	if dir := filepath.Join(parent, "packages"); s.first(dir) {
+func (s *scan) readPackages(layer api.AssetLayer, parent string, plugins []plugin.Located) {
+	if dir := filepath.Join(parent, "packages"); s.isNewFolder(dir) {
 		for _, entry := range s.files.ReadDir(dir) {
 			if entry.IsDir && !strings.HasPrefix(entry.Name, ".") {
 				s.add(layer, entry.Name, luc.Load(s.files, filepath.Join(dir, entry.Name), luc.Options{Package: true, NoShell: s.noShell}))
@@ -163,8 +163,8 @@ func (s *scan) packages(layer api.AssetLayer, parent string, plugins []plugin.Lo
 	}
 }
 
-func (s *scan) flags(settings []string) {
-	s.settings(api.FlagAssets, settings)
+func (s *scan) readFlags(settings []string) {
+	s.readSettingsHooks(api.FlagAssets, settings)
 	for _, dir := range s.PluginDirs {
 		if _, err := s.files.Stat(filepath.Join(dir, "luc.pkg.yaml")); err == nil {
 			s.add(api.FlagAssets, filepath.Base(dir), luc.Load(s.files, dir, luc.Options{Package: true, NoShell: s.noShell}))
@@ -183,13 +183,15 @@ func (s *scan) add(layer api.AssetLayer, packageName string, all ...asset.Found)
 	for _, found := range all {
 		for i := range found.Assets {
 			a := &found.Assets[i]
-			a.Layer, a.Package = layer, cmp.Or(a.Package, packageName)
+			a.Layer = layer
+			a.Package = cmp.Or(a.Package, packageName)
 			if known := a.Skill; known != nil && known.Dir != "" && !layer.OfProject() {
 				s.readable = append(s.readable, known.Dir)
 			}
 			// Through a link, a repository could show the model any of the user's notes.
-			if resolved := s.escape(*a); resolved != "" {
-				a.Runs, a.Untrusted = strings.TrimPrefix(a.Runs+"; a link to "+resolved, "; "), nil
+			if resolved := s.linkOutOfRepository(*a); resolved != "" {
+				a.Runs = strings.TrimPrefix(a.Runs+"; a link to "+resolved, "; ")
+				a.Untrusted = nil
 			}
 		}
 		if !s.Bare || layer == api.FlagAssets {
@@ -200,8 +202,8 @@ func (s *scan) add(layer api.AssetLayer, packageName string, all ...asset.Found)
 	}
 }
 
-// escape returns where a file of the repository really is, if that is outside it.
-func (s *scan) escape(a asset.Asset) string {
+// linkOutOfRepository returns where a file of the repository really is, if that is outside it.
+func (s *scan) linkOutOfRepository(a asset.Asset) string {
 	if !a.Layer.OfProject() || !tool.Within(a.Source, s.Root) {
 		return ""
 	}

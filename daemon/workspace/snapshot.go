@@ -20,7 +20,7 @@ import (
 	"github.com/luc-harness/luc/engine/asset"
 )
 
-// maxSnapshots bounds those that are kept.
+// maxSnapshots bounds the snapshots that are kept.
 const maxSnapshots = 64
 
 // Place is all that a snapshot depends on besides the files.
@@ -35,8 +35,8 @@ type Place struct {
 
 // Snapshot is one reading of every layer's assets. It does not change.
 type Snapshot struct {
-	// Items are what the project's assets need to be trusted for.
-	Items       []string
+	// TrustItems are what the project's assets need to be trusted for.
+	TrustItems  []string
 	Diagnostics []api.Diagnostic
 	// Unused names the keys in the files that have no effect in luc.
 	Unused []api.Diagnostic
@@ -52,7 +52,7 @@ type Assets struct {
 	*asset.Registry
 	Providers []provider.Definition
 	Servers   []mcp.Definition
-	// Skills are those and the commands that are like them. Catalog lists them for the model.
+	// Skills are the skills and the Markdown commands. Catalog lists them for the model.
 	Skills  []asset.Asset
 	Catalog string
 	// Screens says that a prompt may be added to or changed.
@@ -70,7 +70,11 @@ func (s *Snapshot) Assets(trusted bool) *Assets {
 
 func newAssets(found []asset.Asset, trusted bool) *Assets {
 	r := asset.Resolve(found, trusted)
-	a := &Assets{Registry: r, Providers: asset.Definitions[provider.Definition](r.Assets...), Servers: asset.Definitions[mcp.Definition](r.Assets...)}
+	a := &Assets{
+		Registry:  r,
+		Providers: asset.Definitions[provider.Definition](r.Assets...),
+		Servers:   asset.Definitions[mcp.Definition](r.Assets...),
+	}
 	for _, one := range r.Assets {
 		if one.Skill != nil {
 			a.Skills = append(a.Skills, one)
@@ -149,7 +153,8 @@ func (ss *Snapshots) read(key string, p Place) *entry {
 	ss.mu.Lock()
 	defer ss.mu.Unlock()
 	if old := ss.entries[key]; old != nil {
-		if e.reported = old.reported; old.snapshot.fingerprint == e.snapshot.fingerprint {
+		e.reported = old.reported
+		if old.snapshot.fingerprint == e.snapshot.fingerprint {
 			e.snapshot = old.snapshot
 		}
 	} else if len(ss.entries) >= maxSnapshots {
@@ -160,12 +165,14 @@ func (ss *Snapshots) read(key string, p Place) *entry {
 }
 
 func newSnapshot(s *scan, found []asset.Asset) *Snapshot {
-	snap := &Snapshot{Items: trustItems(s.files, s.Root, found), trusted: newAssets(found, true)}
-	if snap.untrusted = snap.trusted; len(snap.Items) > 0 {
+	snap := &Snapshot{TrustItems: trustItems(s.files, s.Root, found), trusted: newAssets(found, true)}
+	snap.untrusted = snap.trusted
+	if len(snap.TrustItems) > 0 {
 		snap.untrusted = newAssets(found, false)
 	}
 	snap.Diagnostics = slices.Concat(s.found.Diagnostics, luc.CrossCheck(snap.trusted.Assets))
-	snap.trusted.HookLimits, snap.untrusted.HookLimits = s.hookLimits, s.hookLimits
+	snap.trusted.HookLimits = s.hookLimits
+	snap.untrusted.HookLimits = s.hookLimits
 	snap.Unused = s.found.Unused
 	for _, dir := range s.readable {
 		if resolved, err := filepath.EvalSymlinks(dir); err == nil {
@@ -176,7 +183,7 @@ func newSnapshot(s *scan, found []asset.Asset) *Snapshot {
 	for _, a := range found {
 		fmt.Fprintln(sum, a.Asset, a.Digest)
 	}
-	fmt.Fprintln(sum, snap.Items, snap.Diagnostics, snap.Unused, snap.Readable, s.noShell, s.noHooks)
+	fmt.Fprintln(sum, snap.TrustItems, snap.Diagnostics, snap.Unused, snap.Readable, s.noShell, s.noHooks)
 	fmt.Fprintf(sum, "%#v", s.hookLimits)
 	snap.fingerprint = [sha256.Size]byte(sum.Sum(nil))
 	return snap

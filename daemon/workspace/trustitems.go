@@ -13,16 +13,16 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// plainItem stands for all that only holds text, so that writing more of it asks nothing.
-const plainItem = "the project's commands, agents, views and system prompt, as far as they run and grant nothing"
+// textOnlyItem stands for all that only holds text, so that writing more of it asks nothing.
+const textOnlyItem = "the project's commands, agents, views and system prompt, as far as they run and grant nothing"
 
 // trustItems describes what the project's assets would make active. An item
 // changes with its file, and with any script that it names.
 func trustItems(files asset.Files, root string, assets []asset.Asset) (items []string) {
 	for _, a := range assets {
-		item := plainItem
+		item := textOnlyItem
 		if a.Runs != "" && asset.NeedsTrust(a) {
-			sum := sha256.Sum256(fmt.Appendf(nil, "%s %q", a.Digest, scripts(files, root, a)))
+			sum := sha256.Sum256(fmt.Appendf(nil, "%s %q", a.Digest, scriptDigests(files, root, a)))
 			// Without the workspace's own path, so that its worktrees share the item.
 			item = strings.ReplaceAll(fmt.Sprintf("%s: %s %s: %s (%.4x)", a.Source, a.Kind, a.Name, a.Runs, sum), root+"/", "")
 		}
@@ -33,9 +33,9 @@ func trustItems(files asset.Files, root string, assets []asset.Asset) (items []s
 	return items
 }
 
-// scripts returns the digests of the programs in the repository that an asset's
+// scriptDigests returns the digests of the programs in the repository that an asset's
 // command names. What those go on to load is beyond it.
-func scripts(files asset.Files, root string, a asset.Asset) (digests []string) {
+func scriptDigests(files asset.Files, root string, a asset.Asset) (digests []string) {
 	const maxWords = 200
 	dir := filepath.Dir(a.Source)
 	text := strings.NewReplacer(`"`, "", "'", "", "${CLAUDE_PROJECT_DIR}", ".", "$CLAUDE_PROJECT_DIR", ".", "${CLAUDE_PLUGIN_ROOT}", ".",
@@ -51,8 +51,9 @@ func scripts(files asset.Files, root string, a asset.Asset) (digests []string) {
 				continue
 			}
 			info, err := os.Stat(path) // not through files: a log that a hook writes must not count as a change
-			if err == nil && info.Mode().IsRegular() && (info.Mode()&0o100 != 0 || slices.Contains(strings.Fields(".sh .bash .py .js .mjs .cjs .ts .rb .pl .lua"), filepath.Ext(path))) {
-				content, _ := files.ReadFile(path) // one that is too large counts by its name
+			hasScriptEnding := slices.Contains(strings.Fields(".sh .bash .py .js .mjs .cjs .ts .rb .pl .lua"), filepath.Ext(path))
+			if err == nil && info.Mode().IsRegular() && (info.Mode()&0o100 != 0 || hasScriptEnding) {
+				content, _ := files.ReadFile(path) // a script that is too large counts by its name
 				digests = append(digests, tool.Digest(content))
 			}
 		}

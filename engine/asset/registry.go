@@ -44,7 +44,8 @@ func Resolve(assets []Asset, trusted bool) *Registry {
 	r, at := &Registry{}, map[identity]int{}
 	for _, a := range assets {
 		i, taken := at[identityOf(a)]
-		if a.Held = !trusted && NeedsTrust(a); a.Held {
+		a.Held = !trusted && NeedsTrust(a)
+		if a.Held {
 			if a.Untrusted == nil || taken {
 				r.Held = append(r.Held, a)
 				continue
@@ -52,7 +53,8 @@ func Resolve(assets []Asset, trusted bool) *Registry {
 			a.Content = *a.Untrusted
 		}
 		if !taken {
-			at[identityOf(a)], r.Assets = len(r.Assets), append(r.Assets, a)
+			at[identityOf(a)] = len(r.Assets)
+			r.Assets = append(r.Assets, a)
 			continue
 		}
 		old := r.Assets[i]
@@ -109,7 +111,8 @@ func Find(assets []Asset, name string, kinds ...api.AssetKind) (found Asset, ok 
 			if ok && !strings.EqualFold(a.Name, found.Name) {
 				return Asset{}, false
 			}
-			found, ok = a, true
+			found = a
+			ok = true
 		}
 	}
 	return found, ok
@@ -126,7 +129,8 @@ func (r *Registry) All() []api.Asset {
 
 // Changes compares two lookups.
 func Changes(before, after *Registry) api.Reloaded {
-	changes, was := api.Reloaded{Added: []api.Asset{}, Changed: []api.Asset{}, Removed: []api.Asset{}}, map[identity]Asset{}
+	changes := api.Reloaded{Added: []api.Asset{}, Changed: []api.Asset{}, Removed: []api.Asset{}}
+	was := map[identity]Asset{}
 	for _, a := range slices.Concat(before.Held, before.Assets) {
 		was[identityOf(a)] = a
 	}

@@ -219,7 +219,7 @@ func (c *call) Seen(path string) tool.Seen { return c.turn.Conversation.Seen(pat
 
 // SaveFile implements tool.Session.
 func (c *call) SaveFile(path string, before, after []byte) error {
-	if c.secrets.Erased(before, after) {
+	if c.secrets.WouldOverwrite(before, after) {
 		return errors.New("it holds a credential, shown to you as [redacted], which this would overwrite; use Edit on the other lines")
 	}
 	change, err := history.SaveFile(c.Blobs, path, before, history.Digest(after))

@@ -63,7 +63,7 @@ func (c *Compactor) WhenTooManyMessages(m Model, limit int) Intervention {
 		}
 		how := compaction{trigger: api.TriggerAuto, budget: m.Budget}
 		for w := t.Conversation.Window(); how.budget.Recent > 0; how.budget.Recent /= 2 {
-			if cut, _ := w.Summarising(how.budget, c.Expired); messages-len(cut.Old) <= limit/4 {
+			if cut, _ := w.PlanSummary(how.budget, c.Expired); messages-len(cut.Old) <= limit/4 {
 				break
 			}
 		}

@@ -124,6 +124,6 @@ func (p Pipeline) newCall(t *session.Turn, request api.ToolCall, slots chan stru
 	c.Env.Session = c
 	c.Env.Memory = p.Memory
 	c.Env.CallID = c.CallID
-	c.Env.Blobs = c.secrets.Guard(p.Env.Blobs)
+	c.Env.Blobs = c.secrets.RedactingBlobs(p.Env.Blobs)
 	return c
 }

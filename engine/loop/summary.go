@@ -40,7 +40,7 @@ type compaction struct {
 // records one event or none, so a failure leaves the history whole.
 func (c *Compactor) compact(ctx context.Context, t *session.Turn, m Model, how compaction) error {
 	w := t.Conversation.Window()
-	event, left := w.Clearing(how.budget)
+	event, left := w.PlanClearing(how.budget)
 	source := "auto"
 	if how.trigger == api.TriggerManual {
 		source = "manual"
@@ -67,7 +67,7 @@ func (c *Compactor) compact(ctx context.Context, t *session.Turn, m Model, how c
 // the summary of those before it.
 func (c *Compactor) summarise(ctx context.Context, t *session.Turn, m Model, w *window.Window, how compaction,
 	source string) (_ api.ContextCompacted, err error) {
-	cut, ok := w.Summarising(how.budget, c.Expired)
+	cut, ok := w.PlanSummary(how.budget, c.Expired)
 	if !ok {
 		return api.ContextCompacted{}, errNothingToCompact
 	}

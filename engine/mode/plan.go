@@ -20,7 +20,7 @@ func EnterPlan(t *session.Turn) tool.Tool {
 		Name:        "EnterPlanMode",
 		Description: "Switches to plan mode, in which nothing can be changed until the user approves your plan. For large or unclear tasks.",
 	}, func(*tool.Env, struct{}) (tool.Call, error) {
-		return tool.Call{Effects: tool.Effects{Ordered: true, Follows: true}, Run: func(context.Context, io.Writer) (tool.Result, error) {
+		return tool.Call{Effects: tool.Effects{Ordered: true, AfterWrites: true}, Run: func(context.Context, io.Writer) (tool.Result, error) {
 			t.Record(api.SessionUpdated{Planning: new(true)})
 			return tool.Result{Text: "Plan mode is on."}, nil
 		}}, nil
@@ -46,7 +46,7 @@ func ExitPlan(t *session.Turn) tool.Tool {
 			return tool.Call{}, errors.New("plan is empty")
 		}
 		update, next := afterPlan(t)
-		effects := tool.Effects{Ordered: true, Follows: true, Consent: "the plan is ready; approving it goes on in the mode " + string(next)}
+		effects := tool.Effects{Ordered: true, AfterWrites: true, Consent: "the plan is ready; approving it goes on in the mode " + string(next)}
 		return tool.Call{Effects: effects, Run: func(context.Context, io.Writer) (tool.Result, error) {
 			t.Record(update)
 			return tool.Result{Text: "The user has approved this plan. Carry it out.\n\n" + in.Plan, Pin: "plan"}, nil

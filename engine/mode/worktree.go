@@ -36,7 +36,7 @@ func EnterWorktree(t *session.Turn, trees Worktrees) tool.Tool {
 		if in.Name == "" {
 			in.Name = in.Branch
 		}
-		return tool.Call{Effects: tool.Effects{Foreign: "git"}, Run: func(ctx context.Context, _ io.Writer) (tool.Result, error) {
+		return tool.Call{Effects: tool.Effects{ServedBy: "git"}, Run: func(ctx context.Context, _ io.Writer) (tool.Result, error) {
 			place, err := trees.Enter(ctx, t.Now(), in.Name)
 			if err != nil {
 				return tool.Result{}, err

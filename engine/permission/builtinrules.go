@@ -12,9 +12,9 @@ import (
 // builtIn is the source of the rules that luc comes with.
 const builtIn = "built in"
 
-// credentials lists the paths that hold keys, as they end. They are denied
+// credentialPaths lists the paths that hold keys, as they end. They are denied
 // wherever they lie.
-func credentials() []string {
+func credentialPaths() []string {
 	return []string{
 		".ssh", ".gnupg", ".azure", ".config/gcloud", ".aws/credentials", ".aws/config", ".docker/config.json", ".kube/config",
 		".netrc", ".git-credentials", ".config/gh/hosts.yml", ".claude/.credentials.json",
@@ -22,9 +22,9 @@ func credentials() []string {
 	}
 }
 
-// controls lists the names whose content makes git, luc or another agent run
+// controlNames lists the names whose content makes git, luc or another agent run
 // programs or change its rules. Writing to them always asks.
-func controls() []string { return []string{".git", ".luc", ".claude", ".agents", ".mcp.json"} }
+func controlNames() []string { return []string{".git", ".luc", ".claude", ".agents", ".mcp.json"} }
 
 // guard is a built-in rule.
 type guard struct {
@@ -48,20 +48,21 @@ func withinAny(path string, dirs []string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool { return tool.Within(path, dir) })
 }
 
-// spots returns where a name lies in each directory, links followed, as is and in lower case.
-func (p Places) spots(name string, dirs ...string) (paths, lower []string) {
+// resolveInEach returns where a name lies in each directory, links followed, as is and in lower case.
+func (p Places) resolveInEach(name string, dirs ...string) (paths, lower []string) {
 	for _, dir := range dirs {
 		path := p.Resolve(filepath.Join(dir, name))
-		paths, lower = append(paths, path), append(lower, strings.ToLower(path))
+		paths = append(paths, path)
+		lower = append(lower, strings.ToLower(path))
 	}
 	return paths, lower
 }
 
 func (p Places) guards() (guards []guard) {
-	for _, name := range credentials() {
-		known, lowerKnown := p.spots(name, p.Homes...)
+	for _, name := range credentialPaths() {
+		known, lowerKnown := p.resolveInEach(name, p.Homes...)
 		if file, ofClaude := strings.CutPrefix(name, ".claude/"); ofClaude && p.ClaudeDir != "" {
-			moved, lowerMoved := p.spots(file, p.ClaudeDir)
+			moved, lowerMoved := p.resolveInEach(file, p.ClaudeDir)
 			known = append(known, moved...)
 			lowerKnown = append(lowerKnown, lowerMoved...)
 		}
@@ -72,7 +73,7 @@ func (p Places) guards() (guards []guard) {
 			},
 		})
 	}
-	state, lowerState := p.spots("", p.State)
+	state, lowerState := p.resolveInEach("", p.State)
 	guards = append(guards, guard{
 		action: api.ActionDeny, text: "Read(/" + p.State + ")", why: "it is luc's own state", name: filepath.Base(p.State), known: state,
 		applies: func(_ tool.Access, lower string, _ api.PermissionMode) bool { return withinAny(lower, lowerState) },
@@ -89,23 +90,31 @@ func (p Places) guards() (guards []guard) {
 // workspace may itself lie under such a name, as worktrees of other agents do.
 func (p Places) controlGuard() guard {
 	var known, lower []string
-	for _, name := range controls() {
-		paths, lowered := p.spots(name, p.Workspace)
-		known, lower = append(known, paths...), append(lower, lowered...)
+	for _, name := range controlNames() {
+		paths, lowered := p.resolveInEach(name, p.Workspace)
+		known = append(known, paths...)
+		lower = append(lower, lowered...)
 	}
-	settings, lowerSettings := p.spots("", p.Settings...)
+	settings, lowerSettings := p.resolveInEach("", p.Settings...)
 	workspace := strings.ToLower(p.Workspace)
-	return guard{api.ActionAsk, "Edit(" + strings.Join(controls(), ", ") + ")", "what it holds can run programs or change the rules", "", func(a tool.Access, lowerPath string, _ api.PermissionMode) bool {
+	applies := func(a tool.Access, path string, _ api.PermissionMode) bool {
 		if a.Use != tool.Write {
 			return false
 		}
-		a.Path = lowerPath
-		path, inside := a.Path, tool.Within(a.Path, workspace)
+		inside := tool.Within(path, workspace)
+		judged := path
 		if inside && workspace != "/" {
-			path = path[len(workspace):]
+			judged = path[len(workspace):]
 		}
-		inSettings := func(dir string) bool { return tool.Within(a.Path, dir) && (!inside || tool.Within(dir, workspace)) }
-		return slices.ContainsFunc(controls(), func(name string) bool { return hasElements(path, name) }) ||
-			withinAny(a.Path, lower) || slices.ContainsFunc(lowerSettings, inSettings)
-	}, append(known, settings...)}
+		hasControlName := slices.ContainsFunc(controlNames(), func(name string) bool { return hasElements(judged, name) })
+		inSettings := func(dir string) bool { return tool.Within(path, dir) && (!inside || tool.Within(dir, workspace)) }
+		return hasControlName || withinAny(path, lower) || slices.ContainsFunc(lowerSettings, inSettings)
+	}
+	return guard{
+		action:  api.ActionAsk,
+		text:    "Edit(" + strings.Join(controlNames(), ", ") + ")",
+		why:     "what it holds can run programs or change the rules",
+		applies: applies,
+		known:   append(known, settings...),
+	}
 }

@@ -47,13 +47,15 @@ func parseCommand(spec string) (*commandPattern, error) {
 	}
 	for _, ending := range []string{":*", " *"} {
 		if head, ok := strings.CutSuffix(spec, ending); ok && !p.open {
-			spec, p.open = strings.TrimSpace(head), true
+			spec = strings.TrimSpace(head)
+			p.open = true
 		}
 	}
 	if spec == "" {
 		return nil, errors.New("names no command")
 	}
-	if p.words = unquote(spec); len(p.words) == 1 && !p.open {
+	p.words = unquote(spec)
+	if len(p.words) == 1 && !p.open {
 		p.whole = strings.ReplaceAll(written, `\*`, "*")
 	}
 	return p, nil
@@ -67,9 +69,11 @@ func unquote(spec string) (parts wildcard) {
 	for i := 0; i < len(spec); i++ {
 		switch c := spec[i]; {
 		case strings.HasPrefix(spec[i:], `\*`):
-			part, i = append(part, '*'), i+1
+			part = append(part, '*')
+			i++
 		case c == '*':
-			parts, part = append(parts, string(part)), nil
+			parts = append(parts, string(part))
+			part = nil
 		case quote != 0 && c == quote:
 			quote = 0
 		case quote == 0 && (c == '"' || c == '\'') && strings.IndexByte(spec[i+1:], c) >= 0:
@@ -98,14 +102,15 @@ func (p *commandPattern) covers(call tool.Invocation) bool {
 	return !call.Altered && (call.Known == len(call.Words) || endsOpen) && p.matches(strings.Join(call.Words[:call.Known], " "))
 }
 
-// reaches reports whether the pattern matches the invocation in any spelling,
+// mayMatch reports whether the pattern matches the invocation in any spelling,
 // and whether it could once the unknown arguments are known.
-func (p *commandPattern) reaches(call tool.Invocation) (does, might bool) {
+func (p *commandPattern) mayMatch(call tool.Invocation) (does, might bool) {
 	for _, form := range append([][]string{call.Words}, call.Forms...) {
 		does = does || p.matches(strings.Join(form, " "))
 		if unknown := len(call.Words) - call.Known; unknown > 0 {
 			known := strings.Join(form[:min(len(form), max(1, len(form)-unknown))], " ")
-			might = might || p.matches(known) || strings.HasPrefix(p.words[0], known+" ") || len(p.words) > 1 && strings.HasPrefix(known, p.words[0])
+			might = might || p.matches(known) || strings.HasPrefix(p.words[0], known+" ") ||
+				len(p.words) > 1 && strings.HasPrefix(known, p.words[0])
 		}
 	}
 	return does, might
@@ -129,7 +134,8 @@ func (p *commandPattern) occursIn(text string) bool {
 func ruleForCommand(words []string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		if quoted[i] = word; word == "" || strings.ContainsAny(word, " \t\n\r'\"\\$`;&|<>(){}[]*?#~!") {
+		quoted[i] = word
+		if word == "" || strings.ContainsAny(word, " \t\n\r'\"\\$`;&|<>(){}[]*?#~!") {
 			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'"'"'`) + "'"
 		}
 	}

@@ -25,7 +25,7 @@ func (p *Policy) Confinement(r Request) Confinement {
 		}
 	}
 	for _, dir := range c.Writable {
-		for _, name := range controls() {
+		for _, name := range controlNames() {
 			if name != ".git" { // git must write there; which parts it need not is the caller's to add
 				c.ReadOnly = append(c.ReadOnly, filepath.Join(dir, name))
 			}
@@ -52,6 +52,7 @@ func (p *Policy) Confinement(r Request) Confinement {
 			c.ReadOnly = append(c.ReadOnly, r.path.bases...)
 		}
 	}
-	c.ReadOnly, c.Hidden = slices.Compact(slices.Sorted(slices.Values(c.ReadOnly))), slices.Compact(slices.Sorted(slices.Values(c.Hidden)))
+	c.ReadOnly = slices.Compact(slices.Sorted(slices.Values(c.ReadOnly)))
+	c.Hidden = slices.Compact(slices.Sorted(slices.Values(c.Hidden)))
 	return c
 }

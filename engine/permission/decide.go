@@ -29,29 +29,29 @@ func (r Request) Confined() bool {
 
 func (r Request) isSavedOutput(path string) bool { return r.SavedOutput != nil && r.SavedOutput(path) }
 
-// judge holds what one decision needs.
-type judge struct {
+// decision is one call being judged under one policy.
+type decision struct {
 	*Policy
 	Request
-	// lifts are the rules that would answer the built-in questions about the call.
-	lifts []string
+	// liftingRules are the rules that would answer the built-in questions about the call.
+	liftingRules []string
 }
 
 // Decide is the one decision on any call. Deny beats ask beats allow, in every mode.
 func (p *Policy) Decide(r Request) api.Verdict {
-	j := &judge{Policy: p, Request: r}
-	restriction := j.restrict()
+	d := &decision{Policy: p, Request: r}
+	restriction := d.restrict()
 	switch {
 	case restriction.Action == api.ActionDeny:
 		return restriction
 	case r.Mode == api.ModePlan && !r.Effects.ReadOnly():
-		return j.byMode(api.ActionDeny, "the session is in plan mode, which only looks; say what you would do instead")
+		return d.byMode(api.ActionDeny, "the session is in plan mode, which only looks; say what you would do instead")
 	case r.Mode == api.ModeSandboxed && r.Effects.Unconfined:
-		return stronger(restriction, j.byMode(api.ActionAsk, "it would run outside the sandbox"))
+		return stronger(restriction, d.byMode(api.ActionAsk, "it would run outside the sandbox"))
 	}
-	verdict := stronger(restriction, j.grant())
+	verdict := stronger(restriction, d.grant())
 	if verdict.Action == api.ActionAsk {
-		verdict.SuggestedRules = j.suggest()
+		verdict.SuggestedRules = d.suggest()
 	}
 	return verdict
 }
@@ -65,29 +65,29 @@ func stronger(a, b api.Verdict) api.Verdict {
 	return a
 }
 
-func byRule(r *placedRule, action api.Action, reason string) api.Verdict {
+func byRule(r *compiledRule, action api.Action, reason string) api.Verdict {
 	return api.Verdict{Action: action, Reason: reason, Rule: r.Text, Source: r.Source}
 }
 
-func (j *judge) byMode(action api.Action, reason string) api.Verdict {
-	return api.Verdict{Action: action, Reason: reason, Source: "the mode " + string(j.Mode)}
+func (d *decision) byMode(action api.Action, reason string) api.Verdict {
+	return api.Verdict{Action: action, Reason: reason, Source: "the mode " + string(d.Mode)}
 }
 
 // suggest returns the narrowest rules under which the call would run unasked, or
 // none if no allow rule can do that. It tries them, so they are sure to match.
-func (j *judge) suggest() []string {
+func (d *decision) suggest() []string {
 	const longest = 4 << 10 // nobody would read a longer rule, or need it again
-	if script := j.Effects.Script; script != nil && len(script.Text) > longest {
+	if script := d.Effects.Script; script != nil && len(script.Text) > longest {
 		return nil
 	}
-	candidates := [][]string{slices.Concat(j.lifts, j.grant().SuggestedRules)}
-	if script := j.Effects.Script; script != nil {
-		candidates = append(candidates, append(j.lifts, ruleForScript(script.Text)))
+	candidates := [][]string{slices.Concat(d.liftingRules, d.grant().SuggestedRules)}
+	if script := d.Effects.Script; script != nil {
+		candidates = append(candidates, append(d.liftingRules, ruleForScript(script.Text)))
 	}
 	for _, texts := range candidates {
 		texts = slices.Compact(slices.Sorted(slices.Values(texts)))
 		rules, err := ParseAll(api.ActionAllow, texts, "")
-		again := &judge{Policy: j.With(rules), Request: j.Request}
+		again := &decision{Policy: d.With(rules), Request: d.Request}
 		if err == nil && stronger(again.restrict(), again.grant()).Action == api.ActionAllow {
 			return texts
 		}
@@ -99,5 +99,5 @@ func (j *judge) suggest() []string {
 func (p *Policy) Fits(rule string, r Request) bool {
 	parsed, err := Parse(api.ActionDeny, rule, "")
 	r.Mode = api.ModeAuto
-	return err != nil || (&judge{Policy: (&Policy{places: p.places}).With([]Rule{parsed}), Request: r}).restrict().Action != ""
+	return err != nil || (&decision{Policy: (&Policy{places: p.places}).With([]Rule{parsed}), Request: r}).restrict().Action != ""
 }

@@ -34,43 +34,43 @@ func (l Limits) Request(toolName string, effects tool.Effects, mode api.Permissi
 }
 
 // restrictLimits returns what the limits say of the call, or no action.
-func (j *judge) restrictLimits() (v api.Verdict) {
-	if j.Effects.Script != nil && j.Sandbox && !j.Confined() {
+func (d *decision) restrictLimits() (v api.Verdict) {
+	if d.Effects.Script != nil && d.Sandbox && !d.Confined() {
 		reason := "it would run outside the sandbox"
-		if j.NoSandbox != "" {
-			reason = "there is no sandbox for it: " + j.NoSandbox
+		if d.NoSandbox != "" {
+			reason = "there is no sandbox for it: " + d.NoSandbox
 		}
-		if j.limits.NoUnsandboxed != "" {
-			return api.Verdict{Action: api.ActionDeny, Reason: reason, Source: j.limits.NoUnsandboxed}
+		if d.limits.NoUnsandboxed != "" {
+			return api.Verdict{Action: api.ActionDeny, Reason: reason, Source: d.limits.NoUnsandboxed}
 		}
-		if j.limits.Sandbox != "" {
-			v = api.Verdict{Action: api.ActionAsk, Reason: reason, Source: j.limits.Sandbox}
+		if d.limits.Sandbox != "" {
+			v = api.Verdict{Action: api.ActionAsk, Reason: reason, Source: d.limits.Sandbox}
 		}
 	}
-	for _, a := range j.Effects.Accesses() {
-		setting := j.limits.ReadsInside
+	for _, a := range d.Effects.Accesses() {
+		setting := d.limits.ReadsInside
 		if a.Use == tool.Write {
-			setting = j.limits.WritesInside
+			setting = d.limits.WritesInside
 		}
-		if setting == "" || j.isInside(a) || a.Use == tool.Mention && !j.places.Exists(a.Path) {
+		if setting == "" || d.isInside(a) || a.Use == tool.Mention && !d.places.Exists(a.Path) {
 			continue
 		}
 		action := api.ActionDeny
-		if j.Effects.Script != nil { // as in Claude Code, since much of what a command names is harmless
+		if d.Effects.Script != nil { // as in Claude Code, since much of what a command names is harmless
 			action = api.ActionAsk
 		}
-		v = stronger(v, api.Verdict{Action: action, Reason: describe(a) + ", outside the working directories", Source: setting})
+		v = stronger(v, api.Verdict{Action: action, Reason: describeAccess(a) + ", outside the working directories", Source: setting})
 	}
 	return v
 }
 
 // isInside reports whether an access keeps to the working directories and to what luc keeps for the session.
-func (j *judge) isInside(a tool.Access) bool {
-	if withinAny(a.Path, j.limits.Outside) {
+func (d *decision) isInside(a tool.Access) bool {
+	if withinAny(a.Path, d.limits.Outside) {
 		return false
 	}
-	if tool.Within(a.Path, j.places.Workspace) || withinAny(a.Path, j.places.Added) || j.inMemory(a) {
+	if tool.Within(a.Path, d.places.Workspace) || withinAny(a.Path, d.places.Added) || d.inMemory(a) {
 		return true
 	}
-	return a.Use != tool.Write && (withinAny(a.Path, j.places.Readable) || j.isSavedOutput(a.Path))
+	return a.Use != tool.Write && (withinAny(a.Path, d.places.Readable) || d.isSavedOutput(a.Path))
 }

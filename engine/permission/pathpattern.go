@@ -18,7 +18,8 @@ type pathPattern struct {
 	bases []string
 	rest  string
 	// name, if set, also matches at any depth, anywhere.
-	name       string
+	name string
+	// flat lets * cross slashes, and fold ignores letter case.
 	flat, fold bool
 	plainName  func(string) string
 }
@@ -29,17 +30,23 @@ const metacharacters = `*?[{`
 // in two ways, a rule that restricts takes both, and one that allows the narrower.
 func (p Places) compilePath(r *Rule) *pathPattern {
 	pattern := &pathPattern{flat: r.flat, fold: r.restricts() && runtime.GOOS == "darwin"}
-	spec, roots, followLinks := r.spec, []string{p.Cwd}, r.restricts()
+	spec := r.spec
+	roots := []string{p.Cwd}
+	followLinks := r.restricts()
 	if len(spec) > 2 {
 		spec = strings.TrimSuffix(spec, "/")
 	}
 	switch {
 	case strings.HasPrefix(spec, "//") || r.flat && strings.ContainsAny(spec[:1], "/*"):
-		roots, followLinks = []string{"/"}, true
+		roots = []string{"/"}
+		followLinks = true
 	case spec == "~" || strings.HasPrefix(spec, "~/"):
-		spec, roots, followLinks = spec[1:], p.Homes, true
+		spec = spec[1:]
+		roots = p.Homes
+		followLinks = true
 	case strings.HasPrefix(spec, "/") || r.flat:
-		if roots = []string{p.Workspace}; r.restricts() && !r.flat && len(spec) > 1 {
+		roots = []string{p.Workspace}
+		if r.restricts() && !r.flat && len(spec) > 1 {
 			roots = append(roots, "/") // it is a common slip for //
 		}
 	case r.restricts() && (!strings.Contains(spec, "/") || strings.HasPrefix(spec, "**/")) && spec != ".":
@@ -48,7 +55,8 @@ func (p Places) compilePath(r *Rule) *pathPattern {
 	case r.restricts():
 		roots = append(roots, p.Workspace)
 	case !strings.Contains(spec, "/") && spec != ".":
-		spec, roots = "**/"+spec, []string{p.Workspace}
+		spec = "**/" + spec
+		roots = []string{p.Workspace}
 	}
 	if r.Below != "" && (roots[0] == p.Workspace || roots[0] == p.Cwd) {
 		if !r.restricts() {
@@ -62,7 +70,8 @@ func (p Places) compilePath(r *Rule) *pathPattern {
 	}
 	for _, root := range roots {
 		base := filepath.Join(root, literal)
-		if pattern.bases = append(pattern.bases, base); followLinks {
+		pattern.bases = append(pattern.bases, base)
+		if followLinks {
 			pattern.bases = append(pattern.bases, p.Resolve(base))
 		}
 	}
@@ -83,11 +92,14 @@ func splitLiteral(pattern string) (literal, rest string) {
 	for i := 0; i < len(pattern); i++ {
 		switch c := pattern[i]; {
 		case c == '\\' && i+1 < len(pattern):
-			plain, i = append(plain, pattern[i+1]), i+1
+			plain = append(plain, pattern[i+1])
+			i++
 		case strings.IndexByte(metacharacters, c) >= 0:
 			return string(plain[:done]), pattern[start:]
 		case c == '/':
-			plain, done, start = append(plain, c), len(plain), i+1
+			done = len(plain)
+			start = i + 1
+			plain = append(plain, c)
 		default:
 			plain = append(plain, c)
 		}
@@ -95,7 +107,7 @@ func splitLiteral(pattern string) (literal, rest string) {
 	return string(plain), ""
 }
 
-func (p *pathPattern) cased(text string) string {
+func (p *pathPattern) normalise(text string) string {
 	if p.plainName != nil {
 		text = p.plainName(text)
 	}
@@ -106,15 +118,17 @@ func (p *pathPattern) cased(text string) string {
 }
 
 func (p *pathPattern) matches(path string) bool {
-	path = p.cased(path)
-	if p.name != "" && globMatches("**/"+p.cased(p.name), path[1:]) {
+	path = p.normalise(path)
+	if p.name != "" && globMatches("**/"+p.normalise(p.name), path[1:]) {
 		return true
 	}
 	return slices.ContainsFunc(p.bases, func(base string) bool {
-		if base = p.cased(base); !tool.Within(path, base) {
+		base = p.normalise(base)
+		if !tool.Within(path, base) {
 			return false
 		}
-		below, rest := strings.TrimPrefix(path[len(base):], "/"), p.cased(p.rest)
+		below := strings.TrimPrefix(path[len(base):], "/")
+		rest := p.normalise(p.rest)
 		if p.flat && rest != "" {
 			return flatMatches(rest, below) || rest[0] == '*' && flatMatches(rest, "/"+below)
 		}
@@ -125,7 +139,8 @@ func (p *pathPattern) matches(path string) bool {
 // flatMatches hides the slashes from the glob, so that its * crosses them. A
 // directory matches with a slash at its end too.
 func flatMatches(pattern, path string) bool {
-	pattern, path = strings.ReplaceAll(pattern, "/", "\x00"), strings.ReplaceAll(path, "/", "\x00")+"\x00"
+	pattern = strings.ReplaceAll(pattern, "/", "\x00")
+	path = strings.ReplaceAll(path, "/", "\x00") + "\x00"
 	return doublestar.MatchUnvalidated(pattern, path) || doublestar.MatchUnvalidated(pattern+"\x00*", path)
 }
 

@@ -15,7 +15,7 @@ type Places struct {
 	Origin *struct{ Cwd, Workspace string }
 	// Added are further directories that count as part of the workspace.
 	Added []string
-	// Readable are those of skills and plugins, which may be read unasked.
+	// Readable are the folders of skills and plugins, which may be read unasked.
 	Readable []string
 	// Homes are what ~ may stand for.
 	Homes []string
@@ -49,11 +49,11 @@ type Places struct {
 type Policy struct {
 	places Places
 	limits Limits
-	rules  []placedRule
+	rules  []compiledRule
 	guards []guard
 }
 
-type placedRule struct {
+type compiledRule struct {
 	Rule
 	path *pathPattern
 }
@@ -71,14 +71,15 @@ func (p *Policy) With(rules []Rule) *Policy {
 		if p.limits.ManagedRulesOnly != "" && !r.restricts() && !r.Managed {
 			continue
 		}
-		placed := placedRule{Rule: r}
+		placed := compiledRule{Rule: r}
 		if r.spec != "" && (r.tool == read || r.tool == edit) {
 			placed.path = p.places.compilePath(&r)
 		}
 		more.rules = append(more.rules, placed)
 		if origin := p.places; placed.path != nil && r.restricts() && origin.Origin != nil { // a move lifts nothing
-			origin.Cwd, origin.Workspace = origin.Origin.Cwd, origin.Origin.Workspace
-			more.rules = append(more.rules, placedRule{r, origin.compilePath(&r)})
+			origin.Cwd = origin.Origin.Cwd
+			origin.Workspace = origin.Origin.Workspace
+			more.rules = append(more.rules, compiledRule{r, origin.compilePath(&r)})
 		}
 	}
 	return &more
@@ -86,7 +87,7 @@ func (p *Policy) With(rules []Rule) *Policy {
 
 // concerns reports whether the rule is about this kind of use. What may not be
 // read may not be written either: an edit's errors and diff show the content.
-func (r *placedRule) concerns(use tool.Use) bool {
+func (r *compiledRule) concerns(use tool.Use) bool {
 	switch {
 	case r.flat:
 		return true
@@ -98,11 +99,11 @@ func (r *placedRule) concerns(use tool.Use) bool {
 	return r.tool == read && (use != tool.Write || r.restricts())
 }
 
-func (r *placedRule) touches(a tool.Access) bool {
+func (r *compiledRule) matchesAccess(a tool.Access) bool {
 	return r.concerns(a.Use) && (r.path == nil || r.path.matches(a.Path))
 }
 
-func (p *Policy) find(match func(*placedRule) bool) *placedRule {
+func (p *Policy) find(match func(*compiledRule) bool) *compiledRule {
 	for i := range p.rules {
 		if match(&p.rules[i]) {
 			return &p.rules[i]
@@ -115,8 +116,9 @@ func (p *Policy) find(match func(*placedRule) bool) *placedRule {
 // a rule such as Read(~/**) was not written with keys in mind.
 func (p *Policy) lifted(g *guard, a tool.Access) bool {
 	name := g.name
-	return name != "" && p.find(func(r *placedRule) bool {
-		return !r.restricts() && !r.FromProject && r.path != nil && strings.Contains(strings.ToLower(r.spec), strings.ToLower(name)) && r.touches(a)
+	return name != "" && p.find(func(r *compiledRule) bool {
+		return !r.restricts() && !r.FromProject && r.path != nil && strings.Contains(strings.ToLower(r.spec), strings.ToLower(name)) &&
+			r.matchesAccess(a)
 	}) != nil
 }
 
@@ -132,7 +134,7 @@ func Hides(rules []Rule, toolName, family string) bool {
 // denies, and what one asks about unless the call's approval covered it.
 func (p *Policy) Hidden(call Request) func(path string) bool {
 	about := func(path string) api.Verdict {
-		return (&judge{Policy: p, Request: call}).restrictPath(tool.Access{Path: path})
+		return (&decision{Policy: p, Request: call}).restrictPath(tool.Access{Path: path})
 	}
 	approved := map[string]string{} // path -> the rule that asked about it
 	for _, a := range call.Effects.Accesses() {
@@ -157,6 +159,6 @@ func (p *Policy) Hidden(call Request) func(path string) bool {
 // GuardOf returns the rule that denies reading a file, or asks first, in any mode.
 // It has no action if there is none.
 func (p *Policy) GuardOf(path string) api.Verdict {
-	j := &judge{Policy: p, Request: Request{Mode: api.ModeDefault}}
-	return j.restrictPath(tool.Access{Path: path})
+	d := &decision{Policy: p, Request: Request{Mode: api.ModeDefault}}
+	return d.restrictPath(tool.Access{Path: path})
 }

@@ -66,10 +66,12 @@ func (r *Rule) parse() error {
 	if len(SplitList(r.Text)) > 1 && strings.HasPrefix(r.Text, name+"(") {
 		return errors.New("is several rules; make each an item of the list")
 	}
-	if r.tool = name; !hasSpec || spec == "*" && name != read && name != edit {
+	r.tool = name
+	if !hasSpec || spec == "*" && name != read && name != edit {
 		return nil
 	}
-	switch r.spec = spec; name {
+	r.spec = spec
+	switch name {
 	case bash:
 		r.command, err = parseCommand(spec)
 		return err
@@ -86,7 +88,8 @@ func (r *Rule) parse() error {
 		r.tool = agent
 		return nil
 	case "SlashCommand":
-		r.tool, r.spec = "Skill", cmp.Or(strings.TrimPrefix(spec, "/"), spec)
+		r.tool = "Skill"
+		r.spec = cmp.Or(strings.TrimPrefix(spec, "/"), spec)
 		return nil
 	case agent, "Skill", "WebSearch", "PowerShell":
 		return nil
@@ -105,10 +108,12 @@ func Split(text string) (name, spec string, hasSpec bool, err error) {
 	name, spec, hasSpec = strings.Cut(text, "(")
 	name = strings.TrimSpace(name)
 	spec, closed := strings.CutSuffix(spec, ")")
-	switch spec = strings.TrimSpace(spec); {
-	case name == "" || strings.ContainsFunc(name, func(r rune) bool {
+	spec = strings.TrimSpace(spec)
+	unfitForName := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-.*", r)
-	}):
+	}
+	switch {
+	case name == "" || strings.ContainsFunc(name, unfitForName):
 		return "", "", false, errors.New("must start with a tool's name, as in Bash(go test:*)")
 	case hasSpec && !closed:
 		return "", "", false, errors.New("lacks its closing bracket")
@@ -144,7 +149,10 @@ func SplitList(text string) (rules []string) {
 			depth--
 		}
 	}
-	malformed := func(rule string) bool { _, _, _, err := Split(rule); return err != nil }
+	malformed := func(rule string) bool {
+		_, _, _, err := Split(rule)
+		return err != nil
+	}
 	if slices.ContainsFunc(rules, malformed) && !malformed(strings.TrimSpace(text)) {
 		return []string{text}
 	}
@@ -212,14 +220,16 @@ func (r *Rule) namesCall(call Request) bool {
 	if r.spec == "" || call.Effects.Subject == "" || r.tool != call.Tool {
 		return r.names(call.Tool)
 	}
-	name, subject := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(r.spec), " *"), ":*"), strings.ToLower(call.Effects.Subject)
+	name := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(r.spec), " *"), ":*")
+	subject := strings.ToLower(call.Effects.Subject)
 	_, bare, _ := strings.Cut(subject, ":")
 	pattern := wildcard(strings.Split(name, "*"))
 	return pattern.matches(subject) || strings.HasPrefix(subject, name+":") || r.restricts() && pattern.matches(bare)
 }
 
 func (r *Rule) namesHost(host string) bool {
-	return r.tool == webFetch && (r.spec == "" || wildcard(strings.Split(strings.ToLower(r.spec), "*")).matches("domain:"+strings.ToLower(host)))
+	return r.tool == webFetch && (r.spec == "" ||
+		wildcard(strings.Split(strings.ToLower(r.spec), "*")).matches("domain:"+strings.ToLower(host)))
 }
 
 func (r *Rule) restricts() bool { return r.Action != api.ActionAllow }

@@ -28,7 +28,10 @@ func secretFiles() []secretFile {
 		return secretFile{name: ending, matches: func(name string) bool { return strings.HasSuffix(name, ending) }, keyOnly: keyOnly}
 	}
 	sshKey := func(start string) secretFile {
-		return secretFile{name: start, matches: func(name string) bool { return strings.HasPrefix(name, start) && !strings.HasSuffix(name, ".pub") }}
+		return secretFile{
+			name:    start,
+			matches: func(name string) bool { return strings.HasPrefix(name, start) && !strings.HasSuffix(name, ".pub") },
+		}
 	}
 	return []secretFile{
 		{name: ".env", matches: isEnvFile},
@@ -56,7 +59,7 @@ func isEnvFile(name string) bool {
 // secretFileGuards ask before the content of such a file is used, except in auto mode.
 func (p Places) secretFileGuards() (guards []guard) {
 	for _, kind := range secretFiles() {
-		_, linkTargets := p.spots(kind.name, p.Workspace, p.Cwd)
+		_, linkTargets := p.resolveInEach(kind.name, p.Workspace, p.Cwd)
 		applies := func(a tool.Access, lower string, mode api.PermissionMode) bool {
 			name := filepath.Base(lower)
 			switch {
@@ -69,7 +72,13 @@ func (p Places) secretFileGuards() (guards []guard) {
 			}
 			return !p.IsDir(a.Path) && (!kind.keyOnly || p.MayHoldKey(a.Path))
 		}
-		guards = append(guards, guard{action: api.ActionAsk, text: "Read(" + kind.name + ")", why: "such files hold secrets", name: kind.name, applies: applies})
+		guards = append(guards, guard{
+			action:  api.ActionAsk,
+			text:    "Read(" + kind.name + ")",
+			why:     "such files hold secrets",
+			name:    kind.name,
+			applies: applies,
+		})
 	}
 	return guards
 }

@@ -33,27 +33,32 @@ func (p *Policy) ForSubagent(tools []string, r Request) api.Verdict {
 	if len(patterns) == 0 || (&Policy{places: p.places}).With(Grants(patterns, "")).covers(r) {
 		return api.Verdict{}
 	}
-	return api.Verdict{Action: api.ActionDeny, Reason: "this subagent may use only " + strings.Join(patterns, ", "), Source: "the subagent's type"}
+	return api.Verdict{
+		Action: api.ActionDeny,
+		Reason: "this subagent may use only " + strings.Join(patterns, ", "),
+		Source: "the subagent's type",
+	}
 }
 
 // covers reports whether the rules match all that a call does, with no help from the mode.
 func (p *Policy) covers(call Request) bool {
-	if p.find(func(r *placedRule) bool { return r.namesCall(call) }) != nil {
+	if p.find(func(r *compiledRule) bool { return r.namesCall(call) }) != nil {
 		return true
 	}
 	if script := call.Effects.Script; script != nil {
 		return len(script.Unknown) == 0 && !slices.ContainsFunc(script.Invocations, func(run tool.Invocation) bool {
-			return !run.Wrapper && p.find(func(r *placedRule) bool { return r.command != nil && r.command.covers(run) }) == nil
+			return !run.Wrapper && p.find(func(r *compiledRule) bool { return r.command != nil && r.command.covers(run) }) == nil
 		})
 	}
-	accesses, hosts := call.Effects.OwnAccesses(), call.Effects.Hosts
+	accesses := call.Effects.OwnAccesses()
+	hosts := call.Effects.Hosts
 	for _, access := range accesses {
-		if p.find(func(r *placedRule) bool { return r.touches(access) }) == nil {
+		if p.find(func(r *compiledRule) bool { return r.matchesAccess(access) }) == nil {
 			return false
 		}
 	}
 	for _, host := range hosts {
-		if p.find(func(r *placedRule) bool { return r.namesHost(host) }) == nil {
+		if p.find(func(r *compiledRule) bool { return r.namesHost(host) }) == nil {
 			return false
 		}
 	}

@@ -47,7 +47,7 @@ func (sp Spawner) agentTool() tool.Tool {
 	return tool.New(api.ToolSpec{Name: "Agent", Description: about}, func(env *tool.Env, o Assignment) (tool.Call, error) {
 		name, _, err := sp.checkAssignment(o)
 		o.callID = env.CallID
-		return tool.Call{Effects: tool.Effects{Subject: name, Follows: true}, Run: func(ctx context.Context, _ io.Writer) (tool.Result, error) {
+		return tool.Call{Effects: tool.Effects{Subject: name, AfterWrites: true}, Run: func(ctx context.Context, _ io.Writer) (tool.Result, error) {
 			task, err := sp.Delegate(ctx, o)
 			switch {
 			case err != nil:

@@ -24,7 +24,7 @@ func (sp Spawner) outputTool() tool.Tool {
 		if in.TimeoutMS < 0 || in.TimeoutMS > float64(maxWait.Milliseconds()) {
 			return tool.Call{}, fmt.Errorf("timeout must be from 1 to %d milliseconds", maxWait.Milliseconds())
 		}
-		return tool.Call{Effects: tool.Effects{Follows: true}, Run: func(ctx context.Context, _ io.Writer) (tool.Result, error) {
+		return tool.Call{Effects: tool.Effects{AfterWrites: true}, Run: func(ctx context.Context, _ io.Writer) (tool.Result, error) {
 			wait := time.Duration(cmp.Or(in.TimeoutMS, 30_000) * float64(time.Millisecond))
 			if !in.Block {
 				wait = 0

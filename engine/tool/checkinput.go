@@ -25,9 +25,9 @@ type schema struct {
 	} `json:"properties"`
 }
 
-// conform checks an input object and mends the slips that have one meaning,
+// checkInput checks an input object and mends the slips that have one meaning,
 // such as "10" for 10, or null for a field left out.
-func (s schema) conform(input json.RawMessage) (json.RawMessage, error) {
+func (s schema) checkInput(input json.RawMessage) (json.RawMessage, error) {
 	var fields map[string]json.RawMessage
 	if err := json.Unmarshal(input, &fields); err != nil {
 		return nil, err
@@ -38,12 +38,13 @@ func (s schema) conform(input json.RawMessage) (json.RawMessage, error) {
 	}
 	mended := false
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		value, err := s.conformField(name, fields[name])
+		value, err := s.checkField(name, fields[name])
 		if err != nil {
 			return nil, err
 		}
 		mended = mended || string(value) != string(fields[name])
-		if fields[name] = value; value == nil {
+		fields[name] = value
+		if value == nil {
 			delete(fields, name)
 		}
 	}
@@ -58,7 +59,7 @@ func (s schema) conform(input json.RawMessage) (json.RawMessage, error) {
 	return input, nil
 }
 
-func (s schema) conformField(name string, value json.RawMessage) (json.RawMessage, error) {
+func (s schema) checkField(name string, value json.RawMessage) (json.RawMessage, error) {
 	property, known := s.Properties[name]
 	if !known {
 		// Go would decode "Command" into the field that an approval shows as "command".
@@ -73,7 +74,8 @@ func (s schema) conformField(name string, value json.RawMessage) (json.RawMessag
 		return nil, nil
 	}
 	if want, single := property.Type.(string); single {
-		if value = coerce(value, want); value == nil {
+		value = coerce(value, want)
+		if value == nil {
 			return nil, fmt.Errorf("%s must be of type %s", name, want)
 		}
 	}
@@ -88,7 +90,8 @@ func (s schema) conformField(name string, value json.RawMessage) (json.RawMessag
 func coerce(value json.RawMessage, want string) json.RawMessage {
 	var text string
 	if want != "string" && value[0] == '"' && json.Unmarshal(value, &text) == nil {
-		if value = json.RawMessage(strings.TrimSpace(text)); !json.Valid(value) {
+		value = json.RawMessage(strings.TrimSpace(text))
+		if !json.Valid(value) {
 			return nil
 		}
 	}

@@ -15,23 +15,24 @@ type Effects struct {
 	Hosts         []string
 	// Script is the shell command that the call runs, if any.
 	Script *Script
-	// Unconfined asks to run that outside the sandbox.
+	// Unconfined asks to run the script outside the sandbox.
 	Unconfined bool
-	// Foreign names the program or server that serves the call, if luc cannot tell
+	// ServedBy names the program or server that serves the call, if luc cannot tell
 	// what that does. Only a rule with the tool's name allows it.
-	Foreign string
-	// OnlyLooks is that one's own word, which orders calls and grants nothing.
-	OnlyLooks bool
+	ServedBy string
+	// ClaimsReadOnly is that program's or server's own word that the call changes nothing.
+	// It orders calls and grants nothing.
+	ClaimsReadOnly bool
 	// Private says that the Hosts are on this machine or its network. In every mode,
 	// only an approval or a rule that names the host allows that.
 	Private bool
 	// Consent, if set, is a question that only a person can settle, in every mode.
 	Consent string
-	// Follows makes the call wait for the writes before it in its reply.
-	Follows bool
+	// AfterWrites makes the call wait for the writes before it in its reply.
+	AfterWrites bool
 	// Ordered keeps the call in order with all others that have it, and with writes.
 	Ordered bool
-	// Moves keeps it in order with every other call.
+	// Moves is for a call that moves the session. It stays in order with every other call.
 	Moves bool
 	// Subject is what a rule such as Skill(pdf) or Agent(Explore) is held against.
 	Subject string
@@ -51,7 +52,7 @@ func (e Effects) OwnAccesses() (accesses []Access) {
 	return accesses
 }
 
-// Accesses returns those, and the paths of the programs that the shell runs.
+// Accesses returns OwnAccesses, and the paths of the programs that the shell runs.
 func (e Effects) Accesses() []Access {
 	accesses := e.OwnAccesses()
 	if e.Script != nil {
@@ -76,18 +77,18 @@ func (e Effects) Conflicts(other Effects) bool {
 // Harmless reports whether running the call twice, or without a record of it,
 // would do no harm.
 func (e Effects) Harmless() bool {
-	return e.Script == nil && e.Foreign == "" && len(e.Writes) == 0 && len(e.Hosts) == 0 && !e.Moves
+	return e.Script == nil && e.ServedBy == "" && len(e.Writes) == 0 && len(e.Hosts) == 0 && !e.Moves
 }
 
 func (e Effects) reads() []string {
-	if e.Script != nil || e.Foreign != "" || e.Follows || e.Ordered {
+	if e.Script != nil || e.ServedBy != "" || e.AfterWrites || e.Ordered {
 		return []string{"/"}
 	}
 	return e.Reads
 }
 
 func (e Effects) writes() []string {
-	if e.Script != nil && !e.Script.ReadOnly() || e.Foreign != "" && !e.OnlyLooks {
+	if e.Script != nil && !e.Script.ReadOnly() || e.ServedBy != "" && !e.ClaimsReadOnly {
 		return []string{"/"}
 	}
 	return e.Writes

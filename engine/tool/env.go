@@ -57,7 +57,8 @@ func Getenv(environ []string, key string) string {
 
 // Setenv returns a copy of an environment with a variable set.
 func Setenv(environ []string, name, value string) []string {
-	return append(slices.DeleteFunc(slices.Clone(environ), func(entry string) bool { return strings.HasPrefix(entry, name+"=") }), name+"="+value)
+	others := slices.DeleteFunc(slices.Clone(environ), func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+	return append(others, name+"="+value)
 }
 
 // Session is what a call may ask of the session that made it.

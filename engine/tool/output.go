@@ -28,7 +28,7 @@ type Output struct {
 	Live func(text string)
 
 	mu       sync.Mutex
-	redactor redactor
+	redactor streamRedactor
 	head     []byte // everything, until there is a spill
 	tail     []byte
 	total    int
@@ -71,7 +71,8 @@ func (o *Output) keep(text []byte) {
 		return
 	}
 	saved := o.total
-	o.total, o.midLine = o.total+len(text), text[len(text)-1] != '\n'
+	o.total += len(text)
+	o.midLine = text[len(text)-1] != '\n'
 	if o.total <= o.Limit {
 		o.head = append(o.head, text...)
 		return
@@ -79,7 +80,8 @@ func (o *Output) keep(text []byte) {
 	half := (o.Limit - noticeRoom) / 2
 	if saved <= o.Limit { // this write is the one that passes it
 		o.blob, o.spill, o.spillErr = o.Blobs.Create()
-		text, saved = append(o.head, text...), 0
+		text = append(o.head, text...)
+		saved = 0
 		o.head = append([]byte(nil), text[:half]...)
 	}
 	if o.spillErr == nil && saved < o.SpillLimit {
@@ -106,7 +108,8 @@ func (o *Output) Finish(closing ...string) (content string, blobs []string) {
 		return strings.ToValidUTF8(string(o.head), "\ufffd"), nil
 	}
 	if o.spill != nil {
-		o.spillErr, blobs = errors.Join(o.spillErr, o.spill.Close()), []string{o.blob}
+		o.spillErr = errors.Join(o.spillErr, o.spill.Close())
+		blobs = []string{o.blob}
 	}
 	head, tail := wholeRunes(o.head), o.tail
 	for skipped := 1; skipped < utf8.UTFMax && len(tail) > 0 && !utf8.RuneStart(tail[0]); skipped++ {

@@ -107,7 +107,7 @@ func TestSecretsAreRemovedHoweverTheyAreSplit(t *testing.T) {
 		}
 	}
 	s := NewSecrets(key)
-	if !s.Erased([]byte("a="+key), []byte(s.Redact("a="+key))) || s.Erased([]byte(key), nil) || s.Erased([]byte(key), []byte(key+Redacted)) {
+	if !s.WouldOverwrite([]byte("a="+key), []byte(s.Redact("a="+key))) || s.WouldOverwrite([]byte(key), nil) || s.WouldOverwrite([]byte(key), []byte(key+Redacted)) {
 		t.Error("only a secret replaced by its mark is erased")
 	}
 }

@@ -208,9 +208,9 @@ func (s Secrets) redactLiteral(literal []byte) []byte {
 	return encoded
 }
 
-// Erased reports whether changing a file would put the mark that the model was
+// WouldOverwrite reports whether changing a file would put the mark that the model was
 // shown in the place of a secret.
-func (s Secrets) Erased(before, after []byte) bool {
+func (s Secrets) WouldOverwrite(before, after []byte) bool {
 	mark := []byte(Redacted)
 	lost := func(one secret) bool { return bytes.Count(after, one.text) < bytes.Count(before, one.text) }
 	return bytes.Count(after, mark) > bytes.Count(before, mark) && slices.ContainsFunc(s, lost)
@@ -225,12 +225,12 @@ func (s Secrets) redact(text []byte) []byte {
 	return text
 }
 
-// redactor removes secrets from text that arrives in pieces. Each secret is a
+// streamRedactor removes secrets from text that arrives in pieces. Each secret is a
 // stage that holds back what could be its start; a last one holds back half a rune.
-type redactor struct{ held [][]byte }
+type streamRedactor struct{ held [][]byte }
 
 // next returns the text that is now safe: at the end, all of it.
-func (r *redactor) next(s Secrets, text []byte, end bool) []byte {
+func (r *streamRedactor) next(s Secrets, text []byte, end bool) []byte {
 	if r.held == nil {
 		r.held = make([][]byte, len(s)+1)
 	}
@@ -241,17 +241,18 @@ func (r *redactor) next(s Secrets, text []byte, end bool) []byte {
 		safe := wholeRunes(text)
 		if i < len(s) {
 			text = s[i : i+1].redact(text)
-			safe = text[:len(text)-unfinished(text, s[i].text)]
+			safe = text[:len(text)-partialMatchLength(text, s[i].text)]
 		}
 		if !end {
-			r.held[i], text = bytes.Clone(text[len(safe):]), safe
+			r.held[i] = bytes.Clone(text[len(safe):])
+			text = safe
 		}
 	}
 	return text
 }
 
-// unfinished returns how many bytes at the end of text could begin the secret.
-func unfinished(text, secret []byte) int {
+// partialMatchLength returns how many bytes at the end of text could begin the secret.
+func partialMatchLength(text, secret []byte) int {
 	n := min(len(secret)-1, len(text))
 	for !bytes.HasSuffix(text, secret[:n]) {
 		n--
@@ -259,36 +260,36 @@ func unfinished(text, secret []byte) int {
 	return n
 }
 
-// Guard returns blobs into which no secret can be written.
-func (s Secrets) Guard(blobs Blobs) Blobs { return guardedBlobs{blobs, s} }
+// RedactingBlobs returns blobs into which no secret can be written.
+func (s Secrets) RedactingBlobs(blobs Blobs) Blobs { return redactingBlobs{blobs, s} }
 
-type guardedBlobs struct {
+type redactingBlobs struct {
 	Blobs
 	secrets Secrets
 }
 
-func (g guardedBlobs) Create() (string, io.WriteCloser, error) {
+func (g redactingBlobs) Create() (string, io.WriteCloser, error) {
 	id, w, err := g.Blobs.Create()
 	if err != nil {
 		return "", nil, err
 	}
-	return id, &guardedBlob{WriteCloser: w, secrets: g.secrets}, nil
+	return id, &redactingBlob{WriteCloser: w, secrets: g.secrets}, nil
 }
 
-type guardedBlob struct {
+type redactingBlob struct {
 	io.WriteCloser
 	secrets  Secrets
-	redactor redactor
+	redactor streamRedactor
 }
 
-func (b *guardedBlob) Write(p []byte) (int, error) {
+func (b *redactingBlob) Write(p []byte) (int, error) {
 	if _, err := b.WriteCloser.Write(b.redactor.next(b.secrets, p, false)); err != nil {
 		return 0, err
 	}
 	return len(p), nil
 }
 
-func (b *guardedBlob) Close() error {
+func (b *redactingBlob) Close() error {
 	_, err := b.WriteCloser.Write(b.redactor.next(b.secrets, nil, true))
 	return errors.Join(err, b.WriteCloser.Close())
 }

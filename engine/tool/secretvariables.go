@@ -20,20 +20,27 @@ func SecretName(name string) bool {
 	}
 	aboutASecret := []string{
 		"FILE", "PATH", "DIR", "URL", "URI", "ENDPOINT", "HOST", "PORT", "SOCK", "ID", "NAME", "USER", "USERNAME", "MODE", "TYPE", "METHOD",
-		"SERVER", "DOMAIN", "ISSUER", "AUDIENCE", "PROVIDER", "BACKEND", "STORE", "ENV", "REGION", "TTL", "TIMEOUT", "LENGTH", "ALGORITHM", "PREFIX", "ENABLED", "COMMAND", "HELPER",
+		"SERVER", "DOMAIN", "ISSUER", "AUDIENCE", "PROVIDER", "BACKEND", "STORE", "ENV", "REGION", "TTL", "TIMEOUT",
+		"LENGTH", "ALGORITHM", "PREFIX", "ENABLED", "COMMAND", "HELPER",
 	}
 	if slices.Contains(aboutASecret, words[len(words)-1]) {
 		return false
 	}
-	keysOfData := []string{"CACHE", "SORT", "PARTITION", "PRIMARY", "FOREIGN", "ROUTING", "IDEMPOTENCY", "PROJECT", "OBJECT", "ISSUE", "LOCK", "RANGE", "SHARD"}
+	keysOfData := []string{
+		"CACHE", "SORT", "PARTITION", "PRIMARY", "FOREIGN", "ROUTING", "IDEMPOTENCY", "PROJECT", "OBJECT", "ISSUE", "LOCK", "RANGE", "SHARD",
+	}
+	wholeWords := []string{"KEY", "PASS", "PAT", "AUTH", "AUTHORIZATION", "COOKIE", "DSN", "JWT", "CREDS"}
+	endings := []string{
+		"TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "APIKEY", "ACCESSKEY", "SECRETKEY", "PRIVATEKEY", "CREDENTIAL", "CREDENTIALS",
+	}
 	for i, word := range words {
-		if slices.Contains([]string{"KEY", "PASS", "PAT", "AUTH", "AUTHORIZATION", "COOKIE", "DSN", "JWT", "CREDS"}, word) || word == "PWD" && i > 0 {
+		if slices.Contains(wholeWords, word) || word == "PWD" && i > 0 {
 			if word == "KEY" && i > 0 && slices.Contains(keysOfData, words[i-1]) {
 				continue
 			}
 			return true
 		}
-		for _, ending := range []string{"TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "APIKEY", "ACCESSKEY", "SECRETKEY", "PRIVATEKEY", "CREDENTIAL", "CREDENTIALS"} {
+		for _, ending := range endings {
 			if strings.HasSuffix(word, ending) {
 				return true
 			}
@@ -51,7 +58,7 @@ func (s Secrets) WithVariable(name, value string) Secrets {
 	if !SecretName(name) || isSetting(value) {
 		return s
 	}
-	if !distinctive(value) {
+	if !isDistinctive(value) {
 		return s.withBetween(name+"=", value, "\n").withBetween(name+`="`, value, `"`).withBetween(name+"='", value, "'")
 	}
 	if !strings.Contains(value, "\n") {
@@ -60,7 +67,7 @@ func (s Secrets) WithVariable(name, value string) Secrets {
 	for line := range strings.Lines(strings.ReplaceAll(value, `\n`, "\n")) { // a private key has many, and may be printed in part
 		line = strings.TrimSpace(line)
 		isFrame := strings.HasPrefix(line, "-----") && strings.Count(line, "-----") == 2 && strings.HasSuffix(line, "-----")
-		if distinctive(line) && !isFrame {
+		if isDistinctive(line) && !isFrame {
 			s = s.withValue(line)
 		}
 	}
@@ -68,17 +75,19 @@ func (s Secrets) WithVariable(name, value string) Secrets {
 }
 
 var assignment = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(?:password|pwd|secret|token|api[-_]?key|accountkey|authorization)"?[=:] *"?(?:(?:bearer|basic)(?: |%20))?([^\s;,&"']+)`)
+	return regexp.MustCompile(
+		`(?i)(?:password|pwd|secret|token|api[-_]?key|accountkey|authorization)"?[=:] *"?(?:(?:bearer|basic)(?: |%20))?([^\s;,&"']+)`)
 })
 
 // withAssignmentsIn adds the secrets in a list of headers or a connection string.
 func (s Secrets) withAssignmentsIn(text string) Secrets {
 	lower := strings.ToLower(text)
-	if !slices.ContainsFunc([]string{"passw", "pwd", "secret", "token", "key", "authoriz"}, func(word string) bool { return strings.Contains(lower, word) }) {
+	hints := []string{"passw", "pwd", "secret", "token", "key", "authoriz"}
+	if !slices.ContainsFunc(hints, func(word string) bool { return strings.Contains(lower, word) }) {
 		return s // which spares nearly every variable the expression
 	}
 	for _, match := range assignment().FindAllStringSubmatch(text, -1) {
-		if distinctive(match[1]) && !isSetting(match[1]) && !strings.Contains(match[1], "$") {
+		if isDistinctive(match[1]) && !isSetting(match[1]) && !strings.Contains(match[1], "$") {
 			s = s.withValue(match[1])
 		}
 	}
@@ -99,7 +108,7 @@ func (s Secrets) WithPasswordsIn(text string) Secrets {
 		if len(user) >= shortestToken && strings.ContainsFunc(user, unicode.IsDigit) {
 			s = s.withValue(user)
 		}
-		if distinctive(password) {
+		if isDistinctive(password) {
 			s = s.withValue(password)
 		} else if password != "" {
 			s = s.withBetween("://"+user+":", password, "@")
@@ -126,8 +135,8 @@ func isSetting(value string) bool {
 	return isNumber || slices.Contains([]string{"true", "false", "yes", "no", "on", "off", "none", "null"}, strings.ToLower(value))
 }
 
-// distinctive reports whether a value is unlikely to occur in a text by chance.
-func distinctive(value string) bool {
+// isDistinctive reports whether a value is unlikely to occur in a text by chance.
+func isDistinctive(value string) bool {
 	const shortest, longestWord = 7, 15
 	isWord := !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) })
 	isNumber := !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsDigit(r) })

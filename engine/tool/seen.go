@@ -1,6 +1,8 @@
 package tool
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"slices"
 
 	"github.com/luc-harness/luc/api"
@@ -47,4 +49,11 @@ func CommonLines(a, b []api.LineRange) []api.LineRange {
 		}
 	}
 	return common
+}
+
+// Digest names a version of a file: the SHA-256 of its content, in hex. Tools
+// record it, and a rewind compares files with it.
+func Digest(content []byte) string {
+	sum := sha256.Sum256(content)
+	return hex.EncodeToString(sum[:])
 }

@@ -41,7 +41,8 @@ func (s *Set) With(tools ...Tool) *Set {
 		if _, known := more.byName[t.Spec.Name]; known {
 			i = slices.IndexFunc(more.specs, func(spec api.ToolSpec) bool { return spec.Name == t.Spec.Name })
 		}
-		if more.byName[t.Spec.Name] = &t; i >= 0 {
+		more.byName[t.Spec.Name] = &t
+		if i >= 0 {
 			more.specs[i] = t.Spec
 		} else {
 			more.specs = append(more.specs, t.Spec)
@@ -100,7 +101,8 @@ func (s *Set) Resolve(call api.ToolCall) api.ToolCall {
 		if !ok {
 			break
 		}
-		call.Tool, call.Input = name, input
+		call.Tool = name
+		call.Input = input
 	}
 	return call
 }
@@ -122,13 +124,15 @@ func (s *Set) Prepare(env *Env, call api.ToolCall) (Call, json.RawMessage, error
 		return Call{}, nil, fmt.Errorf("there is no tool %.80q; the tools are %s", call.Tool, strings.Join(s.Names(), ", "))
 	}
 	if call.Malformed != "" {
-		return Call{}, nil, fmt.Errorf("the call was not run: its input is not a complete JSON object, perhaps because the reply was cut off. Send it again, in smaller parts if it is long. It began: %.200s", call.Malformed)
+		return Call{}, nil, fmt.Errorf(
+			"the call was not run: its input is not a complete JSON object, perhaps because the reply was cut off. "+
+				"Send it again, in smaller parts if it is long. It began: %.200s", call.Malformed)
 	}
 	var shape schema
 	if json.Unmarshal(t.Spec.InputSchema, &shape) != nil {
 		shape = schema{}
 	}
-	input, err := shape.conform(call.Input)
+	input, err := shape.checkInput(call.Input)
 	if err != nil {
 		return Call{}, nil, fmt.Errorf("invalid input for %s: %w", call.Tool, err)
 	}

@@ -19,6 +19,7 @@ const SearchName = "ToolSearch"
 // maxNamedBytes bounds the list of deferred tools in each request.
 const maxNamedBytes = 8 << 10
 
+// searchSchema is written out, since input is declared as an object but may come as a string.
 const searchSchema = `{"type":"object","properties":{` +
 	`"query":{"type":"string","description":"Tool names, separated by commas, or words to look for"},` +
 	`"max_results":{"type":"integer"},` +
@@ -26,10 +27,10 @@ const searchSchema = `{"type":"object","properties":{` +
 	`"input":{"type":"object","description":"Its input"}}}`
 
 type searchInput struct {
-	Query string          `json:"query"`
-	Most  int             `json:"max_results"`
-	Tool  string          `json:"tool"`
-	Input json.RawMessage `json:"input"`
+	Query      string          `json:"query"`
+	MaxResults int             `json:"max_results"`
+	Tool       string          `json:"tool"`
+	Input      json.RawMessage `json:"input"`
 }
 
 // Searchable returns a set with ToolSearch, if it lists any deferred tool. The
@@ -40,8 +41,13 @@ func (s *Set) Searchable() *Set {
 	if len(deferred) == 0 {
 		return s
 	}
-	description := "Returns the descriptions and input schemas of further tools. Once you know one, call it by its name, or through this tool with tool and input. They are: " + listNames(deferred)
-	search := New(api.ToolSpec{Name: SearchName, Description: description, InputSchema: json.RawMessage(searchSchema)}, func(_ *Env, in searchInput) (Call, error) {
+	description := "Returns the descriptions and input schemas of further tools. " +
+		"Once you know one, call it by its name, or through this tool with tool and input. They are: " + listNames(deferred)
+	search := New(api.ToolSpec{
+		Name:        SearchName,
+		Description: description,
+		InputSchema: json.RawMessage(searchSchema),
+	}, func(_ *Env, in searchInput) (Call, error) {
 		if strings.TrimSpace(in.Query) == "" {
 			return Call{}, errors.New("give a query, or the tool to call with its input")
 		}
@@ -77,11 +83,14 @@ func listNames(specs []api.ToolSpec) string {
 
 // find returns the tools that the query names, or else those that fit its words best.
 func find(specs []api.ToolSpec, in searchInput) []api.ToolSpec {
-	words := strings.FieldsFunc(strings.ToLower(strings.TrimPrefix(in.Query, "select:")), func(r rune) bool { return strings.ContainsRune(", +\n", r) })
+	words := strings.FieldsFunc(strings.ToLower(strings.TrimPrefix(in.Query, "select:")), func(r rune) bool {
+		return strings.ContainsRune(", +\n", r)
+	})
 	scores, named := map[string]int{}, 0
 	const exact = 1 << 20
 	for _, spec := range specs {
-		name, description := strings.ToLower(spec.Name), strings.ToLower(spec.Description)
+		name := strings.ToLower(spec.Name)
+		description := strings.ToLower(spec.Description)
 		for _, word := range words {
 			switch {
 			case word == name:
@@ -98,7 +107,7 @@ func find(specs []api.ToolSpec, in searchInput) []api.ToolSpec {
 		return scores[spec.Name] == 0 || named == len(words) && scores[spec.Name] < exact
 	})
 	slices.SortStableFunc(found, func(a, b api.ToolSpec) int { return scores[b.Name] - scores[a.Name] })
-	return found[:min(len(found), max(cmp.Or(max(in.Most, 0), 5), named))]
+	return found[:min(len(found), max(cmp.Or(max(in.MaxResults, 0), 5), named))]
 }
 
 func describe(specs []api.ToolSpec) string {

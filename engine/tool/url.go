@@ -21,7 +21,8 @@ func PublicURL(text string) string {
 	scheme := schemeOf(text)
 	rest := text[len(scheme):]
 	authority, _, _ := strings.Cut(rest, "/")
-	if at := strings.LastIndexByte(rest, '@'); at >= 0 && !isSSHLogin(scheme, authority) && (strings.Contains(authority, "@") || inPassword(authority)) {
+	hasUser := !isSSHLogin(scheme, authority) && (strings.Contains(authority, "@") || inPassword(authority))
+	if at := strings.LastIndexByte(rest, '@'); at >= 0 && hasUser {
 		rest = Redacted + rest[at:]
 	}
 	return scheme + rest + suffix

@@ -18,7 +18,8 @@ func (w *Window) Parts() []api.Part {
 	count := func(kind api.SectionKind, name string, bytes int) {
 		part := &parts[max(0, slices.IndexFunc(parts, func(p api.Part) bool { return p.Kind == kind }))]
 		tokens := w.tokensIn(counted+bytes) - w.tokensIn(counted) // so that rounding loses none
-		counted, part.Tokens = counted+bytes, part.Tokens+tokens
+		counted += bytes
+		part.Tokens += tokens
 		if i := slices.IndexFunc(part.Items, func(item api.PartItem) bool { return item.Name == name }); i >= 0 {
 			part.Items[i].Tokens += tokens
 		} else if name != "" {
@@ -40,7 +41,8 @@ func (w *Window) Parts() []api.Part {
 		kind := api.SectionHistory
 		for _, p := range w.pins {
 			if path, ok := strings.CutPrefix(p.key, InstructionsPin); ok && p.seq == w.seqs[i] {
-				kind, name = api.SectionInstructions, path
+				kind = api.SectionInstructions
+				name = path
 			}
 		}
 		count(kind, name, messageBytes(m))

@@ -12,7 +12,8 @@ import (
 
 const (
 	clearedResult = "[This output was cleared to save room. Make the call again if you need it.]"
-	beforeSummary = "The conversation so far was too long to keep, so here is your own summary of it. What follows the summary is kept word for word; go on from there, and do not redo what is done.\n\n"
+	beforeSummary = "The conversation so far was too long to keep, so here is your own summary of it. " +
+		"What follows the summary is kept word for word; go on from there, and do not redo what is done.\n\n"
 	// minResult is the size below which a result that is cut says too little.
 	minResult = 400
 )
@@ -20,22 +21,26 @@ const (
 // compact applies a compaction. It trusts no number, since logs can be imported.
 func (w *Window) compact(e api.ContextCompacted) {
 	messages, seqs := w.messages, w.seqs
-	w.messages, w.seqs, w.gauge, w.compacted = nil, nil, gauge{fixedBytes: w.fixedBytes}, true
+	w.messages = nil
+	w.seqs = nil
+	w.sizeEstimate = sizeEstimate{fixedBytes: w.fixedBytes}
+	w.compacted = true
 	clear(w.open)
 	if e.Summary != "" {
 		w.add(0, &model.Message{Role: model.User, Text: beforeSummary + "<summary>\n" + e.Summary + "\n</summary>\n\n" + e.Reminder})
 		w.pins = slices.DeleteFunc(w.pins, func(p pin) bool { return !slices.Contains(e.Pins, p.key) })
 	}
 	for i, m := range messages {
-		old, isResult := seqs[i] < e.FirstKeptSeq, m.Role == model.ToolResult
+		old := seqs[i] < e.FirstKeptSeq
+		isResult := m.Role == model.ToolResult
 		switch {
 		case old && e.Summary != "" && (m.Role != model.User || !slices.Contains(e.Verbatim, seqs[i])):
 			continue
 		case !isResult || slices.ContainsFunc(w.pins, func(p pin) bool { return p.callID == m.CallID }):
 		case old && messageBytes(m) > frameBytes+len(clearedResult):
-			m = result(m.CallID, m.Tool, clearedResult, m.Failed)
+			m = resultMessage(m.CallID, m.Tool, clearedResult, m.Failed)
 		case e.ResultBytes > 0 && messageBytes(m) > frameBytes+e.ResultBytes:
-			m = result(m.CallID, m.Tool, render.Shorten(m.WithoutImages().Text, e.ResultBytes), m.Failed)
+			m = resultMessage(m.CallID, m.Tool, render.Shorten(m.WithoutImages().Text, e.ResultBytes), m.Failed)
 		}
 		w.add(seqs[i], m)
 	}
@@ -48,15 +53,15 @@ func (w *Window) After(e api.ContextCompacted) *Window {
 	return after
 }
 
-// Clearing returns the compaction that clears all tool output but the most
+// PlanClearing returns the compaction that clears all tool output but the most
 // recent, and the tokens that would be left, by the provider's own measure.
-func (w *Window) Clearing(b Budget) (e api.ContextCompacted, left int) {
+func (w *Window) PlanClearing(b Budget) (e api.ContextCompacted, left int) {
 	e.FirstKeptSeq, e.ResultBytes = w.recent(b)
 	return e, w.tokensIn(w.After(e).bytes())
 }
 
-// Cut is a compaction that lacks only its summary.
-type Cut struct {
+// SummaryPlan is a compaction that lacks only its summary.
+type SummaryPlan struct {
 	api.ContextCompacted
 	// Old is what the summary is to replace.
 	Old []*model.Message
@@ -64,14 +69,15 @@ type Cut struct {
 	SummaryBytes int
 }
 
-// Summarising returns the compaction that replaces all but the recent messages
+// PlanSummary returns the compaction that replaces all but the recent messages
 // and the current request. With no room for recent ones it replaces a request
 // that has been answered too. It fails if only an earlier summary would go.
-func (w *Window) Summarising(b Budget, lapsed func(pin string) bool) (c Cut, ok bool) {
+func (w *Window) PlanSummary(b Budget, expired func(pin string) bool) (c SummaryPlan, ok bool) {
 	const maxSummaryBytes, maxReminderBytes = 24 << 10, 96 << 10
 	c.FirstKeptSeq, c.ResultBytes = w.recent(b)
 	if w.After(c.ContextCompacted).bytesFrom(c.FirstKeptSeq) > b.QuarterBytes()*4/3 || b.Recent == 0 { // such as a Write of a long file
-		c.FirstKeptSeq, c.ResultBytes = math.MaxInt64, 0
+		c.FirstKeptSeq = math.MaxInt64
+		c.ResultBytes = 0
 	}
 	if n := len(w.messages); n > 0 {
 		c.FirstKeptSeq = min(c.FirstKeptSeq, w.seqs[n-1]+1)
@@ -81,16 +87,17 @@ func (w *Window) Summarising(b Budget, lapsed func(pin string) bool) (c Cut, ok 
 	}
 	for i, m := range w.messages {
 		if w.seqs[i] < c.FirstKeptSeq {
-			c.Old, ok = append(c.Old, m), ok || w.seqs[i] != 0 && !slices.Contains(c.Verbatim, w.seqs[i])
+			c.Old = append(c.Old, m)
+			ok = ok || w.seqs[i] != 0 && !slices.Contains(c.Verbatim, w.seqs[i])
 		}
 	}
 	c.SummaryBytes = min(b.QuarterBytes()/3, maxSummaryBytes)
-	c.Reminder, c.Pins = w.reminder(c.FirstKeptSeq, min(b.QuarterBytes()/3, maxReminderBytes), lapsed)
+	c.Reminder, c.Pins = w.reminder(c.FirstKeptSeq, min(b.QuarterBytes()/3, maxReminderBytes), expired)
 	return c, ok
 }
 
 // With returns the compaction with a summary, which it makes fit.
-func (c Cut) With(summary string) api.ContextCompacted {
+func (c SummaryPlan) With(summary string) api.ContextCompacted {
 	c.Summary = render.Shorten(summary, c.SummaryBytes)
 	return c.ContextCompacted
 }
@@ -102,7 +109,8 @@ func (w *Window) recent(b Budget) (firstSeq uint64, resultBytes int) {
 	var newest []string
 	room, replied := b.Recent*denseBytes, false
 	for i, m := range slices.Backward(w.messages) {
-		if room -= messageBytes(m); replied && room < 0 || w.seqs[i] == 0 {
+		room -= messageBytes(m)
+		if replied && room < 0 || w.seqs[i] == 0 {
 			break
 		}
 		if m.Role != model.ToolResult {

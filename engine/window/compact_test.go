@@ -55,8 +55,8 @@ func TestCompactionFitsAnyWindowAndPartsNoPair(t *testing.T) {
 			if w.Tokens() <= b.Limit() {
 				continue
 			}
-			event, left := w.Clearing(b)
-			if cut, ok := w.Summarising(b, noneLapsed); left > b.Limit()*2/3 && ok {
+			event, left := w.PlanClearing(b)
+			if cut, ok := w.PlanSummary(b, noneLapsed); left > b.Limit()*2/3 && ok {
 				for _, part := range Transcript(cut.Old, 2*b.QuarterBytes()) {
 					if len(part) > 2*b.QuarterBytes()+100 || !utf8.ValidString(part) {
 						t.Fatalf("seed %d: a part of %d bytes", seed, len(part))
@@ -99,11 +99,11 @@ func TestAReportCountsUntilTheNextCompaction(t *testing.T) {
 	if got := w.Tokens(); got < 90_000 || got > 90_100 {
 		t.Errorf("with the report: %d", got)
 	}
-	cut, _ := w.Summarising(Budget{Window: 100_000}, noneLapsed)
+	cut, _ := w.PlanSummary(Budget{Window: 100_000}, noneLapsed)
 	if w.take(cut.With("short")); w.Tokens() > 200 {
 		t.Errorf("after the compaction: %d", w.Tokens())
 	}
-	if _, again := w.Summarising(Budget{Window: 100_000}, noneLapsed); again {
+	if _, again := w.PlanSummary(Budget{Window: 100_000}, noneLapsed); again {
 		t.Error("a summary alone is compacted again")
 	}
 }

@@ -14,12 +14,12 @@ const maxChanged = 50
 // InstructionsPin, and a path, pin an instruction file that joined the history.
 const InstructionsPin = "instructions:"
 
-// keepsakes are what the model must know however little else it is shown.
-type keepsakes struct {
+// reminders are what the model must know however little else it is shown.
+type reminders struct {
 	// request is the seqs of the newest prompt and of what steered its turn.
 	request []uint64
 	pins    []pin    // the newest last
-	changed []string // likewise
+	changed []string // the files that were changed, the newest last
 }
 
 type pin struct {
@@ -29,20 +29,20 @@ type pin struct {
 }
 
 // Pinned returns the text that the model knows under a key, or "".
-func (k *keepsakes) Pinned(key string) string {
+func (k *reminders) Pinned(key string) string {
 	if i := slices.IndexFunc(k.pins, func(p pin) bool { return p.key == key }); i >= 0 {
 		return k.pins[i].text
 	}
 	return ""
 }
 
-func (k *keepsakes) pin(p pin) {
+func (k *reminders) pin(p pin) {
 	if p.key != "" {
 		k.pins = append(slices.DeleteFunc(k.pins, func(old pin) bool { return old.key == p.key }), p)
 	}
 }
 
-func (k *keepsakes) noteMessage(seq uint64, e api.UserMessage) {
+func (k *reminders) noteMessage(seq uint64, e api.UserMessage) {
 	k.pin(pin{key: e.Pin, text: e.Text, seq: seq})
 	switch {
 	case e.Origin != api.FromUser:
@@ -53,23 +53,24 @@ func (k *keepsakes) noteMessage(seq uint64, e api.UserMessage) {
 	}
 }
 
-func (k *keepsakes) noteChange(path string) {
+func (k *reminders) noteChange(path string) {
 	k.changed = append(slices.DeleteFunc(k.changed, func(old string) bool { return old == path }), path)
 	k.changed = k.changed[max(0, len(k.changed)-maxChanged):]
 }
 
 // reminder restates, in about room bytes, the pins from before an event and the
 // changed files. It returns the keys of all pins that go on holding.
-func (k *keepsakes) reminder(before uint64, room int, lapsed func(key string) bool) (text string, keys []string) {
+func (k *reminders) reminder(before uint64, room int, expired func(key string) bool) (text string, keys []string) {
 	var parts []string
 	if len(k.changed) > 0 {
 		parts = append(parts, "Files that you have changed in this session:\n"+strings.Join(k.changed, "\n"))
 	}
 	for _, p := range k.pins {
-		if lapsed(p.key) {
+		if expired(p.key) {
 			continue
 		}
-		if keys = append(keys, p.key); p.seq < before {
+		keys = append(keys, p.key)
+		if p.seq < before {
 			parts = append(parts, p.heading+p.text)
 		}
 	}

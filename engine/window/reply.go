@@ -25,12 +25,12 @@ func Message(reply model.Reply, taken func(callID string) bool) api.AssistantMes
 	var text, thinking strings.Builder
 	ids := map[string]bool{}
 	for i, block := range reply.Blocks {
-		stored := api.Block{Type: block.Type, Native: valid(block.Native)}
+		stored := api.Block{Type: block.Type, Native: validUTF8(block.Native)}
 		switch block.Type {
 		case api.BlockText:
-			stored.Length, _ = text.WriteString(valid(block.Text))
+			stored.Length, _ = text.WriteString(validUTF8(block.Text))
 		case api.BlockThinking:
-			stored.Length, _ = thinking.WriteString(valid(block.Text))
+			stored.Length, _ = thinking.WriteString(validUTF8(block.Text))
 		case api.BlockToolCall:
 			call := callOf(block.Call)
 			if call.CallID == "" || len(call.CallID) > maxIDLength || ids[call.CallID] || taken(call.CallID) {
@@ -44,27 +44,28 @@ func Message(reply model.Reply, taken func(callID string) bool) api.AssistantMes
 		}
 		message.Blocks = append(message.Blocks, stored)
 	}
-	message.Text, message.Thinking = text.String(), thinking.String()
+	message.Text = text.String()
+	message.Thinking = thinking.String()
 	return message
 }
 
-func valid(s string) string { return strings.ToValidUTF8(s, "\ufffd") }
+func validUTF8(s string) string { return strings.ToValidUTF8(s, "\ufffd") }
 
 func callOf(sent model.Call) api.ToolCall {
-	call := api.ToolCall{CallID: valid(sent.ID), Tool: valid(sent.Name), Input: json.RawMessage("{}")}
-	arguments := strings.TrimSpace(valid(sent.Arguments))
+	call := api.ToolCall{CallID: validUTF8(sent.ID), Tool: validUTF8(sent.Name), Input: json.RawMessage("{}")}
+	arguments := strings.TrimSpace(validUTF8(sent.Arguments))
 	if arguments == "" || arguments == "null" {
 		return call
 	}
-	if input, ok := object([]byte(arguments)); ok {
+	if input, ok := inputObject([]byte(arguments)); ok {
 		call.Input = input
 	} else {
-		call.Malformed = valid(arguments[:min(len(arguments), malformedKept)])
+		call.Malformed = validUTF8(arguments[:min(len(arguments), malformedKept)])
 	}
 	return call
 }
 
-func object(text []byte) (json.RawMessage, bool) {
+func inputObject(text []byte) (json.RawMessage, bool) {
 	if text[0] != '{' || api.DeeperThan(text, maxInputDepth) {
 		return nil, false
 	}
@@ -87,7 +88,8 @@ func object(text []byte) (json.RawMessage, bool) {
 func blocksOf(message api.AssistantMessage) []model.Block {
 	take := func(from *string, n int) (part string) {
 		n = max(0, min(n, len(*from)))
-		part, *from = (*from)[:n], (*from)[n:]
+		part = (*from)[:n]
+		*from = (*from)[n:]
 		return part
 	}
 	var blocks []model.Block

@@ -14,42 +14,47 @@ const (
 	frameBytes = 48
 )
 
-// gauge keeps the size of a window, so that reading it costs nothing.
-type gauge struct {
+// sizeEstimate keeps the size of a window, so that reading it costs nothing.
+type sizeEstimate struct {
 	fixedBytes, historyBytes int
 	// reported is the provider's count for a request of reportedBytes, or 0.
 	reported, reportedBytes int
 }
 
-func (g *gauge) bytes() int { return g.fixedBytes + g.historyBytes }
+func (g *sizeEstimate) bytes() int { return g.fixedBytes + g.historyBytes }
 
 // Tokens returns the size of the next request. It errs on the large side, and
 // takes no report on trust that is too small: some servers cut a prompt silently.
-func (g *gauge) Tokens() int {
+func (g *sizeEstimate) Tokens() int {
 	return max(g.bytes()/looseBytes, g.reported+(g.bytes()-g.reportedBytes)/denseBytes)
 }
 
 // Truncated returns the provider's last count if that is the size of a small
 // window and under half of what was sent, else 0.
-func (g *gauge) Truncated() int {
+func (g *sizeEstimate) Truncated() int {
 	if g.reported >= 1000 && g.reported < g.reportedBytes/looseBytes/2 {
 		return g.reported
 	}
 	return 0
 }
 
-func (g *gauge) calibrate(u api.Usage) {
+func (g *sizeEstimate) calibrate(u api.Usage) {
 	if input := int(u.InputTokens + u.CacheReadTokens + u.CacheWriteTokens); input > 0 && !u.Estimated {
-		g.reported, g.reportedBytes = input, g.bytes()
+		g.reported = input
+		g.reportedBytes = g.bytes()
 	}
 }
 
 // tokensIn returns the share of Tokens that falls to so many of the window's bytes.
-func (g *gauge) tokensIn(bytes int) int { return bytes * g.Tokens() / max(g.bytes(), 1) }
+func (g *sizeEstimate) tokensIn(bytes int) int { return bytes * g.Tokens() / max(g.bytes(), 1) }
 
 // Estimate stands in for the usage that a provider did not report.
 func Estimate(request model.Request, replyBytes int) api.Usage {
-	return api.Usage{InputTokens: int64(RequestBytes(request) / looseBytes), OutputTokens: int64(replyBytes+looseBytes-1) / looseBytes, Estimated: true}
+	return api.Usage{
+		InputTokens:  int64(RequestBytes(request) / looseBytes),
+		OutputTokens: int64(replyBytes+looseBytes-1) / looseBytes,
+		Estimated:    true,
+	}
 }
 
 // RequestBytes returns about how large a request is.
@@ -82,7 +87,8 @@ func messageBytes(m *model.Message) int {
 func BlockBytes(blocks []model.Block) (n int) {
 	for _, block := range blocks {
 		// A signature or an encrypted block stands for less text than it takes.
-		if n += len(block.Text) + len(block.Native)/3; block.Type == api.BlockToolCall {
+		n += len(block.Text) + len(block.Native)/3
+		if block.Type == api.BlockToolCall {
 			n += frameBytes + len(block.Call.Name) + len(block.Call.Arguments)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/api/render"
 )
 
 // Section is one part of a system prompt.
@@ -25,20 +26,23 @@ type Section struct {
 // large first shrinks its lists, then goes brief, then loses the last tools, then has
 // its longest sections cut. It returns the names of what it cut or left out.
 func Compose(sections []Section, tools []api.ToolSpec, room int) (c api.ContextSet, lost []string) {
-	if c = join(sections, tools); ContextBytes(c) <= room {
+	c = join(sections, tools)
+	if ContextBytes(c) <= room {
 		return c, nil
 	}
 	shrunk, shortened := shrink(sections, tools, room)
-	if c = join(shrunk, tools); ContextBytes(c) <= room {
+	c = join(shrunk, tools)
+	if ContextBytes(c) <= room {
 		return c, shortened
 	}
-	sections, tools = slices.Clone(sections), slices.Clone(tools)
+	sections = slices.Clone(sections)
+	tools = slices.Clone(tools)
 	for i, s := range sections {
 		sections[i].Text = cmp.Or(s.Brief, s.Text)
 	}
 	var unexplained []string
 	for i, spec := range tools {
-		tools[i] = brief(spec)
+		tools[i] = briefSpec(spec)
 		if len(listedNames(spec.Description)) > 0 {
 			unexplained = append(unexplained, "the descriptions of the choices that "+spec.Name+" offers")
 		}
@@ -50,12 +54,14 @@ func Compose(sections []Section, tools []api.ToolSpec, room int) (c api.ContextS
 	}
 	toolRoom := max(room-len(join(sections, nil).System), room*2/3)
 	for len(tools) > 0 && ContextBytes(api.ContextSet{Tools: tools}) > toolRoom {
-		tools, lost = tools[:len(tools)-1], append(lost, "the tool "+tools[len(tools)-1].Name)
+		lost = append(lost, "the tool "+tools[len(tools)-1].Name)
+		tools = tools[:len(tools)-1]
 	}
 	share := fairShare(texts, room-ContextBytes(api.ContextSet{Tools: tools})-2*len(sections))
 	for i, s := range sections {
 		if len(s.Text) > share {
-			sections[i].Text, lost = cut(s, share), append(lost, "the end of "+cmp.Or(s.Source, "the "+string(s.Kind)+" prompt"))
+			sections[i].Text = cutSection(s, share)
+			lost = append(lost, "the end of "+cmp.Or(s.Source, "the "+string(s.Kind)+" prompt"))
 		}
 	}
 	return join(sections, tools), slices.Concat(lost, shortened, unexplained)
@@ -89,14 +95,14 @@ func join(sections []Section, tools []api.ToolSpec) api.ContextSet {
 		if start > 0 {
 			system.WriteString("\n\n")
 		}
-		system.WriteString(valid(s.Text))
+		system.WriteString(validUTF8(s.Text))
 		c.Sections = append(c.Sections, api.Section{Kind: s.Kind, Source: s.Source, Length: system.Len() - start})
 	}
 	c.System = system.String()
 	return c
 }
 
-func cut(s Section, size int) string {
+func cutSection(s Section, size int) string {
 	mark := "\n[The rest is cut to fit the context window.]"
 	if s.Source != "" {
 		mark = "\n[Cut to fit the context window. Read the file for the rest.]"
@@ -104,16 +110,16 @@ func cut(s Section, size int) string {
 	if size < 2*len(mark) {
 		return ""
 	}
-	return strings.ToValidUTF8(s.Text[:size-len(mark)], "") + mark
+	return render.Prefix(s.Text, size-len(mark)) + mark
 }
 
-// brief keeps the first sentence of a tool's description and the names in its list,
+// briefSpec keeps the first sentence of a tool's description and the names in its list,
 // if it has one, and no description in its schema.
-func brief(spec api.ToolSpec) api.ToolSpec {
+func briefSpec(spec api.ToolSpec) api.ToolSpec {
 	names := listedNames(spec.Description)
 	first, _, _ := strings.Cut(spec.Description, "\n")
 	sentence, _, _ := strings.Cut(first, ". ")
-	spec.Description = strings.ToValidUTF8(sentence[:min(len(sentence), 200)], "")
+	spec.Description = render.Prefix(sentence, 200)
 	if len(names) > 0 {
 		spec.Description += ". One of: " + strings.Join(names, ", ")
 	}

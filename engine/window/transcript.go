@@ -19,7 +19,8 @@ func Transcript(messages []*model.Message, partBytes int) (parts []string) {
 	const minItem, maxToolText = 300, 4000
 	var items []string
 	for _, m := range messages {
-		switch m = m.WithoutImages(); m.Role {
+		m = m.WithoutImages()
+		switch m.Role {
 		case model.User:
 			items = append(items, "[user]\n"+m.Text)
 		case model.ToolResult:
@@ -41,13 +42,15 @@ func Transcript(messages []*model.Message, partBytes int) (parts []string) {
 		if strings.HasPrefix(item, "[call") || strings.HasPrefix(item, "[result") {
 			item = render.Shorten(item, toolShare)
 		}
-		if item = render.Shorten(item, partBytes/2); part.Len()+len(item)+2 > partBytes {
+		item = render.Shorten(item, partBytes/2)
+		if part.Len()+len(item)+2 > partBytes {
 			parts = append(parts, part.String())
 			part.Reset()
 		}
 		part.WriteString(item + "\n\n")
 	}
-	if parts = append(parts, part.String()); len(parts) > maxParts {
+	parts = append(parts, part.String())
+	if len(parts) > maxParts {
 		parts = append(parts[:1], parts[len(parts)-maxParts+1:]...)
 		parts[1] = "[Many steps are left out here.]\n\n" + parts[1]
 	}

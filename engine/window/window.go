@@ -26,8 +26,8 @@ type Window struct {
 	open     map[string]int // call id -> index of its stand-in result
 	loadBlob func(id string) ([]byte, error)
 
-	gauge
-	keepsakes
+	sizeEstimate
+	reminders
 	// compacted holds from a compaction to the next reply.
 	compacted bool
 }
@@ -40,8 +40,10 @@ func New(loadBlob func(id string) ([]byte, error)) *Window {
 // Clone returns a window that can take events of its own.
 func (w *Window) Clone() *Window {
 	c := *w
-	c.messages, c.seqs, c.open = slices.Clone(w.messages), slices.Clone(w.seqs), maps.Clone(w.open)
-	c.keepsakes = keepsakes{slices.Clone(w.request), slices.Clone(w.pins), slices.Clone(w.changed)}
+	c.messages = slices.Clone(w.messages)
+	c.seqs = slices.Clone(w.seqs)
+	c.open = maps.Clone(w.open)
+	c.reminders = reminders{slices.Clone(w.request), slices.Clone(w.pins), slices.Clone(w.changed)}
 	return &c
 }
 
@@ -49,9 +51,10 @@ func (w *Window) Clone() *Window {
 func (w *Window) Apply(seq uint64, event api.Payload) {
 	switch e := event.(type) {
 	case api.ContextSet:
-		w.context, w.fixedBytes = e, ContextBytes(e)
+		w.context = e
+		w.fixedBytes = ContextBytes(e)
 	case api.SessionCopied:
-		w.context.Basis = "" // another's word for it
+		w.context.Basis = "" // a copy's digest was made elsewhere, so it is not trusted
 	case api.UserMessage:
 		w.add(seq, &model.Message{Role: model.User, Text: e.Text, Images: w.images(e.Images)})
 		w.noteMessage(seq, e)
@@ -94,7 +97,9 @@ func (w *Window) Prompt() string {
 func (w *Window) Compacted() bool { return w.compacted }
 
 func (w *Window) add(seq uint64, m *model.Message) {
-	w.messages, w.seqs, w.historyBytes = append(w.messages, m), append(w.seqs, seq), w.historyBytes+messageBytes(m)
+	w.messages = append(w.messages, m)
+	w.seqs = append(w.seqs, seq)
+	w.historyBytes += messageBytes(m)
 }
 
 func (w *Window) replace(i int, m *model.Message) {
@@ -110,7 +115,7 @@ func (w *Window) addReply(seq uint64, e api.AssistantMessage) {
 	for _, block := range reply.Blocks {
 		if block.Type == api.BlockToolCall {
 			w.open[block.Call.ID] = len(w.messages)
-			w.add(seq, result(block.Call.ID, block.Call.Name, noResult, true))
+			w.add(seq, resultMessage(block.Call.ID, block.Call.Name, noResult, true))
 		}
 	}
 }
@@ -121,7 +126,7 @@ func (w *Window) addResult(e api.ToolFinished) {
 		return
 	}
 	delete(w.open, e.CallID)
-	m := result(e.CallID, e.Tool, e.Content, e.Status != api.ToolOK)
+	m := resultMessage(e.CallID, e.Tool, e.Content, e.Status != api.ToolOK)
 	m.Images = w.images(e.Images)
 	w.replace(i, m)
 	if e.Pin != "" {
@@ -141,7 +146,7 @@ func (w *Window) heading(result int) string {
 	return ""
 }
 
-func result(callID, tool, text string, failed bool) *model.Message {
+func resultMessage(callID, tool, text string, failed bool) *model.Message {
 	return &model.Message{Role: model.ToolResult, CallID: callID, Tool: sendableName(tool), Text: text, Failed: failed}
 }
 

@@ -86,7 +86,7 @@ type Call struct {
 // Yield lets the connection's later calls start. A handler calls it before it
 // waits for anything but the disk.
 func (c *Call) Yield() error {
-	if c.conn.stream.open() > maxWaiting {
+	if c.conn.stream.unanswered() > maxWaiting {
 		return api.Errorf(api.CodeOverLimit, "this connection already has %d calls waiting; let some finish", maxWaiting)
 	}
 	c.releaseNext()

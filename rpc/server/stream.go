@@ -28,19 +28,19 @@ type stream struct {
 	limits  Limits
 	closing atomic.Bool
 
-	unread  []*entry // the rest of a batch; only ReadObject uses it
+	unread  []*pendingRequest // the rest of a batch; only ReadObject uses it
 	budget  Budget
 	release func()             // frees what the last message reserved, if it was large; only the read loop uses it
 	staged  *jsonrpc2.Response // guarded by the library's sending lock
 
 	mu       sync.Mutex
 	lastID   uint64
-	entries  map[uint64]*entry
+	entries  map[uint64]*pendingRequest
 	answered chan struct{} // signalled when entries becomes empty
 }
 
-// entry is a request that has not been answered.
-type entry struct {
+// pendingRequest is a request that has not been answered.
+type pendingRequest struct {
 	wire.Request
 	batch *batch
 }
@@ -56,16 +56,16 @@ func newStream(socket *net.UnixConn, outbox *wire.Outbox, limits Limits) *stream
 	s := &stream{
 		socket: socket, outbox: outbox, limits: limits,
 		reader:  wire.NewReader(socket, wire.Lines, limits.MessageBytes),
-		entries: map[uint64]*entry{}, answered: make(chan struct{}, 1),
+		entries: map[uint64]*pendingRequest{}, answered: make(chan struct{}, 1),
 	}
-	s.reader.OnLarge = s.reserve
+	s.reader.OnLarge = s.reserveMemory
 	return s
 }
 
 func (s *stream) ReadObject(v any) error {
 	if s.closing.Load() {
-		s.free()
-		s.linger()
+		s.releaseMemory()
+		s.awaitAnswers()
 		return io.EOF
 	}
 	if len(s.unread) == 0 {
@@ -74,7 +74,8 @@ func (s *stream) ReadObject(v any) error {
 		}
 	}
 	e := s.unread[0]
-	s.unread[0], s.unread = nil, s.unread[1:]
+	s.unread[0] = nil
+	s.unread = s.unread[1:]
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.lastID++
@@ -82,9 +83,9 @@ func (s *stream) ReadObject(v any) error {
 	return json.Unmarshal(fmt.Appendf(nil, `{"id":%d,"method":""}`, s.lastID), v)
 }
 
-// reserve is called when the message being read turns out to be large. The client
+// reserveMemory is called when the message being read turns out to be large. The client
 // then has a limited time for the rest, since others may be waiting for the memory.
-func (s *stream) reserve() {
+func (s *stream) reserveMemory() {
 	const copies, mostTime = 7, 30 * time.Second
 	if s.budget == nil {
 		return
@@ -102,8 +103,8 @@ func (s *stream) setReadDeadline(deadline time.Time) {
 	}
 }
 
-// free ends the reservation of a message whose calls have all finished or yielded.
-func (s *stream) free() {
+// releaseMemory ends the reservation of a message whose calls have all finished or yielded.
+func (s *stream) releaseMemory() {
 	if s.release != nil {
 		s.release()
 		s.release = nil
@@ -112,17 +113,17 @@ func (s *stream) free() {
 }
 
 func (s *stream) readMessage() error {
-	s.free()
+	s.releaseMemory()
 	message, err := s.reader.Next()
 	if err != nil {
-		s.free()
+		s.releaseMemory()
 	}
 	if _, refused := errors.AsType[*api.Error](err); refused {
-		s.unread = []*entry{{Request: wire.Request{Err: err}}}
+		s.unread = []*pendingRequest{{Request: wire.Request{Err: err}}}
 		return nil
 	}
 	if err != nil {
-		s.linger()
+		s.awaitAnswers()
 		return err
 	}
 	requests, isBatch := wire.Parse(message, s.limits.JSONDepth)
@@ -131,7 +132,7 @@ func (s *stream) readMessage() error {
 		b = &batch{open: len(requests), room: s.limits.MessageBytes}
 	}
 	for _, req := range requests {
-		s.unread = append(s.unread, &entry{req, b})
+		s.unread = append(s.unread, &pendingRequest{req, b})
 	}
 	if s.release == nil { // a client that reads no answers gets no more work done, and must hold no memory meanwhile
 		s.outbox.WaitForRoom()
@@ -139,13 +140,13 @@ func (s *stream) readMessage() error {
 	return nil
 }
 
-// linger keeps a connection open until its requests are answered, or its write
+// awaitAnswers keeps a connection open until its requests are answered, or its write
 // deadline. An empty write tells a client that has finished sending from one
 // that died.
-func (s *stream) linger() {
+func (s *stream) awaitAnswers() {
 	probe := time.NewTicker(50 * time.Millisecond)
 	defer probe.Stop()
-	for s.open() > 0 {
+	for s.unanswered() > 0 {
 		if _, err := s.socket.Write(nil); err != nil {
 			return
 		}
@@ -156,7 +157,7 @@ func (s *stream) linger() {
 	}
 }
 
-func (s *stream) open() int {
+func (s *stream) unanswered() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return len(s.entries)
@@ -180,7 +181,8 @@ func (s *stream) WriteObject(any) error {
 	if message := s.entries[response.ID.Num].answer(response); message != nil {
 		s.outbox.Push(message)
 	}
-	if delete(s.entries, response.ID.Num); len(s.entries) == 0 {
+	delete(s.entries, response.ID.Num)
+	if len(s.entries) == 0 {
 		select {
 		case s.answered <- struct{}{}:
 		default:
@@ -190,7 +192,7 @@ func (s *stream) WriteObject(any) error {
 }
 
 // answer returns the message that is now due, if any.
-func (e *entry) answer(response *jsonrpc2.Response) []byte {
+func (e *pendingRequest) answer(response *jsonrpc2.Response) []byte {
 	var message []byte
 	switch {
 	case e.ID == nil && e.Err == nil: // a notification
@@ -203,12 +205,15 @@ func (e *entry) answer(response *jsonrpc2.Response) []byte {
 		return message
 	}
 	if message != nil {
-		if e.batch.room -= len(message); e.batch.room < 0 {
-			message = wire.Failure(e.ID, api.Errorf(api.CodeOverLimit, "the request was carried out, but its batch's answers are over limits.message_bytes; send smaller batches"))
+		e.batch.room -= len(message)
+		if e.batch.room < 0 {
+			message = wire.Failure(e.ID, api.Errorf(api.CodeOverLimit,
+				"the request was carried out, but its batch's answers are over limits.message_bytes; send smaller batches"))
 		}
 		e.batch.responses = append(e.batch.responses, message)
 	}
-	if e.batch.open--; e.batch.open > 0 || len(e.batch.responses) == 0 {
+	e.batch.open--
+	if e.batch.open > 0 || len(e.batch.responses) == 0 {
 		return nil
 	}
 	return wire.Batch(e.batch.responses)

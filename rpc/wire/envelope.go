@@ -26,7 +26,9 @@ type Request struct {
 // gives one invalid request.
 func Parse(message []byte, maxDepth int) (requests []Request, batch bool) {
 	if api.DeeperThan(message, maxDepth) {
-		return []Request{{Err: api.Errorf(api.CodeOverLimit, "the message nests deeper than the limit of %d; flatten it, or raise limits.json_depth", maxDepth)}}, false
+		tooDeep := api.Errorf(api.CodeOverLimit, "the message nests deeper than the limit of %d; flatten it, or raise limits.json_depth",
+			maxDepth)
+		return []Request{{Err: tooDeep}}, false
 	}
 	if !bytes.HasPrefix(bytes.TrimSpace(message), []byte("[")) {
 		return []Request{parseOne(message)}, false
@@ -58,7 +60,8 @@ func parseOne(message []byte) Request {
 	var version string
 	switch {
 	case req.ID != nil && (!startsWith(req.ID, `"-0123456789n`) || !utf8.Valid(req.ID)):
-		req.ID, req.Err = nil, invalid(`"id" must be a string, a number or null`)
+		req.ID = nil
+		req.Err = invalid(`"id" must be a string, a number or null`)
 	case json.Unmarshal(members["jsonrpc"], &version) != nil || version != "2.0":
 		req.Err = invalid(`it needs the member "jsonrpc":"2.0"`)
 	case !startsWith(members["method"], `"`) || json.Unmarshal(members["method"], &req.Method) != nil:

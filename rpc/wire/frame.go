@@ -65,6 +65,7 @@ func (r *Reader) Next() ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
+		// Scripts pipe files into `luc rpc`, and a file may start with a byte order mark.
 		line = bytes.TrimPrefix(line, []byte("\ufeff"))
 		if len(line) == 0 {
 			continue
@@ -115,7 +116,8 @@ func (r *Reader) line() ([]byte, error) {
 func (r *Reader) skip() error {
 	for r.skipLine {
 		_, err := r.in.ReadSlice('\n')
-		if r.skipLine = errors.Is(err, bufio.ErrBufferFull); !r.skipLine && err != nil {
+		r.skipLine = errors.Is(err, bufio.ErrBufferFull)
+		if !r.skipLine && err != nil {
 			return err
 		}
 	}
@@ -131,11 +133,13 @@ func (r *Reader) body(header []byte) (message []byte, err error) {
 	for len(header) > 0 {
 		// Searching, not matching, finds the next message after a wrong length.
 		if _, value, found := bytes.Cut(bytes.ToLower(header), []byte(name)); found {
-			if length, err = strconv.Atoi(string(bytes.TrimSpace(value))); err != nil {
+			length, err = strconv.Atoi(string(bytes.TrimSpace(value)))
+			if err != nil {
 				length = -1
 			}
 		}
-		if header, err = r.line(); err != nil {
+		header, err = r.line()
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -16,7 +16,8 @@ func CheckPeer(conn *net.UnixConn) (pid int, err error) {
 	}
 	var uid int
 	controlErr := raw.Control(func(fd uintptr) { uid, pid, err = peerOf(int(fd)) })
-	if err = errors.Join(controlErr, err); err != nil {
+	err = errors.Join(controlErr, err)
+	if err != nil {
 		return 0, fmt.Errorf("cannot identify the other end of the socket: %w", err)
 	}
 	if uid != os.Getuid() {

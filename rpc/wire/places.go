@@ -47,9 +47,15 @@ func Locate(getenv func(string) string) (Places, error) {
 		}
 		return filepath.Join(home, fallback, "luc")
 	}
-	p := Places{User: home, Home: filepath.Join(home, ".luc"), Config: xdg("XDG_CONFIG_HOME", ".config"), State: xdg("XDG_STATE_HOME", ".local/state")}
+	p := Places{
+		User:   home,
+		Home:   filepath.Join(home, ".luc"),
+		Config: xdg("XDG_CONFIG_HOME", ".config"),
+		State:  xdg("XDG_STATE_HOME", ".local/state"),
+	}
 	if dir := getenv("LUC_HOME"); dir != "" {
-		p.Home, p.State = dir, filepath.Join(dir, "state")
+		p.Home = dir
+		p.State = filepath.Join(dir, "state")
 	}
 	for _, dir := range []*string{&p.User, &p.Home, &p.Config, &p.State} {
 		abs, err := filepath.Abs(*dir)

@@ -22,7 +22,7 @@ const slotsKey = "luc.hookSlots"
 type hookQueue struct {
 	// slots is the semaphore that all hooks of the session share.
 	slots      chan struct{}
-	unfinished *Unfinished
+	unfinished *RunningHooks
 	onDrop     func()
 
 	mu       sync.Mutex
@@ -35,8 +35,8 @@ type hookQueue struct {
 // was last empty.
 func newHookQueue(s hook.Session, onDrop func()) *hookQueue {
 	slots := s.Shared(slotsKey, func() any { return make(chan struct{}, maxRunsOfSession) })
-	unfinished := s.Shared(UnfinishedKey, func() any { return new(Unfinished) })
-	return &hookQueue{slots: slots.(chan struct{}), unfinished: unfinished.(*Unfinished), onDrop: onDrop}
+	unfinished := s.Shared(RunningHooksKey, func() any { return new(RunningHooks) })
+	return &hookQueue{slots: slots.(chan struct{}), unfinished: unfinished.(*RunningHooks), onDrop: onDrop}
 }
 
 // add never blocks. It drops the run if the queue is full.
@@ -80,19 +80,19 @@ func (q *hookQueue) next() func() {
 	return run
 }
 
-// UnfinishedKey is the key under which Session.Shared holds the daemon's *Unfinished.
-const UnfinishedKey = "luc.unfinishedHooks"
+// RunningHooksKey is the key under which Session.Shared holds the daemon's *Unfinished.
+const RunningHooksKey = "luc.unfinishedHooks"
 
-// Unfinished counts the async hooks that are at work, which may outlast their
+// RunningHooks counts the async hooks that are at work, which may outlast their
 // sessions. The zero value is ready for concurrent use.
-type Unfinished struct {
+type RunningHooks struct {
 	mu      sync.Mutex
 	running int
 	// idle is closed when running is back at 0.
 	idle chan struct{}
 }
 
-func (u *Unfinished) start(work func()) {
+func (u *RunningHooks) start(work func()) {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	if u.running == 0 {
@@ -105,7 +105,7 @@ func (u *Unfinished) start(work func()) {
 	}()
 }
 
-func (u *Unfinished) finish() {
+func (u *RunningHooks) finish() {
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	u.running--
@@ -116,7 +116,7 @@ func (u *Unfinished) finish() {
 
 // Wait returns when no async hook is at work. It gives up after five seconds, so that a
 // stopping daemon still has the time to end its processes.
-func (u *Unfinished) Wait() {
+func (u *RunningHooks) Wait() {
 	u.mu.Lock()
 	idle := u.idle
 	u.mu.Unlock()

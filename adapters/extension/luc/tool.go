@@ -76,7 +76,7 @@ func parseTool(f *manifestFile) (asset.Found, error) {
 	if m.ReadOnly {
 		runs += " (read_only: it runs unasked)"
 	} else {
-		effects.Foreign = "the extension in " + f.path
+		effects.ServedBy = "the extension in " + f.path
 	}
 	var found asset.Found
 	for _, name := range engineNames(m.Name, schema) {

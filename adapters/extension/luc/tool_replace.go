@@ -16,11 +16,11 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// Replace returns a manifest tool as it stands in for the built-in tool of the same name.
+// ReplaceBuiltin returns a manifest tool as it stands in for the built-in tool of the same name.
 // It takes the built-in's input fields where it has their like, and its calls are judged by
 // the built-in's effects. A replacement that lacks the built-in's main field, the command
 // or the path, keeps its own effects.
-func Replace(builtin, replacement tool.Tool) tool.Tool {
+func ReplaceBuiltin(builtin, replacement tool.Tool) tool.Tool {
 	schema, hasMainField := adoptFields(builtin.Spec, replacement.Spec.InputSchema)
 	replacement.Spec.InputSchema = schema
 	if !hasMainField {

@@ -46,7 +46,7 @@ ui: {default_collapsed: true, collapsed_summary: "{{.code}} {{slice .output 0 2}
 func TestEffects(t *testing.T) {
 	s := newSession(t)
 	for i, a := range loadClean(t, tree{"tools/a.yaml": aTool + "command: ls", "tools/b.yaml": aTool + "command: ls\nread_only: true"}) {
-		foreign := must(s.tool(a).Prepare(s.env, json.RawMessage("{}"))).Effects.Foreign
+		foreign := must(s.tool(a).Prepare(s.env, json.RawMessage("{}"))).Effects.ServedBy
 		if foreign != []string{"the extension in " + a.Source, ""}[i] || strings.Contains(a.Runs, "unasked") != (i == 1) {
 			t.Errorf("%q runs %q", foreign, a.Runs)
 		}
@@ -155,24 +155,24 @@ func TestAReplacementIsJudgedAsTheBuiltIn(t *testing.T) {
 			t.Fatalf("asset %d is %s", i, assets[i].Name)
 		}
 	}
-	bash, input := Replace(shell.Bash(), s.tool(assets[0])), `{"command":"echo hi","timeout":5000,"why":"so"}`
+	bash, input := ReplaceBuiltin(shell.Bash(), s.tool(assets[0])), `{"command":"echo hi","timeout":5000,"why":"so"}`
 	if got := gjson.GetBytes(bash.Spec.InputSchema, "[properties.@keys,required]").Raw; got != `[["command","timeout","why"],["command","timeout"]]` {
 		t.Errorf("the schema has %s", got)
 	}
 	if got := must(s.call(t.Context(), bash, input)); got.Text != "5 so\nhi\n" || must(bash.Prepare(s.env, json.RawMessage(input))).Effects.Script == nil {
 		t.Errorf("got %q", got.Text)
 	}
-	if effects := must(Replace(shell.Bash(), s.tool(assets[1])).Prepare(s.env, json.RawMessage(`{"cmd":"ls"}`))).Effects; effects.Foreign == "" {
+	if effects := must(ReplaceBuiltin(shell.Bash(), s.tool(assets[1])).Prepare(s.env, json.RawMessage(`{"cmd":"ls"}`))).Effects; effects.ServedBy == "" {
 		t.Errorf("one without a command has %+v", effects)
 	}
 	if err := os.WriteFile(filepath.Join(s.Dir, "f"), []byte("a\nb\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	read := must(s.call(t.Context(), Replace(files.Tools(new(disk.Files))[0], s.tool(assets[4])), `{"file_path":"f","offset":2}`))
+	read := must(s.call(t.Context(), ReplaceBuiltin(files.Tools(new(disk.Files))[0], s.tool(assets[4])), `{"file_path":"f","offset":2}`))
 	if read.Text != "f 1\n" || len(read.Seen) != 1 {
 		t.Errorf("got %+v", read)
 	}
-	edit := Replace(files.MultiEdit(new(disk.Files)), s.tool(assets[3]))
+	edit := ReplaceBuiltin(files.MultiEdit(new(disk.Files)), s.tool(assets[3]))
 	if got := must(s.call(t.Context(), edit, `{"file_path":"f","edits":[{"old_string":"a","new_string":"c"}]}`)); got.Text != "f a\n" {
 		t.Errorf("got %q", got.Text)
 	}

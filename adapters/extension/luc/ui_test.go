@@ -127,7 +127,7 @@ func TestRender(t *testing.T) {
 		{"kv", `null`, `null`},
 		{"json", `{`, `{`},
 	} {
-		if got := Render(c[0], c[1]); got != c[2] {
+		if got := RenderView(c[0], c[1]); got != c[2] {
 			t.Errorf("%s of %.80s: got %.200q", c[0], c[1], got)
 		}
 	}
@@ -137,10 +137,10 @@ func FuzzRender(f *testing.F) {
 	f.Add(`[{"a":"b\n|"},{"c":{"d":1}}]`)
 	f.Add(`{"a":"b"}`)
 	f.Fuzz(func(t *testing.T, content string) {
-		Render("json", content)
-		Render("kv", content)
+		RenderView("json", content)
+		RenderView("kv", content)
 		var records []record
-		if table := Render("table", content); json.Unmarshal([]byte(content), &records) == nil && table != content && table != "" {
+		if table := RenderView("table", content); json.Unmarshal([]byte(content), &records) == nil && table != content && table != "" {
 			if got := strings.Count(table, "\n"); got != len(records)+1 {
 				t.Fatalf("%d records gave %q", len(records), table)
 			}

@@ -18,9 +18,9 @@ const (
 
 type record = map[string]json.RawMessage
 
-// Render lays out a view's content as Markdown. Content that does not suit the kind is
+// RenderView lays out a view's content as Markdown. Content that does not suit the kind is
 // returned as it is.
-func Render(kind, content string) string {
+func RenderView(kind, content string) string {
 	data := []byte(strings.TrimSpace(text.StripBOM(content)))
 	var object record
 	var records []record

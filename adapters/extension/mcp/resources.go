@@ -146,9 +146,9 @@ func listResources(ctx context.Context, c *sdk.ClientSession) ([]string, error) 
 
 func readEffects(servers ...*server) tool.Effects {
 	if len(servers) == 1 {
-		return tool.Effects{Foreign: servers[0].title(), OnlyLooks: true}
+		return tool.Effects{ServedBy: servers[0].title(), ClaimsReadOnly: true}
 	}
-	return tool.Effects{Foreign: "the MCP servers " + serverNames(servers), OnlyLooks: true}
+	return tool.Effects{ServedBy: "the MCP servers " + serverNames(servers), ClaimsReadOnly: true}
 }
 
 func serverNames(servers []*server) string {

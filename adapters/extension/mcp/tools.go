@@ -33,7 +33,7 @@ func (s *server) tool(session hook.Session, t offeredTool) tool.Tool {
 			}
 			return out.result(), nil
 		}
-		effects := tool.Effects{Foreign: s.title(), OnlyLooks: t.readOnly}
+		effects := tool.Effects{ServedBy: s.title(), ClaimsReadOnly: t.readOnly}
 		if slices.Contains(s.Asked, t.name) {
 			effects.Consent = "the entry of " + s.title() + " says to ask before each call of " + t.name
 		}

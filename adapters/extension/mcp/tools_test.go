@@ -35,8 +35,8 @@ func TestEffects(t *testing.T) {
 	for name, looks := range map[string]bool{"mcp__full__pid": true, "mcp__full__do": false, "ListMcpResources": true, "ReadMcpResource": true} {
 		call, err := s.prepare(name, `{"server":"full","uri":"x"}`)
 		must(t, err)
-		equal(t, call.Effects.Foreign, "the MCP server full")
-		equal(t, call.Effects.OnlyLooks, looks)
+		equal(t, call.Effects.ServedBy, "the MCP server full")
+		equal(t, call.Effects.ClaimsReadOnly, looks)
 	}
 }
 

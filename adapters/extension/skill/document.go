@@ -44,7 +44,7 @@ func knownKeys(kind api.AssetKind) []string {
 func (d document) unusedKeys(name string, used []string) []api.Diagnostic {
 	common := []string{"name", "description", "model", "hooks"}
 	descriptive := []string{"license", "compatibility", "metadata", "version", "author", "tags"}
-	keys := configfile.Without(d.fields.Keys(), slices.Concat(used, common, descriptive)...)
+	keys := configfile.UnusedAmong(d.fields.Keys(), slices.Concat(used, common, descriptive)...)
 	if len(keys) == 0 {
 		return nil
 	}

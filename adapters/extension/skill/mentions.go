@@ -34,7 +34,7 @@ func attachMentions(ctx context.Context, s hook.Session, by string, mentions []s
 // resolveMention returns the file that a mention names, with or without an anchor and
 // the punctuation after it. It returns "" if there is no such file.
 func resolveMention(s hook.Session, mention string) string {
-	for _, path := range markdown.Readings(mention) {
+	for _, path := range markdown.CandidatePaths(mention) {
 		if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
 			path = s.Facts().Getenv("HOME") + "/" + rest
 		}

@@ -83,7 +83,7 @@ func (s *scanner) scanProse(start, end int) {
 	if !strings.ContainsAny(text[start:], "!@") {
 		return
 	}
-	lastRun := markdown.LastRuns(text, start)
+	lastRun := markdown.LastBacktickRuns(text, start)
 	for i := start; i < end; {
 		next := i + 1
 		afterBlank := i == 0 || text[i-1] <= ' '

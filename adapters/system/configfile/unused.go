@@ -20,15 +20,15 @@ func UnusedKeys(kind api.AssetKind, path string, node *yaml.Node, owner string, 
 	for pair := range slices.Chunk(node.Content, 2) {
 		keys = append(keys, pair[0].Value)
 	}
-	unused := Without(keys, used...)
+	unused := UnusedAmong(keys, used...)
 	if len(unused) == 0 {
 		return nil
 	}
 	return []api.Diagnostic{Unused(kind, path, Line(node, unused[0]), owner, unused...)}
 }
 
-// Without returns the keys that are neither used nor comments, such as $schema or _note.
-func Without(keys []string, used ...string) []string {
+// UnusedAmong returns the keys that are neither used nor comments, such as $schema or _note.
+func UnusedAmong(keys []string, used ...string) []string {
 	return slices.DeleteFunc(slices.Clone(keys), func(key string) bool {
 		key = strings.TrimSpace(key)
 		isComment := strings.HasPrefix(key, "$") || strings.HasPrefix(key, "_") || strings.HasPrefix(key, "//") || key == "<<"

@@ -40,8 +40,8 @@ func CanonicalHost(host string) (string, error) {
 	return host, nil
 }
 
-// PlainlyPrivate reports whether a canonical host is private without being looked up.
-func PlainlyPrivate(host string) bool {
+// PrivateWithoutLookup reports whether a canonical host is private without being looked up.
+func PrivateWithoutLookup(host string) bool {
 	addr, err := netip.ParseAddr(host)
 	return (err == nil && Private(addr)) || Localhost(host)
 }

@@ -29,7 +29,7 @@ func TestAHostHasOneSpelling(t *testing.T) {
 		"App.LocalHost.": "app.localhost true", "::FFFF:7f00:1": "127.0.0.1 true", "0:0::1": "::1 true", "203.0.113.7": "203.0.113.7 false",
 	} {
 		host, err := CanonicalHost(given)
-		if got := fmt.Sprint(host, " ", PlainlyPrivate(host)); got != want || err != nil {
+		if got := fmt.Sprint(host, " ", PrivateWithoutLookup(host)); got != want || err != nil {
 			t.Errorf("%s: got %q, %v, want %q", given, got, err, want)
 		}
 	}

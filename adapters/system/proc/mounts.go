@@ -12,13 +12,13 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// View compares another process's mounts with those of this process. It reads only the
+// MountView compares another process's mounts with those of this process. It reads only the
 // kernel's tables, so a mount that does not answer cannot hold it up.
-type View struct{ ours, theirs mountTable }
+type MountView struct{ ours, theirs mountTable }
 
-// ViewOf returns nil if the process sees the same files as this process, as every
+// MountViewOf returns nil if the process sees the same files as this process, as every
 // process does on a system without /proc.
-func ViewOf(pid int) *View {
+func MountViewOf(pid int) *MountView {
 	if sameLink(pid, "ns/mnt") && sameLink(pid, "root") {
 		return nil
 	}
@@ -27,13 +27,13 @@ func ViewOf(pid int) *View {
 		return nil
 	}
 	if pid == 0 { // it is outside this pid namespace, so in no container of ours
-		return &View{ours: parseMounts(string(ours))}
+		return &MountView{ours: parseMounts(string(ours))}
 	}
 	theirs, err := os.ReadFile(fmt.Sprintf("/proc/%d/mountinfo", pid))
 	if err != nil { // it has exited
 		return nil
 	}
-	return &View{ours: parseMounts(string(ours)), theirs: parseMounts(string(theirs))}
+	return &MountView{ours: parseMounts(string(ours)), theirs: parseMounts(string(theirs))}
 }
 
 func sameLink(pid int, name string) bool {
@@ -44,7 +44,7 @@ func sameLink(pid int, name string) bool {
 
 // Difference returns a place that is not the same to both processes: the root,
 // dir, or a mount below dir. It is empty if there is none.
-func (v *View) Difference(dir string) string {
+func (v *MountView) Difference(dir string) string {
 	places := []string{"/", dir}
 	for _, table := range []mountTable{v.ours, v.theirs} {
 		for _, point := range slices.Sorted(maps.Keys(table)) {

@@ -19,7 +19,7 @@ func TestViewsDifferOnlyWhereTheFilesDo(t *testing.T) {
 		{"a container with the same workspace", "7 6 0:5 / / rw - overlay x rw\n8 7 8:2 /u/w /home/u/w rw - ext4 x rw\n", "/home/u/w", "/"},
 		{"a chroot", "8 1 8:2 /u/w /home/u/w rw - ext4 x rw\n", "/home/u/w", "/"},
 	} {
-		view := View{ours: parseMounts(hostMounts), theirs: parseMounts(test.theirs)}
+		view := MountView{ours: parseMounts(hostMounts), theirs: parseMounts(test.theirs)}
 		if got := view.Difference(test.dir); got != test.want {
 			t.Errorf("%s: got %q, want %q", test.name, got, test.want)
 		}
@@ -29,7 +29,7 @@ func TestViewsDifferOnlyWhereTheFilesDo(t *testing.T) {
 func FuzzMounts(f *testing.F) {
 	f.Add(hostMounts)
 	f.Fuzz(func(t *testing.T, text string) {
-		view := View{ours: parseMounts(text), theirs: parseMounts(text)}
+		view := MountView{ours: parseMounts(text), theirs: parseMounts(text)}
 		if place := view.Difference("/"); place != "" {
 			t.Errorf("a table differs from itself at %q", place)
 		}

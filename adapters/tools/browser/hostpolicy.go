@@ -69,7 +69,7 @@ func (p *hostPolicy) authorizeURL(ctx context.Context, u *url.URL, r routes) (ho
 	if err != nil {
 		return "", fmt.Errorf("the url %w", err)
 	}
-	if err := p.authorize(host, netpolicy.PlainlyPrivate(host)); err != nil {
+	if err := p.authorize(host, netpolicy.PrivateWithoutLookup(host)); err != nil {
 		return "", err
 	}
 	if r.upstream(u) != nil {
@@ -117,7 +117,7 @@ func (p *hostPolicy) dependsOnNavigation(host string) bool {
 func (p *hostPolicy) allowsSubrequest(host string) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	private := p.allowed[host] || netpolicy.PlainlyPrivate(host)
+	private := p.allowed[host] || netpolicy.PrivateWithoutLookup(host)
 	return !private || p.checkPrivateLocked(host, p.page) == nil
 }
 

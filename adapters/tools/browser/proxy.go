@@ -52,7 +52,7 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		transport = p.relayed
 	}
 	host, err := netpolicy.CanonicalHost(r.URL.Hostname())
-	if err == nil && netpolicy.PlainlyPrivate(host) {
+	if err == nil && netpolicy.PrivateWithoutLookup(host) {
 		err = p.policy.checkPrivateConnection(host)
 	}
 	if err != nil {

@@ -66,7 +66,7 @@ func readEffects() tool.Effects { return tool.Effects{Ordered: true} }
 
 // changeEffects returns the effects of a call that may change anything on a site.
 func changeEffects() tool.Effects {
-	return tool.Effects{Ordered: true, Foreign: "the site that the browser shows"}
+	return tool.Effects{Ordered: true, ServedBy: "the site that the browser shows"}
 }
 
 func (b *browser) navigate(env *tool.Env, in navigateInput) (tool.Call, error) {
@@ -76,7 +76,7 @@ func (b *browser) navigate(env *tool.Env, in navigateInput) (tool.Call, error) {
 	}
 	effects := readEffects()
 	effects.Hosts = []string{host}
-	effects.Private = netpolicy.PlainlyPrivate(host)
+	effects.Private = netpolicy.PrivateWithoutLookup(host)
 	return b.newCall(env, effects, func(ctx context.Context, t *tab) (tool.Result, error) {
 		b.policy.allow(host, effects.Private)
 		if err := t.navigate(ctx, address); err != nil {

@@ -75,7 +75,7 @@ func (t tools) create(env *tool.Env, in createInput) (tool.Call, error) {
 }
 
 func (t tools) list(*tool.Env, struct{}) (tool.Call, error) {
-	return textCall(tool.Effects{Follows: true}, func(context.Context) (string, error) {
+	return textCall(tool.Effects{AfterWrites: true}, func(context.Context) (string, error) {
 		all, err := t.service().List()
 		var texts []string
 		for _, s := range all.Schedules {
@@ -101,7 +101,7 @@ func (t tools) trigger(_ *tool.Env, in api.ScheduleRef) (tool.Call, error) {
 
 // changeEffects returns effects that need an approval, or a rule with the tool's name.
 func changeEffects() tool.Effects {
-	return tool.Effects{Foreign: "the scheduler, whose sessions run unattended"}
+	return tool.Effects{ServedBy: "the scheduler, whose sessions run unattended"}
 }
 
 // textCall returns a call whose result is the text of run. If run fails, its text is dropped.

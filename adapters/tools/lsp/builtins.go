@@ -12,14 +12,14 @@ import (
 
 func builtins() []definition {
 	return []definition{{
-		name:      "gopls",
-		Server:    Server{Command: []string{"gopls"}, Extensions: []string{".go"}, Language: "go"},
-		install:   "go install golang.org/x/tools/gopls@latest",
-		harden:    hardenGopls,
-		manifests: []string{"go.mod", "go.sum", "go.work", "modules.txt"},
+		name:           "gopls",
+		ServerSettings: ServerSettings{Command: []string{"gopls"}, Extensions: []string{".go"}, Language: "go"},
+		install:        "go install golang.org/x/tools/gopls@latest",
+		harden:         hardenGopls,
+		manifests:      []string{"go.mod", "go.sum", "go.work", "modules.txt"},
 	}, {
 		name:              "pyright",
-		Server:            Server{Command: []string{"pyright-langserver", "--stdio"}, Extensions: []string{".py", ".pyi"}, Language: "python"},
+		ServerSettings:    ServerSettings{Command: []string{"pyright-langserver", "--stdio"}, Extensions: []string{".py", ".pyi"}, Language: "python"},
 		install:           "npm install -g pyright",
 		harden:            hardenPyright,
 		manifests:         []string{"pyrightconfig.json", "pyproject.toml", "requirements.txt", "uv.lock", "poetry.lock"},
@@ -27,7 +27,7 @@ func builtins() []definition {
 		loadedPattern:     `^(Found \d+|No) source file`,
 	}, {
 		name: "typescript",
-		Server: Server{
+		ServerSettings: ServerSettings{
 			Command:    []string{"typescript-language-server", "--stdio"},
 			Extensions: []string{".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"},
 		},

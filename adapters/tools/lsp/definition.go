@@ -9,8 +9,8 @@ import (
 	"strings"
 )
 
-// Server is the setting lsp.servers.<name>. Its fields override those of a built-in server with that name.
-type Server struct {
+// ServerSettings is the setting lsp.servers.<name>. Its fields override those of a built-in server with that name.
+type ServerSettings struct {
 	Command    []string `key:"command"`
 	Extensions []string `key:"extensions"`
 	Language   string   `key:"language"`
@@ -19,7 +19,7 @@ type Server struct {
 
 // definition is a server as it is built in, configured, or both.
 type definition struct {
-	Server
+	ServerSettings
 	name string
 	// install is the command that installs the server.
 	install string
@@ -40,7 +40,7 @@ type definition struct {
 
 // definitions returns the enabled servers in the order in which they are chosen: servers
 // whose command the user has set, then servers of plugins, then the built-in servers.
-func definitions(settings map[string]Server, plugins []PluginServer) []definition {
+func definitions(settings map[string]ServerSettings, plugins []PluginServer) []definition {
 	hasUserCommand := func(name string) bool { return len(settings[name].Command) > 0 }
 	builtIn := builtins()
 	var fromPlugins []definition
@@ -70,11 +70,11 @@ func definitions(settings map[string]Server, plugins []PluginServer) []definitio
 	return slices.DeleteFunc(all, func(d definition) bool { return d.Disabled })
 }
 
-func (d *definition) applySettings(s Server) {
+func (d *definition) applySettings(s ServerSettings) {
 	if len(s.Command) > 0 {
 		isOtherProgram := len(d.Command) == 0 || filepath.Base(s.Command[0]) != d.Command[0]
 		if isOtherProgram { // What luc knows of the built-in program does not apply.
-			*d = definition{name: d.name, Server: d.Server, manifests: d.manifests}
+			*d = definition{name: d.name, ServerSettings: d.ServerSettings, manifests: d.manifests}
 		}
 		d.Command = s.Command
 		d.harden = nil

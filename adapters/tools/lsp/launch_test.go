@@ -25,7 +25,7 @@ func TestNoServerIsTakenFromTheRepository(t *testing.T) {
 	must(t, os.Symlink(w.put("server", "#!/bin/sh\n"), bin+"/gopls"))
 	u.env.Environ = append(u.env.Environ, "PATH="+bin)
 	has(t, u.hoverIn("a.go", "x"), "inside the workspace", "go install")
-	w.settings["fake"] = Server{Command: []string{"./server"}, Extensions: []string{".fake"}}
+	w.settings["fake"] = ServerSettings{Command: []string{"./server"}, Extensions: []string{".fake"}}
 	has(t, u.hover("x"), "inside the workspace", "lsp.servers.fake.command")
 	equal(t, w.starts.Load(), 0)
 }
@@ -47,15 +47,15 @@ func TestTypeScriptRunsOnlyWithATSServerOfItsOwn(t *testing.T) {
 func TestSettingsOverlayTheBuiltIns(t *testing.T) {
 	w := newWorld(t, "pull")
 	u := w.user()
-	w.settings["pyright"] = Server{Extensions: []string{"*.star"}}
-	w.settings["typescript"] = Server{Disabled: true}
-	w.settings["gopls"] = Server{Command: []string{"gopls", "-v"}}
-	w.settings["half"] = Server{Extensions: []string{".half"}}
+	w.settings["pyright"] = ServerSettings{Extensions: []string{"*.star"}}
+	w.settings["typescript"] = ServerSettings{Disabled: true}
+	w.settings["gopls"] = ServerSettings{Command: []string{"gopls", "-v"}}
+	w.settings["half"] = ServerSettings{Extensions: []string{".half"}}
 	for name, foreign := range map[string]string{"a.star": "", "a.GO": "the language server gopls (gopls -v)"} {
 		call, err := u.prepare(object{"operation": "symbols", "file_path": name})
 		must(t, err)
-		equal(t, call.Effects.Foreign, foreign)
-		equal(t, call.Effects.ReadOnly() && call.Effects.Follows, true)
+		equal(t, call.Effects.ServedBy, foreign)
+		equal(t, call.Effects.ReadOnly() && call.Effects.AfterWrites, true)
 		equal(t, strings.Join(call.Effects.Reads, " "), filepath.Join(w.dir, name))
 	}
 	has(t, u.hoverIn("a.py", "x"), "no language server is set up for a.py")

@@ -34,7 +34,7 @@ type world struct {
 	pool     *Pool
 	procs    *proc.Pool
 	dir      string
-	settings map[string]Server
+	settings map[string]ServerSettings
 	starts   atomic.Int32
 	// exits has a value for each process that has ended.
 	exits chan struct{}
@@ -43,7 +43,7 @@ type world struct {
 func newWorld(t *testing.T, quirk string) *world {
 	t.Parallel()
 	w := &world{T: t, procs: proc.NewPool(t.TempDir()), dir: tempDir(t), exits: make(chan struct{}, 100)}
-	w.settings = map[string]Server{"fake": {Command: []string{self(t), "serve", quirk}, Extensions: []string{"FAKE"}}}
+	w.settings = map[string]ServerSettings{"fake": {Command: []string{self(t), "serve", quirk}, Extensions: []string{"FAKE"}}}
 	w.pool = NewPool(w)
 	w.pool.limits.edit = w.pool.limits.answer
 	t.Cleanup(func() {
@@ -105,14 +105,14 @@ type user struct {
 }
 
 func (w *world) user() *user {
-	u := &user{world: w, Instance: w.pool.Extension(func() (map[string]Server, []PluginServer) { return w.settings, nil })(hook.Session{Dir: w.dir, Workspace: w.dir})}
+	u := &user{world: w, Instance: w.pool.Extension(func() (map[string]ServerSettings, []PluginServer) { return w.settings, nil })(hook.Session{Dir: w.dir, Workspace: w.dir})}
 	u.env = tool.Env{Dir: w.dir, Workspace: w.dir, Environ: []string{"GORACE=" + quickExit}, Session: u, Hidden: func(path string) bool { return strings.Contains(path, "secret") }}
 	return u
 }
 
 func (u *user) Authorize(_ context.Context, effects tool.Effects) error {
 	if u.refuses {
-		return errors.New("refused " + effects.Foreign)
+		return errors.New("refused " + effects.ServedBy)
 	}
 	return nil
 }

@@ -115,7 +115,7 @@ func (PluginServer) AssetKind() api.AssetKind { return api.KindLanguageServer }
 func (p PluginServer) commandLine() []string { return append([]string{p.Command}, p.Args...) }
 
 func (p PluginServer) definition() definition {
-	d := definition{name: p.name, Server: Server{Command: p.commandLine()}, plugin: &p, languages: map[string]string{}}
+	d := definition{name: p.name, ServerSettings: ServerSettings{Command: p.commandLine()}, plugin: &p, languages: map[string]string{}}
 	for _, extension := range slices.Sorted(maps.Keys(p.Languages)) {
 		d.Extensions = append(d.Extensions, plainExtension(extension))
 		d.languages[plainExtension(extension)] = p.Languages[extension]

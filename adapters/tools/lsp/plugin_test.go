@@ -19,15 +19,15 @@ func TestWhichServerAFileGets(t *testing.T) {
 	plain := pluginServers(`{"go":{"command":"gopls","extensionToLanguage":{".go":"go"}}}`)
 	other := pluginServers(`{"go":{"command":"other","extensionToLanguage":{".go":"go"}}}`)
 	for name, c := range map[string]struct {
-		settings map[string]Server
+		settings map[string]ServerSettings
 		plugins  []PluginServer
 		command  string
 		careful  bool
 	}{
 		"a plugin that repeats a built-in": {nil, plain, "gopls", true},
 		"a plugin's own":                   {nil, other, "other", false},
-		"the user's":                       {map[string]Server{"gopls": {Command: []string{"mine"}}}, other, "mine", false},
-		"a plugin's that is disabled":      {map[string]Server{"go": {Disabled: true}}, other, "gopls", true},
+		"the user's":                       {map[string]ServerSettings{"gopls": {Command: []string{"mine"}}}, other, "mine", false},
+		"a plugin's that is disabled":      {map[string]ServerSettings{"go": {Disabled: true}}, other, "gopls", true},
 	} {
 		d, err := choose(definitions(c.settings, c.plugins), "a.go")
 		if err != nil || d.Command[0] != c.command || (d.harden != nil) != c.careful {

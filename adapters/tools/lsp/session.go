@@ -15,7 +15,7 @@ const maxViews = 4
 // session is the state of the LSP tool and its hooks in one session.
 type session struct {
 	pool     *Pool
-	settings func() (map[string]Server, []PluginServer)
+	settings func() (map[string]ServerSettings, []PluginServer)
 
 	mu sync.Mutex
 	// views has a view for the directory where the session began, and for each directory
@@ -28,7 +28,7 @@ type session struct {
 // Extension returns the LSP tool and the hooks around edits. servers returns the
 // setting lsp.servers and the servers of plugins, and is called only when there is
 // something to do.
-func (p *Pool) Extension(servers func() (map[string]Server, []PluginServer)) hook.Extension {
+func (p *Pool) Extension(servers func() (map[string]ServerSettings, []PluginServer)) hook.Extension {
 	return func(h hook.Session) hook.Instance {
 		s := &session{pool: p, settings: servers}
 		if h.Dir != "" {

@@ -37,7 +37,7 @@ func (s *session) prepare(env *tool.Env, in input) (tool.Call, error) {
 		return tool.Call{}, err
 	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() && in.searches {
-		effects := tool.Effects{Reads: []string{env.Workspace}, Follows: true}
+		effects := tool.Effects{Reads: []string{env.Workspace}, AfterWrites: true}
 		return linesCall(effects, func(ctx context.Context) ([]string, error) { return c.askAll(ctx, all) }), nil
 	}
 	d, err := choose(all, path)
@@ -46,7 +46,7 @@ func (s *session) prepare(env *tool.Env, in input) (tool.Call, error) {
 	}
 	effects := d.effects()
 	effects.Reads = []string{path}
-	effects.Follows = true
+	effects.AfterWrites = true
 	return linesCall(effects, func(ctx context.Context) ([]string, error) { return c.ask(ctx, d, path) }), nil
 }
 
@@ -55,7 +55,7 @@ func (d definition) effects() tool.Effects {
 	if d.harden != nil {
 		return tool.Effects{}
 	}
-	return tool.Effects{Foreign: fmt.Sprintf("%s (%s)", d.title(), strings.Join(d.Command, " ")), OnlyLooks: true}
+	return tool.Effects{ServedBy: fmt.Sprintf("%s (%s)", d.title(), strings.Join(d.Command, " ")), ClaimsReadOnly: true}
 }
 
 // linesCall returns a call whose result is the lines of answer.

@@ -10,9 +10,9 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// Names returns the files below env.Dir that Glob would list and whose paths hold
+// CompletePath returns the files below env.Dir that Glob would list and whose paths hold
 // the query's letters in order: at most limit, the closest first.
-func Names(ctx context.Context, env *tool.Env, query string, limit int) (paths []string, more bool) {
+func CompletePath(ctx context.Context, env *tool.Env, query string, limit int) (paths []string, more bool) {
 	type match struct {
 		path string
 		rank int

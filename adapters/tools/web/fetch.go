@@ -32,8 +32,8 @@ type fetchInput struct {
 	Offset int    `json:"offset,omitempty" jsonschema:"The byte of the text to start at"`
 }
 
-// Fetch returns the tool WebFetch.
-func Fetch() tool.Tool { return fetchTool(net.DefaultResolver, timeLimit) }
+// FetchTool returns the tool WebFetch.
+func FetchTool() tool.Tool { return fetchTool(net.DefaultResolver, timeLimit) }
 
 func fetchTool(resolver *net.Resolver, limit time.Duration) tool.Tool {
 	spec := api.ToolSpec{

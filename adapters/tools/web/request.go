@@ -38,7 +38,7 @@ type fetcher struct {
 
 // effectsOf returns the effects of contacting u, as far as they are known before its host is looked up.
 func effectsOf(u *url.URL) tool.Effects {
-	return tool.Effects{Hosts: []string{u.Hostname()}, Private: netpolicy.PlainlyPrivate(u.Hostname())}
+	return tool.Effects{Hosts: []string{u.Hostname()}, Private: netpolicy.PrivateWithoutLookup(u.Hostname())}
 }
 
 // followRedirects returns the document that u leads to. The effects of u itself have been allowed.

@@ -27,7 +27,7 @@ const (
 
 // SearchTool returns the tool WebSearch. It calls settings when a call is prepared. It calls
 // key when a call runs and the service needs a key; an empty key means that none is set.
-func SearchTool(settings func() Search, key func(context.Context) (string, error)) tool.Tool {
+func SearchTool(settings func() SearchSettings, key func(context.Context) (string, error)) tool.Tool {
 	spec := api.ToolSpec{
 		Name: "WebSearch",
 		Description: "Searches the web with the service that the user has set up. " +
@@ -52,7 +52,7 @@ func SearchTool(settings func() Search, key func(context.Context) (string, error
 			return tool.Result{Text: s.formatHits(hits, q)}, nil
 		}
 		// The user chose the host, so the rule WebSearch allows the call, and no rule for the host is needed.
-		return tool.Call{Effects: tool.Effects{Foreign: s.endpoint.Host, OnlyLooks: true}, Run: run}, nil
+		return tool.Call{Effects: tool.Effects{ServedBy: s.endpoint.Host, ClaimsReadOnly: true}, Run: run}, nil
 	})
 	t.Deferred = true
 	return t
@@ -60,13 +60,13 @@ func SearchTool(settings func() Search, key func(context.Context) (string, error
 
 // service is a search service as the user has set it up.
 type service struct {
-	Search
+	SearchSettings
 	api      searchAPI
 	endpoint *url.URL
 	key      string
 }
 
-func newService(settings Search) (*service, error) {
+func newService(settings SearchSettings) (*service, error) {
 	engine, known := settings.Provider.api()
 	if !known {
 		return nil, errors.New("no search service is set up. The user can run `luc config set web.search.provider NAME` with " +
@@ -82,7 +82,7 @@ func newService(settings Search) (*service, error) {
 	}
 	// The user may have given the address with or without the path of the API.
 	endpoint.Path = strings.TrimSuffix(strings.TrimRight(endpoint.Path, "/"), engine.path) + engine.path
-	return &service{Search: settings, api: engine, endpoint: endpoint}, nil
+	return &service{SearchSettings: settings, api: engine, endpoint: endpoint}, nil
 }
 
 // loadKey gets the key, if the service needs a key.

@@ -12,8 +12,8 @@ import (
 
 const testKey = "k3y-for-tests"
 
-func searching(t *testing.T, settings Search, key string) *session {
-	return newSession(t, SearchTool(func() Search { return settings }, func(context.Context) (string, error) { return key, nil }))
+func searching(t *testing.T, settings SearchSettings, key string) *session {
+	return newSession(t, SearchTool(func() SearchSettings { return settings }, func(context.Context) (string, error) { return key, nil }))
 }
 
 func TestEachServicesWire(t *testing.T) {
@@ -38,7 +38,7 @@ func TestEachServicesWire(t *testing.T) {
 			equal(t, fmt.Sprintf("%s %s %v %v %s", r.Method, r.RequestURI, r.Header["Authorization"], r.Header["X-Subscription-Token"], body), c.request)
 			_, _ = io.WriteString(w, c.answer)
 		})
-		s := searching(t, Search{Provider: provider, URL: site + "/base/"}, testKey+"\n")
+		s := searching(t, SearchSettings{Provider: provider, URL: site + "/base/"}, testKey+"\n")
 		equal(t, s.ok(input{"query": "a&b", "allowed_domains": []string{"https://Go.example/", "*.rs.example"}, "blocked_domains": []string{"old.go.example"}}),
 			"1. Go docs\nhttps://pkg.go.example/a\nFirst.\n\n2. Rust\nhttps://rs.example/")
 	}
@@ -46,10 +46,10 @@ func TestEachServicesWire(t *testing.T) {
 
 func TestHowManyResults(t *testing.T) {
 	one := `{"title":"t","url":"https://a.example"}`
-	many := searching(t, Search{Provider: SearXNG, URL: serveBody(t, "", `{"results":[`+strings.Repeat(one+",", 30)+one+`]}`)}, "")
+	many := searching(t, SearchSettings{Provider: SearXNG, URL: serveBody(t, "", `{"results":[`+strings.Repeat(one+",", 30)+one+`]}`)}, "")
 	equal(t, strings.Count(many.ok(input{"query": "q"}), "a.example"), maxHits)
 	equal(t, many.ok(input{"query": "q", "blocked_domains": []string{"example"}}), "No results: the domains that you gave rule out all that was found (31).")
-	equal(t, searching(t, Search{Provider: Brave, URL: serveBody(t, "", `{"type":"search"}`)}, testKey).ok(input{"query": "q"}), "No results.")
+	equal(t, searching(t, SearchSettings{Provider: Brave, URL: serveBody(t, "", `{"type":"search"}`)}, testKey).ok(input{"query": "q"}), "No results.")
 }
 
 func TestAFailedSearchSaysWhyAndHidesTheKey(t *testing.T) {
@@ -74,34 +74,34 @@ func TestAFailedSearchSaysWhyAndHidesTheKey(t *testing.T) {
 			w.WriteHeader(c.status)
 			_, _ = io.WriteString(w, c.body)
 		})
-		searching(t, Search{Provider: c.provider, URL: site}, testKey).fails(input{"query": "q"}, c.want)
+		searching(t, SearchSettings{Provider: c.provider, URL: site}, testKey).fails(input{"query": "q"}, c.want)
 	}
 	equal(t, connections.Load(), 0)
 
 	echo := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, `{"results":[{"title":%q,"url":"https://a.example"}]}`, r.URL.Path+" "+r.Header.Get("Authorization"))
 	})
-	gated := searching(t, Search{Provider: SearXNG, URL: echo + "/search", KeyVariable: "GATE"}, testKey)
+	gated := searching(t, SearchSettings{Provider: SearXNG, URL: echo + "/search", KeyVariable: "GATE"}, testKey)
 	equal(t, gated.ok(input{"query": "q"}), "1. /search Bearer [redacted]\nhttps://a.example")
 }
 
 func TestWhatIsRefusedBeforeAnyRequest(t *testing.T) {
 	site, connections := hops(t)
-	q, brave := input{"query": "q"}, Search{Provider: Brave, URL: site}
-	searching(t, Search{}, "").fails(q, "luc config set web.search.provider")
-	searching(t, Search{Provider: SearXNG}, "").fails(q, "web.search.url")
-	searching(t, Search{Provider: SearXNG, URL: "searx.test"}, "").fails(q, "web.search.url must start with http")
+	q, brave := input{"query": "q"}, SearchSettings{Provider: Brave, URL: site}
+	searching(t, SearchSettings{}, "").fails(q, "luc config set web.search.provider")
+	searching(t, SearchSettings{Provider: SearXNG}, "").fails(q, "web.search.url")
+	searching(t, SearchSettings{Provider: SearXNG, URL: "searx.test"}, "").fails(q, "web.search.url must start with http")
 	searching(t, brave, "").fails(q, "set BRAVE_API_KEY")
 	searching(t, brave, "a\nb").fails(q, "no key has")
 	searching(t, brave, testKey).fails(input{"query": " "}, "query is empty")
 	searching(t, brave, testKey).fails(input{"query": strings.Repeat("a ", 51)}, "50 words")
 	searching(t, brave, testKey).fails(input{"query": "q", "allowed_domains": []string{"a.example/path"}}, "no domain")
-	newSession(t, SearchTool(func() Search { return brave }, func(context.Context) (string, error) { return "", errors.New("locked") })).fails(q, "locked")
+	newSession(t, SearchTool(func() SearchSettings { return brave }, func(context.Context) (string, error) { return "", errors.New("locked") })).fails(q, "locked")
 	equal(t, connections.Load(), 0)
 }
 
 func TestKeyNames(t *testing.T) {
-	for settings, want := range map[Search]string{
+	for settings, want := range map[SearchSettings]string{
 		{}: " ", {Provider: SearXNG}: " ", {Provider: SearXNG, KeyVariable: "K"}: "K searxng",
 		{Provider: Brave}: "BRAVE_API_KEY brave", {Provider: Tavily}: "TAVILY_API_KEY tavily", {Provider: Tavily, KeyVariable: "K"}: "K tavily",
 	} {

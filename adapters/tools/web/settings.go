@@ -15,8 +15,8 @@ const (
 // Values lists the engines.
 func (Engine) Values() []string { return []string{string(SearXNG), string(Brave), string(Tavily)} }
 
-// Search holds the settings web.search.
-type Search struct {
+// SearchSettings holds the settings web.search.
+type SearchSettings struct {
 	Provider Engine `key:"provider"`
 	// URL is where the service is, without the path of its API. Only SearXNG has no default.
 	URL         string `key:"url"`
@@ -26,7 +26,7 @@ type Search struct {
 // KeyName returns the variable that holds the key and the name under which it may
 // be stored. Both are empty if no key is needed. SearXNG needs none, but a gateway
 // in front of it may.
-func (s Search) KeyName() (variable, stored string) {
+func (s SearchSettings) KeyName() (variable, stored string) {
 	switch {
 	case s.Provider == Brave:
 		variable = "BRAVE_API_KEY"

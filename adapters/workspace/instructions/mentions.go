@@ -67,7 +67,7 @@ func proseBlocks(text string) iter.Seq[string] {
 
 // scanBlock yields the mentions of one block. It returns false if yield does.
 func scanBlock(block string, yield func(string) bool) bool {
-	lastRun := markdown.LastRuns(block, 0)
+	lastRun := markdown.LastBacktickRuns(block, 0)
 	span := 0 // the length of the run that opened the current code span
 	for i := 0; i < len(block); {
 		n := markdown.Backticks(block[i:])

@@ -33,7 +33,7 @@ func FuzzMentions(f *testing.F) {
 	f.Add("@a `@b`\n- ```\n@c\n```\n<!-- @d --> (@e\\ f#g).")
 	f.Fuzz(func(t *testing.T, source string) {
 		for mention := range mentions(source) {
-			if mention == "" || strings.ContainsAny(mention, "`\n") || !strings.Contains(source, "@"+mention) || len(markdown.Readings(mention)) == 0 {
+			if mention == "" || strings.ContainsAny(mention, "`\n") || !strings.Contains(source, "@"+mention) || len(markdown.CandidatePaths(mention)) == 0 {
 				t.Errorf("got %q", mention)
 			}
 		}

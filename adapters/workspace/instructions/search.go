@@ -101,7 +101,7 @@ func (s *search) add(file File, from origin) {
 
 // locate returns the resolved path of the file that a mention names, or "".
 func (s *search) locate(mention, dir string) string {
-	for _, reading := range markdown.Readings(mention) {
+	for _, reading := range markdown.CandidatePaths(mention) {
 		if rest, ok := strings.CutPrefix(reading, "~/"); ok && s.loader.Home != "" {
 			reading = s.loader.Home + "/" + rest
 		} else if !filepath.IsAbs(reading) {

@@ -180,7 +180,7 @@ func UnusedInMarketplaces(files asset.Files, home string) (found asset.Found) {
 			keys = append(keys, key.Str)
 			return true
 		})
-		keys = configfile.Without(keys, "name", "plugins", "metadata", "owner", "description", "version")
+		keys = configfile.UnusedAmong(keys, "name", "plugins", "metadata", "owner", "description", "version")
 		if len(keys) > 0 {
 			found.Unused = append(found.Unused, configfile.Unused(api.KindPlugin, path, 0, "the marketplace "+name, keys...))
 		}

@@ -43,9 +43,9 @@ func Backticks(text string) int {
 	return len(text) - len(strings.TrimLeft(text, "`"))
 }
 
-// LastRuns returns, by length, where the last run of backticks in text[from:] starts.
+// LastBacktickRuns returns, by length, where the last run of backticks in text[from:] starts.
 // A run opens a code span only if another run of the same length follows.
-func LastRuns(text string, from int) map[int]int {
+func LastBacktickRuns(text string, from int) map[int]int {
 	last := map[int]int{}
 	for i := from; i < len(text); i++ {
 		if n := Backticks(text[i:]); n > 0 {

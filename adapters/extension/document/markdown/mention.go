@@ -18,9 +18,9 @@ func Mention(s string) string {
 	return s
 }
 
-// Readings returns the paths that a mention may stand for, the most literal first: as it is
+// CandidatePaths returns the paths that a mention may stand for, the most literal first: as it is
 // written, without the punctuation after it, and without its anchor too.
-func Readings(mention string) []string {
+func CandidatePaths(mention string) []string {
 	literal := strings.ReplaceAll(mention, `\ `, " ")
 	withoutAnchor, _, _ := strings.Cut(literal, "#")
 	return slices.Compact([]string{

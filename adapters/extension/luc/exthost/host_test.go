@@ -40,7 +40,7 @@ func TestQueuedEventsPrecedeTheShutdown(t *testing.T) {
 	same(t, <-s.events+" "+<-s.events+" "+<-s.events, "extension.started extension.ready extension.stopped")
 
 	s.renew()
-	protocol.Reloaded(s.session, 2)
+	protocol.MarkReloaded(s.session, 2)
 	s.start(observer, ready)
 	s.Close(hook.Ending)
 	same(t, s.heard("[12.event,12.payload,13.reason]"), `["session.reload",{"version":2},"close"]`)
@@ -310,7 +310,7 @@ func TestDynamicTools(t *testing.T) {
 	tools := s.Tools(t.Context())
 	same(t, string(tools[0].Spec.InputSchema)+string(tools[1].Spec.InputSchema), `{"title":"wins","type":"object"}{"type":"object","properties":{}}`)
 	a, b := must(tools[0].Prepare(&tool.Env{}, stepsOf([]string{register, done}))), must(tools[1].Prepare(&tool.Env{}, nil))
-	same(t, a.Effects.Foreign+"|"+b.Effects.Foreign, "dynamic:h|")
+	same(t, a.Effects.ServedBy+"|"+b.Effects.ServedBy, "dynamic:h|")
 	same(t, outcome(a.Run(t.Context(), nil)), `done{"ui_default_collapsed":true}`)
 	same(t, s.heard(`#(type=="tool_invoke")|[handler,tool.tool_name]`), `["ha","a"]`)
 	if again := s.Tools(t.Context()); &again[0] != &tools[0] {

@@ -194,7 +194,7 @@ func (r registration) schema() (json.RawMessage, error) {
 func (h *host) newTool(r registration, schema json.RawMessage) tool.Tool {
 	var effects tool.Effects
 	if !r.ReadOnly {
-		effects.Foreign = "dynamic:" + h.manifest.ID
+		effects.ServedBy = "dynamic:" + h.manifest.ID
 	}
 	timeout := durationOr(r.Timeout, time.Second, defaultToolTimeout)
 	prepare := func(env *tool.Env, input json.RawMessage) (tool.Call, error) {

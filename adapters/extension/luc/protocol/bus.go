@@ -65,9 +65,9 @@ func Subscribe(s hook.Session, receive func(Event)) (cancel func()) {
 	}
 }
 
-// Reloaded records that the session's extensions start because of a reload, and publishes
+// MarkReloaded records that the session's extensions start because of a reload, and publishes
 // the reload events. Call it before any extension starts.
-func Reloaded(s hook.Session, version int) {
+func MarkReloaded(s hook.Session, version int) {
 	b := busOf(s)
 	b.mu.Lock()
 	b.reloaded = true

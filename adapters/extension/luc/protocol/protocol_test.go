@@ -206,7 +206,7 @@ func TestBus(t *testing.T) {
 	if _, reloaded := ReloadVersion(s); reloaded {
 		t.Error("a new session counts as reloaded")
 	}
-	Reloaded(s, 2)
+	MarkReloaded(s, 2)
 	var kinds []string
 	cancel := Subscribe(s, func(e Event) { // a hook on everything
 		kinds = append(kinds, e.Kind)
