@@ -120,12 +120,12 @@ func (m merger) add(a assignment, from layer) error {
 // projectMaySet reports whether a project's setting holds, and notes why not.
 func (m merger) projectMaySet(a assignment, from layer) bool {
 	path := from.path
-	switch reach := m.powerOver(a); {
-	case reach == never:
+	switch power := m.powerOver(a); {
+	case power == never:
 		m.Ignored = append(m.Ignored, fmt.Sprintf(
 			"%s:%d: %s was ignored, because a repository may not set it so; set it in your own config.yaml", path, a.line, a.key.name))
 		return false
-	case reach == ifTrusted && !m.trusted:
+	case power == ifTrusted && !m.trusted:
 		value := a.value
 		switch typed := value.(type) {
 		case permission.Rule:
