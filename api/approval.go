@@ -79,8 +79,9 @@ type Pending struct {
 // Plus returns p with what q holds.
 func (p Pending) Plus(q Pending) Pending {
 	return Pending{
-		append(slices.Clip(p.Approvals), q.Approvals...), append(slices.Clip(p.Questions), q.Questions...),
-		append(slices.Clip(p.Actions), q.Actions...),
+		Approvals: append(slices.Clip(p.Approvals), q.Approvals...),
+		Questions: append(slices.Clip(p.Questions), q.Questions...),
+		Actions:   append(slices.Clip(p.Actions), q.Actions...),
 	}
 }
 

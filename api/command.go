@@ -15,8 +15,8 @@ const (
 // Values lists the pickers.
 func (Picker) Values() []string { return []string{"model", "session", "mode", "theme", "key"} }
 
-// Wish is what a command would like of the client that ran it. One that cannot
-// do it shows the command's text, which makes sense by itself.
+// Wish asks the client that ran a command to do something, such as to switch sessions.
+// A client that cannot do it shows the command's text, which makes sense by itself.
 type Wish struct {
 	Kind  WishKind `json:"kind"`
 	Value string   `json:"value,omitempty"`
@@ -25,7 +25,8 @@ type Wish struct {
 // WishKind says what is wished for.
 type WishKind string
 
-// The wishes. Their values are a session, a text, a provider and a theme.
+// The kinds of Wish. The Value of the first four is a session id, the text to copy, a
+// provider and a theme. The last two, which show the keys and exit, have none.
 const (
 	WishSwitch WishKind = "switch"
 	WishCopy   WishKind = "copy"

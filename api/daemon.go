@@ -67,7 +67,7 @@ type Diagnosis struct {
 	Checks []Check `json:"checks"`
 }
 
-// Check is one finding.
+// Check is one finding of daemon/doctor.
 type Check struct {
 	Name    string   `json:"name"`
 	OK      bool     `json:"ok"`

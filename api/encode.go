@@ -28,7 +28,8 @@ func EscapeSeparators(text []byte) []byte {
 
 // DeeperThan reports whether a JSON text nests more than limit levels.
 func DeeperThan(text []byte, limit int) bool {
-	depth, quoted := 0, false
+	depth := 0
+	quoted := false
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
 		case c == '"':

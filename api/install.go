@@ -50,7 +50,7 @@ type Package struct {
 	Disabled    bool         `json:"disabled,omitempty"`
 }
 
-// Packages is a listing.
+// Packages lists installed packages or plugins.
 type Packages struct {
 	Packages []Package `json:"packages"`
 }

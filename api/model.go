@@ -45,7 +45,7 @@ type Models struct {
 	Problems []string `json:"problems,omitempty" doc:"Why a provider's models are missing."`
 }
 
-// Model is one that the client could use now.
+// Model is a model that the client could use now.
 type Model struct {
 	ID            string `json:"id" doc:"provider/model."`
 	Default       bool   `json:"default,omitempty" doc:"A turn that names no model uses this one."`

@@ -106,7 +106,7 @@ type TrustParams struct {
 	Revoke bool   `json:"revoke,omitempty" doc:"Forget all that was accepted or remembered for the repository."`
 }
 
-// Trust describes what a workspace would like to have active.
+// Trust describes what a workspace would run or grant once the user trusts it.
 type Trust struct {
 	Workspace  string   `json:"workspace"`
 	Trusted    bool     `json:"trusted" doc:"Nothing is pending."`

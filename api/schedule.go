@@ -18,7 +18,7 @@ type ScheduleSpec struct {
 	Permissions
 }
 
-// Schedule is a stored one.
+// Schedule is a ScheduleSpec that has been stored, with its state.
 type Schedule struct {
 	ScheduleSpec
 	NextRun time.Time `json:"next_run,omitzero"`

@@ -43,7 +43,8 @@ func (TaskKind) Values() []string { return []string{"job", "agent", "task", "tea
 // TaskStatus says how far a task has come.
 type TaskStatus string
 
-// TaskStopped was somebody's wish, and TaskInterrupted the daemon's end.
+// The statuses of a task. TaskStopped means that somebody stopped it, and TaskInterrupted
+// that the daemon ended while it ran.
 const (
 	TaskPending     TaskStatus = "pending"
 	TaskRunning     TaskStatus = "running"
@@ -58,7 +59,7 @@ func (TaskStatus) Values() []string {
 	return []string{"pending", "running", "completed", "failed", "stopped", "interrupted"}
 }
 
-// Subagent is what a session that another has started is, and may do.
+// Subagent describes a session that another session started: its type, and what it may do.
 type Subagent struct {
 	Type      string         `json:"type"`
 	Name      string         `json:"name,omitempty" doc:"Its address, as a member of a team."`

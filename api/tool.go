@@ -20,7 +20,7 @@ type ToolOutput struct {
 // ToolStatus says how a tool call ended.
 type ToolStatus string
 
-// The ends of a tool call.
+// The ways in which a tool call can end.
 const (
 	ToolOK          ToolStatus = "ok"
 	ToolError       ToolStatus = "error"

@@ -164,7 +164,7 @@ type Spent struct {
 // TurnStatus says how a turn ended.
 type TurnStatus string
 
-// The ends of a turn.
+// The ways in which a turn can end.
 const (
 	TurnCompleted   TurnStatus = "completed"
 	TurnCancelled   TurnStatus = "cancelled"

@@ -61,7 +61,8 @@ func section(e api.Event, payload api.Payload) string {
 
 // Fenced returns text as a Markdown block of code, which nothing in it can end.
 func Fenced(language, text string) string {
-	longest, run := 2, 0
+	longest := 2
+	run := 0
 	for _, r := range text {
 		run++
 		if r != '`' {

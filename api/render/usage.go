@@ -17,7 +17,8 @@ func Cost(b api.Bill) string {
 
 // Bill returns tokens and cost as one line.
 func Bill(b api.Bill) string {
-	u, about := b.Usage, ""
+	u := b.Usage
+	about := ""
 	if u.Estimated {
 		about = "about "
 	}
