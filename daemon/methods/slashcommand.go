@@ -36,7 +36,7 @@ func findImmediate(resolver *resolve.Resolver, client session.ClientEnv, s api.S
 		immediate.secrets = resolved.Secrets
 	} else {
 		assets = &asset.Registry{Assets: command.Assets()}
-		immediate.secrets = resolve.ClientSecrets(client, s)
+		immediate.secrets = resolver.Secrets(client, s, p.TurnOptions)
 	}
 	found, err := command.Find(assets, name)
 	if err != nil || found.Run == nil {

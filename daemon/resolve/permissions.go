@@ -24,7 +24,8 @@ func (res *Resolved) Policy() *permission.Policy {
 }
 
 // rulesOf joins the rules of the settings, the project's record, the flags and the sessions above.
-func rulesOf(res *Resolved, record workspace.Record) ([]permission.Rule, error) {
+func rulesOf(res *Resolved) ([]permission.Rule, error) {
+	record := res.record
 	var inherited []string
 	if sub := res.Session.Subagent; sub != nil {
 		inherited = sub.Denied
@@ -71,7 +72,8 @@ func splitRules(lists []string) []string {
 
 // placesOf returns the folders that rules are read against, and the way to look at files.
 // origin is where the session's settings come from.
-func placesOf(res *Resolved, origin workspace.Place, record workspace.Record) (permission.Places, error) {
+func placesOf(res *Resolved) (permission.Places, error) {
+	origin := res.place
 	r := res.resolver
 	s := res.Session
 	home := cmp.Or(res.Client.Getenv("HOME"), r.Places.User)
@@ -97,7 +99,7 @@ func placesOf(res *Resolved, origin workspace.Place, record workspace.Record) (p
 		p.Origin = &struct{ Cwd, Workspace string }{origin.Cwd, origin.Root}
 	}
 	if res.Settings.Memory.Enabled && !res.Options.Bare {
-		p.Memory = r.MemoryDir(record.Repository)
+		p.Memory = r.MemoryDir(res.record.Repository)
 	}
 	for _, dir := range res.Options.AddDirs {
 		resolved, isDir := resolveDir(s.Cwd, home, dir)

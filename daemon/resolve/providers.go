@@ -75,7 +75,9 @@ func setUpProviders(res *Resolved) error {
 	if settings.Restrictions.Sandbox != "" {
 		withheld = append(withheld, settings.Restrictions.SandboxVariables...)
 	}
-	setup.Environ = sync.OnceValue(func() []string { return Environ(res.variables, withheld, settings.ToolEnv.Pass) })
+	variables := res.variables // Environ may outlive res, and must not keep it in memory
+	pass := settings.ToolEnv.Pass
+	setup.Environ = sync.OnceValue(func() []string { return Environ(variables, withheld, pass) })
 	res.Providers = setup
 
 	for _, name := range append(setup.SecretVariables(), toolVariables...) {

@@ -107,6 +107,8 @@ type Resolved struct {
 	Model, UnusedModel string
 
 	resolver *Resolver
+	place    workspace.Place
+	record   workspace.Record
 	// variables is the client's environment, with the variables of the settings on top.
 	variables map[string]string
 	// agent is the type of a subagent's session.
@@ -211,6 +213,30 @@ func (r *Resolver) TrustItems(client session.ClientEnv, s api.Session) ([]string
 
 // read does the work of Resolve. Without checkAssets, it does not look for changes to them.
 func (r *Resolver) read(client session.ClientEnv, s api.Session, options api.TurnOptions, checkAssets bool) (*Resolved, error) {
+	res, err := r.readSources(client, s, options, checkAssets)
+	if err != nil {
+		return nil, err
+	}
+	if s.Subagent != nil { // a type that is gone must not leave the session without its restrictions
+		found, err := res.Assets.Lookup(s.Subagent.Type, api.KindAgent)
+		if err != nil {
+			return nil, err
+		}
+		res.agent = *found.Agent
+	}
+	res.Rules, err = rulesOf(res)
+	if err != nil {
+		return nil, err
+	}
+	res.Places, err = placesOf(res)
+	if err != nil {
+		return nil, err
+	}
+	return res, nil
+}
+
+// readSources reads the settings, assets, providers and secrets. It works out no permissions.
+func (r *Resolver) readSources(client session.ClientEnv, s api.Session, options api.TurnOptions, checkAssets bool) (*Resolved, error) {
 	if err := checkExtras(options.Extras); err != nil {
 		return nil, err
 	}
@@ -225,7 +251,16 @@ func (r *Resolver) read(client session.ClientEnv, s api.Session, options api.Tur
 	if err != nil {
 		return nil, err
 	}
-	res := &Resolved{resolver: r, Client: client, Session: s, Options: options, Settings: settings, reloads: r.reloads.Load()}
+	res := &Resolved{
+		Client:   client,
+		Session:  s,
+		Options:  options,
+		Settings: settings,
+		resolver: r,
+		place:    place,
+		record:   record,
+		reloads:  r.reloads.Load(),
+	}
 	res.Snapshot = r.snapshots.Get(place, checkAssets)
 	for _, d := range res.Snapshot.Diagnostics {
 		if slices.Contains(options.MCPConfigs, d.Source) {
@@ -249,21 +284,6 @@ func (r *Resolver) read(client session.ClientEnv, s api.Session, options api.Tur
 		return nil, err
 	}
 	res.Secrets = res.Secrets.Plus(secretsIn(res.variables, s.Cwd, place.Cwd, r.Places.State)).Plus(gitSecrets(place.Root))
-	if s.Subagent != nil { // a type that is gone must not leave the session without its restrictions
-		found, err := res.Assets.Lookup(s.Subagent.Type, api.KindAgent)
-		if err != nil {
-			return nil, err
-		}
-		res.agent = *found.Agent
-	}
-	res.Rules, err = rulesOf(res, record)
-	if err != nil {
-		return nil, err
-	}
-	res.Places, err = placesOf(res, place, record)
-	if err != nil {
-		return nil, err
-	}
 	return res, nil
 }
 

@@ -20,17 +20,24 @@ import (
 // Conceal has a session redact a client's secrets, before it records text that the
 // client sends without a turn.
 func (r *Resolver) Conceal(client session.ClientEnv, s *session.Session) {
-	summary := s.Summary()
-	s.Conceal(ClientSecrets(client, summary))
-	if resolved, err := r.ResolveQuickly(client, summary, api.TurnOptions{}); err == nil {
-		s.Conceal(resolved.Secrets)
-	}
+	s.Conceal(r.Secrets(client, s.Summary(), api.TurnOptions{}))
 }
 
-// ClientSecrets returns the secrets in a client's own variables. They are known even
-// while the settings are wrong.
-func ClientSecrets(client session.ClientEnv, s api.Session) tool.Secrets {
-	return secretsIn(client.Variables, s.Cwd)
+// Secrets returns as many of a client's secrets as can be found. A fault in the settings
+// loses only those that the settings name.
+func (r *Resolver) Secrets(client session.ClientEnv, s api.Session, options api.TurnOptions) tool.Secrets {
+	secrets := secretsIn(client.Variables, s.Cwd)
+	entries, _ := r.Credentials(client).Entries() // no turn can use a key that cannot be read
+	for _, entry := range entries {
+		secrets = secrets.With(entry.Key)
+	}
+	inWorkspace, _ := withDeadline(s.Home(), func() (tool.Secrets, error) {
+		if res, err := r.readSources(client, s, options, false); err == nil {
+			return res.Secrets, nil
+		}
+		return gitSecrets(s.Home()), nil
+	})
+	return secrets.Plus(inWorkspace)
 }
 
 // secretsIn returns the secrets in some variables. A value that is part of one of

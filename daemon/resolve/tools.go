@@ -51,7 +51,7 @@ func sessionTools(res *Resolved, c agent.ToolContext) []tool.Tool {
 		configTool(res),
 	)
 	return append(tools, cron.Tools(func() cron.Service {
-		return sessionSchedules{res.resolver.Schedules(res.Client), c.Session(), res.Options}
+		return sessionSchedules{res.resolver.Schedules(res.Client), c.Session(), c.Options}
 	})...)
 }
 

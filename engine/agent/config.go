@@ -151,6 +151,7 @@ type ToolContext struct {
 	Turn    *session.Turn
 	Spawner task.Spawner
 	Hooks   hook.Session
+	Options api.TurnOptions
 	// Session returns the session with the model and the permission mode that hold now.
 	Session func() api.Session
 	// Specs returns the tools that the model is told of.

@@ -131,6 +131,15 @@ func (c *modelChain) connect(ctx context.Context) *Connection {
 	return link.connection
 }
 
+// reopened returns the same models with no connection open, so that keys are read again.
+func (c *modelChain) reopened() *modelChain {
+	chain := &modelChain{secrets: c.secrets}
+	for _, link := range c.links {
+		chain.links = append(chain.links, &modelLink{choice: link.choice})
+	}
+	return chain
+}
+
 func (c *modelChain) fallBack() (to api.Route, ok bool) {
 	if len(c.links) == 1 {
 		return api.Route{}, false

@@ -20,7 +20,7 @@ type stepper struct {
 	turn    *session.Turn
 	lease   *extension.Lease
 
-	// config and session are replaced together, after a reload or a move.
+	// config, session and models are replaced together, after a reload or a move.
 	config      *Config
 	session     api.Session
 	reloadsSeen int64
@@ -147,6 +147,7 @@ func (s *stepper) followChanges() {
 	case err == nil:
 		s.config = config
 		s.session = now
+		s.models = s.models.reopened()
 		s.reloadsSeen = config.Reloads
 	case moved:
 		s.stop = &session.End{Status: api.TurnFailed, Reason: api.ReasonInternal, Message: err.Error()}

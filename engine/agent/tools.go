@@ -24,6 +24,7 @@ func toolsOf(config *Config, runtime *extension.Runtime, offer extension.Offer, 
 		Turn:    spawner.Turn,
 		Spawner: spawner,
 		Hooks:   instances.Session,
+		Options: runtime.Setup().Options,
 		Session: func() api.Session { return runtime.Setup().Session },
 		Specs:   func() []api.ToolSpec { return set.Specs() },
 	})

@@ -33,6 +33,8 @@ type machine struct {
 	settings     agent.Settings
 	directory    string
 	resolves     int
+	opens        int
+	toolOptions  api.TurnOptions
 	reloads      int64
 	broken       error
 }
@@ -70,7 +72,10 @@ func (m *machine) ServerStates(context.Context, hook.Session, string, bool) []ap
 
 func (m *machine) ConfigFor(client session.ClientEnv, _ api.Session, _ api.TurnOptions) (*agent.Config, error) {
 	m.resolves++
-	forTurn := func(c agent.ToolContext) []tool.Tool { return c.Spawner.Tools() }
+	forTurn := func(c agent.ToolContext) []tool.Tool {
+		m.toolOptions = c.Options
+		return c.Spawner.Tools()
+	}
 	standalone := new(tool.Set).With(m.tools...)
 	return &agent.Config{
 		Client:   client,
@@ -97,6 +102,7 @@ func (m *machine) selectModel(name string, getenv func(string) string, _ func() 
 	}
 	name = strings.TrimPrefix(name, "test/")
 	open := func(context.Context) (agent.Connection, error) {
+		m.opens++
 		return agent.Connection{Provider: m.models[name]}, nil
 	}
 	return agent.ModelChoice{Provider: "test", ID: name, Route: api.Route{Model: "test/" + name}, Open: open}, nil
@@ -127,6 +133,20 @@ func TestAPromptThatBringsItsConfigResolvesNothing(t *testing.T) {
 	})
 }
 
+func TestToolsGetTheirTurnsOptionsAndNotThoseOfItsConfig(t *testing.T) {
+	onMachine(t, func(t *testing.T, m *machine) {
+		m.models["main"] = et.Script()
+		config, err := m.ConfigFor(session.ClientEnv{Variables: map[string]string{"KEY": "k"}}, m.Summary(), api.TurnOptions{})
+		caller := m.caller("k").WithConfig(m.Summary(), api.TurnOptions{}, config, err)
+		request := session.Request{Caller: caller, Options: api.TurnOptions{TimeoutMS: 5000}}
+		if _, err := m.Session.Turns.Start(request, session.Prompt{Input: api.Input{Text: "go"}}); err != nil {
+			t.Fatal(err)
+		}
+		synctest.Wait()
+		et.Equal(t, "the time limit", m.toolOptions.TimeoutMS, int64(5000))
+	})
+}
+
 func TestAReloadReachesTheRunningTurnUnlessItIsBroken(t *testing.T) {
 	onMachine(t, func(t *testing.T, m *machine) {
 		m.toolThat("Reload", func() {
@@ -143,6 +163,7 @@ func TestAReloadReachesTheRunningTurnUnlessItIsBroken(t *testing.T) {
 		requests := provider.Requests()
 		et.Equal(t, "known at first", slices.Contains(toolNames(requests[0]), "Added"), false)
 		et.Equal(t, "known at last", slices.Contains(toolNames(requests[4]), "Added"), true)
+		et.Equal(t, "connections, of which the reload made one", m.opens, 2)
 		et.Equal(t, "notes", et.Stored[api.Note](m.World), []api.Note{{Text: "The turn keeps its settings and extensions: bad YAML"}})
 	})
 }

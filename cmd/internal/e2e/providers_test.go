@@ -160,6 +160,22 @@ func (w *world) wantNoTrace(except string) {
 	}))
 }
 
+func TestAStoredKeyIsRedactedWhileTheSettingsAreWrong(t *testing.T) {
+	t.Parallel()
+	for _, broken := range []string{"permission: {deny: [Bsah]}\n", "permission: [\n"} {
+		w := newWorld(t, say("ok"))
+		w.luc(0, "-p", "-n", "s", "go")
+		w.storeKey("anthropic")
+		w.luc(0, "daemon", "stop")
+		w.luc(0, "daemon", "start")
+		w.configure(broken)
+		w.luc(0, "send", "s", "/doctor "+storedKey)
+		has(t, w.luc(1, "tail", "s", "--json", "--until-idle").Stdout, "/doctor [redacted]")
+		w.luc(0, "sessions", "rename", "s", "n "+storedKey)
+		w.wantNoTrace("credentials.json")
+	}
+}
+
 func TestAStoredKeySelectsItsProviderAndStaysWithItsEndpoint(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, calls(bash("cat leak"), read("~/state/credentials.json")), say("ok"))
