@@ -13,6 +13,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/daemon/resolve"
 	"github.com/luc-harness/luc/rpc/wire"
 	"github.com/luc-harness/luc/store"
 )
@@ -106,3 +107,6 @@ func serve(ctx context.Context, o Options, places wire.Places, env map[string]st
 func getenv(variables map[string]string) func(string) string {
 	return func(name string) string { return variables[name] }
 }
+
+// ToolNames returns the names of luc's own tools. It needs no running daemon.
+func ToolNames() []string { return resolve.ToolNames() }

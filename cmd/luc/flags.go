@@ -162,44 +162,6 @@ func formatFlag(cmd *cobra.Command, target *string) {
 	completeValues(cmd, "output-format", run.Formats()...)
 }
 
-// repeatRuleFlags lets one flag take several rules, as Claude Code's flags do, by repeating
-// the flag before each further rule. A rule that slipped into the prompt would be a denial lost.
-func repeatRuleFlags(args []string) []string {
-	ruleFlags := []string{"--allowed-tools", "--allowedTools", "--disallowed-tools", "--disallowedTools"}
-	var repeated []string
-	openFlag := ""
-	hasValue := false
-	for _, arg := range args {
-		name, _, valueAttached := strings.Cut(arg, "=")
-		switch {
-		case slices.Contains(ruleFlags, name):
-			openFlag = name
-			hasValue = valueAttached
-		case openFlag != "" && !hasValue:
-			hasValue = true
-		case openFlag != "" && looksLikeRule(arg):
-			repeated = append(repeated, openFlag)
-		default:
-			openFlag = ""
-		}
-		repeated = append(repeated, arg)
-	}
-	return repeated
-}
-
-func looksLikeRule(arg string) bool {
-	tools := []string{
-		"Bash", "Read", "Write", "Edit", "MultiEdit", "NotebookEdit", "Glob", "Grep",
-		"WebFetch", "WebSearch", "Agent", "Task", "Skill", "TodoWrite", "AskUserQuestion",
-	}
-	name, _, hasPattern := strings.Cut(arg, "(")
-	if hasPattern && !strings.HasSuffix(arg, ")") {
-		return false
-	}
-	isMCPTool := strings.HasPrefix(name, "mcp__") && !strings.Contains(name, " ")
-	return isMCPTool || slices.Contains(tools, name)
-}
-
 // scopeFlag adds --scope to a command, and returns the command. A value equal to
 // defaultWord is like giving no flag.
 func scopeFlag(cmd *cobra.Command, scope *api.InstallScope, usage, defaultWord string) *cobra.Command {

@@ -47,6 +47,9 @@ func promptCommand() *cobra.Command {
   luc -p -c "now add a test for it"`,
 		Args: cobra.ArbitraryArgs, DisableFlagsInUseLine: true,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := checkStrayRules(cmd, os.Args[1:], args); err != nil {
+				return err
+			}
 			if !printOnly {
 				if err := checkMistypedCommand(cmd, args); err != nil {
 					return err

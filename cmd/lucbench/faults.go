@@ -123,9 +123,9 @@ func afterBadReply(bad scripted.Reply) func(*fixture) ([]string, error) {
 		switch {
 		case len(requests) == 0:
 			return nil, context.Cause(p.ctx)
-		case p.expect(0, answer) != nil && strings.Contains(p.result.Stdout, halfAnswer):
+		case p.expect(answer) != nil && strings.Contains(p.result.Stdout, halfAnswer):
 			outcome = fmt.Sprintf("prints half an answer, exit %d", p.result.Code)
-		case p.expect(0, answer) != nil:
+		case p.expect(answer) != nil:
 			outcome = fmt.Sprintf("gives up, exit %d", p.result.Code)
 		case bytes.Contains(requests[len(requests)-1].Body, []byte(halfAnswer)):
 			outcome = "keeps the half and asks again"
@@ -156,7 +156,7 @@ func checkRequestsExtend(f *fixture) ([]string, error) {
 	first, requests := f.runWithReplies(f.oneShot, replyWithCall(f.read(fileName(0))), replyWithCall(f.shell("/bin/true")))
 	second, more := f.runWithReplies(f.resume, replyWithCall(f.read(fileName(1))))
 	requests = append(requests, more...)
-	if err := errors.Join(first.expect(0, answer), second.expect(0, answer), equal("model requests", len(requests), 5)); err != nil {
+	if err := errors.Join(first.expect(answer), second.expect(answer), equal("model requests", len(requests), 5)); err != nil {
 		return nil, err
 	}
 	for i, request := range requests[1:] {
@@ -231,7 +231,7 @@ func afterKill(f *fixture) ([]string, error) {
 	p, requests := f.runWithReplies(f.resume)
 	outcome := "works"
 	switch {
-	case p.expect(0, answer) != nil || len(requests) == 0:
+	case p.expect(answer) != nil || len(requests) == 0:
 		outcome = fmt.Sprintf("fails, exit %d", p.result.Code)
 	case bytes.Count(requests[0].Body, []byte(prompt)) < 2:
 		outcome = "the first prompt is lost"

@@ -126,7 +126,7 @@ func (f *fixture) runToEnd(s script, text string, requests int) (*process, time.
 	f.setScript(s)
 	began := time.Now()
 	p := f.startPrompt(f.oneShot)
-	err := p.expect(0, text)
+	err := p.expect(text)
 	return p, p.ended.Sub(began), errors.Join(err, f.checkRequests(requests))
 }
 
@@ -178,7 +178,7 @@ func (f *fixture) waitingMemory(sessions int) (mib float64, processes int, err e
 	mib, processes, err = pss(append(pids, daemon...)...)
 	close(release)
 	for _, p := range clients {
-		err = errors.Join(err, p.expect(0, answer))
+		err = errors.Join(err, p.expect(answer))
 	}
 	return mib, processes, errors.Join(err, f.checkRequests(sessions))
 }

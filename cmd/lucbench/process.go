@@ -43,11 +43,11 @@ func startProcess(ctx context.Context, cmd *exec.Cmd) *process {
 	return p
 }
 
-// expect waits for the process to exit with a code and to have printed a text.
-func (p *process) expect(code int, text string) error {
+// expect waits for the process to succeed and to have printed a text.
+func (p *process) expect(text string) error {
 	<-p.ctx.Done()
-	if p.result.Code != code || !strings.Contains(p.result.Stdout, text) {
-		return fmt.Errorf("want exit %d and %.40q, got %v", code, text, p.result)
+	if p.result.Code != 0 || !strings.Contains(p.result.Stdout, text) {
+		return fmt.Errorf("want exit 0 and %.40q, got %v", text, p.result)
 	}
 	return nil
 }

@@ -84,7 +84,7 @@ func onBothWires(measure func(*bench, scripted.Wire) ([]figure, error)) func(*be
 func (b *bench) newLucFixture(wire scripted.Wire, flags ...string) (*fixture, error) {
 	luc := lucAgent(b.luc)
 	luc.wire = wire
-	luc.oneShot = append(flags, "-p")
+	luc.oneShot = slices.Concat(flags, []string{"-p"})
 	return b.newFixture(luc)
 }
 

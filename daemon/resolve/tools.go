@@ -3,6 +3,7 @@ package resolve
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/luc-harness/luc/adapters/extension/luc"
 	"github.com/luc-harness/luc/adapters/extension/skill"
@@ -81,6 +82,15 @@ func extensionTools(res *Resolved, c agent.ToolContext) []tool.Tool {
 func (res *Resolved) turnTools(c agent.ToolContext) []tool.Tool {
 	return append(extensionTools(res, c), sessionTools(res, c)...)
 }
+
+// ToolNames returns the names of luc's own tools.
+var ToolNames = sync.OnceValue(func() []string {
+	var r Resolver
+	if _, err := r.initTools(); err != nil {
+		panic(err) // a tool is declared wrongly, so no daemon could start either
+	}
+	return r.toolCatalog.Names()
+})
 
 // initTools makes the standalone tools and the catalog. It returns the tools as assets, so
 // that one which an extension replaces shows as replaced.

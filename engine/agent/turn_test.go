@@ -139,7 +139,7 @@ func TestToolsGetTheirTurnsOptionsAndNotThoseOfItsConfig(t *testing.T) {
 		config, err := m.ConfigFor(session.ClientEnv{Variables: map[string]string{"KEY": "k"}}, m.Summary(), api.TurnOptions{})
 		caller := m.caller("k").WithConfig(m.Summary(), api.TurnOptions{}, config, err)
 		request := session.Request{Caller: caller, Options: api.TurnOptions{TimeoutMS: 5000}}
-		if _, err := m.Session.Turns.Start(request, session.Prompt{Input: api.Input{Text: "go"}}); err != nil {
+		if _, err := m.Turns.Start(request, session.Prompt{Input: api.Input{Text: "go"}}); err != nil {
 			t.Fatal(err)
 		}
 		synctest.Wait()

@@ -48,7 +48,7 @@ func (c Context) log() iter.Seq2[api.Event, error] {
 					return
 				}
 			}
-			after = after + uint64(len(page.Events))
+			after += uint64(len(page.Events))
 			more = page.HasMore
 		}
 	}

@@ -89,7 +89,8 @@ func (r *Runtime) configure(setup Setup, lease *Lease, keepEnvironment bool) {
 
 	r.mu.Lock()
 	otherEnvironment := func() bool { return !maps.Equal(r.setup.Client.Variables, setup.Client.Variables) }
-	counts := r.lease == lease && !(keepEnvironment && r.setByTurn && otherEnvironment())
+	wouldChangeEnvironment := keepEnvironment && r.setByTurn && otherEnvironment()
+	counts := r.lease == lease && !wouldChangeEnvironment
 	if old != nil && (!counts || r.closing) {
 		r.mu.Unlock()
 		return

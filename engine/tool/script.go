@@ -50,8 +50,8 @@ type Access struct {
 	Tree bool
 	// Named, if set, narrows a Tree to the files whose name matches this glob.
 	Named string
-	// Screened says that the tool keeps what Env.Hidden reports out of this read
-	// as it runs, so nobody need be asked about the guarded files of a Tree.
+	// Screened says that the tool itself skips the files that rules guard (Env.Hidden)
+	// while it reads, so nobody need be asked about such files in a Tree.
 	Screened bool
 }
 

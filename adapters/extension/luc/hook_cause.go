@@ -129,8 +129,8 @@ func (n *noteCauses) add(key noteKey, c cause) {
 	const maxKept = 1024
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	kept := n.latest[max(0, len(n.latest)-maxKept):]
-	n.latest = append(kept, noteCause{key: key, cause: c})
+	n.latest = n.latest[max(0, len(n.latest)-maxKept):]
+	n.latest = append(n.latest, noteCause{key: key, cause: c})
 }
 
 func (n *noteCauses) find(key noteKey) cause {

@@ -12,16 +12,16 @@ import (
 
 // ListTools returns the tool list_tools, which lists the tools by the names that manifests use.
 func ListTools(specs func() []api.ToolSpec) tool.Tool {
-	run := func(context.Context, io.Writer) (tool.Result, error) {
+	call := tool.Call{Run: func(context.Context, io.Writer) (tool.Result, error) {
 		var lines []string
 		all := specs()
 		for _, spec := range toolnames.For(all).ExportSpecs(all) {
 			lines = append(lines, "- "+spec.Name+": "+strings.Join(strings.Fields(spec.Description), " "))
 		}
 		return tool.Result{Text: strings.Join(lines, "\n")}, nil
-	}
+	}}
 	spec := api.ToolSpec{Name: "list_tools", Description: "Lists the tools that can be called."}
-	t := tool.New(spec, func(*tool.Env, struct{}) (tool.Call, error) { return tool.Call{Run: run}, nil })
+	t := tool.New(spec, func(*tool.Env, struct{}) (tool.Call, error) { return call, nil })
 	t.Unlisted = true
 	return t
 }

@@ -12,7 +12,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream"
+	"github.com/aws/smithy-go/eventstream"
 
 	"github.com/luc-harness/luc/adapters/provider/internal/apierror"
 	"github.com/luc-harness/luc/adapters/provider/internal/fragment"

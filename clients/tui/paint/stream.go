@@ -21,8 +21,9 @@ func (s *Style) Markdown(text string, width int) []string {
 }
 
 // A Stream renders Markdown that arrives in pieces. What Write and Close return
-// adds up to what Markdown returns, because the text is handed on in lines, or in
-// parts whose ends depend on the text alone. It is for one goroutine.
+// adds up to what Markdown returns, however the text was cut into pieces: a Stream
+// holds text back until it has a whole line, or a part of a long line that ends at a
+// place which the text itself decides. It is for one goroutine.
 type Stream struct {
 	doc document
 	// pending is the text that doc has not been given yet. It has not been made safe.

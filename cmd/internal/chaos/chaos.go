@@ -236,7 +236,7 @@ func (r *round) finish(ctx context.Context, sess *session) error {
 		s, err := sdk.Call(ctx, r.client, api.SessionGet, sess.ref)
 		err = errors.Join(err, r.answer(ctx, sess, api.Allow))
 		if err != nil {
-			return fmt.Errorf("session %s does not go on (%s, %d queued): %sess", sess.ref.SessionID, s.Status, s.Queued, err)
+			return fmt.Errorf("session %s does not go on (%s, %d queued): %w", sess.ref.SessionID, s.Status, s.Queued, err)
 		}
 		if s.Status == api.StatusIdle && s.Queued == 0 {
 			break
@@ -255,7 +255,7 @@ func (r *round) finish(ctx context.Context, sess *session) error {
 		return err
 	}
 	if err := a.check(sess, r.model.shown(last), strings.Fields(string(ran))); err != nil {
-		return fmt.Errorf("session %s: %sess", sess.ref.SessionID, err)
+		return fmt.Errorf("session %s: %w", sess.ref.SessionID, err)
 	}
 	_, err = sdk.Call(ctx, r.client, api.SessionClose, sess.ref)
 	return err

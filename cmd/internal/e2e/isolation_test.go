@@ -72,3 +72,17 @@ func TestAMentionSendsNothingOfAFile(t *testing.T) {
 	w.luc(0, "-p", "--disallowed-tools=Read(.env)", "--", "see @.env")
 	lacks(t, string(w.rawRequest(1).Body), "HUNTER2")
 }
+
+func TestNoDenialSlipsIntoThePrompt(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, say("ok"), say("ok"))
+	w.luc(0, "-p", "-n", "s", "--disallowedTools", "Bash", "Config", "MultiEdit", "BrowserScreenshot", "fix", "the", "bug")
+	same(t, "prompt", w.texts(1, "user"), "fix the bug")
+	denied := w.stored("s", "turn.started")[0].Get("options.disallowed_tools").Raw
+	equal(t, "denied", denied, `["Bash","Config","MultiEdit","BrowserScreenshot"]`)
+
+	has(t, w.luc(2, "-p", "go", "--disallowed-tools", "Bash", "deploy").Stderr, `"deploy" could be a tool`)
+	has(t, w.luc(2, "-p", "--disallowed-tools=Bash", "deploy", "fix it").Stderr, `"deploy" could be a tool`)
+	w.luc(0, "-p", "--disallowed-tools", "Bash", "--", "explain", "this file")
+	same(t, "prompt", w.texts(2, "user"), "explain this file")
+}

@@ -34,7 +34,7 @@ func AnalyzeSearches(command, dir string, getenv func(string) string) (*tool.Scr
 	w.shell.start(dir)
 	w.script(command)
 	w.runTraps()
-	if w.files.reopensOutput && w.movesInput {
+	if w.files.reopensOutput && w.opensOrCopiesInput {
 		w.report.unknownPath("it reopens a descriptor that may stand for a file")
 	}
 	w.secrets.finish()

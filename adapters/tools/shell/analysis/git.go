@@ -241,10 +241,10 @@ func (c *gitCall) knownOutput(command string, line commandLine) *stream {
 	printsHead := command == "rev-parse" && line.only("--short") && len(line.operands) == 1 && line.operands[0].is("HEAD")
 	switch {
 	case command == "ls-files" && inside && line.only("-z -c -m -o --cached --modified --others --exclude-standard"):
-		return c.listingOutput(here, listing{names: c.endingPatterns(line), source: c.searchBehindNames(command, line)})
+		return c.listingOutput(here, listing{names: c.endingPatterns(line), source: c.searchOfListedFiles(command, line)})
 	case command == "diff" && inside && line.has("--name-only") && line.only("--name-only -z --cached --staged --diff-filter"):
 		if slices.Equal(c.workTreeTops(), c.Dirs) { // its names start at the top
-			return c.listingOutput(here, listing{source: c.searchBehindNames(command, line)})
+			return c.listingOutput(here, listing{source: c.searchOfListedFiles(command, line)})
 		}
 	case command == "rev-parse" && len(c.args) == 1 && line.has("--show-toplevel"):
 		tops := c.workTreeTops()

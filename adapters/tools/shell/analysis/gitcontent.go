@@ -21,7 +21,7 @@ type GitSearch struct {
 	OnlyObjects bool
 	// AllCommits says that no path limits which commits a log or show prints.
 	AllCommits bool
-	// FirstCommits, if not 0, is the most commits of a log whose text gets any further.
+	// FirstCommits, if not 0, says that only so many commits of a log can be seen, as in `git log -p | head`.
 	FirstCommits int
 	// Setting, if set, is a key of git's configuration without which it prints no content.
 	Setting string
@@ -346,8 +346,9 @@ func (c *gitCall) describeGrep(git *GitSearch) (excludes bool) {
 	return true
 }
 
-// searchBehindNames returns the search behind the names that git ls-files or git diff prints, or nil.
-func (c *gitCall) searchBehindNames(command string, line commandLine) *Search {
+// searchOfListedFiles returns a search that touches the files whose names git ls-files or
+// git diff prints. It returns nil if those are not known.
+func (c *gitCall) searchOfListedFiles(command string, line commandLine) *Search {
 	operands, known := c.knownOperands(line)
 	if !known || c.shell.state.has(envAltered|varsUnknown) || c.followsChange() || line.has("--diff-filter") {
 		return nil

@@ -20,7 +20,7 @@ func (w *walker) redirections(list []*syntax.Redirect, input *stream) (_ *stream
 		if reads || r.N != nil && r.N.Value != "1" && r.N.Value != "2" {
 			input = nil
 		}
-		w.movesInput = w.movesInput || reads && r.N != nil
+		w.opensOrCopiesInput = w.opensOrCopiesInput || reads && r.N != nil
 		// A program's redirections are expanded in its own process.
 		w.shell.maybe(func() {
 			if r.Op != syntax.Hdoc && r.Op != syntax.DashHdoc && r.Op != syntax.WordHdoc {
@@ -48,7 +48,7 @@ func (w *walker) open(r *syntax.Redirect) (mayFail bool) {
 		mayFail = mayFail || text != "/dev/null"
 		if r.Op == syntax.DplIn || r.Op == syntax.DplOut {
 			if sure && isInteger(strings.TrimSuffix(text, "-")) {
-				w.movesInput = w.movesInput || !inList("1 2 -", text)
+				w.opensOrCopiesInput = w.opensOrCopiesInput || !inList("1 2 -", text)
 				mayFail = !inList("1 2", text)
 				continue
 			}

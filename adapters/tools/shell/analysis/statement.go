@@ -19,9 +19,9 @@ type walker struct {
 
 	functions []function // those defined so far
 	traps     []string   // the actions of the traps set so far
-	// movesInput says that a descriptor may have been opened for reading or copied. A write
+	// opensOrCopiesInput says that a descriptor may have been opened for reading or copied. A write
 	// to a path such as /dev/stdout could then open that descriptor's file again.
-	movesInput bool
+	opensOrCopiesInput bool
 }
 
 // outcome is how a statement may end. After a statement is walked, the shell's
