@@ -78,7 +78,7 @@ func TestNoDenialSlipsIntoThePrompt(t *testing.T) {
 	w := newWorld(t, say("ok"), say("ok"))
 	w.luc(0, "-p", "-n", "s", "--disallowedTools", "Bash", "Config", "MultiEdit", "BrowserScreenshot", "fix", "the", "bug")
 	same(t, "prompt", w.texts(1, "user"), "fix the bug")
-	denied := w.stored("s", "turn.started")[0].Get("options.disallowed_tools").Raw
+	denied := w.stored("s", "turn.started")[0].Get("data.options.disallowed_tools").Raw
 	equal(t, "denied", denied, `["Bash","Config","MultiEdit","BrowserScreenshot"]`)
 
 	has(t, w.luc(2, "-p", "go", "--disallowed-tools", "Bash", "deploy").Stderr, `"deploy" could be a tool`)
