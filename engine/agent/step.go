@@ -100,7 +100,10 @@ func (s *stepper) next(ctx context.Context) *loop.Step {
 	s.followChanges()
 	connection := s.models.connect(ctx)
 	setup := s.setup()
-	s.turn.Own().Conceal(setup.Secrets)
+	newConfig := s.config != s.current.inputs.config
+	if newConfig || connection != s.current.inputs.connection {
+		s.turn.Own().Conceal(setup.Secrets)
+	}
 	s.lease.Configure(setup)
 	instances := s.lease.Runtime.Instances()
 	instances.RestoreSkillHooks(s.turn.Conversation.SkillHooks())
@@ -117,7 +120,6 @@ func (s *stepper) next(ctx context.Context) *loop.Step {
 		return s.current.Step
 	}
 
-	newConfig := s.config != s.current.inputs.config
 	if newConfig {
 		next.prompt = newPrompt(s.config, s.session, s.planned.options, setup.Secrets)
 	}
