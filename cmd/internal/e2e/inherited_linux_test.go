@@ -76,7 +76,7 @@ func (w *world) asOrdinaryUser() string {
 	}
 	const drop = "setpriv --reuid 65534 --regid 65534 --clear-groups "
 	w.Luc = filepath.Join(w.Dir, "luc")
-	w.Env = w.With("GORACE=atexit_sleep_ms=0").Env // that user cannot write to the test's folder
+	w.Env = w.With("GORACE=atexit_sleep_ms=0", "GOCOVERDIR="+w.Dir).Env // that user cannot write to the tests' folders
 	must(w.t, exec.Command("cp", binary, w.Luc).Run())
 	must(w.t, exec.Command("chown", "-R", "65534:65534", w.Dir).Run())
 	w.t.Cleanup(func() {
