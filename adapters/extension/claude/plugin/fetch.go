@@ -12,23 +12,26 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
+// sourceFetcher gets the files of a plugin or a marketplace. It knows nothing of what is installed.
+type sourceFetcher struct{ download.Fetcher }
+
 // fetch writes the files of a source into dir, which is new, and returns their
 // commit if they have one.
-func (s Store) fetch(ctx context.Context, from source, dir, scratch string) (revision string, err error) {
+func (f sourceFetcher) fetch(ctx context.Context, from source, dir, scratch string) (revision string, err error) {
 	archive := filepath.Join(scratch, "archive")
 	switch from.Kind {
 	case localFolder:
 		return "", copyFolder(from.Path, from.within, dir)
 	case "github", "git", "url":
-		return s.Fetcher.Git(ctx, from.gitURL(), cmp.Or(from.SHA, from.Ref), dir, download.Options{Links: true})
+		return f.Git(ctx, from.gitURL(), cmp.Or(from.SHA, from.Ref), dir, download.Options{Links: true})
 	case "git-subdir":
-		return s.fetchSubdir(ctx, from, dir, filepath.Join(scratch, "repository"))
+		return f.fetchSubdir(ctx, from, dir, filepath.Join(scratch, "repository"))
 	case localArchive:
 		archive = from.Path
 	case "archive":
-		err = s.download(ctx, from, archive)
+		err = f.download(ctx, from, archive)
 	case "npm":
-		archive, err = s.npmPack(ctx, from, scratch)
+		archive, err = f.npmPack(ctx, from, scratch)
 	default:
 		err = invalid("luc cannot fetch from a source of the kind %q; it knows github, url, git-subdir, npm and archive", from.Kind)
 	}
@@ -38,8 +41,20 @@ func (s Store) fetch(ctx context.Context, from source, dir, scratch string) (rev
 	return "", unpack(archive, dir, filepath.Join(scratch, "unpacked"))
 }
 
+// fetchMarketplace is like fetch, but also accepts the URL of a marketplace.json by itself.
+func (f sourceFetcher) fetchMarketplace(ctx context.Context, from source, dir, scratch string) error {
+	if from.Kind != "archive" || !strings.EqualFold(filepath.Ext(from.withoutQuery()), ".json") {
+		_, err := f.fetch(ctx, from, dir, scratch)
+		return err
+	}
+	if err := os.MkdirAll(filepath.Join(dir, manifestDir), 0o755); err != nil {
+		return err
+	}
+	return f.download(ctx, from, filepath.Join(dir, catalogFile))
+}
+
 // fetchSubdir copies one folder of a git repository into dir. The folder repository is scratch space.
-func (s Store) fetchSubdir(ctx context.Context, from source, dir, repository string) (revision string, err error) {
+func (f sourceFetcher) fetchSubdir(ctx context.Context, from source, dir, repository string) (revision string, err error) {
 	folder, err := pathInside(repository, from.Path)
 	if err != nil {
 		return "", invalid("%v", err)
@@ -49,7 +64,7 @@ func (s Store) fetchSubdir(ctx context.Context, from source, dir, repository str
 		return !tool.Within(path, folder) && !tool.Within(folder, path)
 	}
 	options := download.Options{Links: true, Skip: elsewhere}
-	revision, err = s.Fetcher.Git(ctx, from.gitURL(), cmp.Or(from.SHA, from.Ref), repository, options)
+	revision, err = f.Git(ctx, from.gitURL(), cmp.Or(from.SHA, from.Ref), repository, options)
 	if err != nil {
 		return "", err
 	}
@@ -60,8 +75,8 @@ func (s Store) fetchSubdir(ctx context.Context, from source, dir, repository str
 }
 
 // download saves a source's URL at path, and checks its SHA-256 if the source gives one.
-func (s Store) download(ctx context.Context, from source, path string) error {
-	sum, err := s.Fetcher.DownloadFile(ctx, from.URL, path)
+func (f sourceFetcher) download(ctx context.Context, from source, path string) error {
+	sum, err := f.DownloadFile(ctx, from.URL, path)
 	if err != nil {
 		return err
 	}

@@ -78,7 +78,7 @@ func (s Store) fetchCopy(ctx context.Context, plugin resolved, dir, scratch stri
 		return api.Package{}, err
 	}
 	unnamed := filepath.Join(dir, ".files")
-	revision, err := s.fetch(ctx, plugin.from, unnamed, scratch)
+	revision, err := sourceFetcher{s.Fetcher}.fetch(ctx, plugin.from, unnamed, scratch)
 	if err != nil {
 		return api.Package{}, err
 	}

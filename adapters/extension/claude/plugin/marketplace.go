@@ -47,7 +47,7 @@ func (s Store) register(ctx context.Context, name, address string, from source) 
 	if from.Kind != localFolder || from.Path != address {
 		var err error
 		tree, err = staging.Area(s.Staging).Stage(address, "", func(dir, scratch string) (api.Package, error) {
-			return api.Package{}, s.fetchMarketplace(ctx, from, dir, scratch)
+			return api.Package{}, sourceFetcher{s.Fetcher}.fetchMarketplace(ctx, from, dir, scratch)
 		})
 		if err != nil {
 			return api.Marketplace{}, err
@@ -77,18 +77,6 @@ func (s Store) register(ctx context.Context, name, address string, from source) 
 		return err
 	})
 	return c.describe(name, m), err
-}
-
-// fetchMarketplace is like fetch, but also accepts the URL of a marketplace.json by itself.
-func (s Store) fetchMarketplace(ctx context.Context, from source, dir, scratch string) error {
-	if from.Kind != "archive" || !strings.EqualFold(filepath.Ext(from.withoutQuery()), ".json") {
-		_, err := s.fetch(ctx, from, dir, scratch)
-		return err
-	}
-	if err := os.MkdirAll(filepath.Join(dir, manifestDir), 0o755); err != nil {
-		return err
-	}
-	return s.download(ctx, from, filepath.Join(dir, catalogFile))
 }
 
 // RemoveMarketplace forgets a marketplace. Its plugins stay installed.

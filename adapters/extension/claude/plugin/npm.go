@@ -17,12 +17,12 @@ const npmTimeout = 10 * time.Minute
 
 // npmPack has npm, which knows the user's registries and tokens, download a package
 // into an empty folder. It returns the path of the archive.
-func (s Store) npmPack(ctx context.Context, from source, dir string) (string, error) {
+func (f sourceFetcher) npmPack(ctx context.Context, from source, dir string) (string, error) {
 	spec := from.address()
 	if !isRegistrySpec(spec) {
 		return "", invalid("%q is no npm package with a version; the marketplace has to correct it", tool.PublicURL(spec))
 	}
-	program, err := proc.LookPath("npm", tool.Getenv(s.Fetcher.Environ, "PATH"), "/")
+	program, err := proc.LookPath("npm", tool.Getenv(f.Environ, "PATH"), "/")
 	if err != nil {
 		return "", invalid("npm is needed to fetch %s, and is not on PATH; install it", spec)
 	}
@@ -32,8 +32,8 @@ func (s Store) npmPack(ctx context.Context, from source, dir string) (string, er
 	}
 	ctx, cancel := context.WithTimeout(ctx, npmTimeout)
 	defer cancel()
-	cmd := tool.Command{Path: program, Args: append(args, "--", spec), Dir: dir, Env: s.Fetcher.Environ, Umask: 0o022}
-	_, stderr, exit, err := proc.Capture(ctx, s.Fetcher.Processes, cmd, 1<<20)
+	cmd := tool.Command{Path: program, Args: append(args, "--", spec), Dir: dir, Env: f.Environ, Umask: 0o022}
+	_, stderr, exit, err := proc.Capture(ctx, f.Processes, cmd, 1<<20)
 	written, _ := os.ReadDir(dir)
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
