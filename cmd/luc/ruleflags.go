@@ -49,9 +49,10 @@ func isWord(arg string) bool {
 	return arg != "" && !strings.HasPrefix(arg, "-") && !strings.ContainsAny(arg, " \t\n")
 }
 
-// checkStrayRules refuses words that follow the rules of --disallowed-tools when the prompt has
-// other arguments too. They may name an extension's tools, which only the daemon knows.
-// prompt is the arguments that are no flags.
+// checkStrayRules refuses a command line such as `--disallowed-tools Bash deploy "fix it"`.
+// There, deploy may be an extension's tool or a word of the prompt, and only the daemon knows
+// such tools. If the words after the rules are the whole prompt, they are accepted.
+// prompt is the positional arguments.
 func checkStrayRules(cmd *cobra.Command, commandLine, prompt []string) error {
 	isStdin := func(arg string) bool { return arg == "-" }
 	prompt = slices.DeleteFunc(slices.Clone(prompt), isStdin)
