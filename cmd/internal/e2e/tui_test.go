@@ -140,7 +140,8 @@ func TestLongOutputReachesTheScrollbackWholeAndHarmless(t *testing.T) {
 	const hostile = "\x1b]2;OWNED\a\x1b[2J\u009b2J"
 	w := newWorld(t, reply{Text: "```go\n" + text.String() + long + "\n```\n\n你好 👩‍👩‍👧 " + hostile, DeltaSize: 3, Calls: []scripted.Call{write("f"+hostile, hostile), bash("echo '" + hostile + "'")}}, say("THE END"))
 	term := w.terminal(60, 12, "--permission-mode", "auto", "go")
-	shown := term.shows("THE END")
+	// The second reply can show while the first is still being printed above it, a screenful at a time.
+	shown := term.shows("THE END", `\x1b]2;OWNED`)
 	has(t, shown, text.String(), "\n"+long, "你好", `\x1b]2;OWNED`)
 	equal(t, "times shown", strings.Count(shown, "line299"), 1)
 	lacks(t, term.tmux("display", "-p", "#{pane_title}"), "OWNED")
