@@ -167,6 +167,9 @@ func (s *server) drop(c *connection, cause error) {
 	if s.conn != c {
 		return
 	}
+	if ended := context.Cause(c.alive); ended != nil {
+		cause = ended // Whoever reads a connection that luc has closed sees only that it is closed.
+	}
 	now := time.Now()
 	age := now.Sub(c.began)
 	wasUp := c.session != nil
