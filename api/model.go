@@ -22,15 +22,37 @@ type Price struct {
 	Output     float64 `json:"output"`
 	CacheRead  float64 `json:"cache_read"`
 	CacheWrite float64 `json:"cache_write"`
+	// LongCacheWrite is zero where the provider has no dearer, longer lifetime.
+	LongCacheWrite float64    `json:"cache_write_1h,omitempty" doc:"For a cache entry that is kept for an hour."`
+	Tier           *PriceTier `json:"tier,omitempty" doc:"The price of a long request."`
 }
 
-// Cost returns the price of so many tokens, or nil if p is.
+// PriceTier is the price of all the tokens of a request whose prompt is long.
+type PriceTier struct {
+	Above int64 `json:"above" doc:"It holds for a prompt of more tokens than this, cached ones included."`
+	Price Price `json:"price"`
+}
+
+// For returns the price that holds for a prompt of so many tokens.
+func (p *Price) For(promptTokens int64) *Price {
+	for p != nil && p.Tier != nil && promptTokens > p.Tier.Above {
+		p = &p.Tier.Price
+	}
+	return p
+}
+
+// Cost returns the price of one request, or nil if p is.
 func (p *Price) Cost(u Usage) *float64 {
+	p = p.For(u.PromptTokens())
 	if p == nil {
 		return nil
 	}
-	return new(dollars((float64(u.InputTokens)*p.Input + float64(u.OutputTokens)*p.Output +
-		float64(u.CacheReadTokens)*p.CacheRead + float64(u.CacheWriteTokens)*p.CacheWrite) / 1e6))
+	sum := float64(u.InputTokens) * p.Input
+	sum += float64(u.OutputTokens) * p.Output
+	sum += float64(u.CacheReadTokens) * p.CacheRead
+	sum += float64(u.CacheWriteTokens-u.LongWriteTokens) * p.CacheWrite
+	sum += float64(u.LongWriteTokens) * max(p.LongCacheWrite, p.CacheWrite)
+	return new(dollars(sum / 1e6))
 }
 
 // ModelFilter are the parameters of model/list.

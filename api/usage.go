@@ -8,6 +8,7 @@ type Usage struct {
 	OutputTokens     int64 `json:"output_tokens"`
 	CacheReadTokens  int64 `json:"cache_read_input_tokens"`
 	CacheWriteTokens int64 `json:"cache_creation_input_tokens"`
+	LongWriteTokens  int64 `json:"cache_creation_1h_input_tokens,omitempty" doc:"Those of the cache writes that are kept for an hour."`
 	Estimated        bool  `json:"estimated,omitempty" doc:"The provider reported nothing for at least one request."`
 }
 
@@ -18,9 +19,13 @@ func (u Usage) Plus(v Usage) Usage {
 		OutputTokens:     u.OutputTokens + v.OutputTokens,
 		CacheReadTokens:  u.CacheReadTokens + v.CacheReadTokens,
 		CacheWriteTokens: u.CacheWriteTokens + v.CacheWriteTokens,
+		LongWriteTokens:  u.LongWriteTokens + v.LongWriteTokens,
 		Estimated:        u.Estimated || v.Estimated,
 	}
 }
+
+// PromptTokens returns all the tokens that were sent, cached or not.
+func (u Usage) PromptTokens() int64 { return u.InputTokens + u.CacheReadTokens + u.CacheWriteTokens }
 
 // Bill is what some requests used and cost.
 type Bill struct {

@@ -17,6 +17,9 @@ const (
 	Overflow
 	// BadImage means that the request would pass without its images.
 	BadImage
+	// StaleThinking means that the request would pass without the signed or encrypted
+	// reasoning of earlier replies, which the provider no longer accepts.
+	StaleThinking
 )
 
 // Error is a failed request. Its message is fit to store and show: it carries

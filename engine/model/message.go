@@ -26,6 +26,10 @@ type Message struct {
 	// Blocks and Source ("provider/model") belong to Assistant messages.
 	Blocks []Block
 	Source string
+	// Stale says that something before this Assistant message has changed since it was
+	// written. A wire leaves out whatever its provider binds to the earlier conversation,
+	// such as signed thinking.
+	Stale bool
 
 	// CallID, Tool and Failed belong to ToolResult messages.
 	CallID string

@@ -39,6 +39,12 @@ type Request struct {
 	// MaxOutput is the most that the model and its window allow for the reply, or
 	// 0. It asks for nothing: it bounds every limit and budget that is sent.
 	MaxOutput int
+	// CacheKey is the same for all the requests of a session, for providers that route
+	// requests to a cache by a key. It is empty for a request that no other will extend,
+	// which is then not worth writing to a cache.
+	CacheKey string
+	// LongCache asks for the cache's longer lifetime, where that costs more to write.
+	LongCache bool
 }
 
 // Info is what is known of a model. A zero number is not known.
@@ -47,6 +53,8 @@ type Info struct {
 	Window, MaxOutput int
 	// TextOnly says that the model is known to take no images.
 	TextOnly bool
+	// PrefersPatches says that the model was trained to edit files with apply_patch.
+	PrefersPatches bool
 	// Efforts are the levels that it takes, from the lowest; empty if not known.
 	Efforts []api.Effort
 	// Price is nil if it is not known.
@@ -68,6 +76,8 @@ type Progress interface {
 type Reply struct {
 	Blocks []Block
 	Stop   Stop
+	// Explanation is what the provider says of a refusal, if anything.
+	Explanation string
 	// Usage is zero if the provider reported none.
 	Usage api.Usage
 }

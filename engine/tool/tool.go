@@ -19,6 +19,9 @@ type Tool struct {
 	// Unlisted keeps the model from being told of it. It exists for the sake of models
 	// that call it by habit.
 	Unlisted bool
+	// Aliases are other names by which models call it, in lower case. Its own name is
+	// understood in any letter case.
+	Aliases []string
 	// Family names the tool whose rules cover this one too, as Edit does Write.
 	Family string
 	// Audience says which sessions have it.
@@ -61,6 +64,10 @@ func New[In any](spec api.ToolSpec, prepare func(*Env, In) (Call, error)) Tool {
 // Call is a tool call that is ready to be judged and run.
 type Call struct {
 	Effects Effects
+	// Parts, if set, are the calls of other tools that this one stands for, as a patch
+	// stands for an Edit or a Write of each file. Hooks are shown each of them too, so that
+	// a hook for Edit guards a patch. Only Tool and Input are set.
+	Parts []api.ToolCall
 	// Memory is about the most that Preview or Run holds at one time, in bytes, if
 	// that can pass a megabyte. The pipeline waits until the daemon has that to spare.
 	Memory int64
