@@ -35,6 +35,7 @@ func standaloneTools(userFiles *disk.Files) []tool.Tool {
 		todo.Tool(),
 		ask.Tool(),
 		files.MultiEdit(userFiles),
+		files.ApplyPatch(userFiles),
 		files.NotebookEdit(userFiles),
 		web.FetchTool(),
 	)

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -35,11 +37,14 @@ func NewFiles() *Files {
 }
 
 // OpenFiles returns a Files that notes its temporary files in dir, which no other
-// process uses now. It first removes those that a killed process has left.
+// process uses now. It first clears up after a process that was killed.
 func OpenFiles(dir string) *Files {
 	f := NewFiles()
 	f.journal = journal(dir)
-	f.journal.sweep()
+	select {
+	case <-f.sweep():
+	case <-time.After(sweepWait):
+	}
 	return f
 }
 
@@ -91,19 +96,11 @@ func rootGone(root string) error {
 // UpdateWith is Update with options. Once ctx has ended it starts no write, however
 // long the disk has kept it waiting.
 func (f *Files) UpdateWith(ctx context.Context, options Options, path string, change func(current []byte) ([]byte, error)) error {
-	unlock, err := f.lock(ctx, strings.ToLower(path)) // some file systems ignore case
+	unlock, err := f.lockAll(ctx, []string{path})
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	var stat unix.Stat_t
-	if unix.Lstat(path, &stat) == nil && stat.Nlink > 1 {
-		unlockOtherNames, err := f.lock(ctx, fmt.Sprintf("inode %d %d", stat.Dev, stat.Ino))
-		if err != nil {
-			return err
-		}
-		defer unlockOtherNames()
-	}
 	current, err := Load(path)
 	if err != nil {
 		return err
@@ -125,6 +122,48 @@ func (f *Files) UpdateWith(ctx context.Context, options Options, path string, ch
 	}
 	return nil
 }
+
+// lockAll locks files by name, and by inode if they have other names. It takes the locks
+// in one order, so that no two updates wait for each other.
+func (f *Files) lockAll(ctx context.Context, paths []string) (unlock func(), err error) {
+	var held []func()
+	unlock = func() {
+		for _, release := range held {
+			release()
+		}
+	}
+	take := func(keys []string) error {
+		slices.Sort(keys)
+		for _, key := range slices.Compact(keys) {
+			release, err := f.lock(ctx, key)
+			if err != nil {
+				unlock()
+				return err
+			}
+			held = append(held, release)
+		}
+		return nil
+	}
+	var names, inodes []string
+	for _, path := range paths {
+		names = append(names, strings.ToLower(path)) // some file systems ignore case
+	}
+	if err := take(names); err != nil {
+		return nil, err
+	}
+	for _, path := range paths {
+		var stat unix.Stat_t
+		if unix.Lstat(path, &stat) == nil && stat.Nlink > 1 {
+			inodes = append(inodes, inodeKey(&stat))
+		}
+	}
+	if err := take(inodes); err != nil {
+		return nil, err
+	}
+	return unlock, nil
+}
+
+func inodeKey(stat *unix.Stat_t) string { return fmt.Sprintf("inode %d %d", stat.Dev, stat.Ino) }
 
 func (f *Files) lock(ctx context.Context, key string) (unlock func(), err error) {
 	f.mu.Lock()

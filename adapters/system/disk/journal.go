@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -18,7 +20,8 @@ const sweepWait = time.Second
 
 // journal is a folder with a link to each temporary file that is being written, under the
 // same name. A daemon that is killed leaves both, and the next daemon removes both. It also
-// holds what it takes to undo each write in place. The empty journal records nothing.
+// holds what it takes to undo each write in place, and each change to several files.
+// The empty journal records nothing.
 type journal string
 
 // record notes a temporary file before it is made, and returns the function that drops
@@ -92,31 +95,94 @@ func undoInPlace(note string) {
 	_ = os.Remove(note)
 }
 
-// sweep removes the temporary files that an earlier daemon has left, and undoes its
-// half-done writes.
-func (j journal) sweep() {
-	notes, _ := os.ReadDir(string(j)) // no folder, no notes
-	if len(notes) == 0 {
+// batchNote starts the name of a note that holds a batch.
+const batchNote = "batch-"
+
+// recordBatch notes a change to several files before it begins, and returns the function that drops the note.
+func (j journal) recordBatch(b batch) (drop func(), err error) {
+	if j == "" || len(b.Steps) < 2 {
+		return func() {}, nil
+	}
+	_ = os.Mkdir(string(j), 0o700)
+	note, err := os.CreateTemp(string(j), batchNote)
+	if err != nil {
+		return nil, err
+	}
+	drop = func() {
+		_ = os.Remove(note.Name())
+		j.sync() // a note that came back after a power cut could undo a finished change
+	}
+	err = errors.Join(gob.NewEncoder(note).Encode(b), note.Sync(), note.Close())
+	if err != nil {
+		drop()
+		return nil, err
+	}
+	j.sync()
+	return drop, nil
+}
+
+func (j journal) sync() {
+	folder, err := os.Open(string(j))
+	if err == nil {
+		_ = folder.Sync()
+		folder.Close()
+	}
+}
+
+// undoBatch takes back the change that a note describes, unless all of it was done.
+func (f *Files) undoBatch(note string) {
+	data, err := os.ReadFile(note)
+	if err != nil {
 		return
 	}
+	var b batch
+	// A note that is incomplete means that the writes never began.
+	if gob.NewDecoder(bytes.NewReader(data)).Decode(&b) == nil {
+		var paths []string
+		for _, s := range b.Steps {
+			paths = append(paths, s.Path)
+		}
+		unlock, err := f.lockAll(context.Background(), paths) // the daemon may have stopped waiting for this
+		if err != nil {
+			return
+		}
+		defer unlock()
+		cutShort := slices.ContainsFunc(b.Steps, func(s step) bool { return !s.done() })
+		if cutShort && b.undo(writer{Options{Umask: DefaultUmask, Roots: b.oldFolders()}, f.journal}) != nil {
+			return // the note stays for the next daemon
+		}
+	}
+	_ = os.Remove(note)
+}
+
+// sweep removes the temporary files that an earlier daemon has left, and undoes its
+// half-done writes. The channel is closed when that is over.
+func (f *Files) sweep() <-chan struct{} {
+	j := f.journal
+	notes, _ := os.ReadDir(string(j)) // no folder, no notes
 	var removing sync.WaitGroup
+	var batches []string
 	for _, note := range notes {
 		path := filepath.Join(string(j), note.Name())
-		if note.Type().IsRegular() {
+		switch {
+		case strings.HasPrefix(note.Name(), batchNote):
+			batches = append(batches, path)
+		case note.Type().IsRegular():
 			removing.Go(func() { undoInPlace(path) })
-		} else {
+		default:
 			removing.Go(func() { removeLeftover(path) })
 		}
 	}
 	done := make(chan struct{})
 	go func() {
+		removing.Wait() // first, since a batch's files must be whole and its new folders empty
+		for _, note := range batches {
+			removing.Go(func() { f.undoBatch(note) })
+		}
 		removing.Wait()
 		close(done)
 	}()
-	select {
-	case <-done:
-	case <-time.After(sweepWait):
-	}
+	return done
 }
 
 // removeLeftover keeps the note of a file that cannot be removed now, for the next daemon.

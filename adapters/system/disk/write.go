@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -58,6 +57,16 @@ func (w writer) commit(ctx context.Context, path string, current, next []byte) e
 	dropNote := w.journal.recordInPlace(inPlace{path, current, next})
 	defer dropNote()
 	return overwrite(ctx, path, current, next)
+}
+
+// create puts a file with the given metadata at a resolved path, in place of any that is there.
+func (w writer) create(ctx context.Context, path string, content []byte, m *metadata) error {
+	dir, err := w.openOrMakeDir(ctx, filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	defer unix.Close(dir)
+	return w.replace(ctx, dir, path, content, 0o600, m.applyTo)
 }
 
 // openOrMakeDir opens a resolved folder, and first makes it and its parents if need be.
@@ -124,29 +133,11 @@ func copyMetadata(fd, old int, want *unix.Stat_t) error {
 	if !sameOwner && unix.Fchown(fd, int(want.Uid), int(want.Gid)) != nil {
 		return fs.ErrPermission
 	}
-	copyAttributes(fd, old)
+	writeAttributes(fd, readAttributes(old))
 	if have.Mode != want.Mode && unix.Fchmod(fd, uint32(want.Mode)&0o7777) != nil { //nolint:unconvert // Mode is narrower on macOS.
 		return fs.ErrPermission
 	}
 	return nil
-}
-
-// copyAttributes copies the extended attributes that it is allowed to. On Linux
-// they include access lists and security labels.
-func copyAttributes(to, from int) {
-	if size, err := unix.Flistxattr(from, nil); err != nil || size == 0 {
-		return
-	}
-	buf := make([]byte, 64<<10)
-	n, err := unix.Flistxattr(from, buf)
-	if err != nil {
-		return
-	}
-	for name := range strings.SplitSeq(string(buf[:n]), "\x00") {
-		if n, err := unix.Fgetxattr(from, name, buf); err == nil {
-			_ = unix.Fsetxattr(to, name, buf[:n], 0)
-		}
-	}
 }
 
 // overwrite writes in place, and puts current back if that fails.
