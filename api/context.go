@@ -38,6 +38,11 @@ type ImagesDropped struct {
 	Error string `json:"error" doc:"What the provider said."`
 }
 
+// ThinkingDropped is the data of context.thinking_dropped.
+type ThinkingDropped struct {
+	Error string `json:"error" doc:"What the provider said."`
+}
+
 // Trigger says why a conversation was compacted.
 type Trigger string
 
@@ -133,5 +138,6 @@ type MemoryEntry struct {
 
 func (ContextSet) EventType() string       { return "context.set" }
 func (ImagesDropped) EventType() string    { return "context.images_dropped" }
+func (ThinkingDropped) EventType() string  { return "context.thinking_dropped" }
 func (ContextCompacted) EventType() string { return "context.compacted" }
 func (WindowLearned) EventType() string    { return "context.window_learned" }

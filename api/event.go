@@ -42,6 +42,7 @@ func EventDocs() []EventDoc {
 		{TurnStarted{}, true, "A turn began."},
 		{ContextSet{}, true, "The system prompt or the tools changed. They hold for every later request."},
 		{ImagesDropped{}, true, "The provider refused an image, so earlier images are sent as placeholders from here on."},
+		{ThinkingDropped{}, true, "The provider refused the signed thinking of earlier replies, so that is left out from here on."},
 		{ContextCompacted{}, true, "The model is shown less of the conversation from here on. The log keeps all of it."},
 		{WindowLearned{}, true, "A provider said that a model's window is smaller than luc took it to be. It holds for the session."},
 		{UserMessage{}, true, "A message to the model."},

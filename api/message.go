@@ -45,9 +45,12 @@ type AssistantMessage struct {
 	Blocks     []Block    `json:"blocks,omitempty" doc:"The reply in the provider's order, for sending it back."`
 	Model      string     `json:"model"`
 	StopReason string     `json:"stop_reason" doc:"end_turn, tool_use, max_tokens, refusal, cancelled, or the provider's own word."`
+	// Explanation is the provider's, and the model is not sent it.
+	Explanation string `json:"explanation,omitempty" doc:"What the provider says of a refusal."`
 	Bill
-	TransportMS float64 `json:"transport_ms"`
-	ModelMS     float64 `json:"model_ms"`
+	CacheMiss   *CacheMiss `json:"cache_miss,omitempty"`
+	TransportMS float64    `json:"transport_ms"`
+	ModelMS     float64    `json:"model_ms"`
 }
 
 // ToolCall is the model's request to run a tool.

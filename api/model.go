@@ -52,7 +52,7 @@ func (p *Price) Cost(u Usage) *float64 {
 	sum += float64(u.CacheReadTokens) * p.CacheRead
 	sum += float64(u.CacheWriteTokens-u.LongWriteTokens) * p.CacheWrite
 	sum += float64(u.LongWriteTokens) * max(p.LongCacheWrite, p.CacheWrite)
-	return new(dollars(sum / 1e6))
+	return new(Dollars(sum / 1e6))
 }
 
 // ModelFilter are the parameters of model/list.

@@ -7,7 +7,7 @@ type ToolStarted struct {
 	CallID    string          `json:"call_id"`
 	Tool      string          `json:"tool"`
 	AllowedBy string          `json:"allowed_by,omitempty" doc:"The rule and its file, the mode, or who approved."`
-	Input     json.RawMessage `json:"input,omitempty" doc:"What it runs on, if a hook has changed that, or the call was made through another tool."`
+	Input     json.RawMessage `json:"input,omitempty" doc:"What it runs on, if a hook has changed that, the call was made through another tool, or a field was spelt otherwise."`
 	Sandboxed bool            `json:"sandboxed,omitempty"`
 }
 

@@ -190,6 +190,7 @@ const (
 
 	ReasonProvider     Reason = "provider"
 	ReasonEmptyReply   Reason = "empty_reply"
+	ReasonCallAsText   Reason = "call_as_text"
 	ReasonMaxTokens    Reason = "max_tokens"
 	ReasonRefusal      Reason = "refusal"
 	ReasonContext      Reason = "context"
@@ -211,8 +212,8 @@ const (
 func (Reason) Values() []string {
 	return []string{
 		"max_turns", "max_cost", "timeout", "repeated_calls",
-		"provider", "empty_reply", "max_tokens", "refusal", "context", "output_schema", "verify", "hook", "command",
-		"directory", "store", "internal",
+		"provider", "empty_reply", "call_as_text", "max_tokens", "refusal", "context", "output_schema", "verify", "hook",
+		"command", "directory", "store", "internal",
 		"crash", "daemon_stopped", "no_provider", "copied",
 	}
 }

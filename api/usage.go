@@ -43,7 +43,7 @@ func (b Bill) Plus(c Bill) Bill {
 	case b.CostUSD == nil || c.CostUSD == nil:
 		return Bill{Usage: b.Usage.Plus(c.Usage)}
 	}
-	return Bill{b.Usage.Plus(c.Usage), new(dollars(*b.CostUSD + *c.CostUSD))}
+	return Bill{b.Usage.Plus(c.Usage), new(Dollars(*b.CostUSD + *c.CostUSD))}
 }
 
 // Known returns the cost, or 0 if it is not known.
@@ -54,8 +54,16 @@ func (b Bill) Known() float64 {
 	return *b.CostUSD
 }
 
-// dollars rounds away what floating point adds to a sum.
-func dollars(amount float64) float64 { return math.Round(amount*1e10) / 1e10 }
+// Dollars rounds away what floating point adds to a sum.
+func Dollars(amount float64) float64 { return math.Round(amount*1e10) / 1e10 }
+
+// CacheMiss is the part of a prompt that the request before it had also sent, and that the
+// provider did not read from its cache.
+type CacheMiss struct {
+	Tokens  int64    `json:"tokens"`
+	Cause   string   `json:"cause" doc:"What changed since the request before."`
+	CostUSD *float64 `json:"cost_usd,omitempty" doc:"What a hit would have saved. Absent if the price is not known."`
+}
 
 // UsageAdded is the data of usage.added.
 type UsageAdded struct {

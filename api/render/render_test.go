@@ -145,7 +145,7 @@ func TestTranscript(t *testing.T) {
 
 func TestTraces(t *testing.T) {
 	traces, err := Traces(aTurn())
-	want := []Span{{"transport", 2500, 100, ""}, {"model", 2600, 400, "m: 0 in, 0 cache read, 0 cache write, 0 out; $0.0000"}, {"tool", 4100, 900, "Bash make: ok"}}
+	want := []Span{{"transport", 2500, 100, "", nil}, {"model", 2600, 400, "m: 0 in, 0 cache read, 0 cache write, 0 out; $0.0000", nil}, {"tool", 4100, 900, "Bash make: ok", nil}}
 	if err != nil || len(traces) != 1 || traces[0].Status != "completed" || traces[0].Prompt != "fix it" || !slices.Equal(traces[0].Spans[:3], want) {
 		t.Errorf("%+v, %v", traces[0], err)
 	}

@@ -32,6 +32,8 @@ type Span struct {
 	StartMS    float64 `json:"start_ms"`
 	DurationMS float64 `json:"duration_ms"`
 	What       string  `json:"what"`
+	// CacheMiss is set for a request that paid again for what an earlier one had sent.
+	CacheMiss *api.CacheMiss `json:"cache_miss,omitempty"`
 }
 
 // Traces reads the turns out of a history.
@@ -58,6 +60,7 @@ func Traces(history iter.Seq2[api.Event, error]) ([]*Trace, error) {
 		case api.AssistantMessage:
 			t.add("transport", e.Time, p.ModelMS, p.TransportMS, "")
 			t.add("model", e.Time, 0, p.ModelMS, Line(p.Model+": "+Bill(p.Bill), 200))
+			t.Spans[len(t.Spans)-1].CacheMiss = p.CacheMiss
 			for _, call := range p.ToolCalls {
 				calls[call.CallID] = call
 			}
@@ -97,7 +100,7 @@ func (t *Trace) since(asked, answered time.Time) float64 {
 // add notes a span that ended so many milliseconds before an event.
 func (t *Trace) add(kind string, at time.Time, before, duration float64, what string) {
 	start := max(0, between(t.Started, at)-before-duration)
-	t.Spans = append(t.Spans, Span{kind, math.Round(start*1000) / 1000, duration, what})
+	t.Spans = append(t.Spans, Span{Kind: kind, StartMS: math.Round(start*1000) / 1000, DurationMS: duration, What: what})
 }
 
 // Print shows the totals, then the spans.
@@ -118,6 +121,9 @@ func (t *Trace) Print(w io.Writer) error {
 	fmt.Fprintln(table)
 	for _, s := range t.Spans {
 		fmt.Fprintf(table, "+%s\t%s\t%s\t%s\n", Duration(s.StartMS), s.Kind, Duration(s.DurationMS), strings.TrimRight("  "+s.What, " "))
+		if s.CacheMiss != nil {
+			fmt.Fprintf(table, "\t\t\t  %s\n", CacheMiss(*s.CacheMiss))
+		}
 	}
 	return table.Flush()
 }

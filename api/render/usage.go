@@ -26,6 +26,15 @@ func Bill(b api.Bill) string {
 		about, u.InputTokens, u.CacheReadTokens, u.CacheWriteTokens, u.OutputTokens, Cost(b))
 }
 
+// CacheMiss says what a request failed to read from the cache, why, and what that cost.
+func CacheMiss(miss api.CacheMiss) string {
+	cost := ""
+	if miss.CostUSD != nil {
+		cost = fmt.Sprintf(", $%.4f more", *miss.CostUSD)
+	}
+	return fmt.Sprintf("cache miss of %d tokens%s: %s", miss.Tokens, cost, Line(miss.Cause, 400))
+}
+
 // Breakdown returns what fills a window as a table.
 func Breakdown(b api.Breakdown) string {
 	var text strings.Builder

@@ -16,7 +16,7 @@ func TestEveryEventIsARecordOrIgnoredOnPurpose(t *testing.T) {
 		// What needs a person is for standard error, or for another client.
 		api.ApprovalRequested{}, api.ApprovalResolved{}, api.QuestionAsked{}, api.QuestionAnswered{},
 		api.ActionRequested{}, api.ActionResolved{},
-		api.Note{}, api.InputQueued{}, api.ProviderRetried{}, api.ModelSwitched{}, api.ImagesDropped{},
+		api.Note{}, api.InputQueued{}, api.ProviderRetried{}, api.ModelSwitched{}, api.ImagesDropped{}, api.ThinkingDropped{},
 		// The rest have no record in the format. The format "events" prints them.
 		api.SessionCreated{}, api.SessionUpdated{}, api.SessionCopied{}, api.SessionRewound{}, api.SessionDeleted{},
 		api.ContextSet{}, api.WindowLearned{}, api.FileSaved{}, api.Granted{}, api.CommandStarted{},

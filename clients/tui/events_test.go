@@ -39,6 +39,7 @@ func shownEvents() [][]api.Payload {
 		{ended, api.TurnStarted{}},
 		{ended},
 		{api.ImagesDropped{}},
+		{api.ThinkingDropped{}},
 		{api.ContextCompacted{}},
 		{api.UserMessage{Origin: api.FromUser, Text: "hello"}},
 		{api.AssistantMessage{Text: "done"}},

@@ -136,7 +136,7 @@ func (t *transcript) observe(event api.Event, payload api.Payload) {
 		}
 	case api.ProviderRetried, api.ModelSwitched, api.ImagesDropped:
 		t.printMessage(paint.Warn, render.Aside(p))
-	case api.ContextCompacted, api.SessionRewound:
+	case api.ContextCompacted, api.ThinkingDropped, api.SessionRewound:
 		t.printNote(render.Aside(p))
 	case api.TaskUpdated:
 		if p.Background && !p.Running() {

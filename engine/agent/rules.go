@@ -27,7 +27,7 @@ func (s *stepper) addRules(step *loop.Step, prompt *prompt) {
 	truncation := loop.WarnOfTruncation(m.Name)
 	step.Interventions = append(s.beforeEachRequest(step, prompt), truncation)
 	step.Conclusions = append([]loop.Intervention{truncation}, s.beforeTheEnd(step)...)
-	step.Remedies = []loop.Remedy{loop.DropImages}
+	step.Remedies = []loop.Remedy{loop.DropImages, loop.DropThinking}
 	if settings.Compacts {
 		step.Interventions = append(step.Interventions, s.compactor.WhenTooManyMessages(m, settings.MaxMessages), s.compactor.WhenFull(m))
 		step.Remedies = append(step.Remedies, s.compactor.OnOverflow(m))
@@ -70,7 +70,7 @@ func (s *stepper) beforeEachRequest(step *loop.Step, prompt *prompt) []loop.Inte
 // beforeTheEnd returns what must agree before the turn completes, in order.
 func (s *stepper) beforeTheEnd(step *loop.Step) []loop.Intervention {
 	options := s.planned.options
-	var list []loop.Intervention
+	list := []loop.Intervention{s.replies.Conclusion(step.Pipeline.Tools, s.planned.schema != nil)}
 	if options.EndProcesses || options.Verify != "" {
 		list = append(list, loop.AwaitAgents)
 	}

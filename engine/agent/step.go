@@ -29,6 +29,7 @@ type stepper struct {
 	stop error
 
 	compactor loop.Compactor
+	replies   loop.ReplyChecker
 	// directories has the id of each directory that the turn has worked in, as it first found it.
 	directories   map[string]string
 	startHooksRan bool

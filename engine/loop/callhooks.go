@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -27,12 +28,9 @@ func (c *call) prepare() *refusal {
 
 // runHooks shows the call to the hooks of a point, and takes over their changes.
 func (c *call) runHooks(ctx context.Context, point hook.Point, suggestions []string) (Verdict, *refusal, error) {
-	e := hook.Event{Point: point, Call: c.ToolCall, Fits: c.fits, Suggestions: suggestions}
-	var v Verdict
-	if c.subject != "" {
-		v = c.Hooks.RunOnce(ctx, c.turn, e, c.subject)
-	} else {
-		v = c.Hooks.Run(ctx, c.turn, e)
+	v := c.runHooksOnce(ctx, hook.Event{Point: point, Call: c.ToolCall, Fits: c.fits, Suggestions: suggestions}, c.subject)
+	if point == hook.Preflight && !v.Block && !v.Halt && bytes.Equal(v.Call.Input, c.Input) {
+		v = c.runHooksOfParts(ctx, v)
 	}
 	c.context = paragraphs(c.context, v.Context)
 	switch err := v.endOfTurn(ctx); {
@@ -52,6 +50,57 @@ func (c *call) runHooks(ctx context.Context, point hook.Point, suggestions []str
 	return v, c.prepare(), nil
 }
 
+// runHooksOnce keeps hooks from running twice for a subject, if there is one.
+func (c *call) runHooksOnce(ctx context.Context, e hook.Event, subject string) Verdict {
+	if subject == "" {
+		return c.Hooks.Run(ctx, c.turn, e)
+	}
+	return c.Hooks.RunOnce(ctx, c.turn, e, subject)
+}
+
+// partEvent returns what hooks are shown of one of the calls that this call stands for.
+func (c *call) partEvent(point hook.Point, part api.ToolCall) hook.Event {
+	part.CallID = c.CallID
+	effects := c.prepared.Effects
+	if alone, _, err := c.Tools.Prepare(&c.Env, part); err == nil {
+		effects = alone.Effects
+	}
+	fits := func(rule string) bool {
+		return c.Authority.Policy().Fits(rule, permission.Request{Tool: part.Tool, Effects: effects})
+	}
+	return hook.Event{Point: point, Call: part, Fits: fits}
+}
+
+// runHooksOfParts adds to the verdict on the whole call those on its parts. One part
+// can block the call or make it ask, but only all of them together can allow it.
+func (c *call) runHooksOfParts(ctx context.Context, whole Verdict) Verdict {
+	allowed := 0
+	for i, part := range c.prepared.Parts {
+		subject := ""
+		if c.subject != "" {
+			subject = fmt.Sprint(c.subject, " part ", i)
+		}
+		v := c.runHooksOnce(ctx, c.partEvent(hook.Preflight, part), subject)
+		v.Context = paragraphs(whole.Context, v.Context)
+		whole.Context = v.Context
+		if !v.Block && !bytes.Equal(v.Call.Input, part.Input) {
+			v.Block = true
+			v.Reason = "a hook changes the input of " + part.Tool + ", which " + c.Tool + " cannot follow; use " + part.Tool
+		}
+		v.Event = whole.Event
+		if v.Permission == api.ActionAllow {
+			allowed++
+		}
+		switch {
+		case v.Block || v.Halt:
+			return v
+		case v.Permission == api.ActionAsk, allowed == len(c.prepared.Parts) && whole.Permission == "":
+			whole = v
+		}
+	}
+	return whole
+}
+
 func (c *call) fits(rule string) bool {
 	return c.Authority.Policy().Fits(rule, permission.Request{Tool: c.Tool, Effects: c.prepared.Effects})
 }
@@ -64,14 +113,29 @@ func (c *call) runResultHooks(ctx context.Context, finished api.ToolFinished) (a
 		v.Finished.Content, spilled = c.output().Finish(cmp.Or(strings.TrimSpace(v.Finished.Content), "(no output)"))
 		v.Finished.Blobs = append(slices.Clip(finished.Blobs), spilled...)
 	}
+	finished = v.Finished
+	err := c.heedResultVerdict(ctx, v)
+	for _, part := range c.prepared.Parts {
+		e := c.partEvent(hook.Result, part)
+		e.Finished = finished
+		e.Finished.Tool = part.Tool
+		if err == nil {
+			err = c.heedResultVerdict(ctx, c.Hooks.Run(ctx, c.turn, e))
+		}
+	}
+	return finished, err
+}
+
+// heedResultVerdict keeps what hooks say of a result for the model, and fails if they end the turn.
+func (c *call) heedResultVerdict(ctx context.Context, v Verdict) error {
 	c.context = paragraphs(c.context, v.Context)
 	if v.Block {
 		c.context = paragraphs(c.context, v.why())
 	}
 	if v.Halt {
-		return v.Finished, v.endOfTurn(ctx)
+		return v.endOfTurn(ctx)
 	}
-	return v.Finished, nil
+	return nil
 }
 
 // recordResult records the call's one result.

@@ -3,7 +3,6 @@ package loop
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/luc-harness/luc/api"
@@ -22,19 +21,17 @@ func WithTimeout(ctx context.Context, t *session.Turn, limitMS int64) (context.C
 		limitReached(api.ReasonTimeout, "the turn reached its time limit of %s", limit))
 }
 
-// checkReply names what is wrong with a reply that the turn cannot go on from.
-func checkReply(reply api.AssistantMessage) error {
-	switch stop := model.Stop(reply.StopReason); {
+// checkStop fails for a reply after which there is no use in asking again.
+func checkStop(reply api.AssistantMessage) error {
+	stop := model.Stop(reply.StopReason)
+	known := stop == model.StopEnd || stop == model.StopToolUse || stop == model.StopMaxTokens
+	switch {
+	case stop == model.StopRefusal && reply.Explanation != "":
+		return failure(api.ReasonRefusal, "the model refused, or the provider filtered its reply: %.1000s", reply.Explanation)
 	case stop == model.StopRefusal:
 		return failure(api.ReasonRefusal, "the model refused, or the provider filtered its reply")
-	case len(reply.ToolCalls) > 0:
-		return nil
-	case stop == model.StopMaxTokens:
-		return failure(api.ReasonMaxTokens, "the reply was cut off at the model's output limit; resume the turn, or raise max_tokens")
-	case stop != model.StopEnd && stop != model.StopToolUse:
+	case !known && len(reply.ToolCalls) == 0:
 		return failure(api.ReasonProvider, "the model stopped for a reason that luc does not know: %.80q", stop)
-	case strings.TrimSpace(reply.Text) == "":
-		return failure(api.ReasonEmptyReply, "the model's reply was empty")
 	}
 	return nil
 }

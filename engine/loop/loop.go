@@ -60,7 +60,7 @@ func (s *Step) round(ctx context.Context, t *session.Turn) error {
 		return s.remedy(ctx, t, refusal)
 	}
 	if err == nil {
-		err = checkReply(reply)
+		err = checkStop(reply)
 	}
 	if err == nil && len(reply.ToolCalls) == 0 {
 		err = intervene(ctx, t, s.Conclusions)

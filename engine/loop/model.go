@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,8 @@ const (
 	// maxRetryAfter is the longest wait that a provider may ask for before the
 	// user is better served by an error.
 	maxRetryAfter = 5 * time.Minute
+	// deepThinkingTokens is the least room that Anthropic asks for at the two highest efforts.
+	deepThinkingTokens = 64_000
 )
 
 // Model is how a turn gets its replies.
@@ -41,9 +44,12 @@ type Model struct {
 
 // ask gets the next reply and records it.
 func (m Model) ask(ctx context.Context, t *session.Turn) (api.AssistantMessage, error) {
-	x := &modelRequest{turn: t, model: m, start: time.Now(), request: m.prepareRequest(t.Conversation.Request(), t.Conversation.Tokens())}
-	x.request.ThinkingBudget = m.ThinkingBudget
-	x.request.Effort = m.Effort
+	request := t.Conversation.Request()
+	request.ThinkingBudget = m.ThinkingBudget
+	request.Effort = m.Effort
+	request.CacheKey = t.Session.ID
+	request.LongCache = t.Conversation.Cache().WantsLongLife(m.Info.Price, time.Now())
+	x := &modelRequest{turn: t, model: m, start: time.Now(), request: m.prepareRequest(request, t.Conversation.Tokens())}
 	defer x.memory.done()
 	reply, err := m.sendWithRetries(ctx, x)
 	switch {
@@ -76,7 +82,7 @@ func (m Model) Consult(ctx context.Context, t *session.Turn, purpose, system, pr
 	answer := x.message(reply)
 	t.Record(api.UsageAdded{Purpose: purpose, Model: m.Name, Bill: answer.Bill, TransportMS: answer.TransportMS, ModelMS: answer.ModelMS})
 	answer.ToolCalls = nil
-	if err := checkReply(answer); err != nil {
+	if err := cmp.Or(checkStop(answer), checkAnswer(answer)); err != nil {
 		return "", errors.New(err.Error()) // it does not end the turn
 	}
 	return strings.TrimSpace(answer.Text), nil
@@ -103,7 +109,11 @@ func (m Model) prepareRequest(request model.Request, tokens int) model.Request {
 	request.MaxTokens = m.MaxTokens
 	request.MaxOutput = m.Budget.Reserve
 	request.Temperature = m.Temperature
-	if wanted := max(m.MaxTokens, 2*m.ThinkingBudget); wanted > request.MaxOutput { // more than is kept free, for as long as there is room
+	wanted := max(m.MaxTokens, 2*m.ThinkingBudget)
+	if request.Effort == api.EffortXHigh || request.Effort == api.EffortMax {
+		wanted = max(wanted, deepThinkingTokens)
+	}
+	if wanted > request.MaxOutput { // more than is kept free, for as long as there is room
 		request.MaxOutput = max(request.MaxOutput, min(wanted, m.Budget.Limit()+m.Budget.Reserve-tokens))
 	}
 	if m.Info.MaxOutput > 0 && m.MaxTokens <= m.Info.MaxOutput {

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -120,7 +121,7 @@ func (p Pipeline) newCall(t *session.Turn, request api.ToolCall, slots chan stru
 		request.Redacted = false
 	}
 	c.ToolCall = p.Tools.Resolve(request)
-	c.rewritten = c.Tool != request.Tool
+	c.rewritten = c.Tool != request.Tool || !bytes.Equal(c.Input, request.Input)
 	c.Env.Session = c
 	c.Env.Memory = p.Memory
 	c.Env.CallID = c.CallID

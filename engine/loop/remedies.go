@@ -19,6 +19,16 @@ func DropImages(_ context.Context, t *session.Turn, refusal *model.Error) error 
 	return ErrAgain
 }
 
+// DropThinking lets a session go on after a provider has refused the signed thinking of
+// an earlier reply, as it does when it finds the conversation changed.
+func DropThinking(_ context.Context, t *session.Turn, refusal *model.Error) error {
+	if refusal.Kind != model.StaleThinking || !slices.ContainsFunc(t.Conversation.Request().Messages, (*model.Message).Signed) {
+		return nil
+	}
+	t.Record(api.ThinkingDropped{Error: refusal.Message})
+	return ErrAgain
+}
+
 // Fallback goes on with another model, if advance can make the next round's one so.
 func Fallback(from string, advance func() (to api.Route, ok bool)) Remedy {
 	return func(_ context.Context, t *session.Turn, refusal *model.Error) error {

@@ -147,6 +147,7 @@ func (x *modelRequest) message(reply model.Reply) api.AssistantMessage {
 
 func (x *modelRequest) record(reply model.Reply) api.AssistantMessage {
 	message := x.message(reply)
+	message.CacheMiss = x.turn.Conversation.Cache().Miss(message, x.model.Info.Price, time.Now().Add(-x.generating))
 	x.turn.Record(message)
 	return message
 }

@@ -1,6 +1,10 @@
 package model
 
-import "github.com/luc-harness/luc/api"
+import (
+	"slices"
+
+	"github.com/luc-harness/luc/api"
+)
 
 // Role says who a message is from.
 type Role int
@@ -48,6 +52,11 @@ func (m *Message) Encoded(key string, encode func(*Message) []byte) []byte {
 		m.encoding, m.encoded = key, encode(m)
 	}
 	return m.encoded
+}
+
+// Signed reports whether the message has data that its provider is sent back.
+func (m *Message) Signed() bool {
+	return m.Source != "" && slices.ContainsFunc(m.Blocks, func(b Block) bool { return b.Native != "" })
 }
 
 // WithoutImages returns the message with words in the place of its images.

@@ -30,6 +30,11 @@ func ReadWindow[T any](t *Turn, fn func(*window.Window) T) T {
 	return read(t, func(st *state) T { return fn(st.window) })
 }
 
+// Cache returns what is known of the provider's prompt cache before the next request.
+func (c *Conversation) Cache() *window.Cache {
+	return read(c.turn, func(st *state) *window.Cache { return new(st.cache) })
+}
+
 // LearnedWindow returns the size that a model's provider has named, or 0.
 func (c *Conversation) LearnedWindow(model string) int {
 	return read(c.turn, func(st *state) int { return st.windows[model] })

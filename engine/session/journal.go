@@ -28,8 +28,12 @@ type progress struct {
 	granted []api.Granted
 	// final is the last reply, if it called no tool and nothing has been said since.
 	final *api.AssistantMessage
-	// replySeq is the event of the last reply.
+	// reply is the last reply, and replySeq its event.
+	reply    api.AssistantMessage
 	replySeq uint64
+	// answer is the text of the last reply, after that of the replies which it continues
+	// because they were cut off at the output limit.
+	answer string
 
 	verifyFailures, stopBlocks int
 }
@@ -47,6 +51,11 @@ func (p *progress) apply(e api.Event, payload api.Payload) {
 		p.calls = nil
 		p.agents = nil
 		p.final = nil
+		if p.reply.StopReason != string(model.StopMaxTokens) || len(p.reply.ToolCalls) > 0 {
+			p.answer = ""
+		}
+		p.answer += payload.Text
+		p.reply = payload
 		p.replySeq = e.Seq
 		if len(payload.ToolCalls) == 0 && payload.StopReason == string(model.StopEnd) {
 			p.final = &payload

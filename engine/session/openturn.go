@@ -49,7 +49,7 @@ func newOpenTurn(e api.Event, p api.TurnStarted, last lastTurn) *openTurn {
 		t.progress.origin = cmp.Or(t.progress.origin, e.TurnID) // a copy hands on nothing
 	}
 	if t.progress.final != nil {
-		t.tally.Text = t.progress.final.Text
+		t.tally.Text = t.progress.answer
 	}
 	return t
 }
@@ -137,7 +137,7 @@ func (t *openTurn) applyEcho(p api.Payload) bool {
 }
 
 func (t *openTurn) applyReply(p api.AssistantMessage) {
-	t.tally.Text = p.Text
+	t.tally.Text = t.progress.answer
 	t.tally.Output = nil
 	t.tally.Requests++
 	t.clock.endStep()

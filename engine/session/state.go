@@ -38,6 +38,7 @@ type state struct {
 	skillHooks []string // the keys of the skills whose hooks hold
 	rewinds    []span
 	windows    map[string]int // model -> the window that its provider has named
+	cache      window.Cache
 
 	// What the model knows. Events inside a span that a rewind hides do not reach it.
 	hidden  []span
@@ -254,6 +255,7 @@ func (st *state) applyLasting(e api.Event, p api.Payload) {
 	for _, id := range api.Blobs(p) {
 		st.blobs[id] = true
 	}
+	st.cache.Apply(e.Time, p)
 	switch p := p.(type) {
 	case api.AssistantMessage:
 		for _, call := range p.ToolCalls {

@@ -165,7 +165,12 @@ func (t *Turn) Own() *Session { return t.runner.session }
 // Now describes the session with all that the turn has recorded.
 func (t *Turn) Now() api.Session { return read(t, func(st *state) api.Session { return st.summary }) }
 
-// Text returns the turn's last reply.
+// LastReply returns the model's last reply in this turn, or in the turn that it resumes.
+func (t *Turn) LastReply() api.AssistantMessage {
+	return read(t, func(*state) api.AssistantMessage { return t.open.progress.reply })
+}
+
+// Text returns the turn's answer so far.
 func (t *Turn) Text() string { return read(t, func(*state) string { return t.open.tally.Text }) }
 
 // SetResult sets what turn.ended gives as the result, unless a reply follows.

@@ -36,9 +36,9 @@ type Spawner struct {
 // turn can list them.
 func (sp Spawner) Tools() []tool.Tool {
 	return []tool.Tool{
-		sp.agentTool(),
-		deferred(sp.outputTool(), tool.AnySession),
-		deferred(sp.stopTool(), tool.AnySession),
+		alsoCalled(sp.agentTool(), "task"),
+		deferred(alsoCalled(sp.outputTool(), "bash_output"), tool.AnySession),
+		deferred(alsoCalled(sp.stopTool(), "kill_shell", "kill_bash"), tool.AnySession),
 		deferred(sp.createTool(), tool.EveryTeamMember),
 		deferred(sp.getTool(), tool.EveryTeamMember),
 		deferred(sp.listTool(), tool.EveryTeamMember),
@@ -53,6 +53,11 @@ func (sp Spawner) Tools() []tool.Tool {
 func deferred(t tool.Tool, audience tool.Audience) tool.Tool {
 	t.Deferred = true
 	t.Audience = audience
+	return t
+}
+
+func alsoCalled(t tool.Tool, aliases ...string) tool.Tool {
+	t.Aliases = aliases
 	return t
 }
 

@@ -22,7 +22,7 @@ const (
 )
 
 type taskRef struct {
-	ID string `json:"task_id"`
+	ID string `json:"task_id" also:"id,job_id,bash_id,shell_id,session_id"`
 }
 
 // withOwner calls fn with the session that has a task. The items of the shared list
@@ -43,6 +43,8 @@ func (sp Spawner) createTool() tool.Tool {
 		Type        string `json:"subagent_type,omitempty"`
 		Model       string `json:"model,omitempty"`
 		Subject     string `json:"subject" unlisted:"true"`
+		// ActiveForm only words the subject another way, for a spinner that luc does not have.
+		ActiveForm string `json:"activeForm" unlisted:"true"`
 	}
 	create := sessionTool("TaskCreate",
 		"Adds an item to the task list, which a team shares. With a command it starts a background job instead, "+

@@ -27,7 +27,7 @@ type schema struct {
 
 // checkInput checks an input object and mends the slips that have one meaning,
 // such as "10" for 10, or null for a field left out.
-func (s schema) checkInput(input json.RawMessage) (json.RawMessage, error) {
+func (s schema) checkInput(input json.RawMessage, names fieldNames) (json.RawMessage, error) {
 	var fields map[string]json.RawMessage
 	if err := json.Unmarshal(input, &fields); err != nil {
 		return nil, err
@@ -35,6 +35,9 @@ func (s schema) checkInput(input json.RawMessage) (json.RawMessage, error) {
 	// Readers differ on which of the two counts, so an approval could show the other.
 	if given := gjson.GetBytes(input, "@keys.#").Int(); fields != nil && int(given) > len(fields) {
 		return nil, errors.New("a field is given twice; give each once")
+	}
+	if err := names.check(fields, slices.Sorted(maps.Keys(s.Properties))); err != nil {
+		return nil, err
 	}
 	mended := false
 	for _, name := range slices.Sorted(maps.Keys(fields)) {

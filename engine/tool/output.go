@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -17,8 +18,10 @@ const (
 	liveFactor = 8
 )
 
+var newline = []byte("\n")
+
 // Output collects what a call prints, in bounded memory and without secrets.
-// Past Limit it keeps the head and the tail, and saves the whole to a blob.
+// Past Limit it keeps a little of the head and much of the tail, where errors are, and saves the whole to a blob.
 // Its methods are safe for concurrent use.
 type Output struct {
 	Limit, SpillLimit int
@@ -32,6 +35,7 @@ type Output struct {
 	head     []byte // everything, until there is a spill
 	tail     []byte
 	total    int
+	lines    int // the line breaks so far
 	finished bool
 	midLine  bool
 	blob     string
@@ -72,23 +76,25 @@ func (o *Output) keep(text []byte) {
 	}
 	saved := o.total
 	o.total += len(text)
+	o.lines += bytes.Count(text, newline)
 	o.midLine = text[len(text)-1] != '\n'
 	if o.total <= o.Limit {
 		o.head = append(o.head, text...)
 		return
 	}
-	half := (o.Limit - noticeRoom) / 2
+	headRoom := (o.Limit - noticeRoom) / 5
+	tailRoom := o.Limit - noticeRoom - headRoom
 	if saved <= o.Limit { // this write is the one that passes it
 		o.blob, o.spill, o.spillErr = o.Blobs.Create()
 		text = append(o.head, text...)
 		saved = 0
-		o.head = append([]byte(nil), text[:half]...)
+		o.head = append([]byte(nil), text[:headRoom]...)
 	}
 	if o.spillErr == nil && saved < o.SpillLimit {
 		_, o.spillErr = o.spill.Write(text[:min(len(text), o.SpillLimit-saved)])
 	}
-	o.tail = append(o.tail, text[max(0, len(text)-half):]...)
-	o.tail = o.tail[max(0, len(o.tail)-half):]
+	o.tail = append(o.tail, text[max(0, len(text)-tailRoom):]...)
+	o.tail = o.tail[max(0, len(o.tail)-tailRoom):]
 }
 
 // Finish adds the call's closing words, each on a line of its own, and returns
@@ -111,11 +117,22 @@ func (o *Output) Finish(closing ...string) (content string, blobs []string) {
 		o.spillErr = errors.Join(o.spillErr, o.spill.Close())
 		blobs = []string{o.blob}
 	}
-	head, tail := wholeRunes(o.head), o.tail
+	head := wholeRunes(o.head)
+	tail := o.tail
 	for skipped := 1; skipped < utf8.UTFMax && len(tail) > 0 && !utf8.RuneStart(tail[0]); skipped++ {
 		tail = tail[1:]
 	}
-	content = fmt.Sprintf("%s\n[%d of %d bytes are left out here. %s]\n%s", head, o.total-len(head)-len(tail), o.total, o.whereSaved(), tail)
+	// Both parts keep to whole lines, unless that would lose most of them.
+	if end := bytes.LastIndexByte(head, '\n') + 1; end > len(head)/2 {
+		head = head[:end]
+	}
+	if start := bytes.IndexByte(tail, '\n') + 1; start < len(tail)/2 {
+		tail = tail[start:]
+	}
+	first := bytes.Count(head, newline) + 1
+	last := max(first, o.lines-bytes.Count(tail, newline))
+	content = fmt.Sprintf("%s\n[Lines %d to %d are left out here, %d of %d bytes. %s]\n%s",
+		bytes.TrimSuffix(head, newline), first, last, o.total-len(head)-len(tail), o.total, o.whereSaved(), tail)
 	return strings.ToValidUTF8(content, "\ufffd"), blobs
 }
 
@@ -124,9 +141,9 @@ func (o *Output) whereSaved() string {
 	case o.spillErr != nil:
 		return fmt.Sprintf("They could not be saved: %v.", o.spillErr)
 	case o.total > o.SpillLimit:
-		return fmt.Sprintf("The first %d bytes are saved in %s", o.SpillLimit, o.Blobs.Path(o.blob))
+		return fmt.Sprintf("Read or Grep can show the first %d bytes, which are saved in %s", o.SpillLimit, o.Blobs.Path(o.blob))
 	}
-	return "The whole output is saved in " + o.Blobs.Path(o.blob)
+	return "Read or Grep can show them: the whole output is saved in " + o.Blobs.Path(o.blob)
 }
 
 // wholeRunes drops a rune that the end of text cuts in two.

@@ -28,7 +28,11 @@ func (c *capture) Create() (string, io.WriteCloser, error) {
 	return "b", c, nil
 }
 
-const limit, spillLimit, half = 2048, 10_000, (limit - noticeRoom) / 2
+const (
+	limit, spillLimit = 2048, 10_000
+	headRoom          = (limit - noticeRoom) / 5
+	tailRoom          = limit - noticeRoom - headRoom
+)
 
 // print writes text in pieces of a size.
 func (c *capture) print(text string, size int, secrets ...string) *Output {
@@ -58,7 +62,9 @@ func TestLongOutputKeepsHeadAndTail(t *testing.T) {
 	for i := range 50_000 {
 		fmt.Fprintln(&numbers, i)
 	}
-	for total, where := range map[int]string{limit + 1: "The whole output is", spillLimit: "The whole output is", 200_000: "The first 10000 bytes are"} {
+	for total, where := range map[int]string{
+		limit + 1: "them: the whole output is", spillLimit: "them: the whole output is", 200_000: "the first 10000 bytes, which are",
+	} {
 		for _, size := range []int{3, limit, total} {
 			var c capture
 			text := numbers.String()[:total]
@@ -67,9 +73,13 @@ func TestLongOutputKeepsHeadAndTail(t *testing.T) {
 				t.Errorf("%d bytes in memory", held)
 			}
 			got, blobs := o.Finish()
-			want := fmt.Sprintf("%s\n[%d of %d bytes are left out here. %s saved in /blobs/b]\n%s", text[:half], total-2*half, total, where, text[total-half:])
+			head := text[:strings.LastIndexByte(text[:headRoom], '\n')+1]
+			_, tail, _ := strings.Cut(text[total-tailRoom:], "\n")
+			lastLeftOut := strings.Count(text[:total-len(tail)], "\n")
+			want := fmt.Sprintf("%s[Lines %d to %d are left out here, %d of %d bytes. Read or Grep can show %s saved in /blobs/b]\n%s",
+				head, strings.Count(head, "\n")+1, lastLeftOut, total-len(head)-len(tail), total, where, tail)
 			if got != want || len(got) > limit || !slices.Equal(blobs, []string{"b"}) || !c.closed || c.String() != text[:min(total, spillLimit)] {
-				t.Errorf("%d bytes by %d: %d saved, %q", total, size, c.Len(), got[half:len(got)-half])
+				t.Errorf("%d bytes by %d: %d saved, %q", total, size, c.Len(), got)
 			}
 			if total > liveFactor*limit {
 				text = text[:liveFactor*limit] + "\n[further output is not streamed]\n"

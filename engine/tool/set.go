@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/luc-harness/luc/api"
 )
@@ -94,17 +93,29 @@ func (s *Set) lists(name string) bool {
 	return slices.ContainsFunc(s.specs, func(spec api.ToolSpec) bool { return spec.Name == name })
 }
 
-// Resolve returns the call that one stands for. A tool that is hidden redirects nothing.
+// Knows reports whether a name, however it is spelt, is that of a tool.
+func (s *Set) Knows(name string) bool { return s.byName[s.meantName(name)] != nil }
+
+// Resolve returns the call that one stands for, with the tool and its fields under their
+// own names. A tool that is hidden redirects nothing.
 func (s *Set) Resolve(call api.ToolCall) api.ToolCall {
-	for t := s.byName[call.Tool]; t != nil && t.Redirect != nil && call.Malformed == "" && s.lists(call.Tool); t = s.byName[call.Tool] {
+	for {
+		call.Tool = s.meantName(call.Tool)
+		t := s.byName[call.Tool]
+		if t == nil || call.Malformed != "" {
+			return call
+		}
+		call.Input = t.fields.respell(call.Input)
+		if t.Redirect == nil || !s.lists(call.Tool) {
+			return call
+		}
 		name, input, ok := t.Redirect(call.Input)
 		if !ok {
-			break
+			return call
 		}
 		call.Tool = name
 		call.Input = input
 	}
-	return call
 }
 
 // Names returns the tools' names.
@@ -121,7 +132,7 @@ func (s *Set) Names() []string {
 func (s *Set) Prepare(env *Env, call api.ToolCall) (Call, json.RawMessage, error) {
 	t, found := s.byName[call.Tool]
 	if !found {
-		return Call{}, nil, fmt.Errorf("there is no tool %.80q; the tools are %s", call.Tool, strings.Join(s.Names(), ", "))
+		return Call{}, nil, s.unknownTool(call.Tool)
 	}
 	if call.Malformed != "" {
 		return Call{}, nil, fmt.Errorf(
@@ -132,8 +143,11 @@ func (s *Set) Prepare(env *Env, call api.ToolCall) (Call, json.RawMessage, error
 	if json.Unmarshal(t.Spec.InputSchema, &shape) != nil {
 		shape = schema{}
 	}
-	input, err := shape.checkInput(call.Input)
+	input, err := shape.checkInput(t.fields.respell(call.Input), t.fields)
 	if err != nil {
+		if t.Deferred { // the model may never have seen its schema
+			err = fmt.Errorf("%w. Its input schema is %.4000s", err, t.Spec.InputSchema)
+		}
 		return Call{}, nil, fmt.Errorf("invalid input for %s: %w", call.Tool, err)
 	}
 	prepared, err := t.Prepare(env, input)

@@ -15,7 +15,10 @@ func probe(t testing.TB) *Set {
 	spec := api.ToolSpec{Name: "T", InputSchema: []byte(`{"required": ["command"], "properties": {
 		"command": {"type": "string"}, "n": {"type": "integer"}, "x": {"type": "number"}, "on": {"type": "boolean"},
 		"list": {"type": "array"}, "mode": {"type": "string", "enum": ["a", "b"]}, "any": {"type": ["string", "number"]}}}`)}
-	set, err := NewSet(New(spec, func(_ *Env, in struct{ Command string }) (Call, error) {
+	set, err := NewSet(New(spec, func(_ *Env, in struct {
+		Command  string `json:"command" also:"cmd"`
+		MaxCount int    `json:"max_count"`
+	}) (Call, error) {
 		return Call{Effects: Effects{Script: &Script{Text: in.Command}}}, nil
 	}))
 	if err != nil {
@@ -27,7 +30,10 @@ func probe(t testing.TB) *Set {
 func TestInputIsCheckedAndMended(t *testing.T) {
 	set := probe(t)
 	for fields, want := range map[string]string{
-		`"z":1,"any":2,"mode":"a"`:         `{"command":"<","z":1,"any":2,"mode":"a"}`,
+		`"any":2,"mode":"a"`:               `{"command":"<","any":2,"mode":"a"}`,
+		`"z":1`:                            `there is no field "z"; the fields are any, command, list, mode, n, on, x`,
+		`"maxCount":1,"cmd":"<"`:           `{"command":"<","max_count":1}`,
+		`"cmd":"rm"`:                       `"cmd" is another name for command, which has another value; give only command`,
 		`"n":" 10 ","on":"true","x":"1.5"`: `{"command":"<","n":10,"on":true,"x":1.5}`,
 		`"n":1e2,"list":"[1, 2]"`:          `{"command":"<","list":[1,2],"n":100}`,
 		`"n":9007199254740993,"on":null`:   `{"command":"<","n":9007199254740993}`,
@@ -38,7 +44,7 @@ func TestInputIsCheckedAndMended(t *testing.T) {
 		`"list":"[1"`:                      "list must be of type array",
 		`"mode":1`:                         "mode must be of type string",
 		`"mode":"c"`:                       "mode must be one of [a b]",
-		`"Command":"rm"`:                   `the field "Command" must be spelled "command"`,
+		`"Command":"rm"`:                   `"Command" is another name for command, which has another value; give only command`,
 		`"command":"rm"`:                   "a field is given twice; give each once",
 		`"comm\u0061nd":"rm"`:              "a field is given twice; give each once",
 	} {
@@ -51,12 +57,28 @@ func TestInputIsCheckedAndMended(t *testing.T) {
 		}
 	}
 	for want, call := range map[string]api.ToolCall{
-		`no tool "U"; the tools are T`: {Tool: "U"},
-		`It began: {"comm`:             {Tool: "T", Malformed: `{"comm`},
-		"command is required":          {Tool: "T", Input: []byte(`{"command":null}`)},
+		`no tool "Other"; the tools are T`: {Tool: "Other"},
+		`no tool "TT"; use T`:              {Tool: "TT"},
+		`It began: {"comm`:                 {Tool: "T", Malformed: `{"comm`},
+		"command is required":              {Tool: "T", Input: []byte(`{"command":null}`)},
 	} {
 		if _, _, err := set.Prepare(nil, call); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestANameWithOneMeaningIsUnderstood(t *testing.T) {
+	named := func(name string, aliases ...string) Tool {
+		return Tool{Spec: api.ToolSpec{Name: name}, Aliases: aliases}
+	}
+	set := new(Set).With(named("Bash", "shell"), named("TodoWrite"), named("Read"), named("read"))
+	for sent, want := range map[string]string{
+		"bash": "Bash", "shell": "Bash", "functions.Bash:0": "Bash", "Bash<|channel|>commentary": "Bash", "todo_write": "TodoWrite",
+		"functions.Read": "Read", "read": "read", "READ": "READ", "sh": "sh",
+	} {
+		if got := set.Resolve(api.ToolCall{Tool: sent}).Tool; got != want {
+			t.Errorf("%s is taken for %s, want %s", sent, got, want)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"reflect"
 
 	"github.com/luc-harness/luc/api"
 )
@@ -31,6 +32,8 @@ type Tool struct {
 	// Prepare turns input that fits the schema into a Call. It is quick, changes
 	// nothing and may run more than once. Its error is shown to the model.
 	Prepare func(env *Env, input json.RawMessage) (Call, error)
+
+	fields fieldNames
 }
 
 // Audience says which sessions have a tool.
@@ -47,12 +50,13 @@ const (
 )
 
 // New returns a tool whose input is decoded into In. If spec has no input schema, it
-// gets SchemaOf[In].
+// gets SchemaOf[In]. If In is a struct, a field that it lacks is an error, and a field is
+// also understood in another letter case and by the names in its tag also:"a,b".
 func New[In any](spec api.ToolSpec, prepare func(*Env, In) (Call, error)) Tool {
 	if spec.InputSchema == nil {
 		spec.InputSchema = SchemaOf[In]()
 	}
-	return Tool{Spec: spec, Prepare: func(env *Env, input json.RawMessage) (Call, error) {
+	return Tool{Spec: spec, fields: fieldNamesOf(reflect.TypeFor[In]()), Prepare: func(env *Env, input json.RawMessage) (Call, error) {
 		var in In
 		if err := json.Unmarshal(input, &in); err != nil {
 			return Call{}, fmt.Errorf("invalid input: %w", err)

@@ -21,7 +21,7 @@ const (
 // the model sent, the result can be sent back: each call has an object for its
 // input and an id that taken does not know.
 func Message(reply model.Reply, taken func(callID string) bool) api.AssistantMessage {
-	message := api.AssistantMessage{StopReason: string(reply.Stop), Bill: api.Bill{Usage: reply.Usage}}
+	message := api.AssistantMessage{StopReason: string(reply.Stop), Explanation: validUTF8(reply.Explanation), Bill: api.Bill{Usage: reply.Usage}}
 	var text, thinking strings.Builder
 	ids := map[string]bool{}
 	for i, block := range reply.Blocks {

@@ -39,7 +39,7 @@ func (g *sizeEstimate) Truncated() int {
 }
 
 func (g *sizeEstimate) calibrate(u api.Usage) {
-	if input := int(u.InputTokens + u.CacheReadTokens + u.CacheWriteTokens); input > 0 && !u.Estimated {
+	if input := int(u.PromptTokens()); input > 0 && !u.Estimated {
 		g.reported = input
 		g.reportedBytes = g.bytes()
 	}

@@ -51,6 +51,9 @@ func (w *Window) Clone() *Window {
 func (w *Window) Apply(seq uint64, event api.Payload) {
 	switch e := event.(type) {
 	case api.ContextSet:
+		if len(w.messages) > 0 && len(contextChanges(w.context, e)) > 0 {
+			w.markStale()
+		}
 		w.context = e
 		w.fixedBytes = ContextBytes(e)
 	case api.SessionCopied:
@@ -69,8 +72,31 @@ func (w *Window) Apply(seq uint64, event api.Payload) {
 		for i, m := range w.messages {
 			w.replace(i, m.WithoutImages())
 		}
+		w.markStale()
+	case api.ThinkingDropped:
+		w.dropSignatures()
 	case api.ContextCompacted:
 		w.compact(e)
+		w.markStale()
+	}
+}
+
+// markStale notes on each reply so far that what came before it has changed.
+func (w *Window) markStale() {
+	for i, m := range w.messages {
+		if m.Signed() && !m.Stale {
+			w.messages[i] = &model.Message{Role: m.Role, Source: m.Source, Blocks: m.Blocks, Stale: true}
+		}
+	}
+}
+
+// dropSignatures makes each reply so far pass for another model's, of which no wire sends
+// anything that is signed or encrypted.
+func (w *Window) dropSignatures() {
+	for i, m := range w.messages {
+		if m.Signed() {
+			w.messages[i] = &model.Message{Role: m.Role, Blocks: m.Blocks, Stale: true}
+		}
 	}
 }
 

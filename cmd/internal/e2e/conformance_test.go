@@ -116,7 +116,8 @@ func TestConformanceOfRetries(t *testing.T) {
 
 func TestConformanceOfFailures(t *testing.T) {
 	conforms(t, func() []reply {
-		return []reply{refusal(401, "wrong key"), {}, {Text: "cut", Stop: "max_tokens"}, {Text: "no", Stop: "refusal"}, say("still sendable")}
+		cut := reply{Text: "cut", Stop: "max_tokens"}
+		return []reply{refusal(401, "wrong key"), {}, {}, {}, {}, cut, cut, cut, cut, {Text: "no", Stop: "refusal"}, say("still sendable")}
 	}, func(t *testing.T, w *world) {
 		first := w.result("-n", "s", "go")
 		has(t, first.Get("errors.0").Str, "wrong key")

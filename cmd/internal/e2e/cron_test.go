@@ -97,7 +97,7 @@ func TestCronRefusesBadInput(t *testing.T) {
 func TestTheModelNeedsApprovalToChangeSchedules(t *testing.T) {
 	t.Parallel()
 	tries := calls(
-		scripted.Tool("CronCreate", obj{"name": "new", "cron": farOff(), "prompt": "go", "permission_mode": "auto"}),
+		scripted.Tool("CronCreate", obj{"name": "new", "cron": farOff(), "prompt": "go"}),
 		scripted.Tool("RemoteTrigger", obj{"name": "old"}), scripted.Tool("CronDelete", obj{"name": "old"}), scripted.Tool("CronList", obj{}))
 	w := newWorld(t, tries, say("ok"), tries, say("ok"), tries, say("ok"))
 	w.storeKey("anthropic")

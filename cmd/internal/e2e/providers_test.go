@@ -44,7 +44,7 @@ func TestAManifestDefinesAProvider(t *testing.T) {
 
 	w.configure("max_tokens: 99\nproviders:\n  acme:\n    wire: chat\n    headers: {X-Team: 'team ${TEAM}'}\n    quirks: {no_stream_options: true, max_completion_tokens: true}\n")
 	w.luc(1, "-p", "go")
-	sent := w.rawRequest(2)
+	sent := w.rawRequest(w.requestCount())
 	same(t, "overrides", []string{sent.Path, sent.Header.Get("X-Team"), gjson.GetBytes(sent.Body, "[stream_options,max_completion_tokens]").Raw}, "/v1/chat/completions", "team blue", "[99]")
 	w.configure("providers:\n  acme:\n    quirks: {bogus: true}\n")
 	has(t, w.luc(2, "-p", "go").Stderr, "config.yaml:3:", "no_stream_options")

@@ -143,7 +143,7 @@ func TestLongOutputIsCappedAndSaved(t *testing.T) {
 	})
 	w.auto("count")
 	shown := w.texts(2, "tool")[0]
-	has(t, shown, "1\n2\n3\n", "199999\n200000\n", "of 1288895 bytes are left out")
+	has(t, shown, "1\n2\n3\n", "199999\n200000\n", "are left out here", "of 1288895 bytes")
 	if len(shown) > 32<<10 {
 		t.Errorf("the model was shown %d bytes", len(shown))
 	}
@@ -183,9 +183,10 @@ func TestAFailureIsNeverASuccess(t *testing.T) {
 		"retries run out":  {reply{Status: 503, Body: "down"}, "provider", "gave up after 5 retries", 6},
 		"hours to wait":    {reply{Status: 429, Header: map[string]string{"Retry-After": "7200"}}, "provider", "wait of 2h", 1},
 		"overflow":         {reply{Status: 400, Body: `{"error":{"message":"prompt is too long"}}`}, "context", "does not fit", 1},
-		"empty reply":      {reply{Text: " \n"}, "empty_reply", "was empty", 1},
-		"only thinking":    {reply{Thinking: "hm"}, "empty_reply", "was empty", 1},
-		"cut at the limit": {reply{Text: "half", Stop: "max_tokens"}, "max_tokens", "cut off", 1},
+		"empty reply":      {reply{Text: " \n"}, "empty_reply", "was empty", 4},
+		"only thinking":    {reply{Thinking: "hm"}, "empty_reply", "was empty", 4},
+		"cut at the limit": {reply{Text: "half", Stop: "max_tokens"}, "max_tokens", "cut off", 4},
+		"a call as text":   {reply{Text: "<tool_call><function=Bash>ls"}, "call_as_text", "tool-call parser", 4},
 		"refusal":          {reply{Text: "no", Stop: "refusal", Calls: []scripted.Call{bash("touch ran")}}, "refusal", "refused", 1},
 		"unknown stop":     {reply{Text: "eh", Stop: "solar_flare"}, "provider", "solar_flare", 1},
 	} {
@@ -199,7 +200,11 @@ func TestAFailureIsNeverASuccess(t *testing.T) {
 			equal(t, "requests", w.requestCount(), c.requests)
 			equal(t, "ran", w.file("ran"), "(none)")
 			same(t, "reason", field(w.stored("s", "turn.ended"), "data.reason"), c.reason)
-			equal(t, "resumed", w.luc(0, "resume", "s").Stdout, "recovered\n")
+			answer := "recovered\n"
+			if c.reason == "max_tokens" { // the answer is all of its parts
+				answer = strings.Repeat(c.reply.Text, c.requests) + answer
+			}
+			equal(t, "resumed", w.luc(0, "resume", "s").Stdout, answer)
 		})
 	}
 }

@@ -84,9 +84,9 @@ func (m *Model) Requests() []model.Request {
 	return slices.Clone(m.requests)
 }
 
-// Tool returns a tool without input.
+// Tool returns a tool that takes any input.
 func Tool(name string, effects tool.Effects, run func(context.Context) (string, error)) tool.Tool {
-	return tool.New(api.ToolSpec{Name: name}, func(*tool.Env, struct{}) (tool.Call, error) {
+	return tool.New(api.ToolSpec{Name: name}, func(*tool.Env, map[string]any) (tool.Call, error) {
 		return tool.Call{Effects: effects, Run: func(ctx context.Context, _ io.Writer) (tool.Result, error) {
 			text, err := run(ctx)
 			return tool.Result{Text: text}, err
