@@ -86,10 +86,15 @@ func (s Setup) chooseWire(d Definition, base *url.URL) (Wire, error) {
 	case fromManifest:
 		return cmp.Or(d.Wire, guessed, WireEither), nil
 	case guessed == WireResponses && s.EnvironmentURL(d) != "":
-		// OPENAI_BASE_URL means Chat Completions, wherever it points.
+		// OPENAI_BASE_URL means Chat Completions, wherever it points, for the models that take tools there.
 		return cmp.Or(configured, WireChat), nil
 	}
 	return cmp.Or(configured, guessed, d.Wire, WireChat), nil
+}
+
+// namesWire reports whether a provider's wire is given by its definition, the settings or a variable, and so is no guess.
+func (s Setup) namesWire(d Definition) bool {
+	return d.Wire != "" || (d.preset && s.variable(strings.ToUpper(d.ID)+"_WIRE") != "")
 }
 
 // wireAt guesses the wire of a server from its address, or returns "".

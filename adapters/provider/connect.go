@@ -9,11 +9,9 @@ import (
 	"github.com/luc-harness/luc/adapters/extension/luc/protocol"
 	"github.com/luc-harness/luc/adapters/provider/anthropic"
 	"github.com/luc-harness/luc/adapters/provider/bedrock"
-	"github.com/luc-harness/luc/adapters/provider/chat"
 	"github.com/luc-harness/luc/adapters/provider/execadapter"
 	"github.com/luc-harness/luc/adapters/provider/internal/httpstream"
 	"github.com/luc-harness/luc/adapters/provider/probe"
-	"github.com/luc-harness/luc/adapters/provider/responses"
 	"github.com/luc-harness/luc/adapters/provider/vertex"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/model"
@@ -79,7 +77,7 @@ func (c *Choice) useServer(d Definition, s Setup) error {
 		c.localServer = &probe.Server{Base: base, Transport: transport}
 	}
 
-	build := c.pool.wireBuilder(wire, d, s, transport, c.Info.Efforts)
+	build := c.pool.wireBuilder(wire, d, s, transport, c.Model, c.Info.Efforts)
 	c.connect = func(key string, secrets []string) model.Provider {
 		endpoint := httpstream.Endpoint{Base: base, Transport: transport, Header: header, IdleTimeout: s.IdleTimeout, Secrets: secrets}
 		return build(endpoint, key)
@@ -92,13 +90,7 @@ type buildFunc func(endpoint httpstream.Endpoint, key string) model.Provider
 
 // wireBuilder reads what a wire needs of the client's environment at once, because the
 // function that it returns runs when Setup.Getenv may no longer be called.
-func (p *Pool) wireBuilder(wire Wire, d Definition, s Setup, transport http.RoundTripper, efforts []api.Effort) buildFunc {
-	buildChat := func(e httpstream.Endpoint, key string) model.Provider {
-		return &chat.Provider{Endpoint: e, Key: key, Efforts: efforts, Quirks: d.Quirks}
-	}
-	buildResponses := func(e httpstream.Endpoint, key string) model.Provider {
-		return &responses.Provider{Endpoint: e, Key: key, Efforts: efforts}
-	}
+func (p *Pool) wireBuilder(wire Wire, d Definition, s Setup, transport http.RoundTripper, name string, efforts []api.Effort) buildFunc {
 	switch wire {
 	case WireAnthropic:
 		isToken := d.ID == "anthropic" && s.variable("ANTHROPIC_AUTH_TOKEN") != ""
@@ -127,17 +119,18 @@ func (p *Pool) wireBuilder(wire Wire, d Definition, s Setup, transport http.Roun
 				Key: key, Credentials: credentials, Efforts: efforts, Quirks: d.Quirks,
 			}
 		}
-	case WireResponses:
-		return buildResponses
-	case WireEither:
-		return func(e httpstream.Endpoint, key string) model.Provider {
-			return wireFallback{
-				responses: buildResponses(e, key),
-				chat:      buildChat(e, key),
-				server:    endpointOf(e.Base),
-				chatOnly:  &p.chatOnly,
-			}
-		}
 	}
-	return buildChat
+	mayLeaveChat := !s.namesWire(d)
+	return func(e httpstream.Endpoint, key string) model.Provider {
+		server := openAIServer{endpoint: e, key: key, efforts: efforts, quirks: d.Quirks, refusals: &p.refusals}
+		switch {
+		case wire == WireResponses:
+			return server.overResponses()
+		case wire == WireEither:
+			return server.responsesFirst()
+		case mayLeaveChat:
+			return server.bestFor(name)
+		}
+		return server.overChat()
+	}
 }

@@ -31,8 +31,8 @@ type Pool struct {
 	keys commandKeys
 	// noWindow is the set of local models whose server does not tell their window.
 	noWindow ttlCache[string, bool]
-	// chatOnly is the set of servers that do not speak Responses.
-	chatOnly sync.Map
+	// refusals is the set of wires and fields that servers do not take.
+	refusals sync.Map
 	aws      bedrock.Cache
 	google   vertex.Cache
 }

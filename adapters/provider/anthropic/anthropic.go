@@ -49,7 +49,7 @@ func (p *Provider) Stream(ctx context.Context, req model.Request, progress model
 			body.Raw(`,"stream":true`)
 			d.encodeRequest(body, req)
 		},
-		Decoder: &decoder{progress: progress},
+		Decoder: newDecoder(progress, d.breakpoint(req)),
 	})
 }
 
@@ -73,6 +73,6 @@ func (h Hosted) Request(path string, req model.Request, progress model.Progress)
 			body.Raw(`{` + h.Fields)
 			d.encodeRequest(body, req)
 		},
-		Decoder: &decoder{progress: progress},
+		Decoder: newDecoder(progress, d.breakpoint(req)),
 	}
 }

@@ -23,7 +23,16 @@ type decoder struct {
 	progress model.Progress
 	blocks   []*block
 	stop     string
-	usage    api.Usage
+	// explanation is the reason that came with a refusal.
+	explanation string
+	usage       api.Usage
+	// assumeLongWrites holds while the request asked for the longer lifetime, and the server has not split its writes by lifetime.
+	assumeLongWrites bool
+}
+
+// newDecoder returns the decoder for a request that had the given breakpoints.
+func newDecoder(progress model.Progress, breakpoint string) *decoder {
+	return &decoder{progress: progress, assumeLongWrites: breakpoint == compat.LongBreakpoint}
 }
 
 // block is a content block under construction.
@@ -74,6 +83,8 @@ func (d *decoder) Decode(event sse.Event) (httpstream.State, error) {
 		d.readUsage(data.Get("message.usage"))
 	case "message_delta":
 		d.stop = cmp.Or(strings.Clone(delta.Get("stop_reason").Str), d.stop)
+		details := delta.Get("stop_details")
+		d.explanation = strings.Clone(cmp.Or(details.Get("explanation").Str, details.Get("category").Str, d.explanation))
 		d.readUsage(data.Get("usage"))
 	case "message_stop":
 		return httpstream.Ended, nil
@@ -170,12 +181,20 @@ func (d *decoder) readUsage(usage gjson.Result) {
 	} {
 		*total = cmp.Or(fragment.Tokens(usage.Get(field)), *total)
 	}
+	longWrites := usage.Get("cache_creation.ephemeral_1h_input_tokens")
+	switch {
+	case longWrites.Type == gjson.Number:
+		d.assumeLongWrites = false
+		d.usage.LongWriteTokens = min(fragment.Tokens(longWrites), d.usage.CacheWriteTokens)
+	case d.assumeLongWrites:
+		d.usage.LongWriteTokens = d.usage.CacheWriteTokens
+	}
 }
 
 func (d *decoder) Usage() api.Usage { return d.usage }
 
 func (d *decoder) Reply() model.Reply {
-	reply := model.Reply{Stop: stopReason(d.stop), Usage: d.usage}
+	reply := model.Reply{Stop: stopReason(d.stop), Explanation: d.explanation, Usage: d.usage}
 	for _, b := range d.blocks {
 		done := model.Block{Type: b.kind}
 		switch b.kind {

@@ -4,8 +4,6 @@ import (
 	"maps"
 	"net/url"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/luc-harness/luc/adapters/provider/internal/compat"
 	"github.com/luc-harness/luc/api"
@@ -16,6 +14,11 @@ import (
 type dialect struct {
 	// efforts are the levels that the model takes. An empty list allows any level.
 	efforts []api.Effort
+
+	// bindsThinking may refuse signed thinking after the conversation before it has changed.
+	bindsThinking bool
+	// thinksByDefault thinks unasked, but shows its thinking only if asked.
+	thinksByDefault bool
 
 	// adaptiveThinking asks for an effort in place of a budget.
 	adaptiveThinking bool
@@ -79,7 +82,9 @@ func guessDialect(base *url.URL, req model.Request) dialect {
 	if d.unsignedThinking { // The model is not Claude, though some of these servers answer to Claude's names.
 		return d
 	}
-	version := claudeVersion(strings.ToLower(req.Model))
+	version := compat.ClaudeVersion(req.Model)
+	d.bindsThinking = compat.MayBindThinking(req.Model)
+	d.thinksByDefault = version >= 500 || target.Named("claude-mythos")
 	switch {
 	case version >= 407 || target.Named("claude-mythos"):
 		d.adaptiveThinking = true
@@ -92,14 +97,10 @@ func guessDialect(base *url.URL, req model.Request) dialect {
 	return d
 }
 
-// claudeVersion returns 407 for Claude 4.7, and 0 for another model.
-func claudeVersion(id string) int {
-	_, name, _ := strings.Cut(id, "claude-")
-	var version [2]int
-	for i, digits := range strings.FieldsFunc(name, func(r rune) bool { return r < '0' || r > '9' }) {
-		if i < len(version) && len(digits) <= 2 { // A longer number is a date.
-			version[i], _ = strconv.Atoi(digits)
-		}
+// breakpoint returns the field that marks the end of a prefix to cache, or "".
+func (d dialect) breakpoint(req model.Request) string {
+	if d.noCacheControl {
+		return ""
 	}
-	return version[0]*100 + version[1]
+	return compat.Breakpoint(req, !d.unsignedThinking)
 }

@@ -18,6 +18,10 @@ const (
 	// answerTokens is the room that thinking leaves for the answer.
 	answerTokens = 8192
 	minBudget    = 1024
+	// deepEffortTokens is the least limit that Anthropic advises for the efforts xhigh and max.
+	deepEffortTokens = 64000
+
+	adaptiveThinking = `,"thinking":{"type":"adaptive","display":"summarized"}`
 )
 
 // encodeLimits writes the fields for thinking and for the length of the reply.
@@ -26,14 +30,18 @@ func (d dialect) encodeLimits(body *rawjson.Body, req model.Request) {
 	maxTokens := min(cmp.Or(req.MaxTokens, defaultMaxTokens), ceiling)
 	effort := compat.EffortOf(req, d.efforts)
 	switch {
-	case effort == "" || d.noThinking:
-	case d.adaptiveThinking:
-		if req.MaxTokens == 0 {
-			maxTokens = min(max(maxTokens, budgetFor(effort)+answerTokens), ceiling)
+	case d.noThinking:
+	case effort == "":
+		if d.thinksByDefault && d.adaptiveThinking {
+			body.Raw(adaptiveThinking)
 		}
-		body.Raw(`,"thinking":{"type":"adaptive","display":"summarized"}`)
+	case d.adaptiveThinking:
+		if req.MaxTokens == 0 && (effort == api.EffortXHigh || effort == api.EffortMax) {
+			maxTokens = min(deepEffortTokens, ceiling)
+		}
+		body.Raw(adaptiveThinking)
 		encodeEffort(body, effort)
-	case d.unsignedThinking || !continuesForeignCalls(req):
+	case d.unsignedThinking || !d.continuesCallsWithoutThinking(req):
 		budget, total := fitBudget(req, effort, ceiling)
 		if budget < minBudget {
 			break
@@ -80,15 +88,15 @@ func budgetFor(effort api.Effort) int {
 	case api.EffortXHigh:
 		return 40960
 	case api.EffortMax:
-		return 64000 - answerTokens
+		return deepEffortTokens - answerTokens
 	}
 	return 20480
 }
 
-// continuesForeignCalls reports whether the request carries on a run of tool
-// calls that another model or protocol began. Its thinking cannot be replayed,
-// and thinking on a budget may not start in the middle of such a run.
-func continuesForeignCalls(req model.Request) bool {
+// continuesCallsWithoutThinking reports whether the request carries on a run of tool calls whose
+// thinking cannot be sent back, because it is stale or from another model or protocol.
+// Thinking on a budget may not start in the middle of such a run; adaptive thinking may.
+func (d dialect) continuesCallsWithoutThinking(req model.Request) bool {
 	if len(req.Tools) == 0 { // The calls are sent as text.
 		return false
 	}
@@ -100,7 +108,7 @@ func continuesForeignCalls(req model.Request) bool {
 		if i+1 == len(req.Messages) || req.Messages[i+1].Role != model.ToolResult {
 			return false
 		}
-		if m.Source != req.Source || slices.ContainsFunc(m.Blocks, isForeign) {
+		if !takesThinkingOf(m, req.Source, d.bindsThinking) || slices.ContainsFunc(m.Blocks, isForeign) {
 			return true
 		}
 	}

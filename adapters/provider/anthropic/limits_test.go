@@ -20,7 +20,8 @@ func TestEfforts(t *testing.T) {
 		maxOutput int
 		want      string
 	}{
-		{"claude-sonnet-5", "", nil, 0, `[32000]`},
+		{"claude-opus-4-8", "", nil, 0, `[32000]`},
+		{"claude-sonnet-5", "", nil, 0, `["adaptive",32000]`},
 		{"claude-sonnet-5", "low", nil, 128000, `["adaptive","low",32000]`},
 		{"claude-sonnet-5", "max", nil, 128000, `["adaptive","max",64000]`},
 		{"claude-sonnet-5", "max", []api.Effort{"low", "high"}, 0, `["adaptive","high",32000]`},

@@ -19,8 +19,8 @@ type messageEncoder struct {
 	source string
 	// callsAsText writes calls and results as text, because a request that declares no tools may not hold their blocks.
 	callsAsText bool
-	// These two are as in dialect.
-	unsignedThinking, thinkingBeforeCalls bool
+	// These three are as in dialect.
+	bindsThinking, unsignedThinking, thinkingBeforeCalls bool
 }
 
 // encode returns a message's content blocks with commas between them,
@@ -30,7 +30,7 @@ func (e messageEncoder) encode(m *model.Message) []byte {
 	case m.Role == model.Assistant && e.callsAsText && slices.ContainsFunc(m.Blocks, isCall):
 		return encodeReplyAsText(m.Blocks)
 	case m.Role == model.Assistant:
-		return e.encodeReply(m.Blocks, m.Source == e.source)
+		return e.encodeReply(m.Blocks, takesThinkingOf(m, e.source, e.bindsThinking))
 	case m.Role == model.ToolResult && e.callsAsText:
 		return encodeResultAsText(m)
 	case m.Role == model.ToolResult:
@@ -39,7 +39,12 @@ func (e messageEncoder) encode(m *model.Message) []byte {
 	return appendContent(nil, m)
 }
 
-func (e messageEncoder) encodeReply(blocks []model.Block, sameModel bool) []byte {
+// takesThinkingOf reports whether the model named source accepts the thinking of a reply.
+func takesThinkingOf(m *model.Message, source string, bindsThinking bool) bool {
+	return m.Source == source && (!m.Stale || !bindsThinking)
+}
+
+func (e messageEncoder) encodeReply(blocks []model.Block, withThinking bool) []byte {
 	const noSignature = `""`
 	var out []byte
 	end := 0 // This is the end of the last text or call, because a message may not end in thinking.
@@ -58,7 +63,7 @@ func (e messageEncoder) encodeReply(blocks []model.Block, sameModel bool) []byte
 			}
 			out = appendCall(out, block.Call)
 			end = len(out)
-		case !sameModel: // Another model's thinking is left out.
+		case !withThinking:
 		case isSigned(block):
 			out = appendThinking(out, block.Text, block.Native)
 			hasThinking = true

@@ -1,30 +1,21 @@
 package anthropic
 
 import (
-	"fmt"
-
 	"github.com/luc-harness/luc/adapters/provider/internal/compat"
 	"github.com/luc-harness/luc/adapters/provider/internal/rawjson"
-	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/model"
 )
-
-// cacheBreakpoint marks the block up to which the vendor caches a request.
-const cacheBreakpoint = `,"cache_control":{"type":"ephemeral"}`
 
 // encodeRequest writes the rest of a request whose first field has been written.
 func (d dialect) encodeRequest(body *rawjson.Body, req model.Request) {
 	d.encodeLimits(body, req)
-	breakpoint := cacheBreakpoint
-	if d.noCacheControl {
-		breakpoint = ""
-	}
+	breakpoint := d.breakpoint(req)
 
 	// The cache reads tools, then system, so one breakpoint covers both.
 	if compat.IsBlank(req.System) {
-		encodeTools(body, req.Tools, breakpoint)
+		encodeTools(body, req, breakpoint)
 	} else {
-		encodeTools(body, req.Tools, "")
+		encodeTools(body, req, "")
 		body.Raw(`,"system":[{"type":"text","text":`)
 		body.Quote(req.System)
 		body.Raw(breakpoint + `}]`)
@@ -34,19 +25,19 @@ func (d dialect) encodeRequest(body *rawjson.Body, req model.Request) {
 	body.Raw(`]}`)
 }
 
-func encodeTools(body *rawjson.Body, tools []api.ToolSpec, breakpoint string) {
-	if len(tools) == 0 {
+func encodeTools(body *rawjson.Body, req model.Request, breakpoint string) {
+	if len(req.Tools) == 0 {
 		return
 	}
 	separator := `,"tools":[`
-	for _, tool := range tools {
+	for _, tool := range req.Tools {
 		body.Raw(separator)
 		body.Raw(`{"name":`)
 		body.Quote(tool.Name)
 		body.Raw(`,"description":`)
 		body.Quote(tool.Description)
 		body.Raw(`,"input_schema":`)
-		body.Schema(tool.InputSchema)
+		body.Schema(compat.ToolSchema(tool, req.Model))
 		separator = `},`
 	}
 	body.Raw(breakpoint)
@@ -55,24 +46,21 @@ func encodeTools(body *rawjson.Body, tools []api.ToolSpec, breakpoint string) {
 
 // encodeHistory writes turns that alternate, and begin and end with the user.
 //
-// It sets a breakpoint at the end, and one where the previous request ended: the
-// vendor looks back only 20 blocks for a cached prefix, and a round may add more.
+// It sets a breakpoint at the end, and one where the previous request ended.
 func (d dialect) encodeHistory(body *rawjson.Body, req model.Request, breakpoint string) {
 	encoder := messageEncoder{
 		source:              req.Source,
 		callsAsText:         len(req.Tools) == 0,
+		bindsThinking:       d.bindsThinking,
 		unsignedThinking:    d.unsignedThinking,
 		thinkingBeforeCalls: d.thinkingBeforeCalls,
 	}
-	cacheKey := fmt.Sprint("anthropic ", encoder)
-	lastReply := len(req.Messages) - 1
-	for lastReply >= 0 && req.Messages[lastReply].Role != model.Assistant {
-		lastReply--
-	}
+	keys := compat.NewEncodingKeys("anthropic ", encoder)
+	lastReply := compat.LastReply(req.Messages)
 
 	user := userTurn{body: body, breakpoint: breakpoint}
 	for i, m := range req.Messages {
-		blocks := m.Encoded(cacheKey, encoder.encode)
+		blocks := m.Encoded(keys.For(m), encoder.encode)
 		switch {
 		case len(blocks) == 0:
 		case m.Role == model.Assistant:
@@ -91,7 +79,7 @@ func (d dialect) encodeHistory(body *rawjson.Body, req model.Request, breakpoint
 // leaves the last block open, so that a breakpoint can go into it.
 type userTurn struct {
 	body       *rawjson.Body
-	breakpoint string // cacheBreakpoint, or "" for a server that refuses it
+	breakpoint string // empty for a request that is not to be cached
 	open       bool
 }
 

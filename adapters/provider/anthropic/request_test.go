@@ -9,10 +9,13 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/luc-harness/luc/adapters/provider/internal/compat"
 	. "github.com/luc-harness/luc/adapters/provider/internal/providertest"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/model"
 )
+
+const marker = compat.ShortBreakpoint
 
 func sent(t *testing.T, req model.Request) string {
 	t.Helper()
@@ -54,12 +57,12 @@ func TestResultsShareOneMessageAndBreakpointsMove(t *testing.T) {
 	req.Tools = []api.ToolSpec{{Name: "Read", Description: "Reads.", InputSchema: []byte(`{ "type": "object" }`)}}
 	wantAt(t, sent(t, req), "@this", `{"model":"m","stream":true,"max_tokens":32000,`+
 		`"tools":[{"name":"Read","description":"Reads.","input_schema":{"type":"object"}}],`+
-		`"system":[{"type":"text","text":"Be brief."`+cacheBreakpoint+`}],"messages":[`+
+		`"system":[{"type":"text","text":"Be brief."`+marker+`}],"messages":[`+
 		`{"role":"user","content":[{"type":"text","text":"a"}]},{"role":"assistant","content":[{"type":"text","text":"b"}]},`+
-		`{"role":"user","content":[{"type":"text","text":"c"`+cacheBreakpoint+`}]},`+
+		`{"role":"user","content":[{"type":"text","text":"c"`+marker+`}]},`+
 		`{"role":"assistant","content":[{"type":"tool_use","id":"x","name":"Read","input":{"a":1}},{"type":"tool_use","id":"y","name":"Read","input":{}}]},`+
 		`{"role":"user","content":[{"type":"tool_result","tool_use_id":"x","content":"d"},`+
-		`{"type":"tool_result","tool_use_id":"y","is_error":true,"content":"(no output)"},{"type":"text","text":"e"`+cacheBreakpoint+`}]}]}`)
+		`{"type":"tool_result","tool_use_id":"y","is_error":true,"content":"(no output)"},{"type":"text","text":"e"`+marker+`}]}]}`)
 
 	req.System = " "
 	wantAt(t, sent(t, req), "[system,tools.0.cache_control.type]", `["ephemeral"]`)

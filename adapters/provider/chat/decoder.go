@@ -19,6 +19,10 @@ import (
 type decoder struct {
 	fragment.Budget
 	progress model.Progress
+	// askedForLongWrites says that the request's breakpoints have the longer lifetime.
+	askedForLongWrites bool
+	// mayOmitOpenTag says that the model's chat template may have written the opening tag of its reasoning for it.
+	mayOmitOpenTag bool
 
 	content       fragment.RuneDecoder
 	tags          thinkTags
@@ -26,10 +30,11 @@ type decoder struct {
 	thinking      fragment.Text
 	thinkingField string // the field that the thinking came in, if any
 	details       reasoningDetails
+	signedBlocks  reasoningDetails
 	calls         toolCalls
 
 	finishReason string
-	refused      bool
+	refusal      strings.Builder
 	failed       bool
 	usage        api.Usage
 }
@@ -114,15 +119,22 @@ func (d *decoder) readDelta(delta gjson.Result) {
 			}
 		case "reasoning_details":
 			d.details.add(value, &d.Budget)
+		case "thinking_blocks":
+			d.signedBlocks.add(value, &d.Budget)
 		case "refusal":
-			d.refused = d.refused || value.Str != ""
-			d.emit(api.DeltaText, d.text.AddJSON(value, &d.Budget))
+			piece := d.text.AddJSON(value, &d.Budget)
+			d.refusal.WriteString(piece)
+			d.emit(api.DeltaText, piece)
 		case "tool_calls":
 			d.calls.add(value, &d.Budget, d.progress)
 		}
 		return true
 	})
 
+	if field != "" && d.tags.opened { // The server separates the thinking by now, so the content is the answer.
+		d.addContent(d.tags.rest())
+		d.tags = thinkTags{}
+	}
 	if field != "" {
 		d.thinkingField = cmp.Or(d.thinkingField, field)
 		d.emit(api.DeltaThinking, d.thinking.AddJSON(thought, &d.Budget))
@@ -180,6 +192,13 @@ func (d *decoder) readUsage(usage gjson.Result) {
 	d.usage.CacheReadTokens = cmp.Or(tokens("prompt_tokens_details.cached_tokens"), tokens("prompt_cache_hit_tokens"),
 		tokens("cached_tokens"), tokens("cache_read_input_tokens"))
 	d.usage.CacheWriteTokens = cmp.Or(tokens("prompt_tokens_details.cache_write_tokens"), tokens("cache_creation_input_tokens"))
+	byLifetime := usage.Get("prompt_tokens_details.cache_creation_token_details")
+	switch {
+	case byLifetime.IsObject():
+		d.usage.LongWriteTokens = min(fragment.Tokens(byLifetime.Get("ephemeral_1h_input_tokens")), d.usage.CacheWriteTokens)
+	case d.askedForLongWrites: // OpenRouter does not split the writes by lifetime.
+		d.usage.LongWriteTokens = d.usage.CacheWriteTokens
+	}
 	d.usage.InputTokens = max(prompt-d.usage.CacheReadTokens-d.usage.CacheWriteTokens, 0)
 }
 
@@ -187,24 +206,52 @@ func (d *decoder) Usage() api.Usage { return d.usage }
 
 func (d *decoder) Reply() model.Reply {
 	d.addContent(d.tags.rest())
+	thinking, text := d.thinkingAndText()
 	var blocks []model.Block
-	if thinking := d.thinking.String(); thinking != "" {
-		blocks = append(blocks, model.Block{Type: api.BlockThinking, Text: thinking, Native: d.thinkingField})
+	if thinking.Text != "" {
+		blocks = append(blocks, thinking)
 	}
-	if details := d.details.encode(); details != "" {
-		blocks = append(blocks, model.Block{Type: api.BlockOpaque, Native: details})
+	if native := d.opaqueNative(); native != "" {
+		blocks = append(blocks, model.Block{Type: api.BlockOpaque, Native: native})
 	}
-	if text := d.text.String(); text != "" {
+	if text != "" {
 		blocks = append(blocks, model.Block{Type: api.BlockText, Text: text})
 	}
 	for _, call := range d.calls {
 		blocks = append(blocks, call.block())
 	}
-	return model.Reply{Blocks: blocks, Stop: d.stopReason(), Usage: d.usage}
+	return model.Reply{Blocks: blocks, Stop: d.stopReason(), Explanation: d.refusal.String(), Usage: d.usage}
+}
+
+// thinkingAndText divides the whole reply. Where the opening tag is missing, that may differ from what was streamed.
+func (d *decoder) thinkingAndText() (thinking model.Block, text string) {
+	thinking = model.Block{Type: api.BlockThinking, Text: d.thinking.String(), Native: d.thinkingField}
+	text = d.text.String()
+	switch {
+	case d.tags.opened && d.tags.phase == insideTags && d.stopReason() != model.StopMaxTokens:
+		// No closing tag came, so this was the answer.
+		d.emit(api.DeltaText, thinking.Text)
+		return model.Block{}, thinking.Text + text
+	case d.tags.opened:
+		thinking.Native = openedInPrompt
+	case d.mayOmitOpenTag && thinking.Text == "":
+		thinking.Text, text = splitAtLoneCloseTag(text)
+		thinking.Native = openedInPrompt
+	}
+	return thinking, text
+}
+
+// opaqueNative returns the structured reasoning that must go back to a gateway, or "".
+func (d *decoder) opaqueNative() string {
+	signed := d.signedBlocks.signed()
+	if len(d.details) > 0 || len(signed) == 0 {
+		return d.details.encode()
+	}
+	return thinkingBlocksStart + signed.encode() + `}`
 }
 
 func (d *decoder) stopReason() model.Stop {
-	if d.refused {
+	if d.refusal.Len() > 0 {
 		return model.StopRefusal
 	}
 	switch strings.ToLower(d.finishReason) {

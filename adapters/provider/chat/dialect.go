@@ -9,6 +9,10 @@ import (
 // dialect is what one server or model needs and others refuse. The zero value
 // is what most of them accept.
 type dialect struct {
+	caching
+	// efforts are the levels for a model that the catalogue does not know. An empty list allows any level.
+	efforts []api.Effort
+
 	// completionTokens names the limit max_completion_tokens.
 	completionTokens bool
 	// noStreamOptions is for servers that report usage unasked and refuse the field.
@@ -25,8 +29,8 @@ type dialect struct {
 	thoughtSignature bool
 	// noReasoningEffort refuses reasoning_effort.
 	noReasoningEffort bool
-	// allEfforts knows the levels above high.
-	allEfforts bool
+	// disableToolValidation is for a server that otherwise fails a call of any tool that the request does not declare.
+	disableToolValidation bool
 }
 
 func guessDialect(host, model string) dialect {
@@ -34,17 +38,33 @@ func guessDialect(host, model string) dialect {
 	openAI := target.At("openai.com", "openai.azure.com")
 	mistral := target.At("mistral.ai") ||
 		target.Named("mistral", "ministral", "magistral", "devstral", "codestral", "mixtral", "pixtral", "voxtral")
-		// Groq and Cerebras serve these models too, but refuse fields that they do not know.
+	// Groq and Cerebras serve these models too, but refuse fields that they do not know.
 	deepSeekOrKimi := target.Named("deepseek", "kimi") && !target.At("groq.com", "cerebras.ai")
 	return dialect{
-		allEfforts:         openAI,
-		completionTokens:   openAI || compat.IsOpenAIReasoner(model),
-		noStreamOptions:    target.At("mistral.ai"),
-		shortCallIDs:       mistral,
-		bridgeAfterResults: mistral,
-		reasoningContent:   target.At("deepseek.com", "moonshot.ai", "moonshot.cn", "kimi.com") || deepSeekOrKimi,
-		thoughtSignature:   target.At("googleapis.com") && target.Named("gemini"),
+		caching:               guessCaching(target),
+		efforts:               guessEfforts(target, openAI, mistral),
+		disableToolValidation: target.At("groq.com"),
+		completionTokens:      openAI || compat.IsOpenAIReasoner(model),
+		noStreamOptions:       target.At("mistral.ai"),
+		shortCallIDs:          mistral,
+		bridgeAfterResults:    mistral,
+		reasoningContent:      target.At("deepseek.com", "moonshot.ai", "moonshot.cn", "kimi.com") || deepSeekOrKimi,
+		thoughtSignature:      target.At("googleapis.com") && target.Named("gemini"),
 	}
+}
+
+func guessEfforts(target compat.Target, openAI, mistral bool) []api.Effort {
+	switch {
+	case openAI, target.At("openrouter.ai"), compat.ClaudeVersion(target.Model) >= 407:
+		return nil
+	case target.Named("kimi-k3", "glm-5.3", "glm-5.4"):
+		return []api.Effort{api.EffortLow, api.EffortHigh, api.EffortMax}
+	case mistral: // Its only other level is none, which turns reasoning off.
+		return []api.Effort{api.EffortHigh}
+	case target.At("deepseek.com"):
+		return nil
+	}
+	return []api.Effort{api.EffortLow, api.EffortMedium, api.EffortHigh}
 }
 
 // effort returns the reasoning_effort to send, or "".
@@ -52,8 +72,8 @@ func (d dialect) effort(req model.Request, levels []api.Effort) api.Effort {
 	if d.noReasoningEffort {
 		return ""
 	}
-	if len(levels) == 0 && !d.allEfforts {
-		levels = []api.Effort{api.EffortLow, api.EffortMedium, api.EffortHigh}
+	if len(levels) == 0 {
+		levels = d.efforts
 	}
 	return compat.EffortOf(req, levels)
 }
@@ -81,6 +101,9 @@ func (d *dialect) quirks() []quirk {
 		{"reasoning_content", &d.reasoningContent},
 		{"thought_signature", &d.thoughtSignature},
 		{"no_reasoning_effort", &d.noReasoningEffort},
+		{"disable_tool_validation", &d.disableToolValidation},
+		{"cache_control", &d.cacheControl},
+		{"prompt_cache_key", &d.promptCacheKey},
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 func TestEachQuirkOverridesTheGuessAlone(t *testing.T) {
 	req := Request(User("a"), Assistant(Call("x", "Read", "{}")), Result("x", "r"), User("b"))
 	req.MaxTokens, req.Effort = 9, api.EffortLow
+	req.Tools = []api.ToolSpec{{Name: "Read"}}
 	quirks := []struct {
 		name string
 		// host and model make the guess true.
@@ -28,6 +29,9 @@ func TestEachQuirkOverridesTheGuessAlone(t *testing.T) {
 		{"reasoning_content", "api.deepseek.com", "m", "reasoning_content", false},
 		{"thought_signature", "generativelanguage.googleapis.com", "gemini-3-pro", "thought_signature", false},
 		{"no_reasoning_effort", "test", "m", "reasoning_effort", true},
+		{"disable_tool_validation", "api.groq.com", "m", "disable_tool_validation", false},
+		{"cache_control", "test", "claude-sonnet-5", "cache_control", false},
+		{"prompt_cache_key", "api.fireworks.ai", "m", "prompt_cache_key", false},
 	}
 	var names []string
 	for _, q := range quirks {
@@ -66,6 +70,9 @@ func TestEffortFitsTheServer(t *testing.T) {
 		{"api.groq.com", api.EffortMax, nil, `"high"`},
 		{"api.openai.com", api.EffortXHigh, nil, `"xhigh"`},
 		{"api.openai.com", api.EffortMax, []api.Effort{api.EffortLow, api.EffortHigh}, `"high"`},
+		{"api.mistral.ai", api.EffortMedium, nil, `"high"`},
+		{"api.mistral.ai", api.EffortLow, []api.Effort{"none", api.EffortHigh}, `"high"`},
+		{"openrouter.ai", api.EffortMax, nil, `"max"`},
 		{"api.deepseek.com", api.EffortMax, []api.Effort{api.EffortHigh, api.EffortMax}, `"max"`},
 	} {
 		wantAt(t, sentBy(t, Provider{Efforts: c.efforts}, c.host, "m", model.Request{Effort: c.asked}), "reasoning_effort", c.want)

@@ -2,7 +2,6 @@ package chat
 
 import (
 	"bytes"
-	"fmt"
 
 	"github.com/luc-harness/luc/adapters/provider/internal/compat"
 	"github.com/luc-harness/luc/adapters/provider/internal/rawjson"
@@ -10,12 +9,14 @@ import (
 	"github.com/luc-harness/luc/engine/model"
 )
 
+// encodeHistory writes the messages. Where breakpoints are wanted, it sets one at the end and one where the previous request ended.
 func encodeHistory(body *rawjson.Body, req model.Request, d dialect) {
-	cacheKey := fmt.Sprint("chat ", d, req.Source)
-	encode := func(m *model.Message) []byte { return encodeMessage(m, req.Source, d) }
-	w := historyWriter{body: body, dialect: d}
-	for _, m := range req.Messages {
-		encoded := m.Encoded(cacheKey, encode)
+	keys := compat.NewEncodingKeys("chat ", d, req.Source)
+	encode := func(m *model.Message) []byte { return encodeMessage(m, req, d) }
+	w := historyWriter{body: body, dialect: d, breakpoint: d.breakpoint(req)}
+	lastReply := compat.LastReply(req.Messages)
+	for i, m := range req.Messages {
+		encoded := m.Encoded(keys.For(m), encode)
 		var images []byte
 		if len(m.Images) > 0 {
 			encoded, images, _ = bytes.Cut(encoded, []byte{imageSeparator})
@@ -26,15 +27,16 @@ func encodeHistory(body *rawjson.Body, req model.Request, d dialect) {
 		case m.Role == model.User:
 			w.writeUser(encoded, images)
 		case len(encoded) > 0:
+			w.endUserSide(i == lastReply)
 			w.writeReply(encoded)
 		}
 		// A model that reasons in this field wants it back from here on, whatever the model is called.
 		if !d.reasoningContent && m.Source == req.Source && d.thinkingField(m.Blocks) == reasoningContentField {
 			d.reasoningContent = true
-			cacheKey = fmt.Sprint("chat ", d, req.Source)
+			keys = compat.NewEncodingKeys("chat ", d, req.Source)
 		}
 	}
-	w.endUserSide()
+	w.endUserSide(true)
 }
 
 // bridgeText is put in as the assistant's message where a chat template would refuse a user message.
@@ -60,18 +62,38 @@ type historyWriter struct {
 	at      position
 	// images wait for the last result of their batch, because a tool message cannot hold an image.
 	images [][]byte
+	// breakpoint is empty for a request that has none.
+	breakpoint string
+	// unwritten is the end of the last part or result. It is held back so that a breakpoint can go in before it.
+	unwritten string
+}
+
+func (w *historyWriter) raw(text string) {
+	w.body.Raw(w.unwritten)
+	w.body.Raw(text)
+	w.unwritten = ""
+}
+
+func (w *historyWriter) share(text []byte) {
+	w.raw("")
+	w.body.Share(text)
+}
+
+// shareAllBut writes text, and holds back the end that it is known to have.
+func (w *historyWriter) shareAllBut(text []byte, end string) {
+	w.share(text[:len(text)-len(end)])
+	w.unwritten = end
 }
 
 func (w *historyWriter) writeReply(message []byte) {
-	w.endUserSide()
-	w.body.Raw(`,`)
-	w.body.Share(message)
+	w.raw(`,`)
+	w.share(message)
 	w.at = afterReply
 }
 
 func (w *historyWriter) writeResult(message, images []byte) {
-	w.body.Raw(`,`)
-	w.body.Share(message)
+	w.raw(`,`)
+	w.shareAllBut(message, w.dialect.resultEnd())
 	w.at = afterResult
 	if len(images) > 0 {
 		w.images = append(w.images, images)
@@ -81,35 +103,37 @@ func (w *historyWriter) writeResult(message, images []byte) {
 // writeUser takes a user message's text as the inside of a JSON string, and its images as content parts.
 func (w *historyWriter) writeUser(text, images []byte) {
 	w.flushImages()
-	if len(text) > 0 && len(images) == 0 && w.at != inUserParts {
+	needsParts := len(images) > 0 || w.at == inUserParts || w.dialect.cacheControl
+	if len(text) > 0 && !needsParts {
 		w.writeUserText(text)
 		return
 	}
 	if len(text) > 0 {
 		w.beginPart()
-		w.body.Raw(`{"type":"text","text":"`)
-		w.body.Share(text)
-		w.body.Raw(`"}`)
+		w.raw(`{"type":"text","text":"`)
+		w.share(text)
+		w.raw(`"`)
+		w.unwritten = `}`
 	}
 	if len(images) > 0 {
 		w.beginPart()
-		w.body.Share(images)
+		w.shareAllBut(images, `}`)
 	}
 }
 
 // writeUserText uses a plain string, which is all that some servers understand.
 func (w *historyWriter) writeUserText(text []byte) {
 	if w.at == inUserText {
-		w.body.Raw(`\n\n`)
+		w.raw(`\n\n`)
 	} else {
 		w.beginUser(`"`, inUserText)
 	}
-	w.body.Share(text)
+	w.share(text)
 }
 
 func (w *historyWriter) beginPart() {
 	if w.at == inUserParts {
-		w.body.Raw(`,`)
+		w.raw(`,`)
 	} else {
 		w.beginUser(`[`, inUserParts)
 	}
@@ -119,39 +143,43 @@ func (w *historyWriter) beginUser(opening string, at position) {
 	w.closeUser()
 	needsBridge := w.at == inUserText || (w.at == afterResult && w.dialect.bridgeAfterResults)
 	if needsBridge {
-		w.body.Raw(`,`)
-		w.body.Share(encodeReply([]model.Block{{Type: api.BlockText, Text: bridgeText}}, false, w.dialect))
+		w.raw(`,`)
+		w.share(encodeReply([]model.Block{{Type: api.BlockText, Text: bridgeText}}, false, w.dialect))
 	}
 	if w.at != atStart {
-		w.body.Raw(`,`)
+		w.raw(`,`)
 	}
-	w.body.Raw(`{"role":"user","content":`)
-	w.body.Raw(opening)
+	w.raw(`{"role":"user","content":`)
+	w.raw(opening)
 	w.at = at
 }
 
 func (w *historyWriter) closeUser() {
 	switch w.at {
 	case inUserText:
-		w.body.Raw(`"}`)
+		w.raw(`"}`)
 	case inUserParts:
-		w.body.Raw(`]}`)
+		w.raw(`]}`)
 	}
 }
 
 func (w *historyWriter) flushImages() {
 	for _, images := range w.images {
 		w.beginPart()
-		w.body.Share(images)
+		w.shareAllBut(images, `}`)
 	}
 	w.images = w.images[:0]
 }
 
 // endUserSide closes the user's turn, with a filler text if the turn is empty, so that the model speaks next.
-func (w *historyWriter) endUserSide() {
+func (w *historyWriter) endUserSide(withBreakpoint bool) {
 	w.flushImages()
 	if w.at == atStart || w.at == afterReply {
-		w.writeUserText([]byte(compat.Continue))
+		w.writeUser([]byte(compat.Continue), nil)
 	}
+	if withBreakpoint {
+		w.body.Raw(w.breakpoint)
+	}
+	w.raw("")
 	w.closeUser()
 }

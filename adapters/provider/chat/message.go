@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/luc-harness/luc/adapters/provider/internal/compat"
 	"github.com/luc-harness/luc/adapters/provider/internal/rawjson"
 	"github.com/luc-harness/luc/api"
@@ -13,11 +15,15 @@ import (
 
 // A block's Native holds what must go back with it. For thinking it is the name of the
 // field that the thinking came in, as one of these JSON strings. For an opaque block it
-// is the value of reasoning_details, and for a call the value of extra_content.
+// is the value of reasoning_details, or the value of thinking_blocks in an object of that
+// one field. For a call it is the value of extra_content.
 const (
 	reasoningContentField = `"reasoning_content"`
 	reasoningField        = `"reasoning"`
 )
+
+// thinkingBlocksStart begins the Native that holds thinking_blocks.
+const thinkingBlocksStart = `{"thinking_blocks":`
 
 // placeholderSignature is Google's documented stand-in for calls that Gemini did not make.
 const placeholderSignature = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
@@ -28,9 +34,9 @@ const imageSeparator = '\n'
 
 // encodeMessage returns a whole assistant or tool message, or the inside of a user
 // message's string. Any images follow imageSeparator, as content parts.
-func encodeMessage(m *model.Message, source string, d dialect) []byte {
+func encodeMessage(m *model.Message, req model.Request, d dialect) []byte {
 	if m.Role == model.Assistant {
-		return encodeReply(m.Blocks, m.Source == source, d)
+		return encodeReply(m.Blocks, m.Source == req.Source && !isStaleClaude(m, req.Model), d)
 	}
 	text, images := loadImages(m)
 	var out []byte
@@ -43,8 +49,7 @@ func encodeMessage(m *model.Message, source string, d dialect) []byte {
 		}
 		out = append(out, `{"role":"tool"`...)
 		out = rawjson.AppendField(out, "tool_call_id", id)
-		out = rawjson.AppendField(out, "content", cmp.Or(text, compat.NoOutput))
-		out = append(out, '}')
+		out = d.appendResultContent(out, cmp.Or(text, compat.NoOutput))
 	} else {
 		out = rawjson.AppendEscaped(out, text)
 	}
@@ -53,6 +58,21 @@ func encodeMessage(m *model.Message, source string, d dialect) []byte {
 		out = append(out, images...)
 	}
 	return out
+}
+
+// isStaleClaude reports whether a reply has thinking that Claude, behind a gateway, bound to a
+// conversation that has since changed. Other models' reasoning is bound to nothing, and some need it back.
+func isStaleClaude(m *model.Message, name string) bool {
+	if !m.Stale || !compat.MayBindThinking(name) {
+		return false
+	}
+	if (compat.Target{Model: name}).Named("claude") {
+		return true
+	}
+	details := firstNative(m.Blocks, api.BlockOpaque)
+	fromOpenRouter := strings.HasPrefix(gjson.Get(details, "0.format").Str, "anthropic-")
+	fromLiteLLM := strings.HasPrefix(details, thinkingBlocksStart) && !compat.Target{Model: name}.Named("gemini")
+	return fromOpenRouter || fromLiteLLM
 }
 
 // loadImages returns the message's text, and its images as content parts. Blank text
@@ -91,7 +111,11 @@ func encodeReply(blocks []model.Block, sameModel bool, d dialect) []byte {
 		field = d.thinkingField(blocks)
 		details = firstNative(blocks, api.BlockOpaque)
 	}
-	if details != "" {
+	if strings.HasPrefix(details, thinkingBlocksStart) {
+		out = append(out, ',')
+		out = append(out, details[1:len(details)-1]...)
+		details = "" // Unlike reasoning_details, these go back beside the plain reasoning.
+	} else if details != "" {
 		out = append(out, `,"reasoning_details":`...)
 		out = append(out, details...)
 	}
@@ -170,7 +194,7 @@ func hasChatNative(block model.Block) bool {
 	case api.BlockThinking:
 		return block.Native == reasoningContentField || block.Native == reasoningField
 	case api.BlockOpaque:
-		return strings.HasPrefix(block.Native, "[{")
+		return strings.HasPrefix(block.Native, "[{") || strings.HasPrefix(block.Native, thinkingBlocksStart)
 	case api.BlockToolCall:
 		return strings.HasPrefix(block.Native, "{")
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/luc-harness/luc/adapters/provider/internal/rawjson"
 )
 
-// reasoningDetails gathers OpenRouter's reasoning_details. An item with text
+// reasoningDetails gathers OpenRouter's reasoning_details, or LiteLLM's thinking_blocks. An item with text
 // comes a token at a time and its signature last; the signature holds only for
 // the whole text, so the pieces are joined again. The rest stays as it came.
 type reasoningDetails []*detail
@@ -24,6 +24,18 @@ type detail struct {
 
 // field is a name and a value, both as JSON.
 type field struct{ name, value string }
+
+func (f field) isEmpty() bool { return f.value == "" || f.value == `""` || f.value == "null" }
+
+// has reports whether the item has a field of that name that is not empty.
+func (d *detail) has(name string) bool {
+	return slices.ContainsFunc(d.fields, func(f field) bool { return f.name == `"`+name+`"` && !f.isEmpty() })
+}
+
+// signed returns the items that have a signature or are encrypted. Claude refuses any others.
+func (r reasoningDetails) signed() reasoningDetails {
+	return slices.DeleteFunc(slices.Clone(r), func(d *detail) bool { return !d.has("signature") && !d.has("data") })
+}
 
 func (r *reasoningDetails) add(list gjson.Result, budget *fragment.Budget) {
 	list.ForEach(func(_, item gjson.Result) bool {
@@ -39,13 +51,15 @@ func (r *reasoningDetails) detailFor(item gjson.Result, budget *fragment.Budget)
 	kind := item.Get("type").Str
 	index := item.Get("index").Raw
 	if n := len(*r); n > 0 {
-		if last := (*r)[n-1]; last.textField != "" && last.kind == kind && last.index == index {
+		last := (*r)[n-1]
+		isOver := kind == "thinking" && last.has("signature") // Older versions of LiteLLM give these no index.
+		if last.textField != "" && last.kind == kind && last.index == index && !isOver {
 			return last
 		}
 	}
 	budget.SpendBlock()
 	d := &detail{kind: strings.Clone(kind), index: strings.Clone(index)}
-	if kind == "reasoning.text" || kind == "reasoning.summary" {
+	if kind == "reasoning.text" || kind == "reasoning.summary" || kind == "thinking" {
 		d.textField = strings.TrimPrefix(d.kind, "reasoning.")
 	}
 	*r = append(*r, d)
@@ -54,6 +68,8 @@ func (r *reasoningDetails) detailFor(item gjson.Result, budget *fragment.Budget)
 
 // add appends the item's text, and keeps the first value of each other field that is not empty.
 func (d *detail) add(item gjson.Result, budget *fragment.Budget) {
+	// Some versions of LiteLLM repeat the whole text with the signature.
+	isRepeat := item.Get("signature").Str != "" && item.Get("thinking").Str == d.text.String() && d.kind == "thinking"
 	item.ForEach(func(key, value gjson.Result) bool {
 		i := slices.IndexFunc(d.fields, func(f field) bool { return f.name == key.Raw })
 		if i < 0 {
@@ -61,10 +77,10 @@ func (d *detail) add(item gjson.Result, budget *fragment.Budget) {
 			i = len(d.fields)
 			d.fields = append(d.fields, field{name: strings.Clone(key.Raw)})
 		}
-		if key.Str == d.textField {
+		if key.Str == d.textField && !isRepeat {
 			d.text.AddJSON(value, budget)
 		}
-		if old := d.fields[i].value; old == "" || old == `""` || old == "null" {
+		if d.fields[i].isEmpty() {
 			budget.Spend(len(value.Raw))
 			d.fields[i].value = strings.Clone(value.Raw)
 		}

@@ -29,10 +29,20 @@ func encodeRequest(body *rawjson.Body, req model.Request, d dialect, efforts []a
 		body.Raw(`,"reasoning_effort":`)
 		body.Quote(string(effort))
 	}
-	encodeTools(body, req.Tools)
+	d.encodeKey(body, req)
+	if d.disableToolValidation && len(req.Tools) > 0 { // A deferred tool is called by name without being declared.
+		body.Raw(`,"disable_tool_validation":true`)
+	}
+	encodeTools(body, req)
 
 	body.Raw(`,"messages":[`)
-	if !compat.IsBlank(req.System) {
+	switch {
+	case compat.IsBlank(req.System):
+	case d.cacheControl: // The cache reads tools, then system, so this breakpoint covers both.
+		body.Raw(`{"role":"system","content":[{"type":"text","text":`)
+		body.Quote(req.System)
+		body.Raw(d.breakpoint(req) + `}]},`)
+	default:
 		body.Raw(`{"role":"system","content":`)
 		body.Quote(req.System)
 		body.Raw(`},`)
@@ -41,19 +51,19 @@ func encodeRequest(body *rawjson.Body, req model.Request, d dialect, efforts []a
 	body.Raw(`]}`)
 }
 
-func encodeTools(body *rawjson.Body, tools []api.ToolSpec) {
-	if len(tools) == 0 {
+func encodeTools(body *rawjson.Body, req model.Request) {
+	if len(req.Tools) == 0 {
 		return
 	}
 	separator := `,"tools":[`
-	for _, tool := range tools {
+	for _, tool := range req.Tools {
 		body.Raw(separator)
 		body.Raw(`{"type":"function","function":{"name":`)
 		body.Quote(tool.Name)
 		body.Raw(`,"description":`)
 		body.Quote(tool.Description)
 		body.Raw(`,"parameters":`)
-		body.Schema(tool.InputSchema)
+		body.Schema(compat.ToolSchema(tool, req.Model))
 		separator = `}},`
 	}
 	body.Raw(`}}]`)

@@ -52,6 +52,7 @@ func TestTheMinimumIsSent(t *testing.T) {
 func TestLimitsByServer(t *testing.T) {
 	req := Request(User("hi"))
 	req.MaxTokens = 9
+	req.CacheKey = ""
 	for _, c := range [][3]string{
 		{"test", "qwen3", `"stream_options","max_tokens"`},
 		{"test", "openai/gpt-oss-20b", `"stream_options","max_tokens"`},

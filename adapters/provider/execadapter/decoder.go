@@ -134,10 +134,13 @@ func usageOf(usage gjson.Result) api.Usage {
 		return cmp.Or(fragment.Tokens(usage.Get(path)), fragment.Tokens(usage.Get(other)))
 	}
 	cached := count("input_tokens_details.cached_tokens", "prompt_tokens_details.cached_tokens")
+	written := count("input_tokens_details.cache_write_tokens", "prompt_tokens_details.cache_write_tokens")
+	writes := cmp.Or(fragment.Tokens(usage.Get("cache_creation_input_tokens")), written)
 	return api.Usage{
-		InputTokens:      max(count("input_tokens", "prompt_tokens")-cached, 0),
+		InputTokens:      max(count("input_tokens", "prompt_tokens")-cached-written, 0),
 		OutputTokens:     count("output_tokens", "completion_tokens"),
 		CacheReadTokens:  cmp.Or(fragment.Tokens(usage.Get("cache_read_input_tokens")), cached),
-		CacheWriteTokens: fragment.Tokens(usage.Get("cache_creation_input_tokens")),
+		CacheWriteTokens: writes,
+		LongWriteTokens:  min(count("cache_creation_1h_input_tokens", "cache_creation.ephemeral_1h_input_tokens"), writes),
 	}
 }

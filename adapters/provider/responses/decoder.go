@@ -81,8 +81,11 @@ func (d *decoder) Decode(raw sse.Event) (httpstream.State, error) {
 	case "response.output_text.delta":
 		d.addDelta(d.find(messageItem, e.ref), e.delta)
 	case "response.refusal.delta":
-		d.refused = d.refused || e.delta.Str != ""
-		d.addDelta(d.find(messageItem, e.ref), e.delta)
+		it := d.find(messageItem, e.ref)
+		if e.delta.Str != "" {
+			d.refusal = it
+		}
+		d.addDelta(it, e.delta)
 	case "response.function_call_arguments.delta":
 		d.addDelta(d.find(callItem, e.ref), e.delta)
 	case "response.reasoning_summary_text.delta":
@@ -143,6 +146,7 @@ func (d *decoder) readUsage(usage gjson.Result) {
 	d.usage.OutputTokens = tokens("output_tokens")
 	d.usage.CacheReadTokens = tokens("input_tokens_details.cached_tokens")
 	d.usage.CacheWriteTokens = tokens("input_tokens_details.cache_write_tokens")
+	d.usage.LongWriteTokens = min(tokens("input_tokens_details.cache_write_tokens_details.ttl_12h_tokens"), d.usage.CacheWriteTokens)
 	d.usage.InputTokens = max(tokens("input_tokens")-d.usage.CacheReadTokens-d.usage.CacheWriteTokens, 0)
 }
 
@@ -151,7 +155,10 @@ func (d *decoder) Usage() api.Usage { return d.usage }
 func (d *decoder) Reply() model.Reply {
 	reply := model.Reply{Blocks: d.blocks(), Stop: model.StopEnd, Usage: d.usage}
 	switch {
-	case d.refused || d.incompleteReason == "content_filter":
+	case d.refusal != nil:
+		reply.Stop = model.StopRefusal
+		reply.Explanation = d.refusal.text.String()
+	case d.incompleteReason == "content_filter":
 		reply.Stop = model.StopRefusal
 	case d.incompleteReason == "max_output_tokens":
 		reply.Stop = model.StopMaxTokens

@@ -1,6 +1,9 @@
 package responses
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/tidwall/gjson"
 
 	"github.com/luc-harness/luc/adapters/provider/internal/compat"
@@ -11,9 +14,9 @@ import (
 
 // encodeItems returns a message's input items with commas between them, or
 // nothing if it has none that can be sent.
-func encodeItems(m *model.Message, source string) []byte {
+func encodeItems(m *model.Message, req model.Request) []byte {
 	if m.Role == model.Assistant {
-		return encodeReply(m.Blocks, m.Source == source)
+		return encodeReply(m.Blocks, m.Source == req.Source && !isStaleClaude(m, req.Model))
 	}
 	isEmpty := compat.IsBlank(m.Text) && len(m.Images) == 0
 	if m.Role == model.ToolResult {
@@ -32,6 +35,20 @@ func encodeItems(m *model.Message, source string) []byte {
 	}
 	out := appendContent([]byte(`{"type":"message","role":"user","content":`), m)
 	return append(out, '}')
+}
+
+// isStaleClaude reports whether a reply has reasoning that Claude, behind a gateway, bound to a
+// conversation that has since changed. OpenAI's own reasoning is bound to nothing.
+func isStaleClaude(m *model.Message, name string) bool {
+	if !m.Stale || !compat.MayBindThinking(name) {
+		return false
+	}
+	return compat.Target{Model: name}.Named("claude") || slices.ContainsFunc(m.Blocks, func(block model.Block) bool {
+		item := unwrapNative(block.Native)
+		fromOpenRouter := strings.HasPrefix(item.Get("format").Str, "anthropic-")
+		fromLiteLLM := strings.HasPrefix(item.Get("encrypted_content").Str, "[{") // It keeps Claude's blocks there as JSON.
+		return fromOpenRouter || fromLiteLLM
+	})
 }
 
 // appendContent appends a plain string, or an array of parts if there are images.

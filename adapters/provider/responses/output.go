@@ -19,7 +19,8 @@ type output struct {
 	fragment.Budget
 	progress model.Progress
 	items    []*item
-	refused  bool
+	// refusal is the item in which the model refused, or nil.
+	refusal *item
 }
 
 // find returns the item that an event is about, or a new one. Neither id nor
@@ -128,7 +129,9 @@ func (o *output) finish(it *item, data gjson.Result) {
 	case callItem:
 		o.completeArguments(it, data.Get("arguments"))
 	case messageItem:
-		o.refused = o.refused || data.Get(`content.#(type=="refusal").refusal`).Str != ""
+		if data.Get(`content.#(type=="refusal").refusal`).Str != "" {
+			o.refusal = it
+		}
 		o.completeText(it, joinParts(data.Get("content"), ""))
 	case reasoningItem:
 		thought := joinParts(data.Get("summary"), paragraphBreak)

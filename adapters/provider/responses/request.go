@@ -16,10 +16,22 @@ const minOutput = 16
 
 const continueItem = `{"type":"message","role":"user","content":"` + compat.Continue + `"}`
 
-func encodeRequest(body *rawjson.Body, req model.Request, efforts []api.Effort) {
+// options are what a request's bytes depend on, besides the request.
+type options struct {
+	// name is what the server calls the model.
+	name    string
+	efforts []api.Effort
+	// cacheKey says that the server takes OpenAI's fields for its cache.
+	cacheKey bool
+}
+
+func encodeRequest(body *rawjson.Body, req model.Request, opts options) {
 	body.Raw(`{"model":`)
-	body.Quote(req.Model)
+	body.Quote(opts.name)
 	body.Raw(`,"stream":true,"store":false`)
+	if opts.cacheKey {
+		compat.EncodeCacheKey(body, req)
+	}
 	if req.MaxTokens > 0 {
 		limit := compat.MaxTokens(req)
 		body.Raw(`,"max_output_tokens":` + strconv.Itoa(max(limit, minOutput)))
@@ -29,7 +41,7 @@ func encodeRequest(body *rawjson.Body, req model.Request, efforts []api.Effort) 
 	}
 	// OpenAI refuses summaries to an organisation that it has not verified, so
 	// they are asked for only along with an effort.
-	effort := compat.EffortOf(req, efforts)
+	effort := compat.EffortOf(req, opts.efforts)
 	if effort != "" {
 		body.Raw(`,"reasoning":{"effort":`)
 		body.Quote(string(effort))
@@ -37,14 +49,14 @@ func encodeRequest(body *rawjson.Body, req model.Request, efforts []api.Effort) 
 	}
 	// A model that does not reason refuses this field. Leaving it out when in doubt costs
 	// little, because OpenAI itself sends the encrypted content unasked.
-	if effort != "" || len(efforts) > 0 || isReasoner(req.Model) {
+	if effort != "" || len(opts.efforts) > 0 || isReasoner(req.Model) {
 		body.Raw(`,"include":["reasoning.encrypted_content"]`)
 	}
 	if !compat.IsBlank(req.System) {
 		body.Raw(`,"instructions":`)
 		body.Quote(req.System)
 	}
-	encodeTools(body, req.Tools)
+	encodeTools(body, req)
 	body.Raw(`,"input":[`)
 	encodeHistory(body, req)
 	body.Raw(`]}`)
@@ -57,19 +69,19 @@ func isReasoner(model string) bool {
 
 // encodeTools turns strict mode off, which is on by default and makes every
 // property of a schema required.
-func encodeTools(body *rawjson.Body, tools []api.ToolSpec) {
-	if len(tools) == 0 {
+func encodeTools(body *rawjson.Body, req model.Request) {
+	if len(req.Tools) == 0 {
 		return
 	}
 	separator := `,"tools":[`
-	for _, tool := range tools {
+	for _, tool := range req.Tools {
 		body.Raw(separator)
 		body.Raw(`{"type":"function","name":`)
 		body.Quote(tool.Name)
 		body.Raw(`,"description":`)
 		body.Quote(tool.Description)
 		body.Raw(`,"strict":false,"parameters":`)
-		body.Schema(tool.InputSchema)
+		body.Schema(compat.ToolSchema(tool, req.Model))
 		separator = `},`
 	}
 	body.Raw(`}]`)
@@ -78,12 +90,12 @@ func encodeTools(body *rawjson.Body, tools []api.ToolSpec) {
 // encodeHistory sees to it that a user message or a result comes before each reply and
 // at the end, which the models behind a gateway may insist on.
 func encodeHistory(body *rawjson.Body, req model.Request) {
-	cacheKey := "responses " + req.Source
-	encode := func(m *model.Message) []byte { return encodeItems(m, req.Source) }
+	keys := compat.NewEncodingKeys("responses ", req.Source)
+	encode := func(m *model.Message) []byte { return encodeItems(m, req) }
 	comma := ""
 	afterUser := false
 	for _, m := range req.Messages {
-		items := m.Encoded(cacheKey, encode)
+		items := m.Encoded(keys.For(m), encode)
 		if len(items) == 0 {
 			continue
 		}

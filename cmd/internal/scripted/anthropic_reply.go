@@ -14,8 +14,9 @@ func (f *anthropicFormat) begin(s *stream) {
 	usage := ""
 	if !s.reply.NoUsage {
 		u := s.reply.usage()
-		usage = fmt.Sprintf(`,"usage":{"input_tokens":%d,"cache_creation_input_tokens":%d,"cache_read_input_tokens":%d,"output_tokens":%d}`,
-			u.Input, u.CacheWrite, u.CacheRead, min(u.Output, 1))
+		usage = fmt.Sprintf(`,"usage":{"input_tokens":%d,"cache_creation_input_tokens":%d,"cache_read_input_tokens":%d,"output_tokens":%d,`+
+			`"cache_creation":{"ephemeral_5m_input_tokens":%d,"ephemeral_1h_input_tokens":%d}}`,
+			u.Input, u.CacheWrite, u.CacheRead, min(u.Output, 1), u.CacheWrite-u.LongWrite, u.LongWrite)
 	}
 	f.event(s, "message_start", `,"message":{"id":"msg_scripted","type":"message","role":"assistant","model":"`+Model+
 		`","content":[],"stop_reason":null,"stop_sequence":null`+usage+`}`)
@@ -23,8 +24,10 @@ func (f *anthropicFormat) begin(s *stream) {
 
 func (f *anthropicFormat) thinking(s *stream) {
 	f.beginBlock(s, `{"type":"thinking","thinking":"","signature":""}`)
-	f.delta(s, `{"type":"thinking_delta","thinking":`+quote(s.reply.Thinking)+`}`)
-	f.delta(s, `{"type":"signature_delta","signature":"`+Signature+`"}`)
+	if !s.reply.hidesThinking {
+		f.delta(s, `{"type":"thinking_delta","thinking":`+quote(s.reply.Thinking)+`}`)
+	}
+	f.delta(s, `{"type":"signature_delta","signature":"`+s.reply.signature+`"}`)
 	f.endBlock(s)
 }
 
@@ -56,7 +59,11 @@ func (f *anthropicFormat) end(s *stream) {
 	if !s.reply.NoUsage {
 		usage = fmt.Sprintf(`,"usage":{"output_tokens":%d}`, s.reply.usage().Output)
 	}
-	f.event(s, "message_delta", `,"delta":{"stop_reason":`+quote(stop)+`,"stop_sequence":null}`+usage)
+	details := ""
+	if s.reply.Explanation != "" {
+		details = `,"stop_details":{"type":"refusal","category":null,"explanation":` + quote(s.reply.Explanation) + `}`
+	}
+	f.event(s, "message_delta", `,"delta":{"stop_reason":`+quote(stop)+details+`,"stop_sequence":null}`+usage)
 	f.event(s, "message_stop", "")
 }
 

@@ -17,7 +17,6 @@ type anthropicRequest struct {
 	Tools  []struct {
 		Name   string
 		Schema json.RawMessage `json:"input_schema"`
-		Cache  *struct{}       `json:"cache_control"`
 	}
 	Messages []struct {
 		Role    string
@@ -33,7 +32,6 @@ type anthropicBlock struct {
 	CallID  string `json:"tool_use_id"`
 	IsError bool   `json:"is_error"`
 	Content content[anthropicBlock]
-	Cache   *struct{} `json:"cache_control"`
 }
 
 func parseAnthropic(body []byte) (Conversation, error) {
@@ -71,34 +69,13 @@ func parseAnthropic(body []byte) (Conversation, error) {
 }
 
 func (r *anthropicRequest) checkLimits() error {
-	breakpoints := countBreakpoints(r.System)
-	for _, tool := range r.Tools {
-		if tool.Cache != nil {
-			breakpoints++
-		}
-	}
-	for _, m := range r.Messages {
-		breakpoints += countBreakpoints(m.Content)
-	}
 	switch {
-	case breakpoints > 4:
-		return fmt.Errorf("%d cache breakpoints; at most 4 are allowed", breakpoints)
 	case r.MaxTokens < 1:
 		return errors.New("no max_tokens")
 	case r.Thinking.Type == "enabled" && (r.Thinking.Budget < 1024 || r.Thinking.Budget >= r.MaxTokens):
 		return errors.New("the thinking budget must be at least 1024 and below max_tokens")
 	}
 	return nil
-}
-
-func countBreakpoints(blocks []anthropicBlock) (n int) {
-	for _, block := range blocks {
-		if block.Cache != nil {
-			n++
-		}
-		n += countBreakpoints(block.Content)
-	}
-	return n
 }
 
 // anthropicMessages returns a message's tool results, and then the rest of it.

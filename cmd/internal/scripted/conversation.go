@@ -49,7 +49,7 @@ func (r *Request) Parse() (Conversation, error) {
 	if err != nil {
 		return Conversation{}, err
 	}
-	return c, c.check()
+	return c, errors.Join(c.check(), r.checkBreakpoints())
 }
 
 func (c Conversation) check() error {

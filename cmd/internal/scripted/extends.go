@@ -49,6 +49,7 @@ func (r *Request) Extends(previous *Request) error {
 func (r *Request) prefix() (prefix, error) {
 	// The marker cannot occur inside a string, where its quotes would be escaped.
 	body := bytes.ReplaceAll(r.Body, []byte(`,"cache_control":{"type":"ephemeral"}`), nil)
+	body = bytes.ReplaceAll(body, []byte(`,"cache_control":{"type":"ephemeral","ttl":"1h"}`), nil)
 	var p prefix
 	err := json.Unmarshal(body, &p)
 	if r.Wire == Responses {

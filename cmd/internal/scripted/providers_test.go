@@ -101,7 +101,7 @@ func TestAnyHistoryIsValidAndExtendsTheLast(t *testing.T) {
 	for _, c := range []struct {
 		wire  Wire
 		model string
-	}{{Anthropic, "m"}, {Chat, "m"}, {Chat, "mistral"}, {Responses, "m"}} {
+	}{{Anthropic, "m"}, {Chat, "m"}, {Chat, "mistral"}, {Chat, "claude-sonnet-5"}, {Responses, "m"}} {
 		requests := make(chan *Request, 1)
 		p := connect(t, c.wire, func(r *Request) Reply {
 			requests <- r
@@ -109,7 +109,7 @@ func TestAnyHistoryIsValidAndExtendsTheLast(t *testing.T) {
 		})
 		for seed := range uint64(40) {
 			r := rand.New(rand.NewPCG(seed, 0))
-			req := model.Request{Model: c.model, Source: "own", System: "s", ThinkingBudget: 1}
+			req := model.Request{Model: c.model, Source: "own", System: "s", CacheKey: "k", LongCache: seed%2 == 0, ThinkingBudget: 1}
 			req.Tools = []api.ToolSpec{{Name: "Read"}}
 			var previous *Request
 			for step := range 10 {

@@ -3,7 +3,6 @@ package scripted
 import (
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"sync/atomic"
 	"time"
 )
@@ -16,14 +15,15 @@ const (
 	CacheWriteTokens = 10
 )
 
-// Usage counts tokens. Input excludes cache reads and writes.
-type Usage struct{ Input, Output, CacheRead, CacheWrite int }
+// Usage counts tokens. Input excludes cache reads and writes. LongWrite is the part of CacheWrite that is kept for an hour.
+type Usage struct{ Input, Output, CacheRead, CacheWrite, LongWrite int }
 
 // prompt is the input as OpenAI counts it.
 func (u Usage) prompt() int { return u.Input + u.CacheRead + u.CacheWrite }
 
 // Signature signs every thinking block on the Anthropic wire, and is the
-// encrypted content of all reasoning on the Responses wire.
+// encrypted content of all reasoning on the Responses wire. For a model named like
+// Claude 5.1 or later it is the start of a signature that binds the thinking to its conversation.
 const Signature = "c2NyaXB0ZWQtc2lnbmF0dXJl"
 
 // Reply is one answer: thinking, then text, then calls.
@@ -34,6 +34,8 @@ type Reply struct {
 	// Stop is "" for the natural reason, "max_tokens", "refusal", or any other
 	// word, which is sent as it is.
 	Stop string
+	// Explanation goes with the stop reason "refusal".
+	Explanation string
 	// Usage, if set, is reported in place of the constants.
 	Usage *Usage
 
@@ -62,6 +64,10 @@ type Reply struct {
 	// Done is called after the last byte is flushed, and not at all if the
 	// client left while the reply was paced or held.
 	Done func()
+
+	signature string
+	// hidesThinking sends the signature of the thinking without its text.
+	hidesThinking bool
 }
 
 func (r Reply) usage() Usage {
@@ -100,10 +106,7 @@ func Sequence(replies ...Reply) func(*Request) Reply {
 		if n <= len(replies) {
 			return replies[n-1]
 		}
-		return Reply{
-			Status: http.StatusBadRequest,
-			Body:   errorBody(fmt.Sprintf("request %d is past the end of the script, which has %d replies", n, len(replies))),
-		}
+		return refusal(fmt.Errorf("request %d is past the end of the script, which has %d replies", n, len(replies)))
 	}
 }
 

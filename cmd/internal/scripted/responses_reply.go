@@ -27,7 +27,7 @@ func (f *responsesFormat) thinking(s *stream) {
 	f.event(s, "reasoning_summary_text.delta", at+`,"delta":`+text)
 	f.event(s, "reasoning_summary_text.done", at+`,"text":`+text)
 	f.event(s, "reasoning_summary_part.done", at+`,"part":`+part)
-	f.endItem(s, item+part+`],"encrypted_content":"`+Signature+`"}`)
+	f.endItem(s, item+part+`],"encrypted_content":"`+s.reply.signature+`"}`)
 }
 
 func (f *responsesFormat) beginText(s *stream) (before, after string) {
@@ -70,7 +70,10 @@ func (f *responsesFormat) call(s *stream, call Call) {
 
 func (f *responsesFormat) end(s *stream) {
 	status, fields := "completed", ""
-	if reason := s.reply.Stop; reason != "" {
+	if s.reply.Explanation != "" {
+		f.beginItem(s, f.message(s, "in_progress", ""))
+		f.endItem(s, f.message(s, "completed", `{"type":"refusal","refusal":`+quote(s.reply.Explanation)+`}`))
+	} else if reason := s.reply.Stop; reason != "" {
 		switch reason {
 		case "max_tokens":
 			reason = "max_output_tokens"

@@ -7,11 +7,14 @@ package scripted
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -37,6 +40,8 @@ const maxRequest = 256 << 20
 // Request is what a client sent.
 type Request struct {
 	Wire Wire
+	// Host is the server that the client believes it is speaking to.
+	Host string
 	// Path is the URL's path, without the query.
 	Path   string
 	Header http.Header
@@ -57,6 +62,10 @@ type Server struct {
 	lastID       atomic.Int64
 	lastResponse atomic.Int64
 	stopped      chan struct{}
+	cache        atomic.Pointer[Cache]
+
+	mu       sync.Mutex
+	refusals []string
 }
 
 // Start serves script on a free port. The script may be called concurrently.
@@ -93,18 +102,14 @@ func (s *Server) Env(wire Wire) []string {
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
-	req := &Request{Path: r.URL.Path, Header: r.Header, Context: r.Context()}
-	var events format
+	req := &Request{Host: r.Host, Path: r.URL.Path, Header: r.Header, Context: r.Context()}
 	switch {
 	case r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/v1/messages"):
 		req.Wire = Anthropic
-		events = &anthropicFormat{}
 	case r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/chat/completions"):
 		req.Wire = Chat
-		events = &chatFormat{}
 	case r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/responses"):
 		req.Wire = Responses
-		events = &responsesFormat{serial: s.lastResponse.Add(1)}
 	default:
 		http.NotFound(w, r)
 		return
@@ -119,24 +124,60 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	req.Body = body.Bytes()
 	req.Received = time.Now()
 
-	reply := s.script(req)
+	reply := s.answer(req)
 	if reply.Drop {
 		panic(http.ErrAbortHandler)
 	}
-	reply.Calls = s.withIDs(reply.Calls)
 	for name, value := range reply.Header {
 		w.Header().Set(name, value)
 	}
 	out := &stream{w: w, gone: r.Context().Done(), reply: reply}
 	if reply.Status != 0 {
 		out.sendError()
-	} else if !out.play(events) {
+	} else if !out.play(s.formatFor(req)) {
 		return
 	}
 	if reply.Done != nil {
 		out.flush()
 		reply.Done()
 	}
+}
+
+// answer returns the script's reply. The script does not see a request that breaks a rule of its vendor.
+func (s *Server) answer(req *Request) Reply {
+	signature, err := req.checkVendor()
+	if err != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.refusals = append(s.refusals, err.Error())
+		return refusal(err)
+	}
+	reply := s.script(req)
+	reply.signature = signature
+	reply.Calls = s.withIDs(reply.Calls)
+	cache := s.cache.Load()
+	if cache != nil && reply.Status == 0 && !reply.Drop {
+		usage := cache.use(req)
+		reply.Usage = cmp.Or(reply.Usage, &usage)
+	}
+	return req.asVendorSends(reply)
+}
+
+// Refusals returns the reasons for which requests were refused before the script saw them.
+func (s *Server) Refusals() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.refusals)
+}
+
+func (s *Server) formatFor(req *Request) format {
+	switch req.Wire {
+	case Anthropic:
+		return &anthropicFormat{}
+	case Responses:
+		return &responsesFormat{serial: s.lastResponse.Add(1)}
+	}
+	return &chatFormat{asOpenRouter: req.modelMatches(`^anthropic/claude`), asLiteLLM: req.modelMatches(`^claude`)}
 }
 
 // withIDs gives each call an id. It returns a copy, because a script may return the same slice again.

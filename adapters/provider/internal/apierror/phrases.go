@@ -21,6 +21,8 @@ func FromText(message string, sentImages bool, secrets []string) *model.Error {
 	case saysQuotaSpent(text): // Waiting does not help, though the text may speak of a rate limit too.
 	case saysRateLimited(text): // This comes before overflow, because a rate limit may speak of tokens too.
 		failure.Kind = model.Transient
+	case saysStaleThinking(text):
+		failure.Kind = model.StaleThinking
 	case saysOverflow(text):
 		failure.Kind = model.Overflow
 		failure.Window = statedWindow(text, errorDetail(message))
@@ -59,6 +61,17 @@ func saysBadImage(text string) bool {
 	// The name of a model that was not found may hold "vision" or "image" too.
 	unknownModel := containsAny(text, "not_found", "not found", "does not exist")
 	return !unknownModel && containsAny(text, "image", " vision", "multimodal", "multi-modal", "content must be a string")
+}
+
+// saysStaleThinking reports whether the server refused reasoning that was sent back to it.
+func saysStaleThinking(text string) bool {
+	text = strings.ReplaceAll(text, "`", "")
+	anthropic := containsAny(text, "bound to a different conversation", "invalid signature in thinking", "invalid data in redacted_thinking",
+		"thinking.signature", "must contain thinking", "redacted_thinking blocks in the latest assistant message cannot be modified")
+	openAI := strings.Contains(text, "invalid_encrypted_content") ||
+		(strings.Contains(text, "encrypted content") && containsAny(text, "could not be verified", "could not be decrypted"))
+	gemini := containsAny(text, "corrupted thought signature", "invalid thought signature", "thought signature is not valid")
+	return anthropic || openAI || gemini
 }
 
 // saysOverflow reports whether the request did not fit the model's context window.

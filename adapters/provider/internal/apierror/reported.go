@@ -51,6 +51,8 @@ func (r Reported) Classify(sentImages bool) *model.Error {
 		advice = " (the account's quota or credit is spent)"
 	case status == http.StatusTooManyRequests:
 		failure.Kind = model.Transient
+	case saysStaleThinking(text):
+		failure.Kind = model.StaleThinking
 	case saysOverflow(text):
 		failure.Kind = model.Overflow
 		failure.Window = statedWindow(text, detail)
@@ -170,4 +172,9 @@ func Transient(format string, args ...any) *model.Error {
 func HasStatus(err error, statuses ...int) bool {
 	failure, ok := errors.AsType[*model.Error](err)
 	return ok && slices.Contains(statuses, failure.Status)
+}
+
+// RefusalMentions reports whether err is a server's refusal of a request as invalid, in words that hold one of the phrases.
+func RefusalMentions(err error, phrases ...string) bool {
+	return HasStatus(err, http.StatusBadRequest, http.StatusUnprocessableEntity) && containsAny(err.Error(), phrases...)
 }

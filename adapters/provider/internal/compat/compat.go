@@ -5,6 +5,7 @@ package compat
 import (
 	"cmp"
 	"crypto/sha256"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -65,6 +66,23 @@ func MaxTokens(req model.Request) int {
 // HasImages reports whether any of the messages has an image.
 func HasImages(messages []*model.Message) bool {
 	return slices.ContainsFunc(messages, func(m *model.Message) bool { return len(m.Images) > 0 })
+}
+
+// EncodingKeys are the keys for Message.Encoded within one request.
+type EncodingKeys struct{ current, stale string }
+
+// NewEncodingKeys returns the keys for an encoding that depends on the given values.
+func NewEncodingKeys(values ...any) EncodingKeys {
+	key := fmt.Sprint(values...)
+	return EncodingKeys{current: key, stale: "stale " + key}
+}
+
+// For returns a message's key, which changes when the message becomes stale.
+func (k EncodingKeys) For(m *model.Message) string {
+	if m.Stale {
+		return k.stale
+	}
+	return k.current
 }
 
 // Target is a server and a model, from whose names an adapter guesses their quirks.

@@ -12,7 +12,7 @@ const Source = "test/m"
 
 // Request asks the model "m".
 func Request(messages ...*model.Message) model.Request {
-	return model.Request{Model: "m", Source: Source, Messages: messages}
+	return model.Request{Model: "m", Source: Source, CacheKey: "session", Messages: messages}
 }
 
 // User is a message from the user.
