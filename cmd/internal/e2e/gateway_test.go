@@ -26,6 +26,8 @@ model_list:
   - model_name: via-responses
     litellm_params: {model: openai/scripted-model, api_base: "%[1]s/v1", api_key: upstream}
     model_info: {mode: responses, supports_native_streaming: true}
+  - model_name: claude-sonnet-5-5
+    litellm_params: {model: anthropic/claude-sonnet-5-5, api_base: "%[1]s", api_key: upstream}
 router_settings: {num_retries: 0, disable_cooldowns: true}
 general_settings: {master_key: %[2]s}
 `
