@@ -48,8 +48,11 @@ func Line(text string, width int) string {
 	return string(runes)
 }
 
-// Subject returns what a call is about, whole: its command, pattern or file.
+// Subject returns what a call is about, whole: its command, pattern or files.
 func Subject(call api.ToolCall) string {
+	if files := PatchFiles(call); len(files) > 0 {
+		return strings.Join(files, ", ")
+	}
 	text, _ := SubjectField(call.Input)
 	return text
 }
@@ -63,6 +66,9 @@ func SubjectField(input []byte) (text, path string) {
 		if value := gjson.GetBytes(input, path); value.Type == gjson.String {
 			return value.Str, path
 		}
+	}
+	if patch := gjson.GetBytes(input, "input").Str; strings.Contains(patch, "*** Begin Patch") {
+		return patch, "input"
 	}
 	return string(input), ""
 }

@@ -33,6 +33,16 @@ func TestDiffs(t *testing.T) {
 	}
 }
 
+func TestADiffOfSeveralFiles(t *testing.T) {
+	var fields toolCallFields
+	fields.showDiff("--- /a\n+++ /b\n@@ -2 +2 @@\n-x\n+y\n--- /c\n+++ /dev/null\n@@ -1 +0,0 @@\n--- z\n")
+	got := gjson.GetBytes(encode(fields), "[locations.#.path,content.#.path,content.#.oldText,content.#.content.text]").Raw
+	want := `[["/b","/c"],["/b","/c"],["x\n","-- z\n"],` + "[\"```\\nMoved: /a → /b\\n```\",\"```\\nDeleted: /c\\n```\"]]"
+	if got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func FuzzParseDiff(f *testing.F) {
 	f.Add("--- /dev/null\n+++ \"/a\\x1b\"\n@@ -0,0 +1,2 @@\n a\n-b\n+c\n\\ No newline at end of file\n\\ Cut\n")
 	f.Fuzz(func(t *testing.T, diff string) {

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	acpsdk "github.com/coder/acp-go-sdk"
+
 	"github.com/luc-harness/luc/api/render"
 )
 
@@ -26,34 +28,56 @@ type hunk struct {
 	old, new  []byte
 }
 
-// showDiff makes a unified diff the call's content, and the diff's file its location.
+// showDiff makes a unified diff the call's content, and the diff's files its locations.
 // The daemon sends no whole files, so each hunk is shown as a diff of its own.
 func (f *toolCallFields) showDiff(text string) {
-	diff, ok := parseDiff(text)
-	if !ok {
-		f.Content = []toolContent{textContent(fenced(text))}
-		return
+	var content []toolContent
+	var locations []acpsdk.ToolCallLocation
+	for _, part := range render.SplitDiff(text) {
+		diff, ok := parseDiff(part)
+		if !ok {
+			f.Content = []toolContent{textContent(fenced(text))}
+			return
+		}
+		var line int64
+		if len(diff.hunks) > 0 {
+			line = diff.hunks[0].firstChangedLine()
+		}
+		content = append(content, diff.content()...)
+		locations = append(locations, locationAt(diff.path, line)...)
 	}
-	if len(diff.hunks) == 0 && len(diff.remarks) == 0 { // The change makes an empty file.
-		diff.hunks = []hunk{{}}
+	f.Content = content
+	f.Locations = locations
+}
+
+func (d *unifiedDiff) content() []toolContent {
+	hunks := d.hunks
+	if len(hunks) == 0 && len(d.remarks) == 0 { // The change makes an empty file.
+		hunks = []hunk{{}}
 	}
 	var content []toolContent
-	for _, h := range diff.hunks {
-		shown := &fileDiff{Path: render.Safe(diff.path), NewText: render.Safe(string(h.new))}
-		if !diff.created {
+	for _, h := range hunks {
+		shown := &fileDiff{Path: render.Safe(d.path), NewText: render.Safe(string(h.new))}
+		if !d.created {
 			shown.OldText = new(render.Safe(string(h.old)))
 		}
 		content = append(content, toolContent{Type: "diff", fileDiff: shown})
 	}
-	for _, remark := range diff.remarks {
+	for _, remark := range d.remarks {
 		content = append(content, textContent(remark))
 	}
-	var line int64
-	if len(diff.hunks) > 0 {
-		line = diff.hunks[0].firstChangedLine()
+	return content
+}
+
+const noFile = "/dev/null"
+
+// pathIn returns the absolute path in a line that names a file of a diff.
+func pathIn(line, prefix string) (string, bool) {
+	path, ok := strings.CutPrefix(line, prefix)
+	if unquoted, err := strconv.Unquote(path); err == nil {
+		path = unquoted
 	}
-	f.Content = content
-	f.Locations = locationAt(diff.path, line)
+	return path, ok && filepath.IsAbs(path)
 }
 
 func parseDiff(text string) (unifiedDiff, bool) {
@@ -61,14 +85,20 @@ func parseDiff(text string) (unifiedDiff, bool) {
 	if len(parts) < 3 || !strings.HasPrefix(parts[0], "--- ") {
 		return unifiedDiff{}, false
 	}
-	path, ok := strings.CutPrefix(parts[1], "+++ ")
-	if unquoted, err := strconv.Unquote(path); err == nil {
-		path = unquoted
-	}
-	if !ok || !filepath.IsAbs(path) {
+	oldPath, hasOldPath := pathIn(parts[0], "--- ")
+	path, ok := pathIn(parts[1], "+++ ")
+	if !ok {
 		return unifiedDiff{}, false
 	}
-	diff := unifiedDiff{path: path, created: parts[0] == "--- /dev/null"}
+	diff := unifiedDiff{path: path, created: oldPath == noFile}
+	switch {
+	case !hasOldPath || diff.created:
+	case path == noFile:
+		diff.path = oldPath
+		diff.remarks = []string{fenced("Deleted: " + oldPath)}
+	case path != oldPath:
+		diff.remarks = []string{fenced("Moved: " + oldPath + " → " + path)}
+	}
 	var previousMark byte
 	for line := range strings.Lines(parts[2]) {
 		if !diff.addLine(line, previousMark) {

@@ -34,7 +34,7 @@ func kindOf(tool string) acpsdk.ToolKind {
 	switch tool {
 	case "Read", "TaskOutput", "ListMcpResources", "ReadMcpResource":
 		return acpsdk.ToolKindRead
-	case "Write", "Edit", "MultiEdit", "NotebookEdit":
+	case "Write", "Edit", "MultiEdit", "NotebookEdit", render.PatchTool:
 		return acpsdk.ToolKindEdit
 	case "Glob", "Grep", "LSP":
 		return acpsdk.ToolKindSearch
@@ -53,7 +53,12 @@ func kindOf(tool string) acpsdk.ToolKind {
 // describeCall returns the fields that say what a call is.
 func (t *thread) describeCall(call api.ToolCall, bySubagent bool) toolCallFields {
 	input := gjson.ParseBytes(call.Input)
-	title := call.Tool + " " + strings.TrimPrefix(subjectOf(input), t.cwd+"/")
+	patched := render.PatchFiles(call)
+	subject := subjectOf(input)
+	if len(patched) > 0 {
+		subject = strings.ReplaceAll(strings.Join(patched, ", "), ", "+t.cwd+"/", ", ")
+	}
+	title := call.Tool + " " + strings.TrimPrefix(subject, t.cwd+"/")
 	if bySubagent {
 		title = "Subagent: " + title
 	}
@@ -65,6 +70,11 @@ func (t *thread) describeCall(call api.ToolCall, bySubagent bool) toolCallFields
 	}
 	if path := t.fileOf(input, bySubagent); path != "" && fields.Kind != acpsdk.ToolKindOther {
 		fields.Locations = locationAt(path, input.Get("offset").Int())
+	}
+	for _, file := range patched {
+		if path := t.absolute(file, bySubagent); path != "" {
+			fields.Locations = append(fields.Locations, locationAt(path, 0)...)
+		}
 	}
 	return fields
 }
@@ -83,14 +93,21 @@ func subjectOf(input gjson.Result) string {
 // fileOf returns the absolute path that a call's input names, or "" if that is not known.
 func (t *thread) fileOf(input gjson.Result, bySubagent bool) string {
 	for _, field := range []string{"path", "notebook_path", "file_path"} {
-		path := input.Get(field).Str
-		if filepath.IsAbs(path) {
+		if path := t.absolute(input.Get(field).Str, bySubagent); path != "" {
 			return path
 		}
-		// A subagent may be in a worktree of its own, so its relative paths cannot be resolved.
-		if path != "" && path[0] != '~' && !bySubagent {
-			return filepath.Join(t.cwd, path)
-		}
+	}
+	return ""
+}
+
+// absolute returns the absolute form of a call's path, or "" if that is not known.
+func (t *thread) absolute(path string, bySubagent bool) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	// A subagent may be in a worktree of its own, so its relative paths cannot be resolved.
+	if path != "" && path[0] != '~' && !bySubagent {
+		return filepath.Join(t.cwd, path)
 	}
 	return ""
 }

@@ -69,6 +69,9 @@ func (t *transcript) observeCall(payload api.Payload) {
 // callTitle returns a call's tool and subject, in about so many characters.
 func (t *transcript) callTitle(call *toolCall, width int) string {
 	subject := strings.TrimPrefix(render.Subject(call.ToolCall), t.dir+"/")
+	if call.Tool == render.PatchTool {
+		subject = strings.ReplaceAll(subject, ", "+t.dir+"/", ", ")
+	}
 	if subject == "{}" || call.Tool == "TodoWrite" {
 		subject = ""
 	}
@@ -128,6 +131,8 @@ func resultExcerpt(term *terminal, tool string, result api.ToolFinished) []strin
 	content := strings.TrimSpace(result.Content)
 	var lines []string
 	switch {
+	case result.Diff != "" && len(render.SplitDiff(result.Diff)) > 1:
+		lines = term.style.Diff(result.Diff)
 	case result.Diff != "":
 		lines = term.style.Diff(withoutFileNames(result.Diff))
 	case result.Status != api.ToolOK:

@@ -118,7 +118,7 @@ func approvalLines(style *paint.Style, width int, asked api.ApprovalRequested) [
 	subject, subjectField := render.SubjectField(asked.Input)
 	var lines []string
 	switch {
-	case asked.Preview != "" && subjectField != "file_path":
+	case asked.Preview != "" && (subjectField != "file_path" || asked.Tool == render.PatchTool):
 		lines = style.Diff(asked.Preview)
 	case asked.Preview != "":
 		lines = append(safeLines(subject), style.Diff(withoutFileNames(asked.Preview))...)
