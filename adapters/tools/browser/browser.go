@@ -55,11 +55,12 @@ type browser struct {
 	session hook.Session
 	limit   time.Duration
 	// alive ends when the session closes the browser.
-	alive  context.Context
-	cancel context.CancelCauseFunc
-	policy *hostPolicy
-	notes  notes
-	tab    atomic.Pointer[tab] // nil until the first call
+	alive    context.Context
+	cancel   context.CancelCauseFunc
+	policy   *hostPolicy
+	notes    notes
+	problems problems
+	tab      atomic.Pointer[tab] // nil until the first call
 
 	mu      sync.Mutex // held for the whole of an action
 	secrets secrets

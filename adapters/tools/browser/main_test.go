@@ -132,6 +132,7 @@ func (v *visitor) forget() bool {
 	}
 	v.logins, v.values, v.secrets, v.nextRef = nil, nil, secrets{}, 1
 	v.notes.take(v.secrets)
+	v.problems.take(v.secrets, false)
 	v.policy.mu.Lock()
 	defer v.policy.mu.Unlock()
 	clear(v.policy.allowed)

@@ -61,7 +61,7 @@ func (b *browser) startWith(ctx context.Context, env *tool.Env, path string, fla
 	timer := time.AfterFunc(actionLimit, func() { c.kill(fmt.Errorf("it did not answer within %v", actionLimit)) })
 	defer timer.Stop()
 
-	t := newTab(c, b.policy, &b.notes)
+	t := newTab(c, b.policy, &b.notes, &b.problems)
 	err = t.attach(routes)
 	if err == nil {
 		return t, nil
@@ -90,7 +90,7 @@ func (t *tab) attach(r routes) error {
 	})
 	// Both contexts end with t.alive, so their cancel functions are not needed.
 	allocated, _ := chromedp.NewAllocatorContext(t.alive, t.chromium)
-	ctx, _ := chromedp.NewContext(allocated, chromedp.WithRuntimeDisabled(), useProxy)
+	ctx, _ := chromedp.NewContext(allocated, useProxy)
 	if err := chromedp.Do(ctx); err != nil {
 		return err
 	}
@@ -118,7 +118,7 @@ func (t *tab) configure(ctx context.Context, browserContext cdp.BrowserContextID
 	errs := []error{
 		send(ctx, t.target, css.Disable, cdp.Empty{}),
 		send(ctx, t.target, dom.Disable, cdp.Empty{}),
-		send(ctx, t.target, log.Disable, cdp.Empty{}),
+		send(ctx, t.target, log.Enable, cdp.Empty{}),
 		send(ctx, t.target, emulation.SetDeviceMetricsOverride, window),
 		send(ctx, t.target, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true}),
 		send(ctx, t.target, page.SetInterceptFileChooserDialog, page.SetInterceptFileChooserDialogParams{Enabled: true}),

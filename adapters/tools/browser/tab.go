@@ -29,6 +29,7 @@ type tab struct {
 	*chromium
 	policy    *hostPolicy
 	notes     *notes
+	problems  *problems
 	routes    routes
 	browser   *chromedp.Browser
 	target    *chromedp.Target
@@ -56,12 +57,13 @@ type pageState struct {
 	popupURL string
 }
 
-func newTab(c *chromium, policy *hostPolicy, n *notes) *tab {
+func newTab(c *chromium, policy *hostPolicy, n *notes, p *problems) *tab {
 	policy.arrivedAt("")
 	return &tab{
 		chromium:  c,
 		policy:    policy,
 		notes:     n,
+		problems:  p,
 		waitLimit: waitLimit,
 		state:     pageState{url: "about:blank"},
 		fetches:   map[network.RequestID]bool{},
@@ -107,6 +109,7 @@ func (t *tab) onPageEvent(event any) {
 	default:
 		t.mu.Lock()
 		defer t.mu.Unlock()
+		t.problems.observe(event, t.frame, t.state.nextDocument)
 		before := t.state
 		t.updateStateLocked(event)
 		if t.state != before {

@@ -148,8 +148,8 @@ func (b *browser) snapshotResult(ctx context.Context, t *tab, part int) (tool.Re
 }
 
 // newCall returns a call that runs an action on the open tab. The result starts with the
-// pending notes, and an error has the secrets taken out. The page may ask for more hosts
-// only during a call that itself needed permission.
+// pending notes and problems, and an error has the secrets taken out. The page may ask for
+// more hosts only during a call that itself needed permission.
 func (b *browser) newCall(env *tool.Env, effects tool.Effects, action func(context.Context, *tab) (tool.Result, error)) tool.Call {
 	run := func(ctx context.Context, _ io.Writer) (tool.Result, error) {
 		b.mu.Lock()
@@ -167,7 +167,7 @@ func (b *browser) newCall(env *tool.Env, effects tool.Effects, action func(conte
 				return err
 			})
 		}
-		result.Text = b.notes.take(b.secrets) + result.Text
+		result.Text = b.notes.take(b.secrets) + b.problems.take(b.secrets, err != nil) + result.Text
 		if err != nil {
 			return result, errors.New(b.secrets.redact(err.Error()))
 		}
