@@ -29,6 +29,7 @@ func TestProblemsAreReportedOnce(t *testing.T) {
 <script>Promise.reject(new RangeError("late")); fetch("/api?token=sesame", {method: "POST"}); fetch("/cut").catch(() => {})
 const stop = new AbortController(); fetch("/aborted", {signal: stop.signal}).catch(() => {}); stop.abort(); fetch("/fine")</script>
 <img src="/picture"><button id=buy onclick="throw 'sold out'">Buy</button>`,
+		"/gone.js": func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNotFound) },
 		"/fine":    "fine",
 		"/aborted": "fine",
 		"/api":     func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusInternalServerError) },

@@ -38,7 +38,7 @@ type patchSchema struct {
 }
 
 type patchInput struct {
-	Input string `json:"input"`
+	Input string `json:"input" also:"patch,patchText,patch_text"`
 	// Workdir is where relative paths start, for a patch that came as "cd DIR && apply_patch".
 	Workdir string `json:"workdir"`
 }

@@ -18,6 +18,8 @@ const (
 	// maxBaselines bounds the baselines that a session keeps. An edit that is refused has
 	// no result, so nothing else removes its baseline.
 	maxBaselines = 64
+	// maxCheckedFiles is how many files of one patch get a baseline, since each takes two rounds with a server.
+	maxCheckedFiles = 10
 	// maxNewErrors is how many new errors are listed after an edit.
 	maxNewErrors = 20
 )
@@ -39,6 +41,8 @@ type baseline struct {
 	errors  []codeError
 	// failure is why the errors could not be found, or nil.
 	failure error
+	// othersLeftOut says that the call has further files, which got no baseline.
+	othersLeftOut bool
 }
 
 // targets returns the files that an edit may mean, if a server is running for them. There
@@ -71,9 +75,18 @@ func (s *session) targets(e hook.Event) []target {
 
 func (s *session) hasTargets(e hook.Event) bool { return len(s.targets(e)) > 0 }
 
-// beforeEdit takes a baseline for each target of an edit.
+// beforeEdit takes a baseline for each target of an edit. It is called for each file of a patch.
 func (s *session) beforeEdit(ctx context.Context, e hook.Event) (hook.Outcome, error) {
 	for _, t := range s.targets(e) {
+		earlier := s.baselinesOf(e.Call.CallID)
+		isCovered := func(b *baseline) bool { return b.path == t.path || (b.sameServer(t) && b.isServerFailure()) }
+		if slices.ContainsFunc(earlier, isCovered) {
+			continue
+		}
+		if len(earlier) == maxCheckedFiles {
+			earlier[0].othersLeftOut = true
+			continue
+		}
 		b := &baseline{target: t, callID: e.Call.CallID}
 		b.errors, b.failure = s.currentErrors(ctx, b)
 		s.mu.Lock()
@@ -118,40 +131,73 @@ func (s *session) currentErrors(ctx context.Context, b *baseline) ([]codeError, 
 	return codeErrorsOf(found, b.target), err
 }
 
-func (s *session) hasBaseline(e hook.Event) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.ContainsFunc(s.baselines, func(b *baseline) bool { return b.callID == e.Call.CallID })
+func (t target) sameServer(other target) bool {
+	return t.workspace == other.workspace && t.server.name == other.server.name
 }
 
-// afterEdit tells the model of the errors that an edit has introduced.
+// isServerFailure reports whether the baseline failed for a cause that other files would meet too.
+func (b *baseline) isServerFailure() bool {
+	_, ofFile := errors.AsType[inputError](b.failure)
+	return b.failure != nil && !ofFile
+}
+
+func (s *session) baselinesOf(callID string) []*baseline {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(s.baselines), func(b *baseline) bool { return b.callID != callID })
+}
+
+func (s *session) hasBaseline(e hook.Event) bool { return len(s.baselinesOf(e.Call.CallID)) > 0 }
+
+// afterEdit tells the model of the errors that an edit or a patch has introduced.
 func (s *session) afterEdit(ctx context.Context, e hook.Event) (hook.Outcome, error) {
 	defer s.dropBaselines(e.Call.CallID)
-	b := s.baselineOfEditedFile(e)
-	if b == nil || e.Finished.Status != api.ToolOK {
+	if e.Finished.Status != api.ToolOK {
 		return hook.Outcome{}, nil
 	}
-	var now []codeError
-	err := b.failure
-	if err == nil {
-		now, err = s.currentErrors(ctx, b)
-	}
-	if err != nil {
-		return hook.Outcome{Context: "This edit was not checked for errors: " + err.Error()}, nil
-	}
-	return hook.Outcome{Context: b.describe(s.claimNewErrors(b, now))}, nil
-}
-
-// baselineOfEditedFile returns the call's baseline for the file that its diff names, or nil.
-func (s *session) baselineOfEditedFile(e hook.Event) *baseline {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, b := range s.baselines {
-		if b.callID == e.Call.CallID && strings.Contains(e.Finished.Diff, "\n+++ "+b.path+"\n") {
-			return b
+	baselines := s.baselinesOf(e.Call.CallID)
+	s.shareOldErrors(baselines)
+	var reports []string
+	var checked []*baseline
+	for _, b := range baselines {
+		hasFailed := func(other *baseline) bool { return other.sameServer(b.target) && other.isServerFailure() }
+		if !namesFile(e.Finished.Diff, b.path) || slices.ContainsFunc(checked, hasFailed) {
+			continue
+		}
+		checked = append(checked, b)
+		var now []codeError
+		if b.failure == nil {
+			now, b.failure = s.currentErrors(ctx, b)
+		}
+		if b.failure != nil {
+			reports = append(reports, "This edit was not checked for errors: "+b.failure.Error())
+		} else if report := b.describe(s.claimNewErrors(b, now)); report != "" {
+			reports = append(reports, report)
 		}
 	}
-	return nil
+	if len(baselines) > 0 && baselines[0].othersLeftOut {
+		reports = append(reports, fmt.Sprintf("Language servers were asked about only the first %d files of this patch.", maxCheckedFiles))
+	}
+	return hook.Outcome{Context: strings.Join(reports, "\n")}, nil
+}
+
+// namesFile reports whether a diff changes, makes or removes a file.
+func namesFile(diff, path string) bool {
+	return strings.Contains(diff, "\n+++ "+path+"\n") || strings.Contains(diff, "--- "+path+"\n+++ ")
+}
+
+// shareOldErrors gives each baseline of a patch the errors of the others, which were
+// there before the patch too, but in files that it did not ask about.
+func (s *session) shareOldErrors(baselines []*baseline) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, b := range baselines {
+		for _, other := range baselines {
+			if other != b {
+				b.errors = append(b.errors, newErrorsIn(other.errors, b.errors)...)
+			}
+		}
+	}
 }
 
 func (s *session) dropBaselines(callID string) {

@@ -1,8 +1,13 @@
 package lsp
 
 import (
+	"fmt"
+	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/hook"
 )
 
 const newErrors = "New errors after this edit, from fake:\n"
@@ -68,4 +73,43 @@ func TestAnEditDoesNotWaitForEver(t *testing.T) {
 	write()
 	w.pool.limits.edit = 10 * time.Millisecond
 	has(t, result(), "was not checked", "no answer within 10ms")
+}
+
+// beginPatch shows the hooks a Write of each file, as parts of one call.
+func (u *user) beginPatch(names ...string) (result func() string) {
+	finished := api.ToolFinished{Status: api.ToolOK}
+	for _, name := range names {
+		call := api.ToolCall{CallID: "patch", Tool: "Write", Input: fmt.Appendf(nil, `{"file_path": %q}`, name)}
+		u.hook(hook.Event{Point: hook.Preflight, Call: call})
+		finished.Diff += fmt.Sprintf("--- %s\n+++ %[1]s\n", filepath.Join(u.env.Dir, name))
+	}
+	return func() string {
+		return u.hook(hook.Event{Point: hook.Result, Call: api.ToolCall{CallID: "patch", Tool: "apply_patch"}, Finished: finished})
+	}
+}
+
+func TestAPatchShowsTheNewErrorsOfEachFile(t *testing.T) {
+	for _, quirk := range []string{"pull", "push"} {
+		t.Run(quirk, func(t *testing.T) {
+			w := newWorld(t, quirk)
+			u := w.user()
+			u.hoverIn("a.fake", "x")
+			w.put("b.fake", "old BAD\n")
+			result := u.beginPatch("a.fake", "b.fake", "c.fake")
+			w.put("a.fake", "BAD\n")
+			w.put("b.fake", "old BAD\nmore\n")
+			w.put("c.fake", " BAD\n")
+			equal(t, result(), newErrors+"a.fake:1:1: bad at line 1\n"+newErrors+"c.fake:1:2: bad at line 1")
+		})
+	}
+}
+
+func TestALargePatchSaysThatNotAllOfItWasChecked(t *testing.T) {
+	u := newWorld(t, "pull").user()
+	u.hover("x")
+	var names []string
+	for i := range maxCheckedFiles + 1 {
+		names = append(names, fmt.Sprint(i, ".fake"))
+	}
+	has(t, u.beginPatch(names...)(), "only the first 10 files")
 }
