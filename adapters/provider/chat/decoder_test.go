@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"context"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -194,7 +195,16 @@ func TestEveryCutBeforeTheFinishIsRetried(t *testing.T) {
 }
 
 // Whatever a server streams, the reply can be sent back.
+// asClaude asks a model that never omits the opening tag of its thinking, so that its deltas always add up to its reply.
+type asClaude struct{ *Provider }
+
+func (p asClaude) Stream(ctx context.Context, req model.Request, progress model.Progress) (model.Reply, error) {
+	req.Model = "claude-sonnet-5"
+	return p.Provider.Stream(ctx, req, progress)
+}
+
 func FuzzDecoder(f *testing.F) {
+	f.Add(Events(content("a</think>b"), delta(`"thinking_blocks":[{"type":"thinking","thinking":"a","signature":"s"}]`), finish("stop")))
 	f.Add(Events(content("<think>a</think>b"), call(`"index":0,"id":"x","extra_content":{},`, "A", "{}"), finish("stop")))
 	f.Add(Events(delta(`"reasoning":"\ud83d","reasoning_details":[{"type":"reasoning.text","text":"a"}],"content":[{"thinking":["a"],"text":"b"}]`), `{"usage":{"prompt_tokens":1}}`, "[DONE]"))
 	f.Fuzz(func(t *testing.T, stream string) {
@@ -203,8 +213,11 @@ func FuzzDecoder(f *testing.F) {
 				t.Fatalf("sent %s", body)
 			}
 		})}
-		if reply, err := Stream(t, provider); err == nil {
-			_, _ = provider.Stream(t.Context(), Request(Assistant(reply.Blocks...)), Quiet{})
+		if reply, err := Stream(t, asClaude{provider}); err == nil {
+			_, _ = asClaude{provider}.Stream(t.Context(), Request(Assistant(reply.Blocks...)), Quiet{})
+		}
+		if reply, err := provider.Stream(t.Context(), Request(User("hi")), &Progress{T: t}); err == nil {
+			_, _ = provider.Stream(t.Context(), Request(Assistant(reply.Blocks...)), &Progress{T: t})
 		}
 	})
 }
