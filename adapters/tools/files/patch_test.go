@@ -101,7 +101,9 @@ func TestPatchAddsUpdatesMovesAndDeletes(t *testing.T) {
 func TestPatchThatFailsChangesNothing(t *testing.T) {
 	s := newPatchSession(t)
 	const notebook = "{\n\"cells\": [],\n\"nbformat\": 4\n}\n"
-	kept := map[string]string{"a": "a\n", "unread": "u\n", "stale": "s\n", "binary": "\x00\x01\n", "latin": "\xe9\nx\n", "n.ipynb": notebook}
+	kept := map[string]string{
+		"a": "a\n", "unread": "u\n", "stale": "s\n", "binary": "\x00\x01\n", "latin": "\xe9\nx\n", "n.ipynb": notebook,
+	}
 	s.put("stale", "older\n")
 	s.ok("Read", reading("stale"))
 	for name, content := range kept {

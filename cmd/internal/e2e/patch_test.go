@@ -117,7 +117,8 @@ func TestAKilledPatchIsWholeOrUndone(t *testing.T) {
 func TestGoplsFindsWhatAPatchBroke(t *testing.T) {
 	w := goplsWorld(t,
 		lspOn("symbols", "price/price.go"),
-		patchOf("*** Update File: price/price.go", "-func Total(net int) int { return net * 2 }", "+func Sum(net int) int { return net * 2 }",
+		patchOf("*** Update File: price/price.go", "-func Total(net int) int { return net * 2 }",
+			"+func Sum(net int) int { return net * 2 }",
 			"*** Add File: fresh/fresh.go", "+package fresh", "+", "+var _ = unknown"))
 	got := w.lspResults("auto")[1]
 	equal(t, "in another file", strings.Count(got, "undefined: price.Total"), 1)

@@ -46,8 +46,14 @@ func (r Result) Lines() string {
 	return lineList(slices.Compact(starts))
 }
 
+// maxSearchedBytes bounds the work of Apply, since each hunk may pass over the whole text.
+const maxSearchedBytes = 2 << 30
+
 // Apply applies hunks to a text of under 2 GiB. The lines that no hunk removes keep every byte.
 func Apply(content string, hunks []Hunk, options Options) (Result, error) {
+	if most := maxSearchedBytes / (len(content) + 1); len(hunks) > most {
+		return Result{}, fmt.Errorf("a patch may have %d hunks for a file of this size; send the rest in another patch", most)
+	}
 	l := &locator{source: &source{content: content}}
 	fits := make([]fit, len(hunks))
 	failure := func(i int, err error) error {
@@ -96,8 +102,8 @@ func (f fit) remarks(all []fit) []string {
 		return slices.ContainsFunc(all, func(other fit) bool { return other.start == start })
 	})
 	if len(others) > 0 {
-		remarks = append(remarks, fmt.Sprintf("went to line %d of the old text, but also fits at %s; check that this is the place you meant",
-			f.start+1, lineList(others)))
+		const format = "went to line %d of the old text, but also fits at %s; check that this is the place you meant"
+		remarks = append(remarks, fmt.Sprintf(format, f.start+1, lineList(others)))
 	}
 	switch f.leniency {
 	case typography:

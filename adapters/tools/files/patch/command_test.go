@@ -23,7 +23,8 @@ func TestFromCommand(t *testing.T) {
 		"ls", "apply_patch", "echo apply_patch", "apply_patch a b", "apply_patch < file", "apply_patch 'a' > out", "apply_patch 'a' &",
 		"apply_patch 'a'; ls", "apply_patch 'a' && ls", "cd a; apply_patch 'a'", "cd a || apply_patch 'a'", "cd $D && apply_patch 'a'",
 		"cd - && apply_patch 'a'", "cd a* && apply_patch 'a'", "ls && cd a && apply_patch 'a'", "X=1 apply_patch 'a'", "! apply_patch 'a'",
-		`apply_patch "$(cat a)"`, "apply_patch <<EOF\n+$HOME\nEOF", "apply_patch <<'EOF'\n" + body, "apply_patch <<'EOF'\n" + body + "EOF\nls",
+		`apply_patch "$(cat a)"`, "apply_patch <<EOF\n+$HOME\nEOF", "apply_patch <<'EOF'\n" + body,
+		"apply_patch <<'EOF'\n" + body + "EOF\nls",
 	} {
 		if _, _, ok := FromCommand(command); ok {
 			t.Errorf("%q was taken for a patch", command)

@@ -160,6 +160,13 @@ func TestAHunkThatMisses(t *testing.T) {
 	}
 }
 
+func TestTooManyHunksForALargeFileAreRefused(t *testing.T) {
+	_, err := apply(t, strings.Repeat("a\n", 1<<20), strings.Repeat("@@\n-a\n", 1500)+"+b", Options{})
+	if err == nil || !strings.Contains(err.Error(), "may have 1023 hunks") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestRandomEditsOfDistinctLines(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 300 {
