@@ -115,11 +115,14 @@ type ModelSettings struct {
 		Output     *float64 `key:"output" yaml:"output"`
 		CacheRead  *float64 `key:"cache_read" yaml:"cache_read"`
 		CacheWrite *float64 `key:"cache_write" yaml:"cache_write"`
+		// LongCacheWrite is the price of a cache entry that is kept for an hour.
+		LongCacheWrite *float64 `key:"cache_write_1h" yaml:"cache_write_1h"`
 	} `key:"price" yaml:"price"`
 }
 
 // applyTo returns info with the fields that m sets. A model without a price gets one only if m
-// has both input and output. With both, cached tokens cost as much as input unless m prices them.
+// has both input and output. With both, cached tokens cost as much as input unless m prices them,
+// and a long request costs as much as a short one.
 func (m ModelSettings) applyTo(info model.Info) model.Info {
 	info.Window = cmp.Or(m.ContextWindow, info.Window)
 	info.MaxOutput = cmp.Or(m.MaxOutput, info.MaxOutput)
@@ -131,15 +134,27 @@ func (m ModelSettings) applyTo(info model.Info) model.Info {
 	if given.Input != nil && given.Output != nil {
 		base = &api.Price{CacheRead: *given.Input, CacheWrite: *given.Input}
 	}
-	if base != nil {
-		info.Price = &api.Price{
-			Input:      *cmp.Or(given.Input, &base.Input),
-			Output:     *cmp.Or(given.Output, &base.Output),
-			CacheRead:  *cmp.Or(given.CacheRead, &base.CacheRead),
-			CacheWrite: *cmp.Or(given.CacheWrite, &base.CacheWrite),
-		}
-	}
+	info.Price = m.correctPrice(base)
 	return info
+}
+
+// correctPrice returns a copy of base, which may be nil, with the rates that m sets, in every tier.
+func (m ModelSettings) correctPrice(base *api.Price) *api.Price {
+	if base == nil {
+		return nil
+	}
+	given := m.Price
+	price := &api.Price{
+		Input:          *cmp.Or(given.Input, &base.Input),
+		Output:         *cmp.Or(given.Output, &base.Output),
+		CacheRead:      *cmp.Or(given.CacheRead, &base.CacheRead),
+		CacheWrite:     *cmp.Or(given.CacheWrite, &base.CacheWrite),
+		LongCacheWrite: *cmp.Or(given.LongCacheWrite, &base.LongCacheWrite),
+	}
+	if base.Tier != nil {
+		price.Tier = &api.PriceTier{Above: base.Tier.Above, Price: *m.correctPrice(&base.Tier.Price)}
+	}
+	return price
 }
 
 // AssetKind makes it an asset.Definition.

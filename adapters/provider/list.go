@@ -55,7 +55,7 @@ func (p *Pool) modelsOf(ctx context.Context, d Definition, s Setup) ([]api.Model
 	if err != nil {
 		return nil, err
 	}
-	named := s.variable(d.modelVariable)
+	named, _ := cutLongWindow(s.expandAlias(d, s.variable(d.modelVariable)))
 	var ids []string
 	switch {
 	case len(d.Models) > 0:

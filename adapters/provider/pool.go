@@ -13,6 +13,7 @@ import (
 	"github.com/luc-harness/luc/adapters/provider/internal/httpstream"
 	"github.com/luc-harness/luc/adapters/provider/vertex"
 	"github.com/luc-harness/luc/adapters/system/netpolicy"
+	"github.com/luc-harness/luc/engine/model"
 )
 
 const (
@@ -33,8 +34,10 @@ type Pool struct {
 	noWindow ttlCache[string, bool]
 	// refusals is the set of wires and fields that servers do not take.
 	refusals sync.Map
-	aws      bedrock.Cache
-	google   vertex.Cache
+	// described holds what hosted providers have said of models that the catalogue lacks.
+	described ttlCache[string, model.Info]
+	aws       bedrock.Cache
+	google    vertex.Cache
 }
 
 type sharedTransport struct {

@@ -112,6 +112,10 @@ func (s Setup) mayServe(d Definition, name string) bool {
 
 // ownsModel reports whether a model's name shows that it belongs to this provider.
 func ownsModel(d Definition, name string) bool {
+	name, _ = cutLongWindow(name)
+	if aliasedFamily(name) != "" && d.preset {
+		return d.ID == "anthropic" || d.ID == "openrouter"
+	}
 	isBedrockID := strings.Contains(name, "anthropic.claude") || strings.HasPrefix(name, "arn:")
 	if isBedrockID || d.Wire == WireBedrock {
 		return isBedrockID && d.Wire == WireBedrock
@@ -122,7 +126,27 @@ func ownsModel(d Definition, name string) bool {
 	}
 	_, inManifest := d.Models[name]
 	_, inCatalog := catalog.Lookup(d.ID, name)
-	return inManifest || inCatalog || (d.ID == "moonshot" && strings.HasPrefix(name, "kimi-k"))
+	if d.ID == "openai" && catalog.PrefersPatches(name) && !strings.Contains(name, "/") {
+		return true // It is one of the newer GPT models.
+	}
+	brand := brandOf(d.ID)
+	return inManifest || inCatalog || (brand != "" && strings.HasPrefix(name, brand))
+}
+
+// brandOf returns how the ids of a vendor's own models start, or "". It tells
+// whose a model is that the catalogue lacks.
+func brandOf(providerID string) string {
+	switch providerID {
+	case "anthropic":
+		return "claude-"
+	case "gemini":
+		return "gemini-"
+	case "moonshot":
+		return "kimi-k"
+	case "xai":
+		return "grok-"
+	}
+	return ""
 }
 
 func howToSetUp(d Definition) string {

@@ -3,12 +3,17 @@ package provider
 import (
 	"cmp"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
 	"os"
 	"slices"
 	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/luc-harness/luc/adapters/provider/internal/credential"
 )
 
 // environmentKeys returns the values of the provider's key variables that are set.
@@ -35,8 +40,10 @@ func IsHeaderSafe(text string) bool {
 // headers returns a provider's own headers with their variables expanded, and the values
 // in them that may be secrets. Its error never quotes a value.
 func (s Setup) headers(d Definition) (http.Header, []string, error) {
-	header := http.Header{}
-	var secrets []string
+	header, secrets, err := s.claudeCodeHeaders(d)
+	if err != nil {
+		return nil, nil, err
+	}
 	for name, template := range d.Headers {
 		var unsetErr error
 		value := os.Expand(template, func(variable string) string {
@@ -56,6 +63,63 @@ func (s Setup) headers(d Definition) (http.Header, []string, error) {
 		header.Set(name, value)
 		if namesSecret(name) {
 			secrets = append(secrets, strings.TrimPrefix(value, "Bearer "))
+		}
+	}
+	return header, secrets, nil
+}
+
+// customHeadersVariable holds Claude Code's extra headers, each as "Name: Value" on a line of its own.
+const customHeadersVariable = "ANTHROPIC_CUSTOM_HEADERS"
+
+// claudeCodeHeaders returns the headers that Claude Code's variables give a provider, and the secrets in them.
+func (s Setup) claudeCodeHeaders(d Definition) (http.Header, []string, error) {
+	if !isClaudeCodeProvider(d) {
+		return http.Header{}, nil, nil
+	}
+	header, secrets, err := parseHeaders(s.variable(customHeadersVariable))
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", customHeadersVariable, err)
+	}
+	// A gateway that signs the cloud's requests takes its own token, which the cloud itself must not get.
+	isSigningGateway := d.Wire.isCloud() && s.hasCustomURL(d) && !s.pointsAtCloud(d) && s.skipsCloudAuth(d)
+	token := s.variable("ANTHROPIC_AUTH_TOKEN")
+	if isSigningGateway && token != "" && header.Get("Authorization") == "" {
+		if !IsHeaderSafe(token) {
+			return nil, nil, errors.New("ANTHROPIC_AUTH_TOKEN holds a line break or another character that no key has; copy the key again")
+		}
+		header.Set("Authorization", "Bearer "+token)
+		secrets = append(secrets, token)
+	}
+	return header, secrets, nil
+}
+
+// skipsCloudAuth reports whether the client's environment leaves a cloud's credentials to a gateway.
+func (s Setup) skipsCloudAuth(d Definition) bool {
+	return credential.IsOn(s.variable("CLAUDE_CODE_SKIP_" + strings.ToUpper(string(d.Wire)) + "_AUTH"))
+}
+
+// parseHeaders reads lines of "Name: Value", and returns the values that are credentials too.
+// Its error never quotes a line.
+func parseHeaders(text string) (http.Header, []string, error) {
+	header := http.Header{}
+	var secrets []string
+	for i, line := range strings.Split(text, "\n") {
+		if strings.TrimSpace(line) == "" {
+			continue
+		}
+		name, value, found := strings.Cut(line, ":")
+		name = strings.TrimSpace(name)
+		value = strings.TrimSpace(value)
+		if !found || !httpguts.ValidHeaderFieldName(name) || !IsHeaderSafe(value) {
+			return nil, nil, fmt.Errorf("line %d is not a header; write each as `Name: Value`, in ASCII, on a line of its own", i+1)
+		}
+		header.Set(name, value)
+		scheme, credentials, _ := strings.Cut(value, " ")
+		switch {
+		case strings.EqualFold(scheme, "Bearer") || strings.EqualFold(scheme, "Basic"):
+			secrets = append(secrets, strings.TrimSpace(credentials))
+		case namesSecret(name):
+			secrets = append(secrets, value)
 		}
 	}
 	return header, secrets, nil
@@ -84,6 +148,6 @@ func urlSecrets(u *url.URL) []string {
 // namesSecret reports whether the name of a header or a query parameter suggests a credential.
 func namesSecret(name string) bool {
 	name = strings.ToLower(name)
-	words := []string{"key", "token", "secret", "pass", "auth", "sig", "code", "credential"}
+	words := []string{"key", "token", "secret", "pass", "auth", "sig", "code", "credential", "cookie", "jwt"}
 	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(name, word) })
 }

@@ -15,7 +15,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/luc-harness/luc/adapters/provider/catalog"
 	"github.com/luc-harness/luc/adapters/provider/probe"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/model"
@@ -33,6 +32,8 @@ type Choice struct {
 	Endpoint string
 	// Info lacks what only the server can say.
 	Info model.Info
+	// Notes are warnings for the user about the model's name.
+	Notes []string
 
 	pool    *Pool
 	secrets []string
@@ -41,14 +42,19 @@ type Choice struct {
 	connect  connector
 	// localServer is set for a server that may be asked about its models.
 	localServer *probe.Server
+	// describe is set for a model that only its provider can describe.
+	describe describer
 
 	hasKeyCommand    bool
 	windowInSettings bool
+	// suffix is longWindowSuffix if the window depends on that. The route then keeps it, so
+	// that a session which is resumed by its route has the same window.
+	suffix string
 }
 
 // Route returns the choice as the log names it.
 func (c Choice) Route() api.Route {
-	return api.Route{Model: c.Name + "/" + c.Model, Endpoint: c.Endpoint}
+	return api.Route{Model: c.Name + "/" + c.Model + c.suffix, Endpoint: c.Endpoint}
 }
 
 // Select chooses a provider. It contacts no server and runs no program.
@@ -60,7 +66,22 @@ func (p *Pool) Select(modelName string, s Setup) (Choice, error) {
 	if err != nil {
 		return Choice{}, err
 	}
-	return p.newChoice(d, id, s)
+	id, wantsLongWindow := cutLongWindow(s.expandAlias(d, id))
+	if id == "" {
+		return Choice{}, fmt.Errorf("%s names no model: write it after one, as in sonnet%[1]s", longWindowSuffix)
+	}
+	c, err := p.newChoice(d, id, s)
+	if err != nil {
+		return Choice{}, err
+	}
+	c.describe = p.describerFor(d, id, s)
+	if wantsLongWindow {
+		c.widenWindow(d, s)
+	}
+	if meant := s.likelyModel(d, id); meant != "" {
+		c.Notes = append(c.Notes, fmt.Sprintf("luc knows no model %s, and sends that name as it is. Did you mean %s?", id, meant))
+	}
+	return c, nil
 }
 
 func (p *Pool) newChoice(d Definition, id string, s Setup) (Choice, error) {
@@ -108,7 +129,7 @@ type Connection struct {
 	Secrets []string
 }
 
-// Open fetches the key, and asks a local server for its window. Its error is a *model.Error.
+// Open fetches the key, and asks the server about the model where that is needed. Its error is a *model.Error.
 func (c Choice) Open(ctx context.Context) (Connection, error) {
 	key, err := c.fetchKey(ctx)
 	if err != nil {
@@ -117,6 +138,9 @@ func (c Choice) Open(ctx context.Context) (Connection, error) {
 	conn := Connection{Info: c.Info, Secrets: slices.Clip(c.secrets)}
 	if key != "" && !slices.Contains(conn.Secrets, key) {
 		conn.Secrets = append(conn.Secrets, key)
+	}
+	if c.describe != nil {
+		conn.Info = c.describe(ctx, key, conn.Info)
 	}
 	if c.localServer != nil && !c.windowInSettings {
 		conn.Info.Window = cmp.Or(c.localWindow(ctx, key), conn.Info.Window)
@@ -143,25 +167,4 @@ func (c Choice) localWindow(ctx context.Context, key string) int {
 		c.pool.noWindow.store(cacheKey, true, time.Minute)
 	}
 	return tokens
-}
-
-// modelInfo returns what the catalogue, the manifest and the settings say of a model.
-// vendor is the preset whose vendor runs the server, or "" if that is not known.
-func (s Setup) modelInfo(d Definition, vendor, id string) model.Info {
-	info, known := catalog.Lookup(cmp.Or(vendor, d.ID), id)
-	if d.local {
-		info.Price = &api.Price{}
-	} else if !known {
-		info, _ = catalog.Guess(id)
-	}
-	info = d.Models[id].applyTo(info)
-	return s.applyModelSettings(d.ID, id, info)
-}
-
-// applyModelSettings applies the user's settings to what is known of a model, the most specific last.
-func (s Setup) applyModelSettings(providerID, id string, info model.Info) model.Info {
-	id = strings.ToLower(id)
-	info.Window = cmp.Or(s.ContextWindow, info.Window)
-	info = s.Models[id].applyTo(info)
-	return s.Models[providerID+"/"+id].applyTo(info)
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/luc-harness/luc/adapters/provider/bedrock"
+	"github.com/luc-harness/luc/adapters/provider/internal/credential"
 	"github.com/luc-harness/luc/adapters/provider/vertex"
 	"github.com/luc-harness/luc/engine/tool"
 )
@@ -81,9 +82,15 @@ func (s Setup) KeyVariables() (names []string) {
 	return names
 }
 
-// SecretVariables returns the variables whose values are cut out of any output: KeyVariables and the clouds' secrets.
+// SecretVariables returns the variables whose values are cut out of any output: KeyVariables,
+// the clouds' secrets, and custom headers that hold a credential.
 func (s Setup) SecretVariables() []string {
-	return slices.Concat(s.KeyVariables(), bedrock.KeyVariables(), vertex.KeyVariables())
+	names := slices.Concat(s.KeyVariables(), bedrock.KeyVariables(), vertex.KeyVariables())
+	_, secrets, err := parseHeaders(s.variable(customHeadersVariable))
+	if len(secrets) > 0 || err != nil {
+		names = append(names, customHeadersVariable)
+	}
+	return names
 }
 
 // KeyVariable returns the variable that holds a provider's key in this environment, or "".
@@ -149,8 +156,7 @@ func (s Setup) hasKey(d Definition) bool {
 func (s Setup) isSetUp(d Definition) bool {
 	switch {
 	case d.enableVariable != "":
-		value := strings.ToLower(s.variable(d.enableVariable))
-		return value == "1" || value == "true"
+		return credential.IsOn(s.variable(d.enableVariable))
 	case d.ID == "anthropic" && s.pointsAtCloud(d):
 		return true
 	case d.ID == "openai" && s.hasCustomURL(d):
@@ -172,6 +178,8 @@ func (s Setup) pointsAtCloud(d Definition) bool {
 func (s Setup) isUsable(d Definition) bool {
 	switch {
 	case s.isSetUp(d), s.hasKey(d), d.local:
+		return true
+	case d.Wire.isCloud() && s.skipsCloudAuth(d):
 		return true
 	case d.Wire == WireBedrock:
 		return bedrock.Supplied(s.Getenv)

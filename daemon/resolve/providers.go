@@ -137,7 +137,9 @@ func (res *Resolved) selectModel(name string, getenv func(string) string,
 		connection, err := choice.Open(ctx)
 		return agent.Connection{Provider: connection.Provider, Info: connection.Info, Secrets: connection.Secrets}, err
 	}
-	return agent.ModelChoice{Provider: choice.Name, ID: choice.Model, Route: choice.Route(), Info: choice.Info, Open: open}, nil
+	return agent.ModelChoice{
+		Provider: choice.Name, ID: choice.Model, Route: choice.Route(), Info: choice.Info, Open: open, Notes: choice.Notes,
+	}, nil
 }
 
 // ProviderError gives an error of the providers its code.

@@ -29,6 +29,9 @@ func (t *plannedTurn) chooseModels() error {
 		return err
 	}
 	t.models = []ModelChoice{first}
+	for _, note := range first.Notes {
+		t.note("%s", note)
+	}
 	if first.borrowed {
 		t.note("This client's environment names no provider, so the turn uses the session's last one: %s at %s.",
 			first.Route.Model, first.Route.Endpoint)

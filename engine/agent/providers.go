@@ -24,6 +24,8 @@ type ModelChoice struct {
 	// Info lacks what only the server can say.
 	Info model.Info
 	Open func(context.Context) (Connection, error)
+	// Notes are warnings for the user about the model's name.
+	Notes []string
 
 	// variables are those that the choice was read from. They are used only together,
 	// so a key never parts from its endpoint.

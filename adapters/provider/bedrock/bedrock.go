@@ -21,6 +21,7 @@ import (
 	"github.com/luc-harness/luc/adapters/provider/anthropic"
 	"github.com/luc-harness/luc/adapters/provider/internal/apierror"
 	"github.com/luc-harness/luc/adapters/provider/internal/compat"
+	"github.com/luc-harness/luc/adapters/provider/internal/credential"
 	"github.com/luc-harness/luc/adapters/provider/internal/httpstream"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/model"
@@ -74,6 +75,9 @@ func (p *Provider) authorize(ctx context.Context, post *httpstream.Request) (for
 	}
 	if key := cmp.Or(p.Key, p.Credentials.env[bearerVariable]); key != "" {
 		post.Header.Set("Authorization", "Bearer "+key)
+		return nil, nil
+	}
+	if credential.IsOn(p.Credentials.env[skipVariable]) {
 		return nil, nil
 	}
 	found, forget, err := p.Credentials.retrieve(ctx)

@@ -13,7 +13,9 @@ import (
 
 const (
 	bearerVariable = "AWS_BEARER_TOKEN_BEDROCK"
-	orSetKeys      = "set " + bearerVariable + ", or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
+	// skipVariable says that a gateway signs the requests.
+	skipVariable = "CLAUDE_CODE_SKIP_BEDROCK_AUTH"
+	orSetKeys    = "set " + bearerVariable + ", or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
 )
 
 // KeyVariables returns the variables that hold secrets. The key's id is among
@@ -25,7 +27,7 @@ func KeyVariables() []string {
 // readVariables copies all that decides whose credentials these are, for the
 // AWS CLI too.
 func readVariables(getenv func(string) string) credential.Variables {
-	return credential.Read(getenv, append(KeyVariables(),
+	return credential.Read(getenv, append(KeyVariables(), skipVariable,
 		"AWS_PROFILE", "AWS_DEFAULT_PROFILE", "AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "AWS_REGION", "AWS_DEFAULT_REGION",
 		"AWS_ROLE_ARN", "AWS_ROLE_SESSION_NAME", "AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_LOGIN_CACHE_DIRECTORY",
 		"AWS_CONTAINER_CREDENTIALS_RELATIVE_URI", "AWS_CONTAINER_CREDENTIALS_FULL_URI",

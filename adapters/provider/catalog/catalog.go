@@ -1,6 +1,6 @@
 // Package catalog knows the windows, limits and list prices of hosted models.
-// Its table comes from catwalk (see NOTICE) and is searched where it lies in the
-// binary, so it costs nothing at start.
+// Its table comes from genai-prices and LiteLLM (see NOTICE) and is searched where
+// it lies in the binary, so it costs nothing at start.
 package catalog
 
 import (
@@ -30,7 +30,7 @@ func Lookup(provider, id string) (model.Info, bool) {
 func Guess(id string) (model.Info, bool) {
 	asked := parseName(id)
 	for candidate := range rowsOf(asked.model) {
-		found, ok := closest(asked, func(r row) bool { return r.provider == candidate.provider })
+		found, ok := closest(asked, func(r row) bool { return r.provider == candidate.provider && r.hasWindow() })
 		if ok {
 			info := found.info()
 			info.Price = nil
@@ -40,16 +40,37 @@ func Guess(id string) (model.Info, bool) {
 	return model.Info{}, false
 }
 
-// Models returns the ids of a provider's models, sorted.
+// Models returns the ids of a provider's current models, sorted.
 func Models(provider string) []string {
 	var ids []string
-	for line := range strings.Lines(table) {
-		if r := parseRow(line); r.provider == provider {
+	for r := range rowsFrom("") {
+		if r.provider == provider && r.listed {
 			ids = append(ids, r.id)
 		}
 	}
 	slices.Sort(ids)
 	return ids
+}
+
+// Canonical returns the spelling of a model's id that is the same at every provider, such as
+// "claude-sonnet-4-5". It has no date.
+func Canonical(id string) string { return parseName(id).model }
+
+// PrefersPatches reports whether a model was trained to edit files with apply_patch, as GPT-4.1,
+// GPT-5 and later, and the Codex models were. It goes by the name, so it holds at any gateway.
+func PrefersPatches(id string) bool {
+	name := parseName(id).model
+	if strings.Contains(name, "codex") {
+		return true
+	}
+	_, rest, isGPT := strings.Cut(name, "gpt-")
+	rest, _, _ = strings.Cut(rest, ":") // A fine-tuned model has its owner's name there.
+	if !isGPT || rest == "" || !isDigit(rune(rest[0])) {
+		return false
+	}
+	const azureGPT35 = 35
+	version := lineageOf(rest).version
+	return version == 4.1 || (version >= 5 && version != azureGPT35)
 }
 
 // closest returns the eligible row that is most like the name. Among equals, the first wins.

@@ -4,6 +4,8 @@ import "strings"
 
 // name is a model id taken apart.
 type name struct {
+	// id is the whole id, in lower case.
+	id string
 	// owner is what gateways put before a slash, such as "openai".
 	owner string
 	// model is spelled the same by every provider: "claude-sonnet-4-5".
@@ -25,6 +27,7 @@ const (
 func parseName(id string) name {
 	var n name
 	id = strings.ToLower(strings.TrimSpace(id))
+	n.id = id
 	if slash := strings.LastIndexByte(id, '/'); slash >= 0 {
 		n.owner = id[:slash]
 		id = id[slash+1:]
@@ -97,6 +100,9 @@ func (n name) similarity(listed name) int {
 		score += 2
 	}
 	if n.billing == listed.billing {
+		score++
+	}
+	if n.id == listed.id { // mistral-small and mistral-small-latest are two models.
 		score++
 	}
 	return score

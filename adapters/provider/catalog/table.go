@@ -13,57 +13,109 @@ import (
 
 // table has a line for each model of each provider, sorted by its first field:
 //
-//	model provider id window max-output text|images efforts [input output cache-read cache-write]
+//	model provider id listed|unlisted window max-output text|images efforts [price [above price]...]
 //
-// `go test ./adapters/provider/catalog -update` writes it.
+// A price is five numbers: input, output, cache read, cache write and long cache write. Each
+// further price holds for a prompt of more tokens than the number before it. An unlisted
+// model is retired, or an alias, or made for other work. A limit of 0 is not known.
+//
+// `python3 adapters/provider/catalog/generate.py` writes it.
 //
 //go:embed models.txt
 var table string
 
-// noEfforts stands for an empty list of efforts.
-const noEfforts = "-"
+const (
+	// noEfforts stands for an empty list of efforts.
+	noEfforts = "-"
+	// priceFields is how many numbers a price has.
+	priceFields = 5
+)
 
-// row is a line of the table. facts are the fields after the id.
-type row struct{ model, provider, id, facts string }
+// row is a line of the table. facts are the fields from the window on.
+type row struct {
+	model, provider, id string
+	listed              bool
+	facts               string
+}
 
-func parseRow(line string) (r row) {
+func parseRow(line string) row {
+	var r row
 	r.model, line, _ = strings.Cut(line, " ")
 	r.provider, line, _ = strings.Cut(line, " ")
-	r.id, r.facts, _ = strings.Cut(line, " ")
+	r.id, line, _ = strings.Cut(line, " ")
+	status, facts, _ := strings.Cut(line, " ")
+	r.listed = status == "listed"
+	r.facts = facts
 	return r
 }
 
-// rowsOf yields the rows of one model, its maker's first.
-func rowsOf(model string) iter.Seq[row] {
+// rowsFrom yields the rows whose model starts with prefix, in the table's order.
+func rowsFrom(prefix string) iter.Seq[row] {
 	return func(yield func(row) bool) {
 		// The binary search is over bytes, each of which stands for the line that holds it.
 		first := sort.Search(len(table), func(offset int) bool {
 			lineStart := strings.LastIndexByte(table[:offset], '\n') + 1
-			return parseRow(table[lineStart:]).model >= model
+			return parseRow(table[lineStart:]).model >= prefix
 		})
 		for line := range strings.Lines(table[first:]) {
-			if r := parseRow(line); r.model != model || !yield(r) {
+			r := parseRow(line)
+			if !strings.HasPrefix(r.model, prefix) || !yield(r) {
 				return
 			}
 		}
 	}
 }
 
-// info parses the row's facts. It ignores errors, since a test reads every row back.
+// rowsOf yields the rows of one model, its maker's first.
+func rowsOf(model string) iter.Seq[row] {
+	return func(yield func(row) bool) {
+		for r := range rowsFrom(model) {
+			if r.model != model || !yield(r) {
+				return
+			}
+		}
+	}
+}
+
+func (r row) hasWindow() bool { return !strings.HasPrefix(r.facts, "0 ") }
+
+// info parses the row's facts.
 func (r row) info() model.Info {
 	facts := strings.Fields(r.facts)
-	number := func(i int) float64 {
-		n, _ := strconv.ParseFloat(facts[i], 64)
-		return n
+	info := model.Info{
+		Window:    int(number(facts[0])),
+		MaxOutput: int(number(facts[1])),
+		TextOnly:  facts[2] == "text",
+		Price:     parsePrice(facts[4:]),
 	}
-	info := model.Info{Window: int(number(0)), MaxOutput: int(number(1)), TextOnly: facts[2] == "text"}
 	if facts[3] != noEfforts {
 		for effort := range strings.SplitSeq(facts[3], ",") {
 			info.Efforts = append(info.Efforts, api.Effort(effort))
 		}
 	}
-	if len(facts) > 4 {
-		info.Price = &api.Price{Input: number(4), Output: number(5), CacheRead: number(6), CacheWrite: number(7)}
-	}
 	return info
+}
+
+// parsePrice parses a price with its tiers. It returns nil for no fields.
+func parsePrice(fields []string) *api.Price {
+	if len(fields) == 0 {
+		return nil
+	}
+	price := &api.Price{
+		Input:          number(fields[0]),
+		Output:         number(fields[1]),
+		CacheRead:      number(fields[2]),
+		CacheWrite:     number(fields[3]),
+		LongCacheWrite: number(fields[4]),
+	}
+	if tier := fields[priceFields:]; len(tier) > 0 {
+		price.Tier = &api.PriceTier{Above: int64(number(tier[0])), Price: *parsePrice(tier[1:])}
+	}
+	return price
+}
+
+// number ignores errors, since a test reads every row back.
+func number(field string) float64 {
+	n, _ := strconv.ParseFloat(field, 64)
+	return n
 }

@@ -1,5 +1,6 @@
-// Package probe asks a local model server what it offers. Such a server often
-// runs a model with a far smaller window than the model was trained for.
+// Package probe asks a model server what it offers. A local server often runs a model
+// with a far smaller window than the model was trained for, and a hosted provider knows
+// the limits of models that are newer than the catalogue.
 package probe
 
 import (
@@ -9,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -20,12 +22,14 @@ const (
 	maxBody    = 4 << 20
 )
 
-// Server is a local server that the user selected. No request leaves its origin.
+// Server is a server that the user selected. No request leaves its origin.
 type Server struct {
 	// Base is the OpenAI-style base, which usually ends in /v1.
 	Base      *url.URL
 	Transport http.RoundTripper
 	Key       string
+	// Header is added to each request.
+	Header http.Header
 }
 
 // listing is an entry of a list of models, with the fields that servers add.
@@ -93,6 +97,7 @@ func (s Server) request(ctx context.Context, method string, u *url.URL, body []b
 	if s.Key != "" {
 		req.Header.Set("Authorization", "Bearer "+s.Key)
 	}
+	maps.Copy(req.Header, s.Header)
 	noRedirects := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	client := http.Client{Transport: s.Transport, CheckRedirect: noRedirects}
 	resp, err := client.Do(req)

@@ -13,6 +13,8 @@ import (
 const (
 	tokenVariable = "CLOUDSDK_AUTH_ACCESS_TOKEN"
 	fileVariable  = "GOOGLE_APPLICATION_CREDENTIALS"
+	// skipVariable says that a gateway adds the credentials.
+	skipVariable = "CLAUDE_CODE_SKIP_VERTEX_AUTH"
 )
 
 // KeyVariables returns the variables that hold secrets.
@@ -21,7 +23,7 @@ func KeyVariables() []string { return []string{tokenVariable} }
 // readVariables copies all that decides whose credentials these are, for gcloud too.
 func readVariables(getenv func(string) string) credential.Variables {
 	return credential.Read(getenv, tokenVariable, fileVariable, "CLOUDSDK_CONFIG", "CLOUDSDK_ACTIVE_CONFIG_NAME", "CLOUDSDK_CORE_ACCOUNT",
-		"CLOUDSDK_AUTH_IMPERSONATE_SERVICE_ACCOUNT", "GCE_METADATA_HOST", "GOOGLE_EXTERNAL_ACCOUNT_ALLOW_EXECUTABLES")
+		"CLOUDSDK_AUTH_IMPERSONATE_SERVICE_ACCOUNT", "GCE_METADATA_HOST", "GOOGLE_EXTERNAL_ACCOUNT_ALLOW_EXECUTABLES", skipVariable)
 }
 
 // Region returns the region that a client's variables name, or else "global".

@@ -13,6 +13,7 @@ import (
 	"github.com/luc-harness/luc/adapters/provider/anthropic"
 	"github.com/luc-harness/luc/adapters/provider/internal/apierror"
 	"github.com/luc-harness/luc/adapters/provider/internal/compat"
+	"github.com/luc-harness/luc/adapters/provider/internal/credential"
 	"github.com/luc-harness/luc/adapters/provider/internal/httpstream"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/model"
@@ -72,6 +73,9 @@ func (p *Provider) Stream(ctx context.Context, req model.Request, progress model
 // authorize puts a token in header. If the token is cached, forget drops it from the cache; else forget is nil.
 func (p *Provider) authorize(ctx context.Context, header http.Header) (forget func(), err error) {
 	token := p.Key
+	if token == "" && credential.IsOn(p.Credentials.env[skipVariable]) {
+		return nil, nil
+	}
 	if token == "" && !p.Endpoint.HasAuthorization() {
 		token, forget, err = p.Credentials.retrieve(ctx)
 	}

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 )
 
 // Cloud stands in for a cloud that hosts Anthropic's models. It checks each
@@ -24,6 +25,8 @@ type Cloud struct {
 	transport http.Transport
 	http      *http.Server
 	stopped   chan struct{}
+	// addsCredentials turns the checks of credentials off.
+	addsCredentials atomic.Bool
 }
 
 // startCloud serves the handler that setUp returns, once the URL is known.
@@ -47,6 +50,9 @@ func startCloud(upstream *Server, setUp func(*Cloud) (http.Handler, error)) (*Cl
 
 // Env returns the KEY=value entries that make a client use this cloud.
 func (c *Cloud) Env() []string { return append(slices.Clone(c.env), "ANTHROPIC_MODEL="+Model) }
+
+// AddCredentials makes the cloud a gateway that supplies the credentials itself, and so asks for none.
+func (c *Cloud) AddCredentials() { c.addsCredentials.Store(true) }
 
 // Close drops every connection, and leaves the Server running.
 func (c *Cloud) Close() {

@@ -33,7 +33,7 @@ func (c *Cloud) invoke(w http.ResponseWriter, r *http.Request) {
 		bedrockError(w, http.StatusBadRequest, err.Error())
 		return
 	}
-	if r.Header.Get("Authorization") != "Bearer "+Key {
+	if r.Header.Get("Authorization") != "Bearer "+Key && !c.addsCredentials.Load() {
 		if err := checkSignature(r, body); err != nil {
 			bedrockError(w, http.StatusForbidden, err.Error())
 			return

@@ -34,7 +34,8 @@ func StartVertex(upstream *Server, dir string) (*Cloud, error) {
 		mux.HandleFunc("POST /token", account.grant)
 		const predict = "POST /v1/projects/{project}/locations/{region}/publishers/anthropic/models/{call}"
 		mux.HandleFunc(predict, func(w http.ResponseWriter, r *http.Request) {
-			if bearer := r.Header.Get("Authorization"); bearer != "Bearer "+account.token && bearer != "Bearer "+Key {
+			bearer := r.Header.Get("Authorization")
+			if bearer != "Bearer "+account.token && bearer != "Bearer "+Key && !c.addsCredentials.Load() {
 				vertexError(w, http.StatusUnauthorized, "", "Request had invalid authentication credentials.")
 				return
 			}

@@ -44,6 +44,11 @@ func (v Variables) First(names ...string) string {
 	return ""
 }
 
+// IsOn reports whether a variable's value turns a switch on, as Claude Code reads it.
+func IsOn(value string) bool {
+	return slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(value))
+}
+
 // File returns the text of a file without its BOM, or fs.ErrNotExist. The path
 // may start at the client's home or directory, and never starts at the daemon's.
 func (v Variables) File(path string) (string, error) {
