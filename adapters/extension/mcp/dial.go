@@ -38,10 +38,13 @@ func (s *server) dial(c *connection) (*sdk.ClientSession, error) {
 	})
 	root := url.URL{Scheme: "file", Path: s.workspace}
 	client.AddRoots(&sdk.Root{URI: root.String(), Name: filepath.Base(s.workspace)}) //nolint:staticcheck // as above
-	transport = closingTransport{transport, s.pool}
-	session, err := client.Connect(c.alive, transport, &sdk.ClientSessionOptions{ProtocolVersion: handshakeVersion})
+	first := transport
+	if s.Type == stdio {
+		first = stdioTransport{server: s, conn: c, hasFallback: true}
+	}
+	session, err := client.Connect(c.alive, closingTransport{first, s.pool}, &sdk.ClientSessionOptions{ProtocolVersion: handshakeVersion})
 	if refusesHandshake(err) {
-		return client.Connect(c.alive, transport, nil)
+		return client.Connect(c.alive, closingTransport{transport, s.pool}, nil)
 	}
 	return session, err
 }
@@ -55,7 +58,7 @@ func refusesHandshake(err error) bool {
 
 func (s *server) transport(c *connection) (sdk.Transport, error) {
 	if s.Type == stdio {
-		return stdioTransport{s, c}, nil
+		return stdioTransport{server: s, conn: c}, nil
 	}
 	roundTripper, err := newRoundTripper(c.alive, s)
 	if err != nil {

@@ -58,6 +58,13 @@ func textResult(v any) string {
 func (f *fake) handle(message gjson.Result) {
 	id, params, result := message.Get("id").Raw, message.Get("params"), ""
 	switch method := message.Get("method").Str; {
+	case method == "initialize" && strings.HasPrefix(f.quirk, "modern"):
+		f.send(`{"jsonrpc":"2.0","id":` + id + `,"error":{"code":-32022,"message":"unsupported","data":{"supported":["2026-07-28"]}}}`)
+		if f.quirk == "modern-and-curt" {
+			os.Exit(1)
+		}
+	case method == "server/discover" && strings.HasPrefix(f.quirk, "modern"):
+		result = `{"resultType":"complete","supportedVersions":["2026-07-28"],"capabilities":{"tools":{}}}`
 	case method == "initialize" && f.quirk != "mute":
 		more := ""
 		if f.quirk == "full" {

@@ -29,6 +29,8 @@ const (
 type stdioTransport struct {
 	server *server
 	conn   *connection
+	// hasFallback says that another process is started if this one refuses the handshake.
+	hasFallback bool
 }
 
 // stdioConn is the sdk.Connection to a server's process.
@@ -37,6 +39,9 @@ type stdioConn struct {
 	child  *proc.Child
 	lines  *bufio.Reader
 	unread atomic.Int32
+	// answered says that the first response has come, and superseded that it made way for
+	// the fallback. The end of this process is then no failure. Only Read uses them.
+	answered, superseded bool
 }
 
 // Connect starts the process, in the workspace.
@@ -74,16 +79,24 @@ func (c *stdioConn) Read(context.Context) (_ jsonrpc.Message, failure error) {
 	for {
 		line, err := c.readLine()
 		if err != nil {
-			c.server.drop(c.conn, err)
+			if !c.superseded {
+				c.server.drop(c.conn, err)
+			}
 			return nil, err
 		}
 		line = bytes.TrimLeft(line, "\ufeff \t")
 		if !bytes.HasPrefix(line, []byte("{")) {
 			continue
 		}
-		if message, err := jsonrpc.DecodeMessage(protectNumbers(line)); err == nil {
-			return message, nil
+		message, err := jsonrpc.DecodeMessage(protectNumbers(line))
+		if err != nil {
+			continue
 		}
+		if response, ok := message.(*jsonrpc.Response); ok && response.ID.IsValid() && !c.answered {
+			c.answered = true
+			c.superseded = c.hasFallback && refusesHandshake(response.Error)
+		}
+		return message, nil
 	}
 }
 
