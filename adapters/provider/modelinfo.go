@@ -11,6 +11,7 @@ import (
 	"github.com/luc-harness/luc/adapters/provider/catalog"
 	"github.com/luc-harness/luc/adapters/provider/probe"
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/engine/model"
 )
 
@@ -139,7 +140,7 @@ func (s Setup) likelyModel(d Definition, id string) string {
 	i := slices.IndexFunc(candidates, func(candidate string) bool {
 		name := catalog.Canonical(candidate)
 		short := strings.TrimPrefix(name, "claude-")
-		isNear := oneTypoApart(asked, name) || oneTypoApart(asked, short) || (asked == short && short != name)
+		isNear := render.OneTypoApart(asked, name) || render.OneTypoApart(asked, short) || (asked == short && short != name)
 		return isNear && len(asked) >= shortest && digitsOf(asked) == digitsOf(name)
 	})
 	if i < 0 {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/luc-harness/luc/adapters/provider/catalog"
+	"github.com/luc-harness/luc/api/render"
 )
 
 // DefaultModelAlias stands for a provider's default model, after its id and a slash.
@@ -63,24 +64,11 @@ func misspeltProvider(all []Definition, prefix string) string {
 	const shortest = 6
 	prefix = strings.ToLower(prefix)
 	for _, d := range all {
-		if len(d.ID) >= shortest && !strings.ContainsAny(prefix, "-_.@~") && oneTypoApart(prefix, strings.ToLower(d.ID)) {
+		if len(d.ID) >= shortest && !strings.ContainsAny(prefix, "-_.@~") && render.OneTypoApart(prefix, strings.ToLower(d.ID)) {
 			return d.ID
 		}
 	}
 	return ""
-}
-
-// oneTypoApart reports whether one letter that is added, dropped, changed or swapped
-// with its neighbour turns a into b.
-func oneTypoApart(a, b string) bool {
-	for a != "" && b != "" && a[0] == b[0] {
-		a, b = a[1:], b[1:]
-	}
-	if a == "" || b == "" {
-		return len(a)+len(b) == 1
-	}
-	swapped := len(a) > 1 && len(b) > 1 && a[0] == b[1] && a[1] == b[0] && a[2:] == b[2:]
-	return a[1:] == b || a == b[1:] || a[1:] == b[1:] || swapped
 }
 
 // resolveWithoutProvider gives a model to the first provider that is set up, unless that is
