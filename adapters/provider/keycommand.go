@@ -6,14 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/luc-harness/luc/adapters/provider/bedrock"
 	"github.com/luc-harness/luc/adapters/provider/internal/apierror"
 	"github.com/luc-harness/luc/adapters/system/jsonl"
 	"github.com/luc-harness/luc/adapters/system/proc"
 	"github.com/luc-harness/luc/engine/model"
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 const (
@@ -28,7 +32,7 @@ const (
 func (s Setup) runCommand(ctx context.Context, argv []string) ([]byte, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, commandTimeout, fmt.Errorf("%s did not finish within %s", argv[0], commandTimeout))
 	defer cancel()
-	cmd, err := jsonl.Command(argv[0], argv[1:], "/", s.Environ())
+	cmd, err := s.command(argv)
 	if err != nil {
 		return nil, err
 	}
@@ -42,6 +46,22 @@ func (s Setup) runCommand(ctx context.Context, argv []string) ([]byte, error) {
 		return nil, fmt.Errorf("it exited with code %d: %.300s", exit.Code, strings.TrimSpace(stderr))
 	}
 	return out, nil
+}
+
+// command finds a program on the client's PATH, except that bedrock.HelperName is luc's own binary.
+func (s Setup) command(argv []string) (tool.Command, error) {
+	if argv[0] != bedrock.HelperName {
+		return jsonl.Command(argv[0], argv[1:], "/", s.Environ())
+	}
+	self := "/proc/self/exe" // This is still there after an upgrade has replaced the file.
+	if runtime.GOOS != "linux" {
+		var err error
+		self, err = os.Executable()
+		if err != nil {
+			return tool.Command{}, err
+		}
+	}
+	return tool.Command{Path: self, Args: argv, Dir: "/", Env: s.Environ(), Umask: 0o077}, nil
 }
 
 // commandKeys remembers what key commands printed, by command and environment.

@@ -18,10 +18,12 @@ import (
 	"github.com/luc-harness/luc/adapters/system/proc"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/clients/run"
+	"github.com/luc-harness/luc/daemon"
 )
 
 func main() {
 	proc.Supervise()
+	daemon.RunHelper()
 	ctx, cancel := context.WithCancel(stdout.broken)
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)

@@ -1,12 +1,14 @@
 package bedrock
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
+
+	"github.com/aws/aws-sdk-go-v2/config"
 
 	"github.com/luc-harness/luc/adapters/provider/internal/credential"
 )
@@ -25,14 +27,15 @@ func KeyVariables() []string {
 }
 
 // readVariables copies all that decides whose credentials these are, for the
-// AWS CLI too.
+// SDK's chain too.
 func readVariables(getenv func(string) string) credential.Variables {
 	return credential.Read(getenv, append(KeyVariables(), skipVariable,
 		"AWS_PROFILE", "AWS_DEFAULT_PROFILE", "AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "AWS_REGION", "AWS_DEFAULT_REGION",
 		"AWS_ROLE_ARN", "AWS_ROLE_SESSION_NAME", "AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_LOGIN_CACHE_DIRECTORY",
 		"AWS_CONTAINER_CREDENTIALS_RELATIVE_URI", "AWS_CONTAINER_CREDENTIALS_FULL_URI",
 		"AWS_CONTAINER_AUTHORIZATION_TOKEN", "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE",
-		"AWS_EC2_METADATA_DISABLED", "AWS_EC2_METADATA_SERVICE_ENDPOINT", "AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_STS")...)
+		"AWS_EC2_METADATA_DISABLED", "AWS_EC2_METADATA_SERVICE_ENDPOINT", "AWS_EC2_METADATA_SERVICE_ENDPOINT_MODE",
+		"AWS_ENDPOINT_URL", "AWS_ENDPOINT_URL_STS", "AWS_ENDPOINT_URL_SSO", "AWS_ENDPOINT_URL_SSO_OIDC", "AWS_ENDPOINT_URL_SIGNIN")...)
 }
 
 // Supplied reports whether a client's variables or shared files name a
@@ -43,18 +46,14 @@ func Supplied(getenv func(string) string) bool {
 		"AWS_CONTAINER_CREDENTIALS_RELATIVE_URI", "AWS_CONTAINER_CREDENTIALS_FULL_URI") != "" {
 		return true
 	}
-	p, _ := loadProfile(env)
-	return p.needsCLI() || p.get("aws_access_key_id") != "" || p.get("credential_process") != ""
+	p := clientProfile(env)
+	return p.Credentials.HasKeys() || cmp.Or(p.RoleARN, p.SSOSessionName, p.SSOStartURL, p.LoginSession, p.CredentialProcess) != ""
 }
 
-// accessKeys are AWS credentials. The tags are the names that a credential process prints.
-type accessKeys struct {
-	ID     string `json:"AccessKeyId"`
-	Secret string `json:"SecretAccessKey"`
-	Token  string `json:"SessionToken"`
-}
+// accessKeys are AWS credentials.
+type accessKeys struct{ ID, Secret, Token string }
 
-// Cache keeps the credentials that programs gave, across turns. The zero value
+// Cache keeps the credentials that the SDK's chain gave, across turns. The zero value
 // is empty, and it is safe for concurrent use.
 type Cache struct{ fetched credential.Cache[accessKeys] }
 
@@ -67,7 +66,7 @@ type Source struct {
 }
 
 // Source returns the source for one client. It reads the variables at once, and files only
-// when a request needs them. Whatever needs the network is left to programs that run starts.
+// when a request needs them. run starts the helper, which does whatever needs the network.
 func (c *Cache) Source(getenv func(string) string, run credential.Runner) Source {
 	s := Source{cache: c, env: readVariables(getenv), run: run, seen: &credential.Secrets{}}
 	for _, name := range []string{bearerVariable, "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_CONTAINER_AUTHORIZATION_TOKEN"} {
@@ -79,7 +78,7 @@ func (c *Cache) Source(getenv func(string) string, run credential.Runner) Source
 // Secrets returns the secrets in the variables, and the secrets that requests have used so far.
 func (s Source) Secrets() []string { return s.seen.List() }
 
-// retrieve looks for keys where the AWS CLI does, in its order. If the keys are
+// retrieve returns the keys in the variables, or else those of the SDK's chain. If the keys are
 // cached, forget drops them from the cache; else forget is nil.
 func (s Source) retrieve(ctx context.Context) (keys accessKeys, forget func(), err error) {
 	if s.cache == nil {
@@ -90,62 +89,53 @@ func (s Source) retrieve(ctx context.Context) (keys accessKeys, forget func(), e
 		return keys, nil, s.check(keys, "the environment")
 	}
 
-	p, err := loadProfile(s.env)
+	files, err := readSharedFiles(s.env)
 	if err != nil {
 		return accessKeys{}, nil, fmt.Errorf("the AWS profile cannot be read: %w", err)
 	}
-	where := fmt.Sprintf("the AWS profile %q", p.name)
-	inCredentialsFile := keysIn(p.credentials)
-	inConfigFile := keysIn(p.config)
-	fetch := s.askCLI
-	switch {
-	case p.credentials == nil && p.config == nil && p.name != "default":
-		return accessKeys{}, nil, fmt.Errorf("%s does not exist; check AWS_PROFILE, or create it with `aws configure`", where)
-	case p.needsCLI() || s.env["AWS_WEB_IDENTITY_TOKEN_FILE"] != "": // The CLI is asked, whatever else the profile holds.
-	case inCredentialsFile.ID != "":
-		return inCredentialsFile, nil, s.check(inCredentialsFile, where)
-	case p.get("credential_process") != "":
-		fetch = func(ctx context.Context) (accessKeys, time.Time, error) {
-			return s.runProcess(ctx, "the credential_process of "+where, "/bin/sh", "-c", p.get("credential_process"))
-		}
-	case inConfigFile.ID != "":
-		return inConfigFile, nil, s.check(inConfigFile, where)
-	}
-
-	cacheKey := credential.KeyOf(s.env, p.files...)
-	keys, err = s.cache.fetched.Get(ctx, cacheKey, fetch)
+	cacheKey := credential.KeyOf(s.env, files.credentials, files.config)
+	keys, err = s.cache.fetched.Get(ctx, cacheKey, func(ctx context.Context) (accessKeys, time.Time, error) {
+		return s.askHelper(ctx, files)
+	})
 	s.seen.Add(keys.Secret, keys.Token)
 	return keys, func() { s.cache.fetched.Forget(cacheKey) }, err
 }
 
-func (s Source) askCLI(ctx context.Context) (accessKeys, time.Time, error) {
-	const command = "aws configure export-credentials"
-	k, expiry, err := s.runProcess(ctx, "`"+command+"`", strings.Fields(command+" --format process")...)
+// askHelper runs the SDK's chain. Its errors never quote the helper's output.
+func (s Source) askHelper(ctx context.Context, files sharedFiles) (accessKeys, time.Time, error) {
+	// The chain would pass over some faults of a profile, and end with the machine's identity instead.
+	profile, err := files.profile(profileName(s.env))
 	if err != nil {
-		const format = "no AWS credentials: install version 2 of the AWS CLI and log in, as with `aws sso login`, or %s. %w"
-		err = fmt.Errorf(format, orSetKeys, err)
+		return accessKeys{}, time.Time{}, err
 	}
-	return k, expiry, err
+	if s.run == nil {
+		return accessKeys{}, time.Time{}, errors.New("no AWS credentials: " + orSetKeys)
+	}
+	output, err := s.run(ctx, []string{HelperName})
+	if err != nil {
+		return accessKeys{}, time.Time{}, fmt.Errorf("the search for AWS credentials failed: %w", err)
+	}
+	var answer helperAnswer
+	if json.Unmarshal(output, &answer) != nil {
+		return accessKeys{}, time.Time{}, errors.New("the search for AWS credentials gave no answer; " + orSetKeys)
+	}
+	if answer.Error != "" {
+		return accessKeys{}, time.Time{}, fmt.Errorf("no AWS credentials: %s. The AWS SDK says: %s", howToLogIn(profile), answer.Error)
+	}
+	return answer.Keys, answer.Expires, s.check(answer.Keys, fmt.Sprintf("the AWS profile %q", profileName(s.env)))
 }
 
-// runProcess runs a credential process, which errors call who. They never quote its output.
-func (s Source) runProcess(ctx context.Context, who string, argv ...string) (accessKeys, time.Time, error) {
-	if s.run == nil {
-		return accessKeys{}, time.Time{}, fmt.Errorf("%s cannot be run from here", who)
+// howToLogIn returns the likeliest fix for a profile that gave no credentials.
+func howToLogIn(profile config.SharedConfig) string {
+	switch {
+	case profile.Source != nil:
+		return howToLogIn(*profile.Source)
+	case profile.SSOSessionName != "" || profile.SSOStartURL != "":
+		return "log in with `aws sso login`"
+	case profile.LoginSession != "":
+		return "log in with `aws login`"
 	}
-	output, err := s.run(ctx, argv)
-	if err != nil {
-		return accessKeys{}, time.Time{}, fmt.Errorf("%s failed: %w", who, err)
-	}
-	var answer struct {
-		accessKeys
-		Version    int
-		Expiration time.Time
-	}
-	if json.Unmarshal(output, &answer) != nil || answer.Version != 1 {
-		return accessKeys{}, time.Time{}, fmt.Errorf(`%s did not print credentials as JSON with "Version": 1`, who)
-	}
-	return answer.accessKeys, answer.Expiration, s.check(answer.accessKeys, who)
+	return "check AWS_PROFILE, or " + orSetKeys
 }
 
 // check records the keys as secrets, and fails if they cannot be used. where names their origin.

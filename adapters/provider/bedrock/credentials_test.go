@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -17,7 +18,7 @@ import (
 
 const (
 	credentialsFile = "\ufeff[default]\r\nAWS_Access_Key_ID=DEFAULT\r\n\r\naws_secret_access_key = file-secret # old\r\n" +
-		"[role]\naws_access_key_id=STEP\naws_secret_access_key=s\n[half]\naws_access_key_id=HALF\n"
+		"[half]\naws_access_key_id=HALF\n"
 	configFile = `; settings
 [default]
 s3 =
@@ -27,14 +28,51 @@ region = eu-west-1
   aws_access_key_id = CONFIG
   aws_secret_access_key = s
   aws_session_token = config-token
-[profile role]
+[profile mfa]
 role_arn = arn:aws:iam::1:role/a
+source_profile = default
+mfa_serial = arn:aws:iam::1:mfa/a
 [profile sso]
-sso_session = work
+sso_start_url = https://sso.test/start
+sso_region = eu-west-1
+sso_account_id = 1
+sso_role_name = a
 [profile tool]
-credential_process = "/my tool" --for a#b
+credential_process = echo '{"Version":1,"AccessKeyId":"'$WHO'","SecretAccessKey":"s","SessionToken":"tool-token"}'
+[profile babbler]
+credential_process = echo printed-secret
+[profile locked]
+credential_process = echo the vault is locked >&2 && exit 3
 `
 )
+
+func TestMain(m *testing.M) {
+	RunHelper()
+	os.Exit(m.Run())
+}
+
+// sourceFor returns a source whose helper is this binary, with only the given variables.
+// The helper can reach no metadata service, and AWS's other services only at a stand-in that refuses.
+func sourceFor(t *testing.T, variables []string) Source {
+	refuser := providertest.Serve(t, http.NotFound).Base.Host
+	variables = append(variables, "AWS_EC2_METADATA_DISABLED=true", "AWS_ENDPOINT_URL=http://"+refuser, "HTTPS_PROXY=http://"+refuser)
+	return new(Cache).Source(providertest.Getenv(variables...), func(ctx context.Context, argv []string) ([]byte, error) {
+		self, err := os.Executable()
+		if err != nil {
+			return nil, err
+		}
+		var stderr strings.Builder
+		cmd := exec.CommandContext(ctx, self)
+		cmd.Args = argv
+		cmd.Env = append(variables, "PATH="+os.Getenv("PATH"))
+		cmd.Stderr = &stderr
+		output, err := cmd.Output()
+		if err != nil {
+			return nil, errors.New(stderr.String())
+		}
+		return output, nil
+	})
+}
 
 func home(t *testing.T) string {
 	return providertest.Folder(t, map[string]string{".aws/credentials": credentialsFile, ".aws/config": configFile})
@@ -45,7 +83,7 @@ type programs struct{ ran []string }
 
 func (p *programs) run(_ context.Context, argv []string) ([]byte, error) {
 	p.ran = append(p.ran, strings.Join(argv, "|"))
-	return fmt.Appendf(nil, `{"Version":1,"AccessKeyId":"RUN%d","SecretAccessKey":"run-secret","SessionToken":"run-token","Expiration":%q}`,
+	return fmt.Appendf(nil, `{"Keys":{"ID":"RUN%d","Secret":"run-secret","Token":"run-token"},"Expires":%q}`,
 		len(p.ran), time.Now().Add(time.Hour).Format(time.RFC3339)), nil
 }
 
@@ -59,25 +97,20 @@ func signer(t *testing.T, source Source) (who string, err error) {
 }
 
 func TestWhereCredentialsComeFrom(t *testing.T) {
-	const cli = "aws|configure|export-credentials|--format|process"
 	dir := home(t)
 	t.Setenv("AWS_ACCESS_KEY_ID", "DAEMON")
-	for _, c := range [][3]string{
-		{"", "DEFAULT", ""},
-		{"AWS_BEARER_TOKEN_BEDROCK=b,AWS_ACCESS_KEY_ID=ENV", "Bearer b", ""},
-		{"AWS_ACCESS_KEY_ID=ENV,AWS_SECRET_ACCESS_KEY=s,AWS_SESSION_TOKEN=t,AWS_PROFILE=sso", "ENV t", ""},
-		{"AWS_PROFILE=two words", "CONFIG config-token", ""},
-		{"HOME=,AWS_SHARED_CREDENTIALS_FILE=credentials,PWD=" + dir + "/.aws", "DEFAULT", ""},
-		{"AWS_PROFILE=tool", "RUN1 run-token", `/bin/sh|-c|"/my tool" --for a#b`},
-		{"AWS_PROFILE=role", "RUN1 run-token", cli},
-		{"AWS_DEFAULT_PROFILE=sso", "RUN1 run-token", cli},
-		{"AWS_WEB_IDENTITY_TOKEN_FILE=/t", "RUN1 run-token", cli},
+	for variables, want := range map[string]string{
+		"X=": "DEFAULT",
+		"AWS_BEARER_TOKEN_BEDROCK=b,AWS_ACCESS_KEY_ID=ENV":                                  "Bearer b",
+		"AWS_ACCESS_KEY_ID=ENV,AWS_SECRET_ACCESS_KEY=s,AWS_SESSION_TOKEN=t,AWS_PROFILE=sso": "ENV t",
+		"AWS_PROFILE=two words": "CONFIG config-token",
+		"HOME=,AWS_SHARED_CREDENTIALS_FILE=credentials,PWD=" + dir + "/.aws": "DEFAULT",
+		"AWS_DEFAULT_PROFILE=tool,WHO=CLIENT":                                "CLIENT tool-token",
 	} {
-		var p programs
-		getenv := providertest.Getenv(strings.Split("HOME="+dir+","+c[0], ",")...)
-		who, err := signer(t, new(Cache).Source(getenv, p.run))
-		if who != c[1] || strings.Join(p.ran, "\n") != c[2] || err != nil || !Supplied(getenv) {
-			t.Errorf("%q: signed by %q after %q: %v", c, who, p.ran, err)
+		env := strings.Split("HOME="+dir+","+variables, ",")
+		who, err := signer(t, sourceFor(t, env))
+		if who != want || err != nil || !Supplied(providertest.Getenv(env...)) {
+			t.Errorf("%s: signed by %q: %v", variables, who, err)
 		}
 	}
 	if Supplied(providertest.Getenv("HOME="+providertest.Folder(t, map[string]string{".aws/config": "[default]\nregion=a"}), "AWS_REGION=a")) {
@@ -87,23 +120,20 @@ func TestWhereCredentialsComeFrom(t *testing.T) {
 
 func TestCredentialFaults(t *testing.T) {
 	dir := home(t)
-	run := func(_ context.Context, argv []string) ([]byte, error) {
-		if argv[0] == "aws" {
-			return nil, errors.New("aws: not found")
-		}
-		return []byte("printed-secret"), nil
-	}
 	for variables, want := range map[string]string{
 		"AWS_ACCESS_KEY_ID=a":                           "does not give both",
 		"AWS_ACCESS_KEY_ID=a,AWS_SECRET_ACCESS_KEY=x y": "copy the key again",
-		"AWS_PROFILE=half":                              `"half" does not give both`,
+		"AWS_PROFILE=half":                              `"half" cannot be used`,
 		"AWS_PROFILE=typo":                              `"typo" does not exist`,
-		"AWS_PROFILE=tool":                              "did not print credentials",
-		"AWS_PROFILE=sso":                               "aws: not found",
-		"HOME=":                                         "install version 2 of the AWS CLI",
+		"AWS_DEFAULT_PROFILE=typo":                      `"typo" does not exist`,
+		"AWS_PROFILE=babbler":                           "did not print credentials",
+		"AWS_PROFILE=locked":                            "the vault is locked",
+		"AWS_PROFILE=mfa":                               "needs an MFA code",
+		"AWS_PROFILE=sso":                               "aws sso login",
+		"HOME=":                                         "set AWS_BEARER_TOKEN_BEDROCK",
 		"AWS_CONFIG_FILE=" + dir:                        "not a regular file",
 	} {
-		who, err := signer(t, new(Cache).Source(providertest.Getenv(strings.Split("HOME="+dir+","+variables, ",")...), run))
+		who, err := signer(t, sourceFor(t, strings.Split("HOME="+dir+","+variables, ",")))
 		if failure := providertest.WantError(t, err, model.Rejected, want); who != "" || strings.Contains(failure.Message, "printed-secret") {
 			t.Errorf("%s: signed by %q: %v", variables, who, err)
 		}
@@ -127,7 +157,7 @@ func TestKeysAreKeptForTheSameClientUntilRefused(t *testing.T) {
 		t.Errorf("ran %q before any request", p.ran)
 	}
 	want(source(), "RUN1")
-	want(source("AWS_PROFILE=role"), "RUN2")
+	want(source("AWS_PROFILE=tool"), "RUN2")
 	want(source("PATH=/other"), "RUN3")
 	want(source(), "RUN1")
 
@@ -137,7 +167,7 @@ func TestKeysAreKeptForTheSameClientUntilRefused(t *testing.T) {
 	_ = providertest.WantError(t, err, model.Rejected, "expired: [redacted]")
 	want(source(), "RUN4")
 
-	if err := os.WriteFile(dir+"/.aws/config", []byte("[profile sso]\nsso_session=other"), 0o600); err != nil {
+	if err := os.WriteFile(dir+"/.aws/config", []byte("[profile sso]\nregion=other"), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	want(source(), "RUN5")
@@ -155,12 +185,12 @@ func TestRegion(t *testing.T) {
 	}
 }
 
-func FuzzSection(f *testing.F) {
-	f.Add(credentialsFile)
+func FuzzUnquoteTitles(f *testing.F) {
 	f.Add(configFile)
 	f.Fuzz(func(t *testing.T, text string) {
-		if got := section(text+"\n[last]\nkey = value\n", "last")["key"]; got != "value" {
-			t.Errorf("what came before changed a setting to %q", got)
+		const last = "\ncredential_process = \"/my tool\" --for 'a'\n"
+		if got := unquoteTitles(text + last); !strings.HasSuffix(got, last) {
+			t.Errorf("a setting was changed: %q", got)
 		}
 	})
 }

@@ -2,97 +2,100 @@ package bedrock
 
 import (
 	"cmp"
-	"slices"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
 	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/config"
 
 	"github.com/luc-harness/luc/adapters/provider/internal/credential"
 )
 
-const defaultRegion = "us-east-1"
+const (
+	defaultRegion  = "us-east-1"
+	defaultProfile = "default"
+)
 
-// profile is one profile's settings in each of the two shared files. A map is
-// nil if its file lacks the profile.
-type profile struct {
-	name                string
-	credentials, config map[string]string
-	// files are the whole texts of both files, because a profile may refer to other sections.
-	files []string
-}
+// sharedFiles are the texts of a client's two shared AWS files. A missing file is empty.
+type sharedFiles struct{ credentials, config string }
 
-func loadProfile(env credential.Variables) (profile, error) {
-	credentials, err := env.OptionalFile(cmp.Or(env["AWS_SHARED_CREDENTIALS_FILE"], "~/.aws/credentials"))
+func readSharedFiles(env credential.Variables) (sharedFiles, error) {
+	credentialsText, err := env.OptionalFile(cmp.Or(env["AWS_SHARED_CREDENTIALS_FILE"], "~/.aws/credentials"))
 	if err != nil {
-		return profile{}, err
+		return sharedFiles{}, err
 	}
-	config, err := env.OptionalFile(cmp.Or(env["AWS_CONFIG_FILE"], "~/.aws/config"))
-	if err != nil {
-		return profile{}, err
-	}
-	name := cmp.Or(env.First("AWS_PROFILE", "AWS_DEFAULT_PROFILE"), "default")
-	titles := []string{"profile " + name}
-	if name == "default" {
-		titles = append(titles, name)
-	}
-	return profile{
-		name:        name,
-		credentials: section(credentials, name),
-		config:      section(config, titles...),
-		files:       []string{credentials, config},
-	}, nil
+	configText, err := env.OptionalFile(cmp.Or(env["AWS_CONFIG_FILE"], "~/.aws/config"))
+	return sharedFiles{credentials: credentialsText, config: unquoteTitles(configText)}, err
 }
 
-func (p profile) get(setting string) string { return cmp.Or(p.credentials[setting], p.config[setting]) }
-
-// needsCLI reports whether only the AWS CLI can turn the profile into keys. Any
-// keys in such a profile are a step on the way.
-func (p profile) needsCLI() bool {
-	return slices.ContainsFunc([]string{"role_arn", "sso_session", "sso_start_url", "login_session"},
-		func(setting string) bool { return p.get(setting) != "" })
-}
-
-func keysIn(settings map[string]string) accessKeys {
-	return accessKeys{
-		ID:     bareValue(settings["aws_access_key_id"]),
-		Secret: bareValue(settings["aws_secret_access_key"]),
-		Token:  bareValue(settings["aws_session_token"]),
-	}
-}
-
-// bareValue returns a value of one word without its quotes or a comment after it.
-func bareValue(value string) string {
-	if i := strings.IndexAny(value, "#;"); i >= 0 {
-		value = value[:i]
-	}
-	return strings.Trim(value, " \t\"'")
-}
-
-// section returns the settings under any of the titles in an INI text, or nil.
-// It leaves out nested settings, which are indented below another.
-func section(text string, titles ...string) map[string]string {
-	var settings map[string]string
-	inside := false
-	lastIndent := -1 // of the section's last setting
-	for raw := range strings.Lines(text) {
-		line := strings.TrimSpace(raw)
-		indent := len(raw) - len(strings.TrimLeft(raw, " \t"))
-		switch {
-		case line == "" || line[0] == '#' || line[0] == ';':
-		case line[0] == '[':
-			title, _, _ := strings.Cut(line[1:], "]")
-			title = strings.Join(strings.Fields(strings.ReplaceAll(title, `"`, "")), " ")
-			inside = slices.Contains(titles, title)
-			lastIndent = -1
-			if inside && settings == nil {
-				settings = map[string]string{}
-			}
-		case inside && (lastIndent < 0 || indent <= lastIndent):
-			if name, value, ok := strings.Cut(line, "="); ok {
-				settings[strings.ToLower(strings.TrimSpace(name))] = strings.TrimSpace(value)
-				lastIndent = indent
-			}
+// unquoteTitles rewrites titles such as [profile "two words"], which the AWS CLI writes and the SDK does not find.
+func unquoteTitles(text string) string {
+	unquote := strings.NewReplacer(`"`, "", "'", "")
+	var result strings.Builder
+	for line := range strings.Lines(text) {
+		if strings.HasPrefix(line, "[profile ") && strings.ContainsAny(line, `"'`) {
+			title, _, _ := strings.Cut(line, "]")
+			line = strings.Join(strings.Fields(unquote.Replace(title)), " ") + "]\n"
 		}
+		result.WriteString(line)
 	}
-	return settings
+	return result.String()
+}
+
+// withPaths calls use with a path for each text, which can be read once. The SDK takes only
+// paths, and it would lose the first profile of a file that starts with a BOM.
+func (f sharedFiles) withPaths(use func(credentialsPaths, configPaths []string) error) error {
+	var paths []string
+	for _, text := range []string{f.credentials, f.config} {
+		reader, writer, err := os.Pipe()
+		if err != nil {
+			return err
+		}
+		defer reader.Close()
+		go func() {
+			defer writer.Close()
+			_, _ = io.WriteString(writer, text) // This fails only if the SDK has stopped reading.
+		}()
+		paths = append(paths, fmt.Sprintf("/dev/fd/%d", reader.Fd()))
+	}
+	return use(paths[:1], paths[1:])
+}
+
+func profileName(env credential.Variables) string {
+	return cmp.Or(env.First("AWS_PROFILE", "AWS_DEFAULT_PROFILE"), defaultProfile)
+}
+
+// profile returns the settings of a profile. The default profile need not exist.
+func (f sharedFiles) profile(name string) (config.SharedConfig, error) {
+	var profile config.SharedConfig
+	err := f.withPaths(func(credentialsPaths, configPaths []string) (err error) {
+		profile, err = config.LoadSharedConfigProfile(context.Background(), name, func(options *config.LoadSharedConfigOptions) {
+			options.CredentialsFiles = credentialsPaths
+			options.ConfigFiles = configPaths
+		})
+		return err
+	})
+	missing, isMissing := errors.AsType[config.SharedConfigProfileNotExistError](err)
+	switch {
+	case isMissing && missing.Profile == defaultProfile && name == defaultProfile:
+		return config.SharedConfig{}, nil
+	case isMissing:
+		return profile, fmt.Errorf("the AWS profile %q does not exist; check AWS_PROFILE and ~/.aws/config", missing.Profile)
+	case err != nil:
+		return profile, fmt.Errorf("the AWS profile %q cannot be used: %w", name, err)
+	}
+	return profile, nil
+}
+
+// clientProfile returns the profile that a client's variables select, which is empty if it has
+// a fault. A request that needs the profile reports the fault.
+func clientProfile(env credential.Variables) config.SharedConfig {
+	files, _ := readSharedFiles(env)
+	profile, _ := files.profile(profileName(env))
+	return profile
 }
 
 // Region returns the region that a client's variables or its profile name, or
@@ -102,6 +105,5 @@ func Region(getenv func(string) string) string {
 	if region := env.First("AWS_REGION", "AWS_DEFAULT_REGION"); region != "" {
 		return region
 	}
-	p, _ := loadProfile(env) // A request that needs the files reports their faults.
-	return cmp.Or(bareValue(p.get("region")), defaultRegion)
+	return cmp.Or(clientProfile(env).Region, defaultRegion)
 }

@@ -73,7 +73,9 @@ func New(luc string, wire scripted.Wire, script func(*scripted.Request) scripted
 	}
 	w := &World{Luc: luc, Dir: dir, Home: filepath.Join(dir, "home"), Repo: filepath.Join(dir, "repo"), Model: model}
 	w.Env = append(w.Model.Env(wire), "PATH="+os.Getenv("PATH"), "HOME="+w.Home, "LUC_HOME="+w.Home)
-	w.Env = append(w.Env, "AWS_EC2_METADATA_DISABLED=true") // The AWS SDK's search for credentials would end at a real metadata service.
+	// The AWS SDK's search for credentials must never reach a real service.
+	w.Env = append(w.Env, scripted.AWSEndpoints(w.Model.URL)...)
+	w.Env = append(w.Env, "AWS_EC2_METADATA_DISABLED=true")
 	if dir := os.Getenv(coverageVariable); dir != "" {
 		w.Env = append(w.Env, "GOCOVERDIR="+dir)
 	}
