@@ -65,7 +65,7 @@ func (p *Pool) modelsOf(ctx context.Context, d Definition, s Setup) ([]api.Model
 		ids, err = choice.localServer.Models(ctx)
 		ids = append(ids, named)
 	default:
-		ids = append(catalog.Models(d.ID), cmp.Or(named, d.DefaultModel))
+		ids = append(catalog.Models(d.ID), cmp.Or(named, s.defaultModel(d)))
 	}
 
 	slices.Sort(ids)

@@ -58,7 +58,8 @@ func TestAliasesAndNearMisses(t *testing.T) {
 }
 
 func TestAManifestsOwnModelIsNoAlias(t *testing.T) {
-	acme := Definition{ID: "acme", Settings: Settings{BaseURL: "https://acme.test/v1"}, Models: map[string]ModelSettings{"opus": {}, "gpt-7": {}}}
+	acme := Definition{ID: "acme", Settings: Settings{BaseURL: "https://acme.test/v1"}}
+	acme.Models = map[string]ModelSettings{"opus": {}, "gpt-7": {}}
 	setup := Setup{Getenv: envOf(), Manifests: []Definition{acme}}
 	for name, want := range map[string]string{"opus": "opus false", "sonnet": "claude-sonnet-5-6 false", "gpt-7": "gpt-7 true"} {
 		choice, err := newPool(t).Select("acme/"+name, setup)
@@ -157,4 +158,18 @@ func FuzzParseHeaders(f *testing.F) {
 			}
 		}
 	})
+}
+
+func BenchmarkSelect(b *testing.B) {
+	pool := NewPool()
+	setup := Setup{Getenv: envOf(anthropicKey)}
+	for _, name := range []string{DefaultAnthropicModel, "sonnet", "claude-opus-9", "unheard-of"} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				if _, err := pool.Select(name, setup); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
 }

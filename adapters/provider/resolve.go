@@ -38,7 +38,7 @@ func (s Setup) resolve(name string) (Definition, string, error) {
 // resolveWithProvider resolves a name that is made of d's id, a slash and id.
 func (s Setup) resolveWithProvider(all []Definition, d Definition, name, id string) (Definition, string, error) {
 	if id == DefaultModelAlias {
-		id = d.DefaultModel
+		id = s.defaultModel(d)
 	}
 	if id == "" {
 		return Definition{}, "", fmt.Errorf("%q names no model: write it as %s%s", name, name, cmp.Or(d.DefaultModel, "MODEL"))
@@ -85,11 +85,19 @@ func (s Setup) resolveWithoutProvider(all []Definition, name string) (Definition
 			"store a key with `luc auth set PROVIDER`, or name a local model as in -m ollama/qwen3", ErrNotConfigured)
 	}
 	d := all[chosen]
-	id := cmp.Or(name, s.variable(d.modelVariable), d.DefaultModel)
+	id := cmp.Or(name, s.variable(d.modelVariable), s.defaultModel(d))
 	if id == "" {
 		return d, "", fmt.Errorf("%w: %s has no default model; name one with -m %[2]s/MODEL", ErrNotConfigured, d.ID)
 	}
 	return d, id, nil
+}
+
+// defaultModel returns the model that a provider uses when none is named, or "".
+func (s Setup) defaultModel(d Definition) string {
+	if d.preset && d.ID == "openai" && s.hasCustomURL(d) {
+		return cmp.Or(s.Providers[d.ID].DefaultModel, defaultChatModel)
+	}
+	return d.DefaultModel
 }
 
 // mayServe reports whether a provider owns a model, or is a gateway, which may serve any model.

@@ -66,7 +66,7 @@ func TestSelection(t *testing.T) {
 		{"qwen3", []string{localServer, "OPENAI_MODEL=a"}, "openai qwen3 http://localhost:1/v1"},
 		{"meta-llama/llama-3", []string{localServer}, "openai meta-llama/llama-3 http://localhost:1/v1"},
 		{"openai/anthropic/x", []string{anthropicKey, localServer}, "openai anthropic/x http://localhost:1/v1"},
-		{"", []string{"OPENAI_BASE_URL=http://ann:pw@localhost:1/v1/?key=k#top"}, "openai " + DefaultOpenAIModel + " http://localhost:1/v1"},
+		{"", []string{"OPENAI_BASE_URL=http://ann:pw@localhost:1/v1/?key=k#top"}, "openai " + defaultChatModel + " http://localhost:1/v1"},
 	} {
 		got, err := pool.Select(c.name, Setup{Getenv: envOf(c.env...)})
 		if err != nil || got.Name+" "+got.Model+" "+got.Endpoint != c.want {

@@ -33,7 +33,11 @@ func TestOddToolsAreNamedAndAdapted(t *testing.T) {
 func TestEffects(t *testing.T) {
 	s := newWorld(t).session(fakes(t, "full", "plain"))
 	for name, looks := range map[string]bool{"mcp__full__pid": true, "mcp__full__do": false, "ListMcpResources": true, "ReadMcpResource": true} {
-		call, err := s.prepare(name, `{"server":"full","uri":"x"}`)
+		input := `{"server":"full","uri":"x"}`
+		if name == "ListMcpResources" {
+			input = `{"server":"full"}`
+		}
+		call, err := s.prepare(name, input)
 		must(t, err)
 		equal(t, call.Effects.ServedBy, "the MCP server full")
 		equal(t, call.Effects.ClaimsReadOnly, looks)
