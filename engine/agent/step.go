@@ -160,6 +160,9 @@ func (s *stepper) followChanges() {
 	}
 }
 
+// largeOutputBytes caps a result that the model has asked to have in one piece.
+const largeOutputBytes = 256 << 10
+
 // pipeline returns what runs the calls of a round.
 func (s *stepper) pipeline(m loop.Model, offer extension.Offer, spawner task.Spawner) loop.Pipeline {
 	builder := s.planned.builder
@@ -168,6 +171,7 @@ func (s *stepper) pipeline(m loop.Model, offer extension.Offer, spawner task.Spa
 	env := s.config.System.ToolEnv(s.turn.ID)
 	env.Environ = instances.Environ(env.Environ)
 	env.OutputLimit = min(env.OutputLimit, m.Budget.QuarterBytes())
+	env.LargeOutputLimit = max(env.OutputLimit, min(largeOutputBytes, m.Budget.QuarterBytes()))
 	env.Adopt = builder.Jobs.Adopter(s.turn)
 	return loop.Pipeline{
 		Tools:      toolsOf(s.config, runtime, offer, spawner),

@@ -87,6 +87,7 @@ func (c *call) check(ctx context.Context) (j judgement, refused *refusal, err er
 		}
 		c.Input = request.Input
 	}
+	c.Env.Readable = c.readable
 	refused = c.prepare()
 	if refused == nil && request == nil {
 		c.advice, refused, err = c.runHooks(ctx, hook.Preflight, nil)
@@ -168,8 +169,12 @@ func (c *call) reserveMemory(ctx context.Context) error {
 }
 
 func (c *call) output() *tool.Output {
+	limit := c.Env.OutputLimit
+	if c.prepared.Large {
+		limit = max(limit, c.Env.LargeOutputLimit)
+	}
 	return &tool.Output{
-		Limit: c.Env.OutputLimit, SpillLimit: c.SpillLimit, Blobs: c.Env.Blobs, Secrets: c.secrets,
+		Limit: limit, SpillLimit: c.SpillLimit, Blobs: c.Env.Blobs, Secrets: c.secrets,
 		Live: func(text string) { c.turn.Stream(api.ToolOutput{CallID: c.CallID}, text) },
 	}
 }
@@ -227,6 +232,14 @@ func (c *call) SaveFile(path string, before, after []byte) error {
 		return err
 	}
 	return c.turn.Commit(api.FileSaved{CallID: c.CallID, FileChange: change})
+}
+
+// readable is the call's Env.Readable.
+func (c *call) readable(path string) bool {
+	read := call{Pipeline: c.Pipeline, turn: c.turn}
+	read.Tool = "Read"
+	read.prepared.Effects.Reads = []string{path}
+	return read.judge().Action == api.ActionAllow
 }
 
 // Authorize implements tool.Session.

@@ -22,8 +22,10 @@ type Env struct {
 	Umask fs.FileMode
 	// OutputLimit is how many bytes of a result the model is shown whole.
 	OutputLimit int
-	Processes   Processes
-	Blobs       Blobs
+	// LargeOutputLimit takes the place of OutputLimit for a Call that is Large.
+	LargeOutputLimit int
+	Processes        Processes
+	Blobs            Blobs
 	// Memory is for a call that learns only as it runs how much it needs. Such a call
 	// declares no Call.Memory, and reserves once.
 	Memory *MemoryBudget
@@ -40,6 +42,9 @@ type Env struct {
 	// need not exist. It is safe for concurrent use. A tool reads it when the call
 	// runs, not when it is prepared.
 	Hidden func(path string) bool
+	// Readable, if set, reports whether a Read of a path would run unasked. A message that quotes
+	// or names a file that the call was not allowed to read checks this first. Preview may use it.
+	Readable func(path string) bool
 }
 
 // Getenv returns a variable of the client's environment.

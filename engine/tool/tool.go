@@ -75,6 +75,8 @@ type Call struct {
 	// Memory is about the most that Preview or Run holds at one time, in bytes, if
 	// that can pass a megabyte. The pipeline waits until the daemon has that to spare.
 	Memory int64
+	// Large says that the model asked for a long result, so Env.LargeOutputLimit caps it.
+	Large bool
 	// Preview, if set, returns the change that Run would make now, as a unified
 	// diff. It is called before an approval is requested and again after it is
 	// given; if the two differ, the call is not run. An error fails the call
