@@ -102,11 +102,56 @@ func fit(data []byte, byteLimit int) (tool.Image, error) {
 	if f.mediaType == "image/jpeg" {
 		return asJPEG(upright(small, orientation(data)), byteLimit)
 	}
+	return pngOrJPEG(small, byteLimit)
+}
+
+// Encode returns a drawing of at most 2000 pixels a side as it looks on white paper.
+func Encode(drawing image.Image) (tool.Image, error) {
+	const byteLimit = 700_000 // several may share a result, and all go into each later request
+	return pngOrJPEG(onWhite(drawing), byteLimit)
+}
+
+// pngOrJPEG returns a PNG, or a JPEG if that would be too large.
+func pngOrJPEG(img *image.RGBA, byteLimit int) (tool.Image, error) {
 	var out bytes.Buffer
-	if err := png.Encode(&out, small); err != nil || out.Len() > byteLimit {
-		return asJPEG(small, byteLimit)
+	err := png.Encode(&out, img)
+	if err != nil || out.Len() > byteLimit {
+		return asJPEG(img, byteLimit)
 	}
 	return tool.Image{MediaType: "image/png", Data: out.Bytes()}, nil
+}
+
+func onWhite(img image.Image) *image.RGBA {
+	flat := image.NewRGBA(img.Bounds())
+	draw.Draw(flat, flat.Rect, image.White, image.Point{}, draw.Src)
+	draw.Draw(flat, flat.Rect, img, flat.Rect.Min, draw.Over)
+	return flat
+}
+
+// Describe tells a model the size of an image, and how Fit has scaled it to give fitted.
+func Describe(original []byte, fitted tool.Image) (string, error) {
+	f, was, err := readHeader(original)
+	if err != nil {
+		return "", err
+	}
+	_, now, err := readHeader(fitted.Data)
+	if err != nil {
+		return "", err
+	}
+	const firstSideways, lastSideways = 5, 8 // the orientations in which Fit swaps width and height
+	if f.mediaType == "image/jpeg" && !bytes.Equal(original, fitted.Data) {
+		turn := orientation(original)
+		if turn >= firstSideways && turn <= lastSideways {
+			was.Width, was.Height = was.Height, was.Width
+		}
+	}
+	text := fmt.Sprintf("Image (%s, %d bytes, %d×%d pixels).", f.mediaType, len(original), was.Width, was.Height)
+	if now.Width != was.Width || now.Height != was.Height {
+		factor := float64(max(was.Width, was.Height)) / float64(max(now.Width, now.Height))
+		text += fmt.Sprintf(" It is shown scaled down to %d×%d, so multiply positions by %.4g. For fine detail, crop a copy and Read that.",
+			now.Width, now.Height, factor)
+	}
+	return text, nil
 }
 
 // readHeader returns an image's format and size, and refuses what it can from the header alone.
@@ -146,10 +191,7 @@ func undecodable(f format, err error) error {
 // asJPEG encodes img on white, as large as fits.
 func asJPEG(img *image.RGBA, byteLimit int) (tool.Image, error) {
 	if !img.Opaque() {
-		flat := image.NewRGBA(img.Rect)
-		draw.Draw(flat, flat.Rect, image.White, image.Point{}, draw.Src)
-		draw.Draw(flat, flat.Rect, img, image.Point{}, draw.Over)
-		img = flat
+		img = onWhite(img)
 	}
 	for {
 		var out bytes.Buffer

@@ -174,6 +174,18 @@ func TestScaledPhotosStayUpright(t *testing.T) {
 	}
 }
 
+func TestDescribeGivesTheSizeOfAPhotoAsItIsShown(t *testing.T) {
+	photo := withOrientation(encode(t, "jpeg", marked(4000, 100)), binary.BigEndian, 6)
+	small, err := Fit(photo)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := Describe(photo, small)
+	if err != nil || !strings.Contains(got, "100×4000 pixels). It is shown scaled down to 50×2000, so multiply positions by 2.") {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func TestShrinkAverages(t *testing.T) {
 	src := &image.Gray{Pix: []byte{0, 90, 180, 0, 90, 180, 90, 90, 90}, Stride: 3, Rect: image.Rect(5, 5, 8, 8)}
 	want := []byte{30, 30, 30, 255, 150, 150, 150, 255, 70, 70, 70, 255, 110, 110, 110, 255}

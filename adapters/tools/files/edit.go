@@ -2,52 +2,53 @@ package files
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
-	"strconv"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/luc-harness/luc/adapters/system/disk"
 	"github.com/luc-harness/luc/adapters/system/disk/text"
+	"github.com/luc-harness/luc/adapters/tools/search"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
 type editInput struct {
-	FilePath string `json:"file_path"`
+	FilePath string `json:"file_path" also:"path,absolute_path,target_file"`
 	replacementInput
+
+	ExpectedReplacements int `json:"expected_replacements,omitempty" unlisted:"true"`
+	// Instruction is the model's note on why it makes the change. People see it in the call's input.
+	Instruction string `json:"instruction,omitempty" unlisted:"true"`
 }
 
 type replacementInput struct {
-	OldString string `json:"old_string"`
+	OldString string `json:"old_string" also:"old_str,old_text"`
 	// NewString is a pointer so that leaving it out can never delete text.
-	NewString  *string `json:"new_string"`
-	ReplaceAll bool    `json:"replace_all,omitempty"`
+	NewString  *string `json:"new_string" also:"new_str,new_text"`
+	ReplaceAll bool    `json:"replace_all,omitempty" also:"allow_multiple"`
 }
 
 func (in replacementInput) check() error {
 	switch {
 	case in.NewString == nil:
 		return errors.New(`new_string is missing; give "" to delete old_string`)
-	case in.OldString == "":
-		return errors.New("old_string is empty; give the text to replace, or use Write to create a file")
 	case in.OldString == *in.NewString:
 		return errors.New("old_string and new_string are the same, so there is nothing to change")
 	}
 	return nil
 }
 
-func (in replacementInput) toEdit(path string) edit {
-	return edit{path: path, old: []byte(in.OldString), new: []byte(*in.NewString), all: in.ReplaceAll}
+func (in replacementInput) toEdit(env *tool.Env, path string) edit {
+	return edit{env: env, path: path, old: []byte(in.OldString), new: []byte(*in.NewString), all: in.ReplaceAll}
 }
 
 func editTool(f *disk.Files) tool.Tool {
-	return tool.New(api.ToolSpec{
+	t := tool.New(api.ToolSpec{
 		Name: "Edit",
-		Description: "Replaces old_string with new_string in a text file (up to 16 MiB). Copy old_string exactly, " +
-			"with its indentation and without line numbers. It must occur once, unless replace_all is set. " +
-			"Line endings and encoding are kept.",
+		Description: "Replaces old_string with new_string in a file. Copy old_string from the file, with its indentation and " +
+			"without line numbers. It must occur once, so include a line or two around the change, or set replace_all. " +
+			"Several edits can share a reply. There is no need to read the file again afterwards.",
 	}, func(env *tool.Env, in editInput) (tool.Call, error) {
 		if err := in.check(); err != nil {
 			return tool.Call{}, err
@@ -56,9 +57,14 @@ func editTool(f *disk.Files) tool.Tool {
 		if err != nil {
 			return tool.Call{}, err
 		}
-		e := in.toEdit(path)
+		e := in.toEdit(env, path)
+		e.expected = in.ExpectedReplacements
+		e.all = e.all || e.expected > 1
 		return change{files: f, env: env, path: path, plan: e.plan, maxGrowth: e.maxGrowth}.call(), nil
 	})
+	t.Aliases = []string{"edit_file", "replace", "str_replace", "file_editor", "str_replace_editor", "str_replace_based_edit_tool"}
+	t.Redirect = redirectEdit
+	return t
 }
 
 // staleNote ends the report of an edit to a file that has changed since the model saw it.
@@ -66,15 +72,19 @@ const staleNote = " The file has other changes since you last saw it; Read it ag
 
 // edit is one replacement of text in a file.
 type edit struct {
+	env      *tool.Env
 	path     string
 	old, new []byte
 	all      bool
+	// expected, unless it is 0, is how many replacements there must be.
+	expected int
 }
 
-// maxGrowth bounds the bytes that the edit adds, allowing for a CR on each new line.
+// maxGrowth bounds the bytes that the edit adds, allowing for a CR on each new line. It leaves
+// out the indentation that a shift adds, which disk.MaxSize bounds.
 func (e edit) maxGrowth(size int64) int64 {
 	places := int64(1)
-	if e.all {
+	if e.all && len(e.old) > 0 {
 		places = size / int64(len(e.old))
 	}
 	growth := len(e.new) + bytes.Count(e.new, []byte("\n")) - len(e.old)
@@ -85,8 +95,12 @@ func (e edit) plan(current []byte, known seenState) (proposal, error) {
 	encoding := text.Detect(current)
 	content := encoding.Decode(current)
 	switch {
+	case len(e.old) == 0 && len(content) == 0: // other harnesses create a file this way
+		return planWrite(e.path, current, e.new, known, e.env.OutputLimit)
 	case current == nil:
-		return proposal{}, fmt.Errorf("%s does not exist; use Write to create it", e.path)
+		return proposal{}, fmt.Errorf("%w To create a file, use Write instead", search.NotFound(context.Background(), e.env, e.path))
+	case len(e.old) == 0:
+		return proposal{}, fmt.Errorf("old_string is empty, but %s is not; to insert text, repeat a line next to it in both strings", e.path)
 	case text.IsBinary(current):
 		return proposal{}, fmt.Errorf("%s is a binary file and cannot be edited as text", e.path)
 	case encoding.Wide() && !bytes.Equal(encoding.Encode(content), current):
@@ -98,6 +112,10 @@ func (e edit) plan(current []byte, known seenState) (proposal, error) {
 	}
 
 	m := find(content, e.old)
+	correction := ""
+	if m.count == 0 && !known.stale {
+		e, m, correction = e.corrected(content)
+	}
 	if err := e.checkMatches(content, m, known); err != nil {
 		return proposal{}, err
 	}
@@ -109,11 +127,15 @@ func (e edit) plan(current []byte, known seenState) (proposal, error) {
 	if err != nil {
 		return proposal{}, fmt.Errorf("%s would be %w", e.path, err)
 	}
+	if e.expected != 0 && replaced != e.expected {
+		return proposal{}, fmt.Errorf("old_string occurs %s in %s, at %s, but expected_replacements is %d; nothing was written",
+			plural(replaced, "time"), e.path, m.lines(content), e.expected)
+	}
 	if bytes.Equal(edited, content) {
 		return proposal{}, fmt.Errorf("%s already has new_string at %s, so there is nothing to change", e.path, m.lines(content))
 	}
 
-	report := fmt.Sprintf("Edited %s: %s at %s.", e.path, plural(replaced, "replacement"), m.lines(content))
+	report := fmt.Sprintf("Edited %s: %s at %s.", e.path, plural(replaced, "replacement"), m.lines(content)) + correction
 	if m.loose {
 		report += " old_string matched only when trailing blanks and typographic quotes, dashes and spaces were ignored."
 	}
@@ -134,13 +156,15 @@ func (e edit) plan(current []byte, known seenState) (proposal, error) {
 // checkMatches refuses the edit unless the places that were found are surely those that the model means.
 func (e edit) checkMatches(content []byte, m matches, known seenState) error {
 	switch {
+	case known.stale && m.count == 0 && !isNotebook(e.path):
+		return fmt.Errorf("%s has changed since you last saw it, and old_string was not found in it. %s", e.path, e.explainMiss(content))
 	case known.stale && (m.count != 1 || m.loose):
 		return fmt.Errorf("%s has changed since you last saw it, and old_string does not match it exactly once; "+
 			"Read it again first", e.path)
 	case m.count == 0 && isNotebook(e.path):
 		return fmt.Errorf("old_string was not found in the JSON of %s; use NotebookEdit to change a cell", e.path)
 	case m.count == 0:
-		return fmt.Errorf("old_string was not found in %s. %s", e.path, notFoundHint(content, e.old))
+		return fmt.Errorf("old_string was not found in %s. %s", e.path, e.explainMiss(content))
 	case m.count > 1 && !e.all:
 		return fmt.Errorf("old_string occurs more than once in %s, at %s; add text around it to make it unique, or set replace_all",
 			e.path, m.lines(content))
@@ -149,23 +173,4 @@ func (e edit) checkMatches(content []byte, m matches, known seenState) error {
 			"as in Shift JIS or GBK; match other text, or convert the file with iconv first", e.path)
 	}
 	return nil
-}
-
-// notFoundHint says where to look for text that was not found.
-func notFoundHint(content, old []byte) string {
-	first, _, _ := bytes.Cut(bytes.TrimSpace(old), []byte("\n"))
-	first = bytes.TrimSpace(first)
-	if number, _, ok := strings.Cut(string(first), numberSeparator); ok {
-		if _, err := strconv.Atoi(number); err == nil {
-			return "Leave out the line numbers that Read adds."
-		}
-	}
-	if bytes.Contains(old, []byte("\uFFFD")) && !utf8.Valid(content) {
-		return "The file has bytes that are not UTF-8, which Read shows as U+FFFD; match only the text around them."
-	}
-	if m := find(content, first); m.count > 0 {
-		return fmt.Sprintf("Its first line occurs at %s; compare the indentation (tabs or spaces) and the lines that follow.",
-			m.lines(content))
-	}
-	return "Read the file and copy the text exactly."
 }

@@ -49,8 +49,8 @@ func TestEditKeepsEverythingElse(t *testing.T) {
 func TestEditErrorsAreDistinctAndChangeNothing(t *testing.T) {
 	for _, c := range []struct{ file, from, to, want string }{
 		{"a\n", "zz", "y", "not found"},
-		{"x\n\tif a {\n\t\tb\n", "  if a {\n    b", "y", "first line occurs at line 2"},
-		{"a\n", "1→a", "y", "line numbers"},
+		{"x\n\tif a {\n\t\tb\n", "  if a {\n    b", "y", "line 2 of the file in its indentation"},
+		{"a\n", "1\ta", "y", "line numbers"},
 		{"caf\xe9\n", "caf\uFFFD", "y", "not UTF-8"},
 		{"a\nb\na\n", "a", "y", "more than once"},
 		{"a b\r\nc\na b\nc\n", "b\nc", "y", "at lines 1, 3;"},
@@ -73,6 +73,13 @@ func TestEditErrorsAreDistinctAndChangeNothing(t *testing.T) {
 	s := newSession(t)
 	s.fails("Edit", editing("f", "a", "b"), "does not exist")
 	s.fails("Edit", input{"file_path": "f", "old_string": "a"}, "new_string is missing")
+}
+
+func TestAnEmptyOldStringCreatesAFile(t *testing.T) {
+	s := newSession(t)
+	s.ok("Edit", with(editing("new/f", "", "a\n"), "replace_all", true), "Created")
+	s.fails("Edit", editing("new/f", "", "b\n"), "is empty")
+	s.holds("new/f", "a\n")
 }
 
 func TestReplaceAll(t *testing.T) {
@@ -128,8 +135,11 @@ func TestEditsFromManySessionsAllLand(t *testing.T) {
 func FuzzEdit(f *testing.F) {
 	f.Add("a “b” \nc\n", "\"b\"\nc", "x\n", false)
 	f.Add("a\na\na", "\na", "\nb\n", true)
+	f.Add("\ta\n\t\tb\n", "1→a\n2→\tb", "c\n", false)
+	f.Add("some words\n\nmore words\n", "some words\nmore", "c", false)
+	env := newSession(f).env
 	f.Fuzz(func(t *testing.T, file, from, to string, all bool) {
-		e := edit{old: []byte(from), new: []byte(to), all: all}
+		e := edit{env: env, old: []byte(from), new: []byte(to), all: all}
 		got, err := e.plan(append([]byte{}, file...), seenState{})
 		if strings.ContainsAny(file+from+to, "\r\x00") || text.Detect([]byte(file)) != text.Plain || !strings.Contains(file, "\n") {
 			return

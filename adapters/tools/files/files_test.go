@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/luc-harness/luc/adapters/system/disk"
+	"github.com/luc-harness/luc/adapters/tools/search"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/tool"
 )
@@ -38,6 +39,7 @@ func newSession(t testing.TB) *session {
 func join(t testing.TB, dir string, tools []tool.Tool) *session {
 	s := &session{TB: t, tools: tools, seen: map[string]tool.Seen{}}
 	s.env = &tool.Env{Dir: dir, Workspace: dir, Environ: []string{"HOME=" + dir}, OutputLimit: 32 << 10, Session: s}
+	s.env.Readable = func(string) bool { return true }
 	return s
 }
 
@@ -130,14 +132,15 @@ func with(in input, key string, value any) input {
 
 func TestSpecs(t *testing.T) {
 	size := 0
-	for _, each := range Tools(disk.NewFiles()) {
+	for _, each := range slices.Concat(Tools(disk.NewFiles()), search.Tools()) {
 		if !json.Valid(each.Spec.InputSchema) {
 			t.Errorf("%s has no valid schema", each.Spec.Name)
 		}
 		size += len(each.Spec.Description) + len(each.Spec.InputSchema)
 	}
-	if size > 1600 {
-		t.Errorf("the specs add %d bytes to every request", size)
+	t.Log(size)
+	if size >= 3600 {
+		t.Errorf("the tools for files and searches add %d bytes to every request", size)
 	}
 }
 

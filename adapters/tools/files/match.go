@@ -28,7 +28,7 @@ type matches struct {
 // also overlooks trailing blanks and typographic characters.
 func find(content, old []byte) matches {
 	if bytes.Contains(old, []byte("\r")) {
-		m := search(content, old)
+		m := searchExact(content, old)
 		if m.count > 0 {
 			m.explicitCR = true
 			return m
@@ -47,7 +47,7 @@ func find(content, old []byte) matches {
 	return m
 }
 
-func search(content, old []byte) matches {
+func searchExact(content, old []byte) matches {
 	first := bytes.Index(content, old)
 	if first < 0 || len(old) == 0 {
 		return matches{}
@@ -75,7 +75,7 @@ func search(content, old []byte) matches {
 // searchNormalized searches a normalized copy of content, and gives the places in content itself.
 func searchNormalized(content, old []byte, loose bool) matches {
 	normalized := normalize(content, loose)
-	m := search(normalized, old)
+	m := searchExact(normalized, old)
 	if m.count == 0 || len(normalized) == len(content) {
 		return m
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/luc-harness/luc/adapters/system/disk"
 	"github.com/luc-harness/luc/adapters/system/disk/text"
 	"github.com/luc-harness/luc/adapters/system/images"
+	"github.com/luc-harness/luc/adapters/tools/files/pdf"
 )
 
 // A call holds at most this many times its file's size. The tests compare these factors with the heap.
@@ -51,6 +52,8 @@ func changeMemory(path string, maxGrowth func(size int64) int64) int64 {
 func readMemory(path string) int64 {
 	size, head := peek(path)
 	switch {
+	case pdf.Is(path, head):
+		return pdf.Memory
 	case images.Is(head) && size <= images.MaxInput:
 		return size + images.Memory(head)
 	case size > disk.MaxSize:
@@ -66,7 +69,6 @@ func readMemory(path string) int64 {
 // peek returns a file's size and enough of its start to tell its kind. If the file cannot
 // be read, the call will fail without taking memory.
 func peek(path string) (size int64, head []byte) {
-	const magicSize = 16
 	file, info, err := disk.Open(path)
 	if err != nil {
 		return 0, nil
@@ -75,7 +77,7 @@ func peek(path string) (size int64, head []byte) {
 	if info.Size() == 0 { // reading some files of the kernel consumes them
 		return 0, nil
 	}
-	head, _ = disk.ReadUpTo(file, magicSize, magicSize)
+	head, _ = disk.ReadUpTo(file, pdf.HeadSize, pdf.HeadSize)
 	if images.Is(head) {
 		head, _ = disk.ReadUpTo(io.NewSectionReader(file, 0, imageHeader), info.Size(), imageHeader)
 	}

@@ -33,6 +33,8 @@ func TestCallsTakeNoMoreMemoryThanTheyDeclare(t *testing.T) {
 		in               input
 	}{
 		"a miss":                 {"f", lines, "Edit", editing("f", "absent\ntext", "x")},
+		"a near miss":            {"f", lines, "Edit", editing("f", "a line of test\nthe end", "x")},
+		"a shift":                {"f", lines, "Edit", editing("f", "  a \"line\" of text\n  the end", "  x")},
 		"a loose match":          {"f", lines, "Edit", editing("f", "text\nthe end", "x")},
 		"UTF-16":                 {"f", utf16(fill("字字字字 \r\n") + "the end"), "Edit", editing("f", "字\nthe end", "x")},
 		"every line":             {"f", fill("a\r\n"), "Edit", with(editing("f", "a", "b"), "replace_all", true)},
@@ -58,7 +60,7 @@ func TestCallsTakeNoMoreMemoryThanTheyDeclare(t *testing.T) {
 		reset := func() { s.put(c.path, c.file) }
 		peak := heaptest.Peak(call.Memory+undeclared, reset, func() { _, err = call.Run(t.Context(), io.Discard) })
 		t.Logf("%s: %d KiB in the file, %d taken, %d declared", name, len(c.file)>>10, peak>>10, call.Memory>>10)
-		if peak > call.Memory+undeclared || (err != nil) != (name == "a miss") {
+		if peak > call.Memory+undeclared || (err != nil) != strings.HasSuffix(name, " miss") {
 			t.Errorf("%s took %d bytes and declared %d: %v", name, peak, call.Memory, err)
 		}
 	}

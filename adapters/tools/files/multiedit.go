@@ -3,6 +3,8 @@ package files
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/luc-harness/luc/adapters/system/disk"
@@ -14,7 +16,7 @@ import (
 const maxEdits = 200
 
 type multiEditInput struct {
-	FilePath string `json:"file_path"`
+	FilePath string `json:"file_path" also:"path"`
 	// Edits are decoded by decodeReplacement.
 	Edits []map[string]json.RawMessage `json:"edits"`
 }
@@ -46,7 +48,7 @@ func MultiEdit(f *disk.Files) tool.Tool {
 			if err != nil {
 				return tool.Call{}, series.failure(i, err)
 			}
-			series[i] = r.toEdit(path)
+			series[i] = r.toEdit(env, path)
 		}
 		return change{files: f, env: env, path: path, plan: series.plan, maxGrowth: series.maxGrowth}.call(), nil
 	})
@@ -67,6 +69,11 @@ func decodeReplacement(given map[string]json.RawMessage) (replacementInput, erro
 		{"old_string", &in.OldString},
 		{"new_string", &in.NewString},
 		{"replace_all", &in.ReplaceAll},
+	}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if name != "old_string" && name != "new_string" && name != "replace_all" {
+			return in, fmt.Errorf("there is no field %.80q; the fields are old_string, new_string, replace_all", name)
+		}
 	}
 	for _, field := range fields {
 		value, ok := given[field.name]

@@ -24,7 +24,7 @@ func TestMultiEdit(t *testing.T) {
 	first := input{"old_string": "a", "new_string": "c\nd"}
 
 	s.fails("MultiEdit", with(first, input{"old_string": "b", "new_string": "e"}), "edit 2 of 2: old_string occurs more than once")
-	s.fails("MultiEdit", with(first, input{"old_string": "b b", "New_String": "e"}), "edit 2 of 2: new_string is missing")
+	s.fails("MultiEdit", with(first, input{"old_string": "b b", "New_String": "e"}), "edit 2 of 2: there is no field \"New_String\"")
 	s.fails("MultiEdit", with(input{"old_string": 1, "new_string": "e"}), "old_string has the wrong type")
 	s.fails("MultiEdit", with(), "give from 1 to 200")
 	s.fails("MultiEdit", with(make([]input, maxEdits+1)...), "give from 1 to 200")

@@ -16,7 +16,7 @@ import (
 
 // cellEdit is the input of NotebookEdit.
 type cellEdit struct {
-	Path string `json:"notebook_path"`
+	Path string `json:"notebook_path" also:"file_path,path"`
 	// Source is a pointer so that leaving it out can never empty a cell.
 	Source *string `json:"new_source,omitempty" jsonschema:"The cell's whole text; not needed to delete"`
 	Cell   string  `json:"cell_id,omitempty" jsonschema:"A new cell goes after this one, or first if none is given"`

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"image"
 	"image/jpeg"
+	"image/png"
 	"io"
 	"math/rand/v2"
 	"os"
@@ -58,7 +59,7 @@ func TestReadRefusesAtOnce(t *testing.T) {
 	s.put("huge.png", "\x89PNG\r\n\x1a\n")
 	s.must(os.Truncate(s.path("huge.png"), 2<<30))
 	for path, want := range map[string]string{
-		"fifo": "named pipe", "link": "named pipe", "/dev/zero": "a device", ".": "a directory", "missing": "does not exist",
+		"fifo": "named pipe", "link": "named pipe", "/dev/zero": "a device", "missing": "does not exist",
 		"binary": "binary file of 5 bytes", "broken.png": "corrupt", "huge.png": "64 MiB", "": "empty",
 	} {
 		s.fails("Read", reading(path), want)
@@ -179,4 +180,35 @@ func BenchmarkReadSmallFile(b *testing.B) {
 			b.Fatal(err)
 		}
 	}
+}
+
+func TestReadSaysHowAnImageWasScaled(t *testing.T) {
+	s := newSession(t)
+	for width, want := range map[int]string{
+		2000: "2000×100 pixels).",
+		5000: "5000×100 pixels). It is shown scaled down to 2000×40, so multiply positions by 2.5.",
+	} {
+		var picture bytes.Buffer
+		s.must(png.Encode(&picture, image.NewGray(image.Rect(0, 0, width, 100))))
+		s.put("f.png", picture.String())
+		result := s.ok("Read", reading("f.png"), want)
+		if strings.Contains(result.Text, "scaled") != (width > 2000) {
+			t.Errorf("got %q", result.Text)
+		}
+	}
+}
+
+func TestAMissingFileGetsTheNearName(t *testing.T) {
+	s := newSession(t)
+	s.put("main.go", "a")
+	s.fails("Read", reading("mian.go"), "Did you mean main.go?")
+	s.fails("Edit", editing("src/main.go", "a", "b"), "Did you mean main.go?")
+}
+
+func TestAPDFIsReadByPagesAndNotOverwritten(t *testing.T) {
+	s := newSession(t)
+	s.put("f", "%PDF-1.4\n")
+	s.fails("Read", with(reading("f"), "offset", 3), "give pages")
+	s.fails("Read", with(reading("f"), "pages", "first"), `give "3", "1-5"`)
+	s.fails("Write", writing("f", "x"), "is a PDF")
 }

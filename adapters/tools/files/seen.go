@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/luc-harness/luc/adapters/system/disk/text"
+	"github.com/luc-harness/luc/adapters/tools/files/pdf"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/tool"
 )
@@ -44,6 +45,8 @@ func (s seenState) checkWhole(path string, current []byte, pageSize int) error {
 		return errPending(path)
 	case s.whole():
 		return nil
+	case pdf.Is(path, current):
+		return fmt.Errorf("%s is a PDF, whose own bytes Read does not show, so nothing was written; %s", path, removeIt)
 	case !text.IsReadable(current) && !isImage(current):
 		return fmt.Errorf("%s is a binary file that Read cannot show, so nothing was written; %s", path, removeIt)
 	case s.stale:

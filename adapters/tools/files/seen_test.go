@@ -33,7 +33,7 @@ func TestEditsNeverMakeAnUnseenLineCountAsSeen(t *testing.T) {
 			}
 			return lines
 		}
-		e := edit{old: []byte(someText(3)), new: []byte(someText(4)), all: true}
+		e := edit{env: &tool.Env{}, old: []byte(someText(3)), new: []byte(someText(4)), all: true}
 		o, err := e.plan([]byte(file), seenState{unseen: hiddenLines(file)})
 		if err != nil {
 			continue

@@ -12,16 +12,16 @@ import (
 )
 
 type writeInput struct {
-	FilePath string `json:"file_path"`
+	FilePath string `json:"file_path" also:"path,absolute_path,target_file"`
 	// Content is a pointer so that leaving it out can never empty a file.
-	Content *string `json:"content"`
+	Content *string `json:"content" also:"file_text,contents"`
 }
 
 func writeTool(f *disk.Files) tool.Tool {
 	t := tool.New(api.ToolSpec{
 		Name: "Write",
-		Description: "Creates a file, with its directories, or replaces all of it (up to 16 MiB). " +
-			"To replace a file, read all of it first. Use Edit to change part of a file.",
+		Description: "Creates a file and its folders, or replaces a whole file. " +
+			"Before you replace a file, you must read all of it. Use Edit to change part of a file.",
 	}, func(env *tool.Env, in writeInput) (tool.Call, error) {
 		path, err := locate(env, in.FilePath)
 		switch {
@@ -38,6 +38,7 @@ func writeTool(f *disk.Files) tool.Tool {
 		return change{files: f, env: env, path: path, plan: plan, maxGrowth: fixedGrowth(*in.Content)}.call(), nil
 	})
 	t.Family = "Edit"
+	t.Aliases = []string{"write_file", "create_file", "write_to_file"}
 	return t
 }
 

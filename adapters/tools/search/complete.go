@@ -26,7 +26,7 @@ func CompletePath(ctx context.Context, env *tool.Env, query string, limit int) (
 		}
 	}
 	query = strings.ToLower(query)
-	w := newWalker(newReport(env, 0), func(entry) bool { return true })
+	w := newWalker(newReport(env, paging{}), func(entry) bool { return true })
 	for path := range w.files(ctx, env.Workspace, env.Dir) {
 		path = relativeTo(env.Dir, path)
 		rank, fits := matchRank(strings.ToLower(path), query)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"regexp"
 	"regexp/syntax"
 	"slices"
@@ -20,8 +21,9 @@ type expression struct {
 	re *regexp.Regexp
 	// afterRune matches any one character and then re. A search that resumes inside a text
 	// starts one character early with it, so that ^ and \b see what precedes the match.
-	// It is set only if matches may span lines.
 	afterRune *regexp.Regexp
+	// multiline is set if matches may span lines.
+	multiline bool
 	literals  literals
 	// keepCR is set if the pattern names a CR. Otherwise CRLF counts as LF.
 	keepCR bool
@@ -49,12 +51,13 @@ func compile(pattern string, ignoreCase, multiline bool) (*expression, error) {
 		return nil, errors.New("the pattern holds a newline, which no single line does; set multiline")
 	}
 	e := &expression{
+		multiline:   multiline,
 		literals:    newLiterals(tree),
 		keepCR:      hasLiteralRune(tree, '\r'),
 		beyondASCII: utf8.RuneCountInString(pattern) < len(pattern),
 	}
 	e.re, err = regexp.Compile(tree.String())
-	if err == nil && multiline {
+	if err == nil {
 		e.afterRune, err = regexp.Compile("(?s:.)(?:" + tree.String() + ")")
 	}
 	return e, err
@@ -67,8 +70,6 @@ func hasLiteralRune(re *syntax.Regexp, r rune) bool {
 	}
 	return slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return hasLiteralRune(sub, r) })
 }
-
-func (e *expression) multiline() bool { return e.afterRune != nil }
 
 // body returns a line without its ending.
 func (e *expression) body(line []byte) []byte {
@@ -104,6 +105,23 @@ func (e *expression) nextSpan(ctx context.Context, content []byte, from int) (st
 		start += size
 	}
 	return start, end, true
+}
+
+// spans yields the start and end of each match in content.
+func (e *expression) spans(ctx context.Context, content []byte) iter.Seq2[int, int] {
+	return func(yield func(start, end int) bool) {
+		for from := 0; from < len(content) && ctx.Err() == nil; {
+			start, end, ok := e.nextSpan(ctx, content, from)
+			if !ok || !yield(start, end) {
+				return
+			}
+			from = end
+			if start == end { // step past an empty match
+				_, size := utf8.DecodeRune(content[end:])
+				from += size
+			}
+		}
+	}
 }
 
 // findIndex is Regexp.FindIndex that stops early when ctx ends. Its answer then means nothing.

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,65 +20,130 @@ import (
 )
 
 type globInput struct {
-	Pattern string `json:"pattern"`
-	Path    string `json:"path,omitempty" jsonschema:"Directory to start from; default: the working directory"`
+	Pattern string `json:"pattern" also:"glob_pattern"`
+	Path    string `json:"path,omitempty" also:"dir_path,directory,target_directory" jsonschema:"Folder to start from"`
+
+	Offset           int   `json:"offset,omitempty" unlisted:"true"`
+	HeadLimit        int   `json:"head_limit,omitempty" also:"limit" unlisted:"true"`
+	CaseSensitive    *bool `json:"case_sensitive,omitempty" unlisted:"true"`
+	RespectGitIgnore *bool `json:"respect_git_ignore,omitempty" unlisted:"true"`
 }
 
 func globTool() tool.Tool {
 	t := tool.New(api.ToolSpec{
 		Name: "Glob",
-		Description: "Lists the files whose path matches a pattern such as **/*.go or src/*.{ts,tsx}, sorted by path. " +
-			"* stays within one directory; ** spans any number. Skips .git and what git ignores, unless path leads into it.",
+		Description: "Finds files and folders by a pattern such as **/*.go or src/*.{ts,tsx}. " +
+			"* stays within one folder, and ** spans any number. Folders end in /. Skips what git ignores, unless path leads into it.",
 	}, prepareGlob)
 	t.Family = "Read"
+	t.Aliases = []string{"find_files", "glob_file_search"}
 	return t
 }
 
+// isFalse reports whether an option that is on by default was turned off.
+func isFalse(option *bool) bool { return option != nil && !*option }
+
+// pathQuery is what Glob looks for.
+type pathQuery struct {
+	paging
+	env *tool.Env
+	// start is the directory that path names. root is where the fixed start of the pattern leads from there.
+	start, root string
+	// pattern is relative to root.
+	pattern                              string
+	onlyDirs, ignoreCase, includeIgnored bool
+}
+
 func prepareGlob(env *tool.Env, in globInput) (tool.Call, error) {
-	if err := checkGlob(in.Pattern); err != nil {
+	q := &pathQuery{
+		paging:         paging{offset: in.Offset, limit: in.HeadLimit},
+		env:            env,
+		ignoreCase:     isFalse(in.CaseSensitive),
+		includeIgnored: isFalse(in.RespectGitIgnore),
+	}
+	err := cmp.Or(checkGlob(in.Pattern), q.check())
+	if err != nil {
 		return tool.Call{}, err
 	}
 	// The fixed start of the pattern, with any "/", "~" or "..", moves the root.
 	fixed, pattern := doublestar.SplitPattern(in.Pattern)
-	widened := withLiteralBrackets(pattern)
-	if checkGlob(widened) == nil {
-		pattern = widened
-	}
-	if pattern == "" || strings.HasSuffix(pattern, "/") {
-		return tool.Call{}, fmt.Errorf("the pattern %q names directories, but Glob lists files; end it with * or **", in.Pattern)
+	pattern, q.onlyDirs = strings.CutSuffix(cmp.Or(pattern, "*"), "/")
+	q.pattern = withLiteralBrackets(pattern)
+	if checkGlob(q.pattern) != nil {
+		q.pattern = pattern
 	}
 	names := strings.FieldsFunc(pattern, func(r rune) bool { return strings.ContainsRune("/{,}", r) })
 	if slices.Contains(names, "..") {
 		return tool.Call{}, fmt.Errorf(`in the pattern %q, ".." may only lead to the directory to start from; give that as path`,
 			in.Pattern)
 	}
-	start, err := resolve(env, env.Dir, in.Path)
+	q.start, err = resolve(env, env.Dir, in.Path)
 	if err != nil {
 		return tool.Call{}, err
 	}
-	root, err := resolve(env, start, fixed)
+	q.root, err = resolve(env, q.start, fixed)
 	if err != nil {
 		return tool.Call{}, err
 	}
-	return tool.Call{
-		Effects: tool.Effects{Reads: []string{root}},
-		Run: func(ctx context.Context, _ io.Writer) (tool.Result, error) {
-			out := newReport(env, 0)
-			if out.hidden.hides(root) {
-				return tool.Result{Text: hiddenRoot}, nil
-			}
-			info, err := statRoot(root)
-			switch {
-			case errors.Is(err, fs.ErrNotExist) && root != start:
-				return tool.Result{Text: fmt.Sprintf("No files match: %s does not exist.", root)}, nil
-			case err != nil:
-				return tool.Result{}, err
-			case !info.IsDir():
-				return tool.Result{}, fmt.Errorf("%s is not a directory", root)
-			}
-			return glob(ctx, env, root, pattern, out)
-		},
-	}, nil
+	return tool.Call{Effects: tool.Effects{Reads: []string{q.root}}, Run: q.run}, nil
+}
+
+func (q *pathQuery) run(ctx context.Context, _ io.Writer) (tool.Result, error) {
+	out := newReport(q.env, q.paging)
+	if out.hidden.hides(q.root) {
+		return tool.Result{Text: hiddenRoot}, nil
+	}
+	info, err := statRoot(ctx, q.env, q.root)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && q.root != q.start:
+		return tool.Result{Text: "No files match: " + err.Error()}, nil
+	case err != nil:
+		return tool.Result{}, err
+	case !info.IsDir():
+		return tool.Result{}, fmt.Errorf("%s is not a directory", q.root)
+	}
+	found := 0
+	for path := range q.walker(out).files(ctx, q.env.Workspace, q.root) {
+		found++
+		if !out.add(printable(relativeTo(q.env.Dir, path))) && found >= out.lines+maxCountedFiles {
+			out.unfinished = true
+			break
+		}
+	}
+	ifEmpty := "No files match."
+	if !strings.Contains(q.pattern, "**") {
+		ifEmpty += " Use **/ to look at any depth."
+	}
+	return out.result(ifEmpty, plural(int64(found), "path")), ctx.Err()
+}
+
+// walker returns a walker that reports what the pattern matches.
+func (q *pathQuery) walker(out *report) *walker {
+	fold := func(text string) string { return text }
+	if q.ignoreCase {
+		fold = strings.ToLower
+	}
+	pathOf := func(e entry) string { return fold(disk.PlainName(relativeTo(q.root, e.path))) }
+	pattern := fold(disk.PlainPattern(q.pattern))
+	anyDepth := strings.Contains(pattern, "**")
+	depth := strings.Count(q.pattern, "/")
+	w := newWalker(out, func(e entry) bool {
+		path := pathOf(e)
+		if e.kind.IsDir() {
+			return (anyDepth || strings.Count(path, "/") < depth) && mayLeadToMatch(pattern, path)
+		}
+		return !q.onlyDirs && doublestar.MatchUnvalidated(pattern, path)
+	})
+	// A list of all the files in a tree names their directories already.
+	wholeTree := strings.HasSuffix(pattern, "**") || strings.HasSuffix(pattern, "**/*")
+	if q.onlyDirs || !wholeTree {
+		w.listsDir = func(e entry) bool { return doublestar.MatchUnvalidated(pattern, pathOf(e)) }
+	}
+	w.wantsLinkTarget = func(target entry) bool {
+		return target.kind.IsDir() && (q.onlyDirs && w.listsDir(target) || w.keep(target))
+	}
+	w.includeIgnored = q.includeIgnored
+	return w
 }
 
 // bracketed matches brackets that may be part of a real name: {{x}}, {x} with no
@@ -101,32 +167,6 @@ func withLiteralBrackets(pattern string) string {
 		}
 	}
 	return strings.Join(parts, "/")
-}
-
-func glob(ctx context.Context, env *tool.Env, root, pattern string, out *report) (tool.Result, error) {
-	anyDepth := strings.Contains(pattern, "**")
-	depth := strings.Count(pattern, "/")
-	pattern = disk.PlainPattern(pattern)
-	w := newWalker(out, func(e entry) bool {
-		path := disk.PlainName(relativeTo(root, e.path))
-		if e.kind.IsDir() {
-			return (anyDepth || strings.Count(path, "/") < depth) && mayLeadToMatch(pattern, path)
-		}
-		return doublestar.MatchUnvalidated(pattern, path)
-	})
-	w.wantsLinkTarget = func(target entry) bool { return target.kind.IsDir() && w.keep(target) }
-	for path := range w.files(ctx, env.Workspace, root) {
-		if !out.add(printable(relativeTo(env.Dir, path))) {
-			break
-		}
-	}
-	if err := ctx.Err(); err != nil {
-		return tool.Result{}, err
-	}
-	if !anyDepth {
-		return out.result("No files match. Use **/ to look at any depth."), nil
-	}
-	return out.result("No files match."), nil
 }
 
 // mayLeadToMatch reports false if the start of pattern rules out everything below dir.

@@ -15,6 +15,12 @@ func TestGlob(t *testing.T) {
 		"*/*.{go,ts}":  {"src/b.go", "src/b.ts"},
 		"{src/b,a}.go": {"a.go", "src/b.go"},
 		"?.md":         {"é.md"},
+		"src/*":        {"src/[id]/", "src/b.go", "src/b.ts"},
+		"src/":         {"src/[id]/", "src/b.go", "src/b.ts"},
+		"*/":           {"src/"},
+		"**/":          {"src/", "src/[id]/"},
+		"**/s?c":       {"src/"},
+		"src/**/*":     {"src/[id]/c.go", "src/b.go", "src/b.ts"},
 		"src/b.ts":     {"src/b.ts"},
 		`src/\[id\]/*`: {"src/[id]/c.go"},
 	} {
@@ -22,12 +28,15 @@ func TestGlob(t *testing.T) {
 	}
 	tr.gives("Glob", input{"pattern": "*", "path": "src/[id]"}, "src/[id]/c.go")
 	for pattern, want := range map[string]string{
-		"*.ts": "Use **/", "nowhere/*": "does not exist", "": "error: empty", "[a": "error: malformed", "src/": "error: directories",
+		"*.ts": "Use **/", "nowhere/*": "does not exist", "": "error: empty", "[a": "error: malformed",
 		"*/../../*": `error: ".."`, "{..,a}/*": `error: ".."`, strings.Repeat("{a,a}", 40): "error: combinations",
 	} {
 		tr.says("Glob", input{"pattern": pattern}, want)
 	}
-	tr.says("Glob", input{"pattern": "*", "path": "nowhere"}, "error: no such file")
+	tr.says("Glob", input{"pattern": "*", "path": "scr"}, "error: does not exist. Did you mean src/?")
+	tr.gives("Glob", input{"pattern": "A.GO", "case_sensitive": false}, "a.go")
+	tr.put(".gitignore", "src\n")
+	tr.gives("Glob", input{"pattern": "**/*.ts", "respect_git_ignore": false}, "src/b.ts")
 	tr.says("Glob", input{"pattern": "*", "path": "a.go"}, "error: not a directory")
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"regexp"
 	"slices"
 
 	"github.com/luc-harness/luc/adapters/system/disk"
@@ -24,62 +25,99 @@ const (
 )
 
 type grepInput struct {
-	Pattern string `json:"pattern"`
-	Path    string `json:"path,omitempty" jsonschema:"File or directory; default: the working directory"`
-	Glob    string `json:"glob,omitempty" jsonschema:"Only these files, such as *.{ts,tsx} or src/**; a leading ! excludes"`
-	Type    string `json:"type,omitempty" jsonschema:"Only this language, such as go, py, js, rust"`
+	Pattern string `json:"pattern" also:"regex"`
+	Path    string `json:"path,omitempty" also:"dir_path,directory,file_path" jsonschema:"File or folder to search"`
+	Glob    string `json:"glob,omitempty" also:"include,include_pattern" jsonschema:"Only files like *.{ts,tsx}; a leading ! excludes"`
+	Type    string `json:"type,omitempty" jsonschema:"Only this language, such as go or py"`
 
-	OutputMode outputMode `json:"output_mode,omitempty" enum:"content,files_with_matches,count" jsonschema:"Default: files_with_matches. -n, -A, -B and -C need content"`
+	OutputMode outputMode `json:"output_mode,omitempty" enum:"content,files_with_matches,count"`
 
-	IgnoreCase bool  `json:"-i,omitempty" jsonschema:"Ignore case"`
+	IgnoreCase bool  `json:"-i,omitempty" also:"ignore_case,case_insensitive" jsonschema:"Ignore case"`
 	Numbers    *bool `json:"-n,omitempty" jsonschema:"Line numbers; default true"`
-	After      *int  `json:"-A,omitempty" jsonschema:"Lines after each match"`
-	Before     *int  `json:"-B,omitempty" jsonschema:"Lines before"`
-	Context    int   `json:"-C,omitempty" jsonschema:"Lines before and after"`
+	After      *int  `json:"-A,omitempty" also:"after" jsonschema:"Lines after each match"`
+	Before     *int  `json:"-B,omitempty" also:"before" jsonschema:"Lines before"`
+	Around     *int  `json:"-C,omitempty" jsonschema:"Lines before and after"`
 	Multiline  bool  `json:"multiline,omitempty" jsonschema:"Matches may span lines, and . matches a newline"`
-	HeadLimit  int   `json:"head_limit,omitempty" jsonschema:"Most lines of output"`
+	HeadLimit  int   `json:"head_limit,omitempty" also:"limit,max_results,total_max_matches" jsonschema:"Most lines of output"`
+	Offset     int   `json:"offset,omitempty" jsonschema:"Lines of output to skip"`
+
+	// Context is a field of its own, since Claude Code's Grep takes it beside -C.
+	Context       *int  `json:"context,omitempty" unlisted:"true"`
+	OnlyMatching  bool  `json:"-o,omitempty" unlisted:"true"`
+	Literal       bool  `json:"literal,omitempty" also:"fixed_strings" unlisted:"true"`
+	CaseSensitive *bool `json:"case_sensitive,omitempty" unlisted:"true"`
+	NamesOnly     *bool `json:"names_only,omitempty" unlisted:"true"`
+	NoIgnore      bool  `json:"no_ignore,omitempty" unlisted:"true"`
+}
+
+// mode returns the output that the input asks for, or "" if nothing in it says.
+func (in grepInput) mode() outputMode {
+	switch {
+	case in.OutputMode != "":
+		return in.OutputMode
+	case in.NamesOnly != nil && *in.NamesOnly:
+		return modeFiles
+	case cmp.Or(in.After, in.Before, in.Around, in.Context) != nil, in.Numbers != nil, in.NamesOnly != nil, in.OnlyMatching:
+		return modeContent
+	}
+	return ""
 }
 
 func grepTool() tool.Tool {
 	t := tool.New(api.ToolSpec{
 		Name: "Grep",
-		Description: "Searches the lines of files for a regular expression (RE2: no lookaround or backreferences). " +
-			"Results are sorted by path. Skips binary files, links, .git and what git ignores, unless path leads into it.",
+		Description: "Searches files for a regular expression (RE2: no lookaround or backreferences). " +
+			"It lists the files that match. To see the lines and save a Read, set output_mode to content, or give -C. " +
+			"Skips binary files and what git ignores, unless path leads into it.",
 	}, prepareGrep)
 	t.Family = "Read"
+	t.Aliases = []string{"grep_search", "grep_files", "search_file_content", "ripgrep"}
 	return t
 }
 
 // query is what Grep looks for and how it shows it. It never changes.
 type query struct {
-	env           *tool.Env
-	root          string
-	filter        filter
-	expr          *expression
-	mode          outputMode
-	numbers       bool
+	paging
+	env            *tool.Env
+	root           string
+	filter         filter
+	includeIgnored bool
+	expr           *expression
+	mode           outputMode
+	numbers        bool
+	// onlyMatching shows each match on a line of its own, without the rest of its line.
+	onlyMatching  bool
 	before, after int
-	headLimit     int
 }
 
 func prepareGrep(env *tool.Env, in grepInput) (tool.Call, error) {
-	q := &query{
-		env:     env,
-		mode:    cmp.Or(in.OutputMode, modeFiles),
-		numbers: in.Numbers == nil || *in.Numbers,
+	q := query{
+		paging:         paging{offset: in.Offset, limit: in.HeadLimit},
+		env:            env,
+		includeIgnored: in.NoIgnore,
+		mode:           in.mode(),
+		numbers:        !isFalse(in.Numbers),
+	}
+	around := cmp.Or(in.Context, in.Around, new(int))
+	before := *cmp.Or(in.Before, around)
+	after := *cmp.Or(in.After, around)
+	if min(before, after, *around) < 0 {
+		return tool.Call{}, errors.New("-A, -B and -C cannot be negative")
+	}
+	q.onlyMatching = q.mode == modeContent && in.OnlyMatching
+	if q.mode == modeContent && !q.onlyMatching {
 		// No result has room for more lines than bytes.
-		before:    min(*cmp.Or(in.Before, &in.Context), env.OutputLimit),
-		after:     min(*cmp.Or(in.After, &in.Context), env.OutputLimit),
-		headLimit: in.HeadLimit,
+		q.before = min(before, env.OutputLimit)
+		q.after = min(after, env.OutputLimit)
 	}
-	if min(q.before, q.after, in.Context, q.headLimit) < 0 {
-		return tool.Call{}, errors.New("-A, -B, -C and head_limit cannot be negative")
+	err := q.check()
+	if err != nil {
+		return tool.Call{}, err
 	}
-	if q.mode != modeContent {
-		q.before, q.after = 0, 0
+	if in.Literal {
+		in.Pattern = regexp.QuoteMeta(in.Pattern)
 	}
-	var err error
-	q.expr, err = compile(in.Pattern, in.IgnoreCase, in.Multiline)
+	q.expr, err = compile(in.Pattern, in.IgnoreCase || isFalse(in.CaseSensitive), in.Multiline)
 	if err != nil {
 		return tool.Call{}, err
 	}
@@ -91,36 +129,44 @@ func prepareGrep(env *tool.Env, in grepInput) (tool.Call, error) {
 	if err != nil {
 		return tool.Call{}, err
 	}
-	return tool.Call{Effects: tool.Effects{Reads: []string{q.root}}, Run: q.run}, nil
+	run := func(ctx context.Context, _ io.Writer) (tool.Result, error) { return grep(ctx, q) }
+	return tool.Call{Effects: tool.Effects{Reads: []string{q.root}}, Run: run}, nil
 }
 
-func (q *query) run(ctx context.Context, _ io.Writer) (tool.Result, error) {
-	out := newReport(q.env, q.headLimit)
+func grep(ctx context.Context, q query) (tool.Result, error) {
+	out := newReport(q.env, q.paging)
 	if out.hidden.hides(q.root) {
 		return tool.Result{Text: hiddenRoot}, nil
 	}
-	info, err := statRoot(q.root)
+	info, err := statRoot(ctx, q.env, q.root)
 	if err != nil {
 		return tool.Result{}, err
 	}
 	w := newWalker(out, q.filter.keep)
 	w.wantsLinkTarget = q.filter.keep
+	w.includeIgnored = q.includeIgnored
 	paths := func(ctx context.Context) iter.Seq[string] { return w.files(ctx, q.env.Workspace, q.root) }
-	ifEmpty := "No matches."
 	if !info.IsDir() {
 		if err := q.checkNamedFile(); err != nil {
 			return tool.Result{}, err
 		}
 		paths = func(context.Context) iter.Seq[string] { return slices.Values([]string{q.root}) }
+		q.mode = cmp.Or(q.mode, modeContent) // the model knows this file's name already
 	}
-	searched := q.searchAll(ctx, paths, out)
-	if searched == 0 && (q.filter.include != nil || q.filter.ofType != nil) {
-		ifEmpty = "No matches: no file fits glob or type, so none was searched."
-	}
+	q.mode = cmp.Or(q.mode, modeFiles)
+	found := q.searchAll(ctx, paths, out)
 	if err := ctx.Err(); err != nil {
 		return tool.Result{}, err
 	}
-	return out.result(ifEmpty), nil
+	ifEmpty := "No matches."
+	if found.searched == 0 && (q.filter.include != nil || q.filter.ofType != nil) {
+		ifEmpty = "No matches: no file fits glob or type, so none was searched."
+	}
+	total := plural(found.files, "file")
+	if q.mode != modeFiles {
+		total = plural(found.matches, "match") + " in " + total
+	}
+	return out.result(ifEmpty, total), nil
 }
 
 // checkNamedFile returns an error if the file that path names would be skipped, and says why.

@@ -39,8 +39,65 @@ func TestEveryFieldHasItsEffect(t *testing.T) {
 	tr.gives("Grep", content("two$", "-C", 1), "a.go-1-one", "a.go:2:two two", "a.go-3-three", "--", "src/b.py:1:two", "--", "src/c.ts:1:two")
 	tr.gives("Grep", content("two.thr", "multiline", true, "-A", 1), "a.go:2:two two", "a.go:3:three", "a.go-4-four")
 	tr.says("Grep", content("two.thr"), "No matches")
-	tr.gives("Grep", content("two", "head_limit", 1), "a.go:2:two two", "[Truncated at head_limit; there is more. Narrow the search to see it.]")
+	tr.gives("Grep", content("two", "head_limit", 1), "a.go:2:two two",
+		"[Truncated at head_limit: found 3 matches in 3 files. Narrow the search, or continue with offset=1.]")
 	tr.gives("Grep", input{"pattern": "two", "head_limit": 3}, "a.go", "src/b.py", "src/c.ts")
+}
+
+func TestOptionsForLinesGiveLines(t *testing.T) {
+	tr := newTree(t, map[string]string{"f": "a\nb\nc\n"})
+	for option, want := range map[string][]string{
+		"-A": {"f:2:b", "f-3-c"}, "-B": {"f-1-a", "f:2:b"}, "-C": {"f-1-a", "f:2:b", "f-3-c"}, "context": {"f-1-a", "f:2:b", "f-3-c"},
+	} {
+		tr.gives("Grep", input{"pattern": "b", option: 1}, want...)
+	}
+	tr.gives("Grep", input{"pattern": "b", "-n": true}, "f:2:b")
+	tr.gives("Grep", input{"pattern": "b", "path": "f"}, "f:2:b")
+	tr.gives("Grep", input{"pattern": "b", "-C": 1, "output_mode": "files_with_matches"}, "f")
+	tr.gives("Grep", input{"pattern": "b", "-C": 1, "names_only": true}, "f")
+}
+
+func TestTheFieldsOfOtherHarnesses(t *testing.T) {
+	tr := newTree(t, map[string]string{"f": "a1 b22\r\n\nc3 f(x)\n", ".gitignore": "out\n", "out/g": "built"})
+	notes := ignoredNote("1 path")
+	tr.gives("Grep", input{"pattern": `\d*`, "-o": true, "glob": "f"}, "f:1:1", "f:1:22", "f:3:3", notes)
+	tr.gives("Grep", input{"pattern": `^\w`, "-o": true, "path": "f"}, "f:1:a", "f:3:c")
+	tr.gives("Grep", input{"pattern": `a|2\s+c|x`, "-o": true, "multiline": true, "path": "f"}, "f:1:a", "f:1:2", "f:2:", "f:3:c", "f:3:x")
+	tr.gives("Grep", input{"pattern": "f(", "literal": true}, "f", notes)
+	tr.gives("Grep", input{"pattern": "BUILT", "case_sensitive": false, "no_ignore": true}, "out/g")
+}
+
+func TestPagesOfMatchesAddUp(t *testing.T) {
+	tr := newTree(t, nil)
+	for i := range 70 {
+		tr.put(fmt.Sprintf("f%02d", i), "x\n-\n-\n-\nx\n")
+	}
+	whole, err := tr.call("Grep", content("x", "-A", 1))
+	tr.must(err)
+	tr.env.OutputLimit = 600
+	var lines []string
+	for {
+		got, err := tr.call("Grep", content("x", "-A", 1, "offset", len(lines)))
+		tr.must(err)
+		page, note, more := strings.Cut(got, "\n[")
+		lines = append(lines, strings.Split(page, "\n")...)
+		if !more {
+			break
+		}
+		if !strings.Contains(note, "found 140 matches in 70 files") || !strings.Contains(note, fmt.Sprintf("offset=%d.", len(lines))) {
+			t.Fatalf("after %d lines: %s", len(lines), note)
+		}
+	}
+	if got := strings.Join(lines, "\n"); got != whole {
+		t.Errorf("got %q, want %q", got, whole)
+	}
+}
+
+func TestCountingHasALimit(t *testing.T) {
+	tr := newTree(t, map[string]string{"f": strings.Repeat("x\n", maxCountedMatches+5)})
+	tr.says("Grep", content("x"), "found at least 100000 matches in 1 file.")
+	tr.gives("Grep", input{"pattern": "x", "output_mode": "count"}, "f:100005")
+	tr.says("Grep", content("x", "offset", maxOffset+1), "error: at most 10000")
 }
 
 func TestGrepSaysWhatIsWrong(t *testing.T) {
@@ -49,7 +106,7 @@ func TestGrepSaysWhatIsWrong(t *testing.T) {
 	for want, in := range map[string]input{
 		"missing closing )": content("f("), "lookaround": content("a(?=b)"), "set multiline": content(`a\nb`), "empty": content(""),
 		"negative": content("x", "-A", -1), "unknown type": content("x", "type", "cobweb"), "malformed": content("x", "glob", "*.{go"),
-		"no such file": content("x", "path", "nowhere"), "binary file": content("x", "path", "binary"),
+		"does not exist": content("x", "path", "nowhere"), "binary file": content("x", "path", "binary"),
 		"named pipe": content("x", "path", "fifo"), "a device": content("x", "path", "/dev/zero"),
 		"excludes": content("x", "path", "a.go", "type", "py"),
 	} {

@@ -42,7 +42,7 @@ func (h *hiddenPaths) hidesTarget(link string) bool {
 }
 
 // note returns the result's last line, or "" if nothing was passed over.
-func (h *hiddenPaths) note(truncated bool) string {
+func (h *hiddenPaths) note(unfinished bool) string {
 	var counts []string
 	count := func(n int64, one, many string) {
 		if n == 1 {
@@ -56,7 +56,7 @@ func (h *hiddenPaths) note(truncated bool) string {
 	if counts == nil {
 		return ""
 	}
-	if truncated {
+	if unfinished {
 		counts[0] = "at least " + counts[0]
 	}
 	return fmt.Sprintf("[Passed over %s because of permission rules.]", strings.Join(counts, " and "))

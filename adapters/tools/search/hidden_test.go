@@ -29,8 +29,7 @@ func TestHiddenPathsArePassedOverAndCounted(t *testing.T) {
 	tr.gives("Grep", input{"pattern": "text", "output_mode": "content"}, "main.go:1:text", "src/lib.go:1:text", all)
 	tr.gives("Grep", input{"pattern": "absent"}, "No matches.", all)
 	tr.gives("Grep", input{"pattern": "text", "head_limit": 1}, "main.go",
-		"[Truncated at head_limit; there is more. Narrow the search to see it.]",
-		"[Passed over at least 2 files and 1 directory because of permission rules.]")
+		"[Truncated at head_limit: found 2 files. Narrow the search, or continue with offset=1.]", all)
 }
 
 func TestOnlyWhatWouldBeIncludedCountsAsPassedOver(t *testing.T) {

@@ -84,7 +84,7 @@ func TestNamedDirectoryIsSearchedThoughIgnored(t *testing.T) {
 	tr.says("Grep", input{"pattern": "needle"}, "No matches")
 	tr.says("Grep", input{"pattern": "needle", "path": "src"}, "No matches")
 	tr.gives("Grep", input{"pattern": "needle", "path": "deps/lib"}, "deps/lib/a.js")
-	tr.gives("Grep", input{"pattern": "needle", "path": "src/b.js"}, "src/b.js")
+	tr.gives("Grep", input{"pattern": "needle", "path": "src/b.js"}, "src/b.js:1:needle")
 }
 
 func TestEachRepositoryHasItsOwnRules(t *testing.T) {

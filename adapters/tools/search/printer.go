@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"strconv"
+	"sync/atomic"
 
 	"github.com/luc-harness/luc/adapters/system/disk/text"
 )
@@ -19,8 +20,11 @@ const (
 type printer struct {
 	*query
 	maxBytes int
-	lines    []string
-	size     int
+	// resultFull is set once no more lines are wanted from any printer.
+	resultFull *atomic.Bool
+	lines      []string
+	// size counts the bytes of the lines that the offset cannot skip.
+	size int
 
 	path      string
 	at        int // the offset of the first line that has been neither shown nor skipped
@@ -41,12 +45,14 @@ func (p *printer) name() string { return printable(relativeTo(p.env.Dir, p.path)
 
 func (p *printer) add(line string) {
 	p.lines = append(p.lines, line)
-	p.size += len(line) + 1
+	if len(p.lines)-1 > p.offset {
+		p.size += len(line) + 1
+	}
 }
 
 // full reports whether the lines overflow a result, even without a leading separator.
 func (p *printer) full() bool {
-	return p.size > p.maxBytes+len(separator)+1 || (p.headLimit > 0 && len(p.lines)-1 > p.headLimit)
+	return p.size > p.maxBytes || (p.limit > 0 && len(p.lines)-1-p.offset > p.limit) || p.resultFull.Load()
 }
 
 // take returns the lines so far, and forgets them.
@@ -78,6 +84,19 @@ func (p *printer) match(ctx context.Context, data []byte, start, end int) {
 		p.show(line, ":", focus)
 	}
 	p.afterLeft = p.after
+}
+
+// part shows the match data[start:end] without the rest of its lines.
+func (p *printer) part(data []byte, start, end int) {
+	p.skipTo(data, start)
+	p.lastShown = p.number
+	for line := range bytes.Lines(data[start:end]) {
+		if p.full() {
+			return
+		}
+		p.show(p.expr.body(line), ":", 0)
+		p.lastShown++
+	}
 }
 
 // showAfter shows the context after the last match, as far as offset end.

@@ -21,7 +21,8 @@ type scanner struct {
 	window    window
 	prefilter prefilter
 	printer   printer
-	count     int // matches in the current file
+	found     findings // in the current batch
+	count     int      // matches in the current file
 	// notUTF8 is set if the pattern goes beyond ASCII and the current file is not UTF-8.
 	notUTF8 bool
 }
@@ -33,14 +34,15 @@ func newScanner(q *query, out *report, large *largeBuffer) *scanner {
 		skipped:   &out.skipped,
 		window:    window{large: large},
 		prefilter: prefilter{literals: q.expr.literals},
-		printer:   printer{query: q, maxBytes: out.maxBytes},
+		printer:   printer{query: q, maxBytes: out.maxBytes, resultFull: &out.full},
 	}
 }
 
-// searchFiles returns the lines of output for paths, or enough to overflow a result.
-func (s *scanner) searchFiles(ctx context.Context, paths []string) []string {
+// searchFiles searches one batch.
+func (s *scanner) searchFiles(ctx context.Context, paths []string) findings {
+	s.found = findings{}
 	for _, path := range paths {
-		if s.printer.full() || ctx.Err() != nil {
+		if s.found.unfinished || ctx.Err() != nil {
 			break
 		}
 		s.count = 0
@@ -52,14 +54,20 @@ func (s *scanner) searchFiles(ctx context.Context, paths []string) []string {
 		if s.notUTF8 && s.count == 0 {
 			s.skipped.notUTF8.add(path)
 		}
-		switch {
-		case s.count > 0 && s.mode == modeFiles:
+		if s.count == 0 {
+			continue
+		}
+		s.found.files++
+		switch s.mode {
+		case modeFiles:
 			s.printer.add(s.printer.name())
-		case s.count > 0 && s.mode == modeCount:
+		case modeCount:
 			s.printer.add(s.printer.name() + ":" + strconv.Itoa(s.count))
+		case modeContent:
 		}
 	}
-	return s.printer.take()
+	s.found.lines = s.printer.take()
+	return s.found
 }
 
 func (s *scanner) searchFile(ctx context.Context, path string) error {
@@ -77,7 +85,7 @@ func (s *scanner) searchFile(ctx context.Context, path string) error {
 		s.skipped.binaries.add(path)
 		return nil
 	}
-	if s.expr.multiline() {
+	if s.expr.multiline {
 		return s.searchWhole(ctx)
 	}
 	from := 0 // the window's lines before this offset are searched, and kept only as context
@@ -130,6 +138,10 @@ func (s *scanner) searchWhole(ctx context.Context) error {
 	if !s.prefilter.hasOtherSets(0, len(data)) {
 		return nil
 	}
+	if s.onlyMatching {
+		s.recordParts(ctx, data, 0, len(data))
+		return nil
+	}
 	recorded := 0 // the end of the last matching line
 	for from := 0; s.prefilter.next(from) < len(data) && ctx.Err() == nil; {
 		start, end, ok := s.expr.nextSpan(ctx, data, from)
@@ -163,10 +175,35 @@ func (s *scanner) checkEncoding(data []byte) {
 
 // record notes the matching lines data[start:end], and reports whether further matches in the file matter.
 func (s *scanner) record(ctx context.Context, data []byte, start, end int) bool {
-	s.count++
-	if s.mode == modeContent {
-		s.printer.match(ctx, data, start, end)
-		return !s.printer.full()
+	if s.onlyMatching {
+		return s.recordParts(ctx, data, start, start+len(s.expr.body(data[start:end])))
 	}
-	return s.mode == modeCount
+	if s.mode == modeContent && !s.printer.full() {
+		s.printer.match(ctx, data, start, end)
+	}
+	return s.countMatch()
+}
+
+// recordParts is record for a search that shows only the matches themselves.
+func (s *scanner) recordParts(ctx context.Context, data []byte, start, end int) bool {
+	for from, to := range s.expr.spans(ctx, data[start:end]) {
+		if from == to {
+			continue
+		}
+		s.printer.part(data, start+from, start+to)
+		if !s.countMatch() {
+			return false
+		}
+	}
+	return true
+}
+
+// countMatch counts a match, and reports whether further matches in the file matter.
+func (s *scanner) countMatch() bool {
+	s.count++
+	s.found.matches++
+	if s.mode == modeContent && s.found.matches >= maxCountedMatches && s.printer.full() {
+		s.found.unfinished = true
+	}
+	return s.mode != modeFiles && !s.found.unfinished
 }

@@ -1,8 +1,9 @@
-// Package search provides the tools Glob and Grep.
+// Package search provides the tools Glob and Grep, and looks through folders for other tools.
 package search
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -56,9 +57,12 @@ func checkGlob(pattern string) error {
 	return nil
 }
 
-func statRoot(root string) (fs.FileInfo, error) {
+func statRoot(ctx context.Context, env *tool.Env, root string) (fs.FileInfo, error) {
 	info, err := os.Stat(root)
-	if err != nil {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, NotFound(ctx, env, root)
+	case err != nil:
 		return nil, fmt.Errorf("cannot search %s: %w", root, errors.Unwrap(err))
 	}
 	return info, nil

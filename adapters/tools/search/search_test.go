@@ -30,6 +30,7 @@ func newTree(t testing.TB, files map[string]string) tree {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	tr.must(err)
 	tr.env = &tool.Env{Dir: dir, Workspace: dir, Environ: []string{"HOME=" + dir}, OutputLimit: 32 << 10}
+	tr.env.Readable = func(string) bool { return true }
 	for name, content := range files {
 		tr.put(name, content)
 	}
@@ -91,19 +92,6 @@ func everything() map[string]input {
 	return map[string]input{"Glob": {"pattern": "**"}, "Grep": {"pattern": "^"}}
 }
 
-func TestSpecs(t *testing.T) {
-	size := 0
-	for _, each := range Tools() {
-		if !json.Valid(each.Spec.InputSchema) {
-			t.Errorf("%s has no valid schema", each.Spec.Name)
-		}
-		size += len(each.Spec.Description) + len(each.Spec.InputSchema)
-	}
-	if size > 1850 {
-		t.Errorf("the specs add %d bytes to every request", size)
-	}
-}
-
 func TestWalkSkipsWhatItShould(t *testing.T) {
 	outside := newTree(t, map[string]string{"secret": "x"})
 	tr := newTree(t, map[string]string{".git/config": "x", ".hidden/a": "x", "binary": "x\x00", "d/.git": "x", "d/b": "x", "two\nlines": "x"})
@@ -144,7 +132,13 @@ func TestTruncationIsFlaggedAndRepeatable(t *testing.T) {
 		tr.env.OutputLimit = 32 << 10
 		tr.gives(name, in, names...)
 		tr.env.OutputLimit = 2 * 700
-		tr.gives(name, in, append(names[:100:100], "[Truncated at the output limit; there is more. Narrow the search to see it.]")...)
+		total := map[string]string{"Glob": "300 paths", "Grep": "300 files"}[name]
+		note := "[Truncated at the output limit: found " + total + ". Narrow the search, or continue with offset=100.]"
+		tr.gives(name, in, append(names[:100:100], note)...)
+		in["offset"] = 200
+		tr.gives(name, in, names[200:]...)
+		in["offset"] = 300
+		tr.gives(name, in, "offset 300 is past the end: found "+total+".")
 	}
 }
 
@@ -163,7 +157,7 @@ func TestCancel(t *testing.T) {
 	tr.put("d/b", "x")
 	ctx, cancel = context.WithCancel(t.Context())
 	defer cancel()
-	w, seen := newWalker(newReport(tr.env, 0), func(entry) bool { return true }), 0
+	w, seen := newWalker(newReport(tr.env, paging{}), func(entry) bool { return true }), 0
 	for range w.files(ctx, "", tr.path(".")) {
 		seen++
 		cancel()

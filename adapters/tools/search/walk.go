@@ -30,6 +30,10 @@ type walker struct {
 	// wantsLinkTarget, if set, selects the links that the search would follow if they were the
 	// file or directory that they lead to. Those are reported as passed over.
 	wantsLinkTarget func(entry) bool
+	// listsDir, if set, selects the directories to report, each with a slash at its end. They need not be entered.
+	listsDir func(entry) bool
+	// includeIgnored makes the walk take no notice of what git ignores.
+	includeIgnored bool
 
 	readers sync.WaitGroup
 }
@@ -44,9 +48,15 @@ type entry struct {
 	kind fs.FileMode
 }
 
+// child is an entry that the walk reports, enters, or both.
+type child struct {
+	entry
+	report, enter bool
+}
+
 // listing is the entries of a directory that the walk keeps, and the ignore rules in force there.
 type listing struct {
-	entries []entry
+	entries []child
 	rules   *gitignore.Rules
 }
 
@@ -68,18 +78,22 @@ func (w *walker) visit(ctx context.Context, dir listing, yield func(string) bool
 	unread := dir.entries
 	for _, e := range dir.entries {
 		for ; len(unread) > 0 && len(pending) < readAhead; unread = unread[1:] {
-			if sub := unread[0]; sub.kind.IsDir() {
+			if sub := unread[0]; sub.enter {
 				result := make(chan listing, 1)
 				pending = append(pending, result)
 				w.readers.Go(func() { result <- w.list(ctx, sub.path, dir.rules, false) })
 			}
 		}
-		var more bool
-		if e.kind.IsDir() {
+		more := true
+		switch {
+		case e.report && e.kind.IsDir():
+			more = yield(e.path + "/")
+		case e.report:
+			more = yield(e.path)
+		}
+		if more && e.enter {
 			more = w.visit(ctx, <-pending[0], yield)
 			pending = pending[1:]
-		} else {
-			more = yield(e.path)
 		}
 		if !more || ctx.Err() != nil {
 			return false
@@ -94,11 +108,11 @@ func (w *walker) list(ctx context.Context, dir string, inherited *gitignore.Rule
 	if err != nil {
 		w.failures.add(dir, err)
 	}
-	l := listing{entries: make([]entry, 0, len(found))}
+	l := listing{entries: make([]child, 0, len(found))}
 	l.rules = w.rulesIn(dir, inherited, func(name string) bool {
 		return slices.ContainsFunc(found, func(d fs.DirEntry) bool { return d.Name() == name })
 	})
-	if named && ignoresAllIn(l.rules, dir) {
+	if w.includeIgnored || named && ignoresAllIn(l.rules, dir) {
 		l.rules = nil
 	}
 	prefix := strings.TrimSuffix(dir, "/") + "/"
@@ -111,7 +125,8 @@ func (w *walker) list(ctx context.Context, dir string, inherited *gitignore.Rule
 		if special || d.Name() == ".git" {
 			continue
 		}
-		kept := w.keep(e)
+		c := w.choose(e)
+		kept := c.report || c.enter
 		unfollowed := w.isUnfollowedLink(e)
 		switch {
 		case !kept && !unfollowed:
@@ -120,15 +135,22 @@ func (w *walker) list(ctx context.Context, dir string, inherited *gitignore.Rule
 		case w.hidden.skip(e):
 		default:
 			if kept {
-				l.entries = append(l.entries, e)
+				l.entries = append(l.entries, c)
 			}
 			if unfollowed {
 				w.skipped.links.add(e.path)
 			}
 		}
 	}
-	slices.SortFunc(l.entries, func(a, b entry) int { return strings.Compare(a.path[len(prefix):], b.path[len(prefix):]) })
+	slices.SortFunc(l.entries, func(a, b child) int { return strings.Compare(a.path[len(prefix):], b.path[len(prefix):]) })
 	return l
+}
+
+func (w *walker) choose(e entry) child {
+	if e.kind.IsDir() {
+		return child{entry: e, report: w.listsDir != nil && w.listsDir(e), enter: w.keep(e)}
+	}
+	return child{entry: e, report: w.keep(e)}
 }
 
 func (w *walker) isUnfollowedLink(e entry) bool {
