@@ -188,3 +188,16 @@ func TestPatchTracksWhatTheModelHasSeen(t *testing.T) {
 		t.Errorf("seen: %v", result.Seen)
 	}
 }
+
+func TestPatchQuotesOnlyWhatMayBeRead(t *testing.T) {
+	s := newPatchSession(t)
+	s.put("guarded", "KEY=sesame\n")
+	s.fails(applyPatch, patching("*** Update File: guarded", "-KEY=guess"), "1→KEY=sesame")
+	s.env.Readable = func(path string) bool { return path != s.path("guarded") }
+	for _, sections := range []string{"*** Update File: guarded", "*** Update File: guarded\n*** Move to: open\n*** Update File: open"} {
+		_, err := s.call(applyPatch, patching(sections, "-KEY=guess"))
+		if err == nil || strings.Contains(err.Error(), "sesame") {
+			t.Errorf("got %v", err)
+		}
+	}
+}

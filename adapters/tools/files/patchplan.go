@@ -2,6 +2,7 @@ package files
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -180,7 +181,8 @@ func (p *patchPlan) applyHunks(file *patchedFile, hunks []patch.Hunk) error {
 	case encoding.Wide() && !bytes.Equal(encoding.Encode(old), file.content):
 		return fmt.Errorf("%s is damaged UTF-16, and a patch would change other parts of it; repair or convert it first", file.path)
 	}
-	result, err := patch.Apply(string(old), hunks, patch.Options{Strict: file.known.stale, Quote: false})
+	mayQuote := p.env.Readable != nil && p.env.Readable(cmp.Or(file.movedFrom, file.path))
+	result, err := patch.Apply(string(old), hunks, patch.Options{Strict: file.known.stale, Quote: mayQuote})
 	switch {
 	case err != nil && file.known.stale:
 		return fmt.Errorf("%s has changed since you last saw it, so Read it again first; %w", file.path, err)

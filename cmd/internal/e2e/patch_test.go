@@ -31,7 +31,7 @@ func TestAPatchIsAppliedShownAndRewound(t *testing.T) {
 
 	w.auto("go")
 	same(t, "patched", files(), "1\n", "n\n", "(none)", "(none)", "moved\n")
-	has(t, w.texts(4, "tool")[2], "no file was changed", w.path("to")+", hunk 1 (line 6 of the patch)", "The closest lines start at line 1")
+	has(t, w.texts(4, "tool")[2], "no file was changed", w.path("to")+", hunk 1 (line 6 of the patch)", "1→moved")
 	has(t, w.stored("s", "tool.finished")[1].Get("data.diff").Str, "-one\n+1\n", "--- "+w.path("from")+"\n+++ "+w.path("to"))
 	has(t, w.luc(0, "trace", "s").Stdout, "apply_patch a, d/new, old, from, to")
 
@@ -47,12 +47,12 @@ func TestRulesCoverEveryPathOfAPatch(t *testing.T) {
 		calls(patchOf("*** Update File: private", "*** Move to: public")),
 		calls(patchOf("*** Update File: .env", "-KEY=guess", "+KEY=other")),
 		say("done"))
-	w.configure("permission:\n  deny: ['Edit(locked/**)', 'Read(private)']\n")
+	w.configure("permission:\n  deny: ['Edit(locked/**)', 'Read(private)']\n  allow: ['Edit(.env)']\n")
 	w.put("a", "a\n")
 	w.put("private", "p\n")
 	w.put(".env", "KEY=sesame\n")
-	w.luc(0, "-p", "-n", "s", "--permission-mode", "auto", "--approvals", "deny", "go")
-	same(t, "statuses", field(w.stored("s", "tool.finished"), "data.status")[:3], "denied", "denied", "denied")
+	w.luc(0, "-p", "-n", "s", "--permission-mode", "accept-edits", "--approvals", "deny", "go")
+	same(t, "statuses", field(w.stored("s", "tool.finished"), "data.status"), "denied", "denied", "denied", "error")
 	same(t, "files", []string{w.file("free"), w.file("locked/a"), w.file("public"), w.file("a")}, "(none)", "(none)", "(none)", "a\n")
 	lacks(t, string(w.rawRequest(5).Body), "sesame")
 }
