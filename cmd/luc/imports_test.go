@@ -22,7 +22,7 @@ var layers = map[string]struct {
 	"rpc":      {[]string{"api"}, "the transport knows no sessions"},
 	"store":    {[]string{"api"}, "the store keeps events without knowing what they do"},
 	"engine":   {[]string{"api"}, "the daemon plugs the store and the adapters in"},
-	"adapters": {[]string{"api", "engine/model", "engine/tool", "engine/hook", "engine/asset"}, "an adapter sees only the engine's contracts"},
+	"adapters": {[]string{"api", "engine/model", "engine/tool", "engine/hook", "engine/asset", "engine/workspace"}, "an adapter sees only the engine's contracts"},
 	"clients":  {[]string{"api", "rpc/wire"}, "a client knows only the protocol"},
 	"daemon":   {[]string{"api", "rpc", "store", "engine", "adapters"}, "the daemon is no client"},
 	"cmd":      {[]string{"api", "daemon", "clients", "adapters/system/proc"}, "a command goes through the daemon"},

@@ -17,6 +17,19 @@ type Script struct {
 	// Reveals, if set, says how a command that only reads could print the value of a
 	// secret variable in a form that would not be redacted.
 	Reveals string
+	// Discards are the places where it is known to throw away what files hold.
+	Discards []Discard
+}
+
+// Discard is a command's throwing away of uncommitted work, as git reset --hard or rm does.
+// An edit of a file is not one.
+type Discard struct {
+	// Command is the program and its arguments, for a person to read.
+	Command string
+	// Paths are absolute and resolved. A directory stands for all below it.
+	Paths []string
+	// Tracked and Untracked say which files it reaches. KeepsStaged says that it puts back what git's index has.
+	Tracked, Untracked, KeepsStaged bool
 }
 
 // Invocation is one program or builtin that a script may run.
