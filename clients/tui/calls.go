@@ -101,9 +101,9 @@ func (t *transcript) printResult(call *toolCall, result api.ToolFinished) {
 	if gjson.GetBytes(result.Metadata, "ui_hide_content").Bool() {
 		return
 	}
-	t.addFold(render.Call(call.ToolCall), func(style *paint.Style, _ int) []string {
+	t.addFold(render.Call(call.ToolCall), func(style *paint.Style, width int) []string {
 		if result.Diff != "" {
-			return style.Diff(result.Diff)
+			return style.Diff(result.Diff, paint.DiffOptions{Width: width})
 		}
 		subject := paintLines(style, paint.Muted, safeLines(render.Subject(call.ToolCall)))
 		return append(subject, safeLines(strings.TrimSpace(result.Content))...)
@@ -131,10 +131,8 @@ func resultExcerpt(term *terminal, tool string, result api.ToolFinished) []strin
 	content := strings.TrimSpace(result.Content)
 	var lines []string
 	switch {
-	case result.Diff != "" && len(render.SplitDiff(result.Diff)) > 1:
-		lines = term.style.Diff(result.Diff)
 	case result.Diff != "":
-		lines = term.style.Diff(withoutFileNames(result.Diff))
+		return term.style.Diff(result.Diff, paint.DiffOptions{Width: term.textWidth(), Titled: true, MaxRows: maxLines, More: " (ctrl+o)"})
 	case result.Status != api.ToolOK:
 		lastLine := content[strings.LastIndexByte(content, '\n')+1:]
 		lines = []string{clip(term.style.Paint(paint.Muted, "  "+render.Line(lastLine, term.width)), term.textWidth())}
@@ -147,14 +145,6 @@ func resultExcerpt(term *terminal, tool string, result api.ToolFinished) []strin
 		lines = append(lines[:maxLines-1], term.style.Paint(paint.Muted, more))
 	}
 	return lines
-}
-
-// withoutFileNames drops the header of a diff, since the line above the diff names the file.
-func withoutFileNames(diff string) string {
-	if i := strings.Index(diff, "\n@@"); i >= 0 {
-		return diff[i+1:]
-	}
-	return diff
 }
 
 func (t *transcript) runningCallLines() []string {

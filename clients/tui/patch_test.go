@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/luc-harness/luc/api"
 )
 
@@ -15,8 +17,8 @@ func TestAPatchIsShownAsItsFilesAndDiff(t *testing.T) {
 	asking := screenAfter(t, requested, approval)
 	finished := screenAfter(t, requested, api.ToolFinished{CallID: "c", Tool: "apply_patch", Status: api.ToolOK, Diff: diff})
 	for _, screen := range []string{asking, finished} {
-		for _, want := range []string{"+++ /w/a", "+new", "--- /w/b", "-gone"} {
-			if !strings.Contains(screen, want) || strings.Contains(screen, "Begin Patch") {
+		for _, want := range []string{"/w/a", "1 + new", "/w/b  deleted", "1 - gone"} {
+			if !strings.Contains(ansi.Strip(screen), want) || strings.Contains(screen, "Begin Patch") {
 				t.Errorf("want %q, and no raw patch, in:\n%s", want, screen)
 			}
 		}

@@ -119,9 +119,9 @@ func approvalLines(style *paint.Style, width int, asked api.ApprovalRequested) [
 	var lines []string
 	switch {
 	case asked.Preview != "" && (subjectField != "file_path" || asked.Tool == render.PatchTool):
-		lines = style.Diff(asked.Preview)
+		lines = style.Diff(asked.Preview, paint.DiffOptions{Width: width})
 	case asked.Preview != "":
-		lines = append(safeLines(subject), style.Diff(withoutFileNames(asked.Preview))...)
+		lines = append(safeLines(subject), style.Diff(asked.Preview, paint.DiffOptions{Width: width, Titled: true})...)
 	case asked.Tool == "ExitPlanMode":
 		lines = append(style.Markdown(subject, width), "")
 	case subjectField == "command":

@@ -190,7 +190,7 @@ func (d *document) startMarkedBlock(line string, depth int, whole bool) bool {
 
 func headingFormat(level int) format {
 	if level <= 2 {
-		return format{Accent, bold}
+		return format{role: Accent, attrs: bold}
 	}
 	return format{attrs: bold}
 }

@@ -58,7 +58,7 @@ func (s *Style) newHighlighter(hint string, b *budget) highlighter {
 	lang, known := findLanguage(hint)
 	if lang.name == "diff" {
 		h.isDiff = true
-	} else if known && !s.plain {
+	} else if known && !s.plain && !s.undecorated {
 		h.lexer, _ = s.lexers.get(lang) // Without a lexer, code is plain.
 	}
 	return h

@@ -96,7 +96,7 @@ func (r *inlineRenderer) addNode(node ast.Node, f format) {
 			r.add("\n", f)
 		}
 	case *ast.CodeSpan:
-		r.addCode(node, format{cyan, f.attrs})
+		r.addCode(node, format{role: cyan, attrs: f.attrs})
 	case *ast.Emphasis:
 		r.addChildren(node, f.with(emphasisAttrs(node.Level)))
 	case *ast.Link:

@@ -171,9 +171,9 @@ func TestCodeGivesUpOnHostileLines(t *testing.T) {
 	}
 }
 
-func TestDiff(t *testing.T) {
+func TestADiffQuotedAsCode(t *testing.T) {
 	s := colored()
-	got := s.Diff("--- a\n+++ b\n@@ -1,2 +1,2 @@\n \tx\n--- c\n+++ \x1b\n--- d\n")
+	got := s.Code("diff", "--- a\n+++ b\n@@ -1,2 +1,2 @@\n \tx\n--- c\n+++ \x1b\n--- d\n")
 	want := []string{
 		s.Bold("--- a"), s.Bold("+++ b"), s.Paint(cyan, "@@ -1,2 +1,2 @@"), " \tx",
 		s.Paint(Error, "--- c"), s.Paint(Success, `+++ \x1b`), s.Bold("--- d"),

@@ -1,6 +1,9 @@
 package paint
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A span is safe text in one format.
 type span struct {
@@ -38,6 +41,48 @@ func (p spans) slice(from, to int) spans {
 		}
 	}
 	return part
+}
+
+// A byteRange is a part of a text, from start up to end.
+type byteRange struct{ start, end int }
+
+// reformat gives another format to some ranges, which are in order and do not overlap.
+func (p spans) reformat(ranges []byteRange, f format) spans {
+	if len(ranges) == 0 {
+		return p
+	}
+	text := p.String()
+	var result spans
+	done := 0
+	for _, r := range ranges {
+		result = append(result, p.slice(done, r.start)...)
+		result = append(result, span{text[r.start:r.end], f})
+		done = r.end
+	}
+	return append(result, p.slice(done, len(text))...)
+}
+
+// expandTabs turns each tab of a line into the spaces up to the next multiple of stop.
+func (p spans) expandTabs(stop int) spans {
+	if !slices.ContainsFunc(p, func(s span) bool { return strings.Contains(s.text, "\t") }) {
+		return p
+	}
+	expanded := make(spans, len(p))
+	column := 0
+	for i, s := range p {
+		var text strings.Builder
+		for part := range strings.SplitAfterSeq(s.text, "\t") {
+			part, tabbed := strings.CutSuffix(part, "\t")
+			text.WriteString(part)
+			column += textWidth(part)
+			if tabbed {
+				text.WriteString(strings.Repeat(" ", stop-column%stop))
+				column += stop - column%stop
+			}
+		}
+		expanded[i] = span{text.String(), s.format}
+	}
+	return expanded
 }
 
 // wrap breaks prose into rows, and drops the spaces at each break.

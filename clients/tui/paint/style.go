@@ -36,9 +36,6 @@ const (
 
 	blue Role = "blue"
 	cyan Role = "cyan"
-	// A theme gives these two a foreground and a background.
-	added   Role = "diff_add"
-	removed Role = "diff_del"
 )
 
 // attrs is a set of text attributes.
@@ -62,16 +59,25 @@ const reset = "\x1b[m"
 type format struct {
 	role  Role
 	attrs attrs
+	// fill is the role of the background.
+	fill Role
+	// sequence, if set, stands for all the other fields. It is for text that was painted before.
+	sequence string
 }
 
-func (f format) with(more attrs) format { return format{f.role, f.attrs | more} }
+func (f format) with(more attrs) format {
+	f.attrs |= more
+	return f
+}
 
 // A Style is a theme made ready for one terminal. It is safe for concurrent use.
 type Style struct {
 	// colors holds the SGR parameters of each role.
 	colors map[Role]string
 	// plain is set when the output is not a terminal.
-	plain        bool
+	plain bool
+	// undecorated is set when code gets no syntax colour, and diffs no marked words.
+	undecorated  bool
 	lexers       lexerCache
 	inlineParser func() parser.Parser
 }
@@ -114,9 +120,14 @@ func NewStyle(theme map[string]string, dark bool, profile colorprofile.Profile) 
 			s.colors[defaults.role] = "2" // Without colours, faint text stands in for grey.
 		}
 	}
-	s.colors[added] = diffColors(theme, added, s.colors[Success], profile)
-	s.colors[removed] = diffColors(theme, removed, s.colors[Error], profile)
+	s.setDiffColors(theme, dark, profile)
 	return s
+}
+
+// Undecorated returns a style that lays text out exactly as this one does, but is quicker,
+// since it leaves out syntax colour and the marks on changed words.
+func (s *Style) Undecorated() *Style {
+	return &Style{colors: s.colors, plain: s.plain, undecorated: true, inlineParser: s.inlineParser}
 }
 
 func chooseColor(theme map[string]string, defaults defaultColor, dark bool, profile colorprofile.Profile) color.Color {
@@ -133,21 +144,6 @@ func chooseColor(theme map[string]string, defaults defaultColor, dark bool, prof
 		fallback = defaults.dark
 	}
 	return cmp.Or(ansi.XParseColor(theme[string(defaults.role)]), ansi.XParseColor(fallback))
-}
-
-// diffColors returns the SGR parameters for the added or the removed lines of a diff.
-func diffColors(theme map[string]string, role Role, fallback string, profile colorprofile.Profile) string {
-	params := fallback
-	if profile < colorprofile.ANSI256 {
-		return params
-	}
-	if foreground := ansi.XParseColor(theme[string(role)+"_fg"]); foreground != nil {
-		params = ansi.Style{}.ForegroundColor(profile.Convert(foreground))[0]
-	}
-	if background := ansi.XParseColor(theme[string(role)+"_bg"]); background != nil {
-		params += ";" + ansi.Style{}.BackgroundColor(profile.Convert(background))[0]
-	}
-	return params
 }
 
 // Paint colours text that is safe already, line by line.
@@ -197,14 +193,19 @@ func (s *Style) startSequence(f format) string {
 	if s.plain || f == (format{}) {
 		return ""
 	}
-	params := make([]string, 0, len(attrCodes)+1)
+	if f.sequence != "" {
+		return f.sequence
+	}
+	params := make([]string, 0, len(attrCodes)+2)
 	for i := range len(attrCodes) {
 		if f.attrs&(1<<i) != 0 {
 			params = append(params, attrCodes[i:i+1])
 		}
 	}
-	if colorParams := s.colors[f.role]; colorParams != "" {
-		params = append(params, colorParams)
+	for _, role := range []Role{f.role, f.fill} {
+		if s.colors[role] != "" {
+			params = append(params, s.colors[role])
+		}
 	}
 	if len(params) == 0 {
 		return ""

@@ -20,19 +20,30 @@ const closingPunctuation = "、。，．：；！？）」』】"
 func Wrap(text string, width int) []string {
 	var rows []string
 	for line := range strings.SplitSeq(render.Safe(text), "\n") {
-		for {
-			wordStart, end := fit(line, width)
-			if end < len(line) && wordStart > 0 {
-				end = wordStart
-			}
-			rows = append(rows, line[:end])
-			line = line[end:]
-			if line == "" {
-				break
-			}
+		start := 0
+		for _, end := range rowEnds(line, width) {
+			rows = append(rows, line[start:end])
+			start = end
 		}
 	}
 	return rows
+}
+
+// rowEnds returns the offset at which each row of a line ends. An empty line has one row.
+func rowEnds(line string, width int) []int {
+	var ends []int
+	start := 0
+	for {
+		wordStart, end := fit(line[start:], width)
+		if start+end < len(line) && wordStart > 0 {
+			end = wordStart
+		}
+		start += end
+		ends = append(ends, start)
+		if start == len(line) {
+			return ends
+		}
+	}
 }
 
 // fit returns the end of what fits in width, which is one grapheme at least. It also

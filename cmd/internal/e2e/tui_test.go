@@ -85,7 +85,7 @@ func TestTwoTerminalsAndAnEditorShareASession(t *testing.T) {
 	two.shows("+2 clients")
 	one.say("THE PROMPT")
 	one.shows("Write needs approval", "y allow")
-	two.shows("THE PROMPT", "Let me write it.", "+NEW LINE", "Edit(", "y allow", "approval ")
+	two.shows("THE PROMPT", "Let me write it.", "1 + NEW LINE", "Edit(", "y allow", "approval ")
 	two.press("y")
 	for _, term := range []*terminal{one, two} {
 		term.shows("Write a.txt  approved in terminal", "ALL DONE")
