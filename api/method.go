@@ -244,6 +244,7 @@ func Methods() []Signature {
 		TurnStart.Signature(), TurnWait.Signature(), TurnCancel.Signature(), TurnResume.Signature(),
 		ApprovalList.Signature(), ApprovalAnswer.Signature(), QuestionAnswer.Signature(),
 		TaskList.Signature(), TaskOutput.Signature(), TaskStop.Signature(),
+		TaskScreen.Signature(), TaskInput.Signature(), TurnBackground.Signature(), UsageSum.Signature(),
 		CronCreate.Signature(), CronList.Signature(), CronDelete.Signature(), CronRun.Signature(),
 		ModelList.Signature(), AuthSet.Signature(), AuthList.Signature(), AuthUnset.Signature(),
 		MemoryList.Signature(), MemoryDelete.Signature(),

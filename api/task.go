@@ -16,6 +16,8 @@ type Task struct {
 	Command     string     `json:"command,omitempty"`
 	PID         int        `json:"pid,omitempty"`
 	Log         string     `json:"log,omitempty" doc:"The blob with a job's output; task/output reads it."`
+	Terminal    bool       `json:"terminal,omitempty" doc:"The job runs in a terminal, which task/screen shows."`
+	KeepRunning bool       `json:"keep_running,omitempty" doc:"The job outlives a completed turn that has end_processes."`
 	AgentType   string     `json:"agent_type,omitempty"`
 	SubagentID  string     `json:"subagent_id,omitempty" doc:"An agent's session."`
 	Result      string     `json:"result,omitempty" doc:"How a job ended, or an agent's last report."`

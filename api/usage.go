@@ -65,6 +65,9 @@ type CacheMiss struct {
 	CostUSD *float64 `json:"cost_usd,omitempty" doc:"What a hit would have saved. Absent if the price is not known."`
 }
 
+// PurposeSubagent marks the usage that a subagent passes up. Its own session has it too.
+const PurposeSubagent = "subagent"
+
 // UsageAdded is the data of usage.added.
 type UsageAdded struct {
 	Purpose string `json:"purpose" doc:"Such as summary or subagent."`

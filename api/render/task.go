@@ -14,6 +14,9 @@ func Task(t api.Task) string {
 			line += "; " + fact[0] + ": " + Line(fact[1], 100)
 		}
 	}
+	if t.KeepRunning && t.Running() {
+		line += "; keeps running"
+	}
 	if t.Progress > 0 {
 		line += fmt.Sprintf("; %d%%", t.Progress)
 	}

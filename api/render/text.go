@@ -3,6 +3,7 @@ package render
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -53,7 +54,10 @@ func Subject(call api.ToolCall) string {
 	if files := PatchFiles(call); len(files) > 0 {
 		return strings.Join(files, ", ")
 	}
-	text, _ := SubjectField(call.Input)
+	text, path := SubjectField(call.Input)
+	if typed := gjson.GetBytes(call.Input, "text"); path == "task_id" && typed.Exists() {
+		return text + " " + strconv.Quote(typed.Str)
+	}
 	return text
 }
 

@@ -19,6 +19,8 @@ import (
 type toolCall struct {
 	api.ToolCall
 	running bool
+	// byUser says that the user gave the command.
+	byUser bool
 	// output is the end of what the call has printed.
 	output     string
 	approvalID string
@@ -36,10 +38,17 @@ func (t *transcript) findCall(id string) *toolCall {
 	return &toolCall{}
 }
 
+// runsCommand reports whether a call waits for a command, which could go on in the background.
+func (t *transcript) runsCommand() bool {
+	return slices.ContainsFunc(t.calls, func(call *toolCall) bool {
+		return call.running && slices.Contains([]string{"Bash", "TaskInput", "TaskOutput"}, call.Tool)
+	})
+}
+
 func (t *transcript) observeCall(payload api.Payload) {
 	switch p := payload.(type) {
 	case api.ToolRequested:
-		t.calls = append(t.calls, &toolCall{ToolCall: p.ToolCall})
+		t.calls = append(t.calls, &toolCall{ToolCall: p.ToolCall, byUser: p.By == "/terminal"})
 	case api.ApprovalRequested:
 		t.findCall(p.CallID).approvalID = p.ApprovalID
 	case api.ApprovalResolved:

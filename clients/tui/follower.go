@@ -28,6 +28,7 @@ type follower struct {
 	completer  *completer
 	submitter  *submitter
 	requests   *requests
+	jobs       *jobs
 	// fail ends the interface with an error.
 	fail func(error) tea.Cmd
 }
@@ -125,7 +126,7 @@ func (f *follower) updateSession(event api.Event, payload api.Payload) tea.Cmd {
 	case api.AssistantMessage:
 		session.Bill = session.Plus(p.Bill)
 		session.resumes = 0
-		f.status.tokens = int(p.Usage.InputTokens + p.Usage.CacheReadTokens + p.Usage.CacheWriteTokens + p.Usage.OutputTokens)
+		f.status.tokens = int(p.Usage.PromptTokens() + p.Usage.OutputTokens)
 	case api.UsageAdded:
 		session.Bill = session.Plus(p.Bill)
 	case api.ContextCompacted:
@@ -140,7 +141,7 @@ func (f *follower) updateSession(event api.Event, payload api.Payload) tea.Cmd {
 	case api.SessionRewound:
 		return f.status.measureContext()
 	case api.TaskUpdated:
-		return tea.Batch(f.refresh(), f.inspector.loadTab())
+		return tea.Batch(f.refresh(), f.inspector.loadTab(), f.jobs.observe(event, p.Task))
 	case api.TurnEnded:
 		if event.TurnID == session.turn.id {
 			return f.turnEnded(p)

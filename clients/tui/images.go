@@ -25,7 +25,7 @@ func isImage(path string) bool {
 // isShell reports whether a draft is a command line, in which a path is only a path.
 func isShell(draft string) bool {
 	draft = strings.TrimSpace(draft)
-	return strings.HasPrefix(draft, "!") || strings.HasPrefix(draft, "/shell")
+	return strings.HasPrefix(draft, "!") || strings.HasPrefix(draft, "/shell") || strings.HasPrefix(draft, "/terminal")
 }
 
 // paste takes a paste from the terminal. If it is only paths, as from dropped files, its

@@ -19,6 +19,8 @@ const keyHelp = `| Key | Does |
 | esc | Cancels the turn |
 | shift+tab | The next mode: default, accept-edits, plan |
 | ctrl+o | Shows a call's result, or the thinking |
+| ctrl+b | Sends a running command to the background |
+| ctrl+] | Joins the terminal of the newest job, and leaves it |
 | ctrl+t | The inspector; there, left, right, pgup and pgdown |
 | ctrl+c | Clears the prompt, else cancels the turn, else leaves |
 | ctrl+d | Leaves; a running turn goes on |
@@ -48,6 +50,12 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	case "ctrl+o":
 		m.pickers.pickFold()
 		return nil
+	case "ctrl+b":
+		if m.transcript.runsCommand() {
+			return m.jobs.sendToBackground()
+		}
+	case "ctrl+]":
+		return m.jobs.joinNewest()
 	case "ctrl+l":
 		return tea.ClearScreen
 	case "ctrl+g":

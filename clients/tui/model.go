@@ -31,6 +31,7 @@ type model struct {
 	pickers   *pickers
 	submitter *submitter
 	follower  *follower
+	jobs      *jobs
 
 	job run.Job
 	// frameRows is the height of the last frame.
@@ -60,10 +61,11 @@ func newModel(conn *connection, job run.Job, first api.Session, created bool) *m
 		transcript: m.transcript, composer: m.composer, status: m.status, pickers: m.pickers,
 		options: job.Options, quit: m.quit,
 	}
+	m.jobs = &jobs{conn: conn, session: session, transcript: m.transcript}
 	m.follower = &follower{
 		conn: conn, term: term, session: session,
 		transcript: m.transcript, dialogs: m.dialogs, composer: m.composer, status: m.status, inspector: m.inspector,
-		completer: m.completer, submitter: m.submitter,
+		completer: m.completer, submitter: m.submitter, jobs: m.jobs,
 		requests: &requests{conn: conn, session: session, dialogs: m.dialogs},
 		fail:     m.fail,
 	}

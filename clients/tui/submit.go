@@ -38,7 +38,7 @@ func (s *submitter) send(d draft, whenBusy api.WhenBusy) tea.Cmd {
 		return nil
 	}
 	if script, isScript := strings.CutPrefix(trimmed, "!"); isScript {
-		return s.startTurn("/shell "+script, d, whenBusy)
+		return s.startTurn("/terminal "+script, d, whenBusy)
 	}
 	name, isCommand := strings.CutPrefix(trimmed, "/")
 	if !isCommand {

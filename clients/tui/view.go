@@ -77,6 +77,9 @@ func (m *model) placeholder() string {
 	if m.dialogs.takesKeys() {
 		return ""
 	}
+	if m.transcript.runsCommand() {
+		return "enter steers · tab queues · esc cancels · ctrl+b background"
+	}
 	if m.session.busy() {
 		return "enter steers · tab queues · esc cancels"
 	}

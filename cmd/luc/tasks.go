@@ -3,17 +3,20 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
+	"github.com/luc-harness/luc/clients/attach"
 	"github.com/luc-harness/luc/clients/sdk"
 )
 
 func tasksCommand() *cobra.Command {
-	return group("tasks", "List, read and stop a session's jobs and subagents", tasksListCommand(), tasksOutputCommand(), tasksStopCommand())
+	return group("tasks", "List, read, join and stop a session's jobs and subagents",
+		tasksListCommand(), tasksOutputCommand(), tasksAttachCommand(), tasksStopCommand())
 }
 
 func tasksListCommand() *cobra.Command {
@@ -52,6 +55,24 @@ func tasksOutputCommand() *cobra.Command {
 		}),
 	}
 	return jsonFlag(cmd, &asJSON)
+}
+
+func tasksAttachCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "attach ID JOB", Short: "Join a job's terminal; Ctrl+] leaves. What you type is not logged", Args: argsBetween(2, 2),
+		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
+			last, err := attach.Run(ctx, c, api.TaskRef{SessionRef: ref(args[0]), TaskID: args[1]}, os.Stdin, os.Stdout)
+			if err != nil {
+				return err
+			}
+			state := "goes on"
+			if last.Ended {
+				state = "has ended"
+			}
+			_, err = fmt.Fprintf(stdout, "%s\n[%s %s]\n", attach.Text(last), render.Safe(args[1]), state)
+			return err
+		}),
+	}
 }
 
 func tasksStopCommand() *cobra.Command {

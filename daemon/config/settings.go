@@ -92,13 +92,14 @@ type Settings struct {
 		IdleTimeout time.Duration `key:"idle_timeout" default:"15m" min:"1ms"`
 	} `key:"request"`
 	Limits struct {
-		MessageBytes     int `key:"message_bytes" default:"33554432" min:"65536"`
-		JSONDepth        int `key:"json_depth" default:"256" min:"8"`
-		ClientQueueBytes int `key:"client_queue_bytes" default:"16777216" min:"4096"`
-		ToolOutputBytes  int `key:"tool_output_bytes" default:"32768" min:"2048"`
-		SavedOutputBytes int `key:"saved_output_bytes" default:"67108864" min:"2048"`
-		Subagents        int `key:"subagents" default:"16" min:"1"`
-		SubagentDepth    int `key:"subagent_depth" default:"3" min:"1"`
+		MessageBytes     int           `key:"message_bytes" default:"33554432" min:"65536"`
+		JSONDepth        int           `key:"json_depth" default:"256" min:"8"`
+		ClientQueueBytes int           `key:"client_queue_bytes" default:"16777216" min:"4096"`
+		ToolOutputBytes  int           `key:"tool_output_bytes" default:"32768" min:"2048"`
+		SavedOutputBytes int           `key:"saved_output_bytes" default:"67108864" min:"2048"`
+		CommandWait      time.Duration `key:"command_wait" default:"2m"`
+		Subagents        int           `key:"subagents" default:"16" min:"1"`
+		SubagentDepth    int           `key:"subagent_depth" default:"3" min:"1"`
 	} `key:"limits"`
 	Daemon struct {
 		IdleExit    time.Duration `key:"idle_exit" default:"30m"`

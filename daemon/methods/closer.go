@@ -33,7 +33,7 @@ func (c *Closer) release(id string) {
 	if runtime := c.Extensions.Find(id); runtime != nil {
 		runtime.Close()
 	}
-	c.Jobs.StopJobs(id, "")
+	c.Jobs.StopJobs(id)
 	c.Release(id)
 }
 

@@ -34,12 +34,20 @@ func (h *History) Route(r Routes) {
 	Handle(r, api.SessionExport, h.export)
 	Handle(r, api.SessionImport, h.importFile)
 	Handle(r, api.SessionGC, h.collectGarbage)
+	Handle(r, api.UsageSum, h.usage)
 }
 
 func (h *History) events(_ Call, p api.EventsParams) (api.EventPage, error) {
 	return session.With(h.Registry, p.SessionID, func(s *session.Session) (api.EventPage, error) {
 		return s.Events(p.AfterSeq, cmp.Or(p.Limit, defaultEvents))
 	})
+}
+
+func (h *History) usage(call Call, p api.UsageParams) (api.UsageReport, error) {
+	if err := call.Yield(); err != nil {
+		return api.UsageReport{}, err
+	}
+	return history.Usage(call.Context, h.Store, p)
 }
 
 func (h *History) fork(_ Call, p api.ForkParams) (api.Session, error) {

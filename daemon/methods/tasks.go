@@ -1,9 +1,12 @@
 package methods
 
 import (
+	"math"
+
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/session"
 	"github.com/luc-harness/luc/engine/task"
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 const maxTaskOutputBytes = 64 << 10
@@ -19,6 +22,9 @@ func (h *Tasks) Route(r Routes) {
 	Handle(r, api.TaskList, h.list)
 	Handle(r, api.TaskOutput, h.output)
 	Handle(r, api.TaskStop, h.stop)
+	Handle(r, api.TaskScreen, h.screen)
+	Handle(r, api.TaskInput, h.input)
+	Handle(r, api.TurnBackground, h.background)
 }
 
 func (h *Tasks) list(_ Call, p api.SessionRef) (api.Tasks, error) {
@@ -34,7 +40,7 @@ func (h *Tasks) output(_ Call, p api.TaskRef) (api.TaskText, error) {
 		if err != nil {
 			return api.TaskText{}, err
 		}
-		text, err := h.Jobs.Output(found, maxTaskOutputBytes)
+		text, err := h.Jobs.Output(s, found, maxTaskOutputBytes)
 		return api.TaskText{Task: found, Text: text}, err
 	})
 }
@@ -46,4 +52,53 @@ func (h *Tasks) stop(call Call, p api.TaskRef) (api.Task, error) {
 	return session.With(h.Registry, p.SessionID, func(s *session.Session) (api.Task, error) {
 		return h.Jobs.Stop(call.Context, s, p.TaskID, call.Client.Name+" asked for it")
 	})
+}
+
+func (h *Tasks) terminal(ref api.TaskRef) (tool.Terminal, error) {
+	return session.With(h.Registry, ref.SessionID, func(s *session.Session) (tool.Terminal, error) {
+		return h.Jobs.Terminal(s, ref.TaskID)
+	})
+}
+
+func (h *Tasks) screen(call Call, p api.ScreenParams) (api.Screen, error) {
+	terminal, err := h.terminal(p.TaskRef)
+	if err != nil {
+		return api.Screen{}, err
+	}
+	if err := call.Yield(); err != nil {
+		return api.Screen{}, err
+	}
+	if p.AwaitPrompt {
+		terminal.Settle(call.Context, math.MaxInt64)
+	}
+	return terminal.Screen(call.Context, p.After), nil
+}
+
+func (h *Tasks) input(_ Call, p api.KeysParams) (api.Empty, error) {
+	const maxKeys = 64 << 10
+	if len(p.Keys) > maxKeys {
+		return api.Empty{}, api.Errorf(api.CodeOverLimit, "keys is over the limit of 64 KiB; send them in parts")
+	}
+	terminal, err := h.terminal(p.TaskRef)
+	if err != nil {
+		return api.Empty{}, err
+	}
+	if p.Columns > 0 && p.Rows > 0 {
+		terminal.Resize(p.Columns, p.Rows)
+	}
+	if len(p.Keys) > 0 {
+		err = terminal.Type(p.Keys, true)
+	}
+	if err != nil {
+		return api.Empty{}, api.Errorf(api.CodeBusy, "%v", err)
+	}
+	return api.Empty{}, nil
+}
+
+func (h *Tasks) background(_ Call, p api.BackgroundParams) (api.Backgrounded, error) {
+	s, err := h.Registry.Summary(p.SessionID)
+	if err != nil {
+		return api.Backgrounded{}, err
+	}
+	return api.Backgrounded{CallIDs: append([]string{}, h.Jobs.Foreground.SendToBackground(s.ID, p.CallID)...)}, nil
 }

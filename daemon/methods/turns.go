@@ -88,7 +88,7 @@ func (h *Turns) request(call Call, d api.Delivery, options api.TurnOptions) sess
 // checkPrompt refuses a shell command with a secret in it, and an attachment that a rule guards.
 func checkPrompt(resolved *resolve.Resolved, p api.StartParams) error {
 	name, _ := command.Split(api.Input{Text: p.Prompt})
-	if name == command.Shell && resolved.Secrets.Redact(p.Prompt) != p.Prompt {
+	if (name == command.Shell || name == command.Terminal) && resolved.Secrets.Redact(p.Prompt) != p.Prompt {
 		return agent.HoldsSecret("/" + name)
 	}
 	policy := sync.OnceValue(resolved.Policy)

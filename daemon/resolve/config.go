@@ -36,7 +36,7 @@ func (res *Resolved) Config() *agent.Config {
 		LoadInstructions: res.Instructions,
 		Notify:           res.notifier(),
 		Reload:           func() (api.Reloaded, error) { return r.Reload(res.Client, res.Session, res.Options) },
-		Tools:            agent.Tools{Standalone: r.standaloneTools, ForTurn: res.turnTools, Catalog: r.toolCatalog},
+		Tools:            res.tools(),
 		System:           system{res},
 		Extensions:       extensionAdapters{res},
 	}

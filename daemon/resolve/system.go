@@ -8,18 +8,22 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/luc-harness/luc/adapters/extension/mcp"
 	"github.com/luc-harness/luc/adapters/system/proc"
 	"github.com/luc-harness/luc/adapters/system/sandbox"
 	"github.com/luc-harness/luc/adapters/workspace/git"
+	"github.com/luc-harness/luc/adapters/workspace/gitcmd"
+	"github.com/luc-harness/luc/adapters/workspace/overview"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/asset"
 	"github.com/luc-harness/luc/engine/hook"
 	"github.com/luc-harness/luc/engine/loop"
 	"github.com/luc-harness/luc/engine/permission"
 	"github.com/luc-harness/luc/engine/tool"
-	"golang.org/x/sys/unix"
 )
 
 // system is agent.System under one resolution. Its worktree methods are in worktrees.go.
@@ -36,9 +40,19 @@ func (s system) ToolEnv(turnID string) tool.Env {
 		Environ:     s.Providers.Environ(),
 		Umask:       s.Client.Umask,
 		OutputLimit: s.Settings.Limits.ToolOutputBytes,
+		CommandWait: max(s.Settings.Limits.CommandWait, time.Millisecond),
 		Processes:   s.resolver.Processes.For(s.owner(turnID)),
 		Blobs:       s.resolver.Blobs,
 	}
+}
+
+func (s system) Overview() string {
+	policy := s.Policy()
+	w := overview.Workspace{Dir: s.Session.Cwd, Hidden: func(path string) bool { return policy.GuardOf(path).Action != "" }}
+	if s.gitHazard(w.Dir) == "" {
+		w.Git = &gitcmd.Git{Processes: s.resolver.Processes.For(s.owner("")), Environ: s.Providers.Environ(), Umask: s.Client.Umask}
+	}
+	return w.Describe()
 }
 
 func (s system) EndProcesses(turnID string) { s.resolver.Processes.End(s.owner(turnID)) }

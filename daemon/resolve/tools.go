@@ -32,6 +32,7 @@ import (
 func standaloneTools(userFiles *disk.Files) []tool.Tool {
 	tools := slices.Concat([]tool.Tool{shell.Bash()}, files.Tools(userFiles), search.Tools())
 	return append(tools,
+		shell.TaskInput(),
 		todo.Tool(),
 		ask.Tool(),
 		files.MultiEdit(userFiles),
@@ -77,6 +78,16 @@ func extensionTools(res *Resolved, c agent.ToolContext) []tool.Tool {
 	}
 	pinned := func(key string) string { return c.Turn.Conversation.Pinned(key) }
 	return []tool.Tool{skill.Tool(c.Hooks, find, names, pinned), skill.ResourceTool(find), luc.ListTools(c.Specs)}
+}
+
+// tools returns luc's own tools under this resolution's settings.
+func (res *Resolved) tools() agent.Tools {
+	return agent.Tools{
+		Standalone: res.resolver.standaloneTools,
+		ForTurn:    res.turnTools,
+		Catalog:    res.resolver.toolCatalog,
+		Unusable:   map[string]bool{"WebSearch": res.Settings.Web.Search.Provider == ""},
+	}
 }
 
 // turnTools is agent.Tools.ForTurn.

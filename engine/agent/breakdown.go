@@ -24,8 +24,10 @@ func (c Caller) Breakdown(ctx context.Context, s api.Session, next session.NextC
 	m := t.config.LoopModel(choice, *chain.connect(ctx), "", next.LearnedWindows[choice.Route.Model])
 	w := next.Window
 	if w.Context().System == "" || modelName != "" { // else the window has what the last turn used, with its flags
-		tools, aboutTools := t.toolsOfNewSession(ctx)
-		fixed := newPrompt(t.config, s, t.options, t.config.Secrets.With(chain.secrets...)).fixed(tools, aboutTools, m)
+		now := t.situation(t.config, s.PermissionMode, s.Approvals == api.ApprovalsDeny)
+		tools, aboutTools := t.toolsOfNewSession(ctx, audience{m.Info.PrefersPatches, now.unattended})
+		fixed := newPrompt(t.config, s, t.options, t.config.Secrets.With(chain.secrets...)).
+			fixed(tools, aboutTools, m, func() situation { return now })
 		if set, _ := fixed.Update(w, fixed.Basis()); set != nil {
 			w.Apply(0, *set)
 		}
@@ -38,13 +40,13 @@ func (c Caller) Breakdown(ctx context.Context, s api.Session, next session.NextC
 }
 
 // toolsOfNewSession starts extensions of its own, so that those of the session stay as they are.
-func (t *plannedTurn) toolsOfNewSession(ctx context.Context) (tools []api.ToolSpec, aboutTools string) {
+func (t *plannedTurn) toolsOfNewSession(ctx context.Context, to audience) (tools []api.ToolSpec, aboutTools string) {
 	s := t.session
 	s.ID = ""
 	runtime := t.builder.Extensions.Inspect(t.builder.Setup(t.config, s, t.options))
 	defer runtime.Close()
 	instances := runtime.Instances()
 	spawner := task.Spawner{Types: t.config.Assets.Of(api.KindAgent)}
-	tools = toolsOf(t.config, runtime, instances.Offer(ctx), spawner).Upfront()
+	tools = toolsOf(t.config, runtime, instances.Offer(ctx), spawner, to).Upfront()
 	return tools, instances.Instructions()
 }

@@ -144,6 +144,8 @@ type Tools struct {
 	ForTurn    func(ToolContext) []tool.Tool
 	// Catalog has them all, to read their declarations from. Its tools cannot be called.
 	Catalog *tool.Set
+	// Unusable are those that lack a setting. The model is not told of them.
+	Unusable map[string]bool
 }
 
 // ToolContext is what the tools of one turn are made with. Making them calls nothing in it.
@@ -167,6 +169,8 @@ type System interface {
 	Authority(turnID string) loop.Authority
 	// ToolEnv returns the surroundings of those calls.
 	ToolEnv(turnID string) tool.Env
+	// Overview describes the top of the session's directory, and git's state.
+	Overview() string
 	// EndProcesses ends the processes that a turn has started.
 	EndProcesses(turnID string)
 	// WarmSandbox prepares the session's sandbox.

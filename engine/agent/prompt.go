@@ -52,7 +52,7 @@ func newPrompt(config *Config, s api.Session, options api.TurnOptions, secrets t
 }
 
 // fixed returns the system prompt and the tools. aboutTools is what their servers say of them.
-func (p *prompt) fixed(tools []api.ToolSpec, aboutTools string, m loop.Model) loop.FixedPrompt {
+func (p *prompt) fixed(tools []api.ToolSpec, aboutTools string, m loop.Model, now func() situation) loop.FixedPrompt {
 	sections := p.opening(m)
 	replaced := p.options.SystemPrompt != "" // by the user, so that luc says nothing of its own
 	if !replaced && slices.ContainsFunc(tools, func(spec api.ToolSpec) bool { return spec.Name == skillTool }) {
@@ -78,7 +78,15 @@ func (p *prompt) fixed(tools []api.ToolSpec, aboutTools string, m loop.Model) lo
 			Brief: fmt.Sprintf(briefMemory, dir),
 		})
 	}
-	return loop.FixedPrompt{Sections: sections, Tools: tools, Budget: m.Budget, Volatile: p.memoryIndex}
+	volatile := func() []window.Section {
+		if replaced {
+			return p.memoryIndex()
+		}
+		brief := now().String() + "\n"
+		full := brief + "\nThis is how things stood when this prompt was written.\n" + p.secrets.Redact(p.config.System.Overview())
+		return append(p.memoryIndex(), window.Section{Kind: api.SectionSystem, Text: full, Brief: brief})
+	}
+	return loop.FixedPrompt{Sections: sections, Tools: tools, Budget: m.Budget, Volatile: volatile}
 }
 
 // opening returns luc's guidance or what replaces it, and then what extensions add for this model.

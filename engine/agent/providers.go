@@ -89,16 +89,18 @@ func (b *Builder) selectModel(config *Config, sessionID, name string, getenv fun
 }
 
 // otherModel returns the model that an extension names, if that is usable and not the
-// current one. An alias such as sonnet means something only where a variable says what.
+// current one. An alias such as sonnet means something only beside a Claude model, or where a
+// variable says what.
 func (b *Builder) otherModel(config *Config, sessionID, name, current string) (ModelChoice, bool) {
 	switch alias := strings.ToLower(name); alias {
 	case "", "inherit", "default":
 		return ModelChoice{}, false
 	case "sonnet", "opus", "haiku":
 		name = config.Getenv("ANTHROPIC_DEFAULT_" + strings.ToUpper(alias) + "_MODEL")
-		if name == "" {
+		if name == "" && !strings.Contains(current, "claude") {
 			return ModelChoice{}, false
 		}
+		name = cmp.Or(name, alias)
 	}
 	// An extension may choose among the models of the provider that has the code anyway.
 	provider, _, _ := strings.Cut(current, "/")

@@ -44,7 +44,7 @@ func (s *stepper) beforeEachRequest(step *loop.Step, prompt *prompt) []loop.Inte
 	if s.session.Subagent != nil {
 		tellRole = s.briefSubagent(hooks)
 	}
-	fixed := prompt.fixed(step.Pipeline.Tools.Upfront(), runtime.Instances().Instructions(), step.Model)
+	fixed := prompt.fixed(step.Pipeline.Tools.Upfront(), runtime.Instances().Instructions(), step.Model, s.situation)
 	list := []loop.Intervention{
 		s.requireDirectory,
 		s.runStartHooks(hooks),
@@ -57,6 +57,7 @@ func (s *stepper) beforeEachRequest(step *loop.Step, prompt *prompt) []loop.Inte
 		intake.Steer,
 		hooks.Step,
 		fixed.Set(hooks),
+		s.announceSituation,
 		prompt.addNestedInstructions(step.Model.Budget),
 		loop.Continue,
 		runtime.Faults.Record,
@@ -74,6 +75,9 @@ func (s *stepper) beforeTheEnd(step *loop.Step) []loop.Intervention {
 	if options.EndProcesses || options.Verify != "" {
 		list = append(list, loop.AwaitAgents)
 	}
+	if options.EndProcesses {
+		list = append(list, s.warnOfJobs)
+	}
 	stop := hook.Event{Point: hook.Stop}
 	if s.session.Subagent != nil {
 		stop = hook.Event{Point: hook.SubagentStop, Agent: extension.AgentOf(s.session)}
@@ -86,6 +90,21 @@ func (s *stepper) beforeTheEnd(step *loop.Step) []loop.Intervention {
 		list = append(list, schema.Check)
 	}
 	return list
+}
+
+// warnOfJobs is the conclusion that gives the model one more step, once, if the end of the
+// turn would stop its jobs.
+func (s *stepper) warnOfJobs(_ context.Context, t *session.Turn) error {
+	if s.warnedOfJobs || t.Now().Tasks == 0 || t.Requests() >= s.planned.limits.requests {
+		return nil
+	}
+	warning := s.planned.builder.Jobs.For(t).Warning()
+	if warning == "" {
+		return nil
+	}
+	s.warnedOfJobs = true
+	t.Record(api.UserMessage{Origin: api.FromHarness, Text: warning})
+	return loop.ErrAgain
 }
 
 // requireDirectory is the intervention that ends a turn whose directory was renamed

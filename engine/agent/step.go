@@ -34,6 +34,7 @@ type stepper struct {
 	directories   map[string]string
 	startHooksRan bool
 	briefed       bool
+	warnedOfJobs  bool
 
 	// current is the last step that was made.
 	current step
@@ -172,9 +173,9 @@ func (s *stepper) pipeline(m loop.Model, offer extension.Offer, spawner task.Spa
 	env.Environ = instances.Environ(env.Environ)
 	env.OutputLimit = min(env.OutputLimit, m.Budget.QuarterBytes())
 	env.LargeOutputLimit = max(env.OutputLimit, min(largeOutputBytes, m.Budget.QuarterBytes()))
-	env.Adopt = builder.Jobs.Adopter(s.turn)
+	env.Jobs = builder.Jobs.For(s.turn)
 	return loop.Pipeline{
-		Tools:      toolsOf(s.config, runtime, offer, spawner),
+		Tools:      toolsOf(s.config, runtime, offer, spawner, audience{m.Info.PrefersPatches, s.turn.Unattended()}),
 		Authority:  s.config.System.Authority(s.turn.ID),
 		Hooks:      instances.Hooks(),
 		Env:        env,

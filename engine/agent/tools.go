@@ -16,8 +16,36 @@ import (
 // skillTool is listed only if there is a skill for the model.
 const skillTool = "Skill"
 
+const editTool, patchTool = "Edit", "apply_patch"
+
+// audience is who the tools are for.
+type audience struct {
+	// prefersPatches says that the model was trained on apply_patch.
+	prefersPatches bool
+	unattended     bool
+}
+
+// hides reports whether this audience is not told of a tool.
+func (a audience) hides(config *Config, name string) bool {
+	builtIn, _ := config.Tools.Catalog.Get(name)
+	if a.prefersPatches && (name == editTool || name == patchTool) && patchesCanEdit(config) {
+		return name == editTool
+	}
+	return hides(config, name) || builtIn.NeedsPerson && a.unattended
+}
+
+// patchesCanEdit reports whether apply_patch can take the place of Edit, which no rule or extension has touched.
+func patchesCanEdit(config *Config) bool {
+	return !hides(config, editTool) && !hasManifest(config, editTool) && !permission.Hides(config.Rules, patchTool, "")
+}
+
+func hasManifest(config *Config, name string) bool {
+	found, _ := asset.Find(config.Assets.Assets, name, api.KindTool)
+	return found.Extension != nil
+}
+
 // toolsOf returns all the tools of a session, with those hidden that the model is not told of.
-func toolsOf(config *Config, runtime *extension.Runtime, offer extension.Offer, spawner task.Spawner) *tool.Set {
+func toolsOf(config *Config, runtime *extension.Runtime, offer extension.Offer, spawner task.Spawner, to audience) *tool.Set {
 	var set *tool.Set
 	instances := runtime.Instances()
 	forTurn := config.Tools.ForTurn(ToolContext{
@@ -29,7 +57,7 @@ func toolsOf(config *Config, runtime *extension.Runtime, offer extension.Offer, 
 		Specs:   func() []api.ToolSpec { return set.Specs() },
 	})
 	builtIn := config.Tools.Standalone.With(append(forTurn, instances.BuiltinTools()...)...)
-	set = offer.AddTo(builtIn).Hiding(func(name string) bool { return hides(config, name) })
+	set = offer.AddTo(builtIn).Hiding(func(name string) bool { return to.hides(config, name) })
 	if sub := runtime.Setup().Session.Subagent; sub != nil {
 		set = set.Only(func(name string) bool { return mayHave(config, sub, name) })
 	}
@@ -49,20 +77,18 @@ func knownToolNames(config *Config, sub *api.Subagent) []string {
 
 func mayHave(config *Config, sub *api.Subagent, name string) bool {
 	builtIn, _ := config.Tools.Catalog.Get(name)
-	return task.HasTool(sub, name, builtIn.Audience)
+	return task.HasTool(sub, name, builtIn.Audience) || builtIn.GoesWith != "" && mayHave(config, sub, builtIn.GoesWith)
 }
 
 // hides reports whether the model is not told of a tool.
 func hides(config *Config, name string) bool {
-	hasManifest := func(name string) bool {
-		found, _ := asset.Find(config.Assets.Assets, name, api.KindTool)
-		return found.Extension != nil
-	}
 	builtIn, _ := config.Tools.Catalog.Get(name)
 	switch {
-	case builtIn.Unlisted && !hasManifest(name):
+	case builtIn.Unlisted && !hasManifest(config, name):
 		return true
-	case name == "Edit" && hasManifest("MultiEdit") && !hasManifest(name): // a manifest's edit tool has taken its place
+	case name == editTool && hasManifest(config, "MultiEdit") && !hasManifest(config, name): // a manifest's edit tool has taken its place
+		return true
+	case config.Tools.Unusable[name] && !hasManifest(config, name):
 		return true
 	case name == skillTool && config.Skills.Catalog == "":
 		return true

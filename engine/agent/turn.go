@@ -146,7 +146,7 @@ func (t *plannedTurn) endTasks(turn *session.Turn, err error) {
 		_ = turn.Own().Family.StopSubagents("the turn above it has ended") // fails only if they cannot go on anyway
 	}
 	if t.options.EndProcesses {
-		t.builder.Jobs.StopJobs(turn.Session.ID, turn.ID)
+		t.builder.Jobs.For(turn).End(err == nil || end != nil && end.Status == api.TurnCompleted)
 	}
 	if s := turn.Session; s.Subagent != nil && s.Subagent.Isolated && s.Worktree != nil {
 		whereItsWorkIs, err := t.config.System.LeaveAtEnd(*s.Worktree)

@@ -64,6 +64,7 @@ func (m *machine) Reloads() int64                  { return m.reloads }
 func (m *machine) Authority(string) loop.Authority { return et.Authority() }
 func (m *machine) ToolEnv(string) tool.Env         { return m.Env() }
 func (m *machine) DirectoryID(string) string       { return m.directory }
+func (m *machine) Overview() string                { return "" }
 func (m *machine) EndProcesses(string)             {}
 
 func (m *machine) ServerStates(context.Context, hook.Session, string, bool) []api.ServerState {
@@ -208,8 +209,8 @@ func TestAToolsOwnDeclarationSaysWhoIsToldOfIt(t *testing.T) {
 		provider := et.Script(et.Calls(`Agent {"prompt":"look"}`))
 		m.models["main"] = provider
 		m.Run(m.caller("k"), "go")
-		et.Equal(t, "the user's session", toolNames(provider.Requests()[0]), []string{"Plain", "MainOnly", "Agent", "ToolSearch"})
-		et.Equal(t, "the subagent", toolNames(provider.Requests()[1]), []string{"Plain", "Agent", "ToolSearch"})
+		et.Equal(t, "the user's session", toolNames(provider.Requests()[0]), []string{"Plain", "MainOnly", "Agent", "TaskOutput", "ToolSearch"})
+		et.Equal(t, "the subagent", toolNames(provider.Requests()[1]), []string{"Plain", "Agent", "TaskOutput", "ToolSearch"})
 	})
 }
 

@@ -13,8 +13,8 @@ import (
 	"github.com/luc-harness/luc/engine/session"
 )
 
-// Shell is the name of the command that runs a shell command.
-const Shell = "shell"
+// Shell and Terminal are the names of the commands that run a shell command.
+const Shell, Terminal = "shell", "terminal"
 
 // Turn is what Command.RunInTurn has.
 type Turn struct {
@@ -29,7 +29,8 @@ func turnCommands() []Command {
 	return []Command{
 		{Name: "compact", ArgumentHint: "[instructions]", Description: "Summarise the conversation to free the window", RunInTurn: compact},
 		{Name: "reload", Description: "Read the settings and extensions again", RunInTurn: reload},
-		{Name: Shell, ArgumentHint: "COMMAND", Description: "Run a command, and show the model its output", RunInTurn: shell},
+		{Name: Shell, ArgumentHint: "COMMAND", Description: "Run a command, and show the model its output", RunInTurn: shell(Shell)},
+		{Name: Terminal, ArgumentHint: "COMMAND", Description: "The same, in a terminal that you can type into", RunInTurn: shell(Terminal)},
 		{Name: "diff", ArgumentHint: "[full]", Description: "Show what is not committed", RunInTurn: diff},
 		{Name: "branch", Description: "Show the git branches", RunInTurn: branch},
 	}
@@ -45,20 +46,31 @@ func reload(_ context.Context, t Turn, _ string) (hook.Expansion, error) {
 	return hook.Expansion{Output: changes.String()}, err
 }
 
-// shell spares the approval only where a person is there: a script's prompt may
-// hold text that a stranger wrote.
-func shell(ctx context.Context, t Turn, script string) (hook.Expansion, error) {
-	if script == "" {
-		return hook.Expansion{}, errors.New("give a command: /shell COMMAND")
+// shell returns the command of a name. It spares the approval, and gives a terminal, only
+// where a person is there: a script's prompt may hold text that a stranger wrote.
+func shell(name string) func(context.Context, Turn, string) (hook.Expansion, error) {
+	by := "/" + name
+	return func(ctx context.Context, t Turn, script string) (hook.Expansion, error) {
+		if script == "" {
+			return hook.Expansion{}, fmt.Errorf("give a command: %s COMMAND", by)
+		}
+		run := t.Pipeline.Preapproved(by).Shell
+		switch {
+		case t.Unattended():
+			run = t.Pipeline.Shell
+		case name == Terminal:
+			run = t.Pipeline.Preapproved(by).Terminal
+		}
+		result, err := run(ctx, t.Turn, by, script)
+		if err != nil {
+			return hook.Expansion{}, err
+		}
+		return shareResult(t, script, result)
 	}
-	pipeline := t.Pipeline
-	if !t.Unattended() {
-		pipeline = pipeline.Preapproved("/shell")
-	}
-	result, err := pipeline.Shell(ctx, t.Turn, "/shell", script)
-	if err != nil {
-		return hook.Expansion{}, err
-	}
+}
+
+// shareResult shows the model and the user what the user's command printed.
+func shareResult(t Turn, script string, result api.ToolFinished) (hook.Expansion, error) {
 	if result.Status == api.ToolDenied {
 		return hook.Expansion{}, errors.New(result.Content)
 	}

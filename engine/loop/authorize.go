@@ -38,6 +38,9 @@ type judgement struct {
 
 func (c *call) judge() judgement {
 	j := judgement{policy: c.Authority.Policy(), request: c.Authority.Request(c.Tool, c.prepared.Effects, c.turn.Mode())}
+	for _, part := range c.prepared.Parts {
+		j.request.Parts = append(j.request.Parts, part.Tool)
+	}
 	sub := c.turn.Session.Subagent
 	for i, s := range c.turn.Limits() {
 		if s.Unknown != nil {
@@ -162,6 +165,7 @@ func (c *call) writesGuarded() bool {
 // confine narrows what the call is handed to what it was judged under.
 func (c *call) confine(j judgement) {
 	if j.request.Confined() {
+		c.Env.Sandboxed = true
 		c.Env.Processes = c.Authority.Confine(j.policy.Confinement(j.request))
 	}
 	hidden := sync.OnceValue(func() func(string) bool { return j.policy.Hidden(j.request) })

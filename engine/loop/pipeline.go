@@ -83,6 +83,7 @@ func (p Pipeline) Invoke(ctx context.Context, t *session.Turn, by, name string, 
 	reply := model.Reply{Blocks: []model.Block{{Type: api.BlockToolCall, Call: model.Call{Name: name, Arguments: string(input)}}}}
 	c := p.newCall(t, t.Calls.MessageFor(reply).ToolCalls[0], make(chan struct{}, 1))
 	c.neverAsk = neverAsk
+	c.Env.CommandWait = 0
 	request := api.ToolRequested{ToolCall: c.ToolCall, By: by}
 	c.subject = t.Journal.SubjectOf(request)
 	if earlier := t.Journal.TakeResult(request); earlier != nil {
@@ -99,6 +100,13 @@ func (p Pipeline) Invoke(ctx context.Context, t *session.Turn, by, name string, 
 // Shell invokes Bash, with the longest time limit.
 func (p Pipeline) Shell(ctx context.Context, t *session.Turn, by, script string) (api.ToolFinished, error) {
 	input, _ := api.Encode(map[string]any{"command": script, "timeout": 600_000}) // plain values
+	return p.Invoke(ctx, t, by, "Bash", input, false)
+}
+
+// Terminal invokes Bash in a terminal, for a person who is there to use it.
+func (p Pipeline) Terminal(ctx context.Context, t *session.Turn, by, script string) (api.ToolFinished, error) {
+	p.Env.ByPerson = true
+	input, _ := api.Encode(map[string]any{"command": script, "tty": true}) // plain values
 	return p.Invoke(ctx, t, by, "Bash", input, false)
 }
 

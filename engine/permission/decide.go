@@ -9,7 +9,9 @@ import (
 
 // Request is one call to judge.
 type Request struct {
-	Tool    string
+	Tool string
+	// Parts are the tools whose calls this one stands for. A rule against one of them holds for it too.
+	Parts   []string
 	Effects tool.Effects
 	Mode    api.PermissionMode
 	// Sandbox says that a command is to be confined even if the mode is not sandboxed.

@@ -13,8 +13,9 @@ import (
 func (d *decision) grant() api.Verdict {
 	script := d.Effects.Script
 	whole := d.findAllowRule(func(r *compiledRule) bool {
+		isCommand := script != nil && !d.Effects.Typed
 		return r.namesCall(d.Request) ||
-			script != nil && r.command != nil && r.command.whole != "" && r.command.whole == strings.TrimSpace(script.Text)
+			isCommand && r.command != nil && r.command.whole != "" && r.command.whole == strings.TrimSpace(script.Text)
 	})
 	switch {
 	case d.Mode == api.ModeSandboxed && d.Confined():
@@ -25,6 +26,9 @@ func (d *decision) grant() api.Verdict {
 		return byRule(whole, api.ActionAllow, "a rule allows the whole call")
 	case d.Advice.Action == api.ActionAllow:
 		return d.Advice
+	case d.Effects.Typed:
+		program := d.Effects.Subject
+		return d.requireRule(func(*compiledRule) bool { return false }, "it types into "+program, taskInput+"("+program+")")
 	}
 	var parts []api.Verdict
 	if d.Effects.ServedBy != "" {

@@ -19,10 +19,11 @@ import (
 // The tool names that a rule can give a pattern of their own kind. Read stands
 // for every read of a path and Edit for every write, by whatever tool.
 const (
-	bash     = "Bash"
-	read     = "Read"
-	edit     = "Edit"
-	webFetch = "WebFetch"
+	bash      = "Bash"
+	read      = "Read"
+	edit      = "Edit"
+	webFetch  = "WebFetch"
+	taskInput = "TaskInput"
 )
 
 // Rules written for Claude Code may call the tool Agent by its former name.
@@ -91,7 +92,7 @@ func (r *Rule) parse() error {
 		r.tool = "Skill"
 		r.spec = cmp.Or(strings.TrimPrefix(spec, "/"), spec)
 		return nil
-	case agent, "Skill", "WebSearch", "PowerShell":
+	case agent, "Skill", "WebSearch", "PowerShell", taskInput:
 		return nil
 	default:
 		return errors.New("gives a pattern to a tool that takes none; check the tool's name, or leave the brackets out")
@@ -215,8 +216,12 @@ func (r *Rule) names(tool string) bool {
 	return server || r.tool == formerAgent && tool == agent || wildcard(strings.Split(r.tool, "*")).matches(tool)
 }
 
-// namesCall is names, or that the rule is about the skill or the agent that the call is for.
+// namesCall is names, or that the rule is about the skill, the agent or the program that
+// the call is for. A rule about every command is about typing too.
 func (r *Rule) namesCall(call Request) bool {
+	if call.Effects.Typed && r.names(bash) || r.restricts() && slices.ContainsFunc(call.Parts, r.names) {
+		return true
+	}
 	if r.spec == "" || call.Effects.Subject == "" || r.tool != call.Tool {
 		return r.names(call.Tool)
 	}

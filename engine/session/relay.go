@@ -111,9 +111,9 @@ func echoOf(child api.Session, p api.Payload) api.Payload {
 			return p
 		}
 	case api.AssistantMessage:
-		return api.UsageAdded{Purpose: "subagent", Model: p.Model, Bill: p.Bill}
+		return api.UsageAdded{Purpose: api.PurposeSubagent, Model: p.Model, Bill: p.Bill}
 	case api.UsageAdded:
-		return api.UsageAdded{Purpose: "subagent", Model: p.Model, Bill: p.Bill}
+		return api.UsageAdded{Purpose: api.PurposeSubagent, Model: p.Model, Bill: p.Bill}
 	}
 	return nil
 }

@@ -98,6 +98,20 @@ func (ts *Tasks) End(ref string, status api.TaskStatus, result string) {
 	ts.runner.stageThenStartNext(func() { ts.stageEnd(ref, status, result) })
 }
 
+// EndJob is End for a job. With reported, a call has told the model already.
+func (ts *Tasks) EndJob(id string, status api.TaskStatus, result string, reported bool) {
+	ts.runner.stageThenStartNext(func() {
+		if task, found := ts.recorder.state.task(id); found && task.Running() && reported {
+			task.Status = status
+			task.Result = result
+			task.Background = false
+			ts.recorder.stageInTurn(api.TaskUpdated{Task: task})
+			return
+		}
+		ts.stageEnd(id, status, result)
+	})
+}
+
 // Await returns a task once it no longer runs, or as it stands when ctx ends.
 func (ts *Tasks) Await(ctx context.Context, ref string) (api.Task, error) {
 	task, err := ts.Get(ref)

@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
+	"maps"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
@@ -23,54 +24,122 @@ type Jobs struct {
 	Sessions *session.Registry
 	Blobs    session.Blobs
 
-	jobs sync.Map // jobKey -> *job
+	Foreground Foreground
+
+	mu      sync.Mutex
+	running map[jobKey]*job
+	// shown says how much of each job's log the model has been shown. A restart forgets it.
+	shown map[jobKey]int64
 }
 
 type jobKey struct{ session, task string }
 
+// job is a running command.
 type job struct {
+	tool.Job
 	turnID string
 	stop   context.CancelFunc
-	done   chan struct{}
+	// typed is what the model has typed since its last Enter. Jobs.mu guards it.
+	typed string
+
+	// exited is closed once end is set. The end is recorded when no watch is left.
+	exited, recorded chan struct{}
+	end              tool.JobEnd
+	watches          sync.WaitGroup
+	// reported says that a call has shown the model the end.
+	reported atomic.Bool
 }
 
-// Adopter returns what takes over the background commands of a turn.
-func (js *Jobs) Adopter(t *session.Turn) func(tool.Job) (id, pin string, err error) {
-	return func(j tool.Job) (string, string, error) {
-		ctx, stop := context.WithCancel(context.Background())
-		own := t.Own()
-		task, err := own.Tasks.Add(api.Task{
-			Kind: api.TaskJob, Status: api.TaskRunning, Background: true, CallID: j.CallID,
-			Description: cmp.Or(j.Description, firstLine(j.Command)), Command: j.Command, PID: j.PID, Log: j.Log,
-		})
-		if err != nil {
-			stop()
-			j.Wait(ctx)
-			return "", "", err
-		}
-		key := jobKey{t.Session.ID, task.ID}
-		running := &job{t.ID, stop, make(chan struct{})}
-		js.jobs.Store(key, running)
-		go func() {
-			defer close(running.done)
-			defer js.jobs.Delete(key)
-			defer stop()
-			const tailBytes = 2 << 10
-			how, succeeded := j.Wait(ctx)
-			status := api.TaskFailed
-			if ctx.Err() != nil {
-				status = api.TaskStopped
-			} else if succeeded {
-				status = api.TaskCompleted
-			}
-			tail, err := js.tail(task.Log, tailBytes)
-			if err != nil {
-				tail = how
-			}
-			own.Tasks.End(task.ID, status, tail)
-		}()
-		return task.ID, Pin + task.ID, nil
+func newJob(started tool.Job) *job {
+	return &job{Job: started, exited: make(chan struct{}), recorded: make(chan struct{})}
+}
+
+func (j *job) hasExited() bool {
+	select {
+	case <-j.exited:
+		return true
+	default:
+		return false
 	}
+}
+
+// flush brings the log up to date with the job's terminal, and returns what else that shows.
+func (j *job) flush() string {
+	if j.Terminal == nil {
+		return ""
+	}
+	return j.Terminal.Flush()
+}
+
+// start waits for a job in the background, and records its end. The end of ctx stops the job.
+func (js *Jobs) start(ctx context.Context, s *session.Session, key jobKey, j *job) {
+	js.mu.Lock()
+	defer js.mu.Unlock()
+	if js.running == nil {
+		js.running = map[jobKey]*job{}
+	}
+	js.running[key] = j
+	go func() {
+		defer close(j.recorded)
+		defer j.stop()
+		j.end = j.Wait(ctx)
+		status := api.TaskFailed
+		if j.end.Stopped {
+			status = api.TaskStopped
+		} else if j.end.Succeeded {
+			status = api.TaskCompleted
+		}
+		js.mu.Lock()
+		close(j.exited)
+		js.mu.Unlock()
+		j.watches.Wait()
+		js.recordEnd(s, key, j, status)
+	}()
+}
+
+func (js *Jobs) recordEnd(s *session.Session, key jobKey, j *job, status api.TaskStatus) {
+	const tailBytes = 2 << 10
+	js.mu.Lock()
+	shown := js.shown[key]
+	js.mu.Unlock()
+	var tail strings.Builder
+	if _, err := js.copyLog(&tail, j.Log, shown, tailBytes); err != nil || tail.Len() == 0 {
+		tail.WriteString(j.end.How)
+	}
+	s.Tasks.EndJob(key.task, status, strings.ToValidUTF8(tail.String(), ""), j.reported.Load())
+	js.mu.Lock()
+	defer js.mu.Unlock()
+	delete(js.running, key)
+}
+
+// find returns a running job.
+func (js *Jobs) find(s *session.Session, ref string) (*job, error) {
+	task, err := s.Tasks.Get(ref)
+	if err != nil {
+		return nil, err
+	}
+	js.mu.Lock()
+	defer js.mu.Unlock()
+	j := js.running[jobKey{s.ID, task.ID}]
+	switch {
+	case task.Kind != api.TaskJob:
+		return nil, api.Errorf(api.CodeInvalidParams, "%s is not a job", task.ID)
+	case j == nil:
+		return nil, api.Errorf(api.CodeNotFound, "%s has ended (%s): %s", task.ID, task.Status, task.Result)
+	}
+	return j, nil
+}
+
+// Terminal returns the terminal of a running job.
+func (js *Jobs) Terminal(s *session.Session, ref string) (tool.Terminal, error) {
+	j, err := js.find(s, ref)
+	if err != nil {
+		return nil, err
+	}
+	if j.Terminal == nil {
+		return nil, api.Errorf(api.CodeInvalidParams, "%s has no terminal; `luc tasks output` shows what it has printed", ref)
+	}
+	return j.Terminal, nil
 }
 
 func firstLine(text string) string {
@@ -78,29 +147,18 @@ func firstLine(text string) string {
 	return render.Prefix(line, 100)
 }
 
-// tail returns the end of a job's log.
-func (js *Jobs) tail(blob string, size int) (string, error) {
-	log, err := js.Blobs.Open(blob)
-	if err != nil {
-		return "", err
+// Output returns the last of what a task has produced, in about so many bytes.
+func (js *Jobs) Output(s *session.Session, task api.Task, size int64) (string, error) {
+	if task.Kind != api.TaskJob {
+		return cmp.Or(task.Result, task.Note), nil
 	}
-	defer log.Close()
-	mark := ""
-	if seeker, ok := log.(io.Seeker); ok {
-		if _, err := seeker.Seek(-int64(size)-1, io.SeekEnd); err == nil { // else it is shorter
-			mark = "[earlier output is left out]\n"
-		}
+	rest := ""
+	if j, err := js.find(s, task.ID); err == nil {
+		rest = s.Secrets().Redact(j.flush())
 	}
-	text, err := io.ReadAll(io.LimitReader(log, int64(size)+1))
-	return mark + strings.ToValidUTF8(string(text), ""), err
-}
-
-// Output returns at most about size bytes of what a task has produced.
-func (js *Jobs) Output(task api.Task, size int) (string, error) {
-	if task.Kind == api.TaskJob {
-		return js.tail(task.Log, size)
-	}
-	return cmp.Or(task.Result, task.Note), nil
+	var text strings.Builder
+	_, err := js.copyLog(&text, task.Log, 0, size)
+	return strings.ToValidUTF8(text.String(), "") + rest, err
 }
 
 // Stop ends a job or a subagent, and returns it as it has ended.
@@ -126,21 +184,24 @@ func (js *Jobs) Stop(ctx context.Context, s *session.Session, ref, why string) (
 	return s.Tasks.Await(ctx, task.ID)
 }
 
-// StopJobs ends the jobs of a session, or with a turn's id only those of that turn.
-func (js *Jobs) StopJobs(sessionID, turnID string) {
-	js.stopJobs(func(key jobKey, j *job) bool { return key.session == sessionID && (turnID == "" || j.turnID == turnID) })
+// StopJobs ends the jobs of a session.
+func (js *Jobs) StopJobs(sessionID string) {
+	js.stopJobs(func(key jobKey, _ *job) bool { return key.session == sessionID })
+	js.mu.Lock()
+	defer js.mu.Unlock()
+	maps.DeleteFunc(js.shown, func(key jobKey, _ int64) bool { return key.session == sessionID })
 }
 
 func (js *Jobs) stopJobs(chosen func(jobKey, *job) bool) {
 	var stopping sync.WaitGroup
-	js.jobs.Range(func(key, value any) bool {
-		id, _ := key.(jobKey)
-		if j, _ := value.(*job); chosen(id, j) {
+	js.mu.Lock()
+	for key, j := range js.running {
+		if chosen(key, j) {
 			j.stop()
-			stopping.Go(func() { <-j.done })
+			stopping.Go(func() { <-j.recorded })
 		}
-		return true
-	})
+	}
+	js.mu.Unlock()
 	stopping.Wait()
 }
 

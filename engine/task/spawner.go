@@ -37,8 +37,8 @@ type Spawner struct {
 func (sp Spawner) Tools() []tool.Tool {
 	return []tool.Tool{
 		alsoCalled(sp.agentTool(), "task"),
-		deferred(alsoCalled(sp.outputTool(), "bash_output"), tool.AnySession),
-		deferred(alsoCalled(sp.stopTool(), "kill_shell", "kill_bash"), tool.AnySession),
+		forJobs(alsoCalled(sp.outputTool(), "bash_output")),
+		deferred(forJobs(alsoCalled(sp.stopTool(), "kill_shell", "kill_bash")), tool.AnySession),
 		deferred(sp.createTool(), tool.EveryTeamMember),
 		deferred(sp.getTool(), tool.EveryTeamMember),
 		deferred(sp.listTool(), tool.EveryTeamMember),
@@ -53,6 +53,12 @@ func (sp Spawner) Tools() []tool.Tool {
 func deferred(t tool.Tool, audience tool.Audience) tool.Tool {
 	t.Deferred = true
 	t.Audience = audience
+	return t
+}
+
+// forJobs marks a tool that whoever runs commands needs, since a slow command becomes a job.
+func forJobs(t tool.Tool) tool.Tool {
+	t.GoesWith = "Bash"
 	return t
 }
 

@@ -111,20 +111,24 @@ func TestTheTaskListRefusesWhatMakesNoSense(t *testing.T) {
 func TestStoppingTheJobsOfATurnLeavesTheOthers(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *et.World) {
 		jobs := &task.Jobs{Sessions: w.Registry, Blobs: w.Blobs}
-		startsAJob := et.Runs(func(_ context.Context, turn *session.Turn) error {
-			turn.Inbox.DeliverMail()
-			_, _, err := jobs.Adopter(turn)(tool.Job{Command: "serve", Wait: func(ctx context.Context) (string, bool) {
-				<-ctx.Done()
-				return "killed", false
-			}})
-			return err
-		})
-		first := w.Start(startsAJob, "one")
-		w.Start(startsAJob, "two")
-		jobs.StopJobs(w.ID, first)
+		startsAJob := func(endsIt bool) et.Runs {
+			return func(_ context.Context, turn *session.Turn) error {
+				turn.Inbox.DeliverMail()
+				_, err := jobs.For(turn).Adopt(tool.Job{Script: &tool.Script{Text: "serve"}, Wait: func(ctx context.Context) tool.JobEnd {
+					<-ctx.Done()
+					return tool.JobEnd{How: "Stopped", Stopped: true}
+				}}, false)
+				if endsIt {
+					jobs.For(turn).End(true)
+				}
+				return err
+			}
+		}
+		w.Run(startsAJob(false), "one")
+		w.Run(startsAJob(true), "two")
 		tasks, err := w.Tasks.List()
 		et.Must(t, err)
-		et.Equal(t, "statuses", []api.TaskStatus{tasks[0].Status, tasks[1].Status}, []api.TaskStatus{api.TaskStopped, api.TaskRunning})
-		jobs.StopJobs(w.ID, "")
+		et.Equal(t, "statuses", []api.TaskStatus{tasks[0].Status, tasks[1].Status}, []api.TaskStatus{api.TaskRunning, api.TaskStopped})
+		jobs.StopJobs(w.ID)
 	})
 }

@@ -141,11 +141,17 @@ type update struct {
 	Progress    *int           `json:"progress,omitempty" jsonschema:"0 to 100"`
 	Note        string         `json:"note,omitempty"`
 	StatusNote  string         `json:"status_note" unlisted:"true"`
+	KeepRunning bool           `json:"keep_running,omitempty" jsonschema:"A job is to go on after you have finished"`
 }
 
 func (sp Spawner) updateTool() tool.Tool {
 	return sessionTool("TaskUpdate", "Changes a task. Take an item by setting its owner, which fails if another member has it.",
 		func(_ context.Context, in update) (text string, err error) {
+			if in.KeepRunning {
+				if err := sp.Jobs.For(sp.Turn).keep(in.ID); err != nil {
+					return "", err
+				}
+			}
 			err = sp.withOwner(in.ID, func(s *session.Session) error {
 				task, err := s.Tasks.Change(in.ID, func(t *api.Task) error { return in.apply(t, sp.Turn.Session.Subagent) })
 				if err == nil {

@@ -16,29 +16,55 @@ import (
 func (sp Spawner) outputTool() tool.Tool {
 	type input struct {
 		taskRef
-		Block     bool    `json:"block,omitempty" jsonschema:"First wait for its end"`
-		TimeoutMS float64 `json:"timeout,omitempty" jsonschema:"Milliseconds to wait; 30000 by default"`
+		Block     bool    `json:"block,omitempty" also:"wait" jsonschema:"First wait for its end"`
+		TimeoutMS float64 `json:"timeout,omitempty" also:"timeout_ms" jsonschema:"Milliseconds to wait at most, up to 600000; 120000 by default"`
 	}
-	spec := api.ToolSpec{Name: "TaskOutput", Description: "Returns the end of a background job's output, or a subagent's report."}
+	spec := api.ToolSpec{Name: "TaskOutput", Description: "Returns what a job has printed since you last looked, or a subagent's report."}
 	return tool.New(spec, func(env *tool.Env, in input) (tool.Call, error) {
-		if in.TimeoutMS < 0 || in.TimeoutMS > float64(maxWait.Milliseconds()) {
-			return tool.Call{}, fmt.Errorf("timeout must be from 1 to %d milliseconds", maxWait.Milliseconds())
+		if in.TimeoutMS < 0 {
+			return tool.Call{}, errors.New("timeout is negative; leave it out")
 		}
-		return tool.Call{Effects: tool.Effects{AfterWrites: true}, Run: func(ctx context.Context, _ io.Writer) (tool.Result, error) {
-			wait := time.Duration(cmp.Or(in.TimeoutMS, 30_000) * float64(time.Millisecond))
-			if !in.Block {
-				wait = 0
-			}
+		wait := time.Duration(0)
+		if in.Block {
+			wait = time.Duration(min(cmp.Or(in.TimeoutMS, 120_000), float64(maxWait.Milliseconds())) * float64(time.Millisecond))
+		}
+		return tool.Call{Effects: tool.Effects{AfterWrites: true}, Run: func(ctx context.Context, out io.Writer) (tool.Result, error) {
 			limited, cancel := context.WithTimeout(ctx, wait)
 			defer cancel()
-			task, err := sp.Turn.Own().Tasks.Await(limited, in.ID)
-			if err != nil && (ctx.Err() != nil || !errors.Is(err, context.DeadlineExceeded)) {
+			task, err := sp.Turn.Own().Tasks.Get(in.ID)
+			if err != nil {
 				return tool.Result{}, err
 			}
-			text, err := sp.Jobs.Output(task, env.OutputLimit*3/4)
-			return tool.Result{Text: render.Task(task) + "\n\n" + text}, err
+			if task.Kind == api.TaskJob {
+				text, err := sp.reportOnJob(limited, env, task, out)
+				return tool.Result{Text: text}, cmp.Or(ctx.Err(), err)
+			}
+			task, _ = sp.Turn.Own().Tasks.Await(limited, task.ID) // one that still runs is shown as it stands
+			return tool.Result{Text: render.Task(task) + "\n\n" + cmp.Or(task.Result, task.Note)}, ctx.Err()
 		}}, nil
 	})
+}
+
+// reportOnJob waits for a job's end or that of ctx. Then it writes the job's new output to out,
+// and returns the words that follow it.
+func (sp Spawner) reportOnJob(ctx context.Context, env *tool.Env, task api.Task, out io.Writer) (string, error) {
+	watch, err := sp.Jobs.watch(sp.Turn.Own(), task.ID)
+	if err != nil {
+		return "", err
+	}
+	stopWaiting, done := sp.Jobs.Foreground.add(sp.Turn.Session.ID, env.CallID)
+	defer done()
+	select {
+	case <-watch.Ended():
+	case <-stopWaiting:
+	case <-ctx.Done():
+	}
+	end, err := watch.Report(out)
+	watch.Close()
+	if end != nil {
+		task, _ = sp.Turn.Own().Tasks.Await(context.WithoutCancel(ctx), task.ID) // it is about to be recorded
+	}
+	return render.Task(task) + ". All of its output is in " + env.Blobs.Path(task.Log), err
 }
 
 func (sp Spawner) sleepTool() tool.Tool {

@@ -41,7 +41,7 @@ func (s schema) checkInput(input json.RawMessage, names fieldNames) (json.RawMes
 	}
 	mended := false
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		value, err := s.checkField(name, fields[name])
+		value, err := s.checkField(name, fields[name], names[plainName(name)].jsonType)
 		if err != nil {
 			return nil, err
 		}
@@ -62,9 +62,12 @@ func (s schema) checkInput(input json.RawMessage, names fieldNames) (json.RawMes
 	return input, nil
 }
 
-func (s schema) checkField(name string, value json.RawMessage) (json.RawMessage, error) {
+// checkField holds a field that the schema does not offer to unlistedType, if that is set.
+func (s schema) checkField(name string, value json.RawMessage, unlistedType string) (json.RawMessage, error) {
 	property, known := s.Properties[name]
-	if !known {
+	if !known && unlistedType != "" {
+		property.Type = unlistedType
+	} else if !known {
 		// Go would decode "Command" into the field that an approval shows as "command".
 		for other := range s.Properties {
 			if strings.EqualFold(name, other) {
@@ -97,6 +100,9 @@ func coerce(value json.RawMessage, want string) json.RawMessage {
 		if !json.Valid(value) {
 			return nil
 		}
+	}
+	if want == "string" && strings.Trim(string(value), "0123456789") == "" {
+		return strconv.AppendQuote(nil, string(value))
 	}
 	if want == "integer" {
 		number, err := strconv.ParseFloat(string(value), 64)

@@ -15,6 +15,9 @@ type Effects struct {
 	Hosts         []string
 	// Script is the shell command that the call runs, if any.
 	Script *Script
+	// Typed says that the script is only a guess at text that is typed into a running program,
+	// which may do anything with it. Subject names that program.
+	Typed bool
 	// Unconfined asks to run the script outside the sandbox.
 	Unconfined bool
 	// ServedBy names the program or server that serves the call, if luc cannot tell
@@ -88,7 +91,7 @@ func (e Effects) reads() []string {
 }
 
 func (e Effects) writes() []string {
-	if e.Script != nil && !e.Script.ReadOnly() || e.ServedBy != "" && !e.ClaimsReadOnly {
+	if e.Typed || e.Script != nil && !e.Script.ReadOnly() || e.ServedBy != "" && !e.ClaimsReadOnly {
 		return []string{"/"}
 	}
 	return e.Writes

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/luc-harness/luc/api"
 )
@@ -32,9 +33,15 @@ type Env struct {
 	// Session is the call's way to its own session.
 	Session Session
 	CallID  string
-	// Adopt makes a running command a task of the session, and returns its id and
-	// the Pin of the result that tells of it. If it fails, the command has been ended.
-	Adopt func(Job) (id, pin string, err error)
+	// Jobs is nil outside a turn.
+	Jobs Jobs
+	// CommandWait is how long a command without a timeout runs before it becomes a job.
+	// It is zero for a call whose maker needs the command's outcome.
+	CommandWait time.Duration
+	// ByPerson says that a person gave the command, and is there to use its terminal.
+	ByPerson bool
+	// Sandboxed says that Processes confines what it starts. It is set when the call runs.
+	Sandboxed bool
 	// View is set for a call that fills a view.
 	View *api.View
 	// Hidden, if set, reports the files and directories, absolute and resolved,
@@ -82,17 +89,6 @@ type Session interface {
 	Ask(ctx context.Context, questions []api.Question) ([]string, error)
 }
 
-// Job is a command that outlives its call.
-type Job struct {
-	CallID, Description, Command string
-	PID                          int
-	// Log is the blob that its output goes to.
-	Log string
-	// Wait is called once. It ends the command if ctx ends first, closes the log,
-	// and says how the command ended.
-	Wait func(ctx context.Context) (how string, succeeded bool)
-}
-
 // Blobs keeps large data beside the log.
 type Blobs interface {
 	// Create returns a new blob's id and a writer for it. Close makes it durable.
@@ -103,7 +99,7 @@ type Blobs interface {
 
 // Processes starts programs on behalf of one turn.
 type Processes interface {
-	// Start runs a program without a terminal, in a process session of its own.
+	// Start runs a program in a process session of its own.
 	// What it leaves in the background lives until the harness ends it.
 	Start(cmd Command) (Process, error)
 }
@@ -129,6 +125,9 @@ type Command struct {
 	// Input, if set, is copied to standard input, which is closed at its end. A
 	// program that stops reading is no error, and Wait does not wait for the copy.
 	Input io.Reader
+	// Terminal, if set, is the program's end of a pseudo-terminal. It takes the place of
+	// the three streams, and becomes the program's controlling terminal.
+	Terminal fs.File
 }
 
 // Process is a started program. Wait must be called, once.

@@ -2,6 +2,7 @@ package tool
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -86,9 +87,27 @@ func (s *Set) unknownTool(name string) error {
 	return fmt.Errorf("there is no tool %.80q; the tools are %s", name, strings.Join(upfront, ", "))
 }
 
-// fieldNames maps each plain spelling of a field of a tool's input to the field's name.
+// fieldNames maps each plain spelling of a field of a tool's input to that field.
 // It is nil for a tool that checks its own input.
-type fieldNames map[string]string
+type fieldNames map[string]inputField
+
+type inputField struct {
+	name string
+	// jsonType is the type in a schema, or "" if the field takes several.
+	jsonType string
+}
+
+func jsonTypeOf(t reflect.Type) string {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if t == reflect.TypeFor[json.RawMessage]() || reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()) {
+		return ""
+	}
+	return map[reflect.Kind]string{
+		reflect.String: "string", reflect.Bool: "boolean", reflect.Int: "integer", reflect.Float64: "number", reflect.Slice: "array",
+	}[t.Kind()]
+}
 
 // derivedFieldNames holds the result of fieldNamesOf by type.
 var derivedFieldNames sync.Map
@@ -107,9 +126,10 @@ func fieldNamesOf(input reflect.Type) fieldNames {
 		if name == "" || name == "-" {
 			continue
 		}
-		names[plainName(name)] = name
+		own := inputField{name, jsonTypeOf(field.Type)}
+		names[plainName(name)] = own
 		for _, other := range strings.FieldsFunc(field.Tag.Get("also"), func(r rune) bool { return r == ',' }) {
-			names[plainName(other)] = name
+			names[plainName(other)] = own
 		}
 	}
 	derivedFieldNames.Store(input, names)
@@ -122,7 +142,7 @@ func (f fieldNames) respell(input json.RawMessage) json.RawMessage {
 	misspelt := false
 	gjson.ParseBytes(input).ForEach(func(key, _ gjson.Result) bool {
 		own, known := f[plainName(key.Str)]
-		misspelt = known && own != key.Str
+		misspelt = known && own.name != key.Str
 		return !misspelt
 	})
 	if !misspelt {
@@ -131,10 +151,7 @@ func (f fieldNames) respell(input json.RawMessage) json.RawMessage {
 	fields := map[string]json.RawMessage{}
 	conflict := false
 	gjson.ParseBytes(input).ForEach(func(key, value gjson.Result) bool {
-		name, known := f[plainName(key.Str)]
-		if !known {
-			name = key.Str
-		}
+		name := cmp.Or(f[plainName(key.Str)].name, key.Str)
 		if value.Type == gjson.Null {
 			return true
 		}
@@ -157,9 +174,9 @@ func (f fieldNames) check(fields map[string]json.RawMessage, offered []string) e
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		own, known := f[plainName(name)]
 		switch {
-		case own == name || slices.Contains(offered, name) || string(fields[name]) == "null":
+		case own.name == name || slices.Contains(offered, name) || string(fields[name]) == "null":
 		case known:
-			return fmt.Errorf("%q is another name for %s, which has another value; give only %[2]s", name, own)
+			return fmt.Errorf("%q is another name for %s, which has another value; give only %[2]s", name, own.name)
 		case len(offered) == 0:
 			return fmt.Errorf("there is no field %.80q; send {}", name)
 		default:

@@ -25,6 +25,10 @@ type Tool struct {
 	Aliases []string
 	// Family names the tool whose rules cover this one too, as Edit does Write.
 	Family string
+	// GoesWith names a tool that a subagent cannot have without having this one too.
+	GoesWith string
+	// NeedsPerson keeps the model from being told of it while nobody is there to answer.
+	NeedsPerson bool
 	// Audience says which sessions have it.
 	Audience Audience
 	// Redirect, if set, may name another tool that a call really is one of.

@@ -17,7 +17,7 @@ type kind uint32
 
 const (
 	// From the daemon.
-	requestStart     kind = iota + 1 // body: a program; files: its output, then optionally its errors, then its input
+	requestStart     kind = iota + 1 // body: a program; files: its terminal, or its output and optionally its errors and input
 	requestTerminate                 // send TERM to the tree
 	requestKill                      // send KILL until the tree is gone
 	requestRunning                   // answered by reportRunning, or else by the report of the program's exit

@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+	"golang.org/x/term"
 
 	"github.com/luc-harness/luc/adapters/system/sandbox/confine"
 )
@@ -94,6 +95,10 @@ func (p program) start(files []*os.File) (pid int, err error) {
 	if hasInput {
 		stdio[0] = files[2].Fd()
 	}
+	if term.IsTerminal(int(stdio[1])) {
+		stdio[0] = stdio[1]
+		hasInput = true
+	}
 	traits, err := decodeTraits(p.traits)
 	if err != nil {
 		return 0, err
@@ -131,7 +136,7 @@ func (p program) fork(stdio []uintptr) (pid int, err error) {
 			Dir:   p.dir,
 			Env:   p.env,
 			Files: stdio,
-			Sys:   &syscall.SysProcAttr{Setsid: true},
+			Sys:   &syscall.SysProcAttr{Setsid: true, Setctty: term.IsTerminal(int(stdio[0]))},
 		})
 	})
 	return pid, err

@@ -20,6 +20,13 @@ type streams struct {
 // open starts copying, and returns the program's ends as requestStart takes them.
 // Even if it fails, the caller closes those and calls finish.
 func (s *streams) open(cmd tool.Command) (theirs []*os.File, err error) {
+	if terminal, ok := cmd.Terminal.(*os.File); ok {
+		fd, err := unix.FcntlInt(terminal.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+		if err != nil {
+			return nil, err
+		}
+		return []*os.File{os.NewFile(uintptr(fd), terminal.Name())}, nil
+	}
 	r, w, err := os.Pipe()
 	if err != nil {
 		return nil, err

@@ -360,6 +360,28 @@ func End(process tool.Process) {
 	}
 }
 
+// LeftProcesses reports whether a program that a Pool started, and that has exited, has
+// descendants that are not about to follow it.
+func LeftProcesses(process tool.Process) bool {
+	const stragglers = 20 * time.Millisecond
+	t, ours := process.(*tree)
+	return ours && !closesWithin(t.gone, stragglers)
+}
+
+// Keep makes a program that a Pool started its session's, so that it does not end with its turn.
+func Keep(process tool.Process) {
+	t, ours := process.(*tree)
+	if !ours {
+		return
+	}
+	t.pool.mu.Lock()
+	defer t.pool.mu.Unlock()
+	if owner, alive := t.pool.trees[t]; alive {
+		owner.Turn = ""
+		t.pool.trees[t] = owner
+	}
+}
+
 // exitOf gives a death by signal the code that a shell would.
 func exitOf(status syscall.WaitStatus) tool.Exit {
 	if !status.Signaled() {

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -23,11 +24,16 @@ const profileHead = `(version 1)
 (allow system-socket (socket-domain AF_UNIX))
 (allow file-read*)
 (allow file-write-data (literal "/dev/null") (literal "/dev/zero") (subpath "/dev/fd"))
+(allow file-write-data file-ioctl (literal "/dev/tty"))
 `
 
 // underProfile returns the command as sandbox-exec runs it.
 func underProfile(cmd tool.Command, p paths) tool.Command {
-	args := []string{"sandbox-exec", "-p", profile(p), cmd.Path}
+	rules := profile(p)
+	if terminal, ok := cmd.Terminal.(*os.File); ok {
+		rules += fmt.Sprintf("(allow file-write-data file-ioctl (literal %q))\n", terminal.Name())
+	}
+	args := []string{"sandbox-exec", "-p", rules, cmd.Path}
 	cmd.Path = sandboxExec
 	cmd.Args = append(args, cmd.Args[min(1, len(cmd.Args)):]...)
 	return cmd

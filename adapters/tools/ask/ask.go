@@ -25,10 +25,12 @@ type input struct {
 
 // Tool returns AskUserQuestion.
 func Tool() tool.Tool {
-	return tool.New(api.ToolSpec{
+	ask := tool.New(api.ToolSpec{
 		Name:        "AskUserQuestion",
-		Description: "Ask the user 1 to 4 questions and wait for the answers. Only for choices that the repository cannot settle.",
+		Description: "Asks the user 1 to 4 questions and waits for the answers. Use it only for choices that the repository cannot settle.",
 	}, prepare)
+	ask.NeedsPerson = true
+	return ask
 }
 
 func prepare(env *tool.Env, in input) (tool.Call, error) {

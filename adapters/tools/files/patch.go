@@ -55,6 +55,7 @@ func ApplyPatch(f *disk.Files) tool.Tool {
 		return c.call(len(in.Input))
 	})
 	t.Family = "Edit"
+	t.GoesWith = "Edit"
 	t.Aliases = []string{"applypatch"}
 	t.Unlisted = true
 	return t

@@ -6,58 +6,113 @@ import (
 	"io"
 
 	"github.com/luc-harness/luc/adapters/system/disk/text"
+	"github.com/luc-harness/luc/adapters/system/proc"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
 const maxLogSize = 64 << 20
 
 // background starts a job that outlives the call, until it exits or is stopped.
-func (l launch) background(in input) (tool.Result, error) {
-	blob, file, err := l.env.Blobs.Create()
+func (l launch) background() (tool.Result, error) {
+	log, err := l.newJobLog()
 	if err != nil {
-		return l.result(""), fmt.Errorf("create the job's log: %w", err)
+		return l.result(""), err
 	}
-	log := &jobLog{file: file, room: maxLogSize}
 	output := newStream(log)
-	process, err := l.start(output)
+	r, err := l.start(tool.Command{Env: environ(l.env), Output: output})
 	if err != nil {
 		output.Close()
 		log.end(err.Error())
-		return l.result("", blob), err
+		return l.result("", log.blob), err
 	}
-	job := tool.Job{CallID: l.env.CallID, Description: in.Description, Command: in.Command, PID: process.PID(), Log: blob}
-	job.Wait = func(ctx context.Context) (how string, succeeded bool) {
-		exit, err := process.Wait(ctx)
-		output.Close()
-		switch {
-		case ctx.Err() != nil:
-			how = "Stopped"
-		case err != nil:
-			how = err.Error()
-		default:
-			how = describeExit(exit)
-		}
-		log.end(how)
-		return how, err == nil && exit == tool.Exit{}
-	}
-	id, pin, err := l.env.Adopt(job)
+	return l.adopt(l.job(r, log, output.Close), "Started %s in the background with pid %d and no timeout.")
+}
+
+// continueAsJob makes a job of a command that its call no longer waits for.
+func (l launch) continueAsJob(r *running, output *stream, why string) (tool.Result, error) {
+	log, err := l.newJobLog()
 	if err != nil {
-		return l.result("", blob), err
+		r.end()
+		output.Close()
+		return l.result(""), fmt.Errorf("%s, and was ended: %w", why, err)
 	}
-	report := fmt.Sprintf("Started %s in the background with pid %d and no timeout. "+
-		"You will be told when it ends; TaskOutput reads it and TaskStop ends it.\n"+
-		"Its output, and a last line when it exits, go to %s", id, job.PID, l.env.Blobs.Path(blob))
-	started := l.result(report, blob)
-	started.Pin = pin
-	return started, nil
+	output.redirect(log)
+	result, err := l.adopt(l.job(r, log, output.Close), why+". It goes on as %s, with pid %d, and its outcome is not known yet.")
+	if err != nil {
+		err = fmt.Errorf("%s, and was ended: %w", why, err)
+	}
+	return result, err
+}
+
+// job describes a running command. closeOutput writes the last of its output to the log.
+func (l launch) job(r *running, log *jobLog, closeOutput func()) tool.Job {
+	return tool.Job{
+		CallID:      l.env.CallID,
+		Description: l.in.Description,
+		Script:      l.script,
+		Dir:         l.env.Dir,
+		Sandboxed:   l.env.Sandboxed,
+		PID:         r.process.PID(),
+		Log:         log.blob,
+		KeepRunning: l.in.KeepRunning,
+		Keep:        func() { proc.Keep(r.process) },
+		Wait: func(ctx context.Context) tool.JobEnd {
+			select {
+			case <-r.exited:
+			case <-ctx.Done():
+			}
+			end := tool.JobEnd{}
+			switch {
+			case r.end():
+				end = tool.JobEnd{How: "Stopped", Stopped: true}
+			case r.err != nil:
+				end.How = r.err.Error()
+			default:
+				end = tool.JobEnd{How: describeExit(r.exit), ExitCode: r.exit.Code, Succeeded: r.exit == tool.Exit{}}
+			}
+			closeOutput()
+			log.end(end.How)
+			return end
+		},
+	}
+}
+
+// adopt hands a job to the session, and tells the model. opening has places for its id and pid.
+func (l launch) adopt(job tool.Job, opening string) (tool.Result, error) {
+	adopted, err := l.env.Jobs.Adopt(job, false)
+	if err != nil {
+		return l.result("", job.Log), err
+	}
+	future := "You will be told when it ends."
+	switch {
+	case job.KeepRunning:
+		future = "It keeps running after you have finished."
+	case l.env.Jobs.EndWithTurn():
+		future = "It is stopped when you end your turn, so if you need its result, wait for it."
+	}
+	report := fmt.Sprintf(opening, adopted.ID(), job.PID) + " " + future +
+		" TaskOutput reads it or waits for it, and TaskStop ends it.\n" +
+		"Its output, and a last line when it exits, go to " + l.env.Blobs.Path(job.Log)
+	result := l.result(report, job.Log)
+	result.Pin = adopted.Pin()
+	return result, nil
 }
 
 // jobLog keeps the start of a job's output, and how the job ended.
 type jobLog struct {
+	blob    string
 	file    io.WriteCloser
 	room    int   // bytes of output that still fit
 	midLine bool  // the last byte written was not a newline
 	dropped int64 // bytes of output that were not kept
+}
+
+func (l launch) newJobLog() (*jobLog, error) {
+	blob, file, err := l.env.Blobs.Create()
+	if err != nil {
+		return nil, fmt.Errorf("create the job's log: %w", err)
+	}
+	return &jobLog{blob: blob, file: file, room: maxLogSize}, nil
 }
 
 // Write takes whole runes. It never fails, since the job runs on regardless.

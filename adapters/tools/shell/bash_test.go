@@ -10,11 +10,13 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 func TestSpecIsShortAndValid(t *testing.T) {
 	spec := Bash().Spec
-	if size := len(must(json.Marshal(spec))); size >= 1000 {
+	if size := len(must(json.Marshal(spec))); size >= 1400 {
 		t.Errorf("the spec has %d bytes", size)
 	}
 }
@@ -53,18 +55,30 @@ func TestEffects(t *testing.T) {
 func TestBadInput(t *testing.T) {
 	f := setup(t)
 	for in, want := range map[input]string{
-		{Command: " \n"}:                    "empty",
-		{Command: "echo \x00"}:              "NUL",
-		{Command: "ls", TimeoutMS: -1}:      "600000",
-		{Command: "ls", TimeoutMS: 600_001}: "run_in_background",
-		{Command: "ls", TimeoutMS: 1e300}:   "600000",
+		{Command: " \n"}:                 "empty",
+		{Command: "echo \x00"}:           "NUL",
+		{Command: "ls", TimeoutMS: -1}:   "negative",
+		{Command: "ls", Workdir: "none"}: "not a directory",
 	} {
 		_, err := f.prepare(in)
 		wantError(t, err, want)
 	}
-	must(f.prepare(input{Command: "ls", TimeoutMS: 600_000}))
-	if got := (input{}).timeout(); got != 2*time.Minute {
-		t.Errorf("the default timeout is %v", got)
+}
+
+func TestHowLongACallWaits(t *testing.T) {
+	for _, c := range []struct {
+		commandWait time.Duration
+		timeoutMS   float64
+		wait        time.Duration
+		kills       bool
+	}{
+		{time.Minute, 0, time.Minute, false}, {0, 0, 2 * time.Minute, true}, {time.Minute, 5000, 5 * time.Second, true},
+		{time.Minute, 1e300, 10 * time.Minute, false}, {0, 1e300, 10 * time.Minute, true},
+	} {
+		wait, kills := launch{env: &tool.Env{CommandWait: c.commandWait}, in: input{TimeoutMS: c.timeoutMS}}.patience()
+		if wait != c.wait || kills != c.kills {
+			t.Errorf("%+v: it waits %v, and kills: %v", c, wait, kills)
+		}
 	}
 }
 
@@ -86,7 +100,7 @@ func TestTimeoutKeepsTheOutputAndEndsTheTree(t *testing.T) {
 		got = ""
 		_, err := f.call(t.Context(), input{Command: "trap '' TERM; sleep 300 & printf 'so far'; wait", TimeoutMS: ms},
 			writerFunc(func(text string) { got += text }))
-		wantError(t, err, "timed out", "raise timeout", "run_in_background")
+		wantError(t, err, "timed out", "milliseconds", "as a job")
 		if f.pool.Busy() || ms > 10_000 {
 			t.Fatalf("busy: %v; output: %q", f.pool.Busy(), got)
 		}
@@ -137,7 +151,7 @@ func TestChoiceOfShell(t *testing.T) {
 
 	f.Environ = nil
 	var out strings.Builder
-	result := must(must(newLaunch(f.Env, "echo $0; exit 2", f.Dir+"/only")).foreground(t.Context(), time.Minute, &out))
+	result := must(must(newLaunch(f.Env, "echo $0; exit 2", f.Dir+"/only")).foreground(t.Context(), &out))
 	if out.String() != "sh\n" || !strings.HasPrefix(result.Text, "Exit code 2\nbash was not found") {
 		t.Errorf("without bash: %q, %q", out.String(), result.Text)
 	}

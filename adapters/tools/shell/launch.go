@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -9,7 +8,6 @@ import (
 	"os"
 	"strings"
 	"syscall"
-	"time"
 
 	"golang.org/x/sys/unix"
 	"mvdan.cc/sh/v3/syntax"
@@ -27,12 +25,14 @@ const (
 
 // launch is a command made ready for a shell.
 type launch struct {
-	env   *tool.Env
-	path  string
-	args  []string
-	lang  syntax.LangVariant // the language that the shell speaks
-	note  string             // told to the model with any result
-	blobs []string           // the ids of blobs that the command reads, which must be kept
+	env    *tool.Env
+	in     input
+	script *tool.Script
+	path   string
+	args   []string
+	lang   syntax.LangVariant // the language that the shell speaks
+	note   string             // told to the model with any result
+	blobs  []string           // the ids of blobs that the command reads, which must be kept
 }
 
 func newLaunch(env *tool.Env, command, fallbackPath string) (launch, error) {
@@ -95,39 +95,24 @@ func saveBlob(blobs tool.Blobs, text string) (id string, err error) {
 	return id, errors.Join(err, w.Close())
 }
 
-func (l launch) start(output io.Writer) (tool.Process, error) {
-	cmd := tool.Command{Path: l.path, Args: l.args, Dir: l.env.Dir, Umask: l.env.Umask, Env: environ(l.env), Output: output}
+// start takes a command that has only its environment and its streams.
+func (l launch) start(cmd tool.Command) (*running, error) {
+	cmd.Path = l.path
+	cmd.Args = l.args
+	cmd.Dir = l.env.Dir
+	cmd.Umask = l.env.Umask
 	for _, id := range l.blobs {
 		cmd.Reads = append(cmd.Reads, l.env.Blobs.Path(id))
 	}
-	return l.env.Processes.Start(cmd)
+	process, err := l.env.Processes.Start(cmd)
+	if err != nil {
+		return nil, err
+	}
+	return awaitInBackground(process), nil
 }
 
 func (l launch) result(text string, blobs ...string) tool.Result {
 	return tool.Result{Text: strings.TrimSpace(text + "\n" + l.note), Blobs: append(blobs, l.blobs...)}
-}
-
-// foreground runs the command and waits for it, streaming its output to out.
-func (l launch) foreground(ctx context.Context, timeout time.Duration, out io.Writer) (tool.Result, error) {
-	text := newStream(out)
-	defer text.Close()
-	process, err := l.start(text)
-	if err != nil {
-		return l.result(""), err
-	}
-	limited, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	exit, err := process.Wait(limited)
-	switch {
-	case errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil:
-		return l.result(""), fmt.Errorf("timed out after %v and was ended; "+
-			"to allow longer, raise timeout (milliseconds, at most %d) or set run_in_background", timeout, maxTimeout.Milliseconds())
-	case err != nil || exit == tool.Exit{}:
-		return l.result(""), err
-	}
-	result := l.result(describeExit(exit))
-	result.ExitCode = exit.Code
-	return result, nil
 }
 
 func describeExit(exit tool.Exit) string {

@@ -48,6 +48,20 @@ func (b blob) Close() error {
 	return b.File.Close()
 }
 
+// jobs waits for each job, and nobody watches.
+type jobs struct{ tool.Jobs }
+
+type adopted struct{ tool.JobWatch }
+
+func (jobs) EndWithTurn() bool { return false }
+func (adopted) ID() string     { return "job-1" }
+func (adopted) Pin() string    { return "" }
+
+func (jobs) Adopt(job tool.Job, _ bool) (tool.JobWatch, error) {
+	go job.Wait(context.Background())
+	return adopted{}, nil
+}
+
 type fixture struct {
 	*tool.Env
 	pool  *proc.Pool
@@ -66,10 +80,7 @@ func newFixture(t *testing.T, environ ...string) fixture {
 	f.Env = &tool.Env{
 		Dir: dir, Workspace: dir, Blobs: f.blobs, Processes: f.pool.For(proc.Owner{Session: "s"}),
 		Environ: append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "GIT_CONFIG_NOSYSTEM=1"}, environ...),
-		Adopt: func(job tool.Job) (string, string, error) {
-			go job.Wait(context.Background())
-			return "job-1", "", nil
-		},
+		Jobs:    jobs{},
 	}
 	return f
 }

@@ -40,6 +40,13 @@ func (s *stream) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+// redirect sends the output from here on elsewhere.
+func (s *stream) redirect(out io.Writer) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.out = out
+}
+
 // Close writes the last line. Nothing is written after it returns.
 func (s *stream) Close() {
 	s.mu.Lock()

@@ -20,7 +20,7 @@ type input struct {
 		Content string `json:"content"`
 		Status  string `json:"status" enum:"pending,in_progress,completed"`
 		// ActiveForm is accepted because models send it. It is not part of the list.
-		ActiveForm string `json:"activeForm,omitempty"`
+		ActiveForm string `json:"activeForm" unlisted:"true"`
 	} `json:"todos"`
 }
 
@@ -28,7 +28,7 @@ type input struct {
 func Tool() tool.Tool {
 	return tool.New(api.ToolSpec{
 		Name:        "TodoWrite",
-		Description: "Replace your todo list. Use it for work of several steps, and keep it current.",
+		Description: "Replaces your todo list, which the user sees. Use it for long work, and update it in the same reply as your next calls.",
 	}, prepare)
 }
 

@@ -109,7 +109,7 @@ func TestSpecsOfTheRealTools(t *testing.T) {
 			t.Errorf("%s: %s", spec.Name, text)
 		}
 	}
-	if all, _ := json.Marshal(internal); !bytes.Contains(all, []byte("120000 by default, at most 600000")) {
+	if all, _ := json.Marshal(internal); !bytes.Contains(all, []byte("is killed, up to 600000")) {
 		t.Error("Bash's limits have changed, and timeoutSchema must follow")
 	}
 }
@@ -120,10 +120,9 @@ func TestAdviceCanBeFollowed(t *testing.T) {
 		t.Fatal(err)
 	}
 	for call, want := range map[string]string{
-		`read {"path":"f","limit":2}`:                `^1→one\n2→old_string\n.*offset=2\.\]$`,
-		`read {"path":"f","offset":2}`:               `^3→\[Continue with offset=9\.\]\s*$`,
-		`edit {"path":"f","old_text":"x"}`:           `new_text is required`,
-		`bash {"command":"x","timeout_seconds":601}`: `^timeout_seconds must be at most 600`,
+		`read {"path":"f","limit":2}`:      `^1→one\n2→old_string\n.*offset=2\.\]$`,
+		`read {"path":"f","offset":2}`:     `^3→\[Continue with offset=9\.\]\s*$`,
+		`edit {"path":"f","old_text":"x"}`: `new_text is required`,
 	} {
 		name, input, _ := strings.Cut(through(Dialect{}.Import, call), " ")
 		var result tool.Result

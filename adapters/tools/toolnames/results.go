@@ -10,7 +10,6 @@ func (d Dialect) reword(text string) string {
 	return strings.NewReplacer(
 		"file_path", "path", "old_string", "old_text", "new_string", "new_text",
 		"se Edit ", "se "+d.ExportName(edit)+" ", "se Write ", "se "+d.ExportName("Write")+" ",
-		"timeout must be from 1 to 600000 milliseconds", "timeout_seconds must be at most 600",
 	).Replace(text)
 }
 
@@ -26,7 +25,7 @@ func (d Dialect) ExportResult(name, text string, failed bool) string {
 		return decrementNextOffset(text)
 	case !failed:
 		return text
-	case name == "Bash" && !strings.HasPrefix(text, "timeout must be"): // this is the command's own output
+	case name == "Bash": // this is the command's own output
 		return text
 	}
 	return d.reword(text)

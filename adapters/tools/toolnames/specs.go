@@ -10,7 +10,7 @@ import (
 
 const (
 	offsetSchema  = `{"type":"integer","description":"Lines to skip: 0 starts at the first"}`
-	timeoutSchema = `{"type":"number","description":"Seconds: 120 by default, at most 600. Foreground only"}`
+	timeoutSchema = `{"type":"number","description":"Seconds after which it is killed, up to 600. Usually not needed"}`
 	editsSchema   = `{"type":"array","description":"Several replacements in place of old_text and new_text, made in order: all or none",` +
 		`"items":{"type":"object","properties":{"old_text":{"type":"string"},"new_text":{"type":"string"},"replace_all":{"type":"boolean"}},` +
 		`"required":["old_text","new_text"]}}`

@@ -154,3 +154,13 @@ func configuredWorkTree(dir string) string {
 	}
 	return dir
 }
+
+// Branch returns the branch that is checked out, or "" if there is none or it cannot be told.
+func (r Repository) Branch() string {
+	head, _ := readPointer(r.Dir + "/HEAD")
+	branch, onBranch := strings.CutPrefix(head, "ref: refs/heads/")
+	if !onBranch || branch == ".invalid" { // the references are in a reftable
+		return ""
+	}
+	return branch
+}

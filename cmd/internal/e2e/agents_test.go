@@ -74,7 +74,7 @@ func TestASubagentHasItsOwnContextAndBillsItsParent(t *testing.T) {
 	child := w.told("/help look", "CONTENT")
 	lacks(t, said(child)+child.System, "SECRET PLAN")
 	has(t, said(child), "there is no tool \"Write\"", "plan mode")
-	same(t, "its tools", child.Tools, "Bash", "Read", "Glob", "Grep", "ToolSearch")
+	same(t, "its tools", child.Tools, "Bash", "Read", "Glob", "Grep", "TaskInput", "TaskOutput", "ToolSearch")
 
 	equal(t, "listed", len(w.json("sessions", "list").Array()), 1)
 	equal(t, "all", len(w.json("sessions", "list", "--all").Array()), 2)

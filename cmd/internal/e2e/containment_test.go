@@ -250,7 +250,7 @@ func TestALongHistoryIsCopiedInPartsAndAllOrNone(t *testing.T) {
 	w := scriptedWorld(t, scripted.Anthropic, func(*scripted.Request) reply { return say(strings.Repeat("long words ", 300_000)) })
 	w.configure("context_window: 100000000\n")
 	w.auto("first")
-	w.luc(0, "-p", "-r", "s", "second")
+	w.luc(0, "-p", "-r", "s", "--permission-mode", "auto", "second")
 	fork := strings.TrimSpace(w.luc(0, "sessions", "fork", "s").Stdout)
 	same(t, "the fork's prompts", field(w.stored(fork, "message.user"), "data.text"), "first", "second")
 

@@ -107,7 +107,7 @@ func TestALongTurnInASmallWindow(t *testing.T) {
 			case n == 1:
 				return calls(write("made.go", "x"), read("sub/a.txt"), scripted.Tool("Bash", obj{"command": "sleep 600", "run_in_background": true}),
 					scripted.Tool("TodoWrite", obj{"todos": []obj{{"content": "MY TODO", "status": "pending"}}}))
-			case n == steps:
+			case n >= steps-1: // and again, when it is told that its job ends
 				return say("finished")
 			case n%10 == 0:
 				return calls(read("big.txt"), read("big.txt"), read("big.txt"), bash("cat big.txt"))

@@ -205,7 +205,9 @@ func TestWhatTheFirstFormatStoredStillOpens(t *testing.T) {
 			same(t, "answer, and no repair", []string{result.Stdout, result.Stderr}, "still here\n", "")
 			same(t, "prompts", w.texts(1, "user"), "fix it", "and now?")
 			equal(t, "results", len(w.texts(1, "tool")), 3)
-			has(t, string(w.rawRequest(1).Body), scripted.Signature, "Fixed.")
+			has(t, string(w.rawRequest(1).Body), "Fixed.")
+			// The signature is kept, though it is not sent under today's system prompt.
+			has(t, w.stored("fixture", "message.assistant")[0].Raw, scripted.Signature)
 			blob := w.stored("fixture", "tool.finished")[2].Get("data.blobs.0").Str
 			has(t, w.file(filepath.Join(w.Home, "state/blobs", blob)), "\n500\n")
 		})

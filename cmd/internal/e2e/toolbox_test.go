@@ -15,9 +15,10 @@ func TestDeferredToolsAreNamedFoundAndCalled(t *testing.T) {
 	tool := scripted.Tool
 	w := newWorld(t, calls(tool("ToolSearch", obj{"query": "select:Sleep,Brief"}), tool("ToolSearch", obj{"query": "cron schedule", "max_results": 1})),
 		calls(tool("Sleep", obj{"seconds": 0}), tool("ToolSearch", obj{"tool": "Brief", "input": obj{"message": "HALF WAY"}})), say("done"))
-	has(t, w.auto("go").Stderr, "HALF WAY")
+	w.configure("web: {search: {provider: brave}}")
+	has(t, w.luc(0, "-p", "-n", "s", "--permission-mode", "auto", "--approvals", "wait", "go").Stderr, "HALF WAY")
 	first := w.rawRequest(1).Body
-	if len(first) >= 16<<10 || slices.Contains(w.request(1).Tools, "Sleep") {
+	if len(first) >= 12<<10 || slices.Contains(w.request(1).Tools, "Sleep") {
 		t.Errorf("the first request has %d bytes and the tools %v", len(first), w.request(1).Tools)
 	}
 	listed := field(w.stored("s", "turn.started")[0].Get("data.tools").Array(), "@this")

@@ -42,7 +42,7 @@ func TestFixesAFailingTestAndContinuesAfterAStop(t *testing.T) {
 		has(t, results[3], "sum=1")
 		equal(t, "the second run", results[5], "PASS\n")
 		has(t, w.request(1).System, w.Repo)
-		same(t, "tools", w.request(1).Tools, "Bash", "Read", "Write", "Edit", "Glob", "Grep", "TodoWrite", "AskUserQuestion", "Skill", "Agent", "ToolSearch")
+		same(t, "tools", w.request(1).Tools, "Bash", "Read", "Write", "Edit", "Glob", "Grep", "TaskInput", "TodoWrite", "Skill", "Agent", "TaskOutput", "ToolSearch")
 
 		w.luc(0, "daemon", "stop")
 		equal(t, "continued", w.luc(0, "-c", "-p", "what was it?").Stdout, "The sum started at 1.\n")
@@ -110,7 +110,7 @@ func TestNothingAModelSendsBreaksTheSession(t *testing.T) {
 		))
 		w.put("kept", "one\ntwo\n")
 		w.auto("go")
-		for i, want := range []string{"not a complete JSON object", "there is no tool", "content is required", "not a complete JSON object", "must be spelled", "2→two", "(no output)", "again"} {
+		for i, want := range []string{"not a complete JSON object", "there is no tool", "content is required", "not a complete JSON object", "give only command", "2→two", "(no output)", "again"} {
 			has(t, w.texts(3, "tool")[i], want)
 		}
 		entries, _ := os.ReadDir(w.Repo)

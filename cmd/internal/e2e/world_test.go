@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -209,12 +210,15 @@ func (w *world) requestCount() int {
 	return len(w.log.requests)
 }
 
-// texts returns what the nth request holds from one role.
+// situationNotice is what luc adds to a prompt when the mode has changed.
+var situationNotice = regexp.MustCompile(`\n\nThe permission mode is .*`)
+
+// texts returns what the nth request holds from one role, apart from situationNotice.
 func (w *world) texts(n int, role string) (texts []string) {
 	w.t.Helper()
 	for _, m := range w.request(n).Messages {
 		if m.Role == role {
-			texts = append(texts, m.Text)
+			texts = append(texts, situationNotice.ReplaceAllString(m.Text, ""))
 		}
 	}
 	return texts

@@ -1,0 +1,126 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/session"
+)
+
+// request is what the events message.assistant and usage.added have in common.
+type request struct {
+	at      time.Time
+	Purpose string `json:"purpose"`
+	Model   string `json:"model"`
+	api.Bill
+	CacheMiss *api.CacheMiss `json:"cache_miss"`
+}
+
+// Usage adds up the requests of all sessions.
+func Usage(ctx context.Context, log session.Log, p api.UsageParams) (api.UsageReport, error) {
+	report := api.UsageReport{Rows: []api.UsageRow{}, Total: api.UsageRow{Key: "total"}}
+	rows := map[string]*api.UsageRow{}
+	labels := map[string]string{}
+	for cursor := ""; ; {
+		page, err := log.List(api.ListParams{Cursor: cursor, Limit: 1000, Hidden: true})
+		if err != nil {
+			return report, err
+		}
+		for _, s := range page.Sessions {
+			labels[s.ID] = cmp.Or(s.Name, s.Title)
+			if s.UpdatedAt.Before(p.Since) && s.Status == api.StatusIdle {
+				continue
+			}
+			requests, err := ownRequests(ctx, log, s.ID, p.Since)
+			if err != nil && api.CodeOf(err) != api.CodeNotFound { // deleted meanwhile
+				return report, err
+			}
+			for _, r := range requests {
+				key := keyOf(p, s, r)
+				if rows[key] == nil {
+					rows[key] = &api.UsageRow{Key: key}
+				}
+				r.addTo(rows[key])
+				r.addTo(&report.Total)
+			}
+		}
+		cursor = page.NextCursor
+		if cursor == "" {
+			break
+		}
+	}
+	for _, row := range rows {
+		row.Label = labels[row.Key]
+		report.Rows = append(report.Rows, *row)
+	}
+	slices.SortFunc(report.Rows, func(a, b api.UsageRow) int {
+		if cmp.Or(p.By, api.ByDay) == api.ByDay {
+			return cmp.Compare(a.Key, b.Key)
+		}
+		return cmp.Or(cmp.Compare(b.CostUSD, a.CostUSD), cmp.Compare(b.Usage.PromptTokens(), a.Usage.PromptTokens()), cmp.Compare(a.Key, b.Key))
+	})
+	return report, nil
+}
+
+// ownRequests leaves out what a session has copied from another, and what its subagents
+// have passed up: those sessions count it.
+func ownRequests(ctx context.Context, log session.Log, id string, since time.Time) ([]request, error) {
+	var requests []request
+	for encoded, err := range session.ReadEncoded(log, id, 0) {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		switch gjson.GetBytes(encoded, "type").Str {
+		case api.SessionCopied{}.EventType():
+			requests = nil
+		case api.AssistantMessage{}.EventType(), api.UsageAdded{}.EventType():
+			var event struct {
+				Time time.Time
+				Data request
+			}
+			if json.Unmarshal(encoded, &event) == nil && event.Data.Purpose != api.PurposeSubagent && !event.Time.Before(since) {
+				event.Data.at = event.Time
+				requests = append(requests, event.Data)
+			}
+		}
+	}
+	return requests, nil
+}
+
+func keyOf(p api.UsageParams, s api.Session, r request) string {
+	switch p.By {
+	case api.ByProject:
+		return s.Home()
+	case api.ByModel:
+		return r.Model
+	case api.BySession:
+		if s.Subagent != nil && len(s.Subagent.Above) > 0 {
+			return s.Subagent.Above[0]
+		}
+		return s.ID
+	default:
+		return r.at.In(time.FixedZone("", p.UTCOffset)).Format(time.DateOnly)
+	}
+}
+
+func (r request) addTo(row *api.UsageRow) {
+	row.Requests++
+	row.Usage = row.Usage.Plus(r.Usage)
+	row.CacheHitRate = float64(row.Usage.CacheReadTokens) / float64(max(row.Usage.PromptTokens(), 1))
+	row.CostUSD = api.Dollars(row.CostUSD + r.Known())
+	if r.CostUSD == nil {
+		row.Unpriced++
+	}
+	if miss := r.CacheMiss; miss != nil {
+		row.CacheMisses++
+		if miss.CostUSD != nil {
+			row.MissCostUSD = api.Dollars(row.MissCostUSD + *miss.CostUSD)
+		}
+	}
+}
