@@ -45,6 +45,7 @@ func TestHarbor(t *testing.T) {
 	h := newHarbor(t)
 	h.task("solve", harborInstruction, harborSolved)
 	h.task("wrong", "WRONG", harborSolved)
+	h.task("serve", "SERVER", "[ -e /app/lock ] && ! flock -n /app/lock true")
 	h.task("limit", "LIMIT", "false")
 	h.task("refused", "REFUSED", "false")
 	h.task("timeout", "TIMEOUT", "flock -n /app/lock true")
@@ -68,6 +69,7 @@ func TestHarbor(t *testing.T) {
 
 	h.wantTrial("solve", 1, "", "completed", 7)
 	h.wantTrial("wrong", 0, "", "completed", 2)
+	h.wantTrial("serve", 1, "", "completed", 4)
 	h.wantTrial("limit", 0, "", "limit", 6)
 	h.wantTrial("refused", 0, "ApiRateLimitError", "failed", 1)
 	h.wantTrial("timeout", 1, "AgentTimeoutError", "cancelled", 1)
@@ -134,9 +136,11 @@ func harborModel() func(*scripted.Request) reply {
 		calls(bash("true")),
 		say("solved"),
 	)
+	server := obj{"command": "flock lock sh -c 'echo >up; sleep 600'", "run_in_background": true, "keep_running": true}
 	scripts := map[string]func(*scripted.Request) reply{
 		"DELEGATED": scripted.Sequence(say("THE REPORT")),
 		"WRONG":     scripted.Sequence(calls(bash("echo 41 >answer")), say("solved")),
+		"SERVER":    scripted.Sequence(calls(bash("mkfifo up")), calls(scripted.Tool("Bash", server)), calls(bash("cat up")), say("up")),
 		"LIMIT":     func(*scripted.Request) reply { return calls(bash("true")) },
 		"REFUSED":   scripted.Sequence(calls(bash("true")), refusal(429, "rate limit exceeded")),
 		"TIMEOUT":   scripted.Sequence(calls(bash("flock lock sh -c 'echo >/time-is-up; sleep 600'"))),
