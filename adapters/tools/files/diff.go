@@ -8,21 +8,13 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/aymanbagabas/go-udiff/lcs"
-
 	"github.com/luc-harness/luc/adapters/system/disk"
 	"github.com/luc-harness/luc/adapters/system/disk/text"
+	"github.com/luc-harness/luc/adapters/workspace/linediff"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-const (
-	maxDiffBytes = 256 << 10
-	// maxDiffLines is how many lines of each side are compared, from the first change on.
-	maxDiffLines = 200_000
-	// maxRefinements bounds the time spent on splitting large changes into small ones.
-	maxRefinements = 100
-	contextLines   = 3
-)
+const maxDiffBytes = 256 << 10
 
 // unifiedDiff shows the change from before to after; before is nil if there was no file.
 // A diff that cannot show the whole change ends with the digests of both sides, so that
@@ -68,115 +60,10 @@ func decodeUTF16(data []byte) []byte {
 }
 
 // appendHunks appends the hunks of a diff, and reports whether they show the whole change.
-// The library's own formatter can neither stop at a size nor leave out the unchanged
-// start of a large file.
 func appendHunks(out, before, after []byte) (_ []byte, complete bool) {
-	start, tail := unchangedEnds(before, after)
-	skipped := bytes.Count(before[:start], []byte("\n"))
-	a := splitLines(before[start : len(before)-tail])
-	b := splitLines(after[start : len(after)-tail])
-	budget := maxRefinements
-	diffs := compare(a, b, lcs.Diff{End: len(a), ReplEnd: len(b)}, &budget)
-	complete = len(a) < maxDiffLines && len(b) < maxDiffLines
-	if !complete && len(diffs) > 1 {
-		diffs = diffs[:len(diffs)-1] // it may stem from where the two sides were cut off
-	}
-
-	for len(diffs) > 0 && len(out) <= maxDiffBytes {
-		n := 1 // how many changes are close enough to share this hunk
-		for n < len(diffs) && diffs[n].Start-diffs[n-1].End <= 2*contextLines {
-			n++
-		}
-		first, last := diffs[0], diffs[n-1]
-		lead := min(contextLines, first.Start)
-		trail := min(contextLines, len(a)-last.End)
-		out = fmt.Appendf(out, "@@ -%s +%s @@\n",
-			lineRange(skipped+first.Start-lead, skipped+last.End+trail),
-			lineRange(skipped+first.ReplStart-lead, skipped+last.ReplEnd+trail))
-		at := first.Start - lead
-		for _, d := range diffs[:n] {
-			out = appendLines(out, ' ', a[at:d.Start])
-			out = appendLines(out, '-', a[d.Start:d.End])
-			out = appendLines(out, '+', b[d.ReplStart:d.ReplEnd])
-			at = d.End
-		}
-		out = appendLines(out, ' ', a[at:at+trail])
-		diffs = diffs[n:]
-	}
+	out = linediff.Compare(before, after).AppendHunks(out, maxDiffBytes)
 	if len(out) > maxDiffBytes {
 		return append(bytes.TrimSuffix(text.Prefix(out, maxDiffBytes), []byte("\n")), '\n'), false
 	}
-	return out, complete
-}
-
-// unchangedEnds returns how many bytes of whole lines at the start and at the end
-// are the same on both sides and too far from a change to be its context.
-func unchangedEnds(a, b []byte) (head, tail int) {
-	shorter := min(len(a), len(b))
-	for head < shorter && a[head] == b[head] {
-		head++
-	}
-	for tail < shorter-head && a[len(a)-1-tail] == b[len(b)-1-tail] {
-		tail++
-	}
-	for i := 0; i <= contextLines && head >= 0; i++ {
-		head = bytes.LastIndexByte(a[:head], '\n')
-	}
-	return head + 1, len(skipLines(a[len(a)-tail:], contextLines+1))
-}
-
-func splitLines(content []byte) []string {
-	var lines []string
-	for line := range bytes.Lines(content) {
-		lines = append(lines, string(line))
-		if len(lines) == maxDiffLines {
-			break
-		}
-	}
-	return lines
-}
-
-// compare returns the changes within a region. The library gives up after about a hundred
-// changes and reports the rest as a single one, so a large change is compared again.
-func compare(a, b []string, region lcs.Diff, budget *int) []lcs.Diff {
-	var diffs []lcs.Diff
-	for _, d := range lcs.DiffLines(a[region.Start:region.End], b[region.ReplStart:region.ReplEnd]) {
-		d = lcs.Diff{
-			Start: region.Start + d.Start, End: region.Start + d.End,
-			ReplStart: region.ReplStart + d.ReplStart, ReplEnd: region.ReplStart + d.ReplEnd,
-		}
-		isLarge := min(d.End-d.Start, d.ReplEnd-d.ReplStart) > 4*contextLines
-		if isLarge && d != region && *budget > 0 {
-			*budget--
-			diffs = append(diffs, compare(a, b, d, budget)...)
-		} else {
-			diffs = append(diffs, d)
-		}
-	}
-	return diffs
-}
-
-func appendLines(out []byte, sign byte, lines []string) []byte {
-	for _, line := range lines {
-		if len(out) > maxDiffBytes {
-			break
-		}
-		out = append(out, sign)
-		out = append(out, line[:min(len(line), maxDiffBytes)]...)
-		if !strings.HasSuffix(line, "\n") {
-			out = append(out, "\n\\ No newline at end of file\n"...)
-		}
-	}
-	return out
-}
-
-// lineRange formats the lines from index start up to end for a hunk's header.
-func lineRange(start, end int) string {
-	switch end - start {
-	case 0:
-		return fmt.Sprintf("%d,0", start)
-	case 1:
-		return strconv.Itoa(end)
-	}
-	return fmt.Sprintf("%d,%d", start+1, end-start)
+	return out, true
 }

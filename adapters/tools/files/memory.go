@@ -18,7 +18,7 @@ const (
 )
 
 const (
-	// diffMemory is the memory needed to compare maxDiffLines on each side. A smaller
+	// diffMemory is the memory needed to compare linediff.WindowLines on each side. A smaller
 	// file of short lines needs diffFactor times its size.
 	diffMemory = 24 << 20
 	diffFactor = 24

@@ -1,13 +1,14 @@
 package content
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math/bits"
 	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/luc-harness/luc/adapters/workspace/linediff"
 )
 
 const (
@@ -41,7 +42,7 @@ func (c *codec) compress(out, data []byte) ([]byte, error) {
 // delta returns the body that turns base into data. The ends that both share are cut off first:
 // that is far quicker than zstd, and works at any size.
 func (c *codec) delta(base, data []byte) ([]byte, error) {
-	head, tail := sharedEnds(base, data)
+	head, tail := linediff.SharedEnds(base, data)
 	body := binary.AppendUvarint(nil, uint64(head))
 	body = binary.AppendUvarint(body, uint64(tail))
 	removed := base[head : len(base)-tail]
@@ -62,22 +63,6 @@ func (c *codec) delta(base, data []byte) ([]byte, error) {
 		return nil, err
 	}
 	return encoder.EncodeAll(added, body), nil
-}
-
-// sharedEnds returns how many bytes at the start, and how many more at the end, are the same.
-func sharedEnds(a, b []byte) (head, tail int) {
-	shorter := min(len(a), len(b))
-	for _, step := range []int{1024, 1} {
-		for head+step <= shorter && bytes.Equal(a[head:][:step], b[head:][:step]) {
-			head += step
-		}
-	}
-	for _, step := range []int{1024, 1} {
-		for head+tail+step <= shorter && bytes.Equal(a[len(a)-tail-step:][:step], b[len(b)-tail-step:][:step]) {
-			tail += step
-		}
-	}
-	return head, tail
 }
 
 // expand returns the content of a chain's first object.
