@@ -150,8 +150,8 @@ func (v *DiffView) Rows(index, width int) []string {
 	var text spans
 	switch line.Kind {
 	case Gap:
-		number = "⋮"
-		text = spans{{v.safeText(index), gutter}}
+		number = "···"
+		text = spans{{Clip(render.Line(line.Text, maxLexedBytes), width-v.GutterWidth()), gutter.with(italic)}}
 	case Remark:
 		number = ""
 		text = spans{{v.safeText(index), gutter.with(italic)}}

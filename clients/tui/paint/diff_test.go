@@ -50,7 +50,7 @@ func TestADiffHasNumbersAndSaysTheRestInWords(t *testing.T) {
    9 - -- a comment
    9 + ++ another
   10       same
-   ⋮   func f() {
+ ···   func f() {
 1200 - one two
        No newline at end of file
 1200 + one two three four five six ` + `

@@ -37,7 +37,7 @@ func (s *Style) setDiffColors(theme map[string]string, dark bool, profile colorp
 		return
 	}
 	if dark {
-		s.setSideColors(addedSide(), diffFills{"#12301e", "#1f6636", 235, 22}, theme, profile)
+		s.setSideColors(addedSide(), diffFills{"#12301e", "#1f6636", 22, 28}, theme, profile)
 		s.setSideColors(removedSide(), diffFills{"#3a171b", "#85292c", 52, 124}, theme, profile)
 		return
 	}

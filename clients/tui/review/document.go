@@ -140,7 +140,7 @@ func (d *document) heading(s *section) []string {
 	rows := []string{d.rule(paint.OneLine(s.file.Path), counts(d.style, s.file))}
 	about := strings.Join(s.describe(), ", ")
 	if len(s.file.Authors) > 0 {
-		about = strings.TrimPrefix(about+" · by "+describeAuthors(s.file.Authors), " · ")
+		about = strings.TrimPrefix(about+" · by "+describeAuthors(s.file), " · ")
 	}
 	if about != "" {
 		rows = append(rows, d.paragraph(paint.Muted, paint.OneLine(about))...)
@@ -199,12 +199,16 @@ func (s *section) describe() []string {
 	return facts
 }
 
-// describeAuthors lists the calls, and counts those that read the same.
-func describeAuthors(authors []api.Author) string {
+// describeAuthors lists the calls that a file is charged to, and counts those that read the same.
+func describeAuthors(file api.FileDiff) string {
 	var names []string
 	times := map[string]int{}
-	for _, author := range authors {
+	for _, author := range file.Authors {
 		name := render.Line(author.What, 200)
+		tool, subject, _ := strings.Cut(name, " ")
+		if tool != "Bash" && (subject == file.Path || strings.HasPrefix(subject, "/") && strings.HasSuffix(subject, "/"+file.Path)) {
+			name = tool // The file's name is beside it already.
+		}
 		if author.SubagentID != "" {
 			name += " (subagent)"
 		}

@@ -41,7 +41,7 @@ func (r *Review) listLines() []string {
 	var lines []string
 	for i, s := range sections {
 		entry := r.listEntry(s, first+i == r.cursor.Block, entryWidth)
-		calls := r.style.Paint(paint.Muted, describeAuthors(s.file.Authors))
+		calls := r.style.Paint(paint.Muted, describeAuthors(s.file))
 		if r.isWide() {
 			lines = append(lines, entry, "    "+calls)
 		} else {

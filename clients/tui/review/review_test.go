@@ -116,6 +116,7 @@ func TestItShowsFilesCallsAndWhatIsMissing(t *testing.T) {
 			"deleted · by Bash sed -i s/a/b/ (subagent) ×2", "Not shown: it is guarded", "2 - two", `2 + 2 \x1b[2J`,
 			"renamed from old.txt", "big.iso: it is too large")
 	}
+	open(t, sample()).shows("by Edit 1 one")
 	open(t, api.Diff{}).shows("No changes in the last turn")
 }
 
