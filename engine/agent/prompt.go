@@ -18,10 +18,9 @@ import (
 const (
 	aboutInstructions = "The user and the project have written down how to work here. " +
 		"Follow it; where two files disagree, the later one holds."
-	aboutMemory = "You have a memory for this project that outlasts sessions, in %s. " +
-		"When you learn something that the repository does not show and a later session will need, " +
-		"such as a preference or a correction from the user, Write it to a Markdown file there and add a line with a link " +
-		"to it in MEMORY.md. Keep notes true: mend or remove wrong ones. Never put secrets there."
+	aboutMemory = "Your memory for this project is in %s. When you learn something that a later session will need and the " +
+		"repository does not show, such as a correction from the user, Write it to a Markdown file there, and link that from " +
+		"MEMORY.md. Mend or remove wrong notes. Never put secrets there."
 	briefMemory = "Notes for later sessions go in %s, each linked from MEMORY.md there."
 )
 

@@ -133,6 +133,9 @@ func (d *decision) guardTree(tree tool.Access) api.Verdict {
 	switch {
 	case broken != nil:
 		reason := describeAccess(tool.Access{Path: found, Use: tree.Use}) + ", which is below " + tree.Path + ": " + broken.why
+		if tree.Use == tool.Write {
+			reason += ". A command that picks its files, as with find -name, grep --include or git ls-files, would leave it out"
+		}
 		return api.Verdict{Action: api.ActionAsk, Reason: reason, Rule: broken.text, Source: builtIn}
 	case found != "" && d.Mode != api.ModeAuto:
 		return api.Verdict{

@@ -38,7 +38,9 @@ type jobKey struct{ session, task string }
 type job struct {
 	tool.Job
 	turnID string
-	stop   context.CancelFunc
+	// replySeq is the reply whose call started it.
+	replySeq uint64
+	stop     context.CancelFunc
 	// typed is what the model has typed since its last Enter. Jobs.mu guards it.
 	typed string
 

@@ -48,6 +48,7 @@ func (tj TurnJobs) Adopt(started tool.Job, watch bool) (tool.JobWatch, error) {
 	}
 	j := newJob(started)
 	j.turnID = tj.turn.ID
+	j.replySeq = tj.turn.Journal.ReplySeq()
 	j.stop = stop
 	if j.KeepRunning {
 		j.Keep()
@@ -77,6 +78,22 @@ func (tj TurnJobs) Watch(id string) (tool.JobWatch, error) { return tj.jobs.watc
 // Foreground implements tool.Jobs.
 func (tj TurnJobs) Foreground(callID string) (<-chan struct{}, func()) {
 	return tj.jobs.Foreground.add(tj.turn.Session.ID, callID)
+}
+
+// AwaitStarts implements tool.Jobs.
+func (tj TurnJobs) AwaitStarts(ctx context.Context) {
+	replySeq := tj.turn.Journal.ReplySeq()
+	var starting []*job
+	tj.jobs.mu.Lock()
+	for _, j := range tj.jobs.running {
+		if j.turnID == tj.turn.ID && j.replySeq == replySeq && j.AwaitStart != nil {
+			starting = append(starting, j)
+		}
+	}
+	tj.jobs.mu.Unlock()
+	for _, j := range starting {
+		j.AwaitStart(ctx)
+	}
 }
 
 // EndWithTurn implements tool.Jobs.

@@ -22,6 +22,8 @@ type Job struct {
 	Terminal Terminal
 	// KeepRunning says that the job is to outlive a turn that ends its processes.
 	KeepRunning bool
+	// AwaitStart, if set, returns once the job seems to be up, or has had a moment to get there.
+	AwaitStart func(context.Context)
 	// Keep makes its processes the session's rather than the turn's.
 	Keep func()
 	// Wait is called once. It ends the command if ctx ends first, closes the log,
@@ -65,6 +67,8 @@ type Jobs interface {
 	// Foreground notes that a call waits for a command, until done is called. The channel is
 	// closed if the user sends the command to the background.
 	Foreground(callID string) (toBackground <-chan struct{}, done func())
+	// AwaitStarts waits for the start of each job that an earlier call of the same reply has made.
+	AwaitStarts(ctx context.Context)
 	// EndWithTurn reports whether jobs end with the turn, unless they are kept.
 	EndWithTurn() bool
 	// CanKeep says why a job cannot outlive the turn, or is nil.

@@ -96,7 +96,7 @@ func TestAFullScreenFloodKeepsMemoryBounded(t *testing.T) {
 	w := newWatched(t)
 	w.write([]byte("\x1b[?1049h"))
 	for range 400 {
-		w.write([]byte(strings.Repeat(strings.Repeat("x", 150)+"\r\n", 25)))
+		w.write([]byte(strings.Repeat(strings.Repeat("x", 110)+"\r\n", 25)))
 	}
 	runtime.GC()
 	var stats runtime.MemStats

@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	defaultColumns, defaultRows = 160, 40
+	defaultColumns, defaultRows = 120, 40
 	// promptSilence is how long a program that shows a prompt must be silent to count as waiting.
 	promptSilence = 200 * time.Millisecond
 	// maxUnread is how many pieces of input may wait for the program to read them.

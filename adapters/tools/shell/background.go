@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/luc-harness/luc/adapters/system/disk/text"
 	"github.com/luc-harness/luc/adapters/system/proc"
@@ -25,7 +26,25 @@ func (l launch) background() (tool.Result, error) {
 		log.end(err.Error())
 		return l.result("", log.blob), err
 	}
-	return l.adopt(l.job(r, log, output.Close), "Started %s in the background with pid %d and no timeout.")
+	job := l.job(r, log, output.Close)
+	started := time.Now()
+	job.AwaitStart = func(ctx context.Context) { awaitStart(ctx, r, output, started) }
+	return l.adopt(job, "Started %s in the background with pid %d and no timeout.")
+}
+
+// awaitStart gives a server time to listen: until it has printed something and paused, or
+// for two seconds. A model often tries a server in the same reply that starts it.
+func awaitStart(ctx context.Context, r *running, output *stream, started time.Time) {
+	const pause, longest = 300 * time.Millisecond, 2 * time.Second
+	for time.Since(started) < longest && !output.hasPaused(pause) {
+		select {
+		case <-time.After(pause / 10):
+		case <-r.exited:
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
 }
 
 // continueAsJob makes a job of a command that its call no longer waits for.

@@ -30,9 +30,7 @@ const (
 
 const description = "Runs a bash command. It returns stdout and stderr together, and the exit code unless that is 0. " +
 	"Each call is a new shell, so cd and variables do not carry over. " +
-	"Of long output you see the start and the end, and the rest is saved, so you need not pipe it to head or tail. " +
-	"A command that takes minutes goes on as a background job. " +
-	"Without tty there is no input, and an editor accepts its text unchanged."
+	"Long output is cut and saved, so you need no head or tail. A slow command goes on as a job. Without tty there is no input."
 
 type input struct {
 	Command     string  `json:"command" also:"cmd"`
@@ -42,8 +40,8 @@ type input struct {
 
 	Background  bool `json:"run_in_background,omitempty" also:"background,is_background" jsonschema:"Return at once with a job id, as for a server. Add no &"`
 	TTY         bool `json:"tty,omitempty" also:"pty" jsonschema:"Run it as a job in a terminal that TaskInput types into: for a debugger, REPL, editor or question"`
-	KeepRunning bool `json:"keep_running,omitempty" jsonschema:"The job is to go on after you have finished, as a server that the user asked for"`
-	Unconfined  bool `json:"dangerouslyDisableSandbox,omitempty" jsonschema:"Ask the user to run it outside the sandbox, if that made it fail"`
+	KeepRunning bool `json:"keep_running,omitempty" jsonschema:"The job is to go on after you have finished"`
+	Unconfined  bool `json:"dangerouslyDisableSandbox,omitempty" jsonschema:"Ask to run it outside the sandbox, if that made it fail"`
 }
 
 // Bash returns the tool that runs shell commands.
@@ -134,6 +132,9 @@ func prepare(env *tool.Env, in input) (tool.Call, error) {
 				return l.inTerminal(ctx, out)
 			case in.Background || in.KeepRunning:
 				return l.background()
+			}
+			if env.Jobs != nil {
+				env.Jobs.AwaitStarts(ctx)
 			}
 			return l.foreground(ctx, out)
 		},

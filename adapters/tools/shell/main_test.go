@@ -53,9 +53,10 @@ type jobs struct{ tool.Jobs }
 
 type adopted struct{ tool.JobWatch }
 
-func (jobs) EndWithTurn() bool { return false }
-func (adopted) ID() string     { return "job-1" }
-func (adopted) Pin() string    { return "" }
+func (jobs) AwaitStarts(context.Context) {}
+func (jobs) EndWithTurn() bool           { return false }
+func (adopted) ID() string               { return "job-1" }
+func (adopted) Pin() string              { return "" }
 
 func (jobs) Adopt(job tool.Job, _ bool) (tool.JobWatch, error) {
 	go job.Wait(context.Background())

@@ -16,6 +16,7 @@ type stream struct {
 	out     io.Writer
 	cleaner cleaner
 	timer   *time.Timer // set while a line waits
+	wroteAt time.Time
 }
 
 func newStream(out io.Writer) *stream { return &stream{out: out} }
@@ -24,6 +25,7 @@ func newStream(out io.Writer) *stream { return &stream{out: out} }
 func (s *stream) Write(p []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.wroteAt = time.Now()
 	s.emit(s.cleaner.feed(p))
 	if s.timer == nil && s.cleaner.holding() {
 		var timer *time.Timer
@@ -38,6 +40,13 @@ func (s *stream) Write(p []byte) (int, error) {
 		s.timer = timer
 	}
 	return len(p), nil
+}
+
+// hasPaused reports whether there has been output, and none for so long since.
+func (s *stream) hasPaused(pause time.Duration) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return !s.wroteAt.IsZero() && time.Since(s.wroteAt) >= pause
 }
 
 // redirect sends the output from here on elsewhere.

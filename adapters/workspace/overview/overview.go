@@ -19,7 +19,8 @@ import (
 )
 
 const (
-	maxEntries, maxChanges = 50, 15
+	// Every request pays for these bytes of names.
+	maxEntryBytes, maxChangeBytes = 360, 240
 	// maxEntriesRead bounds the reading of a huge folder.
 	maxEntriesRead = 2000
 	// statusWait is how long the first request waits for git. A large repository takes longer.
@@ -57,8 +58,10 @@ func (w Workspace) entries() string {
 	}
 	slices.SortFunc(names, func(a, b string) int { return strings.Compare(sortKey(a), sortKey(b)) })
 	var shown []string
+	size := 0
 	for i, name := range names {
-		if len(shown) == maxEntries {
+		size += len(name) + 1
+		if size > maxEntryBytes {
 			shown = append(shown, fmt.Sprintf("(and %d more)", len(names)-i))
 			break
 		}
@@ -72,12 +75,15 @@ func (w Workspace) entries() string {
 	return "In the working directory: " + strings.Join(shown, " ")
 }
 
-// sortKey puts hidden names last.
+// sortKey puts folders first, and hidden names last.
 func sortKey(name string) string {
-	if strings.HasPrefix(name, ".") {
-		return "\xff" + name
+	switch {
+	case strings.HasPrefix(name, "."):
+		return "3" + name
+	case strings.HasSuffix(name, "/"):
+		return "1" + name
 	}
-	return name
+	return "2" + name
 }
 
 // quoted keeps a name from passing for anything but a name.
@@ -110,7 +116,12 @@ func (w Workspace) gitState() string {
 	}
 	state += fmt.Sprintf(" Uncommitted already (%d), from the repository's root:", len(changes))
 	const codeLength = len("?? ")
-	for _, change := range changes[:min(len(changes), maxChanges)] {
+	size := 0
+	for _, change := range changes {
+		size += len(change) + 2
+		if size > maxChangeBytes {
+			return state + "\n(and more)"
+		}
 		if len(change) > codeLength && !w.Hidden(filepath.Join(repository.Root, change[codeLength:])) {
 			state += "\n" + change[:codeLength] + quoted(change[codeLength:])
 		}

@@ -94,3 +94,11 @@ func TestAServersPrintsAreNotHeldBack(t *testing.T) {
 	w.luc(0, "-p", "--detach", "-n", "s", "--permission-mode", "auto", "serve")
 	eventually(t, "its output", func() bool { return strings.Contains(w.Run("tasks", "output", "s", "job-1").Stdout, "listening") })
 }
+
+func TestACommandWaitsForTheServerOfItsReply(t *testing.T) {
+	t.Parallel()
+	start := scripted.Tool("Bash", obj{"command": "sleep 0.2; touch listening; echo up; sleep 600", "keep_running": true})
+	w := newWorld(t, calls(start, bash("ls listening")), say("up"))
+	w.auto("serve")
+	equal(t, "result", w.texts(2, "tool")[1], "listening\n")
+}

@@ -64,7 +64,7 @@ func TestThePromptStatesTheSituation(t *testing.T) {
 	w.sh("rm -rf .git; git init -q -b trunk; mkdir src private; touch src/a private/b 'odd name' .env")
 	w.luc(0, "-p", "-n", "s", "--disallowed-tools", "Read(private/**)", "go")
 	first := w.request(1)
-	has(t, first.System, "The permission mode is default.", "Nobody is there", "on the branch trunk", `"odd name" src/`, "?? src/")
+	has(t, first.System, "The permission mode is default.", "Nobody is there", "on the branch trunk", `src/ "odd name"`, "?? src/")
 	lacks(t, first.System, "private/b")
 	lacks(t, string(w.rawRequest(1).Body), "AskUserQuestion", "WebSearch")
 	if size := len(w.rawRequest(1).Body); size >= 12<<10 {
@@ -76,7 +76,8 @@ func TestThePromptStatesTheSituation(t *testing.T) {
 	w.wantStablePrefix()
 	has(t, w.request(2).Messages[2].Text, "The permission mode is auto.")
 
-	w.luc(0, "-p", "--approvals", "wait", "another")
+	w.sh("for n in $(seq 100); do touch more-than-is-listed-$n; done")
+	w.luc(0, "-p", "--approvals", "wait", "--permission-mode", "sandboxed", "-m", "anthropic/gpt-5.6", "another") // the longest prompt
 	has(t, w.request(3).System, "A person is there", "?? later")
 	equal(t, "it may ask", slices.Contains(w.request(3).Tools, "AskUserQuestion"), true)
 	if size := len(w.rawRequest(3).Body); size >= 12<<10 {

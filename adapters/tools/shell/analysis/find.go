@@ -112,7 +112,9 @@ func (f *findCall) primary(first argument, rest []argument) []argument {
 		rest = rest[1:]
 	case text == "-delete":
 		f.ReadOnly = false
-		if item := f.item(true); item.listing != nil {
+		if item := f.item(true); item.listing != nil && len(item.listing.names) > 0 {
+			f.use(tool.Write, false, item) // it removes no folder that is not empty
+		} else if item.listing != nil {
 			f.use(tool.Write, true, f.roots...)
 		} else {
 			f.use(tool.Write, true, item)

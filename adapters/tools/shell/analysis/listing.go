@@ -19,6 +19,7 @@ type listing struct {
 	names    []string  // if set, each name matches one of these patterns
 	noLinks  bool      // no name is that of a link
 	hidden   bool      // it includes what is in .git
+	noDots   bool      // it includes no name that starts with a dot, and nothing below one
 	whole    bool      // the program that takes the names does not split them at blanks
 	prefixed bool      // each name starts with its root, so it cannot be an option
 	// source, if set, is a search that finds all of the names when the command runs.
@@ -53,6 +54,13 @@ func (r *fileResolver) accessListed(paths []tool.Access, l *listing, how tool.Ac
 		pending = append(pending, root.Path)
 	}
 	namesFolder := slices.ContainsFunc(l.roots, func(root string) bool { return l.mayName(path.Base(root)) })
+	// A write to some of the names is narrowed to their patterns. Each name that a rule for a
+	// place such as .git could be about is then listed by itself.
+	patterns := l.names
+	if len(patterns) == 0 && !l.hidden {
+		patterns = []string{"*"}
+	}
+	narrowsWrite := how.Use == tool.Write && len(patterns) > 0 && !(entersFolders && namesFolder)
 	firstWord := tool.Access{Use: how.Use, Tree: entersFolders} // of a name that is split at blanks
 	// ordinary says that no name so far could be misread.
 	ordinary := !slices.ContainsFunc(l.roots, func(root string) bool {
@@ -63,6 +71,13 @@ func (r *fileResolver) accessListed(paths []tool.Access, l *listing, how tool.Ac
 		pending = pending[1:]
 		for _, entry := range r.readDir(dir) {
 			name := entry.Name()
+			if l.noDots && strings.HasPrefix(name, ".") {
+				continue
+			}
+			isWritten := narrowsWrite && l.mayName(name) && (len(l.names) > 0 || !entry.IsDir())
+			if isWritten && (isBelowDotName(dir+"/"+name, roots) || entry.IsDir() && entersFolders) {
+				paths = r.accessText(paths, dir+"/"+name, tool.Access{Use: tool.Write, Tree: entersFolders})
+			}
 			switch {
 			case entry.IsDir() && (l.hidden || name != ".git"):
 				pending = append(pending, dir+"/"+name)
@@ -89,7 +104,17 @@ func (r *fileResolver) accessListed(paths []tool.Access, l *listing, how tool.Ac
 	if how.Use == tool.Read && (!entersFolders || !namesFolder || l.noLinks) {
 		paths = slices.Replace(paths, first, first+len(roots), narrowToPatterns(roots, l.names)...)
 	}
+	if narrowsWrite && ordinary && r.budget.entries <= maxEntries {
+		paths = slices.Replace(paths, first, first+len(roots), narrowToPatterns(roots, patterns)...)
+	}
 	return paths
+}
+
+// isBelowDotName reports whether the way from one of the roots to a path has a name that starts with a dot.
+func isBelowDotName(path string, roots []tool.Access) bool {
+	return slices.ContainsFunc(roots, func(root tool.Access) bool {
+		return tool.Within(path, root.Path) && strings.Contains(path[len(root.Path):], "/.")
+	})
 }
 
 // mayName reports whether the listing may hold a file of this name.

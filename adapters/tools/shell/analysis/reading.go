@@ -29,7 +29,7 @@ func describeReader(base *call, spec *readerSpec) {
 	}
 	search := c.search()
 	c.useFiles(search)
-	c.output = c.knownOutput()
+	c.output = c.knownOutput(search)
 	if c.tree && len(c.operands) > 0 && c.output != nil { // the output is the names of files that it found
 		c.output.lines.listing.source = search
 	}
@@ -213,7 +213,7 @@ func (c *readerCall) readScreened(search *Search, file argument) {
 }
 
 // knownOutput returns what is known of the text that the call prints, or nil.
-func (c *readerCall) knownOutput() *stream {
+func (c *readerCall) knownOutput(search *Search) *stream {
 	const choosingFiles = " -r -i -w -E -F -e -g -t -I --include --exclude --exclude-dir --glob --type"
 	line := c.line
 	number := value{number: true, noOption: true}
@@ -231,7 +231,11 @@ func (c *readerCall) knownOutput() *stream {
 	case c.spec.filters != "" && len(c.operands) == 0 && c.input != nil && c.input.lines.listing != nil && line.only(c.spec.filters):
 		return &stream{lines: c.input.lines}
 	case c.tree && line.has(c.spec.names) && line.only(c.spec.names+choosingFiles):
-		return c.listingOutput(c.operands, listing{noLinks: true, hidden: c.name != "rg"})
+		found := listing{noLinks: true, hidden: c.name != "rg", noDots: c.name == "rg" && !line.has("-g --glob -t --type")}
+		if search != nil && search.Grep != nil {
+			found.names = search.Grep.Names
+		}
+		return c.listingOutput(c.operands, found)
 	}
 	return nil
 }
