@@ -60,6 +60,7 @@ func newWalker(command string, getenv func(string) string) *walker {
 	}
 	w.searches = &searchList{report: w.report, source: w.source, changing: map[*syntax.Stmt]bool{}}
 	w.files = &fileResolver{report: w.report, budget: w.budget, shell: w.shell, searches: w.searches}
+	w.discards = newDiscardList(w.report, w.shell)
 	w.words = &expander{
 		report:    w.report,
 		budget:    w.budget,

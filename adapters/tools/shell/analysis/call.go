@@ -25,6 +25,7 @@ type call struct {
 	secrets  *secretFlow
 	files    *fileResolver
 	searches *searchList
+	discards *discardList
 	words    *expander
 	// walker walks the commands that this program runs in turn.
 	walker *walker
@@ -42,6 +43,7 @@ func (w *walker) newCall(name string, words []argument, input *stream) *call {
 		secrets:    w.secrets,
 		files:      w.files,
 		searches:   w.searches,
+		discards:   w.discards,
 		words:      w.words,
 		walker:     w,
 	}

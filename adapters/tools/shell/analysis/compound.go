@@ -42,7 +42,7 @@ func (w *walker) callFunctions(name string) (found bool) {
 // runTraps walks the traps, which may run at any point of the script.
 func (w *walker) runTraps() {
 	for walked := 0; walked != len(w.traps); walked++ { // a trap may set another trap
-		w.shell.state = state{dirs: w.shell.state.dirs, flags: w.shell.everSet | varsUnknown}
+		w.shell.state = state{dirs: w.shell.state.dirs, flags: w.shell.everSet&^filesElsewhere | varsUnknown}
 		before := w.shell.state
 		w.script(w.traps[walked])
 		if !w.shell.state.equal(before) {

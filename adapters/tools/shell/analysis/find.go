@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -14,6 +15,8 @@ const (
 		"-samefile -maxdepth -mindepth -fstype -printf"
 	findFlags = "( ) ! , -a -and -o -or -not -print -print0 -ls -prune -quit -empty -depth -xdev -mount -true -false " +
 		"-readable -writable -executable -nouser -nogroup -daystart -noleaf -follow -H -L -P -E"
+	// These let every name through to their own action.
+	findUnselective = "-a -and -print -print0 -depth -xdev -mount -delete -exec -execdir -ok -okdir"
 )
 
 // findCall is a call of find, while its expression is read from left to right.
@@ -28,6 +31,9 @@ type findCall struct {
 	depth    int       // of parentheses
 	negated  bool      // the last argument was ! or -not
 	follows  bool      // it follows links
+	// selective says that a test so far has left out names in a way that found does not tell.
+	selective bool
+	maxDepth  int
 }
 
 func describeFind(c *call) {
@@ -79,6 +85,8 @@ func (f *findCall) mentions(names string) bool {
 func (f *findCall) item(whole bool) argument {
 	l := f.found
 	l.whole = whole
+	l.predictable = !f.selective || len(l.names) > 0
+	l.maxDepth = f.maxDepth
 	if names := f.listingOutput(f.roots, l); names != nil && !f.follows {
 		return argument{value: names.lines, shown: "{}"}
 	}
@@ -92,6 +100,8 @@ func (f *findCall) mayBeAction(arg argument) {
 // primary reads one operator, test or action, and returns the arguments after its own.
 func (f *findCall) primary(first argument, rest []argument) []argument {
 	text, _ := first.sure()
+	// narrow judges the tests that have an operand.
+	f.selective = f.selective || !inList(findValued, text) && !inList(findUnselective, text)
 	switch {
 	case text == "(":
 		names := alternativeNames(rest)
@@ -112,7 +122,9 @@ func (f *findCall) primary(first argument, rest []argument) []argument {
 		rest = rest[1:]
 	case text == "-delete":
 		f.ReadOnly = false
-		if item := f.item(true); item.listing != nil && len(item.listing.names) > 0 {
+		item := f.item(true)
+		f.discards.addFiles(f.call, []argument{item}, false, false)
+		if item.listing != nil && len(item.listing.names) > 0 {
 			f.use(tool.Write, false, item) // it removes no folder that is not empty
 		} else if item.listing != nil {
 			f.use(tool.Write, true, f.roots...)
@@ -128,6 +140,7 @@ func (f *findCall) primary(first argument, rest []argument) []argument {
 		}
 	case inList("-exec -execdir -ok -okdir", text):
 		rest = f.exec(rest, strings.HasSuffix(text, "dir"))
+		f.selective = true // its command may fail
 	case text == "":
 		f.mayBeAction(first)
 	default:
@@ -188,11 +201,18 @@ func (f *findCall) narrow(test string, operand argument) {
 	}
 	text, _ := operand.sure()
 	switch {
+	case test == "-maxdepth":
+		f.maxDepth, _ = strconv.Atoi(text)
+		f.selective = f.selective || f.maxDepth == 0
+	case test == "-mindepth" && text == "1":
 	case !f.narrows():
+		f.selective = true
 	case namePattern(test, text) != "":
 		f.found.names = []string{namePattern(test, text)}
 	case test == "-type" && text == "f":
 		f.found.noLinks = true
+	default:
+		f.selective = true
 	}
 }
 

@@ -46,6 +46,7 @@ func describeGit(base *call) {
 		if !c.isReader(command) {
 			c.mentionAll()
 			c.recordExports(command)
+			c.recordDiscards(command, own)
 			c.walkInnerCommand(command)
 			return
 		}
@@ -241,7 +242,11 @@ func (c *gitCall) knownOutput(command string, line commandLine) *stream {
 	printsHead := command == "rev-parse" && line.only("--short") && len(line.operands) == 1 && line.operands[0].is("HEAD")
 	switch {
 	case command == "ls-files" && inside && line.only("-z -c -m -o --cached --modified --others --exclude-standard"):
-		return c.listingOutput(here, listing{names: c.endingPatterns(line), source: c.searchOfListedFiles(command, line)})
+		files := listing{names: c.endingPatterns(line), source: c.searchOfListedFiles(command, line)}
+		files.predictable = len(line.operands) == 0 || files.names != nil
+		files.onlyTracked = !line.has("-o --others")
+		files.onlyUntracked = !files.onlyTracked && !line.has("-c -m --cached --modified")
+		return c.listingOutput(here, files)
 	case command == "diff" && inside && line.has("--name-only") && line.only("--name-only -z --cached --staged --diff-filter"):
 		if slices.Equal(c.workTreeTops(), c.Dirs) { // its names start at the top
 			return c.listingOutput(here, listing{source: c.searchOfListedFiles(command, line)})

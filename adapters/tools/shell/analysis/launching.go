@@ -52,6 +52,9 @@ func walkLaunched(c *call, spec *launcherSpec, line commandLine, words []argumen
 	if spec.elsewhere || len(line.values(spec.chdir)) > 1 {
 		c.shell.setFlags(dirUnknown)
 	}
+	if spec.elsewhere && c.name != "pkexec" { // that one only changes the directory
+		c.shell.setFlags(filesElsewhere)
+	}
 	if c.name == "env" && len(words) > 0 && words[0].is("-") {
 		words = words[1:]
 		c.shell.setFlags(varsUnknown | envAltered)

@@ -22,6 +22,12 @@ type listing struct {
 	noDots   bool      // it includes no name that starts with a dot, and nothing below one
 	whole    bool      // the program that takes the names does not split them at blanks
 	prefixed bool      // each name starts with its root, so it cannot be an option
+	// predictable says that the names can be found in advance: they are about all below roots
+	// that match names, down to maxDepth if that is set.
+	predictable bool
+	maxDepth    int
+	// onlyTracked and onlyUntracked say that git lists just such files.
+	onlyTracked, onlyUntracked bool
 	// source, if set, is a search that finds all of the names when the command runs.
 	source *Search
 }

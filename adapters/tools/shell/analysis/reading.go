@@ -229,7 +229,13 @@ func (c *readerCall) knownOutput(search *Search) *stream {
 		c.name == "seq" && len(line.options) == 0 && !slices.ContainsFunc(c.operands, mayBeOther):
 		return &stream{lines: number}
 	case c.spec.filters != "" && len(c.operands) == 0 && c.input != nil && c.input.lines.listing != nil && line.only(c.spec.filters):
-		return &stream{lines: c.input.lines}
+		lines := c.input.lines
+		if lines.listing.predictable && !inList("sort uniq", c.name) {
+			some := *lines.listing
+			some.predictable = false
+			lines.listing = &some
+		}
+		return &stream{lines: lines}
 	case c.tree && line.has(c.spec.names) && line.only(c.spec.names+choosingFiles):
 		found := listing{noLinks: true, hidden: c.name != "rg", noDots: c.name == "rg" && !line.has("-g --glob -t --type")}
 		if search != nil && search.Grep != nil {

@@ -19,10 +19,11 @@ type workDir struct{ logical, real string }
 type flags uint8
 
 const (
-	dirUnknown   flags = 1 << iota // it may be in a directory other than dirs
-	envAltered                     // see tool.Invocation.Altered
-	varsUnknown                    // no variable is known
-	globsChanged                   // an option has changed what patterns match
+	dirUnknown     flags = 1 << iota // it may be in a directory other than dirs
+	envAltered                       // see tool.Invocation.Altered
+	varsUnknown                      // no variable is known
+	globsChanged                     // an option has changed what patterns match
+	filesElsewhere                   // it sees other files than luc does, as under ssh
 )
 
 func (s state) has(f flags) bool { return s.flags&f != 0 }

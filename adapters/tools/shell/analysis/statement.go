@@ -15,6 +15,7 @@ type walker struct {
 	secrets  *secretFlow
 	files    *fileResolver
 	searches *searchList
+	discards *discardList
 	words    *expander
 
 	functions []function // those defined so far

@@ -32,6 +32,7 @@ func describeWriter(c *call, spec *writerSpec) {
 		return
 	}
 	c.use(tool.Write, tree, files...)
+	recordRemoval(c, line, tree)
 	if inList("rm unlink", c.name) {
 		writeLinks(c, files)
 	}
@@ -53,6 +54,9 @@ func describeTransfer(c *call, spec *writerSpec, line commandLine, tree bool) {
 		destinations = sources[last:]
 	}
 	c.use(tool.Read, tree, sources...)
+	if inList("cp mv", c.name) {
+		recordOverwrites(c, line, sources, destinations, tree)
+	}
 	// A hard link is a way to write its source.
 	if spec.shape == moves || c.name == "ln" && !line.has("-s --symbolic") || c.name == "cp" && line.mayHave("-l --link") {
 		c.use(tool.Write, tree, sources...)
