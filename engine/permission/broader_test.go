@@ -36,12 +36,13 @@ func TestBroaderRulesAllowTheirCommand(t *testing.T) {
 func TestSomeCommandsGetNoBroaderRule(t *testing.T) {
 	m := newMachine(t)
 	for _, command := range []string{
-		"python x.py", "python -m pip install x", "python -m", "node x.js", "bash x.sh", "sudo make", "npx jest", "go run .", "uv run pytest",
-		"docker run x", "ssh host make", "awk -f x", "sed -i s/a/b/ main.go", "find . -delete", "ls | xargs rm", "env rm x", "cargo run",
-		"rm x", "mv a b", "dd of=x", "chmod +x a", "kill 1", "curl x", "git push", "git reset", "git clean -f", "git checkout x",
-		"kubectl delete x", "terraform apply", "npm publish", "npm install x", "npm run deploy:prod", "make -j2 release", "mvn test deploy",
-		"unknown-program", "./make", "/tmp/pytest", "go", "go $(cat x)", "npm run", "npm run --silent build", "npm run '*'", "npm run 'a b'",
-		"git -c core.editor=x commit", "PATH=. go test", "go test && rm x", "go test >out", "go test | sort -o out", "go test; $CMD", "ls",
+		"python x.py", "python -m pip install x", "python -m", "node x.js", "bash x.sh", "sudo make", "npx jest", "go run .",
+		"uv run pytest", "docker run x", "ssh host make", "awk -f x", "sed -i s/a/b/ main.go", "find . -delete", "ls | xargs rm",
+		"env rm x", "cargo run", "rm x", "mv a b", "dd of=x", "chmod +x a", "kill 1", "curl x", "git push", "git reset", "git clean -f",
+		"git checkout x", "kubectl delete x", "terraform apply", "npm publish", "npm install x", "npm run deploy:prod", "make -j2 release",
+		"mvn test deploy", "unknown-program", "./make", "/tmp/pytest", "go", "go $(cat x)", "npm run", "npm run --silent build",
+		"npm run '*'", "npm run 'a b'", "git -c core.editor=x commit", "PATH=. go test", "go test && rm x", "go test >out",
+		"go test | sort -o out", "go test; $CMD", "ls",
 	} {
 		if rules := BroaderRules(m.request(api.ModeDefault, command).Effects.Script); rules != nil {
 			t.Errorf("%s gets %q", command, rules)

@@ -154,7 +154,9 @@ func TestGitAppliesRandomChanges(t *testing.T) {
 	if runtime.GOOS == "linux" {
 		names = append(names, "latin\xe9")
 	}
-	odd := []string{"\x00", "\xff\n", "\ufeff", "\r", "-- a/x\n", "\\ No newline at end of file\n", "diff --git a/x b/x\n", "no newline", " \n"}
+	odd := []string{
+		"\x00", "\xff\n", "\ufeff", "\r", "-- a/x\n", "\\ No newline at end of file\n", "diff --git a/x b/x\n", "no newline", " \n",
+	}
 	version := func(path string, lines []string) workspace.Version {
 		if r.IntN(3) == 0 {
 			lines = slices.Insert(slices.Clone(lines), r.IntN(2)*len(lines), odd[r.IntN(len(odd))])
