@@ -8,8 +8,11 @@ import (
 // WindowLines is how many lines of each text are compared at a time, which bounds the memory.
 const WindowLines = 100_000
 
+// maxChanges is about how many changes are told apart. Whatever follows them is one more.
+const maxChanges = 100_000
+
 // Comparison is the changes from one text to another. They are always complete. They are the
-// fewest possible too, unless thousands of lines have moved.
+// fewest possible too, unless thousands of lines have moved or the texts are huge.
 type Comparison struct {
 	before, after []byte
 	changes       []change
@@ -51,7 +54,7 @@ func Compare(before, after []byte) Comparison {
 	atA := position{}.past(before[:head])
 	atB := atA
 	steps := maxSteps
-	for atA.offset < len(before) && atB.offset < len(after) && steps > 0 {
+	for atA.offset < len(before) && atB.offset < len(after) && steps > 0 && len(c.changes) < maxChanges {
 		a := split(before[atA.offset:], WindowLines)
 		b := split(after[atB.offset:], WindowLines)
 		edits, end := compareWindow(a, b, &steps)
