@@ -9,7 +9,7 @@ import (
 	"syscall"
 
 	"github.com/luc-harness/luc/adapters/system/disk"
-	"github.com/luc-harness/luc/adapters/tools/search/gitignore"
+	"github.com/luc-harness/luc/adapters/workspace/gitignore"
 	"github.com/luc-harness/luc/engine/tool"
 )
 

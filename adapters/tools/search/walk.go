@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/luc-harness/luc/adapters/system/disk"
-	"github.com/luc-harness/luc/adapters/tools/search/gitignore"
+	"github.com/luc-harness/luc/adapters/workspace/gitignore"
 )
 
 // readAhead is how many of a directory's subdirectories are listed in advance.
