@@ -37,14 +37,22 @@ func (g Git) Program() (string, error) {
 	return proc.LookPath("git", tool.Getenv(g.Environ, "PATH"), "/")
 }
 
+// Command returns the command that runs git in dir, for a caller that gives it input or keeps it running.
+func (g Git) Command(dir string, args ...string) (tool.Command, error) {
+	program, err := g.Program()
+	if err != nil {
+		return tool.Command{}, err
+	}
+	settings := []string{"git", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=", "-c", "log.showSignature=false"}
+	return tool.Command{Path: program, Args: append(settings, args...), Dir: dir, Env: g.environ(), Umask: g.Umask}, nil
+}
+
 // Run returns what a command prints in dir, without the last line's end.
 func (g Git) Run(ctx context.Context, dir string, args ...string) (string, error) {
-	program, err := g.Program()
+	cmd, err := g.Command(dir, args...)
 	if err != nil {
 		return "", err
 	}
-	settings := []string{"git", "-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=", "-c", "log.showSignature=false"}
-	cmd := tool.Command{Path: program, Args: append(settings, args...), Dir: dir, Env: g.environ(), Umask: g.Umask}
 	out, stderr, exit, err := proc.Capture(ctx, g.Processes, cmd, maxOutput)
 	if err == nil && exit != (tool.Exit{}) {
 		reason := cmp.Or(strings.Join(strings.Fields(stderr), " "), exit.Signal, "it gave no reason")
