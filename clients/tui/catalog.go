@@ -67,6 +67,9 @@ func (c *catalog) command(name string) api.Command {
 	return api.Command{}
 }
 
+// isFromExtension reports whether an extension has a command of that name, which then replaces luc's own.
+func (c *catalog) isFromExtension(name string) bool { return c.command(name).Source != "" }
+
 // commandForKey returns the command whose shortcut is a key. Enter, and keys that type
 // text, are never shortcuts.
 func (c *catalog) commandForKey(key tea.KeyPressMsg) (api.Command, bool) {

@@ -39,6 +39,15 @@ type draft struct {
 	ignoredImages map[string]bool
 }
 
+// quotedDraft makes a draft of text that quotes files, in which an @ is not meant to attach anything.
+func quotedDraft(text string) draft {
+	d := draft{text: text, ignoredImages: map[string]bool{}}
+	for _, path := range mentionedImages(text) {
+		d.ignoredImages[path] = true
+	}
+	return d
+}
+
 // cleanText makes text from outside valid UTF-8, with \n at the end of each line.
 func cleanText(text string) string {
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.ToValidUTF8(text, "\ufffd"))
@@ -82,7 +91,7 @@ func (c *composer) take() draft {
 
 // giveBack puts a draft that was not sent before whatever has been typed since.
 func (c *composer) giveBack(d draft) {
-	if c.text != "" {
+	if c.text != "" && d.text != "" {
 		d.text += "\n"
 	}
 	c.cursor = 0

@@ -10,9 +10,6 @@ import (
 	"github.com/luc-harness/luc/clients/sdk"
 )
 
-// replayedEvents is how many of a session's events are shown again when it is opened.
-const replayedEvents = 300
-
 // A callback is a message that the model runs, on the program's goroutine.
 type callback func() tea.Cmd
 
@@ -100,45 +97,23 @@ func (c *connection) follow(session api.Session, to *follower) tea.Cmd {
 	}
 	ctx, cancel := context.WithCancel(c.ctx)
 	c.unfollow = cancel
+	r := &relay{ctx: ctx, conn: c, to: to}
 	return func() tea.Msg {
-		err := c.relayEvents(ctx, session, to)
-		c.deliver(ctx, func() tea.Cmd { return to.fail(err) })
+		err := r.run(session)
+		r.deliver(func() tea.Cmd { return to.fail(err) })
 		return nil
 	}
 }
 
-// deliver has the program run a callback, unless ctx is done by then.
-func (c *connection) deliver(ctx context.Context, then callback) {
-	c.send(callback(func() tea.Cmd {
-		if ctx.Err() != nil {
-			return nil
+// eventsAfter waits for a session's stored events after a seq. With an error, it returns those that it got.
+func (c *connection) eventsAfter(ctx context.Context, sessionID string, afterSeq uint64) (events []api.Event, err error) {
+	params := api.EventsParams{SessionRef: api.SessionRef{SessionID: sessionID}, AfterSeq: afterSeq}
+	for {
+		page, err := sdk.Call(ctx, c.client, api.SessionEvents, params)
+		events = append(events, page.Events...)
+		if err != nil || !page.HasMore || len(page.Events) == 0 {
+			return events, err
 		}
-		return then()
-	}))
-}
-
-// relayEvents returns only when the session can no longer be followed, and says why.
-func (c *connection) relayEvents(ctx context.Context, session api.Session, to *follower) error {
-	afterSeq := session.LastSeq - min(session.LastSeq, replayedEvents)
-	stream, err := c.client.Attach(ctx, session.ID, afterSeq)
-	if err != nil {
-		return err
+		params.AfterSeq = events[len(events)-1].Seq
 	}
-	defer stream.Close()
-	stream.Lost = func() { c.deliver(ctx, to.disconnected) }
-	stream.Reconnected = func(context.Context) error {
-		c.deliver(ctx, to.reconnected)
-		return nil
-	}
-	attached := stream.Attached
-	c.deliver(ctx, func() tea.Cmd { return to.attached(attached, afterSeq > 0) })
-	for event, err := range stream.Events(ctx) {
-		if err != nil {
-			return err
-		}
-		arrived := time.Now()
-		payload, _ := event.Payload() // An event that does not decode is not shown.
-		c.deliver(ctx, func() tea.Cmd { return to.observe(event, payload, arrived) })
-	}
-	return api.Errorf(api.CodeNotFound, "the session was deleted")
 }

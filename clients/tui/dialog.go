@@ -12,7 +12,9 @@ import (
 type dialog struct {
 	// requestID is set if the session asks, in which case another client may answer first.
 	requestID string
-	title     string
+	// call is the call that asks, if one does.
+	call  callRef
+	title string
 	// body is shown whole: in the frame if it fits, else in the scrollback. It may be nil.
 	body drawFunc
 	hint string
@@ -41,9 +43,14 @@ type dialog struct {
 	// bodyLines is the body as it is shown in a frame of the size bodySize.
 	bodyLines []string
 	bodySize  size
-	// bodyPrinted says that the body has gone to the scrollback.
-	bodyPrinted bool
+	// tooLong says that the body does not fit there, and goes to the scrollback.
+	tooLong bool
+	// printedAt is the scrollback's count after the body was last printed, or 0.
+	printedAt int
 }
+
+// A callRef names a call of the session, or of one of its subagents.
+type callRef struct{ subagentID, callID string }
 
 type size struct{ width, height int }
 

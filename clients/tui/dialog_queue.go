@@ -15,6 +15,8 @@ const (
 	// focusDelay is how long a dialog that appears by itself takes no key. It also takes
 	// no key while there is a draft.
 	focusDelay = 150 * time.Millisecond
+	// orderDelay takes its place while an earlier call of the same reply may still ask.
+	orderDelay = time.Second
 	// hotkeyDelay is how long a key that grants something must go without another key
 	// after it, since it may be the start of a word.
 	hotkeyDelay = 300 * time.Millisecond
@@ -87,12 +89,47 @@ func (ds *dialogs) yieldKeys() {
 func (ds *dialogs) present(width int) tea.Cmd {
 	d := ds.front()
 	if d == nil {
+		ds.transcript.out.release()
 		return nil
+	}
+	userIsOnIt := d.openedByUser || d.presented && ds.focused
+	if !userIsOnIt {
+		ds.putEarliestCallFirst()
+		d = ds.front()
+	}
+	var cmd tea.Cmd
+	if !d.presented {
+		cmd = ds.offerKeys(d)
 	}
 	ds.layOutBody(d, width)
-	if d.presented {
-		return nil
+	ds.printLongBody(d)
+	return cmd
+}
+
+// putEarliestCallFirst keeps to the model's order, since the calls of one reply run together and ask in any order.
+func (ds *dialogs) putEarliestCallFirst() {
+	front := ds.front()
+	calls := ds.transcript.callsOf(front.call.subagentID)
+	for _, earlier := range firstN(calls, calls.index(front.call.callID)) {
+		i := slices.IndexFunc(ds.queue, func(d *dialog) bool { return d.call == callRef{front.call.subagentID, earlier.CallID} })
+		if i > 0 {
+			first := ds.queue[i]
+			front.presented = false
+			ds.queue = slices.Insert(slices.Delete(ds.queue, i, i+1), 0, first)
+			return
+		}
 	}
+}
+
+// earlierCallMayAsk reports whether a call before the dialog's has neither asked nor started yet.
+func (ds *dialogs) earlierCallMayAsk(d *dialog) bool {
+	calls := ds.transcript.callsOf(d.call.subagentID)
+	undecided := func(call *toolCall) bool { return !call.running && call.approvalID == "" }
+	return slices.ContainsFunc(firstN(calls, calls.index(d.call.callID)), undecided)
+}
+
+// offerKeys gives the keys to a dialog that has come to the front: at once if the user has called it up, else after a delay.
+func (ds *dialogs) offerKeys(d *dialog) tea.Cmd {
 	ds.focused = d.openedByUser
 	ds.heldKey = ""
 	ds.generation++
@@ -102,35 +139,61 @@ func (ds *dialogs) present(width int) tea.Cmd {
 		return nil
 	}
 	generation := ds.generation
-	return after(focusDelay, func() tea.Cmd {
+	focus := func() tea.Cmd {
 		if ds.generation == generation && ds.composer.text == "" {
 			ds.focused = true
 		}
 		return nil
+	}
+	return after(focusDelay, func() tea.Cmd {
+		if ds.earlierCallMayAsk(d) {
+			return after(orderDelay, focus)
+		}
+		return focus()
 	})
 }
 
-// layOutBody prints a body that is too long for the frame above it, and keeps only its first line in the frame.
+// layOutBody draws the body for the size of the frame.
 func (ds *dialogs) layOutBody(d *dialog, width int) {
-	const otherRows, maxMenuRows = 9, 8
-	style := ds.term.style
+	const otherRows, maxMenuRows = 8, 8
 	frame := size{width, ds.term.height}
 	if d.body == nil || d.bodySize == frame {
 		return
 	}
 	d.bodySize = frame
-	d.bodyLines = hardWrap(d.body(style, width), width)
-	room := max(frame.height-otherRows-min(len(d.menu.items), maxMenuRows), 0)
-	if len(d.bodyLines) <= room {
+	d.bodyLines = hardWrap(d.body(ds.term.style, width), width)
+	room := frame.height - otherRows - len(paint.Wrap(d.hint, width)) - min(len(d.menu.items), maxMenuRows)
+	d.tooLong = len(d.bodyLines) > max(room, 0)
+}
+
+// printLongBody prints a body that is too long for the frame once its dialog takes keys. No
+// other output may come between the two, so that waits, or else the body is printed again.
+func (ds *dialogs) printLongBody(d *dialog) {
+	out := ds.transcript.out
+	if !ds.focused || !d.tooLong {
+		out.release()
 		return
 	}
-	if !d.bodyPrinted {
-		d.bodyPrinted = true
-		ds.transcript.printBlock(slices.Concat([]string{style.Bold(render.Line(d.title, 200))}, d.body(style, ds.term.textWidth()))...)
-		ds.transcript.addFold(d.title, d.body)
+	if d.printedAt == 0 || d.printedAt != out.count {
+		out.release()
+		style := ds.term.style
+		ds.transcript.printBlock(append([]string{style.Bold(render.Line(d.title, 200))}, d.body(style, ds.term.textWidth())...)...)
+		d.printedAt = out.count
 	}
-	note := "… " + plural(len(d.bodyLines), "line") + " in all, printed above; ctrl+o prints them again"
-	d.bodyLines = []string{d.bodyLines[0], style.Paint(paint.Muted, note)}
+	out.hold()
+}
+
+// shownBody returns the lines of the front dialog's body that the frame has room for.
+func (ds *dialogs) shownBody() []string {
+	d := ds.front()
+	if !d.tooLong {
+		return d.bodyLines
+	}
+	note := "… " + plural(len(d.bodyLines), "line") + " in all"
+	if ds.focused {
+		note += ", printed above"
+	}
+	return []string{d.bodyLines[0], ds.term.style.Paint(paint.Muted, note+pagerHint)}
 }
 
 // lines draws the front dialog in at most so many rows. The cursor is nil unless a field is in view.
@@ -141,7 +204,7 @@ func (ds *dialogs) lines(width, rows int) ([]string, *tea.Cursor) {
 		return nil, nil
 	}
 	style := ds.term.style
-	lines := append([]string{ds.titleLine()}, d.bodyLines...)
+	lines := append([]string{ds.titleLine()}, ds.shownBody()...)
 	var cursor *tea.Cursor
 	if d.field != nil {
 		fieldLines, fieldCursor := d.fieldLines(style, width)

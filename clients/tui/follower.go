@@ -8,7 +8,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/luc-harness/luc/api"
-	"github.com/luc-harness/luc/api/render"
 )
 
 // maxResumes limits how often an interrupted turn is resumed without a reply in between.
@@ -29,6 +28,7 @@ type follower struct {
 	submitter  *submitter
 	requests   *requests
 	jobs       *jobs
+	overlay    *overlay
 	// fail ends the interface with an error.
 	fail func(error) tea.Cmd
 }
@@ -41,6 +41,7 @@ func (f *follower) open(session api.Session, created bool) tea.Cmd {
 			deletePrevious = fetch(f.conn, api.SessionDelete, f.session.ref(), nil)
 		}
 		*f.session = sessionState{Session: session, created: created}
+		f.overlay.close()
 		f.transcript.reset()
 		f.dialogs.reset()
 		f.status.reset()
@@ -94,11 +95,10 @@ func (f *follower) observe(event api.Event, payload api.Payload, arrived time.Ti
 		if p.Origin == api.FromUser && event.Seq <= f.session.lastOldSeq {
 			f.composer.remember(p.Text)
 		}
-	case api.TaskUpdated:
-		if f.session.subagentNames == nil {
-			f.session.subagentNames = map[string]string{}
+	case api.FilesChanged:
+		if p.SubagentID != "" && event.Seq <= f.session.lastOldSeq { // Newer changes are shown with the subagent's own events.
+			f.transcript.printChanges(p, cmp.Or(f.transcript.subagentName(p.SubagentID), "a subagent"))
 		}
-		f.session.subagentNames[p.SubagentID] = "Subagent “" + render.Line(cmp.Or(p.Name, p.Description), 40) + "”"
 	case api.TurnStarted:
 		if event.TurnID == f.session.turn.id {
 			f.session.turn.mode = p.Options.PermissionMode
@@ -108,7 +108,13 @@ func (f *follower) observe(event api.Event, payload api.Payload, arrived time.Ti
 	if isOld {
 		return nil
 	}
-	return tea.Batch(f.updateSession(event, payload), f.updateDialogs(payload))
+	return tea.Batch(f.updateSession(event, payload), f.updateDialogs(payload), f.overlay.observe(event, payload))
+}
+
+// observeSubagent shows an event of a subagent. What a subagent asks comes through the session's own events.
+func (f *follower) observeSubagent(event api.Event, payload api.Payload, isOld bool) tea.Cmd {
+	f.transcript.observeSubagent(event, payload, isOld)
+	return f.overlay.observe(event, payload)
 }
 
 func (f *follower) updateSession(event api.Event, payload api.Payload) tea.Cmd {

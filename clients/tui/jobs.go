@@ -38,12 +38,12 @@ func (j *jobs) joinNewest() tea.Cmd {
 
 // observe joins the terminal of a command that the user has given here, once that wants input.
 func (j *jobs) observe(event api.Event, task api.Task) tea.Cmd {
-	if !task.Terminal || !task.Running() || !j.transcript.findCall(task.CallID).byUser {
+	if !task.Terminal || !task.Running() || j.transcript.calls.find(task.CallID).by != "/terminal" {
 		return nil
 	}
 	job := api.TaskRef{SessionRef: j.session.ref(), TaskID: task.ID}
 	return request(j.conn, api.TaskScreen, api.ScreenParams{TaskRef: job, AwaitPrompt: true}, func(screen api.Screen, err error) tea.Cmd {
-		stillWaitedFor := j.transcript.findCall(task.CallID).running
+		stillWaitedFor := j.transcript.calls.find(task.CallID).running
 		if err != nil || screen.Ended || !stillWaitedFor || !slices.Contains(j.session.ownTurns, event.TurnID) {
 			return nil
 		}

@@ -16,9 +16,9 @@ const keyHelp = `| Key | Does |
 | up, down | Takes back a queued prompt, else shows earlier ones |
 | ctrl+g | Edits the prompt in $EDITOR |
 | ctrl+x | Expands long pastes |
-| esc | Cancels the turn |
+| esc | Closes the inspector, else cancels the turn |
 | shift+tab | The next mode: default, accept-edits, plan |
-| ctrl+o | Shows a call's result, or the thinking |
+| ctrl+o | The whole transcript, with full results and search |
 | ctrl+b | Sends a running command to the background |
 | ctrl+] | Joins the terminal of the newest job, and leaves it |
 | ctrl+t | The inspector; there, left, right, pgup and pgdown |
@@ -35,6 +35,9 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 		return tea.Suspend
 	case name == "ctrl+d" && m.composer.text == "" && !m.dialogs.takesText():
 		return m.quit()
+	case name == "esc" && m.escClosesInspector():
+		m.inspector.open = false
+		return nil
 	}
 	if cmd, taken := m.dialogs.press(key); taken {
 		return cmd
@@ -48,10 +51,9 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	case "shift+tab":
 		return m.conn.inOrder(fetch(m.conn, api.SessionUpdate, m.session.cycleMode(), nil))
 	case "ctrl+o":
-		m.pickers.pickFold()
-		return nil
+		return m.openPager()
 	case "ctrl+b":
-		if m.transcript.runsCommand() {
+		if m.transcript.calls.runsCommand() {
 			return m.jobs.sendToBackground()
 		}
 	case "ctrl+]":
@@ -68,6 +70,13 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	return m.pressComposer(key)
 }
 
+// escClosesInspector reports whether the inspector is open, and the user has opened nothing else since.
+// The session's requests do not count: the esc that was meant for the inspector must not refuse them.
+func (m *model) escClosesInspector() bool {
+	inPicker := m.dialogs.takesKeys() && m.dialogs.front().requestID == ""
+	return m.inspector.open && !inPicker && len(m.composer.completions.items) == 0
+}
+
 // backOut ends the innermost thing that is going on. Only ctrl+c clears the draft or leaves.
 func (m *model) backOut(isCtrlC bool) tea.Cmd {
 	switch {
@@ -80,8 +89,6 @@ func (m *model) backOut(isCtrlC bool) tea.Cmd {
 		return m.submitter.cancelTurn()
 	case isCtrlC:
 		return m.quit()
-	default:
-		m.inspector.open = false
 	}
 	return nil
 }

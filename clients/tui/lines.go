@@ -79,3 +79,19 @@ func markAsPrompt(style *paint.Style, lines []string) []string {
 	}
 	return lines
 }
+
+func indent(lines []string) []string {
+	for i, line := range lines {
+		lines[i] = "  " + expandTabs(line)
+	}
+	return lines
+}
+
+// limitLines keeps at most so many lines, unless that is 0. The last then counts the rest.
+func limitLines(style *paint.Style, lines []string, limit int) []string {
+	if limit == 0 || len(lines) <= limit {
+		return lines
+	}
+	more := fmt.Sprintf("  … %d more%s", len(lines)-limit+1, pagerHint)
+	return append(lines[:limit-1], style.Paint(paint.Subtle, more))
+}

@@ -25,6 +25,7 @@ type model struct {
 	composer   *composer
 	status     *statusLine
 	inspector  *inspector
+	overlay    *overlay
 
 	// These act on what the user or the daemon does.
 	completer *completer
@@ -32,6 +33,7 @@ type model struct {
 	submitter *submitter
 	follower  *follower
 	jobs      *jobs
+	undoer    *undoer
 
 	job run.Job
 	// frameRows is the height of the last frame.
@@ -49,6 +51,7 @@ func newModel(conn *connection, job run.Job, first api.Session, created bool) *m
 	m.catalog = &catalog{conn: conn, term: term, session: session, options: job.Options}
 	m.transcript = &transcript{out: m.scrollback, term: term, lucCommand: conn.lucCommand}
 	m.dialogs = &dialogs{term: term, transcript: m.transcript, composer: m.composer}
+	m.overlay = &overlay{dialogs: m.dialogs}
 	m.status = &statusLine{conn: conn, term: term, session: session, catalog: m.catalog, dialogs: m.dialogs}
 	m.inspector = &inspector{conn: conn, term: term, session: session, catalog: m.catalog, tab: turnTab}
 	m.completer = &completer{conn: conn, session: session, catalog: m.catalog, composer: m.composer}
@@ -56,17 +59,18 @@ func newModel(conn *connection, job run.Job, first api.Session, created bool) *m
 		conn: conn, term: term, session: session, catalog: m.catalog,
 		transcript: m.transcript, dialogs: m.dialogs, status: m.status,
 	}
+	m.undoer = &undoer{conn: conn, session: session, transcript: m.transcript, dialogs: m.dialogs, composer: m.composer}
 	m.submitter = &submitter{
 		conn: conn, session: session, catalog: m.catalog,
-		transcript: m.transcript, composer: m.composer, status: m.status, pickers: m.pickers,
-		options: job.Options, quit: m.quit,
+		transcript: m.transcript, composer: m.composer, status: m.status, pickers: m.pickers, undoer: m.undoer,
+		options: job.Options, quit: m.quit, openReview: m.openReview,
 	}
 	m.jobs = &jobs{conn: conn, session: session, transcript: m.transcript}
 	m.follower = &follower{
 		conn: conn, term: term, session: session,
 		transcript: m.transcript, dialogs: m.dialogs, composer: m.composer, status: m.status, inspector: m.inspector,
-		completer: m.completer, submitter: m.submitter, jobs: m.jobs,
-		requests: &requests{conn: conn, session: session, dialogs: m.dialogs},
+		completer: m.completer, submitter: m.submitter, jobs: m.jobs, overlay: m.overlay,
+		requests: &requests{conn: conn, transcript: m.transcript, dialogs: m.dialogs},
 		fail:     m.fail,
 	}
 
@@ -96,12 +100,29 @@ func (m *model) start() tea.Cmd {
 }
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
-	var cmd tea.Cmd
+	cmd, taken := m.overlay.update(msg)
+	if !taken {
+		cmd = m.handle(msg)
+	}
+	m.composer.updateAttached(m.submitter.imageDir())
+	switch {
+	case m.leaving && m.scrollback.drained():
+		return m, tea.Quit
+	case m.leaving:
+		return m, tea.Batch(cmd, m.scrollback.requestFlush())
+	case m.overlay.isOpen():
+		return m, cmd
+	}
+	present := m.dialogs.present(m.inspector.mainWidth()) // This may add to the scrollback.
+	return m, tea.Batch(cmd, present, m.scrollback.requestFlush())
+}
+
+func (m *model) handle(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case callback:
-		cmd = msg()
+		return msg()
 	case tea.KeyPressMsg:
-		cmd = m.press(msg)
+		return m.press(msg)
 	case tea.PasteMsg:
 		m.paste(msg.Content)
 	case tea.WindowSizeMsg:
@@ -120,26 +141,28 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.BlurMsg:
 		m.term.focused = false
 	}
-	m.composer.updateAttached(m.submitter.imageDir())
-	if m.leaving && m.scrollback.drained() {
-		return m, tea.Quit
-	}
-	present := m.dialogs.present(m.inspector.mainWidth()) // This may add to the scrollback.
-	return m, tea.Batch(cmd, present, m.scrollback.requestFlush())
+	return nil
 }
 
 // filter turns a flush into the printing of what fits. It runs just before the program
 // acts on the message, when the frame's height is certain.
 func (m *model) filter(_ tea.Model, msg tea.Msg) tea.Msg {
-	if _, isFlush := msg.(flushMsg); isFlush {
-		return m.scrollback.flush(m.term.width, m.term.height-m.frameRows)
+	_, isFlush := msg.(flushMsg)
+	switch {
+	case !isFlush:
+		return msg
+	case m.overlay.isOpen(): // What is printed on a full screen would be lost.
+		m.scrollback.flushRequested = false
+		return nil
 	}
-	return msg
+	return m.scrollback.flush(m.term.width, m.term.height-m.frameRows)
 }
 
 // quit ends the interface once the scrollback is printed.
 func (m *model) quit() tea.Cmd {
+	m.overlay.close()
 	m.transcript.closeReply()
+	m.scrollback.release()
 	m.leaving = true
 	return nil
 }

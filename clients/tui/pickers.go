@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -14,7 +13,7 @@ import (
 )
 
 // pickers opens the dialogs in which the user chooses something: a command's argument,
-// a session, a provider and its key, or a fold to show.
+// a session, or a provider and its key.
 type pickers struct {
 	conn       *connection
 	term       *terminal
@@ -167,24 +166,6 @@ func sessionItems(sessions []api.Session, current api.Session) []menuItem {
 		items = append(items, item)
 	}
 	return items
-}
-
-// pickFold lets the user print a result, a thought or a long prompt in full.
-func (p *pickers) pickFold() {
-	folds := p.transcript.folds
-	picker := newPicker("Show in full", func(value string) tea.Cmd {
-		i, err := strconv.Atoi(value)
-		if err == nil && i >= 0 && i < len(folds) {
-			p.transcript.printBlock(folds[i].draw(p.term.style, p.term.textWidth())...)
-		}
-		return nil
-	})
-	var items []menuItem
-	for i, folded := range slices.Backward(folds) {
-		items = append(items, menuItem{value: strconv.Itoa(i), label: folded.title})
-	}
-	picker.setItems(items)
-	p.dialogs.push(picker)
 }
 
 const providerPickerTitle = "Choose a provider"

@@ -16,9 +16,9 @@ import (
 // requests makes the dialogs for what a session asks of the user, and sends the answers.
 // A request is an approval, a question of the model or an extension's dialog.
 type requests struct {
-	conn    *connection
-	session *sessionState
-	dialogs *dialogs
+	conn       *connection
+	transcript *transcript
+	dialogs    *dialogs
 }
 
 // addPending adds the requests that were waiting before this client attached.
@@ -58,7 +58,11 @@ func (r *requests) titlePrefix(subagentID string) string {
 	if subagentID == "" {
 		return ""
 	}
-	return cmp.Or(r.session.subagentNames[subagentID], "A subagent") + ": "
+	name := r.transcript.subagentName(subagentID)
+	if name == "" {
+		return "A subagent: "
+	}
+	return "Subagent “" + name + "”: "
 }
 
 func (r *requests) approval(asked api.ApprovalRequested) *dialog {
@@ -69,6 +73,7 @@ func (r *requests) approval(asked api.ApprovalRequested) *dialog {
 	}
 	d := &dialog{
 		requestID: asked.ApprovalID,
+		call:      callRef{asked.SubagentID, asked.CallID},
 		title:     r.titlePrefix(asked.SubagentID) + asked.Tool + " needs approval",
 		body:      func(style *paint.Style, width int) []string { return approvalLines(style, width, asked) },
 		hint:      "y allow · n deny · esc cancel the turn",
@@ -155,6 +160,7 @@ func (r *requests) question(asked api.QuestionAsked, answers []string) *dialog {
 	}
 	d := &dialog{
 		requestID:   asked.QuestionID,
+		call:        callRef{asked.SubagentID, asked.CallID},
 		title:       r.titlePrefix(asked.SubagentID) + cmp.Or(current.Header, "The model asks"),
 		body:        func(_ *paint.Style, width int) []string { return paint.Wrap(current.Question, width) },
 		field:       new(editor),

@@ -59,6 +59,10 @@ func TestEveryWaitIsNamedAndCanBeCancelled(t *testing.T) {
 func TestAnApprovalHidesNothingOfAPaddedCommand(t *testing.T) {
 	for _, padding := range []string{" ", strings.Repeat("\n", 200), strings.Repeat(" ", 500)} {
 		s := newScreen(t, shellApproval("ls #\u202e\u200b"+padding+"\nrm x"))
+		if frame := s.frame(); !strings.Contains(frame, "rm x") && !strings.Contains(frame, "lines in all") {
+			t.Errorf("before it takes keys, the frame passes for the whole command: %q", frame)
+		}
+		s.Update(tea.KeyPressMsg{Code: tea.KeyTab})
 		shown := ansi.Strip(strings.Join(s.scrollback.lines, "\n")) + s.frame()
 		if !strings.Contains(shown, `ls #\u202e\u200b`) || !strings.Contains(shown, "rm x") || strings.ContainsAny(shown, "\u202e\u200b") {
 			t.Errorf("with %d of %q: %q", len(padding), padding[0], shown)
@@ -106,7 +110,10 @@ func TestReasoningIsShownApartFromTheAnswer(t *testing.T) {
 	if printed := strings.Join(s.scrollback.lines, "\n"); strings.Contains(printed, "pondering") || !strings.Contains(printed, "the answer") {
 		t.Errorf("printed: %q", printed)
 	}
-	if s.Update(tea.KeyPressMsg{Code: 'o', Mod: tea.ModCtrl}); !strings.Contains(s.frame()+strings.Join(s.scrollback.lines, "\n"), "pondering") {
+	s.Update(tea.KeyPressMsg{Code: 'o', Mod: tea.ModCtrl})
+	stored := api.AssistantMessage{Thinking: "pondering", Text: "the answer"}
+	s.overlay.screen.(*pagerScreen).show([]storedEvent{{api.Event{SessionID: "s"}, stored}}, nil)
+	if !strings.Contains(s.frame(), "pondering") {
 		t.Errorf("after ctrl+o: %q", s.frame())
 	}
 }

@@ -15,16 +15,39 @@ type scrollback struct {
 	flushRequested bool
 	// endsWithText says that the last line is not empty.
 	endsWithText bool
+	// count is how many lines have been put in lines so far.
+	count int
+	// flushes counts how often lines have been printed.
+	flushes int
+	// While holding is set, new lines wait in held.
+	holding bool
+	held    []string
 }
 
 // A flushMsg asks for the next screenful to be printed. See model.filter.
 type flushMsg struct{}
 
 func (s *scrollback) print(lines ...string) {
-	for _, line := range lines {
-		s.lines = append(s.lines, line)
-		s.endsWithText = line != ""
+	if len(lines) == 0 {
+		return
 	}
+	s.endsWithText = lines[len(lines)-1] != ""
+	if s.holding {
+		s.held = append(s.held, lines...)
+		return
+	}
+	s.lines = append(s.lines, lines...)
+	s.count += len(lines)
+}
+
+// hold keeps new lines back until release, so that the last ones stay next to the frame.
+func (s *scrollback) hold() { s.holding = true }
+
+func (s *scrollback) release() {
+	held := s.held
+	s.held = nil
+	s.holding = false
+	s.print(held...)
 }
 
 // gap prints an empty line, unless the last line is empty already.
@@ -47,6 +70,7 @@ func (s *scrollback) requestFlush() tea.Cmd {
 // flush returns the message that prints as many lines as fit in the free rows.
 func (s *scrollback) flush(width, freeRows int) tea.Msg {
 	s.flushRequested = false
+	s.flushes++
 	freeRows = max(freeRows, 1)
 	var printed []string
 	for len(s.lines) > 0 {

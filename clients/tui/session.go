@@ -26,8 +26,6 @@ type sessionState struct {
 	ownTurns []string
 	// resumes counts how often this client has resumed a turn since the last reply.
 	resumes int
-	// subagentNames maps the session of each subagent to what it is called in a dialog.
-	subagentNames map[string]string
 	// handoff is an extension's request to switch sessions when the turn ends.
 	handoff *api.ActionRequested
 }

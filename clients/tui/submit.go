@@ -7,6 +7,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/clients/tui/review"
 )
 
 // submitter sends prompts and slash commands to the daemon, and cancels them.
@@ -18,8 +19,10 @@ type submitter struct {
 	composer   *composer
 	status     *statusLine
 	pickers    *pickers
+	undoer     *undoer
 	options    api.TurnOptions
 	quit       callback
+	openReview func(review.Scope) tea.Cmd
 	// switchTo is follower.switchTo.
 	switchTo func(id string, byCommand bool) tea.Cmd
 }
@@ -44,6 +47,10 @@ func (s *submitter) send(d draft, whenBusy api.WhenBusy) tea.Cmd {
 	if !isCommand {
 		return s.startTurn(d.text, d, whenBusy)
 	}
+	action := s.ownAction(name)
+	if action != nil {
+		return action()
+	}
 	if !strings.ContainsAny(name, " /.\n") { // It has no arguments, and is not a path.
 		command := s.catalog.command(name)
 		switch {
@@ -56,6 +63,23 @@ func (s *submitter) send(d draft, whenBusy api.WhenBusy) tea.Cmd {
 		}
 	}
 	return s.startTurn(trimmed, d, whenBusy)
+}
+
+// ownAction returns what this interface does in place of one of the daemon's commands, or nil.
+func (s *submitter) ownAction(commandLine string) callback {
+	words := strings.Fields(commandLine)
+	if len(words) == 0 || s.catalog.isFromExtension(words[0]) {
+		return nil
+	}
+	switch strings.Join(words, " ") {
+	case "undo":
+		return s.undoer.undoLast
+	case "diff", "diff turn":
+		return func() tea.Cmd { return s.openReview(review.Turn) }
+	case "diff session":
+		return func() tea.Cmd { return s.openReview(review.Session) }
+	}
+	return nil
 }
 
 // lookUpCommand deals with a name that is not in the catalog. The command may be new,

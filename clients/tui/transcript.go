@@ -9,12 +9,16 @@ import (
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/clients/run"
+	"github.com/luc-harness/luc/clients/tui/pager"
 	"github.com/luc-harness/luc/clients/tui/paint"
 )
 
 // transcript turns events into finished lines, and holds the lines that may still change.
 type transcript struct {
-	out  *scrollback
+	// The lines go to one of these two. A pager's transcript is given only stored events.
+	out   *scrollback
+	pager *pager.Pager
+
 	term *terminal
 	// lucCommand is how a suggested command begins, as in sdk.Options.Command.
 	lucCommand string
@@ -24,23 +28,27 @@ type transcript struct {
 	// reply is the reply being written, if any, and replyBytes is its length so far.
 	reply      *paint.Stream
 	replyBytes int
+	// replyLines holds the finished lines of that reply.
+	replyLines []string
 	// thinking is the end of the model's thinking so far.
 	thinking string
 	// repliedTurn is the last turn that had a reply.
 	repliedTurn string
 	// echoedTurn is the last turn whose slash command was shown as its prompt.
 	echoedTurn string
-	// afterResult says that the last line is a call's result, which the next result follows without a gap.
-	afterResult bool
-	calls       []*toolCall
-	queued      []api.InputQueued
-	folds       []fold
+	// afterOneLineResult says that the last line is all of a result, which the next result follows without a gap.
+	afterOneLineResult bool
+	calls              openCalls
+	subagents          []*subagent
+	queued             []api.InputQueued
 }
 
-// A fold is something that was left out, and that ctrl+o shows in full.
-type fold struct {
-	title string
-	draw  drawFunc
+// An entry is one finished part of the transcript.
+type entry struct {
+	// brief draws it for the scrollback, and full for the pager. Where one is nil, the entry is left out.
+	brief, full drawFunc
+	isPrompt    bool
+	isResult    bool
 }
 
 // reset finishes the open reply, and forgets the session.
@@ -55,26 +63,39 @@ func (t *transcript) resize() {
 	}
 }
 
-func (t *transcript) addFold(title string, draw drawFunc) {
-	const maxFolds = 200
-	t.folds = append(lastN(t.folds, maxFolds), fold{title, draw})
+// add prints an entry, or appends it to the pager.
+func (t *transcript) add(e entry) {
+	switch {
+	case t.pager != nil && e.full != nil:
+		t.pager.Append(pager.Entry{Prompt: e.isPrompt, Draw: func(style *paint.Style, width int) []string {
+			return append([]string{""}, e.full(style, width)...)
+		}})
+	case t.pager == nil && e.brief != nil:
+		lines := e.brief(t.term.style, t.term.textWidth())
+		if !e.isResult || !t.afterOneLineResult {
+			t.out.gap()
+		}
+		t.out.print(lines...)
+		t.afterOneLineResult = e.isResult && len(lines) == 1
+	}
 }
+
+// print adds an entry that is always shown whole.
+func (t *transcript) print(draw drawFunc) { t.add(entry{brief: draw, full: draw}) }
 
 // printBlock prints lines after an empty line.
 func (t *transcript) printBlock(lines ...string) {
-	t.out.gap()
-	t.out.print(lines...)
-	t.afterResult = false
+	t.print(func(*paint.Style, int) []string { return lines })
 }
 
 func (t *transcript) printMarkdown(text string) {
-	t.printBlock(t.term.style.Markdown(text, t.term.textWidth())...)
+	t.print(func(style *paint.Style, width int) []string { return style.Markdown(text, width) })
 }
 
 // printMessage prints a message from luc itself.
 func (t *transcript) printMessage(role paint.Role, text string) {
-	lines := paint.Wrap(run.RetargetAdvice(text, t.lucCommand), t.term.textWidth())
-	t.printBlock(paintLines(t.term.style, role, lines)...)
+	text = run.RetargetAdvice(text, t.lucCommand)
+	t.print(func(style *paint.Style, width int) []string { return paintLines(style, role, paint.Wrap(text, width)) })
 }
 
 func (t *transcript) printNote(text string) { t.printMessage(paint.Muted, text) }
@@ -90,23 +111,42 @@ func (t *transcript) printHeader(session api.Session) {
 
 func (t *transcript) printPrompt(text string, images int) {
 	const maxLines, maxBytes = 20, 64 << 10
-	lines := paint.Wrap(strings.Trim(render.Prefix(text, maxBytes), "\n "), t.term.textWidth()-2)
-	if len(lines) > maxLines {
-		t.addFold("prompt: "+render.Line(text, 60), func(_ *paint.Style, width int) []string { return paint.Wrap(text, width) })
-		lines = append(lines[:maxLines-1], "… ctrl+o shows the rest")
+	text = strings.Trim(text, "\n ")
+	decorate := func(style *paint.Style, lines []string) []string {
+		if images > 0 {
+			lines = append(lines, "["+plural(images, "image")+"]")
+		}
+		for i, line := range lines {
+			lines[i] = style.Bold(line)
+		}
+		return markAsPrompt(style, lines)
 	}
-	if images > 0 {
-		lines = append(lines, "["+plural(images, "image")+"]")
+	t.add(entry{
+		isPrompt: true,
+		full:     func(style *paint.Style, width int) []string { return decorate(style, paint.Wrap(text, width-2)) },
+		brief: func(style *paint.Style, width int) []string {
+			lines := paint.Wrap(render.Prefix(text, maxBytes), width-2)
+			if len(lines) > maxLines {
+				lines = append(lines[:maxLines-1], "… ctrl+o shows the rest")
+			}
+			return decorate(style, lines)
+		},
+	})
+}
+
+// printResult leaves a subagent's call out of the scrollback, unless it changed files.
+func (t *transcript) printResult(r *result) {
+	r.dir = t.dir
+	e := entry{full: r.fullLines, isResult: true}
+	if r.subagent == "" || r.changedFiles() {
+		e.brief = r.briefLines
 	}
-	for i, line := range lines {
-		lines[i] = t.term.style.Bold(line)
-	}
-	t.printBlock(markAsPrompt(t.term.style, lines)...)
+	t.add(e)
 }
 
 func (t *transcript) observe(event api.Event, payload api.Payload) {
 	t.observeInput(event, payload)
-	t.observeCall(payload)
+	finished := t.calls.observe(payload)
 	switch p := payload.(type) {
 	case api.MessageDelta:
 		if p.Kind == api.DeltaThinking {
@@ -123,6 +163,12 @@ func (t *transcript) observe(event api.Event, payload api.Payload) {
 	case api.AssistantMessage:
 		t.repliedTurn = event.TurnID
 		t.finishReply(p)
+	case api.ToolFinished:
+		t.printResult(finished)
+	case api.FilesChanged:
+		if p.SubagentID == "" && t.calls.index(p.CallID) < 0 {
+			t.printChanges(p, "")
+		}
 	case api.TurnEnded:
 		t.turnEnded(event.TurnID, p)
 	case api.Note:
@@ -139,6 +185,7 @@ func (t *transcript) observe(event api.Event, payload api.Payload) {
 	case api.ContextCompacted, api.ThinkingDropped, api.SessionRewound:
 		t.printNote(render.Aside(p))
 	case api.TaskUpdated:
+		t.noteTask(event.SessionID, p.Task)
 		if p.Background && !p.Running() {
 			t.printNote(render.Task(p.Task))
 		}
@@ -168,10 +215,10 @@ func (t *transcript) observeInput(event api.Event, payload api.Payload) {
 			t.printPrompt(p.Text, len(p.Images))
 		}
 	case api.MailReceived:
-		if strings.HasPrefix(p.Text, "A message from") {
+		if t.pager == nil && strings.HasPrefix(p.Text, "A message from") {
 			t.printNote(render.Line(p.Text, 300))
 		}
-		t.addFold("from "+render.Line(p.From, 40), func(style *paint.Style, width int) []string { return style.Markdown(p.Text, width) })
+		t.addSubagentText("From "+render.Line(p.From, 40), p.Text)
 	case api.TurnEnded:
 		dequeue(event.TurnID)
 	}
@@ -184,36 +231,43 @@ func (t *transcript) writeReply(text string) {
 	if t.reply == nil {
 		t.endThinking()
 		t.reply = t.term.style.NewStream(t.term.textWidth())
+		t.replyLines = []string{""}
 		t.printBlock()
 	}
 	t.replyBytes += len(text)
-	t.out.print(t.reply.Write(text)...)
+	lines := t.reply.Write(text)
+	t.replyLines = append(t.replyLines, lines...)
+	t.out.print(lines...)
 }
 
 // endThinking replaces the live thinking with a note that there was some.
 func (t *transcript) endThinking() {
 	if t.thinking != "" {
 		t.thinking = ""
-		t.printNote("◌ thinking (ctrl+o)")
+		t.add(entry{brief: thinkingNote})
 	}
+}
+
+func thinkingNote(style *paint.Style, _ int) []string {
+	return []string{style.Paint(paint.Muted, "◌ thinking"+pagerHint)}
 }
 
 // finishReply prints the part of a reply that was not streamed.
 func (t *transcript) finishReply(reply api.AssistantMessage) {
-	if thinking := strings.TrimSpace(reply.Thinking); thinking != "" {
-		t.addFold("thinking: "+render.Line(thinking, 60), func(style *paint.Style, width int) []string {
-			return paintLines(style, paint.Muted, paint.Wrap(thinking, width))
-		})
-		if t.reply == nil {
-			t.thinking = thinking
-		}
+	thinking := strings.TrimSpace(reply.Thinking)
+	if thinking != "" && t.reply == nil {
+		t.thinking = ""
+		t.add(entry{brief: thinkingNote, full: func(style *paint.Style, width int) []string {
+			return paintLines(style, paint.Muted, append([]string{"◌ thinking"}, indent(paint.Wrap(thinking, width-2))...))
+		}})
 	}
-	t.writeReply(reply.Text[min(t.replyBytes, len(reply.Text)):])
 	t.endThinking()
-	t.closeReply()
-	for _, call := range reply.ToolCalls {
-		t.calls = append(t.calls, &toolCall{ToolCall: call})
+	if t.reply != nil {
+		t.writeReply(reply.Text[min(t.replyBytes, len(reply.Text)):])
+	} else if reply.Text != "" {
+		t.printMarkdown(reply.Text)
 	}
+	t.closeReply()
 }
 
 // closeReply prints what is left of the reply, if there is a reply.
@@ -223,14 +277,14 @@ func (t *transcript) closeReply() {
 	}
 	t.reply = nil
 	t.replyBytes = 0
+	t.replyLines = nil
 	t.thinking = ""
 }
 
 func (t *transcript) turnEnded(turnID string, ended api.TurnEnded) {
-	ran := ended.Timing != (api.Timing{}) // If the turn never ran, another turn may be running.
+	ran := hasRun(ended)
 	if ran {
 		t.closeReply()
-		t.calls = nil
 	}
 	switch {
 	case ended.Status == api.TurnCancelled:
@@ -261,7 +315,7 @@ func (t *transcript) liveLines() []string {
 	if t.reply != nil {
 		lines = append(lines, t.reply.Live()...)
 	}
-	lines = append(lines, t.runningCallLines()...)
+	lines = append(lines, t.runningLines()...)
 	for _, input := range lastN(t.queued, maxQueuedLines) {
 		label := "› queued: "
 		if input.WhenBusy == api.BusySteer {

@@ -23,6 +23,9 @@ func (m *model) View() tea.View {
 		m.frameRows = 1
 		return tea.NewView("")
 	}
+	if m.overlay.isOpen() {
+		return m.overlay.view()
+	}
 	rows := max(m.term.height-2, 2) // Two rows stay free for the scrollback to pass.
 	width := m.inspector.mainWidth()
 
@@ -56,7 +59,9 @@ func (m *model) View() tea.View {
 		lines = sideBySide(lines, m.inspector.lines(min(rows, maxSideInspectorRows)), width+2)
 	}
 	m.frameRows = len(lines)
-	view := tea.NewView(strings.Join(lines, "\n"))
+	// Printing leaves the cursor above the composer, and Bubble Tea puts it back only for a frame
+	// that differs from the last. So each print makes a difference that cannot be seen.
+	view := tea.NewView(strings.Join(lines, "\n") + strings.Repeat(ansi.ResetStyle, m.scrollback.flushes%2))
 	view.Cursor = cursor
 	view.ReportFocus = true
 	return view
@@ -77,7 +82,7 @@ func (m *model) placeholder() string {
 	if m.dialogs.takesKeys() {
 		return ""
 	}
-	if m.transcript.runsCommand() {
+	if m.transcript.calls.runsCommand() {
 		return "enter steers · tab queues · esc cancels · ctrl+b background"
 	}
 	if m.session.busy() {

@@ -1,0 +1,69 @@
+package tui
+
+import (
+	"slices"
+	"time"
+
+	"github.com/luc-harness/luc/api"
+)
+
+// A logReader reads the stored events of a session and of its subagents, each event once.
+// It waits for the daemon, so it runs beside the program.
+type logReader struct {
+	conn      *connection
+	sessionID string
+	// lastSeq holds the last event that was read of the session, and of each subagent that is known.
+	lastSeq map[string]uint64
+}
+
+// A storedEvent is an event with its data decoded.
+type storedEvent struct {
+	api.Event
+	payload api.Payload
+}
+
+func newLogReader(conn *connection, sessionID string) *logReader {
+	return &logReader{conn: conn, sessionID: sessionID, lastSeq: map[string]uint64{sessionID: 0}}
+}
+
+// read returns the new events of some sessions, and of the subagents that these tell of, in
+// the order in which they happened. After an error it returns what it could read.
+func (r *logReader) read(sessions []string) (events []storedEvent, failure error) {
+	for len(sessions) > 0 {
+		id := sessions[0]
+		sessions = sessions[1:]
+		afterSeq, known := r.lastSeq[id]
+		if !known { // It is read once its parent has told of it.
+			continue
+		}
+		stored, err := r.conn.eventsAfter(r.conn.ctx, id, afterSeq)
+		if err != nil && (id == r.sessionID || api.CodeOf(err) != api.CodeNotFound) { // An import comes without its subagents.
+			failure = err
+		}
+		var latest time.Time
+		for _, event := range stored {
+			r.lastSeq[id] = event.Seq
+			if event.Time.Before(latest) { // A clock that was set back must not reorder a session's own events.
+				event.Time = latest
+			}
+			latest = event.Time
+			payload, _ := event.Payload() // An event that does not decode is not shown.
+			event.Data = nil
+			updated, isTask := payload.(api.TaskUpdated)
+			if isTask && updated.SubagentID != "" && !slices.Contains(sessions, updated.SubagentID) {
+				r.addSubagent(updated.SubagentID)
+				sessions = append(sessions, updated.SubagentID)
+			}
+			events = append(events, storedEvent{event, payload})
+		}
+	}
+	slices.SortStableFunc(events, func(a, b storedEvent) int { return a.Time.Compare(b.Time) })
+	return events, failure
+}
+
+func (r *logReader) addSubagent(sessionID string) {
+	_, known := r.lastSeq[sessionID]
+	if !known {
+		r.lastSeq[sessionID] = 0
+	}
+}
