@@ -1,13 +1,11 @@
 package tracker
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -174,58 +172,4 @@ func (f files) readContent(path string, stat index.Stat) ([]byte, error) {
 	file := os.NewFile(uintptr(fd), absolute)
 	defer file.Close()
 	return disk.ReadUpTo(file, stat.Size, stat.Size)
-}
-
-// states is Tracker.States. Behind a link that is itself among the paths there is nothing, since a
-// restore may put a directory in place of that link.
-func (f files) states(ctx context.Context, quoted []string) (map[string]api.FileState, []api.Uncovered, error) {
-	states := map[string]api.FileState{}
-	var problems []api.Uncovered
-	asked := slices.Sorted(slices.Values(quoted))
-	for _, name := range slices.Compact(slices.Clone(asked)) {
-		if ctx.Err() != nil {
-			return nil, nil, ctx.Err()
-		}
-		path, err := f.parse(name)
-		if err != nil {
-			problems = append(problems, api.Uncovered{Path: name, Why: err.Error()})
-			continue
-		}
-		e, data := f.read(path)
-		if !e.exists() {
-			link := f.linkAbove(path)
-			_, linkAsked := slices.BinarySearch(asked, quote(link))
-			if link != "" && !linkAsked {
-				e.Why = whyBehindLink
-			}
-		}
-		if e.Why != "" {
-			problems = append(problems, api.Uncovered{Path: name, Why: e.Why})
-			continue
-		}
-		if e.hasContent() {
-			e.Content, err = f.contents.Put(data)
-			if err != nil {
-				return nil, nil, err
-			}
-		}
-		states[name] = e.FileState
-	}
-	return states, problems, nil
-}
-
-const whyBehindLink = "it lies behind a symbolic link"
-
-// linkAbove returns the link on the way to a path, or "".
-func (f files) linkAbove(path string) string {
-	for _, dir := range ancestors(f.absolute(path)) {
-		stat, err := f.stat(f.relative(dir))
-		if err == nil {
-			if stat.IsLink() {
-				return f.relative(dir)
-			}
-			break
-		}
-	}
-	return ""
 }

@@ -63,7 +63,7 @@ func newFolder(p *Pool, root string) *folder {
 		pool:    p,
 		ctx:     ctx,
 		cancel:  cancel,
-		files:   files{paths: newPaths(root, p.options.Excluded), contents: p.options.Contents},
+		files:   files{paths: paths{root, p.options.Excluded}, contents: p.options.Contents},
 		entries: map[string]entry{},
 	}
 }
@@ -252,7 +252,9 @@ func (f *folder) live() []string {
 }
 
 func (f *folder) close() {
+	f.mu.Lock() // so that an End under way is not cut short
 	f.cancel()
+	f.mu.Unlock()
 	f.waitForScan()
 	f.mu.Lock()
 	defer f.mu.Unlock()

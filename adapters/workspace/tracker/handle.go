@@ -57,5 +57,5 @@ func (h handle) Uncommitted(ctx context.Context, below []string) ([]workspace.Un
 }
 
 func (h handle) files() files {
-	return files{paths: newPaths(h.root, h.pool.options.Excluded), Settings: h.settings, contents: h.pool.options.Contents}
+	return files{paths: paths{h.root, h.pool.options.Excluded}, Settings: h.settings, contents: h.pool.options.Contents}
 }

@@ -9,14 +9,14 @@ import (
 )
 
 // followIgnored keeps the list of ignored paths, and names one that work has changed or removed. Nothing
-// is lost with a file that earlier work made, or that a build makes again, so those go unsaid.
+// is lost with a file that only work has written, or that a build makes again, so those go unsaid.
 func (f *folder) followIgnored(c index.Change) {
 	v := f.view
 	madeByWork := v.ignored[c.Path]
-	if c.Is != index.Ignored {
+	if c.Is == index.Ignored {
+		v.ignored[c.Path] = (madeByWork || c.Was == index.Absent) && f.writesAnywhere()
+	} else {
 		delete(v.ignored, c.Path)
-	} else if c.Was != index.Ignored {
-		v.ignored[c.Path] = c.Was == index.Absent && f.writesAnywhere()
 	}
 	if c.Was != c.Is {
 		v.ledger.note(c.Path)

@@ -36,9 +36,10 @@ type marker struct {
 	Charges   map[string][]charge
 	Uncovered map[string]string
 
-	// Ended says that Result has taken the place of Charges and Uncovered.
-	Ended  bool
-	Result api.Changes
+	// Ended says that Result has taken the place of Charges and Uncovered, at EndedAt.
+	Ended   bool
+	EndedAt time.Time
+	Result  api.Changes
 }
 
 func (m *marker) makeMaps() {
@@ -74,8 +75,9 @@ type markerFile struct {
 	path    string
 	file    *os.File
 	encoder *gob.Encoder
-	// stop ends the heartbeat.
-	stop func()
+	// Closing stopped ends the heartbeat.
+	stopped chan struct{}
+	beating sync.WaitGroup
 }
 
 // createMarker writes a new marker, and starts its heartbeat.
@@ -89,15 +91,14 @@ func createMarker(dir string, m *marker) (*markerFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	stopped := make(chan struct{})
-	f := &markerFile{path: path, file: file, encoder: gob.NewEncoder(file), stop: sync.OnceFunc(func() { close(stopped) })}
+	f := &markerFile{path: path, file: file, encoder: gob.NewEncoder(file), stopped: make(chan struct{})}
 	err = f.encoder.Encode(m)
 	if err != nil {
 		f.close()
 		_ = os.Remove(path)
 		return nil, err
 	}
-	go beat(path, stopped)
+	f.beating.Go(func() { beat(path, f.stopped) })
 	return f, nil
 }
 
@@ -125,8 +126,10 @@ func (f *markerFile) write(m *marker) error {
 
 func (f *markerFile) close() {
 	if f.file != nil {
-		f.stop()
+		close(f.stopped)
+		f.beating.Wait()
 		f.file.Close()
+		f.file = nil
 	}
 }
 

@@ -49,6 +49,10 @@ func (f *folder) pin(r *recording) error {
 		path := f.relative(filepath.Clean(absolute))
 		if f.barred(path) != "" {
 			r.Barred[path] = f.barredStamp(path)
+			err := f.copyIfNamed(absolute)
+			if err != nil {
+				return err
+			}
 			continue
 		}
 		if path == index.Root { // it is covered as a whole, or declined

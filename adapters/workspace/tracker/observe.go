@@ -16,7 +16,7 @@ type view struct {
 	index   *index.Index
 	sources []*source
 	ledger  *ledger
-	// ignored has the paths that the index has as Ignored, and whether work made them.
+	// ignored has the paths that the index has as Ignored, and whether only work has written them.
 	ignored map[string]bool
 	// retry has the paths whose content could not be kept, and may be at the next try.
 	retry map[string]bool
@@ -24,6 +24,8 @@ type view struct {
 	copied int64
 	// gitMarks has a mark for each repository, by its prefix. The map is replaced, and never changed.
 	gitMarks map[string]gitMark
+	// moved has the objects of the sources whose HEAD has moved, while that is taken in.
+	moved map[*source]map[string]string
 	// updated and compared are the times of the index's last update, and of its last look at every file.
 	updated, compared time.Time
 }
@@ -72,6 +74,8 @@ func (f *folder) catchUp(compare bool) error {
 		f.loseView(err)
 		return f.observeNamed()
 	}
+	v.moved = f.followHeads()
+	defer func() { v.moved = nil }()
 	for _, path := range slices.Collect(maps.Keys(v.retry)) {
 		err = cmp.Or(err, f.observe(path, reread))
 	}
@@ -79,11 +83,16 @@ func (f *folder) catchUp(compare bool) error {
 		err = cmp.Or(err, f.takeIn(change))
 	}
 	v.updated = started
-	return cmp.Or(err, f.observeNamed(), f.followGit())
+	return cmp.Or(err, f.observeNamed(), f.copyLeftBehind())
 }
 
-// loseView declines a workspace whose index has failed.
+// loseView declines a workspace whose index has failed. What became of the files that it had is still found.
 func (f *folder) loseView(err error) {
+	if f.writesAnywhere() {
+		for _, path := range slices.Collect(maps.Keys(f.entries)) {
+			_ = f.observe(path, 0) // what cannot be saved is among the uncovered
+		}
+	}
 	if errors.Is(err, index.ErrTooMany) {
 		err = tooManyFiles(f.root)
 	}
@@ -142,10 +151,15 @@ func (f *folder) observe(path string, how look) error {
 	if how&adopt == 0 {
 		takers = f.takers(path)
 	}
+	if len(takers) == 0 && now.hasContent() && how&ownCopy == 0 && f.borrowAnew(path, now, data) {
+		return nil
+	}
 	if old.Borrowed && !isBorrowed && len(takers) > 0 {
 		old = f.fetch(path, old)
 	}
-	if now.hasContent() && how&beyondLimit == 0 && !f.hasRoom(int64(len(data))-old.Copied) && !f.isNamed(path) {
+	// A file that is covered stays so when it is changed, whatever else has filled the workspace.
+	exempt := how&beyondLimit != 0 || f.isNamed(path) || (old.hasContent() && !isBorrowed)
+	if now.hasContent() && !exempt && !f.hasRoom(int64(len(data))) {
 		now.Why = fmt.Sprintf("the workspace has more than %s of files to copy", sizeText(f.MaxBytes))
 	}
 	now, err := f.keep(now, data, old.Content)
@@ -171,8 +185,22 @@ func (f *folder) observeRemoval(path string) {
 	f.charge(takers, path, old, entry{})
 }
 
-func (f *folder) hasRoom(growth int64) bool {
-	return f.view == nil || growth <= 0 || f.view.copied+growth <= f.MaxBytes
+func (f *folder) hasRoom(size int64) bool {
+	return f.view == nil || f.view.copied+size <= f.MaxBytes
+}
+
+// borrowAnew sets a borrowed entry, and reports that, if the file is what a checkout has just put there.
+func (f *folder) borrowAnew(path string, e entry, data []byte) bool {
+	if f.view == nil || f.isNamed(path) {
+		return false
+	}
+	e.Borrowed = true
+	e.object = f.view.moved[sourceOf(f.view.sources, path)][path]
+	if e.object == "" || !isObject(data, e.object) {
+		return false
+	}
+	f.set(path, e)
+	return true
 }
 
 // keep stores the content of an entry, if it has any, and returns the entry with its id or with why it has none.

@@ -19,10 +19,6 @@ type paths struct {
 	excluded []string
 }
 
-func newPaths(root string, excluded []string) paths {
-	return paths{root: root, excluded: excluded}
-}
-
 func (p paths) absolute(path string) string {
 	if filepath.IsAbs(path) {
 		return path

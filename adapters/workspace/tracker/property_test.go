@@ -29,7 +29,8 @@ func scramble(random *rand.Rand, root string) {
 	info, err := os.Lstat(path)
 	isFile := err == nil && info.Mode().IsRegular()
 	text := fmt.Appendf(nil, "%04d", random.IntN(50))
-	switch choice := random.IntN(12); {
+	choice := random.IntN(12)
+	switch {
 	case choice < 3 && (isFile || err != nil):
 		_ = os.WriteFile(path, text, 0o644)
 	case choice == 3 && isFile:

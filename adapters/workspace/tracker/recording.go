@@ -92,8 +92,8 @@ func (r *recording) Forget() {
 
 // finish takes work off the open ones, and gives it its result.
 func (f *folder) finish(r *recording) {
-	f.uncoverNamed(r)
 	f.uncoverGit(r)
+	f.uncoverNamed(r)
 	f.open = slices.DeleteFunc(f.open, func(other *recording) bool { return other == r })
 	for _, path := range slices.Sorted(maps.Keys(r.Charges)) {
 		r.Result.Changes = append(r.Result.Changes, merge(f.withEarlier(r, path))...)
@@ -109,6 +109,7 @@ func (f *folder) finish(r *recording) {
 	r.Charges = nil
 	r.Uncovered = nil
 	r.Ended = true
+	r.EndedAt = time.Now()
 	r.unsaved = true
 	f.pool.hold(r.file.path, r.Result)
 }
@@ -203,7 +204,7 @@ func (f *folder) oneOfEachFamily(candidates []*recording) []*recording {
 // charge gives the takers the difference between two entries, if there is one.
 func (f *folder) charge(takers []*recording, path string, old, now entry) {
 	why := cmp.Or(now.Why, old.Why)
-	if why != "" && old.Stamp == now.Stamp || why == "" && old.FileState == now.FileState {
+	if (why != "" && old.Stamp == now.Stamp) || (why == "" && old.FileState == now.FileState) {
 		return
 	}
 	f.charges++

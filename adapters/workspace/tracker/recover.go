@@ -22,8 +22,8 @@ const (
 	whyNoLedger = "the record of the workspace from before the interrupted call is lost"
 )
 
-// Interrupted returns the work that the last daemon began and did not forget, oldest first. It
-// must be called before any work begins. What it finds stays the same if it is called again.
+// Interrupted returns the work that the last daemon began and did not forget, in the order for the log.
+// It must be called before any work begins. What it finds stays the same if it is called again.
 func (p *Pool) Interrupted(ctx context.Context, settings func(root string) Settings) []workspace.Interrupted {
 	names, _ := os.ReadDir(p.markerDir()) // no folder, no markers
 	var ended []*recording
@@ -46,7 +46,7 @@ func (p *Pool) Interrupted(ctx context.Context, settings func(root string) Setti
 		}
 		recoveries[m.Root].add(r, lastBeat)
 	}
-	slices.SortFunc(ended, byStart)
+	slices.SortFunc(ended, func(a, b *recording) int { return a.EndedAt.Compare(b.EndedAt) })
 	for root, c := range recoveries {
 		c.Settings = settings(root)
 		ended = append(ended, c.run(ctx)...)
@@ -58,8 +58,6 @@ func (p *Pool) Interrupted(ctx context.Context, settings func(root string) Setti
 	}
 	return found
 }
-
-func byStart(a, b *recording) int { return a.Started.Compare(b.Started) }
 
 // recovery ends the interrupted work of one workspace, in a folder that nobody else uses.
 type recovery struct {
@@ -83,7 +81,7 @@ func (c *recovery) add(r *recording, lastBeat time.Time) {
 func (c *recovery) run(ctx context.Context) []*recording {
 	defer c.close()
 	defer context.AfterFunc(ctx, c.cancel)()
-	slices.SortFunc(c.open, byStart)
+	slices.SortFunc(c.open, func(a, b *recording) int { return a.Started.Compare(b.Started) })
 	c.started = c.open[0].Started.Add(-heartbeat).UnixNano() // a file system's clock lags
 	suspects := c.loadView()
 	for _, r := range c.open {
@@ -126,7 +124,7 @@ func (c *recovery) loadView() []string {
 		return nil
 	}
 	c.entries = saved.entries
-	c.view = &view{index: x, ledger: newLedger(""), retry: map[string]bool{}, gitMarks: gitMarksOf(x)}
+	c.view = &view{index: x, ledger: newLedger(""), retry: map[string]bool{}, gitMarks: gitMarksOf(x, nil)}
 	c.findObjects(saved.sources)
 
 	var suspects []string

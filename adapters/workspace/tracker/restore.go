@@ -106,7 +106,9 @@ func (r *restorer) fail(s *step, err error) {
 // plan returns the steps, each directory before what is in it. It keeps the content that they will replace.
 func (r *restorer) plan(ctx context.Context, changes []api.PathChange) []*step {
 	byPath := map[string]*step{}
+	var names []string
 	for _, c := range changes {
+		names = append(names, c.Path)
 		path, err := r.parse(c.Path)
 		s := &step{PathChange: c, path: path}
 		r.fail(s, err)
@@ -119,12 +121,13 @@ func (r *restorer) plan(ctx context.Context, changes []api.PathChange) []*step {
 			byPath[r.absolute(path)] = s
 		}
 	}
+	aliases := r.aliases(names)
 	var steps []*step
 	for _, absolute := range slices.Sorted(maps.Keys(byPath)) {
 		s := byPath[absolute]
 		r.fail(s, ctx.Err())
 		if !s.failed {
-			r.fail(s, r.inspect(s))
+			r.fail(s, r.inspect(s, aliases[s.Path]))
 		}
 		if s.found.FileState != s.After {
 			steps = append(steps, s)
@@ -134,8 +137,11 @@ func (r *restorer) plan(ctx context.Context, changes []api.PathChange) []*step {
 }
 
 // inspect finds what is at a step's path, and fails unless the step can be taken from there.
-func (r *restorer) inspect(s *step) error {
+func (r *restorer) inspect(s *step, isAlias bool) error {
 	found, data := r.read(s.path)
+	if isAlias {
+		found = entry{}
+	}
 	if found.Why != "" {
 		return errors.New(found.Why)
 	}
@@ -240,7 +246,7 @@ func (r *restorer) makeParents(path string) error {
 	parent := r.relative(absolute)
 	stat, err := r.stat(parent)
 	switch {
-	case err == nil && stat.IsLink() || errors.Is(err, disk.ErrRelinked):
+	case (err == nil && stat.IsLink()) || errors.Is(err, disk.ErrRelinked):
 		return errors.New(whyBehindLink)
 	case !errors.Is(err, fs.ErrNotExist):
 		return err

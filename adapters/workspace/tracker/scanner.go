@@ -85,7 +85,7 @@ func (s *scanner) fill(ctx context.Context) error {
 	}
 	s.saved = readLedger(s.view.ledger.path)
 	s.view.ledger.version = s.saved.version
-	s.view.gitMarks = gitMarksOf(s.view.index)
+	s.view.gitMarks = gitMarksOf(s.view.index, nil)
 	lenders := s.findSources(ctx)
 	for i, source := range s.view.sources {
 		s.borrow(ctx, source, lenders[i])

@@ -182,7 +182,8 @@ func (s *site) walk() map[string]api.FileState {
 		}
 		info, err := d.Info()
 		check(s.t, err)
-		state := api.FileState{Kind: api.KindDirectory, Mode: uint32(info.Sys().(*syscall.Stat_t).Mode) & 0o7777} //nolint:unconvert // macOS
+		mode := uint32(info.Sys().(*syscall.Stat_t).Mode) //nolint:unconvert // Mode is narrower on macOS.
+		state := api.FileState{Kind: api.KindDirectory, Mode: mode & 0o7777}
 		if d.Type().IsRegular() {
 			data, err := os.ReadFile(path)
 			check(s.t, err)

@@ -1,8 +1,10 @@
 package tracker
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -29,7 +31,7 @@ func TestChangesBetweenCallsAreNobodys(t *testing.T) {
 	bothWays(t, "echo 1 >a; "+commitAll, func(t *testing.T, s *site) {
 		s.expect(s.run("true"))
 		s.sh("echo mine >a; echo new >b")
-		s.expect(s.run("git reset -q --hard; git clean -qf"), "a 644:mine 644:1", "b 644:new -", ".git ! refs")
+		s.expect(s.run("git reset -q --hard; git clean -qf"), "a 644:mine 644:1", "b 644:new -")
 	})
 }
 
@@ -78,8 +80,9 @@ func TestIgnoredFiles(t *testing.T) {
 }
 
 func TestNamedPathsOutside(t *testing.T) {
-	bothWays(t, "echo 1 >../outside; "+"echo 1 >a; "+commitAll, func(t *testing.T, s *site) {
-		changes := s.run("echo 2 >../outside; mkdir ../new; echo 3 >../new/file; echo >>.git/config", "../outside", "../new/file", ".git/config")
+	bothWays(t, "echo 1 >../outside; echo 1 >a; "+commitAll, func(t *testing.T, s *site) {
+		const script = "echo 2 >../outside; mkdir ../new; echo 3 >../new/file; echo >>.git/config"
+		changes := s.run(script, "../outside", "../new/file", ".git/config")
 		s.expect(changes, "../new - 755/", "../new/file - 644:3", "../outside 644:1 644:2", ".git/config ! git's own")
 		s.expect(s.restore(reversed(changes.Changes)))
 		s.sh(`test "$(cat ../outside)" = 1; test ! -e ../new`)
@@ -140,6 +143,7 @@ func TestDeclinedWorkspaces(t *testing.T) {
 	s.expect(s.run("echo 3 >b"), " ! more than 4000 bytes")
 	s.settings.MaxBytes = 6000
 	s.expect(s.run("echo 4 >b; cp c d"), "b 644:3 644:4", "d ! more than 6000 bytes")
+	s.expect(s.run("printf %2000s >b"), "b 644:4 644:"+strings.Repeat(" ", 2000))
 }
 
 func TestBeginFailsIfNothingCanBeSaved(t *testing.T) {
@@ -152,6 +156,24 @@ func TestBeginFailsIfNothingCanBeSaved(t *testing.T) {
 		}
 		s.sh("rm ../state/content; mv ../state/aside ../state/content")
 		s.expect(s.run("rm a"), "a 644:mine -")
+	})
+}
+
+func TestFullDisk(t *testing.T) {
+	bothWays(t, "echo 1 >a; mkdir ../state", func(t *testing.T, s *site) {
+		out, err := exec.Command("mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", s.dir+"/state").CombinedOutput()
+		if err != nil {
+			t.Skipf("a small file system cannot be mounted here: %s", out)
+		}
+		defer func() { check(t, exec.Command("umount", "-l", s.dir+"/state").Run()) }()
+		const fill = "cat /dev/zero >../state/filler || true"
+		s.expect(s.run("echo 2 >a; "+fill), "a ! no space left")
+		_, err = s.tracker().Begin(t.Context(), workspace.Work{})
+		if !errors.Is(err, unix.ENOSPC) {
+			t.Fatalf("got %v", err)
+		}
+		s.sh("rm ../state/filler")
+		s.expect(s.run("echo 3 >a"), "a 644:2 644:3")
 	})
 }
 
