@@ -38,6 +38,15 @@ func checkSafe(t *testing.T, lines []string) {
 	}
 }
 
+func TestGreyStaysGreyAmong256Colours(t *testing.T) {
+	for dark, want := range map[bool]string{true: "\x1b[38;5;246ma\x1b[m", false: "\x1b[38;5;242ma\x1b[m"} {
+		got := NewStyle(nil, dark, colorprofile.ANSI256).Paint(Muted, "a")
+		if got != want {
+			t.Errorf("dark %v: %q", dark, got)
+		}
+	}
+}
+
 func TestProfiles(t *testing.T) {
 	theme := map[string]string{"accent": "#ff0000", "text": "#123456", "warn": "nonsense"}
 	for profile, want := range map[colorprofile.Profile]string{

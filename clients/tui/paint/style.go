@@ -143,7 +143,23 @@ func chooseColor(theme map[string]string, defaults defaultColor, dark bool, prof
 	if dark {
 		fallback = defaults.dark
 	}
-	return cmp.Or(ansi.XParseColor(theme[string(defaults.role)]), ansi.XParseColor(fallback))
+	chosen := cmp.Or(ansi.XParseColor(theme[string(defaults.role)]), ansi.XParseColor(fallback))
+	if profile == colorprofile.ANSI256 {
+		return keepGrey(chosen)
+	}
+	return chosen
+}
+
+// keepGrey makes a slightly tinted grey a pure one. Among 256 colours, it would else become a purple or a teal.
+func keepGrey(c color.Color) color.Color {
+	const maxTint = 0x2000
+	r, g, b, _ := c.RGBA()
+	if max(r, g, b)-min(r, g, b) > maxTint {
+		return c
+	}
+	// The 24 greys start at number 232, and their levels are 8, 18, 28 and so on.
+	level := int(r+g+b) / 3 >> 8
+	return ansi.IndexedColor(232 + min(max(level-3, 0)/10, 23))
 }
 
 // Paint colours text that is safe already, line by line.
