@@ -38,21 +38,23 @@ const (
 
 // ApprovalRequested is the data of approval.requested.
 type ApprovalRequested struct {
-	ApprovalID     string          `json:"approval_id"`
-	CallID         string          `json:"call_id"`
-	Tool           string          `json:"tool"`
-	Input          json.RawMessage `json:"input"`
-	Reason         string          `json:"reason" doc:"Why the call needs approval, with the rule and its file, or the mode."`
-	Preview        string          `json:"preview,omitempty" doc:"The change as a unified diff."`
-	SuggestedRules []string        `json:"suggested_rules" doc:"What remember would save: the narrowest rules that match the call. Empty if no rule can allow it."`
-	SubagentID     string          `json:"subagent_id,omitempty" doc:"The session that asks, if it is one below this. call_id is then one of its calls."`
+	ApprovalID     string           `json:"approval_id"`
+	CallID         string           `json:"call_id"`
+	Tool           string           `json:"tool"`
+	Input          json.RawMessage  `json:"input"`
+	Reason         string           `json:"reason" doc:"Why the call needs approval, with the rule and its file, or the mode."`
+	Preview        string           `json:"preview,omitempty" doc:"The change as a unified diff."`
+	SuggestedRules []string         `json:"suggested_rules" doc:"What remember would save: the narrowest rules that match the call. Empty if no rule can allow it."`
+	BroaderRules   []string         `json:"broader_rules,omitempty" doc:"Rules that would allow the call and its like, such as Bash(go test:*). Absent where none is sensible."`
+	Modes          []PermissionMode `json:"modes,omitempty" doc:"The modes that an answer may switch the session to."`
+	SubagentID     string           `json:"subagent_id,omitempty" doc:"The session that asks, if it is one below this. call_id is then one of its calls."`
 }
 
 // ApprovalResolved is the data of approval.resolved.
 type ApprovalResolved struct {
 	ApprovalID string   `json:"approval_id"`
 	Decision   Decision `json:"decision"`
-	By         string   `json:"by" doc:"The client's name from initialize; policy under approvals: deny; harness if the turn ended first."`
+	By         string   `json:"by" doc:"The client's name from initialize; policy under approvals: deny; harness if the turn ended first; or the mode or rule that has come to allow the call."`
 	Reason     string   `json:"reason,omitempty"`
 	Remember   Scope    `json:"remember,omitempty"`
 	Rules      []string `json:"rules,omitempty" doc:"What was remembered, as allow or deny rules by the decision."`
@@ -87,10 +89,12 @@ func (p Pending) Plus(q Pending) Pending {
 
 // ApprovalAnswerParams are the parameters of approval/answer.
 type ApprovalAnswerParams struct {
-	ApprovalID string   `json:"approval_id" doc:"An id, or a unique prefix of a pending one."`
-	Decision   Decision `json:"decision"`
-	Reason     string   `json:"reason,omitempty" doc:"Shown to the model with a denial."`
-	Remember   Scope    `json:"remember,omitempty" doc:"Save the suggested rules, so that the same call is decided alike next time."`
+	ApprovalID string         `json:"approval_id" doc:"An id, or a unique prefix of a pending one."`
+	Decision   Decision       `json:"decision"`
+	Reason     string         `json:"reason,omitempty" doc:"Shown to the model with a denial."`
+	Remember   Scope          `json:"remember,omitempty" doc:"Save the suggested rules, so that the same call is decided alike next time."`
+	Rules      []string       `json:"rules,omitempty" doc:"With remember, the rules to save in place of the suggested ones."`
+	Mode       PermissionMode `json:"mode,omitempty" doc:"With allow, one of the approval's modes, in which the session goes on."`
 }
 
 // Question is one thing that the model asks the user.

@@ -1,5 +1,7 @@
 package api
 
+import "time"
+
 // FileKind says what is at a path.
 type FileKind string
 
@@ -25,10 +27,11 @@ func (s FileState) Exists() bool { return s.Kind != "" }
 
 // PathChange is one change at one path. A rename is two.
 type PathChange struct {
-	Path   string    `json:"path" doc:"Relative to the workspace, or absolute outside it. One that is not UTF-8, or starts with a quote, is quoted as in Go."`
-	Before FileState `json:"before,omitzero" doc:"Absent if nothing was there."`
-	After  FileState `json:"after,omitzero" doc:"Absent if it was removed."`
-	Shared bool      `json:"shared,omitempty" doc:"A command of another session ran at the same time, and may have made it."`
+	Path    string    `json:"path" doc:"Relative to the workspace, or absolute outside it. One that is not UTF-8, or starts with a quote, is quoted as in Go."`
+	Before  FileState `json:"before,omitzero" doc:"Absent if nothing was there."`
+	After   FileState `json:"after,omitzero" doc:"Absent if it was removed."`
+	Shared  bool      `json:"shared,omitempty" doc:"A command of another session ran at the same time, and may have made it."`
+	Guarded bool      `json:"guarded,omitempty" doc:"A rule kept the file from being read, so no diff shows it."`
 }
 
 // Uncovered is something that checkpoints do not cover, so that undo cannot take it back.
@@ -66,6 +69,7 @@ type FilesRestoring struct {
 
 // FilesRestored is the data of files.restored.
 type FilesRestored struct {
+	Files  int         `json:"files" doc:"How many files and links were changed."`
 	Failed []Uncovered `json:"failed,omitempty" doc:"The paths that were left as they were, and why."`
 }
 
@@ -168,7 +172,8 @@ type Restore struct {
 	Prompt    string         `json:"prompt,omitempty" doc:"Of the first turn that an undo takes back."`
 	Files     []RestoredFile `json:"files"`
 	Conflicts []RestoredFile `json:"conflicts,omitempty" doc:"With force they are among the files too."`
-	Uncovered []Uncovered    `json:"uncovered,omitempty" doc:"What cannot be, or was not, taken back."`
+	Uncovered []Uncovered    `json:"uncovered,omitempty" doc:"What cannot be taken back."`
+	Failed    []Uncovered    `json:"failed,omitempty" doc:"Files that could not be written, or that changed meanwhile."`
 }
 
 // RestoredFile is one file of a Restore.
@@ -180,12 +185,37 @@ type RestoredFile struct {
 	Authors []Author   `json:"authors,omitempty" doc:"The calls whose changes are taken back."`
 }
 
+// PromptFilter are the parameters of prompt/list.
+type PromptFilter struct {
+	SessionID string `json:"session_id,omitempty" doc:"The prompts of this conversation that can be undone."`
+	Cwd       string `json:"cwd,omitempty" doc:"Without a session: those of this workspace's recent sessions, each text once. Default: the client's."`
+	Limit     int    `json:"limit,omitempty" doc:"Default 200, at most 1000."`
+}
+
+// Prompts is the result of prompt/list.
+type Prompts struct {
+	Prompts []Prompt `json:"prompts" doc:"The newest first."`
+}
+
+// Prompt is what a person has typed to begin a turn.
+type Prompt struct {
+	Text      string    `json:"text"`
+	SessionID string    `json:"session_id"`
+	TurnID    string    `json:"turn_id"`
+	Seq       uint64    `json:"seq" doc:"The event that holds it."`
+	Time      time.Time `json:"time"`
+}
+
 // The methods about what a session has changed.
 var (
 	SessionDiff = Method[DiffParams, Diff]{
 		Name: "session/diff", Repeatable: true,
 		Doc: "Returns what a session and its subagents have changed in the workspace, without what others changed and what was undone. " +
 			"It works during a turn too.",
+	}
+	PromptList = Method[PromptFilter, Prompts]{
+		Name: "prompt/list", Repeatable: true,
+		Doc: "Lists earlier prompts, to send one again or to undo its turn.",
 	}
 	SessionUndo = Method[UndoParams, Restore]{
 		Name: "session/undo",

@@ -61,7 +61,11 @@ var (
 	SessionRewind = Method[RewindParams, Session]{
 		Name: "session/rewind",
 		Doc: "Takes an idle session's conversation back to an event. The log only grows, " +
-			"so a later rewind can undo this one. What commands changed is never restored.",
+			"so a later rewind can undo this one.",
+	}
+	SessionOutput = Method[OutputParams, Output]{
+		Name: "session/output", Repeatable: true,
+		Doc: "Returns a page of the saved output that a tool's result refers to.",
 	}
 	SessionCompact = Method[CompactParams, Session]{
 		Name: "session/compact",
@@ -245,6 +249,8 @@ func Methods() []Signature {
 		ApprovalList.Signature(), ApprovalAnswer.Signature(), QuestionAnswer.Signature(),
 		TaskList.Signature(), TaskOutput.Signature(), TaskStop.Signature(),
 		TaskScreen.Signature(), TaskInput.Signature(), TurnBackground.Signature(), UsageSum.Signature(),
+		SessionDiff.Signature(), SessionUndo.Signature(), SessionRedo.Signature(), SessionRevert.Signature(),
+		SessionOutput.Signature(), PromptList.Signature(),
 		CronCreate.Signature(), CronList.Signature(), CronDelete.Signature(), CronRun.Signature(),
 		ModelList.Signature(), AuthSet.Signature(), AuthList.Signature(), AuthUnset.Signature(),
 		MemoryList.Signature(), MemoryDelete.Signature(),

@@ -24,6 +24,7 @@ type Session struct {
 	Subagent       *Subagent      `json:"subagent,omitempty" doc:"Set if the parent has started it."`
 	Worktree       *Worktree      `json:"worktree,omitempty" doc:"Set while it works in one that luc made."`
 	Planning       bool           `json:"planning,omitempty" doc:"The model has entered plan mode, which holds in place of permission_mode until its plan is approved."`
+	Restoring      bool           `json:"restoring,omitempty" doc:"An undo is changing files."`
 	Tasks          int            `json:"tasks,omitempty" doc:"Jobs and subagents that are running."`
 	Bill                          // the sum over ended turns
 	CreatedAt      time.Time      `json:"created_at"`
@@ -121,8 +122,9 @@ type ForkParams struct {
 // RewindParams are the parameters of session/rewind.
 type RewindParams struct {
 	SessionRef
-	ToSeq uint64 `json:"to_seq" doc:"The last event to keep."`
-	Files bool   `json:"files,omitempty" doc:"Also restore the files that Write and Edit changed after it. Refused whole if one of them has other changes."`
+	ToSeq      uint64     `json:"to_seq" doc:"The last event to keep."`
+	Files      bool       `json:"files,omitempty" doc:"Also take back what the session changed in the workspace after it. On a conflict it fails, and changes nothing."`
+	OnConflict OnConflict `json:"on_conflict,omitempty" doc:"As in session/undo."`
 }
 
 // ListParams are the parameters of session/list.
@@ -185,10 +187,13 @@ type ImportParams struct {
 
 // Collected is the result of session/gc.
 type Collected struct {
-	SessionsRemoved int   `json:"sessions_removed"`
-	BlobsRemoved    int   `json:"blobs_removed"`
-	BytesBefore     int64 `json:"bytes_before" doc:"Disk space that the database took."`
-	BytesAfter      int64 `json:"bytes_after"`
+	SessionsRemoved    int   `json:"sessions_removed"`
+	BlobsRemoved       int   `json:"blobs_removed"`
+	BytesBefore        int64 `json:"bytes_before" doc:"Disk space that the database took."`
+	BytesAfter         int64 `json:"bytes_after"`
+	CheckpointsFreed   int64 `json:"checkpoint_bytes_freed"`
+	CheckpointsKept    int64 `json:"checkpoint_bytes" doc:"Disk space that the copies for undo still take."`
+	CheckpointsDropped int   `json:"checkpoints_dropped,omitempty" doc:"Sessions whose copies went, to keep under checkpoints.max_bytes."`
 }
 
 // SessionCreated is the data of session.created.
@@ -229,7 +234,7 @@ type SessionCopied struct {
 // SessionRewound is the data of session.rewound.
 type SessionRewound struct {
 	ToSeq    uint64       `json:"to_seq"`
-	Restored []FileChange `json:"restored,omitempty" doc:"The files that were put back."`
+	Restored []FileChange `json:"restored,omitempty" doc:"The files that were put back. Only releases before checkpoints stored this; see files.restoring."`
 }
 
 // SessionDeleted is the data of session.deleted.

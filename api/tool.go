@@ -81,3 +81,16 @@ func (ToolStarted) EventType() string  { return "tool.started" }
 func (ToolOutput) EventType() string   { return "tool.output" }
 func (ToolFinished) EventType() string { return "tool.finished" }
 func (FileSaved) EventType() string    { return "file.saved" }
+
+// OutputParams are the parameters of session/output.
+type OutputParams struct {
+	SessionRef
+	Blob   string `json:"blob" doc:"One of the blobs of a tool.finished in this session."`
+	Offset int64  `json:"offset,omitempty" doc:"The next_offset of the page before."`
+}
+
+// Output is the result of session/output.
+type Output struct {
+	Text       string `json:"text"`
+	NextOffset int64  `json:"next_offset,omitempty" doc:"Absent at the end."`
+}

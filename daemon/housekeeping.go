@@ -15,6 +15,10 @@ const housekeepingInterval = 500 * time.Millisecond
 func (l *listener) housekeeping(ctx context.Context) error {
 	tick := time.NewTicker(housekeepingInterval)
 	defer tick.Stop()
+	checkpoints := &checkpointKeeper{services: l.services, last: time.Now()}
+	defer checkpoints.work.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	for {
 		select {
 		case <-ctx.Done():
@@ -35,6 +39,7 @@ func (l *listener) housekeeping(ctx context.Context) error {
 		own := l.services.ownSettings().Daemon
 		l.unload(own.UnloadAfter)
 		l.memory.tick()
+		checkpoints.tick(ctx, own.UnloadAfter)
 		l.stopIf(func() bool { return l.idleFor(own.IdleExit) })
 	}
 }

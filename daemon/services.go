@@ -17,13 +17,14 @@ import (
 	"github.com/luc-harness/luc/adapters/tools/browser"
 	"github.com/luc-harness/luc/adapters/tools/cron"
 	"github.com/luc-harness/luc/adapters/tools/lsp"
+	"github.com/luc-harness/luc/adapters/workspace/content"
+	"github.com/luc-harness/luc/adapters/workspace/tracker"
 	"github.com/luc-harness/luc/daemon/config"
 	"github.com/luc-harness/luc/daemon/methods"
 	"github.com/luc-harness/luc/daemon/resolve"
 	"github.com/luc-harness/luc/daemon/workspace"
 	"github.com/luc-harness/luc/engine/agent"
 	"github.com/luc-harness/luc/engine/extension"
-	"github.com/luc-harness/luc/engine/history"
 	"github.com/luc-harness/luc/engine/session"
 	"github.com/luc-harness/luc/engine/task"
 	"github.com/luc-harness/luc/engine/tool"
@@ -50,6 +51,7 @@ type services struct {
 	extensions  *extension.Runtimes
 	agents      *agent.Builder
 	closer      *methods.Closer
+	history     *methods.History
 	scheduler   *cron.Scheduler
 	subscribers *subscribers
 	// methods are all but those about the daemon itself and a client's connection.
@@ -82,6 +84,9 @@ func openServices(places wire.Places, variables map[string]string, version strin
 	if err := s.sessions.Recover(); err != nil {
 		log.Error().Err(err).Msg("some open turns could not be settled yet")
 	}
+	if err := s.recoverCheckpoints(); err != nil {
+		log.Error().Err(err).Msg("some checkpoints could not be settled yet")
+	}
 	return s, nil
 }
 
@@ -89,7 +94,9 @@ func (s *services) openAdapters(places wire.Places, version string) {
 	userFiles := disk.OpenFiles(filepath.Join(places.State, "writing"))
 	processes := proc.NewPool(places.State)
 	providers := provider.NewPool()
+	contents := content.Open(filepath.Join(places.State, "checkpoints", "content"))
 	s.resolver = &resolve.Resolver{
+		Contents:        contents,
 		Places:          places,
 		Log:             s.log,
 		Settings:        config.NewLoader(resolve.UserDirs(places)...),
@@ -110,6 +117,12 @@ func (s *services) openAdapters(places wire.Places, version string) {
 			Wait:      func() time.Duration { return s.ownSettings().MCP.StartTimeout },
 		}),
 	}
+	s.resolver.Trackers = tracker.NewPool(tracker.Options{
+		Dir:      filepath.Join(places.State, "checkpoints", "workspaces"),
+		Contents: contents,
+		NoEvents: !s.ownSettings().Daemon.FileEvents,
+		Excluded: []string{places.State},
+	})
 }
 
 func (s *services) openEngine() {
@@ -142,17 +155,18 @@ func (s *services) openMethods() {
 		Release:    s.releaseSession,
 		SessionDir: resolver.SessionDir,
 	}
-	schedules := &methods.Cron{Registry: registry, Log: s.store, Resolver: resolver, Agents: agents, Client: s.scheduleClient()}
+	schedules := &methods.Cron{Registry: registry, Log: s.store, Resolver: resolver, Agents: agents, Client: s.ownClient("schedule")}
 	logFailure := func(err error) { s.log.Error().Err(err).Msg("a schedule failed") }
 	s.scheduler = cron.Open(filepath.Join(resolver.Places.State, "schedules.json"), resolver.Files, schedules, logFailure)
 	schedules.Scheduler = s.scheduler
 	resolver.Schedules = schedules.For
 
 	runtime := &methods.Runtime{Registry: registry, Resolver: resolver, Agents: agents, Extensions: s.extensions}
-	rewinder := history.Rewinder{Files: resolver.Files, Blobs: s.store.Blobs}
+	s.history = &methods.History{Registry: registry, Store: s.store, Resolver: resolver, Closer: s.closer}
 	s.methods = []methods.Group{
 		&methods.Sessions{Registry: registry, Log: s.store, Resolver: resolver, Agents: agents, Jobs: agents.Jobs, Closer: s.closer},
-		&methods.History{Registry: registry, Store: s.store, Resolver: resolver, Rewinder: rewinder, Closer: s.closer},
+		s.history,
+		&methods.Changes{Registry: registry, Log: s.store, Resolver: resolver},
 		&methods.Turns{Registry: registry, Resolver: resolver, Agents: agents, Blobs: s.store.Blobs},
 		&methods.Approvals{Registry: registry, Resolver: resolver, Agents: agents},
 		&methods.Tasks{Registry: registry, Jobs: agents.Jobs},
@@ -166,11 +180,11 @@ func (s *services) openMethods() {
 	}
 }
 
-// scheduleClient has only the variables that any daemon has.
-func (s *services) scheduleClient() session.ClientEnv {
+// ownClient is the client for work that no client has asked for. It has only the variables that any daemon has.
+func (s *services) ownClient(name string) session.ClientEnv {
 	variables := maps.Clone(s.variables)
 	maps.DeleteFunc(variables, func(name, _ string) bool { return !wire.DaemonKeeps(name) })
-	return session.ClientEnv{Name: "schedule", Variables: variables, Umask: disk.DefaultUmask}
+	return session.ClientEnv{Name: name, Variables: variables, Umask: disk.DefaultUmask}
 }
 
 // releaseSession frees what a session holds outside the engine.
@@ -216,6 +230,7 @@ func (s *services) close() error {
 	adapters.RunningHooks.Wait()
 	adapters.Servers.Close()
 	adapters.LanguageServers.Close()
+	adapters.Trackers.Close()
 	adapters.Processes.Close()
 	adapters.Sandbox.Close()
 	adapters.Providers.Close()

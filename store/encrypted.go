@@ -4,11 +4,8 @@ import (
 	"bytes"
 	"crypto/aes"
 	"crypto/cipher"
-	"crypto/rand"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,19 +14,13 @@ import (
 // sealedSuffix ends the id of a blob that is encrypted with AES-GCM.
 const sealedSuffix = ".sealed"
 
-// PutSealed is Put for the copy of a user's file, which may hold secrets. It is
-// encrypted under a key that is kept apart from the database and the blobs.
-func (b Blobs) PutSealed(data []byte) (id string, err error) {
-	aead, err := b.cipher()
-	if err != nil {
-		return "", err
-	}
-	return b.put(aead.Seal(nil, nil, data, nil), sealedSuffix)
-}
+// IsSealed reports whether a blob is an encrypted copy of a user's file. Only releases before
+// checkpoints made such blobs.
+func IsSealed(id string) bool { return strings.HasSuffix(id, sealedSuffix) }
 
 // Open reads a blob.
 func (b Blobs) Open(id string) (io.ReadCloser, error) {
-	if !strings.HasSuffix(id, sealedSuffix) {
+	if !IsSealed(id) {
 		return os.Open(b.Path(id))
 	}
 	sealed, err := os.ReadFile(b.Path(id))
@@ -51,9 +42,6 @@ func (b Blobs) keyPath() string { return filepath.Join(filepath.Dir(b.dir), "cop
 
 func (b Blobs) cipher() (cipher.AEAD, error) {
 	key, err := os.ReadFile(b.keyPath())
-	if errors.Is(err, fs.ErrNotExist) {
-		key, err = b.makeKey()
-	}
 	if err != nil {
 		return nil, err
 	}
@@ -62,22 +50,4 @@ func (b Blobs) cipher() (cipher.AEAD, error) {
 		return nil, fmt.Errorf("%s is damaged: %w; delete it, which gives up the copies that were kept for rewinding", b.keyPath(), err)
 	}
 	return cipher.NewGCMWithRandomNonce(block)
-}
-
-// makeKey stores a new key, whole, unless another call is first. It returns the one that holds.
-func (b Blobs) makeKey() ([]byte, error) {
-	key := make([]byte, 32)
-	rand.Read(key)
-	draft, err := b.Put(key)
-	if err != nil {
-		return nil, err
-	}
-	defer b.Remove(draft)
-	if err := os.Link(b.Path(draft), b.keyPath()); err != nil && !errors.Is(err, fs.ErrExist) {
-		return nil, err
-	}
-	if err := syncDir(filepath.Dir(b.dir)); err != nil {
-		return nil, err
-	}
-	return os.ReadFile(b.keyPath())
 }

@@ -37,7 +37,7 @@ func indexKeys(s api.Session) [][]byte {
 	if s.Name != "" {
 		keys = append(keys, group("name", s.Name))
 	}
-	if s.Status != api.StatusIdle || s.Queued > 0 || s.Tasks > 0 {
+	if s.Status != api.StatusIdle || s.Queued > 0 || s.Tasks > 0 || s.Restoring {
 		keys = append(keys, group("active", ""))
 	}
 	for i := range keys {

@@ -129,7 +129,7 @@ func (t *Transcript) alert(p api.Payload) string {
 		}
 	case api.ProviderRetried, api.ImagesDropped, api.ModelSwitched:
 		return Aside(p)
-	case api.ContextCompacted, api.ThinkingDropped:
+	case api.ContextCompacted, api.ThinkingDropped, api.FilesRestored:
 		if t.Detail != Alerts {
 			return Aside(p)
 		}
@@ -150,6 +150,8 @@ func Aside(p api.Payload) string {
 		return fmt.Sprintf("[retry %d of %d in %s] %s", p.Attempt, p.MaxRetries, Duration(float64(p.DelayMS)), Line(p.Error, 300))
 	case api.ImagesDropped:
 		return "[the provider refused an image, so it is left out] " + Line(p.Error, 300)
+	case api.FilesRestored:
+		return restored(p)
 	case api.ThinkingDropped:
 		return "[the provider refused earlier thinking, so it is left out]"
 	case api.ModelSwitched:

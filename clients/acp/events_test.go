@@ -10,7 +10,8 @@ import (
 func TestEveryEventIsHandledOrIgnoredOnPurpose(t *testing.T) {
 	eventtest.CheckHandled(t, []string{"thread.go", "settings.go", "interactions.go", "session.go"}, []api.Payload{
 		// These are the daemon's bookkeeping.
-		api.ContextSet{}, api.FileSaved{}, api.Granted{}, api.CommandStarted{}, api.HookStarted{}, api.HookRan{},
+		api.ContextSet{}, api.FileSaved{}, api.FilesChanged{}, api.FilesRestoring{}, api.FilesRestored{},
+		api.Granted{}, api.CommandStarted{}, api.HookStarted{}, api.HookRan{},
 		// The cost is part of turn.ended.
 		api.UsageAdded{},
 		// The editor sees a task as the tool call that started it, and mail is for the model.

@@ -19,7 +19,8 @@ func TestEveryEventIsARecordOrIgnoredOnPurpose(t *testing.T) {
 		api.Note{}, api.InputQueued{}, api.ProviderRetried{}, api.ModelSwitched{}, api.ImagesDropped{}, api.ThinkingDropped{},
 		// The rest have no record in the format. The format "events" prints them.
 		api.SessionCreated{}, api.SessionUpdated{}, api.SessionCopied{}, api.SessionRewound{}, api.SessionDeleted{},
-		api.ContextSet{}, api.WindowLearned{}, api.FileSaved{}, api.Granted{}, api.CommandStarted{},
+		api.ContextSet{}, api.WindowLearned{}, api.FileSaved{}, api.FilesChanged{}, api.FilesRestoring{}, api.FilesRestored{},
+		api.Granted{}, api.CommandStarted{},
 		api.HookStarted{}, api.HookRan{}, api.TaskUpdated{}, api.MailReceived{},
 		api.TurnPhase{}, api.Presence{}, api.StreamLagged{},
 	})

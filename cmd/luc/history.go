@@ -35,10 +35,15 @@ func parseSeq(text string) (uint64, error) {
 
 func sessionsRewindCommand() *cobra.Command {
 	var params api.RewindParams
+	var onConflict func() (api.OnConflict, error)
 	cmd := &cobra.Command{
 		Use: "rewind ID SEQ", Short: "Take a conversation back to an event; luc sessions show has the numbers", Args: argsBetween(2, 2),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 			seq, err := parseSeq(args[1])
+			if err != nil {
+				return err
+			}
+			params.OnConflict, err = onConflict()
 			if err != nil {
 				return err
 			}
@@ -48,8 +53,11 @@ func sessionsRewindCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			const added = 2 // A rewind adds its own event and a note.
-			latest := api.EventsParams{SessionRef: ref(session.ID), AfterSeq: session.LastSeq - added, Limit: added}
+			added := uint64(2) // A rewind adds its own event and a note.
+			if params.Files {
+				added = 1 // The note says it all.
+			}
+			latest := api.EventsParams{SessionRef: ref(session.ID), AfterSeq: session.LastSeq - added, Limit: int(added)}
 			page, err := sdk.Call(ctx, c, api.SessionEvents, latest)
 			if err != nil {
 				return err
@@ -61,7 +69,7 @@ func sessionsRewindCommand() *cobra.Command {
 			return nil
 		}),
 	}
-	cmd.Flags().BoolVar(&params.Files, "files", false,
-		"also restore the files that Write and Edit changed since; what commands changed is not restored")
+	cmd.Flags().BoolVar(&params.Files, "files", false, "also take back what the session has changed in the workspace since")
+	onConflict = conflictFlags(cmd)
 	return cmd
 }

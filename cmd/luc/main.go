@@ -78,6 +78,7 @@ func subcommands() []*cobra.Command {
 	return []*cobra.Command{
 		// Sessions and their turns.
 		openCommand(), resumeCommand(), sendCommand(), tailCommand(), waitCommand(), cancelCommand(),
+		diffCommand(), undoCommand(), redoCommand(),
 		traceCommand(), usageCommand(), contextCommand(), sessionsCommand(), tasksCommand(), cronCommand(),
 		// What waits for an answer.
 		approvalsCommand(), approveCommand(), denyCommand(), answerCommand(), chooseCommand(),

@@ -101,9 +101,15 @@ type Settings struct {
 		Subagents        int           `key:"subagents" default:"16" min:"1"`
 		SubagentDepth    int           `key:"subagent_depth" default:"3" min:"1"`
 	} `key:"limits"`
+	Checkpoints struct {
+		Enabled      bool `key:"enabled" default:"true"`
+		MaxFileBytes int  `key:"max_file_bytes" default:"33554432" min:"1024"`
+		MaxBytes     int  `key:"max_bytes" default:"2147483648" min:"65536"`
+	} `key:"checkpoints"`
 	Daemon struct {
 		IdleExit    time.Duration `key:"idle_exit" default:"30m"`
 		UnloadAfter time.Duration `key:"unload_after" default:"30s"`
+		FileEvents  bool          `key:"file_events" default:"true"`
 	} `key:"daemon"`
 
 	// Rules, Directories and Logins are what listKeys have gathered from every layer.

@@ -7,6 +7,7 @@ import (
 	"github.com/luc-harness/luc/daemon/resolve"
 	"github.com/luc-harness/luc/daemon/workspace"
 	"github.com/luc-harness/luc/engine/agent"
+	"github.com/luc-harness/luc/engine/permission"
 	"github.com/luc-harness/luc/engine/session"
 )
 
@@ -35,12 +36,21 @@ func (h *Approvals) list(_ Call, p api.ApprovalFilter) (api.Pending, error) {
 }
 
 func (h *Approvals) answerApproval(call Call, p api.ApprovalAnswerParams) (api.Empty, error) {
+	if len(p.Rules) > 0 && p.Remember == "" {
+		return api.Empty{}, api.Errorf(api.CodeInvalidParams, "rules are saved only with remember; give that too")
+	}
+	if _, err := permission.ParseAll(api.Action(p.Decision), p.Rules, ""); err != nil {
+		return api.Empty{}, api.Errorf(api.CodeInvalidParams, "%v", err)
+	}
 	return api.Empty{}, h.Registry.WithAsker(p.ApprovalID, func(s *session.Session, id string) error {
 		p.ApprovalID = id
 		if p.Reason != "" {
 			h.Resolver.Conceal(call.Client, s)
 		}
 		answer, err := s.Approvals.Decide(h.Agents.Caller(call.Client), p)
+		if err == nil && p.Mode != "" {
+			err = h.spreadMode(s, p.Mode)
+		}
 		if err != nil || p.Remember != api.ScopeProject {
 			return err
 		}
@@ -49,6 +59,23 @@ func (h *Approvals) answerApproval(call Call, p api.ApprovalAnswerParams) (api.E
 			return fmt.Errorf("the answer stands, but is remembered only for this session: %w", err)
 		}
 		return nil
+	})
+}
+
+// spreadMode gives a whole family the mode that the answer to one of its sessions has chosen.
+func (h *Approvals) spreadMode(asker *session.Session, mode api.PermissionMode) error {
+	sub := asker.Summary().Subagent
+	if sub == nil || len(sub.Above) == 0 {
+		return h.Agents.Jobs.PassModeDown(asker, mode)
+	}
+	return h.Registry.With(sub.Above[0], func(top *session.Session) error {
+		if top.Summary().PermissionMode != api.ModeDefault { // the subagent's type asked for less
+			return nil
+		}
+		if err := top.Update(api.SessionUpdated{PermissionMode: mode, Approvals: top.Summary().Approvals}); err != nil {
+			return err
+		}
+		return h.Agents.Jobs.PassModeDown(top, mode)
 	})
 }
 

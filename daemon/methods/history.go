@@ -2,12 +2,18 @@ package methods
 
 import (
 	"cmp"
+	"context"
 	"errors"
+	"io"
+	"os"
 	"path/filepath"
 	"time"
+	"unicode/utf8"
 
 	"github.com/luc-harness/luc/adapters/system/disk"
+	"github.com/luc-harness/luc/adapters/workspace/content"
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/daemon/config"
 	"github.com/luc-harness/luc/daemon/resolve"
 	"github.com/luc-harness/luc/engine/history"
@@ -22,7 +28,6 @@ type History struct {
 	Registry *session.Registry
 	Store    *store.Store
 	Resolver *resolve.Resolver
-	Rewinder history.Rewinder
 	Closer   *Closer
 }
 
@@ -30,7 +35,7 @@ type History struct {
 func (h *History) Route(r Routes) {
 	Handle(r, api.SessionEvents, h.events)
 	Handle(r, api.SessionFork, h.fork)
-	Handle(r, api.SessionRewind, h.rewind)
+	Handle(r, api.SessionOutput, h.output)
 	Handle(r, api.SessionExport, h.export)
 	Handle(r, api.SessionImport, h.importFile)
 	Handle(r, api.SessionGC, h.collectGarbage)
@@ -59,8 +64,25 @@ func (h *History) fork(_ Call, p api.ForkParams) (api.Session, error) {
 	})
 }
 
-func (h *History) rewind(_ Call, p api.RewindParams) (api.Session, error) {
-	return summaryAfter(h.Registry, p.SessionID, func(s *session.Session) error { return h.Rewinder.Rewind(s, p.ToSeq, p.Files) })
+func (h *History) output(_ Call, p api.OutputParams) (api.Output, error) {
+	const pageBytes = 1 << 20
+	return session.With(h.Registry, p.SessionID, func(s *session.Session) (api.Output, error) {
+		missing := api.Errorf(api.CodeNotFound, "the session has no saved output %.80q", p.Blob)
+		if !s.RefersTo(p.Blob) || store.IsSealed(p.Blob) {
+			return api.Output{}, missing
+		}
+		file, err := os.Open(h.Store.Blobs.Path(p.Blob))
+		if err != nil {
+			return api.Output{}, missing
+		}
+		defer file.Close()
+		page, err := io.ReadAll(io.NewSectionReader(file, p.Offset, pageBytes+utf8.UTFMax))
+		output := api.Output{Text: render.Prefix(string(page), pageBytes)}
+		if len(output.Text) < len(page) {
+			output.NextOffset = p.Offset + int64(len(output.Text))
+		}
+		return output, err
+	})
 }
 
 // export writes to a blob that no session refers to, so that gc removes a file
@@ -127,5 +149,25 @@ func (h *History) collectGarbage(call Call, _ api.Empty) (api.Collected, error) 
 	}
 	report, err := h.Store.Collect()
 	report.SessionsRemoved = removed
+	if err != nil {
+		return report, err
+	}
+	copies, err := h.CollectCheckpoints(call.Context, settings.Checkpoints.MaxBytes)
+	report.CheckpointsFreed = copies.Freed
+	report.CheckpointsKept = copies.Size
+	report.CheckpointsDropped = copies.DroppedGroups
 	return report, err
+}
+
+// CollectCheckpoints removes the copies of files that nothing needs, and then those of the
+// sessions that were used longest ago, until the rest fit.
+func (h *History) CollectCheckpoints(ctx context.Context, maxBytes int) (content.Report, error) {
+	if h.Resolver.Contents.Size() == 0 {
+		return content.Report{}, nil
+	}
+	sessions, err := history.Contents(ctx, h.Store)
+	if err != nil {
+		return content.Report{}, err
+	}
+	return h.Resolver.Contents.Collect(append([][]string{h.Resolver.Trackers.Live()}, sessions...), int64(maxBytes))
 }

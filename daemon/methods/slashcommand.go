@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 
 	"github.com/luc-harness/luc/adapters/system/disk"
 	"github.com/luc-harness/luc/api"
@@ -79,7 +80,7 @@ func commandContext(call Call, s *session.Session, p api.StartParams) command.Co
 			if err != nil {
 				return nil, err
 			}
-			differsIfRepeated := method == api.SessionRewind.Name || method == api.SessionFork.Name
+			differsIfRepeated := slices.Contains([]string{api.SessionRewind.Name, api.SessionUndo.Name, api.SessionRedo.Name, api.SessionFork.Name}, method)
 			if differsIfRepeated && p.IdempotencyKey != "" {
 				if err := s.Record(api.CommandStarted{IdempotencyKey: p.IdempotencyKey}); err != nil {
 					return nil, err

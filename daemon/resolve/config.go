@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"cmp"
+	"sync"
 
 	"github.com/luc-harness/luc/adapters/extension/skill"
 	"github.com/luc-harness/luc/api"
@@ -37,6 +38,7 @@ func (res *Resolved) Config() *agent.Config {
 		Notify:           res.notifier(),
 		Reload:           func() (api.Reloaded, error) { return r.Reload(res.Client, res.Session, res.Options) },
 		Tools:            res.tools(),
+		Checkpoints:      sync.OnceValue(res.Checkpoints),
 		System:           system{res},
 		Extensions:       extensionAdapters{res},
 	}

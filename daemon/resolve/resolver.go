@@ -22,6 +22,8 @@ import (
 	"github.com/luc-harness/luc/adapters/system/sandbox"
 	"github.com/luc-harness/luc/adapters/tools/cron"
 	"github.com/luc-harness/luc/adapters/tools/lsp"
+	"github.com/luc-harness/luc/adapters/workspace/content"
+	"github.com/luc-harness/luc/adapters/workspace/tracker"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/daemon/config"
 	"github.com/luc-harness/luc/daemon/workspace"
@@ -33,6 +35,7 @@ import (
 	"github.com/luc-harness/luc/engine/task"
 	"github.com/luc-harness/luc/engine/tool"
 	"github.com/luc-harness/luc/rpc/wire"
+	"github.com/luc-harness/luc/store"
 )
 
 // Resolver reads the files, and has the long-lived adapters that every client shares.
@@ -43,9 +46,11 @@ type Resolver struct {
 	Settings *config.Loader
 	Files    *disk.Files
 	Records  workspace.Records
-	Blobs    tool.Blobs
+	Blobs    store.Blobs
 	Sessions *session.Registry
 
+	Contents        *content.Store
+	Trackers        *tracker.Pool
 	Processes       *proc.Pool
 	Sandbox         *sandbox.Sandbox
 	Providers       *provider.Pool

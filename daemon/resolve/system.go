@@ -16,7 +16,6 @@ import (
 	"github.com/luc-harness/luc/adapters/system/proc"
 	"github.com/luc-harness/luc/adapters/system/sandbox"
 	"github.com/luc-harness/luc/adapters/workspace/git"
-	"github.com/luc-harness/luc/adapters/workspace/gitcmd"
 	"github.com/luc-harness/luc/adapters/workspace/overview"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/asset"
@@ -49,9 +48,7 @@ func (s system) ToolEnv(turnID string) tool.Env {
 func (s system) Overview() string {
 	policy := s.Policy()
 	w := overview.Workspace{Dir: s.Session.Cwd, Hidden: func(path string) bool { return policy.GuardOf(path).Action != "" }}
-	if s.gitHazard(w.Dir) == "" {
-		w.Git = &gitcmd.Git{Processes: s.resolver.Processes.For(s.owner("")), Environ: s.Providers.Environ(), Umask: s.Client.Umask}
-	}
+	w.Git = s.trustedGit(w.Dir, s.owner(""))
 	return w.Describe()
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/asset"
+	"github.com/luc-harness/luc/engine/checkpoint"
 	"github.com/luc-harness/luc/engine/extension"
 	"github.com/luc-harness/luc/engine/hook"
 	"github.com/luc-harness/luc/engine/loop"
@@ -59,6 +60,8 @@ type Config struct {
 	SelectModel func(name string, getenv func(string) string, extensions func() (hook.Session, error)) (ModelChoice, error)
 	// LoadInstructions reads the instruction files and the memory.
 	LoadInstructions func() Instructions
+	// Checkpoints returns what records the changes in the workspace.
+	Checkpoints func() checkpoint.Workspace
 	// Notify, if set, tells the user of a session that nobody watches. It does not block.
 	Notify func(s api.Session, news string)
 	// Reload reads the settings and extensions again, for every session.

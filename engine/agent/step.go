@@ -174,14 +174,21 @@ func (s *stepper) pipeline(m loop.Model, offer extension.Offer, spawner task.Spa
 	env.OutputLimit = min(env.OutputLimit, m.Budget.QuarterBytes())
 	env.LargeOutputLimit = max(env.OutputLimit, min(largeOutputBytes, m.Budget.QuarterBytes()))
 	env.Jobs = builder.Jobs.For(s.turn)
+	checkpoints := s.config.Checkpoints()
+	hooks := instances.Hooks()
+	hooks.Checkpoints = checkpoints
+	if checkpoints.Commands && s.turn.Mode() != api.ModePlan {
+		checkpoints.Tracker.Warm() // while the model thinks
+	}
 	return loop.Pipeline{
-		Tools:      toolsOf(s.config, runtime, offer, spawner, audience{m.Info.PrefersPatches, s.turn.Unattended()}),
-		Authority:  s.config.System.Authority(s.turn.ID),
-		Hooks:      instances.Hooks(),
-		Env:        env,
-		Blobs:      builder.Blobs,
-		SpillLimit: s.config.Settings.SavedOutputBytes,
-		Memory:     builder.Memory,
+		Checkpoints: checkpoints,
+		Tools:       toolsOf(s.config, runtime, offer, spawner, audience{m.Info.PrefersPatches, s.turn.Unattended()}),
+		Authority:   s.config.System.Authority(s.turn.ID),
+		Hooks:       hooks,
+		Env:         env,
+		Blobs:       builder.Blobs,
+		SpillLimit:  s.config.Settings.SavedOutputBytes,
+		Memory:      builder.Memory,
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/agent"
 	"github.com/luc-harness/luc/engine/asset"
+	"github.com/luc-harness/luc/engine/checkpoint"
 	"github.com/luc-harness/luc/engine/command"
 	"github.com/luc-harness/luc/engine/extension"
 	"github.com/luc-harness/luc/engine/hook"
@@ -92,6 +93,7 @@ func (m *machine) ConfigFor(client session.ClientEnv, _ api.Session, _ api.TurnO
 		SelectModel:      m.selectModel,
 		LoadInstructions: func() agent.Instructions { return agent.Instructions{} },
 		Tools:            agent.Tools{Standalone: standalone, ForTurn: forTurn, Catalog: standalone.With(forTurn(agent.ToolContext{})...)},
+		Checkpoints:      func() checkpoint.Workspace { return checkpoint.Workspace{} },
 		System:           m,
 		Extensions:       et.Adapters{},
 	}, m.broken

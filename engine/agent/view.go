@@ -69,7 +69,7 @@ type outsideTurns struct{}
 
 func (outsideTurns) Seen(string) tool.Seen { return tool.Seen{} }
 
-func (outsideTurns) SaveFile(string, []byte, []byte) error { return extension.ErrNoTurn }
+func (outsideTurns) CheckOverwrite(string, []byte, []byte) error { return extension.ErrNoTurn }
 
 func (outsideTurns) Authorize(context.Context, tool.Effects) error { return extension.ErrNoTurn }
 

@@ -27,7 +27,7 @@ func historyCommands() []Command {
 		},
 		{Name: "rename", ArgumentHint: "NAME", Description: "Name the session", Run: rename},
 		{Name: "fork", ArgumentHint: "[name]", Description: "Go on in a copy of the session", Run: fork},
-		{Name: "rewind", ArgumentHint: "[count] [files]", Description: "Take back the last prompts; with files, their edits too", Run: rewind},
+		{Name: "rewind", ArgumentHint: "[count] [files]", Description: "Take back the last prompts; with files, what they changed too", Run: rewind},
 		{Name: "retry", Description: "Answer the last prompt again", Run: retry},
 		{Name: "summary", ArgumentHint: "[count]", Description: "Show the last messages in short", Run: summary},
 		{Name: "copy", Description: "Copy the last reply", Run: copyReply},
@@ -171,7 +171,7 @@ func rewind(c Context, arguments string) (Result, error) {
 	_, err = call(c, api.SessionRewind, api.RewindParams{SessionRef: c.ref(), ToSeq: prompt.seq - 1, Files: files})
 	aboutFiles := "Files are as they were left."
 	if files {
-		aboutFiles = "What Write and Edit changed since is restored."
+		aboutFiles = "What it changed since is taken back."
 	}
 	return say("The conversation is back before “%s”. %s", render.Line(prompt.text, 60), aboutFiles), err
 }

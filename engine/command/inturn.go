@@ -31,7 +31,6 @@ func turnCommands() []Command {
 		{Name: "reload", Description: "Read the settings and extensions again", RunInTurn: reload},
 		{Name: Shell, ArgumentHint: "COMMAND", Description: "Run a command, and show the model its output", RunInTurn: shell(Shell)},
 		{Name: Terminal, ArgumentHint: "COMMAND", Description: "The same, in a terminal that you can type into", RunInTurn: shell(Terminal)},
-		{Name: "diff", ArgumentHint: "[full]", Description: "Show what is not committed", RunInTurn: diff},
 		{Name: "branch", Description: "Show the git branches", RunInTurn: branch},
 	}
 }
@@ -83,13 +82,6 @@ func shareResult(t Turn, script string, result api.ToolFinished) (hook.Expansion
 		return shown, fmt.Errorf("the command failed with exit code %d", result.ExitCode)
 	}
 	return shown, nil
-}
-
-func diff(ctx context.Context, t Turn, how string) (hook.Expansion, error) {
-	if how == "full" {
-		return showOutput(ctx, t, "/diff", "diff", "git diff HEAD")
-	}
-	return showOutput(ctx, t, "/diff", "", "git status --short && git diff --stat HEAD")
 }
 
 func branch(ctx context.Context, t Turn, _ string) (hook.Expansion, error) {

@@ -144,7 +144,10 @@ func (in *Instances) Hooks() loop.Hooks {
 		list = append(list, i.Hooks...)
 	}
 	for _, builtin := range in.builtins {
-		list = append(list, builtin.Hooks...)
+		for _, k := range builtin.Hooks {
+			k.LeavesFiles = true
+			list = append(list, k)
+		}
 	}
 	if in.Session.Agent.ID != "" { // a subagent has no user, and points of its own for its start and stop
 		mainOnly := []hook.Point{hook.SessionStart, hook.Input, hook.Stop, hook.SessionEnd}

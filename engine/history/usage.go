@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/session"
 )
@@ -27,32 +25,25 @@ func Usage(ctx context.Context, log session.Log, p api.UsageParams) (api.UsageRe
 	report := api.UsageReport{Rows: []api.UsageRow{}, Total: api.UsageRow{Key: "total"}}
 	rows := map[string]*api.UsageRow{}
 	labels := map[string]string{}
-	for cursor := ""; ; {
-		page, err := log.List(api.ListParams{Cursor: cursor, Limit: 1000, Hidden: true})
+	for s, err := range allSessions(log) {
 		if err != nil {
 			return report, err
 		}
-		for _, s := range page.Sessions {
-			labels[s.ID] = cmp.Or(s.Name, s.Title)
-			if s.UpdatedAt.Before(p.Since) && s.Status == api.StatusIdle {
-				continue
-			}
-			requests, err := ownRequests(ctx, log, s.ID, p.Since)
-			if err != nil && api.CodeOf(err) != api.CodeNotFound { // deleted meanwhile
-				return report, err
-			}
-			for _, r := range requests {
-				key := keyOf(p, s, r)
-				if rows[key] == nil {
-					rows[key] = &api.UsageRow{Key: key}
-				}
-				r.addTo(rows[key])
-				r.addTo(&report.Total)
-			}
+		labels[s.ID] = cmp.Or(s.Name, s.Title)
+		if s.UpdatedAt.Before(p.Since) && s.Status == api.StatusIdle {
+			continue
 		}
-		cursor = page.NextCursor
-		if cursor == "" {
-			break
+		requests, err := ownRequests(ctx, log, s.ID, p.Since)
+		if err != nil {
+			return report, err
+		}
+		for _, r := range requests {
+			key := keyOf(p, s, r)
+			if rows[key] == nil {
+				rows[key] = &api.UsageRow{Key: key}
+			}
+			r.addTo(rows[key])
+			r.addTo(&report.Total)
 		}
 	}
 	for _, row := range rows {
@@ -72,22 +63,15 @@ func Usage(ctx context.Context, log session.Log, p api.UsageParams) (api.UsageRe
 // have passed up: those sessions count it.
 func ownRequests(ctx context.Context, log session.Log, id string, since time.Time) ([]request, error) {
 	var requests []request
-	for encoded, err := range session.ReadEncoded(log, id, 0) {
-		if err := cmp.Or(err, ctx.Err()); err != nil {
+	for e, err := range eventsOfType(ctx, log, id, api.SessionCopied{}, api.AssistantMessage{}, api.UsageAdded{}) {
+		if err != nil {
 			return nil, err
 		}
-		switch gjson.GetBytes(encoded, "type").Str {
-		case api.SessionCopied{}.EventType():
+		r := request{at: e.Time}
+		if e.Type == (api.SessionCopied{}).EventType() {
 			requests = nil
-		case api.AssistantMessage{}.EventType(), api.UsageAdded{}.EventType():
-			var event struct {
-				Time time.Time
-				Data request
-			}
-			if json.Unmarshal(encoded, &event) == nil && event.Data.Purpose != api.PurposeSubagent && !event.Time.Before(since) {
-				event.Data.at = event.Time
-				requests = append(requests, event.Data)
-			}
+		} else if json.Unmarshal(e.Data, &r) == nil && r.Purpose != api.PurposeSubagent && !e.Time.Before(since) {
+			requests = append(requests, r)
 		}
 	}
 	return requests, nil

@@ -92,6 +92,8 @@ type Hook struct {
 	Closed bool
 	// Pure says that it has no side effect, so running it twice does no harm.
 	Pure bool
+	// LeavesFiles says that it changes no file, so that no checkpoint is needed.
+	LeavesFiles bool
 	// Matches, if set, is a quick test of whether Run has anything to do.
 	Matches func(Event) bool
 	// Run keeps its own time limit, and returns soon after ctx is done.

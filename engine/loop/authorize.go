@@ -36,8 +36,11 @@ type judgement struct {
 	request permission.Request
 }
 
-func (c *call) judge() judgement {
-	j := judgement{policy: c.Authority.Policy(), request: c.Authority.Request(c.Tool, c.prepared.Effects, c.turn.Mode())}
+func (c *call) judge() judgement { return c.judgeIn(c.turn.Mode()) }
+
+func (c *call) judgeIn(mode api.PermissionMode) judgement {
+	j := judgement{policy: c.Authority.Policy(), request: c.Authority.Request(c.Tool, c.prepared.Effects, mode)}
+	j.request.Discards = c.discards
 	for _, part := range c.prepared.Parts {
 		j.request.Parts = append(j.request.Parts, part.Tool)
 	}
@@ -81,7 +84,14 @@ func (c *call) judge() judgement {
 
 // authorize returns the judgement under which the call may run, or a refusal.
 func (c *call) authorize(ctx context.Context, request *api.ApprovalRequested) (judgement, *refusal, error) {
+	fromBeforeRestart := request != nil
 	j := c.judge()
+	if script := c.prepared.Effects.Script; script != nil && j.Action != api.ActionDeny && j.request.Mode != api.ModeAuto && !c.preapproved {
+		c.discards = c.Checkpoints.WouldDiscard(ctx, c.turn.Session, script.Discards)
+		if c.discards != "" {
+			j = c.judge()
+		}
+	}
 	if request == nil && j.Action == api.ActionAsk {
 		v, refused, err := c.runHooks(ctx, hook.Approval, j.SuggestedRules)
 		if refused != nil || err != nil {
@@ -107,12 +117,20 @@ func (c *call) authorize(ctx context.Context, request *api.ApprovalRequested) (j
 			Reason:         j.String(),
 			Preview:        preview,
 			SuggestedRules: append([]string{}, j.SuggestedRules...),
+			BroaderRules:   j.policy.Broader(j.request),
+			Modes:          c.modesOffered(j),
 		}
 	}
 	if request == nil {
 		return j, j.denial(), nil
 	}
-	answer, err := c.turn.Calls.Approve(ctx, *request)
+	answer, err := c.turn.Calls.Approve(ctx, *request, func() string {
+		// What hooks said of the call is lost with a restart.
+		if again := c.judge(); again.Action == api.ActionAllow && !fromBeforeRestart {
+			return cmp.Or(again.Rule, again.Source)
+		}
+		return ""
+	})
 	switch {
 	case err != nil:
 		return j, nil, err
@@ -134,6 +152,29 @@ func (c *call) authorize(ctx context.Context, request *api.ApprovalRequested) (j
 	}
 	j.Verdict = api.Verdict{Reason: "it was approved", Source: "by " + answer.By}
 	return j, nil, nil
+}
+
+// modesOffered returns the modes that the answer to a call's approval may switch to.
+func (c *call) modesOffered(j judgement) []api.PermissionMode {
+	effects := c.prepared.Effects
+	if !effects.EndsPlan {
+		isEdit := effects.Script == nil && j.request.Mode == api.ModeDefault
+		if sub := c.turn.Session.Subagent; sub != nil && sub.Mode != "" { // its type holds it to its mode
+			return nil
+		}
+		if isEdit && c.judgeIn(api.ModeAcceptEdits).Action == api.ActionAllow {
+			return []api.PermissionMode{api.ModeAcceptEdits}
+		}
+		return nil
+	}
+	modes := []api.PermissionMode{api.ModeDefault, api.ModeAcceptEdits}
+	if c.Authority.NoSandbox() == "" {
+		modes = append(modes, api.ModeSandboxed)
+	}
+	if c.Authority.Limits.NoAuto == "" {
+		modes = append(modes, api.ModeAuto)
+	}
+	return modes
 }
 
 func (j judgement) denial() *refusal {

@@ -5,13 +5,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/luc-harness/luc/api"
-	"github.com/luc-harness/luc/engine/history"
+	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/engine/hook"
 	"github.com/luc-harness/luc/engine/session"
 	"github.com/luc-harness/luc/engine/tool"
@@ -37,7 +38,9 @@ type call struct {
 	advice    Verdict
 	context   string
 	rewritten bool
-	finished  api.ToolFinished
+	// discards says whose uncommitted work it would throw away, if anybody else's.
+	discards string
+	finished api.ToolFinished
 }
 
 // refusal is why a call is not run. It becomes the call's result.
@@ -124,6 +127,15 @@ func (c *call) execute(ctx context.Context, judged judgement) error {
 		return context.Cause(ctx)
 	}
 	c.turn.Emit(api.TurnPhase{Phase: api.PhaseTool})
+	endCheckpoint, err := c.beginCheckpoint(ctx)
+	if ctx.Err() != nil {
+		endCheckpoint(tool.Result{})
+		return context.Cause(ctx)
+	}
+	if err != nil {
+		c.refuse(refusal{api.ToolError, "The call failed: " + err.Error()})
+		return nil
+	}
 	started := api.ToolStarted{
 		CallID:    c.CallID,
 		Tool:      c.Tool,
@@ -136,16 +148,39 @@ func (c *call) execute(ctx context.Context, judged judgement) error {
 	if c.prepared.Effects.Harmless() {
 		c.turn.Record(started)
 	} else if err := c.turn.Commit(started); err != nil { // so that no crash can make it run twice
+		endCheckpoint(tool.Result{})
 		return failure(api.ReasonStore, "%v", err)
 	}
 	out, began := c.output(), time.Now()
 	result, err := c.run(ctx, out)
+	endCheckpoint(result)
 	if started.Sandboxed && result.ExitCode != 0 {
 		result.Text += " (It ran in the sandbox: no network, and writes only to the workspace and $TMPDIR.)"
 	}
 	finished, err := c.runResultHooks(ctx, c.finish(ctx, out, time.Since(began), result, err))
 	c.recordResult(finished)
 	return err
+}
+
+// beginCheckpoint saves what the call could destroy. end records what it has changed.
+func (c *call) beginCheckpoint(ctx context.Context) (end func(tool.Result), err error) {
+	effects := c.prepared.Effects
+	if effects.ReadOnly() && !effects.AwaitsJob {
+		return func(tool.Result) {}, nil
+	}
+	author := api.Author{CallID: c.CallID, What: c.secrets.Redact(c.Tool + " " + render.Subject(c.ToolCall))}
+	author.What = render.Line(strings.Replace(author.What, c.Env.Dir+"/", "", 1), 100)
+	record, err := c.Checkpoints.Begin(ctx, c.turn, author, &effects)
+	if err != nil {
+		return func(tool.Result) {}, err
+	}
+	return func(result tool.Result) {
+		if result.Job == "" {
+			record()
+			return
+		}
+		record(api.Uncovered{Why: "what " + result.Job + " changed between the calls that followed its start"})
+	}, nil
 }
 
 func (c *call) run(ctx context.Context, out io.Writer) (tool.Result, error) {
@@ -222,16 +257,13 @@ func (c *call) finish(ctx context.Context, out *tool.Output, took time.Duration,
 // Seen implements tool.Session.
 func (c *call) Seen(path string) tool.Seen { return c.turn.Conversation.Seen(path) }
 
-// SaveFile implements tool.Session.
-func (c *call) SaveFile(path string, before, after []byte) error {
+// CheckOverwrite implements tool.Session.
+func (c *call) CheckOverwrite(path string, before, after []byte) error {
 	if c.secrets.WouldOverwrite(before, after) {
-		return errors.New("it holds a credential, shown to you as [redacted], which this would overwrite; use Edit on the other lines")
+		return fmt.Errorf("%s was left alone: it holds a credential, shown to you as [redacted], which this would overwrite; "+
+			"use Edit on the other lines", path)
 	}
-	change, err := history.SaveFile(c.Blobs, path, before, history.Digest(after))
-	if err != nil {
-		return err
-	}
-	return c.turn.Commit(api.FileSaved{CallID: c.CallID, FileChange: change})
+	return nil
 }
 
 // readable is the call's Env.Readable.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
+	"github.com/luc-harness/luc/engine/checkpoint"
 	"github.com/luc-harness/luc/engine/hook"
 	"github.com/luc-harness/luc/engine/session"
 	"github.com/luc-harness/luc/engine/tool"
@@ -23,6 +24,8 @@ const maxHookText = 16 << 10
 // Hooks are those of a session, from every extension.
 type Hooks struct {
 	List []hook.Hook
+	// Checkpoints records what they change during a turn.
+	Checkpoints checkpoint.Workspace
 }
 
 // Verdict is what a point's hooks have made of an event together.
@@ -73,6 +76,14 @@ func isFor(k hook.Hook, e hook.Event) bool {
 
 func (h Hooks) run(ctx context.Context, t *session.Turn, e hook.Event, subject string) Verdict {
 	v, began := Verdict{Event: e}, time.Now()
+	endCheckpoint, err := h.beginCheckpoint(ctx, t, e)
+	if err != nil {
+		v.Block = true
+		v.Halt = true
+		v.By = "luc"
+		v.Reason = "a hook failed: " + err.Error()
+		return v
+	}
 	var ran []string
 	due := func(k hook.Hook) bool {
 		if ctx.Err() != nil || !isFor(k, v.Event) {
@@ -98,6 +109,7 @@ func (h Hooks) run(ctx context.Context, t *session.Turn, e hook.Event, subject s
 			v.add(startHook(ctx, k, v.Event)())
 		}
 	}
+	endCheckpoint()
 	v.Reason = boundedText(t, v.Reason)
 	v.Context = boundedText(t, v.Context)
 	if len(ran) == 0 || t == nil {
@@ -116,6 +128,20 @@ func (h Hooks) run(ctx context.Context, t *session.Turn, e hook.Event, subject s
 	}
 	t.Record(events...)
 	return v
+}
+
+// beginCheckpoint saves what the hooks of an event could destroy. end records what they have changed.
+func (h Hooks) beginCheckpoint(ctx context.Context, t *session.Turn, e hook.Event) (end func(...api.Uncovered), err error) {
+	var names []string
+	for _, k := range h.List {
+		if !k.Pure && !k.LeavesFiles && isFor(k, e) {
+			names = append(names, k.Name)
+		}
+	}
+	if t == nil || len(names) == 0 || ctx.Err() != nil {
+		return func(...api.Uncovered) {}, nil
+	}
+	return h.Checkpoints.Begin(ctx, t, api.Author{What: "hook " + render.Line(strings.Join(names, ", "), 100)}, nil)
 }
 
 // event returns the record of a verdict on the event e.

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/checkpoint"
 	"github.com/luc-harness/luc/engine/hook"
 	"github.com/luc-harness/luc/engine/model"
 	"github.com/luc-harness/luc/engine/session"
@@ -21,15 +22,19 @@ const maxParallel = 16
 
 // Pipeline is the one way in which any tool is run: see call.go for its stages.
 type Pipeline struct {
-	Tools     *tool.Set
-	Authority Authority
-	Hooks     Hooks
+	Tools       *tool.Set
+	Authority   Authority
+	Hooks       Hooks
+	Checkpoints checkpoint.Workspace
 	// Env is every call's environment, apart from Session.
 	Env tool.Env
 	// Blobs is where Env.Blobs keeps its data.
 	Blobs      session.Blobs
 	SpillLimit int
 	Memory     *tool.MemoryBudget
+
+	// preapproved says that the user has spelt out the calls.
+	preapproved bool
 }
 
 // run gives each open call its result. A call waits for the earlier ones whose
@@ -113,6 +118,7 @@ func (p Pipeline) Terminal(ctx context.Context, t *session.Turn, by, script stri
 // Preapproved returns a pipeline for calls that the user has spelt out. They need no
 // approval; rules and the sandbox hold as for any other.
 func (p Pipeline) Preapproved(by string) Pipeline {
+	p.preapproved = true
 	p.Hooks.List = append(slices.Clip(p.Hooks.List), hook.Hook{Name: by,
 		Point: hook.Preflight,
 		Pure:  true,

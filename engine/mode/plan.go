@@ -45,9 +45,11 @@ func ExitPlan(t *session.Turn) tool.Tool {
 		case strings.TrimSpace(in.Plan) == "":
 			return tool.Call{}, errors.New("plan is empty")
 		}
-		update, next := afterPlan(t)
-		effects := tool.Effects{Ordered: true, AfterWrites: true, Consent: "the plan is ready; approving it goes on in the mode " + string(next)}
+		_, next := afterPlan(t)
+		consent := "the plan is ready; approving it goes on in the mode " + string(next)
+		effects := tool.Effects{Ordered: true, AfterWrites: true, EndsPlan: true, Consent: consent}
 		return tool.Call{Effects: effects, Run: func(context.Context, io.Writer) (tool.Result, error) {
+			update, _ := afterPlan(t) // the answer may have chosen a mode
 			t.Record(update)
 			return tool.Result{Text: "The user has approved this plan. Carry it out.\n\n" + in.Plan, Pin: "plan"}, nil
 		}}, nil

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
@@ -137,3 +138,25 @@ func isTaskName(word string) bool {
 }
 
 func hasWord(list, word string) bool { return slices.Contains(strings.Fields(list), word) }
+
+// Broader returns those of a call's BroaderRules that it lacks, if it would run unasked under them.
+func (p *Policy) Broader(r Request) []string {
+	if r.Effects.Script == nil || r.Effects.Typed {
+		return nil
+	}
+	allows := func(texts []string) bool {
+		rules, err := ParseAll(api.ActionAllow, texts, "")
+		again := &decision{Policy: p.With(rules), Request: r}
+		return err == nil && stronger(again.restrict(), again.grant()).Action == api.ActionAllow
+	}
+	texts := BroaderRules(r.Effects.Script)
+	if r.Effects.Unconfined || len(texts) == 0 || !allows(texts) {
+		return nil
+	}
+	for i := len(texts) - 1; i >= 0; i-- {
+		if fewer := slices.Delete(slices.Clone(texts), i, i+1); allows(fewer) {
+			texts = fewer
+		}
+	}
+	return texts
+}

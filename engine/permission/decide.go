@@ -20,6 +20,8 @@ type Request struct {
 	NoSandbox string
 	// Advice is a hook's. To ask binds; to allow only stands for a missing rule.
 	Advice api.Verdict
+	// Discards, if set, says whose uncommitted work the call would throw away.
+	Discards string
 	// SavedOutput, if set, reports whether a path is output that the session saved.
 	SavedOutput func(path string) bool
 }

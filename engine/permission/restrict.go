@@ -23,6 +23,9 @@ func (d *decision) restrict() (v api.Verdict) {
 	if d.Effects.Consent != "" {
 		v = stronger(v, api.Verdict{Action: api.ActionAsk, Reason: d.Effects.Consent, Source: builtIn})
 	}
+	if d.Discards != "" && d.Mode != api.ModeAuto {
+		v = stronger(v, api.Verdict{Action: api.ActionAsk, Reason: d.Discards, Source: builtIn})
+	}
 	if d.Effects.Private {
 		v = stronger(v, d.restrictPrivate())
 	}

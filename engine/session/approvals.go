@@ -28,38 +28,47 @@ func (a *Approvals) Pending() api.Pending { return a.recorder.feed.current().pen
 // Decide answers an approval.
 func (a *Approvals) Decide(caller Caller, p api.ApprovalAnswerParams) (api.ApprovalResolved, error) {
 	answer := api.ApprovalResolved{ApprovalID: p.ApprovalID, Decision: p.Decision, By: caller.Name(), Reason: p.Reason, Remember: p.Remember}
-	err := a.answerCall(caller, p.ApprovalID, func(call *openCall) (api.Payload, error) {
+	err := a.answerCall(caller, p.ApprovalID, func(call *openCall) ([]api.Payload, error) {
 		if !call.awaitsApproval() {
-			return nil, api.Errorf(api.CodeInvalidParams, "%s is a question, not an approval; use question/answer", p.ApprovalID)
+			return nil, api.Errorf(api.CodeInvalidParams, "%s is a question, not an approval; answer it with `luc answer`", p.ApprovalID)
 		}
-		if p.Remember == "" {
-			return answer, nil
+		if p.Mode != "" && (p.Decision != api.Allow || !slices.Contains(call.approval.Modes, p.Mode)) {
+			return nil, api.Errorf(api.CodeInvalidParams, "this answer cannot switch to the mode %s; the approval lists those that it can", p.Mode)
 		}
-		answer.Rules = call.approval.SuggestedRules
-		if len(answer.Rules) == 0 {
-			return nil, api.Errorf(api.CodeInvalidParams,
-				"no rule can be remembered for this call, since %s; answer without remember", call.approval.Reason)
+		if p.Remember != "" {
+			answer.Rules = call.approval.SuggestedRules
+			if len(p.Rules) > 0 {
+				answer.Rules = p.Rules
+			}
+			if len(call.approval.SuggestedRules) == 0 && (len(p.Rules) == 0 || p.Decision == api.Allow) {
+				return nil, api.Errorf(api.CodeInvalidParams,
+					"no rule can be remembered for this call, since %s; answer without remember", call.approval.Reason)
+			}
 		}
-		return answer, nil
+		if p.Mode == "" {
+			return []api.Payload{answer}, nil
+		}
+		a.runner.mailbox.followSessionMode()
+		return []api.Payload{api.SessionUpdated{PermissionMode: p.Mode, Approvals: a.recorder.state.summary.Approvals}, answer}, nil
 	})
 	return answer, err
 }
 
 // AnswerQuestion answers the questions of a call.
 func (a *Approvals) AnswerQuestion(caller Caller, p api.QuestionAnswerParams) error {
-	return a.answerCall(caller, p.QuestionID, func(call *openCall) (api.Payload, error) {
+	return a.answerCall(caller, p.QuestionID, func(call *openCall) ([]api.Payload, error) {
 		if !call.awaitsAnswer() {
-			return nil, api.Errorf(api.CodeInvalidParams, "%s is an approval, not a question; use approval/answer", p.QuestionID)
+			return nil, api.Errorf(api.CodeInvalidParams, "%s is an approval, not a question; answer it with `luc approve` or `luc deny`", p.QuestionID)
 		}
 		if want := len(call.question.Questions); len(p.Answers) != 0 && len(p.Answers) != want {
 			return nil, api.Errorf(api.CodeInvalidParams, "there are %d questions and %d answers; give one answer for each", want, len(p.Answers))
 		}
-		return api.QuestionAnswered{QuestionID: p.QuestionID, Answers: p.Answers, By: caller.Name()}, nil
+		return []api.Payload{api.QuestionAnswered{QuestionID: p.QuestionID, Answers: p.Answers, By: caller.Name()}}, nil
 	})
 }
 
-// answerCall records the event that answerFor makes for the call which waits for id.
-func (a *Approvals) answerCall(caller Caller, id string, answerFor func(*openCall) (api.Payload, error)) error {
+// answerCall records the events that answerFor makes for the call which waits for id.
+func (a *Approvals) answerCall(caller Caller, id string, answerFor func(*openCall) ([]api.Payload, error)) error {
 	rec := a.recorder
 	return rec.changeWithPlans(caller, func(p *planner) error {
 		open := rec.state.turn
@@ -76,7 +85,7 @@ func (a *Approvals) answerCall(caller Caller, id string, answerFor func(*openCal
 				return err
 			}
 		}
-		rec.record(open.id, answer)
+		rec.record(open.id, answer...)
 		return nil
 	})
 }

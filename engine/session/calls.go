@@ -76,13 +76,35 @@ func (c *Calls) StoredApproval(callID string) *api.ApprovalRequested {
 }
 
 // Approve asks for a call's approval, unless the request has an id from before a
-// restart, and waits for the answer.
-func (c *Calls) Approve(ctx context.Context, request api.ApprovalRequested) (api.ApprovalResolved, error) {
+// restart, and waits for the answer. It calls allowedBy when the mode or the remembered rules
+// may have changed. If that names what allows the call now, nobody need answer.
+func (c *Calls) Approve(ctx context.Context, request api.ApprovalRequested, allowedBy func() string) (api.ApprovalResolved, error) {
 	if request.ApprovalID == "" {
 		request.ApprovalID = newID()
 		c.ask(request, api.ApprovalResolved{ApprovalID: request.ApprovalID, Decision: api.Deny, By: api.ByPolicy})
 	}
-	return awaitAnswer(ctx, c.turn, func() *api.ApprovalResolved { return c.turn.open.call(request.CallID).decision })
+	for judgedAt := -1; ; {
+		var decision *api.ApprovalResolved
+		err := c.turn.runner.recorder.await(ctx, func(st *state) bool {
+			decision = c.turn.open.call(request.CallID).decision
+			changed := judgedAt != st.ruleChanges
+			judgedAt = st.ruleChanges
+			return decision != nil || changed
+		})
+		if err != nil {
+			return api.ApprovalResolved{}, err
+		}
+		if decision != nil {
+			return *decision, nil
+		}
+		if by := allowedBy(); by != "" {
+			_ = c.turn.write(func(rec *recorder) {
+				if c.turn.open.callAwaiting(request.ApprovalID) != nil {
+					rec.record(c.turn.ID, api.ApprovalResolved{ApprovalID: request.ApprovalID, Decision: api.Allow, By: by})
+				}
+			})
+		}
+	}
 }
 
 // Ask puts a running call's questions to the user and waits for the answer.

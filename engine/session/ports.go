@@ -35,8 +35,6 @@ type Log interface {
 // Blobs holds what is too large for the log.
 type Blobs interface {
 	Put(data []byte) (id string, err error)
-	// PutSealed is Put for data that may hold secrets.
-	PutSealed(data []byte) (id string, err error)
 	Open(id string) (io.ReadCloser, error)
 }
 

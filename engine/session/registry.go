@@ -154,6 +154,9 @@ func (r *Registry) pin(s *Session) (release func()) {
 	return sync.OnceFunc(func() { r.release(s) })
 }
 
+// List returns a page of the stored sessions.
+func (r *Registry) List(p api.ListParams) (api.SessionPage, error) { return r.log.List(p) }
+
 // Loaded reports whether a session is in memory.
 func (r *Registry) Loaded(id string) bool { return r.inMemory(id) != nil }
 

@@ -106,7 +106,8 @@ func echoOf(child api.Session, p api.Payload) api.Payload {
 		return p
 	case api.ApprovalResolved, api.QuestionAnswered:
 		return p
-	case api.FileSaved: // so that a rewind of the parent restores it
+	case api.FilesChanged: // so that an undo of the parent takes it back
+		p.SubagentID = cmp.Or(p.SubagentID, child.ID)
 		if !child.Subagent.Isolated {
 			return p
 		}

@@ -28,6 +28,7 @@ type Session struct {
 	Tasks     *Tasks
 	Mailbox   *Mailbox
 	Family    *Family
+	Changes   *Changes
 
 	recorder *recorder
 	runner   *runner
@@ -59,6 +60,7 @@ func newSession(registry *Registry, summary api.Session) *Session {
 	s.Family = &Family{recorder: rec, tasks: s.Tasks, registry: registry, ancestors: ancestors}
 	s.recovery = &recovery{recorder: rec, claims: claims, runner: s.runner, approvals: s.Approvals, tasks: s.Tasks}
 
+	s.Changes = &Changes{recorder: rec, runner: s.runner, family: s.Family, mailbox: s.Mailbox}
 	s.runner.mailbox = s.Mailbox
 	claims.cancel = s.Turns.Cancel
 	rec.prepare = s.recovery.prepare
@@ -136,46 +138,12 @@ func (s *Session) NextContext() (NextContext, error) {
 	return next, err
 }
 
-// BeginRewind keeps turns from starting until end is called, and returns the changes
-// that tools have made to files after a seq. It fails if a turn is open.
-func (s *Session) BeginRewind(toSeq uint64) (changes []api.FileChange, end func(), err error) {
-	rec := s.recorder
-	end = func() {}
-	err = rec.change(func() error {
-		if rec.state.turn != nil || s.runner.rewinding {
-			return rec.busyError("rewind it")
-		}
-		if toSeq > rec.state.summary.LastSeq {
-			return pastTheEnd(toSeq, rec.state.summary)
-		}
-		for _, change := range rec.state.changes {
-			if change.seq > toSeq {
-				changes = append(changes, change.FileChange)
-			}
-		}
-		s.runner.rewinding = true
-		end = s.runner.endRewind
+// RefersTo reports whether the session's log refers to a blob.
+func (s *Session) RefersTo(blob string) bool {
+	refers := false
+	_, _ = s.recorder.withState(func() error { // a log that cannot be read refers to nothing
+		refers = s.recorder.state.blobs[blob]
 		return nil
 	})
-	if err != nil {
-		end()
-		return nil, nil, err
-	}
-	return changes, end, nil
-}
-
-// RecordRewind records a rewind that BeginRewind began, and derives the conversation anew.
-func (s *Session) RecordRewind(rewound api.SessionRewound, note api.Note) error {
-	rec := s.recorder
-	return rec.change(func() error {
-		rec.record("", rewound, note)
-		if err := rec.last.wait(); err != nil {
-			return err
-		}
-		return rec.load()
-	})
-}
-
-func pastTheEnd(seq uint64, s api.Session) error {
-	return api.Errorf(api.CodeInvalidParams, "there is no event %d; session %s ends at %d", seq, s.ID, s.LastSeq)
+	return refers
 }

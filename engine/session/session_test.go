@@ -29,7 +29,7 @@ func asksApproval(ctx context.Context, turn *session.Turn) error {
 	}
 	call := turn.Calls.Open()[0]
 	request := cmp.Or(turn.Calls.StoredApproval(call.CallID), &api.ApprovalRequested{CallID: call.CallID, Tool: call.Tool, Input: call.Input})
-	answer, err := turn.Calls.Approve(ctx, *request)
+	answer, err := turn.Calls.Approve(ctx, *request, func() string { return "" })
 	turn.SetResult(string(answer.Decision), nil)
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/ledger"
 	"github.com/luc-harness/luc/engine/tool"
 	"github.com/luc-harness/luc/engine/window"
 )
@@ -33,12 +34,14 @@ type state struct {
 	hookRuns   map[hookKey]*api.HookVerdict
 	commands   map[string]bool // the idempotency keys of commands that began to change the session
 	blobs      map[string]bool
-	changes    []fileChange
+	ledger     ledger.Ledger
 	remembered []api.ApprovalResolved
-	skillHooks []string // the keys of the skills whose hooks hold
-	rewinds    []span
-	windows    map[string]int // model -> the window that its provider has named
-	cache      window.Cache
+	// ruleChanges counts the changes of mode and the remembered answers.
+	ruleChanges int
+	skillHooks  []string // the keys of the skills whose hooks hold
+	rewinds     []span
+	windows     map[string]int // model -> the window that its provider has named
+	cache       window.Cache
 
 	// What the model knows. Events inside a span that a rewind hides do not reach it.
 	hidden  []span
@@ -66,11 +69,6 @@ func (t lastTurn) spent() api.Spent {
 		ElapsedMS: before.ElapsedMS + int64(t.ended.Timing.TotalMS()),
 		CostUSD:   before.CostUSD + t.ended.Known(),
 	}
-}
-
-type fileChange struct {
-	seq uint64
-	api.FileChange
 }
 
 // span is the events with from < seq < to.
@@ -138,6 +136,7 @@ func (st *state) applySettings(e api.Event, p api.Payload) {
 			s.PermissionMode = p.PermissionMode
 			s.Approvals = p.Approvals
 			s.Planning = false
+			st.ruleChanges++
 		}
 		s.Effort = cmp.Or(p.Effort, s.Effort)
 		s.MaxTurns = cmp.Or(p.MaxTurns, s.MaxTurns)
@@ -190,7 +189,6 @@ func (st *state) applyCreation(e api.Event, p api.SessionCreated) {
 	clear(st.commands)
 	clear(st.hookRuns)
 	if p.Origin == api.OriginImport {
-		st.changes = nil
 		st.remembered = nil
 		s.Effort = ""
 		s.MaxTurns = 0
@@ -256,6 +254,8 @@ func (st *state) applyLasting(e api.Event, p api.Payload) {
 		st.blobs[id] = true
 	}
 	st.cache.Apply(e.Time, p)
+	st.ledger.Apply(e, p)
+	st.summary.Restoring = st.ledger.Unfinished
 	switch p := p.(type) {
 	case api.AssistantMessage:
 		for _, call := range p.ToolCalls {
@@ -265,6 +265,7 @@ func (st *state) applyLasting(e api.Event, p api.Payload) {
 		st.answeredBy[p.ApprovalID] = p.By + " (" + string(p.Decision) + ")"
 		if len(p.Rules) > 0 {
 			st.remembered = append(st.remembered, p)
+			st.ruleChanges++
 		}
 	case api.QuestionAnswered:
 		st.answeredBy[p.QuestionID] = p.By
@@ -276,13 +277,8 @@ func (st *state) applyLasting(e api.Event, p api.Payload) {
 		st.commands[p.IdempotencyKey] = true
 	case api.WindowLearned:
 		st.windows[p.Model] = p.Tokens
-	case api.FileSaved:
-		st.changes = append(st.changes, fileChange{e.Seq, p.FileChange})
 	case api.SessionRewound:
 		st.rewinds = append(st.rewinds, span{p.ToSeq, e.Seq})
-		for _, change := range p.Restored {
-			st.changes = append(st.changes, fileChange{e.Seq, change})
-		}
 	}
 }
 

@@ -195,6 +195,9 @@ func (u update) apply(t *api.Task, by *api.Subagent) error {
 func (sp Spawner) stopTool() tool.Tool {
 	return sessionTool("TaskStop", "Stops a background job or subagent.",
 		func(ctx context.Context, in taskRef) (string, error) {
+			if j, err := sp.Jobs.find(sp.Turn.Own(), in.ID); err == nil {
+				j.reported.Store(true) // by this call
+			}
 			task, err := sp.Jobs.Stop(ctx, sp.Turn.Own(), in.ID, "its parent stopped it")
 			if err != nil {
 				return "", err

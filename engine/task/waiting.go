@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/luc-harness/luc/api"
@@ -28,7 +29,8 @@ func (sp Spawner) outputTool() tool.Tool {
 		if in.Block {
 			wait = time.Duration(min(cmp.Or(in.TimeoutMS, 120_000), float64(maxWait.Milliseconds())) * float64(time.Millisecond))
 		}
-		return tool.Call{Effects: tool.Effects{AfterWrites: true}, Run: func(ctx context.Context, out io.Writer) (tool.Result, error) {
+		effects := tool.Effects{AfterWrites: true, AwaitsJob: in.Block && strings.HasPrefix(in.ID, string(api.TaskJob))}
+		return tool.Call{Effects: effects, Run: func(ctx context.Context, out io.Writer) (tool.Result, error) {
 			limited, cancel := context.WithTimeout(ctx, wait)
 			defer cancel()
 			task, err := sp.Turn.Own().Tasks.Get(in.ID)

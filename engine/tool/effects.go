@@ -31,6 +31,10 @@ type Effects struct {
 	Private bool
 	// Consent, if set, is a question that only a person can settle, in every mode.
 	Consent string
+	// EndsPlan says that the answer to its approval may choose the mode to go on in.
+	EndsPlan bool
+	// AwaitsJob says that the call waits for a job, so that what changes meanwhile is charged to it.
+	AwaitsJob bool
 	// AfterWrites makes the call wait for the writes before it in its reply.
 	AfterWrites bool
 	// Ordered keeps the call in order with all others that have it, and with writes.

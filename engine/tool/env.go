@@ -77,10 +77,9 @@ func Setenv(environ []string, name, value string) []string {
 type Session interface {
 	// Seen returns what the model knows of a file.
 	Seen(path string) Seen
-	// SaveFile records that path is about to change from before (nil: there is
-	// no file) to after, and returns once that is on disk. A tool that gets an
-	// error leaves the file alone.
-	SaveFile(path string, before, after []byte) error
+	// CheckOverwrite says why a file's content may not be replaced by another. A tool that
+	// gets an error leaves the file alone.
+	CheckOverwrite(path string, before, after []byte) error
 	// Authorize judges effects that turn up while the call runs, such as the host of
 	// a redirect, and asks the user if need be. Its error says why they may not be had.
 	Authorize(ctx context.Context, effects Effects) error

@@ -98,6 +98,8 @@ type Result struct {
 	Images []Image
 	// ExitCode is that of a command that ran to its end.
 	ExitCode int
+	// Job is the id of the job that the call has left running.
+	Job string
 	// Diff is what the call changed. Clients see it; the model does not.
 	Diff string
 	// Seen lists the files whose content the model now knows.

@@ -68,6 +68,12 @@ func (w *Window) Apply(seq uint64, event api.Payload) {
 		w.addResult(e)
 	case api.FileSaved:
 		w.noteChange(e.Path)
+	case api.FilesChanged:
+		for _, change := range e.Changes.Changes {
+			if change.Before.Content != change.After.Content {
+				w.noteChange(change.Path)
+			}
+		}
 	case api.ImagesDropped:
 		for i, m := range w.messages {
 			w.replace(i, m.WithoutImages())

@@ -66,6 +66,8 @@ type Uncommitted struct {
 	Untracked bool
 	// Staged says that git's index has the file as it is, so that a checkout from there keeps it.
 	Staged bool
+	// IsCommitted, if set, reports whether a kept content is what the last commit has at the path.
+	IsCommitted func(contentID string) bool
 }
 
 // Contents keeps the content of files, compressed and encrypted. Equal content has an equal id.

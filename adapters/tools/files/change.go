@@ -2,7 +2,6 @@ package files
 
 import (
 	"context"
-	"fmt"
 	"io"
 
 	"github.com/luc-harness/luc/adapters/system/disk"
@@ -85,8 +84,8 @@ func (c change) run(ctx context.Context, _ io.Writer) (tool.Result, error) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if err := c.env.Session.SaveFile(c.path, current, next.content); err != nil {
-			return nil, fmt.Errorf("%s was left alone: %w", c.path, err)
+		if err := c.env.Session.CheckOverwrite(c.path, current, next.content); err != nil {
+			return nil, err
 		}
 		return next.content, nil
 	})

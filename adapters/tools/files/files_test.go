@@ -22,10 +22,10 @@ type input = map[string]any
 // session stands in for the engine: it runs calls and remembers what they saw.
 type session struct {
 	testing.TB
-	env    *tool.Env
-	tools  []tool.Tool
-	seen   map[string]tool.Seen
-	onSave func(path string, before, after []byte) error
+	env         *tool.Env
+	tools       []tool.Tool
+	seen        map[string]tool.Seen
+	onOverwrite func(path string, before, after []byte) error
 }
 
 func newSession(t testing.TB) *session {
@@ -45,11 +45,11 @@ func join(t testing.TB, dir string, tools []tool.Tool) *session {
 
 func (s *session) Seen(path string) tool.Seen { return s.seen[path] }
 
-func (s *session) SaveFile(path string, before, after []byte) error {
-	if s.onSave == nil {
+func (s *session) CheckOverwrite(path string, before, after []byte) error {
+	if s.onOverwrite == nil {
 		return nil
 	}
-	return s.onSave(path, before, after)
+	return s.onOverwrite(path, before, after)
 }
 
 func (s *session) Ask(context.Context, []api.Question) ([]string, error) {

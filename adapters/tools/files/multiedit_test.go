@@ -12,7 +12,7 @@ func TestMultiEdit(t *testing.T) {
 	s := newSession(t)
 	s.tools = append(s.tools, MultiEdit(disk.NewFiles()))
 	saves := 0
-	s.onSave = func(string, []byte, []byte) error { saves++; return nil }
+	s.onOverwrite = func(string, []byte, []byte) error { saves++; return nil }
 	with := func(edits ...input) input { return input{"file_path": "f", "edits": edits} }
 	want := func(content string, wantSaves int) {
 		t.Helper()

@@ -59,7 +59,7 @@ func TestARefusedNotebookEditLeavesTheFile(t *testing.T) {
 	s.fails("Edit", editing("n.ipynb", "x = 1", "x = 1\ny = 2"), "use NotebookEdit")
 	s.fails("Edit", editing("n.ipynb", "<cell", "<"), "use NotebookEdit")
 	s.fails("Write", writing("n.ipynb", "x = 2"), "use NotebookEdit")
-	s.onSave = func(string, []byte, []byte) error { return errors.New("disk full") }
+	s.onOverwrite = func(string, []byte, []byte) error { return errors.New("disk full") }
 	s.fails("NotebookEdit", replacing("a", "y"), "disk full")
 	s.holds("n.ipynb", content)
 	s.put("n.ipynb", content+"\n")

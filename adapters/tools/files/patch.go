@@ -216,8 +216,8 @@ func (c *patchCall) run(ctx context.Context, _ io.Writer) (tool.Result, error) {
 			if disk.Same(file.before, file.content) {
 				continue
 			}
-			if err := c.env.Session.SaveFile(file.path, file.before, file.content); err != nil {
-				return nil, patchRefused(fmt.Errorf("%s was left alone: %w", file.path, err))
+			if err := c.env.Session.CheckOverwrite(file.path, file.before, file.content); err != nil {
+				return nil, patchRefused(err)
 			}
 		}
 		return next, nil

@@ -72,7 +72,7 @@ func TestPatchAddsUpdatesMovesAndDeletes(t *testing.T) {
 	s.holds("a", "one\ntwo\n")
 
 	var saved []string
-	s.onSave = func(path string, before, after []byte) error {
+	s.onOverwrite = func(path string, before, after []byte) error {
 		saved = append(saved, fmt.Sprint(local(path), " ", before != nil, after != nil))
 		return nil
 	}
@@ -136,7 +136,7 @@ func TestPatchThatFailsChangesNothing(t *testing.T) {
 		}
 		s.lacksFile("d")
 	}
-	s.onSave = func(path string, _, _ []byte) error {
+	s.onOverwrite = func(path string, _, _ []byte) error {
 		if path == s.path("new") {
 			return errors.New("the store is full")
 		}

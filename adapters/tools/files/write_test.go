@@ -89,7 +89,7 @@ func eachChange(t *testing.T, test func(s *session, name string, in input)) {
 
 func TestChangeIsRecordedFirst(t *testing.T) {
 	eachChange(t, func(s *session, name string, in input) {
-		s.onSave = func(path string, before, after []byte) error {
+		s.onOverwrite = func(path string, before, after []byte) error {
 			s.holds("f", "old\n")
 			if path != s.path("f") || string(before) != "old\n" || string(after) != "new\n" {
 				s.Errorf("saved %s: %q to %q", path, before, after)
@@ -101,7 +101,7 @@ func TestChangeIsRecordedFirst(t *testing.T) {
 	})
 	s := newSession(t)
 	saves := 0
-	s.onSave = func(_ string, before, after []byte) error {
+	s.onOverwrite = func(_ string, before, after []byte) error {
 		if saves++; before != nil || !disk.Same(after, []byte{}) {
 			t.Errorf("saved %#v to %#v", before, after)
 		}
@@ -136,7 +136,7 @@ func TestPreviewShowsWhatRunWillDo(t *testing.T) {
 func TestReadOnlyFileFailsBeforeAnyoneIsAsked(t *testing.T) {
 	eachChange(t, func(s *session, name string, in input) {
 		s.must(os.Chmod(s.path("f"), 0o444))
-		s.onSave = func(string, []byte, []byte) error { return errors.New("recorded") }
+		s.onOverwrite = func(string, []byte, []byte) error { return errors.New("recorded") }
 		call, err := s.prepare(name, in)
 		s.must(err)
 		if _, err := call.Preview(); err == nil {

@@ -114,6 +114,7 @@ func (l launch) adopt(job tool.Job, opening string) (tool.Result, error) {
 		"Its output, and a last line when it exits, go to " + l.env.Blobs.Path(job.Log)
 	result := l.result(report, job.Log)
 	result.Pin = adopted.Pin()
+	result.Job = adopted.ID()
 	return result, nil
 }
 

@@ -67,6 +67,9 @@ func (l launch) inTerminal(ctx context.Context, out io.Writer) (tool.Result, err
 	result := l.result(report.Text, log.blob)
 	result.ExitCode = report.ExitCode
 	result.Pin = report.Pin
+	if report.Pin != "" {
+		result.Job = watch.ID()
+	}
 	return result, cmp.Or(ctx.Err(), err)
 }
 
@@ -156,7 +159,7 @@ func prepareTyping(env *tool.Env, in typing) (tool.Call, error) {
 	if job.Terminal == nil {
 		return tool.Call{}, fmt.Errorf("%s has no terminal, and so takes no input; stop it, and start it again with tty", in.ID)
 	}
-	call := tool.Call{Effects: tool.Effects{Ordered: true}}
+	call := tool.Call{Effects: tool.Effects{Ordered: true, AwaitsJob: true}}
 	if strings.Trim(in.Text, "\x03") != "" { // Ctrl+C does no more than TaskStop
 		call = typedCommand(env, job, typedBefore+in.Text)
 	}

@@ -56,7 +56,11 @@ type Settings struct {
 
 // scansLike reports whether a scan with either settings gives the same.
 func (s Settings) scansLike(other Settings) bool {
-	return (s.Git == nil) == (other.Git == nil) && s.MaxFileBytes == other.MaxFileBytes && s.MaxBytes == other.MaxBytes
+	if (s.Git == nil) != (other.Git == nil) {
+		return false
+	}
+	other.Git = s.Git
+	return s == other
 }
 
 // Pool holds the open workspaces of a daemon.

@@ -57,7 +57,7 @@ func (f files) uncommitted(ctx context.Context, below []string) ([]workspace.Unc
 }
 
 func (f files) askGit(ctx context.Context, _ git.Repository, below []string, found map[string]workspace.Uncommitted) error {
-	args := []string{"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none", "--"}
+	args := []string{"status", "--porcelain=v2", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none", "--"}
 	for _, path := range below {
 		args = append(args, ":(literal)"+f.relative(path))
 	}
@@ -66,16 +66,16 @@ func (f files) askGit(ctx context.Context, _ git.Repository, below []string, fou
 		return err
 	}
 	for record := range strings.SplitSeq(out, "\x00") {
-		if len(record) < len("XY p") {
+		path, file, ok := f.parseStatus(record)
+		if !ok {
 			continue
 		}
-		path := filepath.Clean(record[3:])
 		stat, err := f.stat(path)
 		if err != nil || f.barred(path) != "" {
 			continue
 		}
 		if !stat.IsDir() {
-			found[path] = workspace.Uncommitted{Untracked: record[0] == '?', Staged: record[1] == ' '}
+			found[path] = file
 			continue
 		}
 		nested, ok := git.Find(f.absolute(path))
@@ -87,6 +87,31 @@ func (f files) askGit(ctx context.Context, _ git.Repository, below []string, fou
 		}
 	}
 	return nil
+}
+
+// parseStatus reads a record of git status, which is "? PATH", "1 XY SUB MODE MODE MODE HEAD INDEX PATH",
+// or for a file with conflicts starts with "u" and has two more fields.
+func (f files) parseStatus(record string) (path string, file workspace.Uncommitted, ok bool) {
+	kind, _, _ := strings.Cut(record, " ")
+	count := map[string]int{"?": 2, "1": 9, "u": 11}[kind]
+	fields := strings.SplitN(record, " ", count)
+	if count == 0 || len(fields) < count {
+		return "", file, false
+	}
+	file.Untracked = kind == "?"
+	if kind == "1" {
+		file.Staged = strings.HasSuffix(fields[1], ".")
+		file.IsCommitted = f.isContentOf(fields[6])
+	}
+	return filepath.Clean(fields[count-1]), file, true
+}
+
+// isContentOf returns what reports whether a kept content is that of one of git's objects.
+func (f files) isContentOf(object string) func(contentID string) bool {
+	return func(contentID string) bool {
+		data, err := f.contents.Read(contentID)
+		return err == nil && isObject(data, object)
+	}
 }
 
 // compareWithIndex stands in for git where that must not run. It takes what is staged for committed.
@@ -119,7 +144,7 @@ func (f files) compareWithIndex(ctx context.Context, repo git.Repository, below 
 		if isTracked && (vouchesFor(e, stat, written[name]) || f.isObjectAt(path, e.Object)) {
 			continue
 		}
-		found[path] = workspace.Uncommitted{Untracked: !isTracked}
+		found[path] = workspace.Uncommitted{Untracked: !isTracked, IsCommitted: f.isContentOf(e.Object)}
 	}
 	return nil
 }

@@ -19,7 +19,7 @@ func TestCommandsThatShow(t *testing.T) {
 		"/stats": "tool Read", "/context": "history", "/summary": "you: FIRST\nluc: THE REPLY", "/copy": "THE REPLY", "/files trk": "tracked.txt",
 		"/resume": "idle", "/memory": "Nothing is noted", "/hooks": "none", "/skills": "commit: ", "/agents": "Explore: ", "/plugin": "No plugin", "/mcp": "No MCP",
 		"/config max_turns": "1000 (default)", "/login": "luc auth set", "/provider": "ANTHROPIC_API_KEY", "/model": "* anthropic/", "/permissions": "mode: default",
-		"/effort": "model's own", "/turns": "1000", "/tasks": "no jobs", "/diff": "M tracked.txt", "/diff full": "+changed", "/branch": "* ", "/theme": "dark, light",
+		"/effort": "model's own", "/turns": "1000", "/tasks": "no jobs", "/diff": "0 files changed", "/branch": "* ", "/theme": "dark, light",
 		"/keybindings": "Keys", "/exit": "luc open", "/stop": "No turn", "/reload": "no asset",
 	} {
 		has(t, w.slash(command), want)

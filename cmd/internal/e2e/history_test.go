@@ -59,13 +59,13 @@ func TestRewind(t *testing.T) {
 	files := func() []string { return []string{w.file("f"), w.file("dir/made"), w.file("by-command")} }
 
 	w.put("f", "newer\nthe user's line\n")
-	has(t, w.luc(2, "sessions", "rewind", "s", mark, "--files").Stderr, "nothing was rewound", w.path("f"))
+	has(t, w.luc(2, "sessions", "rewind", "s", mark, "--files").Stderr, "Nothing was changed", "Conflict: f:")
 	same(t, "after a refusal", files(), "newer\nthe user's line\n", "x", "")
 	equal(t, "rewinds", len(w.stored("s", "session.rewound")), 0)
 
 	w.put("f", "newer\n")
-	has(t, w.luc(0, "sessions", "rewind", "s", mark, "--files").Stdout, "What commands changed is not restored")
-	same(t, "restored", files(), "old\n", "(none)", "")
+	has(t, w.luc(0, "sessions", "rewind", "s", mark, "--files").Stdout, "Restored 3 files")
+	same(t, "restored", files(), "old\n", "(none)", "(none)")
 	w.luc(0, "-p", "-c", "three")
 	same(t, "rewound", w.texts(4, "user"), "one", "three")
 

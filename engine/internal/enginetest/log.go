@@ -173,9 +173,6 @@ func (b *Blobs) Put(data []byte) (string, error) {
 	return id, nil
 }
 
-// PutSealed implements session.Blobs.
-func (b *Blobs) PutSealed(data []byte) (string, error) { return b.Put(data) }
-
 // Open implements session.Blobs.
 func (b *Blobs) Open(id string) (io.ReadCloser, error) {
 	data, found := b.byID.Load(id)

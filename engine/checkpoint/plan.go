@@ -1,0 +1,188 @@
+package checkpoint
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/ledger"
+)
+
+// plan is a restore that has been worked out, and has changed nothing yet.
+type plan struct {
+	api.Restore
+	// changes has each path that is taken back, also one that needs no change for that.
+	changes []api.PathChange
+}
+
+// planner works out one restore.
+type planner struct {
+	Workspace
+	plan
+	force bool
+	// present and unreadable say what is at each path and its parents now.
+	present    map[string]api.FileState
+	unreadable map[string]string
+	// planned has what will be at the paths that are restored.
+	planned map[string]api.FileState
+}
+
+// planRestore works out how to take back what a session has changed after an event: at some
+// paths, or with none at all paths.
+func (w Workspace) planRestore(ctx context.Context, l *ledger.Ledger, toSeq uint64, only []string, force bool) (plan, error) {
+	entries, err := w.entriesOf(ctx, l)
+	if err != nil {
+		return plan{}, err
+	}
+	steps := ledger.Live(entries, w.Root, toSeq)
+	p := &planner{Workspace: w, force: force, planned: map[string]api.FileState{}}
+	p.Restore = api.Restore{ToSeq: toSeq, Files: []api.RestoredFile{}}
+	if only == nil {
+		p.Uncovered = w.uncovered(entries, func(e *ledger.Entry) bool { return e.Seq > toSeq })
+	} else if err := keepOnly(steps, only); err != nil {
+		return plan{}, err
+	}
+	paths := slices.Sorted(maps.Keys(steps))
+	if err := p.look(ctx, paths); err != nil {
+		return plan{}, fmt.Errorf("nothing was changed, because the files as they are cannot be saved first: %w", err)
+	}
+	for _, name := range paths { // a folder comes before what is in it
+		p.add(name, steps[name])
+	}
+	return p.plan, nil
+}
+
+// keepOnly drops the steps of all paths but some.
+func keepOnly(steps map[string][]ledger.Step, only []string) error {
+	for _, name := range only {
+		if len(steps[name]) == 0 {
+			return api.Errorf(api.CodeNotFound, "the session has no change to %q there; `luc diff --stat` lists its changes", name)
+		}
+	}
+	maps.DeleteFunc(steps, func(name string, _ []ledger.Step) bool { return !slices.Contains(only, name) })
+	return nil
+}
+
+// parents returns the folders above a path in the workspace, from the outermost.
+func parents(name string) (folders []string) {
+	if path.IsAbs(name) || name[0] == '"' {
+		return nil
+	}
+	for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
+		folders = append(folders, folder)
+	}
+	slices.Reverse(folders)
+	return folders
+}
+
+func (p *planner) look(ctx context.Context, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	wanted := map[string]bool{}
+	for _, name := range paths {
+		wanted[name] = true
+		for _, folder := range parents(name) {
+			wanted[folder] = true
+		}
+	}
+	present, problems, err := p.Tracker.States(ctx, slices.Sorted(maps.Keys(wanted)))
+	p.present = present
+	p.unreadable = map[string]string{}
+	for _, problem := range problems {
+		p.unreadable[problem.Path] = problem.Why
+	}
+	return err
+}
+
+// add plans one path.
+func (p *planner) add(name string, steps []ledger.Step) {
+	changes := ledger.Net(steps)
+	present := p.present[name]
+	file := api.RestoredFile{Path: name, Authors: ledger.Authors(steps)}
+	if len(changes) == 0 {
+		p.changes = append(p.changes, api.PathChange{Path: name, Before: present, After: present})
+		return
+	}
+	target, merged, conflict := p.takeBack(present, changes)
+	if conflict == nil && target != present && slices.ContainsFunc(changes, func(c api.PathChange) bool { return c.Shared }) {
+		conflict = errors.New("a command of another session ran at the same time, and may have changed it")
+	}
+	if conflict != nil {
+		target = changes[0].Before
+	}
+	file.Status = statusOf(present, target)
+	file.Merged = merged && conflict == nil
+	// Force cannot help where the file cannot be saved first, or cannot be written.
+	obstacle := p.obstacle(name, present, target)
+	if obstacle != nil {
+		conflict = obstacle
+	}
+	if conflict != nil {
+		file.Why = conflict.Error()
+		p.Conflicts = append(p.Conflicts, file)
+		if !p.force || obstacle != nil {
+			return
+		}
+	}
+	if target.Exists() {
+		p.addMissingFolders(name)
+	}
+	guarded := slices.ContainsFunc(steps, func(step ledger.Step) bool { return step.Guarded })
+	p.changes = append(p.changes, api.PathChange{Path: name, Before: present, After: target, Guarded: guarded})
+	p.planned[name] = target
+	if target != present && (isContent(target) || isContent(present)) {
+		p.Files = append(p.Files, file)
+	}
+}
+
+// obstacle says why a path cannot be brought to a state at all.
+func (p *planner) obstacle(name string, present, target api.FileState) error {
+	replacesLink := false
+	for _, folder := range parents(name) {
+		state, changes := p.planned[folder]
+		replacesLink = replacesLink || changes && p.present[folder].Kind == api.KindLink
+		if !changes {
+			state = p.present[folder]
+		}
+		if target.Exists() && isContent(state) {
+			return fmt.Errorf("%s is no longer a folder", folder)
+		}
+	}
+	if why, unreadable := p.unreadable[name]; unreadable && !replacesLink {
+		return errors.New(why)
+	}
+	if isContent(target) && target.Content != present.Content {
+		if _, err := p.Contents.Read(target.Content); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addMissingFolders plans the folders that someone has removed from above a path.
+func (p *planner) addMissingFolders(name string) {
+	for _, folder := range parents(name) {
+		if _, planned := p.planned[folder]; !planned && !p.present[folder].Exists() {
+			p.planned[folder] = api.FileState{Kind: api.KindDirectory, Mode: 0o755}
+			p.changes = append(p.changes, api.PathChange{Path: folder, After: p.planned[folder]})
+		}
+	}
+}
+
+// isContent reports whether a state is that of a file or a link.
+func isContent(s api.FileState) bool { return s.Exists() && s.Kind != api.KindDirectory }
+
+func statusOf(before, after api.FileState) api.FileStatus {
+	switch {
+	case !isContent(before):
+		return api.FileAdded
+	case !isContent(after):
+		return api.FileDeleted
+	}
+	return api.FileModified
+}
