@@ -34,7 +34,11 @@ func TestTools(t *testing.T) {
 		_, err = prepare("CronCreate", `{"name":"a","cron":"soon","prompt":"p"}`)
 		refused(t, err, "5 fields")
 		equal(t, "list", use("CronList", `{}`), "There are no schedules.")
-		has(t, use("CronCreate", `{"name":"a","cron":"0 10 * * *","prompt":"p","permission_mode":"auto","cwd":"/"}`), "next run: Sat 2000-01-01T10:00:00+09:00")
+		for _, field := range []string{"permission_mode", "cwd"} {
+			_, err = prepare("CronCreate", `{"name":"a","cron":"0 10 * * *","prompt":"p","`+field+`":"auto"}`)
+			refused(t, err, `there is no field "`+field+`"`)
+		}
+		has(t, use("CronCreate", `{"name":"a","cron":"0 10 * * *","prompt":"p"}`), "next run: Sat 2000-01-01T10:00:00+09:00")
 		equal(t, "what the model may not choose", m.first().Cwd+string(m.first().PermissionMode), "")
 		has(t, use("RemoteTrigger", `{"name":"a"}`), "session a@00:00")
 		has(t, use("CronList", `{}`), "run at 2000-01-01T09:00:00+09:00: session a@00:00")
