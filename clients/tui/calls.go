@@ -21,7 +21,7 @@ type toolCall struct {
 	// output is the end of what the call has printed.
 	output     string
 	approvalID string
-	// approvalNote says where the call was approved, if a person approved it.
+	// approvalNote says how the call was allowed, if it had to wait for that.
 	approvalNote string
 	changes      api.Changes
 }
@@ -68,7 +68,7 @@ func (calls *openCalls) observe(payload api.Payload) *result {
 	case api.ApprovalResolved:
 		for _, call := range *calls {
 			if call.approvalID == p.ApprovalID && p.Decision == api.Allow {
-				call.approvalNote = "approved in " + p.By
+				call.approvalNote = approvalNote(p.By)
 			}
 		}
 	case api.ToolStarted:
@@ -100,6 +100,14 @@ func (calls *openCalls) observe(payload api.Payload) *result {
 	return nil
 }
 
+// approvalNote says who allowed a call that waited: a client, or a mode or a rule that came meanwhile.
+func approvalNote(by string) string {
+	if strings.ContainsAny(by, " (") {
+		return "allowed by " + by
+	}
+	return "approved in " + by
+}
+
 // hasRun reports whether a turn ever ran. If it did not, another turn may be running.
 func hasRun(ended api.TurnEnded) bool { return ended.Timing != (api.Timing{}) }
 
@@ -109,7 +117,7 @@ func (call *toolCall) subject(dir string) string {
 	if call.Tool == render.PatchTool {
 		subject = strings.ReplaceAll(subject, ", "+dir+"/", ", ")
 	}
-	if subject == "{}" || call.Tool == "TodoWrite" {
+	if subject == "{}" || call.Tool == "TodoWrite" || call.Tool == planTool {
 		return ""
 	}
 	return subject

@@ -25,7 +25,8 @@ func changeLines(style *paint.Style, width int, changes api.Changes, maxRows int
 	for _, change := range paths {
 		changed = append(changed, pathChangeLine(style, change))
 	}
-	lines := slices.Concat(limitLines(style, changed, maxRows), limitLines(style, uncoveredLines(style, changes.Uncovered), maxRows))
+	uncovered := uncoveredLines(style, width, changes.Uncovered)
+	lines := slices.Concat(limitLines(style, changed, maxRows), limitLines(style, uncovered, maxRows))
 	if maxRows > 0 {
 		for i, line := range lines {
 			lines[i] = clip(line, width)
@@ -57,11 +58,14 @@ func pathChangeLine(style *paint.Style, change api.PathChange) string {
 	return line
 }
 
-func uncoveredLines(style *paint.Style, all []api.Uncovered) []string {
+func uncoveredLines(style *paint.Style, width int, all []api.Uncovered) []string {
 	var lines []string
 	for _, uncovered := range all {
-		text := strings.TrimPrefix(paint.OneLine(uncovered.Path)+": "+paint.OneLine(uncovered.Why), ": ")
-		lines = append(lines, "  "+style.Paint(paint.Warn, "no undo")+" "+text)
+		lead := "  " + style.Paint(paint.Warn, "no undo") + " "
+		for _, line := range paint.Wrap(render.Uncovered(uncovered), max(width-ansi.StringWidth(lead), 10)) {
+			lines = append(lines, lead+line)
+			lead = strings.Repeat(" ", ansi.StringWidth(lead))
+		}
 	}
 	return lines
 }

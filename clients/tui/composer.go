@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -26,11 +25,7 @@ type composer struct {
 	attached    []image
 	attachedFor string
 
-	// history holds earlier prompts, and ends with the newest.
-	history []string
-	// historyDepth is how far the user has gone back in the history, and savedDraft is what they left.
-	historyDepth int
-	savedDraft   string
+	history promptHistory
 }
 
 // A draft is a prompt as it was taken from the composer.
@@ -84,8 +79,8 @@ func (c *composer) expanded() string {
 // take empties the composer, and keeps the draft in the history.
 func (c *composer) take() draft {
 	taken := draft{text: c.expanded(), ignoredImages: c.ignoredImages}
-	c.remember(taken.text)
-	*c = composer{history: c.history}
+	c.history.remember(taken.text)
+	*c = composer{history: promptHistory{prompts: c.history.prompts}}
 	return taken
 }
 
@@ -99,29 +94,6 @@ func (c *composer) giveBack(d draft) {
 	c.cursor = len(c.text)
 	for path := range d.ignoredImages {
 		c.ignoreImage(path)
-	}
-}
-
-// remember makes a prompt the newest in the history.
-func (c *composer) remember(text string) {
-	const maxHistory = 500
-	if strings.TrimSpace(text) == "" {
-		return
-	}
-	others := slices.DeleteFunc(c.history, func(old string) bool { return old == text })
-	c.history = append(lastN(others, maxHistory), text)
-}
-
-// browseHistory shows an older prompt for up, and a newer prompt or the saved draft for down.
-func (c *composer) browseHistory(direction int) {
-	if c.historyDepth == 0 {
-		c.savedDraft = c.text
-	}
-	c.historyDepth = min(max(c.historyDepth-direction, 0), len(c.history))
-	if c.historyDepth == 0 {
-		c.set(c.savedDraft)
-	} else {
-		c.set(c.history[len(c.history)-c.historyDepth])
 	}
 }
 

@@ -4,7 +4,9 @@ import (
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 
+	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/clients/tui/paint"
 )
 
@@ -30,6 +32,8 @@ type dialog struct {
 	// filtered says that the field narrows allItems down to the menu.
 	filtered bool
 	allItems []menuItem
+	// keepsOrder says that the better matches do not come first, since the items are ordered by time.
+	keepsOrder bool
 
 	// onAnswer is called for enter, with the values of the chosen items and the field's text.
 	onAnswer func(chosen []string, typed string) tea.Cmd
@@ -58,9 +62,56 @@ type size struct{ width, height int }
 func (d *dialog) setItems(items []menuItem) {
 	d.allItems = items
 	if d.filtered {
-		items = matchingItems(items, d.field.text)
+		items = d.matches()
 	}
 	d.menu.replaceItems(items)
+}
+
+func (d *dialog) matches() []menuItem {
+	if d.keepsOrder {
+		return itemsWithWords(d.allItems, d.field.text)
+	}
+	return matchingItems(d.allItems, d.field.text)
+}
+
+// offer adds a hotkey, and names it in the hint.
+func (d *dialog) offer(key, effect string, answer callback) {
+	if d.hotkeys == nil {
+		d.hotkeys = map[string]callback{}
+	}
+	d.hotkeys[key] = answer
+	if d.hint != "" && !strings.HasSuffix(d.hint, "\n") {
+		d.hint += hintSeparator
+	}
+	d.hint += key + " " + effect
+}
+
+const hintSeparator = " · "
+
+// hintLines draws the hint. It is broken between its parts if it can be, and hotkeys stand out.
+func (d *dialog) hintLines(style *paint.Style, width int) []string {
+	var lines []string
+	for line := range strings.Lines(render.Safe(d.hint)) {
+		row := ""
+		for part := range strings.SplitSeq(strings.TrimSpace(line), hintSeparator) {
+			key, effect, _ := strings.Cut(part, " ")
+			painted := style.Paint(paint.Muted, part)
+			if d.hotkeys[key] != nil {
+				painted = style.Bold(style.Paint(paint.Accent, key)) + " " + effect
+			}
+			switch {
+			case row == "":
+				row = painted
+			case ansi.StringWidth(row+hintSeparator+part) <= width:
+				row += style.Paint(paint.Muted, hintSeparator) + painted
+			default:
+				lines = append(lines, row)
+				row = painted
+			}
+		}
+		lines = append(lines, row)
+	}
+	return hardWrap(lines, width)
 }
 
 func (d *dialog) paste(text string) {
@@ -70,7 +121,7 @@ func (d *dialog) paste(text string) {
 
 func (d *dialog) applyFilter() {
 	if d.filtered {
-		d.menu = menu{items: matchingItems(d.allItems, d.field.text)}
+		d.menu = menu{items: d.matches()}
 	}
 }
 
@@ -89,6 +140,8 @@ func (d *dialog) press(key tea.KeyPressMsg) (answer callback, taken bool) {
 		return d.answer(), true
 	case verticalDirection(name) != 0:
 		d.menu.move(verticalDirection(name))
+	case name == "ctrl+r" && d.keepsOrder:
+		d.menu.move(down)
 	case name == "space" && d.multiSelect && d.field.text == "" && len(d.menu.items) > 0:
 		d.menu.toggle()
 	case d.field != nil:
@@ -115,7 +168,7 @@ func (d *dialog) answer() callback {
 
 // fieldLines draws the field, and returns the cursor's place among its rows.
 func (d *dialog) fieldLines(style *paint.Style, width int) ([]string, *tea.Cursor) {
-	const maxRows, maxBullets = 3, 40
+	const maxRows, maxBullets = 5, 40
 	shown := *d.field
 	if d.secret {
 		shown.set(strings.Repeat("•", min(len(shown.text), maxBullets)))

@@ -162,7 +162,7 @@ func (ds *dialogs) layOutBody(d *dialog, width int) {
 	}
 	d.bodySize = frame
 	d.bodyLines = hardWrap(d.body(ds.term.style, width), width)
-	room := frame.height - otherRows - len(paint.Wrap(d.hint, width)) - min(len(d.menu.items), maxMenuRows)
+	room := frame.height - otherRows - len(d.hintLines(ds.term.style, width)) - min(len(d.menu.items), maxMenuRows)
 	d.tooLong = len(d.bodyLines) > max(room, 0)
 }
 
@@ -214,7 +214,7 @@ func (ds *dialogs) lines(width, rows int) ([]string, *tea.Cursor) {
 		}
 		lines = append(lines, fieldLines...)
 	}
-	hint := paintLines(style, paint.Muted, ds.hintLines(width))
+	hint := ds.hintLines(width)
 	menuRows := max(min(rows-len(lines)-len(hint)-1, maxMenuRows), 1)
 	lines = append(lines, d.menu.lines(style, menuRows)...)
 	lines = firstN(lines, max(rows-len(hint), 1)) // When rows are short, the title and the hint come first.
@@ -237,11 +237,11 @@ func (ds *dialogs) titleLine() string {
 func (ds *dialogs) hintLines(width int) []string {
 	switch {
 	case ds.focused:
-		return paint.Wrap(ds.front().hint, width)
+		return ds.front().hintLines(ds.term.style, width)
 	case ds.composer.text != "":
-		return []string{"tab turns to this; your draft is kept"}
+		return []string{ds.term.style.Paint(paint.Muted, "tab turns to this; your draft is kept")}
 	}
-	return []string{"…"}
+	return []string{ds.term.style.Paint(paint.Muted, "…")}
 }
 
 // press handles a key, and reports whether it was for the front dialog.

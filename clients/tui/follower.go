@@ -28,6 +28,7 @@ type follower struct {
 	submitter  *submitter
 	requests   *requests
 	jobs       *jobs
+	history    *historySearch
 	overlay    *overlay
 	// fail ends the interface with an error.
 	fail func(error) tea.Cmd
@@ -47,7 +48,10 @@ func (f *follower) open(session api.Session, created bool) tea.Cmd {
 		f.status.reset()
 	}
 	f.transcript.printHeader(session)
-	return tea.Batch(f.conn.follow(session, f), deletePrevious, f.status.measureContext(), f.completer.reloadCommands(), f.inspector.loadTab())
+	return tea.Batch(
+		f.conn.follow(session, f), deletePrevious,
+		f.status.measureContext(), f.completer.reloadCommands(), f.inspector.loadTab(), f.history.load(doNothing),
+	)
 }
 
 // switchTo opens another session. If a command asked for it and it is empty, it counts as
@@ -93,7 +97,7 @@ func (f *follower) observe(event api.Event, payload api.Payload, arrived time.Ti
 	case api.UserMessage:
 		f.session.used = true
 		if p.Origin == api.FromUser && event.Seq <= f.session.lastOldSeq {
-			f.composer.remember(p.Text)
+			f.composer.history.remember(p.Text)
 		}
 	case api.FilesChanged:
 		if p.SubagentID != "" && event.Seq <= f.session.lastOldSeq { // Newer changes are shown with the subagent's own events.

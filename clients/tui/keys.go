@@ -14,9 +14,11 @@ const keyHelp = `| Key | Does |
 | tab | Completes; during a turn, queues the prompt |
 | ctrl+j, shift+enter, \ enter | A new line |
 | up, down | Takes back a queued prompt, else shows earlier ones |
+| ctrl+r | Searches the earlier prompts |
 | ctrl+g | Edits the prompt in $EDITOR |
 | ctrl+x | Expands long pastes |
 | esc | Closes the inspector, else cancels the turn |
+| esc esc | Goes back to an earlier prompt, after a preview |
 | shift+tab | The next mode: default, accept-edits, plan |
 | ctrl+o | The whole transcript, with full results and search |
 | ctrl+b | Sends a running command to the background |
@@ -29,7 +31,14 @@ const keyHelp = `| Key | Does |
 // press offers a key to the front dialog, then the inspector, and last the composer.
 func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	name := key.String()
+	secondEsc := m.escPressed && name == "esc"
+	m.escPressed = false
 	switch {
+	case name == "alt+esc": // This is how a terminal sends two quick presses.
+		esc := tea.KeyPressMsg{Code: tea.KeyEscape}
+		return tea.Batch(m.press(esc), m.press(esc))
+	case secondEsc && m.isAtRest():
+		return m.undoer.pickPrompt()
 	case name == "ctrl+z":
 		m.suspended = true
 		return tea.Suspend
@@ -52,6 +61,8 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 		return m.conn.inOrder(fetch(m.conn, api.SessionUpdate, m.session.cycleMode(), nil))
 	case "ctrl+o":
 		return m.openPager()
+	case "ctrl+r":
+		return m.history.open()
 	case "ctrl+b":
 		if m.transcript.calls.runsCommand() {
 			return m.jobs.sendToBackground()
@@ -89,8 +100,15 @@ func (m *model) backOut(isCtrlC bool) tea.Cmd {
 		return m.submitter.cancelTurn()
 	case isCtrlC:
 		return m.quit()
+	default:
+		m.escPressed = true
 	}
 	return nil
+}
+
+// isAtRest reports whether nothing runs, is asked or has been typed.
+func (m *model) isAtRest() bool {
+	return !m.session.busy() && m.dialogs.front() == nil && m.composer.text == ""
 }
 
 func (m *model) pressComposer(key tea.KeyPressMsg) tea.Cmd {
@@ -132,7 +150,7 @@ func (m *model) moveVertically(direction int) tea.Cmd {
 		return m.submitter.takeBack(queued[len(queued)-1])
 	}
 	if !composer.moveLine(direction) {
-		composer.browseHistory(direction)
+		composer.set(composer.history.browse(direction, composer.text))
 	}
 	return nil
 }

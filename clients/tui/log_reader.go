@@ -2,9 +2,18 @@ package tui
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/clients/sdk"
+)
+
+// maxSavedOutput limits how much of one call's saved output the pager loads, and maxAllSavedOutput how much of all calls'.
+// Past them, a result stays as the model saw it, which names the file with the rest.
+const (
+	maxSavedOutput    = 8 << 20
+	maxAllSavedOutput = 64 << 20
 )
 
 // A logReader reads the stored events of a session and of its subagents, each event once.
@@ -14,6 +23,8 @@ type logReader struct {
 	sessionID string
 	// lastSeq holds the last event that was read of the session, and of each subagent that is known.
 	lastSeq map[string]uint64
+	// outputBytes is how much saved output has been fetched.
+	outputBytes int
 }
 
 // A storedEvent is an event with its data decoded.
@@ -58,6 +69,13 @@ func (r *logReader) read(sessions []string) (events []storedEvent, failure error
 		}
 	}
 	slices.SortStableFunc(events, func(a, b storedEvent) int { return a.Time.Compare(b.Time) })
+	for i, event := range slices.Backward(events) { // The newest are the last to go without.
+		finished, isResult := event.payload.(api.ToolFinished)
+		if isResult && savedOutput(finished) != "" {
+			finished.Content = r.wholeOutput(event.SessionID, finished)
+			events[i].payload = finished
+		}
+	}
 	return events, failure
 }
 
@@ -66,4 +84,36 @@ func (r *logReader) addSubagent(sessionID string) {
 	if !known {
 		r.lastSeq[sessionID] = 0
 	}
+}
+
+// savedOutput returns the blob that holds a call's whole output, if its result leaves some of that out.
+func savedOutput(finished api.ToolFinished) string {
+	if len(finished.Blobs) == 0 || !strings.Contains(finished.Content, " are left out here, ") {
+		return ""
+	}
+	return finished.Blobs[0]
+}
+
+// wholeOutput returns the saved output of a call, or else the content of its result.
+func (r *logReader) wholeOutput(sessionID string, finished api.ToolFinished) string {
+	var whole strings.Builder
+	params := api.OutputParams{SessionRef: api.SessionRef{SessionID: sessionID}, Blob: savedOutput(finished)}
+	for whole.Len() < maxSavedOutput && r.outputBytes < maxAllSavedOutput {
+		page, err := sdk.Call(r.conn.ctx, r.conn.client, api.SessionOutput, params)
+		if err != nil {
+			break
+		}
+		whole.WriteString(page.Text)
+		r.outputBytes += len(page.Text)
+		if page.NextOffset > 0 {
+			params.Offset = page.NextOffset
+			continue
+		}
+		lastLine := finished.Content[strings.LastIndexByte(strings.TrimRight(finished.Content, "\n"), '\n')+1:]
+		if strings.HasSuffix(whole.String(), lastLine) { // If not, only the start of the output was saved.
+			return whole.String()
+		}
+		break
+	}
+	return finished.Content
 }

@@ -86,6 +86,15 @@ func matchingItems(items []menuItem, text string) []menuItem {
 	return slices.Concat(exact, starting, holding)
 }
 
+// itemsWithWords returns the items whose labels hold each word of a text, in any case.
+func itemsWithWords(items []menuItem, text string) []menuItem {
+	words := strings.Fields(strings.ToLower(text))
+	return slices.DeleteFunc(slices.Clone(items), func(item menuItem) bool {
+		label := strings.ToLower(item.label)
+		return slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(label, word) })
+	})
+}
+
 // lines draws the items around the selection, in at most so many rows.
 func (m *menu) lines(style *paint.Style, rows int) []string {
 	const maxLabelWidth = 48

@@ -33,13 +33,16 @@ type model struct {
 	submitter *submitter
 	follower  *follower
 	jobs      *jobs
+	history   *historySearch
 	undoer    *undoer
 
 	job run.Job
 	// frameRows is the height of the last frame.
 	frameRows int
-	leaving   bool
-	suspended bool
+	// escPressed says that the last key was an esc that found nothing to end.
+	escPressed bool
+	leaving    bool
+	suspended  bool
 	// failure is the error that ended the interface, if one did.
 	failure error
 }
@@ -59,6 +62,7 @@ func newModel(conn *connection, job run.Job, first api.Session, created bool) *m
 		conn: conn, term: term, session: session, catalog: m.catalog,
 		transcript: m.transcript, dialogs: m.dialogs, status: m.status,
 	}
+	m.history = &historySearch{conn: conn, session: session, composer: m.composer, dialogs: m.dialogs}
 	m.undoer = &undoer{conn: conn, session: session, transcript: m.transcript, dialogs: m.dialogs, composer: m.composer}
 	m.submitter = &submitter{
 		conn: conn, session: session, catalog: m.catalog,
@@ -69,7 +73,7 @@ func newModel(conn *connection, job run.Job, first api.Session, created bool) *m
 	m.follower = &follower{
 		conn: conn, term: term, session: session,
 		transcript: m.transcript, dialogs: m.dialogs, composer: m.composer, status: m.status, inspector: m.inspector,
-		completer: m.completer, submitter: m.submitter, jobs: m.jobs, overlay: m.overlay,
+		completer: m.completer, submitter: m.submitter, jobs: m.jobs, overlay: m.overlay, history: m.history,
 		requests: &requests{conn: conn, transcript: m.transcript, dialogs: m.dialogs},
 		fail:     m.fail,
 	}

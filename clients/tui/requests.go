@@ -6,10 +6,8 @@ import (
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
-	"github.com/tidwall/gjson"
 
 	"github.com/luc-harness/luc/api"
-	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/clients/tui/paint"
 )
 
@@ -63,89 +61,6 @@ func (r *requests) titlePrefix(subagentID string) string {
 		return "A subagent: "
 	}
 	return "Subagent “" + name + "”: "
-}
-
-func (r *requests) approval(asked api.ApprovalRequested) *dialog {
-	allow := func(remember api.Scope) callback {
-		return func() tea.Cmd {
-			return r.decide(asked, api.ApprovalAnswerParams{Decision: api.Allow, Remember: remember})
-		}
-	}
-	d := &dialog{
-		requestID: asked.ApprovalID,
-		call:      callRef{asked.SubagentID, asked.CallID},
-		title:     r.titlePrefix(asked.SubagentID) + asked.Tool + " needs approval",
-		body:      func(style *paint.Style, width int) []string { return approvalLines(style, width, asked) },
-		hint:      "y allow · n deny · esc cancel the turn",
-		hotkeys: map[string]callback{
-			"y": allow(""),
-			"n": func() tea.Cmd {
-				r.dialogs.push(r.denial(asked))
-				return nil
-			},
-		},
-	}
-	if asked.Tool == "ExitPlanMode" {
-		d.title = "Approve this plan?"
-	}
-	if len(asked.SuggestedRules) > 0 {
-		d.hotkeys["a"] = allow(api.ScopeProject)
-		d.hotkeys["s"] = allow(api.ScopeSession)
-		d.hint = "y allow · a always, in this project · s in this session · n deny"
-	}
-	return d
-}
-
-// denial asks why a call is denied.
-func (r *requests) denial(asked api.ApprovalRequested) *dialog {
-	return &dialog{
-		requestID: asked.ApprovalID,
-		title:     "Deny " + asked.Tool + ". Tell the model why, if you like",
-		field:     new(editor),
-		hint:      "enter deny · esc back",
-		onAnswer: func(_ []string, reason string) tea.Cmd {
-			return r.decide(asked, api.ApprovalAnswerParams{Decision: api.Deny, Reason: reason})
-		},
-		onDismiss: func() tea.Cmd {
-			r.dialogs.push(r.approval(asked))
-			return nil
-		},
-	}
-}
-
-func (r *requests) decide(asked api.ApprovalRequested, answer api.ApprovalAnswerParams) tea.Cmd {
-	answer.ApprovalID = asked.ApprovalID
-	return sendAnswer(r, api.ApprovalAnswer, answer, func() *dialog { return r.approval(asked) })
-}
-
-// approvalLines shows the whole of a call, and why it needs approval.
-func approvalLines(style *paint.Style, width int, asked api.ApprovalRequested) []string {
-	subject, subjectField := render.SubjectField(asked.Input)
-	var lines []string
-	switch {
-	case asked.Preview != "" && (subjectField != "file_path" || asked.Tool == render.PatchTool):
-		lines = style.Diff(asked.Preview, paint.DiffOptions{Width: width})
-	case asked.Preview != "":
-		lines = append(safeLines(subject), style.Diff(asked.Preview, paint.DiffOptions{Width: width, Titled: true})...)
-	case asked.Tool == "ExitPlanMode":
-		lines = append(style.Markdown(subject, width), "")
-	case subjectField == "command":
-		lines = style.Code("sh", subject)
-	default:
-		lines = safeLines(subject)
-	}
-	if asked.Preview == "" && subjectField != "" {
-		for name, value := range gjson.ParseBytes(asked.Input).ForEach {
-			if name.Str != subjectField {
-				lines = append(lines, paintLines(style, paint.Muted, safeLines(name.Str+": "+value.Raw))...)
-			}
-		}
-	}
-	why := "Because " + strings.ReplaceAll(asked.Reason, "\n", `\n`)
-	if len(asked.SuggestedRules) > 0 {
-		why += "\nTo remember: " + strings.Join(asked.SuggestedRules, ", ")
-	}
-	return append(lines, paintLines(style, paint.Muted, paint.Wrap(why, width))...)
 }
 
 // question returns the dialog for the first of the model's questions that has no answer yet.

@@ -68,7 +68,7 @@ func (r *result) summary() string {
 		return string(r.Status)
 	case r.ExitCode != 0:
 		return fmt.Sprint("exit code ", r.ExitCode)
-	case summary == "" && r.Diff == "" && lines > 1 && !isCommandTool(r.Tool):
+	case summary == "" && r.Diff == "" && lines > 1 && !isCommandTool(r.Tool) && r.Tool != planTool:
 		return plural(lines, "line")
 	}
 	return summary
@@ -92,6 +92,9 @@ func (r *result) excerpt(style *paint.Style, width int) []string {
 	case r.Status != api.ToolOK:
 		lastLine := content[strings.LastIndexByte(content, '\n')+1:]
 		return asOutput(style, paint.Muted, wrapBriefly(render.Safe(render.Prefix(lastLine, 4000)), width-outputIndent))
+	case r.Tool == planTool:
+		plan := gjson.GetBytes(r.call.Input, "plan").Str
+		return limitLines(style, indent(style.Markdown(plan, width-2)), maxExcerptRows)
 	case r.Tool == "TodoWrite":
 		_, items, _ := strings.Cut(content, "\n")
 		boxes := strings.NewReplacer("- [pending]", "  ☐", "- [in_progress]", "  ▸", "- [completed]", "  ✓")
@@ -138,18 +141,10 @@ func (r *result) endOfOutput(style *paint.Style, width int) []string {
 		return rows
 	}
 	count := plural(len(earlier), "earlier line")
-	if r.savedOutput() != "" {
+	if savedOutput(r.ToolFinished) != "" {
 		count = "earlier lines"
 	}
 	return append(asOutput(style, paint.Subtle, []string{"… " + count + pagerHint}), rows...)
-}
-
-// savedOutput returns the blob that holds the whole output, if the content leaves some of it out.
-func (r *result) savedOutput() string {
-	if len(r.Blobs) == 0 || !strings.Contains(r.Content, " are left out here, ") {
-		return ""
-	}
-	return r.Blobs[0]
 }
 
 // wrapBriefly wraps a line into a few rows, and cuts what does not fit them.
@@ -166,7 +161,7 @@ func wrapBriefly(line string, width int) []string {
 func (r *result) fullLines(style *paint.Style, width int) []string {
 	subject := r.call.subject(r.dir)
 	lines := []string{r.heading(style, width, subject)}
-	if !strings.Contains(lines[0], subject) && r.Tool != "ExitPlanMode" { // The result of a plan repeats it.
+	if !strings.Contains(lines[0], subject) {
 		whole := safeLines(subject)
 		if r.Tool == "Bash" {
 			whole = style.Code("sh", "$ "+subject)

@@ -40,6 +40,7 @@ type transcript struct {
 	afterOneLineResult bool
 	calls              openCalls
 	subagents          []*subagent
+	rewinds            rewinds
 	queued             []api.InputQueued
 }
 
@@ -80,7 +81,7 @@ func (t *transcript) add(e entry) {
 	}
 }
 
-// print adds an entry that is always shown whole.
+// print adds an entry that is always shown whole. With nil, it does nothing.
 func (t *transcript) print(draw drawFunc) { t.add(entry{brief: draw, full: draw}) }
 
 // printBlock prints lines after an empty line.
@@ -146,6 +147,7 @@ func (t *transcript) printResult(r *result) {
 
 func (t *transcript) observe(event api.Event, payload api.Payload) {
 	t.observeInput(event, payload)
+	t.print(t.rewinds.observe(event, payload))
 	finished := t.calls.observe(payload)
 	switch p := payload.(type) {
 	case api.MessageDelta:
@@ -182,7 +184,7 @@ func (t *transcript) observe(event api.Event, payload api.Payload) {
 		}
 	case api.ProviderRetried, api.ModelSwitched, api.ImagesDropped:
 		t.printMessage(paint.Warn, render.Aside(p))
-	case api.ContextCompacted, api.ThinkingDropped, api.SessionRewound:
+	case api.ContextCompacted, api.ThinkingDropped:
 		t.printNote(render.Aside(p))
 	case api.TaskUpdated:
 		t.noteTask(event.SessionID, p.Task)

@@ -23,6 +23,9 @@ type undoer struct {
 	composer   *composer
 }
 
+// noPrompt stands for the prompt of a turn that no person began.
+const noPrompt = "(a turn without a prompt)"
+
 // An undo is a way back that the user is asked about.
 type undo struct {
 	session api.SessionRef
@@ -42,6 +45,38 @@ func (u *undoer) undoLast() tea.Cmd {
 	return u.offer(undo{session: u.session.ref(), title: "Undo the last turn?"})
 }
 
+// pickPrompt lets the user choose the prompt to go back to.
+func (u *undoer) pickPrompt() tea.Cmd {
+	session := u.session.ref()
+	var items []menuItem
+	picker := newPicker("Go back to before a prompt", nil)
+	picker.hint = "type to filter · enter previews · esc closes"
+	picker.keepsOrder = true
+	picker.onAnswer = func(chosen []string, _ string) tea.Cmd {
+		index := slices.IndexFunc(items, func(item menuItem) bool { return slices.Contains(chosen, item.value) })
+		switch {
+		case index < 0:
+			return nil
+		case index == 0:
+			return u.offer(undo{session: session, turnID: chosen[0], title: "Undo this prompt?"})
+		}
+		return u.offer(undo{session: session, turnID: chosen[0], title: "Undo this prompt, and " + plural(index, "later one") + "?"})
+	}
+	u.dialogs.push(picker)
+	params := api.PromptFilter{SessionID: session.SessionID, Limit: maxHistory}
+	return fetch(u.conn, api.PromptList, params, func(list api.Prompts) tea.Cmd {
+		for _, prompt := range list.Prompts {
+			label := cmp.Or(prompt.Text, noPrompt)
+			items = append(items, menuItem{value: prompt.TurnID, label: label, note: prompt.Time.Local().Format("Jan 2 15:04")})
+		}
+		if len(items) == 0 {
+			picker.hint = "This conversation has no prompt to go back to · esc closes"
+		}
+		picker.setItems(items)
+		return nil
+	})
+}
+
 // offer shows what an undo would do, and asks.
 func (u *undoer) offer(wanted undo) tea.Cmd {
 	return u.withPreview(wanted, func(preview api.Restore) tea.Cmd {
@@ -53,7 +88,8 @@ func (u *undoer) offer(wanted undo) tea.Cmd {
 }
 
 func (u *undoer) withPreview(wanted undo, then func(api.Restore) tea.Cmd) tea.Cmd {
-	return u.conn.inOrder(fetch(u.conn, api.SessionUndo, wanted.params(api.RestoreOptions{DryRun: true}), func(preview api.Restore) tea.Cmd {
+	params := wanted.params(api.RestoreOptions{DryRun: true})
+	return u.conn.inOrder(fetch(u.conn, api.SessionUndo, params, func(preview api.Restore) tea.Cmd {
 		if wanted.session != u.session.ref() {
 			return nil
 		}
@@ -74,21 +110,17 @@ func (u *undoer) question(shown undo) *dialog {
 	touchesFiles := len(shown.preview.Files) > 0 || len(shown.preview.Conflicts) > 0
 	switch {
 	case len(shown.preview.Conflicts) > 0:
-		d.hotkeys["s"] = restore(api.ConflictSkip)
-		d.hotkeys["f"] = restore(api.ConflictForce)
-		d.hint = "s undo, but skip the conflicts · f force, and lose the later changes\n"
+		d.offer("s", "undo, but skip the conflicts", restore(api.ConflictSkip))
+		d.offer("f", "force, and lose the later changes", restore(api.ConflictForce))
 	case touchesFiles:
-		d.hotkeys["y"] = restore("")
-		d.hint = "y undo files and conversation · "
+		d.offer("y", "undo files and conversation", restore(""))
 	default:
-		d.hotkeys["y"] = restore("")
-		d.hint = "y undo the conversation · "
+		d.offer("y", "undo the conversation", restore(""))
 	}
 	if touchesFiles {
-		d.hotkeys["c"] = func() tea.Cmd { return u.ifUnchanged(shown, func() tea.Cmd { return u.rewind(shown) }) }
-		d.hint += "c conversation only · "
+		d.offer("c", "conversation only", func() tea.Cmd { return u.ifUnchanged(shown, func() tea.Cmd { return u.rewind(shown) }) })
 	}
-	d.hint += "esc cancel"
+	d.hint += " · esc cancel"
 	return d
 }
 
@@ -105,9 +137,10 @@ func (u *undoer) ifUnchanged(shown undo, then callback) tea.Cmd {
 	})
 }
 
-// restore takes back the files and the conversation. The daemon says in a note what it has done.
+// restore takes back the files and the conversation. The transcript shows what that has done.
 func (u *undoer) restore(shown undo, onConflict api.OnConflict) tea.Cmd {
-	return u.conn.inOrder(fetch(u.conn, api.SessionUndo, shown.params(api.RestoreOptions{OnConflict: onConflict}), func(done api.Restore) tea.Cmd {
+	params := shown.params(api.RestoreOptions{OnConflict: onConflict})
+	return u.conn.inOrder(fetch(u.conn, api.SessionUndo, params, func(done api.Restore) tea.Cmd {
 		if !done.Done { // A conflict has come up just now.
 			return u.offer(shown)
 		}
@@ -146,7 +179,7 @@ func previewLines(style *paint.Style, width int, preview api.Restore) []string {
 		return lines
 	}
 
-	lines := markAsPrompt(style, []string{render.Line(preview.Prompt, max(width-2, 8))})
+	lines := markAsPrompt(style, []string{render.Line(cmp.Or(preview.Prompt, noPrompt), max(width-2, 8))})
 	for _, file := range preview.Files {
 		lines = append(lines, row(restoreVerb(style, file.Status), file))
 		if file.Merged {
@@ -160,7 +193,7 @@ func previewLines(style *paint.Style, width int, preview api.Restore) []string {
 	if len(lines) == 1 {
 		lines = append(lines, style.Paint(paint.Muted, "  No file will change."))
 	}
-	return append(lines, uncoveredLines(style, preview.Uncovered)...)
+	return append(lines, uncoveredLines(style, width, preview.Uncovered)...)
 }
 
 // restoreVerb says what an undo does to a file. All verbs have the same width.

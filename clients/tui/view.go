@@ -88,5 +88,8 @@ func (m *model) placeholder() string {
 	if m.session.busy() {
 		return "enter steers · tab queues · esc cancels"
 	}
+	if m.escPressed {
+		return "esc again goes back to an earlier prompt"
+	}
 	return "Ask for something · / commands · @ files · ! shell · /keys"
 }

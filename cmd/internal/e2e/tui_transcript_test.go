@@ -68,7 +68,7 @@ func TestThePagerHasTheWholeSessionAndLosesNothingMeanwhile(t *testing.T) {
 	term.shows("y allow")
 	equal(t, "answers from the pager", len(w.stored("s", "approval.resolved")), 0)
 	term.press("y")
-	shown := term.shows("SECOND END")
+	shown := term.shows("Changed a.txt")
 	inOrder(t, shown, "FIRST END", "SECOND PROMPT", "HELD WORDS", "MORE", "Write a.txt", "SECOND END")
 	equal(t, "replies shown", strings.Count(shown, "HELD WORDS"), 1)
 }
@@ -85,13 +85,26 @@ func TestASubagentShowsItsWorkAndItsEdits(t *testing.T) {
 	late.shows("Agent about part  2 calls")
 	release()
 	late.shows("OVER")
-	shown := term.shows("OVER")
+	shown := term.shows("Changed b.txt")
 	inOrder(t, shown, "FROM BELOW", "● Agent about part", "OVER")
 	lacks(t, shown, "LOOKED42")
 	term.drops("○")
 	late.press("C-o")
 	late.shows("LOOKED42")
 	inOrder(t, late.visible(), "LOOKED42", "FROM BELOW", "THE REPORT", "OVER")
+}
+
+func TestASubagentInTheBackgroundAsksAndEditsWhileTheSessionIsIdle(t *testing.T) {
+	w := castWorld(t, cast{
+		"go":   {calls(agent("part", obj{"run_in_background": true})), say("IT RUNS")},
+		"part": {calls(write("b.txt", "FROM BELOW\n")), say("THE REPORT")},
+	})
+	term := w.terminal(80, 24, "go")
+	term.shows("IT RUNS", "Agent about part  in the background", "waits for approval: Write b.txt",
+		"Subagent “about part”: Write needs approval", "y allow")
+	term.press("y")
+	inOrder(t, term.shows("[completed]"), "about part › Write b.txt", "FROM BELOW", "[completed]")
+	term.drops("○")
 }
 
 func TestEscClosesTheInspectorBeforeItCancels(t *testing.T) {
@@ -142,4 +155,18 @@ func TestADroppedImageMayBeQuoted(t *testing.T) {
 	term.shows("SEEN", "Ask for something")
 	term.say(`"` + w.path("open one.png") + `"`) // Some terminals type what is dropped.
 	equal(t, "images of typed keys", w.request(2).Messages[2].Images, 1)
+}
+
+func TestThePagerHasWhatTheModelWasSpared(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, calls(bash("seq -f 'this is the line number %g of them' 3000")), say("OVER"))
+	term := w.terminal(80, 24, "--permission-mode", "auto", "go")
+	term.shows("OVER", "number 3000 ")
+	lacks(t, said(w.request(2)), "number 1500 ")
+	term.press("C-o")
+	term.shows("prompt 1 of 1")
+	term.say("/this is the line")
+	term.shows(" of 3001") // The command has those words too.
+	term.say("/number 1500 ")
+	term.shows("number 1501 ")
 }
