@@ -39,15 +39,18 @@ func (f *toolCallFields) showDiff(text string) {
 			f.Content = []toolContent{textContent(fenced(text))}
 			return
 		}
-		var line int64
-		if len(diff.hunks) > 0 {
-			line = diff.hunks[0].firstChangedLine()
-		}
 		content = append(content, diff.content()...)
-		locations = append(locations, locationAt(diff.path, line)...)
+		locations = append(locations, diff.location()...)
 	}
 	f.Content = content
 	f.Locations = locations
+}
+
+func (d *unifiedDiff) location() []acpsdk.ToolCallLocation {
+	if len(d.hunks) == 0 {
+		return locationAt(d.path, 0)
+	}
+	return locationAt(d.path, d.hunks[0].firstChangedLine())
 }
 
 func (d *unifiedDiff) content() []toolContent {

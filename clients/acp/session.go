@@ -91,6 +91,7 @@ func (a *agent) newSession(slot *slot, state api.Session, addDirs []string) *ses
 	s := &session{daemon: a.daemon, editor: a.editor, slot: slot, addDirs: addDirs}
 	s.ctx, s.stop = context.WithCancel(a.ctx)
 	s.thread = newThread(a.editor, slot.sessionID, state.Cwd)
+	s.thread.diffOfCall = s.diffOfCall
 	s.settings = &settings{thread: s.thread, session: state}
 	s.interactions = newInteractions(s, a.editorHasForms.Load)
 	return s
@@ -205,6 +206,10 @@ func (s *session) handleEvent(event api.Event) {
 }
 
 func (s *session) ref() api.SessionRef { return api.SessionRef{SessionID: s.settings.session.ID} }
+
+func (s *session) diffOfCall(callID string) (api.Diff, error) {
+	return sdk.Call(s.ctx, s.daemon, api.SessionDiff, api.DiffParams{SessionRef: s.ref(), CallID: callID})
+}
 
 // sendCommands sends the list of slash commands. It fetches the list in the background,
 // because MCP servers may have to start for it. If that fails, the next prompt says

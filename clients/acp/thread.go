@@ -27,6 +27,8 @@ type thread struct {
 	editor    *conn
 	sessionID acpsdk.SessionId
 	cwd       string
+	// diffOfCall fetches what a call has changed, or the first page of that.
+	diffOfCall func(callID string) (api.Diff, error)
 
 	// openCalls holds, by id, the tool calls that the editor knows and that have not ended.
 	openCalls map[string]*openCall
@@ -96,6 +98,8 @@ func (t *thread) show(e api.Event, payload api.Payload, own bool) {
 		t.toolStarted(p)
 	case api.ToolOutput:
 		t.toolOutput(p)
+	case api.FilesChanged:
+		t.filesChanged(e.Seq, p)
 	case api.ToolFinished:
 		t.toolFinished(p)
 	case api.Note:

@@ -28,6 +28,8 @@ type openCall struct {
 	input json.RawMessage
 	// output is the end of what the call has printed so far.
 	output string
+	// changed is what the call has changed in the workspace.
+	changed api.FilesChanged
 }
 
 func kindOf(tool string) acpsdk.ToolKind {
@@ -191,6 +193,9 @@ func (t *thread) toolFinished(p api.ToolFinished) {
 		change.Content = []toolContent{} // An empty list clears the live output.
 	default:
 		change.Content = []toolContent{textContent(fenced(p.Content))}
+	}
+	if p.Diff == "" {
+		t.addChanges(&change, t.openCalls[p.CallID].changed)
 	}
 	t.updateCall(change)
 

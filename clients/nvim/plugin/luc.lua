@@ -4,7 +4,7 @@ local command = vim.api.nvim_create_user_command
 
 if vim.fn.has("nvim-" .. NEEDED) == 0 then
   local complaint = ("luc: this plugin needs Neovim %s or later; upgrade Neovim"):format(NEEDED)
-  for _, name in ipairs({ "Luc", "LucAnswer", "LucCancel", "LucAttach", "LucNew" }) do
+  for _, name in ipairs({ "Luc", "LucAnswer", "LucCancel", "LucDiff", "LucUndo", "LucRedo", "LucAttach", "LucNew" }) do
     vim.cmd(("command! -nargs=* -range %s echoerr '%s'"):format(name, complaint))
   end
   return
@@ -21,6 +21,26 @@ end, { desc = "Go to the approval or question that waits" })
 command("LucCancel", function()
   require("luc").cancel()
 end, { desc = "Stop the running turn" })
+
+command("LucDiff", function(call)
+  require("luc").diff(call.args)
+end, {
+  nargs = "?",
+  complete = function(typed)
+    return vim.tbl_filter(function(scope)
+      return vim.startswith(scope, typed)
+    end, { "turn", "session" })
+  end,
+  desc = "Show what the last turn, or the session, has changed",
+})
+
+command("LucUndo", function()
+  require("luc").restore("undo")
+end, { desc = "Take back the last turn, after a preview" })
+
+command("LucRedo", function()
+  require("luc").restore("redo")
+end, { desc = "Take back the last undo, after a preview" })
 
 command("LucAttach", function(call)
   require("luc").attach(call.args)

@@ -1,6 +1,8 @@
 -- What the commands do. The editor shows one session at a time.
 local Rpc = require("luc.rpc")
 local Session = require("luc.session")
+local diff = require("luc.diff")
+local restore = require("luc.restore")
 local text = require("luc.text")
 
 ---@class luc.Settings
@@ -25,6 +27,7 @@ local function open(id)
   end
   if current then
     current:close()
+    diff.close()
   end
   current = Session.new(rpc, open)
   if id then
@@ -84,13 +87,41 @@ function M.answer()
   end
 end
 
-function M.cancel()
+-- Returns the session without starting one, or says that there is none.
+---@return luc.Session?
+local function existing()
   local s = current and session()
   if not s then
     text.warn("there is no session; :LucAttach joins one")
+  end
+  return s
+end
+
+function M.cancel()
+  local s = existing()
+  if s then
+    s:call("turn/cancel", {})
+  end
+end
+
+---@param scope? string "turn", which is the default, or "session".
+function M.diff(scope)
+  if not vim.list_contains({ "", "turn", "session" }, scope or "") then
+    text.warn(":LucDiff takes turn or session")
     return
   end
-  s:call("turn/cancel", {})
+  local s = existing()
+  if s then
+    diff.open(s, scope == "session")
+  end
+end
+
+---@param verb luc.Verb
+function M.restore(verb)
+  local s = existing()
+  if s then
+    restore.start(s, verb)
+  end
 end
 
 function M.new()

@@ -19,6 +19,21 @@ function M.edit(buffer, change)
   vim.bo[buffer].modifiable = false
 end
 
+-- Returns a buffer that holds some lines, and is gone once no window shows it.
+---@param name string
+---@param filetype string
+---@param lines string[]
+---@return integer buffer
+function M.with_lines(name, filetype, lines)
+  local buffer = M.new(filetype)
+  vim.bo[buffer].bufhidden = "wipe"
+  pcall(vim.api.nvim_buf_set_name, buffer, name) -- An earlier one may still have the name.
+  M.edit(buffer, function()
+    vim.api.nvim_buf_set_lines(buffer, 0, -1, true, lines)
+  end)
+  return buffer
+end
+
 -- Sets the line above the buffer's windows.
 ---@param buffer integer
 ---@param title string

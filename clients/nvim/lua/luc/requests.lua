@@ -1,5 +1,6 @@
 -- How approvals, questions and dialogs are shown, and what their keys send.
 local buffers = require("luc.buffers")
+local calls = require("luc.calls")
 local json = require("luc.json")
 local text = require("luc.text")
 
@@ -60,8 +61,12 @@ function M.approval(rpc, data, cwd)
 
   local lines = heading(("%s needs approval: %s"):format(data.tool, data.reason), data)
   local keys = { { key = "y", label = "allow", run = allow }, { key = "n", label = "deny", run = deny } }
-  if data.preview and buffers.unsaved(data.input.file_path or data.input.notebook_path, cwd) then
-    table.insert(lines, "You have unsaved changes in this file. They stay in the buffer; this changes what is on disk.")
+  local files = data.preview and calls.files(data) or {}
+  for _, file in ipairs(files) do
+    if buffers.unsaved(file, cwd) then
+      local warning = "You have unsaved changes in %s. They stay in the buffer; this changes what is on disk."
+      table.insert(lines, warning:format(#files == 1 and "this file" or text.brief(file)))
+    end
   end
   table.insert(lines, "")
   vim.list_extend(lines, data.preview and text.lines(data.preview) or fields(data.input))

@@ -15,9 +15,10 @@ local text = require("luc.text")
 ---@field id? string Known once it is attached.
 ---@field transcript luc.Transcript
 ---@field pending luc.Pending
+---@field cwd string
+---@field steps integer Counts the events after which an undo or a redo would do something else.
 ---@field private rpc luc.Rpc
 ---@field private switch fun(id: string)
----@field private cwd string
 ---@field private history integer The last event from before the attachment.
 ---@field private early fun()[] Calls that wait for the id.
 local Session = {}
@@ -28,6 +29,7 @@ Session.__index = Session
 ---@return luc.Session
 function Session.new(rpc, switch)
   local self = setmetatable({ rpc = rpc, switch = switch, cwd = "", history = 0, early = {} }, Session)
+  self.steps = 0
   self.transcript, self.pending = Transcript.new(), Pending.new()
   self.transcript:show()
   self:status("connecting")
@@ -154,6 +156,9 @@ function Session:apply(event)
     return
   end
   local kind, data = event.type, event.data
+  if kind == "turn.started" or kind == "session.rewound" or kind == "files.restored" then
+    self.steps = self.steps + 1
+  end
   if kind == "approval.requested" then
     self.pending:add(requests.approval(self.rpc, data, self.cwd))
   elseif kind == "question.asked" then

@@ -12,11 +12,18 @@ function M.lines(text, prefix)
   return lines
 end
 
+-- Returns text as one line.
+---@param text string
+---@return string
+function M.line(text)
+  return (text:gsub("[%z%c]+", " "))
+end
+
 -- Returns text as one short line.
 ---@param text string
 ---@return string
 function M.brief(text)
-  local line = text:gsub("[%z%c]+", " ")
+  local line = M.line(text)
   local start = vim.fn.strcharpart(line, 0, 120)
   return start == line and line or start .. "…"
 end

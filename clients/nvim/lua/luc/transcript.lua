@@ -1,4 +1,5 @@
 -- The conversation as a buffer: lines that are final, and below them the reply being written.
+local calls = require("luc.calls")
 local pane = require("luc.pane")
 local text = require("luc.text")
 
@@ -57,12 +58,20 @@ function Transcript:discard()
   end)
 end
 
----@param call { tool: string, input: table }
----@return string
-local function summary(call)
-  local input = call.input
-  local subject = input.command or input.pattern or input.file_path or input.url or input.description
-  return text.brief(type(subject) == "string" and call.tool .. " " .. subject or call.tool)
+-- Names the files of a change, or the first of many.
+---@param data table As in files.changed.
+---@return string?
+local function changed(data)
+  local paths = vim.tbl_map(function(change)
+    return change.path
+  end, data.changes or {})
+  if #paths == 0 then
+    return nil
+  end
+  local count = #paths > 1 and (" %d paths:"):format(#paths) or ""
+  return text.brief(
+    ("%schanged%s %s"):format(data.subagent_id and "a subagent " or "", count, table.concat(paths, ", "))
+  )
 end
 
 ---@param event luc.Event
@@ -79,7 +88,7 @@ function Transcript:apply(event)
     self.replied = true
     self:discard()
     self:add(data.text)
-    self:add(table.concat(vim.tbl_map(summary, data.tool_calls or {}), "\n"), "    ")
+    self:add(table.concat(vim.tbl_map(calls.summary, data.tool_calls or {}), "\n"), "    ")
   elseif kind == "turn.started" then
     self.replied = false
     if data.input and vim.startswith(data.input.text, "/") then
@@ -93,6 +102,8 @@ function Transcript:apply(event)
     self:add(text.brief(("%s %s: %s"):format(data.tool, data.status, data.content)), "    ")
   elseif kind == "tool.finished" then
     self:add(data.diff, "    ")
+  elseif kind == "files.changed" then
+    self:add(changed(data), "    ")
   elseif kind == "provider.retried" then
     self:add(text.brief("retrying: " .. data.error), "    ")
   elseif kind == "session.rewound" then
