@@ -10,7 +10,7 @@ import (
 func TestEveryEventIsHandledOrIgnoredOnPurpose(t *testing.T) {
 	eventtest.CheckHandled(t, []string{"thread.go", "settings.go", "interactions.go", "session.go"}, []api.Payload{
 		// These are the daemon's bookkeeping.
-		api.ContextSet{}, api.FileSaved{}, api.FilesChanged{}, api.FilesRestoring{}, api.FilesRestored{},
+		api.ContextSet{}, api.FileSaved{}, api.FilesRestoring{}, api.FilesRestored{},
 		api.Granted{}, api.CommandStarted{}, api.HookStarted{}, api.HookRan{},
 		// The cost is part of turn.ended.
 		api.UsageAdded{},

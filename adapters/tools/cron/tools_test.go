@@ -2,6 +2,7 @@ package cron
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"testing"
 
@@ -36,7 +37,7 @@ func TestTools(t *testing.T) {
 		equal(t, "list", use("CronList", `{}`), "There are no schedules.")
 		for _, field := range []string{"permission_mode", "cwd"} {
 			_, err = prepare("CronCreate", `{"name":"a","cron":"0 10 * * *","prompt":"p","`+field+`":"auto"}`)
-			refused(t, err, `there is no field "`+field+`"`)
+			has(t, fmt.Sprint(err), `there is no field "`+field+`"`)
 		}
 		has(t, use("CronCreate", `{"name":"a","cron":"0 10 * * *","prompt":"p"}`), "next run: Sat 2000-01-01T10:00:00+09:00")
 		equal(t, "what the model may not choose", m.first().Cwd+string(m.first().PermissionMode), "")

@@ -17,7 +17,7 @@ const (
 
 func TestACPShowsWhatACommandChanged(t *testing.T) {
 	t.Parallel()
-	const command = `printf 'one\n2\n' > a.txt; echo made > 'new file'; rm gone.txt; mv from.txt to.txt; chmod +x run.sh; ` +
+	const command = `printf 'one\n2\n' > a.txt; echo made > 'new file'; rm gone.txt; mv from.txt to.txt; chmod -x run.sh; ` +
 		`printf '\0' > blob; echo PRINTED; exit 3`
 	w := newWorld(t, calls(scripted.Tool("Bash", obj{"command": command})), say("DONE"))
 	for name, content := range map[string]string{"a.txt": "one\ntwo\n", "gone.txt": "bye\n", "from.txt": "moves\n", "run.sh": "true\n"} {
@@ -30,7 +30,7 @@ func TestACPShowsWhatACommandChanged(t *testing.T) {
 		equal(t, "diffs", end.Get(`content.#(type=="diff")#.[path,oldText,newText]`).Raw, strings.ReplaceAll(
 			`[["DIR/a.txt","one\ntwo\n","one\n2\n"],["DIR/gone.txt","bye\n",""],["DIR/new file",null,"made\n"]]`, "DIR", w.Repo))
 		has(t, end.Get("content.#.content.text").Raw, "PRINTED", "Deleted: "+w.path("gone.txt"), "from.txt → "+w.path("to.txt"),
-			"New mode 7", "Binary content: "+w.path("blob"))
+			"New mode 644", "Binary content: "+w.path("blob"))
 		lacks(t, end.Raw, "no diff here")
 		equal(t, "the first changed line", end.Get("locations.0.line").Int(), 2)
 	}
