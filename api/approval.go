@@ -47,6 +47,7 @@ type ApprovalRequested struct {
 	SuggestedRules []string         `json:"suggested_rules" doc:"What remember would save: the narrowest rules that match the call. Empty if no rule can allow it."`
 	BroaderRules   []string         `json:"broader_rules,omitempty" doc:"Rules that would allow the call and its like, such as Bash(go test:*). Absent where none is sensible."`
 	Modes          []PermissionMode `json:"modes,omitempty" doc:"The modes that an answer may switch the session to."`
+	Host           string           `json:"host,omitempty" doc:"Set if the call's command is running in the sandbox, and waits to connect to this host:port."`
 	SubagentID     string           `json:"subagent_id,omitempty" doc:"The session that asks, if it is one below this. call_id is then one of its calls."`
 }
 
@@ -89,7 +90,7 @@ func (p Pending) Plus(q Pending) Pending {
 
 // ApprovalAnswerParams are the parameters of approval/answer.
 type ApprovalAnswerParams struct {
-	ApprovalID string         `json:"approval_id" doc:"An id, or a unique prefix of a pending one."`
+	ApprovalID string         `json:"approval_id" doc:"An id, a unique prefix of a pending one, or a session in which just one approval waits."`
 	Decision   Decision       `json:"decision"`
 	Reason     string         `json:"reason,omitempty" doc:"Shown to the model with a denial."`
 	Remember   Scope          `json:"remember,omitempty" doc:"Save the suggested rules, so that the same call is decided alike next time."`
@@ -134,7 +135,7 @@ type PendingQuestion struct {
 
 // QuestionAnswerParams are the parameters of question/answer.
 type QuestionAnswerParams struct {
-	QuestionID string   `json:"question_id" doc:"An id, or a unique prefix of a pending one."`
+	QuestionID string   `json:"question_id" doc:"An id, a unique prefix of a pending one, or a session in which just one question waits."`
 	Answers    []string `json:"answers,omitempty" doc:"One for each question, in order. None dismisses them."`
 }
 

@@ -168,6 +168,7 @@ type RevertParams struct {
 // Restore is what an undo, a redo or a revert has done, or would do.
 type Restore struct {
 	Done      bool           `json:"done" doc:"False after a dry run, and if a conflict kept everything as it was."`
+	Checkout  string         `json:"checkout,omitempty" doc:"Set if it is about an apply, whose files are there. The conversation then stays as it is."`
 	ToSeq     uint64         `json:"to_seq" doc:"The event that the session goes back to."`
 	Prompt    string         `json:"prompt,omitempty" doc:"Of the first turn that an undo takes back."`
 	Files     []RestoredFile `json:"files"`

@@ -9,9 +9,12 @@ type InitializeParams struct {
 	Cwd          string            `json:"cwd,omitempty" doc:"Absolute. The default directory of new sessions."`
 	Env          map[string]string `json:"env,omitzero" doc:"The whole environment of this client's turns: PATH, provider keys, proxy. It is never stored or logged. Default: the daemon's own."`
 	EnvBytes     []string          `json:"env_bytes,omitzero" doc:"Further variables of env that are not UTF-8, each as KEY=value in base64."`
-	Capabilities []string          `json:"capabilities,omitzero" doc:"presence: send the event session.presence."`
+	Capabilities []string          `json:"capabilities,omitzero" doc:"presence: send the event session.presence. session_changes: see daemon/subscribe."`
 	Umask        *int              `json:"umask,omitempty" doc:"For the files that those turns create, as a number: 18 is octal 022, the default."`
 }
+
+// CapabilitySessionChanges makes daemon/subscribe report every change of a session.
+const CapabilitySessionChanges = "session_changes"
 
 // ClientInfo names a client, as other clients see it when it answers.
 type ClientInfo struct {

@@ -190,7 +190,8 @@ var (
 	}
 	DaemonSubscribe = Method[Empty, Empty]{
 		Name: "daemon/subscribe", Repeatable: true,
-		Doc: "Asks for the notification `session` whenever any session's status changes.",
+		Doc: "Asks for the notification `session` whenever any session's status changes. With the capability `session_changes`, " +
+			"also when a session is made, deleted or changed in any field but `last_seq`.",
 	}
 	DaemonStatus = Method[Empty, DaemonState]{
 		Name: "daemon/status", Repeatable: true,
@@ -210,7 +211,7 @@ var (
 	}
 	SessionNotice = Notification[Session]{
 		Name: "session",
-		Doc:  "After `daemon/subscribe`: a session's status changed. A subscriber that stops reading is disconnected.",
+		Doc:  "After `daemon/subscribe`: a session changed. A subscriber that stops reading is disconnected.",
 	}
 	StoppingNotice = Notification[Empty]{
 		Name: "stopping",
@@ -251,6 +252,7 @@ func Methods() []Signature {
 		TaskScreen.Signature(), TaskInput.Signature(), TurnBackground.Signature(), UsageSum.Signature(),
 		SessionDiff.Signature(), SessionUndo.Signature(), SessionRedo.Signature(), SessionRevert.Signature(),
 		SessionOutput.Signature(), PromptList.Signature(),
+		SessionStart.Signature(), SessionApply.Signature(), SessionDiscard.Signature(), GroupCompare.Signature(),
 		CronCreate.Signature(), CronList.Signature(), CronDelete.Signature(), CronRun.Signature(),
 		ModelList.Signature(), AuthSet.Signature(), AuthList.Signature(), AuthUnset.Signature(),
 		MemoryList.Signature(), MemoryDelete.Signature(),

@@ -26,9 +26,24 @@ type Session struct {
 	Planning       bool           `json:"planning,omitempty" doc:"The model has entered plan mode, which holds in place of permission_mode until its plan is approved."`
 	Restoring      bool           `json:"restoring,omitempty" doc:"An undo is changing files."`
 	Tasks          int            `json:"tasks,omitempty" doc:"Jobs and subagents that are running."`
+	Subagents      int            `json:"subagents,omitempty" doc:"The subagents among them."`
 	Bill                          // the sum over ended turns
 	CreatedAt      time.Time      `json:"created_at"`
 	UpdatedAt      time.Time      `json:"updated_at"`
+
+	Group   string       `json:"group,omitempty"`
+	Branch  string       `json:"branch,omitempty" doc:"Of its worktree, unless that is discarded."`
+	Changes *ChangeCount `json:"changes,omitempty" doc:"The size of session/diff, as of the last turn's end or undo. A background session counts after each round."`
+	Waiting *Waiting     `json:"waiting,omitempty" doc:"The first of what waits for a person."`
+	// PausedUntil outlasts a restart, so that the turn which goes on waits too.
+	PausedUntil     time.Time  `json:"paused_until,omitzero" doc:"The turn waits for a rate limit to end."`
+	TurnCostUSD     float64    `json:"turn_cost_usd,omitempty" doc:"What the running turn of a background session has cost so far."`
+	LastTurnStatus  TurnStatus `json:"last_turn_status,omitempty" doc:"How the last turn ended. Slash commands that need no model do not count."`
+	LastTurnDenials int        `json:"last_turn_denials,omitempty" doc:"Its calls that were denied, by a person, by a rule or for want of a person."`
+	Verified        *bool      `json:"verified,omitempty" doc:"Whether the command of verify passed in it. Absent if it had none."`
+	LastLine        string     `json:"last_line,omitempty" doc:"The start of its last reply, or why it did not complete. While a background session runs: what it last said or did."`
+	Resumes         bool       `json:"resumes,omitempty" doc:"A background session whose turn ended with the daemon. It goes on once a client with its provider connects."`
+	Deleted         bool       `json:"deleted,omitempty" doc:"Only in the notification session: it is gone."`
 }
 
 // Mode returns the permission mode of a turn that names none.
@@ -70,6 +85,8 @@ const (
 	OriginImport   SessionOrigin = "import"
 	OriginSubagent SessionOrigin = "subagent"
 	OriginSchedule SessionOrigin = "schedule"
+	// OriginBackground is that of session/start.
+	OriginBackground SessionOrigin = "background"
 )
 
 // OriginCopying marks, in the store, a fork or an import that is not whole yet. No
@@ -81,7 +98,7 @@ func (o SessionOrigin) Hidden() bool { return o == OriginSubagent || o == Origin
 
 // Values lists the origins.
 func (SessionOrigin) Values() []string {
-	return []string{"user", "fork", "import", "subagent", "schedule"}
+	return []string{"user", "fork", "import", "subagent", "schedule", "background"}
 }
 
 // SessionRef names a session.
@@ -133,6 +150,10 @@ type ListParams struct {
 	Limit  int    `json:"limit,omitempty" doc:"Default 50, at most 1000."`
 	Cursor string `json:"cursor,omitempty" doc:"The next_cursor of the page before."`
 	Hidden bool   `json:"hidden,omitempty" doc:"Also those of subagents and schedules."`
+	Group  string `json:"group,omitempty" doc:"Only this group's."`
+	// Status is text, not a list, so that ListParams stays comparable.
+	Status     string `json:"status,omitempty" doc:"Only those in one of these states, with commas between: a status, a last_turn_status, or done, verified, denied, paused, new, applied or discarded."`
+	Foreground bool   `json:"foreground,omitempty" doc:"Leave out those of session/start."`
 }
 
 // SearchParams are the parameters of session/search.
@@ -187,13 +208,15 @@ type ImportParams struct {
 
 // Collected is the result of session/gc.
 type Collected struct {
-	SessionsRemoved    int   `json:"sessions_removed"`
-	BlobsRemoved       int   `json:"blobs_removed"`
-	BytesBefore        int64 `json:"bytes_before" doc:"Disk space that the database took."`
-	BytesAfter         int64 `json:"bytes_after"`
-	CheckpointsFreed   int64 `json:"checkpoint_bytes_freed"`
-	CheckpointsKept    int64 `json:"checkpoint_bytes" doc:"Disk space that the copies for undo still take."`
-	CheckpointsDropped int   `json:"checkpoints_dropped,omitempty" doc:"Sessions whose copies went, to keep under checkpoints.max_bytes."`
+	SessionsRemoved    int    `json:"sessions_removed"`
+	BlobsRemoved       int    `json:"blobs_removed"`
+	BytesBefore        int64  `json:"bytes_before" doc:"Disk space that the database took."`
+	BytesAfter         int64  `json:"bytes_after"`
+	CheckpointsFreed   int64  `json:"checkpoint_bytes_freed"`
+	CheckpointsKept    int64  `json:"checkpoint_bytes" doc:"Disk space that the copies for undo still take."`
+	CheckpointsDropped int    `json:"checkpoints_dropped,omitempty" doc:"Sessions whose copies went, to keep under checkpoints.max_bytes."`
+	WorktreesRemoved   int    `json:"worktrees_removed,omitempty" doc:"Those that held nothing."`
+	WorktreesKept      string `json:"worktrees_kept,omitempty" doc:"A line for each worktree that holds work, which says what."`
 }
 
 // SessionCreated is the data of session.created.
@@ -208,6 +231,8 @@ type SessionCreated struct {
 	ParentID       string         `json:"parent_id,omitempty"`
 	Subagent       *Subagent      `json:"subagent,omitempty"`
 	Worktree       *Worktree      `json:"worktree,omitempty"`
+	Group          string         `json:"group,omitempty"`
+	Options        *TurnOptions   `json:"options,omitempty" doc:"Those of session/start. They complete the options of each turn."`
 	IdempotencyKey string         `json:"idempotency_key,omitempty"`
 }
 

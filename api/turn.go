@@ -199,6 +199,7 @@ const (
 	ReasonHook         Reason = "hook"
 	ReasonCommand      Reason = "command"
 	ReasonDirectory    Reason = "directory"
+	ReasonSetup        Reason = "setup"
 	ReasonStore        Reason = "store"
 	ReasonInternal     Reason = "internal"
 
@@ -213,7 +214,7 @@ func (Reason) Values() []string {
 	return []string{
 		"max_turns", "max_cost", "timeout", "repeated_calls",
 		"provider", "empty_reply", "call_as_text", "max_tokens", "refusal", "context", "output_schema", "verify", "hook",
-		"command", "directory", "store", "internal",
+		"command", "directory", "setup", "store", "internal",
 		"crash", "daemon_stopped", "no_provider", "copied",
 	}
 }

@@ -53,6 +53,10 @@ func Restore(r api.Restore, dryRun bool) string {
 	switch {
 	case blocked:
 		text.WriteString("Nothing was changed.\n")
+	case r.Checkout != "" && dryRun:
+		fmt.Fprintf(&text, "This is about the apply, and would restore %s in %s.\n", count(len(r.Files), "file"), Line(r.Checkout, 300))
+	case r.Checkout != "":
+		fmt.Fprintf(&text, "Restored %s of the apply in %s.\n", count(len(r.Files), "file"), Line(r.Checkout, 300))
 	case dryRun:
 		fmt.Fprintf(&text, "This would restore %s.\n", count(len(r.Files), "file"))
 	default:
@@ -65,11 +69,11 @@ func Restore(r api.Restore, dryRun bool) string {
 			verb = "merge"
 		}
 		if !blocked {
-			fmt.Fprintf(&text, "  %-10s  %s  (%s)\n", verb, Line(file.Path, 300), authors(file.Authors))
+			fmt.Fprintf(&text, "  %-10s  %s%s\n", verb, Line(file.Path, 300), authors(file.Authors))
 		}
 	}
 	for _, file := range r.Conflicts {
-		fmt.Fprintf(&text, "Conflict: %s: %s  (%s)\n", Line(file.Path, 300), Line(file.Why, 300), authors(file.Authors))
+		fmt.Fprintf(&text, "Conflict: %s: %s%s\n", Line(file.Path, 300), Line(file.Why, 300), authors(file.Authors))
 	}
 	for _, problem := range r.Failed {
 		fmt.Fprintf(&text, "Not restored: %s\n", Uncovered(problem))
@@ -80,8 +84,12 @@ func Restore(r api.Restore, dryRun bool) string {
 	return strings.TrimSuffix(text.String(), "\n")
 }
 
+// authors returns, to follow a file's name, the calls that it is charged to.
 func authors(all []api.Author) string {
 	const most = 3
+	if len(all) == 0 {
+		return ""
+	}
 	var names []string
 	for _, author := range all[:min(len(all), most)] {
 		name := Line(author.What, 60)
@@ -93,7 +101,7 @@ func authors(all []api.Author) string {
 	if len(all) > most {
 		names = append(names, fmt.Sprintf("%d more", len(all)-most))
 	}
-	return strings.Join(names, "; ")
+	return "  (" + strings.Join(names, "; ") + ")"
 }
 
 // restored returns the line for the end of a restore.

@@ -127,9 +127,9 @@ func (t *Transcript) alert(p api.Payload) string {
 		if t.Detail != Everything && !p.Immediate {
 			return "[the session is busy, so the prompt is queued; `luc tail` shows what it waits for]"
 		}
-	case api.ProviderRetried, api.ImagesDropped, api.ModelSwitched:
+	case api.ProviderRetried, api.TurnPaused, api.ImagesDropped, api.ModelSwitched:
 		return Aside(p)
-	case api.ContextCompacted, api.ThinkingDropped, api.FilesRestored:
+	case api.ContextCompacted, api.ThinkingDropped, api.FilesRestored, api.WorktreeApplied, api.WorktreeUpdated:
 		if t.Detail != Alerts {
 			return Aside(p)
 		}
@@ -150,8 +150,12 @@ func Aside(p api.Payload) string {
 		return fmt.Sprintf("[retry %d of %d in %s] %s", p.Attempt, p.MaxRetries, Duration(float64(p.DelayMS)), Line(p.Error, 300))
 	case api.ImagesDropped:
 		return "[the provider refused an image, so it is left out] " + Line(p.Error, 300)
+	case api.TurnPaused:
+		return "[waiting until " + clockTime(p.Until) + "] " + Line(p.Error, 300)
 	case api.FilesRestored:
 		return restored(p)
+	case api.WorktreeApplied, api.WorktreeUpdated:
+		return worktreeNews(p)
 	case api.ThinkingDropped:
 		return "[the provider refused earlier thinking, so it is left out]"
 	case api.ModelSwitched:

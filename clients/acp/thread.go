@@ -108,7 +108,7 @@ func (t *thread) show(e api.Event, payload api.Payload, own bool) {
 		if p.ToSessionID != "" {
 			t.showAsInTerminal(e)
 		}
-	case api.ProviderRetried, api.ImagesDropped, api.ThinkingDropped, api.ModelSwitched, api.ContextCompacted:
+	case api.ProviderRetried, api.TurnPaused, api.ImagesDropped, api.ThinkingDropped, api.ModelSwitched, api.ContextCompacted:
 		t.showAsInTerminal(e)
 	case api.TurnEnded:
 		t.turnEnded(e.TurnID, p, own)

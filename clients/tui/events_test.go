@@ -11,18 +11,20 @@ import (
 
 // ignoredEvents lists the events that the interface leaves out on purpose, with the reasons.
 var ignoredEvents = map[string]string{
-	api.SessionCreated{}.EventType(): "the header is printed when the session is opened",
-	api.SessionCopied{}.EventType():  "a fork or an import reads as one conversation",
-	api.ContextSet{}.EventType():     "the inspector asks for the context when it shows it",
-	api.WindowLearned{}.EventType():  "the status line takes the window from session/context",
-	api.FilesRestoring{}.EventType(): "files.restored follows with the outcome",
-	api.FileSaved{}.EventType():      "it is kept for rewinding; the call's result has the diff",
-	api.Granted{}.EventType():        "the rules last only for the turn of the command or skill that the user sees",
-	api.CommandStarted{}.EventType(): "the command is shown once it has run",
-	api.HookStarted{}.EventType():    "turn.phase names the wait",
-	api.HookRan{}.EventType():        "what a hook tells the user comes as a note or a call's result",
-	api.SessionDeleted{}.EventType(): "the stream ends, and the interface with it",
-	api.StreamLagged{}.EventType():   "the sdk attaches again by itself",
+	api.SessionCreated{}.EventType():   "the header is printed when the session is opened",
+	api.SessionCopied{}.EventType():    "a fork or an import reads as one conversation",
+	api.ContextSet{}.EventType():       "the inspector asks for the context when it shows it",
+	api.WindowLearned{}.EventType():    "the status line takes the window from session/context",
+	api.ChangeCount{}.EventType():      "the turn ends with a line of what it changed",
+	api.WorktreeApplying{}.EventType(): "worktree.applied follows with the outcome",
+	api.FilesRestoring{}.EventType():   "files.restored follows with the outcome",
+	api.FileSaved{}.EventType():        "it is kept for rewinding; the call's result has the diff",
+	api.Granted{}.EventType():          "the rules last only for the turn of the command or skill that the user sees",
+	api.CommandStarted{}.EventType():   "the command is shown once it has run",
+	api.HookStarted{}.EventType():      "turn.phase names the wait",
+	api.HookRan{}.EventType():          "what a hook tells the user comes as a note or a call's result",
+	api.SessionDeleted{}.EventType():   "the stream ends, and the interface with it",
+	api.StreamLagged{}.EventType():     "the sdk attaches again by itself",
 }
 
 // shownEvents returns short histories, in each of which the last event changes the screen.
@@ -38,6 +40,9 @@ func shownEvents() [][]api.Payload {
 		{api.SessionRewound{ToSeq: 1}},
 		{api.FilesChanged{Changes: api.Changes{Changes: []api.PathChange{{Path: "a"}}}}},
 		{api.FilesRestored{Files: 1}},
+		{api.WorktreeApplied{}},
+		{api.WorktreeUpdated{Stage: api.StageDiscarded}},
+		{api.TurnPaused{Error: "slow down"}},
 		{api.InputQueued{Input: api.Input{Text: "next"}}},
 		{ended, api.TurnStarted{}},
 		{ended},

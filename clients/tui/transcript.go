@@ -182,10 +182,12 @@ func (t *transcript) observe(event api.Event, payload api.Payload) {
 		default:
 			t.printMarkdown("**" + p.Title + "**\n\n" + p.Text)
 		}
-	case api.ProviderRetried, api.ModelSwitched, api.ImagesDropped:
+	case api.ProviderRetried, api.TurnPaused, api.ModelSwitched, api.ImagesDropped:
 		t.printMessage(paint.Warn, render.Aside(p))
-	case api.ContextCompacted, api.ThinkingDropped:
-		t.printNote(render.Aside(p))
+	case api.ContextCompacted, api.ThinkingDropped, api.WorktreeApplied, api.WorktreeUpdated:
+		if text := render.Aside(p); text != "" {
+			t.printNote(text)
+		}
 	case api.TaskUpdated:
 		t.noteTask(event.SessionID, p.Task)
 		if p.Background && !p.Running() {

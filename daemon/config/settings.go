@@ -80,6 +80,10 @@ type Settings struct {
 	Sandbox struct {
 		AllowLandlock bool `key:"allow_landlock" default:"false"`
 	} `key:"sandbox"`
+	Worktree struct {
+		Setup string   `key:"setup" project:"trusted"`
+		Copy  []string `key:"copy" project:"set"`
+	} `key:"worktree"`
 	ToolEnv struct {
 		Pass []string `key:"pass" project:"trusted"`
 	} `key:"tool_env"`

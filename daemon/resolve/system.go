@@ -69,7 +69,7 @@ func (s system) Authority(turnID string) loop.Authority {
 		Policy:    sync.OnceValue(s.Policy),
 		Limits:    s.Settings.Restrictions.Limits,
 		NoSandbox: s.whyNoSandbox,
-		Confine:   func(c permission.Confinement) tool.Processes { return s.confine(turnID, c) },
+		Confine:   func(c permission.Confinement, _ tool.HostGate) tool.Processes { return s.confine(turnID, c) },
 	}
 }
 

@@ -21,7 +21,7 @@ type Authority struct {
 	Limits permission.Limits
 	// NoSandbox says why commands cannot be confined here, or is "".
 	NoSandbox func() string
-	Confine   func(permission.Confinement) tool.Processes
+	Confine   func(permission.Confinement, tool.HostGate) tool.Processes
 }
 
 // Request describes a call to the policy.
@@ -207,7 +207,7 @@ func (c *call) writesGuarded() bool {
 func (c *call) confine(j judgement) {
 	if j.request.Confined() {
 		c.Env.Sandboxed = true
-		c.Env.Processes = c.Authority.Confine(j.policy.Confinement(j.request))
+		c.Env.Processes = c.Authority.Confine(j.policy.Confinement(j.request), nil)
 	}
 	hidden := sync.OnceValue(func() func(string) bool { return j.policy.Hidden(j.request) })
 	c.Env.Hidden = func(path string) bool { return hidden()(path) }

@@ -88,6 +88,26 @@ type Session interface {
 	Ask(ctx context.Context, questions []api.Question) ([]string, error)
 }
 
+// HostRequest is a connection that a sandboxed command wants to make.
+type HostRequest struct {
+	// Host is a name in lower case, or an address without brackets.
+	Host string
+	Port int
+	// Private says that the host's address is on this machine or its network.
+	Private bool
+	// Listed says that sandbox.allowed_hosts has it. Only a deny or ask rule then stands in the way.
+	Listed bool
+	// Companions are the other hosts of the same service, such as the one that serves a registry's
+	// files. A yes to this host covers those too.
+	Companions []string
+}
+
+// HostGate decides on a connection, and asks the user if need be. Its error says why the
+// connection may not be made. It is safe for concurrent use, and asks once for each host of a
+// command. The question is withdrawn when ctx ends, which must be when the command and all that
+// it has started are gone, and not before.
+type HostGate func(ctx context.Context, request HostRequest) error
+
 // Blobs keeps large data beside the log.
 type Blobs interface {
 	// Create returns a new blob's id and a writer for it. Close makes it durable.
