@@ -89,6 +89,14 @@ func (r *Review) dropOutdatedQuestion() {
 	}
 }
 
+func describeAll(problems []api.Uncovered) string {
+	var texts []string
+	for _, problem := range problems {
+		texts = append(texts, describeUncovered(problem))
+	}
+	return strings.Join(texts, "; ")
+}
+
 // Reverted takes the outcome of a Revert.
 func (r *Review) Reverted(result api.Restore, err error) Wish {
 	v := r.reverting
@@ -97,16 +105,16 @@ func (r *Review) Reverted(result api.Restore, err error) Wish {
 		return nil
 	}
 	path := paint.OneLine(v.file.Path)
-	var conflicts, left []string
+	var conflicts []string
 	for _, file := range result.Conflicts {
 		conflicts = append(conflicts, paint.OneLine(file.Path)+": "+strings.TrimSuffix(cmp.Or(file.Why, "it was changed since"), "."))
 	}
-	for _, u := range result.Uncovered {
-		left = append(left, describeUncovered(u))
-	}
+	left := describeAll(result.Uncovered)
 	switch {
 	case err != nil:
 		r.message = message{paint.Error, "Could not revert " + path + ": " + err.Error()}
+	case len(result.Failed) > 0:
+		r.message = message{paint.Error, "Could not revert " + describeAll(result.Failed)}
 	case !result.Done && len(conflicts) > 0 && r.editing != nil: // A question would take the next letter as its answer.
 		r.message = message{paint.Warn, "Conflict, so nothing was reverted. " + strings.Join(conflicts, "; ")}
 	case !result.Done && len(conflicts) > 0:
@@ -114,9 +122,9 @@ func (r *Review) Reverted(result api.Restore, err error) Wish {
 		v.conflict = strings.Join(conflicts, "; ")
 		r.asking = v
 	case !result.Done || len(result.Files) == 0:
-		r.message = message{paint.Warn, "Nothing of " + path + " was reverted. " + strings.Join(left, "; ")}
-	case len(left) > 0:
-		r.message = message{paint.Warn, "Reverted " + path + ". Not taken back: " + strings.Join(left, "; ")}
+		r.message = message{paint.Warn, "Nothing of " + path + " was reverted. " + left}
+	case left != "":
+		r.message = message{paint.Warn, "Reverted " + path + ". Not taken back: " + left}
 	case slices.ContainsFunc(result.Files, func(file api.RestoredFile) bool { return file.Merged }):
 		r.message = message{paint.Success, "Reverted " + path + ", and kept the changes that others made since."}
 	default:

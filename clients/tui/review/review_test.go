@@ -213,6 +213,10 @@ func TestRevert(t *testing.T) {
 	s.press("ry")
 	s.Reverted(api.Restore{}, errors.New("the disk is full"))
 	s.shows("Could not revert", "the disk is full")
+
+	s.press("ry")
+	s.Reverted(api.Restore{Done: true, Files: conflict.Conflicts, Failed: []api.Uncovered{{Path: "old.txt", Why: "no permission"}}}, nil)
+	s.shows("Could not revert old.txt: no permission")
 }
 
 func TestAYesIsOnlyForTheChangesThatWereShown(t *testing.T) {

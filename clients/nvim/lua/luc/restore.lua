@@ -24,23 +24,25 @@ local function preview(plan, cwd)
   if plan.prompt then
     table.insert(lines, "> " .. text.brief(plan.prompt))
   end
+  -- The warnings come first, since the window may be too small for every file.
+  for _, file in ipairs(plan.conflicts or {}) do
+    table.insert(lines, text.line(("Conflict: %s: %s"):format(file.path, file.why or "it was changed since")))
+  end
+  vim.list_extend(lines, vim.tbl_map(diff.uncovered, plan.uncovered or {}))
   for _, file in ipairs(plan.files) do
-    local line = ("%s %s%s"):format(EFFECTS[file.status] or file.status, file.path, diff.authors(file.authors))
+    local line = ("%s %s"):format(EFFECTS[file.status] or file.status, file.path)
     if file.merged then
       line = line .. " (later changes stay)"
     end
     if buffers.unsaved(file.path, cwd) then
       line = line .. " (your unsaved changes stay in the buffer)"
     end
-    table.insert(lines, text.line(line))
+    table.insert(lines, text.line(line .. diff.authors(file.authors)))
   end
   if #plan.files == 0 and not plan.conflicts then
     table.insert(lines, "No file changes.")
   end
-  for _, file in ipairs(plan.conflicts or {}) do
-    table.insert(lines, text.line(("Conflict: %s: %s"):format(file.path, file.why or "it was changed since")))
-  end
-  return vim.list_extend(lines, vim.tbl_map(diff.uncovered, plan.uncovered or {}))
+  return lines
 end
 
 ---@param verb luc.Verb
@@ -76,6 +78,12 @@ local function report(verb, result)
   for _, uncovered in ipairs(result.uncovered or {}) do
     text.warn(diff.uncovered(uncovered))
   end
+  for _, failed in ipairs(result.failed or {}) do
+    text.warn(text.line(("the %s could not restore %s: %s"):format(verb, failed.path or "a file", failed.why)))
+  end
+  if result.failed then
+    return
+  end
   vim.notify(("luc: the %s changed %d %s"):format(verb, #result.files, #result.files == 1 and "file" or "files"))
 end
 
@@ -87,7 +95,9 @@ local function ask(session, verb, plan)
   local lines = preview(plan, session.cwd)
   local buffer = pane.with_lines("luc://" .. verb, "", lines)
   pane.title(buffer, ("luc: what the %s would do"):format(verb))
-  pane.show(buffer, { split = "above", win = -1, height = math.min(#lines + 2, math.floor(vim.o.lines / 2)) })
+  local height = math.min(#lines + 2, math.floor(vim.o.lines * 2 / 3))
+  local window = pane.show(buffer, { split = "above", win = -1, height = height })
+  vim.wo[window][0].wrap = false -- A long command must not push files out of view.
   vim.cmd.redraw()
   vim.ui.select(choices(verb, plan), {
     prompt = ("luc %s (files: %d, conflicts: %d)"):format(verb, #plan.files, #(plan.conflicts or {})),
