@@ -171,6 +171,18 @@ func (x *Index) Has(file string) bool {
 	return n != nil && !n.ignored
 }
 
+// NamesOf returns the paths that were Indexed at the last update, and are names of a file with several.
+func (x *Index) NamesOf(inode uint64) []string {
+	var paths []string
+	for p := range x.linked {
+		n := p.dir.entries[p.name]
+		if !n.ignored && n.Inode == inode {
+			paths = append(paths, p.dir.join(p.name))
+		}
+	}
+	return paths
+}
+
 // All yields the paths that were Indexed at the last update, each directory before what is in it.
 func (x *Index) All() iter.Seq2[string, Stat] {
 	return func(yield func(string, Stat) bool) { x.top.walk(yield) }

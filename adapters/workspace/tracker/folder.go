@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/luc-harness/luc/engine/workspace"
@@ -27,6 +28,8 @@ type folder struct {
 	// users and lastUsed are guarded by the pool's lock.
 	users    int
 	lastUsed time.Time
+	// warmed says that a scan of the whole workspace has been asked for.
+	warmed atomic.Bool
 
 	// mu guards the rest, and is held while files are looked at. The first scan runs without it.
 	mu sync.Mutex
@@ -178,10 +181,14 @@ func (f *folder) warm(settings Settings) {
 func (f *folder) begin(ctx context.Context, settings Settings, work workspace.Work) (*recording, error) {
 	var why declined
 	var err error
-	if work.OnlyPaths {
-		err = f.lock(settings)
-	} else {
+	linked := files{paths: f.paths}.hardLinked(work)
+	switch {
+	case !work.OnlyPaths:
 		why, err = f.lockScanned(ctx, settings)
+	case len(linked) > 0 && f.warmed.Load():
+		_, err = f.lockScanned(ctx, settings)
+	default:
+		err = f.lock(settings)
 	}
 	if err != nil {
 		return nil, err
@@ -192,6 +199,9 @@ func (f *folder) begin(ctx context.Context, settings Settings, work workspace.Wo
 		r.uncover("", string(why))
 	}
 	err = f.catchUpFor(r)
+	if err == nil {
+		err = f.addOtherNames(r, linked)
+	}
 	if err == nil {
 		err = f.pin(r)
 	}

@@ -20,6 +20,7 @@ func (h handle) Warm() {
 	if err != nil {
 		return
 	}
+	f.warmed.Store(true)
 	go func() {
 		defer h.pool.release(f)
 		f.warm(h.settings)

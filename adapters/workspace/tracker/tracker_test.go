@@ -35,6 +35,15 @@ func TestChangesBetweenCallsAreNobodys(t *testing.T) {
 	})
 }
 
+func TestAnEditChangesEveryNameOfItsFile(t *testing.T) {
+	bothWays(t, "mkdir d; echo 1 >a; ln a d/b; echo 1 >c; ln c ../outside; "+commitAll, func(t *testing.T, s *site) {
+		s.tracker().Warm()
+		recording := s.begin("one", true, "a", "c")
+		s.sh("echo 2 >a; echo 2 >c; echo mine >user")
+		s.expect(end(recording), "a 644:1 644:2", "c 644:1 644:2", "d/b 644:1 644:2", "c ! other names")
+	})
+}
+
 func TestHardLinksAndMappedWrites(t *testing.T) {
 	bothWays(t, "echo 1 >a; ln a ../outside; echo 1 >b; echo 1 >m", func(t *testing.T, s *site) {
 		s.expect(s.run("echo 2 >../outside"), "a 644:1 644:2")
