@@ -24,6 +24,8 @@ type planner struct {
 	Workspace
 	plan
 	force bool
+	// steps has what is taken back, by path.
+	steps map[string][]ledger.Step
 	// present and unreadable say what is at each path and its parents now.
 	present    map[string]api.FileState
 	unreadable map[string]string
@@ -39,7 +41,7 @@ func (w Workspace) planRestore(ctx context.Context, l *ledger.Ledger, toSeq uint
 		return plan{}, err
 	}
 	steps := ledger.Live(entries, w.Root, toSeq)
-	p := &planner{Workspace: w, force: force, planned: map[string]api.FileState{}}
+	p := &planner{Workspace: w, force: force, steps: steps, planned: map[string]api.FileState{}}
 	p.Restore = api.Restore{ToSeq: toSeq, Files: []api.RestoredFile{}}
 	if only == nil {
 		p.Uncovered = w.uncovered(entries, func(e *ledger.Entry) bool { return e.Seq > toSeq })
@@ -156,12 +158,24 @@ func (p *planner) obstacle(name string, present, target api.FileState) error {
 	if why, unreadable := p.unreadable[name]; unreadable && !replacesLink {
 		return errors.New(why)
 	}
+	if isContent(target) && present.Kind == api.KindDirectory {
+		other := p.Tracker.FindBelow(name, p.stays)
+		if other != "" {
+			return fmt.Errorf("it is a folder now, and holds %s, which the session did not make", other)
+		}
+	}
 	if isContent(target) && target.Content != present.Content {
 		if _, err := p.Contents.Read(target.Content); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// stays reports whether something that exists is not the session's to remove.
+func (p *planner) stays(name string) bool {
+	changes := ledger.Net(p.steps[name])
+	return len(changes) == 0 || changes[0].Before.Exists()
 }
 
 // addMissingFolders plans the folders that someone has removed from above a path.

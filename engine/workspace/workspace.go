@@ -21,6 +21,8 @@ type Tracker interface {
 	// States returns what is at some paths now, and keeps that content. A path that cannot be
 	// covered, or that lies behind a link, is among the problems instead.
 	States(ctx context.Context, paths []string) (states map[string]api.FileState, problems []api.Uncovered, err error)
+	// FindBelow returns the first path below a folder that matches, ignored or not, or "". Paths are as in api.PathChange.
+	FindBelow(folder string, matches func(path string) bool) string
 	// Restore brings each path from Before to After, and may be called again after a crash. It leaves
 	// alone a path that is in neither state, and a directory that is not empty, and returns those
 	// along with the paths that could not be written. Its changes are charged to no recording.

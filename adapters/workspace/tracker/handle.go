@@ -44,6 +44,15 @@ func (h handle) States(ctx context.Context, paths []string) (map[string]api.File
 	return h.files().states(ctx, paths)
 }
 
+func (h handle) FindBelow(folder string, matches func(path string) bool) string {
+	f := h.files()
+	dir, err := f.parse(folder)
+	if err != nil {
+		return ""
+	}
+	return f.findBelow(dir, matches)
+}
+
 func (h handle) Restore(ctx context.Context, changes []api.PathChange) []api.Uncovered {
 	f, err := h.pool.acquire(h.root)
 	if err != nil {

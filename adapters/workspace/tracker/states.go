@@ -52,6 +52,23 @@ func (f files) states(ctx context.Context, quoted []string) (map[string]api.File
 	return states, problems, nil
 }
 
+// findBelow is Tracker.FindBelow. It passes over what it cannot list, which a restore then reports.
+func (f files) findBelow(dir string, matches func(quoted string) bool) string {
+	names, _ := f.firstNames(dir, -1)
+	slices.Sort(names)
+	for _, name := range names {
+		path := filepath.Join(dir, name)
+		if matches(quote(path)) {
+			return quote(path)
+		}
+		found := f.findBelow(path, matches)
+		if found != "" {
+			return found
+		}
+	}
+	return ""
+}
+
 const whyBehindLink = "it lies behind a symbolic link"
 
 // linkAbove returns the link on the way to a path, or "".
