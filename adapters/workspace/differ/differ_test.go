@@ -188,6 +188,19 @@ func TestGitAppliesRandomChanges(t *testing.T) {
 	wantApplies(t, before, after)
 }
 
+func TestARenamedLinkSaysThatItIsOne(t *testing.T) {
+	patch := Differ{}.Diff(recorded(link("a", "target")), recorded(link("b", "target")), true).Patch
+	patch += Differ{}.Diff(workspace.Version{Path: "a/new"}, recorded(file("a/new", 0o644, "1\n")), true).Patch
+	dir := t.TempDir()
+	check(t, os.Symlink("target", filepath.Join(dir, "a")))
+	cmd := git(dir, "apply")
+	cmd.Stdin = strings.NewReader(patch)
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("a folder cannot take the link's place: %v\n%s", err, out)
+	}
+}
+
 func TestGitAppliesLargeChanges(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 4))
 	long := strings.Join(randomLines(r, 130_000, 20), "")

@@ -33,7 +33,8 @@ func (c change) appendHeader(out []byte, sameData bool) []byte {
 		}
 		out = fmt.Appendf(out, "rename from %s\nrename to %s\n", gitPath("", c.before.Path), gitPath("", c.after.Path))
 	}
-	if sameData && c.before.Exists() && c.after.Exists() {
+	// Git needs a renamed link's mode to know that it goes away, if a folder takes its place.
+	if sameData && c.before.Exists() && c.after.Exists() && c.before.Kind != api.KindLink {
 		return out
 	}
 	digits := shortIDDigits
