@@ -34,6 +34,7 @@ func rowsAt(scale int) []row {
 		{name: "read", measure: onBothWires(readGaps), scalable: true},
 		{name: "shell", measure: onBothWires(shellGap), scalable: true},
 		{name: "ten", measure: tenWaiting, scalable: true},
+		{name: "checkpoints", measure: checkpointCosts, scalable: true},
 		{name: "crashes", measure: manyCrashes},
 		{name: "limits", measure: limitsUnderMemoryCap, slow: true},
 	}
