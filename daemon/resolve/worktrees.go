@@ -36,10 +36,11 @@ func (s system) Enter(ctx context.Context, from api.Session, name string) (api.S
 	}
 	home := from.Home()
 	project := fmt.Sprintf("%.60s-%.4x", strings.Trim(filepath.Base(home), "./"), sha256.Sum256([]byte(home)))
-	w, err := s.git().Create(ctx, from.Workspace, filepath.Join(s.resolver.Places.Home, "worktrees", project), name)
+	w, err := s.git().Create(ctx, from.Workspace, filepath.Join(s.resolver.Places.Home, "worktrees", project), name, s.Settings.Worktree.Copy)
 	if err != nil {
 		return api.SessionUpdated{}, err
 	}
+	w.Stage = ""
 	w.From = home
 	w.FromCwd = from.Cwd
 	if from.Worktree != nil {

@@ -92,4 +92,6 @@ type Differ interface {
 	Diff(before, after Version, patch bool) api.FileDiff
 	// Merge applies the change from base to theirs to ours. It fails if they overlap, or are not text.
 	Merge(base, ours, theirs []byte) (merged []byte, ok bool)
+	// MergeMarked is like Merge, but puts changes that overlap between git's conflict markers.
+	MergeMarked(base, ours, theirs []byte, oursLabel, theirsLabel string) (merged []byte, isText bool)
 }

@@ -23,6 +23,14 @@ func (Differ) Merge(base, ours, theirs []byte) (merged []byte, ok bool) {
 	return linediff.Merge(base, ours, theirs)
 }
 
+// MergeMarked is like Merge, but puts changes that overlap between git's conflict markers.
+func (Differ) MergeMarked(base, ours, theirs []byte, oursLabel, theirsLabel string) (merged []byte, isText bool) {
+	if hasNUL(base) || hasNUL(ours) || hasNUL(theirs) {
+		return nil, false
+	}
+	return linediff.MergeMarked(base, ours, theirs, oursLabel, theirsLabel), true
+}
+
 // Diff describes a change. Its patch is valid UTF-8, so content that is not counts as binary.
 // Of the permissions, a patch has only whether the owner may run the file; if no more than the
 // others have changed, Withheld says so.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -49,14 +50,48 @@ func (g Git) Command(dir string, args ...string) (tool.Command, error) {
 
 // Run returns what a command prints in dir, without the last line's end.
 func (g Git) Run(ctx context.Context, dir string, args ...string) (string, error) {
-	cmd, err := g.Command(dir, args...)
+	return g.RunWith(ctx, Options{Dir: dir}, args...)
+}
+
+// Options say where and how a command runs.
+type Options struct {
+	Dir string
+	// Index and WorkTree, if set, take the place of the repository's own.
+	Index, WorkTree string
+	// Settings have the form name=value.
+	Settings []string
+	Input    string
+	// AsUser runs the user's hooks, in the user's locale.
+	AsUser bool
+}
+
+// RunWith is Run with options.
+func (g Git) RunWith(ctx context.Context, options Options, args ...string) (string, error) {
+	var before []string
+	for _, setting := range options.Settings {
+		before = append(before, "-c", setting)
+	}
+	if options.WorkTree != "" {
+		before = append(before, "--git-dir="+filepath.Join(options.Dir, ".git"), "--work-tree="+options.WorkTree)
+	}
+	cmd, err := g.Command(cmp.Or(options.WorkTree, options.Dir), append(before, args...)...)
 	if err != nil {
 		return "", err
+	}
+	if options.AsUser {
+		cmd.Args = slices.Concat([]string{"git"}, before, args)
+		cmd.Env = tool.Setenv(cmd.Env, "LC_ALL", tool.Getenv(g.Environ, "LC_ALL"))
+	}
+	if options.Index != "" {
+		cmd.Env = tool.Setenv(cmd.Env, "GIT_INDEX_FILE", options.Index)
+	}
+	if options.Input != "" {
+		cmd.Input = strings.NewReader(options.Input)
 	}
 	out, stderr, exit, err := proc.Capture(ctx, g.Processes, cmd, maxOutput)
 	if err == nil && exit != (tool.Exit{}) {
 		reason := cmp.Or(strings.Join(strings.Fields(stderr), " "), exit.Signal, "it gave no reason")
-		err = &ExitError{exit, api.Errorf(api.CodeInvalidParams, "git %s failed in %s: %s", args[0], dir, reason)}
+		err = &ExitError{exit, api.Errorf(api.CodeInvalidParams, "git %s failed in %s: %s", args[0], options.Dir, reason)}
 	}
 	return strings.TrimSuffix(string(out), "\n"), err
 }
@@ -67,6 +102,7 @@ func (g Git) environ() []string {
 	dropped := []string{
 		"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY",
 		"GIT_NAMESPACE", "GIT_SHALLOW_FILE", "GIT_GRAFT_FILE", "GIT_QUARANTINE_PATH", "GIT_CEILING_DIRECTORIES",
+		"GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS",
 	}
 	env := slices.DeleteFunc(slices.Clone(g.Environ), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")

@@ -13,6 +13,11 @@ const maxMergeLines = 1_000_000
 // change is at, it counts as being at all of them. Merge also fails for texts of over a million
 // lines, and if thousands of lines have moved.
 func Merge(base, ours, theirs []byte) (merged []byte, ok bool) {
+	return merge(base, ours, theirs, nil)
+}
+
+// merge puts what onConflict returns in the place of changes that overlap. Without onConflict it fails there.
+func merge(base, ours, theirs []byte, onConflict func(ours, theirs []byte) []byte) (merged []byte, ok bool) {
 	switch {
 	case bytes.Equal(base, ours):
 		return bytes.Clone(theirs), true
@@ -28,6 +33,7 @@ func Merge(base, ours, theirs []byte) (merged []byte, ok bool) {
 	if !ok {
 		return nil, false
 	}
+	ourBranch := one
 	done := 0 // how many lines of base are dealt with
 	for len(one.edits)+len(other.edits) > 0 {
 		if len(one.edits) == 0 || len(other.edits) > 0 && other.edits[0].start < one.edits[0].start {
@@ -48,12 +54,19 @@ func Merge(base, ours, theirs []byte) (merged []byte, ok bool) {
 			end, _ = one.takeUpTo(end)
 		}
 		replacement := one.slice(startOne, end+one.shift)
-		if byBoth && !bytes.Equal(replacement, other.slice(startOther, end+other.shift)) {
-			return nil, false
-		}
-		// Git may see even the same change at different lines in the two texts.
-		if byBoth && slices.Contains(one.ambiguous[start:end], true) {
-			return nil, false
+		if byBoth {
+			rival := other.slice(startOther, end+other.shift)
+			// Git may see even the same change at different lines in the two texts.
+			agreed := bytes.Equal(replacement, rival) && !slices.Contains(one.ambiguous[start:end], true)
+			switch {
+			case agreed:
+			case onConflict == nil:
+				return nil, false
+			case one == ourBranch:
+				replacement = onConflict(replacement, rival)
+			default:
+				replacement = onConflict(rival, replacement)
+			}
 		}
 		merged = append(merged, original.slice(done, start)...)
 		merged = append(merged, replacement...)

@@ -4,11 +4,10 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/luc-harness/luc/adapters/workspace/index"
+	"github.com/luc-harness/luc/adapters/workspace/pathname"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
@@ -52,10 +51,7 @@ func (p paths) barred(path string) string {
 
 // parse reads a path as api.PathChange has it, and fails for one that is barred.
 func (p paths) parse(quoted string) (string, error) {
-	path := quoted
-	if strings.HasPrefix(quoted, `"`) {
-		path, _ = strconv.Unquote(quoted) // "" is refused below
-	}
+	path := pathname.Unquote(quoted) // "" is refused below
 	if path != filepath.Clean(path) || (!filepath.IsAbs(path) && !filepath.IsLocal(path)) {
 		return "", errors.New("it is not a plain path")
 	}
@@ -65,14 +61,6 @@ func (p paths) parse(quoted string) (string, error) {
 		return "", errors.New(why)
 	}
 	return path, nil
-}
-
-// quote returns a path as api.PathChange has it.
-func quote(path string) string {
-	if !utf8.ValidString(path) || strings.HasPrefix(path, `"`) {
-		return strconv.Quote(path)
-	}
-	return path
 }
 
 // ancestors returns the directories above a path, nearest first, without the workspace itself and /.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/luc-harness/luc/adapters/workspace/pathname"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/workspace"
 )
@@ -104,7 +105,7 @@ func (f *folder) finish(r *recording) {
 			r.Result.Uncovered = append(r.Result.Uncovered, api.Uncovered{Why: rest})
 			break
 		}
-		r.Result.Uncovered = append(r.Result.Uncovered, api.Uncovered{Path: quote(path), Why: r.Uncovered[path]})
+		r.Result.Uncovered = append(r.Result.Uncovered, api.Uncovered{Path: pathname.Quote(path), Why: r.Uncovered[path]})
 	}
 	r.Charges = nil
 	r.Uncovered = nil
@@ -208,7 +209,7 @@ func (f *folder) charge(takers []*recording, path string, old, now entry) {
 		return
 	}
 	f.charges++
-	change := api.PathChange{Path: quote(path), Before: old.FileState, After: now.FileState, Shared: len(takers) > 1}
+	change := api.PathChange{Path: pathname.Quote(path), Before: old.FileState, After: now.FileState, Shared: len(takers) > 1}
 	for _, r := range takers {
 		earlier := r.Charges[path]
 		switch {

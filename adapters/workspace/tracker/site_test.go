@@ -15,6 +15,7 @@ import (
 	"github.com/luc-harness/luc/adapters/system/proc"
 	"github.com/luc-harness/luc/adapters/workspace/content"
 	"github.com/luc-harness/luc/adapters/workspace/gitcmd"
+	"github.com/luc-harness/luc/adapters/workspace/pathname"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/workspace"
 )
@@ -195,7 +196,7 @@ func (s *site) walk() map[string]api.FileState {
 			state = api.FileState{Kind: api.KindLink, Content: s.options.Contents.ID([]byte(target))}
 		}
 		name, err := filepath.Rel(s.root, path)
-		tree[quote(name)] = state
+		tree[pathname.Quote(name)] = state
 		return err
 	}))
 	return tree

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/luc-harness/luc/adapters/workspace/pathname"
 	"github.com/luc-harness/luc/api"
 )
 
@@ -32,7 +33,7 @@ func (f files) states(ctx context.Context, quoted []string) (map[string]api.File
 		e, data := f.read(path)
 		if !e.exists() {
 			link := f.linkAbove(path)
-			_, linkAsked := slices.BinarySearch(asked, quote(link))
+			_, linkAsked := slices.BinarySearch(asked, pathname.Quote(link))
 			if link != "" && !linkAsked {
 				e.Why = whyBehindLink
 			}
@@ -58,8 +59,8 @@ func (f files) findBelow(dir string, matches func(quoted string) bool) string {
 	slices.Sort(names)
 	for _, name := range names {
 		path := filepath.Join(dir, name)
-		if matches(quote(path)) {
-			return quote(path)
+		if matches(pathname.Quote(path)) {
+			return pathname.Quote(path)
 		}
 		found := f.findBelow(path, matches)
 		if found != "" {

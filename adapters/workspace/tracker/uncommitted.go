@@ -12,6 +12,7 @@ import (
 
 	"github.com/luc-harness/luc/adapters/workspace/git"
 	"github.com/luc-harness/luc/adapters/workspace/index"
+	"github.com/luc-harness/luc/adapters/workspace/pathname"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/tool"
 	"github.com/luc-harness/luc/engine/workspace"
@@ -48,7 +49,7 @@ func (f files) uncommitted(ctx context.Context, below []string) ([]workspace.Unc
 		}
 		if e.Kind == api.KindFile || e.Kind == api.KindLink {
 			file := found[path]
-			file.Path = quote(path)
+			file.Path = pathname.Quote(path)
 			file.State = e.FileState
 			files = append(files, file)
 		}

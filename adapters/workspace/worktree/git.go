@@ -1,14 +1,15 @@
-// Package worktree gives a session a git worktree of its own, and removes that
-// again only if nothing would be lost.
+// Package worktree gives a session a git worktree of its own, compares that with a commit,
+// commits the session's changes in the user's checkout, and removes the worktree again.
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"os"
+	"path/filepath"
+	"strings"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/luc-harness/luc/adapters/system/disk"
 	"github.com/luc-harness/luc/adapters/workspace/git"
 	"github.com/luc-harness/luc/adapters/workspace/gitcmd"
 	"github.com/luc-harness/luc/api"
@@ -23,53 +24,63 @@ const (
 // Git is a client's git, as it makes and removes worktrees.
 type Git gitcmd.Git
 
-// repository is a locked repository: no other call of this package changes its worktrees
-// until release is called.
+// repository is a work tree, with the git that runs in it.
 type repository struct {
 	Git
 	git.Repository
-	release func()
 }
 
-// lock waits until no other call works on the repository, because git fails when it meets a worktree that another
-// git is making or removing.
-func (g Git) lock(ctx context.Context, found git.Repository) (*repository, error) {
-	if _, err := gitcmd.Git(g).Program(); err != nil {
-		return nil, refuse("a worktree needs git, which is not on PATH; install it")
-	}
-	dir, err := os.Open(found.Common)
+// find returns the repository that an absolute path is in.
+func (g Git) find(dir string) (*repository, error) {
+	dir, err := disk.Resolve("", "", dir)
 	if err != nil {
 		return nil, err
 	}
-	locked := make(chan struct{})
-	go func() {
-		defer close(locked)
-		// Any other error is a file system without locks, where git's own locks must do.
-		for errors.Is(unix.Flock(int(dir.Fd()), unix.LOCK_EX), unix.EINTR) {
-		}
-	}()
-	release := func() {
-		<-locked
-		dir.Close()
+	found, ok := git.Find(dir)
+	if !ok {
+		return nil, refuse("a worktree needs a git repository, and %s is in none; run `git init` and commit first", dir)
 	}
-	select {
-	case <-locked:
-		return &repository{Git: g, Repository: found, release: release}, nil
-	case <-ctx.Done():
-		go release()
-		return nil, ctx.Err()
+	_, err = gitcmd.Git(g).Program()
+	if err != nil {
+		return nil, refuse("a worktree needs git, which is not on PATH; install it")
 	}
+	return &repository{g, found}, nil
 }
 
-// git returns what a command prints in dir, without the last line's end.
-func (r *repository) git(ctx context.Context, dir string, args ...string) (string, error) {
-	return gitcmd.Git(r.Git).Run(ctx, dir, args...)
+// open returns the repository whose root is dir.
+func (g Git) open(dir string) (*repository, error) {
+	dir, err := disk.Resolve("", "", dir)
+	if err != nil {
+		return nil, err
+	}
+	_, ok := g.rootedAt(dir)
+	if !ok {
+		return nil, refuse("%s is not the root of a git work tree; it may have been moved or deleted", dir)
+	}
+	return g.find(dir)
 }
 
-// gitOptional is git for the commands that answer "there is none" with exit code 1. It then returns "".
-func (r *repository) gitOptional(ctx context.Context, dir string, args ...string) (string, error) {
-	out, err := r.git(ctx, dir, args...)
-	if f, failed := errors.AsType[*gitcmd.ExitError](err); failed && f.Exit == (tool.Exit{Code: 1}) {
+// rootedAt returns the repository whose root is dir, if there is one and no link leads there.
+func (g Git) rootedAt(dir string) (*repository, bool) {
+	found, ok := git.Find(dir)
+	resolved, _ := filepath.EvalSymlinks(dir) // "" is no root
+	return &repository{g, found}, ok && found.Root == resolved && resolved == dir
+}
+
+// git returns what a command prints in the repository's root, without the last line's end.
+func (r *repository) git(ctx context.Context, args ...string) (string, error) {
+	return r.gitWith(ctx, gitcmd.Options{}, args...)
+}
+
+func (r *repository) gitWith(ctx context.Context, options gitcmd.Options, args ...string) (string, error) {
+	options.Dir = cmp.Or(options.Dir, r.Root)
+	return gitcmd.Git(r.Git).RunWith(ctx, options, args...)
+}
+
+// optional is for the commands that answer "there is none" with exit code 1. It then returns "".
+func optional(out string, err error) (string, error) {
+	failure, failed := errors.AsType[*gitcmd.ExitError](err)
+	if failed && failure.Exit == (tool.Exit{Code: 1}) {
 		return "", nil
 	}
 	return out, err
@@ -77,7 +88,23 @@ func (r *repository) gitOptional(ctx context.Context, dir string, args ...string
 
 // commit returns the id of the commit that a name stands for, or "" if there is none.
 func (r *repository) commit(ctx context.Context, name string) (string, error) {
-	return r.gitOptional(ctx, r.Root, "rev-parse", "--quiet", "--verify", name+"^{commit}")
+	return optional(r.git(ctx, "rev-parse", "--quiet", "--verify", name+"^{commit}"))
+}
+
+// splitNUL returns the records in the output of a command with -z.
+func splitNUL(text string) []string {
+	if text == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(text, "\x00"), "\x00")
+}
+
+// joinNUL returns the input for a command with -z.
+func joinNUL(records []string) string {
+	if len(records) == 0 {
+		return ""
+	}
+	return strings.Join(records, "\x00") + "\x00"
 }
 
 func refuse(format string, args ...any) error {

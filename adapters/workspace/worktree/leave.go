@@ -1,56 +1,60 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
-	"github.com/luc-harness/luc/adapters/workspace/git"
 	"github.com/luc-harness/luc/api"
 )
 
-// Leave removes a worktree and its branch luc/name, if nothing would be lost.
+// Leave removes a worktree and its branch luc/name, if nothing would be lost. What a Mark covers is not lost.
 // Otherwise it changes nothing, and kept says what is there and where. No other
 // branch is ever removed. A worktree that is gone already is no error.
 func (g Git) Leave(ctx context.Context, w api.Worktree) (kept string, err error) {
-	found, ok := git.Find(w.Path)
-	if ok && found.Root == w.Path { // w.From may be a worktree that has gone
-		found, ok = git.Find(found.Identity())
-	} else {
-		found, ok = git.Find(w.From)
-	}
+	r, ok := g.owner(w)
 	if !ok {
-		return "", refuse("%s is no longer a git repository, so %s is left as it is", w.From, w.Path)
+		return "", refuse("%s is no longer a git repository, so %s is left as it is", cmp.Or(w.From, "its checkout"), w.Path)
 	}
-	r, err := g.lock(ctx, found)
-	if err != nil {
-		return "", err
+	kept, err = r.leave(ctx, w.Path, branchPrefix+w.Name)
+	if kept != "" || err != nil {
+		return kept, err
 	}
-	defer r.release()
-	return r.leave(ctx, w.Path, branchPrefix+w.Name)
+	return "", emptyTrash(w.Path)
 }
 
 func (r *repository) leave(ctx context.Context, path, branch string) (kept string, err error) {
+	lock, err := r.lockPlace(ctx, path)
+	if err != nil {
+		return "", err
+	}
+	defer lock.Close()
 	own, others, err := r.list(ctx, path)
 	if err != nil {
 		return "", err
 	}
-	var work, tips []string
+	var work, tips, saved []string
 	if exists(path) {
-		gitDir, intact := r.gitDir(path)
+		_, intact := r.gitDir(path)
 		if own == nil || !intact {
-			return "", refuse("%s is no longer a worktree of %s, so it is left as it is", path, r.Root)
+			return "", r.notAWorktree(path)
 		}
-		work, err = r.uncommitted(ctx, path, gitDir)
+		tree, _ := r.rootedAt(path)
+		marks := tree.readMarks()
+		work, err = tree.unsaved(ctx, marks)
 		if err != nil {
 			return "", err
 		}
-		tips, err = r.privateCommits(ctx, *own)
+		tips, err = tree.privateCommits(ctx, own.head)
 		if err != nil {
 			return "", err
+		}
+		for _, mark := range marks {
+			saved = append(saved, mark.Head)
 		}
 	}
+	work = appendCount(work, "half-made folder", foldersSetAside(path))
 	if own != nil {
 		tips = append(tips, own.head)
 		if own.locked {
@@ -61,7 +65,10 @@ func (r *repository) leave(ctx context.Context, path, branch string) (kept strin
 	if err != nil {
 		return "", err
 	}
-	commits, err := r.commitsOnlyAt(ctx, append(tips, tip), branch, others)
+	for _, other := range others {
+		saved = append(saved, other.head)
+	}
+	commits, err := r.commitsOnlyAt(ctx, append(tips, tip), branch, saved)
 	if err != nil {
 		return "", err
 	}
@@ -69,16 +76,7 @@ func (r *repository) leave(ctx context.Context, path, branch string) (kept strin
 	if len(work) > 0 {
 		return describeKept(path, branch, own, work), nil
 	}
-	if own != nil {
-		if _, err := r.git(ctx, r.Root, "worktree", "remove", path); err != nil {
-			return "", err
-		}
-	}
-	usedElsewhere := slices.ContainsFunc(others, func(w record) bool { return w.branch == branch })
-	if tip != "" && !usedElsewhere {
-		_, err = r.git(ctx, r.Root, "branch", "--quiet", "-D", branch)
-	}
-	return "", err
+	return "", r.remove(ctx, path, branch, own, others)
 }
 
 // describeKept tells the user what was kept, and which work was the reason.

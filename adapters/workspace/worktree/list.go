@@ -1,11 +1,17 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"os"
+	"path/filepath"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/luc-harness/luc/adapters/workspace/git"
+	"github.com/luc-harness/luc/api"
 )
 
 // record is what `git worktree list` says about a worktree. branch is empty on a detached
@@ -18,7 +24,7 @@ type record struct {
 
 // list returns the linked worktree at path, if there is one, and all the others.
 func (r *repository) list(ctx context.Context, path string) (own *record, others []record, err error) {
-	out, err := r.git(ctx, r.Root, "worktree", "list", "--porcelain")
+	out, err := r.git(ctx, "worktree", "list", "--porcelain")
 	if err != nil {
 		return nil, nil, err
 	}
@@ -63,5 +69,62 @@ func (r *repository) gitDir(path string) (dir string, ok bool) {
 
 func exists(path string) bool {
 	_, err := os.Lstat(path)
-	return !os.IsNotExist(err)
+	return !os.IsNotExist(err) && !errors.Is(err, unix.ENOTDIR)
+}
+
+// isEmpty reports whether a path is an empty folder, or nothing.
+func isEmpty(path string) bool {
+	entries, err := os.ReadDir(path)
+	return len(entries) == 0 && (err == nil || !exists(path))
+}
+
+// List returns the worktrees and reservations in root/PROJECT/NAME. From is empty if it cannot be told,
+// and is the main work tree for one that was made from another worktree.
+func List(root string) []api.Worktree {
+	var all []api.Worktree
+	for _, project := range subfolders(root) {
+		entries, _ := os.ReadDir(project) // what cannot be read cannot be offered
+		for _, item := range entries {
+			name, isMarker := markedName(item.Name())
+			path := filepath.Join(project, name)
+			switch {
+			case isMarker && !exists(path):
+				from, _ := os.ReadFile(markerOf(path))
+				all = append(all, api.Worktree{Name: name, Path: path, Branch: branchPrefix + name, From: string(from), Stage: api.StageReserved})
+			case item.IsDir() && isValidName(item.Name()):
+				all = append(all, describeFolder(path))
+			}
+		}
+	}
+	return all
+}
+
+func describeFolder(path string) api.Worktree {
+	w := api.Worktree{Name: filepath.Base(path), Path: path, Branch: branchPrefix + filepath.Base(path)}
+	found, ok := git.Find(path)
+	if ok && found.Root == path && found.Identity() != path {
+		w.From = found.Identity()
+		w.Branch = cmp.Or(found.Branch(), w.Branch)
+	}
+	if Unfinished(path) {
+		from, _ := os.ReadFile(markerOf(path))
+		w.From = cmp.Or(w.From, string(from))
+		w.Stage = api.StageReserved
+	}
+	return w
+}
+
+// subfolders returns the resolved paths of the folders in dir.
+func subfolders(dir string) (folders []string) {
+	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return nil
+	}
+	entries, _ := os.ReadDir(dir) // what was read before an error holds
+	for _, item := range entries {
+		if item.IsDir() {
+			folders = append(folders, filepath.Join(dir, item.Name()))
+		}
+	}
+	return folders
 }

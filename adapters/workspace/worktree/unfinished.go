@@ -19,13 +19,47 @@ import (
 // beside it. Whoever finds that marker sets the half-made folder aside, checks the worktree
 // out afresh, and moves into it whatever someone has saved in the old folder meanwhile.
 // Each of these steps can itself be killed and taken up again.
+//
+// The marker also reserves the name, and whoever works on the checkout holds a lock on it.
 
 // markerOf returns the marker of the worktree at path. No worktree can have such a name.
 func markerOf(path string) string {
-	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+"@unfinished")
+	return beside(path, markerSuffix)
 }
 
-// Unfinished reports whether the making of the worktree at path was cut short. Create finishes it.
+// These end the names of what lies beside a worktree while it is made or removed.
+const (
+	markerSuffix  = "@unfinished"
+	stagingSuffix = "@staging"
+	trashSuffix   = "@removed-"
+)
+
+func beside(path, suffix string) string {
+	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+suffix)
+}
+
+// markedName returns the name of the worktree that a file is the marker of.
+func markedName(file string) (name string, ok bool) {
+	name, ok = strings.CutSuffix(file, markerSuffix)
+	return strings.TrimPrefix(name, "."), ok && strings.HasPrefix(name, ".")
+}
+
+// allBeside returns what lies beside a worktree under a suffix and a random ending.
+func allBeside(path, suffix string) (found []string) {
+	neighbours, _ := os.ReadDir(filepath.Dir(path)) // without the folder there are none
+	for _, neighbour := range neighbours {
+		other := filepath.Join(filepath.Dir(path), neighbour.Name())
+		if strings.HasPrefix(other, beside(path, suffix)) {
+			found = append(found, other)
+		}
+	}
+	return found
+}
+
+// foldersSetAside returns the half-made folders of the worktree at path.
+func foldersSetAside(path string) []string { return allBeside(path, markerSuffix+"-") }
+
+// Unfinished reports whether the making of the worktree at path was cut short, or has not begun. CheckOut finishes it.
 func Unfinished(path string) bool { return exists(markerOf(path)) }
 
 // halfMade reports whether what is at w's place stems from a checkout that was cut short.
@@ -43,12 +77,20 @@ func (r *repository) halfMade(w api.Worktree, own *record) bool {
 	return Unfinished(w.Path) && !checkedOut
 }
 
+// markUnfinished writes the marker, which names the checkout that the worktree is made from.
 func (r *repository) markUnfinished(path string) error {
-	err := r.makeParent(filepath.Dir(path))
-	if err != nil {
-		return err
+	const attempts = 5 // the removal of the folder's last worktree takes the folder along
+	var err error
+	for range attempts {
+		err = r.makeParent(filepath.Dir(path))
+		if err == nil {
+			err = os.WriteFile(markerOf(path), []byte(r.Root), 0o666&^r.Umask)
+		}
+		if !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
 	}
-	return os.WriteFile(markerOf(path), nil, 0o666&^r.Umask)
+	return err
 }
 
 // setAside clears the place of a half-made worktree without deleting a file.
@@ -62,7 +104,7 @@ func (r *repository) setAside(ctx context.Context, path string, own *record) err
 		return err
 	}
 	if own != nil {
-		_, err = r.git(ctx, r.Root, "worktree", "remove", "--force", "--force", path)
+		_, err = r.git(ctx, "worktree", "remove", "--force", "--force", path)
 		return err
 	}
 	return nil
@@ -70,20 +112,8 @@ func (r *repository) setAside(ctx context.Context, path string, own *record) err
 
 // finishCheckout takes over the work in the folders that were set aside, and removes the marker.
 func finishCheckout(path string) error {
-	if !Unfinished(path) {
-		return nil
-	}
-	marker := markerOf(path)
-	neighbours, err := os.ReadDir(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	for _, neighbour := range neighbours {
-		aside := filepath.Join(filepath.Dir(path), neighbour.Name())
-		if !strings.HasPrefix(aside, marker+"-") {
-			continue
-		}
-		err = os.RemoveAll(filepath.Join(aside, ".git"))
+	for _, aside := range foldersSetAside(path) {
+		err := os.RemoveAll(filepath.Join(aside, ".git"))
 		if err == nil {
 			err = moveWork(aside, path)
 		}
@@ -92,7 +122,11 @@ func finishCheckout(path string) error {
 				aside, path, err)
 		}
 	}
-	return os.Remove(marker)
+	err := removeAll(beside(path, stagingSuffix))
+	if err != nil {
+		return err
+	}
+	return os.Remove(markerOf(path))
 }
 
 // moveWork moves a file or folder from the old checkout to the same place in the fresh checkout.

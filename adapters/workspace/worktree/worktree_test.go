@@ -13,7 +13,6 @@ import (
 	"testing"
 
 	"github.com/luc-harness/luc/adapters/system/proc"
-	"github.com/luc-harness/luc/adapters/workspace/git"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/tool"
 )
@@ -58,8 +57,9 @@ func (s *site) sh(dir, script string) string {
 
 func (s *site) create(name string) api.Worktree {
 	s.t.Helper()
-	w, err := s.Create(s.t.Context(), s.repo, s.parent, name)
+	w, err := s.Create(s.t.Context(), s.repo, s.parent, name, nil)
 	check(s.t, err)
+	w.Stage = ""
 	return w
 }
 
@@ -112,8 +112,8 @@ func TestCreateStartsFromHeadAndLeavesTheRepositoryAlone(t *testing.T) {
 	head := s.sh(s.repo, `echo mine >a; mkdir sub ../trees; ln -s trees ../link; git rev-parse HEAD`)
 	client := s.Git
 	client.Umask, client.Environ = 0o077, append([]string{"GIT_DIR=/nowhere", "GIT_INDEX_FILE=" + s.repo + "/.git/index"}, s.Environ...)
-	w, err := client.Create(t.Context(), s.repo+"/sub", s.dir+"/link", "fix-1.2")
-	if want := (api.Worktree{Name: "fix-1.2", Path: s.parent + "/fix-1.2", Branch: "luc/fix-1.2", Base: head, From: s.repo}); err != nil || w != want {
+	w, err := client.Create(t.Context(), s.repo+"/sub", s.dir+"/link", "fix-1.2", nil)
+	if want := (api.Worktree{Name: "fix-1.2", Path: s.parent + "/fix-1.2", Branch: "luc/fix-1.2", Base: head, From: s.repo, Stage: api.StageCheckedOut}); err != nil || w != want {
 		t.Fatalf("got %+v, %v", w, err)
 	}
 	if got := s.sh(w.Path, `cat a; git branch --show-current; git status -s; ls -l a | cut -c1-10; cd "$REPO"; git status -sb`); got != "1\nluc/fix-1.2\n-rw-------\n## main\n M a" {
@@ -135,7 +135,7 @@ func TestAParentInTheRepositoryStaysOutOfItsStatus(t *testing.T) {
 	s.sh(w.Path, `rm .git`)
 	_, err := s.Leave(t.Context(), w)
 	refused(t, err, "no longer a worktree")
-	_, err = s.Create(t.Context(), s.repo, s.parent, w.Name)
+	_, err = s.Create(t.Context(), s.repo, s.parent, w.Name, nil)
 	refused(t, err, "is no worktree")
 }
 
@@ -163,7 +163,7 @@ func TestCreateEntersWhatExists(t *testing.T) {
 func TestCreateRefuses(t *testing.T) {
 	s := newSite(t)
 	create := func(g Git, repository, name string) error {
-		_, err := g.Create(t.Context(), repository, s.parent, name)
+		_, err := g.Create(t.Context(), repository, s.parent, name, nil)
 		return err
 	}
 	for _, name := range []string{"..", "../x", "a/b", "-f", ".x", "a b", "a..b", "a.", "a.lock", "é", "a@{1}", "a\n", strings.Repeat("a", 65)} {
@@ -259,7 +259,7 @@ func TestAWorktreeOutlivesTheOneItWasMadeFrom(t *testing.T) {
 	s := newSite(t)
 	outer := s.create("outer")
 	head := s.sh(outer.Path, `git commit -q --allow-empty -m second; git rev-parse HEAD`)
-	inner, err := s.Create(t.Context(), outer.Path, s.parent, "inner")
+	inner, err := s.Create(t.Context(), outer.Path, s.parent, "inner", nil)
 	if err != nil || inner.Base != head || inner.From != outer.Path {
 		t.Fatalf("got %+v, %v", inner, err)
 	}
@@ -299,8 +299,8 @@ func TestSixteenAtOnce(t *testing.T) {
 		all.Wait()
 	}
 	atOnce(func(i int) (err error) {
-		if own[i], err = s.Create(t.Context(), s.repo, s.parent, ""); err == nil {
-			shared[i], err = s.Create(t.Context(), s.repo, s.parent, "shared")
+		if own[i], err = s.Create(t.Context(), s.repo, s.parent, "", nil); err == nil {
+			shared[i], err = s.Create(t.Context(), s.repo, s.parent, "shared", nil)
 		}
 		return err
 	})
@@ -317,15 +317,16 @@ func TestSixteenAtOnce(t *testing.T) {
 
 func TestWaitingForAnotherCanBeCancelled(t *testing.T) {
 	s := newSite(t)
-	found, _ := git.Find(s.repo)
-	other, err := s.lock(t.Context(), found)
+	r, err := s.open(s.repo)
+	check(t, err)
+	other, err := r.lock(t.Context())
 	check(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := s.Create(ctx, s.repo, s.parent, "x"); !errors.Is(err, context.Canceled) {
+	if _, err := s.Create(ctx, s.repo, s.parent, "x", nil); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
-	other.release()
+	other.Close()
 	s.create("x")
 }
 
@@ -335,9 +336,15 @@ func FuzzListings(f *testing.F) {
 	f.Add("S 100644 ab 0\ta\x00H 160000 ab 0\tb\x00")
 	f.Add("fix-1.2")
 	f.Fuzz(func(t *testing.T, text string) {
-		changed, untracked, ignored := parseStatus(text)
-		unwatched, submodules := parseIndex(text)
-		for _, names := range [][]string{changed, untracked, ignored, unwatched, submodules} {
+		var changed []string
+		for _, change := range parseStatus(text) {
+			changed = append(changed, change.path)
+		}
+		if name := nameFrom(text); !isValidName(name) || !isValidName(numbered(name, 1000)) {
+			t.Errorf("%q became the name %q", text, name)
+		}
+		all := func(entry) bool { return true }
+		for _, names := range [][]string{changed, parseIndex(text).paths(all), parseTree(text).paths(all)} {
 			if phrase := strings.Join(appendCount(nil, "file", names), ""); strings.ContainsAny(phrase, "\x00\n\x1b") {
 				t.Errorf("%q has a control character", phrase)
 			}
