@@ -125,6 +125,8 @@ func idempotencyKey(params any) *string {
 		return &p.IdempotencyKey
 	case *api.StartParams:
 		return &p.IdempotencyKey
+	case *api.StartSessionParams:
+		return &p.IdempotencyKey
 	case *api.ResumeParams:
 		return &p.IdempotencyKey
 	}

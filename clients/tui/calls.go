@@ -9,6 +9,7 @@ import (
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
+	"github.com/luc-harness/luc/clients/tui/internal/ui"
 	"github.com/luc-harness/luc/clients/tui/paint"
 )
 
@@ -62,7 +63,7 @@ func (calls *openCalls) observe(payload api.Payload) *result {
 	case api.ToolRequested:
 		*calls = append(*calls, &toolCall{ToolCall: p.ToolCall, by: p.By})
 	case api.ApprovalRequested:
-		if p.SubagentID == "" {
+		if p.SubagentID == "" && p.Host == "" {
 			calls.find(p.CallID).approvalID = p.ApprovalID
 		}
 	case api.ApprovalResolved:
@@ -111,29 +112,14 @@ func approvalNote(by string) string {
 // hasRun reports whether a turn ever ran. If it did not, another turn may be running.
 func hasRun(ended api.TurnEnded) bool { return ended.Timing != (api.Timing{}) }
 
-// subject returns what a call is about, with paths relative to a folder. It may be "".
-func (call *toolCall) subject(dir string) string {
-	subject := strings.TrimPrefix(render.Subject(call.ToolCall), dir+"/")
-	if call.Tool == render.PatchTool {
-		subject = strings.ReplaceAll(subject, ", "+dir+"/", ", ")
-	}
-	if subject == "{}" || call.Tool == "TodoWrite" || call.Tool == planTool {
-		return ""
-	}
-	return subject
-}
-
-// callTitle returns a call's tool and subject, in about so many characters.
-func callTitle(style *paint.Style, tool, subject string, width int) string {
-	return strings.TrimSpace(style.Bold(render.Line(tool, 60)) + " " + render.Line(subject, max(width-len(tool), 8)))
-}
-
 // runningLines shows a call that is running, with the end of its output.
 func (call *toolCall) runningLines(style *paint.Style, dir string, width int) []string {
 	const outputLines = 3
-	lines := []string{style.Paint(paint.Accent, "○ ") + callTitle(style, call.Tool, call.subject(dir), width-4)}
+	lines := []string{style.Paint(paint.Accent, "○ ") + ui.CallTitle(style, call.Tool, call.subject(dir), width-4)}
 	if call.output == "" {
 		return lines
 	}
-	return append(lines, asOutput(style, paint.Muted, lastN(safeLines(call.output), outputLines))...)
+	return append(lines, ui.AsOutput(style, paint.Muted, ui.LastN(ui.SafeLines(call.output), outputLines))...)
 }
+
+func (call *toolCall) subject(dir string) string { return ui.CallSubject(call.ToolCall, dir) }

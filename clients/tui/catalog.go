@@ -7,13 +7,14 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/clients/tui/internal/ui"
 )
 
 // catalog holds what the daemon offers to the session: slash commands, views, themes
 // and the settings of the interface.
 type catalog struct {
-	conn    *connection
-	term    *terminal
+	conn    *ui.Connection
+	term    *ui.Terminal
 	session *sessionState
 	options api.TurnOptions
 
@@ -26,7 +27,7 @@ func (c *catalog) params() api.RuntimeParams {
 }
 
 func (c *catalog) reloadRuntime() tea.Cmd {
-	return fetch(c.conn, api.RuntimeInspect, c.params(), func(runtime api.Runtime) tea.Cmd {
+	return ui.Fetch(c.conn, api.RuntimeInspect, c.params(), func(runtime api.Runtime) tea.Cmd {
 		c.setRuntime(runtime)
 		return nil
 	})
@@ -40,19 +41,16 @@ func (c *catalog) setRuntime(runtime api.Runtime) {
 // useTheme applies a theme. An unknown name gives the default colours.
 func (c *catalog) useTheme(name string) {
 	c.runtime.UI.Theme = name
-	c.term.theme = nil
-	for _, theme := range c.runtime.Themes {
-		if theme.Name == name {
-			c.term.theme = &theme
-		}
-	}
-	c.term.restyle()
+	c.term.UseTheme(c.runtime)
 }
 
 // reloadCommands asks for the commands, and calls then once they are here.
-func (c *catalog) reloadCommands(then callback) tea.Cmd {
-	return fetch(c.conn, api.CommandList, c.params(), func(list api.Commands) tea.Cmd {
+func (c *catalog) reloadCommands(then ui.Callback) tea.Cmd {
+	return ui.Fetch(c.conn, api.CommandList, c.params(), func(list api.Commands) tea.Cmd {
 		c.commands = list.Commands
+		if c.command(boardCommand).Name == "" {
+			c.commands = append(c.commands, api.Command{Name: boardCommand, Description: "Show all sessions, and what they need"})
+		}
 		return then()
 	})
 }
@@ -85,10 +83,10 @@ func (c *catalog) commandForKey(key tea.KeyPressMsg) (api.Command, bool) {
 	return api.Command{}, false
 }
 
-func (c *catalog) commandItems() []menuItem {
-	var items []menuItem
+func (c *catalog) commandItems() []ui.MenuItem {
+	var items []ui.MenuItem
 	for _, command := range c.commands {
-		items = append(items, menuItem{value: command.Name, label: "/" + command.Name, note: cmp.Or(command.Title, command.Description)})
+		items = append(items, ui.MenuItem{Value: command.Name, Label: "/" + command.Name, Note: cmp.Or(command.Title, command.Description)})
 	}
 	return items
 }

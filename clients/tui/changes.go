@@ -9,6 +9,7 @@ import (
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
+	"github.com/luc-harness/luc/clients/tui/internal/ui"
 	"github.com/luc-harness/luc/clients/tui/paint"
 )
 
@@ -25,11 +26,11 @@ func changeLines(style *paint.Style, width int, changes api.Changes, maxRows int
 	for _, change := range paths {
 		changed = append(changed, pathChangeLine(style, change))
 	}
-	uncovered := uncoveredLines(style, width, changes.Uncovered)
+	uncovered := ui.UncoveredLines(style, width, changes.Uncovered)
 	lines := slices.Concat(limitLines(style, changed, maxRows), limitLines(style, uncovered, maxRows))
 	if maxRows > 0 {
 		for i, line := range lines {
-			lines[i] = clip(line, width)
+			lines[i] = ui.Clip(line, width)
 		}
 	}
 	return lines
@@ -58,24 +59,12 @@ func pathChangeLine(style *paint.Style, change api.PathChange) string {
 	return line
 }
 
-func uncoveredLines(style *paint.Style, width int, all []api.Uncovered) []string {
-	var lines []string
-	for _, uncovered := range all {
-		lead := "  " + style.Paint(paint.Warn, "no undo") + " "
-		for _, line := range paint.Wrap(render.Uncovered(uncovered), max(width-ansi.StringWidth(lead), 10)) {
-			lines = append(lines, lead+line)
-			lead = strings.Repeat(" ", ansi.StringWidth(lead))
-		}
-	}
-	return lines
-}
-
 // printChanges shows changes that no call on the screen accounts for, such as those of hooks.
 func (t *transcript) printChanges(changed api.FilesChanged, subagent string) {
-	draw := func(maxRows int) drawFunc {
+	draw := func(maxRows int) ui.DrawFunc {
 		return func(style *paint.Style, width int) []string {
 			heading := style.Paint(paint.Success, "● ") + subagentPrefix(style, subagent) + render.Line(changed.What, 200)
-			return append([]string{clip(heading, width)}, changeLines(style, width, changed.Changes, maxRows)...)
+			return append([]string{ui.Clip(heading, width)}, changeLines(style, width, changed.Changes, maxRows)...)
 		}
 	}
 	t.add(entry{brief: draw(maxChangedFileRows), full: draw(0)})
@@ -87,7 +76,7 @@ func (t *transcript) printTurnChanges(diff api.Diff, err error) {
 	case err != nil:
 		t.printNote("± Files were changed · /diff reviews · /undo takes back")
 	case len(diff.Files) > 0:
-		t.printBlock(turnChangesLine(t.term.style, t.term.textWidth(), diff))
+		t.printBlock(turnChangesLine(t.term.Style, t.term.TextWidth(), diff))
 	}
 }
 
@@ -117,5 +106,5 @@ func turnChangesLine(style *paint.Style, width int, diff api.Diff) string {
 	if ansi.StringWidth(line) <= width {
 		return line
 	}
-	return clip(start+"Changed "+plural(len(names), "file")+rest, width)
+	return ui.Clip(start+"Changed "+ui.Plural(len(names), "file")+rest, width)
 }

@@ -7,11 +7,12 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/clients/tui/internal/ui"
 )
 
 // completer offers the slash commands and the @ files that fit the draft.
 type completer struct {
-	conn     *connection
+	conn     *ui.Connection
 	session  *sessionState
 	catalog  *catalog
 	composer *composer
@@ -19,33 +20,33 @@ type completer struct {
 
 // mention returns what follows the @, if the word before the cursor starts with an @.
 func (c *completer) mention() (query string, found bool) {
-	return strings.CutPrefix(c.composer.wordBeforeCursor(), "@")
+	return strings.CutPrefix(c.composer.WordBeforeCursor(), "@")
 }
 
 // suggest brings the composer's completions up to date with the draft.
 func (c *completer) suggest() tea.Cmd {
-	name, isCommand := strings.CutPrefix(c.composer.text, "/")
+	name, isCommand := strings.CutPrefix(c.composer.Text, "/")
 	if isCommand && !strings.ContainsAny(name, " \n") {
-		c.composer.completions = menu{items: matchingItems(c.catalog.commandItems(), name)}
+		c.composer.completions = ui.Menu{Items: ui.MatchingItems(c.catalog.commandItems(), name)}
 		return nil
 	}
-	c.composer.completions = menu{}
+	c.composer.completions = ui.Menu{}
 	query, isMention := c.mention()
 	if !isMention {
 		return nil
 	}
 	params := api.FilesParams{Cwd: c.session.Cwd, Query: query, Limit: 20}
-	return request(c.conn, api.WorkspaceFiles, params, func(found api.Files, _ error) tea.Cmd {
+	return ui.Request(c.conn, api.WorkspaceFiles, params, func(found api.Files, _ error) tea.Cmd {
 		current, stillMention := c.mention()
 		complete := slices.Contains(found.Paths, query)
 		if !stillMention || current != query || complete {
 			return nil
 		}
-		var items []menuItem
+		var items []ui.MenuItem
 		for _, path := range found.Paths {
-			items = append(items, menuItem{value: path, label: path})
+			items = append(items, ui.MenuItem{Value: path, Label: path})
 		}
-		c.composer.completions = menu{items: items}
+		c.composer.completions = ui.Menu{Items: items}
 		return nil
 	})
 }
@@ -55,16 +56,16 @@ func (c *completer) reloadCommands() tea.Cmd { return c.catalog.reloadCommands(c
 
 // accept puts a completion into the draft, and reports whether the draft is now a
 // command that is ready to be sent.
-func (c *completer) accept(chosen menuItem) bool {
+func (c *completer) accept(chosen ui.MenuItem) bool {
 	composer := c.composer
 	if query, isMention := c.mention(); isMention {
-		composer.replace(composer.cursor-len("@"+query), composer.cursor, mentionOf(chosen.value)+" ")
-		delete(composer.ignoredImages, chosen.value)
+		composer.Replace(composer.Cursor-len("@"+query), composer.Cursor, mentionOf(chosen.Value)+" ")
+		delete(composer.ignoredImages, chosen.Value)
 		return false
 	}
-	typedInFull := composer.text == "/"+chosen.value
-	composer.set("/" + chosen.value + " ")
-	hint := c.catalog.command(chosen.value).ArgumentHint
+	typedInFull := composer.Text == "/"+chosen.Value
+	composer.Set("/" + chosen.Value + " ")
+	hint := c.catalog.command(chosen.Value).ArgumentHint
 	needsArgument := hint != "" && !strings.HasPrefix(hint, "[")
 	return typedInFull || !needsArgument
 }

@@ -10,13 +10,14 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/luc-harness/luc/clients/tui/internal/ui"
 	"github.com/luc-harness/luc/clients/tui/paint"
 )
 
 // composer is the field in which the user writes a prompt. Its text is called the draft.
 type composer struct {
-	editor
-	completions menu
+	ui.Editor
+	completions ui.Menu
 	// pastes maps each character that stands for a long paste to the paste.
 	pastes map[string]string
 	// ignoredImages holds the paths that pasted text, and not the user, has mentioned with @.
@@ -43,28 +44,23 @@ func quotedDraft(text string) draft {
 	return d
 }
 
-// cleanText makes text from outside valid UTF-8, with \n at the end of each line.
-func cleanText(text string) string {
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.ToValidUTF8(text, "\ufffd"))
-}
-
 // insertCollapsed inserts text. A long text becomes a single character, which is shown as a label.
 func (c *composer) insertCollapsed(text string) {
 	const maxLines, maxBytes = 10, 2000
 	const firstPrivateRune = 0x10F000
 	lines := strings.Count(strings.TrimSuffix(text, "\n"), "\n") + 1
 	if lines <= maxLines && len(text) <= maxBytes {
-		c.insert(text)
+		c.Insert(text)
 		return
 	}
 	if c.pastes == nil {
 		c.pastes = map[string]string{}
-		c.labels = map[string]string{}
+		c.Labels = map[string]string{}
 	}
 	mark := string(rune(firstPrivateRune + len(c.pastes)))
 	c.pastes[mark] = text
-	c.labels[mark] = fmt.Sprintf("[paste %d: %s, ctrl+x expands]", len(c.pastes), plural(lines, "line"))
-	c.insert(mark)
+	c.Labels[mark] = fmt.Sprintf("[paste %d: %s, ctrl+x expands]", len(c.pastes), ui.Plural(lines, "line"))
+	c.Insert(mark)
 }
 
 // expanded returns the draft with its long pastes written out.
@@ -73,7 +69,7 @@ func (c *composer) expanded() string {
 	for mark, text := range c.pastes {
 		pairs = append(pairs, mark, text)
 	}
-	return strings.NewReplacer(pairs...).Replace(c.text)
+	return strings.NewReplacer(pairs...).Replace(c.Text)
 }
 
 // take empties the composer, and keeps the draft in the history.
@@ -86,12 +82,12 @@ func (c *composer) take() draft {
 
 // giveBack puts a draft that was not sent before whatever has been typed since.
 func (c *composer) giveBack(d draft) {
-	if c.text != "" && d.text != "" {
+	if c.Text != "" && d.text != "" {
 		d.text += "\n"
 	}
-	c.cursor = 0
+	c.Cursor = 0
 	c.insertCollapsed(d.text)
-	c.cursor = len(c.text)
+	c.Cursor = len(c.Text)
 	for path := range d.ignoredImages {
 		c.ignoreImage(path)
 	}
@@ -99,11 +95,11 @@ func (c *composer) giveBack(d draft) {
 
 // lines draws the draft in at most so many rows, and returns the cursor's place among them.
 func (c *composer) lines(style *paint.Style, width, maxRows int, placeholder string) ([]string, *tea.Cursor) {
-	rows, x, y := c.layout(max(width-2, 1), maxRows)
-	if c.text == "" {
+	rows, x, y := c.Layout(max(width-2, 1), maxRows)
+	if c.Text == "" {
 		rows = []string{style.Paint(paint.Subtle, placeholder)}
 	}
-	return markAsPrompt(style, rows), tea.NewCursor(x+2, y)
+	return ui.MarkAsPrompt(style, rows), tea.NewCursor(x+2, y)
 }
 
 // editExternally hands the draft to the user's editor. If that fails, the draft stays.
@@ -119,13 +115,13 @@ func (c *composer) editExternally(showError func(error)) tea.Cmd {
 		if err == nil {
 			edited, err = os.ReadFile(path)
 		}
-		return callback(func() tea.Cmd {
+		return ui.Callback(func() tea.Cmd {
 			if err != nil {
 				showError(fmt.Errorf("the editor %s failed: %w", editorProgram(), err))
 				return nil
 			}
-			text := strings.TrimPrefix(cleanText(string(edited)), "\ufeff")
-			c.set(strings.TrimSuffix(text, "\n"))
+			text := strings.TrimPrefix(ui.CleanText(string(edited)), "\ufeff")
+			c.Set(strings.TrimSuffix(text, "\n"))
 			return nil
 		})
 	})

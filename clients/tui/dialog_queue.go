@@ -7,29 +7,39 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/luc-harness/luc/api/render"
+	"github.com/luc-harness/luc/clients/tui/internal/ui"
 	"github.com/luc-harness/luc/clients/tui/paint"
 )
 
-// These delays keep a user who is typing a prompt from answering a dialog by accident.
-const (
-	// focusDelay is how long a dialog that appears by itself takes no key. It also takes
-	// no key while there is a draft.
-	focusDelay = 150 * time.Millisecond
-	// orderDelay takes its place while an earlier call of the same reply may still ask.
-	orderDelay = time.Second
-	// hotkeyDelay is how long a key that grants something must go without another key
-	// after it, since it may be the start of a word.
-	hotkeyDelay = 300 * time.Millisecond
-)
+// orderDelay takes the place of the delay before a dialog gets keys, while an earlier call of the same reply may still ask.
+const orderDelay = time.Second
+
+// A queuedDialog is a dialog, and how far it has been shown.
+type queuedDialog struct {
+	*ui.Dialog
+	// openedByUser says that the user has just called the dialog up, so it takes keys at once.
+	openedByUser bool
+	// presented says that dialogs.present has dealt with the dialog since it came to the front.
+	presented bool
+	// bodyLines is the body as it is shown in a frame of the size bodySize.
+	bodyLines []string
+	bodySize  size
+	// tooLong says that the body does not fit there, and goes to the scrollback.
+	tooLong bool
+	// printedAt is the scrollback's count after the body was last printed, or 0.
+	printedAt int
+}
+
+type size struct{ width, height int }
 
 // dialogs is the queue of open dialogs. Only the front dialog is shown, and dialogs
 // decides when that gets the keys in place of the composer.
 type dialogs struct {
-	term       *terminal
+	term       *ui.Terminal
 	transcript *transcript
 	composer   *composer
 
-	queue []*dialog
+	queue []*queuedDialog
 	// focused says that the front dialog gets the keys.
 	focused bool
 	// heldKey is the hotkey that waits out hotkeyDelay, if any.
@@ -43,7 +53,7 @@ func (ds *dialogs) reset() {
 }
 
 // front returns nil if no dialog is open.
-func (ds *dialogs) front() *dialog {
+func (ds *dialogs) front() *queuedDialog {
 	if len(ds.queue) == 0 {
 		return nil
 	}
@@ -52,30 +62,34 @@ func (ds *dialogs) front() *dialog {
 
 func (ds *dialogs) takesKeys() bool { return ds.front() != nil && ds.focused }
 
-func (ds *dialogs) takesText() bool { return ds.takesKeys() && ds.front().field != nil }
+func (ds *dialogs) takesText() bool { return ds.takesKeys() && ds.front().Field != nil }
 
 // hasRequest reports whether the session waits for an answer.
 func (ds *dialogs) hasRequest() bool {
-	return slices.ContainsFunc(ds.queue, func(d *dialog) bool { return d.requestID != "" })
+	return slices.ContainsFunc(ds.queue, func(d *queuedDialog) bool { return d.RequestID != "" })
+}
+
+// turnWaits reports whether a turn waits for an answer. That may be a subagent's turn.
+func (ds *dialogs) turnWaits() bool {
+	return slices.ContainsFunc(ds.queue, func(d *queuedDialog) bool { return d.RequestID != "" && !d.OutlivesTurn })
 }
 
 // add puts a dialog at the back, unless its request has a dialog already.
-func (ds *dialogs) add(d *dialog) {
-	sameRequest := func(other *dialog) bool { return other.requestID == d.requestID }
-	if d.requestID == "" || !slices.ContainsFunc(ds.queue, sameRequest) {
-		ds.queue = append(ds.queue, d)
+func (ds *dialogs) add(d *ui.Dialog) {
+	sameRequest := func(other *queuedDialog) bool { return other.RequestID == d.RequestID }
+	if d.RequestID == "" || !slices.ContainsFunc(ds.queue, sameRequest) {
+		ds.queue = append(ds.queue, &queuedDialog{Dialog: d})
 	}
 }
 
 // push puts a dialog that the user has called up in front.
-func (ds *dialogs) push(d *dialog) {
+func (ds *dialogs) push(d *ui.Dialog) {
 	ds.yieldKeys()
-	d.openedByUser = true
-	ds.queue = slices.Insert(ds.queue, 0, d)
+	ds.queue = slices.Insert(ds.queue, 0, &queuedDialog{Dialog: d, openedByUser: true})
 }
 
 func (ds *dialogs) remove(requestID string) {
-	ds.queue = slices.DeleteFunc(ds.queue, func(d *dialog) bool { return d.requestID == requestID })
+	ds.queue = slices.DeleteFunc(ds.queue, func(d *queuedDialog) bool { return d.RequestID == requestID })
 }
 
 // yieldKeys makes the front dialog wait for the keys anew, as after a key that went to the composer.
@@ -109,9 +123,10 @@ func (ds *dialogs) present(width int) tea.Cmd {
 // putEarliestCallFirst keeps to the model's order, since the calls of one reply run together and ask in any order.
 func (ds *dialogs) putEarliestCallFirst() {
 	front := ds.front()
-	calls := ds.transcript.callsOf(front.call.subagentID)
-	for _, earlier := range firstN(calls, calls.index(front.call.callID)) {
-		i := slices.IndexFunc(ds.queue, func(d *dialog) bool { return d.call == callRef{front.call.subagentID, earlier.CallID} })
+	calls := ds.transcript.callsOf(front.Call.SubagentID)
+	for _, earlier := range ui.FirstN(calls, calls.index(front.Call.CallID)) {
+		call := ui.CallRef{SubagentID: front.Call.SubagentID, CallID: earlier.CallID}
+		i := slices.IndexFunc(ds.queue, func(d *queuedDialog) bool { return d.Call == call })
 		if i > 0 {
 			first := ds.queue[i]
 			front.presented = false
@@ -122,14 +137,14 @@ func (ds *dialogs) putEarliestCallFirst() {
 }
 
 // earlierCallMayAsk reports whether a call before the dialog's has neither asked nor started yet.
-func (ds *dialogs) earlierCallMayAsk(d *dialog) bool {
-	calls := ds.transcript.callsOf(d.call.subagentID)
+func (ds *dialogs) earlierCallMayAsk(d *queuedDialog) bool {
+	calls := ds.transcript.callsOf(d.Call.SubagentID)
 	undecided := func(call *toolCall) bool { return !call.running && call.approvalID == "" }
-	return slices.ContainsFunc(firstN(calls, calls.index(d.call.callID)), undecided)
+	return slices.ContainsFunc(ui.FirstN(calls, calls.index(d.Call.CallID)), undecided)
 }
 
 // offerKeys gives the keys to a dialog that has come to the front: at once if the user has called it up, else after a delay.
-func (ds *dialogs) offerKeys(d *dialog) tea.Cmd {
+func (ds *dialogs) offerKeys(d *queuedDialog) tea.Cmd {
 	ds.focused = d.openedByUser
 	ds.heldKey = ""
 	ds.generation++
@@ -140,35 +155,35 @@ func (ds *dialogs) offerKeys(d *dialog) tea.Cmd {
 	}
 	generation := ds.generation
 	focus := func() tea.Cmd {
-		if ds.generation == generation && ds.composer.text == "" {
+		if ds.generation == generation && ds.composer.Text == "" {
 			ds.focused = true
 		}
 		return nil
 	}
-	return after(focusDelay, func() tea.Cmd {
+	return ui.After(ui.FocusDelay, func() tea.Cmd {
 		if ds.earlierCallMayAsk(d) {
-			return after(orderDelay, focus)
+			return ui.After(orderDelay, focus)
 		}
 		return focus()
 	})
 }
 
 // layOutBody draws the body for the size of the frame.
-func (ds *dialogs) layOutBody(d *dialog, width int) {
+func (ds *dialogs) layOutBody(d *queuedDialog, width int) {
 	const otherRows, maxMenuRows = 8, 8
-	frame := size{width, ds.term.height}
-	if d.body == nil || d.bodySize == frame {
+	frame := size{width, ds.term.Height}
+	if d.Body == nil || d.bodySize == frame {
 		return
 	}
 	d.bodySize = frame
-	d.bodyLines = hardWrap(d.body(ds.term.style, width), width)
-	room := frame.height - otherRows - len(d.hintLines(ds.term.style, width)) - min(len(d.menu.items), maxMenuRows)
+	d.bodyLines = ui.HardWrap(d.Body(ds.term.Style, width), width)
+	room := frame.height - otherRows - len(d.HintLines(ds.term.Style, width)) - min(len(d.Menu.Items), maxMenuRows)
 	d.tooLong = len(d.bodyLines) > max(room, 0)
 }
 
 // printLongBody prints a body that is too long for the frame once its dialog takes keys. No
 // other output may come between the two, so that waits, or else the body is printed again.
-func (ds *dialogs) printLongBody(d *dialog) {
+func (ds *dialogs) printLongBody(d *queuedDialog) {
 	out := ds.transcript.out
 	if !ds.focused || !d.tooLong {
 		out.release()
@@ -176,8 +191,8 @@ func (ds *dialogs) printLongBody(d *dialog) {
 	}
 	if d.printedAt == 0 || d.printedAt != out.count {
 		out.release()
-		style := ds.term.style
-		ds.transcript.printBlock(append([]string{style.Bold(render.Line(d.title, 200))}, d.body(style, ds.term.textWidth())...)...)
+		style := ds.term.Style
+		ds.transcript.printBlock(append([]string{style.Bold(render.Line(d.Title, 200))}, d.Body(style, ds.term.TextWidth())...)...)
 		d.printedAt = out.count
 	}
 	out.hold()
@@ -189,11 +204,11 @@ func (ds *dialogs) shownBody() []string {
 	if !d.tooLong {
 		return d.bodyLines
 	}
-	note := "… " + plural(len(d.bodyLines), "line") + " in all"
+	note := "… " + ui.Plural(len(d.bodyLines), "line") + " in all"
 	if ds.focused {
 		note += ", printed above"
 	}
-	return []string{d.bodyLines[0], ds.term.style.Paint(paint.Muted, note+pagerHint)}
+	return []string{d.bodyLines[0], ds.term.Style.Paint(paint.Muted, note+pagerHint)}
 }
 
 // lines draws the front dialog in at most so many rows. The cursor is nil unless a field is in view.
@@ -203,11 +218,11 @@ func (ds *dialogs) lines(width, rows int) ([]string, *tea.Cursor) {
 	if d == nil {
 		return nil, nil
 	}
-	style := ds.term.style
+	style := ds.term.Style
 	lines := append([]string{ds.titleLine()}, ds.shownBody()...)
 	var cursor *tea.Cursor
-	if d.field != nil {
-		fieldLines, fieldCursor := d.fieldLines(style, width)
+	if d.Field != nil {
+		fieldLines, fieldCursor := d.FieldLines(style, width)
 		fieldCursor.Y += len(lines)
 		if fieldCursor.Y < rows {
 			cursor = fieldCursor
@@ -216,32 +231,32 @@ func (ds *dialogs) lines(width, rows int) ([]string, *tea.Cursor) {
 	}
 	hint := ds.hintLines(width)
 	menuRows := max(min(rows-len(lines)-len(hint)-1, maxMenuRows), 1)
-	lines = append(lines, d.menu.lines(style, menuRows)...)
-	lines = firstN(lines, max(rows-len(hint), 1)) // When rows are short, the title and the hint come first.
-	return firstN(slices.Concat(lines, hint, []string{""}), rows), cursor
+	lines = append(lines, d.Menu.Lines(style, menuRows)...)
+	lines = ui.FirstN(lines, max(rows-len(hint), 1)) // When rows are short, the title and the hint come first.
+	return ui.FirstN(slices.Concat(lines, hint, []string{""}), rows), cursor
 }
 
 func (ds *dialogs) titleLine() string {
 	d := ds.front()
-	title := render.Line(d.title, 200)
+	title := render.Line(d.Title, 200)
 	if waiting := len(ds.queue) - 1; waiting > 0 {
-		title += " (" + plural(waiting, "other") + " waiting)"
+		title += " (" + ui.Plural(waiting, "other") + " waiting)"
 	}
 	role := paint.Accent
-	if d.requestID != "" {
+	if d.RequestID != "" {
 		role = paint.Warn
 	}
-	return ds.term.style.Bold(ds.term.style.Paint(role, title))
+	return ds.term.Style.Bold(ds.term.Style.Paint(role, title))
 }
 
 func (ds *dialogs) hintLines(width int) []string {
 	switch {
 	case ds.focused:
-		return ds.front().hintLines(ds.term.style, width)
-	case ds.composer.text != "":
-		return []string{ds.term.style.Paint(paint.Muted, "tab turns to this; your draft is kept")}
+		return ds.front().HintLines(ds.term.Style, width)
+	case ds.composer.Text != "":
+		return []string{ds.term.Style.Paint(paint.Muted, "tab turns to this; your draft is kept")}
 	}
-	return []string{ds.term.style.Paint(paint.Muted, "…")}
+	return []string{ds.term.Style.Paint(paint.Muted, "…")}
 }
 
 // press handles a key, and reports whether it was for the front dialog.
@@ -252,14 +267,14 @@ func (ds *dialogs) press(key tea.KeyPressMsg) (cmd tea.Cmd, taken bool) {
 	case d == nil:
 		return nil, false
 	case !ds.focused:
-		ds.focused = name == "tab" && len(ds.composer.completions.items) == 0
+		ds.focused = name == "tab" && len(ds.composer.completions.Items) == 0
 		return nil, ds.focused
 	case ds.heldKey != "":
 		return ds.pressAfterHeldKey(key)
-	case d.hotkeys[name] != nil && name != "n": // Every hotkey but n grants something.
+	case d.Grants(name):
 		return ds.holdKey(name), true
 	}
-	answer, taken := d.press(key)
+	answer, taken := d.Press(key)
 	if answer == nil {
 		return nil, taken
 	}
@@ -272,11 +287,11 @@ func (ds *dialogs) holdKey(name string) tea.Cmd {
 	ds.heldKey = name
 	ds.generation++
 	generation := ds.generation
-	return after(hotkeyDelay, func() tea.Cmd {
+	return ui.After(ui.HotkeyDelay, func() tea.Cmd {
 		if ds.generation != generation || ds.front() != d || ds.heldKey == "" {
 			return nil
 		}
-		return ds.closeFront(d.hotkeys[name])
+		return ds.closeFront(d.Hotkeys[name])
 	})
 }
 
@@ -285,17 +300,17 @@ func (ds *dialogs) holdKey(name string) tea.Cmd {
 func (ds *dialogs) pressAfterHeldKey(key tea.KeyPressMsg) (cmd tea.Cmd, taken bool) {
 	held := ds.heldKey
 	if name := key.String(); name == "enter" || name == held {
-		return ds.closeFront(ds.front().hotkeys[held]), true
+		return ds.closeFront(ds.front().Hotkeys[held]), true
 	}
 	ds.heldKey = ""
 	ds.generation++
 	if key.Text != "" {
-		ds.composer.insert(held)
+		ds.composer.Insert(held)
 	}
 	return nil, false
 }
 
-func (ds *dialogs) closeFront(answer callback) tea.Cmd {
+func (ds *dialogs) closeFront(answer ui.Callback) tea.Cmd {
 	ds.queue = ds.queue[1:]
 	ds.heldKey = ""
 	return answer()

@@ -7,17 +7,19 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/luc-harness/luc/clients/tui/internal/ui"
 )
 
 func TestTheCursorMovesByGraphemesAndCells(t *testing.T) {
-	var e editor
-	e.set("a你好👩‍👩‍👧")
-	rows, x, y := e.layout(4, 9)
+	var e ui.Editor
+	e.Set("a你好👩‍👩‍👧")
+	rows, x, y := e.Layout(4, 9)
 	if got := strings.Join(rows, "|"); got != "a你|好👩‍👩‍👧|" || x != 0 || y != 2 {
 		t.Errorf("got %q with the cursor at %d, %d", got, x, y)
 	}
-	if e.press(tea.KeyPressMsg{Code: tea.KeyBackspace}); e.text != "a你好" {
-		t.Errorf("backspace left %q", e.text)
+	if e.Press(tea.KeyPressMsg{Code: tea.KeyBackspace}); e.Text != "a你好" {
+		t.Errorf("backspace left %q", e.Text)
 	}
 }
 
@@ -26,8 +28,8 @@ func TestAPasteIsOneCharacterUntilItIsSent(t *testing.T) {
 	long := strings.Repeat("\tline\n", 30)
 	c.insertCollapsed(long)
 	c.insertCollapsed(long + "second")
-	c.press(tea.KeyPressMsg{Code: tea.KeyLeft})
-	c.press(tea.KeyPressMsg{Code: tea.KeyBackspace})
+	c.Press(tea.KeyPressMsg{Code: tea.KeyLeft})
+	c.Press(tea.KeyPressMsg{Code: tea.KeyBackspace})
 	if got := c.take().text; got != long+"second" {
 		t.Errorf("got %q", got)
 	}
@@ -40,14 +42,14 @@ func FuzzEditor(f *testing.F) {
 		{Code: 'w', Mod: tea.ModCtrl}, {Code: 'f', Mod: tea.ModAlt}, {Code: '好', Text: "好"},
 	}
 	f.Fuzz(func(t *testing.T, text string, presses []byte, width uint8) {
-		var e editor
-		e.set(cleanText(text))
+		var e ui.Editor
+		e.Set(ui.CleanText(text))
 		for _, n := range presses[:min(len(presses), 200)] { // each one lays the text out anew
-			e.press(keys[int(n)%len(keys)])
-			e.moveLine([]int{up, down}[n>>3&1])
-			rows, _, y := e.layout(int(width)+1, 3)
-			if shown := strings.Join(rows, ""); !utf8.ValidString(e.text) || y < 0 || y >= len(rows) || ansi.Strip(shown) != shown {
-				t.Fatalf("%q is shown as %q, with the cursor in row %d", e.text, rows, y)
+			e.Press(keys[int(n)%len(keys)])
+			e.MoveLine([]int{ui.Up, ui.Down}[n>>3&1])
+			rows, _, y := e.Layout(int(width)+1, 3)
+			if shown := strings.Join(rows, ""); !utf8.ValidString(e.Text) || y < 0 || y >= len(rows) || ansi.Strip(shown) != shown {
+				t.Fatalf("%q is shown as %q, with the cursor in row %d", e.Text, rows, y)
 			}
 		}
 	})

@@ -2,12 +2,14 @@ package tui
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/clients/tui/internal/ui"
 )
 
 // maxResumes limits how often an interrupted turn is resumed without a reply in between.
@@ -16,8 +18,8 @@ const maxResumes = 5
 // follower opens sessions, and brings the other parts up to date with each event.
 // The events that it leaves out on purpose are listed in events_test.go.
 type follower struct {
-	conn       *connection
-	term       *terminal
+	conn       *ui.Connection
+	term       *ui.Terminal
 	session    *sessionState
 	transcript *transcript
 	dialogs    *dialogs
@@ -26,12 +28,14 @@ type follower struct {
 	inspector  *inspector
 	completer  *completer
 	submitter  *submitter
-	requests   *requests
+	requests   *ui.Requests
 	jobs       *jobs
 	history    *historySearch
 	overlay    *overlay
 	// fail ends the interface with an error.
 	fail func(error) tea.Cmd
+
+	unfollow context.CancelFunc
 }
 
 // open shows a session, below whatever was shown before.
@@ -39,7 +43,7 @@ func (f *follower) open(session api.Session, created bool) tea.Cmd {
 	var deletePrevious tea.Cmd
 	if session.ID != f.session.ID {
 		if f.session.unused() {
-			deletePrevious = fetch(f.conn, api.SessionDelete, f.session.ref(), nil)
+			deletePrevious = ui.Fetch(f.conn, api.SessionDelete, f.session.ref(), nil)
 		}
 		*f.session = sessionState{Session: session, created: created}
 		f.overlay.close()
@@ -49,15 +53,15 @@ func (f *follower) open(session api.Session, created bool) tea.Cmd {
 	}
 	f.transcript.printHeader(session)
 	return tea.Batch(
-		f.conn.follow(session, f), deletePrevious,
-		f.status.measureContext(), f.completer.reloadCommands(), f.inspector.loadTab(), f.history.load(doNothing),
+		f.follow(session), deletePrevious,
+		f.status.measureContext(), f.completer.reloadCommands(), f.inspector.loadTab(), f.history.load(ui.DoNothing),
 	)
 }
 
 // switchTo opens another session. If a command asked for it and it is empty, it counts as
 // created by this client.
 func (f *follower) switchTo(id string, byCommand bool) tea.Cmd {
-	return fetch(f.conn, api.SessionGet, api.SessionRef{SessionID: id}, func(session api.Session) tea.Cmd {
+	return ui.Fetch(f.conn, api.SessionGet, api.SessionRef{SessionID: id}, func(session api.Session) tea.Cmd {
 		if session.ID == f.session.ID {
 			return nil
 		}
@@ -70,9 +74,9 @@ func (f *follower) attached(state api.Attached, historyCut bool) tea.Cmd {
 	f.session.Session = state.Session
 	f.session.lastOldSeq = state.Session.LastSeq
 	if historyCut {
-		f.transcript.printNote("Earlier: " + f.conn.lucCommand + " sessions show " + state.Session.ID)
+		f.transcript.printNote("Earlier: " + f.conn.LucCommand + " sessions show " + state.Session.ID)
 	}
-	f.requests.addPending(state)
+	f.requests.AddPending(state)
 	if state.Session.Status != api.StatusIdle {
 		f.session.turn.id = state.Session.TurnID
 	}
@@ -162,7 +166,7 @@ func (f *follower) updateSession(event api.Event, payload api.Payload) tea.Cmd {
 
 // refresh asks the daemon for the session, which is simpler than deriving it from events.
 func (f *follower) refresh() tea.Cmd {
-	return f.conn.inOrder(request(f.conn, api.SessionGet, f.session.ref(), func(fresh api.Session, err error) tea.Cmd {
+	return f.conn.InOrder(ui.Request(f.conn, api.SessionGet, f.session.ref(), func(fresh api.Session, err error) tea.Cmd {
 		if err != nil || fresh.ID != f.session.ID {
 			return nil
 		}
@@ -185,7 +189,7 @@ func (f *follower) turnEnded(ended api.TurnEnded) tea.Cmd {
 	stopClock := f.status.waitFor("")
 	if handoff := f.session.handoff; handoff != nil {
 		f.session.handoff = nil // A handoff is tried once, even if the switch fails.
-		f.composer.set(cmp.Or(f.composer.text, handoff.Action.InitialInput))
+		f.composer.Set(cmp.Or(f.composer.Text, handoff.Action.InitialInput))
 		return f.switchTo(handoff.ToSessionID, false)
 	}
 	cmds := []tea.Cmd{stopClock, f.refresh(), f.inspector.loadTab()}
@@ -194,11 +198,11 @@ func (f *follower) turnEnded(ended api.TurnEnded) tea.Cmd {
 		f.session.resumes++
 		f.transcript.printNote("Resuming it.")
 		params := api.ResumeParams{SessionRef: f.session.ref(), TurnID: turnID}
-		cmds = append(cmds, fetch(f.conn, api.TurnResume, params, f.submitter.accepted))
+		cmds = append(cmds, ui.Fetch(f.conn, api.TurnResume, params, f.submitter.accepted))
 	case ended.Requests == 0 && ended.Status == api.TurnCompleted: // The turn was a command, such as /reload.
 		cmds = append(cmds, f.completer.reloadCommands())
 	case ended.Status != api.TurnCancelled:
-		cmds = append(cmds, f.term.notify("the turn has ended"))
+		cmds = append(cmds, f.term.Notify("the turn has ended"))
 	}
 	return tea.Batch(cmds...)
 }
@@ -206,11 +210,11 @@ func (f *follower) turnEnded(ended api.TurnEnded) tea.Cmd {
 func (f *follower) updateDialogs(payload api.Payload) tea.Cmd {
 	switch p := payload.(type) {
 	case api.ApprovalRequested:
-		f.dialogs.add(f.requests.approval(p))
-		return f.term.notify("a call needs approval")
+		f.dialogs.add(f.requests.Approval(p))
+		return f.term.Notify("a call needs approval")
 	case api.QuestionAsked:
-		f.dialogs.add(f.requests.question(p, nil))
-		return f.term.notify("a question needs an answer")
+		f.dialogs.add(f.requests.Question(p, nil))
+		return f.term.Notify("a question needs an answer")
 	case api.ActionRequested:
 		return f.performAction(p)
 	case api.ApprovalResolved:
@@ -227,8 +231,8 @@ func (f *follower) updateDialogs(payload api.Payload) tea.Cmd {
 func (f *follower) performAction(requested api.ActionRequested) tea.Cmd {
 	switch requested.Action.Kind {
 	case api.ActModal, api.ActConfirm:
-		f.dialogs.add(f.requests.extensionDialog(requested))
-		return f.term.notify("a dialog needs an answer")
+		f.dialogs.add(f.requests.ExtensionDialog(requested))
+		return f.term.Notify("a dialog needs an answer")
 	case api.ActOpenView:
 		return f.inspector.openTab(viewTabPrefix + requested.Action.ViewID)
 	case api.ActRefreshView:
@@ -240,4 +244,19 @@ func (f *follower) performAction(requested api.ActionRequested) tea.Cmd {
 		}
 	}
 	return nil
+}
+
+// follow passes a session's events to the follower, and stops following any other session.
+func (f *follower) follow(session api.Session) tea.Cmd {
+	if f.unfollow != nil {
+		f.unfollow()
+	}
+	ctx, cancel := context.WithCancel(f.conn.Ctx)
+	f.unfollow = cancel
+	r := &relay{ctx: ctx, conn: f.conn, to: f}
+	return func() tea.Msg {
+		err := r.run(session)
+		r.deliver(func() tea.Cmd { return f.fail(err) })
+		return nil
+	}
 }

@@ -7,6 +7,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/clients/tui/internal/ui"
 )
 
 // maxHistory is how many earlier prompts up and ctrl+r reach.
@@ -28,7 +29,7 @@ func (h *promptHistory) remember(text string) {
 		return
 	}
 	others := slices.DeleteFunc(h.prompts, func(old string) bool { return strings.TrimSpace(old) == strings.TrimSpace(text) })
-	h.prompts = append(lastN(others, maxHistory), text)
+	h.prompts = append(ui.LastN(others, maxHistory), text)
 }
 
 // addOlder puts the workspace's prompts, which come newest first, before those that are known.
@@ -60,16 +61,16 @@ func (h *promptHistory) browse(direction int, draft string) string {
 
 // historySearch fills the composer's history from the daemon, and searches it.
 type historySearch struct {
-	conn     *connection
+	conn     *ui.Connection
 	session  *sessionState
 	composer *composer
 	dialogs  *dialogs
 }
 
 // load adds the prompts of the workspace's other sessions, and then calls then.
-func (s *historySearch) load(then callback) tea.Cmd {
+func (s *historySearch) load(then ui.Callback) tea.Cmd {
 	params := api.PromptFilter{Cwd: s.session.Home(), Limit: maxHistory}
-	return request(s.conn, api.PromptList, params, func(list api.Prompts, _ error) tea.Cmd { // Without them, this session's remain.
+	return ui.Request(s.conn, api.PromptList, params, func(list api.Prompts, _ error) tea.Cmd { // Without them, this session's remain.
 		s.composer.history.addOlder(list.Prompts)
 		return then()
 	})
@@ -78,12 +79,12 @@ func (s *historySearch) load(then callback) tea.Cmd {
 // open lets the user find an earlier prompt, starting from the draft. The chosen one replaces the draft, and is not sent.
 func (s *historySearch) open() tea.Cmd {
 	picker := newPicker("Search earlier prompts", nil)
-	picker.hint = "type to search · ctrl+r older · enter takes it, to edit or send · esc closes"
-	picker.keepsOrder = true
+	picker.Hint = "type to search · ctrl+r older · enter takes it, to edit or send · esc closes"
+	picker.KeepsOrder = true
 	if !strings.Contains(s.composer.expanded(), "\n") {
-		picker.field.set(s.composer.expanded())
+		picker.Field.Set(s.composer.expanded())
 	}
-	picker.onAnswer = func(chosen []string, _ string) tea.Cmd {
+	picker.OnAnswer = func(chosen []string, _ string) tea.Cmd {
 		if len(chosen) > 0 {
 			s.composer.take()
 			s.composer.giveBack(draft{text: chosen[0]})
@@ -91,11 +92,11 @@ func (s *historySearch) open() tea.Cmd {
 		return nil
 	}
 	fill := func() tea.Cmd {
-		var items []menuItem
+		var items []ui.MenuItem
 		for _, text := range slices.Backward(s.composer.history.prompts) {
-			items = append(items, menuItem{value: text, label: text})
+			items = append(items, ui.MenuItem{Value: text, Label: text})
 		}
-		picker.setItems(items)
+		picker.SetItems(items)
 		return nil
 	}
 	fill()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
+	"github.com/luc-harness/luc/clients/tui/internal/ui"
 	"github.com/luc-harness/luc/clients/tui/paint"
 )
 
@@ -32,22 +33,22 @@ func isShell(draft string) bool {
 // images become mentions. Any other paste attaches nothing.
 func (c *composer) paste(text string) {
 	paths := droppedPaths(text)
-	if isShell(c.text) || !slices.ContainsFunc(paths, isImage) {
+	if isShell(c.Text) || !slices.ContainsFunc(paths, isImage) {
 		for _, path := range mentionedImages(text) {
 			c.ignoreImage(path)
 		}
 		c.insertCollapsed(text)
 		return
 	}
-	if c.wordBeforeCursor() != "" {
-		c.insert(" ")
+	if c.WordBeforeCursor() != "" {
+		c.Insert(" ")
 	}
 	for _, path := range paths {
 		delete(c.ignoredImages, path)
 		if isImage(path) {
-			c.insert(mentionOf(path) + " ")
+			c.Insert(mentionOf(path) + " ")
 		} else {
-			c.insert(escapePath(path) + " ")
+			c.Insert(escapePath(path) + " ")
 		}
 	}
 }
@@ -61,19 +62,19 @@ func (c *composer) ignoreImage(path string) {
 
 // updateAttached brings the list of the draft's images up to date.
 func (c *composer) updateAttached(dir string) {
-	if c.text != c.attachedFor {
+	if c.Text != c.attachedFor {
 		c.attached = findImages(c.expanded(), dir, c.ignoredImages)
-		c.attachedFor = c.text
+		c.attachedFor = c.Text
 	}
 }
 
 // attachmentLines shows what the draft would send along, in at most so many rows.
 func (c *composer) attachmentLines(style *paint.Style, rows int) []string {
 	var lines []string
-	for i, image := range firstN(c.attached, rows) {
+	for i, image := range ui.FirstN(c.attached, rows) {
 		text := fmt.Sprintf("attaches %s (%d KiB)", render.Line(filepath.Base(image.path), 100), (image.size+1023)/1024)
 		if i == rows-1 && len(c.attached) > rows {
-			text = "attaches " + plural(len(c.attached)-i, "image")
+			text = "attaches " + ui.Plural(len(c.attached)-i, "image")
 		}
 		lines = append(lines, "  "+style.Paint(paint.Accent, text))
 	}

@@ -42,7 +42,7 @@ func TestOnlyWhatTheUserMeantIsAttached(t *testing.T) {
 	} {
 		m := unconnected(t)
 		m.session.Cwd = dir
-		m.composer.insert(strings.ReplaceAll(test.typed, "DIR", dir))
+		m.composer.Insert(strings.ReplaceAll(test.typed, "DIR", dir))
 		m.Update(tea.PasteMsg{Content: strings.ReplaceAll(test.pasted, "DIR", dir)})
 		var got []string
 		for _, image := range m.composer.attached {

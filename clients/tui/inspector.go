@@ -11,6 +11,7 @@ import (
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
+	"github.com/luc-harness/luc/clients/tui/internal/ui"
 	"github.com/luc-harness/luc/clients/tui/paint"
 )
 
@@ -28,8 +29,8 @@ const (
 
 // inspector is the pane that shows what lies behind the conversation.
 type inspector struct {
-	conn    *connection
-	term    *terminal
+	conn    *ui.Connection
+	term    *ui.Terminal
 	session *sessionState
 	catalog *catalog
 
@@ -98,22 +99,22 @@ func (in *inspector) viewOf(tab string) api.View {
 // atSide reports whether the inspector belongs to the right of the frame's other parts, and not below them.
 func (in *inspector) atSide() bool {
 	position := in.catalog.runtime.UI.InspectorPosition
-	return position == "right" && in.term.width >= 80 || position == "auto" && in.term.width >= 160
+	return position == "right" && in.term.Width >= 80 || position == "auto" && in.term.Width >= 160
 }
 
 // mainWidth returns the width that the inspector leaves for the frame's other parts.
 func (in *inspector) mainWidth() int {
 	if in.open && in.atSide() {
-		return in.term.width * 3 / 5
+		return in.term.Width * 3 / 5
 	}
-	return in.term.textWidth()
+	return in.term.TextWidth()
 }
 
 func (in *inspector) contentWidth() int {
 	if in.atSide() {
-		return in.term.width - in.mainWidth() - 5
+		return in.term.Width - in.mainWidth() - 5
 	}
-	return in.term.textWidth() - 2
+	return in.term.TextWidth() - 2
 }
 
 // press handles a key, and reports whether it was for the inspector. Left and right
@@ -141,7 +142,7 @@ func (in *inspector) press(name string, hasDraft bool) (cmd tea.Cmd, taken bool)
 	for _, action := range actions {
 		if actionKey(actions, action) == name {
 			params := api.PerformParams{SessionRef: in.session.ref(), Action: action.Action}
-			return fetch(in.conn, api.ActionPerform, params, func(api.ActionResult) tea.Cmd { return in.loadTab() }), true
+			return ui.Fetch(in.conn, api.ActionPerform, params, func(api.ActionResult) tea.Cmd { return in.loadTab() }), true
 		}
 	}
 	return nil, false
@@ -183,7 +184,7 @@ func (in *inspector) loadTab() tea.Cmd {
 	switch in.tab {
 	case contextTab:
 		return loadContent(in, api.SessionContext, api.ContextParams{SessionID: in.session.ID}, func(breakdown api.Breakdown) []string {
-			return safeLines(render.Breakdown(breakdown))
+			return ui.SafeLines(render.Breakdown(breakdown))
 		})
 	case tasksTab:
 		return loadContent(in, api.TaskList, in.session.ref(), func(list api.Tasks) []string {
@@ -194,7 +195,7 @@ func (in *inspector) loadTab() tea.Cmd {
 		return loadContent(in, api.MCPList, api.ServerParams{RuntimeParams: in.catalog.params()}, in.extensionLines)
 	case diagnosticsTab:
 		return loadContent(in, api.RuntimeInspect, in.catalog.params(), func(runtime api.Runtime) []string {
-			return hardWrap(linesOf(runtime.Diagnostics, api.Diagnostic.String), in.contentWidth())
+			return ui.HardWrap(linesOf(runtime.Diagnostics, api.Diagnostic.String), in.contentWidth())
 		})
 	}
 	return in.catalog.reloadRuntime() // The other tabs are drawn from events, but the list of views may have changed.
@@ -203,7 +204,7 @@ func (in *inspector) loadTab() tea.Cmd {
 // loadContent makes a call and shows its result or its error, unless the user has moved to another tab.
 func loadContent[P, R any](in *inspector, method api.Method[P, R], params P, draw func(R) []string) tea.Cmd {
 	tab := in.tab
-	return request(in.conn, method, params, func(result R, err error) tea.Cmd {
+	return ui.Request(in.conn, method, params, func(result R, err error) tea.Cmd {
 		if in.tab != tab {
 			return nil
 		}
@@ -218,10 +219,10 @@ func loadContent[P, R any](in *inspector, method api.Method[P, R], params P, dra
 }
 
 func (in *inspector) viewLines(rendered api.Rendered) []string {
-	lines := in.term.style.Markdown(rendered.Text, in.contentWidth())
+	lines := in.term.Style.Markdown(rendered.Text, in.contentWidth())
 	for _, action := range rendered.View.Actions {
 		help := actionKey(rendered.View.Actions, action) + ": " + action.Label
-		lines = append(lines, in.term.style.Paint(paint.Muted, render.Line(help, 100)))
+		lines = append(lines, in.term.Style.Paint(paint.Muted, render.Line(help, 100)))
 	}
 	return lines
 }
@@ -230,7 +231,7 @@ func (in *inspector) extensionLines(list api.Servers) []string {
 	lines := linesOf(list.Servers, render.Server)
 	for _, asset := range in.catalog.runtime.Assets {
 		if asset.Layer != api.BuiltIn && asset.Kind != api.KindServer {
-			lines = append(lines, safeLines(render.Asset(asset))...)
+			lines = append(lines, ui.SafeLines(render.Asset(asset))...)
 		}
 	}
 	return lines
@@ -239,7 +240,7 @@ func (in *inspector) extensionLines(list api.Servers) []string {
 func linesOf[T any](values []T, describe func(T) string) []string {
 	var lines []string
 	for _, value := range values {
-		lines = append(lines, safeLines(describe(value))...)
+		lines = append(lines, ui.SafeLines(describe(value))...)
 	}
 	return lines
 }
@@ -248,7 +249,7 @@ func (in *inspector) timingLines() []string {
 	row := func(label string, ms float64) string { return fmt.Sprintf("%-10s%10s", label, render.Duration(ms)) }
 	timing := in.lastTurn.Timing
 	return []string{
-		fmt.Sprintf("The last turn: %s, %s", render.Duration(timing.TotalMS()), plural(in.lastTurn.Requests, "request")),
+		fmt.Sprintf("The last turn: %s, %s", render.Duration(timing.TotalMS()), ui.Plural(in.lastTurn.Requests, "request")),
 		render.Bill(in.lastTurn.Bill),
 		row("transport", timing.TransportMS),
 		row("model", timing.ModelMS),
@@ -262,20 +263,20 @@ func (in *inspector) timingLines() []string {
 
 // lines draws the inspector in at most so many rows.
 func (in *inspector) lines(rows int) []string {
-	style := in.term.style
+	style := in.term.Style
 	width := in.contentWidth()
-	lines := append(hardWrap([]string{in.tabBar()}, width), firstN(in.visibleContent(), rows)...)
+	lines := append(ui.HardWrap([]string{in.tabBar()}, width), ui.FirstN(in.visibleContent(), rows)...)
 	if len(lines) > rows && rows > 1 {
 		lines = append(lines[:rows-1], style.Paint(paint.Muted, "… pgdown"))
 	}
 	for i, line := range lines {
-		lines[i] = style.Paint(paint.Line, "│ ") + clip(line, width)
+		lines[i] = style.Paint(paint.Line, "│ ") + ui.Clip(line, width)
 	}
-	return firstN(lines, rows)
+	return ui.FirstN(lines, rows)
 }
 
 func (in *inspector) tabBar() string {
-	style := in.term.style
+	style := in.term.Style
 	var labels []string
 	for _, tab := range in.tabs() {
 		label := render.Line(cmp.Or(in.viewOf(tab).Title, strings.TrimPrefix(tab, viewTabPrefix)), 24)

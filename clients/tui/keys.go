@@ -6,6 +6,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/clients/tui/internal/ui"
 )
 
 const keyHelp = `| Key | Does |
@@ -42,7 +43,7 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	case name == "ctrl+z":
 		m.suspended = true
 		return tea.Suspend
-	case name == "ctrl+d" && m.composer.text == "" && !m.dialogs.takesText():
+	case name == "ctrl+d" && m.composer.Text == "" && !m.dialogs.takesText():
 		return m.quit()
 	case name == "esc" && m.escClosesInspector():
 		m.inspector.open = false
@@ -51,14 +52,14 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	if cmd, taken := m.dialogs.press(key); taken {
 		return cmd
 	}
-	if cmd, taken := m.inspector.press(name, m.composer.text != ""); taken {
+	if cmd, taken := m.inspector.press(name, m.composer.Text != ""); taken {
 		return cmd
 	}
 	switch name {
 	case "esc", "ctrl+c":
 		return m.backOut(name == "ctrl+c")
 	case "shift+tab":
-		return m.conn.inOrder(fetch(m.conn, api.SessionUpdate, m.session.cycleMode(), nil))
+		return m.conn.InOrder(ui.Fetch(m.conn, api.SessionUpdate, m.session.cycleMode(), nil))
 	case "ctrl+o":
 		return m.openPager()
 	case "ctrl+r":
@@ -72,7 +73,7 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	case "ctrl+l":
 		return tea.ClearScreen
 	case "ctrl+g":
-		return m.composer.editExternally(m.conn.showError)
+		return m.composer.editExternally(m.conn.ShowError)
 	}
 	if command, found := m.catalog.commandForKey(key); found {
 		return m.submitter.submit("/" + command.Name)
@@ -84,56 +85,56 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 // escClosesInspector reports whether the inspector is open, and the user has opened nothing else since.
 // The session's requests do not count: the esc that was meant for the inspector must not refuse them.
 func (m *model) escClosesInspector() bool {
-	inPicker := m.dialogs.takesKeys() && m.dialogs.front().requestID == ""
-	return m.inspector.open && !inPicker && len(m.composer.completions.items) == 0
+	inPicker := m.dialogs.takesKeys() && m.dialogs.front().RequestID == ""
+	return m.inspector.open && !inPicker && len(m.composer.completions.Items) == 0
 }
 
 // backOut ends the innermost thing that is going on. Only ctrl+c clears the draft or leaves.
 func (m *model) backOut(isCtrlC bool) tea.Cmd {
 	switch {
-	case isCtrlC && m.composer.text != "":
+	case isCtrlC && m.composer.Text != "":
 		m.composer.take()
 		m.dialogs.yieldKeys()
-	case len(m.composer.completions.items) > 0:
-		m.composer.completions = menu{}
-	case m.session.busy() || m.dialogs.hasRequest():
+	case len(m.composer.completions.Items) > 0:
+		m.composer.completions = ui.Menu{}
+	case m.session.busy() || m.dialogs.turnWaits():
 		return m.submitter.cancelTurn()
 	case isCtrlC:
 		return m.quit()
 	default:
-		m.escPressed = true
+		m.escPressed = !m.dialogs.hasRequest()
 	}
 	return nil
 }
 
 // isAtRest reports whether nothing runs, is asked or has been typed.
 func (m *model) isAtRest() bool {
-	return !m.session.busy() && m.dialogs.front() == nil && m.composer.text == ""
+	return !m.session.busy() && m.dialogs.front() == nil && m.composer.Text == ""
 }
 
 func (m *model) pressComposer(key tea.KeyPressMsg) tea.Cmd {
 	name := key.String()
-	if direction := verticalDirection(name); direction != 0 {
+	if direction := ui.VerticalDirection(name); direction != 0 {
 		return m.moveVertically(direction)
 	}
 	composer := m.composer
-	completion, completing := composer.completions.current()
+	completion, completing := composer.completions.Current()
 	switch {
 	case completing && (name == "tab" || name == "enter"):
 		ready := m.completer.accept(completion)
 		if ready && name == "enter" {
 			return m.submitter.submitDraft(api.BusySteer)
 		}
-	case name == "enter" && strings.HasSuffix(composer.beforeCursor(), `\`):
-		composer.replace(composer.cursor-1, composer.cursor, "\n")
+	case name == "enter" && strings.HasSuffix(composer.BeforeCursor(), `\`):
+		composer.Replace(composer.Cursor-1, composer.Cursor, "\n")
 	case name == "enter":
 		return m.submitter.submitDraft(api.BusySteer)
 	case name == "tab" && m.session.busy():
 		return m.submitter.submitDraft(api.BusyQueue)
 	case name == "ctrl+x":
-		composer.set(composer.expanded())
+		composer.Set(composer.expanded())
 	default:
-		composer.press(key)
+		composer.Press(key)
 	}
 	return m.completer.suggest()
 }
@@ -142,42 +143,25 @@ func (m *model) pressComposer(key tea.KeyPressMsg) tea.Cmd {
 func (m *model) moveVertically(direction int) tea.Cmd {
 	composer := m.composer
 	queued := m.transcript.queued
-	if _, completing := composer.completions.current(); completing {
-		composer.completions.move(direction)
+	if _, completing := composer.completions.Current(); completing {
+		composer.completions.Move(direction)
 		return nil
 	}
-	if direction == up && composer.text == "" && len(queued) > 0 {
+	if direction == ui.Up && composer.Text == "" && len(queued) > 0 {
 		return m.submitter.takeBack(queued[len(queued)-1])
 	}
-	if !composer.moveLine(direction) {
-		composer.set(composer.history.browse(direction, composer.text))
+	if !composer.MoveLine(direction) {
+		composer.Set(composer.history.browse(direction, composer.Text))
 	}
 	return nil
 }
 
 func (m *model) paste(text string) {
-	text = cleanText(text)
+	text = ui.CleanText(text)
 	if m.dialogs.takesText() {
-		m.dialogs.front().paste(text)
+		m.dialogs.front().Paste(text)
 		return
 	}
 	m.composer.paste(text)
 	m.dialogs.yieldKeys()
-}
-
-// These are the directions in a list or a text.
-const (
-	up   = -1
-	down = 1
-)
-
-// verticalDirection returns up or down for a key that moves so, and else 0.
-func verticalDirection(key string) int {
-	switch key {
-	case "up", "ctrl+p":
-		return up
-	case "down", "ctrl+n":
-		return down
-	}
-	return 0
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/clients/sdk"
+	"github.com/luc-harness/luc/clients/tui/internal/ui"
 )
 
 // maxSavedOutput limits how much of one call's saved output the pager loads, and maxAllSavedOutput how much of all calls'.
@@ -19,7 +20,7 @@ const (
 // A logReader reads the stored events of a session and of its subagents, each event once.
 // It waits for the daemon, so it runs beside the program.
 type logReader struct {
-	conn      *connection
+	conn      *ui.Connection
 	sessionID string
 	// lastSeq holds the last event that was read of the session, and of each subagent that is known.
 	lastSeq map[string]uint64
@@ -33,7 +34,7 @@ type storedEvent struct {
 	payload api.Payload
 }
 
-func newLogReader(conn *connection, sessionID string) *logReader {
+func newLogReader(conn *ui.Connection, sessionID string) *logReader {
 	return &logReader{conn: conn, sessionID: sessionID, lastSeq: map[string]uint64{sessionID: 0}}
 }
 
@@ -47,7 +48,7 @@ func (r *logReader) read(sessions []string) (events []storedEvent, failure error
 		if !known { // It is read once its parent has told of it.
 			continue
 		}
-		stored, err := r.conn.eventsAfter(r.conn.ctx, id, afterSeq)
+		stored, err := r.conn.EventsAfter(r.conn.Ctx, id, afterSeq)
 		if err != nil && (id == r.sessionID || api.CodeOf(err) != api.CodeNotFound) { // An import comes without its subagents.
 			failure = err
 		}
@@ -99,7 +100,7 @@ func (r *logReader) wholeOutput(sessionID string, finished api.ToolFinished) str
 	var whole strings.Builder
 	params := api.OutputParams{SessionRef: api.SessionRef{SessionID: sessionID}, Blob: savedOutput(finished)}
 	for whole.Len() < maxSavedOutput && r.outputBytes < maxAllSavedOutput {
-		page, err := sdk.Call(r.conn.ctx, r.conn.client, api.SessionOutput, params)
+		page, err := sdk.Call(r.conn.Ctx, r.conn.Client, api.SessionOutput, params)
 		if err != nil {
 			break
 		}

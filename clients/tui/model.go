@@ -7,14 +7,15 @@ import (
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/clients/run"
+	"github.com/luc-harness/luc/clients/tui/internal/ui"
 )
 
 // model is the whole interface, as Bubble Tea sees it. It connects the parts, passes
 // messages and keys to them, and stacks what they draw.
 type model struct {
 	// These are what the other parts know about the world.
-	conn    *connection
-	term    *terminal
+	conn    *ui.Connection
+	term    *ui.Terminal
 	session *sessionState
 	catalog *catalog
 
@@ -24,6 +25,7 @@ type model struct {
 	dialogs    *dialogs
 	composer   *composer
 	status     *statusLine
+	neighbours *neighbours
 	inspector  *inspector
 	overlay    *overlay
 
@@ -37,6 +39,8 @@ type model struct {
 	undoer    *undoer
 
 	job run.Job
+	// fromBoard says that `luc board` has opened the session, and comes back when the interface ends.
+	fromBoard bool
 	// frameRows is the height of the last frame.
 	frameRows int
 	// escPressed says that the last key was an esc that found nothing to end.
@@ -47,15 +51,16 @@ type model struct {
 	failure error
 }
 
-func newModel(conn *connection, job run.Job, first api.Session, created bool) *model {
-	term := newTerminal()
+func newModel(conn *ui.Connection, job run.Job, first api.Session, created bool) *model {
+	term := ui.NewTerminal()
 	session := &sessionState{Session: first, created: created}
 	m := &model{conn: conn, term: term, session: session, job: job, scrollback: &scrollback{}, composer: &composer{}}
 	m.catalog = &catalog{conn: conn, term: term, session: session, options: job.Options}
-	m.transcript = &transcript{out: m.scrollback, term: term, lucCommand: conn.lucCommand}
+	m.transcript = &transcript{out: m.scrollback, term: term, lucCommand: conn.LucCommand}
 	m.dialogs = &dialogs{term: term, transcript: m.transcript, composer: m.composer}
 	m.overlay = &overlay{dialogs: m.dialogs}
 	m.status = &statusLine{conn: conn, term: term, session: session, catalog: m.catalog, dialogs: m.dialogs}
+	m.neighbours = &neighbours{conn: conn, session: session, known: map[string]api.Session{}, ended: map[string]bool{}}
 	m.inspector = &inspector{conn: conn, term: term, session: session, catalog: m.catalog, tab: turnTab}
 	m.completer = &completer{conn: conn, session: session, catalog: m.catalog, composer: m.composer}
 	m.pickers = &pickers{
@@ -67,19 +72,22 @@ func newModel(conn *connection, job run.Job, first api.Session, created bool) *m
 	m.submitter = &submitter{
 		conn: conn, session: session, catalog: m.catalog,
 		transcript: m.transcript, composer: m.composer, status: m.status, pickers: m.pickers, undoer: m.undoer,
-		options: job.Options, quit: m.quit, openReview: m.openReview,
+		options: job.Options, quit: m.quit, openReview: m.openReview, openBoard: m.openBoard,
 	}
 	m.jobs = &jobs{conn: conn, session: session, transcript: m.transcript}
 	m.follower = &follower{
 		conn: conn, term: term, session: session,
 		transcript: m.transcript, dialogs: m.dialogs, composer: m.composer, status: m.status, inspector: m.inspector,
 		completer: m.completer, submitter: m.submitter, jobs: m.jobs, overlay: m.overlay, history: m.history,
-		requests: &requests{conn: conn, transcript: m.transcript, dialogs: m.dialogs},
-		fail:     m.fail,
+		requests: &ui.Requests{
+			Conn: conn, Add: m.dialogs.add, Push: m.dialogs.push,
+			Dir: func() string { return m.transcript.dir }, SubagentName: m.transcript.subagentName,
+		},
+		fail: m.fail,
 	}
 
 	// A few parts call back into parts that are made after them.
-	conn.onError = m.transcript.printError
+	conn.OnError = m.transcript.printError
 	m.status.onNoProvider = m.pickers.offerProviders
 	m.pickers.submit = m.submitter.submit
 	m.pickers.switchTo = m.follower.switchTo
@@ -90,17 +98,17 @@ func newModel(conn *connection, job run.Job, first api.Session, created bool) *m
 func (m *model) Init() tea.Cmd {
 	// The terminal gets a moment to name its background before anything is printed for good.
 	const backgroundWait = 25 * time.Millisecond
-	load := request(m.conn, api.RuntimeInspect, m.catalog.params(), func(runtime api.Runtime, err error) tea.Cmd {
+	load := ui.Request(m.conn, api.RuntimeInspect, m.catalog.params(), func(runtime api.Runtime, err error) tea.Cmd {
 		m.catalog.setRuntime(runtime)
 		m.inspector.open = runtime.UI.InspectorOpen
-		m.conn.showError(err)
-		return after(backgroundWait, m.start)
+		m.conn.ShowError(err)
+		return ui.After(backgroundWait, m.start)
 	})
-	return tea.Batch(tea.RequestBackgroundColor, m.conn.relayNotices(m.transcript.printNote), load)
+	return tea.Batch(tea.RequestBackgroundColor, m.conn.RelayNotices(m.conn.Ctx, m.transcript.printNote), load)
 }
 
 func (m *model) start() tea.Cmd {
-	return tea.Batch(m.follower.open(m.session.Session, m.session.created), m.checkTrust())
+	return tea.Batch(m.follower.open(m.session.Session, m.session.created), m.checkTrust(), m.neighbours.watch())
 }
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
@@ -122,28 +130,18 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 }
 
 func (m *model) handle(msg tea.Msg) tea.Cmd {
+	m.term.Observe(msg)
 	switch msg := msg.(type) {
-	case callback:
+	case ui.Callback:
 		return msg()
 	case tea.KeyPressMsg:
 		return m.press(msg)
 	case tea.PasteMsg:
 		m.paste(msg.Content)
 	case tea.WindowSizeMsg:
-		m.term.resize(msg.Width, msg.Height)
 		m.transcript.resize()
-	case tea.BackgroundColorMsg:
-		m.term.dark = msg.IsDark()
-		m.term.restyle()
-	case tea.ColorProfileMsg:
-		m.term.profile = msg.Profile
-		m.term.restyle()
 	case tea.ResumeMsg:
 		m.suspended = false
-	case tea.FocusMsg:
-		m.term.focused = true
-	case tea.BlurMsg:
-		m.term.focused = false
 	}
 	return nil
 }
@@ -159,7 +157,7 @@ func (m *model) filter(_ tea.Model, msg tea.Msg) tea.Msg {
 		m.scrollback.flushRequested = false
 		return nil
 	}
-	return m.scrollback.flush(m.term.width, m.term.height-m.frameRows)
+	return m.scrollback.flush(m.term.Width, m.term.Height-m.frameRows)
 }
 
 // quit ends the interface once the scrollback is printed.

@@ -11,16 +11,17 @@ import (
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/clients/run"
+	"github.com/luc-harness/luc/clients/tui/internal/ui"
 )
 
 // unconnected returns a screen whose commands are never run, so it needs no daemon.
 func unconnected(t *testing.T) *model {
-	return newModel(&connection{ctx: t.Context()}, run.Job{}, api.Session{ID: "s"}, false)
+	return newModel(&ui.Connection{Ctx: t.Context()}, run.Job{}, api.Session{ID: "s"}, false)
 }
 
 func (m *model) hear(turnID string, payloads ...api.Payload) {
 	for _, p := range payloads {
-		m.Update(callback(func() tea.Cmd { return m.follower.observe(api.Event{TurnID: turnID}, p, time.Time{}) }))
+		m.Update(ui.Callback(func() tea.Cmd { return m.follower.observe(api.Event{TurnID: turnID}, p, time.Time{}) }))
 	}
 }
 
@@ -66,7 +67,7 @@ func TestASubagentIsNamedInWhatWaitedBeforeTheAttach(t *testing.T) {
 	}, false)
 	var titles []string
 	for _, a := range m.dialogs.queue {
-		titles = append(titles, a.title)
+		titles = append(titles, a.Title)
 	}
 	const want = "Write needs approval|A subagent: Bash needs approval|A subagent: The model asks"
 	if got := strings.Join(titles, "|"); got != want {
@@ -80,8 +81,8 @@ func TestAHandoffIsTriedOnce(t *testing.T) {
 	if got := m.composer.take().text; got != "go on" {
 		t.Fatalf("the draft is %q", got)
 	}
-	if m.hear("second", api.TurnStarted{}, api.TurnEnded{}); m.composer.text != "" {
-		t.Errorf("a later turn brought back the draft %q", m.composer.text)
+	if m.hear("second", api.TurnStarted{}, api.TurnEnded{}); m.composer.Text != "" {
+		t.Errorf("a later turn brought back the draft %q", m.composer.Text)
 	}
 }
 
@@ -91,7 +92,7 @@ func TestAPromptCanBeSentAfterAHandoff(t *testing.T) {
 		m := unconnected(t)
 		m.hear("t", api.ActionRequested{ToSessionID: "next", Action: api.ClientAction{Kind: api.ActHandoff}})
 		sent := false
-		go m.conn.inOrder(func() tea.Msg {
+		go m.conn.InOrder(func() tea.Msg {
 			sent = true
 			return nil
 		})()

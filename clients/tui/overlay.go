@@ -1,14 +1,13 @@
 package tui
 
 import (
-	"strings"
-
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/clients/tui/internal/ui"
 )
 
-// A fullScreen takes the whole terminal for a while.
+// A fullScreen takes the whole terminal for a while. If it has a method close, that is called at its end.
 type fullScreen interface {
 	// update takes a key, a paste or the mouse, and reports whether that closes the screen.
 	update(msg tea.Msg) (cmd tea.Cmd, closed bool)
@@ -29,6 +28,9 @@ func (o *overlay) isOpen() bool { return o.screen != nil }
 
 func (o *overlay) close() {
 	if o.isOpen() {
+		if closer, has := o.screen.(interface{ close() }); has {
+			closer.close()
+		}
 		o.screen = nil
 		o.dialogs.yieldKeys()
 	}
@@ -67,30 +69,10 @@ func (o *overlay) notice() string {
 	switch {
 	case !o.dialogs.hasRequest():
 		return ""
-	case o.dialogs.front().hotkeys != nil:
+	case o.dialogs.front().Hotkeys != nil:
 		return "An approval waits"
 	}
 	return "A question waits"
 }
 
-func (o *overlay) view() tea.View {
-	lines, cursor := o.screen.lines(o.notice())
-	view := tea.NewView(strings.Join(lines, "\n"))
-	view.Cursor = cursor
-	view.AltScreen = true
-	view.MouseMode = tea.MouseModeCellMotion
-	view.ReportFocus = true
-	return view
-}
-
-// lentEditor is an editor as the full screens use it.
-type lentEditor struct{ editor editor }
-
-func (e *lentEditor) Press(key tea.KeyPressMsg) { e.editor.press(key) }
-func (e *lentEditor) Insert(text string)        { e.editor.insert(cleanText(text)) }
-func (e *lentEditor) Set(text string)           { e.editor.set(text) }
-func (e *lentEditor) Text() string              { return e.editor.text }
-
-func (e *lentEditor) Layout(width, maxRows int) (rows []string, x, y int) {
-	return e.editor.layout(width, maxRows)
-}
+func (o *overlay) view() tea.View { return ui.FullScreen(o.screen.lines(o.notice())) }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
+	"github.com/luc-harness/luc/clients/tui/internal/ui"
 	"github.com/luc-harness/luc/clients/tui/pager"
 	"github.com/luc-harness/luc/clients/tui/paint"
 )
@@ -16,8 +17,8 @@ import (
 // pagerScreen shows the whole transcript. It reads the stored events when it is opened and
 // whenever there are more, so nothing of a long session is kept while it is closed.
 type pagerScreen struct {
-	conn      *connection
-	term      *terminal
+	conn      *ui.Connection
+	term      *ui.Terminal
 	dialogs   *dialogs
 	sessionID string
 	// live is the transcript of the scrollback, which knows what is under way.
@@ -39,14 +40,14 @@ type pagerScreen struct {
 func (m *model) openPager() tea.Cmd {
 	s := &pagerScreen{
 		conn: m.conn, term: m.term, dialogs: m.dialogs, sessionID: m.session.ID, live: m.transcript,
-		pager:   pager.New(&lentEditor{}),
+		pager:   pager.New(&ui.LentEditor{}),
 		reader:  newLogReader(m.conn, m.session.ID),
 		unread:  map[string]bool{m.session.ID: true},
 		trouble: "Loading…",
 	}
-	s.whole = &transcript{pager: s.pager, term: m.term, lucCommand: m.conn.lucCommand}
+	s.whole = &transcript{pager: s.pager, term: m.term, lucCommand: m.conn.LucCommand}
 	s.whole.printHeader(m.session.Session)
-	s.pager.Resize(m.term.style, m.term.width, m.term.height)
+	s.pager.Resize(m.term.Style, m.term.Width, m.term.Height)
 	s.pager.SetLive(s.liveLines)
 	m.overlay.screen = s
 	return s.read()
@@ -73,7 +74,7 @@ func (s *pagerScreen) read() tea.Cmd {
 	clear(s.unread)
 	return func() tea.Msg {
 		events, err := s.reader.read(sessions)
-		return callback(func() tea.Cmd {
+		return ui.Callback(func() tea.Cmd {
 			s.reading = false
 			s.show(events, err)
 			return s.read()
@@ -99,15 +100,15 @@ func (s *pagerScreen) show(events []storedEvent, err error) {
 func (s *pagerScreen) liveLines(style *paint.Style, width int) []string {
 	lines := slices.Concat(s.live.replyLines, s.live.liveLines())
 	d := s.dialogs.front()
-	if d == nil || d.body == nil {
+	if d == nil || d.Body == nil {
 		return lines
 	}
-	title := style.Bold(style.Paint(paint.Warn, render.Line(d.title, 200)))
-	return slices.Concat(lines, []string{"", title}, d.body(style, width))
+	title := style.Bold(style.Paint(paint.Warn, render.Line(d.Title, 200)))
+	return slices.Concat(lines, []string{"", title}, d.Body(style, width))
 }
 
 func (s *pagerScreen) lines(notice string) ([]string, *tea.Cursor) {
 	s.pager.SetNotice(cmp.Or(notice, s.trouble))
-	s.pager.Resize(s.term.style, s.term.width, s.term.height)
+	s.pager.Resize(s.term.Style, s.term.Width, s.term.Height)
 	return s.pager.View()
 }

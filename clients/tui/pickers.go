@@ -9,14 +9,15 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/clients/tui/internal/ui"
 	"github.com/luc-harness/luc/clients/tui/paint"
 )
 
 // pickers opens the dialogs in which the user chooses something: a command's argument,
 // a session, or a provider and its key.
 type pickers struct {
-	conn       *connection
-	term       *terminal
+	conn       *ui.Connection
+	term       *ui.Terminal
 	session    *sessionState
 	catalog    *catalog
 	transcript *transcript
@@ -27,17 +28,15 @@ type pickers struct {
 	switchTo func(id string, byCommand bool) tea.Cmd
 }
 
-func doNothing() tea.Cmd { return nil }
-
 // newPicker returns a list that typing narrows down. Text that fits no item is taken as typed.
-func newPicker(title string, onPick func(value string) tea.Cmd) *dialog {
-	return &dialog{
-		title:     title,
-		field:     new(editor),
-		filtered:  true,
-		hint:      "type to filter · enter chooses · esc closes",
-		onAnswer:  func(chosen []string, typed string) tea.Cmd { return onPick(firstOr(chosen, typed)) },
-		onDismiss: doNothing,
+func newPicker(title string, onPick func(value string) tea.Cmd) *ui.Dialog {
+	return &ui.Dialog{
+		Title:     title,
+		Field:     new(ui.Editor),
+		Filtered:  true,
+		Hint:      "type to filter · enter chooses · esc closes",
+		OnAnswer:  func(chosen []string, typed string) tea.Cmd { return onPick(ui.FirstOr(chosen, typed)) },
+		OnDismiss: ui.DoNothing,
 	}
 }
 
@@ -59,12 +58,12 @@ func (p *pickers) pickArgument(command api.Command) tea.Cmd {
 	case api.PickSession:
 		return p.listSessions(picker)
 	case api.PickModel:
-		return fetch(p.conn, api.ModelList, api.ModelFilter{Cwd: p.session.Home()}, func(list api.Models) tea.Cmd {
+		return ui.Fetch(p.conn, api.ModelList, api.ModelFilter{Cwd: p.session.Home()}, func(list api.Models) tea.Cmd {
 			offerValues(picker, modelItems(list.Models), p.session.Model)
 			return nil
 		})
 	case api.PickMode:
-		offerValues(picker, modeItems(), string(p.session.mode()))
+		offerValues(picker, ui.ModeItems(), string(p.session.mode()))
 	case api.PickTheme:
 		offerValues(picker, themeItems(p.catalog.runtime.Themes), p.catalog.runtime.UI.Theme)
 	}
@@ -73,18 +72,18 @@ func (p *pickers) pickArgument(command api.Command) tea.Cmd {
 
 // offerValues fills a picker with items that are labelled by their values. It selects the
 // value in use, unless the user has begun to type.
-func offerValues(picker *dialog, items []menuItem, inUse string) {
+func offerValues(picker *ui.Dialog, items []ui.MenuItem, inUse string) {
 	for i := range items {
-		items[i].label = items[i].value
+		items[i].Label = items[i].Value
 	}
-	picker.setItems(items)
-	if picker.field.text == "" {
-		picker.menu.selectValue(inUse)
+	picker.SetItems(items)
+	if picker.Field.Text == "" {
+		picker.Menu.SelectValue(inUse)
 	}
 }
 
-func modelItems(models []api.Model) []menuItem {
-	var items []menuItem
+func modelItems(models []api.Model) []ui.MenuItem {
+	var items []ui.MenuItem
 	for _, offered := range models {
 		note := ""
 		if offered.ContextWindow > 0 {
@@ -93,47 +92,37 @@ func modelItems(models []api.Model) []menuItem {
 		if offered.Price != nil {
 			note += fmt.Sprintf(" · $%g in, $%g out", offered.Price.Input, offered.Price.Output)
 		}
-		items = append(items, menuItem{value: offered.ID, note: note})
+		items = append(items, ui.MenuItem{Value: offered.ID, Note: note})
 	}
 	return items
 }
 
-func modeItems() []menuItem {
-	return []menuItem{
-		{value: "default", note: "asks before each change"},
-		{value: "accept-edits", note: "edits the workspace unasked"},
-		{value: "plan", note: "only looks"},
-		{value: "sandboxed", note: "runs commands unasked, confined"},
-		{value: "auto", note: "runs all that no rule forbids", noteRole: paint.Warn},
-	}
-}
-
-func themeItems(themes []api.Theme) []menuItem {
-	items := []menuItem{{value: "auto", note: "as the terminal's background is"}}
+func themeItems(themes []api.Theme) []ui.MenuItem {
+	items := []ui.MenuItem{{Value: "auto", Note: "as the terminal's background is"}}
 	for _, theme := range themes {
-		items = append(items, menuItem{value: theme.Name})
+		items = append(items, ui.MenuItem{Value: theme.Name})
 	}
 	return items
 }
 
 // listSessions keeps a picker's list of sessions current for as long as the picker is open.
-func (p *pickers) listSessions(picker *dialog) tea.Cmd {
+func (p *pickers) listSessions(picker *ui.Dialog) tea.Cmd {
 	const refreshInterval = 500 * time.Millisecond
-	if !slices.Contains(p.dialogs.queue, picker) {
+	if !slices.ContainsFunc(p.dialogs.queue, func(d *queuedDialog) bool { return d.Dialog == picker }) {
 		return nil
 	}
-	return fetch(p.conn, api.SessionList, api.ListParams{Limit: 200}, func(page api.SessionPage) tea.Cmd {
+	return ui.Fetch(p.conn, api.SessionList, api.ListParams{Limit: 200}, func(page api.SessionPage) tea.Cmd {
 		if page.NextCursor != "" {
-			picker.hint = "only the newest 200 are here; luc open ID opens any"
+			picker.Hint = "only the newest 200 are here; luc open ID opens any"
 		}
-		picker.setItems(sessionItems(page.Sessions, p.session.Session))
-		return after(refreshInterval, func() tea.Cmd { return p.listSessions(picker) })
+		picker.SetItems(sessionItems(page.Sessions, p.session.Session))
+		return ui.After(refreshInterval, func() tea.Cmd { return p.listSessions(picker) })
 	})
 }
 
 // sessionItems lists all sessions but the current one. Those that wait for the user come
 // first, and then those of the same workspace.
-func sessionItems(sessions []api.Session, current api.Session) []menuItem {
+func sessionItems(sessions []api.Session, current api.Session) []ui.MenuItem {
 	rank := func(session api.Session) int {
 		switch {
 		case session.Status == api.StatusWaiting:
@@ -144,24 +133,24 @@ func sessionItems(sessions []api.Session, current api.Session) []menuItem {
 		return 2
 	}
 	slices.SortStableFunc(sessions, func(a, b api.Session) int { return rank(a) - rank(b) })
-	var items []menuItem
+	var items []ui.MenuItem
 	for _, session := range sessions {
 		if session.ID == current.ID {
 			continue
 		}
-		item := menuItem{
-			value: session.ID,
-			label: cmp.Or(session.Name, session.Title, "(empty)"),
-			note:  fmt.Sprintf("%s · %s", session.Status, session.UpdatedAt.Local().Format("Jan 2 15:04")),
+		item := ui.MenuItem{
+			Value: session.ID,
+			Label: cmp.Or(session.Name, session.Title, "(empty)"),
+			Note:  fmt.Sprintf("%s · %s", session.Status, session.UpdatedAt.Local().Format("Jan 2 15:04")),
 		}
 		switch session.Status {
 		case api.StatusWaiting:
-			item.noteRole = paint.Warn
+			item.NoteRole = paint.Warn
 		case api.StatusRunning:
-			item.noteRole = paint.Accent
+			item.NoteRole = paint.Accent
 		}
 		if session.Home() != current.Home() {
-			item.note += " · " + session.Cwd
+			item.Note += " · " + session.Cwd
 		}
 		items = append(items, item)
 	}
@@ -173,7 +162,7 @@ const providerPickerTitle = "Choose a provider"
 // offerProviders helps a user who has no provider to set one up. The user has not asked
 // for the picker, so it waits behind other dialogs.
 func (p *pickers) offerProviders(why error) tea.Cmd {
-	if slices.ContainsFunc(p.dialogs.queue, func(d *dialog) bool { return d.title == providerPickerTitle }) {
+	if slices.ContainsFunc(p.dialogs.queue, func(d *queuedDialog) bool { return d.Title == providerPickerTitle }) {
 		return nil
 	}
 	p.transcript.printMessage(paint.Warn, why.Error())
@@ -183,22 +172,22 @@ func (p *pickers) offerProviders(why error) tea.Cmd {
 }
 
 // providerPicker returns an empty picker, and the command that fills it.
-func (p *pickers) providerPicker() (picker *dialog, load tea.Cmd) {
+func (p *pickers) providerPicker() (picker *ui.Dialog, load tea.Cmd) {
 	picker = newPicker(providerPickerTitle, func(provider string) tea.Cmd {
 		p.askForKey(provider)
 		return nil
 	})
-	picker.hint = "enter chooses · esc closes; for a local model, then: /model ollama/NAME"
-	return picker, fetch(p.conn, api.AuthList, api.Empty{}, func(list api.Credentials) tea.Cmd {
-		var items []menuItem
+	picker.Hint = "enter chooses · esc closes; for a local model, then: /model ollama/NAME"
+	return picker, ui.Fetch(p.conn, api.AuthList, api.Empty{}, func(list api.Credentials) tea.Cmd {
+		var items []ui.MenuItem
 		for _, id := range list.Providers {
-			item := menuItem{value: id, label: id}
+			item := ui.MenuItem{Value: id, Label: id}
 			if slices.ContainsFunc(list.Credentials, func(c api.Credential) bool { return c.Provider == id }) {
-				item.note = "has a key"
+				item.Note = "has a key"
 			}
 			items = append(items, item)
 		}
-		picker.setItems(items)
+		picker.SetItems(items)
 		return nil
 	})
 }
@@ -206,17 +195,17 @@ func (p *pickers) providerPicker() (picker *dialog, load tea.Cmd) {
 func (p *pickers) askForKey(provider string) {
 	store := func(_ []string, key string) tea.Cmd {
 		params := api.KeyParams{ProviderRef: api.ProviderRef{Provider: provider}, Key: key}
-		return fetch(p.conn, api.AuthSet, params, func(stored api.Credential) tea.Cmd {
+		return ui.Fetch(p.conn, api.AuthSet, params, func(stored api.Credential) tea.Cmd {
 			p.transcript.printNote("The key of " + stored.Provider + " is in the " + stored.Source + ". /model lists the models.")
 			return p.status.measureContext()
 		})
 	}
-	p.dialogs.push(&dialog{
-		title:     "The key for " + provider,
-		field:     new(editor),
-		secret:    true,
-		hint:      "enter stores it in the keychain, or a private file · esc cancels",
-		onAnswer:  store,
-		onDismiss: doNothing,
+	p.dialogs.push(&ui.Dialog{
+		Title:     "The key for " + provider,
+		Field:     new(ui.Editor),
+		Secret:    true,
+		Hint:      "enter stores it in the keychain, or a private file · esc cancels",
+		OnAnswer:  store,
+		OnDismiss: ui.DoNothing,
 	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/clients/sdk"
+	"github.com/luc-harness/luc/clients/tui/internal/ui"
 )
 
 // replayedEvents is how many of a session's events are shown again when it is opened.
@@ -17,15 +18,15 @@ const replayedEvents = 300
 // the program, so it can wait for the daemon between two events, and thereby keep things in order.
 type relay struct {
 	ctx  context.Context
-	conn *connection
+	conn *ui.Connection
 	to   *follower
 	// opened is the time of the session's last event when it was opened. What a subagent did before that is old.
 	opened time.Time
 }
 
 // deliver has the program run a callback, unless another session is followed by then.
-func (r *relay) deliver(then callback) {
-	r.conn.send(callback(func() tea.Cmd {
+func (r *relay) deliver(then ui.Callback) {
+	r.conn.Send(ui.Callback(func() tea.Cmd {
 		if r.ctx.Err() != nil {
 			return nil
 		}
@@ -36,7 +37,7 @@ func (r *relay) deliver(then callback) {
 // run returns only when the session can no longer be followed, and says why.
 func (r *relay) run(session api.Session) error {
 	afterSeq := session.LastSeq - min(session.LastSeq, replayedEvents)
-	stream, err := r.conn.client.Attach(r.ctx, session.ID, afterSeq)
+	stream, err := r.conn.Client.Attach(r.ctx, session.ID, afterSeq)
 	if err != nil {
 		return err
 	}
@@ -85,7 +86,7 @@ func (r *relay) deliverChanges(sessionID, turnID string) {
 	ctx, cancel := context.WithTimeout(r.ctx, patience)
 	defer cancel()
 	params := api.DiffParams{SessionRef: api.SessionRef{SessionID: sessionID}, TurnID: turnID, Stat: true}
-	diff, err := sdk.Call(ctx, r.conn.client, api.SessionDiff, params)
+	diff, err := sdk.Call(ctx, r.conn.Client, api.SessionDiff, params)
 	if err != nil && ctx.Err() == nil { // The daemon refuses, for one, a turn that has been undone.
 		return
 	}
@@ -110,7 +111,7 @@ func (all subagentRelays) startRunning(r *relay, parent api.Session) {
 	if parent.Tasks == 0 {
 		return
 	}
-	list, _ := sdk.Call(r.ctx, r.conn.client, api.TaskList, api.SessionRef{SessionID: parent.ID}) // Without it, they show once they end.
+	list, _ := sdk.Call(r.ctx, r.conn.Client, api.TaskList, api.SessionRef{SessionID: parent.ID}) // Without it, they show once they end.
 	for _, task := range list.Tasks {
 		if task.SubagentID == "" || !task.Running() {
 			continue
@@ -125,7 +126,7 @@ func (all subagentRelays) startRunning(r *relay, parent api.Session) {
 
 // around delivers an event of the parent. All that a subagent does is delivered after the
 // event that starts it, and before the event that ends it.
-func (all subagentRelays) around(r *relay, payload api.Payload, isOld bool, observe callback) {
+func (all subagentRelays) around(r *relay, payload api.Payload, isOld bool, observe ui.Callback) {
 	updated, isTask := payload.(api.TaskUpdated)
 	switch {
 	case !isTask || isOld || updated.SubagentID == "":
@@ -170,7 +171,7 @@ func (s *subagentRelay) start() {
 
 func (s *subagentRelay) follow(ctx context.Context) {
 	const firstWait, lastWait = 10 * time.Millisecond, 10 * time.Second
-	stream, err := s.relay.conn.client.Attach(ctx, s.sessionID, s.lastSeq)
+	stream, err := s.relay.conn.Client.Attach(ctx, s.sessionID, s.lastSeq)
 	// A subagent's task is announced just before its session is made.
 	for wait := firstWait; api.CodeOf(err) == api.CodeNotFound && wait < lastWait; wait *= 2 {
 		select {
@@ -178,7 +179,7 @@ func (s *subagentRelay) follow(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		stream, err = s.relay.conn.client.Attach(ctx, s.sessionID, s.lastSeq)
+		stream, err = s.relay.conn.Client.Attach(ctx, s.sessionID, s.lastSeq)
 	}
 	if err != nil {
 		return
@@ -199,7 +200,7 @@ func (s *subagentRelay) finish() {
 		s.stop()
 		s.stop = nil
 	}
-	missed, _ := s.relay.conn.eventsAfter(s.relay.ctx, s.sessionID, s.lastSeq)
+	missed, _ := s.relay.conn.EventsAfter(s.relay.ctx, s.sessionID, s.lastSeq)
 	for _, event := range missed {
 		s.pass(event)
 	}

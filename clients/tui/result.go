@@ -10,6 +10,7 @@ import (
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
+	"github.com/luc-harness/luc/clients/tui/internal/ui"
 	"github.com/luc-harness/luc/clients/tui/paint"
 )
 
@@ -55,8 +56,8 @@ func (r *result) heading(style *paint.Style, width int, subject string) string {
 		facts = append(facts, render.Duration(r.DurationMS))
 	}
 	details := strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), " · ")
-	title := callTitle(style, r.call.Tool, subject, width-ansi.StringWidth(mark+details)-3)
-	return clip(mark+title+"  "+style.Paint(paint.Muted, details), width)
+	title := ui.CallTitle(style, r.call.Tool, subject, width-ansi.StringWidth(mark+details)-3)
+	return ui.Clip(mark+title+"  "+style.Paint(paint.Muted, details), width)
 }
 
 // summary says in a few words how the call went. It may be "".
@@ -68,8 +69,8 @@ func (r *result) summary() string {
 		return string(r.Status)
 	case r.ExitCode != 0:
 		return fmt.Sprint("exit code ", r.ExitCode)
-	case summary == "" && r.Diff == "" && lines > 1 && !isCommandTool(r.Tool) && r.Tool != planTool:
-		return plural(lines, "line")
+	case summary == "" && r.Diff == "" && lines > 1 && !isCommandTool(r.Tool) && r.Tool != ui.PlanTool:
+		return ui.Plural(lines, "line")
 	}
 	return summary
 }
@@ -91,14 +92,14 @@ func (r *result) excerpt(style *paint.Style, width int) []string {
 		return r.endOfOutput(style, width)
 	case r.Status != api.ToolOK:
 		lastLine := content[strings.LastIndexByte(content, '\n')+1:]
-		return asOutput(style, paint.Muted, wrapBriefly(render.Safe(render.Prefix(lastLine, 4000)), width-outputIndent))
-	case r.Tool == planTool:
+		return ui.AsOutput(style, paint.Muted, wrapBriefly(render.Safe(render.Prefix(lastLine, 4000)), width-outputIndent))
+	case r.Tool == ui.PlanTool:
 		plan := gjson.GetBytes(r.call.Input, "plan").Str
-		return limitLines(style, indent(style.Markdown(plan, width-2)), maxExcerptRows)
+		return limitLines(style, ui.Indent(style.Markdown(plan, width-2)), maxExcerptRows)
 	case r.Tool == "TodoWrite":
 		_, items, _ := strings.Cut(content, "\n")
 		boxes := strings.NewReplacer("- [pending]", "  ☐", "- [in_progress]", "  ▸", "- [completed]", "  ✓")
-		return limitLines(style, safeLines(boxes.Replace(items)), maxExcerptRows)
+		return limitLines(style, ui.SafeLines(boxes.Replace(items)), maxExcerptRows)
 	}
 	return nil
 }
@@ -113,7 +114,7 @@ func (r *result) output() []string {
 	if text == "" || text == "(no output)" {
 		return nil
 	}
-	return safeLines(text)
+	return ui.SafeLines(text)
 }
 
 // endOfOutput returns the last lines that a command printed. A failure gets more of them, and its long lines are wrapped.
@@ -133,28 +134,28 @@ func (r *result) endOfOutput(style *paint.Style, width int) []string {
 		if r.failed() {
 			rows = append(wrapBriefly(line, width), rows...)
 		} else {
-			rows = slices.Insert(rows, 0, clip(line, width))
+			rows = slices.Insert(rows, 0, ui.Clip(line, width))
 		}
 	}
-	rows = asOutput(style, role, rows)
+	rows = ui.AsOutput(style, role, rows)
 	if len(earlier) == 0 {
 		return rows
 	}
-	count := plural(len(earlier), "earlier line")
+	count := ui.Plural(len(earlier), "earlier line")
 	if savedOutput(r.ToolFinished) != "" {
 		count = "earlier lines"
 	}
-	return append(asOutput(style, paint.Subtle, []string{"… " + count + pagerHint}), rows...)
+	return append(ui.AsOutput(style, paint.Subtle, []string{"… " + count + pagerHint}), rows...)
 }
 
 // wrapBriefly wraps a line into a few rows, and cuts what does not fit them.
 func wrapBriefly(line string, width int) []string {
 	width = max(width, 1)
-	rows := hardWrap(strings.Split(ansi.Wrap(expandTabs(line), width, ""), "\n"), width)
+	rows := ui.HardWrap(strings.Split(ansi.Wrap(ui.ExpandTabs(line), width, ""), "\n"), width)
 	if len(rows) > maxRowsOfFailureLine {
 		rows[maxRowsOfFailureLine-1] = ansi.Truncate(rows[maxRowsOfFailureLine-1], width-1, "") + "…"
 	}
-	return firstN(rows, maxRowsOfFailureLine)
+	return ui.FirstN(rows, maxRowsOfFailureLine)
 }
 
 // fullLines returns the whole call and the whole result.
@@ -162,18 +163,18 @@ func (r *result) fullLines(style *paint.Style, width int) []string {
 	subject := r.call.subject(r.dir)
 	lines := []string{r.heading(style, width, subject)}
 	if !strings.Contains(lines[0], subject) {
-		whole := safeLines(subject)
+		whole := ui.SafeLines(subject)
 		if r.Tool == "Bash" {
 			whole = style.Code("sh", "$ "+subject)
 		}
-		lines = append([]string{r.heading(style, width, "")}, indent(whole)...)
+		lines = append([]string{r.heading(style, width, "")}, ui.Indent(whole)...)
 	}
 	switch {
 	case r.hidesContent():
 	case r.Diff != "":
 		lines = append(lines, style.Diff(r.Diff, paint.DiffOptions{Width: width, Dir: r.dir, Titled: true})...)
 	default:
-		lines = append(lines, indent(r.output())...)
+		lines = append(lines, ui.Indent(r.output())...)
 	}
 	return append(lines, r.changeLines(style, width, 0)...)
 }
@@ -190,11 +191,11 @@ func (r *result) changeLines(style *paint.Style, width, maxRows int) []string {
 // outputIndent is the width of what asOutput puts before a row.
 const outputIndent = 4
 
-// asOutput sets rows apart as what a call has printed.
-func asOutput(style *paint.Style, role paint.Role, rows []string) []string {
-	marked := make([]string, len(rows))
-	for i, row := range rows {
-		marked[i] = style.Paint(paint.Line, "  │ ") + style.Paint(role, expandTabs(row))
+// limitLines keeps at most so many lines, unless that is 0. The last then counts the rest.
+func limitLines(style *paint.Style, lines []string, limit int) []string {
+	if limit == 0 || len(lines) <= limit {
+		return lines
 	}
-	return marked
+	more := fmt.Sprintf("  … %d more%s", len(lines)-limit+1, pagerHint)
+	return append(lines[:limit-1], style.Paint(paint.Subtle, more))
 }

@@ -3,6 +3,7 @@ package tui
 import (
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
+	"github.com/luc-harness/luc/clients/tui/internal/ui"
 	"github.com/luc-harness/luc/clients/tui/paint"
 )
 
@@ -32,7 +33,7 @@ func (r *rewinds) markPrompt(text string) {
 }
 
 // observe returns what an event has to say about going back, or nil.
-func (r *rewinds) observe(event api.Event, payload api.Payload) drawFunc {
+func (r *rewinds) observe(event api.Event, payload api.Payload) ui.DrawFunc {
 	switch p := payload.(type) {
 	case api.TurnStarted:
 		r.turnSeq = event.Seq
@@ -57,7 +58,7 @@ func (r *rewinds) observe(event api.Event, payload api.Payload) drawFunc {
 			text = "The conversation went back to an earlier point."
 		}
 		return func(style *paint.Style, width int) []string {
-			return []string{clip(style.Paint(paint.Accent, "← ")+text, width)}
+			return []string{ui.Clip(style.Paint(paint.Accent, "← ")+text, width)}
 		}
 	case api.FilesRestored:
 		if p.Files > 0 && !r.byCommand || len(p.Failed) > 0 {
@@ -69,10 +70,10 @@ func (r *rewinds) observe(event api.Event, payload api.Payload) drawFunc {
 
 // restoredLines counts the files that were restored, and names those that could not be.
 func restoredLines(style *paint.Style, width int, restored api.FilesRestored) []string {
-	lines := []string{style.Paint(paint.Accent, "± ") + "Restored " + plural(restored.Files, "file") + "."}
+	lines := []string{style.Paint(paint.Accent, "± ") + "Restored " + ui.Plural(restored.Files, "file") + "."}
 	for _, failed := range restored.Failed {
 		text := "Not restored: " + render.Uncovered(failed)
-		lines = append(lines, paintLines(style, paint.Error, indent(paint.Wrap(text, width-2)))...)
+		lines = append(lines, ui.PaintLines(style, paint.Error, ui.Indent(paint.Wrap(text, width-2)))...)
 	}
 	return lines
 }

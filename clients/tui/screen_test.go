@@ -13,6 +13,7 @@ import (
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/clients/run"
+	"github.com/luc-harness/luc/clients/tui/internal/ui"
 	"github.com/luc-harness/luc/clients/tui/paint"
 )
 
@@ -20,7 +21,7 @@ import (
 type screen struct{ *model }
 
 func newScreen(t *testing.T, events ...api.Payload) screen {
-	s := screen{newModel(&connection{ctx: t.Context()}, run.Job{}, api.Session{ID: "s"}, false)}
+	s := screen{newModel(&ui.Connection{Ctx: t.Context()}, run.Job{}, api.Session{ID: "s"}, false)}
 	s.receive(api.TurnStarted{})
 	s.receive(events...)
 	return s
@@ -28,7 +29,7 @@ func newScreen(t *testing.T, events ...api.Payload) screen {
 
 func (s screen) receive(events ...api.Payload) {
 	for _, p := range events {
-		s.Update(callback(func() tea.Cmd { return s.follower.observe(api.Event{TurnID: "t"}, p, time.Now()) }))
+		s.Update(ui.Callback(func() tea.Cmd { return s.follower.observe(api.Event{TurnID: "t"}, p, time.Now()) }))
 	}
 }
 
@@ -122,7 +123,7 @@ func TestColoursFollowTheEnvironmentAndTheBackground(t *testing.T) {
 	for name, value := range map[string]string{"TERM": "xterm-256color", "COLORTERM": "truecolor", "NO_COLOR": "", "COLORFGBG": ""} {
 		t.Setenv(name, value)
 	}
-	accent := func(s screen) string { return s.term.style.Paint(paint.Accent, "a") }
+	accent := func(s screen) string { return s.term.Style.Paint(paint.Accent, "a") }
 	s := newScreen(t)
 	dark := accent(s)
 	s.Update(tea.BackgroundColorMsg{Color: color.White})
@@ -136,4 +137,44 @@ func TestColoursFollowTheEnvironmentAndTheBackground(t *testing.T) {
 	if after := newScreen(t, shellApproval("make")).View().Content; !colour.MatchString(before) || colour.MatchString(after) {
 		t.Errorf("%q, and with NO_COLOR %q", before, after)
 	}
+}
+
+func TestAHostApprovalWithoutATurnIsShownAndCancelsNothing(t *testing.T) {
+	asked := shellApproval("npm install")
+	asked.Host = "registry.example:443"
+	s := newScreen(t, api.TurnEnded{}, asked)
+	s.Update(tea.KeyPressMsg{Code: tea.KeyTab})
+	frame := s.frame()
+	for _, part := range []string{"wants to reach registry.example:443", "npm install", "y allow"} {
+		if !strings.Contains(frame, part) || strings.Contains(frame, "cancel") {
+			t.Errorf("want %q and no word of cancelling: %q", part, frame)
+		}
+	}
+	s.Update(tea.KeyPressMsg{Code: tea.KeyEscape})
+	if s.status.wait.name != "" || !s.dialogs.hasRequest() {
+		t.Errorf("after esc: %q", s.frame())
+	}
+}
+
+func TestTheStatusLineTellsOfOtherSessions(t *testing.T) {
+	s := newScreen(t)
+	task := api.Session{ID: "a", Name: "fix\x1b[2J", Origin: api.OriginBackground}
+	step := func(status api.Status, last api.TurnStatus, want string) {
+		t.Helper()
+		task.Status = status
+		task.LastTurnStatus = last
+		s.neighbours.observe(task)
+		if got := ansi.Strip(s.neighbours.notice(s.term.Style)); !strings.HasSuffix(got, want) || (want == "") != (got == "") {
+			t.Errorf("%s after %q: got %q, want %q", status, last, got, want)
+		}
+	}
+	step(api.StatusIdle, api.TurnCompleted, "") // It had ended before.
+	step(api.StatusRunning, "", "")
+	step(api.StatusWaiting, "", "[2J needs you · /board")
+	step(api.StatusIdle, api.TurnFailed, "[2J: failed · /board")
+	step(api.StatusIdle, api.TurnFailed, "[2J: failed · /board")
+	s.neighbours.forgetEnded()
+	step(api.StatusIdle, api.TurnFailed, "")
+	task.ID = s.session.ID
+	step(api.StatusWaiting, "", "")
 }

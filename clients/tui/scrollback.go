@@ -5,6 +5,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/luc-harness/luc/clients/tui/internal/ui"
 )
 
 // scrollback holds finished lines until they are printed above the frame. Printing
@@ -75,7 +77,7 @@ func (s *scrollback) flush(width, freeRows int) tea.Msg {
 	var printed []string
 	for len(s.lines) > 0 {
 		line := s.lines[0]
-		if expanded := expandTabs(line); ansi.StringWidth(expanded) > width { // Bubble Tea counts a tab as no width.
+		if expanded := ui.ExpandTabs(line); ansi.StringWidth(expanded) > width { // Bubble Tea counts a tab as no width.
 			line = expanded
 		}
 		rows := 1 + max(ansi.StringWidth(line)-1, 0)/width

@@ -11,14 +11,15 @@ import (
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
+	"github.com/luc-harness/luc/clients/tui/internal/ui"
 	"github.com/luc-harness/luc/clients/tui/paint"
 )
 
 // statusLine shows what is being waited for and for how long, the model, the mode, how
 // full the context window is, and the cost.
 type statusLine struct {
-	conn    *connection
-	term    *terminal
+	conn    *ui.Connection
+	term    *ui.Terminal
 	session *sessionState
 	catalog *catalog
 	dialogs *dialogs
@@ -62,13 +63,13 @@ func (s *statusLine) tick(number int) tea.Cmd {
 		return nil
 	}
 	untilNextSecond := time.Second - time.Since(s.wait.since)%time.Second
-	return after(untilNextSecond, func() tea.Cmd { return s.tick(number) })
+	return ui.After(untilNextSecond, func() tea.Cmd { return s.tick(number) })
 }
 
 // measureContext asks how full the window is, which also shows whether there is a provider.
 func (s *statusLine) measureContext() tea.Cmd {
 	id := s.session.ID
-	return request(s.conn, api.SessionContext, api.ContextParams{SessionID: id}, func(breakdown api.Breakdown, err error) tea.Cmd {
+	return ui.Request(s.conn, api.SessionContext, api.ContextParams{SessionID: id}, func(breakdown api.Breakdown, err error) tea.Cmd {
 		if id != s.session.ID {
 			return nil
 		}
@@ -96,19 +97,19 @@ func (s *statusLine) line(width int) string {
 }
 
 func (s *statusLine) lineWithModel(name string) string {
-	muted := func(text string) string { return s.term.style.Paint(paint.Muted, text) }
+	muted := func(text string) string { return s.term.Style.Paint(paint.Muted, text) }
 	var parts []string
 	if s.wait.name != "" {
 		parts = append(parts, s.waitPart())
 	}
 	parts = append(parts, muted(name), s.modePart(), muted(s.contextText()), muted(s.costText()))
 	if s.session.Tasks > 0 {
-		parts = append(parts, muted(plural(s.session.Tasks, "task")))
+		parts = append(parts, muted(ui.Plural(s.session.Tasks, "task")))
 	}
 	if s.session.otherClients > 0 {
-		parts = append(parts, muted("+"+plural(s.session.otherClients, "client")))
+		parts = append(parts, muted("+"+ui.Plural(s.session.otherClients, "client")))
 	}
-	return "  " + strings.Join(parts, s.term.style.Paint(paint.Subtle, " · "))
+	return "  " + strings.Join(parts, s.term.Style.Paint(paint.Subtle, " · "))
 }
 
 func (s *statusLine) waitPart() string {
@@ -125,7 +126,7 @@ func (s *statusLine) waitPart() string {
 		role = paint.Warn
 	}
 	elapsed := time.Since(s.wait.since).Truncate(time.Second)
-	return s.term.style.Paint(role, render.Line(name, 40)+" "+elapsed.String())
+	return s.term.Style.Paint(role, render.Line(name, 40)+" "+elapsed.String())
 }
 
 func (s *statusLine) modePart() string {
@@ -134,7 +135,7 @@ func (s *statusLine) modePart() string {
 	if mode == api.ModeAuto {
 		role = paint.Warn
 	}
-	return s.term.style.Paint(role, render.Safe(string(mode)))
+	return s.term.Style.Paint(role, render.Safe(string(mode)))
 }
 
 func (s *statusLine) contextText() string {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
+	"github.com/luc-harness/luc/clients/tui/internal/ui"
 	"github.com/luc-harness/luc/clients/tui/paint"
 )
 
@@ -131,13 +132,13 @@ func (t *transcript) addSubagentText(title, text string) {
 		return
 	}
 	t.add(entry{full: func(style *paint.Style, width int) []string {
-		return append([]string{style.Paint(paint.Muted, title+" ›")}, indent(style.Markdown(text, width-2))...)
+		return append([]string{style.Paint(paint.Muted, title+" ›")}, ui.Indent(style.Markdown(text, width-2))...)
 	}})
 }
 
 // runningLines shows the calls and the subagents that are at work.
 func (t *transcript) runningLines() []string {
-	style, width := t.term.style, t.term.textWidth()
+	style, width := t.term.Style, t.term.TextWidth()
 	var lines []string
 	for _, call := range t.calls {
 		startedSubagent := slices.ContainsFunc(t.subagents, func(s *subagent) bool {
@@ -162,14 +163,14 @@ func (t *transcript) runningLines() []string {
 func (s *subagent) runningLines(style *paint.Style, dir string, width int) []string {
 	var facts []string
 	if s.finishedCalls > 0 {
-		facts = append(facts, plural(s.finishedCalls, "call"))
+		facts = append(facts, ui.Plural(s.finishedCalls, "call"))
 	}
 	if s.task.Background {
 		facts = append(facts, "in the background")
 	}
 	heading := style.Paint(paint.Accent, "○ ") + style.Bold("Agent") + " " + s.name()
 	heading += "  " + style.Paint(paint.Muted, strings.Join(facts, " · "))
-	return append([]string{heading}, asOutput(style, paint.Muted, []string{render.Line(s.activity(dir), max(width, 8))})...)
+	return append([]string{heading}, ui.AsOutput(style, paint.Muted, []string{render.Line(s.activity(dir), max(width, 8))})...)
 }
 
 // activity says what the subagent is doing now.

@@ -7,12 +7,13 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/clients/tui/internal/ui"
 	"github.com/luc-harness/luc/clients/tui/review"
 )
 
 // submitter sends prompts and slash commands to the daemon, and cancels them.
 type submitter struct {
-	conn       *connection
+	conn       *ui.Connection
 	session    *sessionState
 	catalog    *catalog
 	transcript *transcript
@@ -21,8 +22,9 @@ type submitter struct {
 	pickers    *pickers
 	undoer     *undoer
 	options    api.TurnOptions
-	quit       callback
+	quit       ui.Callback
 	openReview func(review.Scope) tea.Cmd
+	openBoard  ui.Callback
 	// switchTo is follower.switchTo.
 	switchTo func(id string, byCommand bool) tea.Cmd
 }
@@ -66,12 +68,14 @@ func (s *submitter) send(d draft, whenBusy api.WhenBusy) tea.Cmd {
 }
 
 // ownAction returns what this interface does in place of one of the daemon's commands, or nil.
-func (s *submitter) ownAction(commandLine string) callback {
+func (s *submitter) ownAction(commandLine string) ui.Callback {
 	words := strings.Fields(commandLine)
 	if len(words) == 0 || s.catalog.isFromExtension(words[0]) {
 		return nil
 	}
 	switch strings.Join(words, " ") {
+	case boardCommand:
+		return s.openBoard
 	case "undo":
 		return s.undoer.undoLast
 	case "diff", "diff turn":
@@ -86,9 +90,9 @@ func (s *submitter) ownAction(commandLine string) callback {
 // or be written in another case or without its plugin's prefix.
 func (s *submitter) lookUpCommand(name string) tea.Cmd {
 	return s.catalog.reloadCommands(func() tea.Cmd {
-		found := matchingItems(s.catalog.commandItems(), name)
-		if len(found) > 0 && strings.HasSuffix(":"+strings.ToLower(found[0].value), ":"+strings.ToLower(name)) {
-			return s.submit("/" + found[0].value)
+		found := ui.MatchingItems(s.catalog.commandItems(), name)
+		if len(found) > 0 && strings.HasSuffix(":"+strings.ToLower(found[0].Value), ":"+strings.ToLower(name)) {
+			return s.submit("/" + found[0].Value)
 		}
 		s.transcript.printError("There is no command /" + name + "; /help lists them.")
 		return nil
@@ -110,23 +114,23 @@ func (s *submitter) startTurn(prompt string, d draft, whenBusy api.WhenBusy) tea
 		if api.CodeOf(err) == api.CodeNoProvider {
 			return s.pickers.offerProviders(err)
 		}
-		s.conn.showError(err)
+		s.conn.ShowError(err)
 		return clock
 	}
 	send := func() tea.Msg {
-		attachments, err := readImages(findImages(d.text, imageDir, d.ignoredImages), s.conn.remote)
+		attachments, err := readImages(findImages(d.text, imageDir, d.ignoredImages), s.conn.Remote)
 		if err != nil {
-			return callback(func() tea.Cmd { return answered(api.TurnRef{}, err) })
+			return ui.Callback(func() tea.Cmd { return answered(api.TurnRef{}, err) })
 		}
 		params.Attachments = attachments
-		return request(s.conn, api.TurnStart, params, answered)()
+		return ui.Request(s.conn, api.TurnStart, params, answered)()
 	}
-	return tea.Batch(s.status.waitFor(cmp.Or(s.session.activity(), "sending")), s.conn.inOrder(send))
+	return tea.Batch(s.status.waitFor(cmp.Or(s.session.activity(), "sending")), s.conn.InOrder(send))
 }
 
 // imageDir is where the relative path of an image starts. Images are always files of this machine.
 func (s *submitter) imageDir() string {
-	if s.conn.remote {
+	if s.conn.Remote {
 		return "."
 	}
 	return s.session.Cwd
@@ -135,7 +139,7 @@ func (s *submitter) imageDir() string {
 // accepted notes a turn as this client's, and does what the turn's command asks of the client.
 func (s *submitter) accepted(turn api.TurnRef) tea.Cmd {
 	const maxOwnTurns = 100
-	s.session.ownTurns = append(lastN(s.session.ownTurns, maxOwnTurns), turn.TurnID)
+	s.session.ownTurns = append(ui.LastN(s.session.ownTurns, maxOwnTurns), turn.TurnID)
 	if turn.Wish == nil {
 		return nil
 	}
@@ -159,7 +163,7 @@ func (s *submitter) accepted(turn api.TurnRef) tea.Cmd {
 }
 
 func (s *submitter) cancelTurn() tea.Cmd {
-	cancel := fetch(s.conn, api.TurnCancel, api.CancelParams{SessionRef: s.session.ref()}, func(api.TurnRef) tea.Cmd {
+	cancel := ui.Fetch(s.conn, api.TurnCancel, api.CancelParams{SessionRef: s.session.ref()}, func(api.TurnRef) tea.Cmd {
 		return s.status.waitForTurn()
 	})
 	return tea.Batch(s.status.waitFor("cancelling"), cancel)
@@ -168,5 +172,5 @@ func (s *submitter) cancelTurn() tea.Cmd {
 // takeBack cancels a queued prompt, and returns it to the composer.
 func (s *submitter) takeBack(input api.InputQueued) tea.Cmd {
 	s.composer.insertCollapsed(input.Message().Text)
-	return fetch(s.conn, api.TurnCancel, api.CancelParams{SessionRef: s.session.ref(), TurnID: input.InputID}, nil)
+	return ui.Fetch(s.conn, api.TurnCancel, api.CancelParams{SessionRef: s.session.ref(), TurnID: input.InputID}, nil)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/clients/run"
+	"github.com/luc-harness/luc/clients/tui/internal/ui"
 	"github.com/luc-harness/luc/clients/tui/pager"
 	"github.com/luc-harness/luc/clients/tui/paint"
 )
@@ -19,7 +20,7 @@ type transcript struct {
 	out   *scrollback
 	pager *pager.Pager
 
-	term *terminal
+	term *ui.Terminal
 	// lucCommand is how a suggested command begins, as in sdk.Options.Command.
 	lucCommand string
 	// dir is the folder that paths are shown relative to.
@@ -47,7 +48,7 @@ type transcript struct {
 // An entry is one finished part of the transcript.
 type entry struct {
 	// brief draws it for the scrollback, and full for the pager. Where one is nil, the entry is left out.
-	brief, full drawFunc
+	brief, full ui.DrawFunc
 	isPrompt    bool
 	isResult    bool
 }
@@ -60,7 +61,7 @@ func (t *transcript) reset() {
 
 func (t *transcript) resize() {
 	if t.reply != nil {
-		t.reply.SetWidth(t.term.textWidth())
+		t.reply.SetWidth(t.term.TextWidth())
 	}
 }
 
@@ -72,7 +73,7 @@ func (t *transcript) add(e entry) {
 			return append([]string{""}, e.full(style, width)...)
 		}})
 	case t.pager == nil && e.brief != nil:
-		lines := e.brief(t.term.style, t.term.textWidth())
+		lines := e.brief(t.term.Style, t.term.TextWidth())
 		if !e.isResult || !t.afterOneLineResult {
 			t.out.gap()
 		}
@@ -82,7 +83,7 @@ func (t *transcript) add(e entry) {
 }
 
 // print adds an entry that is always shown whole. With nil, it does nothing.
-func (t *transcript) print(draw drawFunc) { t.add(entry{brief: draw, full: draw}) }
+func (t *transcript) print(draw ui.DrawFunc) { t.add(entry{brief: draw, full: draw}) }
 
 // printBlock prints lines after an empty line.
 func (t *transcript) printBlock(lines ...string) {
@@ -96,7 +97,9 @@ func (t *transcript) printMarkdown(text string) {
 // printMessage prints a message from luc itself.
 func (t *transcript) printMessage(role paint.Role, text string) {
 	text = run.RetargetAdvice(text, t.lucCommand)
-	t.print(func(style *paint.Style, width int) []string { return paintLines(style, role, paint.Wrap(text, width)) })
+	t.print(func(style *paint.Style, width int) []string {
+		return ui.PaintLines(style, role, paint.Wrap(text, width))
+	})
 }
 
 func (t *transcript) printNote(text string) { t.printMessage(paint.Muted, text) }
@@ -107,7 +110,7 @@ func (t *transcript) printError(text string) { t.printMessage(paint.Error, text)
 func (t *transcript) printHeader(session api.Session) {
 	t.dir = session.Cwd
 	about := render.Line(cmp.Or(session.Name, session.Title)+" "+session.Cwd, 200)
-	t.printBlock(t.term.style.Bold("luc") + " " + t.term.style.Paint(paint.Muted, about))
+	t.printBlock(t.term.Style.Bold("luc") + " " + t.term.Style.Paint(paint.Muted, about))
 }
 
 func (t *transcript) printPrompt(text string, images int) {
@@ -115,12 +118,12 @@ func (t *transcript) printPrompt(text string, images int) {
 	text = strings.Trim(text, "\n ")
 	decorate := func(style *paint.Style, lines []string) []string {
 		if images > 0 {
-			lines = append(lines, "["+plural(images, "image")+"]")
+			lines = append(lines, "["+ui.Plural(images, "image")+"]")
 		}
 		for i, line := range lines {
 			lines[i] = style.Bold(line)
 		}
-		return markAsPrompt(style, lines)
+		return ui.MarkAsPrompt(style, lines)
 	}
 	t.add(entry{
 		isPrompt: true,
@@ -188,6 +191,10 @@ func (t *transcript) observe(event api.Event, payload api.Payload) {
 		if text := render.Aside(p); text != "" {
 			t.printNote(text)
 		}
+		applied, _ := p.(api.WorktreeApplied)
+		for _, failed := range applied.Failed {
+			t.printError("Not written: " + render.Uncovered(failed))
+		}
 	case api.TaskUpdated:
 		t.noteTask(event.SessionID, p.Task)
 		if p.Background && !p.Running() {
@@ -234,7 +241,7 @@ func (t *transcript) writeReply(text string) {
 	}
 	if t.reply == nil {
 		t.endThinking()
-		t.reply = t.term.style.NewStream(t.term.textWidth())
+		t.reply = t.term.Style.NewStream(t.term.TextWidth())
 		t.replyLines = []string{""}
 		t.printBlock()
 	}
@@ -262,7 +269,7 @@ func (t *transcript) finishReply(reply api.AssistantMessage) {
 	if thinking != "" && t.reply == nil {
 		t.thinking = ""
 		t.add(entry{brief: thinkingNote, full: func(style *paint.Style, width int) []string {
-			return paintLines(style, paint.Muted, append([]string{"◌ thinking"}, indent(paint.Wrap(thinking, width-2))...))
+			return ui.PaintLines(style, paint.Muted, append([]string{"◌ thinking"}, ui.Indent(paint.Wrap(thinking, width-2))...))
 		}})
 	}
 	t.endThinking()
@@ -310,7 +317,7 @@ func (t *transcript) turnEnded(turnID string, ended api.TurnEnded) {
 // liveLines returns the lines that may still change.
 func (t *transcript) liveLines() []string {
 	const maxQueuedLines = 5
-	style, width := t.term.style, t.term.width
+	style, width := t.term.Style, t.term.Width
 	var lines []string
 	if t.thinking != "" {
 		latest := render.Line(render.Suffix(t.thinking, width-16), width)
@@ -320,7 +327,7 @@ func (t *transcript) liveLines() []string {
 		lines = append(lines, t.reply.Live()...)
 	}
 	lines = append(lines, t.runningLines()...)
-	for _, input := range lastN(t.queued, maxQueuedLines) {
+	for _, input := range ui.LastN(t.queued, maxQueuedLines) {
 		label := "› queued: "
 		if input.WhenBusy == api.BusySteer {
 			label = "› steering: "

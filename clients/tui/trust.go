@@ -6,6 +6,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/clients/tui/internal/ui"
 	"github.com/luc-harness/luc/clients/tui/paint"
 )
 
@@ -15,21 +16,21 @@ func (m *model) checkTrust() tea.Cmd {
 	if m.job.Options.Trust {
 		return m.sendFirstPrompt()
 	}
-	return request(m.conn, api.WorkspaceTrust, api.TrustParams{Cwd: m.session.Home()}, func(trust api.Trust, err error) tea.Cmd {
+	return ui.Request(m.conn, api.WorkspaceTrust, api.TrustParams{Cwd: m.session.Home()}, func(trust api.Trust, err error) tea.Cmd {
 		if err != nil || trust.Trusted { // After an error, the turn says what is wrong.
 			return m.sendFirstPrompt()
 		}
-		m.dialogs.add(&dialog{
-			title: "Trust this workspace?",
-			body: func(_ *paint.Style, width int) []string {
+		m.dialogs.add(&ui.Dialog{
+			Title: "Trust this workspace?",
+			Body: func(_ *paint.Style, width int) []string {
 				return paint.Wrap(trust.Workspace+" would run or grant:\n- "+strings.Join(trust.Pending, "\n- "), width)
 			},
-			hint: "y trust · n go on without these",
-			hotkeys: map[string]callback{
+			Hint: "y trust · n go on without these",
+			Hotkeys: map[string]ui.Callback{
 				"y": func() tea.Cmd { return m.acceptTrust(trust) },
 				"n": m.sendFirstPrompt,
 			},
-			onDismiss: m.sendFirstPrompt,
+			OnDismiss: m.sendFirstPrompt,
 		})
 		return nil
 	})
@@ -37,7 +38,7 @@ func (m *model) checkTrust() tea.Cmd {
 
 func (m *model) acceptTrust(shown api.Trust) tea.Cmd {
 	params := api.TrustParams{Cwd: m.session.Home(), Accept: shown.Version}
-	return fetch(m.conn, api.WorkspaceTrust, params, func(now api.Trust) tea.Cmd {
+	return ui.Fetch(m.conn, api.WorkspaceTrust, params, func(now api.Trust) tea.Cmd {
 		if !now.Trusted { // The workspace has changed since it was shown.
 			return m.checkTrust()
 		}

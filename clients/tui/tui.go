@@ -18,35 +18,33 @@ import (
 	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/clients/run"
 	"github.com/luc-harness/luc/clients/sdk"
+	"github.com/luc-harness/luc/clients/tui/internal/ui"
 )
 
 // Run shows the job's session until the user leaves, and sends the job's prompt if there is one.
 func Run(ctx context.Context, options sdk.Options, job run.Job) error {
+	return runSession(ctx, options, job, false)
+}
+
+func runSession(ctx context.Context, options sdk.Options, job run.Job, fromBoard bool) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	notices := make(chan string, 16)
 	options.Capabilities = []string{api.CapabilityPresence}
-	options.Notice = func(text string) {
-		select {
-		case notices <- text:
-		default:
-		}
-	}
-	client, err := sdk.Dial(ctx, options)
+	conn, err := ui.Dial(ctx, options)
 	if err != nil {
 		return err
 	}
-	defer client.Close()
-	session, created, err := openSession(ctx, client, &job)
+	defer conn.Client.Close()
+	session, created, err := openSession(ctx, conn.Client, &job)
 	if err != nil {
 		return err
 	}
 
-	conn := &connection{ctx: ctx, client: client, notices: notices, remote: options.Remote != "", lucCommand: options.Command()}
 	m := newModel(conn, job, session, created)
+	m.fromBoard = fromBoard
 	program := tea.NewProgram(m, tea.WithFPS(120), tea.WithoutSignalHandler(), tea.WithFilter(m.filter))
-	conn.send = program.Send
-	stopWatching := context.AfterFunc(ctx, func() { program.Send(callback(m.quit)) })
+	conn.Send = program.Send
+	stopWatching := context.AfterFunc(ctx, func() { program.Send(ui.Callback(m.quit)) })
 	defer stopWatching()
 	_, err = program.Run()
 	return errors.Join(err, m.failure, m.afterExit())
@@ -83,15 +81,15 @@ func openSession(ctx context.Context, client *sdk.Client, job *run.Job) (session
 // deleted instead, since it would be what -c continues.
 func (m *model) afterExit() error {
 	if m.session.unused() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(m.conn.ctx), time.Second)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(m.conn.Ctx), time.Second)
 		defer cancel()
-		_, _ = sdk.Call(ctx, m.conn.client, api.SessionDelete, m.session.ref()) // If it stays, it does no harm.
+		_, _ = sdk.Call(ctx, m.conn.Client, api.SessionDelete, m.session.ref()) // If it stays, it does no harm.
 		return nil
 	}
-	if m.failure != nil {
+	if m.failure != nil || m.fromBoard {
 		return nil
 	}
-	advice := "To come back: " + m.conn.lucCommand + " open " + m.session.ID
+	advice := "To come back: " + m.conn.LucCommand + " open " + m.session.ID
 	if m.session.busy() {
 		advice = "The turn goes on. " + advice
 	}

@@ -6,6 +6,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/luc-harness/luc/clients/tui/internal/ui"
 )
 
 // These are the most rows that each part of the frame may take.
@@ -26,23 +28,23 @@ func (m *model) View() tea.View {
 	if m.overlay.isOpen() {
 		return m.overlay.view()
 	}
-	rows := max(m.term.height-2, 2) // Two rows stay free for the scrollback to pass.
+	rows := max(m.term.Height-2, 2) // Two rows stay free for the scrollback to pass.
 	width := m.inspector.mainWidth()
 
 	dialog, dialogCursor := m.dialogs.lines(width, max(rows-2, 2))
 	free := rows - len(dialog)
-	input, cursor := m.composer.lines(m.term.style, width, min(max(free-2, 1), maxComposerRows), m.placeholder())
+	input, cursor := m.composer.lines(m.term.Style, width, min(max(free-2, 1), maxComposerRows), m.placeholder())
 	free -= len(input)
-	below := append(m.composer.attachmentLines(m.term.style, free-1), m.status.line(width))
+	below := append(m.composer.attachmentLines(m.term.Style, free-1), m.neighbours.beside(m.status.line(width), m.term.Style, width)...)
 	if dialog == nil {
-		completions := m.composer.completions.lines(m.term.style, min(free-len(below)-1, maxCompletionRows))
+		completions := m.composer.completions.Lines(m.term.Style, min(free-len(below)-1, maxCompletionRows))
 		below = append(completions, below...)
 	}
 	if m.inspector.open && !m.inspector.atSide() {
 		const rowsKeptAbove = 4
 		below = append(below, m.inspector.lines(min(free-len(below)-rowsKeptAbove, rows*2/3))...)
 	}
-	above := lastN(append(m.transcript.liveLines(), ""), free-len(below))
+	above := ui.LastN(append(m.transcript.liveLines(), ""), free-len(below))
 
 	cursor.Y += len(dialog)
 	if m.dialogs.takesKeys() {
@@ -53,7 +55,7 @@ func (m *model) View() tea.View {
 	}
 	lines := slices.Concat(above, dialog, input, below)
 	for i := range lines {
-		lines[i] = clip(lines[i], width)
+		lines[i] = ui.Clip(lines[i], width)
 	}
 	if m.inspector.open && m.inspector.atSide() {
 		lines = sideBySide(lines, m.inspector.lines(min(rows, maxSideInspectorRows)), width+2)
@@ -90,6 +92,9 @@ func (m *model) placeholder() string {
 	}
 	if m.escPressed {
 		return "esc again goes back to an earlier prompt"
+	}
+	if m.fromBoard {
+		return "Ask for something · / commands · ctrl+d back to the board"
 	}
 	return "Ask for something · / commands · @ files · ! shell · /keys"
 }

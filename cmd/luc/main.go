@@ -81,7 +81,7 @@ func subcommands() []*cobra.Command {
 		diffCommand(), undoCommand(), redoCommand(),
 		traceCommand(), usageCommand(), contextCommand(), sessionsCommand(), tasksCommand(), cronCommand(),
 		// What waits for an answer.
-		approvalsCommand(), approveCommand(), denyCommand(), answerCommand(), chooseCommand(),
+		boardCommand(), approvalsCommand(), approveCommand(), denyCommand(), answerCommand(), chooseCommand(),
 		// Extensions.
 		inspectCommand(), reloadCommand(), viewCommand(), pkgCommand(), pluginCommand(), mcpCommand(), claudeImportCommand(),
 		// Set-up.

@@ -1,6 +1,7 @@
-package tui
+package ui
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -16,90 +17,96 @@ import (
 
 // This file is the part of requests that deals with approvals.
 
-const planTool = "ExitPlanMode"
+const PlanTool = "ExitPlanMode"
 
 // approvalDialog returns what all the dialogs about one approval have in common.
-func approvalDialog(asked api.ApprovalRequested, title string) *dialog {
-	return &dialog{requestID: asked.ApprovalID, call: callRef{asked.SubagentID, asked.CallID}, title: title}
+func approvalDialog(asked api.ApprovalRequested, title string) *Dialog {
+	return &Dialog{RequestID: asked.ApprovalID, Call: CallRef{asked.SubagentID, asked.CallID}, Title: title}
 }
 
-func (r *requests) approval(asked api.ApprovalRequested) *dialog {
-	allow := func(answer api.ApprovalAnswerParams) callback {
+func (r *Requests) Approval(asked api.ApprovalRequested) *Dialog {
+	allow := func(answer api.ApprovalAnswerParams) Callback {
 		answer.Decision = api.Allow
-		return func() tea.Cmd { return r.decide(asked, answer, func() *dialog { return r.approval(asked) }) }
+		return func() tea.Cmd { return r.decide(asked, answer, func() *Dialog { return r.Approval(asked) }) }
 	}
-	open := func(next *dialog) callback {
+	open := func(next *Dialog) Callback {
 		return func() tea.Cmd {
-			r.dialogs.push(next)
+			r.Push(next)
 			return nil
 		}
 	}
 	d := approvalDialog(asked, r.titlePrefix(asked.SubagentID)+asked.Tool+" needs approval")
-	dir := r.transcript.dir
-	d.body = func(style *paint.Style, width int) []string { return approvalLines(style, width, dir, asked) }
-	d.offer("y", "allow", allow(api.ApprovalAnswerParams{}))
+	if asked.Host != "" {
+		d.Title = r.titlePrefix(asked.SubagentID) + "A command wants to reach " + asked.Host
+		d.OutlivesTurn = true
+	}
+	dir := r.Dir()
+	d.Body = func(style *paint.Style, width int) []string { return approvalLines(style, width, dir, asked) }
+	d.Offer("y", "allow", allow(api.ApprovalAnswerParams{}))
 	if len(asked.SuggestedRules) > 0 {
-		d.offer("a", "always, in this project", allow(api.ApprovalAnswerParams{Remember: api.ScopeProject}))
-		d.offer("s", "in this session", allow(api.ApprovalAnswerParams{Remember: api.ScopeSession}))
+		d.Offer("a", "always, in this project", allow(api.ApprovalAnswerParams{Remember: api.ScopeProject}))
+		d.Offer("s", "in this session", allow(api.ApprovalAnswerParams{Remember: api.ScopeSession}))
 	}
-	d.offer("n", "deny", open(r.denial(asked)))
-	if len(asked.SuggestedRules) == 0 {
-		d.hint += " · esc cancel the turn"
+	d.Offer("n", "deny", open(r.denial(asked)))
+	escEffect := ""
+	if len(asked.SuggestedRules) == 0 && asked.Host == "" {
+		escEffect = "cancel the turn"
 	}
-	d.hint += "\n"
+	r.withEsc(d, escEffect, nil)
+	d.Hint += "\n"
 	if len(asked.BroaderRules) > 0 {
 		rules := render.Line(strings.Join(asked.BroaderRules, ", "), 60)
-		d.offer("r", "remember the wider rule "+rules+"…", open(r.ruleEditor(asked, strings.Join(asked.BroaderRules, "\n"))))
+		d.Offer("r", "remember the wider rule "+rules+"…", open(r.ruleEditor(asked, strings.Join(asked.BroaderRules, "\n"))))
 	}
-	if asked.Tool == planTool {
-		d.title = "Approve this plan?"
+	if asked.Tool == PlanTool {
+		d.Title = "Approve this plan?"
 		for i, mode := range asked.Modes {
-			d.offer(strconv.Itoa(i+1), "allow, and go on in "+render.Line(string(mode), 20), allow(api.ApprovalAnswerParams{Mode: mode}))
+			d.Offer(strconv.Itoa(i+1), "allow, and go on in "+render.Line(string(mode), 20), allow(api.ApprovalAnswerParams{Mode: mode}))
 		}
 	} else if slices.Contains(asked.Modes, api.ModeAcceptEdits) {
-		d.offer("e", "allow all edits in this session", allow(api.ApprovalAnswerParams{Mode: api.ModeAcceptEdits}))
+		d.Offer("e", "allow all edits in this session", allow(api.ApprovalAnswerParams{Mode: api.ModeAcceptEdits}))
 	}
 	return d
 }
 
 // followUp returns a dialog with a field, from which esc goes back to the approval.
-func (r *requests) followUp(asked api.ApprovalRequested, title string) *dialog {
+func (r *Requests) followUp(asked api.ApprovalRequested, title string) *Dialog {
 	d := approvalDialog(asked, title)
-	call := toolCall{ToolCall: api.ToolCall{Tool: asked.Tool, Input: asked.Input}}
-	d.body = func(style *paint.Style, width int) []string {
-		return []string{callTitle(style, asked.Tool, call.subject(r.transcript.dir), width-1)}
+	call := api.ToolCall{Tool: asked.Tool, Input: asked.Input}
+	d.Body = func(style *paint.Style, width int) []string {
+		return []string{CallTitle(style, asked.Tool, CallSubject(call, r.Dir()), width-1)}
 	}
-	d.field = new(editor)
-	d.onDismiss = func() tea.Cmd {
-		r.dialogs.push(r.approval(asked))
+	d.Field = new(Editor)
+	d.OnDismiss = func() tea.Cmd {
+		r.Push(r.Approval(asked))
 		return nil
 	}
 	return d
 }
 
 // denial asks why a call is denied.
-func (r *requests) denial(asked api.ApprovalRequested) *dialog {
-	d := r.followUp(asked, "Deny "+asked.Tool+". Tell the model why, if you like")
-	d.hint = "enter deny · esc back"
-	d.onAnswer = func(_ []string, reason string) tea.Cmd {
+func (r *Requests) denial(asked api.ApprovalRequested) *Dialog {
+	d := r.followUp(asked, "Deny "+cmp.Or(asked.Host, asked.Tool)+". Tell the model why, if you like")
+	d.Hint = "enter deny · esc back"
+	d.OnAnswer = func(_ []string, reason string) tea.Cmd {
 		answer := api.ApprovalAnswerParams{Decision: api.Deny, Reason: reason}
-		return r.decide(asked, answer, func() *dialog { return r.approval(asked) })
+		return r.decide(asked, answer, func() *Dialog { return r.Approval(asked) })
 	}
 	return d
 }
 
 // ruleEditor lets the user change the rules that allowing a call will remember. They are one to a line.
-func (r *requests) ruleEditor(asked api.ApprovalRequested, rules string) *dialog {
+func (r *Requests) ruleEditor(asked api.ApprovalRequested, rules string) *Dialog {
 	d := r.followUp(asked, "Allow this call, and remember")
-	d.field.set(rules)
-	d.hint = "edit the rule if you like · enter allows · esc back"
-	d.menu.items = []menuItem{
-		{value: string(api.ScopeProject), label: "always, in this project"},
-		{value: string(api.ScopeSession), label: "in this session"},
+	d.Field.Set(rules)
+	d.Hint = "edit the rule if you like · enter allows · esc back"
+	d.Menu.Items = []MenuItem{
+		{Value: string(api.ScopeProject), Label: "always, in this project"},
+		{Value: string(api.ScopeSession), Label: "in this session"},
 	}
-	d.onAnswer = func(chosen []string, typed string) tea.Cmd {
+	d.OnAnswer = func(chosen []string, typed string) tea.Cmd {
 		if typed == "" { // Without rules, the daemon would remember the suggested ones.
-			return d.onDismiss()
+			return d.OnDismiss()
 		}
 		answer := api.ApprovalAnswerParams{Decision: api.Allow, Remember: api.Scope(chosen[0])}
 		for line := range strings.Lines(typed) {
@@ -108,16 +115,16 @@ func (r *requests) ruleEditor(asked api.ApprovalRequested, rules string) *dialog
 				answer.Rules = append(answer.Rules, rule)
 			}
 		}
-		return r.decide(asked, answer, func() *dialog {
+		return r.decide(asked, answer, func() *Dialog {
 			again := r.ruleEditor(asked, typed)
-			again.menu.selectValue(chosen[0])
+			again.Menu.SelectValue(chosen[0])
 			return again
 		})
 	}
 	return d
 }
 
-func (r *requests) decide(asked api.ApprovalRequested, answer api.ApprovalAnswerParams, askAgain func() *dialog) tea.Cmd {
+func (r *Requests) decide(asked api.ApprovalRequested, answer api.ApprovalAnswerParams, askAgain func() *Dialog) tea.Cmd {
 	answer.ApprovalID = asked.ApprovalID
 	return sendAnswer(r, api.ApprovalAnswer, answer, askAgain)
 }
@@ -129,12 +136,14 @@ func approvalLines(style *paint.Style, width int, dir string, asked api.Approval
 	typed := gjson.GetBytes(asked.Input, "text")
 	var lines []string
 	switch {
+	case asked.Host != "":
+		return append(hostLines(style, width, asked.Host, subject), reasonLines(style, width, asked)...)
 	case asked.Preview != "" && (subjectField != "file_path" || asked.Tool == render.PatchTool):
 		lines = style.Diff(asked.Preview, paint.DiffOptions{Width: width, Dir: dir})
 	case asked.Preview != "":
-		lines = safeLines(strings.TrimPrefix(subject, dir+"/"))
+		lines = SafeLines(strings.TrimPrefix(subject, dir+"/"))
 		lines = append(lines, style.Diff(asked.Preview, paint.DiffOptions{Width: width, Dir: dir, Titled: true})...)
-	case asked.Tool == planTool:
+	case asked.Tool == PlanTool:
 		lines = append(style.Markdown(subject, width), "")
 	case asked.Tool == "TaskInput" && subjectField == "task_id" && typed.Type == gjson.String:
 		lines = append([]string{"Types into " + paint.OneLine(subject) + ":"}, typedLines(style, typed.Str)...)
@@ -142,7 +151,7 @@ func approvalLines(style *paint.Style, width int, dir string, asked api.Approval
 	case subjectField == "command":
 		lines = style.Code("sh", subject)
 	default:
-		lines = safeLines(subject)
+		lines = SafeLines(subject)
 	}
 	if asked.Preview == "" && subjectField != "" {
 		for name, value := range gjson.ParseBytes(asked.Input).ForEach {
@@ -151,17 +160,29 @@ func approvalLines(style *paint.Style, width int, dir string, asked api.Approval
 			}
 		}
 	}
+	return append(lines, reasonLines(style, width, asked)...)
+}
+
+// hostLines shows the host that a running command waits for, whole, and that command.
+func hostLines(style *paint.Style, width int, host, command string) []string {
+	lines := []string{"Host: " + style.Bold(paint.OneLine(host))}
+	lines = append(lines, PaintLines(style, paint.Muted, paint.Wrap("This is running in the sandbox, and waits to connect:", width))...)
+	return append(lines, style.Code("sh", command)...)
+}
+
+// reasonLines says why an approval is needed, and what remembering it would save.
+func reasonLines(style *paint.Style, width int, asked api.ApprovalRequested) []string {
 	why := "Because " + strings.ReplaceAll(asked.Reason, "\n", `\n`)
 	if len(asked.SuggestedRules) > 0 {
 		why += "\nTo remember: " + strings.Join(asked.SuggestedRules, ", ")
 	}
-	return append(lines, paintLines(style, paint.Muted, paint.Wrap(why, width))...)
+	return PaintLines(style, paint.Muted, paint.Wrap(why, width))
 }
 
 // typedLines shows text for a terminal, with a mark wherever it presses enter.
 func typedLines(style *paint.Style, text string) []string {
 	var lines []string
-	for line := range strings.Lines(cleanText(text)) {
+	for line := range strings.Lines(CleanText(text)) {
 		line, pressesEnter := strings.CutSuffix(line, "\n")
 		line = render.Safe(line)
 		if pressesEnter {
@@ -169,10 +190,10 @@ func typedLines(style *paint.Style, text string) []string {
 		}
 		lines = append(lines, line)
 	}
-	return asOutput(style, paint.Text, lines)
+	return AsOutput(style, paint.Text, lines)
 }
 
-// fieldLines shows one field of a call's input: in words if it says where or how a command runs, else as it is.
+// FieldLines shows one field of a call's input: in words if it says where or how a command runs, else as it is.
 func fieldLines(style *paint.Style, tool, name string, value gjson.Result) []string {
 	switches := map[string]string{
 		"tty":                       "Runs in a terminal that the model can type into",
@@ -191,5 +212,5 @@ func fieldLines(style *paint.Style, tool, name string, value gjson.Result) []str
 	case switches[name] != "" && value.Type == gjson.False:
 		return nil
 	}
-	return paintLines(style, paint.Muted, safeLines(fmt.Sprintf("%s: %s", name, value.Raw)))
+	return PaintLines(style, paint.Muted, SafeLines(fmt.Sprintf("%s: %s", name, value.Raw)))
 }
