@@ -39,7 +39,10 @@ func (r *repository) copyIgnored(ctx context.Context, source *repository, patter
 	if err != nil {
 		return err
 	}
-	c := copier{from: source.Root, to: r.Root, staging: staging, rules: rules, chosen: map[string]bool{}, folders: map[string]bool{".": true}}
+	c := copier{
+		from: source.Root, to: r.Root, staging: staging, rules: rules,
+		chosen: map[string]bool{}, folders: map[string]bool{".": true},
+	}
 	err = removeAll(staging)
 	for _, path := range ignored {
 		if err == nil {
@@ -125,7 +128,7 @@ func (c *copier) visit(ctx context.Context, path string, matched bool) error {
 	}
 	info, err := os.Lstat(source)
 	if err != nil {
-		return nil //nolint:nilerr // it has gone meanwhile
+		return nil // it has gone meanwhile
 	}
 	matched = matched || c.rules.Ignores("/"+path, info.IsDir())
 	if !info.IsDir() {

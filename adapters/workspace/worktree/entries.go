@@ -106,8 +106,8 @@ type change struct {
 
 // status lists the changed and untracked files, and what the ignore rules match.
 func (r *repository) status(ctx context.Context, options gitcmd.Options, ignoreSubmodules string) ([]change, error) {
-	out, err := r.gitWith(ctx, options,
-		"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules="+ignoreSubmodules)
+	out, err := r.gitWith(ctx, options, "status", "--porcelain", "-z", "--no-renames",
+		"--untracked-files=all", "--ignored=matching", "--ignore-submodules="+ignoreSubmodules)
 	return parseStatus(out), err
 }
 

@@ -87,19 +87,15 @@ func List(root string) []api.Worktree {
 		for _, item := range entries {
 			name, isMarker := markedName(item.Name())
 			path := filepath.Join(project, name)
-			switch {
-			case isMarker && !exists(path):
-				from, _ := os.ReadFile(markerOf(path))
-				all = append(all, api.Worktree{Name: name, Path: path, Branch: branchPrefix + name, From: string(from), Stage: api.StageReserved})
-			case item.IsDir() && isValidName(item.Name()):
-				all = append(all, describeFolder(path))
+			if isMarker && !exists(path) || item.IsDir() && isValidName(item.Name()) {
+				all = append(all, describe(path))
 			}
 		}
 	}
 	return all
 }
 
-func describeFolder(path string) api.Worktree {
+func describe(path string) api.Worktree {
 	w := api.Worktree{Name: filepath.Base(path), Path: path, Branch: branchPrefix + filepath.Base(path)}
 	found, ok := git.Find(path)
 	if ok && found.Root == path && found.Identity() != path {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/luc-harness/luc/adapters/system/disk"
 	"github.com/luc-harness/luc/api"
@@ -19,7 +20,7 @@ const (
 	// Prepared is the end of the set-up. It covers no commit, since a worktree that is made again
 	// from its branch starts with commits that may exist nowhere else.
 	Prepared Mark = "prepared"
-	// Applied is the last apply.
+	// Applied is the last apply. It covers nothing that is ignored, since an apply does not carry that over.
 	Applied Mark = "applied"
 	// copied covers the files that the checkout has copied.
 	copied Mark = "copied"
@@ -45,6 +46,9 @@ func (g Git) MarkSaved(ctx context.Context, w api.Worktree, mark Mark) error {
 	}
 	if err != nil {
 		return err
+	}
+	if mark == Applied {
+		state.Holdings = slices.DeleteFunc(state.Holdings, func(h holding) bool { return h.Kind == ignoredPath })
 	}
 	return r.writeMark(mark, state)
 }

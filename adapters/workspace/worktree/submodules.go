@@ -107,8 +107,17 @@ func (r *repository) cloneTo(ctx context.Context, root, gitDir, commit, staging 
 	if err != nil {
 		return err
 	}
-	for _, setting := range [][2]string{{"remote.origin.url", cmp.Or(origin, r.Root)}, {"core.worktree", root}} {
-		_, err = clone.git(ctx, "config", "--", setting[0], setting[1])
+	// The clone's own submodules count as initialised where the source's do.
+	inner, err := optional(r.git(ctx, "config", "--local", "-z", "--get-regexp", `^submodule\..*\.(url|active)$`))
+	if err != nil {
+		return err
+	}
+	for _, setting := range append(splitNUL(inner), "remote.origin.url\n"+cmp.Or(origin, r.Root), "core.worktree\n"+root) {
+		key, value, hasValue := strings.Cut(setting, "\n")
+		if !hasValue {
+			value = "true"
+		}
+		_, err = clone.git(ctx, "config", "--", key, value)
 		if err != nil {
 			return err
 		}

@@ -62,6 +62,9 @@ func foldersSetAside(path string) []string { return allBeside(path, markerSuffix
 // Unfinished reports whether the making of the worktree at path was cut short, or has not begun. CheckOut finishes it.
 func Unfinished(path string) bool { return exists(markerOf(path)) }
 
+// Missing reports whether a worktree has no folder, or a checkout that was cut short.
+func Missing(w api.Worktree) bool { return !exists(w.Path) || Unfinished(w.Path) }
+
 // halfMade reports whether what is at w's place stems from a checkout that was cut short.
 // own is git's record of that place, if it has one.
 func (r *repository) halfMade(w api.Worktree, own *record) bool {
