@@ -189,7 +189,13 @@ func (f *fixture) roundFigures(files int) ([]figure, error) {
 	if files == shadowTargetFiles {
 		round.limit = shadow.median() / 20
 	}
-	added := figure{label: "added to a command that changes one file", value: on - off, unit: "ms", limit: 2, note: number(off) + " without"}
+	added := figure{
+		label: "added to a command that changes one file",
+		value: on - off,
+		unit:  "ms",
+		limit: 2,
+		note:  number(off) + " without",
+	}
 	return []figure{added, round}, nil
 }
 
