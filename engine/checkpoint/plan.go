@@ -7,6 +7,9 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/ledger"
@@ -48,7 +51,7 @@ func (w Workspace) planRestore(ctx context.Context, l *ledger.Ledger, toSeq uint
 	} else if err := keepOnly(steps, only); err != nil {
 		return plan{}, err
 	}
-	paths := slices.Sorted(maps.Keys(steps))
+	paths := slices.SortedFunc(maps.Keys(steps), func(a, b string) int { return strings.Compare(unquoted(a), unquoted(b)) })
 	if err := p.look(ctx, paths); err != nil {
 		return plan{}, fmt.Errorf("nothing was changed, because the files as they are cannot be saved first: %w", err)
 	}
@@ -71,14 +74,30 @@ func keepOnly(steps map[string][]ledger.Step, only []string) error {
 
 // parents returns the folders above a path in the workspace, from the outermost.
 func parents(name string) (folders []string) {
-	if path.IsAbs(name) || name[0] == '"' {
+	if isOutside(name) {
 		return nil
 	}
-	for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
-		folders = append(folders, folder)
+	for folder := path.Dir(unquoted(name)); folder != "."; folder = path.Dir(folder) {
+		folders = append(folders, quoted(folder))
 	}
 	slices.Reverse(folders)
 	return folders
+}
+
+// quoted returns a path as api.PathChange has it, and unquoted does the opposite.
+func quoted(plain string) string {
+	if !utf8.ValidString(plain) || strings.HasPrefix(plain, `"`) {
+		return strconv.Quote(plain)
+	}
+	return plain
+}
+
+func unquoted(name string) string {
+	plain, err := strconv.Unquote(name)
+	if err != nil || name[0] != '"' {
+		return name
+	}
+	return plain
 }
 
 func (p *planner) look(ctx context.Context, paths []string) error {
@@ -178,13 +197,20 @@ func (p *planner) stays(name string) bool {
 	return len(changes) == 0 || changes[0].Before.Exists()
 }
 
-// addMissingFolders plans the folders that someone has removed from above a path.
+// addMissingFolders plans the folders that a path needs: those that someone has removed, and those that
+// the restore would remove itself.
 func (p *planner) addMissingFolders(name string) {
 	for _, folder := range parents(name) {
-		if _, planned := p.planned[folder]; !planned && !p.present[folder].Exists() {
-			p.planned[folder] = api.FileState{Kind: api.KindDirectory, Mode: 0o755}
-			p.changes = append(p.changes, api.PathChange{Path: folder, After: p.planned[folder]})
+		present := p.present[folder]
+		state, planned := p.planned[folder]
+		if state.Exists() || !planned && present.Exists() {
+			continue
 		}
+		p.planned[folder] = api.FileState{Kind: api.KindDirectory, Mode: 0o755}
+		if present.Kind == api.KindDirectory {
+			p.planned[folder] = present
+		}
+		p.changes = append(p.changes, api.PathChange{Path: folder, After: p.planned[folder]})
 	}
 }
 

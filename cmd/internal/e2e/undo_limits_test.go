@@ -203,3 +203,19 @@ func TestUndoLeavesTheUsersFileInAFolderThatWasAFile(t *testing.T) {
 	w.luc(0, "undo", "s")
 	equal(t, "after undo", w.treeState(), before)
 }
+
+func TestRedoRemovesTheFoldersThatUndoHadToMake(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, calls(bash(`rm plain/f $'caf\xe9'/f`)), say("done"))
+	w.put("plain/f", "x")
+	w.put("caf\xe9/f", "x")
+	before := w.treeState()
+	w.auto("go")
+	must(t, os.Remove(w.path("plain")))
+	must(t, os.Remove(w.path("caf\xe9")))
+	tidied := w.treeState()
+	w.luc(0, "undo", "s")
+	equal(t, "after undo", w.treeState(), before)
+	w.luc(0, "redo", "s")
+	equal(t, "after redo", w.treeState(), tidied)
+}
