@@ -14,8 +14,9 @@ func Footprint(root string) (shared, controls []string) {
 	if info, err := os.Lstat(dotGit); err == nil && !info.IsDir() {
 		dirs = nil
 		controls = []string{dotGit}
-		// Only a worktree that its repository lists counts, since anyone can write a .git file.
-		if repo, found := Find(root); found && repo.Identity() != repo.Root {
+		// Anyone can write a .git file, so it counts only if its repository points back: by listing
+		// root as a worktree, or as a submodule's does, with core.worktree.
+		if repo, found := Find(root); found && (repo.Identity() != repo.Root || configuredWorkTree(repo.Common) == root) {
 			dirs = []string{repo.Common}
 			shared = []string{repo.Common}
 		}
@@ -31,6 +32,7 @@ func Footprint(root string) (shared, controls []string) {
 		controls = append(controls, inside(dir, "commondir", "config.worktree")...)
 		for _, worktree := range gitDirsBelow(filepath.Join(dir, "worktrees")) {
 			controls = append(controls, inside(worktree, "commondir", "config.worktree", "gitdir")...)
+			dirs = append(dirs, gitDirsBelow(filepath.Join(worktree, "modules"))...)
 		}
 		dirs = append(dirs, gitDirsBelow(filepath.Join(dir, "modules"))...)
 	}
