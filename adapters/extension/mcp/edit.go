@@ -14,6 +14,7 @@ import (
 	"github.com/luc-harness/luc/adapters/system/configfile"
 	"github.com/luc-harness/luc/adapters/system/disk"
 	"github.com/luc-harness/luc/adapters/system/disk/text"
+	"github.com/luc-harness/luc/adapters/system/sandbox/confine"
 	"github.com/luc-harness/luc/api"
 )
 
@@ -67,6 +68,10 @@ func editFile(files *disk.Files, path string, change func(*document) error) erro
 	}
 	if filepath.Ext(resolved) != filepath.Ext(path) {
 		return api.Errorf(api.CodeInvalidParams, "%s is a link to %s, which is another kind of file", path, resolved)
+	}
+	if confine.IsPlaceholder(resolved) {
+		return api.Errorf(api.CodeInvalidParams,
+			"%s cannot be made while a sandboxed command runs in that folder; wait for it, or end it with luc tasks stop", path)
 	}
 	umask := fs.FileMode(0o077)
 	if filepath.Base(path) == ".mcp.json" {

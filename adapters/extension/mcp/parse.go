@@ -14,6 +14,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/luc-harness/luc/adapters/system/configfile"
+	"github.com/luc-harness/luc/adapters/system/sandbox/confine"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/asset"
 	"github.com/luc-harness/luc/engine/tool"
@@ -25,7 +26,7 @@ const serversKey = "mcpServers"
 // Load returns the servers of a file like .mcp.json, or nothing if it is missing.
 func Load(files asset.Files, path string, o asset.Origin) asset.Found {
 	data, err := files.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || err != nil && confine.IsPlaceholder(path) {
 		return asset.Found{}
 	}
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/luc-harness/luc/adapters/system/sandbox/confine"
 	"github.com/luc-harness/luc/adapters/workspace/git"
 	"github.com/luc-harness/luc/adapters/workspace/gitcmd"
 	"github.com/luc-harness/luc/api/render"
@@ -51,6 +52,9 @@ func (w Workspace) entries() string {
 	var names []string
 	for _, entry := range entries {
 		name := entry.Name()
+		if name[0] == '.' && confine.IsPlaceholder(filepath.Join(w.Dir, name)) {
+			continue
+		}
 		if entry.IsDir() {
 			name += "/"
 		}

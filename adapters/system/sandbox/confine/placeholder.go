@@ -66,6 +66,20 @@ func HoldPlaceholder(path string) (*Placeholder, error) {
 	return nil, fmt.Errorf("another process keeps %s locked", path)
 }
 
+// IsPlaceholder reports whether path only holds the place of something that does not exist.
+func IsPlaceholder(path string) bool {
+	info, err := os.Lstat(path)
+	if err != nil || !isPlaceholder(info) {
+		return false
+	}
+	p, err := openPlaceholder(path)
+	if err != nil {
+		return false
+	}
+	defer p.file.Close()
+	return p.Unused()
+}
+
 func isPlaceholder(info fs.FileInfo) bool {
 	return info.Mode()&fs.ModeSticky != 0 && info.Mode().Perm()&0o022 == 0 && (info.IsDir() || info.Mode().IsRegular())
 }
