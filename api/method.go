@@ -253,6 +253,7 @@ func Methods() []Signature {
 		SessionDiff.Signature(), SessionUndo.Signature(), SessionRedo.Signature(), SessionRevert.Signature(),
 		SessionOutput.Signature(), PromptList.Signature(),
 		SessionStart.Signature(), SessionApply.Signature(), SessionDiscard.Signature(), GroupCompare.Signature(),
+		SessionForward.Signature(), SessionForwards.Signature(), SessionUnforward.Signature(),
 		CronCreate.Signature(), CronList.Signature(), CronDelete.Signature(), CronRun.Signature(),
 		ModelList.Signature(), AuthSet.Signature(), AuthList.Signature(), AuthUnset.Signature(),
 		MemoryList.Signature(), MemoryDelete.Signature(),

@@ -171,6 +171,7 @@ func (s *services) openMethods() {
 		&methods.Approvals{Registry: registry, Resolver: resolver, Agents: agents},
 		&methods.Tasks{Registry: registry, Jobs: agents.Jobs},
 		&methods.Context{Registry: registry, Resolver: resolver, Agents: agents},
+		&methods.Forwards{Registry: registry, Sandbox: resolver.Sandbox},
 		&methods.Providers{Resolver: resolver, Agents: agents},
 		&methods.Settings{Resolver: resolver},
 		&methods.Servers{Resolver: resolver, Runtime: runtime},

@@ -18,7 +18,7 @@ import (
 func sessionsCommand() *cobra.Command {
 	return group("sessions", "List, read, copy and remove stored sessions",
 		sessionsListCommand(), sessionsSearchCommand(), sessionsShowCommand(),
-		sessionsRenameCommand(), sessionsMoveCommand(), sessionsCloseCommand(),
+		sessionsRenameCommand(), sessionsMoveCommand(), sessionsCloseCommand(), sessionsForwardCommand(),
 		sessionsCompactCommand(), sessionsForkCommand(), sessionsRewindCommand(),
 		onDaemonMachine(sessionsExportCommand()), sessionsImportCommand(),
 		sessionsRemoveCommand(), sessionsGCCommand(),

@@ -3,12 +3,15 @@ package config
 import (
 	"fmt"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/luc-harness/luc/adapters/system/netpolicy"
+	"github.com/luc-harness/luc/adapters/system/netproxy"
 	"github.com/luc-harness/luc/api"
 )
 
@@ -89,6 +92,14 @@ var claudeKeys = sync.OnceValue(func() map[string]func(claudeKey) error {
 		"sandbox.credentials.files":        closedPaths,
 		"sandbox.credentials.envvars":      closedVariables,
 
+		"sandbox.network.alloweddomains":          allowedDomains,
+		"sandbox.network.denieddomains":           deniedDomains,
+		"sandbox.network.deny":                    deniedDomains,
+		"sandbox.network.strictallowlist":         whenSet(func(r *Restrictions) *string { return &r.OnlyListedHosts }),
+		"sandbox.network.allowmanageddomainsonly": managedOnly(whenSet(func(r *Restrictions) *string { return &r.OnlyManagedHosts })),
+		"sandbox.network.allowlocalbinding":       localBinding,
+		"sandbox.enableweakernetworkisolation":    sets("sandbox.allow_trustd"),
+
 		"availablemodels":      list(func(r *Restrictions) *[]List { return &r.AllowedModels }),
 		"availablemodelsmatch": exactModels,
 		"deniedmodels":         list(func(r *Restrictions) *[]List { return &r.DeniedModels }),
@@ -115,7 +126,7 @@ var claudeKeys = sync.OnceValue(func() map[string]func(claudeKey) error {
 	for _, name := range []string{
 		"$schema", "hooks", "disableallhooks", "disableskillshellexecution", "enabledplugins", "extraknownmarketplaces",
 		"allowedhttphookurls", "httphookallowedenvvars", "pluginconfigs",
-		"enforceavailablemodels", "sandbox.network.denieddomains", "sandbox.network.deny", "sandbox.network.strictallowlist",
+		"enforceavailablemodels",
 	} {
 		keys[name] = func(claudeKey) error { return nil }
 	}
@@ -335,6 +346,55 @@ func closedPaths(m claudeKey) error {
 			}
 		}
 	}))
+}
+
+// allowedDomains passes over an entry that luc cannot read, since without it luc only asks more.
+func allowedDomains(m claudeKey) error {
+	for _, item := range m.items() {
+		entry := claudeKey{m.parser, m.name, item.Line, item}
+		if _, err := netpolicy.ParseHostPattern(item.Value); err != nil {
+			_ = entry.add(skipped(fmt.Sprintf("an entry of %s was skipped: %v", m.name, err)))
+		} else if err := sets("sandbox.allowed_hosts")(entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func deniedDomains(m claudeKey) error {
+	var denials []netproxy.Denial
+	for _, item := range m.items() {
+		pattern, err := deniedPattern(strings.TrimSpace(item.Value))
+		if err != nil {
+			return m.fail(item.Line, "%s: %v", m.name, err)
+		}
+		denials = append(denials, netproxy.Denial{HostPattern: pattern, Source: m.source()})
+	}
+	return m.add(restriction(func(r *Restrictions) { r.DeniedHosts = append(r.DeniedHosts, denials...) }))
+}
+
+// deniedPattern also takes * and *:port, for every host.
+func deniedPattern(text string) (pattern netpolicy.HostPattern, err error) {
+	if text != "*" && !strings.HasPrefix(text, "*:") {
+		return netpolicy.ParseHostPattern(text)
+	}
+	pattern.Below = true
+	if port, found := strings.CutPrefix(text, "*:"); found {
+		pattern.Port, err = netpolicy.ParsePort(port)
+	}
+	if err != nil {
+		return pattern, fmt.Errorf("%.80q %w", text, err)
+	}
+	return pattern, nil
+}
+
+// localBinding opens the machine's loopback on macOS. On Linux, commands have one of their own.
+func localBinding(m claudeKey) error {
+	if runtime.GOOS != "darwin" || !strings.EqualFold(m.value.Value, "true") {
+		return nil
+	}
+	m.value = &yaml.Node{Kind: yaml.ScalarNode, Value: "localhost", Line: m.line}
+	return sets("sandbox.allowed_hosts")(m)
 }
 
 func closedVariables(m claudeKey) error {

@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/luc-harness/luc/adapters/system/netpolicy"
 	"github.com/luc-harness/luc/adapters/tools/browser"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/permission"
@@ -22,6 +23,17 @@ type Directory struct {
 
 func (d Directory) String() string { return d.Path }
 
+// AllowedHost is an item of sandbox.allowed_hosts.
+type AllowedHost struct {
+	netpolicy.HostPattern
+	Managed bool
+}
+
+func allowedHost(text, _ string) (any, error) {
+	pattern, err := netpolicy.ParseHostPattern(text)
+	return AllowedHost{HostPattern: pattern}, err
+}
+
 // listKeys are the lists that add up across layers. Viper would replace them,
 // and would lose where each item is from.
 func listKeys() []key {
@@ -34,6 +46,7 @@ func listKeys() []key {
 	return []key{
 		rules(api.ActionAllow), rules(api.ActionAsk), rules(api.ActionDeny),
 		{name: "browser.logins", item: func(node *yaml.Node, _ string) (any, error) { return browser.ParseLogin(node) }},
+		{name: "sandbox.allowed_hosts", item: scalar(allowedHost)},
 		{name: "permission.path_rules", item: pathRule},
 		{
 			name: "permission.denied_commands",

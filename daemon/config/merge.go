@@ -105,6 +105,9 @@ func (m merger) add(a assignment, from layer) error {
 		m.Rules = append(m.Rules, value)
 	case browser.Login:
 		m.Logins = append(m.Logins, value)
+	case AllowedHost:
+		value.Managed = from.managed
+		m.AllowedHosts = append(m.AllowedHosts, value)
 	case Directory:
 		m.Directories = append(m.Directories, Directory{from.fromRoot(value.Path), from.project})
 	case Variable:
@@ -159,7 +162,7 @@ func (m merger) powerOver(a assignment) projectPower {
 	switch value := a.value.(type) {
 	case permission.Rule:
 		tightens = value.Action != api.ActionAllow
-	case Directory, browser.Login, Variable, claudeModel:
+	case Directory, AllowedHost, browser.Login, Variable, claudeModel:
 	default:
 		switch a.key.Tag.Get("project") {
 		case "set":

@@ -1,10 +1,12 @@
 package config
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/luc-harness/luc/adapters/system/netproxy"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/permission"
 )
@@ -22,6 +24,10 @@ type Restrictions struct {
 
 	// SandboxHidden and SandboxReadOnly are paths or globs, and SandboxVariables names.
 	SandboxHidden, SandboxReadOnly, SandboxVariables []string
+	// DeniedHosts are never reached from the sandbox. With OnlyListedHosts nobody is asked about
+	// an unlisted one, and with OnlyManagedHosts only an administrator's list counts.
+	DeniedHosts                       []netproxy.Denial
+	OnlyListedHosts, OnlyManagedHosts string
 	// SkippedInstructions are globs of instruction files.
 	SkippedInstructions []string
 
@@ -65,6 +71,18 @@ func refusingList(allowed, denied []List, matches func(entry map[string]string) 
 		}
 	}
 	return ""
+}
+
+// SandboxNetwork returns what the settings say of the hosts that sandboxed commands may reach.
+func (s *Settings) SandboxNetwork() netproxy.Access {
+	r := s.Restrictions
+	access := netproxy.Access{Denied: r.DeniedHosts, OnlyListed: cmp.Or(r.OnlyManagedHosts, r.OnlyListedHosts)}
+	for _, host := range s.AllowedHosts {
+		if host.Managed || r.OnlyManagedHosts == "" {
+			access.Allowed = append(access.Allowed, host.HostPattern)
+		}
+	}
+	return access
 }
 
 // RefusesModel returns the source of a setting that forbids a route, or "". named

@@ -79,6 +79,7 @@ type Settings struct {
 	} `key:"permission"`
 	Sandbox struct {
 		AllowLandlock bool `key:"allow_landlock" default:"false"`
+		AllowTrustd   bool `key:"allow_trustd" default:"false"`
 	} `key:"sandbox"`
 	Worktree struct {
 		Setup string   `key:"setup" project:"trusted"`
@@ -116,10 +117,11 @@ type Settings struct {
 		FileEvents  bool          `key:"file_events" default:"true"`
 	} `key:"daemon"`
 
-	// Rules, Directories and Logins are what listKeys have gathered from every layer.
-	Rules       []permission.Rule `key:"-"`
-	Directories []Directory       `key:"-"`
-	Logins      []browser.Login   `key:"-"`
+	// Rules, Directories, Logins and AllowedHosts are what listKeys have gathered from every layer.
+	Rules        []permission.Rule `key:"-"`
+	Directories  []Directory       `key:"-"`
+	Logins       []browser.Login   `key:"-"`
+	AllowedHosts []AllowedHost     `key:"-"`
 	// These come from Claude Code's files. ClaudeModel is its name for a model, unless
 	// a later layer names one of luc's; Unused names the keys that have no effect.
 	Restrictions        Restrictions `key:"-"`

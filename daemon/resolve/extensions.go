@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"net"
 	"path/filepath"
 
 	"github.com/luc-harness/luc/adapters/extension/claude/hooks"
@@ -58,6 +59,9 @@ func (a extensionAdapters) StartBuiltins(s hook.Session, current func() extensio
 		Path:     func() string { return now().Settings.Browser.Path },
 		Value: func(ctx context.Context, f browser.Field) (string, error) {
 			return now().toolSecret(ctx, f.Env, f.Secret)
+		},
+		Sandbox: func(ctx context.Context, port int) (net.Conn, error) {
+			return a.resolver.Sandbox.Dial(ctx, now().Session.ID, port)
 		},
 	})
 	return []hook.Instance{languageServers(s), webBrowser(s)}

@@ -69,7 +69,7 @@ func (s system) Authority(turnID string) loop.Authority {
 		Policy:    sync.OnceValue(s.Policy),
 		Limits:    s.Settings.Restrictions.Limits,
 		NoSandbox: s.whyNoSandbox,
-		Confine:   func(c permission.Confinement, _ tool.HostGate) tool.Processes { return s.confine(turnID, c) },
+		Confine:   func(c permission.Confinement, gate tool.HostGate) tool.Processes { return s.confine(turnID, c, gate) },
 	}
 }
 
@@ -82,17 +82,24 @@ func (s system) whyNoSandbox() string {
 }
 
 // confine adds what git needs, and what Claude Code's sandbox settings name.
-func (s system) confine(turnID string, c permission.Confinement) tool.Processes {
+func (s system) confine(turnID string, c permission.Confinement, gate tool.HostGate) tool.Processes {
 	own := s.resolver.Places
 	restrictions := s.Settings.Restrictions
+	project := s.Places.Workspace
+	if repository, found := git.Find(project); found && repository.Root == project {
+		project = repository.Identity() // so that its worktrees share their downloads
+	}
 	policy := sandbox.Policy{
 		Writable:      slices.Clone(c.Writable),
 		ReadOnly:      slices.Clone(c.ReadOnly),
 		Readable:      c.Readable,
 		Hidden:        slices.Concat(c.Hidden, expandPatterns(s.Places, restrictions.SandboxHidden), []string{filepath.Dir(own.Socket())}),
 		AllowLandlock: s.Settings.Sandbox.AllowLandlock,
-		Caches:        filepath.Join(own.State, "caches", fmt.Sprintf("%.16x", sha256.Sum256([]byte(s.Places.Workspace)))),
+		AllowTrustd:   s.Settings.Sandbox.AllowTrustd,
+		Caches:        filepath.Join(own.State, "caches", fmt.Sprintf("%.16x", sha256.Sum256([]byte(project)))),
+		Network:       s.Settings.SandboxNetwork(),
 	}
+	policy.Network.Gate = gate
 	for _, dir := range c.Writable {
 		shared, controls := git.Footprint(dir)
 		policy.Writable = append(policy.Writable, shared...)

@@ -147,6 +147,9 @@ type Command struct {
 	// Terminal, if set, is the program's end of a pseudo-terminal. It takes the place of
 	// the three streams, and becomes the program's controlling terminal.
 	Terminal fs.File
+	// Notice, if set, is given what a sandbox has to say of the program, such as that it was refused
+	// a host. It is called from another goroutine, and must not wait.
+	Notice func(text string)
 }
 
 // Process is a started program. Wait must be called, once.

@@ -33,9 +33,10 @@ func (c *Confinement) Release() {
 
 // StartConfined starts a program that belongs to o, and takes over c. With
 // namespaces, a session's commands share pids and a loopback while any of them
-// is alive, and PID is the number by which they know the program.
-func (p *Pool) StartConfined(o Owner, cmd tool.Command, c *Confinement) (tool.Process, error) {
-	return starter{pool: p, owner: o, confinement: c}.Start(cmd)
+// is alive, and PID is the number by which they know the program. c is nil on macOS.
+// ended is called once, when the program's last descendant is gone or its start has failed.
+func (p *Pool) StartConfined(o Owner, cmd tool.Command, c *Confinement, ended func()) (tool.Process, error) {
+	return starter{pool: p, owner: o, confinement: c, ended: ended}.Start(cmd)
 }
 
 // WarmNamespaces gets a session's namespaces and a supervisor in them ready, unless

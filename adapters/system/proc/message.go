@@ -26,6 +26,7 @@ const (
 	// also takes requestKill.
 	requestSupervisor // files: its socket
 	requestSweep      // body: placeholders to remove should the daemon die
+	requestSocket     // value: an address family; the answer's files: a stream socket
 
 	// From the supervisor, in this order.
 	reportAccepted  // the program may run from here on, so it is never sent again

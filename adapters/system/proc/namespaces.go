@@ -31,7 +31,17 @@ type namespaces struct {
 }
 
 // spawnInNamespaces starts a supervisor in the session's namespaces, and makes them if need be.
-func (p *Pool) spawnInNamespaces(session string) (*supervisorConn, error) {
+func (p *Pool) spawnInNamespaces(session string) (conn *supervisorConn, err error) {
+	_, err = p.useNamespaces(session, func(ns *namespaces) (err error) {
+		conn, err = ns.spawn()
+		return err
+	})
+	return conn, err
+}
+
+// useNamespaces joins the session's namespaces and calls use, again with new ones if those had ended.
+// If it succeeds, the caller must leave them.
+func (p *Pool) useNamespaces(session string, use func(*namespaces) error) (*namespaces, error) {
 	for {
 		ns, first := p.joinNamespaces(session)
 		if first {
@@ -41,9 +51,9 @@ func (p *Pool) spawnInNamespaces(session string) (*supervisorConn, error) {
 		if ns.err != nil {
 			return nil, ns.err
 		}
-		conn, err := ns.spawn()
+		err := use(ns)
 		if err == nil {
-			return conn, nil
+			return ns, nil
 		}
 		ns.leave()
 		if first || !errors.Is(err, errNamespacesClosed) {

@@ -14,7 +14,7 @@ import (
 const initFlag = "--keep-sandbox"
 
 // runInit is the first process of a session's namespaces, so its exit ends all that is inside.
-// It starts supervisors on request. If the daemon dies, it also removes the placeholders.
+// It makes supervisors and sockets on request. If the daemon dies, it also removes the placeholders.
 func runInit() {
 	if os.Getpid() != 1 { // anywhere else, the kill below would reach all of the user's processes
 		syscall.Exit(2)
@@ -30,6 +30,12 @@ func runInit() {
 		}
 		if request.kind == requestKill {
 			syscall.Exit(0)
+		}
+		if request.kind == requestSocket && prepareErr == nil {
+			report := socketReport(int(request.value))
+			_ = daemon.send(report)
+			report.closeFiles()
+			continue
 		}
 		pid := 0
 		err = prepareErr

@@ -128,6 +128,7 @@ type starter struct {
 	pool        *Pool
 	owner       Owner
 	confinement *Confinement // nil outside the sandbox
+	ended       func()       // nil outside the sandbox
 }
 
 func (s starter) Start(cmd tool.Command) (tool.Process, error) {

@@ -43,6 +43,9 @@ func parseRow(row *unix.KinfoProc) (p process, alive bool) {
 	return p, err == nil && pid != 0 && row.Proc.P_stat != zombie
 }
 
+// socketHolder is asked only about namespaces.
+func socketHolder(_, _, _ int) int { return 0 }
+
 func innerPID(pid int) int { return pid }
 
 // environOf returns the arguments and, unless the system hides it, the

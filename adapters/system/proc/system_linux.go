@@ -31,12 +31,14 @@ func withSignalsUnblocked(fork func()) {
 }
 
 // descendants lists everything below this process.
-func descendants() []int {
+func descendants() []int { return descendantsOf(os.Getpid()) }
+
+func descendantsOf(pid int) []int {
 	children := childrenFromProc
 	if _, err := os.Stat("/proc/thread-self/children"); err != nil { // a kernel option
 		children = childrenFromTable()
 	}
-	pids := []int{os.Getpid()}
+	pids := []int{pid}
 	for i := 0; i < len(pids); i++ {
 		pids = append(pids, children(pids[i])...)
 	}
@@ -95,6 +97,39 @@ func innerPID(pid int) int {
 	line, _, _ := strings.Cut(rest, "\n")
 	inner, _ := strconv.Atoi(line[strings.LastIndexByte(line, '\t')+1:])
 	return inner
+}
+
+// socketHolder returns the descendant of a process that has connected one port of their loopback to another, or 0.
+func socketHolder(ancestor, fromPort, toPort int) int {
+	socket := socketName(ancestor, fromPort, toPort)
+	if socket == "" {
+		return 0
+	}
+	for _, pid := range descendantsOf(ancestor) {
+		for _, fd := range numberedEntries(fmt.Sprintf("/proc/%d/fd", pid)) {
+			if name, _ := os.Readlink(fmt.Sprintf("/proc/%d/fd/%d", pid, fd)); name == socket {
+				return pid
+			}
+		}
+	}
+	return 0
+}
+
+// socketName returns what /proc calls a socket in the network of a process, or "".
+func socketName(pid, fromPort, toPort int) string {
+	const local, remote, inode = 1, 2, 9 // columns
+	from := fmt.Sprintf(":%04X", fromPort)
+	to := fmt.Sprintf(":%04X", toPort)
+	for _, name := range []string{"tcp", "tcp6"} {
+		table, _ := os.ReadFile(fmt.Sprintf("/proc/%d/net/%s", pid, name))
+		for line := range strings.Lines(string(table)) {
+			row := strings.Fields(line)
+			if len(row) > inode && strings.HasSuffix(row[local], from) && strings.HasSuffix(row[remote], to) && row[inode] != "0" {
+				return "socket:[" + row[inode] + "]"
+			}
+		}
+	}
+	return ""
 }
 
 func environOf(pid int) []byte {

@@ -266,6 +266,9 @@ func (t *tree) detach() *supervisorConn {
 }
 
 func (t *tree) finish() {
+	if t.ended != nil {
+		t.ended()
+	}
 	t.confinement.Release()
 	t.pool.remove(t)
 	close(t.gone)

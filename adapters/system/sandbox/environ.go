@@ -10,9 +10,7 @@ import (
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// sandboxEnviron points tools at the folders that they can write. Stores of downloaded
-// code, such as Go's module cache, stay where they are and are read in place:
-// without a network there is nothing to add to them.
+// sandboxEnviron points tools at the folders that they can write, and drops what is out of reach.
 func sandboxEnviron(env []string, temp, caches string) []string {
 	set := []string{"TMPDIR=" + temp, "TMP=" + temp, "TEMP=" + temp, "GOTMPDIR=" + temp, "npm_config_update_notifier=false"}
 	if caches != "" {
@@ -30,12 +28,37 @@ func sandboxEnviron(env []string, temp, caches string) []string {
 				"PLAYWRIGHT_BROWSERS_PATH="+cmp.Or(tool.Getenv(env, "PLAYWRIGHT_BROWSERS_PATH"), usual+"/ms-playwright"))
 		}
 	}
-	// A proxy is out of reach, and would swallow requests meant for the loopback.
-	dropped := slices.Concat(set, []string{"HTTP_PROXY=", "HTTPS_PROXY=", "ALL_PROXY=", "SSH_AUTH_SOCK=", "DBUS_SESSION_BUS_ADDRESS="})
-	kept := slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
-		return slices.ContainsFunc(dropped, func(other string) bool { return strings.EqualFold(keyOf(entry), keyOf(other)) })
+	env = without(env, "HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "SSH_AUTH_SOCK", "DBUS_SESSION_BUS_ADDRESS")
+	return replacing(env, set...)
+}
+
+// proxyEnviron sends programs to the proxy at a URL.
+func proxyEnviron(env []string, proxy string) []string {
+	// A project's tests and servers must meet each other directly, as they do outside.
+	const direct = "localhost,127.0.0.1,::1,0.0.0.0,.localhost"
+	env = replacing(env,
+		"HTTP_PROXY="+proxy, "http_proxy="+proxy, "HTTPS_PROXY="+proxy, "https_proxy="+proxy, "NO_PROXY="+direct, "no_proxy="+direct,
+		// These beat a proxy in the programs' own files, and send a registry on localhost to luc's too.
+		"npm_config_proxy="+proxy, "npm_config_https_proxy="+proxy, "npm_config_noproxy=nowhere.invalid", "PIP_PROXY="+proxy,
+	)
+	// A package manager must wait for a person's answer, where it would give up after some seconds.
+	for _, entry := range []string{"npm_config_fetch_timeout=3600000", "PIP_TIMEOUT=3600", "UV_HTTP_TIMEOUT=3600", "CARGO_HTTP_TIMEOUT=3600"} {
+		if !slices.ContainsFunc(env, func(other string) bool { return strings.EqualFold(keyOf(other), keyOf(entry)) }) {
+			env = append(env, entry)
+		}
+	}
+	return env
+}
+
+// replacing returns a copy of an environment with some entries in place of those of the same names, in any case.
+func replacing(env []string, entries ...string) []string {
+	return append(without(env, entries...), entries...)
+}
+
+func without(env []string, names ...string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(keyOf(entry), keyOf(name)) })
 	})
-	return append(kept, set...)
 }
 
 func keyOf(entry string) string {

@@ -7,17 +7,20 @@ func guarantees(level string, landlockABI int) (enforced, notEnforced []string) 
 	yes := func(sentences ...string) { enforced = append(enforced, sentences...) }
 	no := func(sentences ...string) { notEnforced = append(notEnforced, sentences...) }
 	const (
-		writes     = "Commands write only to the workspace, added folders, a private temporary folder and luc's build caches."
+		writes     = "Commands write only to the workspace, added folders, a private temporary folder and luc's caches."
 		hidden     = "Credential files and luc's state cannot be read."
 		protected  = "Protected paths cannot be changed, removed, renamed or created."
-		noNetwork  = "There is no network, not even a loopback."
+		noNetwork  = "There is no network, not even a loopback. So there is no proxy, and sandbox.allowed_hosts has no effect."
+		proxy      = "Other hosts are reached only through luc's proxy, if sandbox.allowed_hosts, a rule or you allow them."
+		anyData    = "A command can send anything that it can read to a host that is allowed."
 		privileges = "Commands gain no privileges and cannot mount, use disk devices or reach the kernel's key store, even as root."
 	)
 	switch level {
 	case Namespaces:
 		yes(writes, hidden, protected, privileges,
-			"The only network is a loopback that one session's commands share.",
+			"One session's commands share a loopback of their own.", proxy,
 			"Processes outside cannot be seen, signalled or inspected.")
+		no(anyData)
 		if landlockABI >= confine.ABISockets {
 			yes("Unix sockets outside cannot be reached.")
 			no("A socket in a writable folder can be reached if it was made after the command started, " +
@@ -45,10 +48,14 @@ func guarantees(level string, landlockABI int) (enforced, notEnforced []string) 
 			no("Processes outside can be signalled.")
 		}
 	case SandboxExec:
-		yes(writes, hidden, protected, noNetwork,
+		yes(writes, hidden, protected, proxy,
+			"Of this machine's loopback, only the ports in sandbox.allowed_hosts are reached without the proxy.",
 			"Unix sockets outside the writable folders cannot be reached.",
 			"Processes outside, those of earlier commands too, cannot be signalled or inspected.")
-		no("Sockets in a writable folder can be reached.")
+		no("This level has never been run, so all that is said of it is what its profile is meant to do.",
+			anyData, "Sockets in a writable folder can be reached.",
+			"A command's server listens on this machine's own ports, and no rule is asked about a listed port of the loopback.",
+			"With sandbox.allow_trustd, a command can have the system fetch a URL that it puts in a certificate.")
 	default:
 		return nil, nil
 	}

@@ -3,6 +3,7 @@
 // On Linux each session's commands share user, pid, network and IPC namespaces,
 // and each gets its own view of the file system. Where that cannot be had,
 // Landlock alone is a weaker level. On macOS the level is sandbox-exec.
+// A command's only way out is a proxy of its own in the daemon, except under Landlock, which has none.
 package sandbox
 
 import (
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/luc-harness/luc/adapters/system/netproxy"
 	"github.com/luc-harness/luc/adapters/system/proc"
 	"github.com/luc-harness/luc/adapters/system/sandbox/confine"
 	"github.com/luc-harness/luc/engine/tool"
@@ -20,7 +22,7 @@ import (
 // Where they nest, the deepest decides; on one path, Hidden beats ReadOnly
 // beats Writable. What is not named can be read.
 type Policy struct {
-	// Writable is the workspace and the added folders.
+	// Writable is the workspace and then the added folders.
 	Writable []string
 	// ReadOnly lies inside the Writable folders, and cannot be changed, moved or created.
 	ReadOnly []string
@@ -28,10 +30,14 @@ type Policy struct {
 	Hidden []string
 	// Readable makes exceptions inside Hidden folders.
 	Readable []string
-	// Caches is a writable folder for build caches, created on demand.
+	// Caches is a writable folder for build caches and downloads, created on demand.
 	Caches string
 	// AllowLandlock accepts the weaker level when namespaces cannot be had.
 	AllowLandlock bool
+	// Network says which hosts the proxy lets commands reach.
+	Network netproxy.Access
+	// AllowTrustd lets commands on macOS use the service that verifies certificates.
+	AllowTrustd bool
 }
 
 // Sandbox confines the commands of all sessions. It is safe for concurrent use.
@@ -39,6 +45,10 @@ type Sandbox struct {
 	pool        *proc.Pool
 	tempDirs    *tempDirs
 	landlockABI int
+	hostPorts   hostPorts
+	forwards    forwards
+	// lentFor has, by session, the turn and directory for which Go's modules were last linked.
+	lentFor sync.Map
 	// tryFull and tryLandlock say why their level does not work. Each runs its trial only once.
 	tryFull, tryLandlock func() error
 }
@@ -46,6 +56,7 @@ type Sandbox struct {
 // New starts nothing. dir is a private folder, which a Policy should hide.
 func New(pool *proc.Pool, dir string) *Sandbox {
 	s := &Sandbox{pool: pool, tempDirs: newTempDirs(dir), landlockABI: confine.LandlockABI()}
+	s.hostPorts.ports = map[portKey]*hostPort{}
 	s.tryFull = sync.OnceValue(func() error { return s.try(fullLevel()) })
 	s.tryLandlock = sync.OnceValue(func() error { return s.try(Landlock) })
 	return s
@@ -62,11 +73,18 @@ func (s *Sandbox) Warm(session string) {
 	}
 }
 
-// EndSession removes a session's temporary folder. Call it after Pool.End.
-func (s *Sandbox) EndSession(session string) { s.tempDirs.remove(session) }
+// EndSession removes a session's temporary folder, and stops its forwards. Call it after Pool.End.
+func (s *Sandbox) EndSession(session string) {
+	s.StopForwards(session, 0)
+	s.lentFor.Delete(session)
+	s.tempDirs.remove(session)
+}
 
-// Close removes every temporary folder. Call it after Pool.Close.
-func (s *Sandbox) Close() { s.tempDirs.removeAll() }
+// Close removes every temporary folder, and stops every forward. Call it after Pool.Close.
+func (s *Sandbox) Close() {
+	s.forwards.stop(func(*forward) bool { return true })
+	s.tempDirs.removeAll()
+}
 
 // starter is the tool.Processes of one owner under one policy.
 type starter struct {
@@ -102,20 +120,40 @@ func (s starter) startAt(level string, cmd tool.Command) (tool.Process, error) {
 		return nil, err
 	}
 
-	var confinement *proc.Confinement
-	switch level {
-	case SandboxExec:
+	if level == Landlock { // with no network there is nothing to add to Go's modules, so they are read in place
+		confinement, err := planLandlock(paths, s.sandbox.landlockABI)
+		if err != nil {
+			return nil, fmt.Errorf("set up the sandbox: %w", err)
+		}
 		cmd.Env = sandboxEnviron(cmd.Env, temp, policy.Caches)
-		return s.sandbox.pool.For(s.owner).Start(underProfile(cmd, paths))
-	case Landlock:
-		cmd.Env = sandboxEnviron(cmd.Env, temp, policy.Caches)
-		confinement, err = planLandlock(paths, s.sandbox.landlockABI)
-	default:
-		confinement, err = planMounts(paths, temp, outsideSockets(cmd.Env), s.sandbox.landlockABI)
-		cmd.Env = sandboxEnviron(cmd.Env, "/tmp", policy.Caches)
+		return s.sandbox.pool.StartConfined(s.owner, cmd, confinement, nil)
 	}
+	golang := readGoSettings(cmd.Env)
+	env := cmd.Env
+	if policy.Caches != "" {
+		s.lendModules(golang, cmd.Dir)
+		env = golang.environ(env, policy.Caches)
+	}
+	if level == SandboxExec {
+		return s.startUnderProfile(cmd, sandboxEnviron(env, temp, policy.Caches), paths)
+	}
+	confinement, err := planMounts(paths, temp, outsideSockets(cmd.Env), s.sandbox.landlockABI)
 	if err != nil {
 		return nil, fmt.Errorf("set up the sandbox: %w", err)
 	}
-	return s.sandbox.pool.StartConfined(s.owner, cmd, confinement)
+	return s.startInNamespaces(cmd, sandboxEnviron(env, "/tmp", policy.Caches), confinement, golang.proxy)
+}
+
+// lendModules links Go's modules once for each turn and directory, which spares most commands the search.
+func (s starter) lendModules(golang goSettings, dir string) {
+	occasion := [...]string{s.owner.Turn, dir, s.policy.Caches}
+	if last, _ := s.sandbox.lentFor.Load(s.owner.Session); last == occasion {
+		return
+	}
+	dirs := []string{dir}
+	if len(s.policy.Writable) > 0 && s.policy.Writable[0] != dir {
+		dirs = append(dirs, s.policy.Writable[0])
+	}
+	golang.lend(s.policy.Caches, dirs)
+	s.sandbox.lentFor.Store(s.owner.Session, occasion)
 }

@@ -12,7 +12,8 @@ import (
 const sandboxExec = "/usr/bin/sandbox-exec"
 
 // profileHead denies all that is not named, the network and most system
-// services included. In a profile, the last rule that matches decides.
+// services included. In a profile, the last rule that matches decides. Of the terminals, a command
+// may use those that it has opened itself, which carry an extension, and none of the user's.
 const profileHead = `(version 1)
 (deny default)
 (allow process-fork process-exec)
@@ -25,13 +26,43 @@ const profileHead = `(version 1)
 (allow file-read*)
 (allow file-write-data (literal "/dev/null") (literal "/dev/zero") (subpath "/dev/fd"))
 (allow file-write-data file-ioctl (literal "/dev/tty"))
+(allow pseudo-tty)
+(allow file-write* file-ioctl (literal "/dev/ptmx"))
+(deny file-read-data (regex #"^/dev/ttys[0-9]+$"))
+(allow file-read-data file-write* file-ioctl (require-all (regex #"^/dev/ttys[0-9]+$") (extension "com.apple.sandbox.pty")))
+(allow network-bind network-inbound (local ip "localhost:*"))
 `
 
-// underProfile returns the command as sandbox-exec runs it.
-func underProfile(cmd tool.Command, p paths) tool.Command {
-	rules := profile(p)
+// networkRules open the proxy's port, and the listed ports of the loopback. A profile cannot tell a
+// command's own server from any other on this machine, so the rest of the loopback stays closed.
+func (s starter) networkRules(proxyPort int) string {
+	rule := func(verdict string, port int) string {
+		if port == 0 {
+			return "(" + verdict + ` network-outbound (remote ip "localhost:*"))` + "\n"
+		}
+		return fmt.Sprintf("(%s network-outbound (remote ip \"localhost:%d\"))\n", verdict, port)
+	}
+	var rules []string
+	for _, listed := range s.listedLocalPorts() {
+		rules = append(rules, rule("allow", listed.Port))
+	}
+	for _, denial := range s.policy.Network.Denied {
+		if denial.Matches("localhost", denial.Port) {
+			rules = append(rules, rule("deny", denial.Port))
+		}
+	}
+	rules = append(rules, rule("allow", proxyPort))
+	if s.policy.AllowTrustd {
+		rules = append(rules, `(allow mach-lookup (global-name "com.apple.trustd.agent"))`+"\n")
+	}
+	return strings.Join(rules, "")
+}
+
+// underProfile returns the command as sandbox-exec runs it, with some rules for the network.
+func underProfile(cmd tool.Command, p paths, network string) tool.Command {
+	rules := profile(p) + network
 	if terminal, ok := cmd.Terminal.(*os.File); ok {
-		rules += fmt.Sprintf("(allow file-write-data file-ioctl (literal %q))\n", terminal.Name())
+		rules += fmt.Sprintf("(allow file-read-data file-write-data file-ioctl (literal %q))\n", terminal.Name())
 	}
 	args := []string{"sandbox-exec", "-p", rules, cmd.Path}
 	cmd.Path = sandboxExec

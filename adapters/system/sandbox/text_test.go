@@ -16,7 +16,7 @@ func TestProfile(t *testing.T) {
 	check(os.MkdirAll(root+"/state/caches", 0o755))
 	cmd := underProfile(tool.Command{Path: "/bin/sh", Args: []string{"sh", "-c", "true"}}, must(resolve(Policy{
 		Writable: []string{root + "/state/caches", work}, ReadOnly: []string{work + "/.git/config", work + "/.x/y"}, Hidden: []string{root + "/state"},
-	})))
+	})), "")
 	if cmd.Path != sandboxExec || !slices.Equal(cmd.Args[3:], []string{"/bin/sh", "-c", "true"}) {
 		t.Errorf("the command is %s %q", cmd.Path, cmd.Args)
 	}

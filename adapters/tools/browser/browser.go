@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"sync"
@@ -34,7 +35,12 @@ type Options struct {
 	Path func() string
 	// Value returns what is typed into a field.
 	Value func(context.Context, Field) (string, error)
+	// Sandbox may be nil.
+	Sandbox DialSandbox
 }
+
+// DialSandbox connects to a port on the loopback of the session's sandboxed commands.
+type DialSandbox func(ctx context.Context, port int) (net.Conn, error)
 
 // Extension returns the browser of a session. Chromium starts at the first call.
 func Extension(o Options) hook.Extension {

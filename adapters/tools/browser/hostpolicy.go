@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/luc-harness/luc/adapters/system/netpolicy"
+	"github.com/luc-harness/luc/adapters/system/netproxy"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
@@ -47,7 +48,7 @@ func (p *hostPolicy) allow(host string, private bool) {
 }
 
 // allowsNavigation judges the address of the tab's next document, and records the verdict.
-func (p *hostPolicy) allowsNavigation(ctx context.Context, u *url.URL, r routes) bool {
+func (p *hostPolicy) allowsNavigation(ctx context.Context, u *url.URL, r netproxy.Routes) bool {
 	p.askMu.Lock()
 	defer p.askMu.Unlock()
 	host, err := p.authorizeURL(ctx, u, r)
@@ -64,7 +65,7 @@ func (p *hostPolicy) allowsNavigation(ctx context.Context, u *url.URL, r routes)
 
 // authorizeURL gets permission for a URL's host by its name, before that name is even
 // looked up, and then for its addresses. The caller holds askMu.
-func (p *hostPolicy) authorizeURL(ctx context.Context, u *url.URL, r routes) (host string, err error) {
+func (p *hostPolicy) authorizeURL(ctx context.Context, u *url.URL, r netproxy.Routes) (host string, err error) {
 	host, err = netpolicy.CanonicalHost(u.Hostname())
 	if err != nil {
 		return "", fmt.Errorf("the url %w", err)
@@ -72,10 +73,10 @@ func (p *hostPolicy) authorizeURL(ctx context.Context, u *url.URL, r routes) (ho
 	if err := p.authorize(host, netpolicy.PrivateWithoutLookup(host)); err != nil {
 		return "", err
 	}
-	if r.upstream(u) != nil {
+	if r.Upstream(u) != nil {
 		return host, nil // The client's proxy resolves the name.
 	}
-	addresses, _ := r.resolve(ctx, u.Hostname()) // luc's proxy will meet the same error.
+	addresses, _ := r.Resolve(ctx, u.Hostname()) // luc's proxy will meet the same error.
 	return host, p.authorize(host, slices.ContainsFunc(addresses, netpolicy.Private))
 }
 

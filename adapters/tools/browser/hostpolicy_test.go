@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"testing"
 
+	"github.com/luc-harness/luc/adapters/system/netproxy"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
@@ -79,11 +80,11 @@ func TestFailuresNameTheirCause(t *testing.T) {
 func TestTheAddressIsJudgedAtConnecting(t *testing.T) {
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.URL.RawQuery) }))
 	defer site.Close()
-	r := routes{upstream: func(*url.URL) *url.URL { return nil }, resolve: func(context.Context, string) ([]netip.Addr, error) {
+	r := netproxy.Routes{Upstream: func(*url.URL) *url.URL { return nil }, Resolve: func(context.Context, string) ([]netip.Addr, error) {
 		return []netip.Addr{netip.MustParseAddr("127.0.0.1")}, nil
 	}}
 	g := newHostPolicy(&notes{})
-	address, err := serveProxy(t.Context(), g, r)
+	address, err := serveProxy(t.Context(), g, r, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,16 +10,17 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"slices"
-	"time"
 
 	"github.com/luc-harness/luc/adapters/system/netpolicy"
+	"github.com/luc-harness/luc/adapters/system/netproxy"
 )
 
 // proxy makes every connection for the pages. Chromium resolves no name itself, so
 // the address that the hostPolicy judges is the one that is connected to.
 type proxy struct {
-	routes
-	policy *hostPolicy
+	netproxy.Routes
+	policy  *hostPolicy
+	sandbox DialSandbox
 	// direct carries plain HTTP straight to a site, and relayed carries it through the client's proxy.
 	direct, relayed *http.Transport
 	// discardLog drops the log of net/http, whose errors quote addresses that may hold secrets.
@@ -27,15 +28,15 @@ type proxy struct {
 }
 
 // serveProxy runs a proxy on a loopback port until ctx ends.
-func serveProxy(ctx context.Context, policy *hostPolicy, r routes) (address string, err error) {
+func serveProxy(ctx context.Context, policy *hostPolicy, r netproxy.Routes, sandbox DialSandbox) (address string, err error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return "", err
 	}
-	p := &proxy{routes: r, policy: policy, discardLog: log.New(io.Discard, "", 0)}
+	p := &proxy{Routes: r, sandbox: sandbox, policy: policy, discardLog: log.New(io.Discard, "", 0)}
 	p.direct = &http.Transport{DisableCompression: true, DisableKeepAlives: true, DialContext: p.dial}
-	p.relayed = &http.Transport{DisableCompression: true, DisableKeepAlives: true, TLSClientConfig: &tls.Config{RootCAs: r.roots}}
-	p.relayed.Proxy = func(request *http.Request) (*url.URL, error) { return r.upstream(request.URL), nil }
+	p.relayed = &http.Transport{DisableCompression: true, DisableKeepAlives: true, TLSClientConfig: &tls.Config{RootCAs: r.Roots}}
+	p.relayed.Proxy = func(request *http.Request) (*url.URL, error) { return r.Upstream(request.URL), nil }
 	server := &http.Server{Handler: p, ErrorLog: p.discardLog, BaseContext: func(net.Listener) context.Context { return ctx }}
 	go func() { _ = server.Serve(listener) }()
 	context.AfterFunc(ctx, func() { server.Close() })
@@ -47,7 +48,7 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		r.URL.Scheme = "https"
 	}
 	transport := p.direct
-	upstream := p.upstream(r.URL)
+	upstream := p.Upstream(r.URL)
 	if upstream != nil {
 		transport = p.relayed
 	}
@@ -86,7 +87,7 @@ func (p *proxy) tunnel(w http.ResponseWriter, r *http.Request, upstream *url.URL
 	var remote net.Conn
 	var err error
 	if upstream != nil {
-		remote, err = p.tunnelThrough(r.Context(), upstream, r.Host)
+		remote, err = p.TunnelThrough(r.Context(), upstream, r.Host)
 	} else {
 		remote, err = p.dial(r.Context(), "tcp", r.Host)
 	}
@@ -108,8 +109,13 @@ func (p *proxy) tunnel(w http.ResponseWriter, r *http.Request, upstream *url.URL
 }
 
 // dial resolves a host, has its addresses judged, and connects to the first address that answers.
-func (p *proxy) dial(ctx context.Context, network, address string) (net.Conn, error) {
-	name, port, err := net.SplitHostPort(address)
+// A server in the session's sandbox comes before one on the same port of this machine.
+func (p *proxy) dial(ctx context.Context, _, address string) (net.Conn, error) {
+	name, portText, err := net.SplitHostPort(address)
+	if err != nil {
+		return nil, err
+	}
+	port, err := netpolicy.ParsePort(portText)
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +123,7 @@ func (p *proxy) dial(ctx context.Context, network, address string) (net.Conn, er
 	if err != nil {
 		return nil, err
 	}
-	addresses, err := p.resolve(ctx, name) // name keeps a final dot, which matters to the resolver.
+	addresses, err := p.Resolve(ctx, name) // name keeps a final dot, which matters to the resolver.
 	if err != nil {
 		return nil, err
 	}
@@ -126,17 +132,10 @@ func (p *proxy) dial(ctx context.Context, network, address string) (net.Conn, er
 			return nil, err
 		}
 	}
-	// The addresses share the time of an action.
-	dialer := net.Dialer{Timeout: actionLimit / time.Duration(min(len(addresses)+1, 10))}
-	var firstErr error
-	for _, ip := range addresses {
-		conn, err := dialer.DialContext(ctx, network, net.JoinHostPort(ip.Unmap().String(), port))
-		if err == nil {
+	if p.sandbox != nil && netproxy.IsLocal(host) {
+		if conn, err := p.sandbox(ctx, port); err == nil {
 			return conn, nil
 		}
-		if firstErr == nil {
-			firstErr = err
-		}
 	}
-	return nil, firstErr
+	return netproxy.DialFirst(ctx, net.Dialer{}, addresses, port)
 }

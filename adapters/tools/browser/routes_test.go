@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/luc-harness/luc/adapters/system/netproxy"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
@@ -24,16 +25,16 @@ func TestTheClientsAuthoritiesVouchForItsProxy(t *testing.T) {
 	equal(t, os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: upstream.Certificate().Raw}), 0o600), nil)
 	t.Setenv("SSL_CERT_FILE", file)
 	for named, trusted := range map[string]bool{file: true, "": false} {
-		r, err := readRoutes(&tool.Env{Environ: []string{"HTTP_PROXY=" + upstream.URL, "HTTPS_PROXY=" + upstream.URL, "SSL_CERT_FILE=" + named}})
+		r, err := netproxy.ReadRoutes((&tool.Env{Environ: []string{"HTTP_PROXY=" + upstream.URL, "HTTPS_PROXY=" + upstream.URL, "SSL_CERT_FILE=" + named}}).Getenv)
 		equal(t, err, nil)
-		address, err := serveProxy(t.Context(), newHostPolicy(&notes{}), r)
+		address, err := serveProxy(t.Context(), newHostPolicy(&notes{}), r, nil)
 		equal(t, err, nil)
 		client := http.Client{Transport: &http.Transport{Proxy: http.ProxyURL(&url.URL{Host: address})}}
 		response, err := client.Get("http://a.test/")
 		if equal(t, err == nil, trusted); err == nil {
 			response.Body.Close()
 		}
-		conn, err := r.tunnelThrough(t.Context(), r.upstream(&url.URL{Scheme: "https", Host: "a.test"}), "a.test:443")
+		conn, err := r.TunnelThrough(t.Context(), r.Upstream(&url.URL{Scheme: "https", Host: "a.test"}), "a.test:443")
 		if equal(t, err == nil, trusted); err == nil {
 			conn.Close()
 		}
@@ -41,7 +42,7 @@ func TestTheClientsAuthoritiesVouchForItsProxy(t *testing.T) {
 }
 
 func TestAnUnreadableProxyStopsTheStart(t *testing.T) {
-	_, err := readRoutes(&tool.Env{Environ: []string{"https_proxy=ftp://a:hunter2@proxy.test"}})
+	_, err := netproxy.ReadRoutes((&tool.Env{Environ: []string{"https_proxy=ftp://a:hunter2@proxy.test"}}).Getenv)
 	has(t, fmt.Sprint(err), "HTTPS_PROXY is not a proxy URL")
 	lacks(t, fmt.Sprint(err), "hunter2")
 }

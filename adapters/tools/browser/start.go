@@ -21,6 +21,7 @@ import (
 	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
 
+	"github.com/luc-harness/luc/adapters/system/netproxy"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/tool"
 )
@@ -48,7 +49,7 @@ func (b *browser) start(ctx context.Context, env *tool.Env) (*tab, error) {
 
 // startWith launches the program at path with some extra flags, and opens its tab.
 func (b *browser) startWith(ctx context.Context, env *tool.Env, path string, flags ...string) (*tab, error) {
-	routes, err := readRoutes(env)
+	routes, err := netproxy.ReadRoutes(env.Getenv)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +63,7 @@ func (b *browser) startWith(ctx context.Context, env *tool.Env, path string, fla
 	defer timer.Stop()
 
 	t := newTab(c, b.policy, &b.notes, &b.problems)
-	err = t.attach(routes)
+	err = t.attach(routes, b.Sandbox)
 	if err == nil {
 		return t, nil
 	}
@@ -78,8 +79,8 @@ func (b *browser) startWith(ctx context.Context, env *tool.Env, path string, fla
 
 // attach opens the tab in a browser context of its own. That context keeps its cookies
 // in memory and, unlike the rest of Chromium, can reach the network, through luc's proxy.
-func (t *tab) attach(r routes) error {
-	address, err := serveProxy(t.alive, t.policy, r)
+func (t *tab) attach(r netproxy.Routes, sandbox DialSandbox) error {
+	address, err := serveProxy(t.alive, t.policy, r, sandbox)
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
+	"github.com/luc-harness/luc/adapters/system/netproxy"
 	"github.com/luc-harness/luc/adapters/system/rescue"
 )
 
@@ -30,7 +31,7 @@ type tab struct {
 	policy    *hostPolicy
 	notes     *notes
 	problems  *problems
-	routes    routes
+	routes    netproxy.Routes
 	browser   *chromedp.Browser
 	target    *chromedp.Target
 	frame     cdp.FrameID // the main frame

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"sync"
 	"time"
 
 	"github.com/luc-harness/luc/adapters/system/disk/text"
@@ -65,6 +66,7 @@ func (l launch) continueAsJob(r *running, output *stream, why string) (tool.Resu
 
 // job describes a running command. closeOutput writes the last of its output to the log.
 func (l launch) job(r *running, log *jobLog, closeOutput func()) tool.Job {
+	r.notices.sendTo(log.note)
 	return tool.Job{
 		CallID:      l.env.CallID,
 		Description: l.in.Description,
@@ -120,7 +122,10 @@ func (l launch) adopt(job tool.Job, opening string) (tool.Result, error) {
 
 // jobLog keeps the start of a job's output, and how the job ended.
 type jobLog struct {
-	blob    string
+	blob string
+
+	mu      sync.Mutex
+	ended   bool
 	file    io.WriteCloser
 	room    int   // bytes of output that still fit
 	midLine bool  // the last byte written was not a newline
@@ -137,6 +142,8 @@ func (l launch) newJobLog() (*jobLog, error) {
 
 // Write takes whole runes. It never fails, since the job runs on regardless.
 func (j *jobLog) Write(p []byte) (int, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
 	if j.dropped > 0 {
 		j.dropped += int64(len(p))
 		return len(p), nil
@@ -155,7 +162,19 @@ func (j *jobLog) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+// note adds a line of luc's own to the output.
+func (j *jobLog) note(words string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if !j.ended {
+		j.writeNote(words)
+	}
+}
+
 func (j *jobLog) end(how string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.ended = true
 	if j.dropped > 0 {
 		how += fmt.Sprintf("; %d bytes of output dropped", j.dropped)
 	}

@@ -14,6 +14,7 @@ import (
 // running is a started command, for which one goroutine waits.
 type running struct {
 	process tool.Process
+	notices *notices
 	stop    context.CancelFunc
 	// exited is closed once exit and err are set.
 	exited chan struct{}
@@ -21,9 +22,9 @@ type running struct {
 	err    error
 }
 
-func awaitInBackground(process tool.Process) *running {
+func awaitInBackground(process tool.Process, told *notices) *running {
 	ctx, stop := context.WithCancel(context.Background())
-	r := &running{process: process, stop: stop, exited: make(chan struct{})}
+	r := &running{process: process, notices: told, stop: stop, exited: make(chan struct{})}
 	go func() {
 		defer close(r.exited)
 		defer stop()
@@ -86,11 +87,11 @@ func (l launch) foreground(ctx context.Context, out io.Writer) (tool.Result, err
 	output.Close()
 	switch {
 	case stopped:
-		return l.result(""), whyStopped
+		return l.result(r.notices.take()), whyStopped
 	case r.err != nil:
 		return l.result(""), r.err
 	}
-	result := l.result(describeFailure(r.exit) + l.noteLeftovers(r))
+	result := l.result(r.notices.take() + describeFailure(r.exit) + l.noteLeftovers(r))
 	result.ExitCode = r.exit.Code
 	return result, nil
 }

@@ -104,11 +104,13 @@ func (l launch) start(cmd tool.Command) (*running, error) {
 	for _, id := range l.blobs {
 		cmd.Reads = append(cmd.Reads, l.env.Blobs.Path(id))
 	}
+	told := &notices{}
+	cmd.Notice = told.add
 	process, err := l.env.Processes.Start(cmd)
 	if err != nil {
 		return nil, err
 	}
-	return awaitInBackground(process), nil
+	return awaitInBackground(process, told), nil
 }
 
 func (l launch) result(text string, blobs ...string) tool.Result {
