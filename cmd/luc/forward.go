@@ -58,7 +58,8 @@ func startForward(ctx context.Context, c *sdk.Client, params api.ForwardParams, 
 		return err
 	}
 	if host := remoteHost(); host != "" {
-		defer warn(fmt.Sprintf("that address is on %[1]s; bring it here with: ssh -N -L %[2]d:127.0.0.1:%[2]d %[1]s", host, forward.LocalPort))
+		const hint = "that address is on %[1]s; bring it here with: ssh -N -L %[2]d:127.0.0.1:%[2]d %[1]s"
+		defer warn(fmt.Sprintf(hint, host, forward.LocalPort))
 	}
 	if asJSON {
 		return printJSON(forward)

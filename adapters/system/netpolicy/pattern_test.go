@@ -30,8 +30,10 @@ func TestHostPatterns(t *testing.T) {
 		}
 	}
 	for text, cause := range map[string]string{
-		"https://a.test": "more than a host", "10.0.0.0/8": "more than a host", "*": "has a *", "a.*.test": "has a *", "*.10.0.0.1": "address",
-		"a.test:0": "port", "a.test:http": "port", "a.test:70000": "port", "a b": "invalid", "": "no host", ":80": "no host", "*.": "no host",
+		"https://a.test": "more than a host", "10.0.0.0/8": "more than a host", "*": "has a *",
+		"a.*.test": "has a *", "*.10.0.0.1": "address",
+		"a.test:0": "port", "a.test:http": "port", "a.test:70000": "port", "a b": "invalid",
+		"": "no host", ":80": "no host", "*.": "no host",
 	} {
 		if _, err := ParseHostPattern(text); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%q: %v", text, err)

@@ -41,7 +41,8 @@ func newFixture(t *testing.T, allowed ...string) *fixture {
 		f.options.Allowed = append(f.options.Allowed, pattern)
 	}
 	f.options.Gate = func(ctx context.Context, r tool.HostRequest) error {
-		f.record(fmt.Sprintf("gate %s private=%t listed=%t%s", r.Host, r.Private, r.Listed, strings.Join(append([]string{""}, r.Companions...), " +")))
+		request := fmt.Sprintf("gate %s private=%t listed=%t", r.Host, r.Private, r.Listed)
+		f.record(strings.Join(append([]string{request}, r.Companions...), " +"))
 		return f.answer(ctx, r)
 	}
 	f.options.Notice = f.record

@@ -42,7 +42,8 @@ func proxyEnviron(env []string, proxy string) []string {
 		"npm_config_proxy="+proxy, "npm_config_https_proxy="+proxy, "npm_config_noproxy=nowhere.invalid", "PIP_PROXY="+proxy,
 	)
 	// A package manager must wait for a person's answer, where it would give up after some seconds.
-	for _, entry := range []string{"npm_config_fetch_timeout=3600000", "PIP_TIMEOUT=3600", "UV_HTTP_TIMEOUT=3600", "CARGO_HTTP_TIMEOUT=3600"} {
+	anHour := []string{"npm_config_fetch_timeout=3600000", "PIP_TIMEOUT=3600", "UV_HTTP_TIMEOUT=3600", "CARGO_HTTP_TIMEOUT=3600"}
+	for _, entry := range anHour {
 		if !slices.ContainsFunc(env, func(other string) bool { return strings.EqualFold(keyOf(other), keyOf(entry)) }) {
 			env = append(env, entry)
 		}

@@ -32,7 +32,7 @@ type forwards struct {
 // a server listens. If localPort is 0, it is port where that is free, and else any that is.
 func (s *Sandbox) Forward(session string, port, localPort int) (Forward, error) {
 	if level, _ := s.level(false); level != Namespaces {
-		return Forward{}, fmt.Errorf("commands have no loopback of their own on this machine; if one listens, open http://localhost:%d", port)
+		return Forward{}, fmt.Errorf("commands have no loopback of their own here; if one listens, open http://localhost:%d", port)
 	}
 	s.forwards.mu.Lock()
 	defer s.forwards.mu.Unlock()

@@ -101,7 +101,8 @@ func TestGoSettingsComeFromVariablesAndThenTheFile(t *testing.T) {
 	f := newFixtureIn(t, t.TempDir())
 	f.write("env", "GOPATH=/a:/b\nGOFLAGS=-mod=mod\nGOPROXY=https://a.test|http://localhost:3000/x,direct\n")
 	got := readGoSettings([]string{"GOENV=" + f.home + "/env", "GOFLAGS=-race"})
-	if got.modules != "/a/pkg/mod" || got.flags != "-race" || !slices.Equal(localTargets(got.proxy), []netproxy.Target{{Host: "localhost", Port: 3000}}) {
+	local := []netproxy.Target{{Host: "localhost", Port: 3000}}
+	if got.modules != "/a/pkg/mod" || got.flags != "-race" || !slices.Equal(localTargets(got.proxy), local) {
 		t.Errorf("%+v", got)
 	}
 }

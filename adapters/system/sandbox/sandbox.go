@@ -47,8 +47,8 @@ type Sandbox struct {
 	landlockABI int
 	hostPorts   hostPorts
 	forwards    forwards
-	// lentFor has, by session, the turn and directory for which Go's modules were last linked.
-	lentFor sync.Map
+	// latest has, by session, the turn and directory of the latest command.
+	latest sync.Map
 	// tryFull and tryLandlock say why their level does not work. Each runs its trial only once.
 	tryFull, tryLandlock func() error
 }
@@ -76,7 +76,7 @@ func (s *Sandbox) Warm(session string) {
 // EndSession removes a session's temporary folder, and stops its forwards. Call it after Pool.End.
 func (s *Sandbox) EndSession(session string) {
 	s.StopForwards(session, 0)
-	s.lentFor.Delete(session)
+	s.latest.Delete(session)
 	s.tempDirs.remove(session)
 }
 
@@ -126,6 +126,10 @@ func (s starter) startAt(level string, cmd tool.Command) (tool.Process, error) {
 			return nil, fmt.Errorf("set up the sandbox: %w", err)
 		}
 		cmd.Env = sandboxEnviron(cmd.Env, temp, policy.Caches)
+		if cmd.Notice != nil && !s.followsOneIn(cmd.Dir) {
+			cmd.Notice("On this machine the sandbox has no network at all, not even localhost")
+			s.noteCommandIn(cmd.Dir)
+		}
 		return s.sandbox.pool.StartConfined(s.owner, cmd, confinement, nil)
 	}
 	golang := readGoSettings(cmd.Env)
@@ -146,8 +150,7 @@ func (s starter) startAt(level string, cmd tool.Command) (tool.Process, error) {
 
 // lendModules links Go's modules once for each turn and directory, which spares most commands the search.
 func (s starter) lendModules(golang goSettings, dir string) {
-	occasion := [...]string{s.owner.Turn, dir, s.policy.Caches}
-	if last, _ := s.sandbox.lentFor.Load(s.owner.Session); last == occasion {
+	if s.followsOneIn(dir) {
 		return
 	}
 	dirs := []string{dir}
@@ -155,5 +158,15 @@ func (s starter) lendModules(golang goSettings, dir string) {
 		dirs = append(dirs, s.policy.Writable[0])
 	}
 	golang.lend(s.policy.Caches, dirs)
-	s.sandbox.lentFor.Store(s.owner.Session, occasion)
+	s.noteCommandIn(dir)
+}
+
+// followsOneIn reports whether the session's latest command was of the same turn, and in dir.
+func (s starter) followsOneIn(dir string) bool {
+	latest, _ := s.sandbox.latest.Load(s.owner.Session)
+	return latest == [...]string{s.owner.Turn, dir}
+}
+
+func (s starter) noteCommandIn(dir string) {
+	s.sandbox.latest.Store(s.owner.Session, [...]string{s.owner.Turn, dir})
 }

@@ -25,7 +25,8 @@ func TestTheClientsAuthoritiesVouchForItsProxy(t *testing.T) {
 	equal(t, os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: upstream.Certificate().Raw}), 0o600), nil)
 	t.Setenv("SSL_CERT_FILE", file)
 	for named, trusted := range map[string]bool{file: true, "": false} {
-		r, err := netproxy.ReadRoutes((&tool.Env{Environ: []string{"HTTP_PROXY=" + upstream.URL, "HTTPS_PROXY=" + upstream.URL, "SSL_CERT_FILE=" + named}}).Getenv)
+		env := tool.Env{Environ: []string{"HTTP_PROXY=" + upstream.URL, "HTTPS_PROXY=" + upstream.URL, "SSL_CERT_FILE=" + named}}
+		r, err := netproxy.ReadRoutes(env.Getenv)
 		equal(t, err, nil)
 		address, err := serveProxy(t.Context(), newHostPolicy(&notes{}), r, nil)
 		equal(t, err, nil)

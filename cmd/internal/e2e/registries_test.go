@@ -77,10 +77,12 @@ func (w *world) useProject(m packageManager) {
 	}
 }
 
-func newRegistry(t *testing.T) *registry {
+func newRegistry(t *testing.T) *registry { return startRegistry(t, httptest.NewServer) }
+
+func startRegistry(t *testing.T, start func(http.Handler) *httptest.Server) *registry {
 	r := &registry{}
 	mux := http.NewServeMux()
-	r.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+	r.Server = start(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		r.requests.Add(1)
 		mux.ServeHTTP(w, request)
 	}))
@@ -135,7 +137,7 @@ func newRegistry(t *testing.T) *registry {
 }
 
 // host returns the registry's host and port.
-func (r *registry) host() string { return strings.TrimPrefix(r.URL, "http://") }
+func (r *registry) host() string { return r.Listener.Addr().String() }
 
 func goHash(t *testing.T, files map[string]string) string {
 	open := func(name string) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(files[name])), nil }

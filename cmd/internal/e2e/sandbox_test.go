@@ -1,10 +1,12 @@
 package e2e
 
 import (
+	"encoding/pem"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -203,7 +205,9 @@ func TestGitWorksInTheSandboxWithSubmodules(t *testing.T) {
 			w.git("worktree", "add", "../tree")
 			w.in("../tree").git("-c", "protocol.file.allow=always", "submodule", "update", "--init")
 			at := w.in(dir)
-			at.put("probe", `commit() { git add -A && git -c user.name=t -c user.email=t@example.com commit -qm "$1" && git log --format=%s -1; }
+			at.put("probe", `commit() {
+git add -A && git -c user.name=t -c user.email=t@example.com commit -qm "$1" && git log --format=%s -1
+}
 test -d lib && cd lib
 echo x >file && commit inner
 own=$(git rev-parse --absolute-git-dir)
@@ -215,6 +219,23 @@ test -e probe || { cd .. && commit outer; }`)
 				want += "outer\n"
 			}
 			equal(t, "output", w.lastResult(), want)
+		})
+	}
+}
+
+func TestPackageManagersReachAListedRegistryOverHTTPS(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"npm", "pip"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := startRegistry(t, httptest.NewTLSServer)
+			w := newWorld(t, calls(bash(packageManagers[name].install)), say("done")).with(r.env...)
+			w.needSandbox()
+			w.useProject(packageManagers[name])
+			w.put("ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: r.Certificate().Raw})))
+			w.configure("sandbox: {allowed_hosts: [localhost]}") // with no port, only the proxy leads there
+			w.with("NODE_EXTRA_CA_CERTS="+w.path("ca.pem"), "PIP_CERT="+w.path("ca.pem")).sandboxed()
+			has(t, w.lastResult(), registryGreeting)
 		})
 	}
 }
