@@ -90,7 +90,7 @@ func (p Pending) Plus(q Pending) Pending {
 
 // ApprovalAnswerParams are the parameters of approval/answer.
 type ApprovalAnswerParams struct {
-	ApprovalID string         `json:"approval_id" doc:"An id, a unique prefix of a pending one, or a session in which just one approval waits."`
+	ApprovalID string         `json:"approval_id" doc:"An id, or a unique prefix of a pending one."`
 	Decision   Decision       `json:"decision"`
 	Reason     string         `json:"reason,omitempty" doc:"Shown to the model with a denial."`
 	Remember   Scope          `json:"remember,omitempty" doc:"Save the suggested rules, so that the same call is decided alike next time."`
@@ -135,7 +135,7 @@ type PendingQuestion struct {
 
 // QuestionAnswerParams are the parameters of question/answer.
 type QuestionAnswerParams struct {
-	QuestionID string   `json:"question_id" doc:"An id, a unique prefix of a pending one, or a session in which just one question waits."`
+	QuestionID string   `json:"question_id" doc:"An id, or a unique prefix of a pending one."`
 	Answers    []string `json:"answers,omitempty" doc:"One for each question, in order. None dismisses them."`
 }
 

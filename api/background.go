@@ -69,7 +69,7 @@ func (s Session) State() State {
 	switch {
 	case s.Status == StatusWaiting || s.Waiting != nil:
 		return StateWaiting
-	case s.Status == StatusRunning && !s.PausedUntil.IsZero():
+	case s.Status == StatusRunning && time.Now().Before(s.PausedUntil):
 		return StatePaused
 	case s.Status == StatusRunning || s.Subagents > 0:
 		return StateRunning

@@ -1,6 +1,10 @@
 package api
 
-import "time"
+import (
+	"slices"
+	"strings"
+	"time"
+)
 
 // Session describes a session as of its last stored event.
 type Session struct {
@@ -284,3 +288,23 @@ func (SessionRewound) EventType() string { return "session.rewound" }
 func (SessionDeleted) EventType() string { return "session.deleted" }
 func (Note) EventType() string           { return "note" }
 func (StreamLagged) EventType() string   { return "stream.lagged" }
+
+// Admits reports whether a session passes the filters group, status and foreground.
+func (p ListParams) Admits(s Session) bool {
+	if p.Group != "" && p.Group != s.Group || p.Foreground && s.Origin == OriginBackground {
+		return false
+	}
+	if p.Status == "" {
+		return true
+	}
+	words := []string{string(s.Status), string(s.State())}
+	if s.Status == StatusIdle {
+		words = append(words, string(s.LastTurnStatus))
+	}
+	return slices.ContainsFunc(strings.Split(p.Status, ","), func(word string) bool { return word != "" && slices.Contains(words, word) })
+}
+
+// ListStatuses returns the words that ListParams.Status takes.
+func ListStatuses() []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(Status("").Values(), State("").Values(), TurnStatus("").Values()))))
+}

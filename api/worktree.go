@@ -37,10 +37,12 @@ func (w *Worktree) Discarded() bool {
 
 // WorktreeUpdated is the data of worktree.updated.
 type WorktreeUpdated struct {
-	Stage WorktreeStage `json:"stage,omitempty" doc:"Absent once it is ready for work."`
-	Start []PathChange  `json:"start,omitempty" doc:"Files that count as there from the start, and so are not the session's work: the checkout's uncommitted changes, and what the set-up command made."`
-	Work  []PathChange  `json:"work,omitempty" doc:"With discarding: all that it held and the checkout was not given."`
-	Head  string        `json:"head,omitempty" doc:"With discarding: the commit that it was at."`
+	Stage   WorktreeStage `json:"stage,omitempty" doc:"Absent once it is ready for work."`
+	Start   []PathChange  `json:"start,omitempty" doc:"Files that count as there from the start, and so are not the session's work: the checkout's uncommitted changes, and what the set-up command made."`
+	Work    []PathChange  `json:"work,omitempty" doc:"With discarding: all that it held and the checkout was not given."`
+	Ignored []string      `json:"ignored,omitempty" doc:"The paths of that work which git ignores."`
+	Head    string        `json:"head,omitempty" doc:"With discarding: the commit that it was at."`
+	Base    string        `json:"base,omitempty" doc:"A newer commit of the checkout that it had merged, and from which its work is now measured."`
 }
 
 // WorktreeApplying is the data of worktree.applying.
@@ -49,6 +51,7 @@ type WorktreeApplying struct {
 	Changes  []PathChange `json:"changes" doc:"In the checkout: from what is there now to what will be."`
 	Start    []PathChange `json:"start" doc:"In the worktree: what the checkout had been given before, and has been given afterwards."`
 	Undo     bool         `json:"undo,omitempty" doc:"It takes back the last apply."`
+	Partial  bool         `json:"partial,omitempty" doc:"It leaves some of the changes out."`
 }
 
 // WorktreeApplied is the data of worktree.applied.
@@ -76,8 +79,9 @@ type Applied struct {
 	Done      bool           `json:"done" doc:"False after a dry run, and if a conflict kept everything as it was."`
 	Files     []RestoredFile `json:"files"`
 	Conflicts []RestoredFile `json:"conflicts,omitempty" doc:"With force they are among the files too."`
-	Uncovered []Uncovered    `json:"uncovered,omitempty" doc:"Changes in the worktree that cannot be carried over."`
+	Uncovered []Uncovered    `json:"uncovered,omitempty" doc:"Changes in the worktree that cannot be carried over. They count as conflicts."`
 	Failed    []Uncovered    `json:"failed,omitempty" doc:"Files that could not be written, or that changed meanwhile."`
+	Ignored   []string       `json:"ignored,omitempty" doc:"Files that the session changed and that git ignores. They stay in the worktree."`
 	Commit    string         `json:"commit,omitempty"`
 	TurnID    string         `json:"turn_id,omitempty" doc:"The turn that resolves the conflicts."`
 }

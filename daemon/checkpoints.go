@@ -8,12 +8,13 @@ import (
 
 	"github.com/luc-harness/luc/adapters/workspace/tracker"
 	"github.com/luc-harness/luc/api"
-	"github.com/luc-harness/luc/engine/checkpoint"
+	"github.com/luc-harness/luc/daemon/methods"
+	"github.com/luc-harness/luc/daemon/resolve"
 	"github.com/luc-harness/luc/engine/session"
 )
 
 // recoverCheckpoints records what the calls that the last daemon left open had changed, and
-// finishes the restores that it had begun. No client is served before that.
+// finishes the restores, applies and discards that it had begun. No client is served before that.
 func (s *services) recoverCheckpoints() error {
 	ctx := context.Background()
 	var failures error
@@ -23,33 +24,41 @@ func (s *services) recoverCheckpoints() error {
 			own := s.ownSettings().Checkpoints
 			return tracker.Settings{MaxFileBytes: int64(own.MaxFileBytes), MaxBytes: int64(own.MaxBytes)}
 		}
-		return resolved.TrackerSettings()
+		return resolved.TrackerSettings(root)
 	}
 	for _, work := range s.resolver.Trackers.Interrupted(ctx, settingsAt) {
-		err := s.inWorkspace(work.SessionID, func(w checkpoint.Workspace, own *session.Session) error { return w.RecordInterrupted(own, work) })
+		err := s.withResolved(work.SessionID, func(resolved *resolve.Resolved, own *session.Session) error {
+			return resolved.Checkpoints().RecordInterrupted(own, work)
+		})
 		if err == nil || api.CodeOf(err) == api.CodeNotFound {
 			work.Forget()
 		} else {
 			failures = errors.Join(failures, err)
 		}
 	}
+	finish := func(resolved *resolve.Resolved, own *session.Session) error {
+		err := resolved.Checkpoints().Finish(ctx, own)
+		if tree := own.Summary().Worktree; tree != nil && err == nil {
+			return resolved.Worktree(*tree).Finish(ctx, own)
+		}
+		return err
+	}
 	active, err := s.store.Active()
 	for _, summary := range active {
-		if summary.Restoring {
-			finish := func(w checkpoint.Workspace, own *session.Session) error { return w.Finish(ctx, own) }
-			failures = errors.Join(failures, s.inWorkspace(summary.ID, finish))
+		if summary.Restoring || summary.Worktree != nil && summary.Worktree.Stage == api.StageDiscarding {
+			failures = errors.Join(failures, s.withResolved(summary.ID, finish))
 		}
 	}
 	return errors.Join(failures, err)
 }
 
-func (s *services) inWorkspace(sessionID string, fn func(checkpoint.Workspace, *session.Session) error) error {
+func (s *services) withResolved(sessionID string, fn func(*resolve.Resolved, *session.Session) error) error {
 	return s.sessions.With(sessionID, func(own *session.Session) error {
-		resolved, err := s.resolver.ResolveQuickly(s.ownClient("recovery"), own.Summary(), api.TurnOptions{})
+		resolved, err := methods.ResolveForFiles(s.resolver, s.ownClient("recovery"), own)
 		if err != nil {
 			return err
 		}
-		return fn(resolved.Checkpoints(), own)
+		return fn(resolved, own)
 	})
 }
 

@@ -30,6 +30,7 @@ type connection struct {
 	peer          peer
 	client        session.ClientEnv
 	subscriptions *subscriptions
+	capabilities  []string
 }
 
 func newConnection(l *listener, conn *server.Conn, pid int, limits server.Limits) *connection {
@@ -108,7 +109,11 @@ func (c *connection) initialize(_ methods.Call, p api.InitializeParams) (api.Ini
 		c.client.Variables = c.peer.withTraits(variables)
 	}
 	if p.Capabilities != nil {
+		c.capabilities = p.Capabilities
 		c.subscriptions.presence = slices.Contains(p.Capabilities, api.CapabilityPresence)
+	}
+	if variables != nil && c.isTheUsers() && !c.listener.options.Embedded {
+		c.services.resumeBackground(c.client)
 	}
 	onDemand := c.listener.startedOnDemand()
 	return api.Initialized{
@@ -120,6 +125,13 @@ func (c *connection) initialize(_ methods.Call, p api.InitializeParams) (api.Ini
 		MaxMessageBytes: c.limits.MessageBytes,
 		MaxJSONDepth:    c.limits.JSONDepth,
 	}, nil
+}
+
+// isTheUsers reports whether a client's environment may serve the turns of others: luc has not
+// started its process, and it sees the daemon's files.
+func (c *connection) isTheUsers() bool {
+	_, started := c.services.resolver.Processes.OwnerOf(c.pid)
+	return !started && c.peer.view == nil
 }
 
 // decodeVariables returns the variables that a client has sent, or nil if it sent none.
@@ -145,7 +157,7 @@ func decodeVariables(p api.InitializeParams) (map[string]string, error) {
 }
 
 func (c *connection) subscribe(methods.Call, api.Empty) (api.Empty, error) {
-	c.services.subscribers.add(c.conn)
+	c.services.subscribers.add(c.conn, slices.Contains(c.capabilities, api.CapabilitySessionChanges))
 	return api.Empty{}, nil
 }
 

@@ -12,8 +12,10 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/luc-harness/luc/adapters/system/disk"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/daemon/resolve"
+	"github.com/luc-harness/luc/engine/session"
 	"github.com/luc-harness/luc/rpc/wire"
 	"github.com/luc-harness/luc/store"
 )
@@ -99,6 +101,9 @@ func serve(ctx context.Context, o Options, places wire.Places, env map[string]st
 	}
 	if !o.Embedded {
 		services.scheduler.Watch()
+	}
+	if !o.Embedded && !l.startedOnDemand() { // else the client that has started it is about to lend its environment
+		services.resumeBackground(session.ClientEnv{Name: "the daemon", Variables: env, Umask: disk.DefaultUmask})
 	}
 	reason := l.housekeeping(ctx)
 	return errors.Join(reason, l.shutDown(reason == nil))

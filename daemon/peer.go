@@ -74,7 +74,7 @@ func (p peer) refuseOtherFiles(r methods.Routes, sessions *session.Registry) {
 		api.SessionGet.Name, api.SessionList.Name, api.SessionSearch.Name, api.SessionEvents.Name,
 		api.SessionAttach.Name, api.SessionDetach.Name,
 		api.TurnCancel.Name, api.ApprovalList.Name, api.TaskList.Name, api.TaskOutput.Name, api.TaskStop.Name, api.CronList.Name,
-		api.TaskScreen.Name, api.TurnBackground.Name, api.UsageSum.Name, api.SessionOutput.Name, api.PromptList.Name,
+		api.TaskScreen.Name, api.TurnBackground.Name, api.UsageSum.Name, api.SessionOutput.Name, api.PromptList.Name, api.GroupCompare.Name,
 	}
 	for name, handle := range r.Router {
 		if slices.Contains(harmless, name) {

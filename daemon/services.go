@@ -19,6 +19,7 @@ import (
 	"github.com/luc-harness/luc/adapters/tools/lsp"
 	"github.com/luc-harness/luc/adapters/workspace/content"
 	"github.com/luc-harness/luc/adapters/workspace/tracker"
+	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/daemon/config"
 	"github.com/luc-harness/luc/daemon/methods"
 	"github.com/luc-harness/luc/daemon/resolve"
@@ -128,7 +129,7 @@ func (s *services) openAdapters(places wire.Places, version string) {
 func (s *services) openEngine() {
 	logPanic := func(cause any, stack []byte) { s.log.Error().Any("panic", cause).Bytes("stack", stack).Send() }
 	s.extensions = &extension.Runtimes{Log: s.store, Panicked: logPanic}
-	hooks := session.Hooks{StatusChanged: s.subscribers.publish, Observed: s.extensions.Observe, Panicked: logPanic}
+	hooks := session.Hooks{Changed: s.subscribers.publish, Observed: s.extensions.Observe, Panicked: logPanic}
 	s.sessions = session.NewRegistry(s.store, s.store.Blobs, hooks)
 	s.extensions.Sessions = s.sessions
 	s.resolver.Sessions = s.sessions
@@ -162,12 +163,16 @@ func (s *services) openMethods() {
 	resolver.Schedules = schedules.For
 
 	runtime := &methods.Runtime{Registry: registry, Resolver: resolver, Agents: agents, Extensions: s.extensions}
-	s.history = &methods.History{Registry: registry, Store: s.store, Resolver: resolver, Closer: s.closer}
+	turns := &methods.Turns{Registry: registry, Resolver: resolver, Agents: agents, Blobs: s.store.Blobs}
+	trees := &methods.Worktrees{Registry: registry, Store: s.store, Resolver: resolver, Turns: turns, Closer: s.closer}
+	s.history = &methods.History{Registry: registry, Store: s.store, Resolver: resolver, Closer: s.closer, Trees: trees}
 	s.methods = []methods.Group{
-		&methods.Sessions{Registry: registry, Log: s.store, Resolver: resolver, Agents: agents, Jobs: agents.Jobs, Closer: s.closer},
+		&methods.Sessions{Registry: registry, Log: s.store, Resolver: resolver, Agents: agents, Jobs: agents.Jobs, Closer: s.closer, Trees: trees},
 		s.history,
 		&methods.Changes{Registry: registry, Log: s.store, Resolver: resolver},
-		&methods.Turns{Registry: registry, Resolver: resolver, Agents: agents, Blobs: s.store.Blobs},
+		turns,
+		trees,
+		&methods.Starter{Store: s.store, Turns: turns, Closer: s.closer},
 		&methods.Approvals{Registry: registry, Resolver: resolver, Agents: agents},
 		&methods.Tasks{Registry: registry, Jobs: agents.Jobs},
 		&methods.Context{Registry: registry, Resolver: resolver, Agents: agents},
@@ -186,6 +191,13 @@ func (s *services) ownClient(name string) session.ClientEnv {
 	variables := maps.Clone(s.variables)
 	maps.DeleteFunc(variables, func(name, _ string) bool { return !wire.DaemonKeeps(name) })
 	return session.ClientEnv{Name: name, Variables: variables, Umask: disk.DefaultUmask}
+}
+
+// resumeBackground has the background sessions go on that ended with a daemon, in a client's environment.
+func (s *services) resumeBackground(client session.ClientEnv) {
+	if err := s.sessions.ResumeBackground(s.agents.Caller(client)); err != nil {
+		s.log.Warn().Int("code", int(api.CodeOf(err))).Msg("some background sessions cannot go on yet; `luc resume` says why")
+	}
 }
 
 // releaseSession frees what a session holds outside the engine.

@@ -37,7 +37,17 @@ func indexKeys(s api.Session) [][]byte {
 	if s.Name != "" {
 		keys = append(keys, group("name", s.Name))
 	}
-	if s.Status != api.StatusIdle || s.Queued > 0 || s.Tasks > 0 || s.Restoring {
+	if s.Group != "" {
+		keys = append(keys, group("group", s.Group))
+	}
+	if s.Worktree != nil {
+		keys = append(keys, group("worktree", s.Worktree.Path))
+	}
+	if s.Resumes {
+		keys = append(keys, group("resumes", ""))
+	}
+	discarding := s.Worktree != nil && s.Worktree.Stage == api.StageDiscarding
+	if s.Status != api.StatusIdle || s.Queued > 0 || s.Tasks > 0 || s.Restoring || s.Waiting != nil || discarding {
 		keys = append(keys, group("active", ""))
 	}
 	for i := range keys {
@@ -164,23 +174,36 @@ func (s *Store) List(p api.ListParams) (api.SessionPage, error) {
 	if err != nil {
 		return api.SessionPage{}, api.Errorf(api.CodeInvalidParams, "cursor must be the next_cursor of an earlier page")
 	}
-	return s.page(group("workspace", p.Cwd), from, p.Limit, p.Hidden)
+	if p.Group != "" {
+		return s.page(group("group", p.Group), from, p)
+	}
+	return s.page(group("workspace", p.Cwd), from, p)
 }
 
-// Active returns the sessions that have an open turn, queued input or running tasks.
-func (s *Store) Active() ([]api.Session, error) {
-	page, err := s.page(group("active", ""), nil, -1, true)
+// Active returns the sessions that have an open turn, queued input, running tasks, or a change
+// to files that has begun and not ended.
+func (s *Store) Active() ([]api.Session, error) { return s.all(group("active", "")) }
+
+// Resumable returns the background sessions that are to go on.
+func (s *Store) Resumable() ([]api.Session, error) { return s.all(group("resumes", "")) }
+
+// InWorktree returns the sessions whose worktree is, or was, at a path. Those that only a
+// release without this index has written to are missing.
+func (s *Store) InWorktree(path string) ([]api.Session, error) { return s.all(group("worktree", path)) }
+
+func (s *Store) all(group []byte) ([]api.Session, error) {
+	page, err := s.page(group, nil, api.ListParams{Limit: -1, Hidden: true})
 	return page.Sessions, err
 }
 
-func (s *Store) page(group, from []byte, limit int, hidden bool) (api.SessionPage, error) {
+func (s *Store) page(group, from []byte, p api.ListParams) (api.SessionPage, error) {
 	page := api.SessionPage{Sessions: []api.Session{}}
 	err := s.view(func(tx *bolt.Tx) error {
 		for at, mark := range suffixes(bucket(tx, indexBucket), group, from) {
-			if len(mark) > 0 && !hidden {
+			if len(mark) > 0 && !p.Hidden {
 				continue
 			}
-			if len(page.Sessions) == limit {
+			if len(page.Sessions) == p.Limit {
 				page.NextCursor = hex.EncodeToString(at)
 				break
 			}
@@ -191,10 +214,12 @@ func (s *Store) page(group, from []byte, limit int, hidden bool) (api.SessionPag
 			if err != nil {
 				return err
 			}
-			if summary.Origin == api.OriginCopying && limit >= 0 { // only recovery is to see it
+			if summary.Origin == api.OriginCopying && p.Limit >= 0 { // only recovery is to see it
 				continue
 			}
-			page.Sessions = append(page.Sessions, summary)
+			if p.Admits(summary) && (p.Cwd == "" || p.Cwd == summary.Home()) {
+				page.Sessions = append(page.Sessions, summary)
+			}
 		}
 		return nil
 	})

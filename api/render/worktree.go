@@ -66,6 +66,9 @@ func Applied(a api.Applied, dryRun bool) string {
 	for _, problem := range slices.Concat(a.Failed, a.Uncovered) {
 		fmt.Fprintf(&text, "Not applied: %s\n", Uncovered(problem))
 	}
+	if len(a.Ignored) > 0 {
+		fmt.Fprintf(&text, "Left in the worktree, since git ignores them: %s\n", Line(strings.Join(a.Ignored, ", "), 300))
+	}
 	if a.Commit != "" {
 		fmt.Fprintf(&text, "Committed as %s.\n", Line(a.Commit[:min(len(a.Commit), 12)], 20))
 	}

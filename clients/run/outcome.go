@@ -67,7 +67,8 @@ func (o Outcome) commandOutput() string {
 // Explain says what kept the turn from a clean end, and how to go on.
 func (o Outcome) Explain(w io.Writer) {
 	if tree := o.Worktree; tree != nil {
-		fmt.Fprintf(w, "luc: the work is in %s, on the branch %s\n", render.Safe(tree.Path), render.Safe(tree.Branch))
+		fmt.Fprintf(w, "luc: the work is in %s, on the branch %s; `%s apply %s` merges it into your checkout\n",
+			render.Safe(tree.Path), render.Safe(tree.Branch), o.luc(), o.SessionID)
 	}
 	if o.Error != "" {
 		fmt.Fprintf(w, "luc: %s\n", render.Safe(RetargetAdvice(o.Error, o.lucCommand)))

@@ -111,7 +111,7 @@ func ChooseSession(ctx context.Context, client *sdk.Client, job Job) (session ap
 // newestSession returns the session that -c continues. It passes over sessions
 // without a prompt, such as those that an editor or /help leaves behind.
 func newestSession(ctx context.Context, client *sdk.Client) (api.Session, error) {
-	page, err := sdk.Call(ctx, client, api.SessionList, api.ListParams{Cwd: ".", Limit: 20})
+	page, err := sdk.Call(ctx, client, api.SessionList, api.ListParams{Cwd: ".", Limit: 20, Foreground: true})
 	if err != nil {
 		return api.Session{}, err
 	}

@@ -73,7 +73,7 @@ func printPatches(files []api.FileDiff) error {
 
 func undoCommand() *cobra.Command {
 	var turnID string
-	cmd := restoreCommand("undo ID", "Take back a session's last turn: its files and its part of the conversation",
+	cmd := restoreCommand("undo ID", "Take back a session's last turn, with its files, or an apply that has followed it",
 		func(ctx context.Context, c *sdk.Client, session api.SessionRef, options api.RestoreOptions) (api.Restore, error) {
 			return sdk.Call(ctx, c, api.SessionUndo, api.UndoParams{SessionRef: session, TurnID: turnID, RestoreOptions: options})
 		})
@@ -94,7 +94,7 @@ func restoreCommand(use, short string,
 	var options api.RestoreOptions
 	var asJSON bool
 	cmd := &cobra.Command{Use: use, Short: short, Args: argsBetween(1, 1)}
-	onConflict := conflictFlags(cmd)
+	onConflict := conflictFlags(cmd, "luc redo")
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "only say what would be done")
 	cmd.RunE = withClient(func(ctx context.Context, c *sdk.Client, args []string) (err error) {
 		options.OnConflict, err = onConflict()
@@ -120,9 +120,9 @@ func restoreCommand(use, short string,
 }
 
 // conflictFlags adds the flags that say what to do on a conflict, and returns what reads them.
-func conflictFlags(cmd *cobra.Command) func() (api.OnConflict, error) {
+func conflictFlags(cmd *cobra.Command, takesBack string) func() (api.OnConflict, error) {
 	skip := cmd.Flags().Bool("skip-conflicts", false, "leave the files that others have changed in the same place")
-	force := cmd.Flags().Bool("force", false, "overwrite those files; luc redo brings them back")
+	force := cmd.Flags().Bool("force", false, "overwrite those files; "+takesBack+" brings them back")
 	return func() (api.OnConflict, error) {
 		switch {
 		case *skip && *force:

@@ -34,7 +34,7 @@ func turnFlags(cmd *cobra.Command, options *api.TurnOptions, approvals api.Appro
 	flags.StringVar(&options.AppendSystemPrompt, "append-system-prompt", "", "add this `text` to the system prompt")
 	flags.StringVar(&options.Verify, "verify", "", "a `command` that must succeed when the model says it is done; if not, the model goes on")
 	enumFlag(cmd, "approvals", &options.Approvals,
-		fmt.Sprintf("the `policy` for calls that need a person (default %s)", cmp.Or(approvals, "as before")))
+		fmt.Sprintf("the `policy` for calls that need a person (default %s)", cmp.Or(approvals, "as before, else wait")))
 	enumFlag(cmd, "effort", &options.Effort, "the `level` at which the model thinks")
 	flags.Func("output-schema", "answer with JSON that fits the JSON Schema in this `file`", func(path string) error {
 		if completing() { // The file may be a pipe, which would keep the shell waiting.

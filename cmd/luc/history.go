@@ -70,6 +70,6 @@ func sessionsRewindCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVar(&params.Files, "files", false, "also take back what the session has changed in the workspace since")
-	onConflict = conflictFlags(cmd)
+	onConflict = conflictFlags(cmd, "luc redo")
 	return cmd
 }

@@ -79,6 +79,7 @@ func subcommands() []*cobra.Command {
 		// Sessions and their turns.
 		openCommand(), resumeCommand(), sendCommand(), tailCommand(), waitCommand(), cancelCommand(),
 		diffCommand(), undoCommand(), redoCommand(),
+		startCommand(), compareCommand(), applyCommand(), discardCommand(),
 		traceCommand(), usageCommand(), contextCommand(), sessionsCommand(), tasksCommand(), cronCommand(),
 		// What waits for an answer.
 		boardCommand(), approvalsCommand(), approveCommand(), denyCommand(), answerCommand(), chooseCommand(),

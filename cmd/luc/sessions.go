@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -47,13 +48,16 @@ func listingCommand(use, short string, checkArgs cobra.PositionalArgs, fetch pag
 	var limit uint
 	var everywhere bool
 	var asJSON bool
+	var group string
+	var statuses []string
 	cmd := &cobra.Command{
 		Use: use, Short: short, Args: checkArgs,
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 			params := api.ListParams{Cwd: "."}
-			if everywhere {
-				params = api.ListParams{Hidden: true}
+			if everywhere || group != "" {
+				params = api.ListParams{Hidden: everywhere, Group: group}
 			}
+			params.Status = strings.Join(statuses, ",")
 			wanted := math.MaxInt32
 			if limit > 0 {
 				wanted = int(min(limit, math.MaxInt32))
@@ -77,10 +81,17 @@ func listingCommand(use, short string, checkArgs cobra.PositionalArgs, fetch pag
 			if asJSON {
 				return printJSON(sessions)
 			}
+			if len(sessions) == 0 && group+params.Status != "" {
+				warn("no such sessions")
+				return nil
+			}
 			return printSessions(sessions, everywhere)
 		}),
 	}
 	cmd.Flags().BoolVarP(&everywhere, "all", "a", false, "include every workspace, and the sessions of subagents and schedules")
+	cmd.Flags().StringVar(&group, "group", "", "only the sessions of this `group`, in any workspace")
+	cmd.Flags().StringSliceVar(&statuses, "status", nil, "only those in one of these `states`: "+strings.Join(api.ListStatuses(), ", "))
+	completeValues(cmd, "status", api.ListStatuses()...)
 	cmd.Flags().UintVar(&limit, "limit", 50, "the most sessions to list; 0 is all")
 	return jsonFlag(cmd, &asJSON)
 }
@@ -95,16 +106,23 @@ func printSessions(sessions []api.Session, everywhere bool) error {
 		return nil
 	}
 	table := newTable()
-	row := func(id, status, used, name, dir, title string) {
-		if everywhere {
-			name += "\t" + dir
+	hasGroups := slices.ContainsFunc(sessions, func(s api.Session) bool { return s.Group != "" })
+	row := func(id, status, used, name, state, group, dir, title string) {
+		cells := []string{id, status, used, name, state}
+		if hasGroups {
+			cells = append(cells, group)
 		}
-		fmt.Fprintln(table, strings.Join([]string{id, status, used, name, title}, "\t"))
+		if everywhere {
+			cells = append(cells, dir)
+		}
+		fmt.Fprintln(table, strings.Join(append(cells, title), "\t"))
 	}
-	row("ID", "STATUS", "USED", "NAME", "DIRECTORY", "TITLE")
+	row("ID", "STATUS", "USED", "NAME", "STATE", "GROUP", "DIRECTORY", "TITLE")
 	for _, s := range sessions {
 		used := s.UpdatedAt.Local().Format("2006-01-02 15:04")
-		row(s.ID, string(s.Status), used, render.Line(cmp.Or(s.Name, "-"), 40), render.Line(s.Cwd, 200), render.Line(s.Title, 60))
+		name := render.Line(cmp.Or(s.Name, "-"), 40)
+		group := render.Line(cmp.Or(s.Group, "-"), 40)
+		row(s.ID, string(s.Status), used, name, string(s.State()), group, render.Line(s.Cwd, 200), render.Line(s.Title, 60))
 	}
 	return table.Flush()
 }
@@ -198,6 +216,9 @@ func sessionsRemoveCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
+				if tree := deleted.Worktree; tree != nil && tree.Kept != "" {
+					defer warn(tree.Kept)
+				}
 				return printLine("deleted " + deleted.ID)
 			})
 		}),
@@ -207,7 +228,7 @@ func sessionsRemoveCommand() *cobra.Command {
 func sessionsGCCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "gc", Short: "Give back the disk space of deleted sessions", Args: argsBetween(0, 0),
+		Use: "gc", Short: "Give back the disk space of deleted sessions and empty worktrees", Args: argsBetween(0, 0),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, _ []string) error {
 			result, err := sdk.Call(ctx, c, api.SessionGC, api.Empty{})
 			if err != nil {
@@ -215,7 +236,11 @@ func sessionsGCCommand() *cobra.Command {
 			}
 			text := fmt.Sprintf("the database went from %d to %d KiB; removed %d sessions and %d unused blobs",
 				result.BytesBefore/1024, result.BytesAfter/1024, result.SessionsRemoved, result.BlobsRemoved)
-			return printResult(result, text, asJSON)
+			text += fmt.Sprintf("\nremoved %d empty worktrees; the copies for undo take %d KiB", result.WorktreesRemoved, result.CheckpointsKept/1024)
+			if result.CheckpointsDropped > 0 {
+				text += fmt.Sprintf(", without those of the %d sessions used longest ago", result.CheckpointsDropped)
+			}
+			return printResult(result, strings.TrimSpace(text+"\n"+result.WorktreesKept), asJSON)
 		}),
 	}
 	return jsonFlag(cmd, &asJSON)

@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -41,7 +42,7 @@ func sendCommand() *cobra.Command {
 			return input.Idle.Check()
 		}),
 	}
-	turnFlags(cmd, &params.TurnOptions, api.ApprovalsWait)
+	turnFlags(cmd, &params.TurnOptions, "")
 	enumFlag(cmd, "when-busy", &params.WhenBusy, "the `action` for a prompt that comes during a turn (default queue)")
 	cmd.Flags().StringVar(&params.IdempotencyKey, "idempotency-key", "", "a second send with this `key` runs nothing")
 	return jsonFlag(cmd, &asJSON)
@@ -53,38 +54,88 @@ func waitCommand() *cobra.Command {
 		Use:   "wait ID [TURN]",
 		Short: "Wait for one turn, or until a session and its subagents are done; print the answer and exit as luc -p would",
 		Args:  argsBetween(1, 2),
-		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
-			if formatName != "text" && formatName != "json" {
-				return api.Errorf(api.CodeInvalidParams, "--output-format is %q; use text or json, or luc tail for the events", formatName)
-			}
-			out := bufio.NewWriter(stdout)
-			format, err := run.NewFormat(formatName, out, isTerminal(os.Stdout))
-			if err != nil {
-				return err
-			}
-			outcome, err := run.Wait(ctx, c, args[0], optionalArg(args, 1))
-			return printOutcome(format, out, outcome, err)
-		}),
 	}
+	members := groupFlag(cmd)
+	cmd.RunE = withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
+		if formatName != "text" && formatName != "json" {
+			return api.Errorf(api.CodeInvalidParams, "--output-format is %q; use text or json, or luc tail for the events", formatName)
+		}
+		group, err := members(ctx, c)
+		if err != nil {
+			return err
+		}
+		if len(group) > 0 {
+			return waitForGroup(ctx, c, group, formatName)
+		}
+		return waitFor(ctx, c, args[0], optionalArg(args, 1), formatName)
+	})
 	cmd.Flags().StringVar(&formatName, "output-format", "text", "the `format` of stdout: text, json")
 	completeValues(cmd, "output-format", "text", "json")
 	return cmd
 }
 
+func waitFor(ctx context.Context, c *sdk.Client, session, turnID, formatName string) error {
+	out := bufio.NewWriter(stdout)
+	format, err := run.NewFormat(formatName, out, isTerminal(os.Stdout))
+	if err != nil {
+		return err
+	}
+	outcome, err := run.Wait(ctx, c, session, turnID)
+	return printOutcome(format, out, outcome, err)
+}
+
+// waitForGroup prints a line or a record for each session. Its exit code is that of the first that has not completed.
+func waitForGroup(ctx context.Context, c *sdk.Client, group []api.Session, formatName string) error {
+	var ids []string
+	for _, s := range group {
+		ids = append(ids, s.ID)
+	}
+	slices.Sort(ids) // as they were started
+	return forEach(ctx, ids, func(id string) error {
+		if formatName == "json" {
+			return waitFor(ctx, c, id, "", formatName)
+		}
+		outcome, err := run.Wait(ctx, c, id, "")
+		if err != nil {
+			return err
+		}
+		s, err := sdk.Call(ctx, c, api.SessionGet, ref(id))
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(stdout, "%s: %s: %s\n", render.Name(s), s.State(), render.News(s))
+		return exitCode(outcome.ExitCode())
+	})
+}
+
 func cancelCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "cancel ID [TURN]", Short: "Stop a session's running turn, or a queued one", Args: argsBetween(1, 2),
-		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
-			turn, err := sdk.Call(ctx, c, api.TurnCancel, api.CancelParams{SessionRef: ref(args[0]), TurnID: optionalArg(args, 1)})
+	cmd := &cobra.Command{Use: "cancel ID [TURN]", Short: "Stop a session's running turn, or a queued one", Args: argsBetween(1, 2)}
+	members := groupFlag(cmd)
+	cmd.RunE = withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
+		cancel := func(session, turnID, label string) error {
+			turn, err := sdk.Call(ctx, c, api.TurnCancel, api.CancelParams{SessionRef: ref(session), TurnID: turnID})
 			if err != nil {
 				return err
 			}
 			if turn.TurnID == "" {
-				return printLine("nothing to cancel")
+				return printLine(label + "nothing to cancel")
 			}
-			return printLine("cancelled turn " + turn.TurnID)
-		}),
-	}
+			return printLine(label + "cancelled turn " + turn.TurnID)
+		}
+		group, err := members(ctx, c)
+		if err != nil {
+			return err
+		}
+		if len(group) == 0 {
+			return cancel(args[0], optionalArg(args, 1), "")
+		}
+		var failures error
+		for _, s := range group {
+			failures = errors.Join(failures, cancel(s.ID, "", render.Name(s)+": "))
+		}
+		return failures
+	})
+	return cmd
 }
 
 func traceCommand() *cobra.Command {

@@ -26,16 +26,8 @@ func (h *Changes) Route(r Routes) {
 			return w.Diff(call.Context, s, p)
 		})
 	})
-	Handle(r, api.SessionUndo, func(call Call, p api.UndoParams) (api.Restore, error) {
-		return inWorkspace(h, call, p.SessionRef, func(w checkpoint.Workspace, s *session.Session) (api.Restore, error) {
-			return w.Undo(call.Context, s, p)
-		})
-	})
-	Handle(r, api.SessionRedo, func(call Call, p api.RedoParams) (api.Restore, error) {
-		return inWorkspace(h, call, p.SessionRef, func(w checkpoint.Workspace, s *session.Session) (api.Restore, error) {
-			return w.Redo(call.Context, s, p.RestoreOptions)
-		})
-	})
+	Handle(r, api.SessionUndo, h.undo)
+	Handle(r, api.SessionRedo, h.redo)
 	Handle(r, api.SessionRevert, func(call Call, p api.RevertParams) (api.Restore, error) {
 		return inWorkspace(h, call, p.SessionRef, func(w checkpoint.Workspace, s *session.Session) (api.Restore, error) {
 			return w.Revert(call.Context, s, p)
@@ -45,16 +37,61 @@ func (h *Changes) Route(r Routes) {
 	Handle(r, api.PromptList, h.prompts)
 }
 
-// inWorkspace calls fn with a session and its workspace, under the settings of a call's client.
-func inWorkspace[R any](h *Changes, call Call, ref api.SessionRef, fn func(checkpoint.Workspace, *session.Session) (R, error)) (R, error) {
-	return session.With(h.Registry, ref.SessionID, func(s *session.Session) (R, error) {
-		var none R
-		resolved, err := h.Resolver.ResolveQuickly(call.Client, s.Summary(), api.TurnOptions{})
+// ResolveForFiles returns what holds for a client that works on a session's files outside a turn.
+func ResolveForFiles(resolver *resolve.Resolver, client session.ClientEnv, s *session.Session) (*resolve.Resolved, error) {
+	own, err := s.Turns.Complete(api.TurnOptions{})
+	if err != nil {
+		return nil, err
+	}
+	resolved, err := resolver.ResolveQuickly(client, s.Summary(), api.TurnOptions{Permissions: api.Permissions{Trust: own.Trust}})
+	if err != nil {
+		return nil, err
+	}
+	s.Conceal(resolved.Secrets)
+	return resolved, nil
+}
+
+// withResolved calls fn with a session, and what holds for the client of a call there.
+func withResolved[R any](resolver *resolve.Resolver, call Call, ref api.SessionRef, fn func(*resolve.Resolved, *session.Session) (R, error)) (R, error) {
+	return session.With(resolver.Sessions, ref.SessionID, func(s *session.Session) (R, error) {
+		resolved, err := ResolveForFiles(resolver, call.Client, s)
 		if err != nil {
+			var none R
 			return none, err
 		}
-		s.Conceal(resolved.Secrets)
+		return fn(resolved, s)
+	})
+}
+
+// inWorkspace calls fn with a session and its workspace, under the settings of a call's client.
+func inWorkspace[R any](h *Changes, call Call, ref api.SessionRef, fn func(checkpoint.Workspace, *session.Session) (R, error)) (R, error) {
+	return withResolved(h.Resolver, call, ref, func(resolved *resolve.Resolved, s *session.Session) (R, error) {
 		return fn(resolved.Checkpoints(), s)
+	})
+}
+
+// undo takes back an apply that has followed the last turn, and else that turn.
+func (h *Changes) undo(call Call, p api.UndoParams) (api.Restore, error) {
+	return withResolved(h.Resolver, call, p.SessionRef, func(resolved *resolve.Resolved, s *session.Session) (api.Restore, error) {
+		if tree := resolved.Session.Worktree; tree != nil && p.TurnID == "" {
+			restore, found, err := resolved.Worktree(*tree).Undo(call.Context, s, p.RestoreOptions)
+			if found || err != nil {
+				return restore, err
+			}
+		}
+		return resolved.Checkpoints().Undo(call.Context, s, p)
+	})
+}
+
+func (h *Changes) redo(call Call, p api.RedoParams) (api.Restore, error) {
+	return withResolved(h.Resolver, call, p.SessionRef, func(resolved *resolve.Resolved, s *session.Session) (api.Restore, error) {
+		if tree := resolved.Session.Worktree; tree != nil {
+			restore, found, err := resolved.Worktree(*tree).Redo(call.Context, s, p.RestoreOptions)
+			if found || err != nil {
+				return restore, err
+			}
+		}
+		return resolved.Checkpoints().Redo(call.Context, s, p.RestoreOptions)
 	})
 }
 

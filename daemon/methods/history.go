@@ -29,6 +29,7 @@ type History struct {
 	Store    *store.Store
 	Resolver *resolve.Resolver
 	Closer   *Closer
+	Trees    *Worktrees
 }
 
 // Route implements Group.
@@ -152,6 +153,7 @@ func (h *History) collectGarbage(call Call, _ api.Empty) (api.Collected, error) 
 	if err != nil {
 		return report, err
 	}
+	report.WorktreesRemoved, report.WorktreesKept = h.Trees.collect(call)
 	copies, err := h.CollectCheckpoints(call.Context, settings.Checkpoints.MaxBytes)
 	report.CheckpointsFreed = copies.Freed
 	report.CheckpointsKept = copies.Size

@@ -1,6 +1,7 @@
 package methods
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -22,6 +23,7 @@ type Sessions struct {
 	Agents   *agent.Builder
 	Jobs     *task.Jobs
 	Closer   *Closer
+	Trees    *Worktrees
 }
 
 // Route implements Group.
@@ -139,8 +141,15 @@ func (h *Sessions) close(_ Call, p api.SessionRef) (api.Session, error) {
 	return summaryAfter(h.Registry, p.SessionID, h.Closer.Close)
 }
 
-func (h *Sessions) delete(_ Call, p api.SessionRef) (api.Session, error) {
-	return summaryAfter(h.Registry, p.SessionID, h.Closer.Delete)
+func (h *Sessions) delete(call Call, p api.SessionRef) (api.Session, error) {
+	deleted, err := summaryAfter(h.Registry, p.SessionID, h.Closer.Delete)
+	if err != nil || deleted.Worktree == nil || deleted.Worktree.Stage == api.StageDiscarded {
+		return deleted, err
+	}
+	tree := *deleted.Worktree
+	tree.Kept = h.Trees.removeIfEmpty(call.Context, call.Client, tree)
+	deleted.Worktree = &tree
+	return deleted, nil
 }
 
 func (h *Sessions) list(call Call, p api.ListParams) (api.SessionPage, error) {
@@ -165,6 +174,11 @@ func (h *Sessions) search(call Call, p api.SearchParams) (api.SessionPage, error
 // completeListParams makes Cwd the workspace to list the sessions of, which may no longer exist.
 func completeListParams(client session.ClientEnv, p api.ListParams) (api.ListParams, error) {
 	p.Limit = pageSize(p.Limit)
+	for word := range strings.SplitSeq(p.Status, ",") {
+		if known := api.ListStatuses(); p.Status != "" && !slices.Contains(known, word) {
+			return p, api.Errorf(api.CodeInvalidParams, "there is no status %.40q; use some of: %s", word, strings.Join(known, ", "))
+		}
+	}
 	if p.Cwd == "" {
 		return p, nil
 	}

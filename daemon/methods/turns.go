@@ -53,7 +53,16 @@ func (h *Turns) start(call Call, p api.StartParams) (api.TurnRef, error) {
 
 // send resolves all that a prompt's turn depends on, and hands both to the session.
 func (h *Turns) send(call Call, s *session.Session, p api.StartParams) (turnID string, err error) {
-	request := h.request(call, p.Delivery, p.TurnOptions)
+	options, err := s.Turns.Complete(p.TurnOptions)
+	if err != nil {
+		return "", err
+	}
+	if name, _ := command.Split(api.Input{Text: p.Prompt}); name == command.Shell || name == command.Terminal || name == "compact" {
+		// These do no task, so the session's checks of a task's result are not for them.
+		options.Verify = p.Verify
+		options.OutputSchema = p.OutputSchema
+	}
+	request := h.request(call, p.Delivery, options)
 	summary := s.Summary()
 	resolved, resolveErr := h.Resolver.ResolveForTurn(call.Client, summary, request.Options)
 	var config *agent.Config

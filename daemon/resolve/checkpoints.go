@@ -15,12 +15,15 @@ const trackerOwner = "checkpoints"
 
 // Checkpoints returns the session's workspace, as checkpoints use it.
 func (res *Resolved) Checkpoints() checkpoint.Workspace {
+	return res.checkpointsAt(res.Session.Workspace)
+}
+
+func (res *Resolved) checkpointsAt(root string) checkpoint.Workspace {
 	r := res.resolver
-	root := res.Session.Workspace
 	policy := sync.OnceValue(res.Policy)
 	return checkpoint.Workspace{
 		Root:     root,
-		Tracker:  r.Trackers.For(root, res.TrackerSettings()),
+		Tracker:  r.Trackers.For(root, res.TrackerSettings(root)),
 		Contents: r.Contents,
 		Differ:   differ.Differ{},
 		Commands: res.Settings.Checkpoints.Enabled,
@@ -30,10 +33,10 @@ func (res *Resolved) Checkpoints() checkpoint.Workspace {
 	}
 }
 
-// TrackerSettings returns how the session's workspace is to be tracked.
-func (res *Resolved) TrackerSettings() tracker.Settings {
+// TrackerSettings returns how a workspace is to be tracked.
+func (res *Resolved) TrackerSettings(root string) tracker.Settings {
 	return tracker.Settings{
-		Git:          res.trustedGit(res.Session.Workspace, proc.Owner{Session: trackerOwner, Standby: true}),
+		Git:          res.trustedGit(root, proc.Owner{Session: trackerOwner, Standby: true}),
 		Home:         resolvePath(res.Client.Getenv("HOME")),
 		MaxFileBytes: int64(res.Settings.Checkpoints.MaxFileBytes),
 		MaxBytes:     int64(res.Settings.Checkpoints.MaxBytes),

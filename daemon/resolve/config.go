@@ -39,6 +39,7 @@ func (res *Resolved) Config() *agent.Config {
 		Reload:           func() (api.Reloaded, error) { return r.Reload(res.Client, res.Session, res.Options) },
 		Tools:            res.tools(),
 		Checkpoints:      sync.OnceValue(res.Checkpoints),
+		Worktree:         res.Worktree,
 		System:           system{res},
 		Extensions:       extensionAdapters{res},
 	}

@@ -32,7 +32,12 @@ func (res *Resolved) notifier() func(api.Session, string) {
 		variables := []string{
 			"LUC_SESSION_ID=" + s.ID,
 			"LUC_SESSION_STATUS=" + string(s.Status),
+			"LUC_SESSION_NAME=" + s.Name,
+			"LUC_SESSION_STATE=" + string(s.State()),
 			"LUC_MESSAGE=" + cmp.Or(s.Name, s.ID) + ": " + news,
+		}
+		if w := s.Waiting; w != nil {
+			variables = append(variables, "LUC_WAITING_KIND="+string(w.Kind), "LUC_WAITING_ID="+w.ID, "LUC_WAITING_FOR="+w.What)
 		}
 		cmd := tool.Command{
 			Path:   "/bin/sh",

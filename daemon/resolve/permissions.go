@@ -129,7 +129,7 @@ func placesOf(res *Resolved) (permission.Places, error) {
 // gitHazard names a program in the git configuration of a directory that the user has not accepted.
 func (res *Resolved) gitHazard(dir string) string {
 	items := workspace.GitItems(dir)
-	if len(items) == 0 || res.Options.Trust && workspaceOf(dir) == res.Session.Workspace {
+	if len(items) == 0 || res.Options.Trust && slices.Contains([]string{res.Session.Workspace, res.Session.Home()}, workspaceOf(dir)) {
 		return ""
 	}
 	record, _ := res.resolver.Records.Get(dir) // a record that cannot be read accepts nothing

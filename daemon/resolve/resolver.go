@@ -141,10 +141,9 @@ func (r *Resolver) ResolveAt(client session.ClientEnv, dir string) (*Resolved, e
 	return r.Resolve(client, s, api.TurnOptions{})
 }
 
-// ResolveForTurn is Resolve once the session's directory is ready for a turn.
+// ResolveForTurn is Resolve for a session whose directory is there, or is one that a turn can check out.
 func (r *Resolver) ResolveForTurn(client session.ClientEnv, s api.Session, options api.TurnOptions) (*Resolved, error) {
-	r.restoreWorktree(client, s, options)
-	exists, err := withDeadline(s.Cwd, func() (bool, error) { return disk.IsDir(s.Cwd), nil })
+	exists, err := withDeadline(s.Cwd, func() (bool, error) { return disk.IsDir(s.Cwd) || awaitsCheckout(s), nil })
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/luc-harness/luc/engine/session"
 	"github.com/luc-harness/luc/engine/task"
 	"github.com/luc-harness/luc/engine/tool"
+	"github.com/luc-harness/luc/engine/worktree"
 )
 
 // Resolver reads what a turn depends on from outside the engine. A prompt from a client
@@ -62,6 +63,8 @@ type Config struct {
 	LoadInstructions func() Instructions
 	// Checkpoints returns what records the changes in the workspace.
 	Checkpoints func() checkpoint.Workspace
+	// Worktree returns the session's worktree, as it stands now.
+	Worktree func(api.Worktree) worktree.Worktree
 	// Notify, if set, tells the user of a session that nobody watches. It does not block.
 	Notify func(s api.Session, news string)
 	// Reload reads the settings and extensions again, for every session.

@@ -143,8 +143,10 @@ func (c *modelChain) reopened() *modelChain {
 	return chain
 }
 
+func (c *modelChain) hasFallback() bool { return len(c.links) > 1 }
+
 func (c *modelChain) fallBack() (to api.Route, ok bool) {
-	if len(c.links) == 1 {
+	if !c.hasFallback() {
 		return api.Route{}, false
 	}
 	c.links = c.links[1:]

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/checkpoint"
 	"github.com/luc-harness/luc/engine/extension"
 	"github.com/luc-harness/luc/engine/hook"
 	"github.com/luc-harness/luc/engine/loop"
@@ -47,6 +48,7 @@ func (s *stepper) beforeEachRequest(step *loop.Step, prompt *prompt) []loop.Inte
 	fixed := prompt.fixed(step.Pipeline.Tools.Upfront(), runtime.Instances().Instructions(), step.Model, s.situation)
 	list := []loop.Intervention{
 		s.requireDirectory,
+		s.setUpWorktree(step.Pipeline),
 		s.runStartHooks(hooks),
 		intake.Admit,
 		loop.LimitRequests(s.planned.limits.requests),
@@ -62,17 +64,33 @@ func (s *stepper) beforeEachRequest(step *loop.Step, prompt *prompt) []loop.Inte
 		loop.Continue,
 		runtime.Faults.Record,
 	}
+	if s.inBackground {
+		list = append(list, s.countChanges, loop.KeepPausing)
+	}
 	if schema := s.planned.schema; schema != nil {
 		list = append(list, schema.Ask)
 	}
-	return list
+	return append(list, warmCheckpoints(step.Pipeline.Checkpoints))
+}
+
+// warmCheckpoints starts the scan of the workspace, once, for the time in which the model thinks.
+// Started any earlier, the scan would take processors from the making of the first request.
+func warmCheckpoints(checkpoints checkpoint.Workspace) loop.Intervention {
+	warmed := false
+	return func(_ context.Context, t *session.Turn) error {
+		if !warmed && checkpoints.Commands && t.Mode() != api.ModePlan {
+			warmed = true
+			checkpoints.Tracker.Warm()
+		}
+		return nil
+	}
 }
 
 // beforeTheEnd returns what must agree before the turn completes, in order.
 func (s *stepper) beforeTheEnd(step *loop.Step) []loop.Intervention {
 	options := s.planned.options
 	list := []loop.Intervention{s.replies.Conclusion(step.Pipeline.Tools, s.planned.schema != nil)}
-	if options.EndProcesses || options.Verify != "" {
+	if options.EndProcesses || options.Verify != "" || s.session.Origin == api.OriginBackground {
 		list = append(list, loop.AwaitAgents)
 	}
 	if options.EndProcesses {

@@ -35,6 +35,7 @@ type stepper struct {
 	startHooksRan bool
 	briefed       bool
 	warnedOfJobs  bool
+	inBackground  bool
 
 	// current is the last step that was made.
 	current step
@@ -60,14 +61,15 @@ type stepInputs struct {
 
 func newStepper(planned *plannedTurn, turn *session.Turn) *stepper {
 	s := &stepper{
-		planned:     planned,
-		turn:        turn,
-		config:      planned.config,
-		session:     planned.session,
-		reloadsSeen: planned.config.Reloads,
-		models:      newModelChain(planned.models),
-		stop:        planned.noModel,
-		directories: map[string]string{},
+		planned:      planned,
+		turn:         turn,
+		config:       planned.config,
+		session:      planned.session,
+		reloadsSeen:  planned.config.Reloads,
+		models:       newModelChain(planned.models),
+		stop:         planned.noModel,
+		directories:  map[string]string{},
+		inBackground: turn.InBackground(),
 	}
 	if s.session.Cwd == turn.Session.Cwd { // else it moved while the prompt was queued, which followChanges finds
 		s.session = turn.Session
@@ -113,6 +115,7 @@ func (s *stepper) next(ctx context.Context) *loop.Step {
 	choice := s.models.current()
 	m := s.config.LoopModel(choice, *connection, s.planned.options.Effort, s.turn.Conversation.LearnedWindow(choice.Route.Model))
 	m.Memory = s.planned.builder.Memory
+	m.WaitsOutLimits = s.inBackground && !s.models.hasFallback()
 	next := step{
 		inputs: stepInputs{s.config, connection, m.Budget, s.startHooksRan, s.stop != nil},
 		offer:  instances.Offer(ctx),
@@ -177,9 +180,6 @@ func (s *stepper) pipeline(m loop.Model, offer extension.Offer, spawner task.Spa
 	checkpoints := s.config.Checkpoints()
 	hooks := instances.Hooks()
 	hooks.Checkpoints = checkpoints
-	if checkpoints.Commands && s.turn.Mode() != api.ModePlan {
-		checkpoints.Tracker.Warm() // while the model thinks
-	}
 	return loop.Pipeline{
 		Checkpoints: checkpoints,
 		Tools:       toolsOf(s.config, runtime, offer, spawner, audience{m.Info.PrefersPatches, s.turn.Unattended()}),

@@ -94,7 +94,7 @@ func (t *plannedTurn) notifier() func(api.Session, string) {
 	}
 	return func(s api.Session, news string) {
 		go func() {
-			if s.Status == api.StatusWaiting && !sessions.Watched(s.Subagent.Above...) {
+			if s.Waiting != nil && !sessions.Watched(s.Subagent.Above...) {
 				notify(s, news)
 			}
 		}()
@@ -112,6 +112,10 @@ func (t *plannedTurn) run(ctx context.Context, turn *session.Turn) error {
 		t.builder.lastProviders.remember(turn.Session.ID, t.models[0])
 	}
 	steps := newStepper(t, turn)
+	if err := turn.Await(ctx, func() error { return steps.checkOutWorktree(ctx) }); err != nil {
+		t.builder.TurnEnded(turn, "", err)
+		return err
+	}
 	lease := t.builder.Extensions.Lease(ctx, steps.setup(), turn)
 	steps.lease = lease
 	defer t.releaseExtensions(lease, turn)
@@ -119,6 +123,7 @@ func (t *plannedTurn) run(ctx context.Context, turn *session.Turn) error {
 	// The work may be given up and go on, so nothing after it may touch steps.
 	err := turn.Await(ctx, func() error { return steps.run(ctx) })
 	t.endTasks(turn, err)
+	t.countChanges(turn, err)
 	t.builder.TurnEnded(turn, lease.Runtime.Setup().Session.Model, err)
 	return err
 }

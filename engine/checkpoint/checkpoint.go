@@ -52,7 +52,7 @@ func (w Workspace) Begin(ctx context.Context, t *session.Turn, author api.Author
 			w.guardCopies(context.WithoutCancel(ctx), effects, changes.Changes)
 			notes := firstNotes(t.Own(), changes.Uncovered)
 			changes.Uncovered = slices.Concat(changes.Uncovered, outside, more)
-			return append(notes, w.events(author, changes)...)
+			return append(notes, w.Events(author, changes)...)
 		})
 		if err == nil { // else the turn ends, and the next daemon finds the changes again
 			recording.Forget()
@@ -128,8 +128,8 @@ func firstNotes(s *session.Session, uncovered []api.Uncovered) (notes []api.Payl
 	return notes
 }
 
-// events returns the events that record some changes, if there are any.
-func (w Workspace) events(author api.Author, changes api.Changes) []api.Payload {
+// Events returns the events that record some changes, if there are any.
+func (w Workspace) Events(author api.Author, changes api.Changes) []api.Payload {
 	if len(changes.Changes) == 0 && len(changes.Uncovered) == 0 {
 		return nil
 	}
@@ -156,7 +156,7 @@ func (w Workspace) RecordInterrupted(s *session.Session, work workspace.Interrup
 		return nil
 	}
 	w.Root = work.Workspace
-	return s.Changes.Record(func() []api.Payload { return w.events(work.Author, work.Changes) })
+	return s.Changes.Record(func() []api.Payload { return w.Events(work.Author, work.Changes) })
 }
 
 // uncovered returns, each once, what some entries could not cover, and what they changed in other workspaces.

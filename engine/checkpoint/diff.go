@@ -112,7 +112,7 @@ func (w Workspace) fileChanges(live map[string][]ledger.Step, chosen func(*ledge
 
 // versionOf leaves out a folder, which a patch cannot hold.
 func versionOf(name string, state api.FileState) workspace.Version {
-	if !isContent(state) {
+	if !IsContent(state) {
 		return workspace.Version{Path: name}
 	}
 	return workspace.Version{Path: name, FileState: state}

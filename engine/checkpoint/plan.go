@@ -15,20 +15,20 @@ import (
 	"github.com/luc-harness/luc/engine/ledger"
 )
 
-// plan is a restore that has been worked out, and has changed nothing yet.
-type plan struct {
+// Plan is a restore that has been worked out, and has changed nothing yet.
+type Plan struct {
 	api.Restore
-	// changes has each path that is taken back, also one that needs no change for that.
-	changes []api.PathChange
+	// Changes has each path that is taken back, also one that needs no change for that.
+	Changes []api.PathChange
 }
 
 // planner works out one restore.
 type planner struct {
 	Workspace
-	plan
+	Plan
 	force bool
-	// steps has what is taken back, by path.
-	steps map[string][]ledger.Step
+	// takenBack returns the changes that are taken out of a path.
+	takenBack func(name string) []api.PathChange
 	// present and unreadable say what is at each path and its parents now.
 	present    map[string]api.FileState
 	unreadable map[string]string
@@ -38,27 +38,28 @@ type planner struct {
 
 // planRestore works out how to take back what a session has changed after an event: at some
 // paths, or with none at all paths.
-func (w Workspace) planRestore(ctx context.Context, l *ledger.Ledger, toSeq uint64, only []string, force bool) (plan, error) {
+func (w Workspace) planRestore(ctx context.Context, l *ledger.Ledger, toSeq uint64, only []string, force bool) (Plan, error) {
 	entries, err := w.entriesOf(ctx, l)
 	if err != nil {
-		return plan{}, err
+		return Plan{}, err
 	}
 	steps := ledger.Live(entries, w.Root, toSeq)
-	p := &planner{Workspace: w, force: force, steps: steps, planned: map[string]api.FileState{}}
+	p := &planner{Workspace: w, force: force, planned: map[string]api.FileState{}}
+	p.takenBack = func(name string) []api.PathChange { return ledger.Net(steps[name]) }
 	p.Restore = api.Restore{ToSeq: toSeq, Files: []api.RestoredFile{}}
 	if only == nil {
 		p.Uncovered = w.uncovered(entries, func(e *ledger.Entry) bool { return e.Seq > toSeq })
 	} else if err := keepOnly(steps, only); err != nil {
-		return plan{}, err
+		return Plan{}, err
 	}
-	paths := slices.SortedFunc(maps.Keys(steps), func(a, b string) int { return strings.Compare(unquoted(a), unquoted(b)) })
+	paths := slices.SortedFunc(maps.Keys(steps), comparePaths)
 	if err := p.look(ctx, paths); err != nil {
-		return plan{}, fmt.Errorf("nothing was changed, because the files as they are cannot be saved first: %w", err)
+		return Plan{}, fmt.Errorf("nothing was changed, because the files as they are cannot be saved first: %w", err)
 	}
 	for _, name := range paths { // a folder comes before what is in it
 		p.add(name, steps[name])
 	}
-	return p.plan, nil
+	return p.Plan, nil
 }
 
 // keepOnly drops the steps of all paths but some.
@@ -72,8 +73,8 @@ func keepOnly(steps map[string][]ledger.Step, only []string) error {
 	return nil
 }
 
-// parents returns the folders above a path in the workspace, from the outermost.
-func parents(name string) (folders []string) {
+// Parents returns the folders above a path in the workspace, from the outermost.
+func Parents(name string) (folders []string) {
 	if isOutside(name) {
 		return nil
 	}
@@ -107,7 +108,7 @@ func (p *planner) look(ctx context.Context, paths []string) error {
 	wanted := map[string]bool{}
 	for _, name := range paths {
 		wanted[name] = true
-		for _, folder := range parents(name) {
+		for _, folder := range Parents(name) {
 			wanted[folder] = true
 		}
 	}
@@ -122,11 +123,20 @@ func (p *planner) look(ctx context.Context, paths []string) error {
 
 // add plans one path.
 func (p *planner) add(name string, steps []ledger.Step) {
-	changes := ledger.Net(steps)
-	present := p.present[name]
 	file := api.RestoredFile{Path: name, Authors: ledger.Authors(steps)}
+	changes := ledger.Net(steps)
+	if len(changes) > 0 {
+		changes[0].Guarded = slices.ContainsFunc(steps, func(step ledger.Step) bool { return step.Guarded })
+	}
+	p.addChanges(file, changes)
+}
+
+// addChanges plans to take some changes out of one path.
+func (p *planner) addChanges(file api.RestoredFile, changes []api.PathChange) {
+	name := file.Path
+	present := p.present[name]
 	if len(changes) == 0 {
-		p.changes = append(p.changes, api.PathChange{Path: name, Before: present, After: present})
+		p.Changes = append(p.Changes, api.PathChange{Path: name, Before: present, After: present})
 		return
 	}
 	target, merged, conflict := p.takeBack(present, changes)
@@ -153,10 +163,9 @@ func (p *planner) add(name string, steps []ledger.Step) {
 	if target.Exists() {
 		p.addMissingFolders(name)
 	}
-	guarded := slices.ContainsFunc(steps, func(step ledger.Step) bool { return step.Guarded })
-	p.changes = append(p.changes, api.PathChange{Path: name, Before: present, After: target, Guarded: guarded})
+	p.Changes = append(p.Changes, api.PathChange{Path: name, Before: present, After: target, Guarded: changes[0].Guarded})
 	p.planned[name] = target
-	if target != present && (isContent(target) || isContent(present)) {
+	if target != present && (IsContent(target) || IsContent(present)) {
 		p.Files = append(p.Files, file)
 	}
 }
@@ -164,26 +173,26 @@ func (p *planner) add(name string, steps []ledger.Step) {
 // obstacle says why a path cannot be brought to a state at all.
 func (p *planner) obstacle(name string, present, target api.FileState) error {
 	replacesLink := false
-	for _, folder := range parents(name) {
+	for _, folder := range Parents(name) {
 		state, changes := p.planned[folder]
 		replacesLink = replacesLink || changes && p.present[folder].Kind == api.KindLink
 		if !changes {
 			state = p.present[folder]
 		}
-		if target.Exists() && isContent(state) {
+		if target.Exists() && IsContent(state) {
 			return fmt.Errorf("%s is no longer a folder", folder)
 		}
 	}
 	if why, unreadable := p.unreadable[name]; unreadable && !replacesLink {
 		return errors.New(why)
 	}
-	if isContent(target) && present.Kind == api.KindDirectory {
+	if IsContent(target) && present.Kind == api.KindDirectory {
 		other := p.Tracker.FindBelow(name, p.stays)
 		if other != "" {
 			return fmt.Errorf("it is a folder now, and holds %s, which the session did not make", other)
 		}
 	}
-	if isContent(target) && target.Content != present.Content {
+	if IsContent(target) && target.Content != present.Content {
 		if _, err := p.Contents.Read(target.Content); err != nil {
 			return err
 		}
@@ -193,14 +202,14 @@ func (p *planner) obstacle(name string, present, target api.FileState) error {
 
 // stays reports whether something that exists is not the session's to remove.
 func (p *planner) stays(name string) bool {
-	changes := ledger.Net(p.steps[name])
+	changes := p.takenBack(name)
 	return len(changes) == 0 || changes[0].Before.Exists()
 }
 
 // addMissingFolders plans the folders that a path needs: those that someone has removed, and those that
 // the restore would remove itself.
 func (p *planner) addMissingFolders(name string) {
-	for _, folder := range parents(name) {
+	for _, folder := range Parents(name) {
 		present := p.present[folder]
 		state, planned := p.planned[folder]
 		if state.Exists() || !planned && present.Exists() {
@@ -210,19 +219,22 @@ func (p *planner) addMissingFolders(name string) {
 		if present.Kind == api.KindDirectory {
 			p.planned[folder] = present
 		}
-		p.changes = append(p.changes, api.PathChange{Path: folder, After: p.planned[folder]})
+		p.Changes = append(p.Changes, api.PathChange{Path: folder, After: p.planned[folder]})
 	}
 }
 
-// isContent reports whether a state is that of a file or a link.
-func isContent(s api.FileState) bool { return s.Exists() && s.Kind != api.KindDirectory }
+// IsContent reports whether a state is that of a file or a link.
+func IsContent(s api.FileState) bool { return s.Exists() && s.Kind != api.KindDirectory }
 
 func statusOf(before, after api.FileState) api.FileStatus {
 	switch {
-	case !isContent(before):
+	case !IsContent(before):
 		return api.FileAdded
-	case !isContent(after):
+	case !IsContent(after):
 		return api.FileDeleted
 	}
 	return api.FileModified
 }
+
+// comparePaths puts a folder before what is in it.
+func comparePaths(a, b string) int { return strings.Compare(unquoted(a), unquoted(b)) }

@@ -102,6 +102,9 @@ func (w Workspace) restore(ctx context.Context, s *session.Session, hold session
 	if err != nil {
 		return api.Restore{}, err
 	}
+	if s.Summary().Worktree.Discarded() {
+		return api.Restore{}, api.Errorf(api.CodeInvalidParams, "the session's worktree is discarded; a prompt brings it back")
+	}
 	if _, err := w.finish(ctx, s); err != nil { // one that a failed store has left
 		return api.Restore{}, err
 	}
@@ -128,25 +131,26 @@ func (w Workspace) restore(ctx context.Context, s *session.Session, hold session
 	if err != nil {
 		return api.Restore{}, err
 	}
-	p.noteDone(failed)
+	p.Done = true
+	p.Failed = failed
+	p.Files = WithoutFailed(p.Files, failed)
 	if to.tell != "" && len(p.Files) > 0 {
 		err = s.Changes.TellModel(to.tell + strings.Join(namesOf(p.Files), ", ") + ".")
 	}
 	return p.Restore, err
 }
 
-func (w Workspace) recordIntent(s *session.Session, to target, p plan) error {
-	restoring := api.FilesRestoring{Workspace: w.Root, ToSeq: to.toSeq, Changes: append([]api.PathChange{}, p.changes...)}
+func (w Workspace) recordIntent(s *session.Session, to target, p Plan) error {
+	restoring := api.FilesRestoring{Workspace: w.Root, ToSeq: to.toSeq, Changes: append([]api.PathChange{}, p.Changes...)}
 	if to.paths != nil {
 		return s.Record(restoring)
 	}
 	return s.Changes.RecordRewind(api.SessionRewound{ToSeq: to.toSeq}, restoring)
 }
 
-func (p *plan) noteDone(failed []api.Uncovered) {
-	p.Done = true
-	p.Failed = failed
-	p.Files = slices.DeleteFunc(p.Files, func(file api.RestoredFile) bool {
+// WithoutFailed returns the files of a plan that were written.
+func WithoutFailed(files []api.RestoredFile, failed []api.Uncovered) []api.RestoredFile {
+	return slices.DeleteFunc(files, func(file api.RestoredFile) bool {
 		return slices.ContainsFunc(failed, func(problem api.Uncovered) bool { return problem.Path == file.Path })
 	})
 }
@@ -176,15 +180,23 @@ func (w Workspace) finish(ctx context.Context, s *session.Session) (failed []api
 	if err != nil || !l.Unfinished {
 		return nil, err
 	}
-	changes := slices.Clone(l.Entries[l.LastRestore()].Changes.Changes)
-	changes = slices.DeleteFunc(changes, func(c api.PathChange) bool { return c.Before == c.After })
-	var restored api.FilesRestored
+	restored, failed := w.Write(ctx, l.Entries[l.LastRestore()].Changes.Changes)
+	if err := s.Record(restored); err != nil {
+		return nil, err
+	}
+	_ = w.Count(ctx, s) // the next turn counts again
+	return failed, nil
+}
+
+// Write makes the changes of a plan, and returns apart the files that it had to leave as they are.
+func (w Workspace) Write(ctx context.Context, changes []api.PathChange) (restored api.FilesRestored, failed []api.Uncovered) {
+	changes = slices.DeleteFunc(slices.Clone(changes), func(c api.PathChange) bool { return c.Before == c.After })
 	if len(changes) > 0 {
 		restored.Failed = w.Tracker.Restore(ctx, changes)
 	}
 	files := map[string]bool{}
 	for _, change := range changes {
-		if isContent(change.Before) || isContent(change.After) {
+		if IsContent(change.Before) || IsContent(change.After) {
 			files[change.Path] = true
 		}
 	}
@@ -194,5 +206,5 @@ func (w Workspace) finish(ctx context.Context, s *session.Session) (failed []api
 		}
 	}
 	restored.Files = len(files) - len(failed)
-	return failed, s.Record(restored)
+	return restored, failed
 }

@@ -35,7 +35,9 @@ type Command struct {
 
 // BuiltIn returns luc's own commands.
 func BuiltIn() []Command {
-	return slices.Concat(historyCommands(), changeCommands(), steeringCommands(), statusCommands(), setupCommands(), turnCommands())
+	return slices.Concat(
+		historyCommands(), changeCommands(), taskCommands(), steeringCommands(), statusCommands(), setupCommands(), turnCommands(),
+	)
 }
 
 // Context is what Command.Run has.

@@ -140,7 +140,7 @@ func resume(c Context, id string) (Result, error) {
 	page, err := call(c, api.SessionList, api.ListParams{Cwd: c.Session.Home(), Limit: 20})
 	var lines []string
 	for _, s := range page.Sessions {
-		lines = append(lines, fmt.Sprintf("%s  %-7s  %s", s.ID, s.Status, render.Line(cmp.Or(s.Name, s.Title), 60)))
+		lines = append(lines, fmt.Sprintf("%s  %-7s  %-11s  %s", s.ID, s.Status, s.State(), render.Line(cmp.Or(s.Name, s.Title), 60)))
 	}
 	return listing(lines, "There are no sessions here."), err
 }

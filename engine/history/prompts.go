@@ -48,15 +48,16 @@ func Contents(ctx context.Context, log session.Log) (groups [][]string, err erro
 			return nil, err
 		}
 		var ids []string
-		for e, err := range eventsOfType(ctx, log, s.ID, api.FilesChanged{}, api.FilesRestoring{}) {
+		withContent := []api.Payload{api.FilesChanged{}, api.FilesRestoring{}, api.WorktreeUpdated{}, api.WorktreeApplying{}}
+		for e, err := range eventsOfType(ctx, log, s.ID, withContent...) {
 			if err != nil {
 				return nil, err
 			}
-			var data api.Changes // both have these
+			var data struct{ Changes, Start, Work []api.PathChange } // each has some of these
 			if err := json.Unmarshal(e.Data, &data); err != nil {
 				return nil, err
 			}
-			for _, change := range data.Changes {
+			for _, change := range slices.Concat(data.Changes, data.Start, data.Work) {
 				ids = append(ids, change.Before.Content, change.After.Content)
 			}
 		}

@@ -16,6 +16,9 @@ type Ledger struct {
 	Entries   []Entry
 	// Unfinished says that the last restore among the entries has no files.restored yet.
 	Unfinished bool
+	// Uncounted says that files have changed since the last files.counted.
+	Uncounted bool
+	Worktree  Worktree
 
 	inWorktree bool
 	prompts    []Turn
@@ -62,7 +65,11 @@ type Undo struct {
 // Apply takes in the next event.
 func (l *Ledger) Apply(e api.Event, payload api.Payload) {
 	entry := Entry{Seq: e.Seq, TurnID: e.TurnID, Workspace: l.Workspace}
+	entriesBefore := len(l.Entries)
+	l.Worktree.apply(e, payload)
 	switch p := payload.(type) {
+	case api.ChangeCount:
+		l.Uncounted = false
 	case api.SessionCreated:
 		l.begin(p)
 	case api.SessionCopied:
@@ -97,10 +104,15 @@ func (l *Ledger) Apply(e api.Event, payload api.Payload) {
 	default:
 		l.applyTurns(e, payload)
 	}
+	l.Uncounted = l.Uncounted || len(l.Entries) != entriesBefore
 	l.lastSeq = e.Seq
 }
 
 func (l *Ledger) begin(p api.SessionCreated) {
+	if p.Worktree == nil || p.Workspace != l.Workspace {
+		l.Worktree = Worktree{}
+	}
+	l.Worktree.Unfinished = nil
 	l.Workspace = p.Workspace
 	l.inWorktree = p.Worktree != nil
 	l.Unfinished = false // a copy leaves that to its source
@@ -121,6 +133,10 @@ func (l *Ledger) move(p api.SessionUpdated) {
 			l.Entries[i].move(l.Workspace, p.Workspace)
 		}
 	}
+	if p.Workspace != l.Workspace {
+		l.Worktree = Worktree{}
+		l.Uncounted = len(l.Entries) > 0
+	}
 	l.Workspace = p.Workspace
 	l.inWorktree = p.Worktree != nil
 }
@@ -139,7 +155,6 @@ func (e *Entry) move(from, to string) {
 }
 
 func (l *Ledger) addRestore(entry Entry, toSeq uint64, changes []api.PathChange, saved []api.FileChange) {
-	entry.What = "a restore"
 	entry.Restore = true
 	entry.ToSeq = toSeq
 	entry.Changes.Changes = changes

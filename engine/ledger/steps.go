@@ -60,11 +60,11 @@ func Net(steps []Step) (net []api.PathChange) {
 	return slices.DeleteFunc(net, func(c api.PathChange) bool { return c.Before == c.After })
 }
 
-// Authors returns who made some steps, each once.
+// Authors returns the calls and hooks that made some steps, each once.
 func Authors(steps []Step) []api.Author {
 	authors := []api.Author{}
 	for _, step := range steps {
-		if !slices.Contains(authors, step.Entry.Author) {
+		if !step.Entry.Restore && !slices.Contains(authors, step.Entry.Author) {
 			authors = append(authors, step.Entry.Author)
 		}
 	}

@@ -38,34 +38,44 @@ type judgement struct {
 
 func (c *call) judge() judgement { return c.judgeIn(c.turn.Mode()) }
 
-func (c *call) judgeIn(mode api.PermissionMode) judgement {
-	j := judgement{policy: c.Authority.Policy(), request: c.Authority.Request(c.Tool, c.prepared.Effects, mode)}
-	j.request.Discards = c.discards
-	for _, part := range c.prepared.Parts {
-		j.request.Parts = append(j.request.Parts, part.Tool)
-	}
+// policy returns the rules of the settings, with those that the session and the sessions above it have added.
+func (c *call) policy() (*permission.Policy, error) {
+	policy := c.Authority.Policy()
 	sub := c.turn.Session.Subagent
 	for i, s := range c.turn.Limits() {
 		if s.Unknown != nil {
-			j.Verdict = api.Verdict{Action: api.ActionDeny, Reason: s.Unknown.Error(), Source: "built in"}
-			return j
+			return policy, s.Unknown
 		}
 		for _, answer := range s.Remembered {
 			// they parsed when they were suggested
 			rules, _ := permission.ParseAll(api.Action(answer.Decision), answer.Rules, "remembered in this session")
-			j.policy = j.policy.With(rules)
+			policy = policy.With(rules)
 		}
 		for _, granted := range s.Granted {
-			j.policy = j.policy.With(permission.Grants(granted.Rules, "granted by "+granted.By))
-			j.policy = j.policy.With(permission.Denials(granted.Denied, "set by "+granted.By))
+			policy = policy.With(permission.Grants(granted.Rules, "granted by "+granted.By))
+			policy = policy.With(permission.Denials(granted.Denied, "set by "+granted.By))
 		}
 		if sub != nil && i < len(sub.Above) {
 			// they parsed for its turn
 			rules, _ := permission.ParseAll(api.ActionDeny, permission.SplitList(strings.Join(s.Denied, ",")), "the session above")
-			j.policy = j.policy.With(rules)
+			policy = policy.With(rules)
 		}
 	}
-	if sub != nil {
+	return policy, nil
+}
+
+func (c *call) judgeIn(mode api.PermissionMode) judgement {
+	policy, err := c.policy()
+	j := judgement{policy: policy, request: c.Authority.Request(c.Tool, c.prepared.Effects, mode)}
+	if err != nil {
+		j.Verdict = api.Verdict{Action: api.ActionDeny, Reason: err.Error(), Source: "built in"}
+		return j
+	}
+	j.request.Discards = c.discards
+	for _, part := range c.prepared.Parts {
+		j.request.Parts = append(j.request.Parts, part.Tool)
+	}
+	if sub := c.turn.Session.Subagent; sub != nil {
 		for _, tools := range sub.ToolRules {
 			j.Verdict = j.policy.ForSubagent(tools, j.request)
 			if j.Action == api.ActionDeny {
@@ -207,7 +217,7 @@ func (c *call) writesGuarded() bool {
 func (c *call) confine(j judgement) {
 	if j.request.Confined() {
 		c.Env.Sandboxed = true
-		c.Env.Processes = c.Authority.Confine(j.policy.Confinement(j.request), nil)
+		c.Env.Processes = c.Authority.Confine(j.policy.Confinement(j.request), newHostGate(c))
 	}
 	hidden := sync.OnceValue(func() func(string) bool { return j.policy.Hidden(j.request) })
 	c.Env.Hidden = func(path string) bool { return hidden()(path) }

@@ -39,7 +39,9 @@ type Model struct {
 	MaxRetries                int
 	// RetryDelay is the wait before the first retry; it doubles from there.
 	RetryDelay time.Duration
-	Memory     *tool.MemoryBudget
+	// WaitsOutLimits has a request wait for the end of a rate limit, however long that takes.
+	WaitsOutLimits bool
+	Memory         *tool.MemoryBudget
 }
 
 // ask gets the next reply and records it.
@@ -153,6 +155,9 @@ func (m Model) sendWithRetries(ctx context.Context, x *modelRequest) (model.Repl
 
 // backOff waits before a retry, or returns why there is to be none.
 func (m Model) backOff(ctx context.Context, t *session.Turn, refusal *model.Error, retry int) error {
+	if wait := m.pauseFor(refusal, retry); wait > 0 {
+		return pause(ctx, t, time.Now().Add(wait), refusal.Message)
+	}
 	switch {
 	case refusal.Kind != model.Transient || m.MaxRetries == 0:
 		return refusal

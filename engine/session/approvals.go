@@ -45,6 +45,10 @@ func (a *Approvals) Decide(caller Caller, p api.ApprovalAnswerParams) (api.Appro
 					"no rule can be remembered for this call, since %s; answer without remember", call.approval.Reason)
 			}
 		}
+		if call.approval.Host != "" && p.Decision == api.Allow && a.runner.running == nil && a.recorder.state.turn != nil {
+			// The command ended with the last daemon, so the yes holds for the one that the model runs in its place.
+			return []api.Payload{answer, api.Granted{By: "an approval", Rules: call.approval.SuggestedRules}}, nil
+		}
 		if p.Mode == "" {
 			return []api.Payload{answer}, nil
 		}
@@ -73,6 +77,9 @@ func (a *Approvals) answerCall(caller Caller, id string, answerFor func(*openCal
 	return rec.changeWithPlans(caller, func(p *planner) error {
 		open := rec.state.turn
 		call := open.callAwaiting(id)
+		if host := rec.state.host(id); host != nil {
+			call = &openCall{approval: host}
+		}
 		if call == nil {
 			return api.Errorf(api.CodeAlreadyAnswered, "%s was already answered by %s", id, rec.state.answeredBy[id])
 		}
@@ -80,19 +87,24 @@ func (a *Approvals) answerCall(caller Caller, id string, answerFor func(*openCal
 		if err != nil {
 			return err
 		}
-		if a.runner.running == nil {
-			if err := a.runRecoveredTurn(p); err != nil {
+		recovered := open != nil && a.runner.running == nil
+		if recovered {
+			if err := a.claimRecoveredTurn(p); err != nil {
 				return err
 			}
+			rec.conceal(a.claims.plan(open.id).Secrets)
 		}
-		rec.record(open.id, answer...)
+		rec.record(rec.state.turnID(), answer...)
+		if recovered {
+			a.runner.launch(a.claims.plan(open.id))
+		}
 		return nil
 	})
 }
 
-// runRecoveredTurn runs a turn that a restart left waiting. If no client has supplied
-// its provider, it still runs its open calls.
-func (a *Approvals) runRecoveredTurn(p *planner) error {
+// claimRecoveredTurn finds the plan for a turn that a restart left waiting. If no client has
+// supplied its provider, the turn still runs its open calls.
+func (a *Approvals) claimRecoveredTurn(p *planner) error {
 	a.claims.lendToOpenTurn(p)
 	a.claims.lendToQueue(p)
 	if p.behind() {
@@ -106,7 +118,6 @@ func (a *Approvals) runRecoveredTurn(p *planner) error {
 		}
 		a.claims.set(st.turn.id, plan)
 	}
-	a.runner.launch(a.claims.plan(st.turn.id))
 	return nil
 }
 
@@ -208,6 +219,9 @@ func (st *state) pending() api.Pending {
 		if c.awaitsAnswer() {
 			pending.Questions = append(pending.Questions, api.PendingQuestion{SessionID: id, QuestionAsked: *c.question})
 		}
+	}
+	for _, host := range st.hosts {
+		pending.Approvals = append(pending.Approvals, api.PendingApproval{SessionID: id, ApprovalRequested: host.ApprovalRequested})
 	}
 	for _, d := range st.dialogs {
 		pending.Actions = append(pending.Actions, api.PendingAction{SessionID: id, ActionRequested: d})

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/luc-harness/luc/api"
@@ -11,7 +12,7 @@ import (
 // feed's lock held.
 type audience struct {
 	sessionID string
-	onStatus  func(api.Session)
+	onChange  func(before, after api.Session)
 	watchers  map[*Watcher]bool
 	// waiters has, by turn id, where that turn's end is awaited.
 	waiters map[string][]chan api.TurnEnded
@@ -22,10 +23,10 @@ type audience struct {
 	notified  string
 }
 
-func newAudience(sessionID string, onStatus func(api.Session)) *audience {
+func newAudience(sessionID string, onChange func(before, after api.Session)) *audience {
 	return &audience{
 		sessionID:    sessionID,
-		onStatus:     onStatus,
+		onChange:     onChange,
 		watchers:     map[*Watcher]bool{},
 		waiters:      map[string][]chan api.TurnEnded{},
 		unstoredEnds: map[string]api.TurnEnded{},
@@ -82,14 +83,14 @@ func (a *audience) tellPresence() {
 	}
 }
 
-func (a *audience) statusChanged(v view) {
-	a.onStatus(v.summary)
+func (a *audience) changed(before api.Session, v view) {
+	a.onChange(before, v.summary)
 	a.notifyIfWaiting(v)
 }
 
 func (a *audience) turnEnded(s api.Session, turnID string, ended api.TurnEnded) {
 	if len(a.watchers)+len(a.waiters[turnID]) == 0 && a.unwatched != nil {
-		a.unwatched(s, "turn "+string(ended.Status))
+		a.unwatched(s, newsOfEnd(s, turnID, ended))
 	}
 	for _, waiter := range a.waiters[turnID] {
 		waiter <- ended
@@ -97,27 +98,37 @@ func (a *audience) turnEnded(s api.Session, turnID string, ended api.TurnEnded) 
 	delete(a.waiters, turnID)
 }
 
-// notifyIfWaiting tells the user, once, of what waits for them while no client watches.
+// newsOfEnd says how a turn has ended. One that could not do all it tried is no plain success.
+func newsOfEnd(s api.Session, turnID string, ended api.TurnEnded) string {
+	switch {
+	case ended.Status != api.TurnCompleted || turnID != s.TurnID || s.LastTurnDenials == 0:
+		return "turn " + string(ended.Status)
+	case s.LastTurnDenials == 1:
+		return "turn ended with a call denied"
+	}
+	return fmt.Sprintf("turn ended with %d calls denied", s.LastTurnDenials)
+}
+
+// notifyIfWaiting tells the user, once, of what waits for them while no client watches. A subagent
+// tells of its own waits.
 func (a *audience) notifyIfWaiting(v view) {
-	if len(a.watchers) > 0 || a.unwatched == nil {
+	waiting := v.summary.Waiting
+	if len(a.watchers) > 0 || a.unwatched == nil || waiting == nil || waiting.ID == a.notified {
 		return
 	}
-	var id, news string
+	var news string
 	switch {
 	case len(v.pending.Approvals) > 0:
-		id = v.pending.Approvals[0].ApprovalID
 		news = v.pending.Approvals[0].Tool + " needs approval"
 	case len(v.pending.Questions) > 0:
-		id = v.pending.Questions[0].QuestionID
 		news = "a question needs an answer"
 	case len(v.pending.Actions) > 0:
-		id = v.pending.Actions[0].ActionID
 		news = "a dialog needs an answer"
+	default:
+		return
 	}
-	if id != "" && id != a.notified {
-		a.notified = id
-		a.unwatched(v.summary, news)
-	}
+	a.notified = waiting.ID
+	a.unwatched(v.summary, news)
 }
 
 // The feed's methods from here on take its lock on behalf of the audience.

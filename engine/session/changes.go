@@ -19,6 +19,8 @@ type Changes struct {
 	restoring bool
 	// order is held, in the user's session, while one of its family finds and records changes.
 	order sync.Mutex
+	// Counts is for whoever counts the changed lines, to remember those of each file.
+	Counts sync.Map
 }
 
 // Ledger returns a copy of the ledger, with all that subagents have changed so far.
@@ -55,6 +57,21 @@ func (c *Changes) Record(find func() []api.Payload) error {
 	return err
 }
 
+// Uncounted reports whether files have changed since they were last counted.
+func (c *Changes) Uncounted() (uncounted bool) {
+	c.recorder.withLock(func() { uncounted = c.recorder.state != nil && c.recorder.state.ledger.Uncounted })
+	return uncounted
+}
+
+// RecordCount records the size of the changes. It does not wait for the disk.
+func (c *Changes) RecordCount(count api.ChangeCount) error {
+	_, err := c.recorder.withState(func() error {
+		c.recorder.record(c.recorder.state.turnID(), count)
+		return nil
+	})
+	return err
+}
+
 // Hold says what a restore needs to be left alone.
 type Hold int
 
@@ -77,7 +94,7 @@ func (c *Changes) Hold(hold Hold) (release func(), err error) {
 			return api.Errorf(api.CodeBusy, "session %s is being restored; try again when that is done", rec.id)
 		}
 		if hold != HoldFiles && rec.state.turn != nil {
-			return rec.busyError("rewind it")
+			return rec.busyError("change its files or its history")
 		}
 		for _, task := range rec.state.tasks {
 			if hold == HoldAll && task.Kind == api.TaskAgent && task.Running() {

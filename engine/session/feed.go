@@ -44,9 +44,9 @@ type view struct {
 	pending api.Pending
 }
 
-func newFeed(summary api.Session, onStatus func(api.Session), onEvent func(api.Session, api.Event, api.Payload)) *feed {
+func newFeed(summary api.Session, onChange func(before, after api.Session), onEvent func(api.Session, api.Event, api.Payload)) *feed {
 	f := &feed{id: summary.ID, onEvent: onEvent, view: view{summary, nothingPending()}}
-	f.audience = newAudience(summary.ID, onStatus)
+	f.audience = newAudience(summary.ID, onChange)
 	return f
 }
 
@@ -193,7 +193,7 @@ func (f *feed) flush() {
 }
 
 func (f *feed) deliverCommit(c *commit) {
-	statusBefore := f.view.summary.Status
+	before := f.view.summary
 	f.view = c.view
 	for _, e := range c.events {
 		f.audience.sendStored(e.Seq, e.encoded)
@@ -205,8 +205,9 @@ func (f *feed) deliverCommit(c *commit) {
 			f.turnEnded(e.TurnID, p)
 		}
 	}
-	if f.view.summary.Status != statusBefore {
-		f.audience.statusChanged(f.view)
+	before.LastSeq = f.view.summary.LastSeq
+	if before != f.view.summary {
+		f.audience.changed(before, f.view)
 	}
 	c.events = nil
 	close(c.done)

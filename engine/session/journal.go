@@ -12,8 +12,11 @@ import (
 	"github.com/luc-harness/luc/engine/model"
 )
 
-// ByVerify is who makes the call that runs the command of --verify.
-const ByVerify = "--verify"
+// These make the calls that run the command of --verify, and the one that sets a worktree up.
+const (
+	ByVerify = "--verify"
+	BySetup  = "worktree.setup"
+)
 
 // progress is what a turn has done besides the model's own calls. A turn that
 // resumes it starts with a copy, and so repeats none of it.
@@ -36,6 +39,8 @@ type progress struct {
 	answer string
 
 	verifyFailures, stopBlocks int
+	// denied counts the calls and the connections that were refused.
+	denied int
 }
 
 // asideCall is a call that is not the model's.
@@ -71,6 +76,9 @@ func (p *progress) apply(e api.Event, payload api.Payload) {
 			call.started = true
 		}
 	case api.ToolFinished:
+		if payload.Status == api.ToolDenied {
+			p.denied++
+		}
 		if call := p.call(payload.CallID); call != nil && call.started {
 			call.result = &payload
 			if call.By == ByVerify && (payload.Status != api.ToolOK || payload.ExitCode != 0) {
@@ -114,6 +122,9 @@ func (t lastTurn) progressToResume() progress {
 		p.calls = slices.DeleteFunc(p.calls, func(call asideCall) bool { return call.By == ByVerify })
 		p.verifyFailures = 0
 		p.stopBlocks = 0
+	}
+	if t.ended.Reason == api.ReasonSetup {
+		p.calls = slices.DeleteFunc(p.calls, func(call asideCall) bool { return call.By == BySetup })
 	}
 	return p
 }

@@ -28,6 +28,9 @@ func (t *Turn) Limits() []Limits {
 	for _, id := range family.ancestors {
 		all = append(all, limitsOfAncestor(family.registry, id))
 	}
+	if t.over() { // a job asks, and the session may have been loaded anew
+		return append(all, limitsOfAncestor(family.registry, t.Session.ID))
+	}
 	return append(all, limitsOf(t.Own()))
 }
 

@@ -15,7 +15,7 @@ type openTurn struct {
 	started api.TurnStarted
 	mode    api.PermissionMode    // empty: the session's
 	calls   []*openCall           // of the last reply, until each has its result
-	echoes  map[string]api.Denial // what subagents wait for, by approval or question
+	echoes  map[string]api.Denial // what subagents and running commands wait for, by approval or question
 	// tally gathers what turn.ended will say.
 	tally    api.TurnEnded
 	clock    clock
@@ -102,30 +102,32 @@ func (t *openTurn) apply(e api.Event, p api.Payload) {
 	}
 }
 
-// applyEcho reports whether p is a subagent's request, or the answer to one.
+// applyEcho reports whether p is a request that no open call waits for, or the answer to one:
+// that of a subagent, or of a command for a host.
 func (t *openTurn) applyEcho(p api.Payload) bool {
 	answered := func(id, by string) bool {
 		denial, waits := t.echoes[id]
 		delete(t.echoes, id)
 		if waits && by == api.ByPolicy {
 			t.tally.Denials = append(t.tally.Denials, denial)
+			t.progress.denied++
 		}
 		return waits
 	}
-	asked := func(id, subagent string, denial api.Denial) bool {
-		if subagent != "" {
+	asked := func(id string, isEcho bool, denial api.Denial) bool {
+		if isEcho {
 			t.echoes[id] = denial
 		}
-		return subagent != ""
+		return isEcho
 	}
 	switch p := p.(type) {
 	case api.ApprovalRequested:
-		return asked(p.ApprovalID, p.SubagentID, api.Denial{
+		return asked(p.ApprovalID, p.SubagentID != "" || p.Host != "", api.Denial{
 			ToolCall:       api.ToolCall{CallID: p.CallID, Tool: p.Tool, Input: p.Input},
 			SuggestedRules: p.SuggestedRules,
 		})
 	case api.QuestionAsked:
-		return asked(p.QuestionID, p.SubagentID, api.Denial{
+		return asked(p.QuestionID, p.SubagentID != "", api.Denial{
 			ToolCall: api.ToolCall{CallID: p.CallID, Tool: "AskUserQuestion", Input: []byte("{}")},
 		})
 	case api.ApprovalResolved:

@@ -27,6 +27,8 @@ type Log interface {
 	List(api.ListParams) (api.SessionPage, error)
 	// Active returns the sessions with an open turn, queued input or running tasks.
 	Active() ([]api.Session, error)
+	// Resumable returns the sessions that have Resumes set.
+	Resumable() ([]api.Session, error)
 	// Owners returns the sessions that were appended to with the given ref.
 	Owners(ref string) ([]string, error)
 	Delete(id string) error

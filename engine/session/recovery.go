@@ -82,6 +82,10 @@ func (r *recovery) endLostWork() {
 		crash := &End{api.TurnInterrupted, api.ReasonCrash, "the daemon died during this turn; resume it to go on"}
 		r.runner.stageInterruption(crash, st.turn.clock.last)
 	}
+	r.runner.lostHosts = slices.Clone(st.hosts)
+	if st.turn == nil {
+		r.runner.stageLostHosts()
+	}
 	r.tasks.stageLost()
 	// The stored summary is wrong after a salvage, and the feed does not know what is pending.
 	stored := rec.feed.current().summary

@@ -15,7 +15,8 @@ import (
 
 // Hooks tell the registry's owner what happens. They must not block or call back.
 type Hooks struct {
-	StatusChanged func(api.Session)
+	// Changed gets every change of a session's summary, but for its LastSeq.
+	Changed func(before, after api.Session)
 	// Observed gets every event as clients do.
 	Observed func(api.Event, api.Payload)
 	Panicked func(cause any, stack []byte)
@@ -69,8 +70,17 @@ func (r *Registry) Recover() error {
 
 // Create stores a new, empty session, unless one was made with the same key.
 func (r *Registry) Create(created api.SessionCreated) (api.Session, error) {
-	for _, key := range api.Refs(created) {
-		owners, err := r.log.Owners(key)
+	earlier, err := r.CreatedWith(created.IdempotencyKey)
+	if earlier.ID != "" || err != nil {
+		return earlier, err
+	}
+	return r.create(newID(), created)
+}
+
+// CreatedWith returns the session that was made with an idempotency key. It has no id if there is none.
+func (r *Registry) CreatedWith(key string) (api.Session, error) {
+	for _, ref := range api.Refs(api.SessionCreated{IdempotencyKey: key}) {
+		owners, err := r.log.Owners(ref)
 		if err != nil {
 			return api.Session{}, err
 		}
@@ -78,7 +88,7 @@ func (r *Registry) Create(created api.SessionCreated) (api.Session, error) {
 			return r.log.Find(owners[0]) // the oldest: the others are forks
 		}
 	}
-	return r.create(newID(), created)
+	return api.Session{}, nil
 }
 
 func (r *Registry) create(id string, created api.SessionCreated) (api.Session, error) {
@@ -200,6 +210,10 @@ func (r *Registry) Delete(s *Session, cleanUp func()) error {
 		return err
 	}
 	s.recorder.feed.emit("", api.SessionDeleted{})
+	before := s.Summary()
+	after := before
+	after.Deleted = true
+	r.hooks.Changed(before, after)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	delete(r.sessions, s.ID)

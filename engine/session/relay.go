@@ -104,7 +104,7 @@ func echoOf(child api.Session, p api.Payload) api.Payload {
 	case api.QuestionAsked:
 		p.SubagentID = cmp.Or(p.SubagentID, child.ID)
 		return p
-	case api.ApprovalResolved, api.QuestionAnswered:
+	case api.ApprovalResolved, api.QuestionAnswered, api.TurnPaused:
 		return p
 	case api.FilesChanged: // so that an undo of the parent takes it back
 		p.SubagentID = cmp.Or(p.SubagentID, child.ID)

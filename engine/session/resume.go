@@ -25,7 +25,11 @@ func (ts *Turns) Resume(req Request, expected string) (turnID string, err error)
 		}
 		open := rec.state.turn
 		if open == nil {
-			turnID, err = ts.resumeLast(req, p)
+			var spent api.Spent
+			if last := rec.state.last; last.ended.Reason.Accident() { // else the user asks for a fresh try
+				spent = last.spent()
+			}
+			turnID, err = ts.resumeLast(req, p, spent)
 			return err
 		}
 		turnID = open.id
@@ -39,7 +43,7 @@ func (ts *Turns) Resume(req Request, expected string) (turnID string, err error)
 	return turnID, err
 }
 
-func (ts *Turns) resumeLast(req Request, p *planner) (string, error) {
+func (ts *Turns) resumeLast(req Request, p *planner, spent api.Spent) (string, error) {
 	st := ts.recorder.state
 	last := st.last
 	nothingToAnswer := len(st.window.Request().Messages) == 0 && last.started.Input == nil
@@ -66,7 +70,7 @@ func (ts *Turns) resumeLast(req Request, p *planner) (string, error) {
 	}
 	input := api.InputQueued{InputID: newID(), Delivery: req.delivery(), Options: options, Route: plan.Route}
 	ts.runner.awaitingOwner = false
-	ts.runner.start(input, plan, last, last.spent())
+	ts.runner.start(input, plan, last, spent)
 	ts.claims.setOwner(input.InputID, req.Owner)
 	return input.InputID, nil
 }

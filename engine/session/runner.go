@@ -26,6 +26,8 @@ type runner struct {
 	// awaitingOwner and rewinding each keep turns from starting: while the client of
 	// an interrupted turn may still come back to resume it, and while files are restored.
 	awaitingOwner, rewinding bool
+	// lostHosts are the approvals of hosts that a recovered turn waits for, though their commands are gone.
+	lostHosts []hostApproval
 }
 
 // canStart reports whether a turn may begin now.
@@ -81,6 +83,8 @@ func (r *runner) start(input api.InputQueued, plan Plan, resumes lastTurn, spent
 // launch runs the open turn on a goroutine of its own.
 func (r *runner) launch(plan Plan) {
 	rec := r.recorder
+	r.stageLostHosts()
+	rec.submitIfStaged()
 	r.running = newTurn(r, plan)
 	r.claims.set(r.running.ID, plan)
 	r.maxCostUSD = plan.MaxCostUSD
@@ -171,6 +175,7 @@ func (r *runner) stageCancel(turnID, why string) bool {
 	case r.running != nil:
 		r.stop(end)
 	default:
+		r.stageLostHosts()
 		r.stageEnd(end, time.Now())
 		r.claims.drop(turnID)
 	}
@@ -195,7 +200,8 @@ func (r *runner) stageEnd(end *End, at time.Time) {
 // goes on waiting, and only its running calls are lost.
 func (r *runner) stageInterruption(end *End, at time.Time) {
 	turn := r.recorder.state.turn
-	if !slices.ContainsFunc(turn.calls, func(c *openCall) bool { return c.awaitsApproval() && !c.aside }) {
+	callWaits := slices.ContainsFunc(turn.calls, func(c *openCall) bool { return c.awaitsApproval() && !c.aside && !c.running })
+	if !callWaits && !r.recorder.state.awaitsHost() {
 		r.stageEnd(end, at)
 		return
 	}

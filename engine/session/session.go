@@ -48,7 +48,7 @@ func newSession(registry *Registry, summary api.Session) *Session {
 		ancestors = summary.Subagent.Above
 	}
 
-	feed := newFeed(summary, registry.hooks.StatusChanged, registry.observe)
+	feed := newFeed(summary, registry.hooks.Changed, registry.observe)
 	rec := newRecorder(summary.ID, registry.log, registry.blobs, feed, pin)
 	claims := &claims{recorder: rec, byTurn: map[string]claim{}}
 	s.recorder = rec

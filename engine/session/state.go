@@ -15,21 +15,28 @@ import (
 // the same way live and after a restart.
 type state struct {
 	summary     api.Session
-	model       string // chosen for the session; empty if each turn chooses
+	options     api.TurnOptions // those that stay with a background session
+	model       string          // chosen for the session; empty if each turn chooses
 	turn        *openTurn
 	last        lastTurn
 	queue       []api.InputQueued
 	undelivered []UndeliveredPrompt
 	dialogs     []api.ActionRequested // those that wait
-	tasks       []api.Task
-	mail        []api.MailReceived // unread
+	hosts       []hostApproval
+	// subagentWaits is what the subagents need from a person.
+	subagentWaits []api.Waiting
+	// crashes counts those in a row that the last turn has met without getting anywhere.
+	crashes int
+	tasks   []api.Task
+	mail    []api.MailReceived // unread
 	// spentOnPrompt is what the last prompt has used, with the turns that mail has started since.
 	spentOnPrompt api.Spent
 	wakes         int // the turns in a row that mail has started
 
-	keys       map[string]string // idempotency key -> turn id
-	ended      map[string]uint64 // turn id -> seq of its turn.ended
-	answeredBy map[string]string // approval or question id -> who
+	keys       map[string]string               // idempotency key -> turn id
+	ended      map[string]uint64               // turn id -> seq of its turn.ended
+	answeredBy map[string]string               // approval or question id -> who
+	decisions  map[string]api.ApprovalResolved // those about hosts, by approval id
 	callIDs    map[string]bool
 	hookRuns   map[hookKey]*api.HookVerdict
 	commands   map[string]bool // the idempotency keys of commands that began to change the session
@@ -58,11 +65,8 @@ type lastTurn struct {
 	progress progress
 }
 
-// spent is what a turn that resumes this one starts with.
+// spent is what the turn has used of its limits, with the turns that it has resumed.
 func (t lastTurn) spent() api.Spent {
-	if !t.ended.Reason.Accident() {
-		return api.Spent{}
-	}
 	before := t.started.Spent
 	return api.Spent{
 		Requests:  before.Requests + t.ended.Requests,
@@ -79,7 +83,7 @@ func newState(id string, blobs Blobs, hidden []span) *state {
 		summary: api.Session{ID: id, Status: api.StatusIdle},
 		keys:    map[string]string{}, ended: map[string]uint64{}, answeredBy: map[string]string{},
 		callIDs: map[string]bool{}, blobs: map[string]bool{}, seen: map[string]tool.Seen{}, windows: map[string]int{},
-		hookRuns: map[hookKey]*api.HookVerdict{}, commands: map[string]bool{},
+		hookRuns: map[hookKey]*api.HookVerdict{}, commands: map[string]bool{}, decisions: map[string]api.ApprovalResolved{},
 		hidden: hidden, window: window.New(func(id string) ([]byte, error) { return ReadBlob(blobs, id) }),
 	}
 }
@@ -92,24 +96,20 @@ func (st *state) apply(e api.Event, p api.Payload) {
 	st.applySettings(e, p)
 	st.applyUndelivered(e, p)
 	st.applyHookRuns(p)
+	st.applyOutcome(e, p)
 	st.applyTurns(e, p)
 	st.applyLasting(e, p)
 	st.applyDialogs(p)
+	st.applyHosts(e, p)
+	st.applyWorktree(p)
 	st.applyTasks(p)
+	st.applySubagentWaits(p)
 	st.applyMail(e, p)
 	if !slices.ContainsFunc(st.hidden, func(v span) bool { return v.from < e.Seq && e.Seq < v.to }) {
 		st.applyConversation(e.Seq, p)
 	}
 	st.summary.LastSeq = e.Seq
-	st.summary.Queued = len(st.queue)
-	st.summary.Status = st.turn.status()
-	if st.turn != nil && len(st.dialogs) > 0 {
-		st.summary.Status = api.StatusWaiting
-	}
-	st.summary.NextTurnID = ""
-	if len(st.queue) > 0 {
-		st.summary.NextTurnID = st.queue[0].InputID
-	}
+	st.sumUp()
 }
 
 // applySettings moves UpdatedAt only for the events that change the summary
@@ -179,7 +179,13 @@ func (st *state) applyCreation(e api.Event, p api.SessionCreated) {
 	s.CreatedAt = e.Time
 	s.Subagent = p.Subagent
 	s.Worktree = p.Worktree
+	s.Group = p.Group
 	s.Planning = false
+	s.Resumes = false
+	st.options = api.TurnOptions{}
+	if p.Options != nil {
+		st.options = *p.Options
+	}
 	st.model = p.Model
 	st.queue = nil
 	st.turn = nil
@@ -255,7 +261,7 @@ func (st *state) applyLasting(e api.Event, p api.Payload) {
 	}
 	st.cache.Apply(e.Time, p)
 	st.ledger.Apply(e, p)
-	st.summary.Restoring = st.ledger.Unfinished
+	st.summary.Restoring = st.ledger.Unfinished || st.ledger.Worktree.Unfinished != nil
 	switch p := p.(type) {
 	case api.AssistantMessage:
 		for _, call := range p.ToolCalls {

@@ -222,16 +222,23 @@ func (st *state) applyTasks(p api.Payload) {
 			i = len(st.tasks)
 			st.tasks = append(st.tasks, api.Task{})
 		}
-		if st.tasks[i].Running() {
-			st.summary.Tasks--
-		}
+		st.countTask(st.tasks[i], -1)
 		st.tasks[i] = p.Task
-		if p.Running() {
-			st.summary.Tasks++
-		}
+		st.countTask(p.Task, 1)
 	case api.SessionCopied: // the tasks belong to the source
 		st.tasks = nil
 		st.summary.Tasks = 0
+		st.summary.Subagents = 0
+	}
+}
+
+func (st *state) countTask(task api.Task, by int) {
+	if !task.Running() {
+		return
+	}
+	st.summary.Tasks += by
+	if task.Kind == api.TaskAgent {
+		st.summary.Subagents += by
 	}
 }
 

@@ -182,6 +182,9 @@ func (ts *Turns) RecordCommand(key, prompt, text, failure string) (string, error
 func (ts *Turns) Cancel(turnID, why string) (cancelled string, err error) {
 	rec := ts.recorder
 	err = rec.change(func() error {
+		if turnID == "" {
+			cancelled = ts.runner.stageCancelOfResume(why)
+		}
 		turnID = cmp.Or(turnID, rec.state.turnID())
 		if ts.runner.stageCancel(turnID, why) {
 			cancelled = turnID
@@ -202,7 +205,7 @@ func (ts *Turns) CancelAll(why string) error {
 	mailbox := ts.runner.mailbox
 	loaded := false
 	rec.withLock(func() { loaded = rec.state != nil })
-	if !loaded && isIdle(rec.feed.current().summary) {
+	if summary := rec.feed.current().summary; !loaded && isIdle(summary) && !summary.Resumes {
 		return nil
 	}
 	err := rec.change(func() error {
@@ -213,6 +216,7 @@ func (ts *Turns) CancelAll(why string) error {
 		if open := rec.state.turn; open != nil {
 			ts.runner.stageCancel(open.id, why)
 		}
+		ts.runner.stageCancelOfResume(why)
 		rec.submitIfStaged()
 		return nil
 	})

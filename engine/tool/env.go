@@ -2,6 +2,7 @@ package tool
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"io/fs"
 	"slices"
@@ -100,6 +101,14 @@ type HostRequest struct {
 	// Companions are the other hosts of the same service, such as the one that serves a registry's
 	// files. A yes to this host covers those too.
 	Companions []string
+}
+
+// Address returns the host with its port.
+func (r HostRequest) Address() string {
+	if strings.Contains(r.Host, ":") {
+		return fmt.Sprintf("[%s]:%d", r.Host, r.Port)
+	}
+	return fmt.Sprintf("%s:%d", r.Host, r.Port)
 }
 
 // HostGate decides on a connection, and asks the user if need be. Its error says why the

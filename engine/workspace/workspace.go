@@ -76,6 +76,8 @@ type Uncommitted struct {
 type Contents interface {
 	Read(id string) ([]byte, error)
 	Put(content []byte) (id string, err error)
+	// Sync returns once all that was put is safe on the disk.
+	Sync() error
 }
 
 // Version is one side of a change to a file, with its content.

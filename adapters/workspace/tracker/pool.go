@@ -157,6 +157,22 @@ func (p *Pool) Trim(idle time.Duration) {
 	}
 }
 
+// Forget closes a workspace that is not in use, as one that is removed, and drops its ledger.
+func (p *Pool) Forget(root string) {
+	p.mu.Lock()
+	f := p.folders[root]
+	if f != nil && f.users > 0 {
+		p.mu.Unlock()
+		return
+	}
+	delete(p.folders, root)
+	p.mu.Unlock()
+	if f != nil {
+		f.close()
+	}
+	_ = os.Remove(p.ledgerPath(root)) // Trim removes one that stays
+}
+
 // Close closes all workspaces. Work that is still open is Interrupted for the next daemon.
 func (p *Pool) Close() {
 	p.mu.Lock()

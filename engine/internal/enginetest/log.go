@@ -147,6 +147,12 @@ func (l *Log) Active() ([]api.Session, error) {
 	return slices.DeleteFunc(page.Sessions, func(s api.Session) bool { return s.Status == api.StatusIdle && s.Queued+s.Tasks == 0 }), err
 }
 
+// Resumable implements session.Log.
+func (l *Log) Resumable() ([]api.Session, error) {
+	page, err := l.List(api.ListParams{})
+	return slices.DeleteFunc(page.Sessions, func(s api.Session) bool { return !s.Resumes }), err
+}
+
 // Owners implements session.Log.
 func (l *Log) Owners(ref string) ([]string, error) {
 	l.mu.Lock()

@@ -43,8 +43,8 @@ func NewWorld(t *testing.T) *World {
 func open(t *testing.T, log *Log) *World {
 	w := &World{T: t, Log: log, Blobs: &Blobs{}}
 	w.Registry = session.NewRegistry(log, w.Blobs, session.Hooks{
-		StatusChanged: func(api.Session) {},
-		Panicked:      func(any, []byte) { w.Panics.Add(1) },
+		Changed:  func(_, _ api.Session) {},
+		Panicked: func(any, []byte) { w.Panics.Add(1) },
 		Observed: func(e api.Event, p api.Payload) {
 			if w.Observe != nil {
 				w.Observe(e, p)
