@@ -160,11 +160,14 @@ func toolchainFiles(downloads string) []string {
 		return nil
 	}
 	lookups, _ := fs.Glob(cache, "sumdb/*/lookup/golang.org/toolchain@*")
-	_ = fs.WalkDir(cache, "sumdb/sum.golang.org/tile", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			names = append(names, name)
-		}
-		return nil
-	})
+	tileDirs, _ := fs.Glob(cache, "sumdb/*/tile")
+	for _, dir := range tileDirs {
+		_ = fs.WalkDir(cache, dir, func(name string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() {
+				names = append(names, name)
+			}
+			return nil
+		})
+	}
 	return append(names, lookups...)
 }

@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -43,6 +44,8 @@ type packageManager struct {
 const (
 	registryGreeting = "hello from the registry"
 	goModule         = "example.test/greet"
+	// goToolchain is a version of Go that the registry has, and that only prints its name.
+	goToolchain = "go1.999.0"
 )
 
 var packageManagers = map[string]packageManager{
@@ -112,20 +115,27 @@ func startRegistry(t *testing.T, start func(http.Handler) *httptest.Server) *reg
 		"greet-1.0.dist-info/RECORD":   "",
 	}))
 
-	goMod := "module " + goModule + "\n"
-	sources := map[string]string{
-		goModule + "@v1.0.0/go.mod":   goMod,
-		goModule + "@v1.0.0/greet.go": fmt.Sprintf("package greet\n\nconst Text = %q\n", registryGreeting),
+	sums := map[string]string{}
+	serveModule := func(path, version string, files map[string]string) {
+		goMod := map[string]string{"go.mod": "module " + path + "\n"}
+		sources := map[string]string{path + "@" + version + "/go.mod": goMod["go.mod"]}
+		for name, content := range files {
+			sources[path+"@"+version+"/"+name] = content
+		}
+		folder := "/go/" + path + "/@v/"
+		serve(folder+"list", "text/plain", version+"\n")
+		serve(folder+version+".info", "application/json", `{"Version": "`+version+`"}`)
+		serve(folder+version+".mod", "text/plain", goMod["go.mod"])
+		serve(folder+version+".zip", archive, zipped(t, sources))
+		sums[path] = fmt.Sprintf("%[1]s %[2]s\n%[1]s/go.mod %[3]s\n", path+" "+version, goHash(t, sources), goHash(t, goMod))
 	}
-	serve("/go/"+goModule+"/@v/list", "text/plain", "v1.0.0\n")
-	serve("/go/"+goModule+"/@v/v1.0.0.info", "application/json", `{"Version": "v1.0.0"}`)
-	serve("/go/"+goModule+"/@v/v1.0.0.mod", "text/plain", goMod)
-	serve("/go/"+goModule+"/@v/v1.0.0.zip", archive, zipped(t, sources))
+	serveModule(goModule, "v1.0.0", map[string]string{"greet.go": fmt.Sprintf("package greet\n\nconst Text = %q\n", registryGreeting)})
+	serveModule("golang.org/toolchain", "v0.0.1-"+goToolchain+"."+runtime.GOOS+"-"+runtime.GOARCH, map[string]string{
+		"bin/go": "#!/bin/sh\necho this is " + goToolchain, "bin/gofmt": "", "pkg/tool/compile": "", "lib/wasm/exec": "",
+	})
 	signer, verifier, err := note.GenerateKey(rand.Reader, "sum.test")
 	must(t, err)
-	sums := fmt.Sprintf("%[1]s v1.0.0 %[2]s\n%[1]s v1.0.0/go.mod %[3]s\n",
-		goModule, goHash(t, sources), goHash(t, map[string]string{"go.mod": goMod}))
-	database := sumdb.NewTestServer(signer, func(_, _ string) ([]byte, error) { return []byte(sums), nil })
+	database := sumdb.NewTestServer(signer, func(path, _ string) ([]byte, error) { return []byte(sums[path]), nil })
 	mux.Handle("/sumdb/", http.StripPrefix("/sumdb", sumdb.NewServer(database)))
 
 	r.env = []string{

@@ -61,6 +61,7 @@ func TestTheUsersGoModulesWorkInTheSandboxAndCannotBeChanged(t *testing.T) {
 	t.Parallel()
 	r := newRegistry(t)
 	golang := packageManagers["go"]
+	golang.install += " && GOTOOLCHAIN=" + goToolchain + " go version"
 	spoil := `; zip=$(go env GOMODCACHE)/cache/download/` + goModule + `/@v/v1.0.0.zip; test -s "$zip" && echo x >>"$zip"`
 	w := newWorld(t, calls(bash("cd nested && "+golang.install+spoil)), say("done")).with(r.env...)
 	w.needSandbox()
@@ -80,7 +81,7 @@ func TestTheUsersGoModulesWorkInTheSandboxAndCannotBeChanged(t *testing.T) {
 
 	before := r.requests.Load()
 	w.with("GOPRIVATE=example.test").sandboxed()
-	has(t, w.lastResult(), registryGreeting, "Read-only file system")
+	has(t, w.lastResult(), registryGreeting, "this is "+goToolchain, "Read-only file system")
 	equal(t, "requests", r.requests.Load()-before, 0)
 }
 
