@@ -240,3 +240,25 @@ func TestPackageManagersReachAListedRegistryOverHTTPS(t *testing.T) {
 		})
 	}
 }
+
+func TestPackageManagersWorkInTheSandboxAfterOneYes(t *testing.T) {
+	t.Parallel()
+	for name, manager := range packageManagers {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRegistry(t)
+			w := newWorld(t, calls(bash(manager.install)), say("done")).with(r.env...)
+			w.needSandbox()
+			w.useProject(manager)
+			p := w.client("c").open("sandboxed")
+			turn := p.start("go")
+			request := p.event("approval.requested")
+			equal(t, "the host", request.Get("data.host").Str, r.host())
+			equal(t, "requests before the yes", r.requests.Load(), 0)
+			p.allow(request)
+			p.wait(turn)
+			has(t, w.lastResult(), registryGreeting)
+			equal(t, "questions", len(w.stored("s", "approval.requested")), 1)
+		})
+	}
+}
