@@ -11,6 +11,7 @@ import (
 	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/clients/run"
 	"github.com/luc-harness/luc/clients/sdk"
+	"github.com/luc-harness/luc/cmd/internal/cli"
 )
 
 func approvalsCommand() *cobra.Command {
@@ -52,7 +53,7 @@ func approvalsCommand() *cobra.Command {
 func approveCommand() *cobra.Command {
 	params := api.ApprovalAnswerParams{Decision: api.Allow}
 	cmd := decisionCommand("approve APPROVAL", "Let a waiting tool call run; a session's name will do if just one waits there", &params)
-	enumFlag(cmd, "mode", &params.Mode, "go on in this `mode`, if the approval offers it")
+	cli.EnumFlag(cmd, "mode", &params.Mode, "go on in this `mode`, if the approval offers it")
 	return cmd
 }
 
@@ -74,7 +75,7 @@ func decisionCommand(use, short string, params *api.ApprovalAnswerParams) *cobra
 			})
 		}),
 	}
-	enumFlag(cmd, "remember", &params.Remember, "decide the same call alike from now on, in this `scope`")
+	cli.EnumFlag(cmd, "remember", &params.Remember, "decide the same call alike from now on, in this `scope`")
 	cmd.Flags().StringArrayVar(&params.Rules, "rule", nil, "with --remember, save this `rule` in place of the suggested ones")
 	return cmd
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"os"
 	"strings"
 	"time"
 	"unicode"
@@ -20,16 +19,6 @@ const (
 	completionTimeout = 3 * time.Second
 	maxCompletions    = 50
 )
-
-// completing reports whether a shell is asking what a word could become.
-func completing() bool {
-	return len(os.Args) > 1 && (os.Args[1] == cobra.ShellCompRequestCmd || os.Args[1] == cobra.ShellCompNoDescRequestCmd)
-}
-
-// completeValues names the values of a flag, which must have been added already.
-func completeValues(cmd *cobra.Command, flag string, values ...string) {
-	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
-}
 
 // addCompletions reads what each argument is from the command's usage line, so a
 // new command needs nothing more.

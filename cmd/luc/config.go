@@ -9,6 +9,7 @@ import (
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/clients/sdk"
+	"github.com/luc-harness/luc/cmd/internal/cli"
 )
 
 func configCommand() *cobra.Command {
@@ -116,6 +117,6 @@ func configExplainCommand() *cobra.Command {
 			return printResult(decision, text, asJSON)
 		}),
 	}
-	permissionFlags(cmd, &params.Permissions)
+	cli.PermissionFlags(cmd, &params.Permissions)
 	return jsonFlag(cmd, &asJSON)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/clients/run"
 	"github.com/luc-harness/luc/clients/sdk"
+	"github.com/luc-harness/luc/cmd/internal/cli"
 )
 
 func cronCommand() *cobra.Command {
@@ -71,7 +72,7 @@ func schedulePrompt(ctx context.Context, args []string) (string, error) {
 // scheduleTurnFlags adds those of a turn's flags that a schedule stores.
 func scheduleTurnFlags(cmd *cobra.Command, options *api.TurnOptions) {
 	all := &cobra.Command{}
-	turnFlags(all, options, api.ApprovalsDeny)
+	cli.TurnFlags(all, options, api.ApprovalsDeny)
 	for _, name := range []string{
 		"model", "permission-mode", "dangerously-skip-permissions", "allowed-tools", "disallowed-tools", "add-dir",
 		"approvals", "max-turns", "max-cost", "timeout",

@@ -14,6 +14,7 @@ import (
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/clients/sdk"
+	"github.com/luc-harness/luc/cmd/internal/cli"
 )
 
 func sessionsExportCommand() *cobra.Command {
@@ -36,7 +37,7 @@ func sessionsExportCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringVar(&format, "format", "jsonl", "jsonl, which luc sessions import reads, or markdown")
-	completeValues(cmd, "format", "jsonl", "markdown")
+	cli.CompleteValues(cmd, "format", "jsonl", "markdown")
 	return cmd
 }
 

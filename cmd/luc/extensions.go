@@ -11,6 +11,7 @@ import (
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/clients/sdk"
+	"github.com/luc-harness/luc/cmd/internal/cli"
 )
 
 func inspectCommand() *cobra.Command {
@@ -33,7 +34,7 @@ func inspectCommand() *cobra.Command {
 			return printResult(runtime, text, asJSON)
 		}),
 	}
-	extrasFlags(cmd, &params.Extras)
+	cli.ExtrasFlags(cmd, &params.Extras)
 	cmd.Flags().BoolVarP(&all, "all", "a", false, "include the built-in assets")
 	return jsonFlag(cmd, &asJSON)
 }

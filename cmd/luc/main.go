@@ -16,8 +16,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/luc-harness/luc/adapters/system/proc"
-	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/clients/run"
+	"github.com/luc-harness/luc/cmd/internal/cli"
 	"github.com/luc-harness/luc/daemon"
 )
 
@@ -54,12 +54,12 @@ func newRoot() *cobra.Command {
 		if !hostsDaemon(cmd) {
 			proc.RestoreFileLimit()
 		}
-		return resolvePathFlags(cmd)
+		return cli.ResolvePathFlags(cmd, daemonPath)
 	}
 	if !isPrintRun(os.Args[1:]) {
 		root.AddCommand(subcommands()...)
 	}
-	if completing() {
+	if cli.Completing() {
 		addCompletions(root)
 	}
 	root.SetArgs(repeatRuleFlags(os.Args[1:]))
@@ -122,7 +122,7 @@ func forEach(ctx context.Context, args []string, do func(arg string) error) erro
 }
 
 func usageError(cmd *cobra.Command, format string, args ...any) error {
-	return api.Errorf(api.CodeInvalidParams, "%s; see `%s --help`", fmt.Sprintf(format, args...), cmd.CommandPath())
+	return cli.UsageError(cmd, format, args...)
 }
 
 // unlimited is for argsBetween, when any number of arguments may follow.

@@ -12,6 +12,7 @@ import (
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/clients/run"
 	"github.com/luc-harness/luc/clients/sdk"
+	"github.com/luc-harness/luc/cmd/internal/cli"
 )
 
 func mcpCommand() *cobra.Command {
@@ -57,7 +58,7 @@ func mcpAddCommand() *cobra.Command {
 	cmd.Flags().StringArrayVarP(&headers, "header", "H", nil, "`'NAME: VALUE'` for the URL; may be repeated")
 	cmd.Flags().StringVarP(&transport, "transport", "t", "",
 		"stdio, http or sse (default: stdio for a command, sse for a URL that ends in /sse, else http)")
-	completeValues(cmd, "transport", "stdio", "http", "sse")
+	cli.CompleteValues(cmd, "transport", "stdio", "http", "sse")
 	return serverScopeFlag(cmd, &params.Where)
 }
 
@@ -125,7 +126,7 @@ func mcpRemoveCommand() *cobra.Command {
 
 // serverSourceFlags adds the flags that bring in more servers.
 func serverSourceFlags(cmd *cobra.Command, params *api.RuntimeParams) *cobra.Command {
-	extrasFlags(cmd, &params.Extras)
+	cli.ExtrasFlags(cmd, &params.Extras)
 	cmd.Flags().BoolVar(&params.Trust, "trust", false, "trust the workspace for this run")
 	return cmd
 }

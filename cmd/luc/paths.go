@@ -7,49 +7,9 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/luc-harness/luc/api"
 )
-
-// pathsValue is a flag whose values the daemon opens. What they mean depends on
-// --remote, which may come later, so resolvePathFlags stores them once all flags are known.
-type pathsValue struct {
-	given []string
-	store func(absolute string)
-}
-
-func (v *pathsValue) Set(path string) error {
-	v.given = append(v.given, path)
-	return nil
-}
-
-func (v *pathsValue) String() string { return strings.Join(v.given, ",") }
-func (v *pathsValue) Type() string   { return "path" }
-
-func pathFlag(cmd *cobra.Command, name, usage string, store func(absolute string)) {
-	cmd.Flags().Var(&pathsValue{store: store}, name, usage)
-}
-
-// resolvePathFlags stores the values of a command's path flags, and returns the first error.
-func resolvePathFlags(cmd *cobra.Command) error {
-	var firstErr error
-	cmd.Flags().Visit(func(flag *pflag.Flag) {
-		paths, ok := flag.Value.(*pathsValue)
-		if !ok {
-			return
-		}
-		for _, given := range paths.given {
-			path, err := daemonPath(given)
-			if err == nil {
-				paths.store(path)
-			} else if firstErr == nil {
-				firstErr = usageError(cmd, "--%s: %v", flag.Name, err)
-			}
-		}
-	})
-	return firstErr
-}
 
 // daemonPath returns a path as the daemon must be given it.
 func daemonPath(path string) (string, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/clients/run"
+	"github.com/luc-harness/luc/cmd/internal/cli"
 )
 
 // headless holds the flags of the commands that run one turn and print its answer.
@@ -26,7 +27,7 @@ type headless struct {
 }
 
 func (h *headless) addFlags(cmd *cobra.Command, approvals api.ApprovalPolicy) {
-	turnFlags(cmd, &h.job.Options, approvals)
+	cli.TurnFlags(cmd, &h.job.Options, approvals)
 	formatFlag(cmd, &h.format)
 	cmd.Flags().BoolVar(&h.verbose, "verbose", false, "show progress on stderr even if that is no terminal")
 	cmd.Flags().BoolVar(&h.job.Detach, "detach", false, "print the session's id and leave the turn running")

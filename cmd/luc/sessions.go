@@ -14,6 +14,7 @@ import (
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/clients/sdk"
+	"github.com/luc-harness/luc/cmd/internal/cli"
 )
 
 func sessionsCommand() *cobra.Command {
@@ -91,7 +92,7 @@ func listingCommand(use, short string, checkArgs cobra.PositionalArgs, fetch pag
 	cmd.Flags().BoolVarP(&everywhere, "all", "a", false, "include every workspace, and the sessions of subagents and schedules")
 	cmd.Flags().StringVar(&group, "group", "", "only the sessions of this `group`, in any workspace")
 	cmd.Flags().StringSliceVar(&statuses, "status", nil, "only those in one of these `states`: "+strings.Join(api.ListStatuses(), ", "))
-	completeValues(cmd, "status", api.ListStatuses()...)
+	cli.CompleteValues(cmd, "status", api.ListStatuses()...)
 	cmd.Flags().UintVar(&limit, "limit", 50, "the most sessions to list; 0 is all")
 	return jsonFlag(cmd, &asJSON)
 }

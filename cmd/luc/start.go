@@ -14,6 +14,7 @@ import (
 	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/clients/run"
 	"github.com/luc-harness/luc/clients/sdk"
+	"github.com/luc-harness/luc/cmd/internal/cli"
 )
 
 func startCommand() *cobra.Command {
@@ -49,7 +50,7 @@ func startCommand() *cobra.Command {
 		}
 		return cmp.Or(printStarted(started.Sessions, asJSON || format == "json"), input.Idle.Check())
 	})
-	turnFlags(cmd, &params.TurnOptions, "")
+	cli.TurnFlags(cmd, &params.TurnOptions, "")
 	flags := cmd.Flags()
 	flags.Lookup("model").Value = (*modelList)(&params.Models)
 	flags.Lookup("model").Usage = "the `provider/model` to use; give several, and the tries take them in turn"

@@ -8,6 +8,7 @@ import (
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/clients/run"
 	"github.com/luc-harness/luc/clients/tui"
+	"github.com/luc-harness/luc/cmd/internal/cli"
 )
 
 func openCommand() *cobra.Command {
@@ -19,7 +20,7 @@ func openCommand() *cobra.Command {
 			return runInterface(cmd, job)
 		},
 	}
-	turnFlags(cmd, &job.Options, "")
+	cli.TurnFlags(cmd, &job.Options, "")
 	return cmd
 }
 

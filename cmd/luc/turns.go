@@ -15,6 +15,7 @@ import (
 	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/clients/run"
 	"github.com/luc-harness/luc/clients/sdk"
+	"github.com/luc-harness/luc/cmd/internal/cli"
 )
 
 func sendCommand() *cobra.Command {
@@ -42,8 +43,8 @@ func sendCommand() *cobra.Command {
 			return input.Idle.Check()
 		}),
 	}
-	turnFlags(cmd, &params.TurnOptions, "")
-	enumFlag(cmd, "when-busy", &params.WhenBusy, "the `action` for a prompt that comes during a turn (default queue)")
+	cli.TurnFlags(cmd, &params.TurnOptions, "")
+	cli.EnumFlag(cmd, "when-busy", &params.WhenBusy, "the `action` for a prompt that comes during a turn (default queue)")
 	cmd.Flags().StringVar(&params.IdempotencyKey, "idempotency-key", "", "a second send with this `key` runs nothing")
 	return jsonFlag(cmd, &asJSON)
 }
@@ -70,7 +71,7 @@ func waitCommand() *cobra.Command {
 		return waitFor(ctx, c, args[0], optionalArg(args, 1), formatName)
 	})
 	cmd.Flags().StringVar(&formatName, "output-format", "text", "the `format` of stdout: text, json")
-	completeValues(cmd, "output-format", "text", "json")
+	cli.CompleteValues(cmd, "output-format", "text", "json")
 	return cmd
 }
 

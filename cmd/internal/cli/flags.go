@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/luc-harness/luc/api"
+)
+
+// UsageError returns the error for a wrong command line.
+func UsageError(cmd *cobra.Command, format string, args ...any) error {
+	return api.Errorf(api.CodeInvalidParams, "%s; see `%s --help`", fmt.Sprintf(format, args...), cmd.CommandPath())
+}
+
+// Completing reports whether a shell is asking what a word could become.
+func Completing() bool {
+	return len(os.Args) > 1 && (os.Args[1] == cobra.ShellCompRequestCmd || os.Args[1] == cobra.ShellCompNoDescRequestCmd)
+}
+
+// CompleteValues names the values of a flag, which must have been added already.
+func CompleteValues(cmd *cobra.Command, flag string, values ...string) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
+}
+
+type stringEnum interface {
+	~string
+	api.Enum
+}
+
+// EnumFlag adds a flag that takes one of a type's values. In the help, the value is
+// called by the word of usage that is in back quotes.
+func EnumFlag[T stringEnum](cmd *cobra.Command, name string, target *T, usage string) {
+	values := (*target).Values()
+	cmd.Flags().Func(name, usage+"; one of: "+strings.Join(values, ", "), func(text string) error {
+		if !slices.Contains(values, text) {
+			return fmt.Errorf("use one of: %s", strings.Join(values, ", "))
+		}
+		*target = T(text)
+		return nil
+	})
+	CompleteValues(cmd, name, values...)
+}
+
+// pathsValue is a flag whose values the daemon opens. What they mean depends on
+// --remote, which may come later, so ResolvePathFlags stores them once all flags are known.
+type pathsValue struct {
+	given []string
+	store func(absolute string)
+}
+
+func (v *pathsValue) Set(path string) error {
+	v.given = append(v.given, path)
+	return nil
+}
+
+func (v *pathsValue) String() string { return strings.Join(v.given, ",") }
+func (v *pathsValue) Type() string   { return "path" }
+
+// PathFlag adds a flag that names a path, and may be repeated.
+func PathFlag(cmd *cobra.Command, name, usage string, store func(absolute string)) {
+	cmd.Flags().Var(&pathsValue{store: store}, name, usage)
+}
+
+// ResolvePathFlags stores the values of a command's path flags, and returns the first error.
+// resolve turns a path as it was given into the one that the daemon opens.
+func ResolvePathFlags(cmd *cobra.Command, resolve func(string) (string, error)) error {
+	var firstErr error
+	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		paths, ok := flag.Value.(*pathsValue)
+		if !ok {
+			return
+		}
+		for _, given := range paths.given {
+			path, err := resolve(given)
+			if err == nil {
+				paths.store(path)
+			} else if firstErr == nil {
+				firstErr = UsageError(cmd, "--%s: %v", flag.Name, err)
+			}
+		}
+	})
+	return firstErr
+}
