@@ -53,12 +53,13 @@ type ApprovalRequested struct {
 
 // ApprovalResolved is the data of approval.resolved.
 type ApprovalResolved struct {
-	ApprovalID string   `json:"approval_id"`
-	Decision   Decision `json:"decision"`
-	By         string   `json:"by" doc:"The client's name from initialize; policy under approvals: deny; harness if the turn ended first; or the mode or rule that has come to allow the call."`
-	Reason     string   `json:"reason,omitempty"`
-	Remember   Scope    `json:"remember,omitempty"`
-	Rules      []string `json:"rules,omitempty" doc:"What was remembered, as allow or deny rules by the decision."`
+	ApprovalID string          `json:"approval_id"`
+	Decision   Decision        `json:"decision"`
+	By         string          `json:"by" doc:"The client's name from initialize; policy under approvals: deny; harness if the turn ended first; or the mode or rule that has come to allow the call."`
+	Reason     string          `json:"reason,omitempty"`
+	Remember   Scope           `json:"remember,omitempty"`
+	Rules      []string        `json:"rules,omitempty" doc:"What was remembered, as allow or deny rules by the decision."`
+	Input      json.RawMessage `json:"input,omitempty" doc:"The input that the answer has put in place of the call's own."`
 }
 
 // PendingApproval is an approval that nobody has answered.
@@ -90,12 +91,13 @@ func (p Pending) Plus(q Pending) Pending {
 
 // ApprovalAnswerParams are the parameters of approval/answer.
 type ApprovalAnswerParams struct {
-	ApprovalID string         `json:"approval_id" doc:"An id, or a unique prefix of a pending one."`
-	Decision   Decision       `json:"decision"`
-	Reason     string         `json:"reason,omitempty" doc:"Shown to the model with a denial."`
-	Remember   Scope          `json:"remember,omitempty" doc:"Save the suggested rules, so that the same call is decided alike next time."`
-	Rules      []string       `json:"rules,omitempty" doc:"With remember, the rules to save in place of the suggested ones."`
-	Mode       PermissionMode `json:"mode,omitempty" doc:"With allow, one of the approval's modes, in which the session goes on."`
+	ApprovalID string          `json:"approval_id" doc:"An id, or a unique prefix of a pending one."`
+	Decision   Decision        `json:"decision"`
+	Reason     string          `json:"reason,omitempty" doc:"Shown to the model with a denial."`
+	Remember   Scope           `json:"remember,omitempty" doc:"Save the suggested rules, so that the same call is decided alike next time."`
+	Rules      []string        `json:"rules,omitempty" doc:"With remember, the rules to save in place of the suggested ones."`
+	Input      json.RawMessage `json:"input,omitempty" doc:"With allow, the input that the call runs with in place of its own. Deny rules judge the changed call again."`
+	Mode       PermissionMode  `json:"mode,omitempty" doc:"With allow, one of the approval's modes, in which the session goes on."`
 }
 
 // Question is one thing that the model asks the user.

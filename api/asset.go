@@ -90,11 +90,27 @@ func (d Diagnostic) String() string {
 
 // Extras are the options that say which extensions a turn has.
 type Extras struct {
-	Bare       bool     `json:"bare,omitempty" doc:"Load no extension, skill, instruction file or memory, except what the other options name."`
-	PluginDirs []string `json:"plugin_dirs,omitempty" doc:"Absolute folders of further plugins or packages."`
-	MCPConfigs []string `json:"mcp_configs,omitempty" doc:"Absolute files like .mcp.json."`
-	Settings   string   `json:"settings,omitempty" doc:"An absolute settings file that wins over the others."`
+	Bare        bool            `json:"bare,omitempty" doc:"Load no extension, skill, instruction file or memory, except what the other options name."`
+	PluginDirs  []string        `json:"plugin_dirs,omitempty" doc:"Absolute folders of further plugins or packages."`
+	MCPConfigs  []string        `json:"mcp_configs,omitempty" doc:"Absolute files like .mcp.json."`
+	Settings    string          `json:"settings,omitempty" doc:"An absolute settings file that wins over the others."`
+	AgentDirs   []string        `json:"agent_dirs,omitempty" doc:"Absolute folders of further types of subagent, like .claude/agents."`
+	StrictMCP   bool            `json:"strict_mcp,omitempty" doc:"Use only the MCP servers of mcp_configs."`
+	SkipSources []SettingSource `json:"skip_sources,omitempty" doc:"Leave out the settings, extensions and instruction files of these. luc's own settings of the user stay, since they hold the providers."`
 }
+
+// SettingSource is a place that settings come from, as Claude Code names it.
+type SettingSource string
+
+// The local source is a project's files that are not committed, such as .claude/settings.local.json.
+const (
+	SourceUser    SettingSource = "user"
+	SourceProject SettingSource = "project"
+	SourceLocal   SettingSource = "local"
+)
+
+// Values lists the sources.
+func (SettingSource) Values() []string { return []string{"user", "project", "local"} }
 
 // RuntimeParams say whose extensions a method is about.
 type RuntimeParams struct {

@@ -160,7 +160,8 @@ type RedoParams struct {
 // RevertParams are the parameters of session/revert.
 type RevertParams struct {
 	SessionRef
-	Paths  []string `json:"paths" doc:"As session/diff names them. For a renamed file, give both."`
+	Paths  []string `json:"paths,omitempty" doc:"As session/diff names them. For a renamed file, give both."`
+	All    bool     `json:"all,omitempty" doc:"Every file, in place of paths."`
 	TurnID string   `json:"turn_id,omitempty" doc:"Take back the changes from this turn on; last is the last turn. Default: the whole session's."`
 	RestoreOptions
 }

@@ -56,6 +56,7 @@ func EventDocs() []EventDoc {
 		{FilesChanged{}, true, "A call or some hooks changed files. It comes before the call's `tool.finished`, or after a crash."},
 		{FilesRestoring{}, true, "An undo, a redo or a revert is about to change files. After a crash, the next daemon finishes it."},
 		{FilesRestored{}, true, "The restore is over."},
+		{Hosting{}, true, "A client has registered, replaced or removed tools and hooks of its own."},
 		{ChangeCount{}, true, "The size of what the session has changed is now this."},
 		{WorktreeUpdated{}, true, "The session's worktree has reached another stage."},
 		{WorktreeApplying{}, true, "An apply, or its undo, is about to change the checkout. After a crash, the next daemon finishes it."},

@@ -253,6 +253,7 @@ func Methods() []Signature {
 		SessionDiff.Signature(), SessionUndo.Signature(), SessionRedo.Signature(), SessionRevert.Signature(),
 		SessionOutput.Signature(), PromptList.Signature(),
 		SessionStart.Signature(), SessionApply.Signature(), SessionDiscard.Signature(), GroupCompare.Signature(),
+		SessionHost.Signature(), HostAnswerRequest.Signature(),
 		SessionForward.Signature(), SessionForwards.Signature(), SessionUnforward.Signature(),
 		CronCreate.Signature(), CronList.Signature(), CronDelete.Signature(), CronRun.Signature(),
 		ModelList.Signature(), AuthSet.Signature(), AuthList.Signature(), AuthUnset.Signature(),
@@ -264,5 +265,8 @@ func Methods() []Signature {
 
 // Notifications lists every notification.
 func Notifications() []Signature {
-	return []Signature{EventNotice.Signature(), SessionNotice.Signature(), StoppingNotice.Signature()}
+	return []Signature{
+		EventNotice.Signature(), SessionNotice.Signature(), StoppingNotice.Signature(),
+		HostRequestNotice.Signature(), HostCancelNotice.Signature(),
+	}
 }

@@ -47,6 +47,7 @@ type Session struct {
 	Verified        *bool      `json:"verified,omitempty" doc:"Whether the command of verify passed in it. Absent if it had none."`
 	LastLine        string     `json:"last_line,omitempty" doc:"The start of its last reply, or why it did not complete. While a background session runs: what it last said or did."`
 	Resumes         bool       `json:"resumes,omitempty" doc:"A background session whose turn ended with the daemon. It goes on once a client with its provider connects."`
+	Hosts           int        `json:"hosts,omitempty" doc:"How many sets of tools and hooks clients have registered for it."`
 	Deleted         bool       `json:"deleted,omitempty" doc:"Only in the notification session: it is gone."`
 }
 
@@ -112,6 +113,7 @@ type SessionRef struct {
 
 // CreateParams are the parameters of session/create.
 type CreateParams struct {
+	ID             string         `json:"id,omitempty" doc:"A UUID that no session has had. Default: a new one."`
 	Cwd            string         `json:"cwd,omitempty" doc:"Default: the client's, from initialize, which a relative path starts from."`
 	Name           string         `json:"name,omitempty"`
 	Model          string         `json:"model,omitempty" doc:"provider/model. Default: chosen for each turn from the settings and the client's environment."`
@@ -138,6 +140,7 @@ type ForkParams struct {
 	SessionRef
 	AtSeq uint64 `json:"at_seq,omitempty" doc:"The last event to copy. Default: the newest."`
 	Name  string `json:"name,omitempty"`
+	ID    string `json:"id,omitempty" doc:"Of the copy, as in session/create."`
 }
 
 // RewindParams are the parameters of session/rewind.

@@ -16,6 +16,10 @@ type TurnOptions struct {
 	TimeoutMS          int64           `json:"timeout_ms,omitempty" doc:"Longest time from the start of the turn. Default: none."`
 	SystemPrompt       string          `json:"system_prompt,omitempty" doc:"Replaces the system prompt."`
 	AppendSystemPrompt string          `json:"append_system_prompt,omitempty"`
+	EmptySystemPrompt  bool            `json:"empty_system_prompt,omitempty" doc:"Replaces the system prompt with nothing."`
+	Tools              *[]string       `json:"tools,omitempty" doc:"The only tools of luc's own that there are, for subagents too; an empty list is none. Those of extensions stay."`
+	FallbackModels     []string        `json:"fallback_models,omitempty" doc:"In place of the setting."`
+	ThinkingBudget     int             `json:"thinking_budget,omitempty" doc:"In place of the setting."`
 	Verify             string          `json:"verify,omitempty" doc:"A shell command that must succeed before the turn may complete. If it fails, the model is shown its output and goes on."`
 	EndProcesses       bool            `json:"end_processes,omitempty" doc:"The turn waits for its subagents, and then ends what its commands left in the background."`
 	Permissions

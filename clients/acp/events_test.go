@@ -11,7 +11,7 @@ func TestEveryEventIsHandledOrIgnoredOnPurpose(t *testing.T) {
 	eventtest.CheckHandled(t, []string{"thread.go", "settings.go", "interactions.go", "session.go"}, []api.Payload{
 		// These are the daemon's bookkeeping.
 		api.ContextSet{}, api.FileSaved{}, api.FilesRestoring{}, api.FilesRestored{},
-		api.ChangeCount{}, api.WorktreeUpdated{}, api.WorktreeApplying{}, api.WorktreeApplied{},
+		api.Hosting{}, api.ChangeCount{}, api.WorktreeUpdated{}, api.WorktreeApplying{}, api.WorktreeApplied{},
 		api.Granted{}, api.CommandStarted{}, api.HookStarted{}, api.HookRan{},
 		// The cost is part of turn.ended.
 		api.UsageAdded{},

@@ -20,7 +20,7 @@ func TestEveryEventIsARecordOrIgnoredOnPurpose(t *testing.T) {
 		// The rest have no record in the format. The format "events" prints them.
 		api.SessionCreated{}, api.SessionUpdated{}, api.SessionCopied{}, api.SessionRewound{}, api.SessionDeleted{},
 		api.ContextSet{}, api.WindowLearned{}, api.FileSaved{}, api.FilesChanged{}, api.FilesRestoring{}, api.FilesRestored{},
-		api.ChangeCount{}, api.WorktreeUpdated{}, api.WorktreeApplying{}, api.WorktreeApplied{}, api.TurnPaused{},
+		api.Hosting{}, api.ChangeCount{}, api.WorktreeUpdated{}, api.WorktreeApplying{}, api.WorktreeApplied{}, api.TurnPaused{},
 		api.Granted{}, api.CommandStarted{},
 		api.HookStarted{}, api.HookRan{}, api.TaskUpdated{}, api.MailReceived{},
 		api.TurnPhase{}, api.Presence{}, api.StreamLagged{},

@@ -15,6 +15,7 @@ var ignoredEvents = map[string]string{
 	api.SessionCopied{}.EventType():    "a fork or an import reads as one conversation",
 	api.ContextSet{}.EventType():       "the inspector asks for the context when it shows it",
 	api.WindowLearned{}.EventType():    "the status line takes the window from session/context",
+	api.Hosting{}.EventType():          "the tools and hooks show when they run",
 	api.ChangeCount{}.EventType():      "the turn ends with a line of what it changed",
 	api.WorktreeApplying{}.EventType(): "worktree.applied follows with the outcome",
 	api.FilesRestoring{}.EventType():   "files.restored follows with the outcome",

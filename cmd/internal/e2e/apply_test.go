@@ -95,7 +95,8 @@ func TestApplyCommitsOnlyTheTasksChanges(t *testing.T) {
 }
 
 func TestDiscardLosesNothing(t *testing.T) {
-	w := castWorld(t, cast{"task": {calls(bash("echo one >committed; git add -A; git commit -qm step; echo two >>NOTES.txt; mkdir build; touch build/o")), forever("")}}).project()
+	const work = "echo one >committed; git add -A; git commit -qm step; echo two >>NOTES.txt; mkdir build; touch build/o"
+	w := castWorld(t, cast{"task": {calls(bash(work)), forever("Working."), say("again")}}).project()
 	w.configure("checkpoints: {max_file_bytes: 2000}")
 	w.luc(0, "start", "--permission-mode", "auto", "task")
 	w.request(2)
