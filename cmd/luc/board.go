@@ -40,7 +40,8 @@ func boardCommand() *cobra.Command {
 
 func boardCells(s api.Session) []string {
 	cells := []string{
-		s.ID, string(s.State()), s.Name, s.Branch, render.Changes(s.Changes), board.Cost(s), board.Age(s, time.Now()), s.Home(), render.News(s),
+		s.ID, string(s.State()), s.Name, s.Branch, render.Changes(s.Changes),
+		board.Cost(s), board.Age(s, time.Now()), s.Home(), render.News(s),
 	}
 	for i, cell := range cells {
 		cells[i] = cmp.Or(cell, "-")

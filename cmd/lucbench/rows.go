@@ -35,6 +35,8 @@ func rowsAt(scale int) []row {
 		{name: "shell", measure: onBothWires(shellGap), scalable: true},
 		{name: "ten", measure: tenWaiting, scalable: true},
 		{name: "checkpoints", measure: checkpointCosts, scalable: true},
+		{name: "board", measure: boardCosts, scalable: true},
+		{name: "start", measure: startInLargeRepository, scalable: true},
 		{name: "crashes", measure: manyCrashes},
 		{name: "limits", measure: limitsUnderMemoryCap, slow: true},
 	}

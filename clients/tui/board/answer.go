@@ -47,7 +47,8 @@ func (b *Board) dialogsFor(session api.Session, pending api.Pending) []*ui.Dialo
 		SubagentName: func(string) string { return "" },
 		Leave:        ui.DoNothing,
 	}
-	requests.AddPending(api.Attached{Session: session, Approvals: pending.Approvals, Questions: pending.Questions, Actions: pending.Actions})
+	state := api.Attached{Session: session, Approvals: pending.Approvals, Questions: pending.Questions, Actions: pending.Actions}
+	requests.AddPending(state)
 
 	// From here on, Add is for an answer that was refused. What the user typed for it comes
 	// back. An approval does not, since it would appear under the user's fingers.

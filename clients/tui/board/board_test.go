@@ -63,7 +63,9 @@ func (s screen) names() (names []string) {
 
 func ended(name string, status api.TurnStatus, age time.Duration) api.Session {
 	at := time.Now().Add(-age)
-	return api.Session{ID: name, Name: name, Workspace: "/p/shop", Status: api.StatusIdle, LastTurnStatus: status, CreatedAt: at, UpdatedAt: at}
+	return api.Session{
+		ID: name, Name: name, Workspace: "/p/shop", Status: api.StatusIdle, LastTurnStatus: status, CreatedAt: at, UpdatedAt: at,
+	}
 }
 
 func running(name string, age time.Duration) api.Session {
