@@ -148,11 +148,11 @@ func (b *Board) columns(now time.Time) []column {
 		{heading: "STATE", cell: state, maxWidth: 13},
 		{heading: "NAME", cell: name, maxWidth: min(max(width/5, 12), 36)},
 		{heading: "PROJECT", cell: project, maxWidth: min(width/10, 20), hiddenBelow: 80},
-		{heading: "NEWS", cell: news},
 		{heading: "BRANCH", cell: func(r row) string { return muted(render.Line(r.Branch, 60)) }, maxWidth: width / 6, hiddenBelow: 130},
 		{heading: "LINES", cell: changes, maxWidth: 16, alignedRight: true, hiddenBelow: 60},
 		{heading: "COST", cell: func(r row) string { return muted(Cost(*r.Session)) }, maxWidth: 9, alignedRight: true, hiddenBelow: 70},
 		{heading: "AGE", cell: func(r row) string { return muted(Age(*r.Session, now)) }, maxWidth: 5, alignedRight: true, hiddenBelow: 50},
+		{heading: "NEWS", cell: news},
 	}
 }
 

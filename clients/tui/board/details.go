@@ -6,6 +6,7 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
@@ -82,7 +83,10 @@ func (b *Board) details(session api.Session, width, rows int) []string {
 		}
 		lines = append(lines, ui.Indent(ui.PaintLines(style, role, ui.FirstN(paint.Wrap(news, width-2), maxTextRows)))...)
 	}
-	facts := []string{session.Branch, string(session.Mode()), session.Model, render.Changes(session.Changes), session.Home()}
+	facts := []string{session.Branch, string(session.Mode()), session.Model}
+	if b.roster.severalProjects {
+		facts = slices.Insert(facts, 0, session.Home())
+	}
 	if session.Group != "" {
 		facts = slices.Insert(facts, 0, "group "+session.Group)
 	}
@@ -100,10 +104,14 @@ func (b *Board) fileLines(rows int) []string {
 	if len(files) > rows {
 		files = ui.FirstN(files, rows-1)
 	}
+	pathWidth := 0
+	for _, file := range files {
+		pathWidth = max(pathWidth, min(ansi.StringWidth(paint.OneLine(file.Path)), b.term.Width*2/3))
+	}
 	var lines []string
 	for _, file := range files {
-		counts := lineCounts(style, file.Added, file.Removed)
-		lines = append(lines, "  "+fileVerb(style, file.Status)+"  "+paint.OneLine(file.Path)+"  "+counts)
+		path := paint.Spread(paint.OneLine(file.Path), "", pathWidth)
+		lines = append(lines, "  "+fileVerb(style, file.Status)+"  "+path+"  "+lineCounts(style, file.Added, file.Removed))
 	}
 	if more := len(b.files.files) - len(files); more > 0 && len(files) > 0 {
 		lines = append(lines, style.Paint(paint.Muted, "  … and "+ui.Plural(more, "more file")))

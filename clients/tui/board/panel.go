@@ -201,7 +201,11 @@ func (p *panel) lines(style *paint.Style, width, rows int) ([]string, *tea.Curso
 	if cursor != nil {
 		cursor.Y += len(lines)
 	}
-	return ui.FirstN(slices.Concat(lines, field, menu, hint), rows), cursor
+	lines = slices.Concat(lines, field, menu)
+	if len(lines)+len(hint) < rows {
+		lines = append(lines, "")
+	}
+	return ui.FirstN(append(lines, hint...), rows), cursor
 }
 
 // bodyLines returns the part of the body that is on the screen, and notes whether that has its end.

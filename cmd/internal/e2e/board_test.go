@@ -8,22 +8,9 @@ import (
 	"github.com/luc-harness/luc/cmd/internal/scripted"
 )
 
-// tasksWorld is a repository with one commit, and a model that has a script for each word that a first prompt may hold.
-func tasksWorld(t *testing.T, scripts map[string][]reply) *world {
-	sequences := map[string]func(*scripted.Request) reply{}
-	for word, replies := range scripts {
-		sequences[word] = scripted.Sequence(replies...)
-	}
-	w := scriptedWorld(t, scripted.Anthropic, func(r *scripted.Request) reply {
-		conversation, _ := r.Parse()
-		for word, next := range sequences {
-			if strings.Contains(conversation.Messages[0].Text, word) {
-				return next(r)
-			}
-		}
-		t.Errorf("there is no script for %q", conversation.Messages[0].Text)
-		return say("")
-	})
+// tasksWorld is a castWorld whose repository has a commit.
+func tasksWorld(t *testing.T, parts cast) *world {
+	w := castWorld(t, parts)
 	w.commitFirstFile()
 	return w
 }
@@ -45,11 +32,10 @@ func (term *terminal) boardShows(state, name string) {
 }
 
 func TestTheBoardAnswersApprovalsAndQuestions(t *testing.T) {
-	t.Parallel()
 	ask := scripted.Tool("AskUserQuestion", obj{"questions": []obj{{
 		"question": "WHICH ONE?", "header": "Pick", "options": []obj{{"label": "LEFT"}, {"label": "RIGHT"}},
 	}}})
-	w := tasksWorld(t, map[string][]reply{
+	w := tasksWorld(t, cast{
 		"ASKS": {calls(bash("touch one")), calls(bash("touch two")), calls(ask), say("ALL OVER")},
 		"RUNS": {forever("working")},
 	})
@@ -89,8 +75,7 @@ func TestTheBoardAnswersApprovalsAndQuestions(t *testing.T) {
 }
 
 func TestTheBoardLetsGoOfAnApprovalThatAnotherClientAnswers(t *testing.T) {
-	t.Parallel()
-	w := tasksWorld(t, map[string][]reply{"TASK": {calls(bash("touch one")), calls(bash("touch two"))}})
+	w := tasksWorld(t, cast{"TASK": {calls(bash("touch one")), calls(bash("touch two"))}})
 	w.luc(0, "start", "-n", "task", "TASK")
 	term := w.terminal(80, 24, "board")
 	term.boardShows("waiting", "task")
@@ -105,7 +90,8 @@ func TestTheBoardLetsGoOfAnApprovalThatAnotherClientAnswers(t *testing.T) {
 
 func TestTheBoardStartsSteersCancelsResumesAndOpens(t *testing.T) {
 	t.Parallel()
-	w := tasksWorld(t, map[string][]reply{"tidy": {forever("working"), say("RESUMED"), say("SECOND REPLY")}})
+	w := newWorld(t, forever("working"), say("RESUMED"), say("SECOND REPLY"))
+	w.commitFirstFile()
 	term := w.terminal(100, 30, "board")
 	term.shows("Press n to start")
 	term.press("n", "BTab", "BTab")
@@ -145,8 +131,7 @@ func TestTheBoardStartsSteersCancelsResumesAndOpens(t *testing.T) {
 }
 
 func TestTheBoardStartsSeveralTriesAndNarrowsToAGroup(t *testing.T) {
-	t.Parallel()
-	w := tasksWorld(t, map[string][]reply{"race": {say("A"), say("B")}, "OTHER": {say("C")}})
+	w := tasksWorld(t, cast{"race": {say("A")}, "OTHER": {say("C")}})
 	w.luc(0, "start", "-n", "other", "OTHER")
 	term := w.terminal(80, 24, "board", "--group", "pair")
 	term.shows("Press n to start")
@@ -159,8 +144,7 @@ func TestTheBoardStartsSeveralTriesAndNarrowsToAGroup(t *testing.T) {
 }
 
 func TestTheBoardReviewsAppliesUndoesAndDiscards(t *testing.T) {
-	t.Parallel()
-	w := tasksWorld(t, map[string][]reply{"TASK": {calls(bash("echo two >> a.txt")), say("OVER"), say("NOTED")}})
+	w := tasksWorld(t, cast{"TASK": {calls(bash("echo two >> a.txt")), say("OVER"), say("NOTED")}})
 	w.luc(0, "start", "-n", "task", "--permission-mode", "auto", "TASK")
 	term := w.terminal(100, 30, "board")
 	term.shows("OVER", "changed  a.txt  +1")
@@ -204,7 +188,7 @@ func TestTheBoardOffersWaysOutOfAConflict(t *testing.T) {
 	t.Parallel()
 	for key, want := range map[string]string{"s": "MINE\nnew\n", "f": "theirs\nnew\n", "r": "MINE\n(none)"} {
 		t.Run(key, func(t *testing.T) {
-			w := tasksWorld(t, map[string][]reply{"TASK": {calls(bash("echo theirs > a.txt; echo new > b.txt")), say("OVER"), forever("")}})
+			w := tasksWorld(t, cast{"TASK": {calls(bash("echo theirs > a.txt; echo new > b.txt")), say("OVER"), forever("")}})
 			w.luc(0, "start", "-n", "task", "--permission-mode", "auto", "TASK")
 			term := w.terminal(80, 24, "board")
 			term.boardShows("done", "task")
@@ -271,8 +255,7 @@ func TestTheBoardWorksOnAnotherMachine(t *testing.T) {
 }
 
 func TestASessionTellsOfTheOthersAndOpensTheBoard(t *testing.T) {
-	t.Parallel()
-	w := tasksWorld(t, map[string][]reply{"TASK": {calls(write("b.txt", "NEW\n")), {Text: "OVER"}}})
+	w := tasksWorld(t, cast{"TASK": {calls(write("b.txt", "NEW\n")), say("OVER")}})
 	term := w.terminal(80, 24, "-n", "mine")
 	term.shows("Ask for something")
 	w.luc(0, "start", "-n", "task", "TASK")
@@ -301,4 +284,32 @@ func TestASessionTellsOfTheOthersAndOpensTheBoard(t *testing.T) {
 	term.shows("took back the apply")
 	equal(t, "file", w.file("b.txt"), "(none)")
 	term.shows("Ask for something")
+}
+
+func TestAJobAsksForAHostOnTheBoardAndInItsSession(t *testing.T) {
+	t.Parallel()
+	for _, args := range [][]string{{"board"}, {"open", "s"}} {
+		t.Run(args[0], func(t *testing.T) {
+			needs(t, "curl")
+			r := newRegistry(t)
+			command := "until test -e gate; do sleep 0.05; done; curl -s --noproxy '' " + r.URL + "/npm/greet"
+			w := newWorld(t, calls(scripted.Tool("Bash", obj{"command": command, "run_in_background": true})), say("OVER"), say("FETCHED"))
+			w.needSandbox()
+			w.luc(0, "-p", "--detach", "-n", "s", "--permission-mode", "sandboxed", "go")
+			w.luc(0, "wait", "s")
+			w.put("gate", "")
+			eventually(t, "the approval", func() bool { return len(w.stored("s", "approval.requested")) == 1 })
+			term := w.terminal(120, 30, args...)
+			if args[0] == "board" {
+				term.boardShows("waiting", "s")
+				term.press("Enter")
+			}
+			shown := term.shows("A command wants to reach "+strings.TrimPrefix(r.URL, "http://"), command, "y allow")
+			lacks(t, shown, "cancel", "steers")
+			equal(t, "requests before the answer", r.requests.Load(), 0)
+			term.press("y")
+			term.shows("FETCHED")
+			equal(t, "requests after it", r.requests.Load(), 1)
+		})
+	}
 }
