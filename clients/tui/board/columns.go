@@ -51,7 +51,7 @@ func signOf(state api.State) string {
 
 // nameOf returns what a session is called on the board. It is safe.
 func nameOf(session api.Session) string {
-	return render.Line(cmp.Or(session.Name, session.Title, session.ID), 60)
+	return render.Line(cmp.Or(session.Name, session.Title, "(empty)"), 60)
 }
 
 func projectOf(r row) string { return path.Base(r.Home()) }

@@ -64,7 +64,7 @@ func (b *Board) listAndDetails(width, room int) []string {
 	if room-len(lines) > b.term.Height/3 {
 		lines = append(lines, "")
 	}
-	lines = append(lines, b.rule(nameOf(*session), width))
+	lines = append(lines, b.rule(*session, width))
 	return append(lines, b.details(*session, width, room-len(lines))...)
 }
 
@@ -80,7 +80,7 @@ func (b *Board) listAndPanel(width, room int) ([]string, *tea.Cursor) {
 	if len(lines) < free {
 		lines = append(lines, "")
 	}
-	lines = append(lines, b.rule(nameOf(b.panel.session), width))
+	lines = append(lines, b.rule(b.panel.session, width))
 	if cursor != nil {
 		cursor.X += margin
 		cursor.Y = min(cursor.Y+len(lines), room-1)
@@ -103,11 +103,11 @@ func (b *Board) list(width, rows int) []string {
 }
 
 // rule parts the list from what is below it, names the session that this is about, and says if rows are out of sight.
-func (b *Board) rule(name string, width int) string {
+func (b *Board) rule(about api.Session, width int) string {
 	style := b.term.Style
 	left := style.Paint(paint.Line, "──")
-	if name != "" {
-		left = style.Paint(paint.Line, "─ ") + style.Bold(name) + " "
+	if about.ID != "" {
+		left = style.Paint(paint.Line, "─ ") + style.Bold(nameOf(about)) + " "
 	}
 	right := ""
 	if b.panel == nil && len(b.roster.rows) > b.listHeight() {

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -31,6 +32,12 @@ func (term *terminal) boardShows(state, name string) {
 	})
 }
 
+// boardWaitsFor waits until the board has a session that waits for something.
+func (term *terminal) boardWaitsFor(what string) {
+	term.w.t.Helper()
+	term.until("a session to wait for "+what, regexp.MustCompile("◆ waiting .*"+regexp.QuoteMeta(what)).MatchString)
+}
+
 func TestTheBoardAnswersApprovalsAndQuestions(t *testing.T) {
 	ask := scripted.Tool("AskUserQuestion", obj{"questions": []obj{{
 		"question": "WHICH ONE?", "header": "Pick", "options": []obj{{"label": "LEFT"}, {"label": "RIGHT"}},
@@ -52,12 +59,12 @@ func TestTheBoardAnswersApprovalsAndQuestions(t *testing.T) {
 	term.press("n")
 	term.shows("Tell the model why")
 	term.say("NOT THAT")
-	term.shows("touch two")
+	term.boardWaitsFor("touch two")
 	has(t, w.lastSent(), "NOT THAT")
 	term.press("Enter")
 	term.shows("s in this session")
 	term.press("s")
-	term.shows("WHICH ONE?")
+	term.boardWaitsFor("WHICH ONE?")
 	same(t, "scopes", field(w.stored("asks", "approval.resolved"), "data.remember"), "", "session")
 
 	term.press("Enter")
@@ -107,7 +114,8 @@ func TestTheBoardStartsSteersCancelsResumesAndOpens(t *testing.T) {
 	term.press("y")
 	term.boardShows("cancelled", "tidy")
 	term.press("r")
-	term.shows("RESUMED", "m message")
+	term.boardShows("done", "tidy")
+	term.shows("RESUMED")
 	term.press("m")
 	term.tmux("send-keys", "-l", "ONE ")
 	term.press("Escape")
@@ -147,6 +155,7 @@ func TestTheBoardReviewsAppliesUndoesAndDiscards(t *testing.T) {
 	w := tasksWorld(t, cast{"TASK": {calls(bash("echo two >> a.txt")), say("OVER"), say("NOTED")}})
 	w.luc(0, "start", "-n", "task", "--permission-mode", "auto", "TASK")
 	term := w.terminal(100, 30, "board")
+	term.boardShows("done", "task")
 	term.shows("OVER", "changed  a.txt  +1")
 	term.press("d")
 	term.shows("+ two")
@@ -295,7 +304,7 @@ func TestAJobAsksForAHostOnTheBoardAndInItsSession(t *testing.T) {
 			command := "until test -e gate; do sleep 0.05; done; curl -s --noproxy '' " + r.URL + "/npm/greet"
 			w := newWorld(t, calls(scripted.Tool("Bash", obj{"command": command, "run_in_background": true})), say("OVER"), say("FETCHED"))
 			w.needSandbox()
-			w.luc(0, "-p", "--detach", "-n", "s", "--permission-mode", "sandboxed", "go")
+			w.luc(0, "-p", "--detach", "-n", "s", "--approvals", "wait", "--permission-mode", "sandboxed", "go")
 			w.luc(0, "wait", "s")
 			w.put("gate", "")
 			eventually(t, "the approval", func() bool { return len(w.stored("s", "approval.requested")) == 1 })
