@@ -82,8 +82,9 @@ func boardCosts(b *bench) ([]figure, error) {
 	if runtime.GOOS != "linux" {
 		return figures, nil
 	}
-	idle := figure{label: label + "the board's CPU time in 10 idle seconds", value: milliseconds(board.idleCPU()), unit: "ms", limit: 1}
-	return append(figures, idle), nil
+	used, err := board.idleCPU()
+	idle := figure{label: label + "the board's CPU time in 10 idle seconds", value: milliseconds(used), unit: "ms", limit: 1}
+	return append(figures, idle), err
 }
 
 // startWaitingTasks returns the first of so many background sessions, once the model holds a request of each.
@@ -179,11 +180,15 @@ func (b *shownBoard) timeRenames(ctx context.Context, client *sdk.Client, sessio
 	})
 }
 
-func (b *shownBoard) idleCPU() time.Duration {
+func (b *shownBoard) idleCPU() (time.Duration, error) {
 	time.Sleep(time.Second)
 	before := cpuTime([]int{b.pid})
 	time.Sleep(idleTime)
-	return cpuTime([]int{b.pid}) - before
+	after := cpuTime([]int{b.pid})
+	if before == 0 || after == 0 {
+		return 0, errors.New("the board's CPU time cannot be read")
+	}
+	return after - before, nil
 }
 
 // startInLargeRepository times `luc start` with the daemon running. Each task ends and is discarded before the next.

@@ -322,3 +322,18 @@ func TestAJobAsksForAHostOnTheBoardAndInItsSession(t *testing.T) {
 		})
 	}
 }
+
+func TestTheBoardAnswersAnExtensionsDialog(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	editor := w.editor("editor").open("default")
+	options := []obj{{"id": "first"}, {"id": "second"}}
+	editor.send("action/perform", on(obj{"action": obj{"kind": "modal.open", "title": "PICK", "options": options}}))
+	term := w.terminal(80, 24, "board")
+	term.boardWaitsFor("PICK")
+	term.press("Enter")
+	term.shows("second", "enter chooses")
+	term.press("Down", "Enter")
+	equal(t, "choice", editor.event("action.resolved").Get("data.choice_id").Str, "second")
+	term.boardShows("new", "s")
+}
