@@ -15,6 +15,7 @@ import (
 	"github.com/luc-harness/luc/api/openrpc"
 	"github.com/luc-harness/luc/daemon/methods"
 	"github.com/luc-harness/luc/daemon/resolve"
+	"github.com/luc-harness/luc/engine/extension"
 	"github.com/luc-harness/luc/engine/session"
 	"github.com/luc-harness/luc/rpc/server"
 )
@@ -48,6 +49,9 @@ func newConnection(l *listener, conn *server.Conn, pid int, limits server.Limits
 func (c *connection) RouterFor(client session.ClientEnv) server.Router {
 	return c.router(func() session.ClientEnv { return client })
 }
+
+// AsHost implements methods.Connection.
+func (c *connection) AsHost() extension.Client { return c.conn.Outbox }
 
 // router returns every method, less those that this client's process may not use.
 func (c *connection) router(client func() session.ClientEnv) server.Router {
@@ -181,5 +185,6 @@ func (c *connection) stop(_ methods.Call, p api.StopParams) (api.Empty, error) {
 func (c *connection) serve() {
 	defer c.subscriptions.close()
 	defer c.services.subscribers.remove(c.conn)
+	defer c.services.extensions.Clients.Gone(c.AsHost())
 	c.conn.Serve(c.router(func() session.ClientEnv { return c.client }))
 }

@@ -172,6 +172,7 @@ func (s *services) openMethods() {
 		&methods.Changes{Registry: registry, Log: s.store, Resolver: resolver},
 		turns,
 		trees,
+		&methods.Hosts{Registry: registry, Resolver: resolver, Clients: &s.extensions.Clients},
 		&methods.Starter{Store: s.store, Turns: turns, Closer: s.closer},
 		&methods.Approvals{Registry: registry, Resolver: resolver, Agents: agents},
 		&methods.Tasks{Registry: registry, Jobs: agents.Jobs},

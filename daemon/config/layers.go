@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
@@ -105,6 +106,9 @@ func (l *Loader) layers(place Place, getenv func(string) string) (layers []layer
 		}
 		addProject(filepath.Join(place.Root, ".luc"), layer{project: true}, []string{"settings.json", "config.yaml"}, "config.local.yaml")
 	}
+	layers = slices.DeleteFunc(layers, func(one layer) bool {
+		return (one.project || one.ofClaude) && slices.Contains(place.Skip, SourceOf(one.path, one.project))
+	})
 	if place.File != "" {
 		layers = append(layers, layer{path: place.File, named: true})
 	}
@@ -112,6 +116,17 @@ func (l *Loader) layers(place Place, getenv func(string) string) (layers []layer
 		layers = append(layers, layer{path: path, managed: true, ofClaude: true})
 	}
 	return layers
+}
+
+// SourceOf returns the source that a file of the user or of a project belongs to.
+func SourceOf(path string, ofProject bool) api.SettingSource {
+	switch {
+	case !ofProject:
+		return api.SourceUser
+	case strings.Contains(filepath.Base(path), ".local."):
+		return api.SourceLocal
+	}
+	return api.SourceProject
 }
 
 func sameDir(a, b string) bool {

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/luc-harness/luc/adapters/provider"
+	"github.com/luc-harness/luc/api"
 )
 
 // maxCached bounds the readings that a Loader remembers.
@@ -32,6 +33,8 @@ type Place struct {
 	Root, Cwd string
 	// File is the one that --settings names.
 	File string
+	// Skip are the sources whose files are not read.
+	Skip []api.SettingSource
 }
 
 // Defaults returns the settings that hold when no layer says otherwise.

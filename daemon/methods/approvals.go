@@ -44,7 +44,7 @@ func (h *Approvals) answerApproval(call Call, p api.ApprovalAnswerParams) (api.E
 	}
 	return api.Empty{}, h.Registry.WithAsker(p.ApprovalID, func(s *session.Session, id string) error {
 		p.ApprovalID = id
-		if p.Reason != "" {
+		if p.Reason != "" || p.Input != nil {
 			h.Resolver.Conceal(call.Client, s)
 		}
 		answer, err := s.Approvals.Decide(h.Agents.Caller(call.Client), p)

@@ -23,10 +23,17 @@ type Closer struct {
 	SessionDir func(sessionID string) string
 }
 
-// Close stops a session's turns, subagents, jobs and extensions. Its history stays.
+// Close stops a session's turns, subagents, jobs and extensions, and removes the tools and hooks of
+// its clients. Its history stays.
 func (c *Closer) Close(s *session.Session) error {
-	defer c.release(s.ID)
-	return errors.Join(s.Turns.CancelAll("its session was closed"), s.Family.StopSubagents("the session above it was closed"))
+	stopErr := errors.Join(s.Turns.CancelAll("its session was closed"), s.Family.StopSubagents("the session above it was closed"))
+	c.release(s.ID)
+	hosted, err := s.Hosted()
+	for _, set := range hosted.Sets {
+		err = errors.Join(err, s.Host(api.Hosting{Host: set.Host}))
+		c.Extensions.Clients.Serve(s.ID, set.Host, nil)
+	}
+	return errors.Join(stopErr, err)
 }
 
 func (c *Closer) release(id string) {

@@ -61,7 +61,7 @@ func (h *History) fork(_ Call, p api.ForkParams) (api.Session, error) {
 		return api.Session{}, err
 	}
 	return session.With(h.Registry, p.SessionID, func(s *session.Session) (api.Session, error) {
-		return h.Registry.Fork(s, p.AtSeq, p.Name)
+		return h.Registry.Fork(s, p)
 	})
 }
 

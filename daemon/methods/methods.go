@@ -8,6 +8,7 @@ import (
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/daemon/resolve"
 	"github.com/luc-harness/luc/engine/agent"
+	"github.com/luc-harness/luc/engine/extension"
 	"github.com/luc-harness/luc/engine/session"
 	"github.com/luc-harness/luc/rpc/server"
 )
@@ -23,6 +24,8 @@ type Call struct {
 type Connection interface {
 	// RouterFor returns every method, served as for the given client.
 	RouterFor(client session.ClientEnv) server.Router
+	// AsHost returns the connection as one that serves tools and hooks. It is the same value each time.
+	AsHost() extension.Client
 }
 
 // Routes adds methods to the router of one connection.

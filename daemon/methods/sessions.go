@@ -51,7 +51,7 @@ func (h *Sessions) create(call Call, p api.CreateParams) (api.Session, error) {
 		created.Workspace = place.Workspace
 		created.Worktree = place.Worktree
 	}
-	summary, err := h.Registry.Create(created)
+	summary, err := h.Registry.CreateAs(p.ID, created)
 	if err != nil {
 		return api.Session{}, err
 	}

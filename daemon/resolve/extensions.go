@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/luc-harness/luc/adapters/extension/claude/hooks"
+	"github.com/luc-harness/luc/adapters/extension/hosted"
 	"github.com/luc-harness/luc/adapters/extension/luc"
 	"github.com/luc-harness/luc/adapters/extension/luc/protocol"
 	"github.com/luc-harness/luc/adapters/system/proc"
@@ -81,6 +82,10 @@ func (a extensionAdapters) Servers() hook.Extension {
 		return nil
 	}
 	return a.resolver.Servers.Extension(a.Assets.Servers)
+}
+
+func (extensionAdapters) Hosted(set api.Hosting, ask hook.AskClient) []hook.Extension {
+	return hosted.Extensions(set, ask)
 }
 
 func (extensionAdapters) ReplaceTool(builtIn, replacement tool.Tool) tool.Tool {

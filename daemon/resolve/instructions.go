@@ -49,15 +49,18 @@ func instructionLoader(res *Resolved) instructions.Loader {
 	r := res.resolver
 	managedDirs := config.ManagedDirs(res.Client.Getenv)
 	policy := sync.OnceValue(res.Policy)
+	userDirs := []string{r.claudeDir(res.Client), r.Places.Config, r.Places.Home}
 	return instructions.Loader{
 		Home:      res.Places.Homes[0],
-		Global:    slices.Concat(managedDirs, []string{r.claudeDir(res.Client), r.Places.Config, r.Places.Home}),
+		Global:    slices.Concat(managedDirs, userDirs),
 		Workspace: res.Session.Workspace,
 		Cwd:       res.Session.Cwd,
 		Skipped: func(path string) bool {
 			managed := slices.ContainsFunc(managedDirs, func(dir string) bool { return tool.Within(path, dir) })
 			matches := func(glob string) bool { return doublestar.MatchUnvalidated(glob, path) }
-			return !managed && slices.ContainsFunc(res.Settings.Restrictions.SkippedInstructions, matches)
+			ofUser := slices.ContainsFunc(userDirs, func(dir string) bool { return tool.Within(path, dir) }) && !tool.Within(path, res.Session.Workspace)
+			leftOut := slices.Contains(res.Options.SkipSources, config.SourceOf(path, !ofUser))
+			return !managed && (leftOut || slices.ContainsFunc(res.Settings.Restrictions.SkippedInstructions, matches))
 		},
 		Readable: func(path string) bool { // whatever the mode, since nobody asked for this read
 			read := permission.Request{Tool: "Read", Effects: tool.Effects{Reads: []string{path}}, Mode: api.ModeDefault}

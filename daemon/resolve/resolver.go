@@ -198,7 +198,7 @@ func (r *Resolver) LoadSettings(client session.ClientEnv, s api.Session, extras 
 	if s.Worktree != nil {
 		place.Cwd = s.Worktree.FromCwd
 	}
-	settings, err := r.Settings.Load(config.Place{Root: place.Root, Cwd: place.Cwd, File: extras.Settings}, client.Getenv)
+	settings, err := r.Settings.Load(config.Place{Root: place.Root, Cwd: place.Cwd, File: extras.Settings, Skip: extras.SkipSources}, client.Getenv)
 	if err != nil {
 		return nil, place, err
 	}
@@ -248,7 +248,7 @@ func (r *Resolver) readSources(client session.ClientEnv, s api.Session, options 
 	if err != nil {
 		return nil, err
 	}
-	if source := settings.Restrictions.NoSideloading; source != "" && len(options.PluginDirs)+len(options.MCPConfigs) > 0 {
+	if source := settings.Restrictions.NoSideloading; source != "" && len(options.PluginDirs)+len(options.MCPConfigs)+len(options.AgentDirs) > 0 {
 		return nil, agent.Forbidden("--plugin-dir and --mcp-config are", source)
 	}
 	record, err := r.Records.Get(place.Root)
@@ -317,7 +317,12 @@ func withVariables(environment map[string]string, variables []config.Variable) m
 }
 
 func checkExtras(e api.Extras) error {
-	byFlag := map[string][]string{"--plugin-dir": e.PluginDirs, "--mcp-config": e.MCPConfigs, "--settings": {cmp.Or(e.Settings, "/")}}
+	byFlag := map[string][]string{
+		"--plugin-dir": e.PluginDirs,
+		"--mcp-config": e.MCPConfigs,
+		"--agents":     e.AgentDirs,
+		"--settings":   {cmp.Or(e.Settings, "/")},
+	}
 	for flag, paths := range byFlag {
 		for _, path := range paths {
 			if _, err := os.Stat(path); err != nil || !filepath.IsAbs(path) {

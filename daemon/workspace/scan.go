@@ -49,6 +49,8 @@ func (s *scan) run() {
 	}
 	project = append(project, filepath.Join(s.Root, ".luc/settings.json"))
 	project = slices.DeleteFunc(project, func(path string) bool { return slices.Contains(own, path) })
+	own = slices.DeleteFunc(own, func(path string) bool { return s.skips(api.UserAssets, path) })
+	project = slices.DeleteFunc(project, func(path string) bool { return s.skips(api.ProjectAssets, path) })
 	var flagged []string
 	if strings.HasSuffix(s.Settings, ".json") {
 		flagged = []string{s.Settings}
@@ -174,6 +176,9 @@ func (s *scan) readFlags(settings []string) {
 		s.add(api.FlagAssets, p.ID, plugin.Load(s.files, p, s.noShell))
 		s.readable = append(s.readable, p.Dir)
 	}
+	for _, dir := range s.AgentDirs {
+		s.add(api.FlagAssets, "", skill.LoadAgents(s.files, dir, skill.Origin{NoShell: s.noShell}))
+	}
 	for _, path := range s.MCPConfigs {
 		s.add(api.FlagAssets, "", mcp.Load(s.files, path, asset.Origin{}))
 	}
@@ -181,6 +186,7 @@ func (s *scan) readFlags(settings []string) {
 
 func (s *scan) add(layer api.AssetLayer, packageName string, all ...asset.Found) {
 	for _, found := range all {
+		found = s.withoutSkipped(layer, found)
 		for i := range found.Assets {
 			a := &found.Assets[i]
 			a.Layer = layer
@@ -200,6 +206,23 @@ func (s *scan) add(layer api.AssetLayer, packageName string, all ...asset.Found)
 		}
 		s.found.Assets = append(s.found.Assets, found.Assets...)
 	}
+}
+
+// skips reports whether the options leave out a file of a layer.
+func (s *scan) skips(layer api.AssetLayer, path string) bool {
+	ofUser := layer == api.UserAssets || layer == api.UserPackage
+	return (ofUser || layer.OfProject()) && slices.Contains(s.SkipSources, config.SourceOf(path, layer.OfProject()))
+}
+
+// withoutSkipped drops what the options leave out. The user's providers stay, or no turn could run.
+func (s *scan) withoutSkipped(layer api.AssetLayer, found asset.Found) asset.Found {
+	found.Assets = slices.DeleteFunc(slices.Clone(found.Assets), func(a asset.Asset) bool {
+		isOtherServer := s.StrictMCP && a.Kind == api.KindServer && layer != api.ManagedAssets && !slices.Contains(s.MCPConfigs, a.Source)
+		return isOtherServer || s.skips(layer, a.Source) && (a.Kind != api.KindProvider || layer.OfProject())
+	})
+	skipped := func(d api.Diagnostic) bool { return s.skips(layer, d.Source) }
+	found.Diagnostics = slices.DeleteFunc(slices.Clone(found.Diagnostics), skipped)
+	return found
 }
 
 // linkOutOfRepository returns where a file of the repository really is, if that is outside it.

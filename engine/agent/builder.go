@@ -115,6 +115,9 @@ func (c Caller) newTurn(s api.Session, options api.TurnOptions) (*plannedTurn, e
 	if config.Secrets.Redact(options.Verify) != options.Verify {
 		return nil, HoldsSecret("--verify")
 	}
+	if err := checkChosenTools(config, options.Tools); err != nil {
+		return nil, err
+	}
 	if options.OutputSchema != nil {
 		t.schema, err = loop.NewSchema(options.OutputSchema)
 		if err != nil {

@@ -36,7 +36,11 @@ func (t *plannedTurn) chooseModels() error {
 		t.note("This client's environment names no provider, so the turn uses the session's last one: %s at %s.",
 			first.Route.Model, first.Route.Endpoint)
 	}
-	for _, name := range t.config.Settings.FallbackModels {
+	fallbacks := t.config.Settings.FallbackModels
+	if len(t.options.FallbackModels) > 0 {
+		fallbacks = t.options.FallbackModels
+	}
+	for _, name := range fallbacks {
 		next, err := t.choose(name)
 		if err == nil {
 			err = t.checkUsable(next)

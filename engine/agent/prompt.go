@@ -53,7 +53,7 @@ func newPrompt(config *Config, s api.Session, options api.TurnOptions, secrets t
 // fixed returns the system prompt and the tools. aboutTools is what their servers say of them.
 func (p *prompt) fixed(tools []api.ToolSpec, aboutTools string, m loop.Model, now func() situation) loop.FixedPrompt {
 	sections := p.opening(m)
-	replaced := p.options.SystemPrompt != "" // by the user, so that luc says nothing of its own
+	replaced := p.options.SystemPrompt != "" || p.options.EmptySystemPrompt // by the user, so that luc says nothing of its own
 	if !replaced && slices.ContainsFunc(tools, func(spec api.ToolSpec) bool { return spec.Name == skillTool }) {
 		shorten := func(room int) (text, lost string) {
 			text, lost = p.config.Skills.Shorten(room)

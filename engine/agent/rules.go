@@ -102,7 +102,7 @@ func (s *stepper) beforeTheEnd(step *loop.Step) []loop.Intervention {
 	}
 	list = append(list, s.requireDirectory, step.Pipeline.Hooks.Stop(stop, s.config.Settings.MaxStopBlocks))
 	if options.Verify != "" {
-		list = append(list, loop.Verify(step.Pipeline, options.Verify, s.config.Settings.MaxVerifyAttempts))
+		list = append(list, loop.Verify(s.withShell(step.Pipeline), options.Verify, s.config.Settings.MaxVerifyAttempts))
 	}
 	if schema := s.planned.schema; schema != nil {
 		list = append(list, schema.Check)

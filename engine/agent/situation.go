@@ -44,7 +44,8 @@ func (s situation) String() string {
 		parts = append(parts, "An edit, or a command that does more than read, needs an approval, unless a rule allows it.")
 	}
 	if s.confined {
-		parts = append(parts, "Commands run in a sandbox: they have no network but their own localhost, and write only to the workspace and $TMPDIR.")
+		parts = append(parts, "Commands run in a sandbox: they write only to the workspace and $TMPDIR, have their own localhost, "+
+			"and reach other hosts only over HTTP(S), where a new host may need approval.")
 	}
 	if s.unattended {
 		parts = append(parts, "Nobody is there to answer a question or give an approval, so decide by yourself and say what you assumed.")

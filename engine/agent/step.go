@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -84,7 +85,7 @@ func (s *stepper) run(ctx context.Context) error {
 	verify := s.planned.options.Verify
 	if end, _ := errors.AsType[*session.End](err); end != nil && end.Status == api.TurnCompleted && verify != "" {
 		const attempts = 1 // a command did the work, so there is no model to send back
-		return loop.Verify(s.current.Pipeline, verify, attempts)(ctx, s.turn)
+		return loop.Verify(s.withShell(s.current.Pipeline), verify, attempts)(ctx, s.turn)
 	}
 	return err
 }
@@ -115,6 +116,7 @@ func (s *stepper) next(ctx context.Context) *loop.Step {
 	choice := s.models.current()
 	m := s.config.LoopModel(choice, *connection, s.planned.options.Effort, s.turn.Conversation.LearnedWindow(choice.Route.Model))
 	m.Memory = s.planned.builder.Memory
+	m.ThinkingBudget = cmp.Or(s.planned.options.ThinkingBudget, m.ThinkingBudget)
 	m.WaitsOutLimits = s.inBackground && !s.models.hasFallback()
 	next := step{
 		inputs: stepInputs{s.config, connection, m.Budget, s.startHooksRan, s.stop != nil},
@@ -180,9 +182,10 @@ func (s *stepper) pipeline(m loop.Model, offer extension.Offer, spawner task.Spa
 	checkpoints := s.config.Checkpoints()
 	hooks := instances.Hooks()
 	hooks.Checkpoints = checkpoints
+	prefersPatches := m.Info.PrefersPatches && isChosen(s.config, s.planned.options.Tools, patchTool)
 	return loop.Pipeline{
 		Checkpoints: checkpoints,
-		Tools:       toolsOf(s.config, runtime, offer, spawner, audience{m.Info.PrefersPatches, s.turn.Unattended()}),
+		Tools:       toolsOf(s.config, runtime, offer, spawner, audience{prefersPatches, s.turn.Unattended()}),
 		Authority:   s.config.System.Authority(s.turn.ID),
 		Hooks:       hooks,
 		Env:         env,
@@ -190,6 +193,14 @@ func (s *stepper) pipeline(m loop.Model, offer extension.Offer, spawner task.Spa
 		SpillLimit:  s.config.Settings.SavedOutputBytes,
 		Memory:      builder.Memory,
 	}
+}
+
+// withShell returns a pipeline for a command of the user's, which runs even if the model has no Bash.
+func (s *stepper) withShell(pipeline loop.Pipeline) loop.Pipeline {
+	if _, has := pipeline.Tools.Get("Bash"); !has {
+		pipeline.Tools = s.config.Tools.Standalone
+	}
+	return pipeline
 }
 
 // activeTurn returns what extensions may use of a step. It holds copies, since they

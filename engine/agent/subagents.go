@@ -42,11 +42,14 @@ func (s *stepper) spawner() task.Spawner {
 // is left of its parent's money and time.
 func subagentOptions(parent api.TurnOptions, limits limits, turn *session.Turn) api.TurnOptions {
 	options := api.TurnOptions{
-		Effort:       parent.Effort,
-		MaxTurns:     parent.MaxTurns,
-		EndProcesses: true,
-		Permissions:  parent.Permissions,
-		Extras:       parent.Extras,
+		Effort:         parent.Effort,
+		MaxTurns:       parent.MaxTurns,
+		EndProcesses:   true,
+		Tools:          parent.Tools,
+		FallbackModels: parent.FallbackModels,
+		ThinkingBudget: parent.ThinkingBudget,
+		Permissions:    parent.Permissions,
+		Extras:         parent.Extras,
 	}
 	options.PermissionMode = "" // the subagent's session holds its mode and its deny rules
 	options.DisallowedTools = nil

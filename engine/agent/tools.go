@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/asset"
@@ -57,6 +58,9 @@ func toolsOf(config *Config, runtime *extension.Runtime, offer extension.Offer, 
 		Specs:   func() []api.ToolSpec { return set.Specs() },
 	})
 	builtIn := config.Tools.Standalone.With(append(forTurn, instances.BuiltinTools()...)...)
+	if only := runtime.Setup().Options.Tools; only != nil {
+		builtIn = builtIn.Only(func(name string) bool { return isChosen(config, only, name) })
+	}
 	set = offer.AddTo(builtIn).Hiding(func(name string) bool { return to.hides(config, name) })
 	if sub := runtime.Setup().Session.Subagent; sub != nil {
 		set = set.Only(func(name string) bool { return mayHave(config, sub, name) })
@@ -66,13 +70,41 @@ func toolsOf(config *Config, runtime *extension.Runtime, offer extension.Offer, 
 }
 
 // knownToolNames returns the tools that are known before any extension has started.
-func knownToolNames(config *Config, sub *api.Subagent) []string {
+func knownToolNames(config *Config, sub *api.Subagent, only *[]string) []string {
 	var names []string
 	for _, a := range config.Assets.Of(api.KindTool) {
 		names = append(names, a.Name)
 	}
 	names = append(names, skillTool)
-	return slices.DeleteFunc(names, func(name string) bool { return hides(config, name) || !mayHave(config, sub, name) })
+	return slices.DeleteFunc(names, func(name string) bool {
+		return hides(config, name) || !mayHave(config, sub, name) || !isChosen(config, only, name) && !hasManifest(config, name)
+	})
+}
+
+// isChosen reports whether a tool of luc's own is among those that a turn's options name, or is another form of one.
+func isChosen(config *Config, only *[]string, name string) bool {
+	if only == nil {
+		return true
+	}
+	builtIn, _ := config.Tools.Catalog.Get(name)
+	return slices.ContainsFunc(*only, func(chosen string) bool {
+		isEditing := chosen == editTool && (name == "MultiEdit" || name == patchTool && slices.Contains(*only, "Write"))
+		return strings.EqualFold(chosen, name) || chosen == builtIn.GoesWith || chosen == "Task" && name == "Agent" || isEditing
+	})
+}
+
+// checkChosenTools refuses a name that is none of luc's tools.
+func checkChosenTools(config *Config, only *[]string) error {
+	if only == nil {
+		return nil
+	}
+	for _, chosen := range *only {
+		known := slices.ContainsFunc(config.Tools.Catalog.Names(), func(name string) bool { return strings.EqualFold(name, chosen) })
+		if !known && !slices.Contains([]string{"Task", tool.SearchName, skillTool}, chosen) && !strings.HasPrefix(chosen, "mcp__") {
+			return api.Errorf(api.CodeInvalidParams, "--tools: luc has no tool %.80q; `luc inspect` lists them", chosen)
+		}
+	}
+	return nil
 }
 
 func mayHave(config *Config, sub *api.Subagent, name string) bool {

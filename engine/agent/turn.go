@@ -67,7 +67,7 @@ func (t *plannedTurn) plan() session.Plan {
 	config := t.config
 	plan := session.Plan{
 		Route:      t.models[0].Route,
-		Tools:      knownToolNames(config, t.session.Subagent),
+		Tools:      knownToolNames(config, t.session.Subagent, t.options.Tools),
 		Notes:      t.notes,
 		Secrets:    config.Secrets,
 		IsCommand:  func(in api.Input) (bool, error) { return command.IsCommand(config.Assets, in) },

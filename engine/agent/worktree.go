@@ -44,7 +44,7 @@ func (s *stepper) checkOutWorktree(ctx context.Context) error {
 // setUpWorktree returns the intervention that makes a new worktree ready for work.
 func (s *stepper) setUpWorktree(pipeline loop.Pipeline) loop.Intervention {
 	pipeline.Checkpoints = checkpoint.Workspace{} // what the command changes is not the session's work
-	pipeline.Tools = s.config.Tools.Standalone    // whichever tools the model has
+	pipeline = s.withShell(pipeline)
 	return func(ctx context.Context, t *session.Turn) error {
 		own := t.Now().Worktree
 		if own == nil || own.Stage != api.StageCheckedOut {

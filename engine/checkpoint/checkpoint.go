@@ -82,30 +82,6 @@ func (w Workspace) workOf(s api.Session, author api.Author, effects *tool.Effect
 	return work, outside
 }
 
-// guardCopies marks the changes that leave a copy of a guarded file which the call names, as cp .env notes does.
-func (w Workspace) guardCopies(ctx context.Context, effects *tool.Effects, changes []api.PathChange) {
-	if effects == nil || effects.Script == nil || len(changes) == 0 {
-		return
-	}
-	var sources []string
-	for _, access := range effects.Accesses() {
-		if access.Use != tool.Write && w.Guarded(access.Path) {
-			sources = append(sources, access.Path)
-		}
-	}
-	if len(sources) == 0 {
-		return
-	}
-	states, _, err := w.Tracker.States(ctx, sources)
-	secret := map[string]bool{}
-	for _, state := range states {
-		secret[state.Content] = true
-	}
-	for i, change := range changes {
-		changes[i].Guarded = change.After.Kind == api.KindFile && (secret[change.After.Content] || err != nil)
-	}
-}
-
 // familyOf returns the user's session that a session is, or is below.
 func familyOf(s api.Session) string {
 	if s.Subagent != nil && len(s.Subagent.Above) > 0 {

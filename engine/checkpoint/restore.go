@@ -14,8 +14,9 @@ import (
 // target is where a restore goes.
 type target struct {
 	toSeq uint64
-	// paths, if set, are the only files to restore. The conversation then stays as it is.
-	paths []string
+	// onlyFiles leaves the conversation as it is. paths, if set, are then the only files to restore.
+	onlyFiles bool
+	paths     []string
 	// promptSeq is the event with the prompt that is taken back, if there is one.
 	promptSeq uint64
 	// tell, if set, is the start of what the model is told, before the names of the files.
@@ -49,11 +50,14 @@ func (w Workspace) Redo(ctx context.Context, s *session.Session, options api.Res
 
 // Revert takes back what the session did to some files.
 func (w Workspace) Revert(ctx context.Context, s *session.Session, p api.RevertParams) (api.Restore, error) {
-	if len(p.Paths) == 0 {
-		return api.Restore{}, api.Errorf(api.CodeInvalidParams, "paths is empty; name the files to revert")
+	if (len(p.Paths) == 0) != p.All {
+		return api.Restore{}, api.Errorf(api.CodeInvalidParams, "give either paths, with the files to revert, or all")
+	}
+	if p.All {
+		p.Paths = nil
 	}
 	return w.restore(ctx, s, session.HoldFiles, p.RestoreOptions, func(l *ledger.Ledger) (target, error) {
-		to := target{paths: p.Paths, tell: "The user has taken back your changes to "}
+		to := target{onlyFiles: true, paths: p.Paths, tell: "The user has taken back your changes to "}
 		if p.TurnID == "" {
 			return to, nil
 		}
@@ -142,7 +146,7 @@ func (w Workspace) restore(ctx context.Context, s *session.Session, hold session
 
 func (w Workspace) recordIntent(s *session.Session, to target, p Plan) error {
 	restoring := api.FilesRestoring{Workspace: w.Root, ToSeq: to.toSeq, Changes: append([]api.PathChange{}, p.Changes...)}
-	if to.paths != nil {
+	if to.onlyFiles {
 		return s.Record(restoring)
 	}
 	return s.Changes.RecordRewind(api.SessionRewound{ToSeq: to.toSeq}, restoring)

@@ -21,10 +21,18 @@ type instanceKey struct {
 	reloads         int64
 	cwd             string
 	hooks, policies bool
+	hosted          uint64
 }
 
 func keyOf(s Setup) instanceKey {
-	return instanceKey{assets: s.Assets, reloads: s.Reloads, cwd: s.Session.Cwd, hooks: s.HooksEnabled, policies: s.PoliciesEnabled}
+	return instanceKey{
+		assets:   s.Assets,
+		reloads:  s.Reloads,
+		cwd:      s.Session.Cwd,
+		hooks:    s.HooksEnabled,
+		policies: s.PoliciesEnabled,
+		hosted:   s.hosted.Seq,
+	}
 }
 
 // Instances is the extensions of one session between two reloads. It is safe for concurrent use.
@@ -88,6 +96,11 @@ func startInstances(r *Runtime, setup Setup, previous *Instances, reloaded bool)
 	if servers := setup.Adapters.Servers(); servers != nil {
 		list = append(list, instance{api.Asset{Kind: api.KindServer}, servers(in.Session)})
 	}
+	for _, set := range setup.hosted.Sets {
+		for _, extension := range setup.Adapters.Hosted(set, askClient(&r.runtimes.Clients, setup, set.Host)) {
+			list = append(list, instance{api.Asset{Kind: api.KindServer, Name: set.Host}, extension(in.Session)})
+		}
+	}
 	in.list.Store(new(append(list, policies...))) // policies come last, to judge a call as the others have left it
 	if setup.AgentHooks != nil {
 		in.join("agent", setup.AgentHooks, false)
@@ -101,6 +114,18 @@ func startInstances(r *Runtime, setup Setup, previous *Instances, reloaded bool)
 		}
 	}
 	return in
+}
+
+// askClient returns the way for a session's extensions to reach one of its hosts.
+func askClient(clients *Clients, setup Setup, host string) hook.AskClient {
+	return func(ctx context.Context, request api.HostRequest) (api.HostAnswer, error) {
+		request.SessionID = setup.family()
+		request.Host = host
+		if setup.Session.Subagent != nil {
+			request.SubagentID = setup.Session.ID
+		}
+		return clients.Ask(ctx, request)
+	}
 }
 
 func (in *Instances) all() []instance { return *in.list.Load() }

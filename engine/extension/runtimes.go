@@ -37,6 +37,17 @@ type Setup struct {
 	Environ  func() []string
 	Getenv   func(string) string
 	Adapters Adapters
+
+	// hosted is what clients have registered for the session, or for the user's session above it.
+	hosted session.Hosted
+}
+
+// family returns the id of the user's session that the session is, or is below.
+func (s Setup) family() string {
+	if sub := s.Session.Subagent; sub != nil && len(sub.Above) > 0 {
+		return sub.Above[0]
+	}
+	return s.Session.ID
 }
 
 // Adapters is what a runtime needs from outside the engine, under one Setup.
@@ -50,6 +61,8 @@ type Adapters interface {
 	Prepare(s hook.Session, reloaded bool)
 	// Servers returns the MCP servers as one extension, or nil if there are none.
 	Servers() hook.Extension
+	// Hosted returns the extensions for the tools and hooks of a client.
+	Hosted(set api.Hosting, ask hook.AskClient) []hook.Extension
 	// ReplaceTool returns a manifest's tool so that its calls are also judged as those
 	// of the built-in tool that it replaces.
 	ReplaceTool(builtIn, replacement tool.Tool) tool.Tool
@@ -61,6 +74,7 @@ type Runtimes struct {
 	Log      session.Log
 	// Panicked is told of a panic on a goroutine that belongs to no turn and no request.
 	Panicked func(cause any, stack []byte)
+	Clients  Clients
 
 	mu        sync.RWMutex
 	bySession map[string]*Runtime

@@ -37,6 +37,9 @@ type Instance struct {
 	Close func(Closing)
 }
 
+// AskClient has the client that hosts a tool or a hook run it. The request needs only that, and its input.
+type AskClient func(ctx context.Context, request api.HostRequest) (api.HostAnswer, error)
+
 // Closing says why an instance ends.
 type Closing string
 

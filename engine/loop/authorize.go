@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/engine/hook"
 	"github.com/luc-harness/luc/engine/permission"
 	"github.com/luc-harness/luc/engine/tool"
@@ -153,15 +154,29 @@ func (c *call) authorize(ctx context.Context, request *api.ApprovalRequested) (j
 	case answer.Decision != api.Allow:
 		return j, &refusal{api.ToolDenied, strings.TrimSpace("The user denied this call. " + answer.Reason)}, nil
 	}
-	j = c.judge()
-	if j.denial() != nil { // the mode may have changed meanwhile
-		return j, j.denial(), nil
-	}
+	j, refused := c.checkApproved(ctx, *request, answer)
+	return j, refused, nil
+}
+
+// checkApproved judges a call again once it is approved, with the input that the answer gives it.
+func (c *call) checkApproved(ctx context.Context, request api.ApprovalRequested, answer api.ApprovalResolved) (judgement, *refusal) {
 	if preview, err := c.preview(ctx); err != nil || preview != request.Preview {
-		return j, &refusal{api.ToolError, "The call was not run: the file changed while the approval waited. Read it again first."}, nil
+		return judgement{}, &refusal{api.ToolError, "The call was not run: the file changed while the approval waited. Read it again first."}
+	}
+	if answer.Input != nil {
+		c.Input = answer.Input
+		c.rewritten = true
+		c.context = paragraphs(c.context, "The user changed this call's input to: "+render.Shorten(string(answer.Input), 2<<10))
+		if refused := c.prepare(); refused != nil {
+			return judgement{}, refused
+		}
+	}
+	j := c.judge()
+	if j.denial() != nil { // the mode may have changed meanwhile too
+		return j, j.denial()
 	}
 	j.Verdict = api.Verdict{Reason: "it was approved", Source: "by " + answer.By}
-	return j, nil, nil
+	return j, nil
 }
 
 // modesOffered returns the modes that the answer to a call's approval may switch to.

@@ -155,7 +155,7 @@ func (c *call) execute(ctx context.Context, judged judgement) error {
 	result, err := c.run(ctx, out)
 	endCheckpoint(result)
 	if started.Sandboxed && result.ExitCode != 0 {
-		result.Text += " (It ran in the sandbox: it reaches only approved hosts, through $HTTPS_PROXY, and writes only to the workspace and $TMPDIR.)"
+		result.Text += " (It ran in the sandbox: it writes only to the workspace and $TMPDIR, and reaches hosts only through $HTTP_PROXY.)"
 	}
 	finished, err := c.runResultHooks(ctx, c.finish(ctx, out, time.Since(began), result, err))
 	c.recordResult(finished)

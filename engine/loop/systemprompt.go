@@ -31,6 +31,9 @@ const briefGuidance = `You are luc, a coding agent. Work in the user's repositor
 // SystemPrompt returns how a turn's system prompt starts; base may replace luc's guidance. It holds nothing that
 // changes while a session lasts, such as the time, since that would void provider caches.
 func SystemPrompt(s api.Session, options api.TurnOptions, base string) []window.Section {
+	if options.EmptySystemPrompt && options.SystemPrompt == "" {
+		return []window.Section{{Kind: api.SectionSystem, Text: options.AppendSystemPrompt}}
+	}
 	facts := fmt.Sprintf("\n\nWorking directory: %s\nWorkspace root: %s\nPlatform: %s\nSession started: %s",
 		s.Cwd, s.Workspace, runtime.GOOS, s.CreatedAt.Format(time.DateOnly))
 	return []window.Section{

@@ -1,6 +1,7 @@
 package permission
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/luc-harness/luc/api"
@@ -18,11 +19,13 @@ func (p *Policy) DecideHost(r tool.HostRequest, mode api.PermissionMode) api.Ver
 		})
 	}
 	reason := "the command wants to connect to " + r.Host
-	if r.Private {
-		reason += ", which is on this machine or a private network"
+	asked := slices.Concat([]string{r.Host}, r.Companions)
+	if r.Private { // each port there is another service
+		reason = "the command wants to connect to " + r.Address() + ", which is on this machine or a private network"
+		asked = []string{r.Address()}
 	}
 	for _, action := range []api.Action{api.ActionDeny, api.ActionAsk, api.ActionAllow} {
-		if rule := ruleFor(action, r.Host); rule != nil {
+		if rule := cmp.Or(ruleFor(action, r.Host), ruleFor(action, r.Address())); rule != nil {
 			return byRule(rule, action, reason)
 		}
 	}
@@ -33,7 +36,7 @@ func (p *Policy) DecideHost(r tool.HostRequest, mode api.PermissionMode) api.Ver
 		return d.byMode(api.ActionAllow, reason)
 	}
 	verdict := api.Verdict{Action: api.ActionAsk, Reason: reason, Source: "the sandbox"}
-	for _, host := range slices.Concat([]string{r.Host}, r.Companions) {
+	for _, host := range asked {
 		verdict.SuggestedRules = append(verdict.SuggestedRules, webFetch+"(domain:"+host+")")
 	}
 	return verdict

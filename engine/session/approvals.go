@@ -1,11 +1,15 @@
 package session
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
+	"reflect"
 	"slices"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/tool"
 )
 
 // maxDialogs bounds the dialogs that wait in one session.
@@ -35,6 +39,12 @@ func (a *Approvals) Decide(caller Caller, p api.ApprovalAnswerParams) (api.Appro
 		if p.Mode != "" && (p.Decision != api.Allow || !slices.Contains(call.approval.Modes, p.Mode)) {
 			return nil, api.Errorf(api.CodeInvalidParams, "this answer cannot switch to the mode %s; the approval lists those that it can", p.Mode)
 		}
+		if p.Input != nil && !sameJSON(p.Input, call.approval.Input) {
+			if err := a.checkChangedInput(call, p); err != nil {
+				return nil, err
+			}
+			answer.Input = p.Input
+		}
 		if p.Remember != "" {
 			answer.Rules = call.approval.SuggestedRules
 			if len(p.Rules) > 0 {
@@ -58,6 +68,36 @@ func (a *Approvals) Decide(caller Caller, p api.ApprovalAnswerParams) (api.Appro
 	return answer, err
 }
 
+func sameJSON(a, b json.RawMessage) bool {
+	decode := func(text json.RawMessage) (value any) {
+		decoder := json.NewDecoder(bytes.NewReader(text))
+		decoder.UseNumber()
+		_ = decoder.Decode(&value) // both have been parsed
+		return value
+	}
+	return reflect.DeepEqual(decode(a), decode(b))
+}
+
+// checkChangedInput says why a call cannot run with the input of an answer.
+func (a *Approvals) checkChangedInput(call *openCall, p api.ApprovalAnswerParams) error {
+	why := ""
+	switch {
+	case p.Decision != api.Allow:
+		why = "it goes with allow"
+	case !bytes.HasPrefix(bytes.TrimSpace(p.Input), []byte("{")):
+		why = "it must be a JSON object"
+	case call.running || call.approval.Host != "":
+		why = "the call is running already"
+	case !bytes.Equal(a.recorder.secrets.Load().RedactJSON(p.Input), p.Input):
+		why = "it holds the value of a secret, which luc does not store; name its variable instead"
+	case call.Redacted && bytes.Contains(p.Input, []byte(tool.Redacted)):
+		why = "a secret was cut out of the call's own input, and would be missing"
+	default:
+		return nil
+	}
+	return api.Errorf(api.CodeInvalidParams, "the input cannot be changed: %s", why)
+}
+
 // AnswerQuestion answers the questions of a call.
 func (a *Approvals) AnswerQuestion(caller Caller, p api.QuestionAnswerParams) error {
 	return a.answerCall(caller, p.QuestionID, func(call *openCall) ([]api.Payload, error) {
@@ -77,7 +117,7 @@ func (a *Approvals) answerCall(caller Caller, id string, answerFor func(*openCal
 	return rec.changeWithPlans(caller, func(p *planner) error {
 		open := rec.state.turn
 		call := open.callAwaiting(id)
-		if host := rec.state.host(id); host != nil {
+		if host := rec.state.connection(id); host != nil {
 			call = &openCall{approval: host}
 		}
 		if call == nil {
@@ -220,7 +260,7 @@ func (st *state) pending() api.Pending {
 			pending.Questions = append(pending.Questions, api.PendingQuestion{SessionID: id, QuestionAsked: *c.question})
 		}
 	}
-	for _, host := range st.hosts {
+	for _, host := range st.connections {
 		pending.Approvals = append(pending.Approvals, api.PendingApproval{SessionID: id, ApprovalRequested: host.ApprovalRequested})
 	}
 	for _, d := range st.dialogs {

@@ -14,16 +14,21 @@ const copyPartBytes = 4 << 20
 
 // Fork copies a session's history up to a seq, by default all of it, into a new
 // session with the settings that the source has now.
-func (r *Registry) Fork(source *Session, atSeq uint64, name string) (api.Session, error) {
+func (r *Registry) Fork(source *Session, p api.ForkParams) (api.Session, error) {
+	id, release, err := r.claimID(p.ID)
+	if err != nil {
+		return api.Session{}, err
+	}
+	defer release()
 	r.forking.RLock()
 	defer r.forking.RUnlock()
 	parent := source.Summary()
-	if atSeq > parent.LastSeq {
-		return api.Session{}, pastTheEnd(atSeq, parent)
+	if p.AtSeq > parent.LastSeq {
+		return api.Session{}, pastTheEnd(p.AtSeq, parent)
 	}
-	return storeCopy(r, source.History(cmp.Or(atSeq, parent.LastSeq)), func(copied *state) api.SessionCreated {
+	return storeCopy(r, id, source.History(cmp.Or(p.AtSeq, parent.LastSeq)), func(copied *state) api.SessionCreated {
 		return api.SessionCreated{
-			Name:           name,
+			Name:           p.Name,
 			Cwd:            parent.Cwd,
 			Workspace:      parent.Workspace,
 			Worktree:       parent.Worktree,
@@ -39,14 +44,14 @@ func (r *Registry) Fork(source *Session, atSeq uint64, name string) (api.Session
 // Import stores a history from elsewhere as a new session with the given
 // settings. If the history ends in an error, nothing is stored.
 func (r *Registry) Import(history iter.Seq2[api.Event, error], settings api.SessionCreated) (api.Session, error) {
-	return storeCopy(r, history, func(*state) api.SessionCreated { return settings })
+	return storeCopy(r, newID(), history, func(*state) api.SessionCreated { return settings })
 }
 
 // storeCopy stores a history as a new session, all or none. It goes to the log in parts,
 // under a summary that hides it until the last part, and that recovery takes for a
 // reason to delete it.
-func storeCopy(r *Registry, history iter.Seq2[api.Event, error], settings func(*state) api.SessionCreated) (api.Session, error) {
-	s := newUnstored(r, newID(), []span{{0, math.MaxUint64}}) // no model is to be shown it now
+func storeCopy(r *Registry, id string, history iter.Seq2[api.Event, error], settings func(*state) api.SessionCreated) (api.Session, error) {
+	s := newUnstored(r, id, []span{{0, math.MaxUint64}}) // no model is to be shown it now
 	rec := s.recorder
 	err := stageCopy(rec, history)
 	if err == nil {

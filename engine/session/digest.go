@@ -140,7 +140,7 @@ func (st *state) sumUp() {
 		s.NextTurnID = st.queue[0].InputID
 	}
 	s.Status = st.turn.status()
-	if st.turn != nil && len(st.dialogs)+len(st.hosts) > 0 {
+	if st.turn != nil && len(st.dialogs)+len(st.connections) > 0 {
 		s.Status = api.StatusWaiting
 	}
 	if waiting := st.firstWait(); waiting == nil || s.Waiting == nil || waiting.ID != s.Waiting.ID {

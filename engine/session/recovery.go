@@ -82,9 +82,9 @@ func (r *recovery) endLostWork() {
 		crash := &End{api.TurnInterrupted, api.ReasonCrash, "the daemon died during this turn; resume it to go on"}
 		r.runner.stageInterruption(crash, st.turn.clock.last)
 	}
-	r.runner.lostHosts = slices.Clone(st.hosts)
+	r.runner.lostConnections = slices.Clone(st.connections)
 	if st.turn == nil {
-		r.runner.stageLostHosts()
+		r.runner.stageLostConnections()
 	}
 	r.tasks.stageLost()
 	// The stored summary is wrong after a salvage, and the feed does not know what is pending.

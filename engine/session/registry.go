@@ -1,13 +1,16 @@
 package session
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
+	"github.com/google/uuid"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/luc-harness/luc/api"
@@ -32,6 +35,8 @@ type Registry struct {
 	forking sync.RWMutex
 	// closed is closed once the last turn has stopped.
 	closed chan struct{}
+	// claimedIDs has the ids that clients have chosen for sessions which are not stored yet.
+	claimedIDs sync.Map
 
 	mu       sync.Mutex
 	sessions map[string]*Session
@@ -70,11 +75,43 @@ func (r *Registry) Recover() error {
 
 // Create stores a new, empty session, unless one was made with the same key.
 func (r *Registry) Create(created api.SessionCreated) (api.Session, error) {
+	return r.CreateAs("", created)
+}
+
+// CreateAs is Create for a session whose id a client may have chosen.
+func (r *Registry) CreateAs(id string, created api.SessionCreated) (api.Session, error) {
 	earlier, err := r.CreatedWith(created.IdempotencyKey)
 	if earlier.ID != "" || err != nil {
 		return earlier, err
 	}
-	return r.create(newID(), created)
+	id, release, err := r.claimID(id)
+	if err != nil {
+		return api.Session{}, err
+	}
+	defer release()
+	return r.create(id, created)
+}
+
+// claimID returns a new id, or the one that a client has chosen if that is free. Until release is
+// called, nobody else can have it.
+func (r *Registry) claimID(chosen string) (id string, release func(), err error) {
+	if chosen == "" {
+		return newID(), func() {}, nil
+	}
+	parsed, err := uuid.Parse(chosen)
+	if err != nil || !strings.EqualFold(parsed.String(), chosen) {
+		return "", nil, api.Errorf(api.CodeInvalidParams, "%.80q is no UUID, such as %s", chosen, newID())
+	}
+	taken := api.Errorf(api.CodeInvalidParams, "the id %s is in use; resume that session, or choose another id", chosen)
+	if _, claimed := r.claimedIDs.LoadOrStore(chosen, true); claimed {
+		return "", nil, taken
+	}
+	release = func() { r.claimedIDs.Delete(chosen) }
+	if _, err := r.log.Find(chosen); api.CodeOf(err) != api.CodeNotFound {
+		release()
+		return "", nil, cmp.Or[error](err, taken)
+	}
+	return chosen, release, nil
 }
 
 // CreatedWith returns the session that was made with an idempotency key. It has no id if there is none.

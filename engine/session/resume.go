@@ -80,7 +80,14 @@ func overlay(top, base api.TurnOptions) api.TurnOptions {
 	if top.OutputSchema == nil {
 		top.OutputSchema = base.OutputSchema
 	}
+	if top.FallbackModels == nil {
+		top.FallbackModels = base.FallbackModels
+	}
 	return api.TurnOptions{
+		EmptySystemPrompt:  top.EmptySystemPrompt || base.EmptySystemPrompt && top.SystemPrompt == "",
+		Tools:              cmp.Or(top.Tools, base.Tools),
+		FallbackModels:     top.FallbackModels,
+		ThinkingBudget:     cmp.Or(top.ThinkingBudget, base.ThinkingBudget),
 		Model:              cmp.Or(top.Model, base.Model),
 		Approvals:          cmp.Or(top.Approvals, base.Approvals),
 		MaxTurns:           cmp.Or(top.MaxTurns, base.MaxTurns),
@@ -95,6 +102,8 @@ func overlay(top, base api.TurnOptions) api.TurnOptions {
 		Extras: api.Extras{
 			Bare: top.Bare || base.Bare, Settings: cmp.Or(top.Settings, base.Settings),
 			PluginDirs: union(base.PluginDirs, top.PluginDirs), MCPConfigs: union(base.MCPConfigs, top.MCPConfigs),
+			AgentDirs: union(base.AgentDirs, top.AgentDirs), StrictMCP: top.StrictMCP || base.StrictMCP,
+			SkipSources: union(base.SkipSources, top.SkipSources),
 		},
 		Permissions: api.Permissions{
 			PermissionMode: cmp.Or(top.PermissionMode, base.PermissionMode), Trust: top.Trust || base.Trust,
@@ -104,7 +113,7 @@ func overlay(top, base api.TurnOptions) api.TurnOptions {
 	}
 }
 
-func union(list, more []string) []string {
+func union[T comparable](list, more []T) []T {
 	for _, item := range more {
 		if !slices.Contains(list, item) {
 			list = append(slices.Clip(list), item)

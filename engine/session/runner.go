@@ -26,8 +26,8 @@ type runner struct {
 	// awaitingOwner and rewinding each keep turns from starting: while the client of
 	// an interrupted turn may still come back to resume it, and while files are restored.
 	awaitingOwner, rewinding bool
-	// lostHosts are the approvals of hosts that a recovered turn waits for, though their commands are gone.
-	lostHosts []hostApproval
+	// lostConnections are the approvals of connections that a recovered turn waits for, though their commands are gone.
+	lostConnections []connectionApproval
 }
 
 // canStart reports whether a turn may begin now.
@@ -66,7 +66,7 @@ func (r *runner) start(input api.InputQueued, plan Plan, resumes lastTurn, spent
 	}
 	isNew := resumes.id == ""
 	isCommand, _ := plan.isCommand(input.Input) // a refusal came when the prompt was sent
-	if isNew && (isCommand || plan.Screens || len(rec.state.undelivered) > 0) {
+	if isNew && (isCommand || plan.Screens || rec.state.summary.Hosts > 0 || len(rec.state.undelivered) > 0) {
 		started.Input = &input.Input // the turn itself makes a message of it
 	}
 	rec.stage(input.InputID, started)
@@ -83,7 +83,7 @@ func (r *runner) start(input api.InputQueued, plan Plan, resumes lastTurn, spent
 // launch runs the open turn on a goroutine of its own.
 func (r *runner) launch(plan Plan) {
 	rec := r.recorder
-	r.stageLostHosts()
+	r.stageLostConnections()
 	rec.submitIfStaged()
 	r.running = newTurn(r, plan)
 	r.claims.set(r.running.ID, plan)
@@ -175,7 +175,7 @@ func (r *runner) stageCancel(turnID, why string) bool {
 	case r.running != nil:
 		r.stop(end)
 	default:
-		r.stageLostHosts()
+		r.stageLostConnections()
 		r.stageEnd(end, time.Now())
 		r.claims.drop(turnID)
 	}
@@ -201,7 +201,7 @@ func (r *runner) stageEnd(end *End, at time.Time) {
 func (r *runner) stageInterruption(end *End, at time.Time) {
 	turn := r.recorder.state.turn
 	callWaits := slices.ContainsFunc(turn.calls, func(c *openCall) bool { return c.awaitsApproval() && !c.aside && !c.running })
-	if !callWaits && !r.recorder.state.awaitsHost() {
+	if !callWaits && !r.recorder.state.awaitsConnection() {
 		r.stageEnd(end, at)
 		return
 	}

@@ -22,7 +22,8 @@ type state struct {
 	queue       []api.InputQueued
 	undelivered []UndeliveredPrompt
 	dialogs     []api.ActionRequested // those that wait
-	hosts       []hostApproval
+	connections []connectionApproval
+	hosted      Hosted
 	// subagentWaits is what the subagents need from a person.
 	subagentWaits []api.Waiting
 	// crashes counts those in a row that the last turn has met without getting anywhere.
@@ -36,7 +37,7 @@ type state struct {
 	keys       map[string]string               // idempotency key -> turn id
 	ended      map[string]uint64               // turn id -> seq of its turn.ended
 	answeredBy map[string]string               // approval or question id -> who
-	decisions  map[string]api.ApprovalResolved // those about hosts, by approval id
+	decisions  map[string]api.ApprovalResolved // those about connections, by approval id
 	callIDs    map[string]bool
 	hookRuns   map[hookKey]*api.HookVerdict
 	commands   map[string]bool // the idempotency keys of commands that began to change the session
@@ -100,7 +101,8 @@ func (st *state) apply(e api.Event, p api.Payload) {
 	st.applyTurns(e, p)
 	st.applyLasting(e, p)
 	st.applyDialogs(p)
-	st.applyHosts(e, p)
+	st.applyConnections(e, p)
+	st.applyHosted(e, p)
 	st.applyWorktree(p)
 	st.applyTasks(p)
 	st.applySubagentWaits(p)

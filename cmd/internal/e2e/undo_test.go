@@ -285,3 +285,13 @@ func TestDiscardingSomebodyElsesWorkAsks(t *testing.T) {
 	w.auto("in auto")
 	equal(t, "in auto", w.file("edited"), "old\n")
 }
+
+func TestPartOfAGuardedFileInAnotherStaysOutOfDiffs(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, calls(bash("sed s/TOKEN_X/NAME/ .env >>NOTES.txt; echo shown >other")), say("done")).project()
+	w.luc(0, "-p", "-n", "s", "--permission-mode", "auto", "--allowed-tools", "Read(.env)", "--", "go")
+	has(t, w.file("NOTES.txt"), "NAME=plain-looking")
+	diff := w.luc(0, "diff", "s").Stdout
+	has(t, diff, "+shown")
+	lacks(t, diff, "plain-looking")
+}

@@ -159,3 +159,6 @@ func (Adapters) Servers() hook.Extension { return nil }
 
 // ReplaceTool implements extension.Adapters.
 func (Adapters) ReplaceTool(_, replacement tool.Tool) tool.Tool { return replacement }
+
+// Hosted implements extension.Adapters.
+func (Adapters) Hosted(api.Hosting, hook.AskClient) []hook.Extension { return nil }

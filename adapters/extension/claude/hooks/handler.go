@@ -2,6 +2,7 @@ package hooks
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -75,6 +76,8 @@ type handler struct {
 	line    int
 	// id is unique, and safe to use in the name of a file.
 	id string
+	// askClient runs a handler of the type client.
+	askClient func(ctx context.Context, input []byte) (response, error)
 }
 
 // decode reads and checks the handler's definition.
@@ -162,6 +165,9 @@ func (h *handler) identity() string { return h.filter.String() + "\x00" + h.runs
 
 // title names the handler in messages.
 func (h *handler) title() string {
+	if h.Type == typeClient {
+		return h.event.name + " hook of " + h.path
+	}
 	return fmt.Sprintf("%s at %s:%d", h.event.name, h.path, h.line)
 }
 

@@ -173,6 +173,8 @@ func (r *runner) runHandler(ctx context.Context, j *job, own fields) (_ response
 		return r.runPrompt(ctx, input, own["agent_id"] != nil)
 	case typeMCPTool:
 		return r.runMCPTool(ctx, input)
+	case typeClient:
+		return r.askClient(ctx, input)
 	}
 	return r.runCommand(ctx, j, input)
 }

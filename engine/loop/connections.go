@@ -75,8 +75,11 @@ func (g *hostGate) answerFor(request tool.HostRequest, verdict api.Verdict) (ans
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	question := hostQuestion{request.Host, request.Private}
+	if request.Private { // each port there is another service
+		question.host = request.Address()
+	}
 	if verdict.Rule != "" {
-		question.host = verdict.Rule + " " + request.Host
+		question.host += " " + verdict.Rule
 	}
 	if earlier := g.questions[question]; earlier != nil {
 		return earlier, false
@@ -92,7 +95,7 @@ func (g *hostGate) answerFor(request tool.HostRequest, verdict api.Verdict) (ans
 }
 
 func (g *hostGate) ask(ctx context.Context, request tool.HostRequest, verdict api.Verdict) error {
-	if len(request.Companions) > 0 {
+	if len(request.Companions) > 0 && !request.Private {
 		verdict.Reason += "; a yes also covers " + strings.Join(request.Companions, ", ")
 	}
 	approval := api.ApprovalRequested{
@@ -103,7 +106,7 @@ func (g *hostGate) ask(ctx context.Context, request tool.HostRequest, verdict ap
 		Reason:         verdict.String(),
 		SuggestedRules: append([]string{}, verdict.SuggestedRules...),
 	}
-	answer, err := g.call.turn.ApproveHost(ctx, approval, func() string {
+	answer, err := g.call.turn.ApproveConnection(ctx, approval, func() string {
 		if again := g.judge(request); again.Action == api.ActionAllow {
 			return cmp.Or(again.Rule, again.Source)
 		}
