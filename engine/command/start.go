@@ -14,6 +14,10 @@ func taskCommands() []Command {
 		ArgumentHint: "[--tries N] [--with-changes] TASK",
 		Description:  "Start a task in the background, in a worktree of its own",
 		Run:          start,
+	}, {
+		Name:        "board",
+		Description: "Show all sessions, those that need you first",
+		Run:         func(Context, string) (Result, error) { return say("Run `luc board` in a terminal."), nil },
 	}}
 }
 

@@ -67,6 +67,15 @@ func stampOf(stat index.Stat) uint64 {
 
 func (e entry) exists() bool { return e != entry{} }
 
+// withoutPlaceholder takes the folder that the sandbox mounts over, in place of a protected path that
+// does not exist, for nothing. Such a folder is sticky, though only its owner can write to it.
+func (e entry) withoutPlaceholder() entry {
+	if e.Kind == api.KindDirectory && e.Mode&unix.S_ISVTX != 0 && e.Mode&0o022 == 0 {
+		return entry{}
+	}
+	return e
+}
+
 func (e entry) hasContent() bool {
 	return e.Why == "" && (e.Kind == api.KindFile || e.Kind == api.KindLink)
 }

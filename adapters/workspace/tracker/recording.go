@@ -204,6 +204,8 @@ func (f *folder) oneOfEachFamily(candidates []*recording) []*recording {
 
 // charge gives the takers the difference between two entries, if there is one.
 func (f *folder) charge(takers []*recording, path string, old, now entry) {
+	old = old.withoutPlaceholder()
+	now = now.withoutPlaceholder()
 	why := cmp.Or(now.Why, old.Why)
 	if (why != "" && old.Stamp == now.Stamp) || (why == "" && old.FileState == now.FileState) {
 		return

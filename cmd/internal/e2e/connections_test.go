@@ -60,6 +60,9 @@ func TestAJobAsksForAHostAfterItsTurnAndTheQuestionEndsWithIt(t *testing.T) {
 	w.needSandbox()
 	p := w.client("c").open("sandboxed")
 	p.wait(p.start("go"))
+	for _, changed := range p.events("files.changed") {
+		lacks(t, changed.Raw, ".mcp.json")
+	}
 	w.put("go", "")
 	equal(t, "the host", p.event("approval.requested").Get("data.host").Str, address)
 	has(t, w.luc(0, "sessions", "list").Stdout, "idle", "s     waiting")

@@ -26,6 +26,9 @@ func (p *peer) host(tools, hooks []obj) *peer {
 // serve answers the host's request that has a value at a path, and returns that request.
 func (p *peer) serve(path, value string, answer obj) gjson.Result {
 	p.w.t.Helper()
+	if path == "input.item" { // calls that only read come in any order
+		p.cursor = 0
+	}
 	request := p.notice("host/request", path, value)
 	answer["request_id"] = request.Get("request_id").Str
 	p.call("host/answer", answer)

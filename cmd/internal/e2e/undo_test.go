@@ -289,7 +289,10 @@ func TestDiscardingSomebodyElsesWorkAsks(t *testing.T) {
 func TestPartOfAGuardedFileInAnotherStaysOutOfDiffs(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, calls(bash("sed s/TOKEN_X/NAME/ .env >>NOTES.txt; echo shown >other")), say("done")).project()
-	w.luc(0, "-p", "-n", "s", "--permission-mode", "auto", "--allowed-tools", "Read(.env)", "--", "go")
+	p := w.client("c").open("default")
+	turn := p.start("go")
+	p.allow(p.event("approval.requested"))
+	p.wait(turn)
 	has(t, w.file("NOTES.txt"), "NAME=plain-looking")
 	diff := w.luc(0, "diff", "s").Stdout
 	has(t, diff, "+shown")
