@@ -21,6 +21,7 @@ var errClientClosed = errors.New("the client is closed")
 // has lost the daemon.
 type Client struct {
 	options Options
+	hosts   *hostTable
 
 	// dialing holds a token while a goroutine connects. Unlike a mutex, it lets
 	// the other goroutines give up when their contexts end.
@@ -31,6 +32,8 @@ type Client struct {
 	// spare is the socket that Preconnect has opened for the next Attach.
 	spare  *Socket
 	closed bool
+	// stopReconnecting is set once the client hosts something.
+	stopReconnecting context.CancelFunc
 }
 
 // Dial connects, and starts the daemon if none is running.
@@ -45,7 +48,8 @@ func Dial(ctx context.Context, o Options) (*Client, error) {
 	if o.Notice != nil {
 		o.Notice = withoutRepeats(o, socket.Daemon.Notices)
 	}
-	return &Client{options: o, conn: newRPCConn(socket), dialing: make(chan struct{}, 1)}, nil
+	hosts := &hostTable{hosts: map[hostKey]Host{}}
+	return &Client{options: o, hosts: hosts, conn: newRPCConn(socket, hosts), dialing: make(chan struct{}, 1)}, nil
 }
 
 // withoutRepeats wraps o.Notice so that it shows each text once, although every
@@ -77,6 +81,9 @@ func (c *Client) Close() error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.closed = true
+	if c.stopReconnecting != nil {
+		c.stopReconnecting()
+	}
 	if c.spare != nil {
 		_ = c.spare.Close()
 	}
@@ -176,7 +183,11 @@ func (c *Client) liveConn(ctx context.Context, failed *rpcConn) (*rpcConn, error
 	if err != nil {
 		return nil, err
 	}
-	return c.replaceConn(socket)
+	conn := newRPCConn(socket, c.hosts)
+	if err := c.hosts.register(ctx, conn, c.options); err != nil {
+		_ = socket.Close() // The call then fails as after any loss, and its next attempt connects again.
+	}
+	return c.replaceConn(conn)
 }
 
 func (c *Client) currentConn() (*rpcConn, error) {
@@ -188,16 +199,16 @@ func (c *Client) currentConn() (*rpcConn, error) {
 	return c.conn, nil
 }
 
-// replaceConn closes the current connection and makes socket the new one.
-func (c *Client) replaceConn(socket *Socket) (*rpcConn, error) {
+// replaceConn closes the current connection and makes conn the new one.
+func (c *Client) replaceConn(conn *rpcConn) (*rpcConn, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.closed {
-		_ = socket.Close()
+		_ = conn.socket.Close()
 		return nil, errClientClosed
 	}
 	_ = c.conn.socket.Close()
-	c.conn = newRPCConn(socket)
+	c.conn = conn
 	return c.conn, nil
 }
 

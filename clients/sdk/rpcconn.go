@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"log"
+	"sync"
 	"sync/atomic"
 
 	"github.com/sourcegraph/jsonrpc2"
@@ -21,10 +22,13 @@ type rpcConn struct {
 	rpc    *jsonrpc2.Conn
 	// daemonStopped is set once the daemon has said that it is stopping on purpose.
 	daemonStopped atomic.Bool
+	hosts         *hostTable
+	// hosted maps the id of each host/request that is being served to its context.CancelFunc.
+	hosted sync.Map
 }
 
-func newRPCConn(socket *Socket) *rpcConn {
-	c := &rpcConn{socket: socket}
+func newRPCConn(socket *Socket, hosts *hostTable) *rpcConn {
+	c := &rpcConn{socket: socket, hosts: hosts}
 	noLog := jsonrpc2.SetLogger(log.New(io.Discard, "", 0))
 	c.rpc = jsonrpc2.NewConn(context.Background(), objectStream{socket}, c, noLog)
 	return c
@@ -54,10 +58,19 @@ func (c *rpcConn) call(ctx context.Context, method string, params json.RawMessag
 	return err
 }
 
-// Handle implements jsonrpc2.Handler. It receives the daemon's notifications.
-func (c *rpcConn) Handle(_ context.Context, _ *jsonrpc2.Conn, notification *jsonrpc2.Request) {
-	if notification.Method == api.StoppingNotice.Name {
+// Handle implements jsonrpc2.Handler. It receives the daemon's notifications. ctx ends with the connection.
+func (c *rpcConn) Handle(ctx context.Context, _ *jsonrpc2.Conn, notification *jsonrpc2.Request) {
+	var params json.RawMessage
+	if notification.Params != nil {
+		params = *notification.Params
+	}
+	switch notification.Method {
+	case api.StoppingNotice.Name:
 		c.daemonStopped.Store(true)
+	case api.HostRequestNotice.Name:
+		c.startHosted(ctx, params)
+	case api.HostCancelNotice.Name:
+		c.cancelHosted(params)
 	}
 }
 

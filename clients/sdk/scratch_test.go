@@ -18,6 +18,11 @@ import (
 
 // scratchOptions builds luc and starts a model that runs one command, then answers.
 func scratchOptions() (sdk.Options, func()) {
+	return scratchOptionsCalling("Bash", `{"command":"echo 42 | tee answer"}`)
+}
+
+// scratchOptionsCalling is scratchOptions with a model that makes the given call.
+func scratchOptionsCalling(tool, input string) (sdk.Options, func()) {
 	dir, err := os.MkdirTemp("", "luc")
 	check(err)
 	luc := filepath.Join(dir, "luc")
@@ -25,7 +30,7 @@ func scratchOptions() (sdk.Options, func()) {
 	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) // as the tests are built, so that nothing is compiled twice
 	check(exec.Command("go", "build", fmt.Sprint("-race=", race), "-buildvcs=false", "-ldflags=-w", "-o", luc, "github.com/luc-harness/luc/cmd/luc").Run())
 	model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		delta := `{"tool_calls":[{"index":0,"id":"1","function":{"name":"Bash","arguments":"{\"command\":\"echo 42 | tee answer\"}"}}]}`
+		delta := fmt.Sprintf(`{"tool_calls":[{"index":0,"id":"1","function":{"name":%q,"arguments":%q}}]}`, tool, input)
 		if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), `"role":"tool"`) {
 			delta = `{"content":"It is 42."}`
 		}
