@@ -16,7 +16,10 @@ type StartSessionParams struct {
 	Tries          int          `json:"tries,omitempty" doc:"How many sessions get the prompt. Default: one for each of models, or one. At most 32."`
 	Models         []string     `json:"models,omitempty" doc:"The tries take these in turn, in place of model."`
 	WithChanges    bool         `json:"with_changes,omitempty" doc:"Begin with the checkout's uncommitted changes."`
+	Ref            string       `json:"ref,omitempty" doc:"The branch, tag or commit to begin at. Default: the checkout's HEAD."`
 	IdempotencyKey string       `json:"idempotency_key,omitempty" doc:"A request that repeats a key returns the first one's sessions."`
+	// CancelOnDisconnect is for a client whose work someone else takes over when it dies.
+	CancelOnDisconnect bool `json:"cancel_on_disconnect,omitempty" doc:"Cancel the first turn when this connection closes."`
 	TurnOptions
 }
 

@@ -42,6 +42,8 @@ type launch struct {
 	created  api.SessionCreated
 	// changes are the checkout's uncommitted ones, if they are to be taken along.
 	changes []api.PathChange
+	// base is the commit that Ref names, or "".
+	base string
 }
 
 func (h *Starter) start(call Call, p api.StartSessionParams) (api.SessionPage, error) {
@@ -57,6 +59,12 @@ func (h *Starter) start(call Call, p api.StartSessionParams) (api.SessionPage, e
 	if p.WithChanges {
 		l.changes, err = worktree.Uncommitted(call.Context, l.resolved.WorktreeGit(), l.resolved.Checkpoints())
 		if err = cmp.Or(err, h.Turns.Resolver.Contents.Sync()); err != nil {
+			return api.SessionPage{}, err
+		}
+	}
+	if p.Ref != "" {
+		l.base, err = l.resolved.FindCommit(call.Context, p.Ref)
+		if err != nil {
 			return api.SessionPage{}, err
 		}
 	}
@@ -86,6 +94,8 @@ func (h *Starter) check(call Call, p api.StartSessionParams) (*launch, error) {
 		return nil, api.Errorf(api.CodeInvalidParams, "there are %d models and only %d tries; leave the number of tries out", len(p.Models), p.Tries)
 	case p.Model != "" && len(p.Models) > 0:
 		return nil, api.Errorf(api.CodeInvalidParams, "give either model or models")
+	case p.Ref != "" && p.WithChanges:
+		return nil, api.Errorf(api.CodeInvalidParams, "the uncommitted changes belong to HEAD; give either ref or with_changes")
 	}
 	if err := checkName(p.Group); err != nil {
 		return nil, err
@@ -219,6 +229,7 @@ func (h *Starter) startTry(l *launch, try int) (api.Session, error) {
 		if err == nil {
 			prompt := api.StartParams{Prompt: l.Prompt, Data: l.Data, Attachments: l.Attachments}
 			prompt.IdempotencyKey = l.key(try)
+			prompt.CancelOnDisconnect = l.CancelOnDisconnect
 			_, err = h.Turns.send(l.call, s, prompt)
 		}
 		if err != nil { // the first error says more than these could
@@ -237,6 +248,7 @@ func (h *Starter) create(l *launch, try int) (api.Session, error) {
 	if err != nil {
 		return api.Session{}, err
 	}
+	place.Worktree.Base = cmp.Or(l.base, place.Worktree.Base)
 	created := l.created
 	created.Name = l.nameOf(try)
 	created.Group = l.Group

@@ -86,6 +86,14 @@ func (res *Resolved) ReserveWorktree(ctx context.Context, name string, taken fun
 	}
 }
 
+// FindCommit returns the id of the commit that a branch, tag or other ref names in the resolved session's repository.
+func (res *Resolved) FindCommit(ctx context.Context, ref string) (string, error) {
+	if err := res.checkGit(res.Session.Workspace); err != nil {
+		return "", err
+	}
+	return res.worktreeGit().FindCommit(ctx, res.Session.Workspace, ref)
+}
+
 // placeIn returns the place in a worktree that is like a session's place now.
 func placeIn(w api.Worktree, from api.Session) api.SessionUpdated {
 	w.From = from.Home()

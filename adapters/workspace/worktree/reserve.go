@@ -45,6 +45,22 @@ func (g Git) Reserve(ctx context.Context, repository, parent, name string) (api.
 	return w, r.markUnfinished(w.Path)
 }
 
+// FindCommit returns the id of the commit that ref names, for a worktree to start from.
+func (g Git) FindCommit(ctx context.Context, repository, ref string) (string, error) {
+	r, err := g.find(repository)
+	if err != nil {
+		return "", err
+	}
+	if strings.IndexAny(ref, "-^") == 0 { // git would read an option, or a commit to exclude
+		return "", refuse("%.200q is no ref; name a branch, a tag or a commit", ref)
+	}
+	id, err := r.commit(ctx, ref)
+	if err == nil && id == "" {
+		err = refuse("%s has no branch, tag or commit %.200q; correct the name, or fetch it first", r.Root, ref)
+	}
+	return id, err
+}
+
 // takenNames returns the names in use, in lower case, since the file system may ignore case. It reads the
 // markers before the branches, because a checkout makes its branch before it removes its marker.
 func (r *repository) takenNames(ctx context.Context, parent string) (map[string]bool, error) {
