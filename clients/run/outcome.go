@@ -45,8 +45,8 @@ func (o *Outcome) noteEvent(e api.Event) {
 	}
 }
 
-// addTurn makes ended the result, with the totals of the job's earlier turns added.
-func (o *Outcome) addTurn(ended api.TurnEnded) {
+// AddTurn makes ended the result, with the totals of the job's earlier turns added.
+func (o *Outcome) AddTurn(ended api.TurnEnded) {
 	earlier := o.TurnEnded
 	o.TurnEnded = ended
 	o.Requests += earlier.Requests

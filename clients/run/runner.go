@@ -235,7 +235,7 @@ func (r *runner) noteEnd(ended api.TurnEnded) {
 	} else {
 		r.turnsWithoutReply++
 	}
-	r.outcome.addTurn(ended)
+	r.outcome.AddTurn(ended)
 }
 
 // shouldResume reports whether the last turn ended by accident and is worth another

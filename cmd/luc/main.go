@@ -79,7 +79,7 @@ func subcommands() []*cobra.Command {
 		// Sessions and their turns.
 		openCommand(), resumeCommand(), sendCommand(), tailCommand(), waitCommand(), cancelCommand(),
 		diffCommand(), undoCommand(), redoCommand(),
-		startCommand(), compareCommand(), applyCommand(), discardCommand(),
+		startCommand(), compareCommand(), applyCommand(), discardCommand(), batchCommand(),
 		traceCommand(), usageCommand(), contextCommand(), sessionsCommand(), tasksCommand(), cronCommand(),
 		// What waits for an answer.
 		boardCommand(), approvalsCommand(), approveCommand(), denyCommand(), answerCommand(), chooseCommand(),
