@@ -80,6 +80,7 @@ func (k *checkpointKeeper) tick(ctx context.Context, unloadAfter time.Duration) 
 	s := k.services
 	k.work.Go(func() {
 		s.resolver.Trackers.Trim(unusedFor)
+		s.resolver.Indexes.Trim(unusedFor)
 		if loaded, _ := s.sessions.Count(); loaded == 0 {
 			s.resolver.Processes.Trim() // the supervisors of their git processes
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/luc-harness/luc/adapters/tools/cron"
 	"github.com/luc-harness/luc/adapters/tools/lsp"
 	"github.com/luc-harness/luc/adapters/workspace/content"
+	"github.com/luc-harness/luc/adapters/workspace/indexpool"
 	"github.com/luc-harness/luc/adapters/workspace/tracker"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/daemon/config"
@@ -118,11 +119,13 @@ func (s *services) openAdapters(places wire.Places, version string) {
 			Wait:      func() time.Duration { return s.ownSettings().MCP.StartTimeout },
 		}),
 	}
+	excluded := []string{places.State}
+	s.resolver.Indexes = indexpool.New(indexpool.Options{NoEvents: !s.ownSettings().Daemon.FileEvents, Excluded: excluded})
 	s.resolver.Trackers = tracker.NewPool(tracker.Options{
 		Dir:      filepath.Join(places.State, "checkpoints", "workspaces"),
 		Contents: contents,
-		NoEvents: !s.ownSettings().Daemon.FileEvents,
-		Excluded: []string{places.State},
+		Indexes:  s.resolver.Indexes,
+		Excluded: excluded,
 	})
 }
 
@@ -245,6 +248,7 @@ func (s *services) close() error {
 	adapters.Servers.Close()
 	adapters.LanguageServers.Close()
 	adapters.Trackers.Close()
+	adapters.Indexes.Close()
 	adapters.Processes.Close()
 	adapters.Sandbox.Close()
 	adapters.Providers.Close()

@@ -25,7 +25,7 @@ type Context struct {
 // Route implements Group.
 func (h *Context) Route(r Routes) {
 	Handle(r, api.SessionContext, h.breakdown)
-	Handle(r, api.WorkspaceFiles, findFiles)
+	Handle(r, api.WorkspaceFiles, h.findFiles)
 	Handle(r, api.MemoryList, h.listMemory)
 	Handle(r, api.MemoryDelete, h.deleteMemory)
 }
@@ -52,7 +52,7 @@ func (h *Context) breakdown(call Call, p api.ContextParams) (api.Breakdown, erro
 	return h.Agents.Caller(call.Client).Breakdown(call.Context, s, next, p.Model)
 }
 
-func findFiles(call Call, p api.FilesParams) (api.Files, error) {
+func (h *Context) findFiles(call Call, p api.FilesParams) (api.Files, error) {
 	place, err := resolve.Locate(call.Client, p.Cwd)
 	if err != nil {
 		return api.Files{}, err
@@ -63,7 +63,8 @@ func findFiles(call Call, p api.FilesParams) (api.Files, error) {
 	const patience = 2 * time.Second // in a home directory, what is found by then will do
 	ctx, cancel := context.WithTimeout(call.Context, patience)
 	defer cancel()
-	paths, more := search.CompletePath(ctx, &tool.Env{Dir: place.Cwd, Workspace: place.Workspace}, p.Query, pageSize(p.Limit))
+	env := &tool.Env{Dir: place.Cwd, Workspace: place.Workspace}
+	paths, more := search.CompletePath(ctx, h.Resolver.Indexes, env, p.Query, pageSize(p.Limit))
 	return api.Files{Paths: paths, More: more || ctx.Err() != nil}, nil
 }
 

@@ -23,6 +23,7 @@ import (
 	"github.com/luc-harness/luc/adapters/tools/cron"
 	"github.com/luc-harness/luc/adapters/tools/lsp"
 	"github.com/luc-harness/luc/adapters/workspace/content"
+	"github.com/luc-harness/luc/adapters/workspace/indexpool"
 	"github.com/luc-harness/luc/adapters/workspace/tracker"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/daemon/config"
@@ -50,6 +51,7 @@ type Resolver struct {
 	Sessions *session.Registry
 
 	Contents        *content.Store
+	Indexes         *indexpool.Pool
 	Trackers        *tracker.Pool
 	Processes       *proc.Pool
 	Sandbox         *sandbox.Sandbox

@@ -15,6 +15,7 @@ import (
 	"github.com/luc-harness/luc/adapters/tools/shell"
 	"github.com/luc-harness/luc/adapters/tools/todo"
 	"github.com/luc-harness/luc/adapters/tools/web"
+	"github.com/luc-harness/luc/adapters/workspace/indexpool"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/agent"
 	"github.com/luc-harness/luc/engine/asset"
@@ -29,8 +30,8 @@ import (
 // The model is told of the tools in this order.
 
 // standaloneTools are made once, and serve every session.
-func standaloneTools(userFiles *disk.Files) []tool.Tool {
-	tools := slices.Concat([]tool.Tool{shell.Bash()}, files.Tools(userFiles), search.Tools())
+func standaloneTools(userFiles *disk.Files, indexes *indexpool.Pool) []tool.Tool {
+	tools := slices.Concat([]tool.Tool{shell.Bash()}, files.Tools(userFiles), search.Tools(indexes))
 	return append(tools,
 		shell.TaskInput(),
 		todo.Tool(),
@@ -108,7 +109,7 @@ var ToolNames = sync.OnceValue(func() []string {
 // that one which an extension replaces shows as replaced.
 func (r *Resolver) initTools() ([]asset.Asset, error) {
 	var err error
-	r.standaloneTools, err = tool.NewSet(standaloneTools(r.Files)...)
+	r.standaloneTools, err = tool.NewSet(standaloneTools(r.Files, r.Indexes)...)
 	if err != nil {
 		return nil, err
 	}

@@ -132,7 +132,7 @@ func with(in input, key string, value any) input {
 
 func TestSpecs(t *testing.T) {
 	size := 0
-	for _, each := range slices.Concat(Tools(disk.NewFiles()), search.Tools()) {
+	for _, each := range slices.Concat(Tools(disk.NewFiles()), search.Tools(nil)) {
 		if !json.Valid(each.Spec.InputSchema) {
 			t.Errorf("%s has no valid schema", each.Spec.Name)
 		}

@@ -17,7 +17,7 @@ import (
 func TestTheSpellingsOfOtherHarnesses(t *testing.T) {
 	const file = "a\nb\nc\nb\n"
 	f := disk.NewFiles()
-	set, err := tool.NewSet(slices.Concat(Tools(f), search.Tools(), []tool.Tool{MultiEdit(f)})...)
+	set, err := tool.NewSet(slices.Concat(Tools(f), search.Tools(nil), []tool.Tool{MultiEdit(f)})...)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,12 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/luc-harness/luc/adapters/workspace/indexpool"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
 // CompletePath returns the files below env.Dir that Glob would list and whose paths hold
 // the query's letters in order: at most limit, the closest first.
-func CompletePath(ctx context.Context, env *tool.Env, query string, limit int) (paths []string, more bool) {
+func CompletePath(ctx context.Context, indexes *indexpool.Pool, env *tool.Env, query string, limit int) (paths []string, more bool) {
 	type match struct {
 		path string
 		rank int
@@ -27,6 +28,7 @@ func CompletePath(ctx context.Context, env *tool.Env, query string, limit int) (
 	}
 	query = strings.ToLower(query)
 	w := newWalker(newReport(env, paging{}), func(entry) bool { return true })
+	w.indexed = indexFor(indexes, env, env.Dir)
 	for path := range w.files(ctx, env.Workspace, env.Dir) {
 		path = relativeTo(env.Dir, path)
 		rank, fits := matchRank(strings.ToLower(path), query)

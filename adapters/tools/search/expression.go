@@ -11,6 +11,8 @@ import (
 	"regexp/syntax"
 	"slices"
 	"unicode/utf8"
+
+	"github.com/luc-harness/luc/adapters/workspace/trigram"
 )
 
 // longInput is the size from which one run of the regexp is made cancellable.
@@ -25,6 +27,9 @@ type expression struct {
 	// multiline is set if matches may span lines.
 	multiline bool
 	literals  literals
+	// program is for the workers' automata, and trigrams for the index's filters.
+	program  *syntax.Prog
+	trigrams trigram.Query
 	// keepCR is set if the pattern names a CR. Otherwise CRLF counts as LF.
 	keepCR bool
 	// beyondASCII is set if the pattern has a character that other encodings store differently.
@@ -50,11 +55,17 @@ func compile(pattern string, ignoreCase, multiline bool) (*expression, error) {
 	if !multiline && hasLiteralRune(tree, '\n') {
 		return nil, errors.New("the pattern holds a newline, which no single line does; set multiline")
 	}
+	sets := requiredSets(tree)
 	e := &expression{
 		multiline:   multiline,
-		literals:    newLiterals(tree),
+		literals:    newLiterals(sets),
+		program:     compileProgram(tree),
 		keepCR:      hasLiteralRune(tree, '\r'),
 		beyondASCII: utf8.RuneCountInString(pattern) < len(pattern),
+	}
+	e.trigrams.WantsNotUTF8 = e.beyondASCII
+	for _, set := range sets {
+		e.trigrams.Require(set.texts, len(set.wideCases) > 0)
 	}
 	e.re, err = regexp.Compile(tree.String())
 	if err == nil {

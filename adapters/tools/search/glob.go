@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/luc-harness/luc/adapters/system/disk"
+	"github.com/luc-harness/luc/adapters/workspace/indexpool"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/tool"
 )
@@ -29,12 +31,12 @@ type globInput struct {
 	RespectGitIgnore *bool `json:"respect_git_ignore,omitempty" unlisted:"true"`
 }
 
-func globTool() tool.Tool {
+func globTool(indexes *indexpool.Pool) tool.Tool {
 	t := tool.New(api.ToolSpec{
 		Name: "Glob",
 		Description: "Finds files and folders by a pattern such as **/*.go or src/*.{ts,tsx}. " +
 			"* stays within one folder, and ** spans any number. Folders end in /. Skips what git ignores, unless path leads into it.",
-	}, prepareGlob)
+	}, func(env *tool.Env, in globInput) (tool.Call, error) { return prepareGlob(indexes, env, in) })
 	t.Family = "Read"
 	t.Aliases = []string{"find_files", "glob_file_search"}
 	return t
@@ -46,7 +48,8 @@ func isFalse(option *bool) bool { return option != nil && !*option }
 // pathQuery is what Glob looks for.
 type pathQuery struct {
 	paging
-	env *tool.Env
+	env     *tool.Env
+	indexes *indexpool.Pool
 	// start is the directory that path names. root is where the fixed start of the pattern leads from there.
 	start, root string
 	// pattern is relative to root.
@@ -54,10 +57,11 @@ type pathQuery struct {
 	onlyDirs, ignoreCase, includeIgnored bool
 }
 
-func prepareGlob(env *tool.Env, in globInput) (tool.Call, error) {
+func prepareGlob(indexes *indexpool.Pool, env *tool.Env, in globInput) (tool.Call, error) {
 	q := &pathQuery{
 		paging:         paging{offset: in.Offset, limit: in.HeadLimit},
 		env:            env,
+		indexes:        indexes,
 		ignoreCase:     isFalse(in.CaseSensitive),
 		includeIgnored: isFalse(in.RespectGitIgnore),
 	}
@@ -128,22 +132,45 @@ func (q *pathQuery) walker(out *report) *walker {
 	anyDepth := strings.Contains(pattern, "**")
 	depth := strings.Count(q.pattern, "/")
 	w := newWalker(out, func(e entry) bool {
+		if e.kind.IsDir() && strings.HasPrefix(pattern, "**") {
+			return true
+		}
 		path := pathOf(e)
 		if e.kind.IsDir() {
 			return (anyDepth || strings.Count(path, "/") < depth) && mayLeadToMatch(pattern, path)
 		}
 		return !q.onlyDirs && doublestar.MatchUnvalidated(pattern, path)
 	})
+	w.mayKeep = nameCheck(pattern, fold)
 	// A list of all the files in a tree names their directories already.
 	wholeTree := strings.HasSuffix(pattern, "**") || strings.HasSuffix(pattern, "**/*")
 	if q.onlyDirs || !wholeTree {
-		w.listsDir = func(e entry) bool { return doublestar.MatchUnvalidated(pattern, pathOf(e)) }
+		w.listsDir = func(e entry) bool {
+			return w.mayKeep(filepath.Base(e.path)) && doublestar.MatchUnvalidated(pattern, pathOf(e))
+		}
 	}
 	w.wantsLinkTarget = func(target entry) bool {
 		return target.kind.IsDir() && (q.onlyDirs && w.listsDir(target) || w.keep(target))
 	}
 	w.includeIgnored = q.includeIgnored
+	w.indexed = indexFor(q.indexes, q.env, q.root)
 	return w
+}
+
+// nameCheck returns a quick test that the last name of every matching path passes: that it ends as the pattern does.
+// fold is what the pattern has been through.
+func nameCheck(pattern string, fold func(string) string) func(name string) bool {
+	const special = `*?[]{}\/`
+	endings := []string{pattern[strings.LastIndexAny(pattern, special)+1:]}
+	start := strings.LastIndexByte(pattern, '{')
+	choices, endsInChoice := strings.CutSuffix(pattern[start+1:], "}")
+	if start >= 0 && endsInChoice && !strings.ContainsAny(choices, special) && !strings.ContainsAny(pattern, `\[`) {
+		endings = strings.Split(choices, ",")
+	}
+	return func(name string) bool {
+		name = fold(disk.PlainName(name))
+		return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(name, ending) })
+	}
 }
 
 // bracketed matches brackets that may be part of a real name: {{x}}, {x} with no

@@ -12,6 +12,7 @@ import (
 
 	"github.com/luc-harness/luc/adapters/system/disk"
 	"github.com/luc-harness/luc/adapters/system/disk/text"
+	"github.com/luc-harness/luc/adapters/workspace/indexpool"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/tool"
 )
@@ -63,13 +64,13 @@ func (in grepInput) mode() outputMode {
 	return ""
 }
 
-func grepTool() tool.Tool {
+func grepTool(indexes *indexpool.Pool) tool.Tool {
 	t := tool.New(api.ToolSpec{
 		Name: "Grep",
 		Description: "Searches files for a regular expression (RE2: no lookaround or backreferences). " +
 			"It lists the files that match. To see the lines and save a Read, set output_mode to content, or give -C. " +
 			"Skips binary files and what git ignores, unless path leads into it.",
-	}, prepareGrep)
+	}, func(env *tool.Env, in grepInput) (tool.Call, error) { return prepareGrep(indexes, env, in) })
 	t.Family = "Read"
 	t.Aliases = []string{"grep_search", "grep_files", "search_file_content", "ripgrep"}
 	return t
@@ -90,7 +91,7 @@ type query struct {
 	before, after int
 }
 
-func prepareGrep(env *tool.Env, in grepInput) (tool.Call, error) {
+func prepareGrep(indexes *indexpool.Pool, env *tool.Env, in grepInput) (tool.Call, error) {
 	q := query{
 		paging:         paging{offset: in.Offset, limit: in.HeadLimit},
 		env:            env,
@@ -129,11 +130,13 @@ func prepareGrep(env *tool.Env, in grepInput) (tool.Call, error) {
 	if err != nil {
 		return tool.Call{}, err
 	}
-	run := func(ctx context.Context, _ io.Writer) (tool.Result, error) { return grep(ctx, q) }
+	run := func(ctx context.Context, _ io.Writer) (tool.Result, error) {
+		return grep(ctx, q, indexFor(indexes, env, q.root))
+	}
 	return tool.Call{Effects: tool.Effects{Reads: []string{q.root}}, Run: run}, nil
 }
 
-func grep(ctx context.Context, q query) (tool.Result, error) {
+func grep(ctx context.Context, q query, indexed *indexpool.Workspace) (tool.Result, error) {
 	out := newReport(q.env, q.paging)
 	if out.hidden.hides(q.root) {
 		return tool.Result{Text: hiddenRoot}, nil
@@ -145,6 +148,7 @@ func grep(ctx context.Context, q query) (tool.Result, error) {
 	w := newWalker(out, q.filter.keep)
 	w.wantsLinkTarget = q.filter.keep
 	w.includeIgnored = q.includeIgnored
+	w.indexed = indexed
 	paths := func(ctx context.Context) iter.Seq[string] { return w.files(ctx, q.env.Workspace, q.root) }
 	if !info.IsDir() {
 		if err := q.checkNamedFile(); err != nil {
@@ -154,7 +158,9 @@ func grep(ctx context.Context, q query) (tool.Result, error) {
 		q.mode = cmp.Or(q.mode, modeContent) // the model knows this file's name already
 	}
 	q.mode = cmp.Or(q.mode, modeFiles)
-	found := q.searchAll(ctx, paths, out)
+	filters := indexed.Filters().Begin(q.expr.trigrams)
+	defer filters.End()
+	found := q.searchAll(ctx, paths, filters, out)
 	if err := ctx.Err(); err != nil {
 		return tool.Result{}, err
 	}

@@ -184,7 +184,7 @@ func FuzzGrep(f *testing.F) {
 	}
 	tr := newTree(f, nil)
 	f.Fuzz(func(t *testing.T, pattern, file string) {
-		tr := tree{t, tr.env}
+		tr := tree{TB: t, env: tr.env}
 		pattern = strings.ToValidUTF8(pattern, "")
 		re, err := regexp.Compile("(?m)" + pattern)
 		if _, ours := compile(pattern, false, false); err != nil || ours != nil ||

@@ -1,19 +1,14 @@
 package search
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"github.com/luc-harness/luc/adapters/system/disk"
 	"github.com/luc-harness/luc/adapters/workspace/gitignore"
 	"github.com/luc-harness/luc/engine/tool"
 )
-
-const maxIgnoreFile = 4 << 20
 
 // rulesAbove returns the rules that root inherits from the workspace's directories above it.
 // A search that names an ignored directory wants what is in it, so the rules that exclude
@@ -45,17 +40,16 @@ func ignoresAllIn(rules *gitignore.Rules, dir string) bool {
 	return rules.Ignores(filepath.Join(dir, anyName), false)
 }
 
-// rulesIn returns the rules for the entries of dir; has tells whether dir has an entry of some
-// name. As in git, a repository does not inherit the rules of the repository around it.
+// rulesIn returns the rules for the entries of dir; has tells whether dir has an entry of some name.
 func (w *walker) rulesIn(dir string, inherited *gitignore.Rules, has func(name string) bool) *gitignore.Rules {
-	rules := inherited
-	if has(".git") {
-		rules = new(gitignore.Rules).With(dir, w.loadRules(excludeFile(dir)))
+	files := gitignore.Files{IsRepository: has(".git")}
+	if files.IsRepository {
+		files.Exclude = w.loadRules(excludeFile(dir))
 	}
 	if has(".gitignore") {
-		rules = rules.With(dir, w.loadRules(filepath.Join(dir, ".gitignore")))
+		files.Ignore = w.loadRules(filepath.Join(dir, ".gitignore"))
 	}
-	return rules
+	return inherited.Enter(dir, files)
 }
 
 // excludeFile returns where info/exclude is for the repository at dir. In a
@@ -66,36 +60,24 @@ func excludeFile(dir string) string {
 		return resolved
 	}
 	gitDir := follow(dir, ".git")
-	if pointer, err := loadSmall(gitDir); err == nil {
-		gitDir = follow(dir, strings.TrimPrefix(string(pointer), "gitdir:"))
+	pointer, _ := gitignore.Read(gitDir) // a directory has none
+	if pointer != "" {
+		gitDir = follow(dir, strings.TrimPrefix(pointer, "gitdir:"))
 	}
-	if common, err := loadSmall(follow(gitDir, "commondir")); err == nil {
-		gitDir = follow(gitDir, string(common))
+	common, _ := gitignore.Read(follow(gitDir, "commondir"))
+	if common != "" {
+		gitDir = follow(gitDir, common)
 	}
 	return follow(gitDir, "info/exclude")
 }
 
-func (w *walker) loadRules(path string) []byte {
-	data, err := loadSmall(path)
-	// Git does not follow a .gitignore that is a link, so such a file counts as absent.
-	absent := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, disk.ErrRelinked)
-	if err != nil && !absent && !w.hidden.hides(path) {
+func (w *walker) loadRules(path string) string {
+	if path == "" {
+		return ""
+	}
+	text, err := gitignore.Read(path)
+	if err != nil && !w.hidden.hides(path) {
 		w.failures.add(path, err)
 	}
-	return data
-}
-
-func loadSmall(path string) ([]byte, error) {
-	if path == "" {
-		return nil, fs.ErrNotExist
-	}
-	file, info, err := disk.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	if info.Size() > maxIgnoreFile {
-		return nil, errors.New("larger than the limit of 4 MiB, so its rules were not applied")
-	}
-	return disk.ReadUpTo(file, info.Size(), maxIgnoreFile)
+	return text
 }

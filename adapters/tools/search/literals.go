@@ -21,9 +21,9 @@ type literals struct {
 	sets [][]needle
 }
 
-func newLiterals(re *syntax.Regexp) literals {
+func newLiterals(sets []literalSet) literals {
 	var l literals
-	for _, set := range requiredSets(re) {
+	for _, set := range sets {
 		var needles []needle
 		for _, text := range slices.Concat(set.texts, set.wideCases) {
 			needles = append(needles, newNeedle(text, set.folded))

@@ -5,6 +5,8 @@ import (
 	"iter"
 	"runtime"
 	"sync"
+
+	"github.com/luc-harness/luc/adapters/workspace/trigram"
 )
 
 const (
@@ -40,7 +42,7 @@ type findings struct {
 
 // searchAll searches files in parallel and adds their lines to out in the order of
 // paths. Once out is full it only counts, and not without limit. It leaves no goroutine behind.
-func (q *query) searchAll(ctx context.Context, paths func(context.Context) iter.Seq[string], out *report) (total tally) {
+func (q *query) searchAll(ctx context.Context, paths func(context.Context) iter.Seq[string], filters *trigram.Search, out *report) tally {
 	ctx, cancel := context.WithCancel(ctx)
 	large := newLargeBuffer(q.env.Memory)
 	defer large.free()
@@ -69,11 +71,12 @@ func (q *query) searchAll(ctx context.Context, paths func(context.Context) iter.
 		running.Go(func() {
 			s := newScanner(q, out, large)
 			for b := range work {
-				b.found <- s.searchFiles(ctx, b.paths)
+				b.found <- s.searchFiles(ctx, b.paths, filters.Judge(b.paths))
 			}
 		})
 	}
 
+	var total tally
 	onlyCounted := 0 // the files that were searched after out was full
 	for b := range ordered {
 		if out.cut != "" && (onlyCounted >= maxCountedFiles || total.matches >= maxCountedMatches) {

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/luc-harness/luc/adapters/system/disk"
+	"github.com/luc-harness/luc/adapters/workspace/trigram"
 )
 
 // scanner searches one file after another. Each worker has its own scanner.
@@ -20,6 +21,7 @@ type scanner struct {
 	skipped   *skipped
 	window    window
 	prefilter prefilter
+	automaton *automaton
 	printer   printer
 	found     findings // in the current batch
 	count     int      // matches in the current file
@@ -34,16 +36,23 @@ func newScanner(q *query, out *report, large *largeBuffer) *scanner {
 		skipped:   &out.skipped,
 		window:    window{large: large},
 		prefilter: prefilter{literals: q.expr.literals},
+		automaton: newAutomaton(q.expr.program, q.expr.multiline),
 		printer:   printer{query: q, maxBytes: out.maxBytes, resultFull: &out.full},
 	}
 }
 
-// searchFiles searches one batch.
-func (s *scanner) searchFiles(ctx context.Context, paths []string) findings {
+// searchFiles searches one batch. There is a verdict for each path.
+func (s *scanner) searchFiles(ctx context.Context, paths []string, verdicts []trigram.Verdict) findings {
 	s.found = findings{}
-	for _, path := range paths {
+	for i, path := range paths {
 		if s.found.unfinished || ctx.Err() != nil {
 			break
+		}
+		if verdicts[i] == trigram.Binary {
+			s.skipped.binaries.add(path)
+		}
+		if verdicts[i] != trigram.Read {
+			continue
 		}
 		s.count = 0
 		s.notUTF8 = false
@@ -110,16 +119,29 @@ func (s *scanner) searchFile(ctx context.Context, path string) error {
 func (s *scanner) searchLines(ctx context.Context, data []byte, from int) bool {
 	s.checkEncoding(data[from:])
 	s.prefilter.reset(data)
-	for at := s.prefilter.next(from); at < len(data); at = s.prefilter.next(at) {
+	for at := s.nextCandidate(data, from); at < len(data); at = s.nextCandidate(data, at) {
 		start := lineStart(data, at)
 		at = lineEnd(data, at)
-		matches := s.prefilter.hasOtherSets(start, at) && s.expr.matchesLine(ctx, s.expr.body(data[start:at]))
+		matches := s.mayMatch(data, start, at) && s.expr.matchesLine(ctx, s.expr.body(data[start:at]))
 		if matches && !s.record(ctx, data, start, at) {
 			return false
 		}
 	}
 	s.printer.showAfter(data, len(data))
 	return true
+}
+
+// nextCandidate returns an offset in the first line that may match, from the line that starts at from, or else data's length.
+func (s *scanner) nextCandidate(data []byte, from int) int {
+	if len(s.prefilter.sets) == 0 {
+		return s.automaton.next(data, from)
+	}
+	return s.prefilter.next(from)
+}
+
+// mayMatch makes the checks of the candidate data[start:end] that cost less than the regexp.
+func (s *scanner) mayMatch(data []byte, start, end int) bool {
+	return len(s.prefilter.sets) == 0 || (s.prefilter.hasOtherSets(start, end) && s.automaton.next(data[:end], start) < end)
 }
 
 // searchWhole searches for matches that may span lines.
@@ -135,7 +157,7 @@ func (s *scanner) searchWhole(ctx context.Context) error {
 	}
 	s.checkEncoding(data)
 	s.prefilter.reset(data)
-	if !s.prefilter.hasOtherSets(0, len(data)) {
+	if s.prefilter.next(0) == len(data) || !s.prefilter.hasOtherSets(0, len(data)) || s.automaton.next(data, 0) == len(data) {
 		return nil
 	}
 	if s.onlyMatching {

@@ -13,12 +13,21 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/luc-harness/luc/adapters/system/disk"
+	"github.com/luc-harness/luc/adapters/workspace/indexpool"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
-// Tools returns Glob and Grep.
-func Tools() []tool.Tool {
-	return []tool.Tool{globTool(), grepTool()}
+// Tools returns Glob and Grep. Without indexes, each search reads all that it needs from the disk.
+func Tools(indexes *indexpool.Pool) []tool.Tool {
+	return []tool.Tool{globTool(indexes), grepTool(indexes)}
+}
+
+// indexFor returns what is known of the workspace, or nil for a search that starts outside it.
+func indexFor(indexes *indexpool.Pool, env *tool.Env, root string) *indexpool.Workspace {
+	if !tool.Within(root, env.Workspace) {
+		return nil
+	}
+	return indexes.Workspace(env.Workspace)
 }
 
 // resolve resolves path, by default ".", as seen from dir.

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/luc-harness/luc/adapters/workspace/indexpool"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
@@ -23,6 +24,8 @@ type input = map[string]any
 type tree struct {
 	testing.TB
 	env *tool.Env
+	// indexes is nil for searches that read everything from the disk.
+	indexes *indexpool.Pool
 }
 
 func newTree(t testing.TB, files map[string]string) tree {
@@ -54,7 +57,7 @@ func (tr tree) put(name, content string) {
 func (tr tree) prepare(name string, in input) (tool.Call, error) {
 	raw, err := json.Marshal(in)
 	tr.must(err)
-	tools := Tools()
+	tools := Tools(tr.indexes)
 	return tools[slices.IndexFunc(tools, func(t tool.Tool) bool { return t.Spec.Name == name })].Prepare(tr.env, raw)
 }
 

@@ -8,18 +8,21 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/luc-harness/luc/adapters/system/disk"
 	"github.com/luc-harness/luc/adapters/workspace/gitignore"
+	"github.com/luc-harness/luc/adapters/workspace/index"
+	"github.com/luc-harness/luc/adapters/workspace/indexpool"
 )
 
-// readAhead is how many of a directory's subdirectories are listed in advance.
+// readAhead is how many of a directory's subdirectories are read from the disk in advance.
 const readAhead = 8
 
-// walker lists a tree's files in the order of their names, while it reads
-// directories in parallel. It follows no link, so it cannot loop or leave the tree.
+// walker lists a tree's files in the order of their names. It takes a directory's entries from the file index if it
+// can, and reads the other directories in parallel. It follows no link, so it cannot loop or leave the tree.
 type walker struct {
 	// keep selects the files to report and the directories to enter. It is called
 	// from many goroutines.
@@ -34,8 +37,15 @@ type walker struct {
 	listsDir func(entry) bool
 	// includeIgnored makes the walk take no notice of what git ignores.
 	includeIgnored bool
+	// mayKeep, if set, rules out regular files by their names, which costs less than to ask keep.
+	mayKeep func(name string) bool
+	// indexed, if set, is the workspace whose index spares the walk the reading of directories.
+	indexed *indexpool.Workspace
 
-	readers sync.WaitGroup
+	listings atomic.Pointer[index.Listings]
+	// entriesRead counts those that came from the disk.
+	entriesRead atomic.Int64
+	readers     sync.WaitGroup
 }
 
 func newWalker(out *report, keep func(entry) bool) *walker {
@@ -52,6 +62,8 @@ type entry struct {
 type child struct {
 	entry
 	report, enter bool
+	// known is the index's listing of a directory to enter, if it has one.
+	known *index.Listing
 }
 
 // listing is the entries of a directory that the walk keeps, and the ignore rules in force there.
@@ -65,9 +77,10 @@ type listing struct {
 func (w *walker) files(ctx context.Context, workspace, root string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		ctx, cancel := context.WithCancel(ctx)
+		defer func() { w.indexed.Walked(int(w.entriesRead.Load())) }()
 		defer w.readers.Wait()
 		defer cancel()
-		top := w.list(ctx, root, w.rulesAbove(workspace, root), root != workspace)
+		top := w.list(ctx, root, w.knownListing(root), w.rulesAbove(workspace, root), root != workspace)
 		w.visit(ctx, top, yield)
 	}
 }
@@ -78,10 +91,11 @@ func (w *walker) visit(ctx context.Context, dir listing, yield func(string) bool
 	unread := dir.entries
 	for _, e := range dir.entries {
 		for ; len(unread) > 0 && len(pending) < readAhead; unread = unread[1:] {
-			if sub := unread[0]; sub.enter {
+			sub := &unread[0]
+			if sub.enter && sub.known == nil {
 				result := make(chan listing, 1)
 				pending = append(pending, result)
-				w.readers.Go(func() { result <- w.list(ctx, sub.path, dir.rules, false) })
+				w.readers.Go(func() { result <- w.list(ctx, sub.path, nil, dir.rules, false) })
 			}
 		}
 		more := true
@@ -91,7 +105,10 @@ func (w *walker) visit(ctx context.Context, dir listing, yield func(string) bool
 		case e.report:
 			more = yield(e.path)
 		}
-		if more && e.enter {
+		switch {
+		case more && e.known != nil:
+			more = w.visit(ctx, w.list(ctx, e.path, e.known, dir.rules, false), yield)
+		case more && e.enter:
 			more = w.visit(ctx, <-pending[0], yield)
 			pending = pending[1:]
 		}
@@ -102,38 +119,41 @@ func (w *walker) visit(ctx context.Context, dir listing, yield func(string) bool
 	return true
 }
 
-// list reads one directory. named says that the search was pointed at it.
-func (w *walker) list(ctx context.Context, dir string, inherited *gitignore.Rules, named bool) listing {
-	found, err := readDir(dir)
-	if err != nil {
-		w.failures.add(dir, err)
-	}
-	l := listing{entries: make([]child, 0, len(found))}
+// list chooses among the entries of one directory, which it reads unless they are known. named says that
+// the search was pointed at it.
+func (w *walker) list(ctx context.Context, dir string, known *index.Listing, inherited *gitignore.Rules, named bool) listing {
+	found := w.entriesOf(dir, known)
+	l := listing{}
 	l.rules = w.rulesIn(dir, inherited, func(name string) bool {
-		return slices.ContainsFunc(found, func(d fs.DirEntry) bool { return d.Name() == name })
+		_, has := slices.BinarySearchFunc(found, name, func(e index.Entry, name string) int { return strings.Compare(e.Name, name) })
+		return has
 	})
 	if w.includeIgnored || named && ignoresAllIn(l.rules, dir) {
 		l.rules = nil
 	}
-	prefix := strings.TrimSuffix(dir, "/") + "/"
-	for _, d := range found {
+	judged := known != nil && known.Rules.Equal(l.rules)
+	parent := strings.TrimSuffix(dir, "/")
+	for i, d := range found {
+		special := d.Kind&^(fs.ModeDir|fs.ModeSymlink) != 0
+		if special || d.Name == ".git" || (d.Kind.IsRegular() && w.mayKeep != nil && !w.mayKeep(d.Name)) {
+			continue
+		}
 		if ctx.Err() != nil {
 			return listing{}
 		}
-		e := entry{prefix + d.Name(), d.Type()}
-		special := e.kind&^(fs.ModeDir|fs.ModeSymlink) != 0
-		if special || d.Name() == ".git" {
-			continue
-		}
+		e := entry{parent + "/" + d.Name, d.Kind}
 		c := w.choose(e)
 		kept := c.report || c.enter
 		unfollowed := w.isUnfollowedLink(e)
 		switch {
 		case !kept && !unfollowed:
-		case l.rules.Ignores(e.path, e.kind.IsDir()):
+		case judged && d.Matched, !judged && l.rules.Ignores(e.path, e.kind.IsDir()):
 			w.skipped.ignored.Add(1)
 		case w.hidden.skip(e):
 		default:
+			if kept && l.entries == nil {
+				l.entries = make([]child, 0, len(found)-i)
+			}
 			if kept {
 				l.entries = append(l.entries, c)
 			}
@@ -142,15 +162,45 @@ func (w *walker) list(ctx context.Context, dir string, inherited *gitignore.Rule
 			}
 		}
 	}
-	slices.SortFunc(l.entries, func(a, b child) int { return strings.Compare(a.path[len(prefix):], b.path[len(prefix):]) })
 	return l
 }
 
-func (w *walker) choose(e entry) child {
-	if e.kind.IsDir() {
-		return child{entry: e, report: w.listsDir != nil && w.listsDir(e), enter: w.keep(e)}
+// knownListing returns the index's listing of a directory, or nil. A walk that began while the index
+// was busy turns to it as soon as it is free.
+func (w *walker) knownListing(dir string) *index.Listing {
+	if w.listings.Load() == nil {
+		w.listings.CompareAndSwap(nil, w.indexed.Listings())
 	}
-	return child{entry: e, report: w.keep(e)}
+	return w.listings.Load().Of(dir)
+}
+
+// entriesOf returns a directory's entries, sorted by name.
+func (w *walker) entriesOf(dir string, known *index.Listing) []index.Entry {
+	if known != nil {
+		return known.Entries
+	}
+	found, err := readDir(dir)
+	if err != nil {
+		w.failures.add(dir, err)
+	}
+	w.entriesRead.Add(int64(len(found)))
+	entries := make([]index.Entry, len(found))
+	for i, d := range found {
+		entries[i] = index.Entry{Name: d.Name(), Kind: d.Type()}
+	}
+	slices.SortFunc(entries, func(a, b index.Entry) int { return strings.Compare(a.Name, b.Name) })
+	return entries
+}
+
+func (w *walker) choose(e entry) child {
+	if !e.kind.IsDir() {
+		return child{entry: e, report: w.keep(e)}
+	}
+	c := child{entry: e, report: w.listsDir != nil && w.listsDir(e), enter: w.keep(e)}
+	if c.enter {
+		c.known = w.knownListing(e.path)
+	}
+	return c
 }
 
 func (w *walker) isUnfollowedLink(e entry) bool {

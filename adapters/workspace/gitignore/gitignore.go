@@ -12,12 +12,16 @@ import (
 type Rules struct {
 	parent   *Rules
 	base     string // the directory of the patterns, with a final slash
+	text     string // of the ignore file
 	patterns []pattern
 }
 
 // With returns r plus the patterns of an ignore file that applies to dir. The new
 // patterns take precedence.
 func (r *Rules) With(dir string, file []byte) *Rules {
+	if len(file) == 0 {
+		return r
+	}
 	var patterns []pattern
 	for line := range strings.SplitSeq(string(text.StripBOM(file)), "\n") {
 		if p, ok := parse(strings.TrimSuffix(line, "\r")); ok {
@@ -27,7 +31,15 @@ func (r *Rules) With(dir string, file []byte) *Rules {
 	if len(patterns) == 0 {
 		return r
 	}
-	return &Rules{parent: r, base: strings.TrimSuffix(dir, "/") + "/", patterns: patterns}
+	return &Rules{parent: r, base: strings.TrimSuffix(dir, "/") + "/", text: string(file), patterns: patterns}
+}
+
+// Equal reports whether both were made from the same files in the same places.
+func (r *Rules) Equal(other *Rules) bool {
+	if r == nil || other == nil {
+		return r == other
+	}
+	return r.base == other.base && r.text == other.text && r.parent.Equal(other.parent)
 }
 
 // Ignores reports whether the rules exclude path, which lies below each of their

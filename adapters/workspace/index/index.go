@@ -4,6 +4,7 @@
 //
 // Two kinds of write raise no event: one through a memory mapping, until the file is closed, and one
 // through a hard link that was made since, unless that link is in the index too. Compare finds both.
+// Neither changes a name, so the Listings that searches read are not touched by them.
 package index
 
 import (
@@ -14,6 +15,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -25,6 +27,8 @@ const Root = "."
 // ErrTooMany reports a workspace with more entries than Options.MaxEntries.
 var ErrTooMany = errors.New("too many files")
 
+var errNoEvents = errors.New("there are no file events to trust")
+
 // Options say how an Index works.
 type Options struct {
 	// NoEvents makes every Update compare stat data.
@@ -33,6 +37,9 @@ type Options struct {
 	Excluded []string
 	// MaxEntries, if it is set, bounds the number of files, links and directories.
 	MaxEntries int
+	// OnlyListings is for an index that only searches read. The changes that an Update returns are then
+	// incomplete, and it fails where events cannot be trusted.
+	OnlyListings bool
 }
 
 // Status is what the index knows of a path.
@@ -55,15 +62,22 @@ type Change struct {
 	Old, New Stat
 }
 
-// Index is the index of one workspace. It is not safe for concurrent use.
+// Index is the index of one workspace. Listings may be called at any time, and Close during an update.
+// Otherwise it is not safe for concurrent use.
 type Index struct {
-	root    string
-	options Options
+	root     string
+	options  Options
+	listings Listings
+
+	// mu is held by an update, and while events are taken in.
+	mu sync.Mutex
 	// top stands for the root's parent. Its one entry is Root.
 	top   *directory
 	count int
 	// watcher is nil where events cannot be trusted.
 	watcher *watcher
+	// missedEvents says that the next update must look at everything.
+	missedEvents bool
 	// dirty holds the directories with entries to look at.
 	dirty map[*directory]bool
 	// linked holds the files with several names, since a write raises an event for only one of them.
@@ -82,6 +96,7 @@ func New(root string, options Options) *Index {
 	x := &Index{
 		root:         root,
 		options:      options,
+		listings:     Listings{root: root, byPath: map[string]*Listing{}},
 		top:          &directory{entries: map[string]*node{}},
 		dirty:        map[*directory]bool{},
 		linked:       map[place]bool{},
@@ -93,8 +108,20 @@ func New(root string, options Options) *Index {
 	return x
 }
 
-// Close gives up the watches.
+// Close empties the index, and gives up the watches.
 func (x *Index) Close() {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.stopWatching()
+	x.top = &directory{entries: map[string]*node{}}
+	x.count = 0
+	clear(x.dirty)
+	clear(x.linked)
+	clear(x.repositories)
+}
+
+func (x *Index) stopWatching() {
+	x.listings.clear()
 	if x.watcher != nil {
 		x.watcher.close()
 		x.watcher = nil
@@ -111,12 +138,15 @@ func (x *Index) Update(ctx context.Context) ([]Change, error) { return x.update(
 func (x *Index) Compare(ctx context.Context) ([]Change, error) { return x.update(ctx, true) }
 
 func (x *Index) update(ctx context.Context, everything bool) ([]Change, error) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
 	s := &scan{Index: x, ctx: ctx, started: time.Now()}
-	if x.watcher == nil || !x.watcher.drain(x.mark) {
-		everything = true
-	}
+	defer s.publish()
+	x.takeEvents()
+	everything = everything || x.missedEvents
+	x.missedEvents = false
 	x.checkRepositories()
-	if everything || x.rootChanged() {
+	if everything {
 		s.checkRoot()
 		return s.changes, s.err
 	}
@@ -130,6 +160,14 @@ func (x *Index) update(ctx context.Context, everything bool) ([]Change, error) {
 		s.checkRoot()
 	}
 	return s.changes, s.err
+}
+
+// takeEvents marks what the queued events name.
+func (x *Index) takeEvents() {
+	if x.watcher == nil || !x.watcher.drain(x.takeEvent) || x.rootChanged() {
+		x.missedEvents = true
+		x.listings.clear()
+	}
 }
 
 // mark notes an entry for the update to look at.

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/luc-harness/luc/adapters/workspace/git"
+	"github.com/luc-harness/luc/adapters/workspace/gitignore"
 )
 
 // Repository is a git repository whose work tree is the workspace, or lies in it.
@@ -91,7 +92,7 @@ func (r *repository) refresh(root string) bool {
 	if excludeStat != r.excludeStat || r.excludeRacy {
 		r.excludeStat = excludeStat
 		r.excludeRacy = excludeStat.Racy(now)
-		r.exclude = readRules(r.Common + "/info/exclude")
+		r.exclude, _ = gitignore.Read(r.Common + "/info/exclude") // one that cannot be read ignores nothing
 	}
 	return indexChanged
 }

@@ -40,12 +40,18 @@ type directory struct {
 	marked     map[string]reason
 	watch      int
 	unreadable bool
+	// dropped says that it is no longer in the index.
+	dropped bool
+	// omitted holds the names that exist and have no entry.
+	omitted map[string]bool
+	// listing is nil if the entries have changed since it was made.
+	listing *Listing
 
 	// matched is that of the directory's node.
 	matched bool
-	// rules, or matchesAll, judge the entries. They were made from ruleText and the parent's.
+	// rules, or matchesAll, judge the entries. They were made from ruleFiles and the parent's.
 	rules      *gitignore.Rules
-	ruleText   [2]string
+	ruleFiles  gitignore.Files
 	matchesAll bool
 	// repository is the innermost one that the entries are in, if any.
 	repository *repository
@@ -73,6 +79,8 @@ type scan struct {
 	ctx     context.Context
 	started time.Time
 	changes []Change
+	// visited are the directories that were looked at.
+	visited []*directory
 	// foundLink says that a file has got another name. No event is raised for its first name.
 	foundLink bool
 	err       error
@@ -109,6 +117,7 @@ func (s *scan) takeMarks(dir *directory) map[string]reason {
 	marked := dir.marked
 	dir.marked = nil
 	delete(s.dirty, dir)
+	s.visited = append(s.visited, dir)
 	return marked
 }
 
@@ -144,7 +153,11 @@ func (s *scan) list(dir *directory, why reason) {
 	defer file.Close()
 	// The watch comes first, so that an entry is either listed or raises an event.
 	if s.watcher != nil && !s.watcher.add(dir, s.absolute(dir.path), fd) {
-		s.Close()
+		s.stopWatching()
+	}
+	if s.watcher == nil && s.options.OnlyListings {
+		s.err = errNoEvents
+		return
 	}
 	names, err := file.Readdirnames(-1)
 	if err != nil {
@@ -155,6 +168,7 @@ func (s *scan) list(dir *directory, why reason) {
 		dir.unreadable = false
 		why |= revealed
 	}
+	dir.omitted = nil
 	slices.Sort(names)
 	if s.loadRules(dir, names, why&rulesChanged != 0) {
 		why |= rulesChanged
@@ -172,6 +186,7 @@ func (s *scan) list(dir *directory, why reason) {
 
 // lose forgets the entries of a directory that could not be listed.
 func (s *scan) lose(dir *directory, cause error) {
+	dir.listing = nil
 	status := Absent
 	if !isGone(cause) {
 		status = Unseen
@@ -190,11 +205,15 @@ func isGone(err error) bool {
 }
 
 func (s *scan) check(dir *directory, fd int, name string, why reason) {
-	ownTemporary := strings.HasPrefix(name, ".luc-") && strings.HasSuffix(name, ".tmp")
-	if ownTemporary || s.err != nil {
+	if s.err != nil {
 		return
 	}
 	stat, err := StatAt(fd, name)
+	ownTemporary := strings.HasPrefix(name, ".luc-") && strings.HasSuffix(name, ".tmp")
+	dir.omit(name, ownTemporary && !isGone(err))
+	if ownTemporary {
+		return
+	}
 	s.take(dir, name, stat, err, why)
 }
 
@@ -213,6 +232,7 @@ func (s *scan) take(dir *directory, name string, stat Stat, statErr error, why r
 		change.Was = n.status()
 		change.Old = n.Stat
 	case stat.IsDir() && slices.Contains(s.options.Excluded, s.absolute(dir.join(name))):
+		dir.omit(name, true)
 		return
 	default:
 		n = s.add(dir, name)
@@ -223,15 +243,18 @@ func (s *scan) take(dir *directory, name string, stat Stat, statErr error, why r
 	if why&rulesChanged != 0 || change.Old.Mode&unix.S_IFMT != stat.Mode&unix.S_IFMT || statErr != nil {
 		n.matched, n.ignored = s.judge(dir, name, stat.IsDir())
 		n.ignored = n.ignored || statErr != nil
+		dir.listing = nil
 	}
 	change.Is = n.status()
-	if change.worthTelling(n.racy || why&written != 0) {
+	if !s.options.OnlyListings && change.worthTelling(n.racy || why&written != 0) {
 		change.Path = dir.join(name)
 		s.changes = append(s.changes, change)
 	}
 	n.Stat = stat
 	n.racy = stat.Racy(s.started)
-	s.noteLinks(place{dir, name}, change)
+	if !s.options.OnlyListings {
+		s.noteLinks(place{dir, name}, change)
+	}
 	s.descend(dir, name, n, change.Was, why)
 }
 
@@ -297,6 +320,7 @@ func (s *scan) remove(dir *directory, name string, status Status) {
 	s.dropDirectory(n, status)
 	s.changes = append(s.changes, Change{Path: dir.join(name), Was: n.status(), Is: status, Old: n.Stat})
 	delete(dir.entries, name)
+	dir.listing = nil
 	delete(s.linked, place{dir, name})
 	s.count--
 }
@@ -311,6 +335,8 @@ func (s *scan) dropDirectory(n *node, status Status) {
 	if s.watcher != nil {
 		s.watcher.remove(n.dir)
 	}
+	n.dir.dropped = true
+	s.listings.set(n.dir, nil)
 	delete(s.dirty, n.dir)
 	delete(s.repositories, n.dir)
 	n.dir = nil

@@ -42,11 +42,11 @@ func (w *watcher) add(dir *directory, path string, fd int) bool {
 	w.remove(dir)
 	dir.watch = watch
 	w.dirs[watch] = append(w.dirs[watch], dir)
-	return isLocal(fd)
+	return IsLocal(fd)
 }
 
-// isLocal reports whether a file system is known to change only through this kernel.
-func isLocal(fd int) bool {
+// IsLocal reports whether an open file's file system is known to change only through this kernel.
+func IsLocal(fd int) bool {
 	const zfs = 0x2fc12fc1
 	var info unix.Statfs_t
 	if unix.Fstatfs(fd, &info) != nil {
@@ -72,8 +72,8 @@ func (w *watcher) remove(dir *directory) {
 	dir.watch = 0
 }
 
-// drain marks the entries that the queued events name, and reports whether those are all that have changed.
-func (w *watcher) drain(mark func(dir *directory, name string, why reason)) bool {
+// drain tells of the entries that the queued events name, and reports whether those are all that have changed.
+func (w *watcher) drain(tell func(dir *directory, name string)) bool {
 	const maxReads = 1024 // a busy writer could keep the queue from ever being empty
 	complete := true
 	for range maxReads {
@@ -95,7 +95,7 @@ func (w *watcher) drain(mark func(dir *directory, name string, why reason)) bool
 			}
 			for _, dir := range w.dirs[watch] {
 				if name != "" {
-					mark(dir, name, written)
+					tell(dir, name)
 				} else if dir.path == Root && mask&unix.IN_ATTRIB == 0 {
 					complete = false // a new root may have the inode number of the old
 				}

@@ -13,7 +13,9 @@ import (
 
 // view is what a scan of the whole workspace adds to the entries.
 type view struct {
-	index   *index.Index
+	index *index.Index
+	// release closes the index.
+	release func()
 	sources []*source
 	ledger  *ledger
 	// ignored has the paths that the index has as Ignored, and whether only work has written them.
@@ -31,7 +33,7 @@ type view struct {
 }
 
 func (v *view) close() {
-	v.index.Close()
+	v.release()
 	v.ledger.close()
 	for _, s := range v.sources {
 		s.stop()

@@ -19,13 +19,8 @@ import (
 	"github.com/luc-harness/luc/adapters/system/disk"
 	"github.com/luc-harness/luc/adapters/workspace/content"
 	"github.com/luc-harness/luc/adapters/workspace/gitcmd"
+	"github.com/luc-harness/luc/adapters/workspace/indexpool"
 	"github.com/luc-harness/luc/engine/workspace"
-)
-
-// The most files, links and directories that a workspace may have.
-const (
-	MaxFiles           = 1_000_000
-	MaxFilesWithoutGit = 100_000
 )
 
 // ledgerLife is how long the ledger of a workspace that is not used stays on the disk.
@@ -38,9 +33,10 @@ type Options struct {
 	// Dir is a private folder. It is made when it is needed.
 	Dir      string
 	Contents *content.Store
-	// NoEvents finds changes by comparing stat data, even where there are file events.
-	NoEvents bool
+	// Indexes has each workspace's index, which searches read too.
+	Indexes *indexpool.Pool
 	// Excluded are resolved folders that are never covered, except for a workspace that lies inside one.
+	// Indexes must exclude the same.
 	Excluded []string
 }
 
@@ -170,6 +166,7 @@ func (p *Pool) Forget(root string) {
 	if f != nil {
 		f.close()
 	}
+	p.options.Indexes.Forget(root)
 	_ = os.Remove(p.ledgerPath(root)) // Trim removes one that stays
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/luc-harness/luc/adapters/workspace/index"
+	"github.com/luc-harness/luc/adapters/workspace/indexpool"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/workspace"
 )
@@ -113,7 +114,7 @@ func (c *recovery) loadView() []string {
 		return nil
 	}
 	saved := readLedger(c.pool.ledgerPath(c.root))
-	x := index.New(c.root, index.Options{NoEvents: true, Excluded: c.excluded, MaxEntries: MaxFiles})
+	x := index.New(c.root, index.Options{NoEvents: true, Excluded: c.excluded, MaxEntries: indexpool.MaxFiles})
 	_, err := x.Update(c.ctx)
 	if err != nil || saved.version < needed {
 		for _, r := range c.open {
@@ -124,7 +125,7 @@ func (c *recovery) loadView() []string {
 		return nil
 	}
 	c.entries = saved.entries
-	c.view = &view{index: x, ledger: newLedger(""), retry: map[string]bool{}, gitMarks: gitMarksOf(x, nil)}
+	c.view = &view{index: x, release: x.Close, ledger: newLedger(""), retry: map[string]bool{}, gitMarks: gitMarksOf(x, nil)}
 	c.findObjects(saved.sources)
 
 	var suspects []string

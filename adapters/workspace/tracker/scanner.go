@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"sync"
 	"time"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/luc-harness/luc/adapters/workspace/git"
 	"github.com/luc-harness/luc/adapters/workspace/index"
+	"github.com/luc-harness/luc/adapters/workspace/indexpool"
 	"github.com/luc-harness/luc/engine/tool"
 )
 
@@ -39,16 +39,8 @@ type scanner struct {
 	entries map[string]entry
 }
 
-func maxEntries(root string) int {
-	_, err := os.Lstat(root + "/.git")
-	if err != nil {
-		return MaxFilesWithoutGit
-	}
-	return MaxFiles
-}
-
 func tooManyFiles(root string) error {
-	return declined(fmt.Sprintf("the workspace has more than %d files that are not ignored", maxEntries(root)) + onlyNamedNote)
+	return declined(fmt.Sprintf("the workspace has more than %d files that are not ignored", indexpool.MaxEntries(root)) + onlyNamedNote)
 }
 
 func (s *scanner) tooManyBytes() error {
@@ -61,9 +53,10 @@ func (s *scanner) run(ctx context.Context) (*view, map[string]entry, error) {
 		return nil, nil, declined("the workspace is the home folder, or above it" + onlyNamedNote)
 	}
 	s.started = time.Now()
-	options := index.Options{NoEvents: s.pool.options.NoEvents, Excluded: s.excluded, MaxEntries: maxEntries(s.root)}
+	x, release := s.pool.options.Indexes.Claim(s.root)
 	s.view = &view{
-		index:    index.New(s.root, options),
+		index:    x,
+		release:  release,
 		ledger:   newLedger(s.pool.ledgerPath(s.root)),
 		ignored:  map[string]bool{},
 		retry:    map[string]bool{},

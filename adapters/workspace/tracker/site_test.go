@@ -15,6 +15,7 @@ import (
 	"github.com/luc-harness/luc/adapters/system/proc"
 	"github.com/luc-harness/luc/adapters/workspace/content"
 	"github.com/luc-harness/luc/adapters/workspace/gitcmd"
+	"github.com/luc-harness/luc/adapters/workspace/indexpool"
 	"github.com/luc-harness/luc/adapters/workspace/pathname"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/workspace"
@@ -49,7 +50,9 @@ func newSite(t testing.TB, noEvents bool, script string) *site {
 	}
 	git := &gitcmd.Git{Processes: processes.For(proc.Owner{Standby: true}), Umask: 0o022, Environ: s.environ}
 	s.settings = Settings{Git: git, Home: dir + "/home", MaxFileBytes: 1 << 20, MaxBytes: 64 << 20}
-	s.options = Options{Dir: dir + "/state/tracker", NoEvents: noEvents, Excluded: []string{dir + "/state"}}
+	excluded := []string{dir + "/state"}
+	indexes := indexpool.New(indexpool.Options{NoEvents: noEvents, Excluded: excluded})
+	s.options = Options{Dir: dir + "/state/tracker", Indexes: indexes, Excluded: excluded}
 	check(t, os.Mkdir(s.root, 0o755))
 	s.sh(script)
 	s.restart()

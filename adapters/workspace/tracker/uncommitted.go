@@ -12,6 +12,7 @@ import (
 
 	"github.com/luc-harness/luc/adapters/workspace/git"
 	"github.com/luc-harness/luc/adapters/workspace/index"
+	"github.com/luc-harness/luc/adapters/workspace/indexpool"
 	"github.com/luc-harness/luc/adapters/workspace/pathname"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/tool"
@@ -117,7 +118,7 @@ func (f files) isContentOf(object string) func(contentID string) bool {
 
 // compareWithIndex stands in for git where that must not run. It takes what is staged for committed.
 func (f files) compareWithIndex(ctx context.Context, repo git.Repository, below []string, found map[string]workspace.Uncommitted) error {
-	x := index.New(repo.Root, index.Options{NoEvents: true, Excluded: f.excluded, MaxEntries: MaxFiles})
+	x := index.New(repo.Root, index.Options{NoEvents: true, Excluded: f.excluded, MaxEntries: indexpool.MaxFiles})
 	_, err := x.Update(ctx)
 	if err != nil {
 		return err
