@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -23,15 +24,16 @@ func (m Model) pauseFor(refusal *model.Error, retry int) time.Duration {
 	if !m.WaitsOutLimits || refusal.Kind != model.Transient || refusal.Status != tooManyRequests {
 		return 0
 	}
+	stated := cmp.Or(refusal.RetryAfter, refusal.LimitReset)
 	if retry <= m.MaxRetries {
-		return refusal.RetryAfter
+		return stated
 	}
 	const mostDoublings = 8
 	pause := min(firstPause<<min(retry-m.MaxRetries-1, mostDoublings), longestPause)
-	if refusal.RetryAfter > 0 && retry <= m.MaxRetries+mostDoublings { // after that, its word is no longer believed
-		return refusal.RetryAfter
+	if stated > 0 && retry <= m.MaxRetries+mostDoublings { // after that, its word is no longer believed
+		return stated
 	}
-	return max(pause, refusal.RetryAfter)
+	return max(pause, stated)
 }
 
 // pause waits until a time. The log has that time, so a turn that goes on after a restart waits for it too.

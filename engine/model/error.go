@@ -29,6 +29,9 @@ type Error struct {
 	Message string
 	// RetryAfter is how long the server asked us to wait, if it did.
 	RetryAfter time.Duration
+	// LimitReset is how long it is until the rate limit that is used up is reset, if the server said so.
+	// A request may pass well before that.
+	LimitReset time.Duration
 	// Window is the size in tokens that the server named with an Overflow, or 0.
 	Window int
 	// Status is that of HTTP, or 0.

@@ -252,3 +252,15 @@ func TestRmAndGCRemoveOnlyWorktreesThatHoldNothing(t *testing.T) {
 	must(t, os.Remove(trees["kept"]+"/work"))
 	has(t, w.luc(0, "sessions", "gc").Stdout, "removed 2 empty worktrees")
 }
+
+func TestOnlyATaskWaitsForTheResetOfALimit(t *testing.T) {
+	t.Parallel()
+	header := map[string]string{"x-ratelimit-remaining-requests": "0", "x-ratelimit-reset-requests": "2h"}
+	limited := reply{Status: 429, Header: header, Body: `{"error":{"type":"rate_limit_error","message":"SLOW"}}`}
+	w := newWorld(t, limited, say("at once"), limited).project()
+	has(t, w.luc(0, "-p", "go").Stdout, "at once")
+	w.luc(0, "start", "task")
+	eventually(t, "a pause", func() bool { return w.task("task").Get("paused_until").Exists() })
+	equal(t, "the pause", time.Until(w.task("task").Get("paused_until").Time()).Round(time.Hour), 2*time.Hour)
+	equal(t, "requests", w.requestCount(), 3)
+}

@@ -51,6 +51,7 @@ func (r Reported) Classify(sentImages bool) *model.Error {
 		advice = " (the account's quota or credit is spent)"
 	case status == http.StatusTooManyRequests:
 		failure.Kind = model.Transient
+		failure.LimitReset = limitReset(r.Header)
 	case saysStaleThinking(text):
 		failure.Kind = model.StaleThinking
 	case saysOverflow(text):
@@ -146,11 +147,7 @@ func retryAfter(header http.Header, detail gjson.Result) time.Duration {
 	if err != nil {
 		return 0
 	}
-	now, err := http.ParseTime(header.Get("Date")) // The server's clock may differ from ours.
-	if err != nil {
-		now = time.Now()
-	}
-	return max(at.Sub(now), 0)
+	return max(at.Sub(serverTime(header)), 0)
 }
 
 // Malformed returns the failure for an event that is not JSON.
