@@ -23,7 +23,7 @@ func (w Workspace) PlanMerge(ctx context.Context, changes []api.PathChange, forc
 	}
 	for _, change := range changes {
 		present := p.present[change.Path]
-		inverse := Inverse(withModeOf(present, change))
+		inverse := Inverse(withModeOf(present, w.WithLineEndsOf(present, change)))
 		if !change.Before.Exists() && present.Kind == api.KindDirectory && IsContent(change.After) && hasChangeBelow(changes, change.Path) {
 			inverse.After = present // a folder has become a file
 		}
@@ -74,7 +74,7 @@ func (w Workspace) plannerAt(ctx context.Context, changes []api.PathChange, forc
 
 // MergeInto returns what a change makes of a state that is not on the disk, such as a commit's.
 func (w Workspace) MergeInto(state api.FileState, change api.PathChange) (api.FileState, error) {
-	merged, _, err := w.takeBack(state, []api.PathChange{Inverse(withModeOf(state, change))})
+	merged, _, err := w.takeBack(state, []api.PathChange{Inverse(withModeOf(state, w.WithLineEndsOf(state, change)))})
 	if err != nil {
 		return state, errors.New(whyNoMerge(state, change))
 	}

@@ -88,6 +88,7 @@ func (w Worktree) prepareResolution(ctx context.Context, s *session.Session, cha
 
 // mark returns the worktree's file with the checkout's side of a conflict merged in.
 func (w Worktree) mark(change api.PathChange, checkout api.FileState) (api.FileState, error) {
+	change = w.Own.WithLineEndsOf(checkout, change)
 	base, baseErr := w.textOf(change.Before)
 	own, ownErr := w.textOf(change.After)
 	users, usersErr := w.textOf(checkout)

@@ -1,0 +1,30 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+)
+
+// replacing is a command that replaces the start of a line in src/a.txt.
+func replacing(old, replacement string) string {
+	return "sed -i.bak 's/^" + old + "/" + replacement + "/' src/a.txt; rm src/a.txt.bak; "
+}
+
+func TestApplyKeepsTheLineEndsOfTheCheckout(t *testing.T) {
+	w := castWorld(t, cast{"task": {calls(bash(replacing("5", "task") + "rm NOTES.txt")), say("done")}}).project()
+	w.sh("git config core.autocrlf true") // the checkout's files keep the LF that they were written with
+	has(t, w.file(w.runTask("task")+"/src/a.txt"), "4\r\ntask\r\n")
+	w.sh(replacing("29", "user"))
+	before := w.treeState()
+	w.luc(0, "apply", "task")
+	has(t, w.file("src/a.txt"), "4\ntask\n6", "28\nuser\n")
+	equal(t, "the deleted file", w.file("NOTES.txt"), "(none)")
+	w.luc(0, "undo", "task")
+	equal(t, "after the undo", w.treeState(), before)
+
+	w.sh(replacing("5", "mine"))
+	w.luc(1, "apply", "task", "--resolve")
+	w.luc(0, "wait", "task")
+	marked := w.file(w.task("task").Get("workspace").Str + "/src/a.txt")
+	equal(t, "only the one line is in conflict", strings.HasPrefix(marked, "1\n2\n3\n4\n<<<<<<<"), true)
+}
