@@ -24,6 +24,12 @@ func (w Worktree) Apply(ctx context.Context, s *session.Session, p api.ApplyPara
 	if err != nil {
 		return api.Applied{}, "", err
 	}
+	if found.base != w.Base && !p.DryRun { // what is added to Start from here on has the newer commit in it
+		if err := s.Record(api.WorktreeUpdated{Stage: w.Stage, Base: found.base, Start: found.rebased}); err != nil {
+			return api.Applied{}, "", err
+		}
+		w.Base = found.base
+	}
 	changes, unresolved := w.withoutUnresolved(found.changes)
 	plan, err := w.Checkout.PlanMerge(ctx, changes, p.OnConflict == api.ConflictForce)
 	if err != nil {

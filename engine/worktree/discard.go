@@ -65,6 +65,7 @@ func (w Worktree) save(ctx context.Context, s *session.Session, l *ledger.Ledger
 	slices.SortFunc(saved.Work, func(a, b api.PathChange) int { return strings.Compare(a.Path, b.Path) })
 	if found.base != w.Base {
 		saved.Base = found.base
+		saved.Start = found.rebased
 	}
 	if found.difference.Head != found.base {
 		saved.Head = found.difference.Head

@@ -54,7 +54,9 @@ type work struct {
 	// changes are ordered by path. They include the folders that are gone.
 	changes []api.PathChange
 	// base is the commit that they are measured from.
-	base       string
+	base string
+	// rebased is how the ledger's Start changes with that, if it is not the worktree's Base.
+	rebased    []api.PathChange
 	difference workspace.Difference
 }
 
@@ -74,12 +76,48 @@ func (w Worktree) work(ctx context.Context, l *ledger.Ledger) (work, error) {
 	if err != nil {
 		return work{}, err
 	}
+	rebased, err := w.rebaseStart(ctx, l.Worktree.Start, base)
+	if err != nil {
+		return work{}, err
+	}
 	before := map[string]api.FileState{}
 	maps.Copy(before, difference.Before)
 	maps.Copy(before, l.Worktree.Start)
+	for _, change := range rebased {
+		before[change.Path] = change.After
+	}
 	changes, problems, err := changesFrom(ctx, w.Own, before)
 	difference.Uncovered = append(difference.Uncovered, problems...)
-	return work{changes, base, difference}, err
+	return work{changes, base, rebased, difference}, err
+}
+
+// rebaseStart returns how the files that the work is measured from change once the worktree has taken in
+// a newer commit. What that commit brings is not the session's work in those files either.
+func (w Worktree) rebaseStart(ctx context.Context, start map[string]api.FileState, base string) ([]api.PathChange, error) {
+	if base == w.Base || len(start) == 0 {
+		return nil, nil
+	}
+	paths := slices.Sorted(maps.Keys(start))
+	older, err := w.Git.StatesAt(ctx, w.Path, w.Base, paths)
+	if err != nil {
+		return nil, err
+	}
+	newer, err := w.Git.StatesAt(ctx, w.Path, base, paths)
+	if err != nil {
+		return nil, err
+	}
+	var rebased []api.PathChange
+	for _, name := range paths {
+		if older[name] == newer[name] {
+			continue
+		}
+		merged, err := w.Own.MergeInto(newer[name], api.PathChange{Path: name, Before: older[name], After: start[name]})
+		if err != nil { // the commit has the checkout's later version of that place
+			merged = newer[name]
+		}
+		rebased = append(rebased, api.PathChange{Path: name, Before: start[name], After: merged})
+	}
+	return rebased, nil
 }
 
 // savedWork returns what a discard has saved and the checkout does not have, after any apply or undo since.

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -27,4 +28,27 @@ func TestApplyKeepsTheLineEndsOfTheCheckout(t *testing.T) {
 	w.luc(0, "wait", "task")
 	marked := w.file(w.task("task").Get("workspace").Str + "/src/a.txt")
 	equal(t, "only the one line is in conflict", strings.HasPrefix(marked, "1\n2\n3\n4\n<<<<<<<"), true)
+}
+
+func TestWhatATaskTookInFromTheCheckoutIsNotAppliedAgain(t *testing.T) {
+	t.Parallel()
+	for _, discarded := range []bool{false, true} {
+		t.Run(fmt.Sprint("discarded ", discarded), func(t *testing.T) {
+			w := castWorld(t, cast{"task": {
+				calls(bash(replacing("5", "task") + "git commit -qam task")), say("done"),
+				calls(bash("git rebase main; " + replacing("15", "more"))), say("done"),
+			}}).project()
+			w.runTask("task")
+			w.luc(0, "apply", "task", "--commit")
+			w.sh(replacing("25", "MISTAKE") + "git commit -qm mistake src")
+			w.luc(0, "-p", "-r", "task", "more")
+			w.sh(replacing("MISTAKE", "25"))
+			if discarded {
+				w.luc(0, "discard", "task")
+			}
+			w.luc(0, "apply", "task")
+			has(t, w.file("src/a.txt"), "\ntask\n", "\nmore\n", "\n25\n")
+			equal(t, "files of another apply", w.json("apply", "task").Get("files.#").Int(), 0)
+		})
+	}
 }
