@@ -30,6 +30,10 @@ func (w Worktree) Apply(ctx context.Context, s *session.Session, p api.ApplyPara
 		}
 		w.Base = found.base
 	}
+	found.changes, err = w.withThrownAway(ctx, l, found)
+	if err != nil {
+		return api.Applied{}, "", err
+	}
 	changes, unresolved := w.withoutUnresolved(found.changes)
 	plan, err := w.Checkout.PlanMerge(ctx, changes, p.OnConflict == api.ConflictForce)
 	if err != nil {
@@ -80,6 +84,52 @@ func (w Worktree) hold(ctx context.Context, s *session.Session) (l *ledger.Ledge
 		l, err = s.Changes.Ledger()
 	}
 	return l, release, err
+}
+
+// withThrownAway adds to some work the files of earlier applies that the checkout no longer has, as after
+// `git restore` or `git stash`. Without them, an apply would bring only a part of what the session has built.
+func (w Worktree) withThrownAway(ctx context.Context, l *ledger.Ledger, found work) ([]api.PathChange, error) {
+	var paths []string
+	for _, apply := range l.Worktree.Applies {
+		for _, given := range apply.Start {
+			paths = append(paths, given.Path)
+		}
+	}
+	if len(paths) == 0 {
+		return found.changes, nil
+	}
+	present, _, err := w.Checkout.Tracker.States(ctx, slices.Compact(slices.Sorted(slices.Values(paths))))
+	if err != nil {
+		return nil, err
+	}
+	from := map[string]api.FileState{}
+	for _, apply := range l.Worktree.Applies {
+		takenBack := map[string]bool{}
+		for _, made := range apply.Changes {
+			takenBack[made.Path] = made.Before != made.After && alike(present[made.Path], made.Before)
+		}
+		for _, given := range apply.Start {
+			if takenBack[given.Path] || alike(present[given.Path], given.Before) {
+				from[given.Path] = given.Before
+			}
+		}
+	}
+	own := map[string]api.FileState{}
+	for name := range from {
+		own[name] = l.Worktree.Start[name]
+	}
+	for _, change := range slices.Concat(found.rebased, found.changes) {
+		own[change.Path] = change.After
+	}
+	changes := slices.DeleteFunc(slices.Clone(found.changes), func(c api.PathChange) bool {
+		_, replaced := from[c.Path]
+		return replaced
+	})
+	for name, before := range from {
+		changes = append(changes, api.PathChange{Path: name, Before: before, After: own[name]})
+	}
+	slices.SortFunc(changes, func(a, b api.PathChange) int { return strings.Compare(a.Path, b.Path) })
+	return changes, nil
 }
 
 // givenChanges returns those of some changes that a plan makes, or finds made already.

@@ -52,3 +52,27 @@ func TestWhatATaskTookInFromTheCheckoutIsNotAppliedAgain(t *testing.T) {
 		})
 	}
 }
+
+func TestApplyBringsAgainWhatWasThrownAwayWithGit(t *testing.T) {
+	w := castWorld(t, cast{"task": {
+		calls(bash(replacing("5", "task") + "echo more >>src/b.txt; echo new >new; rm NOTES.txt")), say("done"),
+		calls(bash(replacing("25", "second"))), say("done"),
+	}}).project()
+	w.runTask("task")
+	w.luc(0, "apply", "task")
+	applied := w.treeState()
+	w.sh("git checkout -q src NOTES.txt")
+	w.luc(0, "apply", "task")
+	equal(t, "after another apply", w.treeState(), applied)
+
+	w.sh("git checkout -q src; echo mine >new")
+	w.luc(0, "-p", "-r", "task", "more")
+	same(t, "files", field(w.json("apply", "task").Get("files").Array(), "path"), "src/a.txt", "src/b.txt")
+	has(t, w.file("src/a.txt")+w.file("new"), "\ntask\n", "\nsecond\n", "mine")
+
+	w.luc(0, "sessions", "gc")
+	equal(t, "leftovers", w.leftovers(), "")
+	w.sh("git checkout -q src")
+	w.luc(0, "apply", "task")
+	has(t, w.file("src/a.txt"), "\ntask\n", "\nsecond\n")
+}
