@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
+	"github.com/luc-harness/luc/engine/ledger"
 	"github.com/luc-harness/luc/engine/session"
 )
 
@@ -97,16 +99,32 @@ func (w Worktree) SetUp(ctx context.Context, t *session.Turn, run func(command s
 		return err
 	}
 	result, err := run(w.Setup)
+	if result.Status == api.ToolInterrupted { // it began before a crash, so only the ledger tells its files from the session's
+		own := ledger.Live(l.Entries, w.Path, 0)
+		before.changes = slices.DeleteFunc(before.changes, func(c api.PathChange) bool { return len(own[c.Path]) == 0 })
+	}
+	var failure error
 	switch {
 	case ctx.Err() != nil:
-		return context.Cause(ctx)
+		failure = context.Cause(ctx)
 	case err != nil:
 		return err
 	case result.Status == api.ToolInterrupted:
-		return setupFailure("the set-up command `%s` was cut off; `luc resume %s` runs it again", w.Setup, t.Session.ID)
+		failure = setupFailure("the set-up command `%s` was cut off; `luc resume %s` runs it again", w.Setup, t.Session.ID)
 	case result.Status != api.ToolOK || result.ExitCode != 0:
-		return setupFailure("the set-up command `%s` failed:\n%s", w.Setup, render.Shorten(result.Content, 4<<10))
+		failure = setupFailure("the set-up command `%s` failed:\n%s", w.Setup, render.Shorten(result.Content, 4<<10))
+	default:
+		return w.recordSetUp(ctx, t, l, before, "")
 	}
+	// What it has left is not the session's work either. A cancel is not kept waiting long for that.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	_ = w.recordSetUp(ctx, t, l, before, api.StageCheckedOut) // the command's failure says more
+	return failure
+}
+
+// recordSetUp records the worktree's next stage, with what the set-up command has added to the work from before it.
+func (w Worktree) recordSetUp(ctx context.Context, t *session.Turn, l *ledger.Ledger, before work, stage api.WorktreeStage) error {
 	after, err := w.work(ctx, l)
 	if err != nil {
 		return err
@@ -123,7 +141,7 @@ func (w Worktree) SetUp(ctx context.Context, t *session.Turn, run func(command s
 			return err
 		}
 	}
-	return t.Commit(api.WorktreeUpdated{Start: slices.Collect(maps.Values(made))})
+	return t.Commit(api.WorktreeUpdated{Stage: stage, Start: slices.Collect(maps.Values(made))})
 }
 
 func setupFailure(format string, args ...any) error {

@@ -76,3 +76,26 @@ func TestApplyBringsAgainWhatWasThrownAwayWithGit(t *testing.T) {
 	w.luc(0, "apply", "task")
 	has(t, w.file("src/a.txt"), "\ntask\n", "\nsecond\n")
 }
+
+func TestWhatAnUnfinishedSetUpLeftIsNotApplied(t *testing.T) {
+	t.Parallel()
+	for name, end := range map[string]func(*world){
+		"failure": func(w *world) { w.put("../fail", "") },
+		"cancel":  func(w *world) { w.luc(0, "cancel", "task") },
+		"stop":    func(w *world) { w.luc(0, "daemon", "stop") },
+		"kill":    (*world).kill,
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := castWorld(t, cast{"task": {calls(bash("echo x >work")), say("done")}}).project()
+			w.configure(`worktree: {setup: 'echo lock >lock; cd "$LUC_CHECKOUT/.."; test -e began && exit; touch began; ` +
+				`until test -e fail; do sleep 0.02; done; false'}`)
+			w.luc(0, "start", "--permission-mode", "auto", "task")
+			eventually(t, "the set-up", func() bool { return exists(w.path("../began")) })
+			end(w)
+			if w.Run("wait", "task").Code != 0 {
+				w.luc(0, "resume", "task")
+			}
+			same(t, "files", field(w.json("apply", "task").Get("files").Array(), "path"), "work")
+		})
+	}
+}
