@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"sync"
 
 	"github.com/luc-harness/luc/adapters/workspace/worktree"
 	"github.com/luc-harness/luc/api"
@@ -21,9 +20,6 @@ type Worktrees struct {
 	Resolver *resolve.Resolver
 	Turns    *Turns
 	Closer   *Closer
-
-	// applying has, by checkout, a channel that holds a value during an apply.
-	applying sync.Map
 }
 
 // Route implements Group.
@@ -54,14 +50,6 @@ func (h *Worktrees) apply(call Call, p api.ApplyParams) (api.Applied, error) {
 		tree, err := worktreeOf(resolved.Session)
 		if err != nil {
 			return api.Applied{}, err
-		}
-		slot, _ := h.applying.LoadOrStore(tree.From, make(chan struct{}, 1))
-		turn, _ := slot.(chan struct{})
-		select {
-		case turn <- struct{}{}: // so that each is planned on what the last has left
-			defer func() { <-turn }()
-		case <-call.Context.Done():
-			return api.Applied{}, call.Context.Err()
 		}
 		applied, prompt, err := resolved.Worktree(tree).Apply(call.Context, s, p)
 		if err == nil && prompt != "" {

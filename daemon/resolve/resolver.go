@@ -35,6 +35,7 @@ import (
 	"github.com/luc-harness/luc/engine/session"
 	"github.com/luc-harness/luc/engine/task"
 	"github.com/luc-harness/luc/engine/tool"
+	"github.com/luc-harness/luc/engine/worktree"
 	"github.com/luc-harness/luc/rpc/wire"
 	"github.com/luc-harness/luc/store"
 )
@@ -67,6 +68,7 @@ type Resolver struct {
 	standaloneTools *tool.Set
 	toolCatalog     *tool.Set
 	reloads         atomic.Int64
+	checkouts       worktree.Locks
 }
 
 // Init makes luc's own tools and assets. It must be called once, when the fields are set.

@@ -16,6 +16,7 @@ func (res *Resolved) Worktree(w api.Worktree) engine.Worktree {
 		Git:      res.WorktreeGit(),
 		Own:      res.checkpointsAt(w.Path),
 		Checkout: res.checkpointsAt(w.From),
+		Locks:    &res.resolver.checkouts,
 		Setup:    res.Settings.Worktree.Setup,
 	}
 }

@@ -15,6 +15,11 @@ import (
 // Apply merges the worktree's work into the checkout. If it has prepared conflicts for the
 // session to resolve, it returns the prompt for that.
 func (w Worktree) Apply(ctx context.Context, s *session.Session, p api.ApplyParams) (applied api.Applied, prompt string, err error) {
+	unlock, err := w.Locks.lock(ctx, w.From)
+	if err != nil {
+		return api.Applied{}, "", err
+	}
+	defer unlock()
 	l, release, err := w.hold(ctx, s)
 	defer release()
 	if err != nil {
@@ -216,6 +221,11 @@ func (w Worktree) invert(ctx context.Context, s *session.Session, options api.Re
 	if !found {
 		return api.Restore{}, false, nil
 	}
+	unlock, err := w.Locks.lock(ctx, w.From)
+	if err != nil {
+		return api.Restore{}, true, err
+	}
+	defer unlock()
 	changes := inverses(last.Changes)
 	plan, err := w.Checkout.PlanMerge(ctx, changes, options.OnConflict == api.ConflictForce)
 	if err != nil {

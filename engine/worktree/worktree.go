@@ -45,6 +45,8 @@ type Worktree struct {
 	Git Git
 	// Own is the worktree's files, and Checkout those of the checkout that it came from.
 	Own, Checkout checkpoint.Workspace
+	// Locks is shared by all worktrees.
+	Locks *Locks
 	// Setup is the command that makes a new worktree ready, if there is one.
 	Setup string
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/luc-harness/luc/cmd/internal/rig"
 )
 
 // replacing is a command that replaces the start of a line in src/a.txt.
@@ -97,5 +99,29 @@ func TestWhatAnUnfinishedSetUpLeftIsNotApplied(t *testing.T) {
 			}
 			same(t, "files", field(w.json("apply", "task").Get("files").Array(), "path"), "work")
 		})
+	}
+}
+
+func TestAppliesAndTheirUndosTakeTurnsInOneFile(t *testing.T) {
+	parts := cast{}
+	for _, line := range []string{"5", "12", "19", "26"} {
+		parts["task"+line] = []reply{calls(bash(replacing(line, "changed"))), say("done")}
+	}
+	w := castWorld(t, parts).project()
+	for name := range parts {
+		w.runTask(name)
+	}
+	for _, step := range []struct {
+		command string
+		changed int
+	}{{"apply", 4}, {"undo", 0}, {"redo", 4}, {"undo", 0}} {
+		var waits []func() rig.Result
+		for name := range parts {
+			waits = append(waits, rig.Start(w.Command(step.command, name)))
+		}
+		for _, wait := range waits {
+			w.exits(0, wait)
+		}
+		equal(t, "changed lines after "+step.command, strings.Count(w.file("src/a.txt"), "changed"), step.changed)
 	}
 }
