@@ -10,6 +10,7 @@ import (
 	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/daemon/resolve"
 	"github.com/luc-harness/luc/engine/session"
+	engine "github.com/luc-harness/luc/engine/worktree"
 	"github.com/luc-harness/luc/store"
 )
 
@@ -77,8 +78,47 @@ func (h *Worktrees) discard(call Call, p api.DiscardParams) (api.Discarded, erro
 		if other := h.Registry.WorkingIn(tree.Path, s.ID); other != "" && !tree.Discarded() {
 			return api.Discarded{}, api.Errorf(api.CodeBusy, "the session %s is using the worktree too; close it first", other)
 		}
-		return resolved.Worktree(tree).Discard(call.Context, s, p.Force)
+		if tree.Discarded() { // its place may be another's by now
+			return resolved.Worktree(tree).Discard(call.Context, s, p.Force)
+		}
+		err = h.forForks(call, s, tree.Path, func(own engine.Worktree, fork *session.Session) error {
+			return own.Save(call.Context, fork, p.Force)
+		})
+		if err != nil {
+			return api.Discarded{}, err
+		}
+		discarded, err := resolved.Worktree(tree).Discard(call.Context, s, p.Force)
+		if err != nil {
+			return api.Discarded{}, err
+		}
+		return discarded, h.forForks(call, s, tree.Path, func(own engine.Worktree, fork *session.Session) error {
+			return own.Finish(call.Context, fork)
+		})
 	})
+}
+
+// forForks calls fn with each other session that has a session's worktree as its own.
+func (h *Worktrees) forForks(call Call, s *session.Session, path string, fn func(engine.Worktree, *session.Session) error) error {
+	others, err := h.Store.InWorktree(path)
+	if err != nil {
+		return err
+	}
+	for _, other := range others {
+		if other.ID == s.ID || other.Subagent != nil || other.Worktree.Stage == api.StageDiscarded {
+			continue
+		}
+		err := h.Registry.With(other.ID, func(fork *session.Session) error {
+			resolved, err := ResolveForFiles(h.Resolver, call.Client, fork)
+			if err != nil || resolved.Session.Worktree == nil {
+				return err
+			}
+			return fn(resolved.Worktree(*resolved.Session.Worktree), fork)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // removeIfEmpty removes a worktree if nothing would be lost. Otherwise it says why that is kept.

@@ -37,6 +37,16 @@ func (w Worktree) Discard(ctx context.Context, s *session.Session, force bool) (
 	return result, nil
 }
 
+// Save begins a discard, and leaves the worktree for another session that works in it to remove.
+func (w Worktree) Save(ctx context.Context, s *session.Session, force bool) error {
+	l, release, err := w.hold(ctx, s)
+	defer release()
+	if err == nil && !w.Discarded() {
+		_, err = w.save(ctx, s, l, force)
+	}
+	return err
+}
+
 // save records all that the worktree holds, and returns the ignored paths that it leaves out.
 func (w Worktree) save(ctx context.Context, s *session.Session, l *ledger.Ledger, force bool) (leftOut []string, err error) {
 	saved := api.WorktreeUpdated{Stage: api.StageDiscarding}

@@ -125,3 +125,18 @@ func TestAppliesAndTheirUndosTakeTurnsInOneFile(t *testing.T) {
 		equal(t, "changed lines after "+step.command, strings.Count(w.file("src/a.txt"), "changed"), step.changed)
 	}
 }
+
+func TestDiscardingAForkSavesTheWorkForItsOriginToo(t *testing.T) {
+	w := castWorld(t, cast{"task": {calls(bash("echo x >work")), say("done")}}).project()
+	tree := w.runTask("task")
+	w.luc(0, "sessions", "fork", "task", "-n", "fork")
+	w.luc(0, "discard", "fork")
+	equal(t, "leftovers", w.leftovers(), "")
+	equal(t, "the origin", w.task("task").Get("worktree.stage").Str, "discarded")
+	for _, name := range []string{"task", "fork"} {
+		same(t, "an apply of "+name, field(w.json("apply", name, "--dry-run").Get("files").Array(), "path"), "work")
+	}
+	w.luc(0, "-p", "-r", "task", "more")
+	w.luc(0, "discard", "fork")
+	equal(t, "brought back", w.file(tree+"/work"), "x\n")
+}
