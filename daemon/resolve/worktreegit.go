@@ -55,6 +55,10 @@ func (g checkedGit) Remove(ctx context.Context, w api.Worktree) error {
 	return g.run(w.From, func(git worktree.Git) error { return git.Remove(ctx, w) })
 }
 
+func (g checkedGit) Leave(ctx context.Context, w api.Worktree) (string, error) {
+	return inRepository(g, w.From, func(git worktree.Git) (string, error) { return git.Leave(ctx, w) })
+}
+
 func (g checkedGit) MergeBase(ctx context.Context, w api.Worktree) (string, error) {
 	return inRepository(g, w.Path, func(git worktree.Git) (string, error) { return git.MergeBase(ctx, w) })
 }

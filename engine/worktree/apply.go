@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/engine/checkpoint"
 	"github.com/luc-harness/luc/engine/ledger"
 	"github.com/luc-harness/luc/engine/session"
@@ -24,6 +25,10 @@ func (w Worktree) Apply(ctx context.Context, s *session.Session, p api.ApplyPara
 	defer release()
 	if err != nil {
 		return api.Applied{}, "", err
+	}
+	if changes := s.Summary().Changes; changes != nil && changes.Files > 0 && !w.Applied && !w.Discarded() && w.Git.Missing(w.Worktree) {
+		return api.Applied{}, "", api.Errorf(api.CodeInvalidParams, "the worktree %s is gone; `luc diff %s` has the session's changes, "+
+			"as a patch for `git apply`", w.Path, render.Name(s.Summary()))
 	}
 	found, err := w.work(ctx, l)
 	if err != nil {

@@ -54,9 +54,22 @@ func (w Worktree) save(ctx context.Context, s *session.Session, l *ledger.Ledger
 		return nil, s.Record(earlier)
 	}
 	if w.NeedsFiles() {
+		if w.Stage != api.StageReserved && !force { // the folder was deleted, and its branch may have commits
+			kept, _ := w.Git.Leave(ctx, w.Worktree) // without a repository there are none
+			if kept != "" {
+				return nil, api.Errorf(api.CodeInvalidParams, "%s A prompt brings it back, and a discard with --force loses that", kept)
+			}
+		}
 		return nil, s.Record(saved)
 	}
 	found, err := w.work(ctx, l)
+	if api.CodeOf(err) == api.CodeInvalidParams { // as when the repository has gone
+		if force {
+			return nil, s.Record(saved)
+		}
+		return nil, api.Errorf(api.CodeInvalidParams, "the worktree is kept, since its work cannot be saved first: %v. "+
+			"Run `git worktree repair` in a repository that was moved, or discard with --force to lose the work", err)
+	}
 	if err != nil {
 		return nil, err
 	}

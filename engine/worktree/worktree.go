@@ -28,6 +28,8 @@ type Git interface {
 	Remove(ctx context.Context, w api.Worktree) error
 	// MergeBase returns w.Base, or a newer commit of the checkout that the worktree has merged.
 	MergeBase(ctx context.Context, w api.Worktree) (string, error)
+	// Leave removes what is left of a worktree if nothing would be lost. Otherwise kept says what is there.
+	Leave(ctx context.Context, w api.Worktree) (kept string, err error)
 	Compare(ctx context.Context, dir, commit string) (workspace.Difference, error)
 	StatesAt(ctx context.Context, dir, commit string, paths []string) (map[string]api.FileState, error)
 	// CheckCommit says why some paths cannot be committed by themselves, and Commit commits just those.

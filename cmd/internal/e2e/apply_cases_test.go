@@ -140,3 +140,23 @@ func TestDiscardingAForkSavesTheWorkForItsOriginToo(t *testing.T) {
 	w.luc(0, "discard", "fork")
 	equal(t, "brought back", w.file(tree+"/work"), "x\n")
 }
+
+func TestAWorktreeOrARepositoryThatWasDeletedByHand(t *testing.T) {
+	work := []reply{calls(bash("echo x >work; git add work; git commit -qm work")), say("done")}
+	w := castWorld(t, cast{"folder": work, "repository": work}).project()
+	tree := w.runTask("folder")
+	w.sh("git worktree remove " + tree)
+	has(t, w.luc(2, "apply", "folder").Stderr, "is gone", "`luc diff folder`")
+	has(t, w.luc(2, "discard", "folder").Stderr, "1 unmerged commit", "--force")
+	w.luc(0, "-p", "-r", "folder", "more")
+	equal(t, "brought back", w.file(tree+"/work"), "x\n")
+	w.sh("rm -r " + tree)
+	w.luc(0, "discard", "folder", "--force")
+	equal(t, "leftovers", w.leftovers(), "")
+
+	tree = w.runTask("repository")
+	w.sh("rm -rf .git")
+	has(t, w.luc(2, "discard", "repository").Stderr, "cannot be saved", "--force")
+	w.luc(0, "discard", "repository", "--force")
+	equal(t, "the worktree is there", exists(tree), false)
+}
