@@ -26,6 +26,9 @@ func addCompletions(cmd *cobra.Command) {
 	if cmd.Flags().Lookup("resume") != nil {
 		_ = cmd.RegisterFlagCompletionFunc("resume", completeSessions) // This fails only for a missing flag.
 	}
+	if cmd.Flags().Lookup("group") != nil {
+		_ = cmd.RegisterFlagCompletionFunc("group", completeGroups)
+	}
 	if cmd.HasParent() && !cmd.HasSubCommands() && cmd.ValidArgsFunction == nil {
 		cmd.ValidArgsFunction = completeArgument
 	}
@@ -40,6 +43,8 @@ func completeArgument(cmd *cobra.Command, args []string, typed string) ([]cobra.
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	case "ID":
 		return completeSessions(cmd, args, typed)
+	case "GROUP":
+		return completeGroups(cmd, args, typed)
 	case "APPROVAL", "QUESTION", "DIALOG":
 		return completePending(cmd, name, typed), daemonDirective
 	}
@@ -83,7 +88,24 @@ func completeSessions(cmd *cobra.Command, _ []string, typed string) ([]cobra.Com
 	return found.list, daemonDirective
 }
 
-// completePending offers the ids of the waiting requests of one kind.
+// completeGroups offers the groups of the sessions that were used last.
+func completeGroups(cmd *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	found := completions{typed: typed}
+	askDaemonQuietly(cmd, true, func(ctx context.Context, c *sdk.Client) {
+		page, _ := sdk.Call(ctx, c, api.SessionList, api.ListParams{Limit: 1000}) // After an error, there is nothing to offer.
+		seen := map[string]bool{"": true}
+		for _, session := range page.Sessions {
+			if !seen[session.Group] {
+				found.add(session.Group, session.Title)
+			}
+			seen[session.Group] = true
+		}
+	})
+	return found.list, daemonDirective
+}
+
+// completePending offers the ids of the waiting requests of one kind. Once something is typed, it also
+// offers the names of the sessions that wait for one.
 func completePending(cmd *cobra.Command, kind, typed string) []cobra.Completion {
 	found := completions{typed: typed}
 	askDaemonQuietly(cmd, false, func(ctx context.Context, c *sdk.Client) {
@@ -104,6 +126,12 @@ func completePending(cmd *cobra.Command, kind, typed string) []cobra.Completion 
 		case "DIALOG":
 			for _, action := range pending.Actions {
 				found.add(action.ActionID, action.By)
+			}
+		}
+		page, _ := sdk.Call(ctx, c, api.SessionList, api.ListParams{Status: "waiting"})
+		for _, session := range page.Sessions {
+			if typed != "" && session.Waiting != nil && strings.EqualFold(string(session.Waiting.Kind), kind) {
+				found.add(session.Name, session.Waiting.What)
 			}
 		}
 	})

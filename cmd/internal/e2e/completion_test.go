@@ -114,3 +114,14 @@ COMP_POINT=${#COMP_LINE}; __start_luc; printf '%s\n' "${COMPREPLY[@]}"`, word)
 	has(t, tab("pa"), "paths", "(second)", "parser", "touch ran")
 	equal(t, "a title was run", w.file("ran"), "(none)")
 }
+
+func TestGroupsAndTheNamesOfTasksThatWaitAreCompleted(t *testing.T) {
+	w := castWorld(t, cast{"go": {calls(bash("touch a"))}}).project()
+	w.luc(0, "start", "-n", "try", "--tries", "2", "go")
+	for _, words := range []string{"compare", "wait --group", "discard --group", "board --group", "start --group", "sessions list --group"} {
+		same(t, words, w.complete(append(strings.Fields(words), "")...), "try\tgo")
+	}
+	eventually(t, "two approvals", func() bool { return w.json("approvals").Get("approvals.#").Int() == 2 })
+	same(t, "approve", w.complete("approve", "try-2"), "try-2\tBash touch a")
+	same(t, "answer", w.complete("answer", "try"))
+}
