@@ -211,6 +211,13 @@ func (j *Journal) TakeResult(request api.ToolRequested) *api.ToolFinished {
 	})
 }
 
+// HasResultBy reports whether TakeResult has a result left for a call by someone, such as BySetup.
+func (j *Journal) HasResultBy(by string) bool {
+	return read(j.turn, func(*state) bool {
+		return slices.ContainsFunc(j.current().calls, func(call asideCall) bool { return call.By == by && call.result != nil })
+	})
+}
+
 // SubjectOf names a call that is not the model's, alike in this turn and in one that resumes it.
 func (j *Journal) SubjectOf(request api.ToolRequested) string {
 	return read(j.turn, func(*state) string {

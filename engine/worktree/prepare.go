@@ -98,11 +98,11 @@ func (w Worktree) SetUp(ctx context.Context, t *session.Turn, run func(command s
 	if err != nil {
 		return err
 	}
-	result, err := run(w.Setup)
-	if result.Status == api.ToolInterrupted { // it began before a crash, so only the ledger tells its files from the session's
+	if t.Journal.HasResultBy(session.BySetup) { // it ran before a crash, so only the ledger tells its files from the session's
 		own := ledger.Live(l.Entries, w.Path, 0)
 		before.changes = slices.DeleteFunc(before.changes, func(c api.PathChange) bool { return len(own[c.Path]) == 0 })
 	}
+	result, err := run(w.Setup)
 	var failure error
 	switch {
 	case ctx.Err() != nil:
