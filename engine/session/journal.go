@@ -123,7 +123,7 @@ func (t lastTurn) progressToResume() progress {
 		p.verifyFailures = 0
 		p.stopBlocks = 0
 	}
-	if t.ended.Reason == api.ReasonSetup {
+	if t.ended.Reason == api.ReasonSetup || t.ended.Status == api.TurnCancelled {
 		p.calls = slices.DeleteFunc(p.calls, func(call asideCall) bool { return call.By == BySetup })
 	}
 	return p
