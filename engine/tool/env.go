@@ -145,6 +145,8 @@ type Command struct {
 	// Scratch, if set, is the absolute path of a private folder that must not exist. It is
 	// made for the program, and removed when its last descendant is gone, even if the daemon is.
 	Scratch string
+	// HoldsLocks says that KILL would leave the program's lock files behind. If the daemon dies, it then gets TERM first.
+	HoldsLocks bool
 	// Output receives standard output and standard error, in the order written,
 	// until Process.Wait returns. Later output is dropped.
 	Output io.Writer

@@ -17,22 +17,24 @@ import (
 
 // program is what a supervisor is asked to start. Its strings need not be UTF-8.
 type program struct {
-	path, dir string
-	marker    string // the entry of env that marks the tree
-	spec      string // an encoded confine.Spec, or empty
-	scratch   string // a folder that lasts as long as the tree, or empty
-	traits    string // encoded Traits, or empty for the daemon's own
-	umask     int
-	args, env []string
+	path, dir  string
+	marker     string // the entry of env that marks the tree
+	spec       string // an encoded confine.Spec, or empty
+	scratch    string // a folder that lasts as long as the tree, or empty
+	traits     string // encoded Traits, or empty for the daemon's own
+	umask      int
+	holdsLocks bool // as in tool.Command
+	args, env  []string
 }
 
 const (
-	namedFields    = 7 // path, dir, marker, spec, umask, scratch and traits
+	namedFields    = 8 // path, dir, marker, spec, umask, scratch, traits and holdsLocks
 	maxProgramSize = 16 << 20
 )
 
 func (p program) encode() (message, error) {
-	fields := slices.Concat([]string{p.path, p.dir, p.marker, p.spec, strconv.Itoa(p.umask), p.scratch, p.traits}, p.args, p.env)
+	named := []string{p.path, p.dir, p.marker, p.spec, strconv.Itoa(p.umask), p.scratch, p.traits, strconv.FormatBool(p.holdsLocks)}
+	fields := slices.Concat(named, p.args, p.env)
 	body := strings.Join(fields, "\x00")
 	switch {
 	case strings.Count(body, "\x00") != len(fields)-1:
@@ -51,15 +53,16 @@ func decodeProgram(m message) (program, error) {
 	rest := fields[namedFields:]
 	umask, err := strconv.Atoi(fields[4])
 	return program{
-		path:    fields[0],
-		dir:     fields[1],
-		marker:  fields[2],
-		spec:    fields[3],
-		umask:   umask,
-		scratch: fields[5],
-		traits:  fields[6],
-		args:    rest[:m.value],
-		env:     rest[m.value:],
+		path:       fields[0],
+		dir:        fields[1],
+		marker:     fields[2],
+		spec:       fields[3],
+		umask:      umask,
+		scratch:    fields[5],
+		traits:     fields[6],
+		holdsLocks: fields[7] == "true",
+		args:       rest[:m.value],
+		env:        rest[m.value:],
 	}, err
 }
 

@@ -42,6 +42,8 @@ type supervisor struct {
 	finder    *treeFinder   // for the latest program
 	empty     chan struct{} // closed when the latest program's tree is gone
 	signalled chan struct{} // says that the tree is worth a new look
+	// holdsLocks is that of the latest program.
+	holdsLocks bool
 
 	// mu keeps reportRunning from following the report of the exit.
 	mu      sync.Mutex
@@ -67,6 +69,9 @@ func supervise(adopts bool) {
 	s := &supervisor{daemon: connect(), adopts: adopts, empty: make(chan struct{}), signalled: make(chan struct{}, 1)}
 	close(s.empty)
 	s.serve()
+	if s.holdsLocks {
+		s.letUnlock()
+	}
 	s.kill()
 	syscall.Exit(0) // os.Exit lingers for a second under the race detector
 }
@@ -145,6 +150,7 @@ func (s *supervisor) start(request message) {
 	if err != nil {
 		return
 	}
+	s.holdsLocks = p.holdsLocks
 	s.finder = newTreeFinder(pid, p.marker)
 	s.empty = make(chan struct{})
 	s.setRunning(pid)
@@ -210,6 +216,16 @@ func (s *supervisor) signal(signals ...syscall.Signal) {
 	select {
 	case s.signalled <- struct{}{}:
 	default:
+	}
+}
+
+// letUnlock gives the tree a chance to remove its lock files. Even TERM leaves one that is just being
+// made, so a program that is about to end gets a moment first. That is too short to meet the next daemon's.
+func (s *supervisor) letUnlock() {
+	const moment = 20 * time.Millisecond
+	if !closesWithin(s.empty, moment) {
+		s.signal(unix.SIGTERM, unix.SIGCONT)
+		closesWithin(s.empty, gracePeriod)
 	}
 }
 

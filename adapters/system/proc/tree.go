@@ -92,14 +92,15 @@ func (t *tree) start(cmd tool.Command) error {
 		return strings.HasPrefix(entry, markerPrefix) || strings.HasPrefix(entry, TraitsVariable+"=")
 	})
 	p := program{
-		path:    cmd.Path,
-		args:    cmd.Args,
-		env:     append(env, t.marker),
-		dir:     cmd.Dir,
-		umask:   int(cmd.Umask),
-		marker:  t.marker,
-		scratch: t.scratch,
-		traits:  tool.Getenv(cmd.Env, TraitsVariable),
+		path:       cmd.Path,
+		args:       cmd.Args,
+		env:        append(env, t.marker),
+		dir:        cmd.Dir,
+		umask:      int(cmd.Umask),
+		marker:     t.marker,
+		scratch:    t.scratch,
+		holdsLocks: cmd.HoldsLocks,
+		traits:     tool.Getenv(cmd.Env, TraitsVariable),
 	}
 	if t.confinement != nil {
 		p.spec = t.confinement.Spec.Encode()

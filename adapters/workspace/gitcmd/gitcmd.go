@@ -78,6 +78,7 @@ func (g Git) RunWith(ctx context.Context, options Options, args ...string) (stri
 	if err != nil {
 		return "", err
 	}
+	cmd.HoldsLocks = true
 	if options.AsUser {
 		cmd.Args = slices.Concat([]string{"git"}, before, args)
 		cmd.Env = tool.Setenv(cmd.Env, "LC_ALL", tool.Getenv(g.Environ, "LC_ALL"))

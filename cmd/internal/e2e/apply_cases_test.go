@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/luc-harness/luc/cmd/internal/rig"
@@ -159,4 +160,23 @@ func TestAWorktreeOrARepositoryThatWasDeletedByHand(t *testing.T) {
 	has(t, w.luc(2, "discard", "repository").Stderr, "cannot be saved", "--force")
 	w.luc(0, "discard", "repository", "--force")
 	equal(t, "the worktree is there", exists(tree), false)
+}
+
+func TestAKillInTheMiddleOfACommitLeavesNoLockInTheRepository(t *testing.T) {
+	w := castWorld(t, cast{"task": {calls(bash("echo x >work")), say("done")}}).project()
+	w.runTask("task")
+	life := w.lifeline()
+	w.put(".git/hooks/reference-transaction", "#!/bin/sh\nexec 9>life; echo up >&9; sleep 600\n") // it runs while the branch is locked
+	client := w.Command("apply", "task", "--commit")
+	wait := rig.Start(client)
+	life.waitUp()
+	has(t, w.sh("find .git -name '*.lock'"), "main.lock")
+	must(t, client.Process.Signal(syscall.SIGSTOP)) // or it would ask the next daemon
+	w.kill()
+	must(t, client.Process.Kill())
+	wait()
+	life.waitGone()
+	eventually(t, "the locks to go", func() bool { return w.sh("find .git -name '*.lock'") == "" })
+	w.sh("rm life .git/hooks/reference-transaction")
+	has(t, w.luc(0, "apply", "task", "--commit").Stdout, "Committed as")
 }
