@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-	"syscall"
 )
 
 // tempDirs keeps one temporary folder for each session. A folder's name starts
@@ -82,12 +81,14 @@ func (t *tempDirs) removeAll() {
 	}
 }
 
+// removeAbandoned removes the folders of all other daemons, since only one at a time has the state folder.
+// Their pids prove nothing: one that was just killed is still there, and after a reboot it is another program's.
 func (t *tempDirs) removeAbandoned() {
 	entries, _ := os.ReadDir(t.root)
 	for _, entry := range entries {
 		prefix, _, named := strings.Cut(entry.Name(), "-")
 		pid, err := strconv.Atoi(prefix)
-		if named && err == nil && syscall.Kill(pid, 0) == syscall.ESRCH {
+		if named && err == nil && pid != os.Getpid() {
 			removeTree(filepath.Join(t.root, entry.Name()))
 		}
 	}
