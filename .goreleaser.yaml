@@ -13,12 +13,19 @@ before:
     - sh -c 'go run -trimpath ./cmd/luc completion fish >build/completions/luc.fish'
 
 builds:
-  - main: ./cmd/luc
+  - &luc
+    id: luc
+    main: ./cmd/luc
+    binary: luc
     goos: [linux, darwin]
     goarch: [amd64, arm64]
     # Go stamps the version from the tag or the commit, as it does for `go install`.
     flags: [-trimpath, -buildvcs=true]
     ldflags: [-s -w]
+  - <<: *luc
+    id: luc-fleet
+    main: ./cmd/luc-fleet
+    binary: luc-fleet
 
 archives:
   - formats: [tar.gz]

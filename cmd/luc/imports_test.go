@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path"
 	"slices"
 	"strings"
@@ -94,5 +95,23 @@ func TestImportDirection(t *testing.T) {
 	}))
 	if checked < 100 {
 		t.Errorf("only %d imports were found", checked)
+	}
+}
+
+// Temporal and gRPC would slow every start of luc, and only luc-fleet needs them.
+func TestLucLinksNeitherTemporalNorGRPC(t *testing.T) {
+	t.Parallel()
+	heavyPackages := func(program string) []string {
+		out, err := exec.Command("go", "list", "-deps", module+program).Output()
+		must(t, err)
+		return slices.DeleteFunc(strings.Fields(string(out)), func(name string) bool {
+			return !under(name, "go.temporal.io", "google.golang.org/grpc")
+		})
+	}
+	if linked := heavyPackages("cmd/luc"); len(linked) > 0 {
+		t.Errorf("luc links %s; keep clients/fleet out of whatever luc imports", linked[0])
+	}
+	if len(heavyPackages("cmd/luc-fleet")) == 0 {
+		t.Error("luc-fleet seems not to link them either, so this test has gone blind")
 	}
 }

@@ -18,7 +18,8 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-go@v6
         with:
-          go-version: "1.26"
+          go-version: "1.26.8" # what luc's go.mod asks for
+          cache: false # This repository need not have a go.mod.
       - name: Install luc
         env:
           SOURCE: ${{ vars.LUC_GIT_URL }}

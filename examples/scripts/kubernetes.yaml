@@ -1,51 +1,49 @@
-# Runs each task in a pod of its own, and leaves its patch and its session on a volume.
+# Workers for luc-fleet. They take tasks from Temporal, and leave the results on a shared volume.
 apiVersion: v1
-kind: ConfigMap
+kind: PersistentVolumeClaim
 metadata:
-  name: luc-tasks
-data:
-  "0": Fix the typos in the documentation.
-  "1": Add tests for the code that has the fewest.
----
-apiVersion: batch/v1
-kind: Job
-metadata:
-  name: luc-tasks
+  name: luc-results
 spec:
-  completionMode: Indexed
-  completions: 2 # one for each task
-  parallelism: 2
-  backoffLimitPerIndex: 0 # A task that fails is not repeated, and stops no other.
+  accessModes: [ReadWriteMany]
+  resources:
+    requests: { storage: 50Gi }
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: luc-workers
+spec:
+  replicas: 3
+  selector:
+    matchLabels: { app: luc-worker }
   template:
+    metadata:
+      labels: { app: luc-worker }
     spec:
-      restartPolicy: Never
       automountServiceAccountToken: false
+      enableServiceLinks: false # A service named temporal would set TEMPORAL_ variables.
+      shareProcessNamespace: true # The pod's first process then reaps what has lost its parent.
+      terminationGracePeriodSeconds: 30 # A worker needs up to 20 to hand its tasks back.
+      securityContext: { runAsNonRoot: true, runAsUser: 1000, runAsGroup: 1000, fsGroup: 1000 }
       containers:
-        - name: luc
-          image: registry.example.com/luc:latest # yours, with luc, git, bash and the project's tools
-          workingDir: /workspace
-          command: [bash, -euc]
-          args:
-            - |
-              out=$RESULTS/$JOB_COMPLETION_INDEX status=0
-              git clone --quiet --depth 1 "$REPOSITORY" .
-              luc -p -n task --permission-mode auto --timeout 30m <"$TASKS/$JOB_COMPLETION_INDEX" || status=$?
-              luc sessions export task >"$out.jsonl"
-              git add --all
-              git diff --cached --binary origin/HEAD >"$out.patch"
-              exit "$status"
+        - name: worker
+          image: registry.example.com/luc:latest # yours, with luc, luc-fleet, git, bash and the projects' tools
+          command: [luc-fleet, worker, --parallel, "4"]
           env:
-            - { name: REPOSITORY, value: "https://git.example.com/project.git" }
-            - { name: TASKS, value: /tasks }
-            - { name: RESULTS, value: /results }
+            - { name: HOME, value: /home/luc }
+            - { name: TEMPORAL_ADDRESS, value: "temporal-frontend:7233" }
+            - { name: TEMPORAL_NAMESPACE, value: default }
             - name: ANTHROPIC_API_KEY
               valueFrom:
                 secretKeyRef: { name: luc, key: anthropic-api-key }
+          resources:
+            requests: { cpu: "2", memory: 4Gi }
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities: { drop: [ALL] }
           volumeMounts:
-            - { name: workspace, mountPath: /workspace }
-            - { name: tasks, mountPath: /tasks }
+            - { name: home, mountPath: /home/luc }
             - { name: results, mountPath: /results }
       volumes:
-        - { name: workspace, emptyDir: {} }
-        - { name: tasks, configMap: { name: luc-tasks } }
-        - { name: results, persistentVolumeClaim: { claimName: luc-results } } # ReadWriteMany
+        - { name: home, emptyDir: {} } # the daemon's sessions, and the clones
+        - { name: results, persistentVolumeClaim: { claimName: luc-results } }

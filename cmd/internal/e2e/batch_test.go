@@ -11,7 +11,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -257,31 +256,30 @@ func TestABudgetNeedsAPrice(t *testing.T) {
 	equal(t, "sessions", w.json("sessions", "list", "--all").Get("#").Int(), 1)
 }
 
-// gitServer serves the world's repository over HTTP to whoever has the password, and counts those requests.
-func (w *world) gitServer(password string) (host string, served *atomic.Int64) {
+// gitServer serves the world's repository over HTTP to whoever has the password.
+func (w *world) gitServer(password string) (host string) {
 	w.t.Helper()
 	git, err := exec.LookPath("git")
 	must(w.t, err)
 	backend := &cgi.Handler{Path: git, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + w.Dir, "GIT_HTTP_EXPORT_ALL=1"}}
-	served = new(atomic.Int64)
 	server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
 		if _, given, _ := r.BasicAuth(); given != password {
 			out.Header().Set("WWW-Authenticate", `Basic realm="git"`)
 			out.WriteHeader(http.StatusUnauthorized)
 			return
 		}
-		served.Add(1)
 		backend.ServeHTTP(out, r)
 	}))
 	w.t.Cleanup(server.Close)
-	return strings.TrimPrefix(server.URL, "http://"), served
+	return strings.TrimPrefix(server.URL, "http://")
 }
 
 func TestALoginInARepoAddressGoesOnlyToItsServer(t *testing.T) {
-	w := castWorld(t, cast{"look": {calls(bash("git remote -v >seen; git config -l >>seen; env | grep LUC_GIT >>seen; git log --format=%s -1"))}})
+	look := bash("git remote -v >seen; git config -l >>seen; env | grep LUC_GIT >>seen; git log --format=%s -1")
+	w := castWorld(t, cast{"look": {calls(look)}})
 	w.project().sh("git config --global credential.helper store; " +
 		"git update-ref refs/pull/1/head $(git commit-tree -p HEAD -m proposal HEAD^{tree})")
-	host, _ := w.gitServer("planted/right")
+	host := w.gitServer("planted/right")
 	w.batchFile(
 		obj{"id": "right", "prompt": "look", "repo": "http://me:planted%2Fright@" + host + "/repo", "ref": "refs/pull/1/head"},
 		obj{"id": "wrong", "prompt": "look", "repo": "http://me:planted-wrong@" + host + "/repo"},

@@ -1,12 +1,10 @@
 package e2e
 
 import (
-	"bytes"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -169,48 +167,42 @@ func TestExampleMatrixKeepsTheWorkOfAFailedTask(t *testing.T) {
 	has(t, w.stored(id, "message.user")[0].Get("data.text").Str, "/help with the typos")
 }
 
-func TestExampleJobFansOutAndExports(t *testing.T) {
-	t.Parallel()
-	var tasks struct{ Data map[string]string }
-	var job struct {
+func TestExampleDeploymentRunsAWorker(t *testing.T) {
+	f := newFleet(t)
+	var deployment struct {
 		Spec struct {
-			Completions int
-			Template    struct {
+			Template struct {
 				Spec struct {
-					Containers []struct{ Command, Args []string }
+					Containers []struct {
+						Command []string
+						Env     []struct{ Name, Value string }
+					}
 				}
 			}
 		}
 	}
-	manifest, err := os.ReadFile(exampleScript(t, "kubernetes.yaml"))
-	must(t, err)
-	documents := yaml.NewDecoder(bytes.NewReader(manifest))
-	must(t, documents.Decode(&tasks))
-	must(t, documents.Decode(&job))
-	equal(t, "completions", job.Spec.Completions, len(tasks.Data))
-	container := job.Spec.Template.Spec.Containers[0]
+	documents := yaml.NewDecoder(strings.NewReader(f.file(exampleScript(t, "kubernetes.yaml"))))
+	must(t, documents.Decode(new(any)))
+	must(t, documents.Decode(&deployment))
+	container := deployment.Spec.Template.Spec.Containers[0]
 
-	desk := newWorld(t)
-	desk.commitNotes()
-	for index, task := range tasks.Data {
-		desk.put("../tasks/"+index, task)
+	// The pod has only those of these variables that the manifest names.
+	pod := newMachine(t, 1)
+	values := map[string]string{
+		"HOME": pod.Home, "TEMPORAL_ADDRESS": f.address, "TEMPORAL_NAMESPACE": "agents", "ANTHROPIC_API_KEY": scripted.Key,
 	}
-	for i := range job.Spec.Completions {
-		// The first task commits and completes. The others fail half-way.
-		index, replies, code := strconv.Itoa(i), []reply{calls(bash("echo work >new"))}, 1
-		if i == 0 {
-			replies, code = append(replies, calls(bash("git add . && git -c user.name=test -c user.email=test@example.com commit -m new")), say("done")), 0
-		}
-		pod := newWorld(t, replies...).with("JOB_COMPLETION_INDEX="+index, "REPOSITORY=file://"+desk.Repo, "TASKS="+desk.path("../tasks"), "RESULTS="+desk.Dir)
-		cmd := pod.program(container.Command[0], slices.Concat(container.Command[1:], container.Args)...)
-		cmd.Dir = pod.path("../workspace")
-		must(t, os.Mkdir(cmd.Dir, 0o755))
-		pod.exits(code, rig.Start(cmd))
-
-		has(t, desk.file("../"+index+".patch"), "+++ b/new", "+work")
-		id := strings.TrimSpace(desk.luc(0, "sessions", "import", desk.path("../"+index+".jsonl")).Stdout)
-		has(t, desk.stored(id, "message.user")[0].Get("data.text").Str, tasks.Data[index])
+	shell := pod.with("HOME", "ANTHROPIC_API_KEY")
+	for _, variable := range container.Env {
+		shell = shell.with(variable.Name + "=" + values[variable.Name])
 	}
+	if !slices.Contains(shell.Env, "TEMPORAL_ADDRESS="+f.address) {
+		t.Fatal("the worker would not go to this test's server")
+	}
+	worker := shell.background(shell.program("env", container.Command...))
+	f.batchFile(obj{"id": "task", "prompt": "task", "repo": "repo"})
+	f.exits(0, f.submit().wait)
+	equal(t, "the work", f.afterPatch("task", "cat made"), "task\n")
+	f.end(worker, syscall.SIGTERM, 0)
 }
 
 func TestExampleUnitTakesOverTheDaemon(t *testing.T) {

@@ -22,8 +22,11 @@ const coverageVariable = "LUC_TEST_COVERAGE"
 
 // Build compiles luc into dir. With race it has the race detector, and otherwise it is built like a release.
 // Its version is "dev", whatever state the checkout is in.
-func Build(dir string, race bool) (string, error) {
-	path := filepath.Join(dir, "luc")
+func Build(dir string, race bool) (string, error) { return BuildProgram("luc", dir, race) }
+
+// BuildProgram is Build for any program in cmd.
+func BuildProgram(name, dir string, race bool) (string, error) {
+	path := filepath.Join(dir, name)
 	cmd := exec.Command("go", "build", "-buildvcs=false", "-o", path)
 	if race {
 		cmd.Args = append(cmd.Args, "-race", "-ldflags=-w")
@@ -34,7 +37,7 @@ func Build(dir string, race bool) (string, error) {
 	if os.Getenv(coverageVariable) != "" {
 		cmd.Args = append(cmd.Args, "-cover", "-covermode=atomic", "-coverpkg=github.com/luc-harness/luc/...")
 	}
-	cmd.Args = append(cmd.Args, "github.com/luc-harness/luc/cmd/luc")
+	cmd.Args = append(cmd.Args, "github.com/luc-harness/luc/cmd/"+name)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("go build: %w\n%s", err, out)
 	}
