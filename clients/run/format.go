@@ -26,9 +26,9 @@ func NewFormat(name string, out io.Writer, terminal bool) (Format, error) {
 	case "text":
 		return textFormat{out: out, terminal: terminal}, nil
 	case "json":
-		return &recordFormat{out: out}, nil
+		return &Records{Out: out}, nil
 	case "stream-json":
-		return &recordFormat{out: out, stream: true}, nil
+		return &Records{Out: out, Stream: true}, nil
 	case "events":
 		return eventFormat{out: out}, nil
 	}

@@ -2,6 +2,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -21,14 +22,27 @@ type Job struct {
 	// of the workspace. With neither, the job gets a new session.
 	Session  string
 	Continue bool
+	// Fork goes on in a copy of that session.
+	Fork bool
+	// At, if set, is the uuid of the last message of that session to keep.
+	At string
+	// NewID, if set, is the id of the new session or of the copy.
+	NewID string
+	// Ephemeral deletes the session at the end. An existing session is copied first.
+	Ephemeral bool
 	// Name, if set, becomes the name of the session.
 	Name string
 	// Worktree is passed to session/create.
 	Worktree *string
 	Options  api.TurnOptions
+	Inline   Inline
 	// Detach leaves the turn to the daemon as soon as it has started.
 	Detach bool
+	// ObserveSubagent, if set, is the Observe of Subagents.
+	ObserveSubagent func(callID string, e api.Event)
 }
+
+func (j Job) resumes() bool { return j.Continue || j.Session != "" }
 
 // Run does the job and passes its events to observe. When ctx ends, the turn is
 // cancelled. An error means that the turn never started or was lost from sight;
@@ -46,13 +60,16 @@ func Run(ctx context.Context, o sdk.Options, job Job, observe func(api.Session, 
 	// The connection for the events is opened while a new session waits for the disk.
 	var preconnect sync.WaitGroup
 	preconnect.Go(func() { client.Preconnect(ctx) })
-	session, created, err := ChooseSession(ctx, client, job)
+	opened, err := Open(ctx, client, job)
 	preconnect.Wait()
 	if err != nil {
 		return Outcome{}, err
 	}
+	defer func() { err = cmp.Or(err, opened.Close(ctx)) }()
+	job.Options = opened.Options
+	session := opened.Session
 	afterSeq := session.LastSeq
-	if created {
+	if opened.Created {
 		afterSeq = 0
 	}
 
@@ -64,13 +81,16 @@ func Run(ctx context.Context, o sdk.Options, job Job, observe func(api.Session, 
 		outcome:        Outcome{SessionID: session.ID, Worktree: session.Worktree, lucCommand: o.Command()},
 		idempotencyKey: rand.Text(),
 	}
+	if job.ObserveSubagent != nil {
+		r.subagents = &Subagents{Client: client, Observe: job.ObserveSubagent}
+	}
 	err = r.run(ctx, afterSeq)
 	if err != nil && !refused(err) && r.remote() && o.Notice != nil {
 		o.Notice(fmt.Sprintf("the turn may still be running on %s; to see: %s wait %s, or to stop it: %[2]s cancel %[3]s",
 			o.Remote, o.Command(), session.ID))
 	}
 	// A new session whose prompt was refused is deleted, or it would be what -c continues.
-	if created && r.outcome.TurnID == "" && refused(err) {
+	if (opened.Created || job.Fork) && r.outcome.TurnID == "" && refused(err) {
 		if _, err := sdk.Call(ctx, client, api.SessionDelete, r.sessionRef()); err == nil {
 			r.outcome.SessionID = ""
 		}
@@ -82,50 +102,4 @@ func Run(ctx context.Context, o sdk.Options, job Job, observe func(api.Session, 
 func refused(err error) bool {
 	e, ok := errors.AsType[*api.Error](err)
 	return ok && e.Code != api.CodeUnavailable
-}
-
-// ChooseSession finds or makes the job's session.
-func ChooseSession(ctx context.Context, client *sdk.Client, job Job) (session api.Session, created bool, err error) {
-	switch {
-	case job.Continue:
-		session, err = newestSession(ctx, client)
-	case job.Session != "":
-		session, err = getSession(ctx, client, job.Session)
-	default:
-		session, err = sdk.Call(ctx, client, api.SessionCreate, api.CreateParams{
-			Name:     job.Name,
-			Model:    job.Options.Model,
-			Trust:    job.Options.Trust,
-			Extras:   job.Options.Extras,
-			Worktree: job.Worktree,
-		})
-		return session, true, err
-	}
-	if err == nil && job.Name != "" {
-		rename := api.UpdateParams{SessionRef: api.SessionRef{SessionID: session.ID}, Name: &job.Name}
-		session, err = sdk.Call(ctx, client, api.SessionUpdate, rename)
-	}
-	return session, false, err
-}
-
-// newestSession returns the session that -c continues. It passes over sessions
-// without a prompt, such as those that an editor or /help leaves behind.
-func newestSession(ctx context.Context, client *sdk.Client) (api.Session, error) {
-	page, err := sdk.Call(ctx, client, api.SessionList, api.ListParams{Cwd: ".", Limit: 20, Foreground: true})
-	if err != nil {
-		return api.Session{}, err
-	}
-	if len(page.Sessions) == 0 {
-		return api.Session{}, api.Errorf(api.CodeNotFound, "this workspace has no session to continue; leave out -c, or name one with -r")
-	}
-	for _, session := range page.Sessions {
-		if session.Title != "" {
-			return session, nil
-		}
-	}
-	return page.Sessions[0], nil
-}
-
-func getSession(ctx context.Context, client *sdk.Client, session string) (api.Session, error) {
-	return sdk.Call(ctx, client, api.SessionGet, api.SessionRef{SessionID: session})
 }

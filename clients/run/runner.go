@@ -17,9 +17,10 @@ const (
 	cancelGrace = 3 * time.Second
 	// remoteCancelGrace is longer, to leave time for a new login as well.
 	remoteCancelGrace = 10 * time.Second
-	// reclaimInterval keeps the promise of sdk.Options.Reclaims.
-	reclaimInterval = 15 * time.Second
 )
+
+// ReclaimInterval keeps the promise of sdk.Options.Reclaims.
+const ReclaimInterval = 15 * time.Second
 
 // MaxCrashes is how often in a row a client resumes a turn whose daemon dies
 // before the model has replied.
@@ -34,7 +35,9 @@ type runner struct {
 	job     Job
 	began   time.Time
 	observe func(api.Session, api.Event)
-	outcome Outcome
+	// subagents is nil unless the job observes them.
+	subagents *Subagents
+	outcome   Outcome
 	// idempotencyKey belongs to the request for the current turn. Sending that
 	// request again starts nothing, and hands a new daemon this client's environment.
 	idempotencyKey string
@@ -189,6 +192,11 @@ func (r *runner) followTurn(ctx, graceCtx context.Context, stream *sdk.Stream) (
 		if event.TurnID != "" && event.TurnID != turnID {
 			continue
 		}
+		if r.subagents != nil {
+			if err := r.subagents.CatchUp(graceCtx, event); err != nil {
+				return api.TurnEnded{}, err
+			}
+		}
 		r.observe(stream.Session, event)
 		r.outcome.noteEvent(event)
 		if event.Type == (api.TurnEnded{}).EventType() {
@@ -217,7 +225,7 @@ func decodeEnd(ctx context.Context, event api.Event) (api.TurnEnded, error) {
 // keepReclaiming shows the remote machine that this client is still there. A request
 // with a known key starts nothing; it ties the turn to the connection that it came on.
 func (r *runner) keepReclaiming(ctx context.Context, repeat api.ResumeParams) {
-	ticker := time.NewTicker(reclaimInterval)
+	ticker := time.NewTicker(ReclaimInterval)
 	defer ticker.Stop()
 	for {
 		select {

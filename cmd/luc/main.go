@@ -66,12 +66,14 @@ func newRoot() *cobra.Command {
 	return root
 }
 
-// isPrintRun reports whether the arguments start with a flag and include -p. A word such
-// as "cancel" is then the prompt, and not a command.
+// isPrintRun reports whether the arguments start with a flag and include -p or --input-format.
+// A word such as "cancel" is then the prompt, and not a command.
 func isPrintRun(args []string) bool {
 	args = afterRemoteFlags(args)
 	startsWithFlag := len(args) > 0 && strings.HasPrefix(args[0], "-")
-	return startsWithFlag && (slices.Contains(args, "-p") || slices.Contains(args, "--print"))
+	return startsWithFlag && slices.ContainsFunc(args, func(arg string) bool {
+		return arg == "-p" || arg == "--print" || arg == "--input-format" || arg == "--input-format=stream-json"
+	})
 }
 
 func subcommands() []*cobra.Command {

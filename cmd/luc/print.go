@@ -13,6 +13,7 @@ import (
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
 	"github.com/luc-harness/luc/clients/run"
+	"github.com/luc-harness/luc/clients/sdk"
 	"github.com/luc-harness/luc/cmd/internal/cli"
 )
 
@@ -22,6 +23,7 @@ type headless struct {
 	format   string
 	verbose  bool
 	noDaemon bool
+	program  programFlags
 	// idle is standard input, if that was an open pipe with nothing in it when the turn began.
 	idle *run.IdlePipe
 }
@@ -51,7 +53,13 @@ func promptCommand() *cobra.Command {
 			if err := checkStrayRules(cmd, os.Args[1:], args); err != nil {
 				return err
 			}
+			if h.program.streamsInput() {
+				return h.serveProgram(cmd)
+			}
 			if !printOnly {
+				if err := h.program.checkInteractive(cmd); err != nil {
+					return err
+				}
 				if err := checkMistypedCommand(cmd, args); err != nil {
 					return err
 				}
@@ -63,6 +71,9 @@ func promptCommand() *cobra.Command {
 			}
 			return h.run(cmd, func() error {
 				if err := checkSessionFlags(cmd, h.job); err != nil {
+					return err
+				}
+				if err := h.program.apply(cmd, &h.job, h.format); err != nil {
 					return err
 				}
 				input, err := run.ReadInput(cmd.Context(), args, os.Stdin, os.Stderr)
@@ -87,6 +98,7 @@ func promptCommand() *cobra.Command {
 	})
 	cmd.Flags().Lookup("worktree").NoOptDefVal = unnamed
 	h.addFlags(cmd, api.ApprovalsDeny)
+	h.program.add(cmd, &h.job)
 	return cmd
 }
 
@@ -145,6 +157,10 @@ func (h *headless) run(cmd *cobra.Command, prepare func() error) error {
 		return printOutcome(format, out, run.Outcome{}, err)
 	}
 
+	if records, ok := format.(*run.Records); ok && records.Stream {
+		records.RecordOptions = h.program.config.Records
+		h.job.ObserveSubagent = records.SubagentEvent
+	}
 	progress := h.newProgress()
 	ctx, stop := h.idle.Watch(cmd.Context())
 	defer stop()
@@ -164,16 +180,23 @@ func (h *headless) run(cmd *cobra.Command, prepare func() error) error {
 }
 
 func (h *headless) runJob(ctx context.Context, observe func(api.Session, api.Event)) (run.Outcome, error) {
-	options := clientOptions("luc -p")
-	if h.noDaemon {
-		stop, err := embedDaemon()
-		if err != nil {
-			return run.Outcome{}, err
-		}
-		defer stop()
-		options.NoStart = true
+	options, stop, err := h.connectOptions("luc -p")
+	if err != nil {
+		return run.Outcome{}, err
 	}
+	defer stop()
 	return run.Run(ctx, options, h.job, observe)
+}
+
+// connectOptions says how to reach the daemon. With --no-daemon it starts one in this process, which stop ends.
+func (h *headless) connectOptions(name string) (options sdk.Options, stop func(), err error) {
+	options = clientOptions(name)
+	if !h.noDaemon {
+		return options, func() {}, nil
+	}
+	options.NoStart = true
+	stop, err = embedDaemon()
+	return options, stop, err
 }
 
 // newProgress chooses how much goes to stderr, and whether a line there is redrawn in place.

@@ -5,6 +5,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -51,10 +52,16 @@ func EnumFlag[T stringEnum](cmd *cobra.Command, name string, target *T, usage st
 type pathsValue struct {
 	given []string
 	store func(absolute string)
+	// inline, if set, takes the values that are JSON objects.
+	inline func(text string)
 }
 
 func (v *pathsValue) Set(path string) error {
-	v.given = append(v.given, path)
+	if v.inline != nil && strings.HasPrefix(strings.TrimSpace(path), "{") {
+		v.inline(path)
+	} else {
+		v.given = append(v.given, path)
+	}
 	return nil
 }
 
@@ -64,6 +71,21 @@ func (v *pathsValue) Type() string   { return "path" }
 // PathFlag adds a flag that names a path, and may be repeated.
 func PathFlag(cmd *cobra.Command, name, usage string, store func(absolute string)) {
 	cmd.Flags().Var(&pathsValue{store: store}, name, usage)
+}
+
+// AcceptInline lets a PathFlag take a JSON object in place of a path. take cannot fail, because
+// the error about a flag quotes its value, which may hold a secret.
+func AcceptInline(cmd *cobra.Command, name string, take func(text string)) {
+	flag := cmd.Flags().Lookup(name)
+	if paths, ok := flag.Value.(*pathsValue); ok {
+		paths.inline = take
+		flag.Usage += "; with -p it may be the JSON itself"
+	}
+}
+
+// CommaList returns the items of a flag's value. It is empty, and not nil, for "".
+func CommaList(text string) []string {
+	return append([]string{}, strings.FieldsFunc(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })...)
 }
 
 // ResolvePathFlags stores the values of a command's path flags, and returns the first error.

@@ -9,6 +9,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -27,14 +28,24 @@ func TurnFlags(cmd *cobra.Command, options *api.TurnOptions, approvals api.Appro
 	PermissionFlags(cmd, &options.Permissions)
 	ExtrasFlags(cmd, &options.Extras)
 	limitFlags(cmd, options)
+	systemPromptFlags(cmd, options)
+	thinkingFlags(cmd, options)
 	flags := cmd.Flags()
 	flags.StringVarP(&options.Model, "model", "m", "", "the `provider/model` to use")
-	flags.StringVarP(&options.SystemPrompt, "system-prompt", "s", "", "replace the system prompt with this `text`")
-	flags.StringVar(&options.AppendSystemPrompt, "append-system-prompt", "", "add this `text` to the system prompt")
+	flags.Func("fallback-model", "the `models` to go on with if that one fails, parted by commas", func(text string) error {
+		options.FallbackModels = append(options.FallbackModels, CommaList(text)...)
+		return nil
+	})
+	flags.Func("tools", "give the model only these `tools` of luc's own, parted by commas; \"\" is none, default is all", func(text string) error {
+		options.Tools = new(CommaList(text))
+		if text == "default" {
+			options.Tools = nil
+		}
+		return nil
+	})
 	flags.StringVar(&options.Verify, "verify", "", "a `command` that must succeed when the model says it is done; if not, the model goes on")
 	EnumFlag(cmd, "approvals", &options.Approvals,
 		fmt.Sprintf("the `policy` for calls that need a person (default %s)", cmp.Or(approvals, "as before, else wait")))
-	EnumFlag(cmd, "effort", &options.Effort, "the `level` at which the model thinks")
 	flags.Func("output-schema", "answer with JSON that fits the JSON Schema in this `file`", func(path string) error {
 		if Completing() { // The file may be a pipe, which would keep the shell waiting.
 			return nil
@@ -43,6 +54,51 @@ func TurnFlags(cmd *cobra.Command, options *api.TurnOptions, approvals api.Appro
 		options.OutputSchema = schema
 		return err
 	})
+	flags.Func("json-schema", "the same as --output-schema, with the `JSON` itself", func(text string) error {
+		return json.Unmarshal([]byte(text), &options.OutputSchema)
+	})
+}
+
+func systemPromptFlags(cmd *cobra.Command, options *api.TurnOptions) {
+	replace := func(text string) error {
+		options.SystemPrompt = text
+		options.EmptySystemPrompt = text == ""
+		return nil
+	}
+	flags := cmd.Flags()
+	flags.FuncP("system-prompt", "s", "replace the system prompt with this `text`", replace)
+	flags.Func("system-prompt-file", "replace the system prompt with the text of this `file`", func(path string) error {
+		if Completing() {
+			return nil
+		}
+		text, err := readText(path)
+		if err != nil {
+			return err
+		}
+		return replace(string(text))
+	})
+	flags.StringVar(&options.AppendSystemPrompt, "append-system-prompt", "", "add this `text` to the system prompt")
+}
+
+func thinkingFlags(cmd *cobra.Command, options *api.TurnOptions) {
+	EnumFlag(cmd, "effort", &options.Effort, "the `level` at which the model thinks")
+	flags := cmd.Flags()
+	flags.Func("max-thinking-tokens", "let the model think for this `number` of tokens", func(text string) error {
+		tokens, err := strconv.Atoi(text)
+		if err != nil || tokens < 1 {
+			return errors.New("use a whole number from 1")
+		}
+		options.ThinkingBudget = tokens
+		return nil
+	})
+	flags.Func("thinking", "the `kind` of thinking: adaptive, which is --effort high unless that is given", func(text string) error {
+		if text != "adaptive" {
+			return errors.New("luc supports only adaptive; for the least thinking, use --effort low")
+		}
+		options.Effort = cmp.Or(options.Effort, api.EffortHigh)
+		return nil
+	})
+	CompleteValues(cmd, "thinking", "adaptive")
 }
 
 // limitFlags adds the flags that end a turn early.
@@ -57,6 +113,7 @@ func limitFlags(cmd *cobra.Command, options *api.TurnOptions) {
 		return nil
 	})
 	flags.Func("max-cost", "make no request once the turn has cost so many `dollars`", dollars(&options.MaxCostUSD))
+	flags.Func("max-budget-usd", "the same as --max-cost `dollars`", dollars(&options.MaxCostUSD))
 	flags.Func("timeout", "stop after this `duration`, such as 90s or 10m; a bare number is seconds", func(text string) error {
 		limit, err := time.ParseDuration(text)
 		if err != nil {
@@ -92,9 +149,34 @@ func ExtrasFlags(cmd *cobra.Command, extras *api.Extras) {
 		extras.MCPConfigs = append(extras.MCPConfigs, path)
 	})
 	PathFlag(cmd, "settings", "read this settings `file` last", func(path string) { extras.Settings = path })
+	cmd.Flags().BoolVar(&extras.StrictMCP, "strict-mcp-config", false, "use only the MCP servers of --mcp-config")
+	const sourcesUsage = "load settings, extensions and instructions only from these `sources`: user, project, local"
+	cmd.Flags().Func("setting-sources", sourcesUsage, func(text string) error {
+		all := api.SettingSource("").Values()
+		kept := CommaList(text)
+		if slices.ContainsFunc(kept, func(source string) bool { return !slices.Contains(all, source) }) {
+			return fmt.Errorf("use any of: %s", strings.Join(all, ", "))
+		}
+		extras.SkipSources = nil
+		for _, source := range all {
+			if !slices.Contains(kept, source) {
+				extras.SkipSources = append(extras.SkipSources, api.SettingSource(source))
+			}
+		}
+		return nil
+	})
 }
 
 func readSchema(path string) (json.RawMessage, error) {
+	text, err := readText(path)
+	if err != nil {
+		return nil, err
+	}
+	return text, json.Unmarshal(text, new(json.RawMessage))
+}
+
+// readText reads a file that a flag names.
+func readText(path string) ([]byte, error) {
 	const limit = 4 << 20
 	file, err := os.Open(path)
 	if err != nil {
@@ -107,9 +189,6 @@ func readSchema(path string) (json.RawMessage, error) {
 	}
 	if len(text) > limit {
 		return nil, errors.New("it is over the limit of 4 MiB")
-	}
-	if err := json.Unmarshal(text, new(json.RawMessage)); err != nil {
-		return nil, err
 	}
 	return text, nil
 }
