@@ -48,6 +48,9 @@ func startCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if !params.Trust {
+			warnOfPendingTrust(ctx, c)
+		}
 		return cmp.Or(printStarted(started.Sessions, asJSON || format == "json"), input.Idle.Check())
 	})
 	cli.TurnFlags(cmd, &params.TurnOptions, "")
@@ -61,6 +64,14 @@ func startCommand() *cobra.Command {
 	flags.StringVar(&params.IdempotencyKey, "idempotency-key", "", "a second start with this `key` starts nothing")
 	flags.StringVar(&format, "output-format", format, "the `format` of stdout: text, json")
 	return jsonFlag(cmd, &asJSON)
+}
+
+// warnOfPendingTrust says what a task goes without, such as its set-up command. Nobody watches the turn, which says so too.
+func warnOfPendingTrust(ctx context.Context, c *sdk.Client) {
+	trust, _ := sdk.Call(ctx, c, api.WorkspaceTrust, api.TrustParams{}) // the task has started either way
+	if len(trust.Pending) > 0 {
+		warn(fmt.Sprintf("this is left out until you run `%s trust`: %s", lucCommand(), render.Line(strings.Join(trust.Pending, "; "), 300)))
+	}
 }
 
 // modelList is a flag that may be repeated, and that takes several models with commas between.

@@ -73,6 +73,8 @@ func TestAProjectsSetUpCommandNeedsTrust(t *testing.T) {
 	w.put(".luc/config.yaml", "worktree: {setup: touch ran}")
 	equal(t, "untrusted, it ran", exists(filepath.Join(w.runTask("one"), "ran")), false)
 	equal(t, "trusted, it ran", exists(filepath.Join(w.runTask("two", "--trust"), "ran")), true)
+	has(t, w.luc(0, "start", "three").Stderr, "`luc trust`", "worktree.setup: touch ran")
+	equal(t, "a warning with --trust", w.luc(0, "start", "--trust", "four").Stderr, "")
 }
 
 func TestStartRefusesBeforeItMakesAnything(t *testing.T) {
