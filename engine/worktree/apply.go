@@ -136,6 +136,9 @@ func (w Worktree) withThrownAway(ctx context.Context, l *ledger.Ledger, found wo
 		return replaced
 	})
 	for name, before := range from {
+		if alike(before, own[name]) && alike(before, l.Worktree.Start[name]) { // the session has taken it back itself
+			continue
+		}
 		changes = append(changes, api.PathChange{Path: name, Before: before, After: own[name]})
 	}
 	slices.SortFunc(changes, func(a, b api.PathChange) int { return strings.Compare(a.Path, b.Path) })

@@ -180,3 +180,14 @@ func TestAKillInTheMiddleOfACommitLeavesNoLockInTheRepository(t *testing.T) {
 	w.sh("rm life .git/hooks/reference-transaction")
 	has(t, w.luc(0, "apply", "task", "--commit").Stdout, "Committed as")
 }
+
+func TestAnApplyOfNothingIsNoStepToUndo(t *testing.T) {
+	w := castWorld(t, cast{"task": {calls(bash("echo x >work")), say("done"), calls(bash("rm work")), say("done")}}).project()
+	w.runTask("task")
+	w.luc(0, "apply", "task")
+	w.luc(0, "-p", "-r", "task", "take it back")
+	w.luc(0, "apply", "task")
+	w.luc(0, "apply", "task")
+	w.luc(0, "undo", "task")
+	equal(t, "after the undo", w.file("work"), "x\n")
+}
