@@ -191,3 +191,22 @@ func TestAnApplyOfNothingIsNoStepToUndo(t *testing.T) {
 	w.luc(0, "undo", "task")
 	equal(t, "after the undo", w.file("work"), "x\n")
 }
+
+func TestTriesAreComparedAppliedAndDiscardedOnAnotherMachine(t *testing.T) {
+	t.Parallel()
+	m := twoMachines(t, calls(bash("cat untracked >copy")), say("done"))
+	before := m.far.project().treeState()
+	m.luc(0, "start", "-n", "far", "--group", "g", "--with-changes", "--verify", "test -e copy", "go")
+	eventually(t, "the approval", func() bool { return m.far.task("far").Get("waiting").Exists() })
+	m.luc(0, "approve", "far")
+	m.luc(0, "wait", "--group", "g")
+	has(t, m.luc(0, "compare", "g").Stdout, "far", "verified")
+	m.far.put("copy", "mine\n")
+	has(t, m.luc(1, "apply", "far").Stderr, "`luc --remote box apply --resolve far`")
+	m.far.sh("rm copy")
+	m.luc(0, "apply", "far")
+	equal(t, "the file", m.far.file("copy"), "draft\n")
+	m.luc(0, "undo", "far")
+	m.luc(0, "discard", "--group", "g")
+	equal(t, "the checkout", m.far.treeState()+m.far.leftovers(), before)
+}
