@@ -76,6 +76,20 @@ func (w Worktree) work(ctx context.Context, l *ledger.Ledger) (work, error) {
 	if err != nil {
 		return work{}, err
 	}
+	found, err := w.workFrom(ctx, l, base)
+	if err != nil || base == w.Base || l.LastRestore() < 0 {
+		return found, err
+	}
+	// An undo takes a merge out of the files, but not out of git. The files then seem to revert its commits.
+	older, err := w.workFrom(ctx, l, w.Base)
+	if err == nil && len(older.changes) <= len(found.changes) {
+		return older, nil
+	}
+	return found, err
+}
+
+// workFrom returns the work as measured from a commit.
+func (w Worktree) workFrom(ctx context.Context, l *ledger.Ledger, base string) (work, error) {
 	difference, err := w.Git.Compare(ctx, w.Path, base)
 	if err != nil {
 		return work{}, err

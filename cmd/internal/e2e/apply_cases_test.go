@@ -210,3 +210,18 @@ func TestTriesAreComparedAppliedAndDiscardedOnAnotherMachine(t *testing.T) {
 	m.luc(0, "discard", "--group", "g")
 	equal(t, "the checkout", m.far.treeState()+m.far.leftovers(), before)
 }
+
+func TestARebaseThatWasUndoneRevertsNothingInTheCheckout(t *testing.T) {
+	w := castWorld(t, cast{"task": {
+		calls(bash(replacing("5", "task") + "git commit -qam task")), say("done"), calls(bash("git rebase main")), say("done"),
+	}}).project()
+	w.runTask("task")
+	w.sh(replacing("25", "user") + "echo later >later; git add later src; git commit -qm later")
+	w.luc(0, "-p", "-r", "task", "rebase")
+	for _, command := range []string{"undo", "redo", "undo"} {
+		w.luc(0, command, "task")
+		same(t, "after "+command, field(w.json("apply", "task", "--dry-run").Get("files").Array(), "path"), "src/a.txt")
+	}
+	w.luc(0, "apply", "task")
+	has(t, w.file("src/a.txt")+w.file("later"), "\ntask\n", "\nuser\n", "later")
+}
