@@ -158,7 +158,7 @@ func grep(ctx context.Context, q query, indexed *indexpool.Workspace) (tool.Resu
 		q.mode = cmp.Or(q.mode, modeContent) // the model knows this file's name already
 	}
 	q.mode = cmp.Or(q.mode, modeFiles)
-	filters := indexed.Filters().Begin(q.expr.trigrams)
+	filters := indexed.Filters().Begin(q.expr.trigrams, indexed.Listings())
 	defer filters.End()
 	found := q.searchAll(ctx, paths, filters, out)
 	if err := ctx.Err(); err != nil {

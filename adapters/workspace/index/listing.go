@@ -13,6 +13,7 @@ import (
 
 // Listing is all that a directory holds, ignored or not. It never changes.
 type Listing struct {
+	ID DirID
 	// Entries are sorted by name.
 	Entries []Entry
 	// Rules are those by which the entries are Matched.
@@ -157,7 +158,7 @@ func (d *directory) newListing() *Listing {
 		entries = append(entries, e)
 	}
 	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
-	return &Listing{Entries: entries, Rules: d.rules}
+	return &Listing{ID: d.id, Entries: entries, Rules: d.rules}
 }
 
 // omit notes whether the directory has an entry that the index leaves out.

@@ -35,6 +35,7 @@ func (n *node) status() Status {
 type directory struct {
 	parent  *directory
 	path    string
+	id      DirID
 	entries map[string]*node
 	// marked holds the names to look at in the next update.
 	marked     map[string]reason
@@ -127,10 +128,14 @@ func (s *scan) open(dir *directory) (int, error) {
 	if err != nil {
 		return -1, err
 	}
-	_, err = StatAt(fd, ".")
+	id, err := DirIDAt(fd, ".")
 	if err != nil {
 		unix.Close(fd)
 		return -1, err
+	}
+	if id != dir.id {
+		dir.id = id
+		dir.listing = nil
 	}
 	return fd, nil
 }

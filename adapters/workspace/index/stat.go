@@ -20,15 +20,30 @@ type Stat struct {
 // StatAt returns the stat data of an entry of an open directory, or of an absolute path. It follows no final link.
 func StatAt(dir int, name string) (Stat, error) {
 	var raw unix.Stat_t
+	err := statAt(dir, name, &raw)
+	if err != nil {
+		return Stat{}, err
+	}
+	return StatOf(&raw), nil
+}
+
+func statAt(dir int, name string, raw *unix.Stat_t) error {
 	for {
-		err := unix.Fstatat(dir, name, &raw, unix.AT_SYMLINK_NOFOLLOW)
-		if err == nil {
-			return StatOf(&raw), nil
-		}
+		err := unix.Fstatat(dir, name, raw, unix.AT_SYMLINK_NOFOLLOW)
 		if !errors.Is(err, unix.EINTR) {
-			return Stat{}, err
+			return err
 		}
 	}
+}
+
+// DirID tells a directory from all others that exist.
+type DirID struct{ device, inode uint64 }
+
+// DirIDAt returns the DirID of a directory, which is named as for StatAt. It fails if that may not be entered.
+func DirIDAt(dir int, name string) (DirID, error) {
+	var raw unix.Stat_t
+	err := statAt(dir, name+"/.", &raw)
+	return DirID{uint64(raw.Dev), raw.Ino}, err //nolint:unconvert // Dev is narrower on macOS.
 }
 
 // StatOf converts the system's stat data.

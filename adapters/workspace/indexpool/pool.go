@@ -52,12 +52,14 @@ type Pool struct {
 
 // New returns a pool with no open workspace.
 func New(options Options) *Pool {
-	p := &Pool{options: options, builder: &trigram.Builder{}, minEntries: 1, workspaces: map[string]*Workspace{}}
+	building := trigram.Options{NoEvents: options.NoEvents}
+	p := &Pool{options: options, minEntries: 1, workspaces: map[string]*Workspace{}}
 	if !options.Eager {
 		p.minEntries = 1000
-		p.builder.MinFiles = 1000
-		p.builder.Settle = 2 * time.Second
+		building.MinFiles = 1000
+		building.Settle = 2 * time.Second
 	}
+	p.builder = trigram.NewBuilder(building)
 	return p
 }
 

@@ -1,8 +1,8 @@
 // Package trigram lets a search pass over the files that cannot hold a pattern's literals. It keeps a small
 // filter for each file: a bitmap with one bit set for each run of three bytes in the file's text.
 //
-// A filter is used only while the file has the stat data with which it was read, which a search checks
-// each time. So filters need no file events, and see a write through any name of the file.
+// A filter is used only while its file has the stat data with which it was read. A search looks at that each time,
+// unless a watch on the file itself says that nothing has happened to it. Both see a write through any of its names.
 // A file on a network or FUSE mount gets none, since its stat data may lag behind its content.
 package trigram
 
@@ -21,16 +21,18 @@ const (
 	hashBits = 17
 	// maxWords is the size of the largest bitmap. Each size is a power of two.
 	maxWords = 1 << hashBits / 64
-	// bitsPerTrigram is the least room that a trigram should have, which leaves two thirds of a bitmap empty.
-	bitsPerTrigram = 3
+	// bitsPerTrigram is the least room that a trigram should have, which leaves over half of a bitmap empty.
+	bitsPerTrigram = 2
 )
 
 // filter is what is known of one file's content.
 type filter struct {
 	name string
 	// stamp is that of the file's stat data.
-	stamp           uint64
-	bitmap          []uint64
+	stamp  uint64
+	bitmap []uint64
+	// watch is the number of the watch that was on the file when it last had that stamp, or 0.
+	watch           int32
 	binary, notUTF8 bool
 	// foldsToASCII says that the text has ſ or the Kelvin sign, which are other cases of s and k.
 	foldsToASCII bool

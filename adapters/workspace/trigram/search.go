@@ -25,8 +25,11 @@ const (
 
 // Search is one search's use of a Store. A nil Search has every file read.
 type Search struct {
-	store *Store
-	query Query
+	store    *Store
+	query    Query
+	listings *index.Listings
+	// mayWatch says that a filter whose file is not watched counts as missing.
+	mayWatch bool
 
 	mu sync.Mutex
 	// missing has the names of the files that lacked a filter, by their directory.
@@ -34,12 +37,14 @@ type Search struct {
 }
 
 // Begin starts a search, during which no filter is built. It returns nil if filters cannot help the query.
-func (s *Store) Begin(query Query) *Search {
+// The listings, if there are any, spare it a look at each directory.
+func (s *Store) Begin(query Query, listings *index.Listings) *Search {
 	if s == nil || len(query.sets) == 0 {
 		return nil
 	}
 	s.builder.searches.Add(1)
-	return &Search{store: s, query: query, missing: map[string][]string{}}
+	s.watches.drain()
+	return &Search{store: s, query: query, listings: listings, mayWatch: s.watches.hasRoom(), missing: map[string][]string{}}
 }
 
 // End ends the search, and has the filters that it lacked built in the background.
@@ -70,25 +75,40 @@ func (s *Search) Judge(paths []string) []Verdict {
 func dirOf(path string) string { return path[:strings.LastIndexByte(path, '/')+1] }
 
 func (s *Search) judgeIn(dir string, paths []string, verdicts []Verdict) {
-	filters := s.store.filtersIn(dir)
-	fd := -1
-	if filters != nil {
-		fd, _ = openDir(dir) // without it, no file is found unchanged
-	}
-	if fd >= 0 {
-		defer unix.Close(fd)
-	}
+	known := s.store.filtersIn(dir)
+	// A file's watch has no event when a directory above it is renamed.
+	inPlace := known.isWatched && s.isAt(dir, known.id)
+	opened := lazyDir{path: dir}
+	defer opened.close()
 	var missing []string
+	rest := known.filters
 	for i, path := range paths {
 		name := path[len(dir):]
-		f := find(filters, name)
-		switch {
-		case f != nil && !f.binary && !s.query.rulesOut(f):
-		case f == nil || !f.isCurrent(fd):
+		var f *filter
+		if len(rest) > 0 && rest[0].name == name { // a walk has the same order
+			f = &rest[0]
+			rest = rest[1:]
+		} else {
+			f, rest = find(known.filters, name)
+		}
+		if f == nil {
 			missing = append(missing, name)
-		case f.binary:
+			continue
+		}
+		if !f.binary && !s.query.rulesOut(f) {
+			continue
+		}
+		current := inPlace && s.store.watches.isQuiet(f.watch)
+		if !current {
+			current = f.isCurrent(opened.fd())
+			if !current || s.mayWatch {
+				missing = append(missing, name)
+			}
+		}
+		switch {
+		case current && f.binary:
 			verdicts[i] = Binary
-		default:
+		case current:
 			verdicts[i] = NoMatch
 		}
 	}
@@ -101,13 +121,45 @@ func (s *Search) judgeIn(dir string, paths []string, verdicts []Verdict) {
 
 func openDir(dir string) (int, error) { return disk.OpenFD(dir, unix.O_RDONLY|unix.O_DIRECTORY) }
 
-// find returns the filter with a name among sorted ones, or nil.
-func find(filters []filter, name string) *filter {
-	i, found := slices.BinarySearchFunc(filters, name, func(f filter, name string) int { return strings.Compare(f.name, name) })
-	if !found {
-		return nil
+// lazyDir is a directory that is opened when it is first needed.
+type lazyDir struct {
+	path       string
+	tried      bool
+	descriptor int
+}
+
+// fd returns -1 if the directory cannot be opened, and no file is found in that.
+func (d *lazyDir) fd() int {
+	if !d.tried {
+		d.tried = true
+		d.descriptor, _ = openDir(d.path)
 	}
-	return &filters[i]
+	return d.descriptor
+}
+
+func (d *lazyDir) close() {
+	if d.tried && d.descriptor >= 0 {
+		unix.Close(d.descriptor)
+	}
+}
+
+// isAt reports whether a path still leads to a certain directory.
+func (s *Search) isAt(dir string, id index.DirID) bool {
+	listing := s.listings.Of(strings.TrimSuffix(dir, "/"))
+	if listing != nil {
+		return listing.ID == id
+	}
+	found, err := index.DirIDAt(unix.AT_FDCWD, dir)
+	return err == nil && found == id
+}
+
+// find returns the filter with a name among sorted ones, or nil, and those that follow the name.
+func find(filters []filter, name string) (found *filter, rest []filter) {
+	i, has := slices.BinarySearchFunc(filters, name, func(f filter, name string) int { return strings.Compare(f.name, name) })
+	if !has {
+		return nil, filters[i:]
+	}
+	return &filters[i], filters[i+1:]
 }
 
 // isCurrent reports whether the file in an open directory is still what the filter was made from.

@@ -3,88 +3,68 @@ package trigram
 import (
 	"bytes"
 	"context"
-	"errors"
-	"io"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
-	"time"
 
-	"golang.org/x/sys/unix"
-
-	"github.com/luc-harness/luc/adapters/system/disk"
 	"github.com/luc-harness/luc/adapters/workspace/index"
 )
 
 const (
-	// maxFileBytes bounds a file that gets a filter. Its text stays below the size at which a search reports a failure.
-	maxFileBytes = 8 << 20
 	// maxFilters bounds the filters of a store.
 	maxFilters = 1_000_000
 	// meanBytes bounds the mean size of a store's bitmaps, and reservedBytes is kept of that for each one still to be built.
-	meanBytes     = 560
-	reservedBytes = 384
-	// shift is how long a build works before it rests as long.
-	shift = 2 * time.Millisecond
+	meanBytes     = 480
+	reservedBytes = 256
 )
-
-var errUnfit = errors.New("the file is too large or too new, or its stat data cannot be trusted")
-
-// Builder builds the filters of all stores, one at a time, on half of one core, and only while no search runs. It rests
-// rather than lower its thread's priority: a starved thread would hold up the garbage collector, and with it the daemon.
-type Builder struct {
-	// MinFiles is how many files one search must have read before a store gets its first filters.
-	MinFiles int
-	// Settle is how long a file must have been left alone. A write sets the times first, and may then take a while.
-	Settle time.Duration
-
-	searches atomic.Int64
-	// turn is held by the store that is building, and guards the rest.
-	turn    sync.Mutex
-	rested  time.Time
-	content bytes.Buffer
-}
-
-// rest pauses a build if that is due.
-func (b *Builder) rest(ctx context.Context) {
-	if time.Since(b.rested) < shift {
-		return
-	}
-	time.Sleep(shift)
-	for b.searches.Load() > 0 && ctx.Err() == nil {
-		time.Sleep(5 * shift)
-	}
-	b.rested = time.Now()
-}
 
 // Store holds the filters of one workspace. It is safe for concurrent use.
 type Store struct {
 	builder *Builder
 	ctx     context.Context
 	cancel  context.CancelFunc
+	watches watches
 
 	// count and bytes are those of the bitmaps, and swept is the count after the last sweep. Only the build uses them.
 	count, bytes, swept int
 
 	mu sync.RWMutex
-	// byDir has the filters by their directory's path, which ends in a slash. Each slice is sorted, and never changes.
-	byDir map[string][]filter
+	// byDir has the filters by their directory's path, which ends in a slash.
+	byDir map[string]directory
 	// wanted has the names of the files that the next pass of the build reads, by directory.
 	wanted map[string][]string
 	// built is closed when the build under way ends. It is nil if there is none.
 	built chan struct{}
 }
 
+// directory has the filters of the files in one directory. It never changes.
+type directory struct {
+	id index.DirID
+	// filters are sorted by name.
+	filters []filter
+	// isWatched says that some of them have a watch.
+	isWatched bool
+}
+
 // NewStore returns an empty store.
 func NewStore(builder *Builder) *Store {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &Store{builder: builder, ctx: ctx, cancel: cancel, byDir: map[string][]filter{}, wanted: map[string][]string{}}
+	return &Store{
+		builder: builder,
+		ctx:     ctx,
+		cancel:  cancel,
+		watches: watches{budget: &builder.budget},
+		byDir:   map[string]directory{},
+		wanted:  map[string][]string{},
+	}
 }
 
-// Close ends the build under way, and lets no other begin.
-func (s *Store) Close() { s.cancel() }
+// Close ends the build under way, lets no other begin, and gives up the watches.
+func (s *Store) Close() {
+	s.cancel()
+	s.watches.close()
+}
 
 // Wait returns when the build under way, if any, has ended.
 func (s *Store) Wait() {
@@ -96,7 +76,7 @@ func (s *Store) Wait() {
 	}
 }
 
-func (s *Store) filtersIn(dir string) []filter {
+func (s *Store) filtersIn(dir string) directory {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	return s.byDir[dir]
@@ -115,7 +95,7 @@ func (s *Store) request(missing map[string][]string) {
 	count := countNames(missing)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if count == 0 || (len(s.byDir) == 0 && count < s.builder.MinFiles) {
+	if count == 0 || (len(s.byDir) == 0 && count < s.builder.options.MinFiles) {
 		return
 	}
 	maps.Copy(s.wanted, missing) // the next search asks again for any that this replaces
@@ -166,16 +146,21 @@ func (s *Store) sweep() {
 	s.swept = s.count
 }
 
-// refresh drops a directory's outdated filters, and builds those of some names. left counts these and the rest of the pass.
+// refresh builds the filters of some names in a directory, and drops those that are outdated.
+// left counts these names and the rest of the pass.
 func (s *Store) refresh(dir string, names []string, left int) {
 	if s.ctx.Err() != nil {
 		return
 	}
 	s.builder.rest(s.ctx)
-	kept := s.currentIn(dir)
+	opened := lazyDir{path: dir}
+	defer opened.close()
+	id, _ := index.DirIDAt(opened.fd(), ".") // then no file is found in it either
+	kept := slices.DeleteFunc(slices.Clone(s.filtersIn(dir).filters), func(f filter) bool { return s.dropIfOutdated(&f, opened.fd()) })
 	var added []filter
 	for i, name := range names {
-		if find(kept, name) != nil || s.count >= maxFilters || s.ctx.Err() != nil {
+		old, _ := find(kept, name)
+		if old != nil || s.count >= maxFilters || s.ctx.Err() != nil {
 			continue
 		}
 		s.builder.rest(s.ctx)
@@ -184,63 +169,66 @@ func (s *Store) refresh(dir string, names []string, left int) {
 		if err != nil {
 			continue // searches read the file, and report what is wrong with it
 		}
-		f.name = strings.Clone(name)
+		f.name = name
 		added = append(added, f)
 		s.count++
 		s.bytes += 8 * len(f.bitmap)
 	}
-	filters := slices.Concat(kept, added)
-	slices.SortFunc(filters, func(a, b filter) int { return strings.Compare(a.name, b.name) })
+	d := directory{id: id, filters: pack(slices.Concat(kept, added))}
+	for i := range d.filters {
+		s.watch(&d.filters[i], opened.fd())
+		d.isWatched = d.isWatched || d.filters[i].watch != 0
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(filters) == 0 {
+	if len(d.filters) == 0 {
 		delete(s.byDir, dir)
 	} else {
-		s.byDir[dir] = filters
+		s.byDir[strings.Clone(dir)] = d
 	}
 }
 
-// currentIn returns the filters of a directory that are up to date, and takes the others off the books.
-func (s *Store) currentIn(dir string) []filter {
-	fd, err := openDir(dir)
-	if err == nil {
-		defer unix.Close(fd)
+// dropIfOutdated takes a filter off the books, and reports that, if its file in an open directory has changed or gone.
+func (s *Store) dropIfOutdated(f *filter, dir int) bool {
+	if f.isCurrent(dir) {
+		return false
 	}
-	var current []filter
-	for _, f := range s.filtersIn(dir) {
-		if err == nil && f.isCurrent(fd) {
-			current = append(current, f)
-			continue
-		}
-		s.count--
-		s.bytes -= 8 * len(f.bitmap)
-	}
-	return current
+	s.watches.remove(f.watch)
+	s.count--
+	s.bytes -= 8 * len(f.bitmap)
+	return true
 }
 
-// read makes a file's filter. The stat data comes first, so that a write during the reading outdates it.
-func (b *Builder) read(path string, room int) (filter, error) {
-	now := time.Now()
-	file, _, err := disk.Open(path)
-	if err != nil {
-		return filter{}, err
+// watch gives a filter's file in an open directory a watch, if there is room. The look at its stat
+// data comes second, so that a change shows either there or as an event.
+func (s *Store) watch(f *filter, dir int) {
+	if s.watches.isQuiet(f.watch) {
+		return
 	}
-	defer file.Close()
-	var raw unix.Stat_t
-	err = unix.Fstat(int(file.Fd()), &raw)
-	if err != nil {
-		return filter{}, err
+	s.builder.rest(s.ctx)
+	f.watch = s.watches.add(dir, f.name)
+	if f.watch != 0 && !f.isCurrent(dir) {
+		s.watches.remove(f.watch)
+		f.watch = 0
 	}
-	stat := index.StatOf(&raw)
-	if stat.Size > maxFileBytes || stat.Racy(now.Add(-b.Settle)) || !index.IsLocal(int(file.Fd())) {
-		return filter{}, errUnfit
+}
+
+// pack sorts filters, and moves their names and their bitmaps into one block each, which a search reads in order.
+func pack(filters []filter) []filter {
+	slices.SortFunc(filters, func(a, b filter) int { return strings.Compare(a.name, b.name) })
+	names := make([]string, len(filters))
+	bitmaps := make([][]uint64, len(filters))
+	for i, f := range filters {
+		names[i] = f.name
+		bitmaps[i] = f.bitmap
 	}
-	b.content.Reset()
-	_, err = b.content.ReadFrom(io.LimitReader(file, stat.Size))
-	if err != nil {
-		return filter{}, err
+	allNames := strings.Clone(strings.Join(names, ""))
+	allBitmaps := slices.Concat(bitmaps...)
+	for i, f := range filters {
+		filters[i].name = allNames[:len(f.name)]
+		allNames = allNames[len(f.name):]
+		filters[i].bitmap = allBitmaps[:len(f.bitmap)]
+		allBitmaps = allBitmaps[len(f.bitmap):]
 	}
-	f, err := newFilter(b.content.Bytes(), room)
-	f.stamp = stat.Stamp()
-	return f, err
+	return filters
 }

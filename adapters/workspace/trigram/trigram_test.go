@@ -40,11 +40,17 @@ func write(t *testing.T, contents ...[]byte) []string {
 	return paths
 }
 
+func newStore(t *testing.T, options Options) *Store {
+	s := NewStore(NewBuilder(options))
+	t.Cleanup(s.Close)
+	return s
+}
+
 // judge runs one search for a literal, and waits for the build that it asks for.
 func judge(s *Store, literal string, paths []string) []Verdict {
 	var query Query
 	query.Require([]string{literal}, false)
-	search := s.Begin(query)
+	search := s.Begin(query, nil)
 	verdicts := search.Judge(paths)
 	search.End()
 	s.Wait()
@@ -53,7 +59,7 @@ func judge(s *Store, literal string, paths []string) []Verdict {
 
 // fill searches until every file has its filter, which it gets once the clock has moved on.
 func fill(t *testing.T, s *Store, paths []string) {
-	for deadline := time.Now().Add(time.Minute); len(s.filtersIn(dirOf(paths[0]))) < len(paths); {
+	for deadline := time.Now().Add(time.Minute); len(s.filtersIn(dirOf(paths[0])).filters) < len(paths); {
 		judge(s, "anything", paths)
 		if time.Now().After(deadline) {
 			t.Fatal("the filters were not built")
@@ -62,9 +68,14 @@ func fill(t *testing.T, s *Store, paths []string) {
 }
 
 func TestVerdicts(t *testing.T) {
+	for _, noEvents := range []bool{false, true} {
+		t.Run(fmt.Sprint("NoEvents=", noEvents), func(t *testing.T) { testVerdicts(t, newStore(t, Options{NoEvents: noEvents})) })
+	}
+}
+
+func testVerdicts(t *testing.T, s *Store) {
 	needle := []byte("a Needle here\n")
 	paths := write(t, needle, text.UTF16BE.Encode(needle), []byte("only some hay\n"), []byte("\x00\x01"), nil)
-	s := NewStore(&Builder{})
 	fill(t, s, paths)
 	expect := func(want ...Verdict) {
 		t.Helper()
@@ -83,13 +94,18 @@ func TestVerdicts(t *testing.T) {
 	check(t, os.Chtimes(link, time.Time{}, info.ModTime()))
 	check(t, os.Remove(link))
 	expect(Read, Read, Read, Binary, NoMatch)
+
+	dir := filepath.Dir(paths[0])
+	check(t, os.Rename(dir, dir+"-old"))
+	check(t, os.Rename(filepath.Dir(write(t, needle, needle, needle, needle, needle)[0]), dir))
+	expect(Read, Read, Read, Read, Read)
 }
 
 func TestAWriteDuringTheBuildIsNeverMissed(t *testing.T) {
 	hay := slices.Repeat([]byte("hay "), 10_000)
 	paths := write(t, slices.Repeat([][]byte{hay}, 200)...)
-	fill(t, NewStore(&Builder{}), paths) // now they are old enough
-	s := NewStore(&Builder{})
+	fill(t, newStore(t, Options{}), paths) // now they are old enough
+	s := newStore(t, Options{})
 	s.request(map[string][]string{dirOf(paths[0]): namesOf(paths)})
 	for _, path := range slices.Backward(paths) {
 		file, err := os.OpenFile(path, os.O_WRONLY, 0)
@@ -114,8 +130,8 @@ func namesOf(paths []string) []string {
 
 func TestASmallWorkspaceGetsNoFilters(t *testing.T) {
 	paths := write(t, nil, nil, nil)
-	fill(t, NewStore(&Builder{MinFiles: 3}), paths)
-	s := NewStore(&Builder{MinFiles: 4})
+	fill(t, newStore(t, Options{MinFiles: 3}), paths)
+	s := newStore(t, Options{MinFiles: 4})
 	judge(s, "needle", paths)
 	if len(s.byDir) > 0 {
 		t.Error("filters were built")
@@ -128,11 +144,11 @@ func TestMemoryIsBounded(t *testing.T) {
 	for i := range noise {
 		noise[i] = byte('!' + random.IntN(90))
 	}
-	s := NewStore(&Builder{})
+	s := newStore(t, Options{})
 	const most = 40 // twice the files that exist at one time
 	for range 8 {
 		paths := write(t, slices.Repeat([][]byte{noise}, 20)...)
-		fill(t, NewStore(&Builder{}), paths) // now they are old enough
+		fill(t, newStore(t, Options{}), paths) // now they are old enough
 		fill(t, s, paths)
 		if s.count > most || s.bytes > meanBytes*most {
 			t.Fatalf("%d filters take %d bytes", s.count, s.bytes)
