@@ -16,7 +16,7 @@ import (
 // repeated. kept says that the worktree stays, since it holds something that luc cannot save.
 func (t *taskRun) collect(ctx context.Context, session api.Session) (kept bool, err error) {
 	added := additions{Task: describe(t.Task, t.runner.Worker, t.Restarts)}
-	found := &work{paths: map[string]bool{}, prepared: map[string]bool{}}
+	found := newWork()
 	// The discard comes first, since it records whatever the session's diff has missed.
 	discarded, refusal := sdk.Call(ctx, t.client, api.SessionDiscard, api.DiscardParams{SessionRef: t.session()})
 	switch {
@@ -66,7 +66,10 @@ func (t *taskRun) inspectKept(ctx context.Context, refusal error, found *work, i
 // readHistory returns how the session's last turn ended, with the totals of all its turns.
 func (t *taskRun) readHistory(ctx context.Context, session api.Session, found *work) (*resultRecord, error) {
 	record := newResultRecord(session.ID)
-	wanted := []string{api.TurnEnded{}.EventType(), api.WorktreeUpdated{}.EventType(), api.WorktreeApplying{}.EventType()}
+	wanted := []string{
+		api.TurnEnded{}.EventType(), api.FilesChanged{}.EventType(), api.FilesRestoring{}.EventType(),
+		api.WorktreeUpdated{}.EventType(), api.WorktreeApplying{}.EventType(),
+	}
 	for event, err := range t.client.History(ctx, session.ID) {
 		if err != nil {
 			return nil, err

@@ -33,31 +33,72 @@ type work struct {
 	paths map[string]bool
 	// prepared were changed by the set-up command, so their diffs start from a text that no commit has.
 	prepared map[string]bool
+	// first and last are each path's states before and after the changes that the session has recorded.
+	first, last map[string]api.FileState
+	// unrecorded were also changed in a way that the session did not see, which their diffs leave out.
+	unrecorded map[string]bool
+}
+
+func newWork() *work {
+	return &work{
+		paths: map[string]bool{}, prepared: map[string]bool{}, unrecorded: map[string]bool{},
+		first: map[string]api.FileState{}, last: map[string]api.FileState{},
+	}
 }
 
 // note learns from an event of the session.
 func (w *work) note(payload api.Payload) {
 	switch p := payload.(type) {
+	case api.FilesChanged:
+		w.follow(p.Changes.Changes)
+	case api.FilesRestoring:
+		w.follow(p.Changes)
 	case api.WorktreeApplying: // a person has applied it already, so the discard does not list it
-		w.add(p.Changes)
+		for _, change := range p.Changes {
+			w.add(change)
+		}
 	case api.WorktreeUpdated:
 		for _, change := range p.Start {
 			w.prepared[change.Path] = true
 		}
-		w.add(p.Work)
+		for _, change := range p.Work {
+			if first, recorded := w.first[change.Path]; recorded && !w.paths[change.Path] && first != asInGit(change.Before) {
+				w.unrecorded[change.Path] = true
+			}
+			w.add(change)
+		}
 		for _, path := range p.Ignored {
 			delete(w.paths, path)
 		}
 	}
 }
 
-func (w *work) add(changes []api.PathChange) {
-	isContent := func(s api.FileState) bool { return s.Exists() && s.Kind != api.KindDirectory }
+// follow checks that each change begins where the one before it has ended.
+func (w *work) follow(changes []api.PathChange) {
 	for _, change := range changes {
-		if isContent(change.Before) || isContent(change.After) {
-			w.paths[change.Path] = true
+		last, known := w.last[change.Path]
+		if !known {
+			w.first[change.Path] = asInGit(change.Before)
+		} else if last != asInGit(change.Before) {
+			w.unrecorded[change.Path] = true
 		}
+		w.last[change.Path] = asInGit(change.After)
 	}
+}
+
+func (w *work) add(change api.PathChange) {
+	if asInGit(change.Before) != asInGit(change.After) {
+		w.paths[change.Path] = true
+	}
+}
+
+// asInGit returns what git keeps of a state: no folder, and of the permissions only whether a file can be run.
+func asInGit(state api.FileState) api.FileState {
+	if state.Kind == api.KindDirectory {
+		return api.FileState{}
+	}
+	state.Mode &= 0o100
+	return state
 }
 
 // whyLeftOut says why a file's diff would not apply or not be exact. It returns "" for a good one.
@@ -67,6 +108,8 @@ func (w *work) whyLeftOut(file api.FileDiff) string {
 		return file.Withheld
 	case w.prepared[file.Path] || w.prepared[file.OldPath]:
 		return "worktree.setup changed it too, so the task's change does not apply to the commit"
+	case w.unrecorded[file.Path] || w.unrecorded[file.OldPath]:
+		return "something that luc does not record changed it too, such as a background job"
 	case strings.Contains(file.Patch, redacted):
 		return "its diff holds " + redacted + ", which stands for a secret"
 	}

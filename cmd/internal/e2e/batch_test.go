@@ -149,6 +149,18 @@ func TestABatchSaysWhatAPatchLacks(t *testing.T) {
 	wantNowhere(t, scripted.Key, w.path("../out"))
 }
 
+func TestAPatchNeverHoldsPartOfAFilesChange(t *testing.T) {
+	before := []reply{calls(bash("sed -i.bak s/^2$/two/ src/a.txt; rm src/a.txt.bak")), calls(read("src/a.txt"), edit("src/a.txt", "29", "x"))}
+	between := append([]reply{calls(read("src/a.txt"), edit("src/a.txt", "15", "y"))}, before...)
+	w := castWorld(t, cast{"before": before, "between": between}).project()
+	w.batchFile(inRepo("before", "between")...)
+	w.configure("checkpoints: {enabled: false}") // so the commands' changes are not recorded
+	equal(t, "states", statesIn(w.batch(1, "--json").Stdout), "partial partial")
+	w.configure("")
+	w.batch(0, "--retry")
+	equal(t, "the work", w.afterPatch("between", "grep '[a-z]' src/a.txt"), "two\ny\nx\n")
+}
+
 func TestABatchRefusesBeforeAnythingStarts(t *testing.T) {
 	w := castWorld(t, cast{}).project()
 	w.sh("mkdir ../plain uncommitted; git init -q ../empty")
