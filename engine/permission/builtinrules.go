@@ -37,6 +37,10 @@ type guard struct {
 	applies func(a tool.Access, lower string, mode api.PermissionMode) bool
 	// known are the places where such a path is expected.
 	known []string
+	// hints are texts of which each path that the guard applies to has one, in its lower case.
+	hints []string
+	// writesOnly says that it applies to no read.
+	writesOnly bool
 }
 
 func hasElements(path, elements string) bool {
@@ -68,6 +72,7 @@ func (p Places) guards() (guards []guard) {
 		}
 		guards = append(guards, guard{
 			action: api.ActionDeny, text: "Read(**/" + name + ")", why: "it holds credentials", name: name, known: known,
+			hints: append([]string{name}, lowerKnown...),
 			applies: func(_ tool.Access, lower string, _ api.PermissionMode) bool {
 				return hasElements(lower, name) || withinAny(lower, lowerKnown)
 			},
@@ -76,9 +81,11 @@ func (p Places) guards() (guards []guard) {
 	state, lowerState := p.resolveInEach("", p.State)
 	guards = append(guards, guard{
 		action: api.ActionDeny, text: "Read(/" + p.State + ")", why: "it is luc's own state", name: filepath.Base(p.State), known: state,
+		hints:   lowerState,
 		applies: func(_ tool.Access, lower string, _ api.PermissionMode) bool { return withinAny(lower, lowerState) },
 	}, guard{
 		action: api.ActionDeny, text: "Read(//proc/*/environ)", why: "it holds another process's keys", name: "environ",
+		hints: []string{"/environ"},
 		applies: func(_ tool.Access, lower string, _ api.PermissionMode) bool {
 			return strings.HasPrefix(lower, "/proc/") && strings.HasSuffix(lower, "/environ")
 		},
@@ -116,5 +123,7 @@ func (p Places) controlGuard() guard {
 		why:     "what it holds can run programs or change the rules",
 		applies: applies,
 		known:   append(known, settings...),
+
+		writesOnly: true,
 	}
 }

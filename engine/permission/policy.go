@@ -142,9 +142,20 @@ func (p *Policy) Hidden(call Request) func(path string) bool {
 			approved[a.Path] = asked.Rule
 		}
 	}
+	guards := newSieve(p.guards)
+	var rules []*compiledRule
+	for i := range p.rules {
+		if p.rules[i].restricts() && p.rules[i].concerns(tool.Read) {
+			rules = append(rules, &p.rules[i])
+		}
+	}
 	return func(path string) bool {
 		if p.limits.ReadsInside != "" && withinAny(path, p.limits.Outside) {
 			return true
+		}
+		matches := func(r *compiledRule) bool { return r.matchesAccess(tool.Access{Path: path}) }
+		if !guards.catches(path) && !slices.ContainsFunc(rules, matches) {
+			return false
 		}
 		found := about(path)
 		for root, rule := range approved {

@@ -11,7 +11,7 @@ import (
 
 // secretFile is a kind of file in which a project keeps secrets.
 type secretFile struct {
-	// name is what an allow rule must mention to lift the guard.
+	// name is what an allow rule must mention to lift the guard. Each name that matches has it.
 	name string
 	// matches gets a file's name in lower case.
 	matches func(name string) bool
@@ -78,6 +78,7 @@ func (p Places) secretFileGuards() (guards []guard) {
 			why:     "such files hold secrets",
 			name:    kind.name,
 			applies: applies,
+			hints:   append([]string{kind.name}, linkTargets...),
 		})
 	}
 	return guards
