@@ -49,6 +49,18 @@ type Session struct {
 	Resumes         bool       `json:"resumes,omitempty" doc:"A background session whose turn ended with the daemon. It goes on once a client with its provider connects."`
 	Hosts           int        `json:"hosts,omitempty" doc:"How many sets of tools and hooks clients have registered for it."`
 	Deleted         bool       `json:"deleted,omitempty" doc:"Only in the notification session: it is gone."`
+
+	Source *SessionSource `json:"source,omitempty" doc:"Set if it was imported from another program."`
+}
+
+// SessionSource is a session of another program, as it was when luc imported it.
+type SessionSource struct {
+	Program   string    `json:"program" doc:"claude-code or codex."`
+	ID        string    `json:"id" doc:"That program's id for it."`
+	Revision  string    `json:"revision" doc:"Changes when the conversation does."`
+	Title     string    `json:"title"`
+	CreatedAt time.Time `json:"created_at"`
+	UpdatedAt time.Time `json:"updated_at"`
 }
 
 // Mode returns the permission mode of a turn that names none.
@@ -241,6 +253,7 @@ type SessionCreated struct {
 	Group          string         `json:"group,omitempty"`
 	Options        *TurnOptions   `json:"options,omitempty" doc:"Those of session/start. They complete the options of each turn."`
 	IdempotencyKey string         `json:"idempotency_key,omitempty"`
+	Source         *SessionSource `json:"source,omitempty" doc:"The session takes its title and times from this."`
 }
 
 // SessionUpdated is the data of session.updated.

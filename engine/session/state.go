@@ -123,6 +123,12 @@ func (st *state) applySettings(e api.Event, p api.Payload) {
 		st.applyCreation(e, p)
 	case api.SessionCopied:
 		st.applyCreation(e, p.SessionCreated)
+		if p.Source != nil { // it keeps its place among the sessions, so that an import is not their latest use
+			s.Title = titleOf(p.Source.Title)
+			s.CreatedAt = p.Source.CreatedAt
+			s.UpdatedAt = p.Source.UpdatedAt
+			return
+		}
 	case api.SessionUpdated:
 		if p.Name != nil {
 			s.Name = *p.Name
@@ -182,6 +188,7 @@ func (st *state) applyCreation(e api.Event, p api.SessionCreated) {
 	s.Subagent = p.Subagent
 	s.Worktree = p.Worktree
 	s.Group = p.Group
+	s.Source = p.Source
 	s.Planning = false
 	s.Resumes = false
 	st.options = api.TurnOptions{}
