@@ -92,6 +92,11 @@ var (
 		Name: "claude/import", Repeatable: true,
 		Doc: "Lists the MCP servers and plugins that the user has set up in Claude Code; with `accept`, brings them over.",
 	}
+	MigrationRun = Method[MigrateParams, Migration]{
+		Name: "migration/run", Repeatable: true,
+		Doc: "Lists what `claude/import` does, Codex's MCP servers and instructions, and both programs' sessions in the workspace; " +
+			"with `accept`, brings them over.",
+	}
 	MCPAdd = Method[AddServerParams, FileRef]{
 		Name: "mcp/add",
 		Doc:  "Adds an MCP server to the user's `mcp.json` or the project's `.mcp.json`.",
@@ -118,6 +123,6 @@ func extensionMethods() []Signature {
 		PackagePack.Signature(), PluginInstall.Signature(), PluginUninstall.Signature(), PluginEnable.Signature(),
 		PluginList.Signature(), MarketplaceAdd.Signature(), MarketplaceRemove.Signature(), MarketplaceUpdate.Signature(),
 		MarketplaceList.Signature(), ClaudeImport.Signature(), MCPAdd.Signature(), MCPRemove.Signature(),
-		MCPList.Signature(), MCPLogin.Signature(),
+		MCPList.Signature(), MCPLogin.Signature(), MigrationRun.Signature(),
 	}
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/luc-harness/luc/adapters/workspace/tracker"
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/daemon/config"
+	"github.com/luc-harness/luc/daemon/importer"
 	"github.com/luc-harness/luc/daemon/methods"
 	"github.com/luc-harness/luc/daemon/resolve"
 	"github.com/luc-harness/luc/daemon/workspace"
@@ -185,6 +186,7 @@ func (s *services) openMethods() {
 		&methods.Settings{Resolver: resolver},
 		&methods.Servers{Resolver: resolver, Runtime: runtime},
 		&methods.Installs{Resolver: resolver},
+		&methods.Migration{Resolver: resolver, Importer: &importer.Importer{Registry: registry, Store: s.store, Delete: s.closer.Delete}},
 		runtime,
 		schedules,
 	}

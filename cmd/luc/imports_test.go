@@ -31,12 +31,13 @@ var layers = map[string]struct {
 
 // adapterGroups lists the other groups that the adapters of each group may import.
 var adapterGroups = map[string][]string{
-	"system":    nil,
-	"workspace": {"adapters/system", "adapters/extension/document"},
-	"tools":     {"adapters/system", "adapters/workspace"},
-	"provider":  {"adapters/system", "adapters/tools/toolnames", "adapters/extension/luc/protocol"},
-	"extension": {"adapters/system", "adapters/workspace", "adapters/tools", "adapters/provider"},
-	"internal":  nil,
+	"system":     nil,
+	"workspace":  {"adapters/system", "adapters/extension/document"},
+	"tools":      {"adapters/system", "adapters/workspace"},
+	"provider":   {"adapters/system", "adapters/tools/toolnames", "adapters/extension/luc/protocol"},
+	"extension":  {"adapters/system", "adapters/workspace", "adapters/tools", "adapters/provider"},
+	"transcript": {"adapters/system"},
+	"internal":   nil,
 }
 
 // crossesGroups reports whether a file among the adapters imports a group that its own may not.

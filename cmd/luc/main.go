@@ -86,7 +86,7 @@ func subcommands() []*cobra.Command {
 		// What waits for an answer.
 		boardCommand(), approvalsCommand(), approveCommand(), denyCommand(), answerCommand(), chooseCommand(),
 		// Extensions.
-		inspectCommand(), reloadCommand(), viewCommand(), pkgCommand(), pluginCommand(), mcpCommand(), claudeImportCommand(),
+		inspectCommand(), reloadCommand(), viewCommand(), pkgCommand(), pluginCommand(), mcpCommand(), migrationCommand(),
 		// Set-up.
 		modelsCommand(), authCommand(), configCommand(), trustCommand(), memoryCommand(), doctorCommand(), demoCommand(),
 		// The daemon and its protocols.
