@@ -102,13 +102,7 @@ func (h *Migration) addSessions(call Call, from origins, result *api.Migration) 
 		Found:     slices.Concat(ofClaude, ofCodex),
 		Workspace: from.place.Workspace,
 		Locate:    func(dir string) (api.Session, error) { return resolve.Locate(call.Client, dir) },
-		Prepare: func(cwd string) (api.SessionCreated, tool.Secrets, error) {
-			settings, resolved, err := newSession(h.Resolver, call.Client, api.CreateParams{Cwd: cwd}, api.OriginImport)
-			if err != nil {
-				return settings, nil, err
-			}
-			return settings, h.Resolver.Secrets(call.Client, resolved.Session, api.TurnOptions{}), nil
-		},
+		Prepare:   func(cwd string) (api.SessionCreated, tool.Secrets, error) { return h.prepare(call, cwd) },
 		CheckName: checkName,
 		DryRun:    !result.Imported,
 	})
@@ -116,4 +110,14 @@ func (h *Migration) addSessions(call Call, from origins, result *api.Migration) 
 	result.Unchanged = report.Unchanged
 	result.Skipped = slices.Concat(result.Skipped, claudeProblems, codexProblems, report.Failures)
 	return err
+}
+
+// prepare reads the assets afresh, because a server that was just added may name a secret.
+func (h *Migration) prepare(call Call, cwd string) (api.SessionCreated, tool.Secrets, error) {
+	resolved, err := h.Resolver.ResolveAt(call.Client, cwd)
+	if err != nil {
+		return api.SessionCreated{}, nil, err
+	}
+	settings, _, err := newSession(h.Resolver, call.Client, api.CreateParams{Cwd: cwd}, api.OriginImport)
+	return settings, resolved.Secrets, err
 }
