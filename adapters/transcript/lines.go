@@ -144,7 +144,14 @@ func (f File) parse(number int, text []byte) (line Line, sound bool) {
 }
 
 func isObject(text []byte) bool {
-	return len(text) <= maxLine && bytes.HasPrefix(text, []byte("{")) && !api.DeeperThan(text, maxDepth) && gjson.ValidBytes(text)
+	if len(text) > maxLine || !bytes.HasPrefix(text, []byte("{")) {
+		return false
+	}
+	mayBeDeep := bytes.Count(text, []byte("{"))+bytes.Count(text, []byte("[")) > maxDepth // counting is far quicker
+	if mayBeDeep && api.DeeperThan(text, maxDepth) {
+		return false
+	}
+	return gjson.ValidBytes(text)
 }
 
 // damagedLines counts lines, and keeps the numbers of the first few.
