@@ -88,6 +88,8 @@ type DiffParams struct {
 	Path   string `json:"path,omitempty" doc:"Only this file, as the result names it."`
 	Stat   bool   `json:"stat,omitempty" doc:"Leave the patches out."`
 	Cursor string `json:"cursor,omitempty" doc:"The next_cursor of the page before."`
+	// Worktree is for a patch that must apply to a commit.
+	Worktree bool `json:"worktree,omitempty" doc:"Compare the files that were worked on in the session's worktree with its base commit, whoever changed them, and leave out those that git ignores. It works after a discard too."`
 }
 
 // Diff is the result of session/diff.
@@ -95,6 +97,8 @@ type Diff struct {
 	Workspace  string      `json:"workspace"`
 	Files      []FileDiff  `json:"files" doc:"By path."`
 	Uncovered  []Uncovered `json:"uncovered,omitempty"`
+	Base       string      `json:"base,omitempty" doc:"With worktree: the commit that the patches apply to."`
+	Ignored    []string    `json:"ignored,omitempty" doc:"With worktree: the files that the session changed and that git ignores."`
 	NextCursor string      `json:"next_cursor,omitempty" doc:"Set if the patches of more files follow."`
 }
 
@@ -124,6 +128,7 @@ type FileDiff struct {
 	Withheld string   `json:"withheld,omitempty" doc:"Why there is no patch."`
 	Authors  []Author `json:"authors" doc:"The calls that it is charged to. A change made by hand while a command ran cannot be told from the command's."`
 	Patch    string   `json:"patch,omitempty" doc:"In git's format, for git apply."`
+	Redacted bool     `json:"redacted,omitempty" doc:"A secret in the patch was replaced, so it is not exact and may not apply."`
 }
 
 // OnConflict says what a restore does with a file that was changed since in a way that cannot be merged.

@@ -21,11 +21,7 @@ type Changes struct {
 
 // Route implements Group.
 func (h *Changes) Route(r Routes) {
-	Handle(r, api.SessionDiff, func(call Call, p api.DiffParams) (api.Diff, error) {
-		return inWorkspace(h, call, p.SessionRef, func(w checkpoint.Workspace, s *session.Session) (api.Diff, error) {
-			return w.Diff(call.Context, s, p)
-		})
-	})
+	Handle(r, api.SessionDiff, h.diff)
 	Handle(r, api.SessionUndo, h.undo)
 	Handle(r, api.SessionRedo, h.redo)
 	Handle(r, api.SessionRevert, func(call Call, p api.RevertParams) (api.Restore, error) {
@@ -67,6 +63,22 @@ func withResolved[R any](resolver *resolve.Resolver, call Call, ref api.SessionR
 func inWorkspace[R any](h *Changes, call Call, ref api.SessionRef, fn func(checkpoint.Workspace, *session.Session) (R, error)) (R, error) {
 	return withResolved(h.Resolver, call, ref, func(resolved *resolve.Resolved, s *session.Session) (R, error) {
 		return fn(resolved.Checkpoints(), s)
+	})
+}
+
+func (h *Changes) diff(call Call, p api.DiffParams) (api.Diff, error) {
+	if p.Worktree && p.TurnID+p.CallID != "" {
+		return api.Diff{}, api.Errorf(api.CodeInvalidParams, "worktree is about all of the work; leave out turn_id and call_id")
+	}
+	return withResolved(h.Resolver, call, p.SessionRef, func(resolved *resolve.Resolved, s *session.Session) (api.Diff, error) {
+		if !p.Worktree {
+			return resolved.Checkpoints().Diff(call.Context, s, p)
+		}
+		tree, err := worktreeOf(resolved.Session)
+		if err != nil {
+			return api.Diff{}, err
+		}
+		return resolved.Worktree(tree).Diff(call.Context, s, p)
 	})
 }
 

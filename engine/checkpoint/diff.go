@@ -41,10 +41,39 @@ func (w Workspace) Diff(ctx context.Context, s *session.Session, p api.DiffParam
 		return api.Diff{}, err
 	}
 	live := ledger.Live(entries, w.Root, 0)
-	secret := w.guardedContents(entries)
-	diff := api.Diff{Workspace: w.Root, Files: []api.FileDiff{}, Uncovered: w.uncovered(entries, chosen)}
+	diff, err := w.page(ctx, s, w.fileChanges(live, chosen), w.guardedContents(entries), p)
+	diff.Uncovered = w.uncovered(entries, chosen)
+	return diff, err
+}
+
+// DiffOf returns the diff of some changes in a session's workspace, which are ordered by path.
+func (w Workspace) DiffOf(ctx context.Context, s *session.Session, l *ledger.Ledger, changes []api.PathChange, p api.DiffParams,
+) (api.Diff, error) {
+	live := ledger.Live(l.Entries, w.Root, 0)
+	var files []fileChange
+	removed := map[string][]int{}
+	for _, change := range changes {
+		// The steps only name the authors. They are never nil, which marks the source of a rename.
+		steps := append([]ledger.Step{}, live[change.Path]...)
+		file := fileChange{versionOf(change.Path, change.Before), versionOf(change.Path, change.After), steps}
+		if file.before.FileState == file.after.FileState {
+			continue
+		}
+		if !file.after.Exists() {
+			removed[file.before.Content] = append(removed[file.before.Content], len(files))
+		}
+		files = append(files, file)
+	}
+	entries := append(slices.Clip(l.Entries), ledger.Entry{Changes: api.Changes{Changes: changes}})
+	return w.page(ctx, s, joinRenames(files, removed), w.guardedContents(entries), p)
+}
+
+// page returns the diffs of the files that p asks for, as far as they fit in one result.
+func (w Workspace) page(ctx context.Context, s *session.Session, changes []fileChange, secret map[string]bool, p api.DiffParams,
+) (api.Diff, error) {
+	diff := api.Diff{Workspace: w.Root, Files: []api.FileDiff{}}
 	size := 0
-	for _, change := range w.fileChanges(live, chosen) {
+	for _, change := range changes {
 		name := change.after.Path
 		if name <= p.Cursor || p.Path != "" && p.Path != name && p.Path != change.before.Path {
 			continue
@@ -54,7 +83,9 @@ func (w Workspace) Diff(ctx context.Context, s *session.Session, p api.DiffParam
 			break
 		}
 		file := w.diffFile(change, secret, !p.Stat)
-		file.Patch = s.Secrets().Redact(file.Patch)
+		exact := file.Patch
+		file.Patch = s.Secrets().Redact(exact)
+		file.Redacted = file.Patch != exact
 		diff.Files = append(diff.Files, file)
 		size += len(file.Patch)
 		if ctx.Err() != nil {
@@ -131,7 +162,7 @@ func joinRenames(changes []fileChange, removed map[string][]int) []fileChange {
 		}
 		removed[added.after.Content] = sources[1:]
 		changes[i].before = source.before
-		changes[i].steps = slices.Concat(source.steps, added.steps)
+		changes[i].steps = append(slices.Clip(source.steps), added.steps...) // not nil, even without steps
 		source.steps = nil
 	}
 	return slices.DeleteFunc(changes, func(c fileChange) bool { return c.steps == nil })
