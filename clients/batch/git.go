@@ -51,7 +51,7 @@ func (g git) run(ctx context.Context, dir string, args ...string) (string, error
 	}
 	message := cmp.Or(strings.TrimSpace(stderr.String()), err.Error())
 	if g.secret != "" {
-		message = strings.ReplaceAll(message, g.secret, redacted)
+		message = strings.ReplaceAll(message, g.secret, "[redacted]")
 	}
 	return "", fmt.Errorf("git %s: %s", args[0], render.Shorten(message, 2000))
 }

@@ -135,13 +135,12 @@ func TestABatchSaysWhatAPatchLacks(t *testing.T) {
 	w := castWorld(t, cast{
 		"guarded": {calls(bash("echo ok >fine; ../../../../generate"))},
 		"huge":    {calls(bash("echo ok >fine; head -c 3000 /dev/zero >huge"))},
-		"set-up":  {calls(bash("echo ok >fine; echo more >>made"))},
 	}).project()
 	w.put("../generate", "#!/bin/sh\necho x >id_rsa.pem; echo "+scripted.Key+" >leak")
-	w.configure("checkpoints: {max_file_bytes: 2000}\nworktree: {setup: echo first >made}\npermission: {deny: ['Read(*.pem)']}")
-	w.batchFile(inRepo("guarded", "huge", "set-up")...)
-	equal(t, "states", statesIn(w.batch(1, "--json").Stdout), "partial partial partial")
-	for id, missing := range map[string]string{"guarded": `["id_rsa.pem","leak"]`, "huge": `["huge"]`, "set-up": `["made"]`} {
+	w.configure("checkpoints: {max_file_bytes: 2000}\npermission: {deny: ['Read(*.pem)']}")
+	w.batchFile(inRepo("guarded", "huge")...)
+	equal(t, "states", statesIn(w.batch(1, "--json").Stdout), "partial partial")
+	for id, missing := range map[string]string{"guarded": `["id_rsa.pem","leak"]`, "huge": `["huge"]`} {
 		equal(t, id, w.resultOf(id).Get("patch.missing.#.path").Raw, missing)
 		equal(t, id, w.afterPatch(id, "git status --short"), "?? fine\n")
 	}
@@ -149,16 +148,45 @@ func TestABatchSaysWhatAPatchLacks(t *testing.T) {
 	wantNowhere(t, scripted.Key, w.path("../out"))
 }
 
-func TestAPatchNeverHoldsPartOfAFilesChange(t *testing.T) {
-	before := []reply{calls(bash("sed -i.bak s/^2$/two/ src/a.txt; rm src/a.txt.bak")), calls(read("src/a.txt"), edit("src/a.txt", "29", "x"))}
-	between := append([]reply{calls(read("src/a.txt"), edit("src/a.txt", "15", "y"))}, before...)
-	w := castWorld(t, cast{"before": before, "between": between}).project()
-	w.batchFile(inRepo("before", "between")...)
-	w.configure("checkpoints: {enabled: false}") // so the commands' changes are not recorded
-	equal(t, "states", statesIn(w.batch(1, "--json").Stdout), "partial partial")
-	w.configure("")
-	w.batch(0, "--retry")
-	equal(t, "the work", w.afterPatch("between", "grep '[a-z]' src/a.txt"), "two\ny\nx\n")
+func TestAPatchHoldsWhatNoCallIsChargedWith(t *testing.T) {
+	w := castWorld(t, cast{"task": {
+		calls(read("src/a.txt"), edit("src/a.txt", "15", "y")),
+		calls(bash("sed -i.bak s/^2$/two/ src/a.txt; rm src/a.txt.bak; echo '[redacted]' >>made; mv NOTES.txt moved")),
+		calls(read("src/a.txt"), edit("src/a.txt", "29", "x")),
+	}}).project()
+	w.batchFile(obj{"id": "dir", "prompt": "task", "dir": "repo"}, obj{"id": "repo", "prompt": "task", "repo": "repo"})
+	w.configure("checkpoints: {enabled: false}\nworktree: {setup: echo first >made; touch untouched}")
+	w.batch(0)
+	for _, id := range []string{"dir", "repo"} {
+		equal(t, "the work", w.afterPatch(id, "grep '[a-z]' src/a.txt; cat made moved; test ! -e untouched"),
+			"two\ny\nx\nfirst\n[redacted]\nnotes\n")
+	}
+}
+
+func TestAKeptWorktreesPatchHoldsAllThatCanBeSaved(t *testing.T) {
+	w := castWorld(t, cast{"task": {calls(bash("mv NOTES.txt moved; head -c 3000 /dev/zero >huge"))}}).project()
+	w.configure("checkpoints: {enabled: false, max_file_bytes: 2000}")
+	w.batchFile(obj{"id": "task", "prompt": "task", "repo": "repo"})
+	has(t, w.batch(1).Stdout, "not in the patch: huge")
+	equal(t, "the work", w.afterPatch("task", "git status --short"), " D NOTES.txt\n?? moved\n")
+	equal(t, "its clone is kept", w.sh("git -C "+w.resultOf("task").Get("patch.worktree").Str+" log --format=%s"), "first\n")
+}
+
+func TestAPatchHoldsWhatWasAppliedWhileTheBatchWasAway(t *testing.T) {
+	last, release := held("done")
+	w := castWorld(t, cast{"task": {calls(bash("echo more >>NOTES.txt")), last}}).project()
+	w.batchFile(inRepo("task")...)
+	process, wait := w.startBatch()
+	w.rawRequest(2)
+	must(t, process.Kill())
+	w.exits(-1, wait)
+	release()
+	id := w.json("sessions", "list").Get("0.id").Str
+	w.luc(0, "wait", id)
+	w.luc(0, "apply", id)
+	w.batch(0)
+	equal(t, "the work", w.afterPatch("task", "cat NOTES.txt"), "notes\nmore\n")
+	equal(t, "requests", w.requestCount(), 2)
 }
 
 func TestABatchRefusesBeforeAnythingStarts(t *testing.T) {
