@@ -172,5 +172,5 @@ func missingError(tx *bolt.Tx, id string) error {
 }
 
 func notFound(ref string) error {
-	return api.Errorf(api.CodeNotFound, "there is no session %.80q; `luc sessions list --all` shows them", ref)
+	return api.Errorf(api.CodeNotFound, "there is no session %.80q; run `luc sessions list --all` to see the names and ids", ref)
 }

@@ -81,8 +81,8 @@ func (s Setup) resolveWithoutProvider(all []Definition, name string) (Definition
 		}
 	}
 	if chosen < 0 {
-		return Definition{}, "", fmt.Errorf("%w: set ANTHROPIC_API_KEY or ANTHROPIC_AUTH_TOKEN or OPENAI_API_KEY or OPENAI_BASE_URL, "+
-			"store a key with `luc auth set PROVIDER`, or name a local model as in -m ollama/qwen3", ErrNotConfigured)
+		return Definition{}, "", fmt.Errorf("%w. Save a key with `luc auth set anthropic` (or another provider), "+
+			"or set ANTHROPIC_API_KEY or OPENAI_API_KEY. For a local model, use -m ollama/qwen3 or set OPENAI_BASE_URL", ErrNotConfigured)
 	}
 	d := all[chosen]
 	id := cmp.Or(name, s.variable(d.modelVariable), s.defaultModel(d))

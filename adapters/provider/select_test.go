@@ -83,7 +83,7 @@ func TestSelectionErrors(t *testing.T) {
 		none bool
 		text string
 	}{
-		{"", nil, true, "ANTHROPIC_API_KEY or ANTHROPIC_AUTH_TOKEN or OPENAI_API_KEY or OPENAI_BASE_URL"},
+		{"", nil, true, "set ANTHROPIC_API_KEY or OPENAI_API_KEY"},
 		{"qwen3", []string{"ANTHROPIC_BASE_URL=http://localhost:1"}, true, "ANTHROPIC_API_KEY"},
 		{"anthropic/x", []string{localServer}, true, "name it openai/anthropic/x"},
 		{"anthropic/", []string{anthropicKey}, false, "names no model"},

@@ -80,7 +80,7 @@ func (g git) originOf(ctx context.Context, task Task) (origin, error) {
 	case err != nil && task.Ref != "":
 		return origin{}, fmt.Errorf("%s has no branch, tag or commit %q; correct ref, or fetch it first", found.root, task.Ref)
 	case err != nil:
-		return origin{}, fmt.Errorf("a task starts from a commit, and %s has none yet; commit first", found.root)
+		return origin{}, fmt.Errorf("%s has no commit to start a task from; commit your files first", found.root)
 	case found.below == "":
 		return found, nil
 	}

@@ -196,7 +196,7 @@ func (p *pickers) askForKey(provider string) {
 	store := func(_ []string, key string) tea.Cmd {
 		params := api.KeyParams{ProviderRef: api.ProviderRef{Provider: provider}, Key: key}
 		return ui.Fetch(p.conn, api.AuthSet, params, func(stored api.Credential) tea.Cmd {
-			p.transcript.printNote("The key of " + stored.Provider + " is in the " + stored.Source + ". /model lists the models.")
+			p.transcript.printNote("Saved the key for " + stored.Provider + " in the " + stored.Source + ". /model lists the models.")
 			return p.status.measureContext()
 		})
 	}

@@ -53,13 +53,13 @@ func main() {
 // newRoot returns the command. A batch that is seen to its end sets exitCode.
 func newRoot(exitCode *int) *cobra.Command {
 	root := &cobra.Command{
-		Use: "luc-fleet", Short: "Run a batch of luc's tasks on many machines, through Temporal",
+		Use: "luc-fleet", Short: "Run a batch of tasks on many machines, through Temporal",
 		Version: version(), SilenceUsage: true, SilenceErrors: true, Args: cobra.ArbitraryArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return cli.UsageError(cmd, "the commands are worker and run")
 		},
 	}
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return cli.UsageError(cmd, "%v", err) })
+	root.SetFlagErrorFunc(cli.FlagError)
 	server := &server{}
 	server.addFlags(root)
 	root.AddCommand(workerCommand(server), runCommand(server, exitCode))
@@ -86,9 +86,10 @@ func runCommand(server *server, exitCode *int) *cobra.Command {
 	var flags cli.BatchFlags
 	var workerTimeout time.Duration
 	cmd := &cobra.Command{
-		Use: "run FILE", Short: "Have the workers run the tasks in a file, as luc batch would", Args: exactArgs(1),
-		Long: "Have the workers run the tasks in a file, as luc batch would.\n" +
-			"Every worker must see the folder of --out at the same path. Run again, it follows the batch, or does what is unfinished.",
+		Use: "run FILE", Short: "Send the tasks in a file to the workers, and collect the results", Args: exactArgs(1),
+		Long: "Send the tasks in a file to the workers, and collect the results.\n" +
+			"Every worker must see the folder of --out at the same path." +
+			"\nRun the same command again to follow a running batch, or to finish a stopped one.",
 		Example: "  luc-fleet run tasks.jsonl --out /shared/results --address temporal:7233 --permission-mode sandboxed",
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
@@ -121,7 +122,7 @@ func runCommand(server *server, exitCode *int) *cobra.Command {
 func workerCommand(server *server) *cobra.Command {
 	worker := fleet.Worker{Parallel: 4, Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
 	cmd := &cobra.Command{
-		Use: "worker", Short: "Run tasks from the queue on this machine's daemon, with this machine's keys", Args: exactArgs(0),
+		Use: "worker", Short: "Take tasks from the queue, and run them on this machine with its keys", Args: exactArgs(0),
 	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		onlyProblems := slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})

@@ -16,13 +16,16 @@ func applyCommand() *cobra.Command {
 	var params api.ApplyParams
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "apply ID", Short: "Merge a task's changes into the checkout that it came from; luc undo takes that back", Args: argsBetween(1, 1),
+		Use: "apply ID", Short: "Merge a task's changes into your checkout",
+		Long: "Merge a task's changes into the checkout that the task was started from, and leave them uncommitted.\n" +
+			"On a conflict, nothing is changed. `luc undo ID` takes an apply back.",
+		Args: argsBetween(1, 1),
 	}
 	onConflict := conflictFlags(cmd, "luc undo")
-	cmd.Flags().BoolVar(&params.DryRun, "dry-run", false, "only say what would be done")
-	cmd.Flags().BoolVar(&params.Commit, "commit", false, "commit the task's changes, and none of yours")
-	cmd.Flags().StringVarP(&params.Message, "message", "m", "", "the `text` of that commit (default: the start of the task's prompt)")
-	cmd.Flags().BoolVar(&params.Resolve, "resolve", false, "on a conflict, have the session resolve it in its worktree")
+	cmd.Flags().BoolVar(&params.DryRun, "dry-run", false, "show what would happen, and change nothing")
+	cmd.Flags().BoolVar(&params.Commit, "commit", false, "commit the task's changes; your own stay uncommitted")
+	cmd.Flags().StringVarP(&params.Message, "message", "m", "", "the `message` for --commit (default: the start of the task's prompt)")
+	cmd.Flags().BoolVar(&params.Resolve, "resolve", false, "on a conflict, ask the task to resolve it in its worktree")
 	cmd.RunE = withClient(func(ctx context.Context, c *sdk.Client, args []string) (err error) {
 		params.SessionID = args[0]
 		params.OnConflict, err = onConflict()
@@ -40,10 +43,10 @@ func applyCommand() *cobra.Command {
 		case applied.TurnID != "":
 			return exitCode(1) // nothing is applied yet
 		case params.OnConflict == "" && len(applied.Conflicts) > 0:
-			return fmt.Errorf("`%s apply --resolve %s` has the session resolve that; --skip-conflicts keeps your files, and --force takes its",
-				lucCommand(), args[0])
+			return fmt.Errorf("the task's changes conflict with yours. Run `%s apply --resolve %s` to let the task resolve the conflict, "+
+				"or add --skip-conflicts to keep your version of those files, or --force to take the task's version", lucCommand(), args[0])
 		case params.OnConflict == "" && len(applied.Uncovered) > 0:
-			return errors.New("--skip-conflicts applies the rest")
+			return errors.New("some files cannot be applied; add --skip-conflicts to apply the rest")
 		case len(applied.Failed) > 0:
 			return errors.New("not every file could be written")
 		}
@@ -55,10 +58,10 @@ func applyCommand() *cobra.Command {
 func discardCommand() *cobra.Command {
 	var force, asJSON bool
 	cmd := &cobra.Command{
-		Use: "discard ID...", Short: "Remove tasks' worktrees and branches; their history and their diff stay", Args: argsBetween(1, unlimited),
+		Use: "discard ID...", Short: "Remove a task's worktree and branch, but keep its history and diff", Args: argsBetween(1, unlimited),
 	}
 	members := groupFlag(cmd)
-	cmd.Flags().BoolVar(&force, "force", false, "go on even if something in the worktree cannot be saved first")
+	cmd.Flags().BoolVar(&force, "force", false, "discard even if some of the work cannot be saved")
 	cmd.RunE = withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 		group, err := members(ctx, c)
 		if err != nil {

@@ -17,7 +17,7 @@ import (
 func approvalsCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "approvals [ID]", Short: "List the approvals and questions that wait, in every session or in one", Args: argsBetween(0, 1),
+		Use: "approvals [ID]", Short: "List the tool calls and questions that wait for you", Args: argsBetween(0, 1),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 			pending, err := sdk.Call(ctx, c, api.ApprovalList, api.ApprovalFilter{SessionID: optionalArg(args, 0)})
 			if err != nil {
@@ -52,21 +52,22 @@ func approvalsCommand() *cobra.Command {
 
 func approveCommand() *cobra.Command {
 	params := api.ApprovalAnswerParams{Decision: api.Allow}
-	cmd := decisionCommand("approve APPROVAL", "Let a waiting tool call run; a session's name will do if just one waits there", &params)
-	cli.EnumFlag(cmd, "mode", &params.Mode, "go on in this `mode`, if the approval offers it")
+	cmd := decisionCommand("approve APPROVAL", "Allow a waiting tool call", &params)
+	cli.EnumFlag(cmd, "mode", &params.Mode, "continue in this `mode`, if the approval offers it")
 	return cmd
 }
 
 func denyCommand() *cobra.Command {
 	params := api.ApprovalAnswerParams{Decision: api.Deny}
-	cmd := decisionCommand("deny APPROVAL", "Refuse a waiting tool call; its turn goes on", &params)
-	cmd.Flags().StringVar(&params.Reason, "reason", "", "tell the model why, in this `text`")
+	cmd := decisionCommand("deny APPROVAL", "Deny a waiting tool call; the model carries on without it", &params)
+	cmd.Flags().StringVar(&params.Reason, "reason", "", "give the model this `text` as the reason")
 	return cmd
 }
 
 func decisionCommand(use, short string, params *api.ApprovalAnswerParams) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: use, Short: short, Args: argsBetween(1, 1),
+		Long: short + ".\nAPPROVAL is an id from `luc approvals`, or the name of a session in which only one call waits.",
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 			return answerPending(ctx, c, args[0], api.WaitApproval, func(id string) error {
 				params.ApprovalID = id
@@ -75,8 +76,8 @@ func decisionCommand(use, short string, params *api.ApprovalAnswerParams) *cobra
 			})
 		}),
 	}
-	cli.EnumFlag(cmd, "remember", &params.Remember, "decide the same call alike from now on, in this `scope`")
-	cmd.Flags().StringArrayVar(&params.Rules, "rule", nil, "with --remember, save this `rule` in place of the suggested ones")
+	cli.EnumFlag(cmd, "remember", &params.Remember, "give the same answer to this call from now on, in this `scope`")
+	cmd.Flags().StringArrayVar(&params.Rules, "rule", nil, "with --remember, save this `rule` instead of the suggested rules")
 	return cmd
 }
 
@@ -104,7 +105,7 @@ func answerPending(ctx context.Context, c *sdk.Client, name string, kind api.Wai
 	}
 	switch waiting := ids[kind]; len(waiting) {
 	case 0:
-		return api.Errorf(api.CodeNotFound, "no %s waits in the session %s; `luc approvals %[2]s` shows what does", kind, name)
+		return api.Errorf(api.CodeNotFound, "no %s waits in the session %s; `luc approvals %[2]s` shows what is waiting", kind, name)
 	case 1:
 		return answer(waiting[0])
 	default:
@@ -116,7 +117,8 @@ func answerPending(ctx context.Context, c *sdk.Client, name string, kind api.Wai
 func answerCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "answer QUESTION [ANSWER...]",
-		Short: "Answer the model's questions, one argument each; with none, dismiss them",
+		Short: "Answer the model's questions",
+		Long:  "Answer the model's questions. Give one ANSWER for each question, or no ANSWER to dismiss them.",
 		Args:  argsBetween(1, unlimited),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 			return answerPending(ctx, c, args[0], api.WaitQuestion, func(id string) error {
@@ -129,7 +131,7 @@ func answerCommand() *cobra.Command {
 
 func chooseCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "choose DIALOG [OPTION [TEXT]]", Short: "Answer an extension's dialog; with no option, dismiss it", Args: argsBetween(1, 3),
+		Use: "choose DIALOG [OPTION [TEXT]]", Short: "Answer an extension's dialog, or dismiss it by giving no option", Args: argsBetween(1, 3),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 			return answerPending(ctx, c, args[0], api.WaitDialog, func(id string) error {
 				params := api.ActionAnswerParams{ActionID: id, ChoiceID: optionalArg(args, 1), Input: optionalArg(args, 2)}

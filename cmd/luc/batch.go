@@ -12,9 +12,9 @@ func batchCommand() *cobra.Command {
 	var flags cli.BatchFlags
 	cmd := &cobra.Command{
 		Use:   "batch FILE",
-		Short: "Run the tasks in a file, each in a worktree or clone of its own, and keep their results in a folder",
+		Short: "Run a file of tasks unattended, and save a patch for each",
 		Long: `Run the tasks in a file, each in a worktree or clone of its own, and keep their results in a folder.
-Run again, it does only what is unfinished. Each line of the file is one task:
+Run the same command again to finish a stopped batch. Each line of the file is one task:
 
   {"id": "typos", "prompt": "Fix the typos", "dir": "."}
   {"id": "api", "prompt": "Upgrade Go", "repo": "git@example.com:api.git", "ref": "main", "verify": "go test ./..."}`,

@@ -34,7 +34,7 @@ func boardCommand() *cobra.Command {
 			return tui.RunBoard(cmd.Context(), clientOptions("terminal"), group)
 		},
 	}
-	cmd.Flags().StringVar(&group, "group", "", "show only the sessions of the group with this `name`")
+	cmd.Flags().StringVar(&group, "group", "", "show only the sessions of this `group`")
 	return jsonFlag(cmd, &asJSON)
 }
 

@@ -18,7 +18,7 @@ func diffCommand() *cobra.Command {
 	var params api.DiffParams
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "diff ID", Short: "Print what a session has changed in the workspace, as a patch for git apply", Args: argsBetween(1, 1),
+		Use: "diff ID", Short: "Print a session's changes as a patch", Args: argsBetween(1, 1),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 			params.SessionID = args[0]
 			diff, err := wholeDiff(ctx, c, params)
@@ -38,8 +38,8 @@ func diffCommand() *cobra.Command {
 			return printPatches(diff.Files)
 		}),
 	}
-	cmd.Flags().StringVar(&params.TurnID, "turn", "", "only the changes of this `turn`: its id, or last")
-	cmd.Flags().BoolVar(&params.Stat, "stat", false, "list the files and count their lines")
+	cmd.Flags().StringVar(&params.TurnID, "turn", "", "show only the changes of this `turn`: its id, or \"last\"")
+	cmd.Flags().BoolVar(&params.Stat, "stat", false, "list the files, with the number of changed lines")
 	return jsonFlag(cmd, &asJSON)
 }
 
@@ -73,11 +73,11 @@ func printPatches(files []api.FileDiff) error {
 
 func undoCommand() *cobra.Command {
 	var turnID string
-	cmd := restoreCommand("undo ID", "Take back a session's last turn, with its files, or an apply that has followed it",
+	cmd := restoreCommand("undo ID", "Take back a session's last turn or apply, and restore the files",
 		func(ctx context.Context, c *sdk.Client, session api.SessionRef, options api.RestoreOptions) (api.Restore, error) {
 			return sdk.Call(ctx, c, api.SessionUndo, api.UndoParams{SessionRef: session, TurnID: turnID, RestoreOptions: options})
 		})
-	cmd.Flags().StringVar(&turnID, "turn", "", "take back this `turn` and all after it")
+	cmd.Flags().StringVar(&turnID, "turn", "", "take back this `turn` and every later turn")
 	return cmd
 }
 
@@ -95,7 +95,7 @@ func restoreCommand(use, short string,
 	var asJSON bool
 	cmd := &cobra.Command{Use: use, Short: short, Args: argsBetween(1, 1)}
 	onConflict := conflictFlags(cmd, "luc redo")
-	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "only say what would be done")
+	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "show what would happen, and change nothing")
 	cmd.RunE = withClient(func(ctx context.Context, c *sdk.Client, args []string) (err error) {
 		options.OnConflict, err = onConflict()
 		if err != nil {
@@ -110,7 +110,8 @@ func restoreCommand(use, short string,
 		}
 		switch {
 		case len(result.Conflicts) > 0 && options.OnConflict == "":
-			return errors.New("--skip-conflicts leaves those files as they are, and --force overwrites them")
+			return errors.New("later changes to those files are in the way; " +
+				"add --skip-conflicts to leave the files alone, or --force to overwrite them")
 		case len(result.Failed) > 0:
 			return errors.New("not every file could be restored")
 		}
@@ -121,8 +122,8 @@ func restoreCommand(use, short string,
 
 // conflictFlags adds the flags that say what to do on a conflict, and returns what reads them.
 func conflictFlags(cmd *cobra.Command, takesBack string) func() (api.OnConflict, error) {
-	skip := cmd.Flags().Bool("skip-conflicts", false, "leave the files that others have changed in the same place")
-	force := cmd.Flags().Bool("force", false, "overwrite those files; "+takesBack+" brings them back")
+	skip := cmd.Flags().Bool("skip-conflicts", false, "skip the files that have a conflict, and do the rest")
+	force := cmd.Flags().Bool("force", false, "overwrite the files that have a conflict; "+takesBack+" brings them back")
 	return func() (api.OnConflict, error) {
 		switch {
 		case *skip && *force:

@@ -16,7 +16,7 @@ func configCommand() *cobra.Command {
 	return group("config", "Show and change the settings",
 		configShowCommand(),
 		configGetCommand(),
-		configWriteCommand("set KEY VALUE...", "Change a setting, and keep the rest of its file as it is", argsBetween(2, unlimited)),
+		configWriteCommand("set KEY VALUE...", "Change a setting", argsBetween(2, unlimited)),
 		configWriteCommand("unset KEY", "Remove a setting from its file", argsBetween(1, 1)),
 		configExplainCommand(),
 	)
@@ -25,7 +25,7 @@ func configCommand() *cobra.Command {
 func configShowCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "show [KEY]", Short: "List the settings that hold here, and where each is from", Args: argsBetween(0, 1),
+		Use: "show [KEY]", Short: "List the settings in effect here, and where each comes from", Args: argsBetween(0, 1),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 			shown, err := sdk.Call(ctx, c, api.ConfigShow, api.ShowParams{Key: optionalArg(args, 0)})
 			if err != nil {
@@ -90,8 +90,8 @@ func configWriteCommand(use, short string, checkArgs cobra.PositionalArgs) *cobr
 			return printLine("wrote " + written.Path)
 		}),
 	}
-	cmd.Flags().BoolVar(&project, "project", false, "use the workspace's .luc/config.yaml, not your own")
-	cmd.Flags().BoolVar(&local, "local", false, "use the workspace's .luc/config.local.yaml")
+	cmd.Flags().BoolVar(&project, "project", false, "write to the project's .luc/config.yaml instead of your own settings")
+	cmd.Flags().BoolVar(&local, "local", false, "write to the project's .luc/config.local.yaml")
 	return cmd
 }
 
@@ -99,7 +99,7 @@ func configExplainCommand() *cobra.Command {
 	var params api.ExplainParams
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "explain CALL", Short: "Show how a call would be decided here, without running it", Args: argsBetween(1, 1),
+		Use: "explain CALL", Short: "Show whether a tool call would run, ask or be denied, and why", Args: argsBetween(1, 1),
 		Example: "  luc config explain 'Bash(git push)'\n  luc config explain --permission-mode auto 'Read(~/.ssh/id_ed25519)'",
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 			params.Call = args[0]

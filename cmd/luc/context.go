@@ -15,7 +15,7 @@ func contextCommand() *cobra.Command {
 	var params api.ContextParams
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "context [ID]", Short: "Show what fills the model's window in a session, or in a new one here", Args: argsBetween(0, 1),
+		Use: "context [ID]", Short: "Show what fills the model's context window", Args: argsBetween(0, 1),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 			params.SessionID = optionalArg(args, 0)
 			breakdown, err := sdk.Call(ctx, c, api.SessionContext, params)
@@ -33,7 +33,7 @@ func sessionsCompactCommand() *cobra.Command {
 	var h headless
 	cmd := &cobra.Command{
 		Use:   "compact ID [INSTRUCTIONS]",
-		Short: "Have the model summarise a session's conversation; the log keeps all of it",
+		Short: "Summarise a conversation to free up context; the full history is kept",
 		Args:  argsBetween(1, unlimited),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			h.job.Session = args[0]

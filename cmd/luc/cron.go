@@ -17,7 +17,7 @@ import (
 )
 
 func cronCommand() *cobra.Command {
-	return group("cron", "Run prompts on a schedule, with no client attached",
+	return group("cron", "Run prompts on a schedule",
 		cronAddCommand(), cronListCommand(), cronRemoveCommand(), cronRunCommand())
 }
 
@@ -34,7 +34,7 @@ func cronAddCommand() *cobra.Command {
 		return printResult(schedule, text, asJSON)
 	})
 	cmd := &cobra.Command{
-		Use: "add NAME EXPRESSION [PROMPT]", Short: "Store a schedule that runs in this directory", Args: argsBetween(2, 3),
+		Use: "add NAME EXPRESSION [PROMPT]", Short: "Schedule a prompt to run in this directory", Args: argsBetween(2, 3),
 		Example: `  luc cron add triage "30 9 * * mon-fri" "sum up yesterday's commits"
   luc cron add deps @weekly --allowed-tools 'Bash(go list:*)' --max-cost 0.50 < prompt.md`,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -54,7 +54,7 @@ func cronAddCommand() *cobra.Command {
 			return create(cmd, args)
 		},
 	}
-	cmd.Flags().StringVar(&spec.TimeZone, "time-zone", "", "the IANA `name` of the expression's zone (default TZ, else the machine's)")
+	cmd.Flags().StringVar(&spec.TimeZone, "time-zone", "", "the time `zone`, such as Europe/Paris (default: $TZ, or the machine's)")
 	cmd.Flags().BoolVar(&spec.Once, "once", false, "remove the schedule after its first run")
 	scheduleTurnFlags(cmd, &options)
 	return jsonFlag(cmd, &asJSON)
@@ -141,7 +141,7 @@ func clockTime(t time.Time) string {
 
 func cronRemoveCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "rm NAME...", Short: "Remove schedules; a run under way goes on", Args: argsBetween(1, unlimited),
+		Use: "rm NAME...", Short: "Remove schedules, without stopping a run in progress", Args: argsBetween(1, unlimited),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 			return forEach(ctx, args, func(name string) error {
 				if _, err := sdk.Call(ctx, c, api.CronDelete, api.ScheduleRef{Name: name}); err != nil {
@@ -156,7 +156,7 @@ func cronRemoveCommand() *cobra.Command {
 func cronRunCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "run NAME", Short: "Start a schedule's run now, and print the id of its session", Args: argsBetween(1, 1),
+		Use: "run NAME", Short: "Run a schedule now, and print the new session's id", Args: argsBetween(1, 1),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 			started, err := sdk.Call(ctx, c, api.CronRun, api.ScheduleRef{Name: args[0]})
 			if err != nil {

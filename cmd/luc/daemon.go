@@ -84,7 +84,8 @@ func embedDaemon() (stop func(), err error) {
 
 func daemonStartCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "start", Short: "Start the daemon in the background, with this environment for clients that send none", Args: argsBetween(0, 0),
+		Use: "start", Short: "Start the daemon in the background", Args: argsBetween(0, 0),
+		Long: "Start the daemon in the background. A client that sends no environment gets the environment of this command.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			o := clientOptions(cmd.CommandPath())
 			o.ShareEnviron = true
@@ -154,7 +155,7 @@ func daemonLogsCommand() *cobra.Command {
 			})
 		},
 	}
-	cmd.Flags().IntVarP(&lines, "lines", "n", 100, "how many lines; 0 is all")
+	cmd.Flags().IntVarP(&lines, "lines", "n", 100, "print this `number` of lines, or 0 for all")
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing new lines")
 	return cmd
 }

@@ -55,7 +55,7 @@ func demoScript() func(*scripted.Request) scripted.Reply {
 
 func demoCommand() *cobra.Command {
 	return onlyLocal(&cobra.Command{
-		Use: "demo", Short: "Watch luc fix a failing test, with a scripted model: no key, no network", Args: argsBetween(0, 0),
+		Use: "demo", Short: "Watch luc fix a failing test; needs no key and no network", Args: argsBetween(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error { return demo(cmd.Context()) },
 	})
 }
@@ -112,11 +112,15 @@ func isProviderVariable(entry string) bool {
 }
 
 func demoRepository(ctx context.Context) (string, error) {
+	if _, err := exec.LookPath("git"); err != nil {
+		return "", errors.New("git is not on PATH; install it")
+	}
 	dir, err := os.MkdirTemp("", "luc-demo-")
 	if err != nil {
 		return "", err
 	}
-	if out, err := demoExec(ctx, dir, "git", "init", "--quiet"); err != nil {
+	out, err := demoExec(ctx, dir, "git", "init", "--quiet")
+	if err != nil {
 		return "", fmt.Errorf("git init: %w %s", err, out)
 	}
 	return dir, errors.Join(

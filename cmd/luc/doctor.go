@@ -16,7 +16,7 @@ func doctorCommand() *cobra.Command {
 	var params api.DoctorParams
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "doctor", Short: "Check the settings, daemon, store, sandbox, shell, assets and provider", Args: argsBetween(0, 0),
+		Use: "doctor", Short: "Check that luc is set up and can reach your model", Args: argsBetween(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			diagnosis, err := diagnose(cmd, params)
 			if cmd.Context().Err() != nil {
@@ -36,7 +36,7 @@ func doctorCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVarP(&params.Model, "model", "m", "", "the `provider/model` to check")
-	cmd.Flags().BoolVar(&params.Offline, "offline", false, "send the provider no request")
+	cmd.Flags().BoolVar(&params.Offline, "offline", false, "skip the test request to the provider")
 	return jsonFlag(cmd, &asJSON)
 }
 

@@ -36,7 +36,7 @@ func sessionsExportCommand() *cobra.Command {
 			return api.Errorf(api.CodeInvalidParams, "--format is %q; use jsonl or markdown", format)
 		}),
 	}
-	cmd.Flags().StringVar(&format, "format", "jsonl", "jsonl, which luc sessions import reads, or markdown")
+	cmd.Flags().StringVar(&format, "format", "jsonl", "the `format`: jsonl (for luc sessions import) or markdown")
 	cli.CompleteValues(cmd, "format", "jsonl", "markdown")
 	return cmd
 }
@@ -71,7 +71,7 @@ func sessionsImportCommand() *cobra.Command {
 		return printResult(session, session.ID, asJSON)
 	})
 	cmd := &cobra.Command{
-		Use: "import FILE", Short: "Make a session in this directory from an export (- is stdin), and print its id", Args: argsBetween(1, 1),
+		Use: "import FILE", Short: "Import an exported session (- for stdin), and print its new id", Args: argsBetween(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if remoteHost() == "" {
 				return importLocally(cmd, args)

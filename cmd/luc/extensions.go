@@ -19,7 +19,7 @@ func inspectCommand() *cobra.Command {
 	var all bool
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "inspect [ID]", Short: "List the extensions' assets and faults, here or in a session", Args: argsBetween(0, 1),
+		Use: "inspect [ID]", Short: "List the skills, hooks and other extensions in use, and their errors", Args: argsBetween(0, 1),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 			params.SessionID = optionalArg(args, 0)
 			runtime, err := sdk.Call(ctx, c, api.RuntimeInspect, params)
@@ -35,7 +35,7 @@ func inspectCommand() *cobra.Command {
 		}),
 	}
 	cli.ExtrasFlags(cmd, &params.Extras)
-	cmd.Flags().BoolVarP(&all, "all", "a", false, "include the built-in assets")
+	cmd.Flags().BoolVarP(&all, "all", "a", false, "include the built-in ones")
 	return jsonFlag(cmd, &asJSON)
 }
 
@@ -55,7 +55,7 @@ func reloadCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "reload",
-		Short: "Have every session take up changed extensions at its next step, and say what changed here",
+		Short: "Reload changed extensions in every session",
 		Args:  argsBetween(0, 0),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, _ []string) error {
 			changes, err := sdk.Call(ctx, c, api.RuntimeReload, api.RuntimeParams{})
@@ -71,7 +71,7 @@ func reloadCommand() *cobra.Command {
 func viewCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "view ID VIEW", Short: "Print one of an extension's views for a session", Args: argsBetween(2, 2),
+		Use: "view ID VIEW", Short: "Print a view that an extension offers for a session", Args: argsBetween(2, 2),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 			rendered, err := sdk.Call(ctx, c, api.ViewRender, api.RenderParams{SessionRef: ref(args[0]), ViewID: args[1]})
 			if err != nil {

@@ -15,7 +15,8 @@ func sessionsForwardCommand() *cobra.Command {
 	var stop, asJSON bool
 	cmd := &cobra.Command{
 		Use:   "forward ID [PORT [LOCAL_PORT]]",
-		Short: "Open a server in a session's sandbox to your browser; without a port, list what is open",
+		Short: "Let your browser reach a server in a session's sandbox",
+		Long:  "Let your browser reach a server in a session's sandbox. Without PORT, list the session's forwards.",
 		Args:  argsBetween(1, 3),
 	}
 	cmd.RunE = withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
@@ -48,7 +49,7 @@ func sessionsForwardCommand() *cobra.Command {
 		}
 		return printForwards(found.Forwards, stop)
 	})
-	cmd.Flags().BoolVar(&stop, "stop", false, "stop the forwards to PORT, or all of the session's")
+	cmd.Flags().BoolVar(&stop, "stop", false, "stop forwarding PORT, or every port if you give none")
 	return jsonFlag(cmd, &asJSON)
 }
 

@@ -16,7 +16,7 @@ func sessionsForkCommand() *cobra.Command {
 		params.SessionID = args[0]
 		return params
 	})
-	cmd.Flags().Func("at", "copy up to this event `seq` (default: all)", func(text string) error {
+	cmd.Flags().Func("at", "copy the history up to the event with this `number` (default: all)", func(text string) error {
 		seq, err := parseSeq(text)
 		params.AtSeq = seq
 		return err
@@ -37,7 +37,7 @@ func sessionsRewindCommand() *cobra.Command {
 	var params api.RewindParams
 	var onConflict func() (api.OnConflict, error)
 	cmd := &cobra.Command{
-		Use: "rewind ID SEQ", Short: "Take a conversation back to an event; luc sessions show has the numbers", Args: argsBetween(2, 2),
+		Use: "rewind ID SEQ", Short: "Go back to event SEQ, as numbered by luc sessions show", Args: argsBetween(2, 2),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 			seq, err := parseSeq(args[1])
 			if err != nil {
@@ -69,7 +69,7 @@ func sessionsRewindCommand() *cobra.Command {
 			return nil
 		}),
 	}
-	cmd.Flags().BoolVar(&params.Files, "files", false, "also take back what the session has changed in the workspace since")
+	cmd.Flags().BoolVar(&params.Files, "files", false, "also undo the session's file changes after that event")
 	onConflict = conflictFlags(cmd, "luc redo")
 	return cmd
 }

@@ -27,7 +27,7 @@ func migrationCommand() *cobra.Command {
 	var m migration
 	cmd := &cobra.Command{
 		Use:   "import",
-		Short: "Bring over your sessions, MCP servers, plugins and instructions from Claude Code and Codex",
+		Short: "Bring over your sessions and setup from Claude Code and Codex",
 		Args:  argsBetween(0, 0),
 		PreRunE: func(cmd *cobra.Command, _ []string) error {
 			if m.only != "" && !slices.Contains(api.MigrationPart("").Values(), m.only) {
@@ -42,7 +42,7 @@ func migrationCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVarP(&m.yes, "yes", "y", false, "import without asking")
 	cmd.Flags().BoolVar(&m.dryRun, "dry-run", false, "show what would be imported, and change nothing")
-	cmd.Flags().StringVar(&m.only, "only", "", "import only this `part`: sessions, or setup for the rest")
+	cmd.Flags().StringVar(&m.only, "only", "", "import only this `part`: sessions, or setup (MCP servers, plugins, instructions)")
 	return jsonFlag(cmd, &m.asJSON)
 }
 

@@ -41,7 +41,7 @@ func (in *installer) run(ctx context.Context, c *sdk.Client, args []string) erro
 	if shown.Installed {
 		return printResult(shown, packageTitle(shown.Package)+" is installed already", in.asJSON)
 	}
-	if mustAsk && !confirmed(ctx, "It can run this with your rights. Install it?") {
+	if mustAsk && !confirmed(ctx, "It can run these programs with your permissions. Install it?") {
 		warn("nothing was installed; --yes installs without asking")
 		return exitCode(run.ExitFailed)
 	}

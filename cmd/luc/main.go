@@ -45,7 +45,9 @@ func newRoot() *cobra.Command {
 	root.SilenceUsage = true
 	root.SilenceErrors = true
 	root.SetOut(stdout)
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, "%v", err) })
+	root.SetUsageFunc(printHelp)
+	cobra.EnableCommandSorting = false
+	root.SetFlagErrorFunc(cli.FlagError)
 	addRemoteFlags()
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		if err := checkRemote(cmd); err != nil {
@@ -57,7 +59,7 @@ func newRoot() *cobra.Command {
 		return cli.ResolvePathFlags(cmd, daemonPath)
 	}
 	if !isPrintRun(os.Args[1:]) {
-		root.AddCommand(subcommands()...)
+		addCommands(root)
 	}
 	if cli.Completing() {
 		addCompletions(root)
@@ -76,22 +78,21 @@ func isPrintRun(args []string) bool {
 	})
 }
 
-func subcommands() []*cobra.Command {
-	return []*cobra.Command{
-		// Sessions and their turns.
-		openCommand(), resumeCommand(), sendCommand(), tailCommand(), waitCommand(), cancelCommand(),
-		diffCommand(), undoCommand(), redoCommand(),
-		startCommand(), compareCommand(), applyCommand(), discardCommand(), batchCommand(),
-		traceCommand(), usageCommand(), contextCommand(), sessionsCommand(), tasksCommand(), cronCommand(),
-		// What waits for an answer.
-		boardCommand(), approvalsCommand(), approveCommand(), denyCommand(), answerCommand(), chooseCommand(),
-		// Extensions.
-		inspectCommand(), reloadCommand(), viewCommand(), pkgCommand(), pluginCommand(), mcpCommand(), migrationCommand(),
-		// Set-up.
-		modelsCommand(), authCommand(), configCommand(), trustCommand(), memoryCommand(), doctorCommand(), demoCommand(),
-		// The daemon and its protocols.
-		daemonCommand(), rpcCommand(), acpCommand(),
-	}
+// addCommands adds every command, in the order and the groups of the help.
+func addCommands(root *cobra.Command) {
+	const setUp = "Set luc up"
+	addGroup(root, "Get started", demoCommand(), authCommand(), migrationCommand(), doctorCommand())
+	addGroup(root, "Work in a session", openCommand(), sendCommand(), tailCommand(), waitCommand(), cancelCommand(), resumeCommand(),
+		sessionsCommand(), tasksCommand(), viewCommand())
+	addGroup(root, "Review and undo changes", diffCommand(), undoCommand(), redoCommand())
+	addGroup(root, "Answer a session that waits", approvalsCommand(), approveCommand(), denyCommand(), answerCommand(), chooseCommand())
+	addGroup(root, "Run many tasks", startCommand(), boardCommand(), compareCommand(), applyCommand(), discardCommand(),
+		batchCommand(), cronCommand())
+	addGroup(root, "See cost, time and context", usageCommand(), traceCommand(), contextCommand())
+	addGroup(root, setUp, configCommand(), modelsCommand(), trustCommand(), memoryCommand(), daemonCommand())
+	addGroup(root, "Extend luc", mcpCommand(), pluginCommand(), pkgCommand(), inspectCommand(), reloadCommand())
+	addGroup(root, "Connect an editor or a program", acpCommand(), rpcCommand())
+	root.SetCompletionCommandGroupID(setUp)
 }
 
 // exitCode is an error that has been explained already.
@@ -133,8 +134,11 @@ const unlimited = math.MaxInt
 // argsBetween is cobra.RangeArgs with luc's exit code.
 func argsBetween(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
-		if len(args) < least || len(args) > most {
-			return usageError(cmd, "usage: %s", cmd.UseLine())
+		if len(args) < least {
+			return usageError(cmd, "an argument is missing; usage: %s", cmd.UseLine())
+		}
+		if len(args) > most {
+			return usageError(cmd, "there are too many arguments; usage: %s", cmd.UseLine())
 		}
 		return nil
 	}
@@ -148,6 +152,12 @@ func optionalArg(args []string, index int) string {
 	return args[index]
 }
 
+// similarCommand returns the name of the subcommand that a word is close to, or "".
+func similarCommand(parent *cobra.Command, word string) string {
+	parent.SuggestionsMinimumDistance = 2
+	return optionalArg(parent.SuggestionsFor(word), 0)
+}
+
 // group returns a command that only holds other commands.
 func group(use, short string, commands ...*cobra.Command) *cobra.Command {
 	cmd := &cobra.Command{
@@ -156,6 +166,9 @@ func group(use, short string, commands ...*cobra.Command) *cobra.Command {
 			if len(args) == 0 {
 				_ = cmd.Help()
 				return exitCode(run.ExitUsage)
+			}
+			if similar := similarCommand(cmd, args[0]); similar != "" {
+				return usageError(cmd, "there is no command %q (did you mean %q?)", args[0], similar)
 			}
 			return usageError(cmd, "there is no command %q", args[0])
 		},

@@ -13,14 +13,14 @@ import (
 )
 
 func marketplaceCommand() *cobra.Command {
-	return group("marketplace", "Keep the lists that plugins are installed from",
+	return group("marketplace", "Manage the marketplaces that plugins are installed from",
 		marketplaceAddCommand(), marketplaceListCommand(), marketplaceUpdateCommand(), marketplaceRemoveCommand())
 }
 
 func marketplaceAddCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "add SOURCE", Short: "Add a folder, owner/repo or a git URL", Args: checkedArg(0, checkRemoteSource),
+		Use: "add SOURCE", Short: "Add a marketplace from a folder, owner/repo or a git URL", Args: checkedArg(0, checkRemoteSource),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 			added, err := sdk.Call(ctx, c, api.MarketplaceAdd, api.SourceParams{Source: args[0]})
 			if err != nil {
@@ -50,7 +50,7 @@ func marketplaceListCommand() *cobra.Command {
 func marketplaceUpdateCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "update [NAME]", Short: "Fetch one or all again; `luc plugin install` then updates a plugin", Args: argsBetween(0, 1),
+		Use: "update [NAME]", Short: "Refresh marketplaces; `luc plugin install` then updates a plugin", Args: argsBetween(0, 1),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 			updated, err := updateMarketplaces(ctx, c, args)
 			if err != nil && len(updated) == 0 {
@@ -66,7 +66,7 @@ func marketplaceUpdateCommand() *cobra.Command {
 func marketplaceRemoveCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "remove NAME", Short: "Forget a marketplace; its plugins stay installed", Args: argsBetween(1, 1),
+		Use: "remove NAME", Short: "Remove a marketplace; its plugins stay installed", Args: argsBetween(1, 1),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 			removed, err := sdk.Call(ctx, c, api.MarketplaceRemove, api.Named{Name: args[0]})
 			if err != nil {

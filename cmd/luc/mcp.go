@@ -19,11 +19,11 @@ func mcpCommand() *cobra.Command {
 	return group("mcp", "Manage MCP servers",
 		mcpAddCommand(), mcpRemoveCommand(), mcpLoginCommand(),
 		mcpListCommand("list [NAME]", "List the servers, without starting them", false),
-		mcpListCommand("status [NAME]", "Connect to the servers; exit with 1 unless all answer", true))
+		mcpListCommand("status [NAME]", "Connect to the servers, and exit 1 if any of them fails", true))
 }
 
 func serverScopeFlag(cmd *cobra.Command, where *api.Where) *cobra.Command {
-	return scopeFlag(cmd, &where.Scope, "user (the default), or project for the workspace's .mcp.json", "")
+	return scopeFlag(cmd, &where.Scope, "the `scope`: user (the default), or project to use the project's .mcp.json", "")
 }
 
 func mcpAddCommand() *cobra.Command {
@@ -54,8 +54,8 @@ func mcpAddCommand() *cobra.Command {
 			return printLine("added " + args[0] + " to " + file.Path)
 		}),
 	}
-	cmd.Flags().StringArrayVarP(&env, "env", "e", nil, "`KEY=VALUE` for the command; may be repeated")
-	cmd.Flags().StringArrayVarP(&headers, "header", "H", nil, "`'NAME: VALUE'` for the URL; may be repeated")
+	cmd.Flags().StringArrayVarP(&env, "env", "e", nil, "set the variable `KEY=VALUE` for the command; may be repeated")
+	cmd.Flags().StringArrayVarP(&headers, "header", "H", nil, "send the header `'NAME: VALUE'` to the URL; may be repeated")
 	cmd.Flags().StringVarP(&transport, "transport", "t", "",
 		"stdio, http or sse (default: stdio for a command, sse for a URL that ends in /sse, else http)")
 	cli.CompleteValues(cmd, "transport", "stdio", "http", "sse")

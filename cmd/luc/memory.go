@@ -19,7 +19,7 @@ import (
 )
 
 func memoryCommand() *cobra.Command {
-	return group("memory", "List, edit and delete what the model has noted about this project",
+	return group("memory", "Manage the model's notes about this project",
 		memoryListCommand(),
 		onDaemonMachine(memoryFileCommand("show [NAME]", "Print an entry, or the index", printFile)),
 		onlyLocal(memoryFileCommand("edit [NAME]", "Open an entry, or the index, in $VISUAL or $EDITOR", editFile)),

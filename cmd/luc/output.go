@@ -112,7 +112,7 @@ func printList[T any](items []T, asJSON bool, heading string, cells func(T) []st
 }
 
 // warnNone stands in for an empty list. It goes to stderr, so that a script reads no rows.
-func warnNone() { warn("there are none") }
+func warnNone() { warn("there is nothing to list") }
 
 // section returns a heading and its items, starting with a line break. Without items it returns "".
 func section(heading, mark string, items []string) string {

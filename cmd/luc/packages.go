@@ -24,7 +24,7 @@ func pkgScopeFlag(cmd *cobra.Command, where *api.Where, defaultWord string) *cob
 
 func pkgInstallCommand() *cobra.Command {
 	in := installer{method: api.PackageInstall}
-	cmd := in.command("Install a folder, an archive, a git URL or a module path")
+	cmd := in.command("Install a package from a folder, an archive, a git URL or a module path")
 	cmd.Example = "  luc pkg install ./planner --scope project\n  luc pkg install git+https://example.com/team/planner.git@v1.2.0"
 	return pkgScopeFlag(cmd, &in.where, "user")
 }
@@ -67,7 +67,7 @@ func pkgInspectCommand() *cobra.Command {
 	var where api.Where
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "inspect MODULE", Short: "Show what an installed package holds and may run", Args: argsBetween(1, 1),
+		Use: "inspect MODULE", Short: "Show what an installed package contains, and what it can run", Args: argsBetween(1, 1),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 			contents, err := sdk.Call(ctx, c, api.PackageInspect, api.Named{Where: where, Name: args[0]})
 			if err != nil {
@@ -103,7 +103,7 @@ func pkgValidateCommand() *cobra.Command {
 func pkgPackCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "pack FOLDER", Short: "Write a package as a reproducible archive into this folder", Args: argsBetween(1, 1),
+		Use: "pack FOLDER", Short: "Pack a package into a reproducible archive in the current folder", Args: argsBetween(1, 1),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 			file, err := sdk.Call(ctx, c, api.PackagePack, api.SourceParams{Source: args[0]})
 			if err != nil {

@@ -11,10 +11,10 @@ import (
 )
 
 func pluginCommand() *cobra.Command {
-	return group("plugin", "Install and switch Claude Code plugins",
+	return group("plugin", "Install and manage Claude Code plugins",
 		pluginInstallCommand(),
 		pluginSwitchCommand("enable", "Switch a plugin on", true),
-		pluginSwitchCommand("disable", "Switch a plugin off, and keep it", false),
+		pluginSwitchCommand("disable", "Switch a plugin off, but keep it installed", false),
 		pluginUninstallCommand(),
 		pluginListCommand(),
 		marketplaceCommand(),
@@ -22,7 +22,7 @@ func pluginCommand() *cobra.Command {
 }
 
 func pluginScopeFlag(cmd *cobra.Command, where *api.Where) *cobra.Command {
-	return scopeFlag(cmd, &where.Scope, "user, or project for this workspace alone", "")
+	return scopeFlag(cmd, &where.Scope, "the `scope`: user, or project for this project only", "")
 }
 
 func pluginInstallCommand() *cobra.Command {

@@ -31,9 +31,9 @@ type headless struct {
 func (h *headless) addFlags(cmd *cobra.Command, approvals api.ApprovalPolicy) {
 	cli.TurnFlags(cmd, &h.job.Options, approvals)
 	formatFlag(cmd, &h.format)
-	cmd.Flags().BoolVar(&h.verbose, "verbose", false, "show progress on stderr even if that is no terminal")
+	cmd.Flags().BoolVar(&h.verbose, "verbose", false, "show progress on stderr, even when stderr is not a terminal")
 	cmd.Flags().BoolVar(&h.job.Detach, "detach", false, "print the session's id and leave the turn running")
-	cmd.Flags().BoolVar(&h.noDaemon, "no-daemon", false, "run the daemon inside this process, and stop it at the end")
+	cmd.Flags().BoolVar(&h.noDaemon, "no-daemon", false, "run the daemon inside this process, as suits a container")
 }
 
 // promptCommand returns luc itself: the terminal interface or, with -p, one turn without it.
@@ -43,11 +43,15 @@ func promptCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "luc [-p] [flags] [PROMPT]",
 		Short: "A coding agent whose sessions live in a daemon",
-		Example: `  luc
-  luc demo
-  luc -p --permission-mode auto "make the failing test pass"
-  git diff | luc -p "review this"
-  luc -p -c "now add a test for it"`,
+		Long: `luc is a coding agent. Run it in a project, and tell it what to do.
+
+A session is a conversation with the model, and a turn is the work on one prompt. Sessions run in
+a background daemon, so they outlive your terminal. ID stands for a session's name or id.`,
+		Example: `  luc demo                            # see luc work, without a key
+  luc                                 # open the terminal interface
+  luc -c                              # continue your last session here
+  git diff | luc -p "review this"     # run one prompt and print the answer
+  luc start "update the changelog"    # run a task in the background`,
 		Args: cobra.ArbitraryArgs, DisableFlagsInUseLine: true,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := checkStrayRules(cmd, os.Args[1:], args); err != nil {
@@ -85,11 +89,11 @@ func promptCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVarP(&printOnly, "print", "p", false, "run one turn and print its answer; piped input is added to the prompt")
-	cmd.Flags().BoolVarP(&h.job.Continue, "continue", "c", false, "use this workspace's most recently used session")
-	cmd.Flags().StringVarP(&h.job.Session, "resume", "r", "", "use the session with this `id`, id prefix or name")
+	cmd.Flags().BoolVarP(&h.job.Continue, "continue", "c", false, "continue the session that you used last in this project")
+	cmd.Flags().StringVarP(&h.job.Session, "resume", "r", "", "continue the session with this name, `id` or id prefix")
 	cmd.Flags().StringVarP(&h.job.Name, "name", "n", "", "give the session a `name`")
 	const unnamed = "<name>" // No worktree can have this name, and the help shows it.
-	cmd.Flags().BoolFunc("worktree", "work in a new git worktree; --worktree=NAME names it, or enters it again", func(name string) error {
+	cmd.Flags().BoolFunc("worktree", "work in a new git worktree; with a name, create or reuse that worktree", func(name string) error {
 		if name == unnamed {
 			name = ""
 		}
@@ -105,9 +109,9 @@ func promptCommand() *cobra.Command {
 func checkSessionFlags(cmd *cobra.Command, job run.Job) error {
 	switch {
 	case job.Continue && job.Session != "":
-		return usageError(cmd, "-c and -r both name a session; give one")
+		return usageError(cmd, "-c and -r each choose a session; give one of them")
 	case job.Worktree != nil && (job.Continue || job.Session != ""):
-		return usageError(cmd, "--worktree is for a new session; one that has a worktree goes on in it by itself")
+		return usageError(cmd, "--worktree is only for a new session; a continued session keeps its worktree")
 	case cmd.Flags().Changed("resume") && job.Session == "":
 		return usageError(cmd, "-r needs the id or name of a session")
 	}
@@ -120,9 +124,8 @@ func checkMistypedCommand(cmd *cobra.Command, args []string) error {
 	if len(word) <= 3 {
 		return nil
 	}
-	cmd.SuggestionsMinimumDistance = 2
-	if similar := cmd.SuggestionsFor(word); len(similar) > 0 {
-		return usageError(cmd, "there is no command %q; did you mean %q? A prompt goes in quotes", word, similar[0])
+	if similar := similarCommand(cmd, word); similar != "" {
+		return usageError(cmd, "there is no command %q (did you mean %q?); to send a prompt, put it in quotes", word, similar)
 	}
 	return nil
 }
@@ -130,7 +133,7 @@ func checkMistypedCommand(cmd *cobra.Command, args []string) error {
 func resumeCommand() *cobra.Command {
 	var h headless
 	cmd := &cobra.Command{
-		Use: "resume ID", Short: "Go on with a session's unfinished turn, and print its answer", Args: argsBetween(1, 1),
+		Use: "resume ID", Short: "Finish a turn that was interrupted, and print its answer", Args: argsBetween(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			h.job.Session = args[0]
 			return h.run(cmd, nil)

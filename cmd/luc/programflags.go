@@ -55,19 +55,20 @@ func (p *programFlags) add(cmd *cobra.Command, job *run.Job) {
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	p.flags = flags
 	flags.StringVar(&job.NewID, "session-id", "", "give the new session this `uuid`")
-	flags.BoolVar(&job.Fork, "fork-session", false, "with -c or -r, go on in a copy of the session")
+	flags.BoolVar(&job.Fork, "fork-session", false, "with -c or -r, continue in a copy of the session")
 	flags.StringVar(&job.At, "resume-session-at", "", "with -c or -r, drop what follows the message with this `uuid`")
-	flags.BoolVar(&job.Ephemeral, "no-session-persistence", false, "delete the session at the end; with -c or -r, go on in a copy")
+	flags.BoolVar(&job.Ephemeral, "no-session-persistence", false, "delete the session at the end; with -c or -r, use a copy")
 	flags.BoolVar(&p.config.Records.Partial, "include-partial-messages", false, "add stream_event records to stream-json")
 	flags.BoolVar(&p.config.Records.Hooks, "include-hook-events", false, "add records about hooks to stream-json")
 	flags.StringVar(&p.thinkingDisplay, "thinking-display", "summarized", "`how` stream-json shows thinking: summarized or omitted")
 	flags.StringVar(&p.inputFormat, "input-format", "text", "the `format` of stdin: text, or stream-json for the Claude Agent SDK")
-	flags.StringVar(&p.promptTool, "permission-prompt-tool", "", "with `stdio`, the program on stdin answers approvals")
-	flags.StringVar(&p.prompts, "permission-prompts", "host", "`who` answers approvals: host, or none for --approvals deny")
+	flags.StringVar(&p.promptTool, "permission-prompt-tool", "", "set to `stdio` to let the program on stdin answer approvals")
+	flags.StringVar(&p.prompts, "permission-prompts", "host", "`who` answers approvals: host, or none to deny them all")
 	flags.BoolVar(&p.config.Replay, "replay-user-messages", false, "print each prompt from stdin as a user record")
-	flags.BoolVar(&p.config.AllowBypass, "allow-dangerously-skip-permissions", false, "let the program on stdin switch to bypassPermissions")
-	flags.BoolVar(&p.config.AwaitInitialize, "await-initialize", false, "the first frame on stdin must be initialize")
-	flags.StringVar(&p.initializeFields, "initialize-fields", "", "the `fields` that initialize will bring; implies --await-initialize")
+	flags.BoolVar(&p.config.AllowBypass, "allow-dangerously-skip-permissions", false,
+		"let the program on stdin choose bypassPermissions")
+	flags.BoolVar(&p.config.AwaitInitialize, "await-initialize", false, "wait for an initialize request before anything else")
+	flags.StringVar(&p.initializeFields, "initialize-fields", "", "the `fields` of the initialize request; implies --await-initialize")
 	for name := range refusedFlags() {
 		flags.String(name, "", "not supported")
 		flags.Lookup(name).Hidden = true
@@ -98,7 +99,7 @@ func (p *programFlags) checkInteractive(cmd *cobra.Command) error {
 	var err error
 	p.flags.VisitAll(func(flag *pflag.Flag) {
 		if flag.Changed {
-			err = usageError(cmd, "--%s is for a run without an interface; add -p", flag.Name)
+			err = usageError(cmd, "--%s does not work in the terminal interface; add -p", flag.Name)
 		}
 	})
 	if err == nil && (p.mcpConfigs != nil || p.settings != "") {

@@ -45,30 +45,34 @@ func modelRow(model api.Model) []string {
 }
 
 func authCommand() *cobra.Command {
-	return group("auth", "Store providers' keys", authSetCommand(), authListCommand(), authUnsetCommand())
+	return group("auth", "Save the API keys of model providers", authSetCommand(), authListCommand(), authUnsetCommand())
 }
 
 func authSetCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "set PROVIDER", Short: "Store a key, read from standard input or a hidden prompt", Args: refuseKeyArgument,
+		Use: "set PROVIDER", Short: "Save a key that you type or pipe in", Args: refuseKeyArgument,
+		Example: "  luc auth set anthropic\n  luc auth set openai < key.txt",
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 			key, err := readSecret(ctx, "Key for "+args[0]+": ")
 			if err != nil {
 				return err
 			}
+			if strings.TrimSpace(key) == "" {
+				return api.Errorf(api.CodeInvalidParams, "no key was given; type it at the prompt, or pipe it in")
+			}
 			stored, err := sdk.Call(ctx, c, api.AuthSet, api.KeyParams{ProviderRef: api.ProviderRef{Provider: args[0]}, Key: key})
 			if err != nil {
 				return err
 			}
-			return printLine("stored in the " + keyLocation(stored))
+			return printLine("saved the key for " + stored.Provider + " in the " + keyLocation(stored))
 		}),
 	}
 }
 
 func refuseKeyArgument(cmd *cobra.Command, args []string) error {
 	if len(args) > 1 {
-		return usageError(cmd, "a key is not taken as an argument, which other programs and your shell's history can see; "+
-			"pipe it in or type it at the prompt")
+		return usageError(cmd, "do not give the key as an argument, where other programs and your shell's history can see it; "+
+			"type it at the prompt, or pipe it in")
 	}
 	return argsBetween(1, 1)(cmd, args)
 }
@@ -76,7 +80,7 @@ func refuseKeyArgument(cmd *cobra.Command, args []string) error {
 func authListCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "list", Short: "Say where keys come from, without showing them", Args: argsBetween(0, 0),
+		Use: "list", Short: "List where each key comes from, without showing the keys", Args: argsBetween(0, 0),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, _ []string) error {
 			list, err := sdk.Call(ctx, c, api.AuthList, api.Empty{})
 			if err != nil {
@@ -97,7 +101,7 @@ func authUnsetCommand() *cobra.Command {
 			if _, err := sdk.Call(ctx, c, api.AuthUnset, api.ProviderRef{Provider: args[0]}); err != nil {
 				return err
 			}
-			return printLine("removed the key of " + args[0])
+			return printLine("removed the key for " + args[0])
 		}),
 	}
 }

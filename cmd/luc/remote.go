@@ -20,7 +20,7 @@ import (
 // addRemoteFlags adds the flags that say which machine is meant. They hold for the
 // whole process, so they are in the global flag set, which cobra gives to every command.
 func addRemoteFlags() {
-	pflag.String("remote", "", "use the daemon of another machine, through ssh: `HOST[:DIR]`")
+	pflag.String("remote", "", "work on the machine `HOST[:DIR]`, through ssh")
 	pflag.String("remote-luc", "", "the `path` of luc on that machine, if it is not on the PATH there")
 }
 

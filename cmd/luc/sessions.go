@@ -18,7 +18,7 @@ import (
 )
 
 func sessionsCommand() *cobra.Command {
-	return group("sessions", "List, read, copy and remove stored sessions",
+	return group("sessions", "List, search, fork, export and delete sessions",
 		sessionsListCommand(), sessionsSearchCommand(), sessionsShowCommand(),
 		sessionsRenameCommand(), sessionsMoveCommand(), sessionsCloseCommand(), sessionsForwardCommand(),
 		sessionsCompactCommand(), sessionsForkCommand(), sessionsRewindCommand(),
@@ -38,7 +38,7 @@ func sessionsSearchCommand() *cobra.Command {
 	search := func(ctx context.Context, c *sdk.Client, params api.ListParams, args []string) (api.SessionPage, error) {
 		return sdk.Call(ctx, c, api.SessionSearch, api.SearchParams{Query: strings.Join(args, " "), ListParams: params})
 	}
-	return listingCommand("search TEXT", "List this workspace's sessions that hold a text", argsBetween(1, unlimited), search)
+	return listingCommand("search TEXT", "List this workspace's sessions that contain TEXT", argsBetween(1, unlimited), search)
 }
 
 // A pageFunc fetches one page of sessions for a command's arguments.
@@ -90,10 +90,10 @@ func listingCommand(use, short string, checkArgs cobra.PositionalArgs, fetch pag
 		}),
 	}
 	cmd.Flags().BoolVarP(&everywhere, "all", "a", false, "include every workspace, and the sessions of subagents and schedules")
-	cmd.Flags().StringVar(&group, "group", "", "only the sessions of this `group`, in any workspace")
-	cmd.Flags().StringSliceVar(&statuses, "status", nil, "only those in one of these `states`: "+strings.Join(api.ListStatuses(), ", "))
+	cmd.Flags().StringVar(&group, "group", "", "list only the sessions of this `group`, from any workspace")
+	cmd.Flags().StringSliceVar(&statuses, "status", nil, "list only the sessions in these `states`: "+strings.Join(api.ListStatuses(), ", "))
 	cli.CompleteValues(cmd, "status", api.ListStatuses()...)
-	cmd.Flags().UintVar(&limit, "limit", 50, "the most sessions to list; 0 is all")
+	cmd.Flags().UintVar(&limit, "limit", 50, "list at most this `number` of sessions, or 0 for all")
 	return jsonFlag(cmd, &asJSON)
 }
 
@@ -198,7 +198,7 @@ func sessionsRenameCommand() *cobra.Command {
 
 func sessionsMoveCommand() *cobra.Command {
 	params := func(args []string) api.UpdateParams { return api.UpdateParams{SessionRef: ref(args[0]), Cwd: args[1]} }
-	cmd := sessionCall("move ID DIR", "Point a session at another directory, as after moving a project", 2, api.SessionUpdate, params)
+	cmd := sessionCall("move ID DIR", "Change a session's directory, for example after you move a project", 2, api.SessionUpdate, params)
 	cmd.Args = checkedArg(1, checkRemotePath)
 	return cmd
 }
@@ -210,7 +210,7 @@ func sessionsCloseCommand() *cobra.Command {
 
 func sessionsRemoveCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "rm ID...", Short: "Delete sessions for good; their forks stay whole", Args: argsBetween(1, unlimited),
+		Use: "rm ID...", Short: "Delete sessions permanently; their forks are not affected", Args: argsBetween(1, unlimited),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 			return forEach(ctx, args, func(id string) error {
 				deleted, err := sdk.Call(ctx, c, api.SessionDelete, ref(id))
@@ -229,7 +229,7 @@ func sessionsRemoveCommand() *cobra.Command {
 func sessionsGCCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "gc", Short: "Give back the disk space of deleted sessions and empty worktrees", Args: argsBetween(0, 0),
+		Use: "gc", Short: "Free the disk space of deleted sessions and empty worktrees", Args: argsBetween(0, 0),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, _ []string) error {
 			result, err := sdk.Call(ctx, c, api.SessionGC, api.Empty{})
 			if err != nil {

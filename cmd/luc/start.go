@@ -23,7 +23,9 @@ func startCommand() *cobra.Command {
 	format := "text"
 	cmd := &cobra.Command{
 		Use:   "start [PROMPT]",
-		Short: "Start a task in the background, in a git worktree of its own, and print its session's id",
+		Short: "Start a task in the background, in its own git worktree",
+		Long: "Start a task in the background, in its own git worktree, and print the id of its session.\n" +
+			"Watch it with `luc board`, and merge its changes with `luc apply`.",
 		Example: `  luc start --permission-mode sandboxed "make the flaky test reliable"
   luc start -n parser --tries 3 --verify "go test ./..." "speed up the parser"`,
 		Args: cobra.ArbitraryArgs,
@@ -56,12 +58,12 @@ func startCommand() *cobra.Command {
 	cli.TurnFlags(cmd, &params.TurnOptions, "")
 	flags := cmd.Flags()
 	flags.Lookup("model").Value = (*modelList)(&params.Models)
-	flags.Lookup("model").Usage = "the `provider/model` to use; give several, and the tries take them in turn"
+	flags.Lookup("model").Usage = "the `provider/model` to use; repeat the flag to spread the tries over several models"
 	flags.StringVarP(&params.Name, "name", "n", "", "the task's `name` (default: its prompt's first words)")
 	flags.StringVar(&params.Group, "group", "", "put the task in this `group`")
-	flags.IntVar(&params.Tries, "tries", 0, "run the task this `number` of times, as the group NAME of the sessions NAME-1, NAME-2…")
-	flags.BoolVar(&params.WithChanges, "with-changes", false, "begin with the checkout's uncommitted changes")
-	flags.StringVar(&params.IdempotencyKey, "idempotency-key", "", "a second start with this `key` starts nothing")
+	flags.IntVar(&params.Tries, "tries", 0, "run the task this `number` of times, as NAME-1, NAME-2… in the group NAME")
+	flags.BoolVar(&params.WithChanges, "with-changes", false, "copy your uncommitted changes into the worktree")
+	flags.StringVar(&params.IdempotencyKey, "idempotency-key", "", "start nothing if this `key` was used before")
 	flags.StringVar(&format, "output-format", format, "the `format` of stdout: text, json")
 	return jsonFlag(cmd, &asJSON)
 }
@@ -70,7 +72,8 @@ func startCommand() *cobra.Command {
 func warnOfPendingTrust(ctx context.Context, c *sdk.Client) {
 	trust, _ := sdk.Call(ctx, c, api.WorkspaceTrust, api.TrustParams{}) // the task has started either way
 	if len(trust.Pending) > 0 {
-		warn(fmt.Sprintf("this is left out until you run `%s trust`: %s", lucCommand(), render.Line(strings.Join(trust.Pending, "; "), 300)))
+		warn(fmt.Sprintf("this project is not trusted, so the task runs without: %s. Run `%s trust` to review and accept that.",
+			render.Line(strings.Join(trust.Pending, "; "), 300), lucCommand()))
 	}
 }
 
@@ -104,7 +107,7 @@ func printStarted(sessions []api.Session, asJSON bool) error {
 func compareCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "compare GROUP", Short: "Show a group's sessions side by side, the best first", Args: argsBetween(1, 1),
+		Use: "compare GROUP", Short: "Compare the tries of a task, best first", Args: argsBetween(1, 1),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 			ranked, err := sdk.Call(ctx, c, api.GroupCompare, api.GroupRef{Group: args[0]})
 			if err != nil {
@@ -128,7 +131,7 @@ func compareCommand() *cobra.Command {
 // groupFlag adds --group to a command that otherwise takes arguments, and returns what finds the
 // sessions of that group, the best first. It finds none if the flag was not given.
 func groupFlag(cmd *cobra.Command) func(context.Context, *sdk.Client) ([]api.Session, error) {
-	name := cmd.Flags().String("group", "", "do this for each session of the `group`, in place of ID")
+	name := cmd.Flags().String("group", "", "act on every session of this `group`, instead of on ID")
 	checkArgs := cmd.Args
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		switch {

@@ -18,7 +18,8 @@ import (
 func rpcCommand() *cobra.Command {
 	var relay bool
 	cmd := &cobra.Command{
-		Use: "rpc", Short: "Speak JSON-RPC on stdio, as lines or with Content-Length headers", Args: argsBetween(0, 0),
+		Use: "rpc", Short: "Serve luc's JSON-RPC protocol on stdin and stdout", Args: argsBetween(0, 0),
+		Long: "Serve luc's JSON-RPC protocol on stdin and stdout. Send one message a line, or use Content-Length headers.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx := cmd.Context()
 			options := clientOptions("luc rpc")
@@ -35,7 +36,7 @@ func rpcCommand() *cobra.Command {
 
 func acpCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "acp", Short: "Speak the Agent Client Protocol on stdio, for Zed, JetBrains IDEs and others", Args: argsBetween(0, 0),
+		Use: "acp", Short: "Serve the Agent Client Protocol, for Zed, JetBrains IDEs and others", Args: argsBetween(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // This lets luc tidy up after an editor that has died.
 			return acp.Run(cmd.Context(), clientOptions("luc acp"), os.Stdin, stdout)

@@ -38,8 +38,8 @@ func tailCommand() *cobra.Command {
 			return nil
 		}),
 	}
-	cmd.Flags().Uint64Var(&after, "after", 0, "start after this event `seq`")
-	cmd.Flags().BoolVar(&untilIdle, "until-idle", false, "once the session and its subagents are done, exit as luc wait would")
+	cmd.Flags().Uint64Var(&after, "after", 0, "start after the event with this `number`")
+	cmd.Flags().BoolVar(&untilIdle, "until-idle", false, "exit when the session and its subagents are done, with luc wait's exit code")
 	return jsonFlag(cmd, &asJSON)
 }
 

@@ -15,14 +15,14 @@ import (
 )
 
 func tasksCommand() *cobra.Command {
-	return group("tasks", "List, read, join and stop a session's jobs and subagents",
+	return group("tasks", "Manage a session's background jobs and subagents",
 		tasksListCommand(), tasksOutputCommand(), tasksAttachCommand(), tasksStopCommand())
 }
 
 func tasksListCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "list ID", Short: "List a session's jobs, subagents and shared list", Args: argsBetween(1, 1),
+		Use: "list ID", Short: "List a session's jobs, subagents and shared to-do list", Args: argsBetween(1, 1),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 			list, err := sdk.Call(ctx, c, api.TaskList, ref(args[0]))
 			if err != nil {
@@ -59,7 +59,7 @@ func tasksOutputCommand() *cobra.Command {
 
 func tasksAttachCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "attach ID JOB", Short: "Join a job's terminal; Ctrl+] leaves. What you type is not logged", Args: argsBetween(2, 2),
+		Use: "attach ID JOB", Short: "Type in a job's terminal until you press Ctrl+]; your keys are not logged", Args: argsBetween(2, 2),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 			last, err := attach.Run(ctx, c, api.TaskRef{SessionRef: ref(args[0]), TaskID: args[1]}, os.Stdin, os.Stdout)
 			if err != nil {

@@ -16,7 +16,7 @@ func trustCommand() *cobra.Command {
 	var yes, revoke bool
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "trust", Short: "Show what this workspace would make active, and accept it", Args: argsBetween(0, 0),
+		Use: "trust", Short: "Review and accept this project's own settings and extensions", Args: argsBetween(0, 0),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, _ []string) error {
 			if yes && revoke {
 				return api.Errorf(api.CodeInvalidParams, "give --yes or --revoke, not both")
@@ -33,7 +33,7 @@ func trustCommand() *cobra.Command {
 			}
 			switch {
 			case revoke:
-				return printLine("nothing is accepted or remembered any more")
+				return printLine("this project is no longer trusted, and its remembered approvals are gone")
 			case trust.Trusted && !yes:
 				return printLine("nothing waits for your trust")
 			case !yes && !confirmed(ctx, "Trust this?"):
@@ -48,7 +48,7 @@ func trustCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "accept without asking")
-	cmd.Flags().BoolVar(&revoke, "revoke", false, "forget what was accepted and remembered for this repository")
+	cmd.Flags().BoolVar(&revoke, "revoke", false, "withdraw your trust, and forget the approvals remembered for this project")
 	return jsonFlag(cmd, &asJSON)
 }
 

@@ -14,7 +14,7 @@ import (
 func openCommand() *cobra.Command {
 	var job run.Job
 	cmd := &cobra.Command{
-		Use: "open ID", Short: "Show a session in the terminal interface, beside any other clients", Args: argsBetween(1, 1),
+		Use: "open ID", Short: "Open a session in the terminal interface", Args: argsBetween(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			job.Session = args[0]
 			return runInterface(cmd, job)
@@ -28,12 +28,12 @@ func openCommand() *cobra.Command {
 func runInterface(cmd *cobra.Command, job run.Job) error {
 	for _, name := range []string{"output-format", "verbose", "detach", "no-daemon"} {
 		if cmd.Flags().Changed(name) {
-			return usageError(cmd, "--%s is for one turn without an interface; add -p", name)
+			return usageError(cmd, "--%s does not work in the terminal interface; add -p", name)
 		}
 	}
 	if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) || os.Getenv("TERM") == "dumb" {
 		return api.Errorf(api.CodeInvalidParams,
-			`the interface needs a terminal; without one, run a prompt with luc -p "PROMPT", or follow a session with luc tail`)
+			`the interface needs a terminal; in a script, use luc -p "PROMPT" to run a prompt, or luc tail ID to follow a session`)
 	}
 	if !cmd.Flags().Changed("approvals") {
 		job.Options.Approvals = ""

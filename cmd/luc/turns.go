@@ -23,7 +23,7 @@ func sendCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "send ID [PROMPT]",
-		Short: "Send a prompt to a session and print its turn's id, without waiting",
+		Short: "Send a prompt to a session, without waiting for the answer",
 		Args:  argsBetween(1, unlimited),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 			input, err := run.ReadInput(ctx, args[1:], os.Stdin, os.Stderr)
@@ -44,8 +44,8 @@ func sendCommand() *cobra.Command {
 		}),
 	}
 	cli.TurnFlags(cmd, &params.TurnOptions, "")
-	cli.EnumFlag(cmd, "when-busy", &params.WhenBusy, "the `action` for a prompt that comes during a turn (default queue)")
-	cmd.Flags().StringVar(&params.IdempotencyKey, "idempotency-key", "", "a second send with this `key` runs nothing")
+	cli.EnumFlag(cmd, "when-busy", &params.WhenBusy, "the `action` to take if a turn is running (default queue)")
+	cmd.Flags().StringVar(&params.IdempotencyKey, "idempotency-key", "", "send nothing if this `key` was used before")
 	return jsonFlag(cmd, &asJSON)
 }
 
@@ -53,8 +53,10 @@ func waitCommand() *cobra.Command {
 	var formatName string
 	cmd := &cobra.Command{
 		Use:   "wait ID [TURN]",
-		Short: "Wait for one turn, or until a session and its subagents are done; print the answer and exit as luc -p would",
-		Args:  argsBetween(1, 2),
+		Short: "Wait for a session to finish, and print its answer",
+		Long: "Wait until a session and its subagents are done, or only for TURN.\n" +
+			"The output and the exit code are the same as those of luc -p.",
+		Args: argsBetween(1, 2),
 	}
 	members := groupFlag(cmd)
 	cmd.RunE = withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
@@ -110,7 +112,7 @@ func waitForGroup(ctx context.Context, c *sdk.Client, group []api.Session, forma
 }
 
 func cancelCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "cancel ID [TURN]", Short: "Stop a session's running turn, or a queued one", Args: argsBetween(1, 2)}
+	cmd := &cobra.Command{Use: "cancel ID [TURN]", Short: "Stop a running or queued turn", Args: argsBetween(1, 2)}
 	members := groupFlag(cmd)
 	cmd.RunE = withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 		cancel := func(session, turnID, label string) error {
@@ -142,7 +144,7 @@ func cancelCommand() *cobra.Command {
 func traceCommand() *cobra.Command {
 	var asJSON, all bool
 	cmd := &cobra.Command{
-		Use: "trace ID [TURN]", Short: "Show where the time of a session's last turn went", Args: argsBetween(1, 2),
+		Use: "trace ID [TURN]", Short: "Show where a turn's time went", Args: argsBetween(1, 2),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
 			traces, err := render.Traces(c.History(ctx, args[0]))
 			if err != nil {

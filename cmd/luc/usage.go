@@ -37,8 +37,8 @@ func usageCommand() *cobra.Command {
 			return printUsage(by, report)
 		}),
 	}
-	cmd.Flags().StringVar(&by, "by", string(api.ByDay), "one row for each day, project, model or session")
-	cmd.Flags().StringVar(&since, "since", "", "start at a `date` such as 2027-01-31, or take the last days, as in 7d (default: all)")
+	cmd.Flags().StringVar(&by, "by", string(api.ByDay), "print a row for each `unit`: day, project, model or session")
+	cmd.Flags().StringVar(&since, "since", "", "count from a `date` such as 2027-01-31, or 7d for the last 7 days (default: all)")
 	return jsonFlag(cmd, &asJSON)
 }
 

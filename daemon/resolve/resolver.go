@@ -360,5 +360,6 @@ func untrustedNote(held, pending []string) string {
 	if len(held) > 1 {
 		more = fmt.Sprintf(", and %d more", len(held)-1)
 	}
-	return fmt.Sprintf("%s, so what it would run or grant was left out (%.200s%s). `luc trust` shows them all.", state, pending[0], more)
+	return fmt.Sprintf("%s, so luc ignores some of its settings and extensions (%.200s%s). Run `luc trust` to review and accept them.",
+		state, pending[0], more)
 }

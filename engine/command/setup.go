@@ -68,7 +68,7 @@ func logout(c Context, provider string) (Result, error) {
 		return usageError("name the provider: /logout NAME; /provider lists them")
 	}
 	_, err := call(c, api.AuthUnset, api.ProviderRef{Provider: provider})
-	return say("The key of %s is removed.", provider), err
+	return say("Removed the key for %s.", provider), err
 }
 
 func theme(c Context, name string) (Result, error) {

@@ -78,9 +78,9 @@ func TestReserveMakesAFreeNameOfAnyText(t *testing.T) {
 		t.Errorf("another checkout of the repository got %+v, %v", w, err)
 	}
 	_, err = s.Reserve(t.Context(), s.dir+"/empty", s.parent, "x")
-	refused(t, err, "has none yet")
+	refused(t, err, "has no commit")
 	_, err = s.Reserve(t.Context(), s.dir, s.parent, "x")
-	refused(t, err, "is in none")
+	refused(t, err, "is not in a git repository")
 	_, err = Git{Processes: s.Processes}.Reserve(t.Context(), s.repo, s.parent, "x")
 	refused(t, err, "not on PATH")
 }

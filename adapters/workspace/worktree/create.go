@@ -85,7 +85,7 @@ func (g Git) findWithParent(dir, parent string) (*repository, string, error) {
 func (r *repository) startingCommit(ctx context.Context) (string, error) {
 	head, err := r.commit(ctx, "HEAD")
 	if err == nil && head == "" {
-		err = refuse("a worktree starts from a commit, and %s has none yet; commit first", r.Root)
+		err = refuse("%s has no commit to start a worktree from; commit your files first", r.Root)
 	}
 	return head, err
 }

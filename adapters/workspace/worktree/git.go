@@ -38,7 +38,7 @@ func (g Git) find(dir string) (*repository, error) {
 	}
 	found, ok := git.Find(dir)
 	if !ok {
-		return nil, refuse("a worktree needs a git repository, and %s is in none; run `git init` and commit first", dir)
+		return nil, refuse("%s is not in a git repository, which a worktree needs; run `git init` and commit first", dir)
 	}
 	_, err = gitcmd.Git(g).Program()
 	if err != nil {

@@ -170,9 +170,9 @@ func TestCreateRefuses(t *testing.T) {
 		refused(t, create(s.Git, s.repo, name), "cannot name a worktree")
 	}
 	refused(t, create(Git{Processes: s.Processes}, s.repo, "x"), "not on PATH")
-	refused(t, create(s.Git, s.dir, "x"), "is in none")
+	refused(t, create(s.Git, s.dir, "x"), "is not in a git repository")
 	s.sh(s.dir, `git init -q empty`)
-	refused(t, create(s.Git, s.dir+"/empty", "x"), "has none yet")
+	refused(t, create(s.Git, s.dir+"/empty", "x"), "has no commit")
 	s.sh(s.repo, `git branch luc`)
 	refused(t, create(s.Git, s.repo, "x"), "'refs/heads/luc' exists")
 	s.sh(s.repo, `git branch -d luc; echo 'a filter=f' >.git/info/attributes; git config filter.f.smudge false; git config filter.f.required true`)

@@ -28,10 +28,10 @@ func (b *BatchFlags) Add(cmd *cobra.Command, parallel int) {
 	b.Parallel = parallel
 	ParallelFlag(cmd, &b.Parallel)
 	flags := cmd.Flags()
-	flags.StringVar(&b.out, "out", "", "the `folder` that gets the results, and from which a later run goes on")
-	flags.Func("max-total-cost", "stop once all runs of the batch have cost so many `dollars`", dollars(&b.MaxTotalCostUSD))
-	flags.BoolVar(&b.Retry, "retry", false, "also run again, from the start, the tasks that ended without completing")
-	flags.BoolVar(&b.asJSON, "json", false, "print JSON in place of the table")
+	flags.StringVar(&b.out, "out", "", "write the results to this `folder`; a later run continues from them")
+	flags.Func("max-total-cost", "stop when the batch has cost this many `dollars`, earlier runs included", dollars(&b.MaxTotalCostUSD))
+	flags.BoolVar(&b.Retry, "retry", false, "also restart the tasks that ended without completing")
+	flags.BoolVar(&b.asJSON, "json", false, "print JSON instead of the table")
 	flags.Func("output-format", "the `format` of stdout: text, json", func(name string) error {
 		if name != "text" && name != "json" {
 			return errors.New("use text or json; each task's events are in its session.jsonl")

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -16,6 +17,25 @@ import (
 // UsageError returns the error for a wrong command line.
 func UsageError(cmd *cobra.Command, format string, args ...any) error {
 	return api.Errorf(api.CodeInvalidParams, "%s; see `%s --help`", fmt.Sprintf(format, args...), cmd.CommandPath())
+}
+
+// FlagError returns the error for a flag that could not be parsed.
+func FlagError(cmd *cobra.Command, err error) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok || unknown.GetSpecifiedShortnames() != "" {
+		return UsageError(cmd, "%v", err)
+	}
+	// A part of a name, such as --mode, suggests the flags that have it.
+	var similar []string
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+		if !flag.Hidden && strings.Contains(flag.Name, unknown.GetSpecifiedName()) {
+			similar = append(similar, "--"+flag.Name)
+		}
+	})
+	if len(similar) == 0 || len(similar) > 3 {
+		return UsageError(cmd, "%v", err)
+	}
+	return UsageError(cmd, "%v (did you mean %s?)", err, strings.Join(similar, " or "))
 }
 
 // Completing reports whether a shell is asking what a word could become.
@@ -79,7 +99,7 @@ func AcceptInline(cmd *cobra.Command, name string, take func(text string)) {
 	flag := cmd.Flags().Lookup(name)
 	if paths, ok := flag.Value.(*pathsValue); ok {
 		paths.inline = take
-		flag.Usage += "; with -p it may be the JSON itself"
+		flag.Usage += " (with -p, JSON text works too)"
 	}
 }
 

@@ -32,20 +32,21 @@ func TurnFlags(cmd *cobra.Command, options *api.TurnOptions, approvals api.Appro
 	thinkingFlags(cmd, options)
 	flags := cmd.Flags()
 	flags.StringVarP(&options.Model, "model", "m", "", "the `provider/model` to use")
-	flags.Func("fallback-model", "the `models` to go on with if that one fails, parted by commas", func(text string) error {
+	flags.Func("fallback-model", "switch to these `models` if the model fails (comma-separated)", func(text string) error {
 		options.FallbackModels = append(options.FallbackModels, CommaList(text)...)
 		return nil
 	})
-	flags.Func("tools", "give the model only these `tools` of luc's own, parted by commas; \"\" is none, default is all", func(text string) error {
+	const toolsUsage = "offer only these built-in `tools` (comma-separated); \"\" means none, and \"default\" all"
+	flags.Func("tools", toolsUsage, func(text string) error {
 		options.Tools = new(CommaList(text))
 		if text == "default" {
 			options.Tools = nil
 		}
 		return nil
 	})
-	flags.StringVar(&options.Verify, "verify", "", "a `command` that must succeed when the model says it is done; if not, the model goes on")
+	flags.StringVar(&options.Verify, "verify", "", "run this `command` when the model is done, and send any failure back to the model")
 	EnumFlag(cmd, "approvals", &options.Approvals,
-		fmt.Sprintf("the `policy` for calls that need a person (default %s)", cmp.Or(approvals, "as before, else wait")))
+		fmt.Sprintf("the `policy` for a tool call that needs approval (default %s)", cmp.Or(approvals, "the earlier policy, or wait")))
 	flags.Func("output-schema", "answer with JSON that fits the JSON Schema in this `file`", func(path string) error {
 		if Completing() { // The file may be a pipe, which would keep the shell waiting.
 			return nil
@@ -54,7 +55,7 @@ func TurnFlags(cmd *cobra.Command, options *api.TurnOptions, approvals api.Appro
 		options.OutputSchema = schema
 		return err
 	})
-	flags.Func("json-schema", "the same as --output-schema, with the `JSON` itself", func(text string) error {
+	flags.Func("json-schema", "like --output-schema, but takes the `JSON` text", func(text string) error {
 		return json.Unmarshal([]byte(text), &options.OutputSchema)
 	})
 }
@@ -81,7 +82,7 @@ func systemPromptFlags(cmd *cobra.Command, options *api.TurnOptions) {
 }
 
 func thinkingFlags(cmd *cobra.Command, options *api.TurnOptions) {
-	EnumFlag(cmd, "effort", &options.Effort, "the `level` at which the model thinks")
+	EnumFlag(cmd, "effort", &options.Effort, "the `level` of effort that the model puts into thinking")
 	flags := cmd.Flags()
 	flags.Func("max-thinking-tokens", "let the model think for this `number` of tokens", func(text string) error {
 		tokens, err := strconv.Atoi(text)
@@ -112,7 +113,7 @@ func limitFlags(cmd *cobra.Command, options *api.TurnOptions) {
 		options.MaxTurns = requests
 		return nil
 	})
-	flags.Func("max-cost", "make no request once the turn has cost so many `dollars`", dollars(&options.MaxCostUSD))
+	flags.Func("max-cost", "stop when the turn has cost this many `dollars`", dollars(&options.MaxCostUSD))
 	flags.Func("max-budget-usd", "the same as --max-cost `dollars`", dollars(&options.MaxCostUSD))
 	flags.Func("timeout", "stop after this `duration`, such as 90s or 10m; a bare number is seconds", func(text string) error {
 		limit, err := time.ParseDuration(text)
@@ -141,14 +142,14 @@ func dollars(target *float64) func(string) error {
 
 // ExtrasFlags adds the flags that say which extensions and settings are loaded.
 func ExtrasFlags(cmd *cobra.Command, extras *api.Extras) {
-	cmd.Flags().BoolVar(&extras.Bare, "bare", false, "load no extension, skill, instruction file or memory, except what other flags name")
-	PathFlag(cmd, "plugin-dir", "load the plugin or package in this `folder` too", func(path string) {
+	cmd.Flags().BoolVar(&extras.Bare, "bare", false, "skip extensions, skills, instruction files and memory, unless a flag names them")
+	PathFlag(cmd, "plugin-dir", "also load the plugin or package in this `folder`", func(path string) {
 		extras.PluginDirs = append(extras.PluginDirs, path)
 	})
-	PathFlag(cmd, "mcp-config", "use the MCP servers in this `file` too", func(path string) {
+	PathFlag(cmd, "mcp-config", "also use the MCP servers in this `file`", func(path string) {
 		extras.MCPConfigs = append(extras.MCPConfigs, path)
 	})
-	PathFlag(cmd, "settings", "read this settings `file` last", func(path string) { extras.Settings = path })
+	PathFlag(cmd, "settings", "override your settings with this `file`", func(path string) { extras.Settings = path })
 	cmd.Flags().BoolVar(&extras.StrictMCP, "strict-mcp-config", false, "use only the MCP servers of --mcp-config")
 	const sourcesUsage = "load settings, extensions and instructions only from these `sources`: user, project, local"
 	cmd.Flags().Func("setting-sources", sourcesUsage, func(text string) error {
@@ -197,7 +198,7 @@ func readText(path string) ([]byte, error) {
 func PermissionFlags(cmd *cobra.Command, p *api.Permissions) {
 	flags := cmd.Flags()
 	modes := strings.Join(p.PermissionMode.Values(), ", ")
-	flags.Func("permission-mode", "the `mode` that says what runs unasked: "+modes, func(text string) error {
+	flags.Func("permission-mode", "the `mode`, which decides what runs without asking: "+modes, func(text string) error {
 		p.PermissionMode = api.PermissionMode(text)
 		if text == "" || api.Validate(*p) != nil {
 			return fmt.Errorf("use one of: %s", modes)
@@ -212,11 +213,11 @@ func PermissionFlags(cmd *cobra.Command, p *api.Permissions) {
 		}
 		return err
 	})
-	flags.StringArrayVar(&p.AllowedTools, "allowed-tools", nil, "allow what these `rules` match, such as 'Bash(go test:*),Edit'")
-	flags.StringArrayVar(&p.DisallowedTools, "disallowed-tools", nil, "deny what these `rules` match")
+	flags.StringArrayVar(&p.AllowedTools, "allowed-tools", nil, "allow the calls that match these `rules`, such as 'Bash(go test:*),Edit'")
+	flags.StringArrayVar(&p.DisallowedTools, "disallowed-tools", nil, "deny the calls that match these `rules`")
 	CompleteValues(cmd, "permission-mode", p.PermissionMode.Values()...)
-	PathFlag(cmd, "add-dir", "count this `directory` as part of the workspace", func(dir string) { p.AddDirs = append(p.AddDirs, dir) })
-	flags.BoolVar(&p.Trust, "trust", false, "trust the workspace's settings this once")
+	PathFlag(cmd, "add-dir", "treat this `directory` as part of the workspace", func(dir string) { p.AddDirs = append(p.AddDirs, dir) })
+	flags.BoolVar(&p.Trust, "trust", false, "trust the project's own settings and extensions, for this run only")
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName { // Claude Code spells it --allowedTools.
 		return pflag.NormalizedName(strings.Replace(name, "allowedTools", "allowed-tools", 1))
 	})

@@ -199,7 +199,7 @@ func TestABatchRefusesBeforeAnythingStarts(t *testing.T) {
 		obj{"id": "c", "prompt": "p", "dir": "empty"}, obj{"id": "d", "prompt": "p", "dir": "repo", "ref": "nope"},
 		obj{"id": "e", "prompt": "p", "dir": "repo/uncommitted"},
 	)
-	has(t, w.batch(2).Stderr, "line 1: ", "git init", "line 2: there is no folder", "has none yet", `commit "nope"`, "commit that folder")
+	has(t, w.batch(2).Stderr, "line 1: ", "git init", "line 2: there is no folder", "has no commit", `commit "nope"`, "commit that folder")
 	equal(t, "it made the folder", exists(w.path("../out")), false)
 	w.batchFile(inRepo("ok", "mine")...)
 	w.put("../out/mine/thesis", "text")

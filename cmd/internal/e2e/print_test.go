@@ -30,6 +30,8 @@ func TestUsageErrorsExit2AndLeaveNoSession(t *testing.T) {
 		`did you mean "demo"`:    {"dmeo"},
 		"no command \"frob\"":    {"sessions", "frob"},
 		"usage: luc tail":        {"tail"},
+		`did you mean "list"`:    {"sessions", "lst"},
+		"mean --permission-mode": {"--permission-mod", "auto"},
 	} {
 		result := w.luc(2, args...)
 		has(t, result.Stderr, want)

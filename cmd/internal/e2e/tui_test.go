@@ -254,7 +254,7 @@ func TestTheFirstStartAsksForTrustAndAKey(t *testing.T) {
 		term.press("Enter")
 		term.shows("The key for anthropic")
 		term.say(storedKey)
-		term.shows("The key of anthropic")
+		term.shows("Saved the key for anthropic")
 	}
 	term.say("go")
 	lacks(t, term.shows("WELCOME"), storedKey)
