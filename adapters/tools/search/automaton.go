@@ -23,8 +23,8 @@ const (
 
 // automaton finds the places where a match may end, with one look at a table for each byte. It is a DFA that is built
 // as the text needs it. It never misses a match, but it takes all characters beyond ASCII for alike, so the regexp
-// has the last word. Go's regexp has no DFA. wasilibs/go-re2 has one, but it matches nothing across bytes that are not
-// UTF-8, and it copies the rest of the text for each line that it finds.
+// has the last word. Go's regexp has no DFA. wasilibs/go-re2 has one, but it is no faster, it differs on bytes that
+// are not UTF-8, and it copies the rest of the text for each line that it finds.
 type automaton struct {
 	program *syntax.Prog
 	// multiline is set if matches may span lines.

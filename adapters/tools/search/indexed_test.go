@@ -121,7 +121,8 @@ func (s scrambler) grepInput() input {
 
 // ripgrep returns the sorted files in which ripgrep finds what Grep is asked for.
 func (tr tree) ripgrep(program string, in input) []string {
-	args := []string{"--no-config", "--no-ignore-global", "--no-ignore-parent", "--hidden", "--crlf", "-l", "-g", "!.git", "-g", "!guarded"}
+	args := []string{"--no-config", "--no-ignore-global", "--no-ignore-parent", "--hidden", "--crlf", "-l"}
+	args = append(args, "-g", "!.git", "-g", "!guarded")
 	if in["-i"] == true {
 		args = append(args, "-i")
 	}

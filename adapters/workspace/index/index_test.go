@@ -57,6 +57,9 @@ func TestRandomChangesAgainstGit(t *testing.T) {
 			for round := range 150 {
 				for range 1 + random.IntN(4) {
 					scramble(t, random, root)
+					if round%2 == 0 {
+						x.Listings() // a search takes the events, and no change is lost by that
+					}
 				}
 				for _, c := range update(t, x) {
 					if told[c.Path] != (c.Was == Indexed) {
@@ -133,6 +136,9 @@ func TestMoreEventsThanTheQueueHolds(t *testing.T) {
 		check(t, os.Chmod(names[i%2], 0o600))
 	}
 	check(t, os.WriteFile(root+"/c", nil, 0o600))
+	if x.Listings().Of(root) != nil {
+		t.Fatal("a search got the outdated listing")
+	}
 	update(t, x)
 	if !x.Has("c") {
 		t.Fatal("the file whose event was dropped is missing")
@@ -161,5 +167,20 @@ func TestTooManyEntries(t *testing.T) {
 	_, err := New(root, Options{NoEvents: true, MaxEntries: 3}).Update(t.Context())
 	if !errors.Is(err, ErrTooMany) {
 		t.Fatalf("got %v", err)
+	}
+}
+
+func TestASearchDoesNotWaitForAnUpdate(t *testing.T) {
+	root := tempRoot(t)
+	x := New(root, Options{})
+	defer x.Close()
+	update(t, x)
+	if x.HasEvents() && x.Listings().Of(root) == nil {
+		t.Fatal("the root has no listing")
+	}
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.Listings() != nil {
+		t.Fatal("a search got listings that it could not bring up to date")
 	}
 }

@@ -1,17 +1,15 @@
 package trigram
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"io"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/luc-harness/luc/adapters/system/disk"
 	"github.com/luc-harness/luc/adapters/workspace/index"
 )
 
@@ -43,7 +41,11 @@ type Builder struct {
 	// turn is held by the store that is building, and guards the rest.
 	turn    sync.Mutex
 	rested  time.Time
-	content bytes.Buffer
+	content []byte
+	// full is the room in which a bitmap is made, and bitmaps holds the new ones of a directory until they are packed.
+	// Garbage of their size would leave the heap full of holes.
+	full    [maxWords]uint64
+	bitmaps []uint64
 }
 
 // NewBuilder returns a builder, which does nothing until a search asks.
@@ -70,29 +72,31 @@ func (b *Builder) rest(ctx context.Context) {
 	b.rested = time.Now()
 }
 
-// read makes a file's filter. The stat data comes first, so that a write during the reading outdates it.
-func (b *Builder) read(path string, room int) (filter, error) {
+// read makes the filter of a file in an open directory. The stat data comes first, so that a write during the reading outdates it.
+func (b *Builder) read(dir int, name string, room int) (filter, error) {
 	now := time.Now()
-	file, _, err := disk.Open(path)
+	fd, err := unix.Openat(dir, name, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return filter{}, err
 	}
-	defer file.Close()
+	defer unix.Close(fd)
 	var raw unix.Stat_t
-	err = unix.Fstat(int(file.Fd()), &raw)
+	err = unix.Fstat(fd, &raw)
 	if err != nil {
 		return filter{}, err
 	}
 	stat := index.StatOf(&raw)
-	if stat.Size > maxFileBytes || stat.Racy(now.Add(-b.options.Settle)) || !index.IsLocal(int(file.Fd())) {
+	if !stat.IsFile() || stat.Size > maxFileBytes || stat.Racy(now.Add(-b.options.Settle)) || !index.IsLocal(fd) {
 		return filter{}, errUnfit
 	}
-	b.content.Reset()
-	_, err = b.content.ReadFrom(io.LimitReader(file, stat.Size))
-	if err != nil {
-		return filter{}, err
+	b.content = slices.Grow(b.content[:0], int(stat.Size))[:stat.Size]
+	size, err := unix.Read(fd, b.content)
+	if err != nil || size < len(b.content) {
+		return filter{}, errors.Join(err, errUnfit)
 	}
-	f, err := newFilter(b.content.Bytes(), room)
+	f, err := newFilter(b.content, &b.full, room)
+	b.bitmaps = append(b.bitmaps, f.bitmap...)
+	f.bitmap = b.bitmaps[len(b.bitmaps)-len(f.bitmap):]
 	f.stamp = stat.Stamp()
 	return f, err
 }

@@ -3,6 +3,7 @@
 //
 // A filter is used only while its file has the stat data with which it was read. A search looks at that each time,
 // unless a watch on the file itself says that nothing has happened to it. Both see a write through any of its names.
+// A write through a memory mapping may show only when the file is closed.
 // A file on a network or FUSE mount gets none, since its stat data may lag behind its content.
 package trigram
 
@@ -44,8 +45,8 @@ func push(trigram uint32, b byte) uint32 { return trigram<<8 | uint32(b|0x20) }
 // hash returns the bit for the last three bytes. A smaller bitmap uses the low bits of that number.
 func hash(trigram uint32) uint32 { return (trigram << 8) * 0x9e3779b1 >> (32 - hashBits) }
 
-// newFilter returns the filter for a file's content, with a bitmap of at most room bytes.
-func newFilter(content []byte, room int) (filter, error) {
+// newFilter returns the filter for a file's content. Its bitmap is the start of full, and has at most room bytes.
+func newFilter(content []byte, full *[maxWords]uint64, room int) (filter, error) {
 	if !text.IsReadable(content) {
 		return filter{binary: true}, nil
 	}
@@ -58,14 +59,14 @@ func newFilter(content []byte, room int) (filter, error) {
 		content = decoded
 	}
 	return filter{
-		bitmap:       newBitmap(content, room),
+		bitmap:       newBitmap(content, full, room),
 		notUTF8:      !utf8.Valid(content),
 		foldsToASCII: bytes.Contains(content, []byte("\u017f")) || bytes.Contains(content, []byte("\u212a")),
 	}, nil
 }
 
-func newBitmap(content []byte, room int) []uint64 {
-	var full [maxWords]uint64
+func newBitmap(content []byte, full *[maxWords]uint64, room int) []uint64 {
+	clear(full[:])
 	trigram := uint32(0)
 	for _, b := range content {
 		trigram = push(trigram, b)
@@ -83,7 +84,7 @@ func newBitmap(content []byte, room int) []uint64 {
 		}
 		bitmap = bitmap[:half]
 	}
-	return slices.Clone(bitmap)
+	return bitmap
 }
 
 // Query says what a file must hold for a search to read it.
@@ -124,7 +125,8 @@ func (q *Query) rulesOut(f *filter) bool {
 		return false
 	}
 	for _, set := range q.sets {
-		if !(set.folded && f.foldsToASCII) && !slices.ContainsFunc(set.literals, f.hasAll) {
+		unsure := set.folded && f.foldsToASCII
+		if !unsure && !slices.ContainsFunc(set.literals, f.hasAll) {
 			return true
 		}
 	}

@@ -32,8 +32,8 @@ type Search struct {
 	mayWatch bool
 
 	mu sync.Mutex
-	// missing has the names of the files that lacked a filter, by their directory.
-	missing map[string][]string
+	// missing has the files that lacked a filter.
+	missing fileSet
 }
 
 // Begin starts a search, during which no filter is built. It returns nil if filters cannot help the query.
@@ -44,7 +44,7 @@ func (s *Store) Begin(query Query, listings *index.Listings) *Search {
 	}
 	s.builder.searches.Add(1)
 	s.watches.drain()
-	return &Search{store: s, query: query, listings: listings, mayWatch: s.watches.hasRoom(), missing: map[string][]string{}}
+	return &Search{store: s, query: query, listings: listings, mayWatch: s.watches.hasRoom(), missing: fileSet{}}
 }
 
 // End ends the search, and has the filters that it lacked built in the background.
@@ -115,7 +115,7 @@ func (s *Search) judgeIn(dir string, paths []string, verdicts []Verdict) {
 	if missing != nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.missing[dir] = append(s.missing[dir], missing...)
+		s.missing.add(dir, missing)
 	}
 }
 

@@ -2,6 +2,7 @@ package trigram
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -32,8 +33,8 @@ type Store struct {
 	mu sync.RWMutex
 	// byDir has the filters by their directory's path, which ends in a slash.
 	byDir map[string]directory
-	// wanted has the names of the files that the next pass of the build reads, by directory.
-	wanted map[string][]string
+	// wanted has the files that the next pass of the build reads.
+	wanted fileSet
 	// built is closed when the build under way ends. It is nil if there is none.
 	built chan struct{}
 }
@@ -56,7 +57,7 @@ func NewStore(builder *Builder) *Store {
 		cancel:  cancel,
 		watches: watches{budget: &builder.budget},
 		byDir:   map[string]directory{},
-		wanted:  map[string][]string{},
+		wanted:  fileSet{},
 	}
 }
 
@@ -82,17 +83,32 @@ func (s *Store) filtersIn(dir string) directory {
 	return s.byDir[dir]
 }
 
-func countNames(byDir map[string][]string) int {
+// fileSet has the names of files by their directory. Each name ends in a slash, so that a great many take little memory.
+type fileSet map[string][]byte
+
+func (set fileSet) add(dir string, names []string) {
+	all := set[dir]
+	for _, name := range names {
+		all = append(append(all, name...), '/')
+	}
+	set[dir] = all
+}
+
+func (set fileSet) namesIn(dir string) []string {
+	return strings.Split(strings.TrimSuffix(string(set[dir]), "/"), "/")
+}
+
+func (set fileSet) count() int {
 	count := 0
-	for _, names := range byDir {
-		count += len(names)
+	for _, names := range set {
+		count += bytes.Count(names, []byte("/"))
 	}
 	return count
 }
 
 // request has filters built for some files, if the workspace is large enough to gain from them.
-func (s *Store) request(missing map[string][]string) {
-	count := countNames(missing)
+func (s *Store) request(missing fileSet) {
+	count := missing.count()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if count == 0 || (len(s.byDir) == 0 && count < s.builder.options.MinFiles) {
@@ -109,24 +125,27 @@ func (s *Store) build() {
 	s.builder.turn.Lock()
 	defer s.builder.turn.Unlock()
 	for wanted := s.takeWanted(); wanted != nil; wanted = s.takeWanted() {
-		left := countNames(wanted)
-		for dir, names := range wanted {
+		left := wanted.count()
+		for dir := range wanted {
+			names := wanted.namesIn(dir)
 			s.refresh(dir, names, left)
 			left -= len(names)
 		}
+		s.swept = cmp.Or(s.swept, s.count) // the first filters are all new
 		if s.count > 2*s.swept {
 			s.sweep()
 		}
 	}
-	s.builder.content = bytes.Buffer{}
+	s.builder.content = nil
+	s.builder.bitmaps = nil
 }
 
 // takeWanted returns the files for one more pass. If there are none, it ends the build.
-func (s *Store) takeWanted() map[string][]string {
+func (s *Store) takeWanted() fileSet {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	wanted := s.wanted
-	s.wanted = map[string][]string{}
+	s.wanted = fileSet{}
 	if len(wanted) == 0 || s.ctx.Err() != nil {
 		close(s.built)
 		s.built = nil
@@ -158,6 +177,7 @@ func (s *Store) refresh(dir string, names []string, left int) {
 	id, _ := index.DirIDAt(opened.fd(), ".") // then no file is found in it either
 	kept := slices.DeleteFunc(slices.Clone(s.filtersIn(dir).filters), func(f filter) bool { return s.dropIfOutdated(&f, opened.fd()) })
 	var added []filter
+	s.builder.bitmaps = s.builder.bitmaps[:0]
 	for i, name := range names {
 		old, _ := find(kept, name)
 		if old != nil || s.count >= maxFilters || s.ctx.Err() != nil {
@@ -165,7 +185,7 @@ func (s *Store) refresh(dir string, names []string, left int) {
 		}
 		s.builder.rest(s.ctx)
 		later := left - i - 1
-		f, err := s.builder.read(dir+name, meanBytes*(s.count+1+later)-s.bytes-reservedBytes*later)
+		f, err := s.builder.read(opened.fd(), name, meanBytes*(s.count+1+later)-s.bytes-reservedBytes*later)
 		if err != nil {
 			continue // searches read the file, and report what is wrong with it
 		}

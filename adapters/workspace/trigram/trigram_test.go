@@ -106,7 +106,11 @@ func TestAWriteDuringTheBuildIsNeverMissed(t *testing.T) {
 	paths := write(t, slices.Repeat([][]byte{hay}, 200)...)
 	fill(t, newStore(t, Options{}), paths) // now they are old enough
 	s := newStore(t, Options{})
-	s.request(map[string][]string{dirOf(paths[0]): namesOf(paths)})
+	var query Query
+	query.Require([]string{"needle"}, false)
+	search := s.Begin(query, nil)
+	search.Judge(paths)
+	search.End()
 	for _, path := range slices.Backward(paths) {
 		file, err := os.OpenFile(path, os.O_WRONLY, 0)
 		check(t, err)
@@ -118,14 +122,6 @@ func TestAWriteDuringTheBuildIsNeverMissed(t *testing.T) {
 	if slices.Contains(judge(s, "needle", paths), NoMatch) {
 		t.Error("a file that has the literal was ruled out")
 	}
-}
-
-func namesOf(paths []string) []string {
-	var names []string
-	for _, path := range paths {
-		names = append(names, filepath.Base(path))
-	}
-	return names
 }
 
 func TestASmallWorkspaceGetsNoFilters(t *testing.T) {

@@ -146,7 +146,8 @@ func (w *watches) close() {
 
 func (w *watches) closeLocked() {
 	if w.isOpen {
-		go unix.Close(w.fd) // the kernel takes its time over the watches
+		fd := w.fd
+		go func() { unix.Close(fd) }() // the kernel takes its time over the watches
 	}
 	w.isOpen = false
 	w.failed = true
