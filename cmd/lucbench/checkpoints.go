@@ -92,6 +92,10 @@ func (f *fixture) commitTree(files int) error {
 			return err
 		}
 	}
+	return f.commitAll()
+}
+
+func (f *fixture) commitAll() error {
 	time.Sleep(time.Second) // Git's index does not vouch for the files of the second in which it is written.
 	if _, err := f.git(nil, "add", "-A"); err != nil {
 		return err

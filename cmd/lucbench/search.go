@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -16,17 +18,17 @@ import (
 
 const treeFiles, searchRuns = 50_000, 5
 
-// search is one question, as put to luc and to ripgrep. The answer is short
-// enough to fit in a tool's result, also in a tree ten times the size.
+// search is one question, as put to luc and to ripgrep.
 type search struct {
 	label string
 	call  scripted.Call
 	rg    []string
+	// limit is the share of ripgrep's time that it may take with a warm index.
 	limit float64
 }
 
 func searches() []search {
-	const target = 1.5
+	const rare, common, noLiteral = 1.0 / 8, 1.0 / 2, 2.5
 	grep := func(kind, pattern string, limit float64) search {
 		return search{
 			label: "Grep, " + kind + ": `" + pattern + "`",
@@ -37,27 +39,28 @@ func searches() []search {
 	}
 	const glob = "**/*_plan9_arm.go"
 	return []search{
-		grep("a literal", "ErrShortBuffer", target),
-		grep("a literal inside", `func \(\w+ \*?\w+\) ServeHTTP\(`, target),
-		grep("either of two", `ErrShortBuffer|ErrNoProgress`, target),
+		grep("a rare literal", "ErrShortBuffer", rare),
+		grep("a rare literal inside", `func \(\w+ \*?\w+\) ServeHTTP\(`, rare),
+		grep("either of two", `ErrShortBuffer|ErrNoProgress`, rare),
 		{
 			label: "Grep, any case: `errshortbuffer`",
 			call:  scripted.Tool("Grep", object{"pattern": "errshortbuffer", "-i": true}),
 			rg:    []string{"-l", "-i", "errshortbuffer"},
-			limit: target,
+			limit: rare,
 		},
 		{
 			label: "Grep, with lines: `ErrNoProgress =`",
 			call:  scripted.Tool("Grep", object{"pattern": "ErrNoProgress =", "output_mode": "content"}),
 			rg:    []string{"-n", "ErrNoProgress ="},
-			limit: target,
+			limit: rare,
 		},
-		grep("no literal", `[A-Z]{10}[0-9]{4}`, 0),
+		grep("a literal in 3% of the files", `io\.Reader`, common),
+		grep("no literal", `[A-Z]{10}[0-9]{4}`, noLiteral),
 		{
 			label: "Glob: `" + glob + "`",
 			call:  scripted.Tool("Glob", object{"pattern": glob}),
 			rg:    []string{"--files", "-g", glob},
-			limit: target,
+			limit: rare,
 		},
 	}
 }
@@ -65,29 +68,115 @@ func searches() []search {
 // ripgrepOf returns the ripgrep that comes with Codex, and so is pinned with it.
 func ripgrepOf(codex agent) string { return filepath.Join(codex.program, "../../codex-path/rg") }
 
-// compareSearches runs every search in a tree of so many files.
+// compareSearches runs every search in a committed tree of so many files: with a warm index, and as a new daemon's first call.
 func compareSearches(b *bench, rg string, files int) ([]figure, error) {
 	f, err := b.newFixture(lucAgent(b.luc))
 	if err != nil {
 		return nil, err
 	}
-	if err := growTree(f.Repo, files-repositoryFiles); err != nil {
+	f.World = f.With("LUC_LIMITS_TOOL_OUTPUT_BYTES=4000000") // so that no search is cut short
+	err = growTree(f.Repo, files-repositoryFiles)
+	if err == nil {
+		err = f.commitAll()
+	}
+	if err == nil {
+		err = f.warmIndex()
+	}
+	if err != nil {
 		return nil, err
 	}
 	var figures []figure
-	for _, s := range searches() {
-		result, err := s.compare(f, rg)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", s.label, err)
+	for _, cold := range []bool{false, true} {
+		if cold {
+			err = f.emptyHome()
 		}
-		figures = append(figures, result)
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range searches() {
+			result, err := s.compare(f, rg, cold)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", s.label, err)
+			}
+			figures = append(figures, result)
+		}
 	}
-	return figures, nil
+	memory, err := f.indexMemory(files)
+	return append(figures, memory), err
 }
 
-// compare measures the gap of a round in which luc searches, against a run of ripgrep.
-// It repeats both up to searchRuns times, or until five seconds have passed.
-func (s search) compare(f *fixture, rg string) (figure, error) {
+// warmIndex searches once, and returns when the daemon has built what that asks for.
+func (f *fixture) warmIndex() error {
+	_, _, err := f.callOnce(scripted.Tool("Grep", object{"pattern": "a text that no file has"}))
+	if err != nil {
+		return err
+	}
+	_, err = f.waitForQuiet(time.Second)
+	return err
+}
+
+// waitForQuiet returns the daemon's own memory, in MiB, once it and its children have read next to nothing for some time.
+func (f *fixture) waitForQuiet(quiet time.Duration) (float64, error) {
+	pids, err := f.daemonPIDs()
+	if len(pids) == 0 {
+		return 0, errors.Join(err, errors.New("the daemon is not running"))
+	}
+	const fewReads = 50
+	for before := -fewReads; f.ctx.Err() == nil; time.Sleep(quiet) {
+		reads := 0
+		for _, pid := range withDescendants(pids...) {
+			field, _ := procField(fmt.Sprintf("/proc/%d/io", pid), "syscr") // a child may have ended
+			count, _ := strconv.Atoi(field)
+			reads += count
+		}
+		if max(reads-before, before-reads) < fewReads {
+			return procMiB(fmt.Sprintf("/proc/%d/status", pids[0]), "RssAnon")
+		}
+		before = reads
+	}
+	return 0, context.Cause(f.ctx)
+}
+
+// indexMemory measures what the index and its filters add to a daemon without checkpoints. The daemon
+// gives its garbage back to the system when a session leaves its memory, so each reading follows one.
+func (f *fixture) indexMemory(files int) (figure, error) {
+	f.setCheckpoints(false)
+	f.World = f.With("LUC_DAEMON_UNLOAD_AFTER=4s")
+	settled := func() (float64, error) {
+		_, err := f.timeShortAnswer()
+		if err != nil {
+			return 0, err
+		}
+		return f.waitForQuiet(8 * time.Second)
+	}
+	err := f.emptyHome()
+	if err != nil {
+		return figure{}, err
+	}
+	before, err := settled()
+	if err == nil {
+		err = f.warmIndex()
+	}
+	if err != nil {
+		return figure{}, err
+	}
+	after, err := settled()
+	return figure{
+		label: "The index with its filters, for each file",
+		value: (after - before) * (1 << 20) / float64(files),
+		unit:  "bytes",
+		limit: 1024,
+		note:  number(after-before) + " MiB in all",
+	}, err
+}
+
+// compare measures the gap of a round in which luc searches, against a run of ripgrep. With cold, each search
+// has a new daemon. It repeats both up to searchRuns times, or until five seconds have passed.
+func (s search) compare(f *fixture, rg string, cold bool) (figure, error) {
+	if cold {
+		s.label += ", before the index is ready"
+		s.limit = 0
+	}
 	var ours, theirs durations
 	var matches int
 	deadline := time.Now().Add(5 * time.Second)
@@ -107,6 +196,12 @@ func (s search) compare(f *fixture, rg string) (figure, error) {
 			return figure{}, err
 		}
 		ours = append(ours, gap)
+		if cold { // the daemon's background work would slow ripgrep down
+			err = f.emptyHome()
+		}
+		if err != nil {
+			return figure{}, err
+		}
 		matches, err = sameLines(got, string(want))
 		if err != nil {
 			return figure{}, err
@@ -171,9 +266,6 @@ func growTree(dir string, missing int) error {
 				return os.Mkdir(to, 0o755)
 			}
 			missing--
-			if os.Link(from, to) == nil {
-				return nil
-			}
 			text, err := os.ReadFile(from)
 			if err != nil {
 				return err
