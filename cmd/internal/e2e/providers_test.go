@@ -179,7 +179,7 @@ func TestAStoredKeyIsRedactedWhileTheSettingsAreWrong(t *testing.T) {
 func TestAStoredKeySelectsItsProviderAndStaysWithItsEndpoint(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, calls(bash("cat leak"), read("~/state/credentials.json")), say("ok"))
-	has(t, w.luc(2, "auth", "set", "anthropic", storedKey).Stderr, "not taken as an argument")
+	has(t, w.luc(2, "auth", "set", "anthropic", storedKey).Stderr, "do not give the key as an argument")
 	has(t, w.storeKey("anthropic"), "file", "only for "+w.Model.URL)
 	info, err := os.Stat(filepath.Join(w.Home, "state/credentials.json"))
 	must(t, err)
