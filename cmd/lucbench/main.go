@@ -3,8 +3,10 @@
 //
 //	go run ./cmd/lucbench [-luc PATH] [-scale N] [ROW...]
 //	go run ./cmd/lucbench [-luc PATH] -peers DIR [-plot FILE] [ROW...]
+//	go run ./cmd/lucbench [-luc PATH] -agent-sdk DIR
 //
-// The second form, for Linux, runs Codex, pi and opencode beside luc.
+// The second form, for Linux, runs Codex, pi and opencode beside luc. The third runs
+// a program of the Claude Agent SDK on luc and on Claude Code.
 //
 // It exits 1 if a row did not do its work. A missed target shows only in the table.
 package main
@@ -45,24 +47,31 @@ func main() {
 	flag.StringVar(&c.prefix, "peers", "", "compare luc with the peers in this npm prefix (Linux)")
 	flag.StringVar(&c.plot, "plot", "", "with -peers: draw the comparison in this SVG file")
 	flag.DurationVar(&c.budget, "budget", 5*time.Second, "with -peers: repeat an agent's runs of a row until they have taken this long")
+	venv := flag.String("agent-sdk", "", "compare luc with Claude Code, in this Python environment with "+agentSDKPackage+" (Linux)")
 	flag.Usage = func() {
 		fmt.Fprintf(os.Stderr, usage, rowNames(1), comparisonNames(1), installCommand("DIR"))
 		flag.PrintDefaults()
 	}
 	flag.Parse()
-	if err := start(c, *luc); err != nil {
+	if err := start(c, *luc, *venv); err != nil {
 		fmt.Fprintln(os.Stderr, "lucbench:", err)
 		os.Exit(1)
 	}
 }
 
-// start checks the flags, and runs either the comparison or the rows of luc alone.
-func start(c comparison, luc string) error {
+// start checks the flags, and runs either a comparison or the rows of luc alone.
+func start(c comparison, luc, venv string) error {
 	if c.scale < 1 {
 		return errors.New("-scale must be 1 or more")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	if venv != "" {
+		if c.prefix+c.plot != "" || c.scale != 1 || flag.NArg() > 0 {
+			return errors.New("-agent-sdk takes no rows, and no other flag than -luc")
+		}
+		return runAgentSDK(ctx, os.Stdout, luc, venv)
+	}
 	if c.prefix != "" {
 		return c.run(ctx, os.Stdout, luc, flag.Args())
 	}

@@ -74,9 +74,9 @@ func agentSDKCommand(t *testing.T, language, name string) *exec.Cmd {
 		}
 		return exec.Command(filepath.Join(venv, "bin/python"), "-B", cases+".py", binary, name)
 	}
-	modules := filepath.Join(os.Getenv("LUC_TEST_NPM"), "node_modules")
+	modules := filepath.Join(os.Getenv("LUC_TEST_AGENT_SDK_NPM"), "node_modules")
 	if !exists(filepath.Join(modules, "@anthropic-ai/claude-agent-sdk")) {
-		t.Skip("LUC_TEST_NPM names no npm prefix with @anthropic-ai/claude-agent-sdk; .ci/run installs one")
+		t.Skip("LUC_TEST_AGENT_SDK_NPM names no npm prefix with @anthropic-ai/claude-agent-sdk; .ci/run installs one")
 	}
 	skipWithout(t, "node")
 	return exec.Command("node", cases+".mjs", binary, name, modules)
