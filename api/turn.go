@@ -20,6 +20,7 @@ type TurnOptions struct {
 	Tools              *[]string       `json:"tools,omitempty" doc:"The only tools of luc's own that there are, for subagents too; an empty list is none. Those of extensions stay."`
 	FallbackModels     []string        `json:"fallback_models,omitempty" doc:"In place of the setting."`
 	ThinkingBudget     int             `json:"thinking_budget,omitempty" doc:"In place of the setting."`
+	NoThinking         bool            `json:"no_thinking,omitempty" doc:"Ask for no thinking, whatever the effort and budget. A Claude that thinks unasked gets the effort low."`
 	Verify             string          `json:"verify,omitempty" doc:"A shell command that must succeed before the turn may complete. If it fails, the model is shown its output and goes on."`
 	EndProcesses       bool            `json:"end_processes,omitempty" doc:"The turn waits for its subagents, and then ends what its commands left in the background."`
 	Permissions

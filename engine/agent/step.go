@@ -117,6 +117,7 @@ func (s *stepper) next(ctx context.Context) *loop.Step {
 	m := s.config.LoopModel(choice, *connection, s.planned.options.Effort, s.turn.Conversation.LearnedWindow(choice.Route.Model))
 	m.Memory = s.planned.builder.Memory
 	m.ThinkingBudget = cmp.Or(s.planned.options.ThinkingBudget, m.ThinkingBudget)
+	m.NoThinking = s.planned.options.NoThinking
 	m.WaitsOutLimits = s.inBackground && !s.models.hasFallback()
 	next := step{
 		inputs: stepInputs{s.config, connection, m.Budget, s.startHooksRan, s.stop != nil},

@@ -47,6 +47,7 @@ func subagentOptions(parent api.TurnOptions, limits limits, turn *session.Turn) 
 		EndProcesses:   true,
 		Tools:          parent.Tools,
 		FallbackModels: parent.FallbackModels,
+		NoThinking:     parent.NoThinking,
 		ThinkingBudget: parent.ThinkingBudget,
 		Permissions:    parent.Permissions,
 		Extras:         parent.Extras,

@@ -35,6 +35,7 @@ type Model struct {
 	Budget                    window.Budget
 	MaxTokens, ThinkingBudget int
 	Effort                    api.Effort
+	NoThinking                bool
 	Temperature               *float64
 	MaxRetries                int
 	// RetryDelay is the wait before the first retry; it doubles from there.
@@ -47,8 +48,11 @@ type Model struct {
 // ask gets the next reply and records it.
 func (m Model) ask(ctx context.Context, t *session.Turn) (api.AssistantMessage, error) {
 	request := t.Conversation.Request()
-	request.ThinkingBudget = m.ThinkingBudget
-	request.Effort = m.Effort
+	request.NoThinking = m.NoThinking
+	if !m.NoThinking {
+		request.ThinkingBudget = m.ThinkingBudget
+		request.Effort = m.Effort
+	}
 	request.CacheKey = t.Session.ID
 	request.LongCache = t.Conversation.Cache().WantsLongLife(m.Info.Price, time.Now())
 	x := &modelRequest{turn: t, model: m, start: time.Now(), request: m.prepareRequest(request, t.Conversation.Tokens())}

@@ -32,6 +32,8 @@ type Request struct {
 	MaxTokens int
 	// ThinkingBudget is the number of tokens for reasoning; 0 asks for none.
 	ThinkingBudget int
+	// NoThinking says that a model which thinks unasked should think as little as it can.
+	NoThinking bool
 	// Effort, if set, is asked for in place of ThinkingBudget.
 	Effort api.Effort
 	// Temperature, if set, is sent on the wires of OpenAI and to exec adapters.

@@ -87,6 +87,7 @@ func overlay(top, base api.TurnOptions) api.TurnOptions {
 		EmptySystemPrompt:  top.EmptySystemPrompt || base.EmptySystemPrompt && top.SystemPrompt == "",
 		Tools:              cmp.Or(top.Tools, base.Tools),
 		FallbackModels:     top.FallbackModels,
+		NoThinking:         top.NoThinking || base.NoThinking,
 		ThinkingBudget:     cmp.Or(top.ThinkingBudget, base.ThinkingBudget),
 		Model:              cmp.Or(top.Model, base.Model),
 		Approvals:          cmp.Or(top.Approvals, base.Approvals),

@@ -29,6 +29,9 @@ func (d dialect) encodeLimits(body *rawjson.Body, req model.Request) {
 	ceiling := cmp.Or(max(req.MaxOutput, 0), math.MaxInt)
 	maxTokens := min(cmp.Or(req.MaxTokens, defaultMaxTokens), ceiling)
 	effort := compat.EffortOf(req, d.efforts)
+	if req.NoThinking && d.thinksByDefault { // Most of these refuse to have thinking switched off.
+		effort = api.EffortLow
+	}
 	switch {
 	case d.noThinking:
 	case effort == "":

@@ -84,22 +84,27 @@ func systemPromptFlags(cmd *cobra.Command, options *api.TurnOptions) {
 func thinkingFlags(cmd *cobra.Command, options *api.TurnOptions) {
 	EnumFlag(cmd, "effort", &options.Effort, "the `level` of effort that the model puts into thinking")
 	flags := cmd.Flags()
-	flags.Func("max-thinking-tokens", "let the model think for this `number` of tokens", func(text string) error {
+	flags.Func("max-thinking-tokens", "let the model think for this `number` of tokens; 0 is --thinking disabled", func(text string) error {
 		tokens, err := strconv.Atoi(text)
-		if err != nil || tokens < 1 {
-			return errors.New("use a whole number from 1")
+		if err != nil || tokens < 0 {
+			return errors.New("use a whole number from 0")
 		}
 		options.ThinkingBudget = tokens
+		options.NoThinking = tokens == 0
 		return nil
 	})
-	flags.Func("thinking", "the `kind` of thinking: adaptive, which is --effort high unless that is given", func(text string) error {
-		if text != "adaptive" {
-			return errors.New("luc supports only adaptive; for the least thinking, use --effort low")
+	const kindUsage = "the `kind` of thinking: adaptive, which is --effort high unless that is given, or disabled"
+	flags.Func("thinking", kindUsage, func(text string) error {
+		if text != "adaptive" && text != "disabled" {
+			return errors.New("use adaptive or disabled")
 		}
-		options.Effort = cmp.Or(options.Effort, api.EffortHigh)
+		options.NoThinking = text == "disabled"
+		if !options.NoThinking {
+			options.Effort = cmp.Or(options.Effort, api.EffortHigh)
+		}
 		return nil
 	})
-	CompleteValues(cmd, "thinking", "adaptive")
+	CompleteValues(cmd, "thinking", "adaptive", "disabled")
 }
 
 // limitFlags adds the flags that end a turn early.

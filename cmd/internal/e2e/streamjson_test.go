@@ -352,3 +352,15 @@ func TestPrintShowsSubagentsAndHooks(t *testing.T) {
 	same(t, "records", kinds, "systeminit", "systemhook_started", "systemhook_response", "assistant", "systemtask_started",
 		"below:assistant", "below:user", "systemtask_notification", "user", "assistant", "resultsuccess")
 }
+
+func TestThinkingCanBeSwitchedOff(t *testing.T) {
+	t.Parallel()
+	w := obedientWorld(t)
+	w.configure("effort: high\n")
+	w.luc(0, "-p", "-m", "claude-sonnet-4-5", "say one")
+	w.luc(0, "-p", "-m", "claude-sonnet-4-5", "--thinking=disabled", "say two")
+	w.luc(0, "-p", "-m", "claude-sonnet-5-6", "--max-thinking-tokens=0", "say three")
+	equal(t, "thinking", gjson.GetBytes(w.rawRequest(1).Body, "thinking.type").Str, "enabled")
+	equal(t, "thinking", gjson.GetBytes(w.rawRequest(2).Body, "thinking").Raw, "")
+	equal(t, "the effort", gjson.GetBytes(w.rawRequest(3).Body, "output_config.effort").Str, "low")
+}
