@@ -145,6 +145,7 @@ func (st *state) applySettings(e api.Event, p api.Payload) {
 			s.Approvals = p.Approvals
 			s.Planning = false
 			st.ruleChanges++
+			st.last.started.Options.PermissionMode = "" // so that a resumed turn follows the change
 		}
 		s.Effort = cmp.Or(p.Effort, s.Effort)
 		s.MaxTurns = cmp.Or(p.MaxTurns, s.MaxTurns)
@@ -234,6 +235,9 @@ func (st *state) applyTurns(e api.Event, p api.Payload) {
 			commandIsOver := p.Status == api.TurnCompleted || p.Reason == api.ReasonCommand && len(p.Denials) == 0
 			if st.turn.started.Input == nil || !commandIsOver {
 				st.last = lastTurn{e.TurnID, st.turn.started, p, st.turn.progress}
+				if st.turn.mode != st.turn.started.Options.PermissionMode { // the user has changed it since
+					st.last.started.Options.PermissionMode = ""
+				}
 			}
 			st.turn = nil
 			for i := range st.queue { // steering that came too late gets a turn of its own
