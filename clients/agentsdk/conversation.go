@@ -41,6 +41,8 @@ type conversation struct {
 	speaking *turn
 	// ownTurns has the id of each turn of the program's. Those of other clients are not its business.
 	ownTurns map[string]bool
+	// promptedLast says that the last prompt was the program's. A turn that mail starts has that prompt's options.
+	promptedLast bool
 	// mail has the ids of the mail that has come, which are also those of the turns that it starts.
 	mail map[string]bool
 	// tasks has the jobs and subagents that were started while the program was there.
@@ -123,7 +125,7 @@ func (c *conversation) post(ctx context.Context, work func() error) {
 }
 
 // handleFrame fails only if the session cannot be opened.
-func (c *conversation) handleFrame(ctx context.Context, f frame) error {
+func (c *conversation) handleFrame(ctx context.Context, f *frame) error {
 	next := &prompt{err: f.err}
 	switch {
 	case f.err != nil:
@@ -294,6 +296,14 @@ func (c *conversation) leaveSession(ctx context.Context) error {
 	}
 	if err := c.stopTasks(ctx, jobs); err != nil || !c.hosting.registered {
 		return err
+	}
+	for _, t := range c.tasks {
+		if t.own && t.SubagentID != "" { // One that has ended may have left subagents of its own running.
+			_, err := sdk.Call(ctx, c.client, api.SessionClose, api.SessionRef{SessionID: t.SubagentID})
+			if err != nil && api.CodeOf(err) != api.CodeNotFound {
+				return err
+			}
+		}
 	}
 	return c.client.Unhost(ctx, c.sessionID, hostName)
 }

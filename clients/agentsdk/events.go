@@ -15,8 +15,11 @@ func (c *conversation) handleEvent(ctx context.Context, e api.Event) error {
 	if e.Seq > 0 || e.Type != (api.MessageDelta{}).EventType() && e.Type != (api.ToolOutput{}).EventType() {
 		payload, _ = e.Payload() // An event that does not decode is passed over.
 	}
-	if _, started := payload.(api.TurnStarted); started && c.mail[e.TurnID] && len(c.ownTurns) > 0 {
-		c.adopt(&turn{began: time.Now(), outcome: run.Outcome{SessionID: c.sessionID}}, e.TurnID)
+	if started, ok := payload.(api.TurnStarted); ok && !started.Immediate {
+		if c.mail[e.TurnID] && c.promptedLast {
+			c.adopt(&turn{began: time.Now(), outcome: run.Outcome{SessionID: c.sessionID}}, e.TurnID)
+		}
+		c.promptedLast = c.ownTurns[e.TurnID]
 	}
 	own := c.owns(e, payload)
 	if own {

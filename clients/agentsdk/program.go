@@ -48,7 +48,7 @@ type response struct {
 // program is the other end of standard input and output. It is safe for concurrent use.
 type program struct {
 	// frames has all input but the answers to requests. It is closed at the end of the input.
-	frames chan frame
+	frames chan *frame
 	// ended is closed just before frames.
 	ended chan struct{}
 
@@ -61,7 +61,7 @@ type program struct {
 }
 
 func newProgram(out io.Writer) *program {
-	return &program{frames: make(chan frame, maxFramesAhead), ended: make(chan struct{}), out: out, waiting: map[string]chan response{}}
+	return &program{frames: make(chan *frame, maxFramesAhead), ended: make(chan struct{}), out: out, waiting: map[string]chan response{}}
 }
 
 // read reads the input to its end.
@@ -76,8 +76,8 @@ func (p *program) read(in io.Reader) {
 		if len(line) == 0 {
 			continue
 		}
-		f := frame{line: bytes.Clone(line)}
-		if err := json.Unmarshal(f.line, &f); err != nil {
+		f := &frame{line: bytes.Clone(line)}
+		if err := json.Unmarshal(f.line, f); err != nil {
 			f.err = invalid("line %d of the input is no stream-json frame: %v", number, err)
 		}
 		if f.err == nil && f.Type == "control_response" {
@@ -87,7 +87,7 @@ func (p *program) read(in io.Reader) {
 		}
 	}
 	if err := lines.Err(); err != nil {
-		p.frames <- frame{err: invalid("line %d of the input cannot be read (the limit is %d MiB): %v", number, maxLineBytes>>20, err)}
+		p.frames <- &frame{err: invalid("line %d of the input cannot be read (the limit is %d MiB): %v", number, maxLineBytes>>20, err)}
 	}
 }
 

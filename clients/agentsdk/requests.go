@@ -29,7 +29,7 @@ type request struct {
 }
 
 // handleRequest answers a control request. It fails only if the session cannot be opened.
-func (c *conversation) handleRequest(ctx context.Context, f frame) error {
+func (c *conversation) handleRequest(ctx context.Context, f *frame) error {
 	var r request
 	if err := json.Unmarshal(f.Request, &r); err != nil {
 		c.program.respond(f.RequestID, nil, invalid("the control request cannot be read: %v", err))

@@ -102,12 +102,13 @@ func compareUnderSDK(b *bench, python string) ([]figure, error) {
 		return nil, err
 	}
 	sooner := func(samples durations) string { return number(peer.median()/samples.median()) + " times sooner" }
+	share := number(100*lucMiB/peerMiB) + "% of that"
 	return []figure{
 		{label: "First result, Claude Code", value: peer.median(), unit: "ms"},
 		{label: "First result, luc", value: warm.median(), unit: "ms", limit: peer.median() / 3, note: sooner(warm)},
 		{label: "The same, if the daemon must start", value: cold.median(), unit: "ms", limit: peer.median() / 3, note: sooner(cold)},
 		{label: "Ten open clients, Claude Code", value: peerMiB, unit: "MiB"},
-		{label: "Ten open clients, luc with its daemon", value: lucMiB, unit: "MiB", limit: peerMiB / 5, note: number(peerMiB/lucMiB) + " times less"},
+		{label: "Ten open clients, luc with its daemon", value: lucMiB, unit: "MiB", limit: peerMiB / 5, note: share},
 	}, nil
 }
 

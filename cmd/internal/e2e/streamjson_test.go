@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"io"
 	"io/fs"
@@ -10,12 +11,16 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
 
+	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/clients/sdk"
 	"github.com/luc-harness/luc/cmd/internal/rig"
+	"github.com/luc-harness/luc/cmd/internal/scripted"
 )
 
 func streamFlags(more ...string) []string {
@@ -93,7 +98,8 @@ func (p *streamPeer) control(request obj) gjson.Result {
 
 func (p *streamPeer) answer(request gjson.Result, response obj) {
 	p.t.Helper()
-	p.send(obj{"type": "control_response", "response": obj{"subtype": "success", "request_id": request.Get("request_id").Str, "response": response}})
+	success := obj{"subtype": "success", "request_id": request.Get("request_id").Str, "response": response}
+	p.send(obj{"type": "control_response", "response": success})
 }
 
 // finish ends the input, and returns the frames that are left.
@@ -152,6 +158,33 @@ func TestAProgramAnswersAnApprovalAfterACrash(t *testing.T) {
 	equal(t, "the request after a remembered answer", p.next("control_request").Get("request.subtype").Str, "hook_callback")
 }
 
+func TestHostedCallsRunTogetherAndAreCancelled(t *testing.T) {
+	t.Parallel()
+	wait := scripted.Tool("Wait", obj{})
+	w := newWorld(t, calls(wait, wait))
+	ctx := t.Context()
+	client, err := sdk.Dial(ctx, w.Options())
+	must(t, err)
+	defer client.Close()
+	_, err = sdk.Call(ctx, client, api.SessionCreate, api.CreateParams{Name: "s"})
+	must(t, err)
+	running := make(chan context.Context, 2)
+	tool := sdk.Tool{Run: func(ctx context.Context, _ api.HostRequest) (api.HostAnswer, error) {
+		running <- ctx
+		<-ctx.Done()
+		return api.HostAnswer{}, ctx.Err()
+	}}
+	tool.ToolSpec = api.ToolSpec{Name: "Wait", Description: "Waits.", InputSchema: json.RawMessage(`{"type":"object"}`)}
+	tool.ReadOnly = true
+	must(t, client.Host(ctx, "s", sdk.Host{Name: "test", Tools: []sdk.Tool{tool}}))
+	w.luc(0, "send", "s", "--allowed-tools", "Wait", "go")
+	first := receive(t, running, "the first call")
+	second := receive(t, running, "the second call")
+	w.luc(0, "cancel", "s")
+	receive(t, first.Done(), "the first call's end")
+	receive(t, second.Done(), "the second call's end")
+}
+
 func TestTheGuardOfAKilledProgramBlocksUntilAnotherTakesOver(t *testing.T) {
 	t.Parallel()
 	w := obedientWorld(t)
@@ -183,6 +216,50 @@ func TestClaudeCodesAutoNeverAllowsEverything(t *testing.T) {
 	has(t, p.turn(`call Bash {"command":"touch b.txt"}`).Get("result").Str, "error:")
 }
 
+func TestANarrowedModeHoldsAfterACrash(t *testing.T) {
+	t.Parallel()
+	w := obedientWorld(t)
+	p := w.streamPeer("--permission-mode=bypassPermissions")
+	p.send(userFrame("stall " + writeNote))
+	w.request(1)
+	p.control(obj{"subtype": "set_permission_mode", "mode": "default"})
+	w.kill()
+	has(t, p.next("result").Get("result").Str, "error:")
+}
+
+func TestAProgramThatIsEndedLeavesNothingRunning(t *testing.T) {
+	t.Parallel()
+	w := obedientWorld(t)
+	job := w.lifeline()
+	p := w.streamPeer("-n", "s", "--permission-mode=bypassPermissions")
+	p.control(obj{"subtype": "initialize", "hooks": obj{"PreCompact": []obj{{"hookCallbackIds": []string{"guard"}}}}})
+	p.turn("call Bash " + scripted.Tool("Bash", obj{"command": tree + "; wait", "run_in_background": true}).Arguments)
+	job.waitUp()
+	p.send(userFrame("hang"))
+	w.request(3)
+	job.wantAlive()
+	must(t, p.cmd.Process.Signal(syscall.SIGTERM))
+	equal(t, "the status", p.next("result").Get("status").Str, "cancelled")
+	p.finish(130)
+	job.waitGone()
+	same(t, "the session", field(w.json("sessions", "list").Array(), "[status,hosts]"), `["idle"]`)
+}
+
+func TestAProgramsHookRunsOverALinkThatDrops(t *testing.T) {
+	t.Parallel()
+	m := twoMachines(t, say("hello"), calls(bash("touch made.txt")), say("done"))
+	p := m.near.streamPeer("--remote", "box", "--permission-mode=bypassPermissions")
+	p.control(obj{"subtype": "initialize", "hooks": obj{"PreToolUse": []obj{{"hookCallbackIds": []string{"guard"}}}}})
+	p.turn("hello")
+	m.cut()
+	p.send(userFrame("go"))
+	p.answer(p.next("control_request"), obj{})
+	equal(t, "the result", p.next("result").Get("result").Str, "done")
+	p.finish(0)
+	equal(t, "the file exists", exists(m.far.path("made.txt")), true)
+	has(t, m.luc(2, "-p", "--settings", "{}", "hello").Stderr, "--remote")
+}
+
 func TestAProgramAnswersQuestionsAndStopsTasks(t *testing.T) {
 	t.Parallel()
 	w := obedientWorld(t)
@@ -209,6 +286,27 @@ func TestAProgramAnswersQuestionsAndStopsTasks(t *testing.T) {
 	equal(t, "set_model", p.control(obj{"subtype": "set_model", "model": nil}).Get("subtype").Str, "success")
 	p.turn("say hello")
 	equal(t, "the model", w.request(w.requestCount()).Model, w.request(1).Model)
+}
+
+func TestWhatInitializeNarrowsStaysNarrow(t *testing.T) {
+	t.Parallel()
+	w := obedientWorld(t)
+	p := w.streamPeer("--permission-mode=bypassPermissions")
+	agents := obj{
+		"bare":    obj{"description": "Has no tools.", "prompt": "Talk.", "tools": []string{}},
+		"careful": obj{"description": "Asks.", "prompt": "Work.", "permissionMode": "auto"},
+	}
+	answer := p.control(obj{"subtype": "initialize", "agents": agents, "skills": []string{}, "disallowedTools": []string{"Bash"}})
+	has(t, answer.Get("response.agents").Raw, "bare", "careful")
+	delegate := func(agent, prompt string) string {
+		call := scripted.Tool("Agent", obj{"subagent_type": agent, "description": "Go", "prompt": prompt})
+		return p.turn("call Agent " + call.Arguments).Get("result").Str
+	}
+	delegate("bare", "say hello")
+	same(t, "the agent's tools", w.request(2).Tools)
+	has(t, delegate("careful", writeNote), "error:")
+	has(t, p.turn(`call Bash {"command":"true"}`).Get("result").Str, "error:")
+	has(t, p.turn(`call Skill {"skill":"commit"}`).Get("result").Str, "error:")
 }
 
 func TestPipedFramesEachGetAResult(t *testing.T) {
