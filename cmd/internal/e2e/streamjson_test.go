@@ -389,11 +389,14 @@ func TestInlineJSONIsUsedAndNeverKept(t *testing.T) {
 	flags := []string{"--mcp-config", servers, "--settings", settings}
 
 	has(t, w.luc(0, append(flags, "-p", writeNote)...).Stdout, "ok:")
-	equal(t, "what the server got", w.file(seen), secret+"\n")
 	same(t, "files with the secret", w.filesHolding(secret))
 
 	p := w.streamPeer(append(flags, "-c")...)
 	has(t, p.turn(strings.Replace(writeNote, "note.txt", "denied.txt", 1)).Get("result").Str, "error:")
+	eventually(t, "the server to get its variable", func() bool {
+		content, _ := os.ReadFile(seen)
+		return string(content) == secret+"\n"
+	})
 	equal(t, "files with the secret meanwhile", len(w.filesHolding(secret)), 2)
 	p.kill()
 	eventually(t, "the secret to leave the disk", func() bool { return len(w.filesHolding(secret)) == 0 })
