@@ -251,11 +251,13 @@ func manyCrashes(b *bench) ([]figure, error) {
 	const seed, crashes = 1, 1000
 	r, err := chaos.Run(b.ctx, b.luc, seed, crashes)
 	const note = "%d events seen, %d commands, %d approvals, %d queued prompts, %d calls interrupted, %d subagents, %d expansions; " +
-		"side effects by kind: %v"
+		"%d undos and redos acknowledged and %d cut short, %d terminals killed, %d lines typed, %d background tasks; side effects by kind: %v"
 	return []figure{{
-		label: fmt.Sprintf("%d `kill -9`: events lost, commands or hooks repeated, orphans, stuck sessions", r.Crashes),
-		unit:  "of each",
-		note:  fmt.Sprintf(note, r.EventsSeen, r.Commands, r.Approvals, r.Queued, r.Interrupted, r.Subagents, r.Expansions, r.Effects),
+		label: fmt.Sprintf("%d `kill -9`: events lost, commands or hooks repeated, orphans, stuck sessions, "+
+			"half-done undos, wrong rows on the board", r.Crashes),
+		unit: "of each",
+		note: fmt.Sprintf(note, r.EventsSeen, r.Commands, r.Approvals, r.Queued, r.Interrupted, r.Subagents, r.Expansions,
+			r.Restores, r.RestoresCutShort, r.TerminalsKilled, r.LinesTyped, r.BackgroundTasks, r.Effects),
 	}}, err
 }
 

@@ -167,6 +167,10 @@ func (a *audit) checkCommands(ran []string) {
 		}
 	}
 	for id, result := range a.results {
-		a.require(result.Tool != "Bash" || result.Status != api.ToolOK || runs[id] == 1, "%s is recorded as run, and did not", id)
+		leavesLine := result.Status == api.ToolOK && (result.Tool == "Bash" || result.Tool == "TaskInput")
+		a.require(!leavesLine || runs[id] == 1, "%s is recorded as run, and did not", id)
+		if leavesLine && result.Tool == "TaskInput" {
+			a.report.LinesTyped++
+		}
 	}
 }

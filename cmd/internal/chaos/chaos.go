@@ -3,6 +3,8 @@
 // nothing seen is lost, nothing runs twice, no process is left, and every
 // session can go on. Plain sessions have only the model's calls, and the strictest
 // audit. Mixed sessions add the user's commands, skills, hooks, subagents and --verify.
+// Beside them one session undoes and redoes its turns, one types into terminals,
+// background tasks come and go, and a board watches them all.
 //
 // The seed fixes the actions; where each lands in a turn is up to the scheduler.
 package chaos
@@ -14,11 +16,14 @@ import (
 	"io/fs"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/clients/sdk"
@@ -41,6 +46,11 @@ type Report struct {
 	Approvals, Queued, Retries int
 	// Visits counts the clients that attached for a while and left.
 	Visits int
+
+	// Restores counts the undos and redos that were acknowledged, and RestoresCutShort those that took effect without an answer.
+	Restores, RestoresCutShort int
+	// TerminalsKilled counts the terminals that were running at a crash.
+	TerminalsKilled, LinesTyped, BackgroundTasks int
 
 	// The rest are about mixed sessions. Effects counts the side effects by their kind.
 	Subagents, Expansions, StopBlocks int
@@ -86,9 +96,13 @@ type round struct {
 	report   *Report
 	mixedDir mixedDir
 
-	sessions []*session
-	mixed    []*session
-	watching sync.WaitGroup
+	sessions   []*session
+	mixed      []*session
+	undoer     *undoer
+	terminal   *session
+	background background
+	board      *board
+	watching   sync.WaitGroup
 }
 
 // run creates the sessions, crashes the daemon the given number of times, and audits the sessions.
@@ -99,18 +113,14 @@ func (r *round) run(ctx context.Context, crashes int) error {
 	if _, err := rotateOrphanProbe(r.world.Repo); err != nil {
 		return err
 	}
-	for i := range sessionsAtOnce {
-		mode := []api.PermissionMode{api.ModeDefault, api.ModeAuto}[i%2]
-		sess, err := r.createSession(ctx, api.CreateParams{PermissionMode: mode})
-		if err != nil {
-			return err
-		}
-		r.sessions = append(r.sessions, sess)
-	}
-	if err := r.createMixed(ctx, sessionsAtOnce); err != nil {
+	if err := r.createSessions(ctx); err != nil {
 		return err
 	}
-	for range crashes {
+	for i := range crashes {
+		// These wait for whole turns, so they come before anything that is to be cut off.
+		if err := errors.Join(r.addVersion(ctx), r.driveTerminal(ctx, i == 0)); err != nil {
+			return err
+		}
 		if err := r.actThenCrash(ctx); err != nil {
 			return err
 		}
@@ -119,7 +129,50 @@ func (r *round) run(ctx context.Context, crashes int) error {
 	for _, sess := range r.sessions {
 		errs = append(errs, r.finish(ctx, sess))
 	}
-	return errors.Join(append(errs, r.finishMixed(ctx))...)
+	errs = append(errs, r.finish(ctx, r.terminal), r.finishMixed(ctx), r.finishBackground(ctx))
+	_, err := sdk.Call(ctx, r.client, api.SessionClose, r.undoer.ref)
+	return errors.Join(append(errs, err, r.checkBoard(ctx))...)
+}
+
+func (r *round) createSessions(ctx context.Context) error {
+	r.board = &board{rows: map[string]boardRow{}}
+	r.watching.Go(func() { r.board.watch(ctx, r.client) })
+	for i := range sessionsAtOnce {
+		mode := []api.PermissionMode{api.ModeDefault, api.ModeAuto}[i%2]
+		sess, err := r.createSession(ctx, api.CreateParams{PermissionMode: mode})
+		if err != nil {
+			return err
+		}
+		r.sessions = append(r.sessions, sess)
+	}
+	var err error
+	r.terminal, err = r.createSession(ctx, api.CreateParams{Model: "anthropic/" + terminalModel, PermissionMode: api.ModeAuto})
+	if err != nil {
+		return err
+	}
+	r.background.group = fmt.Sprint("round-", r.report.Crashes)
+	r.background.dir, err = r.newRepository(map[string]string{"work": ""})
+	return errors.Join(err, r.createMixed(ctx, sessionsAtOnce), r.createUndoer(ctx))
+}
+
+// newRepository returns a new git repository in which the files are committed.
+func (r *round) newRepository(files map[string]string) (string, error) {
+	dir, err := os.MkdirTemp(r.world.Dir, "repo")
+	if err != nil {
+		return "", err
+	}
+	for name, text := range files {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644); err != nil {
+			return "", err
+		}
+	}
+	git := exec.Command("sh", "-c", "git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm files")
+	git.Dir = dir
+	git.Env = r.world.Env
+	if out, err := git.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("git: %w: %s", err, out)
+	}
+	return dir, nil
 }
 
 // createSession creates a session, with a client that watches it until ctx is done.
@@ -133,19 +186,32 @@ func (r *round) createSession(ctx context.Context, params api.CreateParams) (*se
 	return sess, nil
 }
 
-// actThenCrash takes some random actions, and kills the daemon while the last is in flight.
+// actThenCrash takes some random actions, and kills the daemon while the last are in flight.
 func (r *round) actThenCrash(ctx context.Context) error {
+	terminals, err := r.runningTerminals(ctx)
+	if err != nil {
+		return err
+	}
 	if err := r.driveMixed(ctx); err != nil {
 		return err
 	}
+	var inFlight errgroup.Group
+	inFlight.Go(r.backgroundAction(ctx))
 	for range r.rng.IntN(10) {
 		if err := r.randomAction(ctx)(); err != nil {
 			return err
 		}
 		r.pause(4 * time.Millisecond)
 	}
-	last, result := r.randomAction(ctx), make(chan error, 1)
-	go func() { result <- last() }()
+	// Half of the crashes do not wait for the restore, and so follow a mixed session's side effect closely.
+	restore := r.startRestore(ctx)
+	switch r.rng.IntN(6) {
+	case 0:
+		<-restore.ended
+	case 1, 2:
+		r.undoer.waitForFirstWrite(restore)
+	}
+	inFlight.Go(r.randomAction(ctx))
 	r.pause(3 * time.Millisecond)
 	probe, err := rotateOrphanProbe(r.world.Repo)
 	if err != nil {
@@ -158,7 +224,19 @@ func (r *round) actThenCrash(ctx context.Context) error {
 		}
 	}
 	r.report.Crashes++
-	return errors.Join(probe.waitForExits(), <-result)
+	return errors.Join(probe.waitForExits(), inFlight.Wait(), r.checkRestore(ctx, restore), r.checkTerminalsEnded(ctx, terminals))
+}
+
+// eventually repeats a check until it passes. After a minute it returns the check's error.
+func eventually(ctx context.Context, check func() error) error {
+	deadline := time.Now().Add(time.Minute)
+	for {
+		err := check()
+		if err == nil || ctx.Err() != nil || time.Now().After(deadline) {
+			return err
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
 }
 
 func (r *round) pause(most time.Duration) { time.Sleep(time.Duration(r.rng.Int64N(int64(most)))) }
@@ -210,6 +288,20 @@ func ignoreCodes(err error, expected ...api.Code) error {
 func (r *round) prompt(ctx context.Context, sess *session, text string, whenBusy api.WhenBusy) error {
 	_, err := sdk.Call(ctx, r.client, api.TurnStart, api.StartParams{SessionRef: sess.ref, Prompt: text, WhenBusy: whenBusy})
 	sess.prompts = append(sess.prompts, text)
+	return err
+}
+
+// completeTurn sends a prompt, and waits until its turn has completed.
+func (r *round) completeTurn(ctx context.Context, sess *session, text string) error {
+	started, err := sdk.Call(ctx, r.client, api.TurnStart, api.StartParams{SessionRef: sess.ref, Prompt: text, WhenBusy: api.BusyQueue})
+	if err != nil {
+		return err
+	}
+	sess.prompts = append(sess.prompts, text)
+	ended, err := sdk.Call(ctx, r.client, api.TurnWait, api.WaitParams{SessionRef: sess.ref, TurnID: started.TurnID})
+	if err == nil && ended.Status != api.TurnCompleted {
+		err = fmt.Errorf("the turn for %s is %s: %s", text, ended.Status, ended.Error)
+	}
 	return err
 }
 

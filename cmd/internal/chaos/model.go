@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -20,6 +21,10 @@ const (
 	// mixedModel is the model of mixed sessions, and taskPrompt begins the prompts of their subagents.
 	mixedModel = "mixed-model"
 	taskPrompt = "task-"
+	// These are the models of the session that undoes, of the one with terminals, and of background tasks.
+	undoModel       = "undo-model"
+	terminalModel   = "terminal-model"
+	backgroundModel = "background-model"
 )
 
 // model replies at random, and notes each request that a vendor would refuse.
@@ -30,10 +35,16 @@ type model struct {
 	refused []error
 	// finalFor holds each session's final request, by its last prompt.
 	finalFor map[string]scripted.Conversation
+	// runningJob finds the id of a terminal in a result.
+	runningJob *regexp.Regexp
 }
 
 func newModel(seed uint64) *model {
-	return &model{rng: rand.New(rand.NewPCG(seed, 1)), finalFor: map[string]scripted.Conversation{}}
+	return &model{
+		rng:        rand.New(rand.NewPCG(seed, 1)),
+		finalFor:   map[string]scripted.Conversation{},
+		runningJob: regexp.MustCompile(`(job-\d+) is running`),
+	}
 }
 
 func (m *model) reply(r *scripted.Request) scripted.Reply {
@@ -49,8 +60,18 @@ func (m *model) reply(r *scripted.Request) scripted.Reply {
 		return m.mixedReply(strings.Contains(newest, lastPrompt), strings.Contains(c.Messages[0].Text, taskPrompt))
 	}
 	if at := strings.Index(newest, lastPrompt); at >= 0 {
-		m.finalFor[newest[at:]] = c
+		m.finalFor[strings.Fields(newest[at:])[0]] = c // News of a job may follow the prompt.
 		return scripted.Reply{Text: "The end."}
+	}
+	switch c.Model {
+	case undoModel:
+		_, version, _ := strings.Cut(newest, versionPrefix)
+		version, _, _ = strings.Cut(version, "\n")
+		return runOnce(c, versionCommand(versionPrefix+version))
+	case backgroundModel:
+		return runOnce(c, "sleep 0.02; echo done >>work")
+	case terminalModel:
+		return m.terminalReply(c)
 	}
 	reply := scripted.Reply{
 		Thinking:  "Hm.",
@@ -62,6 +83,36 @@ func (m *model) reply(r *scripted.Request) scripted.Reply {
 		reply.Calls = append(reply.Calls, m.call(strings.Fields(c.Messages[0].Text)[0]))
 	}
 	return reply
+}
+
+// runOnce answers a prompt with a command, and its result with a text.
+func runOnce(c scripted.Conversation, command string) scripted.Reply {
+	if c.Messages[len(c.Messages)-1].Role == "tool" {
+		return scripted.Reply{Text: "Done."}
+	}
+	return scripted.Reply{Calls: []scripted.Call{scripted.Tool("Bash", map[string]any{"command": command})}}
+}
+
+// terminalReply starts a terminal for each prompt, and types a line or more into it. With a timeout, a call waits
+// for the program's prompt however slow the machine is.
+func (m *model) terminalReply(c scripted.Conversation) scripted.Reply {
+	const timeout = 60_000
+	m.calls++
+	id := fmt.Sprint("call-", m.calls)
+	line := strings.Fields(c.Messages[0].Text)[0] + ":" + id
+	newest := c.Messages[len(c.Messages)-1]
+	job := m.runningJob.FindStringSubmatch(newest.Text)
+	var call scripted.Call
+	switch {
+	case newest.Role != "tool":
+		call = scripted.Tool("Bash", map[string]any{"command": terminalCommand(line), "tty": true, "timeout": timeout})
+	case job != nil && (c.Messages[len(c.Messages)-2].Calls[0].Name == "Bash" || m.rng.IntN(3) == 0):
+		call = scripted.Tool("TaskInput", map[string]any{"task_id": job[1], "text": line + "\n", "timeout": timeout})
+	default:
+		return scripted.Reply{Text: "Typed."}
+	}
+	call.ID = id
+	return scripted.Reply{Calls: []scripted.Call{call}}
 }
 
 func (m *model) call(owner string) scripted.Call {

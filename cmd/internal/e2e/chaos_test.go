@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/luc-harness/luc/cmd/internal/chaos"
@@ -15,7 +16,11 @@ func TestRandomInterleavingsKeepThePromises(t *testing.T) {
 			report, err := chaos.Run(t.Context(), binary, seed, 20, detectRaces(t))
 			must(t, err)
 			t.Logf("%+v", report)
-			if report.EventsSeen == 0 || report.Commands == 0 || report.Approvals == 0 || report.Queued == 0 || report.Effects["prompt"] == 0 || report.Effects["before"] == 0 {
+			counts := []int{
+				report.EventsSeen, report.Commands, report.Approvals, report.Queued, report.Effects["prompt"], report.Effects["before"],
+				report.Restores + report.RestoresCutShort, report.TerminalsKilled, report.LinesTyped, report.BackgroundTasks,
+			}
+			if slices.Contains(counts, 0) {
 				t.Errorf("the run did too little to show anything: %+v", report)
 			}
 		})
