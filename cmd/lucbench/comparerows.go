@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -30,11 +31,11 @@ type metric struct {
 func comparedRows() []comparedRow {
 	return []comparedRow{
 		{"warm", []metric{
-			{"One prompt, one short answer: start to exit", "ms", 15},
+			{"One prompt, one short answer: start to exit", "ms", 8},
 			{"CPU time of that", "ms", 0},
 		}, afterWarmUp(func(f *fixture) ([]float64, error) { return f.timeReply(scripted.Reply{Text: answer}) })},
 		{"cold", []metric{
-			{"First run in an empty home: start to exit", "ms", 10},
+			{"First run in an empty home: start to exit", "ms", 6},
 			{"First request", "KB", 0},
 			{"Tools in it", "", 0},
 		}, withoutWarmUp(firstRun)},
@@ -48,7 +49,7 @@ func comparedRows() []comparedRow {
 			{"50,000 five-byte deltas: start to exit", "ms", 3},
 			{"CPU time of that", "ms", 0},
 		}, afterWarmUp(func(f *fixture) ([]float64, error) { return f.timeReply(replyInDeltas(50_000)) })},
-		{"ten", []metric{{"Ten sessions waiting on the model: PSS", "MiB", 8}}, afterWarmUp(tenSessions)},
+		{"ten", []metric{{"Ten sessions waiting on the model: PSS", "MiB", 5}}, afterWarmUp(tenSessions)},
 		{"server", []metric{
 			{"Server mode: new session to first request", "ms", 1},
 			{"Server mode: next prompt to its request", "ms", 1},
@@ -63,7 +64,7 @@ func withoutWarmUp(run func(*fixture) ([]float64, error)) func(*fixture) (trial,
 	}
 }
 
-// afterWarmUp begins with a run that fills the home and starts luc's daemon.
+// afterWarmUp begins with a run that fills the home and starts the daemon, if the agent has one.
 func afterWarmUp(run func(*fixture) ([]float64, error)) func(*fixture) (trial, error) {
 	return func(f *fixture) (trial, error) {
 		if _, err := f.timeShortAnswer(); err != nil {
@@ -80,6 +81,9 @@ func (f *fixture) timeReply(reply scripted.Reply) ([]float64, error) {
 	daemon, err := f.daemonPIDs()
 	if err != nil {
 		return nil, err
+	}
+	if f.serviceFile != "" && len(daemon) == 0 {
+		return nil, errors.New("the background service was not found")
 	}
 	before := cpuTime(withDescendants(daemon...))
 	p, took, err := f.runToEnd(func(*scripted.Request) scripted.Reply { return reply }, reply.Text, 1)

@@ -33,7 +33,7 @@ func faults() []fault {
 	return []fault{
 		{[]string{"SIGINT during a command with a background child"}, afterSignal(syscall.SIGINT)},
 		{[]string{"SIGTERM, likewise"}, afterSignal(syscall.SIGTERM)},
-		{[]string{"`kill -9`, likewise (luc: client and daemon)", "Continue the session after that `kill -9`"}, afterKill},
+		{[]string{"`kill -9`, likewise (the client, and any daemon)", "Continue the session after that `kill -9`"}, afterKill},
 		{[]string{"429 with `Retry-After`"}, afterBadReply(rateLimited)},
 		{[]string{"500"}, afterBadReply(scripted.Reply{Status: http.StatusInternalServerError, Body: errorBody("server_error")})},
 		{[]string{"Dropped connection"}, afterBadReply(scripted.Reply{Drop: true})},
@@ -123,6 +123,8 @@ func afterBadReply(bad scripted.Reply) func(*fixture) ([]string, error) {
 		switch {
 		case len(requests) == 0:
 			return nil, context.Cause(p.ctx)
+		case p.result.Code != 0 && strings.Contains(p.result.Stdout, answer):
+			outcome = fmt.Sprintf("gets the answer, but exit %d", p.result.Code)
 		case p.expect(answer) != nil && strings.Contains(p.result.Stdout, halfAnswer):
 			outcome = fmt.Sprintf("prints half an answer, exit %d", p.result.Code)
 		case p.expect(answer) != nil:
@@ -229,13 +231,15 @@ func afterKill(f *fixture) ([]string, error) {
 		return nil, err
 	}
 	p, requests := f.runWithReplies(f.resume)
+	if p.expect(answer) != nil || len(requests) == 0 {
+		return append(outcomes, fmt.Sprintf("fails, exit %d", p.result.Code)), nil
+	}
+	last := requests[len(requests)-1] // An agent may first finish the turn that was cut off.
 	outcome := "works"
 	switch {
-	case p.expect(answer) != nil || len(requests) == 0:
-		outcome = fmt.Sprintf("fails, exit %d", p.result.Code)
-	case bytes.Count(requests[0].Body, []byte(prompt)) < 2:
+	case bytes.Count(last.Body, []byte(prompt)) < 2:
 		outcome = "the first prompt is lost"
-	case !bytes.Contains(requests[0].Body, []byte("sleep 600")):
+	case !bytes.Contains(last.Body, []byte("sleep 600")):
 		outcome = "works, but the call is forgotten"
 	}
 	return append(outcomes, outcome), nil

@@ -13,7 +13,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/luc-harness/luc/clients/sdk"
 	"github.com/luc-harness/luc/cmd/internal/rig"
 	"github.com/luc-harness/luc/cmd/internal/scripted"
 )
@@ -45,6 +44,9 @@ func (b *bench) newFixture(a agent) (*fixture, error) {
 	f.World = world.With("LUC_CONTEXT_WINDOW=100000000", "TMPDIR="+temp)
 	if a.pkg != "" { // The agent is a peer.
 		f.World = f.With("OPENAI_").With(a.env...) // The first call removes the variables that lead luc to the model.
+	}
+	if a.serviceFile != "" {
+		b.cleanups = append(b.cleanups, f.stopDaemon)
 	}
 	if err := os.Mkdir(temp, 0o700); err != nil {
 		return nil, err
@@ -90,7 +92,7 @@ func (f *fixture) fillRepository(files int) error {
 
 // emptyHome leaves no daemon, and nothing in the home but the agent's configuration.
 func (f *fixture) emptyHome() error {
-	if err := sdk.Stop(f.ctx, f.Options()); err != nil && !errors.Is(err, sdk.ErrNotRunning) {
+	if err := f.stopDaemon(); err != nil {
 		return err
 	}
 	if err := os.RemoveAll(f.Home); err != nil {
@@ -149,7 +151,7 @@ func (f *fixture) runRounds(model *roundsModel) (durations, *scripted.Request, e
 }
 
 // waitingMemory starts sessions that all wait on the model, and returns the PSS of their
-// processes and of luc's daemon, and how many processes that is.
+// processes and of the daemon, and how many processes that is.
 func (f *fixture) waitingMemory(sessions int) (mib float64, processes int, err error) {
 	arrived := make(chan struct{}, sessions)
 	release := make(chan struct{})
@@ -181,13 +183,4 @@ func (f *fixture) waitingMemory(sessions int) (mib float64, processes int, err e
 		err = errors.Join(err, p.expect(answer))
 	}
 	return mib, processes, errors.Join(err, f.checkRequests(sessions))
-}
-
-// daemonPIDs returns the id of luc's daemon if it runs. For a peer the list is empty.
-func (f *fixture) daemonPIDs() ([]int, error) {
-	state, err := sdk.Status(f.ctx, f.Options())
-	if err != nil || !state.Running {
-		return nil, err
-	}
-	return []int{state.PID}, nil
 }

@@ -5,7 +5,7 @@
 //	go run ./cmd/lucbench [-luc PATH] -peers DIR [-plot FILE] [ROW...]
 //	go run ./cmd/lucbench [-luc PATH] -agent-sdk DIR
 //
-// The second form, for Linux, runs Codex, pi and opencode beside luc. The third runs
+// The second form, for Linux, runs Codex, Claude Code, pi and opencode beside luc. The third runs
 // a program of the Claude Agent SDK on luc and on Claude Code.
 //
 // It exits 1 if a row did not do its work. A missed target shows only in the table.
@@ -35,7 +35,7 @@ rows: %v
 
        lucbench [-luc PATH] -peers DIR [-plot FILE] [-budget TIME] [ROW...]
 rows: %v
-Install the peers with
+Install the peers, with Node 22.19 or later, by
        %s
 
 `
@@ -46,7 +46,7 @@ func main() {
 	flag.IntVar(&c.scale, "scale", 1, "multiply the size of each row that has one; with -peers, that is only search")
 	flag.StringVar(&c.prefix, "peers", "", "compare luc with the peers in this npm prefix (Linux)")
 	flag.StringVar(&c.plot, "plot", "", "with -peers: draw the comparison in this SVG file")
-	flag.DurationVar(&c.budget, "budget", 5*time.Second, "with -peers: repeat an agent's runs of a row until they have taken this long")
+	flag.DurationVar(&c.budget, "budget", 3*time.Second, "with -peers: repeat an agent's runs of a row until they have taken this long")
 	venv := flag.String("agent-sdk", "", "compare luc with Claude Code, in this Python environment with "+agentSDKPackage+" (Linux)")
 	flag.Usage = func() {
 		fmt.Fprintf(os.Stderr, usage, rowNames(1), comparisonNames(1), installCommand("DIR"))

@@ -13,7 +13,7 @@ func plot(agents []agent, results []metricResult) []byte {
 	const (
 		columns    = 2
 		panelWidth = 400
-		barStart   = 66
+		barStart   = 80
 		longestBar = 240
 		lineHeight = 18
 		margin     = 16

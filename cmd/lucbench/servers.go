@@ -121,6 +121,8 @@ func (s codexServer) runTurn(session string) ([]byte, error) {
 	return s.rpc.callAndAwait("turn/start", object{"threadId": session, "input": input}, `"turn/completed"`)
 }
 
+const opencodePassword = "dummy"
+
 type opencodeServer struct {
 	ctx context.Context
 	url string
@@ -133,7 +135,9 @@ func serveOpencode(f *fixture) (agentServer, error) {
 	}
 	_ = free.Close()
 	port := strconv.Itoa(free.Addr().(*net.TCPAddr).Port)
-	stdout, err := f.startServer(f.command("serve", "--pure", "--port", port))
+	cmd := f.command("serve", "--port", port)
+	cmd.Env = f.With("OPENCODE_SERVER_PASSWORD=" + opencodePassword).Env
+	stdout, err := f.startServer(cmd)
 	if err != nil {
 		return nil, err
 	}
@@ -149,33 +153,46 @@ func serveOpencode(f *fixture) (agentServer, error) {
 }
 
 func (s opencodeServer) newSession() (string, error) {
-	created, err := s.post("/session", object{})
+	created, err := s.send(http.MethodPost, "/api/session", object{})
 	if err != nil {
 		return "", err
 	}
-	var session struct{ ID string }
+	var session struct{ Data struct{ ID string } }
 	err = json.Unmarshal(created, &session)
-	return session.ID, err
+	return session.Data.ID, err
 }
 
 func (s opencodeServer) runTurn(session string) ([]byte, error) {
-	return s.post("/session/"+session+"/message", object{"parts": []object{{"type": "text", "text": prompt}}})
+	if _, err := s.send(http.MethodPost, "/api/session/"+session+"/prompt", object{"text": prompt}); err != nil {
+		return nil, err
+	}
+	if _, err := s.send(http.MethodPost, "/api/experimental/session/"+session+"/wait", nil); err != nil {
+		return nil, err
+	}
+	return s.send(http.MethodGet, "/api/session/"+session+"/message?type=assistant&order=desc&limit=1", nil)
 }
 
-func (s opencodeServer) post(path string, body object) ([]byte, error) {
-	encoded, _ := json.Marshal(body) // It holds only strings.
-	request, err := http.NewRequestWithContext(s.ctx, http.MethodPost, s.url+path, bytes.NewReader(encoded))
+func (s opencodeServer) send(method, path string, body object) ([]byte, error) {
+	var encoded []byte
+	if body != nil {
+		encoded, _ = json.Marshal(body) // It holds only strings.
+	}
+	request, err := http.NewRequestWithContext(s.ctx, method, s.url+path, bytes.NewReader(encoded))
 	if err != nil {
 		return nil, err
 	}
 	request.Header.Set("Content-Type", "application/json")
+	request.SetBasicAuth("opencode", opencodePassword)
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
 		return nil, err
 	}
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
-	return text, errors.Join(err, equal("HTTP status", response.StatusCode, http.StatusOK))
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return nil, fmt.Errorf("%s %s: %s: %.500s", method, path, response.Status, text)
+	}
+	return text, err
 }
 
 // startServer starts a command that is killed when the row ends, and returns its output.
