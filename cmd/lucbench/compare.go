@@ -35,6 +35,12 @@ func comparisonNames(scale int) []string {
 	return append(names, "search", "faults")
 }
 
+// defaultNames returns the rows that run if none is named. The search, which is beside
+// ripgrep and takes minutes, is among them only if no other row can run.
+func defaultNames(scale int) []string {
+	return slices.DeleteFunc(comparisonNames(scale), func(name string) bool { return name == "search" && scale == 1 })
+}
+
 func (c comparison) run(ctx context.Context, out io.Writer, luc string, only []string) error {
 	if err := checkNames(only, comparisonNames(c.scale)); err != nil {
 		return err
@@ -66,7 +72,7 @@ func (c comparison) run(ctx context.Context, out io.Writer, luc string, only []s
 // compare prints the tables. The first agent is luc, and the second is Codex.
 func (c comparison) compare(ctx context.Context, out io.Writer, agents []agent, only []string) error {
 	if len(only) == 0 {
-		only = comparisonNames(c.scale)
+		only = defaultNames(c.scale)
 	}
 	var failures []error
 	runIfChosen := func(name string, work func(*bench) error) {

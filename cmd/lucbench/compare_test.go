@@ -2,8 +2,10 @@ package main
 
 import (
 	"encoding/xml"
+	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -21,7 +23,7 @@ func TestAComparedRowFailsUnlessTheWorkIsDone(t *testing.T) {
 		t.Fatal(err)
 	}
 	var out strings.Builder
-	err := comparison{}.compare(t.Context(), &out, []agent{lucAgent(idle.program), idle}, slices.DeleteFunc(comparisonNames(1), func(name string) bool { return name == "search" }))
+	err := comparison{scale: 1}.compare(t.Context(), &out, []agent{lucAgent(idle.program), idle}, nil)
 	if err == nil || !strings.Contains(err.Error(), "pi: model requests: got 0") {
 		t.Errorf("got %v", err)
 	}
@@ -102,7 +104,8 @@ func TestComparisonTableAndPlot(t *testing.T) {
 
 func TestMissingPeersAreRefused(t *testing.T) {
 	prefix := t.TempDir()
-	if err := (comparison{prefix: prefix}).run(t.Context(), io.Discard, "", nil); err == nil || !strings.Contains(err.Error(), installCommand(prefix)) {
+	err := comparison{prefix: prefix}.run(t.Context(), io.Discard, "", nil)
+	if err == nil || !strings.Contains(err.Error(), installCommand(prefix)) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -111,6 +114,44 @@ func TestMatchesMayDifferOnlyInOrder(t *testing.T) {
 	for got, same := range map[string]bool{"b\na": true, "a": false, "a\nc": false, "a\nb\nc": false} {
 		if _, err := sameLines(got, "a\nb\n"); (err == nil) != same {
 			t.Errorf("%q: got %v", got, err)
+		}
+	}
+}
+
+func TestOnlyTheServiceOfAPeerIsEnded(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("needs /proc")
+	}
+	sleep := exec.Command("sleep", "600")
+	if err := sleep.Start(); err != nil {
+		t.Fatal(err)
+	}
+	defer func() {
+		_ = sleep.Process.Kill()
+		_ = sleep.Wait()
+	}()
+	// The first peer's file names a process that runs another program.
+	for _, program := range []string{os.Args[0], sleep.Path} {
+		err := withBench(t.Context(), "", func(b *bench) error {
+			f, err := b.newFixture(agent{pkg: "peer", program: program, serviceFile: "service.json"})
+			if err != nil {
+				return err
+			}
+			return os.WriteFile(filepath.Join(f.Home, f.serviceFile), fmt.Appendf(nil, `{"pid": %d}`, sleep.Process.Pid), 0o600)
+		})
+		if running := alive(sleep.Process.Pid); err != nil || running == (program == sleep.Path) {
+			t.Fatalf("after the row of %s: running is %v, %v", program, running, err)
+		}
+	}
+}
+
+func TestOneBlockOfTextEqualsAString(t *testing.T) {
+	first := &scripted.Request{Body: []byte(
+		`{"messages":[{"content":[{"type":"text","text":"a \"b\"","cache_control":{"type":"ephemeral"}}]},{"content":"c"}]}`)}
+	for text, extends := range map[string]bool{`a \"b\"`: true, `a \"x\"`: false} {
+		next := &scripted.Request{Body: []byte(`{"messages":[{"content":"` + text + `"},{"content":"c"},{"content":"d"}]}`)}
+		if err := withPlainTexts(next).Extends(withPlainTexts(first)); (err == nil) != extends {
+			t.Errorf("%s: got %v", text, err)
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"syscall"
@@ -162,11 +163,20 @@ func checkRequestsExtend(f *fixture) ([]string, error) {
 		return nil, err
 	}
 	for i, request := range requests[1:] {
-		if request.Extends(requests[i]) != nil {
+		if withPlainTexts(request).Extends(withPlainTexts(requests[i])) != nil {
 			return []string{fmt.Sprintf("not request %d of 5", i+2)}, nil
 		}
 	}
 	return []string{"yes"}, nil
+}
+
+// withPlainTexts writes each content that is one block of text as a string. That is the same to a vendor's
+// cache, and Claude Code uses the longer form only while the message has a cache marker.
+func withPlainTexts(r *scripted.Request) *scripted.Request {
+	oneBlock := regexp.MustCompile(`"content":\[\{"type":"text","text":("(?:[^"\\]|\\.)*")(?:,"cache_control":\{[^{}]*\})?\}\]`)
+	plain := *r
+	plain.Body = oneBlock.ReplaceAll(r.Body, []byte(`"content":$1`))
+	return &plain
 }
 
 // gracePeriod is how long a command and its child get to end after the signal.

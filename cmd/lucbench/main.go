@@ -34,7 +34,7 @@ const usage = `usage: lucbench [-luc PATH] [-scale N] [ROW...]
 rows: %v
 
        lucbench [-luc PATH] -peers DIR [-plot FILE] [-budget TIME] [ROW...]
-rows: %v
+rows: %v; search runs only if it is named
 Install the peers, with Node 22.19 or later, by
        %s
 

@@ -6,6 +6,8 @@ import (
 )
 
 type anthropicFormat struct {
+	// serial makes the message's id unique, as the vendor's are. Some clients merge the replies that share an id.
+	serial int64
 	// blocks counts the finished content blocks.
 	blocks int
 }
@@ -18,7 +20,8 @@ func (f *anthropicFormat) begin(s *stream) {
 			`"cache_creation":{"ephemeral_5m_input_tokens":%d,"ephemeral_1h_input_tokens":%d}}`,
 			u.Input, u.CacheWrite, u.CacheRead, min(u.Output, 1), u.CacheWrite-u.LongWrite, u.LongWrite)
 	}
-	f.event(s, "message_start", `,"message":{"id":"msg_scripted","type":"message","role":"assistant","model":"`+Model+
+	id := fmt.Sprint("msg_", f.serial)
+	f.event(s, "message_start", `,"message":{"id":"`+id+`","type":"message","role":"assistant","model":"`+Model+
 		`","content":[],"stop_reason":null,"stop_sequence":null`+usage+`}`)
 }
 

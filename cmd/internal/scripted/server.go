@@ -173,7 +173,7 @@ func (s *Server) Refusals() []string {
 func (s *Server) formatFor(req *Request) format {
 	switch req.Wire {
 	case Anthropic:
-		return &anthropicFormat{}
+		return &anthropicFormat{serial: s.lastResponse.Add(1)}
 	case Responses:
 		return &responsesFormat{serial: s.lastResponse.Add(1)}
 	}
