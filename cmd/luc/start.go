@@ -72,7 +72,7 @@ func startCommand() *cobra.Command {
 func warnOfPendingTrust(ctx context.Context, c *sdk.Client) {
 	trust, _ := sdk.Call(ctx, c, api.WorkspaceTrust, api.TrustParams{}) // the task has started either way
 	if len(trust.Pending) > 0 {
-		warn(fmt.Sprintf("this project is not trusted, so the task runs without: %s. Run `%s trust` to review and accept that.",
+		warn(fmt.Sprintf("this project is not trusted, so luc ignores some of its settings (%s). Run `%s trust` to review and accept them.",
 			render.Line(strings.Join(trust.Pending, "; "), 300), lucCommand()))
 	}
 }

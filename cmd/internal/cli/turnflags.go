@@ -84,7 +84,7 @@ func systemPromptFlags(cmd *cobra.Command, options *api.TurnOptions) {
 func thinkingFlags(cmd *cobra.Command, options *api.TurnOptions) {
 	EnumFlag(cmd, "effort", &options.Effort, "the `level` of effort that the model puts into thinking")
 	flags := cmd.Flags()
-	flags.Func("max-thinking-tokens", "let the model think for this `number` of tokens; 0 is --thinking disabled", func(text string) error {
+	flags.Func("max-thinking-tokens", "let the model think for this `number` of tokens; 0 turns thinking off", func(text string) error {
 		tokens, err := strconv.Atoi(text)
 		if err != nil || tokens < 0 {
 			return errors.New("use a whole number from 0")
@@ -93,7 +93,7 @@ func thinkingFlags(cmd *cobra.Command, options *api.TurnOptions) {
 		options.NoThinking = tokens == 0
 		return nil
 	})
-	const kindUsage = "the `kind` of thinking: adaptive, which is --effort high unless that is given, or disabled"
+	const kindUsage = "the `kind` of thinking: disabled, or adaptive (which makes --effort default to high)"
 	flags.Func("thinking", kindUsage, func(text string) error {
 		if text != "adaptive" && text != "disabled" {
 			return errors.New("use adaptive or disabled")

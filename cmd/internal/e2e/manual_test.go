@@ -192,12 +192,11 @@ func TestTheGuideToManyTasks(t *testing.T) {
 	lacks(t, r.sh("git branch"), "flaky")
 
 	r.put("README.md", "It uploads.\n")
-	r.sh("git commit -qam 'Fix a typo'")
 	has(t, r.run("luc apply"), "Conflict: README.md")
 	equal(t, "the file after the conflict", r.file("README.md"), "It uploads.\n")
 	r.run("--resolve")
-	r.run("--commit")
-	has(t, r.sh("git show"), "Document the retry settings", "+It uploads, and retries 3 times.")
+	r.run("luc apply")
+	equal(t, "the resolved file", r.file("README.md"), "It uploads, and retries 3 times.\n")
 
 	r.put(".env", "COLOUR=blue\n")
 	r.run("luc trust")
