@@ -55,6 +55,7 @@ func comparedRows() []comparedRow {
 			{"Server mode: next prompt to its request", "ms", 1},
 			{"Server mode: gap per file-read round", "ms", 1},
 		}, serverMode},
+		batchRow(),
 	}
 }
 
