@@ -79,6 +79,14 @@ func (s Session) Home() string {
 	return s.Workspace
 }
 
+// Family returns the id of the user's session that the session is, or is below.
+func (s Session) Family() string {
+	if s.Subagent != nil && len(s.Subagent.Above) > 0 {
+		return s.Subagent.Above[0]
+	}
+	return s.ID
+}
+
 // Status says what a session is doing.
 type Status string
 

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/luc-harness/luc/adapters/system/disk"
 	"github.com/luc-harness/luc/api"
@@ -32,6 +33,8 @@ type connection struct {
 	client        session.ClientEnv
 	subscriptions *subscriptions
 	capabilities  []string
+	// lends is the client, once it has sent an environment that background sessions may go on in.
+	lends atomic.Pointer[session.ClientEnv]
 }
 
 func newConnection(l *listener, conn *server.Conn, pid int, limits server.Limits) *connection {
@@ -70,6 +73,7 @@ func (c *connection) router(client func() session.ClientEnv) server.Router {
 	methods.Handle(r, api.DaemonSubscribe, c.subscribe)
 	methods.Handle(r, api.DaemonStop, c.stop)
 
+	s.recovery.holdBack(r.Router, c.resumeBackground)
 	c.peer.refuseOtherFiles(r, s.sessions)
 	if owner, started := s.resolver.Processes.OwnerOf(c.pid); started && owner.Session != resolve.NotifierOwner {
 		forbidAllBut(r.Router, api.Initialize.Name, api.Discover.Name, api.DaemonStatus.Name, api.PackageValidate.Name)
@@ -117,7 +121,8 @@ func (c *connection) initialize(_ methods.Call, p api.InitializeParams) (api.Ini
 		c.subscriptions.presence = slices.Contains(p.Capabilities, api.CapabilityPresence)
 	}
 	if variables != nil && c.isTheUsers() && !c.listener.options.Embedded {
-		c.services.resumeBackground(c.client)
+		c.lends.Store(new(c.client))
+		c.services.recovery.then(c.resumeBackground)
 	}
 	onDemand := c.listener.startedOnDemand()
 	return api.Initialized{
@@ -129,6 +134,12 @@ func (c *connection) initialize(_ methods.Call, p api.InitializeParams) (api.Ini
 		MaxMessageBytes: c.limits.MessageBytes,
 		MaxJSONDepth:    c.limits.JSONDepth,
 	}, nil
+}
+
+func (c *connection) resumeBackground() {
+	if client := c.lends.Load(); client != nil {
+		c.services.resumeBackground(*client)
+	}
 }
 
 // isTheUsers reports whether a client's environment may serve the turns of others: luc has not

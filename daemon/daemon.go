@@ -86,7 +86,7 @@ func takeLock(places wire.Places) (lock *os.File, err error) {
 
 func serve(ctx context.Context, o Options, places wire.Places, env map[string]string, log zerolog.Logger) error {
 	wire.Announce(o.lock, wire.Holder{PID: os.Getpid(), Starting: true})
-	services, err := openServices(places, env, o.Build.Version, log)
+	services, err := openServices(places, env, o.Build, log)
 	wire.Announce(o.lock, wire.Holder{PID: os.Getpid()})
 	if err != nil {
 		return err
@@ -100,10 +100,11 @@ func serve(ctx context.Context, o Options, places wire.Places, env map[string]st
 		o.Ready()
 	}
 	if !o.Embedded {
-		services.scheduler.Watch()
+		services.recovery.then(services.scheduler.Watch)
 	}
 	if !o.Embedded && !l.startedOnDemand() { // else the client that has started it is about to lend its environment
-		services.resumeBackground(session.ClientEnv{Name: "the daemon", Variables: env, Umask: disk.DefaultUmask})
+		own := session.ClientEnv{Name: "the daemon", Variables: env, Umask: disk.DefaultUmask}
+		services.recovery.then(func() { services.resumeBackground(own) })
 	}
 	reason := l.housekeeping(ctx)
 	return errors.Join(reason, l.shutDown(reason == nil))

@@ -3,6 +3,7 @@ package daemon
 import (
 	"context"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/luc-harness/luc/store"
@@ -17,6 +18,8 @@ func (l *listener) housekeeping(ctx context.Context) error {
 	defer tick.Stop()
 	checkpoints := &checkpointKeeper{services: l.services, last: time.Now()}
 	defer checkpoints.work.Wait()
+	var indexing sync.WaitGroup
+	defer indexing.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	for {
@@ -40,6 +43,7 @@ func (l *listener) housekeeping(ctx context.Context) error {
 		l.unload(own.UnloadAfter)
 		l.memory.tick()
 		checkpoints.tick(ctx, own.UnloadAfter)
+		indexing.Go(func() { l.services.indexer.update(ctx, l.services.store) })
 		l.stopIf(func() bool { return l.idleFor(own.IdleExit) })
 	}
 }

@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"time"
@@ -57,39 +58,36 @@ type services struct {
 	history     *methods.History
 	scheduler   *cron.Scheduler
 	subscribers *subscribers
+	recovery    *recovery
+	indexer     searchIndexer
 	// methods are all but those about the daemon itself and a client's connection.
 	methods []methods.Group
 }
 
 // openServices opens the store, connects the engine to the adapters, and recovers what
 // the last daemon left open.
-func openServices(places wire.Places, variables map[string]string, version string, log zerolog.Logger) (*services, error) {
+func openServices(places wire.Places, variables map[string]string, build api.Build, log zerolog.Logger) (*services, error) {
 	var err error
 	places.State, err = filepath.EvalSymlinks(places.State) // tools compare resolved paths with those of blobs
 	if err != nil {
 		return nil, err
 	}
 	s := &services{log: log, variables: variables, subscribers: newSubscribers()}
-	s.store, err = store.Open(places.State)
+	s.store, err = store.Open(places.State, fmt.Sprint(build.Version, " ", build.BuiltAt.UnixNano()))
 	if err != nil {
 		return nil, err
 	}
 	if s.store.Repair != "" {
 		log.Warn().Msg(s.store.Repair)
 	}
-	s.openAdapters(places, version)
+	s.openAdapters(places, build.Version)
 	s.openEngine()
 	s.openMethods()
 	if err := s.resolver.Init(); err != nil {
 		return nil, errors.Join(err, s.close())
 	}
 	browser.Sweep(s.resolver.BrowserProfilesDir())
-	if err := s.sessions.Recover(); err != nil {
-		log.Error().Err(err).Msg("some open turns could not be settled yet")
-	}
-	if err := s.recoverCheckpoints(); err != nil {
-		log.Error().Err(err).Msg("some checkpoints could not be settled yet")
-	}
+	s.recovery = startRecovery(s)
 	return s, nil
 }
 
@@ -133,7 +131,11 @@ func (s *services) openAdapters(places wire.Places, version string) {
 func (s *services) openEngine() {
 	logPanic := func(cause any, stack []byte) { s.log.Error().Any("panic", cause).Bytes("stack", stack).Send() }
 	s.extensions = &extension.Runtimes{Log: s.store, Panicked: logPanic}
-	hooks := session.Hooks{Changed: s.subscribers.publish, Observed: s.extensions.Observe, Panicked: logPanic}
+	changed := func(before, after api.Session) {
+		s.subscribers.publish(before, after)
+		s.indexer.sessionChanged(after)
+	}
+	hooks := session.Hooks{Changed: changed, Observed: s.extensions.Observe, Panicked: logPanic}
 	s.sessions = session.NewRegistry(s.store, s.store.Blobs, hooks)
 	s.extensions.Sessions = s.sessions
 	s.resolver.Sessions = s.sessions
@@ -171,7 +173,16 @@ func (s *services) openMethods() {
 	trees := &methods.Worktrees{Registry: registry, Store: s.store, Resolver: resolver, Turns: turns, Closer: s.closer}
 	s.history = &methods.History{Registry: registry, Store: s.store, Resolver: resolver, Closer: s.closer, Trees: trees}
 	s.methods = []methods.Group{
-		&methods.Sessions{Registry: registry, Log: s.store, Resolver: resolver, Agents: agents, Jobs: agents.Jobs, Closer: s.closer, Trees: trees},
+		&methods.Sessions{
+			Registry: registry,
+			Log:      s.store,
+			Resolver: resolver,
+			Agents:   agents,
+			Jobs:     agents.Jobs,
+			Closer:   s.closer,
+			Trees:    trees,
+			Reindex:  s.indexer.add,
+		},
 		s.history,
 		&methods.Changes{Registry: registry, Log: s.store, Resolver: resolver},
 		turns,
@@ -237,12 +248,15 @@ func (s *services) ownSettings() *config.Settings {
 // busy reports whether stopping would interrupt or strand anything.
 func (s *services) busy() bool {
 	_, active := s.sessions.Count()
-	return active > 0 || s.resolver.Processes.Busy()
+	return active > 0 || !s.recovery.done() || s.resolver.Processes.Busy()
 }
 
 func (s *services) close() error {
 	s.scheduler.Close()
 	s.sessions.Close()
+	if s.recovery != nil {
+		s.recovery.work.Wait()
+	}
 	waitForExtensions := s.extensions.CloseIf(func(string) bool { return true })
 	waitForExtensions()
 	adapters := s.resolver

@@ -33,7 +33,7 @@ func (r runs) PlanWithoutModel(api.Session, api.TurnOptions, api.Route) (session
 func testServices(t *testing.T, log io.Writer) *services {
 	t.Helper()
 	places := wire.Places{State: t.TempDir(), User: t.TempDir(), Home: t.TempDir(), Config: t.TempDir()}
-	s, err := openServices(places, nil, "", zerolog.New(zerolog.SyncWriter(log)))
+	s, err := openServices(places, nil, api.Build{}, zerolog.New(zerolog.SyncWriter(log)))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/rpc/wire"
 )
 
@@ -22,7 +23,7 @@ func listeningDaemon(t *testing.T, dir string) *listener {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = lock.Close() })
-	s, err := openServices(places, nil, "", zerolog.Nop())
+	s, err := openServices(places, nil, api.Build{}, zerolog.Nop())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -20,10 +20,8 @@ func (b Blobs) Path(id string) string {
 }
 
 // Create starts a new blob. Closing the writer makes it durable.
-func (b Blobs) Create() (id string, w io.WriteCloser, err error) { return b.create("") }
-
-func (b Blobs) create(suffix string) (id string, w io.WriteCloser, err error) {
-	id = uuid.Must(uuid.NewV7()).String() + suffix
+func (b Blobs) Create() (id string, w io.WriteCloser, err error) {
+	id = uuid.Must(uuid.NewV7()).String()
 	create := func() (*os.File, error) { return os.OpenFile(b.Path(id), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600) }
 	f, err := create()
 	if errors.Is(err, fs.ErrNotExist) { // someone has deleted the folder
@@ -37,10 +35,8 @@ func (b Blobs) create(suffix string) (id string, w io.WriteCloser, err error) {
 }
 
 // Put stores data as a new blob.
-func (b Blobs) Put(data []byte) (id string, err error) { return b.put(data, "") }
-
-func (b Blobs) put(data []byte, suffix string) (id string, err error) {
-	id, w, err := b.create(suffix)
+func (b Blobs) Put(data []byte) (id string, err error) {
+	id, w, err := b.Create()
 	if err != nil {
 		return "", err
 	}
@@ -52,6 +48,9 @@ func (b Blobs) put(data []byte, suffix string) (id string, err error) {
 	}
 	return id, nil
 }
+
+// Open reads a blob.
+func (b Blobs) Open(id string) (io.ReadCloser, error) { return os.Open(b.Path(id)) }
 
 // Remove deletes a blob if there is one. What it misses, Collect removes.
 func (b Blobs) Remove(id string) {

@@ -71,8 +71,9 @@ func (m sample) use(t *testing.T, s *Store) {
 	}
 	page, err := s.List(api.ListParams{Limit: 9})
 	judge("List", len(page.Sessions) == len(m.logs), err)
-	judge("Append", true, add(s, idle("new"), 1, notes("new", 1, 1, 1)))
-	judge("Delete", true, s.Delete("new"))
+	id := fmt.Sprint("new", rand.Uint64()) // the id of a deleted session is never used again
+	judge("Append", true, add(s, idle(id), 1, notes(id, 1, 1, 1)))
+	judge("Delete", true, s.Delete(id))
 }
 
 // survive damages the file, uses the store, opens it again and checks what is left.
@@ -82,18 +83,18 @@ func (m sample) survive(t *testing.T, whileOpen bool, harm func(file []byte) []b
 	dir := filepath.Dir(path)
 	var s *Store
 	if whileOpen {
-		s = must(Open(dir))
+		s = must(Open(dir, "test"))
 	}
 	f := must(os.OpenFile(path, os.O_WRONLY, 0))
 	must(f.Write(damaged))
 	check(errors.Join(f.Truncate(int64(len(damaged))), f.Close()))
 	if !whileOpen {
-		s = must(Open(dir))
+		s = must(Open(dir, "test"))
 	}
 	if s.Repair == "" {
 		m.use(t, s)
 		check(s.Close())
-		if s = must(Open(dir)); s.Repair == "" { // the damage missed everything in use
+		if s = must(Open(dir, "test")); s.Repair == "" { // the damage missed everything in use
 			m.use(t, openAgain(t, s))
 			return
 		}

@@ -19,6 +19,8 @@ const blobGrace = time.Hour
 // without its free pages. Writes wait meanwhile; reads do not.
 func (s *Store) Collect() (report api.Collected, err error) {
 	report.BytesBefore = diskUsage(s.path)
+	s.freeLogsSoon()
+	s.derived.removeOrphans()
 	if err := s.writer.await(write{alone: s.compact}); err != nil {
 		return report, err
 	}

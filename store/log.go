@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"os"
@@ -25,6 +26,9 @@ const pageBytes = 1 << 20
 func (s *Store) Append(summary api.Session, events [][]byte, refs []string, done func(error)) {
 	s.writer.submit(write{
 		check: func(tx *bolt.Tx) error {
+			if isDeleted(tx, summary.ID) {
+				return checkNew(tx, summary.ID)
+			}
 			if last := lastSeq(tx, summary.ID); last+uint64(len(events)) != summary.LastSeq {
 				return fmt.Errorf("the log of session %s ends at event %d, not where these events begin", summary.ID, last)
 			}
@@ -83,11 +87,18 @@ func appendEvents(tx *bolt.Tx, summary api.Session, events [][]byte, refs []stri
 // returns fewer if they are large, and none only at the end of the log.
 func (s *Store) Read(id string, after uint64, limit int) (events [][]byte, err error) {
 	err = s.view(func(tx *bolt.Tx) error {
-		log := bucket(tx, eventsBucket).Bucket([]byte(id))
-		if log == nil {
+		if isDeleted(tx, id) || bucket(tx, eventsBucket).Bucket([]byte(id)) == nil {
 			return missingError(tx, id)
 		}
-		last := lastSeq(tx, id)
+		holder, last, err := holderOf(tx, id, after+1)
+		if err != nil {
+			return err
+		}
+		log := bucket(tx, eventsBucket).Bucket([]byte(holder))
+		if log == nil {
+			return damageError("the start of session %s is missing", id)
+		}
+		last = cmp.Or(last, lastSeq(tx, id))
 		size := 0
 		cursor := log.Cursor()
 		key, value := cursor.Seek(seqKey(after + 1))
@@ -99,7 +110,7 @@ func (s *Store) Read(id string, after uint64, limit int) (events [][]byte, err e
 			if err != nil {
 				return err
 			}
-			events = append(events, bytes.Clone(event))
+			events = append(events, asEventOf(id, holder, event))
 			size += len(event)
 			key, value = cursor.Next()
 		}
@@ -113,7 +124,7 @@ func (s *Store) Delete(id string) error {
 	var orphans []string
 	err := s.writer.await(write{
 		check: func(tx *bolt.Tx) error {
-			if lastSeq(tx, id) == 0 {
+			if isDeleted(tx, id) || lastSeq(tx, id) == 0 {
 				return notFound(id)
 			}
 			return nil
@@ -126,16 +137,15 @@ func (s *Store) Delete(id string) error {
 			if err != nil {
 				return err
 			}
-			if err := bucket(tx, eventsBucket).DeleteBucket([]byte(id)); err != nil {
-				return err
-			}
 			return bucket(tx, deletedBucket).Put([]byte(id), encodeRecord(kindDeleted, []byte(id)))
 		},
 	})
 	if err != nil {
 		return err
 	}
+	s.freeLogsSoon()
 	s.noteDeletion(id)
+	s.derived.removeIfGone(id)
 	for _, ref := range orphans {
 		s.Blobs.Remove(ref)
 	}
@@ -153,7 +163,13 @@ func (s *Store) noteDeletion(id string) {
 func lastSeq(tx *bolt.Tx, id string) uint64 {
 	if log := bucket(tx, eventsBucket).Bucket([]byte(id)); log != nil {
 		last := log.Sequence()
-		if key, _ := log.Cursor().Last(); !bytes.Equal(key, seqKey(last)) {
+		key, _ := log.Cursor().Last()
+		if key == nil { // a fork that has no event of its own yet
+			if b, _ := baseOf(tx, id); b.Seq == last && last > 0 {
+				return last
+			}
+		}
+		if !bytes.Equal(key, seqKey(last)) {
 			panic("the log of session " + id + " does not end where it should") // as bbolt would; see guard
 		}
 		return last
@@ -165,7 +181,8 @@ func seqKey(seq uint64) []byte { return binary.BigEndian.AppendUint64(nil, seq) 
 
 // missingError tells a session that does not exist from one that has lost a part.
 func missingError(tx *bolt.Tx, id string) error {
-	if bucket(tx, eventsBucket).Bucket([]byte(id)) != nil || bucket(tx, sessionsBucket).Get([]byte(id)) != nil {
+	hasPart := bucket(tx, eventsBucket).Bucket([]byte(id)) != nil || bucket(tx, sessionsBucket).Get([]byte(id)) != nil
+	if hasPart && !isDeleted(tx, id) {
 		return damageError("a part of session %s is missing", id)
 	}
 	return notFound(id)

@@ -15,9 +15,12 @@ import (
 	bolterrors "go.etcd.io/bbolt/errors"
 )
 
-// version is the format of the database. A change to it needs a migration and a
-// new fixture under testdata.
-const version = 1
+// The formats of the database. The second is the first with basesBucket, and the first fork makes that.
+// A new format needs a migration and a new fixture under testdata.
+const (
+	firstVersion     = 1
+	versionWithForks = 2
+)
 
 const pageSize = 4096 // fixed, so that a file can be checked before it is opened
 
@@ -72,8 +75,8 @@ func open(path string) (*database, error) {
 }
 
 func checkVersion(recorded []byte) error {
-	if string(recorded) != strconv.Itoa(version) {
-		return fmt.Errorf("a newer luc wrote it (format %s; this one reads %d); upgrade luc", recorded, version)
+	if string(recorded) != strconv.Itoa(firstVersion) && string(recorded) != strconv.Itoa(versionWithForks) {
+		return fmt.Errorf("a newer luc wrote it (format %s; this one reads %d); upgrade luc", recorded, versionWithForks)
 	}
 	return nil
 }
@@ -85,7 +88,7 @@ func initialize(db *bolt.DB) error {
 				return err
 			}
 		}
-		return bucket(tx, metaBucket).Put([]byte("version"), encodeRecord(kindVersion, []byte(strconv.Itoa(version))))
+		return bucket(tx, metaBucket).Put([]byte("version"), encodeRecord(kindVersion, []byte(strconv.Itoa(firstVersion))))
 	})
 }
 

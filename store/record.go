@@ -25,6 +25,8 @@ const (
 	kindEvent   kind = 'e' // an api.Event, as clients receive it
 	kindSummary kind = 's' // an api.Session
 	kindDeleted kind = 'x' // the id of a deleted session
+	kindBase    kind = 'b' // a base
+	kindDerived kind = 'd' // the content of one of the DerivedFiles
 )
 
 func encodeRecord(k kind, payload []byte) []byte {

@@ -75,6 +75,7 @@ type salvagedSession struct {
 	summary api.Session
 	events  map[uint64]foundEvent
 	lastSeq uint64
+	base    base
 }
 
 type foundEvent struct {
@@ -107,6 +108,7 @@ func scan(files ...[]byte) (map[string]*salvagedSession, error) {
 	for k, payload := range records(files) {
 		var event api.Event
 		var summary api.Session
+		var shared base
 		switch {
 		case k == kindVersion:
 			if err := checkVersion(payload); err != nil {
@@ -114,6 +116,8 @@ func scan(files ...[]byte) (map[string]*salvagedSession, error) {
 			}
 		case k == kindDeleted:
 			deleted[string(payload)] = true
+		case k == kindBase && json.Unmarshal(payload, &shared) == nil:
+			of(shared.Session).base = shared
 		case k == kindSummary && json.Unmarshal(payload, &summary) == nil:
 			if r := of(summary.ID); !summary.UpdatedAt.Before(r.summary.UpdatedAt) {
 				r.summary = summary
@@ -125,10 +129,32 @@ func scan(files ...[]byte) (map[string]*salvagedSession, error) {
 			}
 		}
 	}
+	for id, r := range found {
+		if !deleted[id] {
+			r.copyShared(id, found)
+		}
+	}
 	for id := range deleted {
 		delete(found, id)
 	}
 	return found, nil
+}
+
+// copyShared gives a fork the events that it shared with its sources, as its own.
+func (r *salvagedSession) copyShared(id string, found map[string]*salvagedSession) {
+	r.lastSeq = max(r.lastSeq, r.base.Seq)
+	for b := r.base; found[b.Source] != nil; {
+		source := found[b.Source]
+		for seq, event := range source.events {
+			if seq <= b.Seq {
+				r.events[seq] = foundEvent{event.time, asEventOf(id, b.Source, event.encoded)}
+			}
+		}
+		if source.base.Seq >= b.Seq { // a sound chain gets shorter
+			return
+		}
+		b = source.base
+	}
 }
 
 // restore writes the session with a stand-in for each lost event, so that the

@@ -24,6 +24,7 @@ const (
 	indexBucket    = "index"    // see indexKeys
 	refsBucket     = "refs"     // see putRefs
 	deletedBucket  = "deleted"  // session id; keeps salvage from bringing it back
+	basesBucket    = "bases"    // session id -> base
 )
 
 // ErrDamaged is in the chain of every error that comes from a damaged file. Its
@@ -41,6 +42,7 @@ type Store struct {
 	// Repair describes the salvage that Open had to make, if any.
 	Repair string
 
+	derived DerivedFiles
 	path    string
 	dir     fs.FileInfo // the folder, as it was opened
 	writer  *writer
@@ -51,8 +53,8 @@ type Store struct {
 }
 
 // Open opens or creates the store in dir. A damaged database is set aside, and
-// what can be read from it is kept.
-func Open(dir string) (*Store, error) {
+// what can be read from it is kept. build is for DerivedFiles.Build.
+func Open(dir, build string) (*Store, error) {
 	s := &Store{Blobs: Blobs{filepath.Join(dir, "blobs")}, path: filepath.Join(dir, "luc.db"), damaged: make(chan struct{})}
 	if err := os.MkdirAll(s.Blobs.dir, 0o700); err != nil {
 		return nil, err
@@ -62,8 +64,10 @@ func Open(dir string) (*Store, error) {
 		return nil, err
 	}
 	s.dir = folder
+	s.derived = DerivedFiles{store: s, dir: filepath.Join(dir, "derived"), build: build}
 	db, err := open(s.path)
 	if errors.Is(err, ErrDamaged) {
+		_ = os.RemoveAll(s.derived.dir) // they may tell of events that are lost
 		s.Repair, err = salvage(s.path, err)
 		if err == nil {
 			db, err = open(s.path)
@@ -75,6 +79,18 @@ func Open(dir string) (*Store, error) {
 	s.db = db
 	s.writer = startWriter(s.update)
 	return s, nil
+}
+
+// Derived returns the files that are worked out from the logs. Its type is that of session.DerivedFiles.
+func (s *Store) Derived() interface {
+	Build() string
+	Names(id string) []string
+	Get(id, name string) []byte
+	Put(id, name string, data []byte) error
+	Share(from, to, name string)
+	Remove(id, name string)
+} {
+	return s.derived
 }
 
 // Damaged is closed when a read or write meets damage, or the file is lost. The owner should then

@@ -34,7 +34,7 @@ func check(err error) {
 
 func openIn(t testing.TB, dir string) *Store {
 	t.Helper()
-	s, err := Open(dir)
+	s, err := Open(dir, "test")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -287,13 +287,13 @@ func TestCollectShrinksWhileInUse(t *testing.T) {
 func TestANewerFormatIsLeftAlone(t *testing.T) {
 	s := openIn(t, t.TempDir())
 	check(s.update(func(tx *bolt.Tx) error {
-		return bucket(tx, metaBucket).Put([]byte("version"), encodeRecord(kindVersion, []byte("2")))
+		return bucket(tx, metaBucket).Put([]byte("version"), encodeRecord(kindVersion, []byte("3")))
 	}))
 	check(s.Close())
 	sound := must(os.ReadFile(s.path))
 	for _, file := range [][]byte{sound, append(make([]byte, pageSize), sound[pageSize:]...)} {
 		check(os.WriteFile(s.path, file, 0o600))
-		if _, err := Open(filepath.Dir(s.path)); err == nil || !strings.Contains(err.Error(), "upgrade luc") {
+		if _, err := Open(filepath.Dir(s.path), "test"); err == nil || !strings.Contains(err.Error(), "upgrade luc") {
 			t.Errorf("Open: %v", err)
 		}
 		if !bytes.Equal(must(os.ReadFile(s.path)), file) || len(must(filepath.Glob(s.path+"*"))) != 1 {
@@ -306,7 +306,7 @@ func TestASecondOpenerIsRefused(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	s := openIn(t, dir)
-	if _, err := Open(dir); err == nil || !strings.Contains(err.Error(), "another program holds it") {
+	if _, err := Open(dir, "test"); err == nil || !strings.Contains(err.Error(), "another program holds it") {
 		t.Errorf("Open: %v", err)
 	}
 	create(s, idle("a"))

@@ -105,6 +105,13 @@ func (s *Socket) Send(message []byte) error {
 // Receive reads the next message.
 func (s *Socket) Receive() ([]byte, error) { return s.reader.Next() }
 
+// AwaitRecovery returns once the daemon has settled all that the last one left open. It is for a
+// socket on which nothing else is under way.
+func (s *Socket) AwaitRecovery(ctx context.Context) error {
+	_, err := roundTrip(ctx, s, api.ApprovalList, api.ApprovalFilter{}) // it is answered only then
+	return err
+}
+
 // CloseWrite says that nothing more will be sent. The daemon answers the open
 // requests and then hangs up.
 func (s *Socket) CloseWrite() error { return s.conn.CloseWrite() }

@@ -93,8 +93,12 @@ func daemonStartCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			defer socket.Close()
+			if err := socket.AwaitRecovery(cmd.Context()); err != nil {
+				return err
+			}
 			fmt.Fprintf(stdout, "running as pid %d\n", socket.Daemon.PID)
-			return socket.Close()
+			return nil
 		},
 	}
 }

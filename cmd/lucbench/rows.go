@@ -37,6 +37,8 @@ func rowsAt(scale int) []row {
 		{name: "checkpoints", measure: checkpointCosts, scalable: true},
 		{name: "board", measure: boardCosts, scalable: true},
 		{name: "start", measure: startInLargeRepository, scalable: true},
+		{name: "history", measure: historyCosts, slow: true},
+		{name: "sessions", measure: sessionSearchCosts, slow: true},
 		{name: "crashes", measure: manyCrashes},
 		{name: "limits", measure: limitsUnderMemoryCap, slow: true},
 	}

@@ -69,7 +69,7 @@ func (h *History) output(_ Call, p api.OutputParams) (api.Output, error) {
 	const pageBytes = 1 << 20
 	return session.With(h.Registry, p.SessionID, func(s *session.Session) (api.Output, error) {
 		missing := api.Errorf(api.CodeNotFound, "the session has no saved output %.80q", p.Blob)
-		if !s.RefersTo(p.Blob) || store.IsSealed(p.Blob) {
+		if !s.RefersTo(p.Blob) {
 			return api.Output{}, missing
 		}
 		file, err := os.Open(h.Store.Blobs.Path(p.Blob))

@@ -24,6 +24,8 @@ type Sessions struct {
 	Jobs     *task.Jobs
 	Closer   *Closer
 	Trees    *Worktrees
+	// Reindex has a session's part of the search index brought up to date, later.
+	Reindex func(id string)
 }
 
 // Route implements Group.
@@ -168,7 +170,7 @@ func (h *Sessions) search(call Call, p api.SearchParams) (api.SessionPage, error
 	if err := call.Yield(); err != nil {
 		return api.SessionPage{}, err
 	}
-	return history.Search(call.Context, h.Log, p.Query, list)
+	return history.Search(call.Context, h.Log, p.Query, list, h.Reindex)
 }
 
 // completeListParams makes Cwd the workspace to list the sessions of, which may no longer exist.

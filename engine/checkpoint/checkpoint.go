@@ -62,7 +62,7 @@ func (w Workspace) Begin(ctx context.Context, t *session.Turn, author api.Author
 
 // workOf describes work to the tracker. It returns apart what a command writes outside the workspace.
 func (w Workspace) workOf(s api.Session, author api.Author, effects *tool.Effects) (work workspace.Work, outside []api.Uncovered) {
-	work = workspace.Work{SessionID: s.ID, Family: familyOf(s), Author: author}
+	work = workspace.Work{SessionID: s.ID, Family: s.Family(), Author: author}
 	if effects == nil {
 		return work, nil
 	}
@@ -80,14 +80,6 @@ func (w Workspace) workOf(s api.Session, author api.Author, effects *tool.Effect
 		}
 	}
 	return work, outside
-}
-
-// familyOf returns the user's session that a session is, or is below.
-func familyOf(s api.Session) string {
-	if s.Subagent != nil && len(s.Subagent.Above) > 0 {
-		return s.Subagent.Above[0]
-	}
-	return s.ID
 }
 
 // firstNotes tells the user, once in a session, of what keeps a whole workspace from being covered.

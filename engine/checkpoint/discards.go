@@ -34,7 +34,7 @@ func (w Workspace) WouldDiscard(ctx context.Context, s api.Session, discards []t
 		if len(files) == 0 {
 			continue
 		}
-		own := w.liveSteps(familyOf(s))
+		own := w.liveSteps(s.Family())
 		files = slices.DeleteFunc(files, func(file workspace.Uncommitted) bool { return madeAlone(own[file.Path], file) })
 		if len(files) > 0 {
 			return fmt.Sprintf("`%s` would discard uncommitted work %s", render.Line(discard.Command, 100), w.whose(s, files))
@@ -93,7 +93,7 @@ func (w Workspace) whose(asking api.Session, files []workspace.Uncommitted) stri
 	var parts []string
 	others, _ := w.Sessions.List(api.ListParams{Cwd: asking.Home(), Limit: mostSessions}) // without them, all is the user's
 	for _, other := range others.Sessions {
-		if other.ID == familyOf(asking) || other.Workspace != w.Root || len(files) == 0 {
+		if other.ID == asking.Family() || other.Workspace != w.Root || len(files) == 0 {
 			continue
 		}
 		steps := w.liveSteps(other.ID)

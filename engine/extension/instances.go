@@ -119,7 +119,7 @@ func startInstances(r *Runtime, setup Setup, previous *Instances, reloaded bool)
 // askClient returns the way for a session's extensions to reach one of its hosts.
 func askClient(clients *Clients, setup Setup, host string) hook.AskClient {
 	return func(ctx context.Context, request api.HostRequest) (api.HostAnswer, error) {
-		request.SessionID = setup.family()
+		request.SessionID = setup.Session.Family()
 		request.Host = host
 		if setup.Session.Subagent != nil {
 			request.SubagentID = setup.Session.ID

@@ -83,7 +83,7 @@ func (r *Runtime) hold(lease *Lease) bool {
 // is nil for a client outside any turn, whose setup counts only while no turn runs.
 // With keepEnvironment, it counts only if it has the environment of the last turn too.
 func (r *Runtime) configure(setup Setup, lease *Lease, keepEnvironment bool) {
-	hosted, err := session.With(r.runtimes.Sessions, setup.family(), (*session.Session).Hosted)
+	hosted, err := session.With(r.runtimes.Sessions, setup.Session.Family(), (*session.Session).Hosted)
 	if err != nil { // there is no such session, or none of its calls can run
 		hosted = r.Setup().hosted
 	}

@@ -42,14 +42,6 @@ type Setup struct {
 	hosted session.Hosted
 }
 
-// family returns the id of the user's session that the session is, or is below.
-func (s Setup) family() string {
-	if sub := s.Session.Subagent; sub != nil && len(sub.Above) > 0 {
-		return sub.Above[0]
-	}
-	return s.Session.ID
-}
-
 // Adapters is what a runtime needs from outside the engine, under one Setup.
 type Adapters interface {
 	// Home returns a session's private folders, and what starts its extensions' programs.

@@ -14,7 +14,7 @@ import (
 // Prompts returns what people have typed in the recent sessions of a workspace, the newest
 // first and each text once.
 func Prompts(ctx context.Context, log session.Log, workspace string, limit int) ([]api.Prompt, error) {
-	const mostSessions, longestEvent = 200, 64 << 10
+	const mostSessions = 200
 	page, err := log.List(api.ListParams{Cwd: workspace, Limit: mostSessions})
 	if err != nil {
 		return nil, err
@@ -24,14 +24,13 @@ func Prompts(ctx context.Context, log session.Log, workspace string, limit int) 
 		if len(newest) >= limit {
 			break
 		}
-		for e, err := range eventsOfType(ctx, log, s.ID, api.UserMessage{}, api.TurnStarted{}) {
-			if err != nil {
-				return nil, err
-			}
-			if len(e.Data) > longestEvent {
-				continue
-			}
-			if prompt := checkpoint.PromptOf(e); prompt.Text != "" && prompt.Time.After(newest[prompt.Text].Time) {
+		prompts, err := fold[[]api.Prompt]{name: "prompts-1", step: addPrompt}.of(ctx, log, s)
+		if err != nil {
+			return nil, err
+		}
+		for _, prompt := range prompts {
+			if prompt.Time.After(newest[prompt.Text].Time) {
+				prompt.SessionID = s.ID // a fork begins with the list of its source
 				newest[prompt.Text] = prompt
 			}
 		}
@@ -40,28 +39,14 @@ func Prompts(ctx context.Context, log session.Log, workspace string, limit int) 
 	return append([]api.Prompt{}, prompts[:min(len(prompts), limit)]...), nil
 }
 
-// Contents returns the ids of the content that each session's checkpoints need, for the most
-// recently used session first.
-func Contents(ctx context.Context, log session.Log) (groups [][]string, err error) {
-	for s, err := range allSessions(log) {
-		if err != nil {
-			return nil, err
-		}
-		var ids []string
-		withContent := []api.Payload{api.FilesChanged{}, api.FilesRestoring{}, api.WorktreeUpdated{}, api.WorktreeApplying{}}
-		for e, err := range eventsOfType(ctx, log, s.ID, withContent...) {
-			if err != nil {
-				return nil, err
-			}
-			var data struct{ Changes, Start, Work []api.PathChange } // each has some of these
-			if err := json.Unmarshal(e.Data, &data); err != nil {
-				return nil, err
-			}
-			for _, change := range slices.Concat(data.Changes, data.Start, data.Work) {
-				ids = append(ids, change.Before.Content, change.After.Content)
-			}
-		}
-		groups = append(groups, slices.DeleteFunc(ids, func(id string) bool { return id == "" }))
+func addPrompt(prompts *[]api.Prompt, _ uint64, eventType string, encoded []byte) int {
+	const longestEvent = 64 << 10
+	var e api.Event
+	if len(encoded) > longestEvent || !isOneOf(eventType, api.UserMessage{}, api.TurnStarted{}) || json.Unmarshal(encoded, &e) != nil {
+		return skipped(encoded)
 	}
-	return groups, nil
+	if prompt := checkpoint.PromptOf(e); prompt.Text != "" {
+		*prompts = append(*prompts, prompt)
+	}
+	return len(encoded)
 }

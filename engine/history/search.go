@@ -2,33 +2,39 @@ package history
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
+	"runtime"
 	"strings"
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/session"
+	"golang.org/x/sync/errgroup"
 )
 
-// Search returns a page of the sessions that hold a text, in any letter case.
-// It reads the logs, newest first, until the page is full.
-func Search(ctx context.Context, log session.Log, query string, p api.ListParams) (api.SessionPage, error) {
-	query = strings.ToLower(query)
+// Search returns a page of the sessions that hold a text, in any letter case, the newest first.
+// It tells behind of each session whose part of the index is out of date.
+func Search(ctx context.Context, log session.Log, query string, p api.ListParams, behind func(id string)) (api.SessionPage, error) {
+	s := search{log: log, query: strings.ToLower(query), behind: behind}
+	quoted, err := api.Encode(s.query)
+	if err != nil {
+		return api.SessionPage{}, err
+	}
+	s.escaped = quoted[1 : len(quoted)-1]
 	found := api.SessionPage{Sessions: []api.Session{}, NextCursor: p.Cursor}
-	for len(found.Sessions) < p.Limit {
-		page, err := log.List(api.ListParams{Cwd: p.Cwd, Cursor: found.NextCursor, Limit: 1, Hidden: p.Hidden})
+	for wanted := p.Limit; len(found.Sessions) < wanted; {
+		p.Cursor = found.NextCursor
+		p.Limit = wanted - len(found.Sessions) // so that the cursor passes over none
+		page, err := log.List(p)
 		if err != nil {
 			return found, err
 		}
-		for _, s := range page.Sessions {
-			hit, err := holds(ctx, log, s, query)
-			if err != nil && api.CodeOf(err) != api.CodeNotFound { // deleted meanwhile
-				return found, err
-			}
-			if hit {
-				found.Sessions = append(found.Sessions, s)
-			}
+		hits, err := s.among(ctx, page.Sessions)
+		if err != nil {
+			return found, err
 		}
+		found.Sessions = append(found.Sessions, hits...)
 		found.NextCursor = page.NextCursor
 		if page.NextCursor == "" {
 			break
@@ -37,26 +43,75 @@ func Search(ctx context.Context, log session.Log, query string, p api.ListParams
 	return found, nil
 }
 
-func holds(ctx context.Context, log session.Log, s api.Session, query string) (bool, error) {
-	if strings.Contains(strings.ToLower(s.Name), query) {
+type search struct {
+	log session.Log
+	// query is in lower case, and escaped is that as the JSON of an event has it.
+	query   string
+	escaped []byte
+	behind  func(id string)
+}
+
+// among returns those of some sessions that hold the text.
+func (s search) among(ctx context.Context, sessions []api.Session) (hits []api.Session, err error) {
+	holds := make([]bool, len(sessions))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, one := range sessions {
+		group.Go(func() (err error) {
+			holds[i], err = s.in(ctx, one)
+			if api.CodeOf(err) == api.CodeNotFound { // deleted meanwhile
+				return nil
+			}
+			return err
+		})
+	}
+	err = group.Wait()
+	for i, one := range sessions {
+		if holds[i] {
+			hits = append(hits, one)
+		}
+	}
+	return hits, err
+}
+
+func (s search) in(ctx context.Context, one api.Session) (bool, error) {
+	if strings.Contains(strings.ToLower(one.Name), s.query) {
 		return true, nil
 	}
-	quoted, err := api.Encode(query)
-	if err != nil {
-		return false, err
+	index := searchFold().kept(s.log, one.ID)
+	if index.seq > 0 && !session.HasEvent(s.log, one.ID, index.seq, index.eventTime) {
+		index = &folded[searchIndex]{}
 	}
-	escaped := quoted[1 : len(quoted)-1]
-	for encoded, err := range session.ReadEncoded(log, s.ID, 0) {
-		if err != nil {
+	if index.seq < one.LastSeq {
+		s.behind(one.ID)
+	}
+	after := uint64(0)
+	for _, c := range index.value.chunks {
+		if c.mayHold(s.escaped) {
+			if found, err := s.inEvents(ctx, one.ID, after, c.lastSeq); found || err != nil {
+				return found, err
+			}
+		}
+		after = c.lastSeq
+	}
+	return s.inEvents(ctx, one.ID, index.seq, one.LastSeq)
+}
+
+// inEvents reads the events after one seq, up to another.
+func (s search) inEvents(ctx context.Context, id string, after, upTo uint64) (bool, error) {
+	for after < upTo {
+		page, err := s.log.Read(id, after, int(upTo-after))
+		if err := cmp.Or(err, ctx.Err()); err != nil || len(page) == 0 {
 			return false, err
 		}
-		if ctx.Err() != nil {
-			return false, ctx.Err()
+		for _, encoded := range page {
+			// Few events pass the second test, so few are decoded.
+			if isSpoken(typeOf(encoded)) && bytes.Contains(bytes.ToLower(encoded), s.escaped) &&
+				strings.Contains(strings.ToLower(spokenText(encoded)), s.query) {
+				return true, nil
+			}
 		}
-		// Few events pass the first test, so few are decoded.
-		if bytes.Contains(bytes.ToLower(encoded), escaped) && strings.Contains(strings.ToLower(spokenText(encoded)), query) {
-			return true, nil
-		}
+		after += uint64(len(page))
 	}
 	return false, nil
 }

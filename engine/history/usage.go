@@ -33,11 +33,14 @@ func Usage(ctx context.Context, log session.Log, p api.UsageParams) (api.UsageRe
 		if s.UpdatedAt.Before(p.Since) && s.Status == api.StatusIdle {
 			continue
 		}
-		requests, err := ownRequests(ctx, log, s.ID, p.Since)
+		requests, err := fold[[]request]{name: "usage-1", step: addRequest}.of(ctx, log, s)
 		if err != nil {
 			return report, err
 		}
 		for _, r := range requests {
+			if r.at.Before(p.Since) {
+				continue
+			}
 			key := keyOf(p, s, r)
 			if rows[key] == nil {
 				rows[key] = &api.UsageRow{Key: key}
@@ -59,22 +62,24 @@ func Usage(ctx context.Context, log session.Log, p api.UsageParams) (api.UsageRe
 	return report, nil
 }
 
-// ownRequests leaves out what a session has copied from another, and what its subagents
+// addRequest leaves out what a session has copied from another, and what its subagents
 // have passed up: those sessions count it.
-func ownRequests(ctx context.Context, log session.Log, id string, since time.Time) ([]request, error) {
-	var requests []request
-	for e, err := range eventsOfType(ctx, log, id, api.SessionCopied{}, api.AssistantMessage{}, api.UsageAdded{}) {
-		if err != nil {
-			return nil, err
+func addRequest(requests *[]request, _ uint64, eventType string, encoded []byte) int {
+	switch {
+	case isOneOf(eventType, api.SessionCopied{}):
+		*requests = nil
+	case isOneOf(eventType, api.AssistantMessage{}, api.UsageAdded{}):
+		var e struct {
+			Time time.Time
+			Data request
 		}
-		r := request{at: e.Time}
-		if e.Type == (api.SessionCopied{}).EventType() {
-			requests = nil
-		} else if json.Unmarshal(e.Data, &r) == nil && r.Purpose != api.PurposeSubagent && !e.Time.Before(since) {
-			requests = append(requests, r)
+		if json.Unmarshal(encoded, &e) == nil && e.Data.Purpose != api.PurposeSubagent {
+			e.Data.at = e.Time
+			*requests = append(*requests, e.Data)
 		}
+		return len(encoded)
 	}
-	return requests, nil
+	return skipped(encoded)
 }
 
 func keyOf(p api.UsageParams, s api.Session, r request) string {
@@ -84,10 +89,7 @@ func keyOf(p api.UsageParams, s api.Session, r request) string {
 	case api.ByModel:
 		return r.Model
 	case api.BySession:
-		if s.Subagent != nil && len(s.Subagent.Above) > 0 {
-			return s.Subagent.Above[0]
-		}
-		return s.ID
+		return s.Family()
 	default:
 		return r.at.In(time.FixedZone("", p.UTCOffset)).Format(time.DateOnly)
 	}

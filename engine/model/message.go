@@ -40,8 +40,8 @@ type Message struct {
 	Tool   string
 	Failed bool
 
-	encoding string
-	encoded  []byte
+	encoding string `snapshot:"-"`
+	encoded  []byte `snapshot:"-"`
 }
 
 // Encoded returns the message in a provider's format, calling encode only if
@@ -71,7 +71,9 @@ func (m *Message) WithoutImages() *Message {
 // provider sends MissingImage as text in its place.
 type Image struct {
 	MediaType string
-	Load      func() ([]byte, error)
+	// Blob is where Load reads it from, if it is stored.
+	Blob string
+	Load func() ([]byte, error)
 }
 
 // MissingImage stands in for an image that cannot be sent.

@@ -132,7 +132,13 @@ func (c *Changes) RecordRewind(rewound api.SessionRewound, more ...api.Payload) 
 		if err := rec.last.wait(); err != nil {
 			return err
 		}
-		return rec.load()
+		if err := rec.snapshots().mendConversation(rec.state); err != nil {
+			rec.state = nil
+			return err
+		}
+		rec.state.snapshots.sinceNewest += rec.state.snapshots.size // to mend it again would cost that much
+		rec.snapshotIfDue(rec.last)
+		return nil
 	})
 }
 

@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"iter"
-	"math"
+	"maps"
+	"slices"
 
 	"github.com/luc-harness/luc/api"
 )
@@ -12,8 +13,8 @@ import (
 // copyPartBytes is about how much of a copied history goes to the log in one commit.
 const copyPartBytes = 4 << 20
 
-// Fork copies a session's history up to a seq, by default all of it, into a new
-// session with the settings that the source has now.
+// Fork makes a new session whose history is a session's up to a seq, by default all of it. It has the
+// settings that the source has now.
 func (r *Registry) Fork(source *Session, p api.ForkParams) (api.Session, error) {
 	id, release, err := r.claimID(p.ID)
 	if err != nil {
@@ -26,52 +27,66 @@ func (r *Registry) Fork(source *Session, p api.ForkParams) (api.Session, error) 
 	if p.AtSeq > parent.LastSeq {
 		return api.Session{}, pastTheEnd(p.AtSeq, parent)
 	}
-	return storeCopy(r, id, source.History(cmp.Or(p.AtSeq, parent.LastSeq)), func(copied *state) api.SessionCreated {
-		return api.SessionCreated{
-			Name:           p.Name,
-			Cwd:            parent.Cwd,
-			Workspace:      parent.Workspace,
-			Worktree:       parent.Worktree,
-			Model:          copied.model,
-			PermissionMode: parent.Mode(),
-			Approvals:      parent.Approvals,
-			Origin:         api.OriginFork,
-			ParentID:       parent.ID,
-		}
+	snapshots := source.recorder.snapshots()
+	st, err := snapshots.stateAt(cmp.Or(p.AtSeq, parent.LastSeq))
+	if err != nil {
+		return api.Session{}, err
+	}
+	st.summary.ID = id
+	if err := r.log.Share(draftOf(st), source.ID, slices.Collect(maps.Keys(st.blobs))); err != nil {
+		return api.Session{}, err
+	}
+	snapshots.shareWith(id, st.summary.LastSeq)
+	return finishCopy(newUnstored(r, st), nil, api.SessionCreated{
+		Name:           p.Name,
+		Cwd:            parent.Cwd,
+		Workspace:      parent.Workspace,
+		Worktree:       parent.Worktree,
+		Model:          st.model,
+		PermissionMode: parent.Mode(),
+		Approvals:      parent.Approvals,
+		Origin:         api.OriginFork,
+		ParentID:       parent.ID,
 	})
 }
 
 // Import stores a history from elsewhere as a new session with the given
 // settings. If the history ends in an error, nothing is stored.
 func (r *Registry) Import(history iter.Seq2[api.Event, error], settings api.SessionCreated) (api.Session, error) {
-	return storeCopy(r, newID(), history, func(*state) api.SessionCreated { return settings })
+	s := newUnstored(r, newState(newID(), r.blobs))
+	return finishCopy(s, stageCopy(s.recorder, history), settings)
 }
 
-// storeCopy stores a history as a new session, all or none. It goes to the log in parts,
-// under a summary that hides it until the last part, and that recovery takes for a
-// reason to delete it.
-func storeCopy(r *Registry, id string, history iter.Seq2[api.Event, error], settings func(*state) api.SessionCreated) (api.Session, error) {
-	s := newUnstored(r, id, []span{{0, math.MaxUint64}}) // no model is to be shown it now
+// draftOf returns the summary of a copy that is not whole yet. It hides the session, and recovery
+// takes it for a reason to delete that.
+func draftOf(st *state) api.Session {
+	return api.Session{ID: st.summary.ID, Origin: api.OriginCopying, Status: api.StatusRunning, LastSeq: st.summary.LastSeq}
+}
+
+// finishCopy makes a draft a session of its own, or after an error deletes it.
+func finishCopy(s *Session, err error, settings api.SessionCreated) (api.Session, error) {
 	rec := s.recorder
-	err := stageCopy(rec, history)
 	if err == nil {
 		if open := rec.state.turn; open != nil {
 			s.runner.stageEnd(&End{api.TurnInterrupted, api.ReasonCopied, "the session was copied in the middle of this turn"}, open.clock.last)
 		}
-		rec.record("", api.SessionCopied{SessionCreated: settings(rec.state)})
+		rec.record("", api.SessionCopied{SessionCreated: settings})
 		err = rec.last.wait()
 	}
 	if err != nil {
-		_ = r.log.Delete(s.ID) // nothing may be stored yet, and recovery tries again
+		_ = rec.log.Delete(s.ID) // nothing may be stored yet, and recovery tries again
 		return api.Session{}, err
+	}
+	if rec.saved != nil {
+		<-rec.saved
 	}
 	return rec.state.summary, nil
 }
 
-// newUnstored returns a new session that nobody else can find, to be filled and stored.
-func newUnstored(r *Registry, id string, hidden []span) *Session {
-	s := newSession(r, api.Session{ID: id})
-	s.recorder.state = newState(id, r.blobs, hidden)
+// newUnstored returns a session that nobody else can find, to be filled and stored.
+func newUnstored(r *Registry, st *state) *Session {
+	s := newSession(r, api.Session{ID: st.summary.ID})
+	s.recorder.state = st
 	s.recorder.closed = errors.New("the session was never stored") // so that a failed commit is not retried
 	return s
 }
@@ -101,8 +116,13 @@ func storeCopiedPart(rec *recorder) error {
 	encoded, refs := rec.staged.contents()
 	rec.staged = nil
 	done := make(chan error, 1)
-	draft := api.Session{ID: rec.id, Origin: api.OriginCopying, Status: api.StatusRunning, LastSeq: rec.state.summary.LastSeq}
-	rec.log.Append(draft, encoded, refs, func(err error) { done <- err })
+	st := rec.state
+	rec.log.Append(draftOf(st), encoded, refs, func(err error) { done <- err })
 	rec.log.Flush()
-	return <-done
+	if err := <-done; err != nil || st.rewound || !st.snapshotIsDue(false) {
+		return err
+	}
+	rec.snapshots().take(st)()
+	st.rewound = st.snapshots.size == maxSnapshotBytes // it is too large to keep, and so is not followed further
+	return nil
 }

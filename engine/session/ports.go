@@ -32,6 +32,23 @@ type Log interface {
 	// Owners returns the sessions that were appended to with the given ref.
 	Owners(ref string) ([]string, error)
 	Delete(id string) error
+	// Share makes a new session whose log starts as another's, up to summary.LastSeq. It copies no event.
+	Share(summary api.Session, source string, refs []string) error
+	Derived() DerivedFiles
+}
+
+// DerivedFiles keeps, for each session, what was worked out from its log. Any of it may be lost at any
+// time. It is an alias, so that a Log need not import this package.
+type DerivedFiles = interface {
+	// Build names the running program, for data that no other can read.
+	Build() string
+	Names(id string) []string
+	// Get returns nil for a file that is missing or damaged.
+	Get(id, name string) []byte
+	Put(id, name string, data []byte) error
+	// Share gives a second session a file of the first.
+	Share(from, to, name string)
+	Remove(id, name string)
 }
 
 // Blobs holds what is too large for the log.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
+	"math"
 	"sync"
 	"sync/atomic"
 
@@ -36,6 +37,8 @@ type recorder struct {
 	staged *commit
 	// last is the newest commit that was handed to the log.
 	last *commit
+	// saved is closed once the last snapshot is written. It is nil before the first.
+	saved chan struct{}
 	// changed is closed at the next event. It is nil while nobody waits for one.
 	changed chan struct{}
 	// closed, if set, says why the session takes no more requests.
@@ -144,30 +147,34 @@ func (r *recorder) busyError(wish string) error {
 // load derives the state from the log. If that fails, there is no state.
 func (r *recorder) load() error {
 	r.state = nil
-	st, err := r.replay(nil)
-	if err == nil && len(st.rewinds) > 0 { // only now is it known what the rewinds hide
-		st, err = r.replay(hiddenSpans(st.rewinds))
+	st, err := r.snapshots().stateAt(math.MaxUint64)
+	if err == nil {
+		r.state = st
 	}
-	if err != nil {
-		return err
-	}
-	r.state = st
-	return nil
+	return err
 }
 
-func (r *recorder) replay(hidden []span) (*state, error) {
-	st := newState(r.id, r.blobs, hidden)
-	for event, err := range ReadEvents(r.log, r.id, 0) {
-		if err != nil {
-			return nil, err
-		}
-		payload, err := event.Payload()
-		if err != nil {
-			return nil, err
-		}
-		st.apply(event, payload)
+func (r *recorder) snapshots() snapshots { return snapshots{id: r.id, log: r.log, blobs: r.blobs} }
+
+// snapshotIfDue saves the state once a commit is on disk, and the snapshots before it.
+func (r *recorder) snapshotIfDue(c *commit) {
+	if r.state.rewound || !r.state.snapshotIsDue(r.state.summary.Status != api.StatusRunning) {
+		return
 	}
-	return st, nil
+	write := r.snapshots().take(r.state)
+	earlier := r.saved
+	saved := make(chan struct{})
+	r.saved = saved
+	go func() {
+		defer close(saved)
+		<-c.done
+		if earlier != nil {
+			<-earlier
+		}
+		if c.err == nil {
+			write()
+		}
+	}()
 }
 
 // record applies events at once and has them committed, all or none. Clients
@@ -239,6 +246,7 @@ func (r *recorder) submit() {
 	if c.view.summary.Status != api.StatusRunning { // a client waits for this
 		r.log.Flush()
 	}
+	r.snapshotIfDue(c)
 }
 
 // commit is events on their way to the disk.

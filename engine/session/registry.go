@@ -129,7 +129,7 @@ func (r *Registry) CreatedWith(key string) (api.Session, error) {
 }
 
 func (r *Registry) create(id string, created api.SessionCreated) (api.Session, error) {
-	rec := newUnstored(r, id, nil).recorder
+	rec := newUnstored(r, newState(id, r.blobs)).recorder
 	rec.record("", created)
 	return rec.state.summary, rec.last.wait()
 }
@@ -286,8 +286,15 @@ func (s *Session) close(why error, end *End) {
 	})
 	s.runner.awaitStopped()
 	var last *commit
-	rec.withLock(func() { last = rec.last })
+	var saved chan struct{}
+	rec.withLock(func() {
+		last = rec.last
+		saved = rec.saved
+	})
 	_ = last.wait() // what could not be stored is recovered at the next start
+	if saved != nil {
+		<-saved
+	}
 }
 
 func errDaemonStopping() error {

@@ -12,7 +12,7 @@ import (
 )
 
 // state is everything that a session's log implies. Only apply changes it, in
-// the same way live and after a restart.
+// the same way live and after a restart. It is plain data, so that a snapshot can hold it.
 type state struct {
 	summary     api.Session
 	options     api.TurnOptions // those that stay with a background session
@@ -51,8 +51,15 @@ type state struct {
 	windows     map[string]int // model -> the window that its provider has named
 	cache       window.Cache
 
-	// What the model knows. Events inside a span that a rewind hides do not reach it.
-	hidden  []span
+	snapshots snapshotCounts
+
+	conversation
+	// rewound says that the conversation is out of date, until snapshots.mendConversation has run.
+	rewound bool
+}
+
+// conversation is what the model knows. The events that a rewind hides do not reach it.
+type conversation struct {
 	window  *window.Window
 	seen    map[string]tool.Seen // by path
 	touched []string             // the paths seen since the last reply
@@ -76,17 +83,24 @@ func (t lastTurn) spent() api.Spent {
 	}
 }
 
-// span is the events with from < seq < to.
-type span struct{ from, to uint64 }
-
-func newState(id string, blobs Blobs, hidden []span) *state {
+func newState(id string, blobs Blobs) *state {
 	return &state{
-		summary: api.Session{ID: id, Status: api.StatusIdle},
-		keys:    map[string]string{}, ended: map[string]uint64{}, answeredBy: map[string]string{},
-		callIDs: map[string]bool{}, blobs: map[string]bool{}, seen: map[string]tool.Seen{}, windows: map[string]int{},
-		hookRuns: map[hookKey]*api.HookVerdict{}, commands: map[string]bool{}, decisions: map[string]api.ApprovalResolved{},
-		hidden: hidden, window: window.New(func(id string) ([]byte, error) { return ReadBlob(blobs, id) }),
+		summary:      api.Session{ID: id, Status: api.StatusIdle},
+		keys:         map[string]string{},
+		ended:        map[string]uint64{},
+		answeredBy:   map[string]string{},
+		decisions:    map[string]api.ApprovalResolved{},
+		callIDs:      map[string]bool{},
+		hookRuns:     map[hookKey]*api.HookVerdict{},
+		commands:     map[string]bool{},
+		blobs:        map[string]bool{},
+		windows:      map[string]int{},
+		conversation: conversation{window: window.New(imageLoader(blobs)), seen: map[string]tool.Seen{}},
 	}
+}
+
+func imageLoader(blobs Blobs) func(id string) ([]byte, error) {
+	return func(id string) ([]byte, error) { return ReadBlob(blobs, id) }
 }
 
 // apply accepts any order of events, since a salvaged log has holes.
@@ -107,9 +121,10 @@ func (st *state) apply(e api.Event, p api.Payload) {
 	st.applyTasks(p)
 	st.applySubagentWaits(p)
 	st.applyMail(e, p)
-	if !slices.ContainsFunc(st.hidden, func(v span) bool { return v.from < e.Seq && e.Seq < v.to }) {
-		st.applyConversation(e.Seq, p)
+	if !st.rewound {
+		st.conversation.apply(e.Seq, p)
 	}
+	st.snapshots.count(e)
 	st.summary.LastSeq = e.Seq
 	st.sumUp()
 }
@@ -298,36 +313,26 @@ func (st *state) applyLasting(e api.Event, p api.Payload) {
 		st.windows[p.Model] = p.Tokens
 	case api.SessionRewound:
 		st.rewinds = append(st.rewinds, span{p.ToSeq, e.Seq})
+		st.rewound = true
 	}
 }
 
-func (st *state) applyConversation(seq uint64, p api.Payload) {
-	st.window.Apply(seq, p)
+func (c *conversation) apply(seq uint64, p api.Payload) {
+	c.window.Apply(seq, p)
 	switch p := p.(type) {
 	case api.AssistantMessage:
-		for _, path := range st.touched {
-			seen := st.seen[path]
+		for _, path := range c.touched {
+			seen := c.seen[path]
 			seen.Pending = false
-			st.seen[path] = seen
+			c.seen[path] = seen
 		}
-		st.touched = nil
+		c.touched = nil
 	case api.ToolFinished:
 		for _, file := range p.Seen {
-			st.seen[file.Path] = st.seen[file.Path].After(file, p.Diff != "")
-			st.touched = append(st.touched, file.Path)
+			c.seen[file.Path] = c.seen[file.Path].After(file, p.Diff != "")
+			c.touched = append(c.touched, file.Path)
 		}
 	}
-}
-
-// hiddenSpans returns what the rewinds hide. A rewind that a later rewind went back past
-// hides nothing.
-func hiddenSpans(rewinds []span) (hidden []span) {
-	for _, rewind := range slices.Backward(rewinds) {
-		if len(hidden) == 0 || rewind.to <= hidden[len(hidden)-1].from {
-			hidden = append(hidden, rewind)
-		}
-	}
-	return hidden
 }
 
 func titleOf(prompt string) string {

@@ -184,7 +184,22 @@ func resultMessage(callID, tool, text string, failed bool) *model.Message {
 
 func (w *Window) images(stored []api.Image) (images []model.Image) {
 	for _, image := range stored {
-		images = append(images, model.Image{MediaType: image.MediaType, Load: func() ([]byte, error) { return w.loadBlob(image.Blob) }})
+		images = append(images, model.Image{MediaType: image.MediaType, Blob: image.Blob, Load: w.loaderOf(image.Blob)})
 	}
 	return images
+}
+
+func (w *Window) loaderOf(blob string) func() ([]byte, error) {
+	load := w.loadBlob
+	return func() ([]byte, error) { return load(blob) }
+}
+
+// SetImageLoader gives a window that comes from a snapshot, which holds no functions, the way to read its images.
+func (w *Window) SetImageLoader(loadBlob func(id string) ([]byte, error)) {
+	w.loadBlob = loadBlob
+	for _, m := range w.messages {
+		for i, image := range m.Images {
+			m.Images[i].Load = w.loaderOf(image.Blob)
+		}
+	}
 }

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/luc-harness/luc/api"
+	"github.com/luc-harness/luc/engine/session"
 )
 
 // Log is a session.Log in memory. Like the real store, it commits on another goroutine,
@@ -24,6 +25,8 @@ type Log struct {
 	writing   bool
 	held      bool
 	failure   error
+	// Files holds what is derived from the logs. A crash loses it.
+	Files DerivedFiles
 }
 
 // NewLog returns an empty log.
@@ -168,6 +171,54 @@ func (l *Log) Delete(id string) error {
 	delete(l.events, id)
 	return nil
 }
+
+// Share implements session.Log, by copying.
+func (l *Log) Share(summary api.Session, source string, refs []string) error {
+	shared, _ := l.Read(source, 0, int(summary.LastSeq))
+	var events [][]byte
+	for _, event := range shared {
+		events = append(events, bytes.Replace(event, []byte(source), []byte(summary.ID), 1))
+	}
+	return l.commit(summary, events, refs)
+}
+
+// Derived implements session.Log.
+func (l *Log) Derived() session.DerivedFiles { return &l.Files }
+
+// DerivedFiles is a session.DerivedFiles in memory.
+type DerivedFiles struct{ byName sync.Map }
+
+// Build implements session.DerivedFiles.
+func (*DerivedFiles) Build() string { return "test" }
+
+// Names implements session.DerivedFiles.
+func (d *DerivedFiles) Names(id string) (names []string) {
+	for key := range d.byName.Range {
+		if file := key.([2]string); file[0] == id {
+			names = append(names, file[1])
+		}
+	}
+	return names
+}
+
+// Get implements session.DerivedFiles.
+func (d *DerivedFiles) Get(id, name string) []byte {
+	stored, _ := d.byName.Load([2]string{id, name})
+	data, _ := stored.([]byte)
+	return data
+}
+
+// Put implements session.DerivedFiles.
+func (d *DerivedFiles) Put(id, name string, data []byte) error {
+	d.byName.Store([2]string{id, name}, data)
+	return nil
+}
+
+// Share implements session.DerivedFiles.
+func (d *DerivedFiles) Share(from, to, name string) { _ = d.Put(to, name, d.Get(from, name)) }
+
+// Remove implements session.DerivedFiles.
+func (d *DerivedFiles) Remove(id, name string) { d.byName.Delete([2]string{id, name}) }
 
 // Blobs keeps blobs in memory, for sessions and for tools.
 type Blobs struct{ byID sync.Map }
