@@ -120,6 +120,10 @@ func (w Workspace) restore(ctx context.Context, s *session.Session, hold session
 	if err != nil {
 		return api.Restore{}, err
 	}
+	if l.BaseCameAfter(to.toSeq) { // the files would lose those commits, and the next apply would revert them in the checkout
+		return api.Restore{}, api.Errorf(api.CodeInvalidParams, "this could take newer commits of your checkout out of the task, "+
+			"which was applied or discarded with them; take the change back with git, or ask the task to")
+	}
 	p, err := w.planRestore(ctx, l, to.toSeq, to.paths, options.OnConflict == api.ConflictForce)
 	if err != nil {
 		return api.Restore{}, err

@@ -24,6 +24,8 @@ type Worktree struct {
 	Unfinished *Apply
 	// Applied says that the checkout has all of the session's work.
 	Applied bool
+	// BaseMovedAt is the last event that made a newer commit the base of the work, or 0.
+	BaseMovedAt uint64
 }
 
 // Apply is an apply, or the undo of one.
@@ -36,6 +38,9 @@ func (w *Worktree) apply(e api.Event, payload api.Payload) {
 	switch p := payload.(type) {
 	case api.WorktreeUpdated:
 		w.moveStart(p.Start)
+		if p.Base != "" {
+			w.BaseMovedAt = e.Seq
+		}
 		switch p.Stage {
 		case api.StageDiscarding:
 			w.Saved = p
@@ -119,4 +124,13 @@ func (l *Ledger) ApplyToRedo() (undone Apply, found bool) {
 	undo, _ := l.LastUndo()
 	undone = *l.Worktree.Undone
 	return undone, max(last.Seq, undo.Seq) < undone.Seq
+}
+
+// BaseCameAfter reports whether the commit that the work is measured from may have come into
+// the worktree after an event: a call changed git's refs, and later the base was moved.
+func (l *Ledger) BaseCameAfter(seq uint64) bool {
+	isGit := func(u api.Uncovered) bool { return u.Path == ".git" }
+	return slices.ContainsFunc(l.Entries, func(e Entry) bool {
+		return seq < e.Seq && e.Seq < l.Worktree.BaseMovedAt && slices.ContainsFunc(e.Uncovered, isGit)
+	})
 }

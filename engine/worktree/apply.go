@@ -118,8 +118,12 @@ func (w Worktree) withThrownAway(ctx context.Context, l *ledger.Ledger, found wo
 		for _, made := range apply.Changes {
 			takenBack[made.Path] = made.Before != made.After && alike(present[made.Path], made.Before)
 		}
-		for _, given := range apply.Start {
-			if takenBack[given.Path] || alike(present[given.Path], given.Before) {
+		thrownAway := slices.DeleteFunc(slices.Clone(apply.Start), func(given api.PathChange) bool {
+			return !takenBack[given.Path] && !alike(present[given.Path], given.Before)
+		})
+		for _, given := range thrownAway {
+			// A new file that is gone while the rest of its apply stays was deleted on purpose.
+			if checkpoint.IsContent(given.Before) || len(thrownAway) == len(apply.Start) {
 				from[given.Path] = given.Before
 			}
 		}

@@ -225,3 +225,33 @@ func TestARebaseThatWasUndoneRevertsNothingInTheCheckout(t *testing.T) {
 	w.luc(0, "apply", "task")
 	has(t, w.file("src/a.txt")+w.file("later"), "\ntask\n", "\nuser\n", "later")
 }
+
+func TestARebaseThatWasAppliedIsNotUndoneWithoutGit(t *testing.T) {
+	w := castWorld(t, cast{"task": {
+		calls(bash(replacing("5", "task") + "git commit -qam task")), say("done"), calls(bash("git rebase main")), say("done"),
+		calls(bash("echo x >afterwards")), say("done"),
+	}}).project()
+	w.runTask("task")
+	w.sh("echo later >later; git add later; git commit -qm later")
+	w.luc(0, "-p", "-r", "task", "rebase")
+	w.luc(0, "apply", "task")
+	w.luc(0, "-p", "-r", "task", "more")
+	w.luc(0, "undo", "task")
+	has(t, w.luc(0, "undo", "task").Stdout, "src/a.txt") // the apply
+	has(t, w.Run("undo", "task").Stderr, "take the change back with git")
+	same(t, "files", field(w.json("apply", "task").Get("files").Array(), "path"), "src/a.txt")
+	has(t, w.file("later"), "later")
+}
+
+func TestANewFileThatTheUserDeletedComesBackOnlyWithItsWholeApply(t *testing.T) {
+	w := castWorld(t, cast{"task": {
+		calls(bash(replacing("5", "task") + "echo x >scratch")), say("done"), calls(bash(replacing("25", "second"))), say("done"),
+	}}).project()
+	w.runTask("task")
+	w.luc(0, "apply", "task")
+	w.sh("git stash -qu")
+	same(t, "after a stash", field(w.json("apply", "task").Get("files").Array(), "path"), "scratch", "src/a.txt")
+	w.sh("rm scratch")
+	w.luc(0, "-p", "-r", "task", "more")
+	same(t, "after a deletion", field(w.json("apply", "task").Get("files").Array(), "path"), "src/a.txt")
+}
