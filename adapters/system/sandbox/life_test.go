@@ -84,7 +84,9 @@ func TestALostSupervisorLeavesNothing(t *testing.T) {
 	t.Parallel()
 	f := confined(t)
 	f.outside("mkfifo ready")
-	_, err := must(f.processes().Start(f.bash(stray(t)+"kill -9 $PPID; sleep 300", nil))).Wait(t.Context())
+	process := must(f.processes().Start(f.bash(stray(t)+"until test -e started; do sleep 0.01; done; kill -9 $PPID; sleep 300", nil)))
+	f.outside("touch started") // the supervisor must live to report the start
+	_, err := process.Wait(t.Context())
 	if err == nil || len(f.residents()) > 0 || exists(f.work+"/.luc") {
 		t.Errorf("error %v; alive: %v", err, f.residents())
 	}
