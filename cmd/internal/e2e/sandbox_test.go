@@ -235,7 +235,7 @@ func TestPackageManagersReachAListedRegistryOverHTTPS(t *testing.T) {
 			w.useProject(packageManagers[name])
 			w.put("ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: r.Certificate().Raw})))
 			w.configure("sandbox: {allowed_hosts: [localhost]}") // with no port, only the proxy leads there
-			w.with("NODE_EXTRA_CA_CERTS="+w.path("ca.pem"), "PIP_CERT="+w.path("ca.pem")).sandboxed()
+			w.with("npm_config_cafile="+w.path("ca.pem"), "PIP_CERT="+w.path("ca.pem")).sandboxed()
 			has(t, w.lastResult(), registryGreeting)
 		})
 	}
