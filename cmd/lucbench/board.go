@@ -4,14 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"runtime"
 	"strings"
 	"time"
-
-	"github.com/charmbracelet/x/vt"
-	"github.com/creack/pty"
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/clients/sdk"
@@ -20,8 +15,6 @@ import (
 
 const (
 	liveSessions = 200
-	boardColumns = 200
-	boardRows    = 50
 	// idleTime is how long the board is watched while nothing happens.
 	idleTime = 10 * time.Second
 	// startFiles is the size of the repository in which `luc start` is timed.
@@ -51,7 +44,7 @@ func boardCosts(b *bench) ([]figure, error) {
 	allShown := []string{fmt.Sprint(count, " running"), first.Branch}
 	firstFrame, err := sample(11, func() (time.Duration, error) {
 		began := time.Now()
-		board, err := f.openBoard()
+		board, err := f.openInTerminal("board")
 		if err != nil {
 			return 0, err
 		}
@@ -62,7 +55,7 @@ func boardCosts(b *bench) ([]figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	board, err := f.openBoard()
+	board, err := f.openInTerminal("board")
 	if err != nil {
 		return nil, err
 	}
@@ -113,58 +106,8 @@ func (f *fixture) startWaitingTasks(client *sdk.Client, count int) (first api.Se
 	return first, nil
 }
 
-// shownBoard is `luc board` in an emulated terminal.
-type shownBoard struct {
-	pid    int
-	tty    *os.File
-	screen *vt.Emulator
-	close  func()
-}
-
-func (f *fixture) openBoard() (*shownBoard, error) {
-	cmd := f.With("TERM=xterm-256color", "COLORTERM=truecolor").Command("board")
-	tty, err := pty.StartWithSize(cmd, &pty.Winsize{Cols: boardColumns, Rows: boardRows})
-	if err != nil {
-		return nil, err
-	}
-	board := &shownBoard{pid: cmd.Process.Pid, tty: tty, screen: vt.NewEmulator(boardColumns, boardRows)}
-	go func() { _, _ = io.Copy(tty, board.screen) }() // These are the terminal's answers to queries.
-	hung := time.AfterFunc(time.Minute, func() { _ = cmd.Process.Kill() })
-	board.close = func() {
-		hung.Stop()
-		_ = cmd.Process.Kill()
-		_ = cmd.Wait() // It was killed.
-		_ = board.screen.Close()
-		_ = tty.Close()
-	}
-	return board, nil
-}
-
-// await returns when the bytes arrived that put the last of some texts on the screen.
-func (b *shownBoard) await(texts ...string) (time.Time, error) {
-	buffer := make([]byte, 64<<10)
-	for {
-		n, err := b.tty.Read(buffer)
-		arrived := time.Now()
-		if err == nil {
-			_, err = b.screen.Write(buffer[:n])
-		}
-		shown := b.screen.String()
-		if err != nil {
-			return arrived, fmt.Errorf("the board did not show %q: %w\n%s", texts, err, shown)
-		}
-		missing := false
-		for _, text := range texts {
-			missing = missing || !strings.Contains(shown, text)
-		}
-		if !missing {
-			return arrived, nil
-		}
-	}
-}
-
 // timeRenames renames a session that is on the screen, each time after the board has come to rest.
-func (b *shownBoard) timeRenames(ctx context.Context, client *sdk.Client, session api.Session) (durations, error) {
+func (b *terminal) timeRenames(ctx context.Context, client *sdk.Client, session api.Session) (durations, error) {
 	renames := 0
 	return sample(11, func() (time.Duration, error) {
 		time.Sleep(600 * time.Millisecond) // Bubble Tea's renderer goes to sleep after half a second.
@@ -180,7 +123,7 @@ func (b *shownBoard) timeRenames(ctx context.Context, client *sdk.Client, sessio
 	})
 }
 
-func (b *shownBoard) idleCPU() (time.Duration, error) {
+func (b *terminal) idleCPU() (time.Duration, error) {
 	time.Sleep(time.Second)
 	before := cpuTime([]int{b.pid})
 	time.Sleep(idleTime)

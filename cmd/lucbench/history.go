@@ -19,7 +19,9 @@ import (
 
 const (
 	stepsPerTurn = 20
-	historyRuns  = 7
+	historyRuns  = 5
+	// onlyAnswer is a prompt that the model answers without a step.
+	onlyAnswer = "only answer"
 	// searchedSessions have one turn each.
 	searchedSessions = 1000
 )
@@ -30,28 +32,36 @@ func historyCosts(b *bench) ([]figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	var figures []figure
-	short, shortErr := f.timeSession("short", 400)
-	long, longErr := f.timeSession("long", 4000)
+	if err := f.installLocalSSH(); err != nil {
+		return nil, err
+	}
+	short, shortErr := f.timeActions("short", 400)
+	long, longErr := f.timeActions("long", 4000)
 	if err := errors.Join(shortErr, longErr); err != nil {
 		return nil, err
 	}
-	for _, what := range []string{"Continue", "Fork", "Rewind", "Remove"} {
-		figures = append(figures, figure{
-			label: what + ": 4,000 steps against 400", value: long[what] / short[what], unit: "times", limit: 2,
-			note: fmt.Sprintf("%s ms against %s", number(long[what]), number(short[what])),
-		})
+	var figures []figure
+	for i, action := range sessionActions() {
+		ratio := figure{
+			label: action.label + ": 4,000 steps against 400", value: long[i] / short[i], unit: "times", limit: 2,
+			note: fmt.Sprintf("%s ms against %s", number(long[i]), number(short[i])),
+		}
+		if action.wholeHistory {
+			ratio.limit = 0
+		}
+		figures = append(figures, ratio)
 	}
 	return figures, nil
 }
 
-// newHistoryFixture has a real model's window, and pieces of Go's source, of 26 KiB, for each step to read.
+// newHistoryFixture has a real model's window, and pieces of Go's source, of 26 KiB, for a step to read.
+// Every fifth step changes a file instead.
 func (b *bench) newHistoryFixture() (*fixture, error) {
 	f, err := b.newFixture(lucAgent(b.luc))
 	if err != nil {
 		return nil, err
 	}
-	f.World = f.With("LUC_CONTEXT_WINDOW=200000")
+	f.World = f.With("LUC_CONTEXT_WINDOW=200000", "LUC_PERMISSION_MODE=auto")
 	goroot, err := exec.Command("go", "env", "GOROOT").Output()
 	if err != nil {
 		return nil, fmt.Errorf("find Go's source: %w", err)
@@ -77,12 +87,15 @@ func (b *bench) newHistoryFixture() (*fixture, error) {
 	step := 0
 	random := rand.New(rand.NewPCG(1, 1))
 	f.setScript(func(r *scripted.Request) scripted.Reply {
-		if step++; step%(stepsPerTurn+1) == 0 || bytes.Contains(r.Body[max(0, len(r.Body)-400):], []byte("only answer")) {
+		if step++; step%(stepsPerTurn+1) == 0 || bytes.Contains(r.Body[max(0, len(r.Body)-400):], []byte(onlyAnswer)) {
 			step = 0
 			return scripted.Reply{Text: answer}
 		}
 		if !bytes.Contains(r.Body, []byte(`"tools"`)) { // a summary
 			return scripted.Reply{Text: answer}
+		}
+		if step%5 == 0 {
+			return replyWithCall(f.shell(fmt.Sprintf("echo line >>notes%d", random.IntN(200))))
 		}
 		read := scripted.Tool("Read", map[string]any{"file_path": fmt.Sprint("source", random.IntN(written))})
 		return scripted.Reply{Calls: []scripted.Call{read}}
@@ -101,49 +114,61 @@ func (f *fixture) runLuc(args ...string) (out string, ms float64, err error) {
 }
 
 func (f *fixture) growSession(name string, steps int) error {
-	_, _, err := f.runLuc("-p", "-n", name, "only answer")
+	_, _, err := f.runLuc("-p", "-n", name, onlyAnswer)
 	for turn := 0; turn < steps/stepsPerTurn && err == nil; turn++ {
 		_, _, err = f.runLuc("-p", "-r", name, "read on")
 	}
 	return err
 }
 
-// timeSession grows a session, and returns the median of each action on it. Each starts from a
+// timeActions grows a session, and returns the median of each action on it. Each starts from a
 // daemon that has just started, and so has nothing in memory.
-func (f *fixture) timeSession(name string, steps int) (map[string]float64, error) {
+func (f *fixture) timeActions(name string, steps int) (medians []float64, err error) {
 	if err := f.growSession(name, steps); err != nil {
 		return nil, err
 	}
+	for _, action := range sessionActions() {
+		runs := historyRuns
+		if action.once {
+			runs = 1
+		}
+		took, err := sample(runs, func() (time.Duration, error) { return f.timeAction(action, name) })
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", action.label, err)
+		}
+		medians = append(medians, took.median())
+	}
+	return medians, nil
+}
+
+func (f *fixture) timeAction(action sessionAction, name string) (time.Duration, error) {
+	session, err := f.subjectOf(action, name)
+	if err != nil {
+		return 0, err
+	}
+	_, _, stopErr := f.runLuc("daemon", "stop")
+	_, _, startErr := f.runLuc("daemon", "start")
+	began := time.Now()
+	err = action.run(f, session)
+	return time.Since(began), errors.Join(stopErr, startErr, err)
+}
+
+// subjectOf returns the session that an action is to be done with.
+func (f *fixture) subjectOf(action sessionAction, name string) (subject, error) {
 	client, err := sdk.Dial(f.ctx, f.Options())
 	if err != nil {
-		return nil, err
+		return subject{}, err
 	}
 	defer client.Close()
-	prompts, err := sdk.Call(f.ctx, client, api.PromptList, api.PromptFilter{SessionID: name})
-	times := map[string][]float64{}
-	timed := func(what string, args ...string) string {
-		_, _, stopErr := f.runLuc("daemon", "stop")
-		_, _, startErr := f.runLuc("daemon", "start")
-		out, ms, runErr := f.runLuc(args...)
-		times[what] = append(times[what], ms)
-		err = errors.Join(err, stopErr, startErr, runErr)
-		return out
+	if action.onFork {
+		name, _, err = f.runLuc("sessions", "fork", name)
 	}
-	for run := 0; run < historyRuns && err == nil; run++ {
-		timed("Continue", "-p", "-r", name, "only answer")
-		fork := timed("Fork", "sessions", "fork", name)
-		timed("Rewind", "sessions", "rewind", fork, fmt.Sprint(prompts.Prompts[run].Seq))
-		if err == nil {
-			_, _, err = f.runLuc("sessions", "rm", fork)
-		}
+	session, getErr := sdk.Call(f.ctx, client, api.SessionGet, api.SessionRef{SessionID: name})
+	list, listErr := sdk.Call(f.ctx, client, api.PromptList, api.PromptFilter{SessionID: name, Limit: 1000})
+	if err := errors.Join(err, getErr, listErr); err != nil {
+		return subject{}, err
 	}
-	timed("Remove", "sessions", "rm", name)
-	medians := map[string]float64{}
-	for what, all := range times {
-		slices.Sort(all)
-		medians[what] = all[len(all)/2]
-	}
-	return medians, err
+	return subject{session, list.Prompts[len(list.Prompts)/2].Seq}, nil
 }
 
 // sessionSearchCosts times a search through many sessions, for a text that none has and one that few have.

@@ -215,6 +215,7 @@ func (f *fixture) startServer(cmd *exec.Cmd) (*bufio.Reader, error) {
 // stdioRPC is JSON-RPC with a child, one message a line and one call at a time. It
 // decodes as little as it can, because its own time counts against the agent.
 type stdioRPC struct {
+	input    io.Closer
 	requests *json.Encoder
 	messages *bufio.Reader
 	lastID   int
@@ -227,7 +228,7 @@ func (f *fixture) startRPC(args ...string) (*stdioRPC, error) {
 		return nil, err
 	}
 	stdout, err := f.startServer(cmd)
-	return &stdioRPC{requests: json.NewEncoder(stdin), messages: stdout}, err
+	return &stdioRPC{input: stdin, requests: json.NewEncoder(stdin), messages: stdout}, err
 }
 
 func (r *stdioRPC) call(method string, params object, result any) error {
