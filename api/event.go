@@ -7,6 +7,9 @@ import (
 	"reflect"
 	"slices"
 	"time"
+
+	// It decodes as encoding/json does, but three times as fast, which counts in a long history.
+	quickjson "github.com/go-json-experiment/json/v1"
 )
 
 // Event is one thing that happened in a session.
@@ -120,11 +123,17 @@ func (e Event) Payload() (Payload, error) {
 		return nil, nil
 	}
 	v := reflect.New(t)
-	if err := json.Unmarshal(e.Data, v.Interface()); err != nil {
+	if err := quickjson.Unmarshal(e.Data, v.Interface()); err != nil {
 		return nil, fmt.Errorf("event %d (%s): %w", e.Seq, e.Type, err)
 	}
 	p, _ := v.Elem().Interface().(Payload)
 	return p, nil
+}
+
+// DecodeEvent is the inverse of Event.Encode.
+func DecodeEvent(encoded []byte) (event Event, err error) {
+	err = quickjson.Unmarshal(encoded, &event)
+	return event, err
 }
 
 // Encode returns the event as one line of JSON. It does not scan Data again,

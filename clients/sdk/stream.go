@@ -2,7 +2,6 @@ package sdk
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"iter"
 
@@ -43,15 +42,23 @@ func (c *Client) Attach(ctx context.Context, session string, afterSeq uint64) (*
 
 // History yields the events that a session has stored so far.
 func (c *Client) History(ctx context.Context, session string) iter.Seq2[api.Event, error] {
+	return c.HistoryAfter(ctx, session, 0)
+}
+
+// HistoryAfter is History without the events up to a seq.
+func (c *Client) HistoryAfter(ctx context.Context, session string, afterSeq uint64) iter.Seq2[api.Event, error] {
 	return func(yield func(api.Event, error) bool) {
 		// Attaching is much cheaper than reading pages of session/events.
-		s, err := c.Attach(ctx, session, 0)
+		s, err := c.Attach(ctx, session, afterSeq)
 		if err != nil {
 			yield(api.Event{}, err)
 			return
 		}
 		defer s.Close()
 		last := s.Session.LastSeq
+		if last <= afterSeq {
+			return
+		}
 		for event, err := range s.Events(ctx) {
 			if err == nil && event.Seq == 0 {
 				continue // The event is live, not stored.
@@ -120,8 +127,8 @@ func (s *Stream) receiveEvent(ctx context.Context) (api.Event, error) {
 		case api.StoppingNotice.Name:
 			s.daemonStopped = true
 		case api.EventNotice.Name:
-			var event api.Event
-			if json.Unmarshal(params, &event) != nil {
+			event, err := api.DecodeEvent(params)
+			if err != nil {
 				return api.Event{}, errMissedEvents
 			}
 			s.track(event)

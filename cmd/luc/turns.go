@@ -141,17 +141,39 @@ func cancelCommand() *cobra.Command {
 	return cmd
 }
 
+// readTraces returns the traces of the turns whose ids have a prefix. Unless all are wanted, it
+// reads ever longer ends of the log until it has the latest.
+func readTraces(ctx context.Context, c *sdk.Client, id, prefix string, all bool) ([]*render.Trace, error) {
+	session, err := sdk.Call(ctx, c, api.SessionGet, ref(id))
+	if err != nil {
+		return nil, err
+	}
+	events := uint64(256)
+	if all {
+		events = session.LastSeq
+	}
+	for ; ; events *= 8 {
+		after := session.LastSeq - min(events, session.LastSeq)
+		traces, err := render.Traces(c.HistoryAfter(ctx, session.ID, after))
+		traces = slices.DeleteFunc(traces, func(t *render.Trace) bool { return !strings.HasPrefix(t.TurnID, prefix) })
+		if err != nil || len(traces) > 0 || after == 0 {
+			return traces, err
+		}
+	}
+}
+
 func traceCommand() *cobra.Command {
 	var asJSON, all bool
 	cmd := &cobra.Command{
 		Use: "trace ID [TURN]", Short: "Show where a turn's time went", Args: argsBetween(1, 2),
 		RunE: withClient(func(ctx context.Context, c *sdk.Client, args []string) error {
-			traces, err := render.Traces(c.History(ctx, args[0]))
+			turn := ""
+			if len(args) == 2 {
+				turn = args[1]
+			}
+			traces, err := readTraces(ctx, c, args[0], turn, all)
 			if err != nil {
 				return err
-			}
-			if len(args) == 2 {
-				traces = slices.DeleteFunc(traces, func(t *render.Trace) bool { return !strings.HasPrefix(t.TurnID, args[1]) })
 			}
 			if len(traces) == 0 {
 				return api.Errorf(api.CodeNotFound, "session %s has no such turn", args[0])

@@ -131,7 +131,8 @@ func (r *Reader) checkEnd(trailer marker, events uint64) error {
 }
 
 func (r *Reader) event(line []byte, seq uint64) (event api.Event, err error) {
-	if err := json.Unmarshal(line, &event); err != nil {
+	event, err = api.DecodeEvent(line)
+	if err != nil {
 		return event, err
 	}
 	if event.Seq != seq {

@@ -8,9 +8,10 @@ import (
 	"runtime"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/engine/session"
-	"golang.org/x/sync/errgroup"
 )
 
 // Search returns a page of the sessions that hold a text, in any letter case, the newest first.
@@ -118,8 +119,8 @@ func (s search) inEvents(ctx context.Context, id string, after, upTo uint64) (bo
 
 // spokenText returns what the user, the model or a tool said in an event.
 func spokenText(encoded []byte) string {
-	var event api.Event
-	if json.Unmarshal(encoded, &event) != nil {
+	event, err := api.DecodeEvent(encoded)
+	if err != nil {
 		return ""
 	}
 	payload, _ := event.Payload() // one that does not decode says nothing

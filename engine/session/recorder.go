@@ -319,7 +319,7 @@ func ReadEvents(log Log, id string, after uint64) iter.Seq2[api.Event, error] {
 		for encoded, err := range ReadEncoded(log, id, after) {
 			var event api.Event
 			if err == nil {
-				err = json.Unmarshal(encoded, &event)
+				event, err = api.DecodeEvent(encoded)
 			}
 			if !yield(event, err) || err != nil {
 				return
