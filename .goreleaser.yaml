@@ -31,7 +31,9 @@ archives:
   - formats: [tar.gz]
     files:
       - README.md
+      - CHANGELOG.md
       - docs/*
+      - examples
       - {src: build/completions/*, dst: completions}
       - {src: build/man/*, dst: man}
 
