@@ -36,7 +36,7 @@ func startRecovery(s *services) *recovery {
 	r := &recovery{services: s, filesSettled: make(chan struct{}), settled: make(chan struct{})}
 	active, _ := s.store.Active() // Recover meets the same error
 	resumable, _ := s.store.Resumable()
-	r.unsettled = append(active, resumable...)
+	r.unsettled = slices.Concat(active, resumable)
 	r.work.Go(r.run)
 	select {
 	case <-r.settled:

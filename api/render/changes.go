@@ -7,12 +7,12 @@ import (
 	"github.com/luc-harness/luc/api"
 )
 
-// count returns a number with its noun.
-func count(n int, noun string) string {
+// countFiles returns a text such as "3 files".
+func countFiles(n int) string {
 	if n == 1 {
-		return "1 " + noun
+		return "1 file"
 	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	return fmt.Sprintf("%d files", n)
 }
 
 // DiffStat returns a line for each file of a diff, and the totals.
@@ -35,7 +35,7 @@ func DiffStat(files []api.FileDiff) string {
 		added += file.Added
 		removed += file.Removed
 	}
-	return fmt.Sprintf("%s%s changed, +%d -%d", text.String(), count(len(files), "file"), added, removed)
+	return fmt.Sprintf("%s%s changed, +%d -%d", text.String(), countFiles(len(files)), added, removed)
 }
 
 // Uncovered returns what checkpoints do not cover, in a line.
@@ -54,13 +54,13 @@ func Restore(r api.Restore, dryRun bool) string {
 	case blocked:
 		text.WriteString("Nothing was changed.\n")
 	case r.Checkout != "" && dryRun:
-		fmt.Fprintf(&text, "This is about the apply, and would restore %s in %s.\n", count(len(r.Files), "file"), Line(r.Checkout, 300))
+		fmt.Fprintf(&text, "This is about the apply, and would restore %s in %s.\n", countFiles(len(r.Files)), Line(r.Checkout, 300))
 	case r.Checkout != "":
-		fmt.Fprintf(&text, "Restored %s of the apply in %s.\n", count(len(r.Files), "file"), Line(r.Checkout, 300))
+		fmt.Fprintf(&text, "Restored %s of the apply in %s.\n", countFiles(len(r.Files)), Line(r.Checkout, 300))
 	case dryRun:
-		fmt.Fprintf(&text, "This would restore %s.\n", count(len(r.Files), "file"))
+		fmt.Fprintf(&text, "This would restore %s.\n", countFiles(len(r.Files)))
 	default:
-		fmt.Fprintf(&text, "Restored %s.\n", count(len(r.Files), "file"))
+		fmt.Fprintf(&text, "Restored %s.\n", countFiles(len(r.Files)))
 	}
 	verbs := map[api.FileStatus]string{api.FileAdded: "bring back", api.FileDeleted: "remove", api.FileModified: "put back"}
 	for _, file := range r.Files {
@@ -106,7 +106,7 @@ func authors(all []api.Author) string {
 
 // restored returns the line for the end of a restore.
 func restored(p api.FilesRestored) string {
-	text := "[restored " + count(p.Files, "file")
+	text := "[restored " + countFiles(p.Files)
 	for _, problem := range p.Failed[:min(len(p.Failed), 5)] {
 		text += "; left " + Uncovered(problem)
 	}

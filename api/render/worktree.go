@@ -14,7 +14,7 @@ func Changes(c *api.ChangeCount) string {
 	if c == nil || c.Files == 0 {
 		return ""
 	}
-	return fmt.Sprintf("%s +%d -%d", count(c.Files, "file"), c.Added, c.Removed)
+	return fmt.Sprintf("%s +%d -%d", countFiles(c.Files), c.Added, c.Removed)
 }
 
 // News returns what a person should know of a session: what it waits for, or else its last line.
@@ -47,9 +47,9 @@ func Applied(a api.Applied, dryRun bool) string {
 	case blocked:
 		fmt.Fprintf(&text, "Nothing was changed in %s.\n", checkout)
 	case dryRun:
-		fmt.Fprintf(&text, "This would change %s in %s.\n", count(len(a.Files), "file"), checkout)
+		fmt.Fprintf(&text, "This would change %s in %s.\n", countFiles(len(a.Files)), checkout)
 	default:
-		fmt.Fprintf(&text, "Changed %s in %s.\n", count(len(a.Files), "file"), checkout)
+		fmt.Fprintf(&text, "Changed %s in %s.\n", countFiles(len(a.Files)), checkout)
 	}
 	for _, file := range a.Files {
 		status := Line(string(file.Status), 20)
@@ -82,7 +82,7 @@ func Applied(a api.Applied, dryRun bool) string {
 func Discarded(d api.Discarded) string {
 	text := "Discarded " + Name(d.Session) + "."
 	if d.Files > 0 {
-		text += " Its changes to " + count(d.Files, "file") + " are saved with the session."
+		text += " Its changes to " + countFiles(d.Files) + " are saved with the session."
 	}
 	if d.Head != "" {
 		text += " Its last commit was " + Line(d.Head[:min(len(d.Head), 12)], 20) + "."
@@ -106,9 +106,9 @@ func worktreeNews(p api.Payload) string {
 	switch p := p.(type) {
 	case api.WorktreeApplied:
 		if p.Undo {
-			return "[took back the apply: " + count(p.Files, "file") + "]"
+			return "[took back the apply: " + countFiles(p.Files) + "]"
 		}
-		return "[applied " + count(p.Files, "file") + " to the checkout]"
+		return "[applied " + countFiles(p.Files) + " to the checkout]"
 	case api.WorktreeUpdated:
 		if p.Stage == api.StageDiscarded {
 			return "[the worktree was discarded; the next prompt brings it back]"

@@ -89,12 +89,12 @@ func (m *monitor) addCost(result batch.Result) {
 
 // showActivities counts the tasks that run, and says why any is begun again.
 func (m *monitor) showActivities(ctx context.Context) {
-	described, err := m.Temporal.DescribeWorkflowExecution(ctx, m.workflowID, "")
+	described, err := m.Temporal.DescribeWorkflow(ctx, m.workflowID, "")
 	if err != nil {
 		return
 	}
 	running := 0
-	for _, pending := range described.GetPendingActivities() {
+	for _, pending := range described.RawResponse.GetPendingActivities() {
 		if pending.GetState() != enums.PENDING_ACTIVITY_STATE_SCHEDULED {
 			running++
 		}

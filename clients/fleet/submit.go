@@ -109,11 +109,14 @@ func (s Submission) earlierPlan(ctx context.Context) (p plan, status enums.Workf
 	if err != nil {
 		return p, status, err
 	}
-	described, err := s.Temporal.DescribeWorkflowExecution(ctx, p.ID, "")
+	described, err := s.Temporal.DescribeWorkflow(ctx, p.ID, "")
 	if isNotFound(err) {
 		return p, status, nil
 	}
-	return p, described.GetWorkflowExecutionInfo().GetStatus(), err
+	if err != nil {
+		return p, status, err
+	}
+	return p, described.Status, nil
 }
 
 // see starts a plan's workflow, unless that was done before, and waits for its end. stopped is why it ended early.

@@ -154,7 +154,7 @@ func (ds *dialogs) offerKeys(d *queuedDialog) tea.Cmd {
 		return nil
 	}
 	generation := ds.generation
-	focus := func() tea.Cmd {
+	var focus ui.Callback = func() tea.Cmd {
 		if ds.generation == generation && ds.composer.Text == "" {
 			ds.focused = true
 		}

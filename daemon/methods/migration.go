@@ -88,7 +88,8 @@ func (h *Migration) addSetup(call Call, from origins, accept string, result *api
 			return err
 		}
 	}
-	result.Servers = append(fromClaude.Servers, fromCodex.Servers()...)
+	result.Servers = fromClaude.Servers
+	result.Servers = append(result.Servers, fromCodex.Servers()...)
 	result.Plugins = fromClaude.Plugins
 	result.Instructions = fromCodex.Instructions
 	result.Skipped = slices.Concat(fromClaude.Skipped, fromCodex.Skipped)

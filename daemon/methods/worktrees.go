@@ -136,8 +136,10 @@ func (h *Worktrees) removeIfEmpty(ctx context.Context, client session.ClientEnv,
 // collect removes the worktrees that hold nothing, and says what the others hold.
 func (h *Worktrees) collect(call Call) (removed int, kept string) {
 	root := h.Resolver.WorktreesDir()
-	worktree.Sweep(root)
 	var lines []string
+	if err := worktree.Sweep(root); err != nil {
+		lines = append(lines, fmt.Sprintf("Some remains of removed worktrees could not be deleted: %v.", err))
+	}
 	for _, tree := range worktree.List(root) {
 		users, _ := h.Store.InWorktree(tree.Path) // one that is at work is found in memory anyway
 		line := h.whileIdle(users, func() string { return h.removeIfEmpty(call.Context, call.Client, tree) })

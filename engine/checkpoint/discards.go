@@ -60,7 +60,7 @@ func reaches(discard tool.Discard, file workspace.Uncommitted) bool {
 		return discard.Untracked
 	}
 	// To bring back a file that someone has removed destroys nothing.
-	return discard.Tracked && file.State.Exists() && !(discard.KeepsStaged && file.Staged)
+	return discard.Tracked && file.State.Exists() && (!discard.KeepsStaged || !file.Staged)
 }
 
 func (w Workspace) liveSteps(sessionID string) map[string][]ledger.Step {

@@ -80,7 +80,7 @@ func sameJSON(a, b json.RawMessage) bool {
 
 // checkChangedInput says why a call cannot run with the input of an answer.
 func (a *Approvals) checkChangedInput(call *openCall, p api.ApprovalAnswerParams) error {
-	why := ""
+	var why string
 	switch {
 	case p.Decision != api.Allow:
 		why = "it goes with allow"

@@ -32,7 +32,7 @@ func TestSnapshotsChangeNothingOfWhatASessionKnows(t *testing.T) {
 			t.Parallel()
 			w := et.NewWorld(t)
 			random := rand.New(rand.NewPCG(seed, 0))
-			id := w.Session.ID
+			id := w.ID
 			model := timeline{nil, nil}
 			for step := range 120 {
 				et.Must(t, w.Registry.With(id, func(s *session.Session) error {

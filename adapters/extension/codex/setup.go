@@ -94,7 +94,7 @@ func (p *Plan) addInstructions() error {
 			return fmt.Errorf("%s differs from %s; remove that copy to import them anew", source, target)
 		}
 		p.Instructions = &api.CopiedFile{Source: source, Target: target}
-		p.instructions = append(content, '\n')
+		p.instructions = slices.Concat(content, []byte("\n"))
 		return nil
 	}
 	return nil

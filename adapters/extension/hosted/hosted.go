@@ -74,11 +74,12 @@ func Extensions(set api.Hosting, ask hook.AskClient) []hook.Extension {
 }
 
 func blockCalls(host string, why error) hook.Extension {
-	block := func(context.Context, hook.Event) (hook.Outcome, error) {
+	guard := hook.Hook{Name: host, Point: hook.Preflight, Pure: true}
+	guard.Run = func(context.Context, hook.Event) (hook.Outcome, error) {
 		return hook.Outcome{Block: true, Reason: fmt.Sprintf("A hook of the client %s is broken: %v", host, why)}, nil
 	}
 	return func(hook.Session) hook.Instance {
-		return hook.Instance{Hooks: []hook.Hook{{Name: host, Point: hook.Preflight, Pure: true, Run: block}}}
+		return hook.Instance{Hooks: []hook.Hook{guard}}
 	}
 }
 

@@ -64,7 +64,7 @@ func sourceFor(t *testing.T, variables []string) Source {
 		var stderr strings.Builder
 		cmd := exec.CommandContext(ctx, self)
 		cmd.Args = argv
-		cmd.Env = append(variables, "PATH="+os.Getenv("PATH"))
+		cmd.Env = append([]string{"PATH=" + os.Getenv("PATH")}, variables...)
 		cmd.Stderr = &stderr
 		output, err := cmd.Output()
 		if err != nil {

@@ -165,12 +165,13 @@ func (r *round) checkRestore(ctx context.Context, sent *restore) error {
 		u.versions = sent.after
 		r.report.RestoresCutShort++
 	}
+	when := fmt.Sprintf("after a restore (error: %v)", sent.err)
 	if !slices.Equal(conversation, u.versions.standing) {
-		return fmt.Errorf("after a restore (error: %v) the conversation is %v, not %v", sent.err, conversation, u.versions.standing)
+		return fmt.Errorf("%s the conversation is %v, not %v", when, conversation, u.versions.standing)
 	}
 	files, err := readFiles(u.dir)
 	if err == nil && !maps.Equal(files, filesOf(u.versions.current())) {
-		err = fmt.Errorf("after a restore (error: %v) the files are not those of %s: %q", sent.err, u.versions.current(), files)
+		err = fmt.Errorf("%s the files are not those of %s: %q", when, u.versions.current(), files)
 	}
 	return err
 }

@@ -61,13 +61,15 @@ func TurnFlags(cmd *cobra.Command, options *api.TurnOptions, approvals api.Appro
 }
 
 func systemPromptFlags(cmd *cobra.Command, options *api.TurnOptions) {
-	replace := func(text string) error {
+	replace := func(text string) {
 		options.SystemPrompt = text
 		options.EmptySystemPrompt = text == ""
-		return nil
 	}
 	flags := cmd.Flags()
-	flags.FuncP("system-prompt", "s", "replace the system prompt with this `text`", replace)
+	flags.FuncP("system-prompt", "s", "replace the system prompt with this `text`", func(text string) error {
+		replace(text)
+		return nil
+	})
 	flags.Func("system-prompt-file", "replace the system prompt with the text of this `file`", func(path string) error {
 		if Completing() {
 			return nil
@@ -76,7 +78,8 @@ func systemPromptFlags(cmd *cobra.Command, options *api.TurnOptions) {
 		if err != nil {
 			return err
 		}
-		return replace(string(text))
+		replace(string(text))
+		return nil
 	})
 	flags.StringVar(&options.AppendSystemPrompt, "append-system-prompt", "", "add this `text` to the system prompt")
 }

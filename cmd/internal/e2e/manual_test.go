@@ -43,7 +43,7 @@ func guideWorld(t *testing.T, script func(*scripted.Request) reply) *world {
 	w.configure("models: {anthropic/scripted-model: {price: {input: 1, output: 1}}}\n")
 	w.put("Makefile", "test:\n\tgrep -q retry upload.sh\ndeps:\n\ttouch installed\n")
 	w.put("upload.sh", "upload\n")
-	w.put("README.md", "It uplaods.\n")
+	w.put("README.md", "It uplxoads.\n")
 	w.put(".gitignore", ".env\ninstalled\n")
 	w.sh("git add . && git -c user.name=Reader -c user.email=reader@example.com commit -qm Start")
 	return w
@@ -163,7 +163,7 @@ func TestTheGuideToAWorkingDay(t *testing.T) {
 
 func TestTheGuideToManyTasks(t *testing.T) {
 	script := repliesByPrompt{
-		"document the retry": slices.Insert(change("README.md", "It uplaods.", "It retries."), 2, calls(bash("make deps"))),
+		"document the retry": slices.Insert(change("README.md", "It uplxoads.", "It retries."), 2, calls(bash("make deps"))),
 		"the default values": change("README.md", "It retries.", "It retries 3 times."),
 		"conflict":           {calls(read("README.md")), calls(write("README.md", "It uploads, and retries 3 times.\n")), say("Resolved.")},
 		"make the flaky":     change("upload.sh", "upload", "retry upload\n# and\n# more"),
@@ -208,7 +208,7 @@ func TestTheGuideToCI(t *testing.T) {
 	r := guideWorld(t, repliesByPrompt{
 		"make the failing test pass": change("upload.sh", "upload", "retry upload"),
 		"label this issue":           {say(`{"label":"bug"}`)},
-		"fix the typos":              change("README.md", "uplaods", "uploads"),
+		"fix the typos":              change("README.md", "uplxoads", "uploads"),
 		"add a licence":              change("upload.sh", "upload", "# MIT\nupload"),
 	}.reply).open("docs/ci.md")
 
@@ -224,7 +224,7 @@ func TestTheGuideToCI(t *testing.T) {
 
 	r.run("luc batch")
 	has(t, r.file("results/licence/changes.patch"), "+# MIT")
-	equal(t, "the file before the patch", r.file("README.md"), "It uplaods.\n")
+	equal(t, "the file before the patch", r.file("README.md"), "It uplxoads.\n")
 	r.run("git apply")
 	equal(t, "the file after it", r.file("README.md"), "It uploads.\n")
 }
@@ -232,7 +232,7 @@ func TestTheGuideToCI(t *testing.T) {
 func TestTheGuideToSwitching(t *testing.T) {
 	r := guideWorld(t, repliesByPrompt{
 		"where did we leave off": {say("At the parser.")},
-		"fix the typos":          slices.Insert(change("README.md", "uplaods", "uploads"), 2, calls(bash("make test"))),
+		"fix the typos":          slices.Insert(change("README.md", "uplxoads", "uploads"), 2, calls(bash("make test"))),
 	}.reply).open("docs/switching.md")
 	r.putClaudeSession("old", claudePrompt("u1", "", r.Repo, "2025-02-03", "rewrite the parser"))
 	r.put(filepath.Join(r.Home, ".codex/AGENTS.md"), "Write short commits.\n")

@@ -39,20 +39,17 @@ func (w *world) lastSignatures() int {
 
 func TestNoStaleThinkingIsSentAfterAChange(t *testing.T) {
 	t.Parallel()
-	// Each change returns the flags for the turns after it.
-	changes := map[string]func(*world) []string{
-		"AGENTS.md": func(w *world) []string {
-			w.put("AGENTS.md", "Use tabs.\n")
-			return nil
-		},
-		"skill": func(w *world) []string {
-			w.own("skills/count/SKILL.md", "---\ndescription: Counts.\n---\nCount.")
-			return nil
-		},
-		"system prompt": func(*world) []string { return []string{"--system-prompt", "Be brief."} },
+	changes := map[string]struct {
+		change func(*world)
+		// flags are for the turns after the change.
+		flags []string
+	}{
+		"AGENTS.md":     {change: func(w *world) { w.put("AGENTS.md", "Use tabs.\n") }},
+		"skill":         {change: func(w *world) { w.own("skills/count/SKILL.md", "---\ndescription: Counts.\n---\nCount.") }},
+		"system prompt": {change: func(*world) {}, flags: []string{"--system-prompt", "Be brief."}},
 	}
 	for _, route := range claudeRoutes {
-		for name, change := range changes {
+		for name, c := range changes {
 			t.Run(route.name+"/"+name, func(t *testing.T) {
 				t.Parallel()
 				w := scriptedWorld(t, route.wire, thinker).with("LUC_MODEL=" + route.model)
@@ -60,7 +57,8 @@ func TestNoStaleThinkingIsSentAfterAChange(t *testing.T) {
 				w.luc(0, "-p", "-c", "second")
 				equal(t, "signatures before the change", w.lastSignatures(), 3)
 
-				flags := change(w)
+				c.change(w)
+				flags := c.flags
 				w.luc(0, append(flags, "-p", "-c", "third")...)
 				afterChange := w.lastSignatures()
 				w.kill()

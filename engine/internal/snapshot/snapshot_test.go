@@ -29,7 +29,7 @@ func example() *sample {
 	inner := &sample{number: -7, raw: json.RawMessage{}}
 	return &sample{
 		Flag: new(false), number: 1 << 40, fraction: 0.25, at: time.Date(2001, 2, 3, 4, 5, 6, 7, time.UTC), raw: []byte(`{"a":1}`),
-		empty: &[]string{}, digest: [2]byte{1, 200}, byPair: map[pair]*sample{{"x", "\xff"}: inner, {}: nil},
+		none: nil, empty: &[]string{}, digest: [2]byte{1, 200}, byPair: map[pair]*sample{{"x", "\xff"}: inner, {}: nil},
 	}
 }
 

@@ -30,7 +30,7 @@ func TestParse(t *testing.T) {
 			{Action: Add, Path: "new one", Content: "a\n\n*** End Patch\n"},
 			{Action: Delete, Path: "old"},
 			{Action: Update, Path: "a", MoveTo: "b", Hunks: []Hunk{{
-				PatchLine: strings.Count(text[:strings.Index(text, "@@")], "\n") + 1,
+				PatchLine: strings.Count(strings.Split(text, "@@")[0], "\n") + 1,
 				Headers:   []string{"class A", "  def m():"},
 				Lines:     []Line{{Kept, "x"}, {Kept, ""}, {Removed, "y"}, {Added, "z"}},
 				AtEnd:     true,

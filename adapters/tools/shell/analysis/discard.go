@@ -34,7 +34,7 @@ func (d *discardList) add(c *call, discard tool.Discard) {
 	found := d.report.script.Discards
 	same := func(other tool.Discard) bool { return reflect.DeepEqual(discard, other) }
 	if !slices.ContainsFunc(found[max(0, len(found)-window):], same) {
-		d.report.script.Discards = append(found, discard)
+		d.report.script.Discards = append(d.report.script.Discards, discard)
 	}
 }
 

@@ -124,12 +124,13 @@ func (f *findCall) primary(first argument, rest []argument) []argument {
 		f.ReadOnly = false
 		item := f.item(true)
 		f.discards.addFiles(f.call, []argument{item}, false, false)
-		if item.listing != nil && len(item.listing.names) > 0 {
-			f.use(tool.Write, false, item) // it removes no folder that is not empty
-		} else if item.listing != nil {
-			f.use(tool.Write, true, f.roots...)
-		} else {
+		switch {
+		case item.listing == nil:
 			f.use(tool.Write, true, item)
+		case len(item.listing.names) > 0:
+			f.use(tool.Write, false, item) // it removes no folder that is not empty
+		default:
+			f.use(tool.Write, true, f.roots...)
 		}
 	case inList("-fprint -fprint0 -fprintf -fls", text) && len(rest) > 0:
 		f.ReadOnly = false

@@ -66,7 +66,7 @@ func (r *fileResolver) accessListed(paths []tool.Access, l *listing, how tool.Ac
 	if len(patterns) == 0 && !l.hidden {
 		patterns = []string{"*"}
 	}
-	narrowsWrite := how.Use == tool.Write && len(patterns) > 0 && !(entersFolders && namesFolder)
+	narrowsWrite := how.Use == tool.Write && len(patterns) > 0 && (!entersFolders || !namesFolder)
 	firstWord := tool.Access{Use: how.Use, Tree: entersFolders} // of a name that is split at blanks
 	// ordinary says that no name so far could be misread.
 	ordinary := !slices.ContainsFunc(l.roots, func(root string) bool {
