@@ -46,9 +46,7 @@ PROVIDERS = [
 ]
 
 # Models that cannot hold a conversation with tools, or that are sold in another way.
-LEFT_OUT = re.compile(
-    r"audio|realtime|live|tts|transcribe|voice|image|embed|ocr|search|guard|computer-use|whisper|:batch|@default|-maas"
-)
+LEFT_OUT = re.compile(r"audio|realtime|live|tts|transcribe|voice|image|embed|ocr|search|guard|computer-use|whisper|:batch|@default|-maas")
 
 # Models that are known, but that would only clutter a list.
 UNLISTED = re.compile(r"latest|beta|experimental|gv2|healthcare|-law|cyber|rosalind|daybreak|vibe|multi-agent|grok-.*-\d{4}|claude-3")
