@@ -135,7 +135,8 @@ func detectRaces(t *testing.T) string {
 			t.Errorf("data race in luc:\n%s", report)
 		}
 	})
-	return "GORACE=atexit_sleep_ms=0 log_path=" + races
+	// Unquoted, the value would end at a comma in the test's name.
+	return `GORACE=atexit_sleep_ms=0 log_path="` + races + `"`
 }
 
 func (w *world) with(entries ...string) *world { return &world{w.With(entries...), w.t, w.log} }
