@@ -20,13 +20,15 @@ import (
 // Models often spell a tool or a field as another harness does. This file accepts the
 // spellings that have one meaning, and words the error for the rest.
 
+var dropSeparators = strings.NewReplacer("_", "", "-", "", " ", "")
+
 // plainName drops letter case and separators, so that filePath equals file_path. A name
 // like an option stays as it is, since -c is not -C.
 func plainName(name string) string {
 	if strings.HasPrefix(name, "-") {
 		return name
 	}
-	return strings.ToLower(strings.NewReplacer("_", "", "-", "", " ", "").Replace(name))
+	return strings.ToLower(dropSeparators.Replace(name))
 }
 
 // bareToolName removes what chat templates put around a tool's name, as in

@@ -67,6 +67,9 @@ func compile(pattern string, ignoreCase, multiline bool) (*expression, error) {
 	for _, set := range sets {
 		e.trigrams.Require(set.texts, len(set.wideCases) > 0)
 	}
+	if texts := spellings(tree); len(texts) > 1 {
+		e.trigrams.Require(texts, false)
+	}
 	e.re, err = regexp.Compile(tree.String())
 	if err == nil {
 		e.afterRune, err = regexp.Compile("(?s:.)(?:" + tree.String() + ")")

@@ -3,6 +3,7 @@ package search
 import (
 	"regexp/syntax"
 	"slices"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -131,6 +132,51 @@ func setOfRunes(runes []rune, foldCase bool) literalSet {
 		}
 	}
 	return s
+}
+
+// spellings returns every text that a pattern matches, if it is only a few choices between literals, and else nil.
+// The parser turns ErrA|ErrB into Err(A|B), and whole words rule out more files than their parts do.
+func spellings(re *syntax.Regexp) []string {
+	var texts []string
+	switch re.Op {
+	case syntax.OpEmptyMatch:
+		return []string{""}
+	case syntax.OpLiteral:
+		text := string(re.Rune)
+		if re.Flags&syntax.FoldCase == 0 && !strings.ContainsRune(text, utf8.RuneError) {
+			return []string{text}
+		}
+	case syntax.OpCapture:
+		return spellings(re.Sub[0])
+	case syntax.OpAlternate:
+		for _, sub := range re.Sub {
+			choices := spellings(sub)
+			if choices == nil || len(texts)+len(choices) > maxLiterals {
+				return nil
+			}
+			texts = append(texts, choices...)
+		}
+	case syntax.OpConcat:
+		texts = []string{""}
+		for _, sub := range re.Sub {
+			texts = combine(texts, spellings(sub))
+		}
+	}
+	return texts
+}
+
+// combine returns each start followed by each end, or nil if those are too many.
+func combine(starts, ends []string) []string {
+	if len(starts)*len(ends) > maxLiterals {
+		return nil
+	}
+	var texts []string
+	for _, start := range starts {
+		for _, end := range ends {
+			texts = append(texts, start+end)
+		}
+	}
+	return texts
 }
 
 // caseVariants returns r, then its other cases.
