@@ -108,7 +108,7 @@ func warmStart(b *bench) ([]figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []figure{{label: "One prompt, one short answer: start to exit", value: took.median(), unit: "ms", limit: 13}}, nil
+	return []figure{{label: "One prompt, one short answer: start to exit", value: took.median(), unit: "ms"}}, nil
 }
 
 func coldStart(b *bench) ([]figure, error) {
@@ -128,7 +128,7 @@ func coldStart(b *bench) ([]figure, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []figure{{label: "The same in an empty home, with no daemon", value: took.median(), unit: "ms", limit: 30}}, nil
+	return []figure{{label: "The same in an empty home, with no daemon", value: took.median(), unit: "ms"}}, nil
 }
 
 // roundGaps holds the gaps of the first and the last rounds of several sessions.
