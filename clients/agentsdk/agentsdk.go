@@ -57,19 +57,19 @@ func Run(ctx context.Context, o sdk.Options, config Config, in io.Reader, out io
 		return err
 	}
 	defer client.Close()
-	c.client = client
+	c.session.client = client
 	c.subagents.Client = client
 
 	serveCtx, stop := context.WithCancel(ctx)
 	err = c.serve(serveCtx)
-	if err != nil && (c.opened == nil || len(c.turns) > 0) {
-		c.printResult(&turn{outcome: run.Outcome{SessionID: c.sessionID}}, err)
+	if err != nil && (c.session.opened == nil || len(c.turns.open) > 0) {
+		c.turns.printResult(&turn{outcome: run.Outcome{SessionID: c.session.id}}, err)
 	}
 	closeCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeGrace)
 	defer cancel()
 	closeErr := c.close(closeCtx)
 	stop()
-	if err == nil && closeErr == nil && c.lastFailed {
+	if err == nil && closeErr == nil && c.turns.lastFailed {
 		return ErrLastTurnFailed
 	}
 	return cmp.Or(err, closeErr)

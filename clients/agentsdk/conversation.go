@@ -15,77 +15,64 @@ import (
 // others send it work through later.
 type conversation struct {
 	config    Config
-	client    *sdk.Client
 	program   *program
 	records   *run.Records
 	subagents *run.Subagents
-	hosting   *hosting
-	notice    func(string)
 	later     chan func() error
 
-	// opened is nil until the first frame, since initialize bears on how a session is made.
-	opened    *run.Opened
-	sessionID string
-	// options are those of the next turn.
-	options api.TurnOptions
-	modes   modeState
+	session *session
+	hosting *hosting
+	modes   *modeState
+	turns   *turns
+	tasks   *tasks
+	asker   *asker
+
 	// keepAgents says that an interrupt spares the subagents in the background.
 	keepAgents bool
-
-	// queue has the prompts that the daemon has not been sent. They go one at a time, so that
-	// each has the model, the mode and the budget that are left by the one before.
-	queue []*prompt
-	// turns are the program's turns that have not ended.
-	turns []*turn
-	// speaking is the turn whose records are being printed, or nil.
-	speaking *turn
-	// ownTurns has the id of each turn of the program's. Those of other clients are not its business.
-	ownTurns map[string]bool
 	// promptedLast says that the last prompt was the program's. A turn that mail starts has that prompt's options.
 	promptedLast bool
 	// mail has the ids of the mail that has come, which are also those of the turns that it starts.
 	mail map[string]bool
-	// tasks has the jobs and subagents that were started while the program was there.
-	tasks map[string]task
-	// withdraw ends the can_use_tool request of an approval or a question.
-	withdraw map[string]context.CancelFunc
 
 	lastSeq uint64
 	// mayWake says that mail may be about to start a turn.
 	mayWake bool
 	// otherClients says that a terminal, or another client, is attached too.
 	otherClients bool
-	lastFailed   bool
-}
-
-type task struct {
-	api.Task
-	own bool
 }
 
 func newConversation(config Config, program *program, notice func(string)) *conversation {
-	c := &conversation{
-		config:   config,
+	c := &conversation{config: config, program: program, later: make(chan func() error), mail: map[string]bool{}}
+	c.records = &run.Records{Out: program, Stream: true, RecordOptions: config.Records}
+	c.subagents = &run.Subagents{Observe: c.records.SubagentEvent}
+	c.session = &session{notice: notice}
+	c.hosting = &hosting{program: program, session: c.session}
+	c.modes = &modeState{session: c.session, allowBypass: config.AllowBypass}
+	c.tasks = &tasks{session: c.session, byID: map[string]task{}}
+	c.turns = &turns{
+		session:    c.session,
+		modes:      c.modes,
+		hosting:    c.hosting,
+		records:    c.records,
+		askProgram: config.AskProgram,
+		own:        map[string]bool{},
+	}
+	c.asker = &asker{
 		program:  program,
-		hosting:  &hosting{program: program},
-		notice:   notice,
-		later:    make(chan func() error),
-		ownTurns: map[string]bool{},
-		mail:     map[string]bool{},
-		tasks:    map[string]task{},
+		session:  c.session,
+		modes:    c.modes,
+		turns:    c.turns,
+		post:     c.post,
 		withdraw: map[string]context.CancelFunc{},
 	}
-	c.records = &run.Records{Out: program, Stream: true, RecordOptions: config.Records, Amend: c.amend}
-	c.subagents = &run.Subagents{Observe: c.records.SubagentEvent}
+	c.records.Amend = c.turns.amend
 	return c
 }
-
-func (c *conversation) ref() api.SessionRef { return api.SessionRef{SessionID: c.sessionID} }
 
 // serve returns once the input has ended and nothing is left to do.
 func (c *conversation) serve(ctx context.Context) error {
 	var reclaim <-chan time.Time
-	if c.client.Options().Remote != "" {
+	if c.session.client.Options().Remote != "" {
 		reclaim = time.Tick(run.ReclaimInterval)
 	}
 	frames := c.program.frames
@@ -101,14 +88,14 @@ func (c *conversation) serve(ctx context.Context) error {
 		case work := <-c.later:
 			err = work()
 		case <-reclaim:
-			c.reclaim(ctx)
+			c.turns.reclaim(ctx)
 		case <-ctx.Done():
 			err = context.Cause(ctx)
 		}
 		if err != nil {
 			return err
 		}
-		c.startNext(ctx)
+		c.turns.startNext(ctx)
 		idle, err := c.settle(ctx)
 		if err != nil || idle && frames == nil {
 			return err
@@ -143,14 +130,14 @@ func (c *conversation) handleFrame(ctx context.Context, f *frame) error {
 			return err
 		}
 	}
-	c.queue = append(c.queue, next)
+	c.turns.queue = append(c.turns.queue, next)
 	return nil
 }
 
 // openUninitialized opens the session for a program that does without initialize.
 func (c *conversation) openUninitialized(ctx context.Context) error {
 	switch {
-	case c.opened != nil:
+	case c.session.opened != nil:
 		return nil
 	case c.config.AwaitInitialize:
 		return invalid("with --await-initialize, the first frame must be the request initialize")
@@ -161,38 +148,27 @@ func (c *conversation) openUninitialized(ctx context.Context) error {
 // open chooses the session, follows it, and registers the program's tools and hooks.
 func (c *conversation) open(ctx context.Context) error {
 	job := c.config.Job
-	job.Options.PermissionMode = c.lucMode(job.Options.PermissionMode)
+	job.Options.PermissionMode = c.modes.lucMode(job.Options.PermissionMode)
 	for _, name := range c.config.Servers {
 		c.hosting.addServer(name)
 	}
-	c.hosting.connect(ctx, c.notice)
+	c.hosting.connect(ctx, c.session.notice)
 
-	opened, err := run.Open(ctx, c.client, job)
+	opened, err := run.Open(ctx, c.session.client, job)
 	if err != nil {
 		return err
 	}
-	c.opened = opened
-	c.sessionID = opened.Session.ID
-	c.options = opened.Options
+	c.session.opened = opened
+	c.session.id = opened.Session.ID
+	c.session.options = opened.Options
 	c.lastSeq = opened.Session.LastSeq
-	c.modes = newModeState(opened.Session, c.options.PermissionMode, c.config.AllowBypass)
-	stream, err := c.client.Attach(ctx, c.sessionID, c.lastSeq)
+	c.modes.begin()
+	stream, err := c.session.client.Attach(ctx, c.session.id, c.lastSeq)
 	if err != nil {
 		return err
 	}
 	go c.follow(ctx, stream)
-	return c.register(ctx)
-}
-
-// register makes the session's hosting the program's. That also removes the guards of an
-// earlier program that was killed.
-func (c *conversation) register(ctx context.Context) error {
-	host := c.hosting.host()
-	if len(host.Tools)+len(host.Hooks) == 0 && !c.hosting.registered && c.opened.Session.Hosts == 0 {
-		return nil
-	}
-	c.hosting.registered = true
-	return c.client.Host(ctx, c.sessionID, host)
+	return c.hosting.register(ctx)
 }
 
 // follow passes the session's events to serve.
@@ -200,7 +176,7 @@ func (c *conversation) follow(ctx context.Context, stream *sdk.Stream) {
 	defer func() { _ = stream.Close() }()
 	stream.Reconnected = func(ctx context.Context) error {
 		c.post(ctx, func() error {
-			c.reclaim(ctx)
+			c.turns.reclaim(ctx)
 			return nil
 		})
 		return nil
@@ -217,93 +193,68 @@ func (c *conversation) follow(ctx context.Context, stream *sdk.Stream) {
 
 // settle reports whether the program has nothing to wait for, and if so tells it.
 func (c *conversation) settle(ctx context.Context) (bool, error) {
-	if len(c.turns) > 0 || len(c.runningTasks(api.TaskAgent)) > 0 {
+	if len(c.turns.open) > 0 || len(c.tasks.running(api.TaskAgent)) > 0 {
 		return false, nil
 	}
 	if c.mayWake {
 		// The list comes only once all that has happened is stored, with any turn that mail starts.
-		if _, err := sdk.Call(ctx, c.client, api.TaskList, c.ref()); err != nil {
+		if _, err := sdk.Call(ctx, c.session.client, api.TaskList, c.session.ref()); err != nil {
 			return false, err
 		}
-		session, err := sdk.Call(ctx, c.client, api.SessionGet, c.ref())
+		session, err := sdk.Call(ctx, c.session.client, api.SessionGet, c.session.ref())
 		if err != nil || session.LastSeq > c.lastSeq {
 			return false, err
 		}
 		c.mayWake = false
 	}
-	if len(c.ownTurns) > 0 || c.lastFailed {
-		c.records.SetState(c.sessionID, "idle")
+	if len(c.turns.own) > 0 || c.turns.lastFailed {
+		c.records.SetState(c.session.id, "idle")
 	}
 	return true, nil
 }
 
-// runningTasks returns the program's own running tasks of a kind.
-func (c *conversation) runningTasks(kind api.TaskKind) []api.Task {
-	var running []api.Task
-	for _, t := range c.tasks {
-		if t.own && t.Kind == kind && t.Running() {
-			running = append(running, t.Task)
-		}
-	}
-	return running
-}
-
-func (c *conversation) stopTasks(ctx context.Context, tasks []api.Task) error {
-	for _, t := range tasks {
-		if _, err := sdk.Call(ctx, c.client, api.TaskStop, api.TaskRef{SessionRef: c.ref(), TaskID: t.ID}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // close ends what the program has started, and leaves the session fit for other clients.
 func (c *conversation) close(ctx context.Context) error {
-	if c.opened == nil {
+	if c.session.opened == nil {
 		return nil
 	}
 	err := c.leaveSession(ctx)
 	if api.CodeOf(err) == api.CodeNotFound {
 		err = nil
 	}
-	return errors.Join(err, c.opened.Close(ctx))
+	return errors.Join(err, c.session.opened.Close(ctx))
 }
 
 func (c *conversation) leaveSession(ctx context.Context) error {
 	// The guards go last, and stay if any of the work that they guard cannot be stopped.
-	if err := c.stopTasks(ctx, c.runningTasks(api.TaskAgent)); err != nil {
+	if err := c.tasks.stopAgents(ctx); err != nil {
 		return err
 	}
-	if err := c.cancelTurns(ctx); err != nil {
+	if err := c.turns.cancel(ctx); err != nil {
 		return err
 	}
-	jobs := slices.DeleteFunc(c.runningTasks(api.TaskJob), func(job api.Task) bool { return job.KeepRunning })
-	session, err := sdk.Call(ctx, c.client, api.SessionGet, c.ref())
+	jobs := slices.DeleteFunc(c.tasks.running(api.TaskJob), func(job api.Task) bool { return job.KeepRunning })
+	session, err := sdk.Call(ctx, c.session.client, api.SessionGet, c.session.ref())
 	if err != nil {
 		return err
 	}
 	alone := !c.otherClients && session.Status == api.StatusIdle && session.Queued == 0 && session.Tasks <= len(jobs)
-	if alone && c.opened.Created && session.TurnID == "" { // It would be what -c continues.
-		_, err := sdk.Call(ctx, c.client, api.SessionDelete, c.ref())
+	if alone && c.session.opened.Created && session.TurnID == "" { // It would be what -c continues.
+		_, err := sdk.Call(ctx, c.session.client, api.SessionDelete, c.session.ref())
 		return err
 	}
-	if err := c.restoreMode(ctx, session); err != nil {
+	if err := c.modes.restore(ctx, session); err != nil {
 		return err
 	}
 	if alone {
-		_, err = sdk.Call(ctx, c.client, api.SessionClose, c.ref())
+		_, err = sdk.Call(ctx, c.session.client, api.SessionClose, c.session.ref())
 		return err
 	}
-	if err := c.stopTasks(ctx, jobs); err != nil || !c.hosting.registered {
+	if err := c.tasks.stop(ctx, jobs...); err != nil || !c.hosting.registered {
 		return err
 	}
-	for _, t := range c.tasks {
-		if t.own && t.SubagentID != "" { // One that has ended may have left subagents of its own running.
-			_, err := sdk.Call(ctx, c.client, api.SessionClose, api.SessionRef{SessionID: t.SubagentID})
-			if err != nil && api.CodeOf(err) != api.CodeNotFound {
-				return err
-			}
-		}
+	if err := c.tasks.closeSubagents(ctx); err != nil {
+		return err
 	}
-	return c.client.Unhost(ctx, c.sessionID, hostName)
+	return c.session.client.Unhost(ctx, c.session.id, hostName)
 }

@@ -17,9 +17,9 @@ func (c *conversation) handleEvent(ctx context.Context, e api.Event) error {
 	}
 	if started, ok := payload.(api.TurnStarted); ok && !started.Immediate {
 		if c.mail[e.TurnID] && c.promptedLast {
-			c.adopt(&turn{began: time.Now(), outcome: run.Outcome{SessionID: c.sessionID}}, e.TurnID)
+			c.turns.adopt(&turn{began: time.Now(), outcome: run.Outcome{SessionID: c.session.id}}, e.TurnID)
 		}
-		c.promptedLast = c.ownTurns[e.TurnID]
+		c.promptedLast = c.turns.own[e.TurnID]
 	}
 	own := c.owns(e, payload)
 	if own {
@@ -29,33 +29,33 @@ func (c *conversation) handleEvent(ctx context.Context, e api.Event) error {
 	}
 	switch p := payload.(type) {
 	case api.TurnEnded:
-		if t := c.turnOf(e.TurnID); t != nil {
-			c.endTurn(ctx, t, p)
+		if t := c.turns.find(e.TurnID); t != nil {
+			c.turns.end(ctx, t, p)
 		}
 	case api.MailReceived:
 		c.mail[p.MailID] = true
 		c.mayWake = true
 	case api.TaskUpdated:
-		c.tasks[p.ID] = task{Task: p.Task, own: own}
+		c.tasks.byID[p.ID] = task{Task: p.Task, own: own}
 		c.mayWake = c.mayWake || p.Background
 	case api.SessionUpdated:
-		c.followMode(p)
+		c.modes.follow(p)
 	case api.ApprovalRequested:
 		if own && c.config.AskProgram {
-			c.askApproval(ctx, p)
+			c.asker.askApproval(ctx, p)
 		}
 	case api.QuestionAsked:
 		if own && c.config.AskProgram {
-			c.askQuestions(ctx, p)
+			c.asker.askQuestions(ctx, p)
 		}
 	case api.ActionRequested:
-		if own && c.config.AskProgram && p.Action.IsDialog() {
-			c.dismissDialog(ctx, p)
+		if own && c.config.AskProgram && p.Action.IsDialog() && !c.otherClients {
+			c.asker.dismissDialog(ctx, p)
 		}
 	case api.ApprovalResolved:
-		c.withdrawRequest(p.ApprovalID)
+		c.asker.withdrawRequest(p.ApprovalID)
 	case api.QuestionAnswered:
-		c.withdrawRequest(p.QuestionID)
+		c.asker.withdrawRequest(p.QuestionID)
 	case api.Presence:
 		c.otherClients = p.Clients > 1
 	case api.SessionDeleted:
@@ -69,10 +69,10 @@ func (c *conversation) owns(e api.Event, payload api.Payload) bool {
 	subagentID := ""
 	switch p := payload.(type) {
 	case api.TaskUpdated:
-		if known := c.tasks[p.ID]; known.Running() {
+		if known := c.tasks.byID[p.ID]; known.Running() {
 			return known.own
 		}
-		return c.ownTurns[e.TurnID]
+		return c.turns.own[e.TurnID]
 	case api.ApprovalResolved, api.QuestionAnswered:
 		return true // They only end what has been shown.
 	case api.ApprovalRequested:
@@ -80,14 +80,10 @@ func (c *conversation) owns(e api.Event, payload api.Payload) bool {
 	case api.QuestionAsked:
 		subagentID = p.SubagentID
 	}
-	if subagentID != "" {
-		for _, t := range c.tasks {
-			if t.SubagentID == subagentID {
-				return t.own
-			}
-		}
+	if t, found := c.tasks.ofSubagent(subagentID); found {
+		return t.own
 	}
-	return e.TurnID == "" || c.ownTurns[e.TurnID]
+	return e.TurnID == "" || c.turns.own[e.TurnID]
 }
 
 // show prints an event's records, and passes it on for standard error.
@@ -95,10 +91,7 @@ func (c *conversation) show(ctx context.Context, e api.Event, payload api.Payloa
 	if err := c.subagents.CatchUp(ctx, e); err != nil {
 		return err
 	}
-	c.speaking = c.turnOf(e.TurnID)
-	c.records.Event(c.opened.Session, e)
-	t := c.speaking
-	c.speaking = nil
+	t := c.turns.printEvent(e)
 
 	switch p := payload.(type) {
 	case api.ApprovalRequested, api.QuestionAsked, api.ActionRequested, api.ApprovalResolved, api.QuestionAnswered:

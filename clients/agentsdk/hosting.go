@@ -3,6 +3,7 @@ package agentsdk
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,6 +20,7 @@ const hostName = "agent-sdk"
 // hosting is the tools and hooks that run inside the program.
 type hosting struct {
 	program *program
+	session *session
 	servers []*server
 	hooks   []sdk.Hook
 	// registered says that the session may have a registration under hostName.
@@ -141,4 +143,89 @@ func (h *hosting) runHook(ctx context.Context, request api.HostRequest) (api.Hos
 		return api.HostAnswer{}, err
 	}
 	return api.HostAnswer{Output: output}, nil
+}
+
+// register makes the session's hosting the program's. That also removes the guards of an
+// earlier program that was killed.
+func (h *hosting) register(ctx context.Context) error {
+	host := h.host()
+	if len(host.Tools)+len(host.Hooks) == 0 && !h.registered && h.session.opened.Session.Hosts == 0 {
+		return nil
+	}
+	h.registered = true
+	return h.session.client.Host(ctx, h.session.id, host)
+}
+
+func (h *hosting) serverStatus(ctx context.Context) (run.Record, error) {
+	list, err := sdk.Call(ctx, h.session.client, api.MCPList, api.ServerParams{RuntimeParams: h.session.runtimeParams()})
+	if err != nil {
+		return nil, err
+	}
+	statuses := h.statuses(true)
+	for _, server := range list.Servers {
+		tools := []run.Record{}
+		for _, name := range server.Tools {
+			tools = append(tools, run.Record{"name": name})
+		}
+		status := run.Record{"name": server.Name, "status": server.Status, "tools": tools}
+		switch server.Status {
+		case "idle":
+			status["status"] = "pending"
+		case "untrusted":
+			status["status"] = "disabled"
+		}
+		if server.Error != "" {
+			status["error"] = server.Error
+		}
+		statuses = append(statuses, status)
+	}
+	return run.Record{"mcpServers": statuses}, nil
+}
+
+// reconnectServer lists the tools of one of the program's servers again, or starts another server if that is down.
+func (h *hosting) reconnectServer(ctx context.Context, name string) error {
+	if s := h.server(name); s != nil {
+		s.err = s.connect(ctx)
+		return errors.Join(s.err, h.register(ctx))
+	}
+	params := api.ServerParams{RuntimeParams: h.session.runtimeParams(), Name: name, Connect: true}
+	list, err := sdk.Call(ctx, h.session.client, api.MCPList, params)
+	switch {
+	case err != nil:
+		return err
+	case name == "" || len(list.Servers) == 0:
+		return invalid("there is no MCP server %.60q", name)
+	case list.Servers[0].Status != "connected":
+		return fmt.Errorf("the MCP server %s is %s: %s", name, list.Servers[0].Status, list.Servers[0].Error)
+	}
+	return nil
+}
+
+func (h *hosting) toggleServer(ctx context.Context, name string, enabled bool) error {
+	s := h.server(name)
+	if s == nil {
+		return invalid("luc supports mcp_toggle only for the servers that run inside the program, and %.60q is none of them", name)
+	}
+	s.disabled = !enabled
+	return h.register(ctx)
+}
+
+// hearServer takes a message that one of the program's servers has sent by itself.
+func (h *hosting) hearServer(ctx context.Context, name string, raw json.RawMessage) error {
+	var message struct {
+		ID     json.RawMessage
+		Method string
+	}
+	if err := json.Unmarshal(raw, &message); err != nil {
+		return invalid("the MCP message cannot be read: %v", err)
+	}
+	s := h.server(name)
+	switch {
+	case message.ID != nil && message.Method != "":
+		return invalid("luc does not support the MCP request %.60q from a server inside the program", message.Method)
+	case message.Method != "notifications/tools/list_changed" || s == nil || h.session.opened == nil:
+		return nil
+	}
+	s.err = s.listTools(ctx)
+	return errors.Join(s.err, h.register(ctx))
 }

@@ -14,7 +14,6 @@ import (
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/clients/run"
-	"github.com/luc-harness/luc/clients/sdk"
 )
 
 // promptBoundary marks, among the parts of a system prompt, where Claude Code ends its cached prefix.
@@ -85,7 +84,7 @@ func (c *conversation) initialize(ctx context.Context, raw json.RawMessage) (run
 	if err := c.open(ctx); err != nil {
 		return nil, err
 	}
-	return c.describe(ctx)
+	return c.session.describe(ctx)
 }
 
 func (c *conversation) configure(request initializeRequest) error {
@@ -206,56 +205,4 @@ func agentFile(name string, definition json.RawMessage) (string, error) {
 	add("permissionMode", agent.PermissionMode, agent.PermissionMode != "")
 	fmt.Fprintf(&file, "---\n%s\n", agent.Prompt)
 	return file.String(), nil
-}
-
-func (c *conversation) runtimeParams() api.RuntimeParams {
-	return api.RuntimeParams{SessionID: c.sessionID, Trust: c.options.Trust, Extras: c.options.Extras}
-}
-
-// describe returns the answer to initialize.
-func (c *conversation) describe(ctx context.Context) (run.Record, error) {
-	list, err := sdk.Call(ctx, c.client, api.CommandList, c.runtimeParams())
-	if err != nil {
-		return nil, err
-	}
-	commands := []run.Record{}
-	for _, command := range list.Commands {
-		commands = append(commands, run.Record{"name": command.Name, "description": command.Description, "argumentHint": command.ArgumentHint})
-	}
-	runtime, err := sdk.Call(ctx, c.client, api.RuntimeInspect, c.runtimeParams())
-	if err != nil {
-		return nil, err
-	}
-	for _, fault := range runtime.Diagnostics {
-		if slices.Contains(c.options.AgentDirs, filepath.Dir(fault.Source)) {
-			return nil, invalid("one of the program's agents cannot be used: %s", fault.Message)
-		}
-	}
-	agents := []run.Record{}
-	for _, asset := range runtime.Assets {
-		if asset.Kind == api.KindAgent {
-			agents = append(agents, run.Record{"name": asset.Name, "description": asset.Description})
-		}
-	}
-	models := []run.Record{} // Listing all of them would make every start wait for the providers.
-	if model := cmp.Or(c.options.Model, c.opened.Session.Model); model != "" {
-		models = append(models, run.Record{"value": model, "displayName": model, "description": ""})
-	}
-	return run.Record{
-		"commands":                commands,
-		"agents":                  agents,
-		"models":                  models,
-		"account":                 run.Record{},
-		"output_style":            "default",
-		"available_output_styles": []string{"default"},
-		"claude_code_version":     run.ProtocolLevel,
-
-		"hooks_applied":                  true,
-		"hook_on_failure_supported":      true,
-		"mcp_servers_applied":            true,
-		"plugins_applied":                true,
-		"settings_applied":               true,
-		"disallowed_tools_applied":       true,
-		"additional_directories_applied": true,
-	}, nil
 }

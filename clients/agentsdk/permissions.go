@@ -43,28 +43,40 @@ func (r rule) String() string {
 	return r.Tool + "(" + r.Content + ")"
 }
 
+// asker puts approvals and questions to the program's permission callback.
+type asker struct {
+	program *program
+	session *session
+	modes   *modeState
+	turns   *turns
+	// post hands work to the goroutine of serve.
+	post func(ctx context.Context, work func() error)
+	// withdraw ends the can_use_tool request of an approval or a question.
+	withdraw map[string]context.CancelFunc
+}
+
 // askProgram sends can_use_tool for an approval or a question, and has serve pass the verdict to
 // answer. If the callback fails, the verdict is a denial. If another client answers first, the
 // request is withdrawn.
-func (c *conversation) askProgram(ctx context.Context, id string, request run.Record, answer func(verdict) error) {
+func (a *asker) askProgram(ctx context.Context, id string, request run.Record, answer func(verdict) error) {
 	request["subtype"] = "can_use_tool"
 	askCtx, withdraw := context.WithCancel(ctx)
-	c.withdraw[id] = withdraw
-	dontAsk := c.modes.dontAsk // The running turn may have begun in another mode.
+	a.withdraw[id] = withdraw
+	dontAsk := a.modes.dontAsk // The running turn may have begun in another mode.
 	go func() {
 		v := verdict{Message: "Nobody is asked in the permission mode dontAsk."}
 		if !dontAsk {
 			v = verdict{}
-			if err := c.program.ask(askCtx, request, &v); err != nil {
+			if err := a.program.ask(askCtx, request, &v); err != nil {
 				v = verdict{Message: err.Error()}
 			}
 		}
-		c.post(askCtx, func() error {
+		a.post(askCtx, func() error {
 			if askCtx.Err() != nil {
 				return nil
 			}
 			if v.Interrupt && v.Behavior != "allow" {
-				return c.cancelBefore(ctx, func() error { return answer(v) })
+				return a.cancelBefore(ctx, func() error { return answer(v) })
 			}
 			return unlessAnswered(answer(v))
 		})
@@ -72,8 +84,8 @@ func (c *conversation) askProgram(ctx context.Context, id string, request run.Re
 }
 
 // cancelBefore ends the turn before it gives a denial, so that the model makes no request in between.
-func (c *conversation) cancelBefore(ctx context.Context, deny func() error) error {
-	if err := c.cancelTurns(ctx); err != nil {
+func (a *asker) cancelBefore(ctx context.Context, deny func() error) error {
+	if err := a.turns.cancel(ctx); err != nil {
 		return err
 	}
 	return unlessAnswered(deny())
@@ -86,14 +98,14 @@ func unlessAnswered(err error) error {
 	return err
 }
 
-func (c *conversation) withdrawRequest(id string) {
-	if withdraw, ok := c.withdraw[id]; ok {
+func (a *asker) withdrawRequest(id string) {
+	if withdraw, ok := a.withdraw[id]; ok {
 		withdraw()
-		delete(c.withdraw, id)
+		delete(a.withdraw, id)
 	}
 }
 
-func (c *conversation) askApproval(ctx context.Context, approval api.ApprovalRequested) {
+func (a *asker) askApproval(ctx context.Context, approval api.ApprovalRequested) {
 	request := run.Record{
 		"tool_name":              approval.Tool,
 		"input":                  approval.Input,
@@ -108,16 +120,16 @@ func (c *conversation) askApproval(ctx context.Context, approval api.ApprovalReq
 		request["tool_name"] = "SandboxNetworkAccess"
 		request["input"] = run.Record{"host": approval.Host}
 	}
-	c.askProgram(ctx, approval.ApprovalID, request, func(v verdict) error {
+	a.askProgram(ctx, approval.ApprovalID, request, func(v verdict) error {
 		if v.Behavior == "allow" {
-			err := unlessAnswered(c.allow(ctx, approval, v))
+			err := unlessAnswered(a.allow(ctx, approval, v))
 			if err == nil {
 				return nil
 			}
 			v.Message = "The program's answer could not be used: " + err.Error()
-			c.notice(fmt.Sprintf("a call of %s is denied, since the program's answer could not be used: %v", approval.Tool, err))
+			a.session.notice(fmt.Sprintf("a call of %s is denied, since the program's answer could not be used: %v", approval.Tool, err))
 		}
-		return c.deny(ctx, approval, v.Message)
+		return a.deny(ctx, approval, v.Message)
 	})
 }
 
@@ -133,7 +145,7 @@ func suggestions(suggested []string) []permissionUpdate {
 	return []permissionUpdate{update}
 }
 
-func (c *conversation) allow(ctx context.Context, approval api.ApprovalRequested, v verdict) error {
+func (a *asker) allow(ctx context.Context, approval api.ApprovalRequested, v verdict) error {
 	answer := api.ApprovalAnswerParams{ApprovalID: approval.ApprovalID, Decision: api.Allow}
 	if approval.Host == "" && !isEmptyJSON(v.UpdatedInput) {
 		answer.Input = v.UpdatedInput
@@ -142,7 +154,7 @@ func (c *conversation) allow(ctx context.Context, approval api.ApprovalRequested
 	for _, update := range v.UpdatedPermissions {
 		switch {
 		case update.Type == "setMode":
-			mode = c.lucMode(update.Mode)
+			mode = a.modes.lucMode(update.Mode)
 		case update.Type == "addRules" && update.Behavior == "allow" && update.Destination != "userSettings":
 			for _, r := range update.Rules {
 				answer.Rules = append(answer.Rules, r.String())
@@ -160,13 +172,13 @@ func (c *conversation) allow(ctx context.Context, approval api.ApprovalRequested
 	canonical, approvals := mode.Canonical()
 	if approvals == "" && canonical != api.ModeAuto && slices.Contains(approval.Modes, canonical) {
 		answer.Mode = canonical // So it wins over the mode that an approved plan would return to.
-		c.modes.changed = true
+		a.modes.changed = true
 	} else if mode != "" {
-		if err := c.setMode(ctx, mode); err != nil {
+		if err := a.modes.set(ctx, mode); err != nil {
 			return err
 		}
 	}
-	_, err := sdk.Call(ctx, c.client, api.ApprovalAnswer, answer)
+	_, err := sdk.Call(ctx, a.session.client, api.ApprovalAnswer, answer)
 	return err
 }
 
@@ -174,26 +186,26 @@ func isEmptyJSON(value json.RawMessage) bool {
 	return slices.Contains([]string{"", "null", "{}"}, string(bytes.TrimSpace(value)))
 }
 
-func (c *conversation) deny(ctx context.Context, approval api.ApprovalRequested, reason string) error {
-	if len(c.turns) > 0 {
-		outcome := &c.turns[0].outcome
+func (a *asker) deny(ctx context.Context, approval api.ApprovalRequested, reason string) error {
+	if len(a.turns.open) > 0 {
+		outcome := &a.turns.open[0].outcome
 		call := api.ToolCall{CallID: approval.CallID, Tool: approval.Tool, Input: approval.Input}
 		outcome.Denials = append(outcome.Denials, api.Denial{ToolCall: call})
 	}
 	answer := api.ApprovalAnswerParams{ApprovalID: approval.ApprovalID, Decision: api.Deny, Reason: reason}
-	_, err := sdk.Call(ctx, c.client, api.ApprovalAnswer, answer)
+	_, err := sdk.Call(ctx, a.session.client, api.ApprovalAnswer, answer)
 	return err
 }
 
 // askQuestions asks as Claude Code does: the program allows the call, and adds the answers to its input.
-func (c *conversation) askQuestions(ctx context.Context, asked api.QuestionAsked) {
+func (a *asker) askQuestions(ctx context.Context, asked api.QuestionAsked) {
 	var questions []run.Record
 	for _, q := range asked.Questions {
 		options := append([]api.Option{}, q.Options...)
 		questions = append(questions, run.Record{"question": q.Question, "header": q.Header, "multiSelect": q.MultiSelect, "options": options})
 	}
 	request := run.Record{"tool_name": "AskUserQuestion", "input": run.Record{"questions": questions}, "tool_use_id": asked.CallID}
-	c.askProgram(ctx, asked.QuestionID, request, func(v verdict) error {
+	a.askProgram(ctx, asked.QuestionID, request, func(v verdict) error {
 		answer := api.QuestionAnswerParams{QuestionID: asked.QuestionID}
 		var input struct{ Answers map[string]json.RawMessage }
 		if v.Behavior == "allow" && json.Unmarshal(v.UpdatedInput, &input) == nil && len(input.Answers) > 0 {
@@ -201,7 +213,7 @@ func (c *conversation) askQuestions(ctx context.Context, asked api.QuestionAsked
 				answer.Answers = append(answer.Answers, answerText(input.Answers[q.Question]))
 			}
 		}
-		_, err := sdk.Call(ctx, c.client, api.QuestionAnswer, answer)
+		_, err := sdk.Call(ctx, a.session.client, api.QuestionAnswer, answer)
 		return err
 	})
 }
@@ -217,12 +229,10 @@ func answerText(answer json.RawMessage) string {
 }
 
 // dismissDialog keeps an extension's dialog, which a program cannot be shown, from holding up the turn.
-func (c *conversation) dismissDialog(ctx context.Context, dialog api.ActionRequested) {
-	if c.otherClients {
-		return
-	}
-	c.notice(fmt.Sprintf("a dialog of %s is dismissed, since no terminal is there to show it", dialog.By))
-	if _, err := sdk.Call(ctx, c.client, api.ActionAnswer, api.ActionAnswerParams{ActionID: dialog.ActionID}); unlessAnswered(err) != nil {
-		c.notice(err.Error())
+func (a *asker) dismissDialog(ctx context.Context, dialog api.ActionRequested) {
+	a.session.notice(fmt.Sprintf("a dialog of %s is dismissed, since no terminal is there to show it", dialog.By))
+	_, err := sdk.Call(ctx, a.session.client, api.ActionAnswer, api.ActionAnswerParams{ActionID: dialog.ActionID})
+	if unlessAnswered(err) != nil {
+		a.session.notice(err.Error())
 	}
 }

@@ -26,62 +26,83 @@ type turn struct {
 	interrupted  bool
 }
 
+// turns runs the program's prompts as turns of the session, and prints their results.
+type turns struct {
+	session *session
+	modes   *modeState
+	hosting *hosting
+	records *run.Records
+	// askProgram says that the program answers approvals.
+	askProgram bool
+
+	// queue has the prompts that the daemon has not been sent. They go one at a time, so that
+	// each has the model, the mode and the budget that are left by the one before.
+	queue []*prompt
+	// open are the program's turns that have not ended.
+	open []*turn
+	// speaking is the turn whose records are being printed, or nil.
+	speaking *turn
+	// own has the id of each turn of the program's. Those of other clients are not its business.
+	own        map[string]bool
+	lastFailed bool
+}
+
 // startNext starts the next prompt, unless a turn is under way. A prompt that is refused gets its result at once.
-func (c *conversation) startNext(ctx context.Context) {
-	for len(c.turns) == 0 && len(c.queue) > 0 {
-		t := &turn{prompt: c.queue[0], began: time.Now(), outcome: run.Outcome{SessionID: c.sessionID}}
-		c.queue[0] = nil
-		c.queue = c.queue[1:]
-		c.records.SetState(c.sessionID, "running")
-		options := c.turnOptions()
+func (ts *turns) startNext(ctx context.Context) {
+	for len(ts.open) == 0 && len(ts.queue) > 0 {
+		t := &turn{prompt: ts.queue[0], began: time.Now(), outcome: run.Outcome{SessionID: ts.session.id}}
+		ts.queue[0] = nil
+		ts.queue = ts.queue[1:]
+		ts.records.SetState(ts.session.id, "running")
+		options := ts.nextOptions()
 		switch {
 		case t.prompt.err != nil:
-			c.printResult(t, t.prompt.err)
-		case c.options.MaxCostUSD > 0 && options.MaxCostUSD <= 0:
+			ts.printResult(t, t.prompt.err)
+		case ts.session.options.MaxCostUSD > 0 && options.MaxCostUSD <= 0:
 			t.outcome.Status = api.TurnLimit
 			t.outcome.Reason = api.ReasonMaxCost
-			t.outcome.Error = fmt.Sprintf("the budget of $%g is used up", c.options.MaxCostUSD)
-			c.printResult(t, nil)
+			t.outcome.Error = fmt.Sprintf("the budget of $%g is used up", ts.session.options.MaxCostUSD)
+			ts.printResult(t, nil)
 		default:
-			if err := c.start(ctx, t, options); err != nil {
-				c.printResult(t, err)
+			if err := ts.start(ctx, t, options); err != nil {
+				ts.printResult(t, err)
 			}
 		}
 	}
 }
 
-func (c *conversation) turnOptions() api.TurnOptions {
-	options := c.options
+func (ts *turns) nextOptions() api.TurnOptions {
+	options := ts.session.options
 	if options.MaxCostUSD > 0 {
-		options.MaxCostUSD = api.Dollars(options.MaxCostUSD - c.records.Spent().Known())
+		options.MaxCostUSD = api.Dollars(options.MaxCostUSD - ts.records.Spent().Known())
 	}
-	nobodyToAsk := !c.config.AskProgram && options.Approvals == ""
-	if nobodyToAsk || c.modes.dontAsk {
+	nobodyToAsk := !ts.askProgram && options.Approvals == ""
+	if nobodyToAsk || ts.modes.dontAsk {
 		options.Approvals = api.ApprovalsDeny
 	} else if options.PermissionMode != "" { // The session's own mode may be dontAsk.
 		options.Approvals = cmp.Or(options.Approvals, api.ApprovalsWait)
 	}
-	options.AppendSystemPrompt += c.hosting.instructions()
+	options.AppendSystemPrompt += ts.hosting.instructions()
 	return options
 }
 
-func (c *conversation) start(ctx context.Context, t *turn, options api.TurnOptions) error {
+func (ts *turns) start(ctx context.Context, t *turn, options api.TurnOptions) error {
 	// Closing the session drops the registration, and the same one again changes nothing.
-	if err := c.register(ctx); err != nil {
+	if err := ts.hosting.register(ctx); err != nil {
 		return err
 	}
 	t.key = run.PromptKey(t.prompt.uuid)
-	params := api.StartParams{SessionRef: c.ref(), Attachments: t.prompt.images, Delivery: t.delivery(), TurnOptions: options}
+	params := api.StartParams{SessionRef: ts.session.ref(), Attachments: t.prompt.images, Delivery: t.delivery(), TurnOptions: options}
 	if t.prompt.verbatim {
 		params.Data = t.prompt.text
 	} else {
 		params.Prompt = t.prompt.text
 	}
-	started, err := sdk.Call(ctx, c.client, api.TurnStart, params)
+	started, err := sdk.Call(ctx, ts.session.client, api.TurnStart, params)
 	if err != nil {
 		return err
 	}
-	c.adopt(t, started.TurnID)
+	ts.adopt(t, started.TurnID)
 	return nil
 }
 
@@ -89,15 +110,15 @@ func (t *turn) delivery() api.Delivery {
 	return api.Delivery{IdempotencyKey: t.key, CancelOnDisconnect: true}
 }
 
-func (c *conversation) adopt(t *turn, turnID string) {
+func (ts *turns) adopt(t *turn, turnID string) {
 	t.outcome.TurnID = turnID
-	c.ownTurns[turnID] = true
-	c.turns = append(c.turns, t)
+	ts.own[turnID] = true
+	ts.open = append(ts.open, t)
 }
 
-// turnOf returns the program's open turn that has an id, or nil.
-func (c *conversation) turnOf(turnID string) *turn {
-	for _, t := range c.turns {
+// find returns the program's open turn that has an id, or nil.
+func (ts *turns) find(turnID string) *turn {
+	for _, t := range ts.open {
 		if t.outcome.TurnID == turnID {
 			return t
 		}
@@ -107,85 +128,95 @@ func (c *conversation) turnOf(turnID string) *turn {
 
 // reclaim repeats the key of each open turn. That starts nothing, but ties the turn to the
 // current connection, and hands a new daemon this client's environment.
-func (c *conversation) reclaim(ctx context.Context) {
-	for _, t := range c.turns {
-		params := api.ResumeParams{SessionRef: c.ref(), TurnID: t.outcome.TurnID, Delivery: t.delivery()}
+func (ts *turns) reclaim(ctx context.Context) {
+	for _, t := range ts.open {
+		params := api.ResumeParams{SessionRef: ts.session.ref(), TurnID: t.outcome.TurnID, Delivery: t.delivery()}
 		if t.key != "" {
-			_, _ = sdk.Call(ctx, c.client, api.TurnResume, params) // The stream notices a lasting failure too.
+			_, _ = sdk.Call(ctx, ts.session.client, api.TurnResume, params) // The stream notices a lasting failure too.
 		}
 	}
 }
 
-// endTurn prints a turn's result or, if a crash has ended it, resumes it.
-func (c *conversation) endTurn(ctx context.Context, t *turn, ended api.TurnEnded) {
-	c.turns = slices.DeleteFunc(c.turns, func(other *turn) bool { return other == t })
+// end prints a turn's result or, if a crash has ended it, resumes it.
+func (ts *turns) end(ctx context.Context, t *turn, ended api.TurnEnded) {
+	ts.open = slices.DeleteFunc(ts.open, func(other *turn) bool { return other == t })
 	t.outcome.AddTurn(ended)
 	t.withoutReply++
 	if ended.Requests > 0 {
 		t.withoutReply = 0
 	}
 	if !ended.Reason.Accident() || t.interrupted || t.withoutReply >= run.MaxCrashes {
-		c.printResult(t, nil)
+		ts.printResult(t, nil)
 		return
 	}
 	t.key = rand.Text()
-	params := api.ResumeParams{SessionRef: c.ref(), TurnID: t.outcome.TurnID, Delivery: t.delivery()}
-	resumed, err := sdk.Call(ctx, c.client, api.TurnResume, params)
+	params := api.ResumeParams{SessionRef: ts.session.ref(), TurnID: t.outcome.TurnID, Delivery: t.delivery()}
+	resumed, err := sdk.Call(ctx, ts.session.client, api.TurnResume, params)
 	if err != nil {
-		c.printResult(t, fmt.Errorf("the daemon died, and the turn could not be resumed: %w", err))
+		ts.printResult(t, fmt.Errorf("the daemon died, and the turn could not be resumed: %w", err))
 		return
 	}
-	c.adopt(t, resumed.TurnID)
+	ts.adopt(t, resumed.TurnID)
 }
 
-// cancelTurns returns once the program's open turns have ended. Their events follow.
-func (c *conversation) cancelTurns(ctx context.Context) error {
-	for _, t := range slices.Backward(c.turns) {
+// cancel returns once the program's open turns have ended. Their events follow.
+func (ts *turns) cancel(ctx context.Context) error {
+	for _, t := range slices.Backward(ts.open) {
 		t.interrupted = true
-		if _, err := sdk.Call(ctx, c.client, api.TurnCancel, api.CancelParams{SessionRef: c.ref(), TurnID: t.outcome.TurnID}); err != nil {
+		params := api.CancelParams{SessionRef: ts.session.ref(), TurnID: t.outcome.TurnID}
+		if _, err := sdk.Call(ctx, ts.session.client, api.TurnCancel, params); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (c *conversation) printResult(t *turn, err error) {
+// printEvent prints an event's records, and returns the program's open turn that it belongs to, or nil.
+func (ts *turns) printEvent(e api.Event) *turn {
+	t := ts.find(e.TurnID)
+	ts.speaking = t
+	ts.records.Event(ts.session.opened.Session, e)
+	ts.speaking = nil
+	return t
+}
+
+func (ts *turns) printResult(t *turn, err error) {
 	if !t.began.IsZero() {
 		t.outcome.Duration = time.Since(t.began)
 	}
-	c.speaking = t
-	c.records.Result(t.outcome, err)
-	c.speaking = nil
-	c.lastFailed = err != nil || t.outcome.Status != api.TurnCompleted
+	ts.speaking = t
+	ts.records.Result(t.outcome, err)
+	ts.speaking = nil
+	ts.lastFailed = err != nil || t.outcome.Status != api.TurnCompleted
 }
 
 // amend gives a record the meanings that the Agent SDK expects, where those of `luc -p` differ.
-func (c *conversation) amend(r run.Record) {
-	if t := c.speaking; t != nil && t.prompt != nil && t.prompt.uuid != "" && r["type"] != "system" && r["type"] != "user" {
+func (ts *turns) amend(r run.Record) {
+	if t := ts.speaking; t != nil && t.prompt != nil && t.prompt.uuid != "" && r["type"] != "system" && r["type"] != "user" {
 		r["user_message_uuid"] = t.prompt.uuid
 		r["user_message_uuids"] = []string{t.prompt.uuid}
 	}
 	switch {
 	case r["subtype"] == "init":
-		r["permissionMode"] = c.currentMode()
+		r["permissionMode"] = ts.modes.current()
 		servers, _ := r["mcp_servers"].([]run.Record)
-		r["mcp_servers"] = append(c.hosting.statuses(false), servers...)
+		r["mcp_servers"] = append(ts.hosting.statuses(false), servers...)
 	case r["type"] == "result":
-		c.amendResult(r)
+		ts.amendResult(r)
 	}
 }
 
-func (c *conversation) amendResult(r run.Record) {
+func (ts *turns) amendResult(r run.Record) {
 	r["stop_reason"] = r["model_stop_reason"]
-	r["queued_turn_count"] = len(c.queue)
+	r["queued_turn_count"] = len(ts.queue)
 	r["total_cost_usd"] = 0
-	if spent := c.records.Spent(); spent.Usage != (api.Usage{}) {
+	if spent := ts.records.Spent(); spent.Usage != (api.Usage{}) {
 		r["total_cost_usd"] = spent.CostUSD
 	}
-	if c.speaking.outcome.Reason == api.ReasonOutputSchema {
+	if ts.speaking.outcome.Reason == api.ReasonOutputSchema {
 		r["subtype"] = "error_max_structured_output_retries"
 	}
-	if c.speaking.prompt == nil && c.speaking.outcome.TurnID != "" {
+	if ts.speaking.prompt == nil && ts.speaking.outcome.TurnID != "" {
 		r["origin"] = run.Record{"kind": "task-notification"}
 	}
 }

@@ -10,10 +10,10 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/luc-harness/luc/api"
-	"github.com/luc-harness/luc/clients/run"
 	"github.com/luc-harness/luc/clients/sdk"
 	"github.com/luc-harness/luc/clients/tui/internal/ui"
 	"github.com/luc-harness/luc/clients/tui/paint"
+	"github.com/luc-harness/luc/clients/tui/review"
 )
 
 // Options say what a board shows, and where it starts tasks.
@@ -40,18 +40,17 @@ type Board struct {
 
 	roster  roster
 	files   changedFiles
-	panel   *panel
+	panels  panels
 	review  *ui.Review
 	helping bool
 	// filtering says that keys go to the roster's filter.
 	filtering bool
 
-	// drafts holds the messages that have not been sent, by session.
-	drafts  map[string]*ui.Editor
-	newTask newTask
+	answers   answers
+	turns     turnActions
+	worktrees worktreeActions
+	newTask   taskForm
 
-	// message lasts until the next key.
-	message message
 	// trouble says why the list may not be right, if it may not be.
 	trouble string
 	// watching ends when the board is closed.
@@ -60,17 +59,17 @@ type Board struct {
 	exit     *Exit
 }
 
-type message struct {
-	role paint.Role
-	text string
-}
-
 // New returns a board that is empty until it is opened.
 func New(conn *ui.Connection, term *ui.Terminal, options Options) *Board {
-	b := &Board{term: term, options: options, drafts: map[string]*ui.Editor{}, newTask: newTask{tries: 1}}
+	b := &Board{term: term, options: options}
 	b.conn = &ui.Connection{Ctx: conn.Ctx, Client: conn.Client, LucCommand: conn.LucCommand}
-	b.conn.OnError = func(text string) { b.say(paint.Error, text) }
+	b.conn.OnError = func(text string) { b.panels.say(paint.Error, text) }
 	b.roster.group = options.Group
+	b.panels.conn = b.conn
+	b.answers = answers{panels: &b.panels, roster: &b.roster, reviewing: func() bool { return b.review != nil }}
+	b.turns = turnActions{panels: &b.panels, drafts: map[string]*ui.Editor{}}
+	b.worktrees = worktreeActions{panels: &b.panels}
+	b.newTask = taskForm{panels: &b.panels, options: options, started: b.selectStarted, tries: 1}
 	return b
 }
 
@@ -103,7 +102,7 @@ func (b *Board) keepAgesRight() tea.Cmd {
 func (b *Board) hear(batch []sdk.SessionNews, err error) tea.Cmd {
 	if err != nil {
 		b.trouble = "no longer live"
-		b.say(paint.Error, "The board has lost the daemon: "+err.Error())
+		b.panels.say(paint.Error, "The board has lost the daemon: "+err.Error())
 		return nil
 	}
 	var cmds []tea.Cmd
@@ -117,7 +116,7 @@ func (b *Board) hear(batch []sdk.SessionNews, err error) tea.Cmd {
 			b.trouble = "reconnecting…"
 		case news.Listed:
 			if b.trouble != "" { // The message is about the loss.
-				b.message = message{}
+				b.panels.message = message{}
 			}
 			b.trouble = ""
 			listed = true
@@ -127,7 +126,7 @@ func (b *Board) hear(batch []sdk.SessionNews, err error) tea.Cmd {
 	if listed || b.roster.listed {
 		b.roster.settle()
 	}
-	return tea.Batch(append(cmds, b.checkRequest(), b.loadFiles())...)
+	return tea.Batch(append(cmds, b.answers.checkRequest(), b.loadFiles())...)
 }
 
 // update takes the new state of a session.
@@ -143,15 +142,11 @@ func (b *Board) update(session api.Session) tea.Cmd {
 	return nil
 }
 
-func (b *Board) say(role paint.Role, text string) {
-	b.message = message{role, run.RetargetAdvice(text, b.conn.LucCommand)}
-}
-
 // Update takes a key, a paste or the mouse. The exit is nil unless that leaves the board.
 func (b *Board) Update(msg tea.Msg) (tea.Cmd, *Exit) {
 	_, isKey := msg.(tea.KeyPressMsg)
 	if isKey {
-		b.message = message{}
+		b.panels.message = message{}
 	}
 	var cmd tea.Cmd
 	switch {
@@ -159,12 +154,51 @@ func (b *Board) Update(msg tea.Msg) (tea.Cmd, *Exit) {
 		b.helping = !isKey
 	case b.review != nil:
 		cmd = b.updateReview(msg)
-	case b.panel != nil:
-		cmd = b.updatePanel(msg)
+	case b.panels.open != nil:
+		cmd = b.panels.update(msg)
 	case b.filtering:
 		b.updateFilter(msg)
 	default:
 		cmd = b.updateList(msg)
 	}
 	return tea.Batch(cmd, b.loadFiles()), b.exit
+}
+
+func (b *Board) openSession(session api.Session) tea.Cmd {
+	b.roster.selectedID = session.ID
+	b.exit = &Exit{SessionID: session.ID}
+	return nil
+}
+
+func (b *Board) openReview(session api.Session) tea.Cmd {
+	b.review = ui.NewReview(b.conn, b.term, refOf(session), review.Session)
+	return b.review.Refresh()
+}
+
+// updateReview offers the comments as a message when the review closes.
+func (b *Board) updateReview(msg tea.Msg) tea.Cmd {
+	cmd, comments, closed := b.review.Update(msg)
+	if !closed {
+		return cmd
+	}
+	session := b.roster.sessions[b.review.Session.SessionID]
+	b.review = nil
+	if comments == "" || session == nil {
+		return cmd
+	}
+	draft := b.turns.draftFor(*session)
+	if draft.Text != "" {
+		comments = draft.Text + "\n\n" + comments
+	}
+	draft.Set(comments)
+	return b.turns.askForMessage(*session)
+}
+
+// selectStarted selects the session of a task that has just been started.
+func (b *Board) selectStarted(session api.Session) {
+	if b.roster.sessions[session.ID] == nil { // Its notification may still be on its way.
+		b.roster.put(session)
+	}
+	b.roster.selectedID = session.ID
+	b.clearFilter()
 }

@@ -135,7 +135,7 @@ func TestARowShowsWhatIsKnownOfItsSession(t *testing.T) {
 func TestTheFilterNarrowsTheListAndTakesEveryLetter(t *testing.T) {
 	s := newScreen(t, running("quix", 0), running("other", time.Hour))
 	s.keys("/QUIX runn\n")
-	if !slices.Equal(s.names(), []string{"quix"}) || s.exit != nil || s.panel != nil {
+	if !slices.Equal(s.names(), []string{"quix"}) || s.exit != nil || s.panels.open != nil {
 		t.Errorf("got %q", s.names())
 	}
 	s.keys("\x1b")
@@ -163,13 +163,13 @@ func TestEveryScreenIsSafeAndFitsAnyTerminal(t *testing.T) {
 		"message": func(s screen) { s.keys("m\x9b") },
 		"new":     func(s screen) { s.keys("n") },
 		"discard": func(s screen) { s.keys("x") },
-		"apply":   func(s screen) { s.askToApply(task, api.Applied{Checkout: evil, Conflicts: []api.RestoredFile{file}}) },
-		"undo":    func(s screen) { s.askToUndo(task, api.Restore{Checkout: evil, Files: []api.RestoredFile{file}}) },
+		"apply":   func(s screen) { s.worktrees.askToApply(task, api.Applied{Checkout: evil, Conflicts: []api.RestoredFile{file}}) },
+		"undo":    func(s screen) { s.worktrees.askToUndo(task, api.Restore{Checkout: evil, Files: []api.RestoredFile{file}}) },
 		"approval": func(s screen) {
-			s.showRequest(task, api.Pending{Approvals: []api.PendingApproval{{ApprovalRequested: approval}}})
+			s.answers.showRequest(task, api.Pending{Approvals: []api.PendingApproval{{ApprovalRequested: approval}}})
 		},
 		"question": func(s screen) {
-			s.showRequest(task, api.Pending{Questions: []api.PendingQuestion{{QuestionAsked: question}}})
+			s.answers.showRequest(task, api.Pending{Questions: []api.PendingQuestion{{QuestionAsked: question}}})
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -199,9 +199,10 @@ func newAsked(t *testing.T, command string) *asked {
 	a := &asked{screen: newScreen(t, session)}
 	input, _ := api.Encode(map[string]string{"command": command})
 	approval := api.ApprovalRequested{ApprovalID: session.Waiting.ID, Tool: "Bash", Input: input, SuggestedRules: []string{"Bash(make)"}}
-	a.timer = a.showRequest(session, api.Pending{Approvals: []api.PendingApproval{{SessionID: session.ID, ApprovalRequested: approval}}})
-	for key := range a.panel.Hotkeys {
-		a.panel.Hotkeys[key] = func() tea.Cmd {
+	pending := api.Pending{Approvals: []api.PendingApproval{{SessionID: session.ID, ApprovalRequested: approval}}}
+	a.timer = a.Board.answers.showRequest(session, pending)
+	for key := range a.panels.open.Hotkeys {
+		a.panels.open.Hotkeys[key] = func() tea.Cmd {
 			a.answers = append(a.answers, key)
 			return nil
 		}
@@ -214,7 +215,7 @@ func (a *asked) typeAndRest(text string) {
 	timers := []tea.Cmd{a.timer}
 	for _, key := range screentest.Keys(text) {
 		a.text()
-		timers = append(timers, a.updatePanel(key))
+		timers = append(timers, a.panels.update(key))
 	}
 	for _, timer := range timers {
 		if timer != nil {
@@ -262,7 +263,7 @@ func TestKeysForARequestThatWasAnsweredElsewhereGoNowhere(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		a := newAsked(t, "make")
 		a.typeAndRest("")
-		a.timer = a.updatePanel(screentest.Keys("y")[0])
+		a.timer = a.panels.update(screentest.Keys("y")[0])
 		a.receive(running("task", 0))
 		a.typeAndRest("")
 		a.keys("qcy\n")

@@ -101,10 +101,10 @@ func (b *Board) press(key tea.KeyPressMsg) tea.Cmd {
 	case "/":
 		b.filtering = true
 	case "n":
-		b.askForTask()
+		b.newTask.open()
 	case "tab":
 		if !b.roster.selectNextWaiting() {
-			b.say(paint.Muted, "No session here waits for you.")
+			b.panels.say(paint.Muted, "No session here waits for you.")
 		}
 	case "ctrl+l":
 		return tea.ClearScreen
@@ -123,14 +123,21 @@ func (b *Board) sessionAction(key string) func(api.Session) tea.Cmd {
 	return map[string]func(api.Session) tea.Cmd{
 		"enter": b.answerOrOpen,
 		"o":     b.openSession,
-		"m":     b.askForMessage,
+		"m":     b.turns.askForMessage,
 		"d":     b.openReview,
-		"a":     b.previewApply,
-		"u":     b.previewUndo,
-		"x":     b.askToDiscard,
-		"c":     b.askToCancel,
-		"r":     b.resume,
+		"a":     b.worktrees.previewApply,
+		"u":     b.worktrees.previewUndo,
+		"x":     b.worktrees.askToDiscard,
+		"c":     b.turns.askToCancel,
+		"r":     b.turns.resume,
 	}[key]
+}
+
+func (b *Board) answerOrOpen(session api.Session) tea.Cmd {
+	if session.State() == api.StateWaiting {
+		return b.answers.open(session)
+	}
+	return b.openSession(session)
 }
 
 func (b *Board) updateFilter(msg tea.Msg) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/luc-harness/luc/api"
 	"github.com/luc-harness/luc/api/render"
+	"github.com/luc-harness/luc/clients/run"
 	"github.com/luc-harness/luc/clients/tui/internal/ui"
 	"github.com/luc-harness/luc/clients/tui/pager"
 	"github.com/luc-harness/luc/clients/tui/paint"
@@ -42,15 +43,33 @@ type panel struct {
 	endShown  bool
 }
 
+// panels is how the board speaks with the user: through one panel at a time, and a message below it.
+type panels struct {
+	conn *ui.Connection
+	// open is nil while the list has the keys.
+	open *panel
+	// message lasts until the next key.
+	message message
+}
+
+type message struct {
+	role paint.Role
+	text string
+}
+
+func (ps *panels) say(role paint.Role, text string) {
+	ps.message = message{role, run.RetargetAdvice(text, ps.conn.LucCommand)}
+}
+
 // show opens a panel that takes keys at once. It is for a field that the user has just asked for.
-func (b *Board) show(session api.Session, d *ui.Dialog) {
-	b.panel = &panel{Dialog: d, session: session}
+func (ps *panels) show(session api.Session, d *ui.Dialog) {
+	ps.open = &panel{Dialog: d, session: session}
 }
 
 // ask opens a panel that takes keys once the user has had a moment to see it.
-func (b *Board) ask(session api.Session, d *ui.Dialog) tea.Cmd {
-	b.show(session, d)
-	return b.panel.pause(ui.FocusDelay)
+func (ps *panels) ask(session api.Session, d *ui.Dialog) tea.Cmd {
+	ps.show(session, d)
+	return ps.open.pause(ui.FocusDelay)
 }
 
 // notice returns a dialog that swallows every key but esc.
@@ -60,15 +79,15 @@ func notice(title, hint string) *ui.Dialog {
 
 // await makes a call while a panel says so and swallows keys. If the user has closed that
 // panel, the outcome still counts, but then is told that it may not open another.
-func await[P, R any](b *Board, session api.Session, title string, method api.Method[P, R], params P, then outcome[R]) tea.Cmd {
-	b.show(session, notice(title, "esc stops waiting"))
-	waiting := b.panel
-	return ui.Request(b.conn, method, params, func(result R, err error) tea.Cmd {
-		awaited := b.panel == waiting
+func await[P, R any](ps *panels, session api.Session, title string, method api.Method[P, R], params P, then outcome[R]) tea.Cmd {
+	ps.show(session, notice(title, "esc stops waiting"))
+	waiting := ps.open
+	return ui.Request(ps.conn, method, params, func(result R, err error) tea.Cmd {
+		awaited := ps.open == waiting
 		if awaited {
-			b.panel = nil
+			ps.open = nil
 		}
-		b.conn.ShowError(err)
+		ps.conn.ShowError(err)
 		return then(result, err, awaited)
 	})
 }
@@ -90,11 +109,11 @@ func (p *panel) pause(delay time.Duration) tea.Cmd {
 	})
 }
 
-func (b *Board) updatePanel(msg tea.Msg) tea.Cmd {
-	p := b.panel
+func (ps *panels) update(msg tea.Msg) tea.Cmd {
+	p := ps.open
 	switch msg := msg.(type) {
 	case tea.KeyPressMsg:
-		return b.pressPanel(msg)
+		return ps.press(msg)
 	case tea.PasteMsg:
 		if p.Field != nil {
 			p.Paste(ui.CleanText(msg.Content))
@@ -105,14 +124,14 @@ func (b *Board) updatePanel(msg tea.Msg) tea.Cmd {
 	return nil
 }
 
-func (b *Board) pressPanel(key tea.KeyPressMsg) tea.Cmd {
-	p := b.panel
+func (ps *panels) press(key tea.KeyPressMsg) tea.Cmd {
+	p := ps.open
 	name := key.String()
 	switch {
 	case name == "esc" || name == "ctrl+c":
-		return b.closePanel(p.OnDismiss)
+		return ps.close(p.OnDismiss)
 	case p.heldKey != "" && (name == "enter" || name == p.heldKey):
-		return b.closePanel(p.Hotkeys[p.heldKey])
+		return ps.close(p.Hotkeys[p.heldKey])
 	case len(p.Hotkeys) == 0 && p.OnAnswer == nil: // It is a notice.
 		return nil
 	case p.deaf && p.Field != nil && name != "enter":
@@ -124,17 +143,17 @@ func (b *Board) pressPanel(key tea.KeyPressMsg) tea.Cmd {
 		p.keys[name]()
 		return nil
 	case p.Grants(name) && !p.endShown:
-		b.say(paint.Warn, "There is more of it. Scroll to its end before you answer.")
+		ps.say(paint.Warn, "There is more of it. Scroll to its end before you answer.")
 		return nil
 	case p.Grants(name):
-		return b.holdKey(name)
+		return ps.holdKey(name)
 	case p.scroll(key):
 		return nil
 	}
 	answer, taken := p.Press(key)
 	switch {
 	case answer != nil:
-		return b.closePanel(answer)
+		return ps.close(answer)
 	case !taken && key.Text != "":
 		return p.pause(typingDelay)
 	}
@@ -160,21 +179,21 @@ func (p *panel) scroll(key tea.KeyPressMsg) bool {
 }
 
 // holdKey acts on a hotkey after a delay, unless another key shows that it was the start of a word.
-func (b *Board) holdKey(name string) tea.Cmd {
-	p := b.panel
+func (ps *panels) holdKey(name string) tea.Cmd {
+	p := ps.open
 	p.heldKey = name
 	p.generation++
 	generation := p.generation
 	return ui.After(ui.HotkeyDelay, func() tea.Cmd {
-		if b.panel != p || p.generation != generation {
+		if ps.open != p || p.generation != generation {
 			return nil
 		}
-		return b.closePanel(p.Hotkeys[name])
+		return ps.close(p.Hotkeys[name])
 	})
 }
 
-func (b *Board) closePanel(answer ui.Callback) tea.Cmd {
-	b.panel = nil
+func (ps *panels) close(answer ui.Callback) tea.Cmd {
+	ps.open = nil
 	return answer()
 }
 

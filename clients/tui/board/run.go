@@ -59,7 +59,7 @@ func (p *program) Init() tea.Cmd {
 		return nil
 	})
 	open := p.board.Open()
-	notices := p.conn.RelayNotices(p.board.watching, func(text string) { p.board.say(paint.Muted, text) })
+	notices := p.conn.RelayNotices(p.board.watching, func(text string) { p.board.panels.say(paint.Muted, text) })
 	return tea.Batch(open, tea.RequestBackgroundColor, theme, notices)
 }
 

@@ -41,7 +41,7 @@ func (b *Board) View() ([]string, *tea.Cursor) {
 	room := max(height-len(footer), 1)
 
 	var lines []string
-	if b.panel != nil {
+	if b.panels.open != nil {
 		lines, cursor = b.listAndPanel(width, room)
 	} else {
 		lines = b.listAndDetails(width, room)
@@ -71,7 +71,7 @@ func (b *Board) listAndDetails(width, room int) []string {
 // listAndPanel gives the panel the rows that it needs, and the list what is left.
 func (b *Board) listAndPanel(width, room int) ([]string, *tea.Cursor) {
 	const margin = 2
-	panel, cursor := b.panel.lines(b.term.Style, max(width-margin, 1), max(room-2, 1))
+	panel, cursor := b.panels.open.lines(b.term.Style, max(width-margin, 1), max(room-2, 1))
 	free := room - len(panel) - 1
 	lines := []string{b.title(width)}
 	if free > headRows {
@@ -80,7 +80,7 @@ func (b *Board) listAndPanel(width, room int) ([]string, *tea.Cursor) {
 	if len(lines) < free {
 		lines = append(lines, "")
 	}
-	lines = append(lines, b.rule(b.panel.session, width))
+	lines = append(lines, b.rule(b.panels.open.session, width))
 	if cursor != nil {
 		cursor.X += margin
 		cursor.Y = min(cursor.Y+len(lines), room-1)
@@ -110,7 +110,7 @@ func (b *Board) rule(about api.Session, width int) string {
 		left = style.Paint(paint.Line, "─ ") + style.Bold(nameOf(about)) + " "
 	}
 	right := ""
-	if b.panel == nil && len(b.roster.rows) > b.listHeight() {
+	if b.panels.open == nil && len(b.roster.rows) > b.listHeight() {
 		right = style.Paint(paint.Muted, fmt.Sprintf(" %d of %d", b.roster.index+1, len(b.roster.rows)))
 	}
 	return left + style.Paint(paint.Line, strings.Repeat("─", max(width-ansi.StringWidth(left+right), 0))) + right
@@ -147,11 +147,11 @@ func (b *Board) title(width int) string {
 // footer returns the message, the filter and the hints, and the cursor among them if the filter has the keys.
 func (b *Board) footer(width int) (lines []string, cursor *tea.Cursor) {
 	style := b.term.Style
-	if b.message.text != "" {
-		wrapped := ui.FirstN(paint.Wrap(b.message.text, max(width-2, 1)), b.term.Height/4)
-		lines = ui.Indent(ui.PaintLines(style, b.message.role, wrapped))
+	if b.panels.message.text != "" {
+		wrapped := ui.FirstN(paint.Wrap(b.panels.message.text, max(width-2, 1)), b.term.Height/4)
+		lines = ui.Indent(ui.PaintLines(style, b.panels.message.role, wrapped))
 	}
-	if b.panel != nil {
+	if b.panels.open != nil {
 		return lines, nil
 	}
 	hints := b.hints()

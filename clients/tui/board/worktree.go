@@ -13,7 +13,8 @@ import (
 	"github.com/luc-harness/luc/clients/tui/paint"
 )
 
-// This file applies a session's worktree, takes that back, and discards it.
+// worktreeActions apply a session's worktree, take that back, and discard it.
+type worktreeActions struct{ panels *panels }
 
 const changedSincePreview = "Something has changed since the preview, so nothing was done yet."
 
@@ -24,9 +25,9 @@ func canDiscard(session api.Session) bool {
 }
 
 // dryApply hands on what an apply would do now, unless the user has stopped waiting.
-func (b *Board) dryApply(session api.Session, then func(api.Applied) tea.Cmd) tea.Cmd {
+func (w worktreeActions) dryApply(session api.Session, then func(api.Applied) tea.Cmd) tea.Cmd {
 	params := api.ApplyParams{SessionRef: refOf(session), RestoreOptions: api.RestoreOptions{DryRun: true}}
-	return await(b, session, "Comparing…", api.SessionApply, params, func(preview api.Applied, err error, awaited bool) tea.Cmd {
+	return await(w.panels, session, "Comparing…", api.SessionApply, params, func(preview api.Applied, err error, awaited bool) tea.Cmd {
 		if err != nil || !awaited {
 			return nil
 		}
@@ -34,28 +35,28 @@ func (b *Board) dryApply(session api.Session, then func(api.Applied) tea.Cmd) te
 	})
 }
 
-func (b *Board) previewApply(session api.Session) tea.Cmd {
+func (w worktreeActions) previewApply(session api.Session) tea.Cmd {
 	if session.Worktree == nil {
-		b.say(paint.Muted, nameOf(session)+" has no worktree: its changes are in the checkout already.")
+		w.panels.say(paint.Muted, nameOf(session)+" has no worktree: its changes are in the checkout already.")
 		return nil
 	}
-	return b.dryApply(session, func(preview api.Applied) tea.Cmd { return b.askToApply(session, preview) })
+	return w.dryApply(session, func(preview api.Applied) tea.Cmd { return w.askToApply(session, preview) })
 }
 
-func (b *Board) askToApply(session api.Session, preview api.Applied) tea.Cmd {
+func (w worktreeActions) askToApply(session api.Session, preview api.Applied) tea.Cmd {
 	if len(preview.Files)+len(preview.Conflicts)+len(preview.Uncovered) == 0 {
-		b.say(paint.Muted, nameOf(session)+" has nothing that the checkout lacks.")
+		w.panels.say(paint.Muted, nameOf(session)+" has nothing that the checkout lacks.")
 		return nil
 	}
 	// An answer goes ahead only if the preview still holds, so that it never changes more than the user saw.
 	apply := func(params api.ApplyParams) ui.Callback {
 		return func() tea.Cmd {
-			return b.dryApply(session, func(now api.Applied) tea.Cmd {
+			return w.dryApply(session, func(now api.Applied) tea.Cmd {
 				if reflect.DeepEqual(now, preview) {
-					return b.apply(session, params)
+					return w.apply(session, params)
 				}
-				b.say(paint.Warn, changedSincePreview)
-				return b.askToApply(session, now)
+				w.panels.say(paint.Warn, changedSincePreview)
+				return w.askToApply(session, now)
 			})
 		}
 	}
@@ -77,24 +78,24 @@ func (b *Board) askToApply(session api.Session, preview api.Applied) tea.Cmd {
 		d.Offer("c", "apply and commit", apply(api.ApplyParams{Commit: true}))
 	}
 	d.Hint += " · esc back"
-	return b.ask(session, d)
+	return w.panels.ask(session, d)
 }
 
-func (b *Board) apply(session api.Session, params api.ApplyParams) tea.Cmd {
+func (w worktreeActions) apply(session api.Session, params api.ApplyParams) tea.Cmd {
 	params.SessionRef = refOf(session)
-	return await(b, session, "Applying…", api.SessionApply, params, func(done api.Applied, err error, _ bool) tea.Cmd {
+	return await(w.panels, session, "Applying…", api.SessionApply, params, func(done api.Applied, err error, _ bool) tea.Cmd {
 		switch {
 		case err != nil:
 		case done.TurnID != "":
-			b.say(paint.Muted, nameOf(session)+" is resolving the conflicts. Apply again when it is done.")
+			w.panels.say(paint.Muted, nameOf(session)+" is resolving the conflicts. Apply again when it is done.")
 		case !done.Done:
-			b.say(paint.Warn, "A conflict has come up just now, so nothing was changed.")
+			w.panels.say(paint.Warn, "A conflict has come up just now, so nothing was changed.")
 		case len(done.Failed) > 0:
-			b.say(paint.Error, "Applied "+ui.Plural(len(done.Files), "file")+failures(done.Failed))
+			w.panels.say(paint.Error, "Applied "+ui.Plural(len(done.Files), "file")+failures(done.Failed))
 		case done.Commit != "":
-			b.say(paint.Success, "Applied "+ui.Plural(len(done.Files), "file")+", as the commit "+render.Prefix(done.Commit, 12)+".")
+			w.panels.say(paint.Success, "Applied "+ui.Plural(len(done.Files), "file")+", as the commit "+render.Prefix(done.Commit, 12)+".")
 		default:
-			b.say(paint.Success, "Applied "+ui.Plural(len(done.Files), "file")+" to "+done.Checkout+". u takes it back.")
+			w.panels.say(paint.Success, "Applied "+ui.Plural(len(done.Files), "file")+" to "+done.Checkout+". u takes it back.")
 		}
 		return nil
 	})
@@ -130,59 +131,59 @@ func appliedLines(style *paint.Style, width int, preview api.Applied) []string {
 }
 
 // dryUndo hands on what taking back the apply would do now. An undo of anything else is not for the board.
-func (b *Board) dryUndo(session api.Session, then func(api.Restore) tea.Cmd) tea.Cmd {
+func (w worktreeActions) dryUndo(session api.Session, then func(api.Restore) tea.Cmd) tea.Cmd {
 	params := api.UndoParams{SessionRef: refOf(session), RestoreOptions: api.RestoreOptions{DryRun: true}}
-	return await(b, session, "Comparing…", api.SessionUndo, params, func(preview api.Restore, err error, awaited bool) tea.Cmd {
+	return await(w.panels, session, "Comparing…", api.SessionUndo, params, func(preview api.Restore, err error, awaited bool) tea.Cmd {
 		if err != nil || !awaited {
 			return nil
 		}
 		if preview.Checkout == "" {
-			b.say(paint.Muted, "The last step of "+nameOf(session)+" was no apply. To undo a turn, open the session and use /undo.")
+			w.panels.say(paint.Muted, "The last step of "+nameOf(session)+" was no apply. To undo a turn, open the session and use /undo.")
 			return nil
 		}
 		return then(preview)
 	})
 }
 
-func (b *Board) previewUndo(session api.Session) tea.Cmd {
-	return b.dryUndo(session, func(preview api.Restore) tea.Cmd { return b.askToUndo(session, preview) })
+func (w worktreeActions) previewUndo(session api.Session) tea.Cmd {
+	return w.dryUndo(session, func(preview api.Restore) tea.Cmd { return w.askToUndo(session, preview) })
 }
 
-func (b *Board) askToUndo(session api.Session, preview api.Restore) tea.Cmd {
+func (w worktreeActions) askToUndo(session api.Session, preview api.Restore) tea.Cmd {
 	d := ui.UndoDialog("", preview, func(onConflict api.OnConflict) ui.Callback {
 		return func() tea.Cmd {
-			return b.dryUndo(session, func(now api.Restore) tea.Cmd {
+			return w.dryUndo(session, func(now api.Restore) tea.Cmd {
 				if reflect.DeepEqual(now, preview) {
-					return b.undo(session, onConflict)
+					return w.undo(session, onConflict)
 				}
-				b.say(paint.Warn, changedSincePreview)
-				return b.askToUndo(session, now)
+				w.panels.say(paint.Warn, changedSincePreview)
+				return w.askToUndo(session, now)
 			})
 		}
 	})
 	d.Hint += " · esc back"
-	return b.ask(session, d)
+	return w.panels.ask(session, d)
 }
 
-func (b *Board) undo(session api.Session, onConflict api.OnConflict) tea.Cmd {
+func (w worktreeActions) undo(session api.Session, onConflict api.OnConflict) tea.Cmd {
 	params := api.UndoParams{SessionRef: refOf(session), RestoreOptions: api.RestoreOptions{OnConflict: onConflict}}
-	return await(b, session, "Taking it back…", api.SessionUndo, params, func(done api.Restore, err error, _ bool) tea.Cmd {
+	return await(w.panels, session, "Taking it back…", api.SessionUndo, params, func(done api.Restore, err error, _ bool) tea.Cmd {
 		switch {
 		case err != nil:
 		case !done.Done:
-			b.say(paint.Warn, "A conflict has come up just now, so nothing was changed.")
+			w.panels.say(paint.Warn, "A conflict has come up just now, so nothing was changed.")
 		case len(done.Failed) > 0:
-			b.say(paint.Error, "Took back the apply"+failures(done.Failed))
+			w.panels.say(paint.Error, "Took back the apply"+failures(done.Failed))
 		default:
-			b.say(paint.Success, "Took back the apply: "+ui.Plural(len(done.Files), "file")+".")
+			w.panels.say(paint.Success, "Took back the apply: "+ui.Plural(len(done.Files), "file")+".")
 		}
 		return nil
 	})
 }
 
-func (b *Board) askToDiscard(session api.Session) tea.Cmd {
+func (w worktreeActions) askToDiscard(session api.Session) tea.Cmd {
 	if !canDiscard(session) {
-		b.say(paint.Muted, nameOf(session)+" has no worktree.")
+		w.panels.say(paint.Muted, nameOf(session)+" has no worktree.")
 		return nil
 	}
 	text := "This removes its worktree, with any ignored files there, and the branch " + session.Worktree.Branch + "."
@@ -195,13 +196,13 @@ func (b *Board) askToDiscard(session api.Session) tea.Cmd {
 	d := question("Discard it?", text)
 	d.Offer("y", "discard", func() tea.Cmd {
 		params := api.DiscardParams{SessionRef: refOf(session)}
-		return await(b, session, "Discarding…", api.SessionDiscard, params, func(done api.Discarded, err error, _ bool) tea.Cmd {
+		return await(w.panels, session, "Discarding…", api.SessionDiscard, params, func(done api.Discarded, err error, _ bool) tea.Cmd {
 			if err == nil {
-				b.say(paint.Muted, render.Discarded(done))
+				w.panels.say(paint.Muted, render.Discarded(done))
 			}
 			return nil
 		})
 	})
 	d.Offer("n", "keep it", ui.DoNothing)
-	return b.ask(session, d)
+	return w.panels.ask(session, d)
 }
