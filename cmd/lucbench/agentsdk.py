@@ -9,10 +9,13 @@ import contextlib
 import sys
 import time
 
+import anyio.lowlevel
 from claude_agent_sdk import ClaudeAgentOptions, ClaudeSDKClient, ResultMessage
 
 
 async def main(clients: int, executable: str | None) -> None:
+    # Otherwise the first client's time would hold the rest of Python's imports.
+    await anyio.lowlevel.checkpoint()
     async with contextlib.AsyncExitStack() as stack:
         for _ in range(clients):
             began = time.perf_counter()
