@@ -35,13 +35,9 @@ const xargsScript = `seq "$TASKS" | xargs -P "$PARALLEL" -I @ID sh -ec '
 	cd /
 	rm -rf "$TMPDIR/checkout-@ID"' sh "$@"`
 
-// batchRow leaves out the peers that take many times as long as Codex for one prompt, and so minutes for a run.
 func batchRow() comparedRow {
 	label := fmt.Sprintf("%d small tasks, %d at a time, each in a checkout", batchTasks, batchParallel)
 	return comparedRow{"batch", []metric{{label, "s", 5}}, func(f *fixture) (trial, error) {
-		if f.pkg != "" && f.pkg != codex().pkg {
-			return nil, nil
-		}
 		commit := exec.Command("git", "-c", "user.name=bench", "-c", "user.email=bench@example.com", "commit", "--quiet", "-m", "files")
 		commit.Dir = f.Repo
 		commit.Env = f.Env
