@@ -163,8 +163,12 @@ func TestEveryScreenIsSafeAndFitsAnyTerminal(t *testing.T) {
 		"message": func(s screen) { s.keys("m\x9b") },
 		"new":     func(s screen) { s.keys("n") },
 		"discard": func(s screen) { s.keys("x") },
-		"apply":   func(s screen) { s.worktrees.askToApply(task, api.Applied{Checkout: evil, Conflicts: []api.RestoredFile{file}}) },
-		"undo":    func(s screen) { s.worktrees.askToUndo(task, api.Restore{Checkout: evil, Files: []api.RestoredFile{file}}) },
+		"apply": func(s screen) {
+			s.worktrees.askToApply(task, api.Applied{Checkout: evil, Conflicts: []api.RestoredFile{file}})
+		},
+		"undo": func(s screen) {
+			s.worktrees.askToUndo(task, api.Restore{Checkout: evil, Files: []api.RestoredFile{file}})
+		},
 		"approval": func(s screen) {
 			s.answers.showRequest(task, api.Pending{Approvals: []api.PendingApproval{{ApprovalRequested: approval}}})
 		},
