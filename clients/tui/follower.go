@@ -52,10 +52,7 @@ func (f *follower) open(session api.Session, created bool) tea.Cmd {
 		f.status.reset()
 	}
 	f.transcript.printHeader(session)
-	return tea.Batch(
-		f.follow(session), deletePrevious,
-		f.status.measureContext(), f.completer.reloadCommands(), f.inspector.loadTab(), f.history.load(ui.DoNothing),
-	)
+	return tea.Batch(f.follow(session), deletePrevious, f.completer.reloadCommands(), f.inspector.loadTab(), f.history.load(ui.DoNothing))
 }
 
 // switchTo opens another session. If a command asked for it and it is empty, it counts as

@@ -76,6 +76,9 @@ func (r *relay) run(session api.Session) error {
 				r.deliverChanges(session.ID, event.TurnID)
 			}
 		}
+		if event.Seq == attached.Session.LastSeq { // Any sooner, word of a missing provider would land amid the history.
+			r.deliver(r.to.status.measureContext)
+		}
 	}
 	return api.Errorf(api.CodeNotFound, "the session was deleted")
 }

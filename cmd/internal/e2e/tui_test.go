@@ -262,6 +262,16 @@ func TestTheFirstStartAsksForTrustAndAKey(t *testing.T) {
 	has(t, w.luc(2).Stderr, "luc -p")
 }
 
+func TestAMissingProviderIsNamedBelowTheHistory(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, calls(bash("echo one >a")), calls(bash("echo two >b")), say("THE END"))
+	w.auto("go")
+	w.luc(0, "daemon", "stop")
+	text := w.keyless().terminal(80, 24, "open", "s").shows("THE END", "enter chooses")
+	_, below, _ := strings.Cut(text, "THE END")
+	has(t, below, "no model provider is configured")
+}
+
 func TestTheInterfaceOutlivesARemoteLink(t *testing.T) {
 	t.Parallel()
 	first, release := held("FAR WORDS")
